@@ -1,0 +1,164 @@
+// Package config loads and validates config.yaml and the .env beside it.
+package config
+
+import (
+	"time"
+
+	"github.com/openswarm/openswarm/pkg/ratelimit"
+)
+
+// Config is a validated configuration, with defaults filled in.
+type Config struct {
+	// Adapter is empty if none was set and no agent was found.
+	Adapter    string     `yaml:"adapter"`
+	Adapters   Adapters   `yaml:"adapters"`
+	Linear     Linear     `yaml:"linear"`
+	Discord    Discord    `yaml:"discord"`
+	GitHub     GitHub     `yaml:"github"`
+	Autonomous Autonomous `yaml:"autonomous"`
+	Projects   []Project  `yaml:"projects"`
+	Reserved   `yaml:",inline"`
+
+	// Path is the file that was read, or empty if there was none.
+	Path string `yaml:"-"`
+	// Warnings are for the user; none of them stops OpenSwarm.
+	Warnings []string `yaml:"-"`
+	// Env is the process's environment together with the .env file.
+	Env Env `yaml:"-"`
+}
+
+// The names of the adapters.
+const (
+	AdapterClaude  = "claude"
+	AdapterCommand = "command"
+)
+
+// The ways in which Claude Code can be paid for.
+const (
+	BillingSubscription = "subscription"
+	BillingAPI          = "api"
+)
+
+// Adapters has the settings of each runtime.
+type Adapters struct {
+	Claude  ClaudeAdapter  `yaml:"claude"`
+	Command CommandAdapter `yaml:"command"`
+}
+
+// ClaudeAdapter configures Claude Code.
+type ClaudeAdapter struct {
+	// Billing is empty to choose by whether Claude Code is logged in.
+	Billing string `yaml:"billing"`
+	// Env names further variables to let through.
+	Env []string `yaml:"env"`
+}
+
+// CommandAdapter configures any program as an agent.
+type CommandAdapter struct {
+	Argv []string `yaml:"argv"`
+	// Env names further variables to let through.
+	Env []string `yaml:"env"`
+}
+
+// Linear is on if it has an API key.
+type Linear struct {
+	APIKey string `yaml:"apiKey"`
+	// Teams are keys or ids.
+	Teams  OneOrMany    `yaml:"teamId"`
+	Label  string       `yaml:"label"`
+	APIURL string       `yaml:"apiUrl"`
+	States LinearStates `yaml:"states"`
+}
+
+// LinearStates overrides the names of a team's workflow states.
+type LinearStates struct {
+	Todo       string `yaml:"todo"`
+	InProgress string `yaml:"inProgress"`
+	InReview   string `yaml:"inReview"`
+	Done       string `yaml:"done"`
+}
+
+// Discord is on if it has a token.
+type Discord struct {
+	Token        string    `yaml:"token"`
+	ChannelID    string    `yaml:"channelId"`
+	AllowedUsers OneOrMany `yaml:"allowedUsers"`
+	AllowedRoles OneOrMany `yaml:"allowedRoles"`
+	APIURL       string    `yaml:"apiUrl"`
+}
+
+// GitHub is on if it has a token.
+type GitHub struct {
+	Token  string    `yaml:"token"`
+	APIURL string    `yaml:"apiUrl"`
+	Repos  OneOrMany `yaml:"repos" reserved:"true"`
+}
+
+// Autonomous configures the daemon's own work.
+type Autonomous struct {
+	Enabled            bool      `yaml:"enabled"`
+	PairMode           bool      `yaml:"pairMode"`
+	Schedule           string    `yaml:"schedule"`
+	AutoApprove        bool      `yaml:"autoApprove"`
+	MaxAttempts        Count     `yaml:"maxAttempts"`
+	MaxIterations      Count     `yaml:"maxIterations"`
+	MaxConcurrentTasks Count     `yaml:"maxConcurrentTasks"`
+	AllowedProjects    OneOrMany `yaml:"allowedProjects"`
+	RateLimit          RateLimit `yaml:"rateLimit"`
+	Backoff            Backoff   `yaml:"backoff"`
+	Turbo              Turbo     `yaml:"turbo"`
+	DefaultRoles       Roles     `yaml:"defaultRoles"`
+
+	Budget        budget        `yaml:"budget"        reserved:"true"`
+	Decomposition decomposition `yaml:"decomposition" reserved:"true"`
+
+	// projectSlots is the default for a project's MaxConcurrentTasks.
+	projectSlots Count
+}
+
+// RateLimit is the rolling window.
+type RateLimit struct {
+	Window             time.Duration `yaml:"window"`
+	MaxTasks           Count         `yaml:"maxTasks"`
+	MaxTasksPerProject Count         `yaml:"maxTasksPerProject"`
+}
+
+// Backoff is the wait between a task's attempts.
+type Backoff struct {
+	Initial time.Duration `yaml:"initial"`
+	Max     time.Duration `yaml:"max"`
+}
+
+// Turbo is what `turbo on` does.
+type Turbo struct {
+	Heartbeat time.Duration `json:"heartbeat" yaml:"heartbeat"`
+	DailyCap  Count         `json:"dailyCap"  yaml:"dailyCap"`
+	Duration  time.Duration `json:"duration"  yaml:"duration"`
+}
+
+// Count is a whole number that must be at least 1 where it is written. Zero
+// therefore means that it was not.
+type Count int
+
+// OneOrMany is a list that may be written as its only item.
+type OneOrMany []string
+
+func defaults() *Config {
+	return &Config{Autonomous: Autonomous{
+		Enabled: true, PairMode: true, Schedule: "*/15 * * * *",
+		MaxAttempts: 3, MaxIterations: 5, MaxConcurrentTasks: 4,
+		RateLimit: RateLimit{Window: 5 * time.Hour, MaxTasks: 10, MaxTasksPerProject: 6},
+		Backoff:   Backoff{Initial: 10 * time.Minute, Max: 2 * time.Hour},
+		Turbo:     Turbo{Heartbeat: 5 * time.Minute, DailyCap: 20, Duration: 4 * time.Hour},
+	}}
+}
+
+// Limits returns the limits on a project's runs.
+func (c *Config) Limits(project Project) ratelimit.Limits {
+	auto := c.Autonomous
+	return ratelimit.Limits{
+		Window: auto.RateLimit.Window, MaxTasks: int(auto.RateLimit.MaxTasks), MaxTasksPerProject: int(project.RateLimit.MaxTasksPerProject),
+		MaxConcurrent: int(auto.MaxConcurrentTasks), MaxConcurrentPerProject: int(project.MaxConcurrentTasks),
+		TurboDailyCap: int(auto.Turbo.DailyCap),
+	}
+}

@@ -1,0 +1,118 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Env is a set of variables. Those of a .env file never enter the process's own
+// environment, so no child can inherit them by accident.
+type Env map[string]string
+
+// everyChildGets names what agents, setup and tests need to find their tools.
+var everyChildGets = strings.Fields(`
+	PATH HOME USER LOGNAME SHELL TMPDIR TZ LANG LANGUAGE LC_ALL LC_CTYPE LC_MESSAGES
+	XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME
+	HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy
+	SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE
+	GOROOT GOPATH GOCACHE GOMODCACHE GOFLAGS GOPROXY GOPRIVATE GONOSUMDB GOTOOLCHAIN CGO_ENABLED CC CXX
+	CARGO_HOME RUSTUP_HOME JAVA_HOME NVM_DIR PNPM_HOME PYENV_ROOT VIRTUAL_ENV`)
+
+// gitAlsoGets names what the user's own git needs to reach a remote.
+var gitAlsoGets = strings.Fields(`
+	SSH_AUTH_SOCK GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS GIT_SSL_CAINFO GIT_EXEC_PATH
+	GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM DBUS_SESSION_BUS_ADDRESS
+	GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL`)
+
+// serviceVariables hold service tokens by convention, whatever the config says.
+var serviceVariables = []string{"LINEAR_API_KEY", "DISCORD_TOKEN", "GITHUB_TOKEN", "GH_TOKEN", "OPENSWARM_WEB_TOKEN"}
+
+var secretName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD)$`)
+
+// ForChild returns the allow-listed environment, with the variables named in extra.
+func (e Env) ForChild(extra ...string) []string {
+	var env []string
+	for _, name := range slices.Concat(everyChildGets, extra) {
+		if value, ok := e[name]; ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// ForGit returns the environment for OpenSwarm's own git commands.
+func (e Env) ForGit() []string { return e.ForChild(gitAlsoGets...) }
+
+// Secrets returns every value that must never be stored or sent.
+func (c *Config) Secrets() []string {
+	secrets := c.serviceTokens()
+	modelKeys := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}
+	for _, name := range slices.Concat(modelKeys, c.Adapters.Claude.Env, c.Adapters.Command.Env) {
+		if secretName.MatchString(name) {
+			secrets = append(secrets, c.Env[name])
+		}
+	}
+	return secrets
+}
+
+func (c *Config) serviceTokens() []string {
+	tokens := []string{c.Linear.APIKey, c.Discord.Token, c.GitHub.Token, c.Web.Token}
+	for _, name := range serviceVariables {
+		tokens = append(tokens, c.Env[name])
+	}
+	return slices.DeleteFunc(tokens, func(token string) bool { return token == "" })
+}
+
+// readEnv lays environ over the .env file at path, which need not exist.
+func readEnv(path string, environ []string) (Env, error) {
+	env := Env{}
+	file, err := os.Open(path)
+	switch {
+	case err == nil:
+		defer file.Close()
+		// The parser's own message would quote the file, secrets included.
+		if env, err = godotenv.Parse(transform.NewReader(file, unicode.BOMOverride(transform.Nop))); err != nil {
+			return nil, errors.New("it cannot be read; write each line as NAME=value, and close every quote")
+		}
+	case !errors.Is(err, fs.ErrNotExist):
+		return nil, err
+	}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		if _, inFile := env[name]; value != "" || !inFile {
+			env[name] = value
+		}
+	}
+	return env, nil
+}
+
+var reference = regexp.MustCompile(`\$?\$\{([A-Za-z_][A-Za-z0-9_]*)(:-[^}]*)?\}`)
+
+// expand replaces ${VAR} and ${VAR:-default}. $${VAR} stands for ${VAR} itself.
+func (e Env) expand(text string) (string, error) {
+	var err error
+	expanded := reference.ReplaceAllStringFunc(text, func(match string) string {
+		if strings.HasPrefix(match, "$$") {
+			return match[1:]
+		}
+		parts := reference.FindStringSubmatch(match)
+		value, set := e[parts[1]]
+		if fallback, has := strings.CutPrefix(parts[2], ":-"); has && value == "" {
+			return fallback
+		}
+		if !set && err == nil {
+			err = fmt.Errorf("the variable %s is not set; export it, put it in the .env beside the config, or write ${%[1]s:-default}", parts[1])
+		}
+		return value
+	})
+	return expanded, err
+}

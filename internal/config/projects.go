@@ -1,0 +1,109 @@
+package config
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Project is a repository that OpenSwarm may work on. The methods of [Config]
+// return it with the defaults filled in.
+type Project struct {
+	Name string `yaml:"name"`
+	// Path is absolute and has no symbolic links.
+	Path          string `yaml:"path"`
+	LinearProject string `yaml:"linearProject"`
+	BaseBranch    string `yaml:"baseBranch"`
+	Setup         string `yaml:"setup"`
+	Test          string `yaml:"test"`
+
+	MaxAttempts        Count            `yaml:"maxAttempts"`
+	MaxIterations      Count            `yaml:"maxIterations"`
+	MaxConcurrentTasks Count            `yaml:"maxConcurrentTasks"`
+	RateLimit          ProjectRateLimit `yaml:"rateLimit"`
+	Roles              Roles            `yaml:"roles"`
+	Budget             budget           `yaml:"budget"             reserved:"true"`
+}
+
+// ProjectRateLimit is a project's share of the rolling window.
+type ProjectRateLimit struct {
+	MaxTasksPerProject Count `yaml:"maxTasksPerProject"`
+}
+
+// AllowedProjects lists every project. It looks into the allowed folders anew,
+// so a repository that was cloned since start-up is among them.
+func (c *Config) AllowedProjects() []Project {
+	var paths []string
+	for _, project := range c.Projects {
+		paths = append(paths, project.Path)
+	}
+	for _, root := range c.Autonomous.AllowedProjects {
+		paths = append(paths, repositoriesAt(root)...)
+	}
+	var projects []Project
+	for i, path := range paths {
+		if !slices.Contains(paths[:i], path) {
+			projects = append(projects, c.ProjectAt(path))
+		}
+	}
+	return projects
+}
+
+// Allows reports whether the repository at a resolved path is a project.
+func (c *Config) Allows(path string) bool {
+	return slices.ContainsFunc(c.AllowedProjects(), func(p Project) bool { return p.Path == path })
+}
+
+// ProjectAt returns the settings for the repository at a resolved path, whether
+// or not it is allowed.
+func (c *Config) ProjectAt(path string) Project {
+	project := Project{Path: path}
+	if i := slices.IndexFunc(c.Projects, func(p Project) bool { return p.Path == path }); i >= 0 {
+		project = c.Projects[i]
+	}
+	auto := c.Autonomous
+	project.Name = cmp.Or(project.Name, filepath.Base(path))
+	project.MaxAttempts = cmp.Or(project.MaxAttempts, auto.MaxAttempts)
+	project.MaxIterations = cmp.Or(project.MaxIterations, auto.MaxIterations)
+	project.MaxConcurrentTasks = cmp.Or(project.MaxConcurrentTasks, auto.projectSlots)
+	project.RateLimit.MaxTasksPerProject = cmp.Or(project.RateLimit.MaxTasksPerProject, auto.RateLimit.MaxTasksPerProject)
+	return project
+}
+
+// repositoriesAt returns root if it is a repository, else the repositories
+// directly in it. A symbolic link is not followed: it could lead anywhere.
+func repositoriesAt(root string) []string {
+	if isRepository(root) {
+		return []string{root}
+	}
+	entries, _ := os.ReadDir(root) // a folder that has gone holds no projects
+	var found []string
+	for _, entry := range entries {
+		if path := filepath.Join(root, entry.Name()); entry.IsDir() && isRepository(path) {
+			found = append(found, path)
+		}
+	}
+	return found
+}
+
+func isRepository(path string) bool {
+	_, err := os.Stat(filepath.Join(path, ".git"))
+	return err == nil
+}
+
+// RepositoryAround returns the resolved root of the repository that holds dir.
+func RepositoryAround(dir string) (string, error) {
+	path, err := resolve(dir, "")
+	if err != nil {
+		return "", &Error{Problems: []string{err.Error()}}
+	}
+	for root := path; ; root = filepath.Dir(root) {
+		if isRepository(root) {
+			return root, nil
+		}
+		if root == filepath.Dir(root) {
+			return "", &Error{Problems: []string{path + " is not in a git repository; name one with --path"}}
+		}
+	}
+}

@@ -1,0 +1,245 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agnivade/levenshtein"
+	"gopkg.in/yaml.v3"
+)
+
+// reader fills a Config from parsed YAML. It walks the two side by side, rather
+// than leaving that to the library, so that each problem names its key and line.
+type reader struct {
+	cfg *Config
+	// dir is where relative paths start.
+	dir string
+	// lines has the line of each key that was written, by its full name.
+	lines    map[string]int
+	ignored  []string
+	problems []string
+}
+
+// movedKeys are also accepted at the top level, and mean the key given here.
+var movedKeys = map[string]string{
+	"draft": "autonomous.defaultRoles.draft", "planner": "autonomous.defaultRoles.planner",
+	"worker": "autonomous.defaultRoles.worker", "reviewer": "autonomous.defaultRoles.reviewer",
+	"tester": "autonomous.defaultRoles.tester", "documenter": "autonomous.defaultRoles.documenter",
+	"decomposition": "autonomous.decomposition",
+}
+
+func (r *reader) failAt(line int, key, format string, args ...any) {
+	r.problems = append(r.problems, place(line, key)+fmt.Sprintf(format, args...))
+}
+
+func (r *reader) fail(key, format string, args ...any) { r.failAt(r.lines[key], key, format, args...) }
+
+func (r *reader) warn(key, text string) {
+	if warning := place(r.lines[key], key) + text; !slices.Contains(r.cfg.Warnings, warning) {
+		r.cfg.Warnings = append(r.cfg.Warnings, warning)
+	}
+}
+
+func place(line int, key string) string {
+	var prefix string
+	if line > 0 {
+		prefix = fmt.Sprintf("line %d: ", line)
+	}
+	if key != "" {
+		prefix += key + ": "
+	}
+	return prefix
+}
+
+func (r *reader) readDocument(root *yaml.Node) {
+	r.read(root, reflect.ValueOf(r.cfg).Elem(), "")
+	if len(r.ignored) > 0 {
+		r.warn("", "these keys of the TypeScript OpenSwarm have no effect here: "+strings.Join(r.ignored, ", "))
+	}
+}
+
+func (r *reader) read(node *yaml.Node, into reflect.Value, key string) {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	switch {
+	case isNull(node):
+	case into.Kind() == reflect.Struct:
+		for _, entry := range r.entries(node, key) {
+			r.readEntry(entry, into, key)
+		}
+	case into.Kind() == reflect.Slice:
+		r.readList(node, into, key)
+	case node.Kind != yaml.ScalarNode:
+		r.failAt(node.Line, key, "want %s, not a list or a block", expectation(into.Type()))
+	default:
+		r.readScalar(node, into, key)
+	}
+}
+
+type entry struct {
+	name  string
+	line  int
+	value *yaml.Node
+}
+
+// entries returns a block's keys in the order of the file, with merges applied.
+func (r *reader) entries(block *yaml.Node, key string) []entry {
+	if block.Kind != yaml.MappingNode {
+		r.failAt(block.Line, key, "want a block of `key: value` lines")
+		return nil
+	}
+	var values map[string]yaml.Node
+	if err := block.Decode(&values); err != nil {
+		r.failAt(0, key, "%s", strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")), " "))
+		return nil
+	}
+	lines := map[string]int{}
+	for pair := range slices.Chunk(block.Content, 2) {
+		lines[pair[0].Value] = pair[0].Line
+	}
+	var entries []entry
+	for name, value := range values {
+		entries = append(entries, entry{name: name, line: cmp.Or(lines[name], value.Line), value: &value})
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		return cmp.Or(a.line-b.line, a.value.Column-b.value.Column, strings.Compare(a.name, b.name))
+	})
+	return entries
+}
+
+func (r *reader) readEntry(e entry, block reflect.Value, parent string) {
+	key := strings.TrimPrefix(parent+"."+e.name, ".")
+	if moved, ok := movedKeys[key]; ok {
+		r.readAs(e, moved)
+		return
+	}
+	fields := fieldsOf(block.Type())
+	field, known := fields[e.name]
+	if !known {
+		if !r.readLegacy(e, key) {
+			r.failAt(e.line, key, "unknown key; %s", suggest(e.name, parent, fields))
+		}
+		return
+	}
+	if first, repeated := r.lines[key]; repeated && field.Type.Kind() != reflect.Struct {
+		r.failAt(e.line, key, "it is set in two places, here and on line %d; keep one", first)
+		return
+	}
+	r.lines[key] = cmp.Or(r.lines[key], e.line)
+	if field.Tag.Get("reserved") != "" {
+		r.warn(key, "has no effect in this version")
+	}
+	r.read(e.value, block.FieldByIndex(field.Index), key)
+}
+
+// readAs reads an entry as if it had been written at key.
+func (r *reader) readAs(e entry, key string) {
+	names := strings.Split(key, ".")
+	parents := names[:len(names)-1]
+	block := reflect.ValueOf(r.cfg).Elem()
+	for _, name := range parents {
+		block = block.FieldByIndex(fieldsOf(block.Type())[name].Index)
+	}
+	e.name = names[len(parents)]
+	r.readEntry(e, block, strings.Join(parents, "."))
+}
+
+func (r *reader) readList(node *yaml.Node, into reflect.Value, key string) {
+	items := node.Content
+	switch {
+	case node.Kind == yaml.ScalarNode && into.Type() == reflect.TypeFor[OneOrMany]():
+		items = []*yaml.Node{node}
+	case node.Kind != yaml.SequenceNode:
+		r.failAt(node.Line, key, "want a list, such as [a, b] or lines that start with -")
+		return
+	}
+	for _, item := range items {
+		itemKey := fmt.Sprintf("%s[%d]", key, into.Len())
+		r.lines[itemKey] = item.Line
+		value := reflect.New(into.Type().Elem()).Elem()
+		r.read(item, value, itemKey)
+		if into.Type() != reflect.TypeFor[OneOrMany]() || !value.IsZero() {
+			into.Set(reflect.Append(into, value))
+		}
+	}
+}
+
+func (r *reader) readScalar(node *yaml.Node, into reflect.Value, key string) {
+	text, err := r.cfg.Env.expand(node.Value)
+	if err != nil {
+		r.failAt(node.Line, key, "%v", err)
+		return
+	}
+	if into.Kind() == reflect.String {
+		into.SetString(text)
+		return
+	}
+	// Without its tag and quotes, "${LIMIT}" can stand for a number.
+	plain := yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSpace(text)}
+	if isNull(&plain) {
+		return
+	}
+	err = plain.Decode(into.Addr().Interface())
+	if into.CanInt() && err == nil {
+		whole := plain.ShortTag() != "!!float" // the library would cut 2.5 to 2
+		if whole && (into.Int() > 0 || (into.Int() == 0 && into.Type() == reflect.TypeFor[int]())) {
+			return
+		}
+	} else if err == nil {
+		return
+	}
+	r.failAt(node.Line, key, "want %s, not %q", expectation(into.Type()), node.Value)
+}
+
+func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
+
+func expectation(t reflect.Type) string {
+	switch t {
+	case reflect.TypeFor[time.Duration]():
+		return "a duration such as 30s, 10m or 5h"
+	case reflect.TypeFor[Count]():
+		return "a whole number from 1"
+	case reflect.TypeFor[int]():
+		return "a whole number"
+	case reflect.TypeFor[float64]():
+		return "a number"
+	case reflect.TypeFor[string]():
+		return "text"
+	}
+	return "true or false"
+}
+
+func fieldsOf(block reflect.Type) map[string]reflect.StructField {
+	fields := map[string]reflect.StructField{}
+	for _, field := range reflect.VisibleFields(block) {
+		if name := field.Tag.Get("yaml"); name != "" && name != "-" && !field.Anonymous {
+			fields[name] = field
+		}
+	}
+	return fields
+}
+
+// suggest names the key nearest to an unknown one.
+func suggest(unknown, parent string, fields map[string]reflect.StructField) string {
+	names := slices.Sorted(maps.Keys(fields))
+	if parent == "" {
+		if _, misplaced := fieldsOf(reflect.TypeFor[Autonomous]())[unknown]; misplaced {
+			return "did you mean to indent it under autonomous?"
+		}
+		names = append(names, slices.Sorted(maps.Keys(movedKeys))...)
+	}
+	distance := func(name string) int {
+		return levenshtein.ComputeDistance(strings.ToLower(unknown), strings.ToLower(name))
+	}
+	nearest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
+	if distance(nearest) <= len(nearest)/2 {
+		return "did you mean " + nearest + "?"
+	}
+	return fmt.Sprintf("the nearest of the keys here (%s) is %s", strings.Join(names, ", "), nearest)
+}

@@ -1,0 +1,55 @@
+package config
+
+// Reserved holds the top-level keys of features that this version lacks. A key
+// tagged `reserved` is checked like any other, and warns that it has no effect.
+type Reserved struct {
+	Database    database    `yaml:"database"`
+	Sandbox     sandbox     `yaml:"sandbox"     reserved:"true"`
+	Web         web         `yaml:"web"         reserved:"true"`
+	PRProcessor prProcessor `yaml:"prProcessor" reserved:"true"`
+}
+
+type database struct {
+	URL string `yaml:"url"`
+}
+
+type sandbox struct {
+	Mode  string    `yaml:"mode"`
+	Read  OneOrMany `yaml:"read"`
+	Write OneOrMany `yaml:"write"`
+}
+
+type web struct {
+	Listen string `yaml:"listen"`
+	Token  string `yaml:"token"`
+}
+
+type prProcessor struct {
+	Enabled       bool    `yaml:"enabled"`
+	Schedule      string  `yaml:"schedule"`
+	CooldownHours float64 `yaml:"cooldownHours"`
+	MaxIterations Count   `yaml:"maxIterations"`
+}
+
+type budget struct {
+	PerTaskUSD    float64 `yaml:"perTaskUsd"`
+	DailyUSD      float64 `yaml:"dailyUsd"`
+	PerTaskTokens int     `yaml:"perTaskTokens"`
+}
+
+type decomposition struct {
+	Enabled          bool   `yaml:"enabled"`
+	ThresholdMinutes Count  `yaml:"thresholdMinutes"`
+	PlannerModel     string `yaml:"plannerModel"`
+}
+
+// CheckRunnable returns an error if the config demands a protection that this
+// version cannot give, so that no agent may run under it.
+func (c *Config) CheckRunnable() error {
+	if c.Sandbox.Mode != "required" {
+		return nil
+	}
+	return &Error{Path: c.Path, Problems: []string{
+		"sandbox.mode is required, but this version has no sandbox, so it will not run agents; set it to off to run them unconfined",
+	}}
+}

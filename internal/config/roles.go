@@ -1,0 +1,104 @@
+package config
+
+import (
+	"cmp"
+	"time"
+)
+
+const (
+	defaultEscalateAfter = 3
+	defaultSilence       = 15 * time.Minute
+)
+
+// Roles has a block for each role.
+type Roles struct {
+	Draft      Role `yaml:"draft"`
+	Planner    Role `yaml:"planner"    reserved:"true"`
+	Worker     Role `yaml:"worker"`
+	Reviewer   Role `yaml:"reviewer"`
+	Tester     Role `yaml:"tester"`
+	Documenter Role `yaml:"documenter"`
+}
+
+// Role is a role's block as it is written: a zero field is not set.
+type Role struct {
+	Enabled                *bool  `yaml:"enabled"`
+	Adapter                string `yaml:"adapter"`
+	Model                  string `yaml:"model"`
+	EscalateModel          string `yaml:"escalateModel"`
+	EscalateAfterIteration Count  `yaml:"escalateAfterIteration"`
+	TimeoutMs              int    `yaml:"timeoutMs"`
+	SilenceTimeoutMs       int    `yaml:"silenceTimeoutMs"`
+}
+
+// Choice is what `run --adapter` and `--model` ask for.
+type Choice struct {
+	// Adapter replaces that of every role.
+	Adapter string `json:"adapter,omitempty"`
+	// Model replaces the Worker's.
+	Model string `json:"model,omitempty"`
+}
+
+// Cast says who plays each role in a project.
+type Cast struct {
+	Draft, Worker, Reviewer, Tester, Documenter Player
+}
+
+// Player is a role with every setting decided.
+type Player struct {
+	Enabled              bool
+	Adapter              string
+	Model, EscalateModel string
+	EscalateAfter        int
+	Timeout, Silence     time.Duration
+}
+
+// Cast lays the project's roles, and then choice, over the default roles.
+func (c *Config) Cast(project Project, choice Choice) Cast {
+	general, own := c.Autonomous.DefaultRoles, project.Roles
+	decide := func(enabled bool, timeout time.Duration, escalateAfter int, layers ...Role) Player {
+		player := Player{Enabled: enabled, Adapter: c.Adapter, EscalateAfter: escalateAfter, Timeout: timeout, Silence: defaultSilence}
+		for _, layer := range append(layers, Role{Adapter: choice.Adapter}) {
+			player = player.with(layer)
+		}
+		return player
+	}
+	worker := decide(true, 45*time.Minute, defaultEscalateAfter, general.Worker, own.Worker)
+	worker.Model = cmp.Or(choice.Model, worker.Model)
+	cast := Cast{
+		Draft:      decide(true, 5*time.Minute, 0, general.Draft, own.Draft),
+		Worker:     worker,
+		Reviewer:   decide(true, 15*time.Minute, worker.EscalateAfter, general.Reviewer, own.Reviewer),
+		Tester:     decide(true, 30*time.Minute, 0, general.Tester, own.Tester),
+		Documenter: decide(false, 15*time.Minute, 0, general.Documenter, own.Documenter),
+	}
+	cast.Reviewer.Enabled = cast.Reviewer.Enabled && c.Autonomous.PairMode
+	return cast
+}
+
+// Adapters lists the adapter of each enabled agent.
+func (c Cast) Adapters() []string {
+	var adapters []string
+	for _, player := range []Player{c.Worker, c.Draft, c.Reviewer, c.Documenter} {
+		if player.Enabled {
+			adapters = append(adapters, player.Adapter)
+		}
+	}
+	return adapters
+}
+
+func (p Player) with(layer Role) Player {
+	// A model's name means nothing to a runtime that it was not set for.
+	if layer.Adapter != "" && layer.Adapter != p.Adapter {
+		p.Adapter, p.Model, p.EscalateModel = layer.Adapter, "", ""
+	}
+	if layer.Enabled != nil {
+		p.Enabled = *layer.Enabled
+	}
+	p.Model = cmp.Or(layer.Model, p.Model)
+	p.EscalateModel = cmp.Or(layer.EscalateModel, p.EscalateModel)
+	p.EscalateAfter = cmp.Or(int(layer.EscalateAfterIteration), p.EscalateAfter)
+	p.Timeout = cmp.Or(time.Duration(layer.TimeoutMs)*time.Millisecond, p.Timeout)
+	p.Silence = cmp.Or(time.Duration(layer.SilenceTimeoutMs)*time.Millisecond, p.Silence)
+	return p
+}

@@ -1,0 +1,197 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"go.uber.org/zap"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workspace"
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// partingSnapshot bounds the look at the worktree of a run that is being stopped.
+const partingSnapshot = 2 * time.Second
+
+// runArgs name the run that a job drives, until it ends or has to wait.
+type runArgs struct {
+	Task  string `json:"task"`
+	Epoch int64  `json:"epoch"`
+}
+
+func (runArgs) Kind() string { return "run" }
+
+type runWorker struct {
+	river.WorkerDefaults[runArgs]
+	node *Node
+}
+
+// Timeout is none: each process of a stage has its own.
+func (*runWorker) Timeout(*river.Job[runArgs]) time.Duration { return -1 }
+
+// Work returns an error only if the database fails. The task is then left with
+// a driver that is gone, and the reaper takes it back.
+func (w *runWorker) Work(ctx context.Context, riverJob *river.Job[runArgs]) error {
+	j, ok := w.node.job(riverJob.ID)
+	if !ok {
+		return nil
+	}
+	defer w.node.dropJob(riverJob.ID)
+	d := &driver{node: w.node, job: riverJob}
+	err := d.drive(context.WithoutCancel(ctx), j.ctx)
+	if err != nil {
+		w.node.opts.Logger.Error("cannot store a stage; it will run again", zap.String("task", riverJob.Args.Task), zap.Error(err))
+	}
+	return err
+}
+
+// driver takes one run through its stages.
+type driver struct {
+	node *Node
+	job  *river.Job[runArgs]
+
+	// These are as of the start of the current stage.
+	task    store.Task
+	project config.Project
+	cast    config.Cast
+
+	worktree  *workspace.Worktree
+	recovered bool
+	log       *stageLog
+}
+
+// conclusion stores how a stage ended, on the task as it stands in the commit.
+type conclusion func(ctx context.Context, c *change, t *store.Task) error
+
+// drive runs stages under run, and commits them under ctx, which does not end.
+func (d *driver) drive(ctx, run context.Context) error {
+	conclude := conclusion(func(context.Context, *change, *store.Task) error { return nil })
+	for {
+		more, err := d.commit(ctx, run, conclude)
+		if err != nil || !more {
+			return err
+		}
+		conclude, err = d.runStage(run)
+		if err != nil {
+			conclude = d.concludeError(ctx, run, err)
+		}
+	}
+}
+
+// commit is the one transaction between two stages: it stores how the last one
+// ended, and then either begins the next or lets go of the task.
+func (d *driver) commit(ctx, run context.Context, conclude conclusion) (more bool, err error) {
+	err = d.node.engine.update(ctx, func(c *change) error {
+		t, err := c.Task(ctx, d.job.Args.Task)
+		if err != nil || t.JobID != d.job.ID {
+			return err // or the task has been taken over, and is no longer ours to write
+		}
+		if d.worktree != nil && d.worktree.LastTree() != "" {
+			t.Progress.Tree = d.worktree.LastTree()
+		}
+		if t.Epoch == d.job.Args.Epoch {
+			if err := conclude(ctx, c, &t); err != nil {
+				return err
+			}
+		}
+		if t.Status == task.Running && run.Err() != nil {
+			if err := c.interrupt(ctx, &t); err != nil {
+				return err
+			}
+		}
+		if more = t.Status == task.Running; !more {
+			return d.letGo(ctx, c, &t)
+		}
+		c.quiet = true
+		d.task = t
+		d.project, d.cast = d.node.plan(&t, c.settings)
+		return c.move(ctx, &t, task.Running, task.Reason{}, task.EventStageStarted, "")
+	})
+	return more, err
+}
+
+func (d *driver) letGo(ctx context.Context, c *change, t *store.Task) error {
+	t.Node, t.JobID, t.Attendant = "", 0, ""
+	if err := c.SaveTask(ctx, t); err != nil {
+		return err
+	}
+	_, err := river.JobCompleteTx[*riversqlite.Driver](ctx, c.SQL, d.job)
+	return err
+}
+
+func (d *driver) runStage(ctx context.Context) (conclusion, error) {
+	var err error
+	if d.log, err = openStageLog(d.node.engine.home, &d.task); err != nil {
+		return nil, err
+	}
+	defer d.log.close()
+
+	if d.worktree == nil {
+		d.worktree = d.node.workspaces.Worktree(d.task.ID, d.task.Path)
+	}
+	if !d.recovered && d.task.Progress.BaseCommit != "" {
+		if err := d.worktree.Recover(ctx); err != nil {
+			return nil, err
+		}
+	}
+	d.recovered = true
+
+	taskFlow := d.node.opts.Flow(d.project, d.cast)
+	if d.task.Stage == stagePrepare {
+		return d.prepare(ctx, taskFlow.First())
+	}
+	return d.step(ctx, taskFlow)
+}
+
+func (d *driver) step(ctx context.Context, taskFlow flow.Flow) (conclusion, error) {
+	db, t := d.node.engine.store, &d.task
+	text, textErr := db.Text(ctx, t.ID)
+	state, stateErr := db.FlowState(ctx, t.ID)
+	if err := errors.Join(textErr, stateErr); err != nil {
+		return nil, fmt.Errorf("read the task: %w", err)
+	}
+	outcome, err := taskFlow.Step(ctx, flow.Run{
+		TaskID: t.ID, Text: text, URL: t.URL,
+		Stage: t.Stage, State: state, Answer: t.Progress.Answer,
+		BaseCommit: t.Progress.BaseCommit, BaseTree: t.Progress.BaseTree,
+		Means: d.means(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, c *change, t *store.Task) error { return d.applyOutcome(ctx, c, t, outcome) }, nil
+}
+
+// concludeError decides what a stage that could not end means for its task. It
+// never costs an attempt: only a flow's own outcome does.
+func (d *driver) concludeError(ctx, run context.Context, err error) conclusion {
+	if run.Err() != nil {
+		d.noteWorkSoFar(ctx)
+		return func(context.Context, *change, *store.Task) error { return nil }
+	}
+	if errors.Is(err, errIssueClosed) {
+		return func(ctx context.Context, c *change, t *store.Task) error { return c.cancelForClosedIssue(ctx, t) }
+	}
+	setback := classify(err)
+	return func(ctx context.Context, c *change, t *store.Task) error { return d.applySetback(ctx, c, t, setback) }
+}
+
+// noteWorkSoFar lets `diff` show the work of a stage that was cut short. If it
+// fails, the files are still there for the next run.
+func (d *driver) noteWorkSoFar(ctx context.Context) {
+	if d.worktree == nil || d.task.Progress.BaseCommit == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, partingSnapshot)
+	defer cancel()
+	if d.worktree.Recover(ctx) == nil {
+		_, _ = d.worktree.Snapshot(ctx)
+	}
+}

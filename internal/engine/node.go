@@ -1,0 +1,215 @@
+package engine
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"go.uber.org/zap"
+	"go.uber.org/zap/exp/zapslog"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/github"
+	"github.com/openswarm/openswarm/internal/presence"
+	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workspace"
+	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/runner"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const (
+	// safetyNet is the longest that a node goes without reading the database. It
+	// matters only if a process dies between its commit and its ring, or the clock jumps.
+	safetyNet = 10 * time.Second
+	// deathWatch is how often a node looks for dead ones.
+	deathWatch = time.Second
+	// stopTimeout leaves time to exit within 10 s of SIGTERM.
+	stopTimeout = 8 * time.Second
+)
+
+var errShutdown = errors.New("OpenSwarm is shutting down")
+
+// NodeOptions are what a node drives runs with.
+type NodeOptions struct {
+	Config *config.Config
+	Logger *zap.Logger
+	// Daemon makes the node start any task. Any other starts only its own orders.
+	Daemon bool
+
+	// Flow returns the flow that a task follows.
+	Flow func(config.Project, config.Cast) flow.Flow
+	// Runtimes returns the agents by the name of their adapter.
+	Runtimes func(*proc.Runner) map[string]agent.Runtime
+	GitHub   *github.Client
+	// Reread, if set, fetches a Linear issue as it is now.
+	Reread func(ctx context.Context, key string) (runner.Candidate, error)
+}
+
+// Node is a process that drives runs.
+type Node struct {
+	engine     *Engine
+	opts       NodeOptions
+	member     *presence.Member
+	runner     *proc.Runner
+	runtimes   map[string]agent.Runtime
+	workspaces *workspace.Manager
+	river      *river.Client[*sql.Tx]
+
+	mu sync.Mutex
+	// jobs has each job from its admission until its driver has returned.
+	jobs map[int64]job
+}
+
+type job struct {
+	ctx  context.Context //nolint:containedctx // It is made at admission, so that a cancel cannot fall before the job's start.
+	stop context.CancelCauseFunc
+}
+
+// Join makes this process a node. The caller must call [Node.Leave].
+func (e *Engine) Join(opts NodeOptions) (*Node, error) {
+	member, err := e.registry.Join(func() { e.orders.fire(); e.events.fire() })
+	if err != nil {
+		return nil, err
+	}
+	e.self = member.ID
+	processes := proc.NewRunner(member.ID, e.secrets)
+	n := &Node{
+		engine: e, opts: opts, member: member, runner: processes, runtimes: opts.Runtimes(processes),
+		workspaces: workspace.NewManager(e.home, processes, opts.Config.Env.ForGit()),
+		jobs:       map[int64]job{},
+	}
+
+	workers := river.NewWorkers()
+	river.AddWorker(workers, &runWorker{node: n})
+	n.river, err = river.NewClient(riversqlite.New(e.store.DB()), &river.Config{
+		ID:      member.ID,
+		Logger:  slog.New(zapslog.NewHandler(opts.Logger.WithOptions(zap.IncreaseLevel(zap.ErrorLevel)).Core(), zapslog.AddStacktraceAt(slog.LevelError+1))),
+		Workers: workers,
+		// Worktrees are local, so each node has its own queue. Admission is what bounds it.
+		Queues:                 map[string]river.QueueConfig{member.ID: {MaxWorkers: river.QueueNumWorkersMax}},
+		FetchCooldown:          time.Millisecond,
+		FetchPollInterval:      time.Second,
+		JobTimeout:             30 * time.Second,
+		RescueStuckJobsAfter:   time.Minute,
+		LeaderElectionDisabled: !opts.Daemon,
+	})
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("set up the queue: %w", err), member.Leave())
+	}
+	return n, nil
+}
+
+// Leave ends this process's life as a node, after [Node.Run] has returned.
+func (n *Node) Leave() error { return n.member.Leave() }
+
+// Workspaces returns the node's access to git.
+func (n *Node) Workspaces() *workspace.Manager { return n.workspaces }
+
+// Attend creates a task that only this node starts, ahead of the queue. It gets
+// one attempt, and where another task would wait, it needs input instead.
+func (n *Node) Attend(ctx context.Context, project config.Project, text task.Text, order store.Order) (store.Task, error) {
+	t := store.Task{
+		Task: task.Task{Source: task.FromRun, Project: project.Name, Path: project.Path},
+		Rank: rankOrdered, Attendant: n.member.ID, Order: order,
+	}
+	err := n.engine.update(ctx, func(c *change) error { return c.create(ctx, &t, text) })
+	return t, err
+}
+
+// Adopt makes the node's config the one that commands act on, and has all that
+// waited for a repair tried again. A daemon calls it as it starts.
+func (n *Node) Adopt(ctx context.Context) error {
+	return n.engine.update(ctx, func(c *change) error {
+		c.settings.Adopt(Configured(n.opts.Config))
+		return errors.Join(c.SaveSettings(ctx, c.settings), c.liftPauses(ctx),
+			c.HurryEffects(ctx, store.Linear), c.HurryEffects(ctx, store.Discord))
+	})
+}
+
+// Run admits and drives runs until ctx ends. It then stops their agents, and
+// leaves the runs to be resumed at no cost in attempts.
+func (n *Node) Run(ctx context.Context) error {
+	// River must outlive ctx, for the drivers to store where they stopped.
+	lasting := context.WithoutCancel(ctx)
+	runs, stopRuns := context.WithCancelCause(lasting)
+	defer stopRuns(errShutdown)
+
+	// Jobs that are queued before River starts are fetched at once, not at its next poll.
+	changed, due := n.engine.Changed(), n.schedule(ctx, runs)
+	if err := n.river.Start(lasting); err != nil {
+		return fmt.Errorf("start the queue: %w", err)
+	}
+	for n.awaitWork(ctx, changed, due) {
+		changed = n.engine.Changed()
+		due = n.schedule(ctx, runs)
+	}
+
+	stopRuns(errShutdown)
+	stopping, cancel := context.WithTimeout(lasting, stopTimeout)
+	defer cancel()
+	if err := n.river.Stop(stopping); err != nil {
+		return fmt.Errorf("stop the queue: %w", err)
+	}
+	return n.engine.update(stopping, func(c *change) error { return n.releaseAll(stopping, c) })
+}
+
+// awaitWork waits until there may be something to schedule, or reports false once ctx ends.
+func (n *Node) awaitWork(ctx context.Context, changed <-chan struct{}, due time.Time) bool {
+	timer, watch := time.NewTimer(min(due.Sub(n.engine.now()), safetyNet)), time.NewTicker(deathWatch)
+	defer timer.Stop()
+	defer watch.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-changed:
+			return true
+		case <-timer.C:
+			return true
+		case <-watch.C:
+			if _, dead := n.engine.registry.Nodes(); len(dead) > 0 {
+				return true
+			}
+		}
+	}
+}
+
+func (n *Node) job(id int64) (job, bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	j, ok := n.jobs[id]
+	return j, ok
+}
+
+func (n *Node) addJob(runs context.Context, id int64) {
+	ctx, stop := context.WithCancelCause(runs)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.jobs[id] = job{ctx: ctx, stop: stop}
+}
+
+func (n *Node) dropJob(id int64) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if j, ok := n.jobs[id]; ok {
+		j.stop(nil)
+		delete(n.jobs, id)
+	}
+}
+
+// plan returns the project's settings and the cast for a task.
+func (n *Node) plan(t *store.Task, settings store.Settings) (config.Project, config.Cast) {
+	project := n.opts.Config.ProjectAt(t.Path)
+	cast := n.opts.Config.Cast(project, config.Choice{Adapter: t.Order.Adapter, Model: t.Order.Model})
+	cast.Reviewer.Enabled = settings.PairMode.Or(cast.Reviewer.Enabled)
+	return project, cast
+}

@@ -1,0 +1,162 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// The queue's order is the DecisionEngine's ranks, from 1, between these two.
+const (
+	rankOrdered  = 0
+	rankUnranked = math.MaxInt32
+)
+
+// RefusalError is an order that does not fit the task. Its text is for the person who gave it.
+type RefusalError struct {
+	Text string
+}
+
+func (e *RefusalError) Error() string { return e.Text }
+
+func refuse(format string, args ...any) error {
+	return &RefusalError{Text: fmt.Sprintf(format, args...)}
+}
+
+// UnknownTask returns the refusal for an id that names no task.
+func UnknownTask(id string) error {
+	return refuse("there is no task %s; `tasks` lists them, and `why %[1]s` explains an issue that was passed over", id)
+}
+
+// AddToBacklog creates a task in the built-in backlog.
+func (e *Engine) AddToBacklog(ctx context.Context, project config.Project, text task.Text) (store.Task, error) {
+	t := store.Task{Task: task.Task{Source: task.FromBacklog, Project: project.Name, Path: project.Path}, Rank: rankUnranked}
+	err := e.update(ctx, func(c *change) error { return c.create(ctx, &t, text) })
+	return t, err
+}
+
+// order applies a person's order to one task, and returns the task as it then stands.
+func (e *Engine) order(ctx context.Context, id string, apply func(*change, *store.Task) error) (store.Task, error) {
+	var t store.Task
+	err := e.update(ctx, func(c *change) error {
+		var err error
+		if t, err = c.Task(ctx, id); errors.Is(err, store.ErrNotFound) {
+			return UnknownTask(id)
+		} else if err != nil {
+			return err
+		}
+		return apply(c, &t)
+	})
+	return t, err
+}
+
+// standing says where a task stands, for a refusal.
+func standing(t *store.Task) string {
+	return strings.TrimSpace(fmt.Sprintf("%s is %s. %s", t.ID, t.Status, t.Text))
+}
+
+// Approve allows the task to start, with its text as it is now.
+func (e *Engine) Approve(ctx context.Context, id, by string) (store.Task, error) {
+	return e.order(ctx, id, func(c *change, t *store.Task) error {
+		if t.Status != task.AwaitingApproval && t.Code != task.ReasonAutoStopped {
+			return refuse("nothing to approve: %s", standing(t))
+		}
+		t.Approval.ApprovedDigest, t.Approval.OrderedAt = t.Approval.TextDigest, c.now
+		if err := c.enqueue(ctx, t); err != nil {
+			return err
+		}
+		return c.record(ctx, t, task.EventApproved, "Approved by "+by+".")
+	})
+}
+
+// Reject gives up a task that awaits approval.
+func (e *Engine) Reject(ctx context.Context, id, by string) (store.Task, error) {
+	return e.order(ctx, id, func(c *change, t *store.Task) error {
+		switch {
+		case t.Status.Ended():
+			return refuse("nothing to reject: %s", standing(t))
+		case t.Status != task.AwaitingApproval:
+			return refuse("%s does not await approval: it is %s. Give it up with `cancel %[1]s`.", t.ID, t.Status)
+		}
+		status := task.Rejected
+		if t.Progress.Started {
+			status = task.Cancelled // its issue has to be handed back
+		}
+		reason := because(task.ReasonRejected, "Rejected by %s. `retry %s` brings it back.", by, t.ID)
+		return c.end(ctx, t, status, reason, reason.Text)
+	})
+}
+
+// Cancel gives up a task and stops its agents. Its worktree is kept.
+func (e *Engine) Cancel(ctx context.Context, id, by string) (store.Task, error) {
+	return e.order(ctx, id, func(c *change, t *store.Task) error {
+		if t.Status.Ended() {
+			return refuse("nothing to cancel: %s", standing(t))
+		}
+		reason := because(task.ReasonCancelled, "Cancelled by %s. `retry %s` goes on from its work so far.", by, t.ID)
+		return c.end(ctx, t, task.Cancelled, reason, reason.Text)
+	})
+}
+
+// Retry starts a task that was given up again, from its kept worktree.
+func (e *Engine) Retry(ctx context.Context, id, by string) (store.Task, error) {
+	return e.order(ctx, id, func(c *change, t *store.Task) error {
+		if !t.Status.GivenUp() {
+			return refuse("only a task that was given up can be retried: %s", standing(t))
+		}
+		t.Approval.OrderedAt = c.now
+		return c.restart(ctx, t, "Retried by "+by+".")
+	})
+}
+
+// Resume lets a task that needs input go on. The answer reaches its next stage.
+func (e *Engine) Resume(ctx context.Context, id, answer, by string) (store.Task, error) {
+	return e.order(ctx, id, func(c *change, t *store.Task) error {
+		answer = strings.TrimSpace(answer)
+		switch {
+		case t.Status != task.NeedsInput:
+			return refuse("only a task that needs input can be resumed: %s", standing(t))
+		case t.Code == task.ReasonQuestion && answer == "":
+			return refuse("an answer is missing: %s", standing(t))
+		}
+		t.Progress.Answer = strings.TrimSpace(t.Progress.Answer + "\n\n" + c.secrets.Clean(answer))
+		t.Approval.OrderedAt = c.now
+		forgetSetbacks(t)
+		if err := c.liftPauses(ctx); err != nil {
+			return err
+		}
+		if err := c.enqueue(ctx, t); err != nil {
+			return err
+		}
+		return c.record(ctx, t, task.EventResumed, "Resumed by "+by+". "+answer)
+	})
+}
+
+// ChangeSettings edits the settings, and returns them as they then stand.
+func (e *Engine) ChangeSettings(ctx context.Context, edit func(*store.Settings)) (store.Settings, error) {
+	var settings store.Settings
+	err := e.update(ctx, func(c *change) error {
+		edit(&c.settings)
+		settings = c.settings
+		return c.SaveSettings(ctx, settings)
+	})
+	return settings, err
+}
+
+// Configured returns the part of cfg that [store.Settings] keeps.
+func Configured(cfg *config.Config) store.Configured {
+	auto := cfg.Autonomous
+	return store.Configured{
+		Enabled: auto.Enabled, AutoApprove: auto.AutoApprove, Schedule: auto.Schedule,
+		PairMode: cfg.Cast(config.Project{}, config.Choice{}).Reviewer.Enabled,
+		Discord:  cfg.Discord.Token != "",
+		Window:   auto.RateLimit.Window, MaxTasks: int(auto.RateLimit.MaxTasks), MaxConcurrent: int(auto.MaxConcurrentTasks),
+		TurboHeartbeat: auto.Turbo.Heartbeat, TurboDuration: auto.Turbo.Duration, TurboDailyCap: int(auto.Turbo.DailyCap),
+	}
+}

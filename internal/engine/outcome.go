@@ -1,0 +1,142 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/ratelimit"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+func (d *driver) applyOutcome(ctx context.Context, c *change, t *store.Task, outcome flow.Outcome) error {
+	if err := c.storeResults(ctx, t, outcome); err != nil {
+		return err
+	}
+	switch outcome.Kind {
+	case flow.Next:
+		t.Stage = outcome.Stage
+		return nil
+	case flow.Ask:
+		if t.Stage = outcome.Stage; t.Stage == "" {
+			closeRun(t)
+		}
+		return c.park(ctx, t, outcome.Reason)
+	case flow.Done:
+		return c.endWithReport(ctx, t, task.Succeeded, task.Reason{}, outcome.Summary)
+	case flow.FailAttempt, flow.FailTask:
+		return d.fail(ctx, c, t, outcome)
+	}
+	return c.park(ctx, t, because(task.ReasonInternal, "The flow ended a stage with the unknown outcome %q.", outcome.Kind))
+}
+
+// storeResults stores all of an outcome but where it leads.
+func (c *change) storeResults(ctx context.Context, t *store.Task, outcome flow.Outcome) error {
+	t.Progress.Answer = ""
+	forgetSetbacks(t)
+	if outcome.Checks != nil {
+		t.Checks = outcome.Checks
+		for i := range t.Checks {
+			t.Checks[i].Detail = c.secrets.Clean(t.Checks[i].Detail)
+		}
+	}
+	if outcome.State != nil {
+		if err := c.SaveFlowState(ctx, t.ID, []byte(c.secrets.Clean(string(outcome.State)))); err != nil {
+			return err
+		}
+	}
+	for _, gate := range outcome.Passed {
+		if err := c.PassGate(ctx, t.ID, gate); err != nil {
+			return err
+		}
+	}
+	finished := task.Event{Kind: task.EventStageFinished, Text: outcome.Summary}
+	if outcome.Kind == flow.Done {
+		finished.Text = t.Branch // the summary goes into the report
+	}
+	for _, event := range append([]task.Event{finished}, outcome.Events...) {
+		if err := c.record(ctx, t, event.Kind, event.Text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *driver) fail(ctx context.Context, c *change, t *store.Task, outcome flow.Outcome) error {
+	t.Attempts++
+	reason, limit := outcome.Reason, int(d.project.MaxAttempts)
+	if outcome.Kind == flow.FailTask || t.Source == task.FromRun || t.Attempts >= limit {
+		reason.Text += fmt.Sprintf("\nThe work is kept: `diff %s` shows it, and `retry %[1]s` goes on from it.", t.ID)
+		return c.endWithReport(ctx, t, task.Failed, reason, reason.Text)
+	}
+	backoff := ratelimit.Backoff(d.node.opts.Config.Autonomous.Backoff)
+	wait := because(task.ReasonBackoff, "Attempt %d of %d failed, and the next follows a backoff. %s", t.Attempts, limit, reason.Text)
+	wait.Until = c.now.Add(backoff.Delay(t.Attempts, jitter()))
+	closeRun(t)
+	return c.move(ctx, t, task.Waiting, wait, task.EventAttemptFailed, wait.Text+"\n\n"+describeChecks(t.Checks))
+}
+
+func jitter() float64 { return rand.Float64() } //nolint:gosec // It only spreads retries out.
+
+// park has t wait for a person.
+func (c *change) park(ctx context.Context, t *store.Task, reason task.Reason) error {
+	if reason.Code == task.ReasonQuestion {
+		reason.Text += fmt.Sprintf("\nAnswer with `resume %s \"…\"`.", t.ID)
+	} else {
+		reason.Text += fmt.Sprintf("\nOnce that is put right, `resume %s` goes on.", t.ID)
+	}
+	reason.Until = time.Time{}
+	return c.move(ctx, t, task.NeedsInput, reason, task.EventNeedsInput, reason.Text)
+}
+
+// endWithReport ends t with an event that has its checks, models and cost.
+func (c *change) endWithReport(ctx context.Context, t *store.Task, status task.Status, reason task.Reason, lead string) error {
+	calls, err := c.AgentCalls(ctx, t.ID)
+	if err != nil {
+		return err
+	}
+	return c.end(ctx, t, status, reason, lead+"\n\n"+describeChecks(t.Checks)+describeCalls(calls))
+}
+
+func describeChecks(checks []task.Check) string {
+	var lines strings.Builder
+	for _, check := range checks {
+		fmt.Fprintf(&lines, "%s%s: %s\n", strings.ToUpper(check.Gate[:1]), check.Gate[1:], check.Detail)
+	}
+	return lines.String()
+}
+
+func describeCalls(calls []store.AgentCall) string {
+	if len(calls) == 0 {
+		return ""
+	}
+	var models []string
+	for _, call := range calls {
+		model := strings.TrimSpace(call.Role + ": " + call.Adapter + " " + call.Model)
+		if !slices.Contains(models, model) {
+			models = append(models, model)
+		}
+	}
+	return fmt.Sprintf("Models: %s\nCost: %s\n", strings.Join(models, ", "), DescribeCost(calls))
+}
+
+// DescribeCost words what calls have cost. An unknown cost never shows as zero.
+func DescribeCost(calls []store.AgentCall) string {
+	total := store.TotalUsage(calls)
+	if !total.CostKnown && total.CostUSD == 0 {
+		return "unknown (the agent does not report it)"
+	}
+	cost := fmt.Sprintf("$%.2f", total.CostUSD)
+	if total.CostUSD > 0 && total.CostUSD < 0.01 {
+		cost = fmt.Sprintf("$%.4f", total.CostUSD)
+	}
+	if !total.CostKnown {
+		cost = "at least " + cost
+	}
+	return fmt.Sprintf("%s (%d tokens in, %d out)", cost, total.InputTokens, total.OutputTokens)
+}

@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workspace"
+	"github.com/openswarm/openswarm/pkg/runner"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const (
+	// stagePrepare begins every run, whatever its flow.
+	stagePrepare = "prepare"
+	// rereadTimeout keeps a slow Linear from holding a run up.
+	rereadTimeout = 5 * time.Second
+)
+
+// prepare checks that the task should still run, fetches its base and readies
+// its worktree. The run then goes on at the stage next.
+func (d *driver) prepare(ctx context.Context, next string) (conclusion, error) {
+	if candidate, ok := d.reread(ctx); ok && d.shouldCallOff(candidate) {
+		return func(ctx context.Context, c *change, t *store.Task) error { return d.callOff(ctx, c, t, candidate) }, nil
+	}
+	base, summary, err := d.readyWorktree(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, c *change, t *store.Task) error {
+		t.Progress.BaseCommit, t.Progress.BaseTree, t.Progress.BaseBranch = base.Commit, base.Tree, base.Branch
+		forgetSetbacks(t)
+		if err := c.record(ctx, t, task.EventStageFinished, summary); err != nil {
+			return err
+		}
+		t.Stage = next
+		if t.Progress.Started {
+			return nil
+		}
+		t.Progress.Started = true
+		return c.record(ctx, t, task.EventStarted, fmt.Sprintf("Working in %s, from %s.", t.Project, describeBase(base)))
+	}, nil
+}
+
+func describeBase(base workspace.Base) string {
+	if base.Branch == "" {
+		return base.Commit[:12]
+	}
+	return base.Branch + " at " + base.Commit[:12]
+}
+
+func (d *driver) readyWorktree(ctx context.Context) (base workspace.Base, summary string, err error) {
+	t := &d.task
+	start := workspace.Start{Checkout: workspace.Checkout{Path: t.Path}, Branch: d.project.BaseBranch, Commit: t.Order.Commit}
+	if t.Source == task.FromRun && t.Progress.BaseCommit != "" {
+		// A later run of an order builds on what the person has committed since.
+		head, err := d.node.workspaces.Head(ctx, t.Path)
+		if err != nil {
+			return base, "", err
+		}
+		start.Commit = head.Commit
+	}
+	if t.Source != task.FromRun || t.Order.PullRequest {
+		if start.Checkout, err = d.node.workspaces.Inspect(ctx, t.Path); err != nil {
+			return base, "", err
+		}
+		repository, onGitHub := d.node.opts.GitHub.Repository(start.Checkout.Origin)
+		start.Token, start.ForPullRequest = repository.Token, onGitHub
+	}
+	if base, err = d.worktree.Fetch(ctx, start); err != nil {
+		return base, "", err
+	}
+
+	old := workspace.Base{Commit: t.Progress.BaseCommit, Tree: t.Progress.BaseTree, Branch: base.Branch}
+	switch old.Commit {
+	case "":
+		return base, "checked out " + describeBase(base), d.worktree.Create(ctx, base)
+	case base.Commit:
+		return base, "kept the worktree on " + describeBase(base), nil
+	}
+	moved, err := d.worktree.Rebase(ctx, old, base)
+	if !moved {
+		return old, fmt.Sprintf("kept the worktree on %s, since its changes do not merge cleanly with %s", old.Commit[:12], describeBase(base)), err
+	}
+	return base, "moved the kept work onto " + describeBase(base), err
+}
+
+// reread fetches the task's Linear issue. If Linear cannot be asked, the run
+// goes on with the text that was approved.
+func (d *driver) reread(ctx context.Context) (runner.Candidate, bool) {
+	if d.task.Source != task.FromLinear || d.node.opts.Reread == nil {
+		return runner.Candidate{}, false
+	}
+	ctx, cancel := context.WithTimeout(ctx, rereadTimeout)
+	defer cancel()
+	candidate, err := d.node.opts.Reread(ctx, d.task.SourceKey)
+	if err != nil {
+		d.node.opts.Logger.Warn("cannot read the issue again; going on with it as it was", zap.String("task", d.task.ID), zap.Error(err))
+	}
+	return candidate, err == nil
+}
+
+// shouldCallOff reports whether the issue is no longer what was admitted.
+func (d *driver) shouldCallOff(candidate runner.Candidate) bool {
+	decision := d.node.decide([]runner.Candidate{candidate})[0]
+	_, digest := cleanText(d.node.engine.secrets, candidate.Text)
+	return !decision.Taken() || digest != d.task.Approval.TextDigest || (decision.Project.Path != d.task.Path && canChangeProject(&d.task))
+}
+
+// callOff undoes an admission, and treats the issue as a heartbeat would.
+func (d *driver) callOff(ctx context.Context, c *change, t *store.Task, candidate runner.Candidate) error {
+	if err := c.DropRun(ctx, t.Progress.RunID); err != nil {
+		return err
+	}
+	closeRun(t)
+	if err := c.enqueue(ctx, t); err != nil {
+		return err
+	}
+	decision := d.node.decide([]runner.Candidate{candidate})[0]
+	if decision.Taken() {
+		decision.Rank = t.Rank
+	}
+	return c.applyDecision(ctx, t, &candidate, decision)
+}

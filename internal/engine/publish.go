@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/github"
+	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workspace"
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/runner"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const (
+	maxSubjectLength = 72
+	maxTitleLength   = 200
+)
+
+// publish is the only way out for work, so this is where gates are enforced.
+func (d *driver) publish(ctx context.Context, p flow.Publication) error {
+	t := &d.task
+	if err := d.checkGates(ctx, p); err != nil {
+		return err
+	}
+	if candidate, ok := d.reread(ctx); ok && candidate.Progress == runner.Closed {
+		return errIssueClosed
+	}
+	checkout, err := d.node.workspaces.Inspect(ctx, t.Path)
+	if err != nil {
+		return err
+	}
+	var repository github.Repository
+	var toGitHub bool
+	if (t.Source != task.FromRun || t.Order.PullRequest) && t.Progress.BaseBranch != "" {
+		repository, toGitHub = d.node.opts.GitHub.Repository(checkout.Origin)
+	}
+
+	branch, err := d.worktree.Push(ctx, workspace.Push{
+		Commit:   workspace.Commit{Tree: p.Tree, Parent: t.Progress.BaseCommit, Message: commitMessage(t), Time: t.Progress.RunStartedAt},
+		Branch:   workspace.BranchName(t.ID, t.Title),
+		Checkout: checkout, ToOrigin: toGitHub, Token: repository.Token,
+	})
+	if err != nil {
+		return err
+	}
+	var url string
+	if toGitHub {
+		if url, err = d.openPullRequest(ctx, repository, branch, p); err != nil {
+			return err
+		}
+	}
+	return d.recordPublication(context.WithoutCancel(ctx), branch, url)
+}
+
+func (d *driver) checkGates(ctx context.Context, p flow.Publication) error {
+	passed, err := d.node.engine.store.PassedGates(ctx, d.task.ID, p.Tree)
+	if err != nil {
+		return err
+	}
+	for _, gate := range p.Gates {
+		if !slices.Contains(passed, gate) {
+			return fmt.Errorf("refused to publish the tree %s, which has not passed its %s gate", p.Tree, gate)
+		}
+	}
+	return nil
+}
+
+func (d *driver) openPullRequest(ctx context.Context, repository github.Repository, branch string, p flow.Publication) (string, error) {
+	calls, err := d.node.engine.store.AgentCalls(ctx, d.task.ID)
+	if err != nil {
+		return "", err
+	}
+	return repository.Open(ctx, github.PullRequest{
+		Head: branch, Base: d.task.Progress.BaseBranch,
+		Title: markdown.Line(headline(&d.task), maxTitleLength),
+		Body:  d.node.engine.secrets.Clean(pullRequestBody(&d.task, p, calls)),
+	})
+}
+
+// recordPublication ignores the epoch: the branch exists even if the task was
+// cancelled while it was being pushed.
+func (d *driver) recordPublication(ctx context.Context, branch, url string) error {
+	return d.node.engine.update(ctx, func(c *change) error {
+		c.quiet = true
+		t, err := c.Task(ctx, d.task.ID)
+		if err != nil {
+			return err
+		}
+		t.Branch, t.PullRequestURL = branch, url
+		if err := c.SaveTask(ctx, &t); err != nil || url == "" {
+			return err
+		}
+		return c.ClearCondition(ctx, subjectGitHub)
+	})
+}
+
+func headline(t *store.Task) string {
+	if t.Source == task.FromLinear {
+		return t.Identifier + ": " + t.Title
+	}
+	return t.Title
+}
+
+func commitMessage(t *store.Task) string {
+	message := markdown.Line(headline(t), maxSubjectLength) + "\n\nOpenSwarm-Task: " + t.ID + "\n"
+	if t.URL != "" {
+		message += "Issue: " + t.URL + "\n"
+	}
+	return message
+}
+
+func pullRequestBody(t *store.Task, p flow.Publication, calls []store.AgentCall) string {
+	var body strings.Builder
+	fmt.Fprintf(&body, "## Summary\n\n%s\n\n## Checks\n\n", markdown.Quote(p.Summary))
+	for _, check := range p.Checks {
+		mark := "⚠️"
+		if check.Passed {
+			mark = "✅"
+		}
+		fmt.Fprintf(&body, "%s\n\n", markdown.Quote(mark+" "+describeChecks([]task.Check{check})))
+	}
+	fmt.Fprintf(&body, "## Made by OpenSwarm\n\n- Task: %s\n- Base: %s\n", strings.TrimSpace(t.ID+" "+t.URL), t.Progress.BaseCommit)
+	for line := range strings.Lines(describeCalls(calls)) {
+		body.WriteString("- " + line)
+	}
+	return body.String()
+}

@@ -1,0 +1,208 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/riverqueue/river"
+	"go.uber.org/zap"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/ratelimit"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// maxAnnounced is how many requests for approval are open at a time.
+const maxAnnounced = 5
+
+// schedule brings tasks and slots into line in one transaction, and returns when
+// it must next be called if nothing changes. The runs that it admits end with runs.
+func (n *Node) schedule(ctx, runs context.Context) time.Time {
+	n.sweepDeadNodes()
+	var round admission
+	err := n.engine.update(ctx, func(c *change) error {
+		round = admission{change: c, node: n, due: c.now.Add(safetyNet)}
+		if err := round.run(ctx); err != nil {
+			return err
+		}
+		// River may start a job the moment that this commits.
+		for _, id := range round.admitted {
+			n.addJob(runs, id)
+		}
+		return nil
+	})
+	if err == nil {
+		return round.due
+	}
+	for _, id := range round.admitted {
+		n.dropJob(id)
+	}
+	if ctx.Err() == nil {
+		n.opts.Logger.Error("cannot schedule tasks; trying again", zap.Error(err))
+	}
+	return n.engine.now().Add(deathWatch)
+}
+
+// admission is one round of scheduling.
+type admission struct {
+	*change
+	node    *Node
+	history ratelimit.History
+	paused  []store.Condition
+	allowed []config.Project
+
+	admitted []int64
+	due      time.Time
+}
+
+func (a *admission) run(ctx context.Context) error {
+	var err error
+	if a.history.Running, err = a.node.reap(ctx, a.change); err != nil {
+		return err
+	}
+	statuses := []task.Status{task.Queued, task.Waiting}
+	if a.node.opts.Daemon && a.settings.IsAutoApproving() {
+		statuses = append(statuses, task.AwaitingApproval)
+	}
+	pending, err := a.TasksIn(ctx, statuses...)
+	if err != nil {
+		return err
+	}
+	if len(pending) > 0 {
+		if err := a.admitFrom(ctx, pending); err != nil {
+			return err
+		}
+	}
+	if !a.node.opts.Daemon {
+		return nil
+	}
+	return a.announce(ctx)
+}
+
+func (a *admission) admitFrom(ctx context.Context, pending []store.Task) error {
+	cfg := a.node.opts.Config
+	var err error
+	if a.history.Starts, err = a.StartsSince(ctx, a.now.Add(-cfg.Limits(config.Project{}).Horizon())); err != nil {
+		return err
+	}
+	if a.paused, err = a.Conditions(ctx); err != nil {
+		return err
+	}
+	a.history.Turbo = a.settings.Turbo
+	a.allowed = cfg.AllowedProjects()
+
+	// Finishing what has begun comes before beginning more.
+	for _, begun := range []bool{true, false} {
+		for i := range pending {
+			if t := &pending[i]; t.Node == "" && (t.Progress.RunID != 0) == begun {
+				if err := a.consider(ctx, t); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (a *admission) consider(ctx context.Context, t *store.Task) error {
+	mine := t.Attendant == a.node.member.ID || (t.Attendant == "" && a.node.opts.Daemon)
+	switch {
+	case !mine && t.Attendant != "" && a.node.opts.Daemon:
+		// Keep the next slot free for a `run` that waits for one.
+		a.history.Running = append(a.history.Running, t.Path)
+		return nil
+	case !mine, t.Status == task.Waiting && t.Until.IsZero(): // the heartbeat holds that one
+		return nil
+	case t.Status == task.Waiting && t.Until.After(a.now):
+		a.wakeAt(t.Until)
+		return nil
+	case a.needsApproval(t):
+		return a.enqueue(ctx, t)
+	}
+
+	project, cast := a.node.plan(t, a.settings)
+	status, hold := a.obstacle(t, cast)
+	if hold.Code == "" {
+		request := ratelimit.Request{Project: t.Path, SkipWindows: t.Progress.RunID != 0 || t.Source == task.FromRun}
+		verdict := a.node.opts.Config.Limits(project).Admit(request, a.history, a.now)
+		if verdict.Admitted {
+			return a.start(ctx, t, verdict)
+		}
+		status, hold = task.Queued, verdict.Reason
+	}
+	a.wakeAt(hold.Until)
+	if t.Status == status && sameReason(t.Reason, hold) {
+		return nil
+	}
+	if t.Attendant != "" {
+		return a.move(ctx, t, status, hold, task.EventWaiting, hold.Text)
+	}
+	return a.save(ctx, t, status, hold)
+}
+
+// obstacle returns what keeps t from starting, apart from the limits.
+func (a *admission) obstacle(t *store.Task, cast config.Cast) (task.Status, task.Reason) {
+	if t.Attendant != "" {
+		return "", task.Reason{}
+	}
+	if t.Source != task.FromRun && !slices.ContainsFunc(a.allowed, func(p config.Project) bool { return p.Path == t.Path }) {
+		return task.Queued, because(task.ReasonNoProject, "%s is not an allowed project. Add it to autonomous.allowedProjects and restart the daemon.", t.Path)
+	}
+	if t.Progress.RunID != 0 {
+		return "", task.Reason{}
+	}
+	if !a.settings.IsEnabled() && !t.Approval.OrderedAt.After(a.settings.StoppedAt) {
+		return task.Queued, because(task.ReasonAutoStopped, "Autonomous mode is stopped. `auto start` lifts that, and `approve %s` starts this task alone.", t.ID)
+	}
+	// A run that could only wait would use up a start of the window.
+	for _, pause := range a.paused {
+		if pause.Subject == cast.Worker.Adapter && pause.Until.After(a.now) {
+			return task.Waiting, pause.Reason
+		}
+	}
+	return "", task.Reason{}
+}
+
+func (a *admission) start(ctx context.Context, t *store.Task, verdict ratelimit.Verdict) error {
+	if t.Progress.RunID == 0 {
+		start := ratelimit.Start{At: a.now, Project: t.Path, Turbo: verdict.Turbo}
+		id, err := a.AddRun(ctx, t.ID, start)
+		if err != nil {
+			return err
+		}
+		a.history.Starts = append(a.history.Starts, start)
+		t.Stage, t.Progress.RunID, t.Progress.RunStartedAt = stagePrepare, id, a.now
+	}
+	t.Epoch++
+	inserted, err := a.node.river.InsertTx(ctx, a.SQL, runArgs{Task: t.ID, Epoch: t.Epoch}, &river.InsertOpts{Queue: a.node.member.ID, MaxAttempts: 1})
+	if err != nil {
+		return err
+	}
+	t.Node, t.JobID = a.node.member.ID, inserted.Job.ID
+	a.admitted = append(a.admitted, t.JobID)
+	a.history.Running = append(a.history.Running, t.Path)
+	return a.save(ctx, t, task.Running, task.Reason{})
+}
+
+func (a *admission) announce(ctx context.Context) error {
+	tasks, err := a.TasksToAnnounce(ctx, maxAnnounced)
+	if err != nil {
+		return err
+	}
+	for i := range tasks {
+		t := &tasks[i]
+		t.Announced = true
+		if err := a.move(ctx, t, t.Status, t.Reason, task.EventApprovalRequested, t.Text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *admission) wakeAt(at time.Time) {
+	if at.After(a.now) && at.Before(a.due) {
+		a.due = at
+	}
+}

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workspace"
+)
+
+const (
+	// A stage's log has its first liveLogBytes as they come, and then what fits
+	// in lateLogBytes of the rest.
+	liveLogBytes = 8 << 20
+	lateLogBytes = 512 << 10
+)
+
+// LogPath returns the file that has the output of a task's agents and commands.
+func LogPath(home, taskID string) string {
+	return filepath.Join(workspace.TaskDir(home, taskID), "log")
+}
+
+// stageLog appends one stage's output to the task's log. It is safe for
+// concurrent use, and never fails: a full disk must not look like a failed agent.
+type stageLog struct {
+	mu       sync.Mutex
+	file     *os.File
+	written  int
+	lastByte byte
+	late     *proc.Capture
+}
+
+func openStageLog(home string, t *store.Task) (*stageLog, error) {
+	path := LogPath(home, t.ID)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	log := &stageLog{file: file, late: proc.NewCapture(lateLogBytes)}
+	log.printf("== %s %s\n", time.Now().Format(time.DateTime), t.Stage)
+	return log, nil
+}
+
+func (l *stageLog) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.written >= liveLogBytes {
+		return l.late.Write(p)
+	}
+	l.append(p)
+	return len(p), nil
+}
+
+func (l *stageLog) printf(format string, args ...any) { _, _ = fmt.Fprintf(l, format, args...) }
+
+func (l *stageLog) append(p []byte) {
+	if len(p) > 0 {
+		_, _ = l.file.Write(p)
+		l.written, l.lastByte = l.written+len(p), p[len(p)-1]
+	}
+}
+
+func (l *stageLog) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.append([]byte(l.late.String()))
+	if l.lastByte != '\n' {
+		l.append([]byte{'\n'})
+	}
+	_ = l.file.Close()
+}

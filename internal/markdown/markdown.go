@@ -1,0 +1,30 @@
+// Package markdown puts outside text into pull requests and Linear comments so
+// that it stays text: it mentions nobody, closes no issue, loads no image and
+// cannot hide or restyle what follows it.
+package markdown
+
+import (
+	"regexp"
+	"strings"
+)
+
+const zeroWidthSpace = "\u200b"
+
+// active matches the first character of a mention, an issue reference, an HTML
+// tag or an image, and then the character that would complete it.
+var active = regexp.MustCompile(`(@)(\w)|(#)(\d)|(<)([A-Za-z/!?])|(!)(\[)|(/issues/|\bGH-)(\d)`)
+
+// Quote returns text as a block quote. Formatting works inside it, and ends with it.
+func Quote(text string) string {
+	text = active.ReplaceAllString(strings.TrimSpace(text), "$1$3$5$7$9"+zeroWidthSpace+"$2$4$6$8$10")
+	return "> " + strings.NewReplacer("\r\n", "\n> ", "\r", "\n> ", "\n", "\n> ").Replace(text)
+}
+
+// Line returns text on one line, cut to at most limit characters.
+func Line(text string, limit int) string {
+	line := []rune(strings.Join(strings.Fields(text), " "))
+	if len(line) > limit {
+		return string(line[:limit-1]) + "…"
+	}
+	return string(line)
+}

@@ -1,0 +1,56 @@
+// Package command lets any program be an agent: the prompt is its standard
+// input, and its standard output is the reply.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/pkg/agent"
+)
+
+const (
+	maxReplyBytes     = 1 << 20
+	maxComplaintBytes = 2 << 10
+)
+
+// Runtime runs one program for every call.
+type Runtime struct {
+	Runner *proc.Runner
+	Argv   []string
+	// Env is the program's environment, apart from the variables about the call.
+	Env []string
+}
+
+var _ agent.Runtime = Runtime{}
+
+// Run implements [agent.Runtime]. A program reports no usage, so its cost is unknown.
+func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
+	reply, complaints := proc.NewCapture(maxReplyBytes), proc.NewCapture(maxComplaintBytes)
+	err := r.Runner.Run(ctx, proc.Spec{
+		Argv: r.Argv, Dir: req.Dir,
+		Env: append(slices.Clone(r.Env),
+			"OPENSWARM_ROLE="+req.Role, "OPENSWARM_MODEL="+req.Model,
+			"OPENSWARM_TASK_ID="+req.TaskID, "OPENSWARM_ITERATION="+strconv.Itoa(req.Iteration)),
+		Stdin:  strings.NewReader(req.Prompt),
+		Stdout: io.MultiWriter(reply, req.Log), Stderr: io.MultiWriter(complaints, req.Log),
+		Timeout: req.Timeout, Silence: req.Silence,
+	})
+	result := agent.Result{Text: reply.String(), Model: req.Model}
+	if err == nil {
+		return result, nil
+	}
+	if ctx.Err() != nil {
+		return result, context.Cause(ctx)
+	}
+	if _, ok := errors.AsType[*proc.StartError](err); ok {
+		return result, &agent.Failure{Kind: agent.MissingProgram, Message: fmt.Sprintf("OpenSwarm %v. Install it, or correct adapters.command.argv.", err)}
+	}
+	return result, &agent.Failure{Kind: agent.FailedWork, Message: strings.TrimSpace(fmt.Sprintf("%v\n%s", err, complaints))}
+}

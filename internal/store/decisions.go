@@ -1,0 +1,43 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// Decision is the DecisionEngine's last word on a candidate.
+type Decision struct {
+	Source            task.Source
+	Key               string
+	Identifier, Title string
+	// Rank is 0 for a candidate that was passed over.
+	Rank   int
+	Reason task.Reason
+	// DecidedAt is when the decision last changed.
+	DecidedAt time.Time
+}
+
+const decisionColumnNames = `source, source_key, identifier, title, rank, reason_code, reason, until_at, decided_at`
+
+func decisionColumns(d *Decision) []any {
+	return []any{&d.Source, &d.Key, &d.Identifier, &d.Title, &d.Rank, &d.Reason.Code, &d.Reason.Text, millis{&d.Reason.Until}, millis{&d.DecidedAt}}
+}
+
+// Decision returns the decision on the candidate with that identifier, in any letter case.
+func (q Queries) Decision(ctx context.Context, identifier string) (Decision, error) {
+	return one(ctx, q, decisionColumns, `SELECT `+decisionColumnNames+` FROM decisions WHERE lower(identifier) = $1 ORDER BY decided_at DESC`, strings.ToLower(identifier))
+}
+
+// Decisions returns the decisions on a source's candidates.
+func (q Queries) Decisions(ctx context.Context, source task.Source) ([]Decision, error) {
+	return all(ctx, q, decisionColumns, `SELECT `+decisionColumnNames+` FROM decisions WHERE source = $1`, source)
+}
+
+// SaveDecision replaces the decision on a candidate.
+func (tx *Tx) SaveDecision(ctx context.Context, d Decision) error {
+	return tx.exec(ctx, `INSERT INTO decisions (`+decisionColumnNames+`) VALUES (`+placeholders(9)+`)
+		ON CONFLICT (source, source_key) DO UPDATE SET (`+decisionColumnNames+`) = (`+placeholders(9)+`)`, decisionColumns(&d)...)
+}

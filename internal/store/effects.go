@@ -1,0 +1,96 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Destination is an outside service that effects go to.
+type Destination string
+
+// The destinations.
+const (
+	Linear  Destination = "linear"
+	Discord Destination = "discord"
+)
+
+// Action is the one write that an effect makes.
+type Action string
+
+// The actions. Post is for either destination, and the others are Linear's.
+const (
+	Post          Action = "post" // a comment or message about the event
+	MoveToStarted Action = "move_to_started"
+	MoveToReview  Action = "move_to_review"
+	MoveBack      Action = "move_back"
+	AttachPR      Action = "attach_pr"
+	AddStuck      Action = "add_stuck"
+	RemoveStuck   Action = "remove_stuck"
+)
+
+// Effect is a write to the outside, queued with the event that caused it.
+type Effect struct {
+	ID          int64
+	EventID     int64
+	TaskID      string
+	Destination Destination
+	Action      Action
+	// UUID lets the destination recognise a repeat.
+	UUID string
+
+	// Tries and FirstTriedAt are stored before each try, so more than one try
+	// means that the write may already have landed.
+	Tries        int
+	FirstTriedAt time.Time
+	DueAt        time.Time
+	// SettledAt is when it was delivered, or refused for good.
+	SettledAt time.Time
+}
+
+const effectColumnNames = `id, event_id, task_id, destination, action, uuid, tries, first_tried_at, due_at, settled_at`
+
+func effectColumns(e *Effect) []any {
+	return []any{&e.ID, &e.EventID, &e.TaskID, &e.Destination, &e.Action, &e.UUID, &e.Tries, millis{&e.FirstTriedAt}, millis{&e.DueAt}, millis{&e.SettledAt}}
+}
+
+// AddEffect queues an effect.
+func (tx *Tx) AddEffect(ctx context.Context, effect Effect) error {
+	var err error
+	if effect.ID, err = tx.next(ctx, "effect"); err != nil {
+		return err
+	}
+	return tx.exec(ctx, `INSERT INTO effects (`+effectColumnNames+`) VALUES (`+placeholders(10)+`)`, effectColumns(&effect)...)
+}
+
+// SaveEffect stores how the delivery of an effect stands.
+func (tx *Tx) SaveEffect(ctx context.Context, effect Effect) error {
+	return tx.exec(ctx, `UPDATE effects SET (`+effectColumnNames+`) = (`+placeholders(10)+`) WHERE id = $1`, effectColumns(&effect)...)
+}
+
+// NextEffect returns, of each task's oldest unsettled effect, the one that is due first.
+func (q Queries) NextEffect(ctx context.Context, to Destination) (Effect, error) {
+	return one(ctx, q, effectColumns, `SELECT `+effectColumnNames+` FROM effects WHERE id IN
+		(SELECT min(id) FROM effects WHERE destination = $1 AND settled_at = 0 GROUP BY task_id)
+		ORDER BY due_at, id LIMIT 1`, to)
+}
+
+// HurryEffects makes every unsettled effect for a destination due at once.
+func (tx *Tx) HurryEffects(ctx context.Context, to Destination) error {
+	return tx.exec(ctx, `UPDATE effects SET due_at = 0 WHERE destination = $1 AND settled_at = 0 AND due_at <> 0`, to)
+}
+
+// CountUnsettledEffects counts the effects that wait for delivery.
+func (q Queries) CountUnsettledEffects(ctx context.Context) (int, error) {
+	return one(ctx, q, single[int], `SELECT count(*) FROM effects WHERE destination IN ($1, $2) AND settled_at = 0`, Linear, Discord)
+}
+
+// TasksUnsettledAt returns the tasks with an effect that had not settled by the given time.
+func (q Queries) TasksUnsettledAt(ctx context.Context, to Destination, at time.Time) ([]string, error) {
+	return all(ctx, q, single[string], `SELECT DISTINCT task_id FROM effects WHERE destination = $1 AND (settled_at = 0 OR settled_at >= $2)`, to, millis{&at})
+}
+
+// IsEffect reports whether uuid is that of one of our own effects.
+func (q Queries) IsEffect(ctx context.Context, uuid string) (bool, error) {
+	count, err := one(ctx, q, single[int], `SELECT count(*) FROM effects WHERE uuid = $1`, uuid)
+	return count > 0, err
+}

@@ -1,0 +1,170 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"github.com/riverqueue/river/rivermigrate"
+	_ "modernc.org/sqlite" // registers the driver
+
+	"github.com/openswarm/openswarm/internal/presence"
+)
+
+// FileName is the database's name in the data directory.
+const FileName = "openswarm.db"
+
+const (
+	readWrite = "mode=rw&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_txlock=immediate"
+	readOnly  = "mode=ro&_pragma=busy_timeout(10000)"
+	// A database under construction has no name yet, so it needs no journal.
+	building = "_pragma=journal_mode(MEMORY)&_pragma=synchronous(OFF)"
+)
+
+// latest is the schema that this binary knows: the numbers of the last of our
+// migrations and of River's. A test holds it to both.
+var latest = version{own: 1, river: 8}
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+type version struct {
+	own, river int64
+}
+
+// Options are the options of [Open].
+type Options struct {
+	// Verify reads the whole database first, to find damage before work starts.
+	Verify bool
+}
+
+// Open opens the database in the data directory home, and creates or migrates it
+// as needed. One that is unreadable or newer than this binary is left untouched.
+func Open(ctx context.Context, home string, opts Options) (*Store, error) {
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return nil, fmt.Errorf("create the data directory: %w", err)
+	}
+	path := filepath.Join(home, FileName)
+	if err := makeCurrent(ctx, path, opts); err != nil {
+		return nil, err
+	}
+	db, err := connect(path, readWrite)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{Queries: Queries{db}, db: db}, nil
+}
+
+func connect(path, options string) (*sql.DB, error) {
+	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String())
+	if err == nil {
+		db.SetMaxOpenConns(1) // more are no faster, and have a worse tail
+	}
+	return db, err
+}
+
+func makeCurrent(ctx context.Context, path string, opts Options) error {
+	lock := flock.New(path + ".lock")
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return fmt.Errorf("lock the database: %w", err)
+	}
+	defer lock.Close()
+
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if err := create(ctx, path); err != nil {
+			return fmt.Errorf("create the database %s: %w", path, err)
+		}
+		return nil
+	}
+	found, err := inspect(ctx, path, opts)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		return fmt.Errorf("the database %s cannot be read, and was left untouched: %w; restore it from a backup, or move it away to start afresh", path, err)
+	case found.own > latest.own || found.river > latest.river:
+		return fmt.Errorf("the database %s was written by a newer OpenSwarm, and was left untouched; upgrade this one", path)
+	case found == latest:
+		return nil
+	}
+	if live, _ := presence.In(filepath.Dir(path)).Nodes(); len(live) > 0 {
+		return fmt.Errorf("the database %s needs an upgrade, but an older OpenSwarm is using it; stop that one first", path)
+	}
+	return migrate(ctx, path, readWrite)
+}
+
+func inspect(ctx context.Context, path string, opts Options) (version, error) {
+	db, err := connect(path, readOnly)
+	if err != nil {
+		return version{}, err
+	}
+	defer db.Close()
+	var found version
+	if err := db.QueryRowContext(ctx, `SELECT (SELECT max(version_id) FROM goose_db_version), (SELECT max(version) FROM river_migration)`).
+		Scan(&found.own, &found.river); err != nil || !opts.Verify {
+		return found, err
+	}
+	var verdict string
+	if err := db.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict); err != nil || verdict == "ok" {
+		return found, err
+	}
+	return found, errors.New(verdict)
+}
+
+// create builds the database under another name, so that a file with the real
+// one is always complete, and an empty one is damage rather than a fresh start.
+func create(ctx context.Context, path string) error {
+	draft := path + ".new"
+	// A log left by a deleted database would be replayed into the new one.
+	if err := errors.Join(os.RemoveAll(path+"-wal"), os.RemoveAll(path+"-shm")); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(draft, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(migrate(ctx, draft, building), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}
+
+func migrate(ctx context.Context, path, options string) error {
+	db, err := connect(path, options)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+
+	river, err := rivermigrate.New(riversqlite.New(db), nil)
+	if err != nil {
+		return err
+	}
+	if _, err := river.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+		return fmt.Errorf("migrate the queue: %w", err)
+	}
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	own, err := goose.NewProvider(goose.DialectSQLite3, db, files)
+	if err != nil {
+		return err
+	}
+	if _, err := own.Up(ctx); err != nil {
+		return fmt.Errorf("migrate: %w", err)
+	}
+	// Switching needs the only connection, so do it before others can open the file.
+	_, err = db.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
+	return err
+}

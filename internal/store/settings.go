@@ -1,0 +1,103 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/openswarm/openswarm/pkg/ratelimit"
+)
+
+// Settings are what people have set with `auto` and `turbo`, laid over the config.
+type Settings struct {
+	// Configured is the config as it was last adopted, so that a command acts on
+	// the daemon's config rather than on whichever one it finds itself.
+	Configured Configured `json:"configured"`
+
+	Enabled     Override[bool]   `json:"enabled,omitzero"`
+	PairMode    Override[bool]   `json:"pairMode,omitzero"`
+	AutoApprove Override[bool]   `json:"autoApprove,omitzero"`
+	Schedule    Override[string] `json:"schedule,omitzero"`
+	Turbo       ratelimit.Turbo  `json:"turbo,omitzero"`
+
+	// StoppedAt is the time of the last `auto stop`.
+	StoppedAt time.Time `json:"stoppedAt,omitzero"`
+	// BeatRequested is set by `auto run`, and cleared by the heartbeat that it asks for.
+	BeatRequested bool      `json:"beatRequested,omitempty"`
+	LastBeatAt    time.Time `json:"lastBeatAt,omitzero"`
+}
+
+// Configured is the part of a config that commands need.
+type Configured struct {
+	Enabled     bool   `json:"enabled"`
+	PairMode    bool   `json:"pairMode"`
+	AutoApprove bool   `json:"autoApprove"`
+	Schedule    string `json:"schedule"`
+	// Discord says that reports have somewhere to go.
+	Discord bool `json:"discord"`
+
+	Window         time.Duration `json:"window"`
+	MaxTasks       int           `json:"maxTasks"`
+	MaxConcurrent  int           `json:"maxConcurrent"`
+	TurboHeartbeat time.Duration `json:"turboHeartbeat"`
+	TurboDuration  time.Duration `json:"turboDuration"`
+	TurboDailyCap  int           `json:"turboDailyCap"`
+}
+
+// Override is a value that a person has set in place of the config's.
+type Override[T comparable] struct {
+	Set   bool `json:"set"`
+	Value T    `json:"value"`
+}
+
+// To returns an override that is set.
+func To[T comparable](value T) Override[T] { return Override[T]{Set: true, Value: value} }
+
+// Or returns the person's value, or configured if they have set none.
+func (o Override[T]) Or(configured T) T {
+	if o.Set {
+		return o.Value
+	}
+	return configured
+}
+
+func (o *Override[T]) giveWay(was, now T) {
+	if was != now {
+		*o = Override[T]{}
+	}
+}
+
+// Adopt takes on a config. An override gives way where the config's own value has changed.
+func (s *Settings) Adopt(now Configured) {
+	was := s.Configured
+	s.Enabled.giveWay(was.Enabled, now.Enabled)
+	s.PairMode.giveWay(was.PairMode, now.PairMode)
+	s.AutoApprove.giveWay(was.AutoApprove, now.AutoApprove)
+	s.Schedule.giveWay(was.Schedule, now.Schedule)
+	if was.TurboDuration != now.TurboDuration && !s.Turbo.Since.IsZero() {
+		// A longer duration must not bring back a turbo that has expired.
+		if s.Turbo.Active(time.Now()) || now.TurboDuration < was.TurboDuration {
+			s.Turbo.Until = s.Turbo.Since.Add(now.TurboDuration)
+		}
+	}
+	s.Configured = now
+}
+
+// IsEnabled reports whether heartbeats fire and tasks start by themselves.
+func (s *Settings) IsEnabled() bool { return s.Enabled.Or(s.Configured.Enabled) }
+
+// IsAutoApproving reports whether tasks start without approval.
+func (s *Settings) IsAutoApproving() bool { return s.AutoApprove.Or(s.Configured.AutoApprove) }
+
+// CurrentSchedule returns the heartbeat's cron expression.
+func (s *Settings) CurrentSchedule() string { return s.Schedule.Or(s.Configured.Schedule) }
+
+// Settings returns the settings, which are zero until a config has been adopted.
+func (q Queries) Settings(ctx context.Context) (Settings, error) {
+	return orZero(one(ctx, q, singleJSON[Settings], `SELECT value FROM settings WHERE name = 'auto'`))
+}
+
+// SaveSettings replaces the settings.
+func (tx *Tx) SaveSettings(ctx context.Context, settings Settings) error {
+	return tx.exec(ctx, `INSERT INTO settings (name, value) VALUES ('auto', $1)
+		ON CONFLICT (name) DO UPDATE SET value = $1 WHERE settings.value <> $1`, asJSON[Settings]{&settings})
+}

@@ -1,0 +1,163 @@
+// Package store holds the schema, its migrations and every query. The SQL is
+// the part that SQLite and Postgres share.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// ErrNotFound means that no row matched.
+var ErrNotFound = errors.New("not found")
+
+// Store is an open database. Its own [Queries] are for reading; write in [Store.Update].
+type Store struct {
+	Queries
+	db *sql.DB
+}
+
+// DB returns the connection pool, for River.
+func (s *Store) DB() *sql.DB { return s.db }
+
+// Close closes the database.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Tx is a transaction that holds the write lock.
+type Tx struct {
+	Queries
+	// SQL is the transaction itself, for River.
+	SQL *sql.Tx
+	// Changed says that a row has been written.
+	Changed bool
+}
+
+// Update commits what change does, unless it returns an error. There is only
+// one connection, so change must not use the Store itself.
+func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
+	sqlTx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return fmt.Errorf("begin a transaction: %w", err)
+	}
+	defer sqlTx.Rollback() //nolint:errcheck // It fails only after a commit, or with the connection.
+	if err := change(&Tx{Queries: Queries{sqlTx}, SQL: sqlTx}); err != nil {
+		return err
+	}
+	if err := sqlTx.Commit(); err != nil {
+		return fmt.Errorf("commit: %w", err)
+	}
+	return nil
+}
+
+// Queries are the reads, which work inside a transaction and outside.
+type Queries struct {
+	conn interface {
+		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	}
+}
+
+func (tx *Tx) exec(ctx context.Context, query string, args ...any) error {
+	result, err := tx.SQL.ExecContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	rows, err := result.RowsAffected()
+	tx.Changed = tx.Changed || rows > 0
+	return err
+}
+
+// next returns the next value of a counter, from 1. Unlike a database's own
+// sequence, it is spelt the same everywhere and rises in the order of commits.
+func (tx *Tx) next(ctx context.Context, counter string) (int64, error) {
+	return one(ctx, tx.Queries, single[int64], `
+		INSERT INTO counters (name, value) VALUES ($1, 1)
+		ON CONFLICT (name) DO UPDATE SET value = counters.value + 1 RETURNING value`, counter)
+}
+
+// all runs a query. columns returns where each column of a row goes.
+func all[Row any](ctx context.Context, q Queries, columns func(*Row) []any, query string, args ...any) ([]Row, error) {
+	rows, err := q.conn.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var found []Row
+	for rows.Next() {
+		var row Row
+		if err := rows.Scan(columns(&row)...); err != nil {
+			return nil, err
+		}
+		found = append(found, row)
+	}
+	return found, rows.Err()
+}
+
+// one is [all] for the first row, or [ErrNotFound].
+func one[Row any](ctx context.Context, q Queries, columns func(*Row) []any, query string, args ...any) (Row, error) {
+	found, err := all(ctx, q, columns, query, args...)
+	if err == nil && len(found) > 0 {
+		return found[0], nil
+	}
+	if err == nil {
+		err = ErrNotFound
+	}
+	var none Row
+	return none, err
+}
+
+// orZero turns a missing row into the zero value.
+func orZero[Row any](row Row, err error) (Row, error) {
+	if errors.Is(err, ErrNotFound) {
+		return row, nil
+	}
+	return row, err
+}
+
+func single[Column any](column *Column) []any { return []any{column} }
+
+// millis is a column that holds a time as Unix milliseconds, and the zero time as 0.
+type millis struct {
+	time *time.Time
+}
+
+func (m millis) Value() (driver.Value, error) {
+	if m.time.IsZero() {
+		return int64(0), nil
+	}
+	return m.time.UnixMilli(), nil
+}
+
+func (m millis) Scan(column any) error {
+	ms, ok := column.(int64)
+	if !ok {
+		return fmt.Errorf("a time is stored as %T", column)
+	}
+	if *m.time = (time.Time{}); ms != 0 {
+		*m.time = time.UnixMilli(ms)
+	}
+	return nil
+}
+
+// asJSON is a text column that holds a value as JSON.
+type asJSON[T any] struct {
+	value *T
+}
+
+func (j asJSON[T]) Value() (driver.Value, error) {
+	encoded, err := json.Marshal(j.value)
+	return string(encoded), err
+}
+
+func (j asJSON[T]) Scan(column any) error {
+	encoded, ok := column.(string)
+	if !ok {
+		return fmt.Errorf("JSON is stored as %T", column)
+	}
+	return json.Unmarshal([]byte(encoded), j.value)
+}
+
+func singleJSON[T any](value *T) []any { return []any{asJSON[T]{value}} }

@@ -1,0 +1,213 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// Task is a task with all that the engine keeps about it.
+type Task struct {
+	task.Task
+
+	// Number rises with each task that is created.
+	Number int64
+	// SourceKey is its id at the source. Identifier is what people call it there,
+	// which can change after it has become the task's ID.
+	SourceKey, Identifier string
+	// Rank orders the queue, lowest first.
+	Rank int
+	// Announced says that its approval has been asked for.
+	Announced bool
+
+	// Node drives the task as River's job JobID. It holds a slot, and the task's
+	// worktree, for as long as it is set: a little longer than a cancelled task runs.
+	Node  string
+	JobID int64
+	// Epoch rises whenever the driver is replaced or disowned, which refuses its commits.
+	Epoch int64
+	// Attendant is the `run` command that waits for the task. No other node starts it.
+	Attendant string
+
+	Order    Order
+	Approval Approval
+	Progress Progress
+}
+
+// Order is what `run` was asked for.
+type Order struct {
+	Adapter string `json:"adapter,omitempty"`
+	Model   string `json:"model,omitempty"`
+	// Commit is the checkout's HEAD at the time.
+	Commit      string `json:"commit,omitempty"`
+	PullRequest bool   `json:"pullRequest,omitempty"`
+}
+
+// Approval is what people have allowed.
+type Approval struct {
+	// TextDigest stands for the task's text. An approval holds while ApprovedDigest equals it.
+	TextDigest     string `json:"textDigest,omitempty"`
+	ApprovedDigest string `json:"approvedDigest,omitempty"`
+	// OrderedAt is when a person last asked for the task to go ahead.
+	OrderedAt time.Time `json:"orderedAt,omitzero"`
+}
+
+// Progress is how far a task's runs have come.
+type Progress struct {
+	// RunID is the run that has begun and not ended, or 0.
+	RunID        int64     `json:"runId,omitempty"`
+	RunStartedAt time.Time `json:"runStartedAt,omitzero"`
+	// Started says that the start has been reported since the task was created or retried.
+	Started bool `json:"started,omitempty"`
+
+	// BaseCommit is empty until the worktree exists.
+	BaseCommit string `json:"baseCommit,omitempty"`
+	BaseTree   string `json:"baseTree,omitempty"`
+	BaseBranch string `json:"baseBranch,omitempty"`
+	// Tree is the work as of the last stage.
+	Tree string `json:"tree,omitempty"`
+
+	// Answer waits for the next stage.
+	Answer string `json:"answer,omitempty"`
+	// Stalls and Crashes count what has kept the current stage from ending.
+	Stalls       int       `json:"stalls,omitempty"`
+	StalledSince time.Time `json:"stalledSince,omitzero"`
+	Crashes      int       `json:"crashes,omitempty"`
+}
+
+// details are the parts of a task that no query looks into.
+type details struct {
+	Order    *Order        `json:"order"`
+	Approval *Approval     `json:"approval"`
+	Progress *Progress     `json:"progress"`
+	Checks   *[]task.Check `json:"checks"`
+}
+
+const taskColumnNames = `id, number, source, source_key, identifier, title, url, project, path, status, reason_code, reason,
+	until_at, rank, announced, stage, attempts, branch, pr_url, node, epoch, job_id, attendant, details, created_at, updated_at`
+
+const selectTasks = `SELECT ` + taskColumnNames + ` FROM tasks `
+
+func taskColumns(t *Task) []any {
+	return []any{
+		&t.ID, &t.Number, &t.Source, &t.SourceKey, &t.Identifier, &t.Title, &t.URL, &t.Project, &t.Path, &t.Status, &t.Code, &t.Text,
+		millis{&t.Until},
+		&t.Rank, &t.Announced, &t.Stage, &t.Attempts, &t.Branch, &t.PullRequestURL, &t.Node, &t.Epoch, &t.JobID, &t.Attendant,
+		asJSON[details]{&details{&t.Order, &t.Approval, &t.Progress, &t.Checks}},
+		millis{&t.CreatedAt},
+		millis{&t.UpdatedAt},
+	}
+}
+
+// CreateTask stores a new task. One without an ID gets the next of T1, T2, …,
+// which no Linear identifier can be.
+func (tx *Tx) CreateTask(ctx context.Context, t *Task) error {
+	var err error
+	if t.Number, err = tx.next(ctx, "task"); err != nil {
+		return err
+	}
+	if t.ID == "" {
+		own, err := tx.next(ctx, "own task")
+		if err != nil {
+			return err
+		}
+		t.ID = fmt.Sprintf("T%d", own)
+	}
+	t.SourceKey, t.Identifier = cmp.Or(t.SourceKey, t.ID), cmp.Or(t.Identifier, t.ID)
+	return tx.exec(ctx, `INSERT INTO tasks (`+taskColumnNames+`) VALUES (`+placeholders(len(taskColumns(t)))+`)`, taskColumns(t)...)
+}
+
+// SaveTask stores the changes to a task that was read in the same transaction.
+func (tx *Tx) SaveTask(ctx context.Context, t *Task) error {
+	return tx.exec(ctx, `UPDATE tasks SET (`+taskColumnNames+`) = (`+placeholders(len(taskColumns(t)))+`) WHERE id = $1`, taskColumns(t)...)
+}
+
+func placeholders(count int) string {
+	names := make([]string, count)
+	for i := range names {
+		names[i] = fmt.Sprintf("$%d", i+1)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Task returns the task with the given id, or else that identifier, in any letter case.
+func (q Queries) Task(ctx context.Context, id string) (Task, error) {
+	return one(ctx, q, taskColumns, selectTasks+`WHERE lower(id) = $1 OR lower(identifier) = $1 ORDER BY lower(id) = $1 DESC, number DESC`, strings.ToLower(id))
+}
+
+// Tasks returns every task, oldest first.
+func (q Queries) Tasks(ctx context.Context) ([]Task, error) {
+	return all(ctx, q, taskColumns, selectTasks+`ORDER BY number`)
+}
+
+// TasksFrom returns every task of a source, oldest first.
+func (q Queries) TasksFrom(ctx context.Context, source task.Source) ([]Task, error) {
+	return all(ctx, q, taskColumns, selectTasks+`WHERE source = $1 ORDER BY number`, source)
+}
+
+// TaskFrom returns the task for an entry of a source.
+func (q Queries) TaskFrom(ctx context.Context, source task.Source, key string) (Task, error) {
+	return one(ctx, q, taskColumns, selectTasks+`WHERE source = $1 AND source_key = $2`, source, key)
+}
+
+// TasksIn returns the tasks that have one of the statuses, best first.
+func (q Queries) TasksIn(ctx context.Context, statuses ...task.Status) ([]Task, error) {
+	args := make([]any, len(statuses))
+	for i, status := range statuses {
+		args[i] = status
+	}
+	return all(ctx, q, taskColumns, selectTasks+`WHERE status IN (`+placeholders(len(args))+`) ORDER BY rank, number`, args...)
+}
+
+// HeldTasks returns the tasks that a node drives or attends.
+func (q Queries) HeldTasks(ctx context.Context) ([]Task, error) {
+	return all(ctx, q, taskColumns, selectTasks+`WHERE node <> '' OR attendant <> '' ORDER BY number`)
+}
+
+// TasksToAnnounce returns the best unannounced tasks that await approval: as
+// many as bring the announced ones up to limit.
+func (q Queries) TasksToAnnounce(ctx context.Context, limit int) ([]Task, error) {
+	announced, err := one(ctx, q, single[int], `SELECT count(*) FROM tasks WHERE status = $1 AND announced = $2`, task.AwaitingApproval, true)
+	if err != nil || announced >= limit {
+		return nil, err
+	}
+	return all(ctx, q, taskColumns, selectTasks+`WHERE status = $1 AND announced = $2 ORDER BY rank, number LIMIT $3`, task.AwaitingApproval, false, limit-announced)
+}
+
+// StatusCount is the number of tasks that have a status.
+type StatusCount struct {
+	Status task.Status
+	Count  int
+}
+
+// CountTasks counts the tasks by status.
+func (q Queries) CountTasks(ctx context.Context) ([]StatusCount, error) {
+	return all(ctx, q, func(c *StatusCount) []any { return []any{&c.Status, &c.Count} }, `SELECT status, count(*) FROM tasks GROUP BY status`)
+}
+
+// Text returns what a task asks for.
+func (q Queries) Text(ctx context.Context, taskID string) (task.Text, error) {
+	return one(ctx, q, singleJSON[task.Text], `SELECT content FROM task_texts WHERE task_id = $1`, taskID)
+}
+
+// SaveText stores what a task asks for.
+func (tx *Tx) SaveText(ctx context.Context, taskID string, text task.Text) error {
+	return tx.exec(ctx, `INSERT INTO task_texts (task_id, content) VALUES ($1, $2)
+		ON CONFLICT (task_id) DO UPDATE SET content = excluded.content`, taskID, asJSON[task.Text]{&text})
+}
+
+// FlowState returns what the task's flow last stored, if anything.
+func (q Queries) FlowState(ctx context.Context, taskID string) (json.RawMessage, error) {
+	return orZero(one(ctx, q, singleJSON[json.RawMessage], `SELECT state FROM flow_states WHERE task_id = $1`, taskID))
+}
+
+// SaveFlowState stores the state of the task's flow.
+func (tx *Tx) SaveFlowState(ctx context.Context, taskID string, state json.RawMessage) error {
+	return tx.exec(ctx, `INSERT INTO flow_states (task_id, state) VALUES ($1, $2)
+		ON CONFLICT (task_id) DO UPDATE SET state = excluded.state`, taskID, string(state))
+}

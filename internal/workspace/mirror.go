@@ -1,0 +1,149 @@
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Base is a commit to build on.
+type Base struct {
+	Commit string `json:"commit"`
+	Tree   string `json:"tree"`
+	// Branch is what a pull request targets. It is empty if it was not needed.
+	Branch string `json:"branch,omitempty"`
+}
+
+// Start says where a run's base comes from.
+type Start struct {
+	Checkout Checkout
+	// Branch is the base branch; empty means the default one.
+	Branch string
+	// Commit, if set, is a commit of the checkout to use instead of that branch's tip.
+	Commit string
+	// ForPullRequest asks for Base.Branch even though Commit is set.
+	ForPullRequest bool
+	// Token is for an origin on GitHub.
+	Token string
+}
+
+func (m *Manager) mirrorDir(checkout string) string {
+	sum := sha256.Sum256([]byte(checkout))
+	return filepath.Join(m.home, "mirrors", fmt.Sprintf("%x.git", sum[:8]))
+}
+
+// Fetch brings the base into the project's mirror. It never falls back on what
+// an earlier fetch left: work on a stale base could be green for nothing.
+func (w *Worktree) Fetch(ctx context.Context, start Start) (Base, error) {
+	m := w.manager
+	unlock, err := m.lockMirror(ctx, w.mirror)
+	if err != nil {
+		return Base{}, err
+	}
+	defer unlock()
+
+	var base Base
+	if start.Commit == "" || start.ForPullRequest {
+		if base.Branch, err = m.findBranch(ctx, w.mirror, start); err != nil {
+			return Base{}, err
+		}
+	}
+	address, source := start.Checkout.fetchURL, "refs/heads/"+base.Branch
+	if start.Commit != "" {
+		address, source = start.Checkout.Path, start.Commit
+	}
+	// The task's own ref keeps its base reachable, whatever becomes of the branch.
+	ref := "refs/tasks/" + w.name
+	if err := os.RemoveAll(filepath.Join(w.mirror, ref+".lock")); err != nil {
+		return Base{}, err
+	}
+	if _, err := m.atRemote(ctx, w.mirror, address, start.Token, "fetch", "--progress", "--no-tags", "--no-recurse-submodules",
+		"--no-write-fetch-head", "--update-shallow", "--", address, "+"+source+":"+ref); err != nil {
+		return Base{}, err
+	}
+	ids, err := m.git(ctx, invocation{options: []string{"--git-dir", w.mirror}, args: []string{"rev-parse", ref, ref + "^{tree}"}})
+	base.Commit, base.Tree, _ = strings.Cut(ids, "\n")
+	return base, err
+}
+
+// lockMirror makes sure that the mirror exists, and holds it against other processes.
+func (m *Manager) lockMirror(ctx context.Context, mirror string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(mirror), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(mirror + ".lock")
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return nil, errors.Join(context.Cause(ctx), err)
+	}
+	unlock = func() { _ = lock.Close() } // closing releases it, whatever else goes wrong
+	if err = errors.Join(initGitDir(mirror, true), os.RemoveAll(filepath.Join(mirror, "shallow.lock"))); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}
+
+// findBranch returns the base branch, having seen that the remote has it.
+func (m *Manager) findBranch(ctx context.Context, mirror string, start Start) (string, error) {
+	checkout := start.Checkout
+	// The checkout's own branch stands in where the remote names no default, and
+	// is the natural target of a pull request that starts from it.
+	wanted := start.Branch
+	if wanted == "" {
+		var err error
+		if wanted, err = m.inCheckout(ctx, checkout.Path, "branch", "--show-current"); err != nil {
+			return "", refusal(ctx, err, "cannot read the repository at %s", checkout.Path)
+		}
+	}
+	listing, err := m.atRemote(ctx, mirror, checkout.fetchURL, start.Token, "ls-remote", "--symref", "--", checkout.fetchURL, "HEAD", "refs/heads/"+wanted)
+	if err != nil {
+		return "", err
+	}
+
+	var remoteDefault string
+	var hasWanted bool
+	for line := range strings.Lines(listing) {
+		value, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		if branch, ok := strings.CutPrefix(value, "ref: refs/heads/"); ok && name == "HEAD" {
+			remoteDefault = branch
+		}
+		hasWanted = hasWanted || name == "refs/heads/"+wanted
+	}
+	switch {
+	case hasWanted && (start.Branch != "" || start.Commit != "" || remoteDefault == ""):
+		return wanted, nil
+	case start.Branch != "":
+		return "", &RefusedError{Reason: fmt.Sprintf("the base branch %q does not exist; push it, or correct the project's baseBranch", wanted)}
+	case remoteDefault == "":
+		return "", &RefusedError{Reason: "the repository has no default branch; push one, or set the project's baseBranch"}
+	}
+	return remoteDefault, nil
+}
+
+// initGitDir makes dir an empty git directory, unless it already is one. It
+// writes what gitrepository-layout(5) requires: unlike `git init`, that costs
+// no process, and a kill halfway leaves no lock behind.
+func initGitDir(dir string, bare bool) error {
+	head := filepath.Join(dir, "HEAD")
+	if info, err := os.Stat(head); err == nil && info.Size() > 0 {
+		return nil
+	}
+	for _, sub := range []string{"objects/info", "refs/heads", "info"} {
+		if err := os.MkdirAll(filepath.Join(dir, sub), 0o700); err != nil {
+			return err
+		}
+	}
+	// Snapshots must reach the disk before the database names them.
+	settings := fmt.Sprintf("[core]\n\trepositoryformatversion = 0\n\tbare = %t\n\tfsync = loose-object\n\tfsyncMethod = batch\n", bare)
+	if err := os.WriteFile(filepath.Join(dir, "config"), []byte(settings), 0o600); err != nil {
+		return err
+	}
+	return os.WriteFile(head, []byte("ref: refs/heads/"+workBranch+"\n"), 0o600)
+}

@@ -1,0 +1,86 @@
+// Package agent defines what OpenSwarm asks of a coding agent, and the ways in
+// which a call can fail.
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"time"
+)
+
+// Runtime is something that can act as an agent, such as Claude Code.
+type Runtime interface {
+	// Run makes one call in a fresh context. When it returns, no process of the
+	// call is left. The error is a [*Failure], or the cause of ctx if that ended
+	// the call. The result carries the usage in either case.
+	Run(ctx context.Context, req Request) (Result, error)
+}
+
+// Request is one call to an agent.
+type Request struct {
+	TaskID string
+	// Role is the part that the agent plays: "draft", "worker", "reviewer", …
+	Role string
+	// Iteration counts from 1 over the whole task.
+	Iteration int
+	// Model is empty for the runtime's own default for Role.
+	Model  string
+	Prompt string
+	// Dir is the worktree.
+	Dir string
+	// ReadOnly withholds the tools that change files, where the runtime can.
+	ReadOnly bool
+	// Schema is a JSON Schema for the reply. A runtime that cannot enforce one
+	// ignores it, so callers validate the reply themselves.
+	Schema json.RawMessage
+	// Timeout bounds the call, and Silence the time without output. Zero is no bound.
+	Timeout, Silence time.Duration
+	// Log receives readable progress as it happens. It must not be nil, and it
+	// must be safe for concurrent use.
+	Log io.Writer
+}
+
+// Result is an agent's reply.
+type Result struct {
+	Text string
+	// Structured is the reply to Request.Schema, if the runtime enforced it.
+	Structured json.RawMessage
+	// Model is the model that answered, as far as the runtime knows.
+	Model string
+	Usage Usage
+}
+
+// Usage is what one or more calls consumed.
+type Usage struct {
+	// InputTokens includes tokens read from and written to a cache.
+	InputTokens  int64   `json:"inputTokens"`
+	OutputTokens int64   `json:"outputTokens"`
+	CostUSD      float64 `json:"costUsd"`
+	// CostKnown is false if CostUSD leaves out a call that reported no cost.
+	CostKnown bool `json:"costKnown"`
+}
+
+// FailureKind decides what a failed call costs and what happens next.
+type FailureKind string
+
+// The kinds of failure. Only FailedWork counts against the task.
+const (
+	FailedWork     FailureKind = "work"            // a bad exit, a timeout or a truncated turn
+	RateLimited    FailureKind = "rate_limited"    // the provider's limit was reached
+	Outage         FailureKind = "outage"          // the provider is down or out of reach
+	BadCredentials FailureKind = "bad_credentials" //nolint:gosec // Not logged in, a bad key or no credit.
+	MissingProgram FailureKind = "missing_program" // the agent cannot be started
+	UnknownModel   FailureKind = "unknown_model"
+)
+
+// Failure is a failed call, classified once by the runtime that saw it.
+type Failure struct {
+	Kind FailureKind
+	// Message says what happened and, where a person can fix it, how.
+	Message string
+	// ResetAt is when a rate limit lifts. It is zero if the provider did not say.
+	ResetAt time.Time
+}
+
+func (f *Failure) Error() string { return f.Message }

@@ -1,0 +1,113 @@
+// Package flow is the contract between the engine and the state machines that
+// it drives. A flow only answers "given this state, do the next stage"; the
+// engine stores the answer, and applies limits, timeouts and crash recovery.
+package flow
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// Flow is a state machine that a run follows.
+type Flow interface {
+	// First names the stage with which every run begins.
+	First() string
+
+	// Step does run.Stage. It is called again for the same stage if the process
+	// dies before the outcome is stored, so it must be safe to repeat.
+	//
+	// Return errors from the means in run as they are, unless they are the work's
+	// own failure. The engine then holds the run at this stage, at no cost in attempts.
+	Step(ctx context.Context, run Run) (Outcome, error)
+}
+
+// Run is what a flow gets for one stage.
+type Run struct {
+	TaskID string
+	Text   task.Text
+	// URL is the task's page at its source, if it has one.
+	URL string
+
+	Stage string
+	// State is what the last stage returned, also over the task's runs. It is
+	// empty before the first stage.
+	State json.RawMessage
+	// Answer is what a person said when resuming the task. It is set until the
+	// next outcome is stored.
+	Answer string
+
+	// BaseCommit is the commit on which the work builds, and BaseTree its tree.
+	BaseCommit, BaseTree string
+
+	Means
+}
+
+// Means are the ways in which a stage acts. They all work on the task's worktree.
+type Means struct {
+	// CallAgent makes one agent call. Changes by a read-only call are undone.
+	CallAgent func(ctx context.Context, call AgentCall) (agent.Result, error)
+	// RunCommand runs a shell command. What it leaves behind stays out of snapshots.
+	RunCommand func(ctx context.Context, cmd Command) (CommandResult, error)
+	// Snapshot stores the worktree's files and returns the id of their git tree.
+	Snapshot func(ctx context.Context) (string, error)
+	// Restore makes the worktree's files those of tree.
+	Restore func(ctx context.Context, tree string) error
+	// Diff compares two trees.
+	Diff func(ctx context.Context, from, to string) (Diff, error)
+	// ReadBase returns a file of the base commit, or an error that is
+	// [io/fs.ErrNotExist]. Only files in the repository's root can be read.
+	ReadBase func(ctx context.Context, name string) ([]byte, error)
+	// Publish turns a tree into a branch, and a pull request where it can. It is
+	// safe to repeat, and refuses a tree that has not passed the named gates.
+	Publish func(ctx context.Context, p Publication) error
+}
+
+// AgentCall is a request for the runtime named Adapter. The engine fills in
+// the request's TaskID, Dir and Log.
+type AgentCall struct {
+	Adapter string
+	agent.Request
+}
+
+// Command is a shell command of the project.
+type Command struct {
+	Script string
+	// Tree, if set, is what the worktree holds while the command runs.
+	Tree string
+	// KeepNewFiles leaves the files that the command creates in the worktree, as
+	// a setup command needs. Otherwise they are removed, unless git ignores them.
+	KeepNewFiles bool
+	// Timeout bounds the command, and Silence the time without output.
+	Timeout, Silence time.Duration
+}
+
+// CommandResult is how a command ended.
+type CommandResult struct {
+	// Failure is empty if the command exited 0, and else says how it ended.
+	Failure string
+	// Output is standard output and error together; a long one lacks its middle.
+	Output string
+}
+
+// Diff is the difference between two trees, as git sees it.
+type Diff struct {
+	// Paths lists every changed path; a rename is its two paths.
+	Paths []string
+	// Patch lacks its middle if Truncated.
+	Patch     string
+	Truncated bool
+}
+
+// Publication is finished work.
+type Publication struct {
+	Tree string
+	// Gates must each have passed Tree in an earlier stage's outcome.
+	Gates []string
+	// Summary and Checks describe the work in its commit and pull request.
+	Summary string
+	Checks  []task.Check
+}

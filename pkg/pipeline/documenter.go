@@ -1,0 +1,96 @@
+package pipeline
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/flow"
+)
+
+// document may only improve a change that has already passed: if anything goes
+// wrong, its edits are dropped and the change is published without them.
+func (s *step) document(ctx context.Context) (flow.Outcome, error) {
+	work := &s.state.Run.Work
+	work.Documented = true
+	if err := s.run.Restore(ctx, work.Tree); err != nil {
+		return flow.Outcome{}, err
+	}
+	change, err := s.run.Diff(ctx, s.run.BaseTree, work.Tree)
+	if err != nil {
+		return flow.Outcome{}, err
+	}
+	_, err = s.call(ctx, s.Documenter, agent.Request{}, promptInput{Diff: change})
+	if failure, failed := ownFailure(err); failed {
+		return s.dropDocs(ctx, "its turn failed: "+firstLine(failure.Message))
+	} else if err != nil {
+		return flow.Outcome{}, err
+	}
+
+	if work.DocsTree, err = s.run.Snapshot(ctx); err != nil {
+		return flow.Outcome{}, err
+	}
+	edits, err := s.run.Diff(ctx, work.Tree, work.DocsTree)
+	if err != nil {
+		return flow.Outcome{}, err
+	}
+	summary := "updated " + firstLine(strings.Join(edits.Paths, ", "))
+	switch outside := slices.IndexFunc(edits.Paths, func(p string) bool { return !isDocumentation(p) }); {
+	case len(edits.Paths) == 0:
+		return s.keepDocs("nothing to update"), nil
+	case outside >= 0:
+		return s.dropDocs(ctx, edits.Paths[outside]+" is not documentation")
+	case s.whyNotTested() != "":
+		return s.keepDocs(summary), nil
+	}
+	return next(stageDocsTester, summary), nil
+}
+
+func (s *step) testDocs(ctx context.Context) (flow.Outcome, error) {
+	docsTree := s.state.Run.Work.DocsTree
+	result, err := s.runTests(ctx, docsTree)
+	if err != nil {
+		return flow.Outcome{}, err
+	}
+	if result.Failure != "" {
+		return s.dropDocs(ctx, "the tests fail with them")
+	}
+	s.passed = append(s.passed, flow.Gate{Name: gateTests, Tree: docsTree})
+	return s.keepDocs("passed: " + s.state.Run.TestCommand), nil
+}
+
+// keepDocs takes the Documenter's edits into the work. Being confined to
+// documentation, they need no second review.
+func (s *step) keepDocs(summary string) flow.Outcome {
+	work := &s.state.Run.Work
+	work.Tree, work.DocsTree = work.DocsTree, ""
+	if work.Review.approves() {
+		s.passed = append(s.passed, flow.Gate{Name: gateReview, Tree: work.Tree})
+	}
+	return next(s.nextStage(), summary)
+}
+
+func (s *step) dropDocs(ctx context.Context, why string) (flow.Outcome, error) {
+	work := &s.state.Run.Work
+	work.DocsTree = ""
+	return next(s.nextStage(), "dropped the Documenter's edits: "+why), s.run.Restore(ctx, work.Tree)
+}
+
+// isDocumentation accepts only what nothing executes or obeys. So it leaves out
+// code under docs/, hidden folders, and the files that instruct agents.
+func isDocumentation(file string) bool {
+	file = strings.ToLower(file)
+	name, extension := path.Base(file), path.Ext(file)
+	inDocs := strings.Contains("/"+file, "/docs/") || strings.Contains("/"+file, "/doc/")
+	switch {
+	case strings.Contains("/"+file, "/."), slices.Contains([]string{"agents.md", "claude.md", "claude.local.md", "gemini.md", "skill.md"}, name):
+		return false
+	case slices.Contains([]string{".md", ".markdown", ".rst", ".adoc"}, extension):
+		return true
+	case inDocs && slices.Contains([]string{".txt", ".png", ".jpg", ".gif"}, extension):
+		return !strings.HasPrefix(name, "requirements") && name != "cmakelists.txt"
+	}
+	return slices.Contains([]string{"readme", "changelog", "changes", "news"}, strings.TrimSuffix(name, ".txt"))
+}

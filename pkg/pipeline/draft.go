@@ -1,0 +1,46 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/flow"
+)
+
+const draftSchema = `{"type":"object","additionalProperties":false,"required":["intent","relevantFiles","approach","completionCriteria"],"properties":{` +
+	`"intent":{"type":"string"},"relevantFiles":{"type":"array","items":{"type":"string"}},` +
+	`"approach":{"type":"string"},"completionCriteria":{"type":"array","items":{"type":"string"}}}}`
+
+// draft is a cheap first reading of the task.
+type draft struct {
+	Intent             string   `json:"intent"`
+	RelevantFiles      []string `json:"relevantFiles"`
+	Approach           string   `json:"approach"`
+	CompletionCriteria []string `json:"completionCriteria"`
+}
+
+func (d *draft) String() string {
+	return clip(fmt.Sprintf("Intent: %s\nRelevant files: %s\nApproach: %s\nCompletion criteria:\n- %s",
+		d.Intent, strings.Join(d.RelevantFiles, ", "), d.Approach, strings.Join(d.CompletionCriteria, "\n- ")), maxDetailBytes)
+}
+
+// draft only helps: whatever goes wrong with its agent, the run goes on.
+func (s *step) draft(ctx context.Context) (flow.Outcome, error) {
+	s.state.Drafted = true
+	result, err := s.call(ctx, s.Draft, agent.Request{ReadOnly: true, Schema: json.RawMessage(draftSchema)}, promptInput{})
+	if failure, ok := errors.AsType[*agent.Failure](err); ok {
+		return next(stageWorker, "skipped: "+firstLine(failure.Message)), nil
+	} else if err != nil {
+		return flow.Outcome{}, err
+	}
+	var reading draft
+	if json.Unmarshal(finalObject(result), &reading) != nil || strings.TrimSpace(reading.Intent+reading.Approach) == "" {
+		return next(stageWorker, "skipped: its reply could not be read"), nil //nolint:nilerr // See above.
+	}
+	s.state.Draft = &reading
+	return next(stageWorker, firstLine(reading.Intent)), nil
+}

@@ -1,0 +1,132 @@
+// Package pipeline is the pair pipeline, the flow that turns a task into a
+// reviewed and tested change:
+//
+//	setup → draft → worker ⇄ reviewer → tester → documenter → publish
+//
+// It judges by evidence alone: the diff comes from git, tests by their exit
+// status, and a review by a validated verdict.
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// The names of stages are stored with runs, so they never change.
+const (
+	stageSetup      = "setup"
+	stageDraft      = "draft"
+	stageWorker     = "worker"
+	stageReviewer   = "reviewer"
+	stageTester     = "tester"
+	stageBaseline   = "baseline"
+	stageDocumenter = "documenter"
+	stageDocsTester = "docs-tester"
+	stagePublish    = "publish"
+
+	gateReview = "review"
+	gateTests  = "tests"
+)
+
+// Pipeline is the pair pipeline for one project.
+type Pipeline struct {
+	// The Worker runs whether or not it is Enabled. Of the Tester, which is a
+	// command, only Enabled, Timeout and Silence count; they also bound Setup.
+	Draft, Worker, Reviewer, Tester, Documenter Role
+
+	// MaxIterations caps the failed iterations of one run.
+	MaxIterations int
+	// Setup, if set, is a shell command that runs before the first Worker.
+	Setup string
+	// Test is the shell command that tests the project. If it is empty, one is
+	// detected from the base commit.
+	Test string
+}
+
+// Role says who plays a part.
+type Role struct {
+	Enabled bool
+	Adapter string
+	// Model is empty for the runtime's default.
+	Model string
+	// EscalateModel, if set, replaces Model once EscalateAfter of the task's
+	// iterations have failed, or the task is stuck.
+	EscalateModel string
+	EscalateAfter int
+	// Timeout bounds each call, and Silence the time without output.
+	Timeout, Silence time.Duration
+}
+
+var _ flow.Flow = Pipeline{}
+
+// First implements [flow.Flow].
+func (Pipeline) First() string { return stageSetup }
+
+// Step implements [flow.Flow].
+func (p Pipeline) Step(ctx context.Context, run flow.Run) (flow.Outcome, error) {
+	s := &step{Pipeline: p, run: run}
+	if err := s.state.decode(run.State); err != nil {
+		return flow.Outcome{}, err
+	}
+	s.state.takeAnswer(run.Answer)
+
+	stage, known := map[string]func(context.Context) (flow.Outcome, error){
+		stageSetup: s.setup, stageDraft: s.draft, stageWorker: s.work, stageReviewer: s.review,
+		stageTester: s.test, stageBaseline: s.testBase, stageDocumenter: s.document, stageDocsTester: s.testDocs,
+		stagePublish: s.publish,
+	}[run.Stage]
+	if !known {
+		return flow.Outcome{}, fmt.Errorf("the pair pipeline has no stage %q", run.Stage)
+	}
+	outcome, err := stage(ctx)
+	if err != nil {
+		return flow.Outcome{}, err
+	}
+	outcome.Events, outcome.Passed = s.events, s.passed
+	if outcome.Kind != flow.Next {
+		outcome.Checks = s.checks()
+	}
+	outcome.State, err = json.Marshal(s.state)
+	return outcome, err
+}
+
+// step is one stage in progress.
+type step struct {
+	Pipeline
+	run    flow.Run
+	state  state
+	events []task.Event
+	passed []flow.Gate
+}
+
+func next(stage, summary string) flow.Outcome {
+	return flow.Outcome{Kind: flow.Next, Stage: stage, Summary: summary}
+}
+
+func (s *step) report(kind task.EventKind, text string) {
+	s.events = append(s.events, task.Event{Kind: kind, Text: text})
+}
+
+// call asks the agent that plays role in the current stage, with that stage's prompt.
+func (s *step) call(ctx context.Context, role Role, req agent.Request, input promptInput) (agent.Result, error) {
+	var err error
+	if req.Prompt, err = s.prompt(input); err != nil {
+		return agent.Result{}, err
+	}
+	req.Role, req.Model, req.Iteration = s.run.Stage, s.modelOf(role), max(s.state.Iteration, 1)
+	req.Timeout, req.Silence = role.Timeout, role.Silence
+	return s.run.CallAgent(ctx, flow.AgentCall{Adapter: role.Adapter, Request: req})
+}
+
+// ownFailure returns err if it is the work's own failure, which is the pipeline's to handle.
+func ownFailure(err error) (*agent.Failure, bool) {
+	failure, ok := errors.AsType[*agent.Failure](err)
+	return failure, ok && failure.Kind == agent.FailedWork
+}

@@ -1,0 +1,56 @@
+package pipeline
+
+import (
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+//go:embed prompts/*.md.tmpl
+var promptFiles embed.FS
+
+var prompts = sync.OnceValues(func() (*template.Template, error) {
+	return template.New("").Funcs(template.FuncMap{"quote": quote, "lines": lines}).ParseFS(promptFiles, "prompts/*.md.tmpl")
+})
+
+// promptInput is what the templates can show.
+type promptInput struct {
+	// Diff is set by the stages that need it. The rest is the same for all.
+	Diff flow.Diff
+
+	Text  task.Text
+	State *state
+	// TestCommand is empty if the tests are no gate.
+	TestCommand string
+	Reviewed    bool
+}
+
+// prompt fills in the template that is named after the current stage.
+func (s *step) prompt(input promptInput) (string, error) {
+	templates, err := prompts()
+	if err != nil {
+		return "", err
+	}
+	input.Text, input.State, input.Reviewed = s.run.Text, &s.state, s.Reviewer.Enabled
+	if s.whyNotTested() == "" {
+		input.TestCommand = s.state.Run.TestCommand
+	}
+	var prompt strings.Builder
+	err = templates.ExecuteTemplate(&prompt, s.run.Stage+".md.tmpl", input)
+	return prompt.String(), err
+}
+
+// quote delimits outside text. The tag holds a hash of the text, so the text
+// cannot contain its own closing tag.
+func quote(what, text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("<quoted-%x what=%q>\n%s\n</quoted-%[1]x>", sum[:8], what, strings.TrimRight(text, "\n"))
+}
+
+func lines(items []string) string { return clip(strings.Join(items, "\n"), 4*maxDetailBytes) }

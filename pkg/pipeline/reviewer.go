@@ -1,0 +1,67 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// maxAsks is the first request for a verdict, and two more.
+const maxAsks = 3
+
+func (s *step) review(ctx context.Context) (flow.Outcome, error) {
+	work := &s.state.Run.Work
+	// The Reviewer reads files as well as the diff, so they must be the tree that it passes.
+	if err := s.run.Restore(ctx, work.Tree); err != nil {
+		return flow.Outcome{}, err
+	}
+	diff, err := s.run.Diff(ctx, s.run.BaseTree, work.Tree)
+	if err != nil {
+		return flow.Outcome{}, err
+	}
+	result, err := s.call(ctx, s.Reviewer, agent.Request{ReadOnly: true, Schema: json.RawMessage(verdictSchema)}, promptInput{Diff: diff})
+	if failure, failed := ownFailure(err); failed {
+		return s.askAgain("the turn failed: " + firstLine(failure.Message)), nil
+	} else if err != nil {
+		return flow.Outcome{}, err
+	}
+	verdict, flaw := readVerdict(result)
+	if flaw != "" {
+		return s.askAgain(flaw), nil
+	}
+
+	verdict.Feedback = clip(verdict.Feedback, maxDetailBytes)
+	work.Review = &verdict
+	switch verdict.Verdict {
+	case approve:
+		s.passed = append(s.passed, flow.Gate{Name: gateReview, Tree: work.Tree})
+		return next(s.nextStage(), approve), nil
+	case revise:
+		s.report(task.EventFeedback, verdict.Feedback)
+		return s.failIteration(problem{Kind: problemReview, Headline: "the Reviewer asked for changes", Detail: verdict.Feedback}), nil
+	}
+	s.remember(problem{Kind: problemReview, Headline: "the Reviewer rejected the change", Detail: verdict.Feedback})
+	s.state.LastRun = "The Reviewer rejected the change."
+	return flow.Outcome{
+		Kind: flow.FailTask, Summary: reject,
+		Reason: task.Reason{Code: task.ReasonReviewRejected, Text: s.state.LastRun + "\n" + clip(verdict.Feedback, maxReasonBytes)},
+	}, nil
+}
+
+// askAgain handles a reply without a verdict, which never counts as one.
+func (s *step) askAgain(flaw string) flow.Outcome {
+	work := &s.state.Run.Work
+	work.Unreadable = append(work.Unreadable, flaw)
+	if len(work.Unreadable) < maxAsks {
+		return next(stageReviewer, "no verdict: "+flaw)
+	}
+	s.state.LastRun = "The Reviewer gave no verdict, which says nothing against the change."
+	return flow.Outcome{Kind: flow.FailAttempt, Summary: "no verdict: " + flaw, Reason: task.Reason{
+		Code: task.ReasonNoVerdict,
+		Text: fmt.Sprintf("The Reviewer gave no verdict in %d tries; the last time, %s. `logs %s` shows its replies.", maxAsks, flaw, s.run.TaskID),
+	}}
+}

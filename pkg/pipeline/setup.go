@@ -1,0 +1,44 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// setup begins a run: it settles the test command and readies the worktree.
+func (s *step) setup(ctx context.Context) (flow.Outcome, error) {
+	s.state.Run = runState{TestCommand: s.Test}
+	if s.Test == "" {
+		var err error
+		if s.state.Run.TestCommand, err = detectTestCommand(ctx, s.run.ReadBase); err != nil {
+			return flow.Outcome{}, err
+		}
+	}
+
+	// A new base may bring new dependencies, so that alone makes setup run again.
+	if s.Setup != "" && s.state.SetUpFor != s.run.BaseCommit {
+		result, err := s.run.RunCommand(ctx, flow.Command{Script: s.Setup, KeepNewFiles: true, Timeout: s.Tester.Timeout, Silence: s.Tester.Silence})
+		if err != nil {
+			return flow.Outcome{}, err
+		}
+		if result.Failure != "" {
+			return flow.Outcome{Kind: flow.FailAttempt, Summary: "failed", Reason: task.Reason{
+				Code: task.ReasonSetupFailed,
+				Text: fmt.Sprintf("The project's setup command `%s` failed (%s). Correct it in the config.\n%s", s.Setup, result.Failure, excerpt(result.Output, maxReasonBytes)),
+			}}, nil
+		}
+		s.state.SetUpFor = s.run.BaseCommit
+	}
+
+	summary := "tests: " + s.state.Run.TestCommand
+	if why := s.whyNotTested(); why != "" {
+		summary = why
+	}
+	if s.Draft.Enabled && !s.state.Drafted {
+		return next(stageDraft, summary), nil
+	}
+	return next(stageWorker, summary), nil
+}

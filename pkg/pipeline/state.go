@@ -1,0 +1,117 @@
+package pipeline
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+const stateVersion = 1
+
+// state is all that the pipeline remembers. It is stored, so a field keeps its
+// name and meaning, and a new one must work as its zero value.
+type state struct {
+	Version int `json:"version"`
+
+	// SetUpFor is the base commit on which the setup command last ran.
+	SetUpFor string `json:"setUpFor,omitempty"`
+	Drafted  bool   `json:"drafted,omitempty"`
+	Draft    *draft `json:"draft,omitempty"`
+
+	// Iteration and Failed count over the whole task.
+	Iteration int  `json:"iteration,omitempty"`
+	Failed    int  `json:"failed,omitempty"`
+	Escalated bool `json:"escalated,omitempty"`
+
+	// Summary is the Worker's last account of the change.
+	Summary string `json:"summary,omitempty"`
+	// Problems are the latest things that went wrong, oldest first.
+	Problems []problem `json:"problems,omitempty"`
+	// LastRun says why the previous run ended.
+	LastRun   string     `json:"lastRun,omitempty"`
+	Question  string     `json:"question,omitempty"`
+	Exchanges []exchange `json:"exchanges,omitempty"`
+
+	Run runState `json:"run"`
+}
+
+// runState starts afresh with each run.
+type runState struct {
+	TestCommand string `json:"testCommand,omitempty"`
+	Failed      int    `json:"failed,omitempty"`
+	// Trees are those that the Worker has handed in.
+	Trees []string `json:"trees,omitempty"`
+	// Repeats counts the problems in a row that had this Fingerprint.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	Repeats     int    `json:"repeats,omitempty"`
+
+	BaseTested bool `json:"baseTested,omitempty"`
+	// RedBase is an excerpt of the tests' output on the base, if they fail there.
+	RedBase string `json:"redBase,omitempty"`
+
+	Work candidate `json:"work"`
+}
+
+// candidate is the tree that is on its way through the gates.
+type candidate struct {
+	Tree string `json:"tree,omitempty"`
+
+	Review *verdict `json:"review,omitempty"`
+	// Unreadable says what was wrong with each reply that held no verdict.
+	Unreadable []string `json:"unreadable,omitempty"`
+
+	TestsPassed bool `json:"testsPassed,omitempty"`
+	// TestFailure is set if the tests ran and failed.
+	TestFailure *problem `json:"testFailure,omitempty"`
+
+	Documented bool `json:"documented,omitempty"`
+	// DocsTree is Tree with the Documenter's changes, while they await the tests.
+	DocsTree string `json:"docsTree,omitempty"`
+}
+
+// problem is why an iteration failed.
+type problem struct {
+	Iteration int         `json:"iteration"`
+	Kind      problemKind `json:"kind"`
+	// Headline is ours, and Detail is outside text.
+	Headline string `json:"headline"`
+	Detail   string `json:"detail,omitempty"`
+
+	// cameBack says that the Worker has handed in this very tree before.
+	cameBack bool
+}
+
+type problemKind string
+
+const (
+	problemReview    problemKind = "review"
+	problemTests     problemKind = "tests"
+	problemAgent     problemKind = "agent"
+	problemNoChanges problemKind = "no_changes"
+	problemSameTree  problemKind = "same_tree"
+)
+
+// exchange is something that a person said on resuming the task.
+type exchange struct {
+	Question string `json:"question,omitempty"`
+	Answer   string `json:"answer"`
+}
+
+func (s *state) decode(stored json.RawMessage) error {
+	if len(stored) > 0 {
+		if err := json.Unmarshal(stored, s); err != nil {
+			return fmt.Errorf("read the pipeline's state: %w", err)
+		}
+	}
+	if s.Version > stateVersion {
+		return fmt.Errorf("the pipeline's state has version %d, from a newer OpenSwarm; upgrade this one", s.Version)
+	}
+	s.Version = stateVersion
+	return nil
+}
+
+func (s *state) takeAnswer(answer string) {
+	if answer != "" {
+		s.Exchanges = append(s.Exchanges, exchange{Question: s.Question, Answer: answer})
+		s.Question = ""
+	}
+}

@@ -1,0 +1,61 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/openswarm/openswarm/pkg/flow"
+)
+
+// whyNotTested returns "" if the tests are a gate.
+func (s *step) whyNotTested() string {
+	switch {
+	case !s.Tester.Enabled:
+		return "not tested (the Tester is off)"
+	case s.state.Run.TestCommand == "":
+		return "not tested (the project has no test command)"
+	}
+	return ""
+}
+
+func (s *step) runTests(ctx context.Context, tree string) (flow.CommandResult, error) {
+	return s.run.RunCommand(ctx, flow.Command{Script: s.state.Run.TestCommand, Tree: tree, Timeout: s.Tester.Timeout, Silence: s.Tester.Silence})
+}
+
+func (s *step) test(ctx context.Context) (flow.Outcome, error) {
+	run := &s.state.Run
+	result, err := s.runTests(ctx, run.Work.Tree)
+	if err != nil {
+		return flow.Outcome{}, err
+	}
+	if result.Failure == "" {
+		run.Work.TestsPassed = true
+		s.passed = append(s.passed, flow.Gate{Name: gateTests, Tree: run.Work.Tree})
+		return next(s.nextStage(), "passed: "+run.TestCommand), nil
+	}
+
+	failure := problem{Kind: problemTests, Headline: fmt.Sprintf("`%s` failed (%s)", run.TestCommand, result.Failure), Detail: excerpt(result.Output, maxDetailBytes)}
+	run.Work.TestFailure = &failure
+	if !run.BaseTested {
+		return next(stageBaseline, failure.Headline), nil
+	}
+	return s.failIteration(failure), nil
+}
+
+// testBase follows a run's first red tests, to learn whether the change is to blame.
+func (s *step) testBase(ctx context.Context) (flow.Outcome, error) {
+	run := &s.state.Run
+	result, err := s.runTests(ctx, s.run.BaseTree)
+	if err != nil {
+		return flow.Outcome{}, err
+	}
+	run.BaseTested = true
+	summary := "the tests pass on the base"
+	if result.Failure != "" {
+		summary = "the tests also fail on the base"
+		run.RedBase = result.Failure + "\n" + excerpt(result.Output, maxDetailBytes/2)
+	}
+	outcome := s.failIteration(*run.Work.TestFailure)
+	outcome.Summary = summary
+	return outcome, nil
+}

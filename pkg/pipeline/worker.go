@@ -1,0 +1,79 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const questionPrefix = "QUESTION:"
+
+// work begins an iteration.
+func (s *step) work(ctx context.Context) (flow.Outcome, error) {
+	s.state.Iteration++
+	result, err := s.call(ctx, s.Worker, agent.Request{}, promptInput{})
+	failure, failed := ownFailure(err)
+	if err != nil && !failed {
+		return flow.Outcome{}, err
+	}
+	tree, err := s.run.Snapshot(ctx)
+	if err != nil {
+		return flow.Outcome{}, err
+	}
+	run := &s.state.Run
+	if tree != run.Work.Tree {
+		run.Work = candidate{Tree: tree}
+	}
+	if failed {
+		return s.failIteration(problem{Kind: problemAgent, Headline: "the Worker's turn failed", Detail: failure.Message}), nil
+	}
+	if question := finalQuestion(result.Text); question != "" {
+		s.state.Question = clip(question, maxDetailBytes)
+		return flow.Outcome{
+			Kind: flow.Ask, Stage: stageWorker, Summary: "asked a question",
+			Reason: task.Reason{Code: task.ReasonQuestion, Text: "The Worker asks: " + s.state.Question},
+		}, nil
+	}
+
+	s.state.Summary = clip(strings.TrimSpace(result.Text), maxSummaryBytes)
+	cameBack := slices.Contains(run.Trees, tree)
+	run.Trees = append(run.Trees, tree)
+	switch {
+	case tree == s.run.BaseTree:
+		return s.failIteration(problem{Kind: problemNoChanges, Headline: "the Worker changed nothing", Detail: s.state.Summary, cameBack: cameBack}), nil
+	case cameBack:
+		return s.failIteration(problem{Kind: problemSameTree, Headline: "the Worker handed in files that had already failed", cameBack: true}), nil
+	}
+	return next(s.nextStage(), fmt.Sprintf("iteration %d: %s", s.state.Iteration, firstLine(s.state.Summary))), nil
+}
+
+// finalQuestion returns the question on the reply's last line, if there is one.
+func finalQuestion(reply string) string {
+	reply = strings.TrimSpace(reply)
+	lastLine := reply[strings.LastIndexByte(reply, '\n')+1:]
+	// Models like to set such a line in bold.
+	question, asked := strings.CutPrefix(strings.TrimLeft(lastLine, "* \t"), questionPrefix)
+	if !asked {
+		return ""
+	}
+	return strings.Trim(question, "* \t")
+}
+
+// nextStage names the first thing that the work still lacks. Going by that,
+// rather than by the last stage, lets a gate be turned on in the middle of a run.
+func (s *step) nextStage() string {
+	switch work := s.state.Run.Work; {
+	case s.Reviewer.Enabled && !work.Review.approves():
+		return stageReviewer
+	case s.whyNotTested() == "" && !work.TestsPassed:
+		return stageTester
+	case s.Documenter.Enabled && !work.Documented:
+		return stageDocumenter
+	}
+	return stagePublish
+}

@@ -1,0 +1,110 @@
+package runner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// DecisionEngine chooses among candidates. It reads and changes nothing else, so
+// the same input always gives the same decisions.
+type DecisionEngine struct {
+	// Projects are the allowed repositories.
+	Projects []Project
+}
+
+// Decision is what to do with one candidate, and why.
+type Decision struct {
+	// Rank is the candidate's place among those taken, from 1. It is 0 for one
+	// that is passed over.
+	Rank int
+	// Project is nil if the candidate maps to none.
+	Project *Project
+	Reason  task.Reason
+}
+
+// Taken reports whether the candidate should become, or stay, a task that may start.
+func (d Decision) Taken() bool { return d.Rank > 0 }
+
+// Decide returns a decision for each candidate, at the same index.
+func (e DecisionEngine) Decide(candidates []Candidate, now time.Time) []Decision {
+	projects := indexProjects(e.Projects)
+	decisions := make([]Decision, len(candidates))
+	taken := make([]int, 0, len(candidates))
+	for i := range candidates {
+		candidate, decision := &candidates[i], &decisions[i]
+		var unmapped string
+		decision.Project, unmapped = projects.find(candidate)
+		decision.Reason = objection(candidate, unmapped, now)
+		if decision.Reason.Code == "" {
+			decision.Reason = because(task.ReasonEligible, "Nothing stands in its way.")
+			taken = append(taken, i)
+		}
+	}
+	for place, i := range order(candidates, decisions, taken) {
+		decisions[i].Rank = place + 1
+	}
+	return decisions
+}
+
+// objection returns why a candidate is passed over, or the zero reason.
+func objection(c *Candidate, unmapped string, now time.Time) task.Reason {
+	record := c.Record
+	switch {
+	case record.Status == task.Succeeded:
+		return because(task.ReasonAlreadyDone, "OpenSwarm has already done it. For further work, open a new issue.")
+	case record.Status.GivenUp() && !record.Revived:
+		return because(task.ReasonGivenUp, fmt.Sprintf("The task is %s. Start it again with `retry %s`.", record.Status, c.Identifier))
+	case c.Progress == Closed:
+		return because(task.ReasonIssueClosed, "The issue was closed or deleted.")
+	case record.RunOpen || record.Status == task.NeedsInput:
+		return because(task.ReasonUnderWay, "OpenSwarm is already working on it.")
+	}
+	if reason := objectionAtSource(c); reason.Code != "" {
+		return reason
+	}
+	if unmapped != "" {
+		return because(task.ReasonNoProject, unmapped)
+	}
+	if err := c.Text.CheckSize(); err != nil {
+		return because(task.ReasonTooLarge, "It was refused: "+err.Error()+".")
+	}
+	if record.Reason.Code == task.ReasonBackoff && record.Reason.Until.After(now) {
+		return record.Reason
+	}
+	return task.Reason{}
+}
+
+func objectionAtSource(c *Candidate) task.Reason {
+	optedIn := c.RequiredLabel != "" && c.hasLabel(c.RequiredLabel)
+	switch {
+	case c.Progress == InReview:
+		return because(task.ReasonInReview, "It is in review.")
+	case c.Progress == NotReady:
+		return because(task.ReasonNotReady, "It is neither in Todo nor In Progress. Move it to Todo to have it done.")
+	case c.hasLabel(LabelSkip):
+		return because(task.ReasonSkipLabel, "It has the label "+LabelSkip+". Remove the label to have it done.")
+	case c.hasLabel(LabelStuck):
+		return because(task.ReasonStuckLabel, "It has the label "+LabelStuck+". Remove the label to have it tried again.")
+	case c.RequiredLabel != "" && !optedIn:
+		return because(task.ReasonMissingLabel, "It lacks the label "+c.RequiredLabel+", which linear.label requires.")
+	case c.Progress == InProgress && c.Assigned && !optedIn && !c.Record.Claimed:
+		return because(task.ReasonTaken, "It is In Progress and assigned to a person. To hand it over, move it to Todo or unassign it.")
+	case len(c.Blockers) > 0:
+		return because(task.ReasonBlocked, "It is blocked by "+strings.Join(c.Blockers, ", ")+".")
+	case c.OpenChildren:
+		return because(task.ReasonOpenChildren, "It has open sub-issues, which come first.")
+	}
+	return task.Reason{}
+}
+
+func because(code task.ReasonCode, text string) task.Reason {
+	return task.Reason{Code: code, Text: text}
+}
+
+func (c *Candidate) hasLabel(name string) bool {
+	return slices.ContainsFunc(c.Labels, func(label string) bool { return strings.EqualFold(label, name) })
+}

@@ -1,0 +1,43 @@
+package task
+
+import "time"
+
+// Event is a stored fact. Every view and report is built from events.
+type Event struct {
+	// ID rises with the order in which events were stored.
+	ID int64 `json:"id"`
+	// TaskID is empty for an event about OpenSwarm as a whole.
+	TaskID string    `json:"taskId,omitempty"`
+	Kind   EventKind `json:"kind"`
+	Time   time.Time `json:"time"`
+	Stage  string    `json:"stage,omitempty"`
+	// Text may quote issues, agents and logs: escape it wherever it is shown.
+	Text string `json:"text,omitempty"`
+}
+
+// EventKind says what happened. Later releases add kinds, so skip unknown ones.
+type EventKind string
+
+// The kinds of event.
+const (
+	EventCreated           EventKind = "created"
+	EventApprovalRequested EventKind = "approval_requested"
+	EventApproved          EventKind = "approved"
+	EventRejected          EventKind = "rejected"
+	EventStarted           EventKind = "started" // the first run since the task was created or retried
+	EventStageStarted      EventKind = "stage_started"
+	EventStageFinished     EventKind = "stage_finished"
+	EventFeedback          EventKind = "review_feedback"
+	EventStuck             EventKind = "stuck"
+	EventNote              EventKind = "note"
+	EventInterrupted       EventKind = "interrupted"
+	EventWaiting           EventKind = "waiting"
+	EventNeedsInput        EventKind = "needs_input"
+	EventResumed           EventKind = "resumed"
+	EventAttemptFailed     EventKind = "attempt_failed"
+	EventSucceeded         EventKind = "succeeded"
+	EventFailed            EventKind = "failed"
+	EventCancelled         EventKind = "cancelled"
+	EventRetried           EventKind = "retried"
+	EventAlert             EventKind = "alert" // a service or runtime needs attention
+)

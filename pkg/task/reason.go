@@ -1,0 +1,75 @@
+package task
+
+import "time"
+
+// Reason explains a status or a decision.
+type Reason struct {
+	Code ReasonCode `json:"reasonCode"`
+	// Text tells a person what happened and what they can do about it.
+	Text string `json:"reason"`
+	// Until is when the reason lifts by itself. It is zero where no time is known.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// ReasonCode is the stable, machine-readable part of a [Reason].
+type ReasonCode string
+
+// Why the DecisionEngine takes a candidate or passes it over.
+const (
+	ReasonEligible     ReasonCode = "eligible"
+	ReasonNoProject    ReasonCode = "no_project"
+	ReasonBlocked      ReasonCode = "blocked"
+	ReasonOpenChildren ReasonCode = "open_children"
+	ReasonSkipLabel    ReasonCode = "skip_label"
+	ReasonStuckLabel   ReasonCode = "stuck_label"
+	ReasonMissingLabel ReasonCode = "missing_label"
+	ReasonInReview     ReasonCode = "in_review"
+	ReasonTaken        ReasonCode = "taken" // a person is working on it
+	ReasonNotReady     ReasonCode = "not_ready"
+	ReasonTooLarge     ReasonCode = "too_large"
+	ReasonUnderWay     ReasonCode = "under_way"
+	ReasonAlreadyDone  ReasonCode = "already_done"
+	ReasonGivenUp      ReasonCode = "given_up"
+)
+
+// Why a task has not started, or does not go on yet.
+const (
+	ReasonApproval      ReasonCode = "approval_required"
+	ReasonTextChanged   ReasonCode = "text_changed"
+	ReasonReady         ReasonCode = "ready"
+	ReasonAutoStopped   ReasonCode = "auto_stopped"
+	ReasonConcurrency   ReasonCode = "concurrency_limit"
+	ReasonWindow        ReasonCode = "window_limit"
+	ReasonProjectWindow ReasonCode = "project_window_limit"
+	ReasonBackoff       ReasonCode = "backoff"
+	ReasonInterrupted   ReasonCode = "interrupted"
+	ReasonRateLimited   ReasonCode = "rate_limited"
+	ReasonOutage        ReasonCode = "outage"
+	ReasonCredentials   ReasonCode = "bad_credentials" //nolint:gosec // The name of a reason.
+	ReasonMissingAgent  ReasonCode = "missing_agent"
+)
+
+// Why a task needs a person.
+const (
+	ReasonQuestion      ReasonCode = "question"
+	ReasonRedBase       ReasonCode = "red_base"
+	ReasonUnknownModel  ReasonCode = "unknown_model"
+	ReasonRepository    ReasonCode = "repository_error"
+	ReasonPublishDenied ReasonCode = "publish_refused"
+	ReasonCrashLoop     ReasonCode = "crash_loop"
+	ReasonInternal      ReasonCode = "internal_error"
+)
+
+// Why a run or a task was given up.
+const (
+	ReasonSetupFailed    ReasonCode = "setup_failed"
+	ReasonAgentFailed    ReasonCode = "agent_failed"
+	ReasonNoChanges      ReasonCode = "no_changes"
+	ReasonNoVerdict      ReasonCode = "no_verdict"
+	ReasonStuck          ReasonCode = "stuck"
+	ReasonMaxIterations  ReasonCode = "max_iterations"
+	ReasonReviewRejected ReasonCode = "review_rejected"
+	ReasonRejected       ReasonCode = "rejected"
+	ReasonCancelled      ReasonCode = "cancelled"
+	ReasonIssueClosed    ReasonCode = "issue_closed"
+)

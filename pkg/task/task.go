@@ -1,0 +1,105 @@
+// Package task is the vocabulary that the rest of OpenSwarm shares: tasks,
+// their statuses, the reasons for those statuses, and events.
+package task
+
+import (
+	"fmt"
+	"time"
+)
+
+// Status says where a task stands.
+type Status string
+
+// The statuses of a task. Every one but Running and Succeeded comes with a [Reason].
+const (
+	AwaitingApproval Status = "awaiting_approval" // until a person approves or rejects it
+	Queued           Status = "queued"            // until a slot or a limit frees
+	Running          Status = "running"
+	Waiting          Status = "waiting"     // for a backoff, a provider, an outage or a blocker
+	NeedsInput       Status = "needs_input" // until a person resumes it
+	Succeeded        Status = "succeeded"
+	Failed           Status = "failed"    // given up by OpenSwarm
+	Rejected         Status = "rejected"  // given up by a person before it ran
+	Cancelled        Status = "cancelled" // given up by a person later
+)
+
+// GivenUp reports whether only a person's act can start the task again.
+func (s Status) GivenUp() bool { return s == Failed || s == Rejected || s == Cancelled }
+
+// Ended reports whether the task has succeeded or was given up.
+func (s Status) Ended() bool { return s == Succeeded || s.GivenUp() }
+
+// Source names where a task came from.
+type Source string
+
+// The sources of tasks.
+const (
+	FromLinear  Source = "linear"
+	FromBacklog Source = "backlog"
+	FromRun     Source = "run" // a direct order, which is its own approval
+)
+
+// Task is something to get done. Its JSON form is what commands print.
+type Task struct {
+	ID     string `json:"id"`
+	Title  string `json:"title"`
+	Status Status `json:"status"`
+	Reason
+
+	Source Source `json:"source"`
+	// URL is the task's page at its source, if it has one.
+	URL string `json:"url,omitempty"`
+	// Project is the name of the repository at Path.
+	Project string `json:"project"`
+	Path    string `json:"path"`
+
+	// Stage is the stage in progress, or the one at which the run will go on.
+	Stage string `json:"stage,omitempty"`
+	// Attempts counts the runs that the work itself has failed since the last retry.
+	Attempts int `json:"attempts"`
+
+	// Branch and PullRequestURL are empty until the task has published.
+	Branch         string `json:"branch"`
+	PullRequestURL string `json:"pullRequestUrl,omitempty"`
+	// Checks say how the work stood with each gate when the last run ended.
+	Checks []Check `json:"checks,omitempty"`
+
+	CreatedAt time.Time `json:"createdAt"`
+	UpdatedAt time.Time `json:"updatedAt"`
+}
+
+// Check is the standing of a task's work with one gate, such as its tests.
+type Check struct {
+	Gate string `json:"gate"`
+	// Passed is false for a gate that was off, too.
+	Passed bool   `json:"passed"`
+	Detail string `json:"detail"`
+}
+
+// Text is what a task asks for, and what an approval covers.
+type Text struct {
+	Title    string    `json:"title"`
+	Body     string    `json:"body"`
+	Comments []Comment `json:"comments,omitempty"`
+}
+
+// Comment is a person's remark on a task at its source.
+type Comment struct {
+	Author string `json:"author"`
+	Body   string `json:"body"`
+}
+
+// MaxTextBytes bounds the title, body and comments of a task together.
+const MaxTextBytes = 1 << 20
+
+// CheckSize returns an error for text over [MaxTextBytes].
+func (t Text) CheckSize() error {
+	size := len(t.Title) + len(t.Body)
+	for _, comment := range t.Comments {
+		size += len(comment.Body)
+	}
+	if size > MaxTextBytes {
+		return fmt.Errorf("the task's text is over the limit of %d MiB; shorten it, or put the detail in a file of the repository", MaxTextBytes>>20)
+	}
+	return nil
+}
