@@ -138,15 +138,12 @@ func (e *Engine) Resume(ctx context.Context, id, answer, by string) (store.Task,
 	})
 }
 
-// ChangeSettings edits the settings, and returns them as they then stand.
-func (e *Engine) ChangeSettings(ctx context.Context, edit func(*store.Settings)) (store.Settings, error) {
-	var settings store.Settings
-	err := e.update(ctx, func(c *change) error {
+// ChangeSettings edits the settings.
+func (e *Engine) ChangeSettings(ctx context.Context, edit func(*store.Settings)) error {
+	return e.update(ctx, func(c *change) error {
 		edit(&c.settings)
-		settings = c.settings
-		return c.SaveSettings(ctx, settings)
+		return c.SaveSettings(ctx, c.settings)
 	})
-	return settings, err
 }
 
 // Configured returns the part of cfg that [store.Settings] keeps.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/ratelimit"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -122,12 +123,11 @@ func describeCalls(calls []store.AgentCall) string {
 			models = append(models, model)
 		}
 	}
-	return fmt.Sprintf("Models: %s\nCost: %s\n", strings.Join(models, ", "), DescribeCost(calls))
+	return fmt.Sprintf("Models: %s\nCost: %s\n", strings.Join(models, ", "), DescribeCost(store.TotalUsage(calls)))
 }
 
 // DescribeCost words what calls have cost. An unknown cost never shows as zero.
-func DescribeCost(calls []store.AgentCall) string {
-	total := store.TotalUsage(calls)
+func DescribeCost(total agent.Usage) string {
 	if !total.CostKnown && total.CostUSD == 0 {
 		return "unknown (the agent does not report it)"
 	}

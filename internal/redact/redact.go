@@ -44,9 +44,13 @@ func (s *Secrets) Add(values ...string) {
 
 // Clean returns text without secrets, as UTF-8 without NULs: fit for any database.
 func (s *Secrets) Clean(text string) string {
-	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "")
-	cleaned, _ := s.hide([]byte(text), true)
-	return string(cleaned)
+	return s.Hide(strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", ""))
+}
+
+// Hide returns text without secrets, and otherwise byte for byte.
+func (s *Secrets) Hide(text string) string {
+	safe, _ := s.hide([]byte(text), true)
+	return string(safe)
 }
 
 // hide masks the secrets in data. Unless data is the end of its stream, a tail

@@ -1,0 +1,114 @@
+package control
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/ratelimit"
+	"github.com/openswarm/openswarm/pkg/runner"
+)
+
+// Auto is the state of autonomous mode.
+type Auto struct {
+	Enabled     bool   `json:"enabled"`
+	Schedule    string `json:"schedule"`
+	PairMode    bool   `json:"pairMode"`
+	AutoApprove bool   `json:"autoApprove"`
+
+	LastHeartbeat time.Time `json:"lastHeartbeat,omitzero"`
+	// NextHeartbeat is zero while autonomous mode is stopped, or no daemon runs.
+	NextHeartbeat time.Time `json:"nextHeartbeat,omitzero"`
+}
+
+// Turbo is the state of turbo.
+type Turbo struct {
+	Active bool      `json:"active"`
+	Until  time.Time `json:"until,omitzero"`
+	// Starts counts those in the last 24 hours that only turbo allowed.
+	Starts           int `json:"starts"`
+	DailyCap         int `json:"dailyCap"`
+	HeartbeatSeconds int `json:"heartbeatSeconds"`
+}
+
+// Pace returns the heartbeat's pace under the given settings.
+func Pace(settings store.Settings) runner.Pace {
+	schedule, _ := runner.ParseSchedule(settings.CurrentSchedule()) // it was checked before it was stored
+	return runner.Pace{
+		Enabled: settings.IsEnabled(), Schedule: schedule, Requested: settings.BeatRequested,
+		Turbo: settings.Turbo, TurboEvery: settings.Configured.TurboHeartbeat,
+	}
+}
+
+// adopt lays the settings over this process's config, unless a daemon's is in
+// force. Finding no config file says nothing against the one that a daemon last had.
+func (s *Service) adopt(settings *store.Settings) {
+	neverAdopted := settings.Configured == store.Configured{}
+	if neverAdopted || (s.config.Path != "" && !s.registry.Daemon().Running) {
+		settings.Adopt(engine.Configured(s.config))
+	}
+}
+
+func (s *Service) changeSettings(ctx context.Context, edit func(*store.Settings)) (Status, error) {
+	err := s.engine.ChangeSettings(ctx, func(settings *store.Settings) {
+		s.adopt(settings)
+		edit(settings)
+	})
+	if err != nil {
+		return Status{}, err
+	}
+	return s.Status(ctx)
+}
+
+// StartAuto turns autonomous mode on. An empty schedule keeps the current one,
+// and pair can only turn the Reviewer on.
+func (s *Service) StartAuto(ctx context.Context, schedule string, pair bool) (Status, error) {
+	if schedule = strings.Join(strings.Fields(schedule), " "); schedule != "" {
+		if _, err := runner.ParseSchedule(schedule); err != nil {
+			return Status{}, &InvalidError{Text: err.Error()}
+		}
+	}
+	return s.changeSettings(ctx, func(settings *store.Settings) {
+		settings.BeatRequested = settings.BeatRequested || (!settings.IsEnabled() && s.registry.Daemon().Running)
+		settings.Enabled = store.To(true)
+		if schedule != "" {
+			settings.Schedule = store.To(schedule)
+		}
+		if pair {
+			settings.PairMode = store.To(true)
+		}
+	})
+}
+
+// StopAuto stops heartbeats, and holds each task that has not begun until a
+// person orders it. Runs that have begun go on.
+func (s *Service) StopAuto(ctx context.Context) (Status, error) {
+	return s.changeSettings(ctx, func(settings *store.Settings) {
+		settings.Enabled, settings.BeatRequested, settings.StoppedAt = store.To(false), false, time.Now().Truncate(time.Millisecond)
+	})
+}
+
+// RequestHeartbeat has the daemon look for work now, also while autonomous mode is stopped.
+func (s *Service) RequestHeartbeat(ctx context.Context) (Status, error) {
+	if !s.registry.Daemon().Running {
+		return Status{}, &engine.RefusalError{Text: "no daemon is running; start one with `openswarm start`, which begins with a heartbeat"}
+	}
+	return s.changeSettings(ctx, func(settings *store.Settings) { settings.BeatRequested = true })
+}
+
+// SetAutoApprove says whether tasks start without approval.
+func (s *Service) SetAutoApprove(ctx context.Context, on bool) (Status, error) {
+	return s.changeSettings(ctx, func(settings *store.Settings) { settings.AutoApprove = store.To(on) })
+}
+
+// SetTurbo turns turbo off, or on for its whole duration from now.
+func (s *Service) SetTurbo(ctx context.Context, on bool) (Status, error) {
+	return s.changeSettings(ctx, func(settings *store.Settings) {
+		if settings.Turbo = (ratelimit.Turbo{}); on {
+			now := time.Now().Truncate(time.Millisecond)
+			settings.Turbo = ratelimit.Turbo{Since: now, Until: now.Add(settings.Configured.TurboDuration)}
+		}
+	})
+}

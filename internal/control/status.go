@@ -1,0 +1,93 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/presence"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/ratelimit"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// Status is OpenSwarm at a glance.
+type Status struct {
+	Daemon presence.Daemon `json:"daemon"`
+	Auto   Auto            `json:"auto"`
+	Turbo  Turbo           `json:"turbo"`
+	Window Window          `json:"window"`
+
+	MaxConcurrentTasks int `json:"maxConcurrentTasks"`
+	// Counts has the number of tasks in each status that any task has.
+	Counts map[task.Status]int `json:"counts"`
+	// Running and NeedsInput list the tasks in those statuses.
+	Running    []task.Task `json:"running"`
+	NeedsInput []task.Task `json:"needsInput"`
+
+	// Problems are those of services and runtimes.
+	Problems []store.Condition `json:"problems"`
+	// UndeliveredEffects counts the writes that wait for Linear or Discord.
+	UndeliveredEffects int `json:"undeliveredEffects"`
+}
+
+// Window is the use of the overall rolling window.
+type Window struct {
+	Starts   int `json:"starts"`
+	MaxTasks int `json:"maxTasks"`
+	Seconds  int `json:"seconds"`
+}
+
+// Status returns the current status.
+func (s *Service) Status(ctx context.Context) (Status, error) {
+	settings, err := s.store.Settings(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	s.adopt(&settings)
+	now, configured := time.Now(), settings.Configured
+	status := Status{
+		Daemon: s.registry.Daemon(), MaxConcurrentTasks: configured.MaxConcurrent,
+		Auto: Auto{
+			Enabled: settings.IsEnabled(), Schedule: settings.CurrentSchedule(), LastHeartbeat: settings.LastBeatAt,
+			PairMode: settings.PairMode.Or(configured.PairMode), AutoApprove: settings.IsAutoApproving(),
+		},
+		Turbo:  Turbo{Active: settings.Turbo.Active(now), DailyCap: configured.TurboDailyCap, HeartbeatSeconds: int(configured.TurboHeartbeat.Seconds())},
+		Window: Window{MaxTasks: configured.MaxTasks, Seconds: int(configured.Window.Seconds())},
+	}
+	if status.Daemon.Running {
+		status.Auto.NextHeartbeat = Pace(settings).Next(settings.LastBeatAt, now)
+	}
+	if status.Turbo.Active {
+		status.Turbo.Until = settings.Turbo.Until
+	}
+
+	limits := ratelimit.Limits{Window: configured.Window}
+	starts, startsErr := s.store.StartsSince(ctx, now.Add(-limits.Horizon()))
+	status.Window.Starts, status.Turbo.Starts = limits.Use(ratelimit.History{Starts: starts}, now)
+	problems, problemsErr := s.store.Conditions(ctx)
+	status.Problems = append([]store.Condition{}, problems...)
+	status.UndeliveredEffects, err = s.store.CountUnsettledEffects(ctx)
+	err = errors.Join(startsErr, problemsErr, err, s.addTasks(ctx, &status))
+	return status, err
+}
+
+func (s *Service) addTasks(ctx context.Context, status *Status) error {
+	counts, countsErr := s.store.CountTasks(ctx)
+	status.Counts = map[task.Status]int{}
+	for _, count := range counts {
+		if count.Status != task.Running {
+			status.Counts[count.Status] = count.Count
+		}
+	}
+	running, runningErr := s.store.TasksIn(ctx, task.Running)
+	status.Running = []task.Task{}
+	for _, t := range s.views(running) {
+		if status.Counts[t.Status]++; t.Status == task.Running {
+			status.Running = append(status.Running, t)
+		}
+	}
+	parked, parkedErr := s.store.TasksIn(ctx, task.NeedsInput)
+	status.NeedsInput = s.views(parked)
+	return errors.Join(countsErr, runningErr, parkedErr)
+}

@@ -1,0 +1,160 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/redact"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workspace"
+	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const maxDiffBytes = 64 << 20
+
+// view is the task as people see it. One whose node has died is not running,
+// though no other node may have noticed yet.
+func (s *Service) view(t store.Task) task.Task {
+	if t.Status == task.Running && !s.registry.Alive(t.Node) {
+		t.Status, t.Reason = task.Queued, engine.Interrupted(t.Stage)
+	}
+	return t.Task
+}
+
+func (s *Service) views(tasks []store.Task) []task.Task {
+	views := make([]task.Task, len(tasks))
+	for i, t := range tasks {
+		views[i] = s.view(t)
+	}
+	return views
+}
+
+func (s *Service) find(ctx context.Context, id string) (store.Task, error) {
+	t, err := s.store.Task(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return t, engine.UnknownTask(id)
+	}
+	return t, err
+}
+
+// Task returns one task.
+func (s *Service) Task(ctx context.Context, id string) (task.Task, error) {
+	t, err := s.find(ctx, id)
+	return s.view(t), err
+}
+
+// Tasks returns every task, oldest first.
+func (s *Service) Tasks(ctx context.Context) ([]task.Task, error) {
+	tasks, err := s.store.Tasks(ctx)
+	return s.views(tasks), err
+}
+
+// Text returns what a task asks for.
+func (s *Service) Text(ctx context.Context, id string) (task.Text, error) {
+	t, err := s.find(ctx, id)
+	if err != nil {
+		return task.Text{}, err
+	}
+	return s.store.Text(ctx, t.ID)
+}
+
+// Detail is a task with its text and history.
+type Detail struct {
+	task.Task
+	Body     string         `json:"body"`
+	Comments []task.Comment `json:"comments,omitempty"`
+	// Worktree is empty until the task has one.
+	Worktree   string       `json:"worktree,omitempty"`
+	BaseCommit string       `json:"baseCommit,omitempty"`
+	Usage      agent.Usage  `json:"usage"`
+	Events     []task.Event `json:"events"`
+}
+
+// Show returns all that is known about a task.
+func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
+	t, err := s.find(ctx, id)
+	if err != nil {
+		return Detail{}, err
+	}
+	text, textErr := s.store.Text(ctx, t.ID)
+	calls, callsErr := s.store.AgentCalls(ctx, t.ID)
+	events, eventsErr := s.store.EventsOf(ctx, t.ID, 0)
+	detail := Detail{
+		Task: s.view(t), Body: text.Body, Comments: text.Comments,
+		BaseCommit: t.Progress.BaseCommit, Usage: store.TotalUsage(calls), Events: events,
+	}
+	if detail.BaseCommit != "" {
+		detail.Worktree = s.worktree(t).Dir
+	}
+	return detail, errors.Join(textErr, callsErr, eventsErr)
+}
+
+// LogPath returns the file with a task's output. It exists once the task has run.
+func (s *Service) LogPath(t task.Task) string { return engine.LogPath(s.home, t.ID) }
+
+// Diff returns a task's change as of its last stage. It is empty if there is none.
+func (s *Service) Diff(ctx context.Context, id string) (string, error) {
+	t, err := s.find(ctx, id)
+	if err != nil || t.Progress.BaseTree == "" || t.Progress.Tree == "" {
+		return "", err
+	}
+	patch := proc.NewCapture(maxDiffBytes)
+	err = s.worktree(t).WritePatch(ctx, patch, t.Progress.BaseTree, t.Progress.Tree)
+	return redact.New(s.config.Secrets()...).Hide(patch.String()), err
+}
+
+func (s *Service) worktree(t store.Task) *workspace.Worktree {
+	runner := proc.NewRunner("control", redact.New(s.config.Secrets()...))
+	return workspace.NewManager(s.home, runner, s.config.Env.ForGit()).Worktree(t.ID, t.Path)
+}
+
+// Explanation says why a task or an issue is where it is.
+type Explanation struct {
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	// Status is empty for an issue that has never become a task.
+	Status task.Status `json:"status,omitempty"`
+	task.Reason
+	// Decision is absent if no heartbeat has seen it.
+	Decision *Decision `json:"decision,omitempty"`
+}
+
+// Decision is the DecisionEngine's last word on an issue.
+type Decision struct {
+	Taken bool `json:"taken"`
+	// Rank is its place among those taken, from 1.
+	Rank int `json:"rank,omitempty"`
+	task.Reason
+	// Since is when the decision last changed.
+	Since time.Time `json:"since"`
+}
+
+// Why explains a task, or an issue that was passed over.
+func (s *Service) Why(ctx context.Context, id string) (Explanation, error) {
+	var why Explanation
+	t, err := s.store.Task(ctx, id)
+	if err == nil {
+		view := s.view(t)
+		why, id = Explanation{ID: t.ID, Title: t.Title, Status: view.Status, Reason: view.Reason}, t.Identifier
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return why, err
+	}
+
+	decision, err := s.store.Decision(ctx, id)
+	switch {
+	case errors.Is(err, store.ErrNotFound) && why.ID == "":
+		return why, &engine.RefusalError{Text: fmt.Sprintf(
+			"no heartbeat has seen %s; check that it is in Todo or In Progress, in a team that linear.teamId names, then try `auto run`", id)}
+	case errors.Is(err, store.ErrNotFound):
+		return why, nil
+	case why.ID == "":
+		why = Explanation{ID: decision.Identifier, Title: decision.Title, Reason: decision.Reason}
+	}
+	why.Decision = &Decision{Taken: decision.Rank > 0, Rank: decision.Rank, Reason: decision.Reason, Since: decision.DecidedAt}
+	return why, err
+}
