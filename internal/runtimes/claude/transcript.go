@@ -1,0 +1,128 @@
+package claude
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/pkg/agent"
+)
+
+const maxLoggedToolRunes = 200
+
+// transcript gathers what one call's events say, and logs its progress.
+type transcript struct {
+	log io.Writer
+	// finished is closed when the result arrives.
+	finished chan struct{}
+	result   *resultEvent
+
+	model      string
+	stopReason string
+	// trouble is the failed request that no reply has followed, if any.
+	trouble *apiError
+	resetAt time.Time
+	// streamed stands in for the result's usage if no result comes.
+	streamed      agent.Usage
+	lastMessageID string
+}
+
+func newTranscript(log io.Writer) *transcript {
+	return &transcript{log: log, finished: make(chan struct{})}
+}
+
+func (t *transcript) read(line []byte) {
+	type anyEvent struct {
+		Type string `json:"type"`
+	}
+	switch decode[anyEvent](line).Type {
+	case "system":
+		t.readSystem(decode[systemEvent](line))
+	case "assistant":
+		t.readAssistant(decode[assistantEvent](line))
+	case "rate_limit_event":
+		t.readRateLimit(decode[rateLimitEvent](line))
+	case "result":
+		t.readResult(decode[resultEvent](line))
+	}
+}
+
+func (t *transcript) readSystem(event systemEvent) {
+	switch event.Subtype {
+	case "init":
+		t.model = event.Model
+		t.logf("Claude Code started with %s.", event.Model)
+	case "api_retry":
+		t.trouble = &apiError{code: event.Error, status: event.Status}
+		t.logf("A request failed (%s); retry %d of %d.", t.trouble, event.Attempt, event.MaxRetries)
+	}
+}
+
+func (t *transcript) readAssistant(event assistantEvent) {
+	message := event.Message
+	// Each block of a message comes as an event of its own, with the same usage.
+	if message.ID == "" || message.ID != t.lastMessageID {
+		t.lastMessageID = message.ID
+		message.Usage.addTo(&t.streamed)
+	}
+	var text string
+	for _, block := range message.Content {
+		switch input := block.Input; block.Type {
+		case "text":
+			text = strings.TrimSpace(block.Text)
+			t.logf("%s", text)
+		case "tool_use":
+			subject := cmp.Or(input.Command, input.FilePath, input.Pattern, input.Description)
+			t.logf("> %.*s", maxLoggedToolRunes, strings.Join(strings.Fields(block.Name+" "+subject), " "))
+		}
+	}
+	switch {
+	case event.Subagent != "":
+	case event.Error != "":
+		t.trouble = &apiError{code: event.Error, status: event.Status, text: text}
+	default:
+		t.trouble, t.stopReason = nil, message.StopReason
+		if message.Model != "<synthetic>" {
+			t.model = cmp.Or(message.Model, t.model)
+		}
+	}
+}
+
+func (t *transcript) readRateLimit(event rateLimitEvent) {
+	if event.Info.Status != "rejected" {
+		return
+	}
+	t.trouble = &apiError{code: codeRateLimit}
+	if event.Info.ResetsAt > 0 {
+		t.resetAt = time.Unix(event.Info.ResetsAt, 0)
+	}
+}
+
+func (t *transcript) readResult(event resultEvent) {
+	if string(event.Structured) == "null" {
+		event.Structured = nil
+	}
+	if event.Structured != nil {
+		t.logf("%s", event.Structured)
+	}
+	for _, denial := range event.Denials {
+		t.logf("The agent was refused a use of %s.", denial.Tool)
+	}
+	if t.result == nil {
+		close(t.finished)
+	}
+	t.result = &event
+}
+
+func (t *transcript) logf(format string, args ...any) {
+	_, _ = fmt.Fprintf(t.log, format+"\n", args...) // a broken log must not cost the work
+}
+
+func (t *transcript) reply() agent.Result {
+	if t.result == nil {
+		return agent.Result{Model: t.model, Usage: t.streamed}
+	}
+	return agent.Result{Text: t.result.Text, Structured: t.result.Structured, Model: t.model, Usage: t.result.usage()}
+}
