@@ -1,0 +1,176 @@
+// Package fakediscord is a stateful Discord for tests: the REST API and the
+// gateway of one bot in one server. It enforces what the service does, and fails
+// on demand. Every method is safe for concurrent use.
+package fakediscord
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+)
+
+const (
+	guildID = "700000000000000001"
+	// snowflakeEpoch is the start of 2015, in Unix milliseconds.
+	snowflakeEpoch = 1420070400000
+)
+
+// User is someone in the server.
+type User struct {
+	ID    string
+	Name  string
+	Roles []string
+	Bot   bool
+}
+
+func botUser() User { return User{ID: "900000000000000001", Name: "openswarm", Bot: true} }
+
+// Message is a message in a channel.
+type Message struct {
+	ID          string
+	ChannelID   string
+	Author      User
+	Content     string
+	Attachments []Attachment
+	// Pings says whether it notified a user, a role or everyone.
+	Pings bool
+}
+
+// Attachment is a file that came with a message.
+type Attachment struct {
+	Name string
+	Text string
+}
+
+// Text returns the message's content, followed by that of its attachments.
+func (m Message) Text() string {
+	text := m.Content
+	for _, file := range m.Attachments {
+		text += "\n" + file.Text
+	}
+	return text
+}
+
+// Server is the fake.
+type Server struct {
+	// URL replaces https://discord.com.
+	URL string
+	// Token is the only one that it accepts.
+	Token string
+	// ChannelID is the only channel in which the bot may post.
+	ChannelID string
+
+	// sockets counts the gateway's handlers, which the HTTP server does not wait for.
+	sockets sync.WaitGroup
+
+	mu       sync.Mutex
+	changed  chan struct{}
+	lastID   int64
+	messages []Message // oldest first
+	nonces   map[string]nonce
+	counts   Counts
+	hook     func(Post) Fate
+
+	down, denied, intentRefused bool
+	limitedUntil                time.Time
+	bucket                      bucket
+
+	heartbeatInterval time.Duration
+	connections       map[*connection]bool
+	sessions          map[string]*session
+	greeting          Greeting
+}
+
+// Counts say how often the server was asked for something.
+type Counts struct {
+	// Posts counts requests to create a message, whatever came of them.
+	Posts int
+	// RateLimited counts the answers with status 429.
+	RateLimited int
+	// Connections, Identifies and Resumes count attempts, successful or not.
+	Connections, Identifies, Resumes int
+}
+
+// New starts a server, which stops when the test ends.
+func New(t testing.TB) *Server {
+	t.Helper()
+	s := &Server{
+		Token: "fake_discord.token-0123456789", ChannelID: "800000000000000001",
+		changed: make(chan struct{}), nonces: map[string]nonce{},
+		heartbeatInterval: 41250 * time.Millisecond, connections: map[*connection]bool{}, sessions: map[string]*session{},
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /api/v9/gateway", s.serveGatewayAddress)
+	mux.HandleFunc("GET /gateway/", s.serveSocket)
+	mux.HandleFunc("POST /api/v9/channels/{channel}/messages", s.servePost)
+	mux.HandleFunc("GET /api/v9/channels/{channel}/messages", s.serveHistory)
+	server := httptest.NewServer(mux)
+	s.URL = server.URL
+	t.Cleanup(func() {
+		s.SetDown(true)
+		server.Close()
+		s.sockets.Wait()
+	})
+	return s
+}
+
+// Changed returns a channel that is closed at the next request or change. Take
+// it before looking at the server's state.
+func (s *Server) Changed() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.changed
+}
+
+// change runs edit under the lock, and wakes whoever waits for a change.
+func (s *Server) change(edit func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	edit()
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+// Say has a user write in the bot's channel.
+func (s *Server) Say(user User, content string) { s.SayIn(s.ChannelID, user, content) }
+
+// SayIn has a user write in any channel that the bot can see.
+func (s *Server) SayIn(channelID string, user User, content string) {
+	s.change(func() { s.publish(Message{ChannelID: channelID, Author: user, Content: content}) })
+}
+
+// publish stores a message and tells the gateway's sessions of it. The caller holds the lock.
+func (s *Server) publish(message Message) Message {
+	s.lastID = max(s.lastID+1, (time.Now().UnixMilli()-snowflakeEpoch)<<22)
+	message.ID = strconv.FormatInt(s.lastID, 10)
+	s.messages = append(s.messages, message)
+	s.announce(message)
+	return message
+}
+
+// Messages returns the bot's messages, oldest first.
+func (s *Server) Messages() []Message {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(s.messages), func(m Message) bool { return m.Author.ID != botUser().ID })
+}
+
+// Counts returns what the server has been asked for so far.
+func (s *Server) Counts() Counts {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.counts
+}
+
+// SetDown begins or ends an outage: connections drop, and every request gets a 503.
+func (s *Server) SetDown(down bool) {
+	s.change(func() {
+		if s.down = down; down {
+			s.dropAll()
+		}
+	})
+}

@@ -1,0 +1,174 @@
+package fakediscord
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+const (
+	maxContent    = 2000 // in code points
+	maxNonce      = 25
+	maxUpload     = 10 << 20
+	nonceLifetime = 3 * time.Minute
+)
+
+// Post is a valid request to create a message, as a hook sees it.
+type Post struct {
+	Message
+	// Applied is false at the call before the message is stored, and true at the one after.
+	Applied bool
+}
+
+// Fate is what a hook does with a request.
+type Fate int
+
+// The fates of a request. After any but Proceed, nothing more is done with it.
+const (
+	Proceed Fate = iota
+	HangUp       // close the connection without an answer
+	Fail         // answer with a 502
+	Refuse       // answer with a 400, as AutoMod does
+)
+
+// OnPost has hook called twice for each post: before it is applied, and after
+// that but before it is answered. The hook may block, and may call the server.
+// nil removes it.
+func (s *Server) OnPost(hook func(Post) Fate) { s.change(func() { s.hook = hook }) }
+
+// ExpireNonces forgets every nonce, as Discord does after a few minutes.
+func (s *Server) ExpireNonces() { s.change(func() { clear(s.nonces) }) }
+
+type nonce struct {
+	message Message
+	expires time.Time
+}
+
+type postBody struct {
+	Content         string `json:"content"`
+	Nonce           string `json:"nonce"`
+	EnforceNonce    bool   `json:"enforce_nonce"`
+	AllowedMentions struct {
+		// Parse is nil unless it was sent as a list.
+		Parse []string `json:"parse"`
+		Users []string `json:"users"`
+		Roles []string `json:"roles"`
+	} `json:"allowed_mentions"`
+
+	files []Attachment
+}
+
+func (s *Server) servePost(w http.ResponseWriter, r *http.Request) {
+	body, refused := readPost(w, r)
+	hook := func(Post) Fate { return Proceed }
+	s.change(func() {
+		s.counts.Posts++
+		if s.hook != nil {
+			hook = s.hook
+		}
+		if denied := s.admit(r); denied != nil {
+			refused = denied
+		} else if limited := s.throttle(w.Header()); limited != nil {
+			refused = limited
+		}
+	})
+	if refused != nil {
+		refused.write(w)
+		return
+	}
+
+	message := Message{ChannelID: s.ChannelID, Author: botUser(), Content: strings.TrimSpace(body.Content), Attachments: body.files, Pings: body.pings()}
+	fate := hook(Post{Message: message})
+	if fate == Proceed {
+		s.change(func() { message = s.apply(message, body) })
+		fate = hook(Post{Message: message, Applied: true})
+	}
+	switch fate {
+	case Proceed:
+		writeJSON(w, http.StatusOK, message.wire())
+	case HangUp:
+		panic(http.ErrAbortHandler)
+	case Fail:
+		(&refusal{status: http.StatusBadGateway}).write(w)
+	case Refuse:
+		(&refusal{status: http.StatusBadRequest, Code: 200000, Message: "Message was blocked by automatic moderation"}).write(w)
+	}
+}
+
+// apply returns the new message, or the earlier one with its nonce. The caller holds the lock.
+func (s *Server) apply(message Message, body postBody) Message {
+	if earlier := s.nonces[body.Nonce]; body.EnforceNonce && time.Now().Before(earlier.expires) {
+		return earlier.message
+	}
+	message = s.publish(message)
+	if body.Nonce != "" {
+		s.nonces[body.Nonce] = nonce{message: message, expires: time.Now().Add(nonceLifetime)}
+	}
+	return message
+}
+
+func readPost(w http.ResponseWriter, r *http.Request) (postBody, *refusal) {
+	var body postBody
+	if r.ContentLength > maxUpload {
+		return body, &refusal{status: http.StatusRequestEntityTooLarge, Code: 40005, Message: "Request entity too large"}
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, maxUpload)
+	switch err := body.decode(r); {
+	case err != nil, utf8.RuneCountInString(body.Content) > maxContent, len(body.Nonce) > maxNonce:
+		return body, invalidBody()
+	case strings.TrimSpace(body.Content) == "" && len(body.files) == 0:
+		return body, &refusal{status: http.StatusBadRequest, Code: 50006, Message: "Cannot send an empty message"}
+	}
+	return body, nil
+}
+
+func (b *postBody) decode(r *http.Request) error {
+	if !strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
+		return json.NewDecoder(r.Body).Decode(b)
+	}
+	parts, err := r.MultipartReader()
+	if err != nil {
+		return err
+	}
+	for {
+		part, err := parts.NextPart()
+		if err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		data, err := io.ReadAll(part)
+		if err != nil {
+			return err
+		}
+		if part.FormName() != "payload_json" {
+			b.files = append(b.files, Attachment{Name: part.FileName(), Text: string(data)})
+		} else if err := json.Unmarshal(data, b); err != nil {
+			return err
+		}
+	}
+}
+
+var mention = regexp.MustCompile(`@everyone|@here|<@([!&]?)(\d+)>`)
+
+// pings is on the safe side: neither a backslash nor a code block stops a mention.
+func (b *postBody) pings() bool {
+	allowed := b.AllowedMentions
+	for _, match := range mention.FindAllStringSubmatch(b.Content, -1) {
+		kind, named := "users", allowed.Users
+		if match[2] == "" {
+			kind = "everyone"
+		} else if match[1] == "&" {
+			kind, named = "roles", allowed.Roles
+		}
+		if allowed.Parse == nil || slices.Contains(allowed.Parse, kind) || slices.Contains(named, match[2]) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,80 @@
+package fakediscord
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+type wireUser struct {
+	ID       string `json:"id"`
+	Username string `json:"username"`
+	Bot      bool   `json:"bot,omitempty"`
+}
+
+type wireMember struct {
+	Roles []string `json:"roles"`
+}
+
+type wireAttachment struct {
+	Filename string `json:"filename"`
+	Size     int    `json:"size"`
+}
+
+// wireMessage has no nonce, as in Discord's history. Only the gateway adds the guild and the member.
+type wireMessage struct {
+	ID          string           `json:"id"`
+	ChannelID   string           `json:"channel_id"`
+	GuildID     string           `json:"guild_id,omitempty"`
+	Author      wireUser         `json:"author"`
+	Member      *wireMember      `json:"member,omitempty"`
+	Content     string           `json:"content"`
+	Timestamp   time.Time        `json:"timestamp"`
+	Attachments []wireAttachment `json:"attachments"`
+}
+
+func (u User) wire() wireUser { return wireUser{ID: u.ID, Username: u.Name, Bot: u.Bot} }
+
+func (m Message) wire() wireMessage {
+	wire := wireMessage{
+		ID: m.ID, ChannelID: m.ChannelID, Author: m.Author.wire(), Content: m.Content,
+		Timestamp: time.UnixMilli(snowflake(m.ID)>>22 + snowflakeEpoch), Attachments: []wireAttachment{},
+	}
+	for _, file := range m.Attachments {
+		wire.Attachments = append(wire.Attachments, wireAttachment{Filename: file.Name, Size: len(file.Text)})
+	}
+	return wire
+}
+
+// snowflake returns 0 for what is not an id.
+func snowflake(id string) int64 {
+	number, _ := strconv.ParseInt(id, 10, 64)
+	return number
+}
+
+// refusal is an error response.
+type refusal struct {
+	status     int
+	Code       int     `json:"code"`
+	Message    string  `json:"message"`
+	RetryAfter float64 `json:"retry_after,omitempty"`
+}
+
+func invalidBody() *refusal {
+	return &refusal{status: http.StatusBadRequest, Code: 50035, Message: "Invalid Form Body"}
+}
+
+func (r *refusal) write(w http.ResponseWriter) {
+	if r.status >= http.StatusInternalServerError {
+		http.Error(w, "upstream connect error", r.status) // a proxy's page, not JSON
+		return
+	}
+	writeJSON(w, r.status, r)
+}
+
+func writeJSON[Body any](w http.ResponseWriter, status int, body Body) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the client may have gone
+}
