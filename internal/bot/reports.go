@@ -1,0 +1,131 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/pkg/discord"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// report words an event. Its task is as it stands now, which after an outage
+// may be long past the event.
+func (b *Bot) report(ctx context.Context, delivery engine.Delivery) (discord.Message, error) {
+	t, text := delivery.Task.Task, delivery.Event.Text
+	switch delivery.Event.Kind {
+	case task.EventApprovalRequested:
+		return b.approvalRequest(ctx, t, text)
+	case task.EventStarted:
+		return discord.Message{Head: b.heading("🚀", t, "has started"), Body: text}, nil
+	case task.EventFeedback:
+		return discord.Message{Head: b.heading("📝", t, "has feedback from the Reviewer"), Body: text}, nil
+	case task.EventStuck:
+		return discord.Message{Head: b.heading("🔁", t, "is stuck"), Body: text}, nil
+	case task.EventNeedsInput:
+		return discord.Message{Head: b.heading("❓", t, "needs input"), Body: asTyped(text)}, nil
+	case task.EventAttemptFailed:
+		return b.failedAttempt(t, text), nil
+	case task.EventSucceeded:
+		return b.success(t, text), nil
+	case task.EventFailed:
+		lead, standing := b.splitChecks(text, t.Checks)
+		return discord.Message{Head: b.heading("❌", t, "has failed"), Body: asTyped(lead), Tail: standing}, nil
+	case task.EventCancelled:
+		return discord.Message{Head: b.heading("🛑", t, "was cancelled"), Body: asTyped(text)}, nil
+	case task.EventAlert:
+		// An alert about Discord itself may arrive only once its cause is mended.
+		return discord.Message{Head: "🚨 **Alert** at " + localTime(delivery.Event.Time), Body: asTyped(text)}, nil
+	default:
+		return discord.Message{Head: b.heading("📌", t, b.line(string(delivery.Event.Kind))), Body: text}, nil
+	}
+}
+
+// approvalRequest shows all that an approval covers.
+func (b *Bot) approvalRequest(ctx context.Context, t task.Task, reason string) (discord.Message, error) {
+	text, err := b.control.Text(ctx, t.ID)
+	if err != nil {
+		return discord.Message{}, fmt.Errorf("read the text of %s: %w", t.ID, err)
+	}
+	covered := []string{text.Title}
+	if body := strings.TrimSpace(text.Body); body != "" {
+		covered = append(covered, body)
+	}
+	for _, comment := range text.Comments {
+		covered = append(covered, fmt.Sprintf("Comment by %s:\n%s", comment.Author, comment.Body))
+	}
+
+	// The engine's reason says whether the text has changed, and names both commands.
+	tail := discord.Prose(b.short(asTyped(reason)))
+	if approve := "`!approve " + t.ID + "`"; !strings.Contains(tail, approve) {
+		tail = lines(tail, approve+" or `!reject "+t.ID+"`")
+	}
+	return discord.Message{
+		Head: lines(fmt.Sprintf("🔔 **%s** needs approval, in %s", b.line(t.ID), b.line(t.Project)), b.link(t.URL)),
+		Body: strings.Join(covered, "\n\n"),
+		Tail: tail,
+	}, nil
+}
+
+func (b *Bot) failedAttempt(t task.Task, text string) discord.Message {
+	lead, standing := b.splitChecks(text, t.Checks)
+	if stillWaiting := t.Code == task.ReasonBackoff && strings.HasPrefix(text, strings.TrimSpace(t.Text)); stillWaiting {
+		standing = lines(standing, "The next attempt is due at "+localTime(t.Until)+".")
+	}
+	return discord.Message{Head: b.heading("⚠️", t, "failed an attempt"), Body: asTyped(lead), Tail: standing}
+}
+
+func (b *Bot) success(t task.Task, text string) discord.Message {
+	result := "Branch " + discord.Prose("`"+b.secrets.Clean(t.Branch)+"`") + " in " + b.line(t.Project)
+	if t.PullRequestURL != "" {
+		result = b.link(t.PullRequestURL)
+	}
+	summary, standing := b.splitChecks(text, t.Checks)
+	if standing == "" {
+		standing = b.checkLines(t.Checks)
+	}
+	return discord.Message{Head: lines(b.heading("✅", t, "is done"), result), Body: summary, Tail: standing}
+}
+
+// splitChecks takes the checks, models and cost off the end of an event's text,
+// and returns them as Markdown. Outside the quotation they stay visible, and no
+// agent's summary can pass for them. Text with other checks is returned whole.
+func (b *Bot) splitChecks(text string, checks []task.Check) (lead, standing string) {
+	described := make([]string, len(checks))
+	for i, check := range checks {
+		described[i] = describeCheck(check)
+	}
+	block := lines(described...)
+	at := strings.LastIndex(text, "\n\n"+block)
+	if block == "" || at < 0 {
+		return text, ""
+	}
+	lead, standing = text[:at], b.checkLines(checks)
+	for _, check := range described {
+		if cut := strings.HasSuffix(b.short(check), "…"); cut {
+			lead += "\n\n" + check
+		}
+	}
+	for usage := range strings.Lines(strings.TrimSpace(text[at+len("\n\n"+block):])) {
+		standing = lines(standing, b.line(usage))
+	}
+	return lead, standing
+}
+
+func (b *Bot) checkLines(checks []task.Check) string {
+	var shown []string
+	for _, check := range checks {
+		mark := "⚠️"
+		if check.Passed {
+			mark = "✔️"
+		}
+		shown = append(shown, mark+" "+discord.Prose(b.short(describeCheck(check))))
+	}
+	return lines(shown...)
+}
+
+// describeCheck words a check as the engine does in an event.
+func describeCheck(check task.Check) string {
+	return strings.ToUpper(check.Gate[:1]) + check.Gate[1:] + ": " + check.Detail
+}

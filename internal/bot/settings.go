@@ -1,0 +1,73 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/openswarm/openswarm/pkg/discord"
+)
+
+// state shows the control service's own wording. A code block keeps a cron
+// expression as it is, also for whoever copies it.
+func state(head string, described fmt.Stringer) discord.Message {
+	return discord.Message{Head: head, Body: asTyped(described.String()), Monospace: true}
+}
+
+func (b *Bot) status(ctx context.Context, _ call) (discord.Message, error) {
+	status, err := b.control.Status(ctx)
+	return state("", status), err
+}
+
+func (b *Bot) autoStatus(ctx context.Context, _ call) (discord.Message, error) {
+	status, err := b.control.Status(ctx)
+	return state("", status.Auto), err
+}
+
+func (b *Bot) startAuto(ctx context.Context, c call) (discord.Message, error) {
+	var fields []string
+	pair := false
+	for field := range strings.FieldsSeq(c.args) {
+		switch {
+		case strings.EqualFold(field, "--pair"):
+			pair = true
+		case strings.HasPrefix(field, "--"):
+			return discord.Message{}, errUsage
+		default:
+			fields = append(fields, field)
+		}
+	}
+	// Backticks keep Discord from showing the expression's asterisks as italics.
+	schedule := strings.Trim(unquote(strings.Join(fields, " ")), "`")
+	status, err := b.control.StartAuto(ctx, schedule, pair)
+	return state("Autonomous mode is on.", status.Auto), err
+}
+
+func (b *Bot) stopAuto(ctx context.Context, _ call) (discord.Message, error) {
+	status, err := b.control.StopAuto(ctx)
+	return state("Autonomous mode is stopped. Runs that have begun go on.", status.Auto), err
+}
+
+func (b *Bot) runAuto(ctx context.Context, _ call) (discord.Message, error) {
+	_, err := b.control.RequestHeartbeat(ctx)
+	return discord.Message{Head: "A heartbeat is looking for work now."}, err
+}
+
+func setAutoApprove(on bool) action {
+	return func(b *Bot, ctx context.Context, _ call) (discord.Message, error) {
+		status, err := b.control.SetAutoApprove(ctx, on)
+		return state("", status.Auto), err
+	}
+}
+
+func (b *Bot) turboStatus(ctx context.Context, _ call) (discord.Message, error) {
+	status, err := b.control.Status(ctx)
+	return discord.Message{Head: b.line(status.Turbo.String())}, err
+}
+
+func setTurbo(on bool) action {
+	return func(b *Bot, ctx context.Context, _ call) (discord.Message, error) {
+		status, err := b.control.SetTurbo(ctx, on)
+		return discord.Message{Head: b.line(status.Turbo.String())}, err
+	}
+}

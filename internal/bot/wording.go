@@ -1,0 +1,61 @@
+package bot
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/pkg/discord"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// maxLine bounds outside text in a message's head or tail, which cannot be attached.
+const maxLine = 200
+
+// clean is the last step of every message. It cannot recognise a secret that
+// was escaped or cut, so whatever does either cleans its text first.
+func (b *Bot) clean(message discord.Message) discord.Message {
+	for _, part := range []*string{&message.Head, &message.Body, &message.Tail} {
+		*part = b.secrets.Clean(*part)
+	}
+	return message
+}
+
+// short returns plain text on one line of bounded length.
+func (b *Bot) short(text string) string { return markdown.Line(b.secrets.Clean(text), maxLine) }
+
+// line returns outside text as one line of Markdown.
+func (b *Bot) line(text string) string { return discord.Escape(b.short(text)) }
+
+// link returns an address as Markdown, uncut.
+func (b *Bot) link(address string) string { return discord.Escape(b.secrets.Clean(address)) }
+
+// heading says what became of a task, and names it by its title on a second line.
+func (b *Bot) heading(icon string, t task.Task, what string) string {
+	return lines(fmt.Sprintf("%s **%s** %s", icon, b.line(t.ID), what), b.line(t.Title))
+}
+
+func lines(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+}
+
+// localTime shows a time in each reader's own zone, and how far off it is.
+func localTime(t time.Time) string { return fmt.Sprintf("<t:%d:t> (<t:%[1]d:R>)", t.Unix()) }
+
+// Reasons name commands in backticks, without a face's prefix. They also quote
+// agents, so only what has the very shape of a command is taken for one.
+var (
+	ownCommand      = regexp.MustCompile("`((?:approve|reject|cancel|retry|resume|why) " + idPattern + `(?: "…")?|auto (?:start|stop|run)|turbo (?:on|off))` + "`")
+	terminalCommand = regexp.MustCompile("`((?:diff|logs|show) " + idPattern + "|tasks)`")
+)
+
+const idPattern = `[\w-]*\d`
+
+// asTyped rewrites the commands in a reason as they are typed: in Discord if the
+// bot has them, and else in a terminal.
+func asTyped(reason string) string {
+	return terminalCommand.ReplaceAllString(ownCommand.ReplaceAllString(reason, "`!$1`"), "`openswarm $1`")
+}
