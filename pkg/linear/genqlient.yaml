@@ -1,0 +1,7 @@
+schema: schema.graphql
+operations: [operations.graphql]
+generated: generated.go
+package: linear
+bindings:
+  DateTime: {type: time.Time}
+  TimelessDate: {type: string}

@@ -1,0 +1,169 @@
+package linear
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// issuesPerPage is as many as Linear's limit on a query's complexity allows.
+const issuesPerPage = 50
+
+// Issue is an issue with all of its labels, blockers and comments.
+type Issue struct {
+	// ID never changes. Identifier, such as "ENG-12", changes with the team.
+	ID, Identifier     string
+	TeamID             string
+	URL                string
+	Title, Description string
+
+	State State
+	// Archived is true for an issue in the trash, too.
+	Archived bool
+	Assigned bool
+	// Project is the name of its project, if it has one.
+	Project string
+	Labels  []Label
+
+	// Priority is 1 for urgent down to 4 for low, and 0 for none.
+	Priority int
+	// Due is midnight UTC of its due date, if it has one.
+	Due       time.Time
+	CreatedAt time.Time
+
+	// Blockers has the identifiers of the open issues that block it, sorted.
+	Blockers     []string
+	OpenChildren bool
+	// Comments are oldest first.
+	Comments []Comment
+}
+
+// Label is a label that is on an issue.
+type Label struct {
+	ID, Name string
+}
+
+// Comment is a remark on an issue.
+type Comment struct {
+	ID string
+	// Author is the name of a user or an integration, and empty if Linear gives neither.
+	Author string
+	Body   string
+}
+
+// OpenIssues returns the teams' issues that are in an [Unstarted] or [Started]
+// state. It returns an error rather than a part of the list.
+func (c *Client) OpenIssues(ctx context.Context, teamIDs []string) ([]Issue, error) {
+	if len(teamIDs) == 0 {
+		return nil, nil
+	}
+	return c.collect(ctx, func(after string) ([]issueNode, pageInfo, error) {
+		reply, err := listOpenIssues(ctx, c.api, teamIDs, issuesPerPage, after)
+		return reply.Issues.Nodes, reply.Issues.PageInfo, err
+	})
+}
+
+// Issues returns the issues with the given ids, archived ones too, in no
+// particular order. It leaves out those that do not exist.
+func (c *Client) Issues(ctx context.Context, ids []string) ([]Issue, error) {
+	var issues []Issue
+	for batch := range slices.Chunk(ids, issuesPerPage) {
+		found, err := c.collect(ctx, func(after string) ([]issueNode, pageInfo, error) {
+			reply, err := listIssuesByID(ctx, c.api, batch, len(batch), after)
+			return reply.Issues.Nodes, reply.Issues.PageInfo, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		issues = append(issues, found...)
+	}
+	return issues, nil
+}
+
+func (c *Client) collect(ctx context.Context, fetch fetchPage[issueNode]) ([]Issue, error) {
+	nodes, err := allPages(fetch)
+	if err != nil {
+		return nil, err
+	}
+	issues := make([]Issue, 0, len(nodes))
+	for i := range nodes {
+		if err := c.fetchOverflow(ctx, &nodes[i]); isKind(err, NotFound) {
+			continue // it was deleted since its page was read
+		} else if err != nil {
+			return nil, err
+		}
+		issue, err := nodes[i].issue()
+		if err != nil {
+			return nil, err
+		}
+		issues = append(issues, issue)
+	}
+	return issues, nil
+}
+
+// fetchOverflow completes those of an issue's lists that did not fit into its page.
+func (c *Client) fetchOverflow(ctx context.Context, node *issueNode) (err error) {
+	labels, relations, comments := &node.Labels, &node.InverseRelations, &node.Comments
+	labels.Nodes, err = remainingPages(labels.Nodes, labels.PageInfo, func(after string) ([]labelNode, pageInfo, error) {
+		reply, err := moreLabels(ctx, c.api, node.Id, after)
+		return reply.Issue.Labels.Nodes, reply.Issue.Labels.PageInfo, err
+	})
+	if err != nil {
+		return err
+	}
+	relations.Nodes, err = remainingPages(relations.Nodes, relations.PageInfo, func(after string) ([]relationNode, pageInfo, error) {
+		reply, err := moreRelations(ctx, c.api, node.Id, after)
+		return reply.Issue.InverseRelations.Nodes, reply.Issue.InverseRelations.PageInfo, err
+	})
+	if err != nil {
+		return err
+	}
+	comments.Nodes, err = remainingPages(comments.Nodes, comments.PageInfo, func(after string) ([]commentNode, pageInfo, error) {
+		reply, err := moreComments(ctx, c.api, node.Id, after)
+		return reply.Issue.Comments.Nodes, reply.Issue.Comments.PageInfo, err
+	})
+	return err
+}
+
+func (n *issueNode) issue() (Issue, error) {
+	issue := Issue{
+		ID: n.Id, Identifier: n.Identifier, TeamID: n.Team.Id, URL: n.Url, Title: n.Title, Description: n.Description,
+		State: n.State.state(), Archived: n.Trashed || !n.ArchivedAt.IsZero(), Assigned: n.Assignee.Id != "", Project: n.Project.Name,
+		Priority: int(n.Priority), CreatedAt: n.CreatedAt,
+		Blockers: openBlockers(n.InverseRelations.Nodes), OpenChildren: len(n.Children.Nodes) > 0, Comments: oldestFirst(n.Comments.Nodes),
+	}
+	for _, label := range n.Labels.Nodes {
+		issue.Labels = append(issue.Labels, Label{ID: label.Id, Name: label.Name})
+	}
+	if n.DueDate == "" {
+		return issue, nil
+	}
+	var err error
+	if issue.Due, err = time.Parse(time.DateOnly, n.DueDate); err != nil {
+		return Issue{}, &Error{Kind: Outage, Message: fmt.Sprintf("%s has the unreadable due date %q", n.Identifier, n.DueDate)}
+	}
+	return issue, nil
+}
+
+func openBlockers(relations []relationNode) []string {
+	var blockers []string
+	for _, relation := range relations {
+		other := relation.Issue
+		if relation.Type == "blocks" && !other.Trashed && other.ArchivedAt.IsZero() && !StateType(other.State.Type).Closed() {
+			blockers = append(blockers, other.Identifier)
+		}
+	}
+	slices.Sort(blockers)
+	return blockers
+}
+
+func oldestFirst(nodes []commentNode) []Comment {
+	slices.SortFunc(nodes, func(a, b commentNode) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.Id, b.Id)) })
+	var comments []Comment
+	for _, node := range nodes {
+		comments = append(comments, Comment{ID: node.Id, Author: cmp.Or(node.User.Name, node.BotActor.Name), Body: node.Body})
+	}
+	return comments
+}

@@ -1,0 +1,84 @@
+package linear
+
+import "context"
+
+// Move puts an issue into one of its team's states.
+func (c *Client) Move(ctx context.Context, issueID, stateID string) error {
+	reply, err := moveIssue(ctx, c.api, issueID, stateID)
+	return confirmed(reply.IssueUpdate.Success, err)
+}
+
+// AddLabel puts the label with that name, in any letter case, on an issue. If
+// neither the workspace nor the issue's team has one, it is created in the team.
+func (c *Client) AddLabel(ctx context.Context, issue Issue, name string) error {
+	labelID, err := c.ensureLabel(ctx, issue.TeamID, name)
+	if err != nil {
+		return err
+	}
+	reply, err := addLabel(ctx, c.api, issue.ID, labelID)
+	return confirmed(reply.IssueUpdate.Success, err)
+}
+
+func (c *Client) ensureLabel(ctx context.Context, teamID, name string) (id string, err error) {
+	labels, err := allPages(func(after string) ([]scopedLabelNode, pageInfo, error) {
+		reply, err := findLabels(ctx, c.api, name, after)
+		return reply.IssueLabels.Nodes, reply.IssueLabels.PageInfo, err
+	})
+	if err != nil {
+		return "", err
+	}
+	for _, label := range labels {
+		if label.Team.Id == "" || label.Team.Id == teamID {
+			return label.Id, nil
+		}
+	}
+	reply, err := createLabel(ctx, c.api, teamID, name)
+	return reply.IssueLabelCreate.IssueLabel.Id, confirmed(reply.IssueLabelCreate.Success, err)
+}
+
+// RemoveLabel takes a label off an issue.
+func (c *Client) RemoveLabel(ctx context.Context, issueID, labelID string) error {
+	reply, err := removeLabel(ctx, c.api, issueID, labelID)
+	return confirmed(reply.IssueUpdate.Success, err)
+}
+
+// NewComment is a comment to write.
+type NewComment struct {
+	// ID is a version 4 UUID of the caller's choosing.
+	ID      string
+	IssueID string
+	// Body is Markdown.
+	Body string
+}
+
+// AddComment writes a comment, unless one with its ID exists. It is safe to repeat.
+func (c *Client) AddComment(ctx context.Context, comment NewComment) error {
+	reply, err := createComment(ctx, c.api, comment.ID, comment.IssueID, comment.Body)
+	if !isKind(err, Refused) {
+		return confirmed(reply.CommentCreate.Success, err)
+	}
+	// Linear refuses a repeat as it does any other invalid input.
+	found, lookupErr := findComment(ctx, c.api, comment.ID)
+	if lookupErr != nil || len(found.Comments.Nodes) > 0 {
+		return lookupErr
+	}
+	return err
+}
+
+// Attachment is a link on an issue.
+type Attachment struct {
+	IssueID, URL, Title string
+}
+
+// Attach adds a link to an issue. It is safe to repeat: Linear keeps one for each URL.
+func (c *Client) Attach(ctx context.Context, attachment Attachment) error {
+	reply, err := createAttachment(ctx, c.api, attachment.IssueID, attachment.URL, attachment.Title)
+	return confirmed(reply.AttachmentCreate.Success, err)
+}
+
+func confirmed(success bool, err error) error {
+	if err == nil && !success {
+		return &Error{Kind: Refused, Message: "the write was not accepted"}
+	}
+	return err
+}
