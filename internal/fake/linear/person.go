@@ -1,0 +1,155 @@
+package fakelinear
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+)
+
+// AddTeam creates a team with the states in that order, and returns its id.
+func (s *Server) AddTeam(key string, states ...State) string {
+	added := &team{id: uuid.NewString(), key: key}
+	s.update(func() {
+		s.workspace.teams = append(s.workspace.teams, added)
+		for position, spec := range states {
+			s.workspace.states = append(s.workspace.states, &state{State: spec, id: uuid.NewString(), team: added, position: position})
+		}
+	})
+	return added.id
+}
+
+// RenameState renames one of a team's states, which keeps its id and its issues.
+func (s *Server) RenameState(teamKey, from, to string) {
+	s.update(func() {
+		renamed := s.workspace.stateOf(&Issue{Team: teamKey, State: from})
+		if renamed == nil {
+			s.t.Errorf("fakelinear: the team %s has no state %q", teamKey, from)
+			return
+		}
+		renamed.Name = to
+		for _, issue := range s.workspace.issues {
+			if issue.Team == teamKey && issue.State == from {
+				issue.State = to
+			}
+		}
+	})
+}
+
+// AddIssue creates an issue, and returns it with its id and identifier.
+func (s *Server) AddIssue(issue Issue) Issue {
+	added := issue.clone()
+	added.ID, added.Team, added.State = uuid.NewString(), cmp.Or(issue.Team, "ENG"), cmp.Or(issue.State, "Todo")
+	s.update(func() {
+		added.CreatedAt = s.workspace.now()
+		if s.settle(&added, "") {
+			s.workspace.issues = append(s.workspace.issues, &added)
+		}
+		issue = added.clone()
+	})
+	return issue
+}
+
+// Edit changes an issue as a person would. Here and below, id may also be an
+// identifier, and an unknown one fails the test. change must not call the server.
+func (s *Server) Edit(id string, change func(*Issue)) {
+	s.update(func() {
+		stored := s.mustFind(id)
+		if stored == nil {
+			return
+		}
+		edited := stored.clone()
+		if change(&edited); s.settle(&edited, stored.Team) {
+			*stored = edited
+		}
+	})
+}
+
+// settle fills in what the server owns, and reports whether the issue is valid.
+func (s *Server) settle(issue *Issue, formerTeam string) bool {
+	w := &s.workspace
+	if w.stateOf(issue) == nil {
+		s.t.Errorf("fakelinear: there is no team %s with a state %q", issue.Team, issue.State)
+		return false
+	}
+	if owner := w.team(issue.Team); owner.key != formerTeam {
+		owner.lastNumber++
+		issue.Identifier = fmt.Sprintf("%s-%d", owner.key, owner.lastNumber)
+		issue.URL = "https://linear.example/issue/" + issue.Identifier
+	}
+	for i, name := range issue.Labels {
+		known := w.label(issue.Team, name)
+		if known == nil {
+			known = w.addLabel(nil, name)
+		}
+		issue.Labels[i] = known.name
+	}
+	for i := range issue.Comments {
+		if comment := &issue.Comments[i]; comment.ID == "" {
+			comment.ID, comment.CreatedAt = uuid.NewString(), w.now()
+		}
+	}
+	return true
+}
+
+func (s *Server) mustFind(id string) *Issue {
+	issue := s.workspace.issue(id)
+	if issue == nil {
+		s.t.Errorf("fakelinear: there is no issue %s", id)
+	}
+	return issue
+}
+
+// Issue returns an issue as it is now.
+func (s *Server) Issue(id string) Issue {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if issue := s.mustFind(id); issue != nil {
+		return issue.clone()
+	}
+	return Issue{}
+}
+
+// Move puts an issue into the state with that name.
+func (s *Server) Move(id, state string) { s.Edit(id, func(i *Issue) { i.State = state }) }
+
+// Assign gives an issue to a user, or to nobody for an empty name.
+func (s *Server) Assign(id, user string) { s.Edit(id, func(i *Issue) { i.Assignee = user }) }
+
+// Label puts a label on an issue, creating it in the workspace if need be.
+func (s *Server) Label(id, name string) { s.Edit(id, func(i *Issue) { i.addLabel(name) }) }
+
+// Unlabel takes a label off an issue.
+func (s *Server) Unlabel(id, name string) { s.Edit(id, func(i *Issue) { i.removeLabel(name) }) }
+
+// Comment adds a person's comment to an issue.
+func (s *Server) Comment(id, author, body string) {
+	s.Edit(id, func(i *Issue) { i.Comments = append(i.Comments, Comment{Author: author, Body: body}) })
+}
+
+// Delete puts an issue into the trash.
+func (s *Server) Delete(id string) { s.Edit(id, func(i *Issue) { i.Archived, i.Trashed = true, true }) }
+
+// Restore takes an issue out of the trash or the archive.
+func (s *Server) Restore(id string) {
+	s.Edit(id, func(i *Issue) { i.Archived, i.Trashed = false, false })
+}
+
+// Purge removes all trace of an issue.
+func (s *Server) Purge(id string) {
+	s.update(func() {
+		purged := s.mustFind(id)
+		s.workspace.issues = slices.DeleteFunc(s.workspace.issues, func(i *Issue) bool { return i == purged })
+	})
+}
+
+func (i *Issue) addLabel(name string) {
+	if !slices.Contains(i.Labels, name) {
+		i.Labels = append(i.Labels, name)
+	}
+}
+
+func (i *Issue) removeLabel(name string) {
+	i.Labels = slices.DeleteFunc(i.Labels, func(label string) bool { return label == name })
+}

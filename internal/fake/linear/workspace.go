@@ -1,0 +1,141 @@
+package fakelinear
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Issue is a copy of an issue. It names its team, state and labels, and refers
+// to other issues by identifier.
+type Issue struct {
+	// The server sets these.
+	ID, Identifier, URL string
+	CreatedAt           time.Time
+
+	// Team is a key, and ENG if empty. State is Todo if empty.
+	Team, State        string
+	Title, Description string
+	Assignee, Project  string
+	Priority           int
+	// DueDate is written like 2030-01-31.
+	DueDate string
+	Labels  []string
+
+	Parent               string
+	BlockedBy, RelatedTo []string
+
+	// Comments are oldest first.
+	Comments    []Comment
+	Attachments []Attachment
+
+	Archived, Trashed bool
+}
+
+// Comment is a comment on an issue.
+type Comment struct {
+	ID, Author, Body string
+	CreatedAt        time.Time
+	// ByBot says that Author is an integration.
+	ByBot bool
+}
+
+// Attachment is a link on an issue.
+type Attachment struct {
+	URL, Title string
+}
+
+// State is a workflow state, with one of Linear's types.
+type State struct {
+	Name, Type string
+}
+
+// UsualStates returns the states of a new team.
+func UsualStates() []State {
+	return []State{
+		{"Backlog", "backlog"},
+		{"Todo", "unstarted"},
+		{"In Progress", "started"},
+		{"In Review", "started"},
+		{"Done", "completed"},
+		{"Canceled", "canceled"},
+	}
+}
+
+func (i *Issue) clone() Issue {
+	c := *i
+	c.Labels, c.BlockedBy, c.RelatedTo = slices.Clone(i.Labels), slices.Clone(i.BlockedBy), slices.Clone(i.RelatedTo)
+	c.Comments, c.Attachments = slices.Clone(i.Comments), slices.Clone(i.Attachments)
+	return c
+}
+
+// workspace is all of the server's data. Each list is oldest first.
+type workspace struct {
+	teams  []*team
+	states []*state
+	labels []*label
+	issues []*Issue
+	clock  time.Time
+}
+
+type team struct {
+	id, key    string
+	lastNumber int
+}
+
+type state struct {
+	State
+	id       string
+	team     *team
+	position int
+}
+
+type label struct {
+	id, name string
+	// team is nil for a label of the whole workspace.
+	team *team
+}
+
+// find returns the first item that matches, or nil.
+func find[Item any](items []*Item, matches func(*Item) bool) *Item {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+func (w *workspace) issue(idOrIdentifier string) *Issue {
+	return find(w.issues, func(i *Issue) bool { return i.ID == idOrIdentifier || i.Identifier == idOrIdentifier })
+}
+
+func (w *workspace) team(key string) *team {
+	return find(w.teams, func(t *team) bool { return t.key == key })
+}
+
+func (w *workspace) stateOf(issue *Issue) *state {
+	return find(w.states, func(s *state) bool { return s.team.key == issue.Team && s.Name == issue.State })
+}
+
+func (l *label) usableIn(teamKey string) bool { return l.team == nil || l.team.key == teamKey }
+
+func (w *workspace) label(teamKey, name string) *label {
+	return find(w.labels, func(l *label) bool { return l.usableIn(teamKey) && strings.EqualFold(l.name, name) })
+}
+
+func (w *workspace) addLabel(owner *team, name string) *label {
+	added := &label{id: uuid.NewString(), name: name, team: owner}
+	w.labels = append(w.labels, added)
+	return added
+}
+
+// now never repeats, so that what is created in turn is ordered by its time.
+func (w *workspace) now() time.Time {
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	if !now.After(w.clock) {
+		now = w.clock.Add(time.Millisecond)
+	}
+	w.clock = now
+	return now
+}
