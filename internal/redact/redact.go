@@ -16,6 +16,8 @@ const (
 	minLength = 6
 )
 
+var jsonEscaper = strings.NewReplacer(`"`, `\"`, `\`, `\\`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
+
 // Secrets is a set of values to hide. The zero value is empty and ready to use.
 type Secrets struct {
 	mu     sync.RWMutex
@@ -34,9 +36,12 @@ func (s *Secrets) Add(values ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, value := range values {
-		known := slices.ContainsFunc(s.values, func(v []byte) bool { return string(v) == value })
-		if len(value) >= minLength && !known {
-			s.values = append(s.values, []byte(value))
+		// Agents write JSON, and decoding it would bring back a secret that was escaped.
+		for _, form := range []string{value, jsonEscaper.Replace(value)} {
+			known := slices.ContainsFunc(s.values, func(v []byte) bool { return string(v) == form })
+			if len(value) >= minLength && !known {
+				s.values = append(s.values, []byte(form))
+			}
 		}
 	}
 	slices.SortFunc(s.values, func(a, b []byte) int { return cmp.Compare(len(b), len(a)) })
