@@ -76,6 +76,12 @@ func arguments(req agent.Request) []string {
 		// Without these a long reply would look like silence.
 		"--include-partial-messages",
 		"--max-turns=" + strconv.Itoa(maxTurns),
+		// Its own transcript would keep the prompt and the output unredacted.
+		"--no-session-persistence",
+		// A Worker can write the repository's settings, and those can run commands or
+		// name the server that gives the Reviewer's verdict. Ignoring them also drops
+		// CLAUDE.md, which adding the directory brings back.
+		"--setting-sources=user", "--add-dir=" + req.Dir,
 		`--settings={"disableAllHooks":true}`, "--strict-mcp-config",
 	}
 	if req.ReadOnly {

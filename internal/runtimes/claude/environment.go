@@ -31,8 +31,16 @@ var defaultSwitches = config.Env{
 	"CLAUDE_CODE_MAX_RETRIES": "3",
 	// The program must not be replaced under the calls that are running.
 	"DISABLE_AUTOUPDATER": "1",
+}
+
+// fixedSwitches are those on which this package relies.
+var fixedSwitches = []string{
 	// The first result ends the call, so no work may be left to finish after it.
-	"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+	"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
+	// This makes --add-dir bring in CLAUDE.md.
+	"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
+	// Otherwise "@/any/path" in an issue would put that file into the prompt.
+	"CLAUDE_CODE_DISABLE_ATTACHMENTS=1",
 }
 
 // environment withholds the credentials of the other kind of billing, even if
@@ -47,10 +55,10 @@ func (r *Runtime) environment(billing string) []string {
 	}
 	for kind, variables := range credentialVariables {
 		if kind != billing {
-			maps.DeleteFunc(env, func(name, _ string) bool { return slices.Contains(variables, name) })
+			names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(variables, name) })
 		}
 	}
-	return env.ForChild(names...)
+	return append(env.ForChild(names...), fixedSwitches...)
 }
 
 // billing is decided for each call, so that a login takes effect without a restart.
