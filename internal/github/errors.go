@@ -1,10 +1,12 @@
 package github
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	gogithub "github.com/google/go-github/v60/github"
@@ -12,6 +14,8 @@ import (
 
 // secondaryLimitWait is what GitHub asks for where it names no time.
 const secondaryLimitWait = time.Minute
+
+var errNoPullRequest = errors.New("the answer held no pull request")
 
 // ErrorKind says what to do about an [Error].
 type ErrorKind int
@@ -42,13 +46,14 @@ func (r Repository) classify(err error) *Error {
 	}
 	refusal, ok := errors.AsType[*gogithub.ErrorResponse](err)
 	if !ok {
-		return &Error{Kind: Outage, Message: fmt.Sprintf("GitHub cannot be reached: %v.", err)}
+		return &Error{Kind: Outage, Message: fmt.Sprintf("GitHub cannot be reached: %v. If this lasts, check the network and github.apiUrl.", err)}
 	}
 
-	said := refusal.Message
+	reasons := []string{refusal.Message}
 	for _, detail := range refusal.Errors {
-		said += "; " + detail.Message
+		reasons = append(reasons, cmp.Or(detail.Message, detail.Field+": "+detail.Code))
 	}
+	said := strings.Join(reasons, "; ")
 	switch status := refusal.Response.StatusCode; {
 	case status == http.StatusTooManyRequests, status == http.StatusForbidden && refusal.Response.Header.Get("Retry-After") != "":
 		return rateLimited(refusal.Response)

@@ -16,6 +16,7 @@ import (
 const (
 	defaultAPIURL  = "https://api.github.com/"
 	requestTimeout = time.Minute
+	maxBodyRunes   = 65536
 )
 
 // Client talks to GitHub, or to a GitHub Enterprise server.
@@ -78,17 +79,22 @@ type PullRequest struct {
 }
 
 // Open returns the address of the pull request, opening it unless it is already
-// open. The error is an [*Error], or the cause of ctx.
+// open. A body that GitHub would refuse as too long loses its end. The error is
+// an [*Error], or the cause of ctx.
 func (r Repository) Open(ctx context.Context, pr PullRequest) (string, error) {
 	api := gogithub.NewClient(&http.Client{Timeout: requestTimeout}).WithAuthToken(r.Token)
 	api.BaseURL = r.base
+	if body := []rune(pr.Body); len(body) > maxBodyRunes {
+		pr.Body = string(body[:maxBodyRunes-1]) + "…"
+	}
 
 	created, response, err := api.PullRequests.Create(ctx, r.Owner, r.Name, &gogithub.NewPullRequest{
 		Title: &pr.Title, Body: &pr.Body, Head: &pr.Head, Base: &pr.Base,
 	})
-	if err == nil {
+	if created.GetHTMLURL() != "" {
 		return created.GetHTMLURL(), nil
 	}
+	err = cmp.Or(err, errNoPullRequest)
 	// A duplicate has no code of its own, so look for it after any such refusal.
 	if response != nil && response.StatusCode == http.StatusUnprocessableEntity {
 		open, _, listErr := api.PullRequests.List(ctx, r.Owner, r.Name, &gogithub.PullRequestListOptions{Head: r.Owner + ":" + pr.Head, State: "open"})

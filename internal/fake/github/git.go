@@ -17,11 +17,11 @@ import (
 // gitEnv keeps the machine's git config out of the fake.
 var gitEnv = []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull}
 
-func findGit(t testing.TB) string {
-	t.Helper()
+func findGit(tb testing.TB) string {
+	tb.Helper()
 	path, err := exec.LookPath("git")
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return path
 }

@@ -36,11 +36,11 @@ type Server struct {
 }
 
 // New starts a server without repositories, which stops when the test ends.
-func New(t testing.TB) *Server {
-	t.Helper()
+func New(tb testing.TB) *Server {
+	tb.Helper()
 	const token = "ghp_fake0token0for0tests"
 	s := &Server{
-		Token: token, t: t, root: t.TempDir(), gitPath: findGit(t),
+		Token: token, t: tb, root: tb.TempDir(), gitPath: findGit(tb),
 		validToken: token, repositories: map[string]bool{}, changed: make(chan struct{}),
 	}
 	mux := http.NewServeMux()
@@ -55,7 +55,7 @@ func New(t testing.TB) *Server {
 	s.url = "http://" + server.Listener.Addr().String()
 	s.APIURL = s.url + apiPrefix
 	server.Start()
-	t.Cleanup(server.Close)
+	tb.Cleanup(server.Close)
 	return s
 }
 
