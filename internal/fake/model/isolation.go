@@ -19,10 +19,10 @@ const (
 
 // RequireIsolation ends the test as failed unless it runs under
 // tools/agents/isolated. Call it before starting any real agent.
-func RequireIsolation(t testing.TB) {
-	t.Helper()
+func RequireIsolation(tb testing.TB) {
+	tb.Helper()
 	if err := CheckIsolation(); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 }
 

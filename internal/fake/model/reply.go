@@ -78,8 +78,11 @@ func (e Error) send(w http.ResponseWriter, _ turn) {
 		quote(cmp.Or(errorTypes[e.Status], "api_error")), quote(cmp.Or(e.Message, http.StatusText(e.Status))))
 }
 
-func (text Text) send(w http.ResponseWriter, t turn)      { t.streamText(w, string(text), "end_turn") }
-func (text Truncated) send(w http.ResponseWriter, t turn) { t.streamText(w, string(text), "max_tokens") }
+func (text Text) send(w http.ResponseWriter, t turn) { t.streamText(w, string(text), "end_turn") }
+
+func (text Truncated) send(w http.ResponseWriter, t turn) {
+	t.streamText(w, string(text), "max_tokens")
+}
 
 func (c ToolCall) send(w http.ResponseWriter, t turn) {
 	t.stream(w, fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d","name":%s,"input":{}}`, t.number, quote(c.Name)),

@@ -27,13 +27,13 @@ type Server struct {
 
 // New starts a server that stops when the test ends. script answers each
 // request; it may be called concurrently, and may block.
-func New(t testing.TB, script func(Request) Reply) *Server {
-	t.Helper()
+func New(tb testing.TB, script func(Request) Reply) *Server {
+	tb.Helper()
 	s := &Server{script: script}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/messages", s.serveMessages)
 	server := httptest.NewServer(mux)
-	t.Cleanup(server.Close)
+	tb.Cleanup(server.Close)
 	s.URL = server.URL
 	return s
 }
