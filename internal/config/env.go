@@ -86,13 +86,18 @@ func readEnv(path string, environ []string) (Env, error) {
 	case !errors.Is(err, fs.ErrNotExist):
 		return nil, err
 	}
+	return env.under(environ), nil
+}
+
+// under adds environ to e, where it wins unless it is empty.
+func (e Env) under(environ []string) Env {
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		if _, inFile := env[name]; value != "" || !inFile {
-			env[name] = value
+		if _, inFile := e[name]; value != "" || !inFile {
+			e[name] = value
 		}
 	}
-	return env, nil
+	return e
 }
 
 var reference = regexp.MustCompile(`\$?\$\{([A-Za-z_][A-Za-z0-9_]*)(:-[^}]*)?\}`)

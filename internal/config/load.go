@@ -92,6 +92,13 @@ func (l Location) Load() (*Config, error) {
 	return cfg, nil
 }
 
+// WithoutFiles returns the defaults, for a command that can do without the config.
+func (l Location) WithoutFiles() *Config {
+	cfg := defaults()
+	cfg.Env = Env{}.under(l.Environ)
+	return cfg
+}
+
 // parseFile returns nil for a file without content.
 func parseFile(path string) (*yaml.Node, error) {
 	file, err := os.Open(path)

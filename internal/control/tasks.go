@@ -158,3 +158,13 @@ func (s *Service) Why(ctx context.Context, id string) (Explanation, error) {
 	why.Decision = &Decision{Taken: decision.Rank > 0, Rank: decision.Rank, Reason: decision.Reason, Since: decision.DecidedAt}
 	return why, err
 }
+
+// Settles reports whether, after the event, nothing happens to its task until a person acts.
+func Settles(event task.Event) bool {
+	switch event.Kind {
+	case task.EventSucceeded, task.EventFailed, task.EventRejected, task.EventCancelled, task.EventNeedsInput:
+		return true
+	default:
+		return false
+	}
+}

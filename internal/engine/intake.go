@@ -16,7 +16,7 @@ import (
 var (
 	errIssueClosed = errors.New("the issue was closed")
 	// usableID admits what is safe as a folder's name and inside a branch's.
-	usableID = regexp.MustCompile(`^[\p{L}\p{N}_]{1,32}-\d{1,12}$`)
+	usableID = regexp.MustCompile(`^\w{1,16}-\d{1,9}$`)
 )
 
 // Backlog returns the built-in backlog as a source.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/store"
-	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/ratelimit"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -123,20 +122,5 @@ func describeCalls(calls []store.AgentCall) string {
 			models = append(models, model)
 		}
 	}
-	return fmt.Sprintf("Models: %s\nCost: %s\n", strings.Join(models, ", "), DescribeCost(store.TotalUsage(calls)))
-}
-
-// DescribeCost words what calls have cost. An unknown cost never shows as zero.
-func DescribeCost(total agent.Usage) string {
-	if !total.CostKnown && total.CostUSD == 0 {
-		return "unknown (the agent does not report it)"
-	}
-	cost := fmt.Sprintf("$%.2f", total.CostUSD)
-	if total.CostUSD > 0 && total.CostUSD < 0.01 {
-		cost = fmt.Sprintf("$%.4f", total.CostUSD)
-	}
-	if !total.CostKnown {
-		cost = "at least " + cost
-	}
-	return fmt.Sprintf("%s (%d tokens in, %d out)", cost, total.InputTokens, total.OutputTokens)
+	return fmt.Sprintf("Models: %s\nCost: %s\n", strings.Join(models, ", "), store.TotalUsage(calls))
 }

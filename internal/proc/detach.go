@@ -7,24 +7,24 @@ import (
 )
 
 // Detach starts this binary again with args, in a session of its own, so that it
-// outlives us. It keeps our environment and writes to log. The channel is closed
-// if it exits.
-func Detach(args []string, log *os.File) (<-chan struct{}, error) {
+// outlives us. It keeps our environment and writes to log. exited is closed
+// if it ends.
+func Detach(args []string, log *os.File) (pid int, exited <-chan struct{}, err error) {
 	self, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	cmd := &exec.Cmd{
 		Path: self, Args: append([]string{self}, args...), Stdout: log, Stderr: log,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	if err := cmd.Start(); err != nil {
-		return nil, err
+		return 0, nil, err
 	}
-	exited := make(chan struct{})
+	done := make(chan struct{})
 	go func() {
-		defer close(exited)
+		defer close(done)
 		_ = cmd.Wait() // its log says why it ended
 	}()
-	return exited, nil
+	return cmd.Process.Pid, done, nil
 }

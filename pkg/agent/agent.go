@@ -5,6 +5,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"time"
 )
@@ -59,6 +60,21 @@ type Usage struct {
 	CostUSD      float64 `json:"costUsd"`
 	// CostKnown is false if CostUSD leaves out a call that reported no cost.
 	CostKnown bool `json:"costKnown"`
+}
+
+// String words the cost. An unknown one never shows as zero.
+func (u Usage) String() string {
+	if !u.CostKnown && u.CostUSD == 0 {
+		return "unknown (the agent did not report it)"
+	}
+	cost := fmt.Sprintf("$%.2f", u.CostUSD)
+	if u.CostUSD > 0 && u.CostUSD < 0.01 {
+		cost = fmt.Sprintf("$%.4f", u.CostUSD)
+	}
+	if !u.CostKnown {
+		cost = "at least " + cost
+	}
+	return fmt.Sprintf("%s (%d tokens in, %d out)", cost, u.InputTokens, u.OutputTokens)
 }
 
 // FailureKind decides what a failed call costs and what happens next.

@@ -1,0 +1,54 @@
+# OpenSwarm's config. Copy it to ~/.openswarm/config.yaml, and check it with
+# `openswarm validate`. Every key is optional; those that are not commented out
+# show their defaults. docs/configuration.md describes them all.
+#
+# ${NAME} is a variable from the environment, or from a .env beside the config.
+
+# adapter: claude                 # the first agent found on PATH, if not set
+# adapters:
+#   claude: {billing: subscription}     # or api: only then is the API key passed on
+#   command: {argv: [my-agent, --quiet], env: []}
+
+# Without Linear, tasks come from `openswarm task add`.
+# linear:
+#   apiKey: ${LINEAR_API_KEY}
+#   teamId: ENG
+#   label: swarm                  # take only issues with this label
+
+# Without Discord, approvals and reports are on the command line.
+# discord:
+#   token: ${DISCORD_TOKEN}
+#   channelId: "123456789012345678"
+#   allowedUsers: ["123456789012345678"]
+
+# Without GitHub, each result is a branch in the project's checkout.
+# github:
+#   token: ${GITHUB_TOKEN}
+
+autonomous:
+  # allowedProjects: [~/dev/my-project]     # repositories, or folders of them
+  enabled: true
+  schedule: "*/15 * * * *"
+  autoApprove: false
+  pairMode: true                  # false: no Reviewer
+  maxAttempts: 3                  # runs per task, with backoff between them
+  maxIterations: 5                # iterations per run
+  maxConcurrentTasks: 4
+  rateLimit: {window: 5h, maxTasks: 10, maxTasksPerProject: 6}
+  backoff: {initial: 10m, max: 2h}
+  turbo: {heartbeat: 5m, dailyCap: 20, duration: 4h}
+  defaultRoles:
+    draft: {enabled: true}
+    # worker: {model: sonnet, escalateModel: opus, escalateAfterIteration: 3}
+    reviewer: {enabled: true}
+    tester: {enabled: true}
+    documenter: {enabled: false}
+
+# The long form of allowedProjects.
+# projects:
+#   - name: api
+#     path: ~/dev/api
+#     linearProject: API
+#     baseBranch: main
+#     setup: npm ci
+#     test: npm test

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/openswarm/openswarm/internal/control"
+)
+
+// setting is a command's work on the settings, which ends in the new status.
+type setting func(ctx context.Context, service *control.Service, args []string) (control.Status, error)
+
+func readStatus(ctx context.Context, service *control.Service, _ []string) (control.Status, error) {
+	return service.Status(ctx)
+}
+
+// showing returns a command that runs set, and prints the part of the status that part picks.
+func showing[Part fmt.Stringer](s *session, part func(control.Status) Part, use, short string, set setting) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs,
+		RunE: s.onTasks(func(ctx context.Context, service *control.Service, args []string) error {
+			status, err := set(ctx, service, args)
+			switch {
+			case err != nil:
+				return err
+			case s.jsonFlag:
+				return printJSON(s.out, part(status))
+			}
+			s.out.printf("%s\n", part(status))
+			return nil
+		})}
+}
+
+func (s *session) statusCommand() *cobra.Command {
+	whole := func(status control.Status) control.Status { return status }
+	return s.reports(showing(s, whole, "status", "Show the daemon, the limits and what needs you", readStatus))
+}
+
+func (s *session) autoCommand() *cobra.Command {
+	command := func(use, short string, set setting) *cobra.Command {
+		return showing(s, func(status control.Status) control.Auto { return status.Auto }, use, short, set)
+	}
+
+	var pair bool
+	start := command(`start ["CRON"]`, "Turn heartbeats on, with a new schedule if one is given",
+		func(ctx context.Context, service *control.Service, args []string) (control.Status, error) {
+			status, err := service.StartAuto(ctx, strings.Join(args, " "), pair)
+			if err == nil && !status.Daemon.Running {
+				s.warn("no daemon is running; this takes effect with `openswarm start`")
+			}
+			return status, err
+		})
+	start.Args = cobra.ArbitraryArgs
+	start.Flags().BoolVar(&pair, "pair", false, "turn the Reviewer on")
+
+	approve := command("approve on|off", "Say whether tasks start without approval",
+		func(ctx context.Context, service *control.Service, args []string) (control.Status, error) {
+			return service.SetAutoApprove(ctx, args[0] == "on")
+		})
+	approve.Args, approve.ValidArgs = cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs), []string{"on", "off"}
+
+	auto := command("auto", "Start, stop or show autonomous mode", readStatus)
+	auto.AddCommand(start, approve, command("status", "Show autonomous mode", readStatus),
+		command("stop", "Stop heartbeats, and hold the tasks that have not begun",
+			func(ctx context.Context, service *control.Service, _ []string) (control.Status, error) {
+				return service.StopAuto(ctx)
+			}),
+		command("run", "Have the daemon look for work now",
+			func(ctx context.Context, service *control.Service, _ []string) (control.Status, error) {
+				status, err := service.RequestHeartbeat(ctx)
+				if err == nil && !s.jsonFlag {
+					s.out.printf("The daemon is looking for work.\n")
+				}
+				return status, err
+			}))
+	return s.reports(auto)
+}
+
+func (s *session) turboCommand() *cobra.Command {
+	command := func(use, short string, set setting) *cobra.Command {
+		return showing(s, func(status control.Status) control.Turbo { return status.Turbo }, use, short, set)
+	}
+	turn := func(on bool) setting {
+		return func(ctx context.Context, service *control.Service, _ []string) (control.Status, error) {
+			return service.SetTurbo(ctx, on)
+		}
+	}
+	turbo := command("turbo", "Lift the rolling windows for a while", readStatus)
+	turbo.AddCommand(command("on", "Turn turbo on", turn(true)), command("off", "Turn turbo off", turn(false)), command("status", "Show turbo", readStatus))
+	return s.reports(turbo)
+}

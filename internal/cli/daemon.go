@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/daemon"
+	"github.com/openswarm/openswarm/internal/presence"
+	"github.com/openswarm/openswarm/internal/proc"
+)
+
+const (
+	// daemonPatience bounds the wait for a daemon to start or to stop.
+	daemonPatience = 30 * time.Second
+	pollInterval   = 20 * time.Millisecond
+)
+
+func (s *session) startCommand() *cobra.Command {
+	var detach bool
+	command := &cobra.Command{
+		Use: "start", Short: "Run the daemon", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if detach {
+				return s.detach(cmd.Context())
+			}
+			return s.serve(cmd.Context())
+		},
+	}
+	command.Flags().BoolVar(&detach, "detach", false, "run in the background, logging to daemon.log in the data directory")
+	return command
+}
+
+func (s *session) serve(ctx context.Context) error {
+	location, cfg, err := s.loadConfig()
+	if err != nil {
+		return err
+	}
+	err = daemon.Serve(ctx, daemon.Options{Location: location, Config: cfg, Out: s.out, Err: s.err})
+	if ctx.Err() != nil && (errors.Is(err, context.Cause(ctx)) || errors.Is(err, context.Canceled)) {
+		return nil // it was told to stop while it was starting
+	}
+	return err
+}
+
+func (s *session) detach(ctx context.Context) error {
+	location, cfg, err := s.loadConfig()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(cfg.CheckRunnable(), os.MkdirAll(location.Home, 0o700)); err != nil {
+		return err
+	}
+	log, err := os.OpenFile(filepath.Join(location.Home, "daemon.log"), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	earlier, err := log.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+
+	args := []string{"start"}
+	if location.Named {
+		args = append(args, "--config", location.File)
+	}
+	pid, exited, err := proc.Detach(args, log)
+	if err != nil {
+		return fmt.Errorf("start the daemon: %w", err)
+	}
+	registry := presence.In(location.Home)
+	if poll(ctx, exited, func() bool { return registry.Daemon().PID == pid }) {
+		s.out.printf("OpenSwarm is running (pid %d). Its log is %s.\n", pid, log.Name())
+		return nil
+	}
+	_, _ = io.Copy(s.err, io.NewSectionReader(log, earlier, 1<<20)) // the error below stands without it
+	return fmt.Errorf("the daemon did not start; see %s", log.Name())
+}
+
+// poll reports whether done comes true before ctx ends, giveUp is closed or patience runs out.
+func poll(ctx context.Context, giveUp <-chan struct{}, done func() bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, daemonPatience)
+	defer cancel()
+	for !done() {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-giveUp:
+			return false
+		case <-time.After(pollInterval):
+		}
+	}
+	return true
+}
+
+func (s *session) stopCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "stop", Short: "Stop the daemon; its runs resume at the next start", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return s.stop(cmd.Context()) },
+	}
+}
+
+func (s *session) stop(ctx context.Context) error {
+	location, err := config.Locate(s.configFlag)
+	if err != nil {
+		return err
+	}
+	registry := presence.In(location.Home)
+	var running presence.Daemon
+	if !poll(ctx, nil, func() bool { running = registry.Daemon(); return !running.Running || running.PID > 0 }) {
+		return errors.New("the daemon is still starting; try again")
+	}
+	if !running.Running {
+		s.out.printf("OpenSwarm is not running.\n")
+		return nil
+	}
+	if err := syscall.Kill(running.PID, syscall.SIGTERM); err != nil && !errors.Is(err, syscall.ESRCH) {
+		return fmt.Errorf("signal the daemon (pid %d): %w", running.PID, err)
+	}
+	if !poll(ctx, nil, func() bool { return registry.Daemon().PID != running.PID }) {
+		return fmt.Errorf("the daemon has not stopped; `kill -9 %d` ends it, and loses nothing", running.PID)
+	}
+	s.out.printf("OpenSwarm has stopped.\n")
+	return nil
+}

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/daemon"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+func (s *session) taskCommand() *cobra.Command {
+	var body, path string
+	add := &cobra.Command{
+		Use: `add "TITLE"`, Short: "Add a task to the built-in backlog, and print its id", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			title, titleErr := readText(args[0])
+			description, bodyErr := readText(body)
+			if err := errors.Join(titleErr, bodyErr); err != nil {
+				return err
+			}
+			return s.add(cmd.Context(), task.Text{Title: title, Body: description}, path)
+		},
+	}
+	add.Flags().StringVar(&body, "body", "", "the task's description, or - to read the `text` from standard input")
+	add.Flags().StringVar(&path, "path", "", "the repository's `directory` (default: the current one, or else the only project)")
+	return group("task", "Add to the built-in backlog", s.reports(add))
+}
+
+func (s *session) add(ctx context.Context, text task.Text, path string) error {
+	if err := control.CheckText(text); err != nil {
+		return err
+	}
+	location, cfg, err := s.loadConfig()
+	if err != nil {
+		return err
+	}
+	repository, err := config.RepositoryAround(path)
+	if projects := cfg.AllowedProjects(); err != nil && path == "" && len(projects) == 1 {
+		repository, err = projects[0].Path, nil
+	}
+	if err != nil {
+		return err
+	}
+	return withApp(ctx, location, cfg, func(app *daemon.App) error {
+		added, err := app.Control.Add(ctx, text, repository)
+		switch {
+		case err != nil:
+			return err
+		case s.jsonFlag:
+			return printJSON(s.out, added)
+		}
+		s.out.printf("%s\n", added.ID)
+		if s.err.terminal {
+			s.err.printf("%s\n", added.Text)
+		}
+		return nil
+	})
+}
+
+// order is a method of the control service that acts on one task.
+type order func(service *control.Service, ctx context.Context, id, by string) (task.Task, error)
+
+func (s *session) orderCommands() []*cobra.Command {
+	command := func(use, short string, args cobra.PositionalArgs, give order) *cobra.Command {
+		return s.reports(&cobra.Command{Use: use, Short: short, Args: args,
+			RunE: s.onTasks(func(ctx context.Context, service *control.Service, args []string) error {
+				t, err := give(service, ctx, append(args, "")[0], person())
+				return s.printOrdered(ctx, service, t, err)
+			})})
+	}
+	return []*cobra.Command{
+		command("approve [ID]", "Let a task start; without an id, the only one that waits", cobra.MaximumNArgs(1), (*control.Service).Approve),
+		command("reject [ID]", "Give a task up before it runs", cobra.MaximumNArgs(1), (*control.Service).Reject),
+		command("cancel ID", "Give a task up and stop its agents", cobra.ExactArgs(1), (*control.Service).Cancel),
+		command("retry ID", "Start a task that was given up again, from its kept work", cobra.ExactArgs(1), (*control.Service).Retry),
+		s.reports(&cobra.Command{
+			Use: `resume ID ["ANSWER"]`, Short: "Let a task that needs input go on", Args: cobra.RangeArgs(1, 2),
+			RunE: s.onTasks(func(ctx context.Context, service *control.Service, args []string) error {
+				answer, err := readText(append(args, "")[1])
+				if err != nil {
+					return err
+				}
+				t, err := service.Resume(ctx, args[0], answer, person())
+				return s.printOrdered(ctx, service, t, err)
+			}),
+		}),
+	}
+}
+
+// printOrdered reports on an order.
+func (s *session) printOrdered(ctx context.Context, service *control.Service, t task.Task, orderErr error) error {
+	if ambiguous, ok := errors.AsType[*control.AmbiguousError](orderErr); ok {
+		return errors.Join(s.printTasks(ambiguous.Pending), &control.InvalidError{Text: ambiguous.Error()})
+	}
+	if orderErr != nil {
+		return orderErr
+	}
+	status, err := service.Status(ctx)
+	if err == nil && t.Status == task.Queued && !status.Daemon.Running {
+		s.warn("no daemon is running; the task waits for `openswarm start`")
+	}
+	if s.jsonFlag {
+		return errors.Join(err, printJSON(s.out, t))
+	}
+	s.out.printf("%s is %s. %s\n", t.ID, t.Status, t.Text)
+	return err
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/daemon"
+)
+
+// validation is what `validate --json` prints.
+type validation struct {
+	Valid bool `json:"valid"`
+	// Config is empty if there is no config file.
+	Config   string   `json:"config"`
+	Errors   []string `json:"errors"`
+	Warnings []string `json:"warnings"`
+}
+
+func (s *session) validateCommand() *cobra.Command {
+	return s.reports(&cobra.Command{
+		Use: "validate", Short: "Check the config, without calling any service", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return s.validate() },
+	})
+}
+
+func (s *session) validate() error {
+	location, cfg, err := s.loadConfig()
+	result := validation{Valid: err == nil, Errors: []string{}, Warnings: []string{}}
+	if invalid, ok := errors.AsType[*config.Error](err); ok {
+		result.Config, result.Errors = invalid.Path, invalid.Problems
+	} else if err == nil {
+		result.Config, result.Warnings = cfg.Path, append(result.Warnings, daemon.Warnings(cfg)...)
+		if refusal, ok := errors.AsType[*config.Error](cfg.CheckRunnable()); ok {
+			result.Warnings = append(result.Warnings, refusal.Problems...)
+		}
+	}
+	if s.jsonFlag {
+		return cmp.Or(printJSON(s.out, result), err)
+	}
+	if err != nil {
+		return err
+	}
+
+	for _, warning := range result.Warnings {
+		s.warn(warning)
+	}
+	if cfg.Path == "" {
+		s.out.printf("There is no config at %s; the defaults are valid.\n", location.File)
+		return nil
+	}
+	s.out.printf("%s is valid.\n", cfg.Path)
+	for _, project := range cfg.AllowedProjects() {
+		s.out.printf("  project %s: %s\n", project.Name, project.Path)
+	}
+	return nil
+}

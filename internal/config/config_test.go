@@ -1,0 +1,261 @@
+package config_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/openswarm/openswarm/internal/config"
+	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+)
+
+// folder holds a config, beside the repositories dev/api and dev/web.
+type folder struct {
+	fakerepo.Repo
+}
+
+func newFolder(t *testing.T) folder {
+	t.Helper()
+	f := folder{fakerepo.At(t, fakerepo.TempDir(t))}
+	f.Write(fakerepo.Files{"dev/api/.git/HEAD": "", "dev/web/.git/HEAD": "", "dev/notes/todo": ""})
+	return f
+}
+
+func (f folder) load(text string, environ ...string) (*config.Config, error) {
+	f.Write(fakerepo.Files{"config.yaml": text})
+	return config.Location{Home: f.Dir, File: filepath.Join(f.Dir, "config.yaml"), Environ: environ}.Load()
+}
+
+func (f folder) mustLoad(t *testing.T, text string, environ ...string) *config.Config {
+	t.Helper()
+	cfg, err := f.load(text, environ...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return cfg
+}
+
+func TestTheExampleShowsTheDefaults(t *testing.T) {
+	t.Parallel()
+	example, err := os.ReadFile("../../config.example.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := newFolder(t)
+	got, want := f.mustLoad(t, string(example)), f.mustLoad(t, "")
+	if got.Cast(config.Project{}, config.Choice{}) != want.Cast(config.Project{}, config.Choice{}) {
+		t.Error("the example's roles are not the defaults")
+	}
+	got.Autonomous.DefaultRoles = config.Roles{}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestAFileLoadsHoweverItWasSaved(t *testing.T) {
+	t.Parallel()
+	const clean = "discord:\n  token: abc\n  channelId: \"123456789012345678\"\n  allowedUsers: [\"7\"]\nautonomous:\n  autoApprove: true\n  maxAttempts: 2\n  rateLimit:\n    window: 1h\n"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	f := newFolder(t)
+	want := f.mustLoad(t, clean)
+	if want.Autonomous.RateLimit != (config.RateLimit{Window: time.Hour, MaxTasks: 10, MaxTasksPerProject: 6}) {
+		t.Fatalf("got %+v, want the window changed and the rest kept", want.Autonomous.RateLimit)
+	}
+	for name, text := range map[string]string{
+		"BOM":              "\uFEFF" + clean,
+		"BOM and comment":  "\uFEFF# Mine\n" + clean,
+		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16":           utf16,
+		"one space":        strings.ReplaceAll(clean, "  ", " "),
+		"document markers": "---\n" + clean + "---\n",
+		"unquoted ids":     strings.ReplaceAll(clean, `"`, ""),
+		"one, not a list":  strings.Replace(clean, `["7"]`, "7", 1),
+		"yes and quotes":   strings.NewReplacer("true", "yes", ": 2", `: "2"`).Replace(clean),
+		"empty blocks":     clean + "linear:\nprojects:\n",
+		"a merge":          strings.Replace(clean, "autoApprove: true", "<<: {autoApprove: true, maxAttempts: 9}", 1),
+	} {
+		if got, err := f.load(text); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v (%v), want %+v", name, got, err, want)
+		}
+	}
+}
+
+func TestProblemsNameTheirCause(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	for text, want := range map[string]string{
+		"autonomous:\n  maxAtempts: 2":                    "line 2: autonomous.maxAtempts: unknown key; did you mean maxAttempts?",
+		"\n\nautonomus:\n  enabled: true":                 "line 3: autonomus: unknown key; did you mean autonomous?",
+		"autoApprove: true":                               "indent it under autonomous",
+		"web: {lisen: x}":                                 "did you mean listen?",
+		"autonomous: {schedule: 0 0 30 2 *}":              `line 1: autonomous.schedule: "0 0 30 2 *" is not a usable cron expression: it never fires`,
+		"autonomous:\n  schedule: */15 * * * *":           "put quotes around",
+		"autonomous:\n\tenabled: true":                    "line 2",
+		"linear:\n  apiKey: ${NOT_SET}":                   "line 2: linear.apiKey: the variable NOT_SET is not set",
+		"linear: {apiKey: k}":                             "teamId is missing",
+		"discord: {token: t}":                             "channelId is missing",
+		"autonomous: {allowedProjects: [nowhere]}":        filepath.Join(f.Dir, "nowhere") + " does not exist",
+		"projects: [{path: dev/notes}]":                   "not the root of a git repository",
+		"projects: [{name: a}]":                           "path is missing",
+		"projects: [{path: dev/api}, {path: dev/api/}]":   "same name or path",
+		"autonomous: {maxAttempts: 0}":                    "want a whole number from 1",
+		"autonomous: {maxAttempts: 2.5}":                  "want a whole number from 1",
+		"autonomous: {rateLimit: {window: 5}}":            "want a duration",
+		"autonomous: {backoff: {max: -1h}}":               "want a duration",
+		"autonomous: {enabled: maybe}":                    "want true or false",
+		"autonomous: on":                                  "want a block",
+		"adapter: [claude]":                               "want text",
+		"adapter: a\nadapter: b":                          "already defined",
+		"adapter: hal":                                    "use claude or command",
+		"worker: {adapter: command}":                      "adapters.command.argv",
+		"worker: {enabled: false}":                        "nothing gets done",
+		"adapters: {command: {argv: my-agent --quiet}}":   "want a list",
+		"adapters: {claude: {billing: free}}":             "subscription, api",
+		"adapters: {command: {env: [GITHUB_TOKEN]}}":      "agents never get",
+		"github: {apiUrl: 'http://git.example.com'}":      "loopback only",
+		"database: {url: 'postgres://db'}":                "SQLite only",
+		"adapter: claude\n---\nadapter: claude":           "second document",
+		"# " + strings.Repeat("x", 1<<20):                 "over the limit of 1 MiB",
+		"worker: {model: a}\nautonomous: {defaultRoles: {worker: {model: b}}}": "line 2: autonomous.defaultRoles.worker.model: it is set in two places, here and on line 1",
+	} {
+		_, err := f.load(text, "GITHUB_TOKEN=ghp_example")
+		if _, ok := errors.AsType[*config.Error](err); !ok || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60q: got %v, want it to say %q", text, err, want)
+		}
+	}
+}
+
+func TestVariables(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	f.Write(fakerepo.Files{".env": "\uFEFFKEY='from: the # file'\r\nexport SLOTS=2\r\nTEAM=FILE\r\nEXTRA_TOKEN=extra-secret\r\nOTHER=x\r\n"})
+	cfg := f.mustLoad(t, `
+linear: {apiKey: "${KEY}", teamId: ["${TEAM}", "${SECOND:-OPS}"]}
+adapters: {command: {argv: [./agent], env: [EXTRA_TOKEN]}}
+autonomous: {maxConcurrentTasks: "${SLOTS}"}
+projects: [{path: dev/api, test: 'echo $HOME $${LATER}'}]`, "TEAM=ENG", "PATH=/bin", "AWS_SECRET_ACCESS_KEY=aws")
+
+	if cfg.Linear.APIKey != "from: the # file" || !slices.Equal(cfg.Linear.Teams, []string{"ENG", "OPS"}) || cfg.Autonomous.MaxConcurrentTasks != 2 {
+		t.Errorf("got %+v and %d slots", cfg.Linear, cfg.Autonomous.MaxConcurrentTasks)
+	}
+	if cfg.Projects[0].Test != "echo $HOME ${LATER}" || cfg.Adapters.Command.Argv[0] != filepath.Join(f.Dir, "agent") {
+		t.Errorf("got %q and %q", cfg.Projects[0].Test, cfg.Adapters.Command.Argv)
+	}
+	if got, want := cfg.Env.ForChild("EXTRA_TOKEN"), []string{"PATH=/bin", "EXTRA_TOKEN=extra-secret"}; !slices.Equal(got, want) {
+		t.Errorf("a child gets %q, want %q", got, want)
+	}
+	if secrets := cfg.Secrets(); !slices.Contains(secrets, "extra-secret") || !slices.Contains(secrets, cfg.Linear.APIKey) {
+		t.Errorf("the secrets are %q", secrets)
+	}
+
+	f.Write(fakerepo.Files{".env": `KEY="unclosed-secret`})
+	if _, err := f.load(""); err == nil || strings.Contains(err.Error(), "unclosed-secret") || !strings.Contains(err.Error(), ".env") {
+		t.Errorf("got %v, want an error that names .env and does not quote it", err)
+	}
+}
+
+func TestKeysOfLaterFeaturesWarn(t *testing.T) {
+	t.Parallel()
+	cfg := newFolder(t).mustLoad(t, `
+decomposition: {enabled: true, thresholdMinutes: 30, plannerModel: sonnet}
+prProcessor: {enabled: true, schedule: "*/15 * * * *", cooldownHours: 6, maxIterations: 3}
+sandbox: {mode: required, read: [], write: []}
+web: {listen: "127.0.0.1:3847", token: ""}
+github: {repos: [o/r]}
+database: {url: ""}
+tester: {model: haiku}
+autonomous: {budget: {perTaskUsd: 10, dailyUsd: 50, perTaskTokens: 20000000}, defaultRoles: {planner: {model: opus}}}`)
+	warnings := strings.Join(cfg.Warnings, "\n")
+	for _, key := range []string{"decomposition", "prProcessor", "sandbox", "web", "budget", "planner", "repos", "tester.model"} {
+		if !strings.Contains(warnings, key+": has no effect") {
+			t.Errorf("no warning about %s in:\n%s", key, warnings)
+		}
+	}
+	if cfg.CheckRunnable() == nil {
+		t.Error("a required sandbox does not refuse to run")
+	}
+}
+
+func TestKeysOfTheTypeScriptOpenSwarm(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	cfg := f.mustLoad(t, `
+language: ko
+agents: [{name: a, projectPath: dev/api, heartbeatInterval: 5}, {name: b, projectPath: dev/web, paused: true}]
+autonomous:
+  dailyTaskCap: 2
+  maxConcurrentPerProject: 3
+  workerTimeoutMs: 1000
+  reviewerTimeoutMs: 0
+  draftModel: small
+  guards: {qualityGate: true}
+  defaultRoles: {worker: {maxTurns: 9}}`)
+	projects := cfg.AllowedProjects()
+	if len(projects) != 1 || projects[0].Name != "api" {
+		t.Fatalf("got the projects %+v, want only api", projects)
+	}
+	limits, cast := cfg.Limits(projects[0]), cfg.Cast(projects[0], config.Choice{})
+	if limits.MaxTasksPerProject != 2 || limits.MaxConcurrentPerProject != 3 || cast.Worker.Timeout != time.Second || cast.Reviewer.Timeout == 0 || cast.Draft.Model != "small" {
+		t.Errorf("got %+v and %+v", limits, cast)
+	}
+	if len(cfg.Warnings) != 1 || !strings.HasSuffix(cfg.Warnings[0], "language, autonomous.guards, autonomous.defaultRoles.worker.maxTurns") {
+		t.Errorf("got the warnings %q, want one", cfg.Warnings)
+	}
+}
+
+func TestProjectsAreAllowedByResolvedPath(t *testing.T) {
+	t.Parallel()
+	f, outside := newFolder(t), newFolder(t)
+	if err := errors.Join(os.Symlink(f.Dir+"/dev", f.Dir+"/link"), os.Symlink(outside.Dir+"/dev/api", f.Dir+"/dev/escape")); err != nil {
+		t.Fatal(err)
+	}
+	cfg := f.mustLoad(t, `
+autonomous: {allowedProjects: link, maxAttempts: 7}
+projects: [{name: site, path: link/web, maxIterations: 2, maxConcurrentTasks: 1, rateLimit: {maxTasksPerProject: 3}}]`)
+	f.Write(fakerepo.Files{"dev/later/.git": "", "dev-2/api/.git": ""})
+	for path, want := range map[string]bool{"dev/api": true, "link/web": true, "dev/later": true, "dev/escape": false, "dev/../dev-2/api": false} {
+		root, err := config.RepositoryAround(f.Dir + "/" + path)
+		if err != nil || cfg.Allows(root) != want {
+			t.Errorf("%s: allowed is not %t (%v)", path, want, err)
+		}
+	}
+	site := cfg.AllowedProjects()[0]
+	if limits := cfg.Limits(site); site.Name != "site" || site.MaxAttempts != 7 || site.MaxIterations != 2 || limits.MaxTasksPerProject != 3 || limits.MaxConcurrentPerProject != 1 {
+		t.Errorf("got %+v", site)
+	}
+}
+
+func TestAModelGoesOnlyToTheRuntimeThatItWasSetFor(t *testing.T) {
+	t.Parallel()
+	cfg := newFolder(t).mustLoad(t, `
+adapter: claude
+adapters: {command: {argv: [agent]}}
+worker: {model: sonnet, escalateModel: opus}
+autonomous: {defaultRoles: {worker: {escalateAfterIteration: 2}, reviewer: {adapter: command, model: mine}}}
+projects: [{path: dev/api, roles: {worker: {adapter: command}, reviewer: {escalateModel: bigger}}}]`)
+	describe := func(project config.Project, choice config.Choice) string {
+		cast := cfg.Cast(project, choice)
+		if cast.Reviewer.EscalateAfter != 2 {
+			t.Errorf("the Reviewer escalates after %d, want the Worker's 2", cast.Reviewer.EscalateAfter)
+		}
+		w, r := cast.Worker, cast.Reviewer
+		return strings.Join([]string{w.Adapter, w.Model, w.EscalateModel, r.Adapter, r.Model, r.EscalateModel}, ",")
+	}
+	for got, want := range map[string]string{
+		describe(config.Project{}, config.Choice{}):                               "claude,sonnet,opus,command,mine,",
+		describe(cfg.Projects[0], config.Choice{}):                                "command,,,command,mine,bigger",
+		describe(config.Project{}, config.Choice{Adapter: "command", Model: "m"}): "command,m,,command,mine,",
+		describe(config.Project{}, config.Choice{Adapter: "claude"}):              "claude,sonnet,opus,claude,,",
+	} {
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package daemon
+
+import (
+	"context"
+
+	"go.uber.org/zap"
+
+	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/runner"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+func (d *daemon) pace(ctx context.Context) (runner.Pace, <-chan struct{}) {
+	changed := d.Engine.Changed()
+	settings, err := d.store.Settings(ctx)
+	// Taking the request before the heartbeat lets another be made during it.
+	if err == nil && settings.BeatRequested {
+		err = d.Engine.ChangeSettings(ctx, func(s *store.Settings) { s.BeatRequested = false })
+	}
+	if err != nil {
+		d.logError(ctx, "cannot read the heartbeat's settings", err)
+		return runner.Pace{}, changed
+	}
+	return control.Pace(settings), changed
+}
+
+func (d *daemon) beat(ctx context.Context, requested bool) {
+	sources := map[task.Source]runner.Source{task.FromBacklog: d.Engine.Backlog()}
+	if d.tracker != nil {
+		sources[task.FromLinear] = d.tracker
+	}
+	found := engine.Findings{Requested: requested}
+	for name, source := range sources {
+		candidates, err := source.Candidates(ctx)
+		if err != nil {
+			d.logError(ctx, "the heartbeat cannot read "+string(name), err)
+			continue
+		}
+		found.Candidates, found.Complete = append(found.Candidates, candidates...), append(found.Complete, name)
+	}
+	if err := d.node.Consider(ctx, found); err != nil {
+		d.logError(ctx, "the heartbeat cannot store its decisions", err)
+		return
+	}
+	d.logger.Info("heartbeat", zap.Int("candidates", len(found.Candidates)))
+}
+
+// logError skips an error that only comes of shutting down.
+func (d *daemon) logError(ctx context.Context, message string, err error) {
+	if ctx.Err() == nil {
+		d.logger.Error(message, zap.Error(err))
+	}
+}

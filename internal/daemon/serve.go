@@ -1,0 +1,151 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"github.com/openswarm/openswarm/internal/bot"
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/presence"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/tracker"
+	"github.com/openswarm/openswarm/pkg/runner"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// Options are the options of [Serve].
+type Options struct {
+	Location config.Location
+	Config   *config.Config
+	// Out takes the log, and Err its errors.
+	Out, Err io.Writer
+	// Ready, if set, is called once the daemon has started.
+	Ready func(*App)
+}
+
+// Serve runs the daemon until ctx ends.
+func Serve(ctx context.Context, opts Options) (err error) {
+	if err := opts.Config.CheckRunnable(); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(opts.Location.Home, 0o700); err != nil {
+		return fmt.Errorf("create the data directory: %w", err)
+	}
+	lock, err := presence.In(opts.Location.Home).LockDaemon(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, lock.Release()) }()
+	app, err := open(ctx, opts.Location, opts.Config, store.Options{Verify: true})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, app.Close()) }()
+
+	d := &daemon{App: app, logger: newLogger(opts.Out, opts.Err, app.secrets)}
+	if err := d.assemble(); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.node.Leave()) }()
+	return d.run(ctx, func() error {
+		if opts.Ready != nil {
+			opts.Ready(app)
+		}
+		return lock.MarkReady()
+	})
+}
+
+type daemon struct {
+	*App
+	logger *zap.Logger
+	node   *engine.Node
+	// tracker and bot are nil where their service is not configured.
+	tracker *tracker.Tracker
+	bot     *bot.Bot
+}
+
+func (d *daemon) assemble() error {
+	nodeOptions, err := d.nodeOptions(d.logger, func(cfg *config.Config) string { return cfg.GitHub.Token })
+	if err != nil {
+		return err
+	}
+	nodeOptions.Daemon = true
+	if d.config.Linear.APIKey != "" {
+		d.tracker = tracker.New(d.config.Linear, d.store, d.Engine)
+		nodeOptions.Reread = d.tracker.Reread
+	}
+	if d.config.Discord.Token != "" {
+		d.bot, err = bot.New(bot.Options{Config: d.config.Discord, Control: d.Control, Engine: d.Engine, Secrets: d.secrets, Logger: d.logger})
+		if err != nil {
+			return err
+		}
+	}
+	d.node, err = d.Engine.Join(nodeOptions)
+	return err
+}
+
+func (d *daemon) run(ctx context.Context, ready func() error) error {
+	for _, warning := range Warnings(d.config) {
+		d.logger.Warn(warning)
+	}
+	lastEvent, err := d.store.LastEventID(ctx)
+	if err = errors.Join(err, d.node.Adopt(ctx), d.forgetUnusedServices(ctx)); err != nil {
+		return err
+	}
+	if err := ready(); err != nil {
+		return err
+	}
+	d.logger.Info("OpenSwarm is running", zap.String("data", d.location.Home), zap.String("config", d.config.Path),
+		zap.Bool("linear", d.tracker != nil), zap.Bool("discord", d.bot != nil), zap.Int("projects", len(d.config.AllowedProjects())))
+
+	ctx, stop := context.WithCancel(ctx)
+	var parts sync.WaitGroup
+	parts.Go(func() { d.logEvents(ctx, lastEvent) })
+	parts.Go(func() { runner.Heartbeat{Pace: d.pace, Beat: d.beat}.Run(ctx) })
+	if d.tracker != nil {
+		parts.Go(func() { d.tracker.Watch(ctx) })
+		parts.Go(func() { d.node.Deliver(ctx, store.Linear, d.tracker.Deliver) })
+	}
+	if d.bot != nil {
+		parts.Go(func() { d.bot.Run(ctx) })
+		parts.Go(func() { d.node.Deliver(ctx, store.Discord, d.bot.Deliver) })
+	}
+	err = d.node.Run(ctx)
+	stop()
+	parts.Wait()
+	d.logger.Info("OpenSwarm has stopped")
+	return err
+}
+
+// forgetUnusedServices clears the problems of services that are no longer configured.
+func (d *daemon) forgetUnusedServices(ctx context.Context) error {
+	var unused []string
+	if d.tracker == nil {
+		unused = append(unused, string(store.Linear))
+	}
+	if d.bot == nil {
+		unused = append(unused, string(store.Discord), "discord gateway")
+	}
+	var err error
+	for _, subject := range unused {
+		err = errors.Join(err, d.Engine.ReportWorking(ctx, subject))
+	}
+	return err
+}
+
+func (d *daemon) logEvents(ctx context.Context, after int64) {
+	err := d.Engine.Follow(ctx, "", after, func(event task.Event) bool {
+		logEvent(d.logger, event)
+		return true
+	})
+	if ctx.Err() == nil {
+		d.logger.Error("cannot read events, so the log will lack them", zap.Error(err))
+	}
+}

@@ -1,0 +1,58 @@
+package daemon
+
+import (
+	"os/exec"
+	"slices"
+
+	"github.com/openswarm/openswarm/internal/config"
+)
+
+// Warnings lists all that would keep a daemon with this config from doing what
+// its user may expect. It asks no service, and starts no program.
+func Warnings(cfg *config.Config) []string {
+	warnings := slices.Clone(cfg.Warnings)
+	projects := cfg.AllowedProjects()
+	if len(projects) == 0 {
+		warnings = append(warnings, "no project is allowed, so the daemon has nothing to work on; list repositories in autonomous.allowedProjects")
+		projects = []config.Project{{}}
+	}
+
+	var adapters []string
+	for _, project := range projects {
+		adapters = append(adapters, cfg.Cast(project, config.Choice{}).Adapters()...)
+	}
+	slices.Sort(adapters)
+	for _, adapter := range slices.Compact(adapters) {
+		if problem := agentProblem(cfg, adapter); problem != "" {
+			warnings = append(warnings, problem)
+		}
+	}
+
+	if _, err := exec.LookPath("git"); err != nil {
+		warnings = append(warnings, "git is not on PATH; install it")
+	}
+	if cfg.Linear.APIKey == "" {
+		warnings = append(warnings, "Linear is not configured, so tasks come only from `openswarm task add`")
+	}
+	if cfg.Discord.Token == "" {
+		warnings = append(warnings, "Discord is not configured, so approvals and reports are on the command line only")
+	}
+	if cfg.GitHub.Token == "" {
+		warnings = append(warnings, "GitHub is not configured, so each result is a branch in the project's checkout")
+	}
+	return warnings
+}
+
+func agentProblem(cfg *config.Config, adapter string) string {
+	if err := cfg.CheckAdapter(adapter); err != nil {
+		return err.Error()
+	}
+	program := adapter
+	if adapter == config.AdapterCommand {
+		program = cfg.Adapters.Command.Argv[0]
+	}
+	if _, err := exec.LookPath(program); err != nil {
+		return "the agent " + program + " was not found, or is not executable; tasks wait until it is installed"
+	}
+	return ""
+}
