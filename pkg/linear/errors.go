@@ -28,7 +28,7 @@ type ErrorKind string
 
 // The kinds of error.
 const (
-	BadCredentials ErrorKind = "bad_credentials" //nolint:gosec // The name of a kind.
+	BadCredentials ErrorKind = "bad_credentials"
 	RateLimited    ErrorKind = "rate_limited"
 	Outage         ErrorKind = "outage" // try again; a write may have landed all the same
 	NotFound       ErrorKind = "not_found"

@@ -32,12 +32,12 @@ type Server struct {
 }
 
 // New starts a server, which stops when the test ends.
-func New(t testing.TB) *Server {
-	t.Helper()
-	s := &Server{APIKey: "lin_api_fake0123456789abcdefghijklmnopqrstuvwxyz", t: t, changed: make(chan struct{})}
+func New(tb testing.TB) *Server {
+	tb.Helper()
+	s := &Server{APIKey: "lin_api_fake0123456789abcdefghijklmnopqrstuvwxyz", t: tb, changed: make(chan struct{})}
 	s.AddTeam("ENG", UsualStates()...)
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
-	t.Cleanup(server.Close)
+	tb.Cleanup(server.Close)
 	s.URL = server.URL + "/graphql"
 	return s
 }
