@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -17,6 +18,7 @@ const (
 	guildID = "700000000000000001"
 	// snowflakeEpoch is the start of 2015, in Unix milliseconds.
 	snowflakeEpoch = 1420070400000
+	patience       = 30 * time.Second
 )
 
 // User is someone in the server.
@@ -48,11 +50,11 @@ type Attachment struct {
 
 // Text returns the message's content, followed by that of its attachments.
 func (m Message) Text() string {
-	text := m.Content
+	parts := []string{m.Content}
 	for _, file := range m.Attachments {
-		text += "\n" + file.Text
+		parts = append(parts, file.Text)
 	}
-	return text
+	return strings.Join(parts, "\n")
 }
 
 // Server is the fake.
@@ -93,11 +95,13 @@ type Counts struct {
 	RateLimited int
 	// Connections, Identifies and Resumes count attempts, successful or not.
 	Connections, Identifies, Resumes int
+	// Heartbeats counts those that were acknowledged.
+	Heartbeats int
 }
 
 // New starts a server, which stops when the test ends.
-func New(t testing.TB) *Server {
-	t.Helper()
+func New(tb testing.TB) *Server {
+	tb.Helper()
 	s := &Server{
 		Token: "fake_discord.token-0123456789", ChannelID: "800000000000000001",
 		changed: make(chan struct{}), nonces: map[string]nonce{},
@@ -110,8 +114,9 @@ func New(t testing.TB) *Server {
 	mux.HandleFunc("GET /api/v9/channels/{channel}/messages", s.serveHistory)
 	server := httptest.NewServer(mux)
 	s.URL = server.URL
-	t.Cleanup(func() {
+	tb.Cleanup(func() {
 		s.SetDown(true)
+		server.CloseClientConnections()
 		server.Close()
 		s.sockets.Wait()
 	})
@@ -124,6 +129,20 @@ func (s *Server) Changed() <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.changed
+}
+
+// Await returns once done reports true, and asks it again after each change. It
+// fails the test if that takes too long.
+func (s *Server) Await(tb testing.TB, what string, done func() bool) {
+	tb.Helper()
+	timeout := time.After(patience)
+	for changed := s.Changed(); !done(); changed = s.Changed() {
+		select {
+		case <-changed:
+		case <-timeout:
+			tb.Fatalf("Discord never saw %s; the bot's messages are %+v", what, s.Messages())
+		}
+	}
 }
 
 // change runs edit under the lock, and wakes whoever waits for a change.

@@ -8,6 +8,7 @@ type Greeting int
 // The greetings.
 const (
 	Normal         Greeting = iota
+	NeverUpgrade            // never answer the request for a socket
 	Silent                  // accept the socket, and send nothing
 	NeverReady              // say hello and acknowledge heartbeats, but open no session
 	AskToReconnect          // send op 7 in place of READY or RESUMED

@@ -117,7 +117,17 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	s.sockets.Add(1)
 	defer s.sockets.Done()
 	var c *connection
-	if s.change(func() { c = s.accept(w, r) }); c == nil {
+	var hang bool
+	s.change(func() {
+		s.counts.Connections++
+		if hang = s.greeting == NeverUpgrade; !hang {
+			c = s.accept(w, r)
+		}
+	})
+	if hang {
+		<-r.Context().Done()
+	}
+	if c == nil {
 		return
 	}
 	var err error
@@ -137,7 +147,6 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 
 // accept returns nil if it has refused the request. The caller holds the lock.
 func (s *Server) accept(w http.ResponseWriter, r *http.Request) *connection {
-	s.counts.Connections++
 	if s.down {
 		(&refusal{status: http.StatusServiceUnavailable}).write(w)
 		return nil
@@ -160,6 +169,7 @@ func (s *Server) answer(c *connection, received frame) {
 	switch {
 	case c.frozen:
 	case received.Op == opHeartbeat:
+		s.counts.Heartbeats++
 		c.send(frame{Op: opHeartbeatAck})
 	case received.Op != opIdentify && received.Op != opResume:
 		c.close(4001, "Unknown opcode.")
