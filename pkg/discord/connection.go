@@ -50,7 +50,7 @@ func (c *connection) serve(ctx context.Context) error {
 	}()
 	defer func() {
 		_ = c.socket.Close()
-		for range events { //nolint:revive // This waits for the reader.
+		for range events { // until the reader has returned
 		}
 	}()
 
