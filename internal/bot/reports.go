@@ -62,7 +62,7 @@ func (b *Bot) approvalRequest(ctx context.Context, t task.Task, reason string) (
 		tail = lines(tail, approve+" or `!reject "+t.ID+"`")
 	}
 	return discord.Message{
-		Head: lines(fmt.Sprintf("🔔 **%s** needs approval, in %s", b.line(t.ID), b.line(t.Project)), b.link(t.URL)),
+		Head: lines(fmt.Sprintf("🔔 %s needs approval, in %s", b.id(t), b.line(t.Project)), b.link(t.URL)),
 		Body: strings.Join(covered, "\n\n"),
 		Tail: tail,
 	}, nil

@@ -12,8 +12,14 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// maxLine bounds outside text in a message's head or tail, which cannot be attached.
-const maxLine = 200
+const (
+	// maxLine bounds outside text in a message's head or tail, which cannot be attached.
+	maxLine = 200
+
+	idPattern = `[\pL\pN_-]*\d`
+)
+
+var wellFormedID = regexp.MustCompile("^" + idPattern + "$")
 
 // clean is the last step of every message. It cannot recognise a secret that
 // was escaped or cut, so whatever does either cleans its text first.
@@ -33,9 +39,17 @@ func (b *Bot) line(text string) string { return discord.Escape(b.short(text)) }
 // link returns an address as Markdown, uncut.
 func (b *Bot) link(address string) string { return discord.Escape(b.secrets.Clean(address)) }
 
+// id returns a task's id in bold and, so that a search finds it, unescaped.
+func (b *Bot) id(t task.Task) string {
+	if !wellFormedID.MatchString(t.ID) { // an issue that could not become a task
+		return b.line(t.ID)
+	}
+	return "**" + t.ID + "**"
+}
+
 // heading says what became of a task, and names it by its title on a second line.
 func (b *Bot) heading(icon string, t task.Task, what string) string {
-	return lines(fmt.Sprintf("%s **%s** %s", icon, b.line(t.ID), what), b.line(t.Title))
+	return lines(icon+" "+b.id(t)+" "+what, b.line(t.Title))
 }
 
 func lines(parts ...string) string {
@@ -51,8 +65,6 @@ var (
 	ownCommand      = regexp.MustCompile("`((?:approve|reject|cancel|retry|resume|why) " + idPattern + `(?: "…")?|auto (?:start|stop|run)|turbo (?:on|off))` + "`")
 	terminalCommand = regexp.MustCompile("`((?:diff|logs|show) " + idPattern + "|tasks)`")
 )
-
-const idPattern = `[\w-]*\d`
 
 // asTyped rewrites the commands in a reason as they are typed: in Discord if the
 // bot has them, and else in a terminal.
