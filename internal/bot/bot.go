@@ -12,12 +12,10 @@ import (
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/redact"
+	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/discord"
 	"github.com/openswarm/openswarm/pkg/task"
 )
-
-// subjectGateway is apart from the subject of deliveries, since either can work without the other.
-const subjectGateway = "discord gateway"
 
 // Options are what a [Bot] works with. All are required.
 type Options struct {
@@ -65,15 +63,15 @@ func (b *Bot) noteHealth(ctx context.Context, problem *discord.Error) {
 	switch {
 	case problem == nil:
 		b.logger.Info("connected to Discord")
-		err = b.engine.ReportWorking(ctx, subjectGateway)
+		err = b.engine.ReportWorking(ctx, store.DiscordGateway)
 	case problem.Kind == discord.Misconfigured:
 		reason := task.Reason{Code: task.ReasonCredentials, Text: b.secrets.Clean(problem.Message)}
 		b.logger.Error("Discord commands are off", zap.String("reason", reason.Text))
-		err = b.engine.ReportProblem(ctx, subjectGateway, reason)
+		err = b.engine.ReportProblem(ctx, store.DiscordGateway, reason)
 	default:
 		reason := task.Reason{Code: task.ReasonOutage, Text: b.secrets.Clean(problem.Message)}
 		b.logger.Warn("disconnected from Discord; reconnecting", zap.String("reason", reason.Text))
-		err = b.engine.ReportProblem(ctx, subjectGateway, reason)
+		err = b.engine.ReportProblem(ctx, store.DiscordGateway, reason)
 	}
 	if err != nil && ctx.Err() == nil {
 		b.logger.Error("cannot record the state of Discord's gateway", zap.Error(err))

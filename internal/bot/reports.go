@@ -35,7 +35,7 @@ func (b *Bot) report(ctx context.Context, delivery engine.Delivery) (discord.Mes
 	case task.EventCancelled:
 		return discord.Message{Head: b.heading("🛑", t, "was cancelled"), Body: asTyped(text)}, nil
 	case task.EventAlert:
-		// An alert about Discord itself may arrive only once its cause is mended.
+		// After an outage of Discord, an alert may be long out of date.
 		return discord.Message{Head: "🚨 **Alert** at " + localTime(delivery.Event.Time), Body: asTyped(text)}, nil
 	default:
 		return discord.Message{Head: b.heading("📌", t, b.line(string(delivery.Event.Kind))), Body: text}, nil

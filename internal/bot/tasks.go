@@ -14,7 +14,7 @@ import (
 type taskOrder func(ctx context.Context, id, by string) (task.Task, error)
 
 func (b *Bot) approve(ctx context.Context, c call) (discord.Message, error) {
-	return b.order(ctx, c, b.control.Approve, "is approved")
+	return b.order(ctx, c, b.control.ApproveFromDiscord, "is approved")
 }
 
 func (b *Bot) reject(ctx context.Context, c call) (discord.Message, error) {

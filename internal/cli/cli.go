@@ -81,19 +81,12 @@ func DaemonMain(args []string) int {
 func newSession() *session { return &session{out: newScreen(os.Stdout), err: newScreen(os.Stderr)} }
 
 func (s *session) execute(root *cobra.Command, args []string) int {
-	signals := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	defer stop()
-
 	root.Version = currentVersion()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().StringVar(&s.configFlag, "config", "", "the config `file` (default $OPENSWARM_CONFIG, else config.yaml in the data directory)")
 	root.PersistentPreRun = func(*cobra.Command, []string) { s.parsed = true }
 	root.SetArgs(protectText(args))
-	command, err := root.ExecuteContextC(ctx)
+	command, err := root.ExecuteC()
 	if err == nil {
 		return exitDone
 	}
@@ -109,6 +102,15 @@ func (s *session) execute(root *cobra.Command, args []string) int {
 		return exitBadUsage
 	}
 	return exitFailed
+}
+
+// untilSignalled is for the commands that have agents to stop. The rest can die at any moment.
+func untilSignalled(ctx context.Context) (context.Context, context.CancelFunc) {
+	signals := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signal.NotifyContext(ctx, signals...)
 }
 
 func currentVersion() string {

@@ -40,6 +40,8 @@ func (s *session) startCommand() *cobra.Command {
 }
 
 func (s *session) serve(ctx context.Context) error {
+	ctx, stop := untilSignalled(ctx)
+	defer stop()
 	location, cfg, err := s.loadConfig()
 	if err != nil {
 		return err

@@ -10,10 +10,12 @@ func (s *session) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "demo", Short: "Watch a bug get fixed, with no account or agent", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := untilSignalled(cmd.Context())
+			defer stop()
 			s.out.paint(bold, "OpenSwarm demo\n\n")
 			s.out.printf("%s\n", demo.Introduction)
 			progress := newProgress(s.out)
-			result, err := demo.Run(cmd.Context(), demo.Options{Watch: progress.show, Unhurried: s.out.terminal, Log: s.err})
+			result, err := demo.Run(ctx, demo.Options{Watch: progress.show, Unhurried: s.out.terminal, Log: s.err})
 			progress.close()
 			if err != nil {
 				return err

@@ -52,11 +52,7 @@ func (s *session) logs(ctx context.Context, service *control.Service, id string,
 		if last {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(followInterval):
-		}
+		time.Sleep(followInterval)
 	}
 }
 

@@ -36,6 +36,8 @@ func (s *session) runCommand() *cobra.Command {
 }
 
 func (s *session) run(ctx context.Context, order daemon.Order) error {
+	ctx, stop := untilSignalled(ctx)
+	defer stop()
 	location, cfg, err := s.loadConfig()
 	if err != nil {
 		return err

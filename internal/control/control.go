@@ -79,11 +79,21 @@ func (e *AmbiguousError) Error() string {
 // Approve lets a task start. An empty id means the only task that awaits
 // approval. by names the person, for the record.
 func (s *Service) Approve(ctx context.Context, id, by string) (task.Task, error) {
+	return s.approve(ctx, id, by, "")
+}
+
+// ApproveFromDiscord is [Service.Approve] for a person who goes by the requests
+// there. It refuses while one with changed text is still on its way.
+func (s *Service) ApproveFromDiscord(ctx context.Context, id, by string) (task.Task, error) {
+	return s.approve(ctx, id, by, store.Discord)
+}
+
+func (s *Service) approve(ctx context.Context, id, by string, readAt store.Destination) (task.Task, error) {
 	id, err := s.orOnlyPending(ctx, id)
 	if err != nil {
 		return task.Task{}, err
 	}
-	return public(s.engine.Approve(ctx, id, by))
+	return public(s.engine.Approve(ctx, id, by, readAt))
 }
 
 // Reject gives a task up before it runs. An empty id is as for [Service.Approve].

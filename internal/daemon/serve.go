@@ -131,7 +131,7 @@ func (d *daemon) forgetUnusedServices(ctx context.Context) error {
 		unused = append(unused, string(store.Linear))
 	}
 	if d.bot == nil {
-		unused = append(unused, string(store.Discord), "discord gateway")
+		unused = append(unused, string(store.Discord), store.DiscordGateway)
 	}
 	var err error
 	for _, subject := range unused {

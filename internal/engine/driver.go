@@ -126,8 +126,13 @@ func (d *driver) letGo(ctx context.Context, c *change, t *store.Task) error {
 	return err
 }
 
-func (d *driver) runStage(ctx context.Context) (conclusion, error) {
-	var err error
+func (d *driver) runStage(ctx context.Context) (_ conclusion, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			d.node.opts.Logger.Error("a stage panicked", zap.String("task", d.task.ID), zap.Stack("stack"))
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
 	if d.log, err = openStageLog(d.node.engine.home, &d.task); err != nil {
 		return nil, err
 	}
@@ -179,7 +184,7 @@ func (d *driver) concludeError(ctx, run context.Context, err error) conclusion {
 	if errors.Is(err, errIssueClosed) {
 		return func(ctx context.Context, c *change, t *store.Task) error { return c.cancelForClosedIssue(ctx, t) }
 	}
-	setback := classify(err)
+	setback := classify(&d.task, err)
 	return func(ctx context.Context, c *change, t *store.Task) error { return d.applySetback(ctx, c, t, setback) }
 }
 

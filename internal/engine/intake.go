@@ -170,12 +170,19 @@ func (c *change) applyDecision(ctx context.Context, t *store.Task, candidate *ru
 	}
 
 	relisted := t.Rank != decision.Rank || t.Identifier != candidate.Identifier || t.URL != candidate.URL
-	askAgain, err := c.refresh(ctx, t, candidate, decision)
+	shown := t.Announced || t.Approval.ApprovedDigest != ""
+	reworded, err := c.refresh(ctx, t, candidate, decision)
 	switch {
 	case err != nil:
 		return err
-	case askAgain, t.Status == task.Waiting && t.Until.IsZero():
-		t.Announced = false
+	case reworded && shown:
+		// Whoever has seen or approved it hears at once, however many requests are open.
+		t.Approval.Reworded = true
+		if err := c.enqueue(ctx, t); err != nil || t.Status != task.AwaitingApproval {
+			return err
+		}
+		return c.announce(ctx, t)
+	case reworded, t.Status == task.Waiting && t.Until.IsZero():
 		return c.enqueue(ctx, t)
 	case relisted:
 		return c.SaveTask(ctx, t)

@@ -63,6 +63,7 @@ type Node struct {
 	runtimes   map[string]agent.Runtime
 	workspaces *workspace.Manager
 	river      *river.Client[*sql.Tx]
+	bell       *doorbell
 
 	mu sync.Mutex
 	// jobs has each job from its admission until its driver has returned.
@@ -85,12 +86,12 @@ func (e *Engine) Join(opts NodeOptions) (*Node, error) {
 	n := &Node{
 		engine: e, opts: opts, member: member, runner: processes, runtimes: opts.Runtimes(processes),
 		workspaces: workspace.NewManager(e.home, processes, opts.Config.Env.ForGit()),
-		jobs:       map[int64]job{},
+		bell: newDoorbell(member.ID), jobs: map[int64]job{},
 	}
 
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &runWorker{node: n})
-	n.river, err = river.NewClient(riversqlite.New(e.store.DB()), &river.Config{
+	n.river, err = river.NewClient(sqliteDriver{Driver: riversqlite.New(e.store.DB()), bell: n.bell}, &river.Config{
 		ID:      member.ID,
 		Logger:  slog.New(zapslog.NewHandler(opts.Logger.WithOptions(zap.IncreaseLevel(zap.ErrorLevel)).Core(), zapslog.AddStacktraceAt(slog.LevelError+1))),
 		Workers: workers,
@@ -130,6 +131,11 @@ func (n *Node) Attend(ctx context.Context, project config.Project, text task.Tex
 func (n *Node) Adopt(ctx context.Context) error {
 	return n.engine.update(ctx, func(c *change) error {
 		c.settings.Adopt(Configured(n.opts.Config))
+		if c.settings.Configured.Discord {
+			if err := c.ForgetUnsentRequests(ctx, store.Discord); err != nil {
+				return err
+			}
+		}
 		return errors.Join(c.SaveSettings(ctx, c.settings), c.liftPauses(ctx),
 			c.HurryEffects(ctx, store.Linear), c.HurryEffects(ctx, store.Discord))
 	})
@@ -143,14 +149,12 @@ func (n *Node) Run(ctx context.Context) error {
 	runs, stopRuns := context.WithCancelCause(lasting)
 	defer stopRuns(errShutdown)
 
-	// Jobs that are queued before River starts are fetched at once, not at its next poll.
-	changed, due := n.engine.Changed(), n.schedule(ctx, runs)
 	if err := n.river.Start(lasting); err != nil {
 		return fmt.Errorf("start the queue: %w", err)
 	}
-	for n.awaitWork(ctx, changed, due) {
-		changed = n.engine.Changed()
-		due = n.schedule(ctx, runs)
+	for ctx.Err() == nil {
+		changed := n.engine.Changed()
+		n.awaitWork(ctx, changed, n.schedule(ctx, runs))
 	}
 
 	stopRuns(errShutdown)
@@ -162,22 +166,22 @@ func (n *Node) Run(ctx context.Context) error {
 	return n.engine.update(stopping, func(c *change) error { return n.releaseAll(stopping, c) })
 }
 
-// awaitWork waits until there may be something to schedule, or reports false once ctx ends.
-func (n *Node) awaitWork(ctx context.Context, changed <-chan struct{}, due time.Time) bool {
+// awaitWork waits until there may be something to schedule, or ctx ends.
+func (n *Node) awaitWork(ctx context.Context, changed <-chan struct{}, due time.Time) {
 	timer, watch := time.NewTimer(min(due.Sub(n.engine.now()), safetyNet)), time.NewTicker(deathWatch)
 	defer timer.Stop()
 	defer watch.Stop()
 	for {
 		select {
 		case <-ctx.Done():
-			return false
+			return
 		case <-changed:
-			return true
+			return
 		case <-timer.C:
-			return true
+			return
 		case <-watch.C:
 			if _, dead := n.engine.registry.Nodes(); len(dead) > 0 {
-				return true
+				return
 			}
 		}
 	}

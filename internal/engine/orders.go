@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
@@ -61,13 +62,23 @@ func standing(t *store.Task) string {
 	return strings.TrimSpace(fmt.Sprintf("%s is %s. %s", t.ID, t.Status, t.Text))
 }
 
-// Approve allows the task to start, with its text as it is now.
-func (e *Engine) Approve(ctx context.Context, id, by string) (store.Task, error) {
+// Approve allows the task to start, with its text as it is now. A person who reads
+// requests at the destination readAt, if any, cannot approve text that is still on its way there.
+func (e *Engine) Approve(ctx context.Context, id, by string, readAt store.Destination) (store.Task, error) {
 	return e.order(ctx, id, func(c *change, t *store.Task) error {
 		if t.Status != task.AwaitingApproval && t.Code != task.ReasonAutoStopped {
 			return refuse("nothing to approve: %s", standing(t))
 		}
-		t.Approval.ApprovedDigest, t.Approval.OrderedAt = t.Approval.TextDigest, c.now
+		if t.Approval.Reworded {
+			unsettled, err := c.TasksUnsettledAt(ctx, readAt, c.now)
+			if err != nil {
+				return err
+			}
+			if slices.Contains(unsettled, t.ID) {
+				return refuse("the text of %s has just changed. Read the new request, then `approve %[1]s`.", t.ID)
+			}
+		}
+		t.Approval = store.Approval{TextDigest: t.Approval.TextDigest, ApprovedDigest: t.Approval.TextDigest, OrderedAt: c.now}
 		if err := c.enqueue(ctx, t); err != nil {
 			return err
 		}

@@ -32,6 +32,11 @@ func (d *driver) prepare(ctx context.Context, next string) (conclusion, error) {
 	}
 	return func(ctx context.Context, c *change, t *store.Task) error {
 		t.Progress.BaseCommit, t.Progress.BaseTree, t.Progress.BaseBranch = base.Commit, base.Tree, base.Branch
+		if t.Progress.Stalls > 0 {
+			if err := c.ClearCondition(ctx, subjectOrigin(t)); err != nil {
+				return err
+			}
+		}
 		forgetSetbacks(t)
 		if err := c.record(ctx, t, task.EventStageFinished, summary); err != nil {
 			return err

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -91,7 +92,7 @@ func (d *driver) recordPublication(ctx context.Context, branch, url string) erro
 			return err
 		}
 		t.Branch, t.PullRequestURL = branch, url
-		if err := c.SaveTask(ctx, &t); err != nil || url == "" {
+		if err := errors.Join(c.SaveTask(ctx, &t), c.ClearCondition(ctx, subjectOrigin(&t))); err != nil || url == "" {
 			return err
 		}
 		return c.ClearCondition(ctx, subjectGitHub)

@@ -34,6 +34,9 @@ func (n *Node) schedule(ctx, runs context.Context) time.Time {
 		return nil
 	})
 	if err == nil {
+		if len(round.admitted) > 0 {
+			n.bell.ring()
+		}
 		return round.due
 	}
 	for _, id := range round.admitted {
@@ -78,7 +81,7 @@ func (a *admission) run(ctx context.Context) error {
 	if !a.node.opts.Daemon {
 		return nil
 	}
-	return a.announce(ctx)
+	return a.announceBest(ctx)
 }
 
 func (a *admission) admitFrom(ctx context.Context, pending []store.Task) error {
@@ -186,15 +189,13 @@ func (a *admission) start(ctx context.Context, t *store.Task, verdict ratelimit.
 	return a.save(ctx, t, task.Running, task.Reason{})
 }
 
-func (a *admission) announce(ctx context.Context) error {
+func (a *admission) announceBest(ctx context.Context) error {
 	tasks, err := a.TasksToAnnounce(ctx, maxAnnounced)
 	if err != nil {
 		return err
 	}
 	for i := range tasks {
-		t := &tasks[i]
-		t.Announced = true
-		if err := a.move(ctx, t, t.Status, t.Reason, task.EventApprovalRequested, t.Text); err != nil {
+		if err := a.announce(ctx, &tasks[i]); err != nil {
 			return err
 		}
 	}

@@ -36,7 +36,9 @@ type setbackError struct {
 func (s *setbackError) Error() string { return s.reason.Text }
 func (s *setbackError) Unwrap() error { return s.cause }
 
-func classify(err error) *setbackError {
+func subjectOrigin(t *store.Task) string { return "the origin of " + t.Project }
+
+func classify(t *store.Task, err error) *setbackError {
 	if setback, ok := errors.AsType[*setbackError](err); ok {
 		return setback
 	}
@@ -45,7 +47,7 @@ func classify(err error) *setbackError {
 	}
 	if remote, ok := errors.AsType[*workspace.RemoteError](err); ok {
 		if remote.Denied {
-			return &setbackError{subject: subjectGitHub, reason: because(task.ReasonCredentials,
+			return &setbackError{subject: subjectOrigin(t), reason: because(task.ReasonCredentials,
 				"The project's origin refused OpenSwarm. Check github.token, or your git credentials. (%v)", remote)}
 		}
 		return &setbackError{reason: because(task.ReasonOutage, "The project's origin cannot be reached. (%v)", remote)}

@@ -49,11 +49,17 @@ func (c *change) enqueue(ctx context.Context, t *store.Task) error {
 	switch {
 	case !c.needsApproval(t):
 		return c.save(ctx, t, task.Queued, because(task.ReasonReady, "It starts as soon as the daemon has room for it."))
-	case t.Approval.ApprovedDigest != "":
+	case t.Approval.Reworded:
 		return c.save(ctx, t, task.AwaitingApproval,
-			because(task.ReasonTextChanged, "Its text has changed since it was approved. Read it again, then `approve %s` or `reject %[1]s`.", t.ID))
+			because(task.ReasonTextChanged, "Its text has changed since it was shown. Read it again, then `approve %s` or `reject %[1]s`.", t.ID))
 	}
 	return c.save(ctx, t, task.AwaitingApproval, because(task.ReasonApproval, "It waits for `approve %s` or `reject %[1]s`.", t.ID))
+}
+
+// announce asks people to approve t.
+func (c *change) announce(ctx context.Context, t *store.Task) error {
+	t.Announced = true
+	return c.move(ctx, t, t.Status, t.Reason, task.EventApprovalRequested, t.Text)
 }
 
 // end ends t for good, and disowns its driver if it has one.

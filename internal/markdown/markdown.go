@@ -6,6 +6,7 @@ package markdown
 import (
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 const zeroWidthSpace = "\u200b"
@@ -20,9 +21,12 @@ func Quote(text string) string {
 	return "> " + strings.NewReplacer("\r\n", "\n> ", "\r", "\n> ", "\n", "\n> ").Replace(text)
 }
 
-// Line returns text on one line, cut to at most limit characters.
+// Line returns text on one line without control characters, cut to at most limit characters.
 func Line(text string, limit int) string {
-	line := []rune(strings.Join(strings.Fields(text), " "))
+	words := strings.FieldsFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+	})
+	line := []rune(strings.Join(words, " "))
 	if len(line) > limit {
 		return string(line[:limit-1]) + "…"
 	}

@@ -6,10 +6,13 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
+// DiscordGateway is the subject for the bot's connection, which can fail while messages still arrive.
+const DiscordGateway = "discord gateway"
+
 // Condition is a current problem with a service or a runtime. A runtime is
 // paused until the reason's time.
 type Condition struct {
-	// Subject is "linear", "discord", "github" or the name of an adapter.
+	// Subject is a service, a project's origin or the name of an adapter.
 	Subject string `json:"subject"`
 	task.Reason
 }

@@ -124,6 +124,11 @@ func inspect(ctx context.Context, path string, opts Options) (version, error) {
 // create builds the database under another name, so that a file with the real
 // one is always complete, and an empty one is damage rather than a fresh start.
 func create(ctx context.Context, path string) error {
+	// A user who made the data directory for the config left it open to others. A
+	// sticky one, such as /tmp, is shared on purpose.
+	if info, err := os.Stat(filepath.Dir(path)); err == nil && info.Mode()&fs.ModeSticky == 0 {
+		_ = os.Chmod(filepath.Dir(path), 0o700) //nolint:gosec // It is a directory. If it is not ours, its files are still private.
+	}
 	draft := path + ".new"
 	// A log left by a deleted database would be replayed into the new one.
 	if err := errors.Join(os.RemoveAll(path+"-wal"), os.RemoveAll(path+"-shm")); err != nil {

@@ -23,6 +23,7 @@ func check(t *testing.T, err error) {
 func created(t *testing.T, statement string) (home, path string) {
 	t.Helper()
 	home = filepath.Join(t.TempDir(), "odd ?#% name")
+	check(t, os.Mkdir(home, 0o755))
 	db, err := Open(t.Context(), home, Options{})
 	check(t, err)
 	check(t, db.Update(t.Context(), func(tx *Tx) error {

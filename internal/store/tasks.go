@@ -53,6 +53,8 @@ type Approval struct {
 	// TextDigest stands for the task's text. An approval holds while ApprovedDigest equals it.
 	TextDigest     string `json:"textDigest,omitempty"`
 	ApprovedDigest string `json:"approvedDigest,omitempty"`
+	// Reworded says that the text has changed since a person was shown it.
+	Reworded bool `json:"reworded,omitempty"`
 	// OrderedAt is when a person last asked for the task to go ahead.
 	OrderedAt time.Time `json:"orderedAt,omitzero"`
 }
@@ -177,6 +179,13 @@ func (q Queries) TasksToAnnounce(ctx context.Context, limit int) ([]Task, error)
 		return nil, err
 	}
 	return all(ctx, q, taskColumns, selectTasks+`WHERE status = $1 AND announced = $2 ORDER BY rank, number LIMIT $3`, task.AwaitingApproval, false, limit-announced)
+}
+
+// ForgetUnsentRequests has the tasks announced again whose requests for approval
+// were made while the destination was not configured.
+func (tx *Tx) ForgetUnsentRequests(ctx context.Context, to Destination) error {
+	return tx.exec(ctx, `UPDATE tasks SET announced = $1 WHERE status = $2 AND announced = $3
+		AND id NOT IN (SELECT task_id FROM effects WHERE destination = $4)`, false, task.AwaitingApproval, true, to)
 }
 
 // StatusCount is the number of tasks that have a status.

@@ -136,7 +136,7 @@ func TestAnOutageDelaysEffectsAndKeepsTheirOrder(t *testing.T) {
 	id := r.linear.AddIssue(fakelinear.Issue{Title: "Fix"}).Identifier
 	r.beat()
 	r.linear.SetDown(true)
-	_, err := r.engine.Approve(t.Context(), id, "Ada")
+	_, err := r.engine.Approve(t.Context(), id, "Ada", "")
 	r.must(err)
 	r.end(id, failure)
 	r.wantIssue(id, "Todo")

@@ -7,11 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
-	"github.com/gosimple/slug"
+	"github.com/gosimple/unidecode"
 )
 
 const (
@@ -22,10 +24,16 @@ const (
 	quietReceiver = "git -c core.hooksPath=/dev/null -c receive.autogc=false -c receive.denyCurrentBranch=refuse receive-pack"
 )
 
+var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
+
 // BranchName returns swarm/<identifier>-<slug>. A title in any script becomes
 // ASCII; one without letters or digits adds nothing.
 func BranchName(identifier, title string) string {
-	words := slug.Make(title[:min(len(title), 8*maxSlugLength)])
+	title = title[:min(len(title), 8*maxSlugLength)]
+	if utf8.RuneCountInString(title) < len(title) { // loading the tables takes 10 ms
+		title = unidecode.Unidecode(title)
+	}
+	words := strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(title), "-"), "-")
 	if len(words) > maxSlugLength {
 		words = words[:maxSlugLength+1]
 		if lastBreak := strings.LastIndexByte(words, '-'); lastBreak > 0 {

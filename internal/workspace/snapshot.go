@@ -164,11 +164,7 @@ func (w *Worktree) undoScratch(ctx context.Context) error {
 		return fmt.Errorf("read %s: %w", w.scratchFile(), err)
 	}
 	if note.KeepNewFiles {
-		created, err := w.git(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
-		if err != nil {
-			return err
-		}
-		if err := w.exclude(splitNUL(created)); err != nil {
+		if err := w.excludeNewFiles(ctx); err != nil {
 			return err
 		}
 	}

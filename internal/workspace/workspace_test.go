@@ -168,14 +168,14 @@ func TestScratchUndoesChanges(t *testing.T) {
 	f.check(f.Scratch(t.Context(), workspace.ScratchOptions{KeepNewFiles: true}, func() {
 		f.agent.Write(files{"lock.json": "rewritten", "deps/lib.js": "dependency", "odd [name]*": "x"})
 	}))
-	f.agent.Write(files{"work.txt": "work", "odd n": "work"})
+	f.agent.Write(files{"work.txt": "work", "odd n": "work", "deps/mine.js": "work"})
 	f.check(f.Scratch(t.Context(), workspace.ScratchOptions{Tree: f.base.Tree}, func() {
 		if f.agent.Read("work.txt") != "" {
 			t.Error("the work is there while the base is asked for")
 		}
 		f.agent.Write(files{".gitignore": "sneaky\n", "sneaky": "x", "coverage.out": "x"})
 	}))
-	f.expectChanged("odd n", "work.txt")
+	f.expectChanged("deps/mine.js", "odd n", "work.txt")
 	if f.agent.Read("deps/lib.js") != "dependency" || f.agent.Read("coverage.out") != "" {
 		t.Error("want setup's files kept, and the tests' removed")
 	}
@@ -273,7 +273,7 @@ func TestBranchName(t *testing.T) {
 	git := fakerepo.At(t, t.TempDir())
 	for title, want := range map[string]string{
 		"Fix the login page":                    "swarm/ENG-1-fix-the-login-page",
-		"-rf \"../../x.lock\"\n@{HEAD}~^:?*[\\": "swarm/ENG-1-rf-x-lock-at-head",
+		"-rf \"../../x.lock\"\n@{HEAD}~^:?*[\\": "swarm/ENG-1-rf-x-lock-head",
 		"Исправить вход":                        "swarm/ENG-1-ispravit-vkhod",
 		"로그인 수정":                                "swarm/ENG-1-rogeuin-sujeong",
 		"🔥🔥":                                    "swarm/ENG-1",

@@ -16,6 +16,9 @@ const workBranch = "swarm-work"
 // small projects often do not ignore.
 const neverCommitted = "node_modules/\n__pycache__/\n.pytest_cache/\n"
 
+// maxExcludedFiles bounds the patterns that git must hold every path against.
+const maxExcludedFiles = 1000
+
 // Worktree is a task's own checkout. Only the node that drives the task may
 // change it.
 type Worktree struct {
@@ -174,11 +177,19 @@ func (w *Worktree) resetAgentRepository(base Base) error {
 
 func (w *Worktree) excludeFile() string { return filepath.Join(w.gitDir, "info", "exclude") }
 
-// exclude keeps paths out of all later snapshots.
-func (w *Worktree) exclude(paths []string) error {
+// excludeNewFiles keeps what is not in our index out of all later snapshots. It
+// names each file where it can, so that an agent can still add others beside them.
+func (w *Worktree) excludeNewFiles(ctx context.Context) error {
+	listing, err := w.git(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if strings.Count(listing, "\x00") > maxExcludedFiles {
+		listing, err = w.git(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
+	}
+	if err != nil {
+		return err
+	}
 	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
 	var patterns strings.Builder
-	for _, path := range paths {
+	for _, path := range splitNUL(listing) {
 		patterns.WriteString("/" + literal.Replace(path) + "\n")
 	}
 	return appendFile(w.excludeFile(), patterns.String())

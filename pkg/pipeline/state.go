@@ -112,6 +112,7 @@ func (s *state) decode(stored json.RawMessage) error {
 func (s *state) takeAnswer(answer string) {
 	if answer != "" {
 		s.Exchanges = append(s.Exchanges, exchange{Question: s.Question, Answer: answer})
-		s.Question = ""
+		// With what the person has said, files that failed before may now be right.
+		s.Run.Trees, s.Run.Repeats = nil, 0
 	}
 }

@@ -16,6 +16,7 @@ const questionPrefix = "QUESTION:"
 // work begins an iteration.
 func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 	s.state.Iteration++
+	s.state.Question = ""
 	result, err := s.call(ctx, s.Worker, agent.Request{}, promptInput{})
 	failure, failed := ownFailure(err)
 	if err != nil && !failed {

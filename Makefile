@@ -1,0 +1,46 @@
+PREFIX ?= $(HOME)/.local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+LDFLAGS := -X github.com/openswarm/openswarm/internal/cli.version=$(VERSION)
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
+
+# The end-to-end tests build the programs themselves, which Go's test cache cannot see.
+GO_TEST := go test -count=1 -timeout=15m
+# AGENT_TESTS narrows test-agents to the tests whose names match.
+AGENT_TESTS ?= Real
+
+.PHONY: build install test test-agents lint generate bench
+
+build:
+	go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/openswarm bin/openswarmd '$(DESTDIR)$(PREFIX)/bin'
+
+# Needs only Go, git and a C compiler.
+test:
+	$(GO_TEST) -race ./...
+
+# The real agent programs, cut off from the network and from your credentials.
+test-agents:
+	tools/agents/isolated $(GO_TEST) -tags agents -run '$(AGENT_TESTS)' ./internal/runtimes/... ./e2e
+
+lint: $(GOLANGCI)
+	go mod tidy -diff
+	go vet ./...
+	GOOS=darwin go vet ./cmd/...
+	$(GOLANGCI) run --build-tags agents ./...
+
+generate:
+	go generate ./...
+
+bench:
+	go test -run '^$$' -bench Decide ./pkg/runner
+	go test -run '^$$' -bench 'Run|Start' -benchtime 40x ./e2e
+	go test -run '^$$' -bench Idle -benchtime 1x ./e2e
+
+$(GOLANGCI):
+	GOBIN='$(CURDIR)/.tools' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+	mv .tools/golangci-lint $@

@@ -1,0 +1,34 @@
+#!/bin/sh
+# Makes the git, agent and test calls that `openswarm run` makes for a task that
+# passes at once, and nothing else. Usage: same-calls.sh CHECKOUT NAME
+set -e
+checkout=$1 mirror=$HOME/baseline/mirror own=$HOME/baseline/$2/git work=$HOME/baseline/$2/work
+# Like OpenSwarm, it lays out git directories without starting git.
+mkdir -p "$mirror/objects" "$mirror/refs" "$own/objects/info" "$own/refs" "$work"
+for dir in "$mirror" "$own"; do
+	echo "ref: refs/heads/main" >"$dir/HEAD"
+	printf '[core]\nfsync = loose-object\nfsyncMethod = batch\n[maintenance]\nauto = false\n' >"$dir/config"
+done
+echo "$mirror/objects" >"$own/objects/info/alternates"
+cd "$work"
+in_task() { git --git-dir "$own" --work-tree "$work" "$@"; }
+changes() { in_task ls-files -z --modified --others --exclude-standard; }
+agent() { echo prompt | OPENSWARM_ROLE=$1 OPENSWARM_ITERATION=1 ~/agent.sh; }
+
+git -C "$checkout" status --porcelain=v2 --branch
+git --git-dir "$mirror" fetch --no-tags "$checkout" "+HEAD:refs/tasks/$2"
+base=$(git --git-dir "$mirror" rev-parse "refs/tasks/$2")
+in_task read-tree --reset -u "$base"
+changes; agent draft; changes
+agent worker
+changes >"$own/changed"
+in_task update-index --add --remove -z --stdin <"$own/changed"
+tree=$(in_task write-tree)
+changes
+in_task diff-tree -r --name-only "$base" "$tree"
+in_task diff-tree --patch "$base" "$tree"
+changes; agent reviewer; changes
+changes; sh -ec '~/test.sh'; changes
+git -C "$checkout" config --get-regexp '^core'
+commit=$(in_task -c user.name=a -c user.email=a commit-tree -p "$base" -m "$2" "$tree")
+in_task push --receive-pack 'git -c receive.autogc=false receive-pack' "$checkout" "$commit:refs/heads/$2"

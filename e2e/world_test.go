@@ -1,0 +1,365 @@
+package e2e_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/control"
+	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// patience is how long anything may take before a test gives up. It measures nothing.
+const patience = 2 * time.Minute
+
+type files = fakerepo.Files
+
+// world is one user's machine: a home, a data directory, a repository and a scripted agent.
+type world struct {
+	t testing.TB
+	// dir is the home directory, and holds everything else.
+	dir  fakerepo.Repo
+	repo fakerepo.Repo
+	env  []string
+	// sections are the config's top-level blocks, by name.
+	sections map[string]string
+	services
+
+	mu sync.Mutex
+	// stirred is closed when a process prints or an agent reaches a hold.
+	stirred chan struct{}
+	holds   []hold
+}
+
+func newWorld(t testing.TB) *world {
+	t.Helper()
+	dir := fakerepo.TempDir(t)
+	w := &world{t: t, dir: fakerepo.At(t, dir), stirred: make(chan struct{}), sections: map[string]string{}}
+	w.repo = fakerepo.NewIn(t, filepath.Join(dir, "my app"), files{"answer.txt": "41\n"})
+	w.env = []string{
+		"HOME=" + dir, "PATH=" + w.toolsOnly(), "TMPDIR=" + dir, "GIT_CONFIG_NOSYSTEM=1",
+		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
+	}
+	w.listenForHolds()
+	w.script(script{})
+	w.set("adapter", "command")
+	w.set("adapters", `{command: {argv: [~/agent.sh]}}`)
+	w.project("test: ~/test.sh")
+	w.auto("")
+	t.Cleanup(w.expectNoProcesses)
+	return w
+}
+
+// toolsOnly returns a PATH with git and the shell's tools, on which no real agent can be.
+func (w *world) toolsOnly() string {
+	bin := filepath.Join(w.dir.Dir, "bin")
+	w.check(os.Mkdir(bin, 0o700))
+	for _, tool := range strings.Fields("git sh awk cat chmod date env grep head mkdir mkfifo mv rm sed sleep sort touch tr yes") {
+		path, err := exec.LookPath(tool)
+		w.check(errors.Join(err, os.Symlink(path, filepath.Join(bin, tool))))
+	}
+	return bin
+}
+
+func (w *world) check(err error) {
+	w.t.Helper()
+	if err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+// set replaces a top-level key of the config.
+func (w *world) set(key, value string) {
+	w.sections[key] = value
+	var config strings.Builder
+	for key, value := range w.sections {
+		config.WriteString(key + ": " + value + "\n")
+	}
+	w.dir.Write(files{".openswarm/config.yaml": config.String()})
+}
+
+// project sets the keys of the only project.
+func (w *world) project(keys string) { w.set("projects", "[{name: app, path: ~/my app, "+keys+"}]") }
+
+// auto sets keys under autonomous. By default heartbeats come only when asked
+// for, and backoff is over at once.
+func (w *world) auto(keys string) {
+	w.set("autonomous", `{<<: {schedule: "@every 24h", backoff: {initial: 20ms, max: 50ms}}, `+keys+"}")
+}
+
+func (w *world) stir() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	close(w.stirred)
+	w.stirred = make(chan struct{})
+}
+
+// waitFor looks at done again whenever a process prints or a service changes.
+func (w *world) waitFor(what string, done func() bool) {
+	w.t.Helper()
+	for deadline := time.After(patience); ; {
+		w.mu.Lock()
+		stirred := w.stirred
+		w.mu.Unlock()
+		linear, discord := w.changes()
+		if done() {
+			return
+		}
+		select {
+		case <-stirred:
+		case <-linear:
+		case <-discord:
+		case <-time.After(250 * time.Millisecond): // not every change to the database is logged
+		case <-deadline:
+			w.t.Fatalf("gave up waiting for %s; the tasks are:\n%s", what, w.try("tasks").stdout)
+		}
+	}
+}
+
+// output collects what a process prints.
+type output struct {
+	world *world
+	mu    sync.Mutex
+	text  bytes.Buffer
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	defer o.world.stir()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(p)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
+}
+
+func (w *world) command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, filepath.Join(binDir, program), args...)
+	cmd.Dir, cmd.Env = w.repo.Dir, w.env
+	return cmd
+}
+
+type result struct {
+	stdout, stderr string
+	code           int
+}
+
+// feed runs openswarm with the given standard input.
+func (w *world) feed(stdin string, args ...string) result {
+	w.t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	var stdout, stderr strings.Builder
+	cmd := w.command(ctx, "openswarm", args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		w.t.Fatal(err)
+	}
+	return result{stdout: stdout.String(), stderr: stderr.String(), code: cmd.ProcessState.ExitCode()}
+}
+
+func (w *world) try(args ...string) result {
+	w.t.Helper()
+	return w.feed("", args...)
+}
+
+// cli runs openswarm, which must succeed, and returns its output.
+func (w *world) cli(args ...string) string {
+	w.t.Helper()
+	r := w.try(args...)
+	if r.code != 0 {
+		w.t.Fatalf("openswarm %q exited %d:\n%s%s", args, r.code, r.stdout, r.stderr)
+	}
+	return strings.TrimSpace(r.stdout)
+}
+
+// fails runs openswarm, which must exit with code and say all of want.
+func (w *world) fails(code int, args []string, want ...string) {
+	w.t.Helper()
+	r := w.try(args...)
+	if r.code != code {
+		w.t.Errorf("openswarm %q exited %d, want %d:\n%s%s", args, r.code, code, r.stdout, r.stderr)
+	}
+	w.contains(r.stdout+r.stderr, want...)
+}
+
+func decode[T any](w *world, text string) T {
+	w.t.Helper()
+	var value T
+	if err := json.Unmarshal([]byte(text), &value); err != nil {
+		w.t.Fatalf("%v in:\n%s", err, text)
+	}
+	return value
+}
+
+func (w *world) show(id string) control.Detail {
+	w.t.Helper()
+	return decode[control.Detail](w, w.cli("show", id, "--json"))
+}
+
+func (w *world) tasks() []task.Task {
+	w.t.Helper()
+	return decode[[]task.Task](w, w.cli("tasks", "--json"))
+}
+
+func (w *world) status() control.Status {
+	w.t.Helper()
+	return decode[control.Status](w, w.cli("status", "--json"))
+}
+
+// run makes one attempt, which must end in the given status and reason.
+func (w *world) run(status task.Status, code task.ReasonCode, args ...string) control.Detail {
+	w.t.Helper()
+	r := w.try(append([]string{"run", "Fix the answer", "--json"}, args...)...)
+	wantExit := map[bool]int{true: 0, false: 1}[status == task.Succeeded]
+	if r.code != wantExit {
+		w.t.Fatalf("run exited %d, want %d:\n%s", r.code, wantExit, r.stderr)
+	}
+	detail := decode[control.Detail](w, r.stdout)
+	if detail.Status != status || detail.Code != code {
+		w.t.Fatalf("run ended %s (%s), want %s (%s):\n%s", detail.Status, detail.Code, status, code, r.stderr)
+	}
+	return detail
+}
+
+// await waits until a task has the given status and reason.
+func (w *world) await(id string, status task.Status, code task.ReasonCode) control.Detail {
+	w.t.Helper()
+	w.waitFor(id+" to be "+string(status)+" "+string(code), func() bool {
+		return slices.ContainsFunc(w.tasks(), func(t task.Task) bool { return t.ID == id && t.Status == status && t.Code == code })
+	})
+	return w.show(id)
+}
+
+func (w *world) contains(text string, want ...string) {
+	w.t.Helper()
+	for _, part := range want {
+		if !strings.Contains(text, part) {
+			w.t.Errorf("want %q in:\n%.6000s", part, text)
+		}
+	}
+}
+
+func (w *world) lacks(text string, unwanted ...string) {
+	w.t.Helper()
+	for _, part := range unwanted {
+		if strings.Contains(text, part) {
+			w.t.Errorf("want no %q in:\n%.6000s", part, text)
+		}
+	}
+}
+
+func equal[T comparable](w *world, what string, got, want T) {
+	w.t.Helper()
+	if got != want {
+		w.t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func countEvents(detail control.Detail, kind task.EventKind) int {
+	return len(slices.DeleteFunc(slices.Clone(detail.Events), func(e task.Event) bool { return e.Kind != kind }))
+}
+
+// process is a program that runs beside the test.
+type process struct {
+	world  *world
+	cmd    *exec.Cmd
+	output *output
+	exited chan struct{}
+}
+
+func (w *world) spawn(program string, args ...string) *process {
+	w.t.Helper()
+	p := &process{world: w, cmd: w.command(context.Background(), program, args...), output: &output{world: w}, exited: make(chan struct{})}
+	p.cmd.Stdout, p.cmd.Stderr = p.output, p.output
+	w.check(p.cmd.Start())
+	go func() {
+		defer w.stir()
+		defer close(p.exited)
+		_ = p.cmd.Wait() // its status is in ProcessState
+	}()
+	w.t.Cleanup(func() {
+		p.signal(syscall.SIGKILL)
+		if log := p.output.String(); w.t.Failed() || strings.Contains(log, "DATA RACE") {
+			w.t.Errorf("%s %q printed:\n%s", program, args, log)
+		}
+	})
+	return p
+}
+
+func (p *process) hasExited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// signal returns the exit status that follows it.
+func (p *process) signal(signal syscall.Signal) int {
+	_ = p.cmd.Process.Signal(signal) // it may have exited
+	return p.wait()
+}
+
+func (p *process) wait() int {
+	p.world.waitFor("a process to exit", p.hasExited)
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// start starts the daemon, and waits until it is up.
+func (w *world) start() *process {
+	w.t.Helper()
+	p := w.spawn("openswarm", "start")
+	w.waitFor("the daemon to start", func() bool { return p.hasExited() || strings.Contains(p.output.String(), "OpenSwarm is running") })
+	return p
+}
+
+// beat has the daemon go through whole heartbeats that begin after the call.
+func (p *process) beat(times int) {
+	w := p.world
+	w.t.Helper()
+	beats := func() int { return strings.Count(p.output.String(), "\theartbeat\t") }
+	if w.status().Auto.Enabled {
+		w.waitFor("the heartbeat at start-up", func() bool { return beats() > 0 })
+	}
+	for range times {
+		before := beats()
+		w.cli("auto", "run")
+		w.waitFor("a heartbeat", func() bool { return beats() > before })
+	}
+}
+
+// processes lists those that have this world's home in their environment.
+func (w *world) processes() []string {
+	var found []string
+	entries, _ := os.ReadDir("/proc") // elsewhere than on Linux, there is nothing to see
+	for _, entry := range entries {
+		environ, _ := os.ReadFile("/proc/" + entry.Name() + "/environ")
+		if _, err := strconv.Atoi(entry.Name()); err == nil && bytes.Contains(environ, []byte("HOME="+w.dir.Dir+"\x00")) {
+			cmdline, _ := os.ReadFile("/proc/" + entry.Name() + "/cmdline")
+			found = append(found, entry.Name()+" "+string(cmdline))
+		}
+	}
+	return found
+}
+
+func (w *world) expectNoProcesses() {
+	w.t.Helper()
+	w.waitFor("every process to be gone", func() bool { return len(w.processes()) == 0 })
+}
