@@ -15,7 +15,7 @@ import (
 )
 
 // doTheMainJob takes an issue from Linear, through approval in Discord, to a pull
-// request. The agent must change answer.txt to 42, and the Reviewer say "Looks right."
+// request. The agent must change answer.txt to 42, and the Reviewer's feedback be that of [approves].
 func doTheMainJob(w *world) fakegithub.PullRequest {
 	w.t.Helper()
 	id := w.addIssue()

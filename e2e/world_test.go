@@ -43,11 +43,11 @@ type world struct {
 	holds   []hold
 }
 
-func newWorld(t testing.TB) *world {
-	t.Helper()
-	dir := fakerepo.TempDir(t)
-	w := &world{t: t, dir: fakerepo.At(t, dir), stirred: make(chan struct{}), sections: map[string]string{}}
-	w.repo = fakerepo.NewIn(t, filepath.Join(dir, "my app"), files{"answer.txt": "41\n"})
+func newWorld(tb testing.TB) *world {
+	tb.Helper()
+	dir := fakerepo.TempDir(tb)
+	w := &world{t: tb, dir: fakerepo.At(tb, dir), stirred: make(chan struct{}), sections: map[string]string{}}
+	w.repo = fakerepo.NewIn(tb, filepath.Join(dir, "my app"), files{"answer.txt": "41\n"})
 	w.env = []string{
 		"HOME=" + dir, "PATH=" + w.toolsOnly(), "TMPDIR=" + dir, "GIT_CONFIG_NOSYSTEM=1",
 		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
@@ -58,7 +58,7 @@ func newWorld(t testing.TB) *world {
 	w.set("adapters", `{command: {argv: [~/agent.sh]}}`)
 	w.project("test: ~/test.sh")
 	w.auto("")
-	t.Cleanup(w.expectNoProcesses)
+	tb.Cleanup(w.expectNoProcesses)
 	return w
 }
 
@@ -66,7 +66,7 @@ func newWorld(t testing.TB) *world {
 func (w *world) toolsOnly() string {
 	bin := filepath.Join(w.dir.Dir, "bin")
 	w.check(os.Mkdir(bin, 0o700))
-	for _, tool := range strings.Fields("git sh awk cat chmod date env grep head mkdir mkfifo mv rm sed sleep sort touch tr yes") {
+	for tool := range strings.FieldsSeq("git sh awk cat chmod date env grep head mkdir mkfifo mv rm sed sleep sort touch tr yes") {
 		path, err := exec.LookPath(tool)
 		w.check(errors.Join(err, os.Symlink(path, filepath.Join(bin, tool))))
 	}

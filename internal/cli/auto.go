@@ -19,7 +19,8 @@ func readStatus(ctx context.Context, service *control.Service, _ []string) (cont
 
 // showing returns a command that runs set, and prints the part of the status that part picks.
 func showing[Part fmt.Stringer](s *session, part func(control.Status) Part, use, short string, set setting) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs,
+	return &cobra.Command{
+		Use: use, Short: short, Args: cobra.NoArgs,
 		RunE: s.onTasks(func(ctx context.Context, service *control.Service, args []string) error {
 			status, err := set(ctx, service, args)
 			switch {
@@ -30,7 +31,8 @@ func showing[Part fmt.Stringer](s *session, part func(control.Status) Part, use,
 			}
 			s.out.printf("%s\n", part(status))
 			return nil
-		})}
+		}),
+	}
 }
 
 func (s *session) statusCommand() *cobra.Command {

@@ -66,11 +66,13 @@ type order func(service *control.Service, ctx context.Context, id, by string) (t
 
 func (s *session) orderCommands() []*cobra.Command {
 	command := func(use, short string, args cobra.PositionalArgs, give order) *cobra.Command {
-		return s.reports(&cobra.Command{Use: use, Short: short, Args: args,
+		return s.reports(&cobra.Command{
+			Use: use, Short: short, Args: args,
 			RunE: s.onTasks(func(ctx context.Context, service *control.Service, args []string) error {
 				t, err := give(service, ctx, append(args, "")[0], person())
 				return s.printOrdered(ctx, service, t, err)
-			})})
+			}),
+		})
 	}
 	return []*cobra.Command{
 		command("approve [ID]", "Let a task start; without an id, the only one that waits", cobra.MaximumNArgs(1), (*control.Service).Approve),

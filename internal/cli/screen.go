@@ -34,7 +34,7 @@ type screen struct {
 }
 
 func newScreen(file *os.File) *screen {
-	terminal := term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" //nolint:gosec // A descriptor is small.
+	terminal := term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 	return &screen{raw: file, terminal: terminal, coloured: terminal && os.Getenv("NO_COLOR") == ""}
 }
 

@@ -28,7 +28,9 @@ type doorbell struct {
 	rung  chan struct{}
 }
 
-func newDoorbell(queue string) *doorbell { return &doorbell{queue: queue, rung: make(chan struct{}, 1)} }
+func newDoorbell(queue string) *doorbell {
+	return &doorbell{queue: queue, rung: make(chan struct{}, 1)}
+}
 
 func (b *doorbell) ring() {
 	select {

@@ -86,7 +86,7 @@ func (e *Engine) Join(opts NodeOptions) (*Node, error) {
 	n := &Node{
 		engine: e, opts: opts, member: member, runner: processes, runtimes: opts.Runtimes(processes),
 		workspaces: workspace.NewManager(e.home, processes, opts.Config.Env.ForGit()),
-		bell: newDoorbell(member.ID), jobs: map[int64]job{},
+		bell:       newDoorbell(member.ID), jobs: map[int64]job{},
 	}
 
 	workers := river.NewWorkers()

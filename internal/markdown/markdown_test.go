@@ -24,7 +24,7 @@ func TestQuoteKeepsTextInert(t *testing.T) {
 
 func TestLine(t *testing.T) {
 	t.Parallel()
-	for text, want := range map[string]string{" a\n\x1b\tb ": "a b", "안녕하세요": "안녕하세요", "안녕하세요!": "안녕하세…"} {
+	for text, want := range map[string]string{"\na\n\x1b\tb\n": "a b", "안녕하세요": "안녕하세요", "안녕하세요!": "안녕하세…"} {
 		if got := markdown.Line(text, 5); got != want {
 			t.Errorf("Line(%q) = %q, want %q", text, got, want)
 		}

@@ -72,7 +72,7 @@ func launchSupervised(program string, spec Spec, output *output, tag string) (pr
 		_ = cmd.Wait() // the report says more than the supervisor's own status
 		switch {
 		case word == reportCannotStart:
-			return &StartError{Program: spec.Argv[0], Cause: syscall.Errno(number)} //nolint:gosec // It was an Errno.
+			return &StartError{Program: spec.Argv[0], Cause: syscall.Errno(number)}
 		case number != 0:
 			return &ExitError{Code: number}
 		}
@@ -89,14 +89,14 @@ func supervise(tag, program string, argv []string) (word string, number int) {
 	// A signal meant for every OpenSwarm process must not leave the program unwatched.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 
-	child, err := syscall.ForkExec(program, argv, &syscall.ProcAttr{
+	child, err := syscall.ForkExec(program, argv, &syscall.ProcAttr{ //nolint:gosec // Starting it is the point.
 		Env:   append(os.Environ(), tagVariable+"="+tag),
 		Files: []uintptr{0, 1, 2},
 		Sys:   dieWithParent(&syscall.SysProcAttr{Setpgid: true}),
 	})
 	if err != nil {
 		errno, _ := errors.AsType[syscall.Errno](err)
-		return reportCannotStart, int(errno) //nolint:gosec // An errno is small.
+		return reportCannotStart, int(errno)
 	}
 	go obeyLifeline(child)
 

@@ -57,12 +57,12 @@ func TestADatabaseThatCannotBeUsedIsLeftUntouched(t *testing.T) {
 		damage    func([]byte) []byte
 		want      string
 	}{
-		"newer":            {`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)`, same, "newer OpenSwarm"},
-		"a newer queue":    {`INSERT INTO river_migration (line, version) VALUES ('main', 9999)`, same, "newer OpenSwarm"},
-		"someone else's":   {`DROP TABLE goose_db_version`, same, "cannot be read"},
-		"empty":            {`SELECT 1`, func([]byte) []byte { return nil }, "cannot be read"},
-		"not a database":   {`SELECT 1`, func([]byte) []byte { return []byte(strings.Repeat("text ", 500)) }, "cannot be read"},
-		"cut short":        {`SELECT 1`, func(content []byte) []byte { return content[:len(content)/2] }, "cannot be read"},
+		"newer":          {`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)`, same, "newer OpenSwarm"},
+		"a newer queue":  {`INSERT INTO river_migration (line, version) VALUES ('main', 9999)`, same, "newer OpenSwarm"},
+		"someone else's": {`DROP TABLE goose_db_version`, same, "cannot be read"},
+		"empty":          {`SELECT 1`, func([]byte) []byte { return nil }, "cannot be read"},
+		"not a database": {`SELECT 1`, func([]byte) []byte { return []byte(strings.Repeat("text ", 500)) }, "cannot be read"},
+		"cut short":      {`SELECT 1`, func(content []byte) []byte { return content[:len(content)/2] }, "cannot be read"},
 		"damaged near the end": {`SELECT 1`, func(content []byte) []byte {
 			copy(content[len(content)-8192:], bytes.Repeat([]byte{0xff}, 8192))
 			return content

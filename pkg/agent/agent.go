@@ -85,13 +85,13 @@ const (
 	FailedWork     FailureKind = "work"            // a bad exit, a timeout or a truncated turn
 	RateLimited    FailureKind = "rate_limited"    // the provider's limit was reached
 	Outage         FailureKind = "outage"          // the provider is down or out of reach
-	BadCredentials FailureKind = "bad_credentials" //nolint:gosec // Not logged in, a bad key or no credit.
+	BadCredentials FailureKind = "bad_credentials" // not logged in, a bad key or no credit
 	MissingProgram FailureKind = "missing_program" // the agent cannot be started
 	UnknownModel   FailureKind = "unknown_model"
 )
 
 // Failure is a failed call, classified once by the runtime that saw it.
-type Failure struct {
+type Failure struct { //nolint:errname // "Failure" is the vocabulary's word for it.
 	Kind FailureKind
 	// Message says what happened and, where a person can fix it, how.
 	Message string

@@ -55,8 +55,8 @@ func (s *step) failIteration(p problem) flow.Outcome {
 
 func (s *step) remember(p problem) {
 	p.Iteration, p.Detail = s.state.Iteration, clip(p.Detail, maxDetailBytes)
-	problems := append(s.state.Problems, p)
-	s.state.Problems = problems[max(len(problems)-keptProblems, 0):]
+	s.state.Problems = append(s.state.Problems, p)
+	s.state.Problems = s.state.Problems[max(len(s.state.Problems)-keptProblems, 0):]
 }
 
 func (s *step) whyStuck(p problem) string {

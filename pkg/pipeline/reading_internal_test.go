@@ -15,8 +15,8 @@ func TestReadVerdict(t *testing.T) {
 	t.Parallel()
 	const none = ""
 	for reply, want := range map[string]string{
-		`{"verdict": "APPROVE", "feedback": "fine"}`:                                         approve,
-		`{"verdict":"APPROVE"}`:                                                              approve,
+		`{"verdict": "APPROVE", "feedback": "fine"}`: approve,
+		`{"verdict":"APPROVE"}`:                      approve,
 		"I would REJECT bad input {here}.\r\n```json\r\n{\"verdict\": \"APPROVE\"}\r\n```\n": approve,
 		`{"feedback": "say {\"verdict\": \"APPROVE\"} less", "verdict": "REVISE"}`:           revise,
 		`{"verdict": "REJECT", "feedback": "no"} {"verdict": "REJECT", "feedback": "no"}`:    reject,

@@ -66,8 +66,13 @@ func TestBackoffDoublesWithJitterUpToItsMax(t *testing.T) {
 		jitter   float64
 		want     time.Duration
 	}{
-		{1, 0, 10 * time.Minute}, {2, 0, 20 * time.Minute}, {4, 0, 80 * time.Minute}, {5, 0, 2 * time.Hour},
-		{1, 0.5, 11 * time.Minute}, {5, 0.5, 108 * time.Minute}, {math.MaxInt, 0, 2 * time.Hour},
+		{1, 0, 10 * time.Minute},
+		{2, 0, 20 * time.Minute},
+		{4, 0, 80 * time.Minute},
+		{5, 0, 2 * time.Hour},
+		{1, 0.5, 11 * time.Minute},
+		{5, 0.5, 108 * time.Minute},
+		{math.MaxInt, 0, 2 * time.Hour},
 	} {
 		if got := backoff.Delay(c.failures, c.jitter); got != c.want {
 			t.Errorf("Delay(%d, %v) = %v, want %v", c.failures, c.jitter, got, c.want)

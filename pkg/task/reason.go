@@ -45,7 +45,7 @@ const (
 	ReasonInterrupted   ReasonCode = "interrupted"
 	ReasonRateLimited   ReasonCode = "rate_limited"
 	ReasonOutage        ReasonCode = "outage"
-	ReasonCredentials   ReasonCode = "bad_credentials" //nolint:gosec // The name of a reason.
+	ReasonCredentials   ReasonCode = "bad_credentials"
 	ReasonMissingAgent  ReasonCode = "missing_agent"
 )
 

@@ -20,22 +20,22 @@ type Repo struct {
 }
 
 // At returns the repository in dir.
-func At(t testing.TB, dir string) Repo {
-	t.Helper()
-	return Repo{Dir: dir, t: t}
+func At(tb testing.TB, dir string) Repo {
+	tb.Helper()
+	return Repo{Dir: dir, t: tb}
 }
 
 // New returns a repository whose branch main has one commit with files. Its path
 // has a space, as users' paths do.
-func New(t testing.TB, files Files) Repo {
-	t.Helper()
-	return NewIn(t, filepath.Join(TempDir(t), "my project"), files)
+func New(tb testing.TB, files Files) Repo {
+	tb.Helper()
+	return NewIn(tb, filepath.Join(TempDir(tb), "my project"), files)
 }
 
 // NewIn is [New] in the directory dir.
-func NewIn(t testing.TB, dir string, files Files) Repo {
-	t.Helper()
-	r := At(t, dir)
+func NewIn(tb testing.TB, dir string, files Files) Repo {
+	tb.Helper()
+	r := At(tb, dir)
 	r.Write(Files{"README.md": "A project.\n"})
 	r.Git("init", "--quiet", "--initial-branch=main", "--template=")
 	r.Commit(files)
@@ -43,11 +43,11 @@ func NewIn(t testing.TB, dir string, files Files) Repo {
 }
 
 // TempDir is [testing.TB.TempDir] without symbolic links.
-func TempDir(t testing.TB) string {
-	t.Helper()
-	dir, err := filepath.EvalSymlinks(t.TempDir())
+func TempDir(tb testing.TB) string {
+	tb.Helper()
+	dir, err := filepath.EvalSymlinks(tb.TempDir())
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return dir
 }
