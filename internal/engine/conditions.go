@@ -40,7 +40,7 @@ func (c *change) noteProblem(ctx context.Context, subject string, problem task.R
 		return err
 	}
 	// By the time Discord could take an alert about itself, it would be untrue.
-	if !c.settings.Configured.Discord || subject == string(store.Discord) || subject == store.DiscordGateway {
+	if !c.settings.Configured.Discord || subject == string(store.Discord) {
 		return nil
 	}
 	return c.queue(ctx, alert, store.Discord, store.Post)
