@@ -10,14 +10,16 @@ import (
 // Config is a validated configuration, with defaults filled in.
 type Config struct {
 	// Adapter is empty if none was set and no agent was found.
-	Adapter    string     `yaml:"adapter"`
-	Adapters   Adapters   `yaml:"adapters"`
-	Linear     Linear     `yaml:"linear"`
-	Discord    Discord    `yaml:"discord"`
-	GitHub     GitHub     `yaml:"github"`
-	Autonomous Autonomous `yaml:"autonomous"`
-	Projects   []Project  `yaml:"projects"`
-	Reserved   `yaml:",inline"`
+	Adapter       string        `yaml:"adapter"`
+	Adapters      Adapters      `yaml:"adapters"`
+	Linear        Linear        `yaml:"linear"`
+	Discord       Discord       `yaml:"discord"`
+	GitHub        GitHub        `yaml:"github"`
+	Notifications Notifications `yaml:"notifications"`
+	Pricing       Pricing       `yaml:"pricing"`
+	Autonomous    Autonomous    `yaml:"autonomous"`
+	Projects      []Project     `yaml:"projects"`
+	Reserved      `yaml:",inline"`
 
 	// Path is the file that was read, or empty if there was none.
 	Path string `yaml:"-"`
@@ -94,26 +96,36 @@ type GitHub struct {
 	Repos  OneOrMany `yaml:"repos" reserved:"true"`
 }
 
+// Notifications are further places for reports. Whoever knows such an address
+// can post to it, so each is a secret.
+type Notifications struct {
+	SlackWebhookURL string `yaml:"slackWebhookUrl"`
+	WebhookURL      string `yaml:"webhookUrl"`
+}
+
 // Autonomous configures the daemon's own work.
 type Autonomous struct {
-	Enabled            bool      `yaml:"enabled"`
-	PairMode           bool      `yaml:"pairMode"`
-	Schedule           string    `yaml:"schedule"`
-	AutoApprove        bool      `yaml:"autoApprove"`
-	MaxAttempts        Count     `yaml:"maxAttempts"`
-	MaxIterations      Count     `yaml:"maxIterations"`
-	MaxConcurrentTasks Count     `yaml:"maxConcurrentTasks"`
-	AllowedProjects    OneOrMany `yaml:"allowedProjects"`
-	RateLimit          RateLimit `yaml:"rateLimit"`
-	Backoff            Backoff   `yaml:"backoff"`
-	Turbo              Turbo     `yaml:"turbo"`
-	DefaultRoles       Roles     `yaml:"defaultRoles"`
+	Enabled            bool       `yaml:"enabled"`
+	PairMode           bool       `yaml:"pairMode"`
+	Schedule           string     `yaml:"schedule"`
+	AutoApprove        bool       `yaml:"autoApprove"`
+	MaxAttempts        Count      `yaml:"maxAttempts"`
+	MaxIterations      Count      `yaml:"maxIterations"`
+	MaxConcurrentTasks Count      `yaml:"maxConcurrentTasks"`
+	AllowedProjects    OneOrMany  `yaml:"allowedProjects"`
+	RateLimit          RateLimit  `yaml:"rateLimit"`
+	Backoff            Backoff    `yaml:"backoff"`
+	Turbo              Turbo      `yaml:"turbo"`
+	DefaultRoles       Roles      `yaml:"defaultRoles"`
+	Budget             Budget     `yaml:"budget"`
+	TimeWindow         TimeWindow `yaml:"timeWindow"`
+	Digest             Digest     `yaml:"digest"`
 
-	Budget        budget        `yaml:"budget"        reserved:"true"`
 	Decomposition decomposition `yaml:"decomposition" reserved:"true"`
 
-	// projectSlots is the default for a project's MaxConcurrentTasks.
-	projectSlots Count
+	// These are the defaults for a project's own MaxConcurrentTasks and DailyUSD.
+	projectSlots    Count
+	projectDailyUSD Dollars
 }
 
 // RateLimit is the rolling window.
@@ -150,6 +162,8 @@ func defaults() *Config {
 		RateLimit: RateLimit{Window: 5 * time.Hour, MaxTasks: 10, MaxTasksPerProject: 6},
 		Backoff:   Backoff{Initial: 10 * time.Minute, Max: 2 * time.Hour},
 		Turbo:     Turbo{Heartbeat: 5 * time.Minute, DailyCap: 20, Duration: 4 * time.Hour},
+		Budget:    Budget{PerTaskUSD: 10, DailyUSD: 50, PerTaskTokens: 20_000_000},
+		Digest:    Digest{Schedule: "0 8 * * *"},
 	}}
 }
 

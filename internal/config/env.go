@@ -65,7 +65,7 @@ func (c *Config) Secrets() []string {
 }
 
 func (c *Config) serviceTokens() []string {
-	tokens := []string{c.Linear.APIKey, c.Discord.Token, c.GitHub.Token, c.Web.Token}
+	tokens := []string{c.Linear.APIKey, c.Discord.Token, c.GitHub.Token, c.Web.Token, c.Notifications.SlackWebhookURL, c.Notifications.WebhookURL}
 	for _, name := range serviceVariables {
 		tokens = append(tokens, c.Env[name])
 	}

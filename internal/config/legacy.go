@@ -9,15 +9,16 @@ import (
 
 // renamedKeys are keys of the TypeScript OpenSwarm for features that we have.
 var renamedKeys = map[string]string{
-	"autonomous.dailyTaskCap":      "autonomous.rateLimit.maxTasksPerProject",
-	"autonomous.draftModel":        "autonomous.defaultRoles.draft.model",
-	"autonomous.workerTimeoutMs":   "autonomous.defaultRoles.worker.timeoutMs",
-	"autonomous.reviewerTimeoutMs": "autonomous.defaultRoles.reviewer.timeoutMs",
+	"autonomous.dailyTaskCap":       "autonomous.rateLimit.maxTasksPerProject",
+	"autonomous.budget.perIssueUsd": "autonomous.budget.perTaskUsd",
+	"autonomous.draftModel":         "autonomous.defaultRoles.draft.model",
+	"autonomous.workerTimeoutMs":    "autonomous.defaultRoles.worker.timeoutMs",
+	"autonomous.reviewerTimeoutMs":  "autonomous.defaultRoles.reviewer.timeoutMs",
 }
 
 // ignoredKeys match the other keys of the TypeScript OpenSwarm, by their block.
 var ignoredKeys = map[string]string{
-	"": `language defaultHeartbeatInterval notifications timeWindow pairMode ciWorker monitors dailyReporter
+	"": `language defaultHeartbeatInterval timeWindow pairMode ciWorker monitors dailyReporter
 		telemetry mcp reviewAdapter humanSurfaceReadOnly`,
 	"discord": "webhookUrl",
 	"github":  "checkInterval",
@@ -26,7 +27,7 @@ var ignoredKeys = map[string]string{
 		backlogGrooming verify securityAudit guards stalledInProgressHours infraFailureCircuit unknownScopeAdmission
 		workerSandbox factoryDigest retrospectiveProjectId coordinationBoardIssueId adapterRouting mcpPolicies
 		periodicReviews orchestrator loopAdvisor`,
-	"autonomous.budget":         "perProjectDailyUsd perIssueUsd",
+	"notifications":             "channel telegramBotToken telegramChatId",
 	"autonomous.decomposition":  "plannerTimeoutMs maxDepth maxChildrenPerTask dailyLimit autoBacklog decomposeAfterFailures",
 	"autonomous.defaultRoles":   "auditor skill-documenter advisor",
 	"autonomous.defaultRoles.*": "maxTurns fanout tools effort",
@@ -51,6 +52,9 @@ func (r *reader) readLegacy(e entry, key string) bool {
 	switch key {
 	case "agents":
 		r.readLegacyAgents(e)
+		return true
+	case "autonomous.budget.perProjectDailyUsd":
+		r.read(e.value, reflect.ValueOf(&r.cfg.Autonomous.projectDailyUSD).Elem(), key)
 		return true
 	case "autonomous.maxConcurrentPerProject":
 		r.read(e.value, reflect.ValueOf(&r.cfg.Autonomous.projectSlots).Elem(), key)

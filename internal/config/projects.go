@@ -23,7 +23,7 @@ type Project struct {
 	MaxConcurrentTasks Count            `yaml:"maxConcurrentTasks"`
 	RateLimit          ProjectRateLimit `yaml:"rateLimit"`
 	Roles              Roles            `yaml:"roles"`
-	Budget             budget           `yaml:"budget"             reserved:"true"`
+	Budget             Budget           `yaml:"budget"`
 }
 
 // ProjectRateLimit is a project's share of the rolling window.
@@ -68,6 +68,9 @@ func (c *Config) ProjectAt(path string) Project {
 	project.MaxIterations = cmp.Or(project.MaxIterations, auto.MaxIterations)
 	project.MaxConcurrentTasks = cmp.Or(project.MaxConcurrentTasks, auto.projectSlots)
 	project.RateLimit.MaxTasksPerProject = cmp.Or(project.RateLimit.MaxTasksPerProject, auto.RateLimit.MaxTasksPerProject)
+	project.Budget.PerTaskUSD = cmp.Or(project.Budget.PerTaskUSD, auto.Budget.PerTaskUSD)
+	project.Budget.PerTaskTokens = cmp.Or(project.Budget.PerTaskTokens, auto.Budget.PerTaskTokens)
+	project.Budget.DailyUSD = cmp.Or(project.Budget.DailyUSD, auto.projectDailyUSD)
 	return project
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -73,6 +74,8 @@ func (r *reader) read(node *yaml.Node, into reflect.Value, key string) {
 		for _, entry := range r.entries(node, key) {
 			r.readEntry(entry, into, key)
 		}
+	case into.Kind() == reflect.Map:
+		r.readMap(node, into, key)
 	case into.Kind() == reflect.Slice:
 		r.readList(node, into, key)
 	case node.Kind != yaml.ScalarNode:
@@ -150,6 +153,16 @@ func (r *reader) readAs(e entry, key string) {
 	r.readEntry(e, block, strings.Join(parents, "."))
 }
 
+func (r *reader) readMap(node *yaml.Node, into reflect.Value, key string) {
+	into.Set(reflect.MakeMap(into.Type()))
+	for _, entry := range r.entries(node, key) {
+		r.lines[key+"."+entry.name] = entry.line
+		value := reflect.New(into.Type().Elem()).Elem()
+		r.read(entry.value, value, key+"."+entry.name)
+		into.SetMapIndex(reflect.ValueOf(entry.name), value)
+	}
+}
+
 func (r *reader) readList(node *yaml.Node, into reflect.Value, key string) {
 	items := node.Content
 	switch {
@@ -185,16 +198,22 @@ func (r *reader) readScalar(node *yaml.Node, into reflect.Value, key string) {
 	if isNull(&plain) {
 		return
 	}
-	err = plain.Decode(into.Addr().Interface())
-	if into.CanInt() && err == nil {
-		whole := plain.ShortTag() != "!!float" // the library would cut 2.5 to 2
-		if whole && (into.Int() > 0 || (into.Int() == 0 && into.Type() == reflect.TypeFor[int]())) {
-			return
-		}
-	} else if err == nil {
-		return
+	if plain.Decode(into.Addr().Interface()) != nil || !inRange(into, plain.ShortTag()) {
+		r.failAt(node.Line, key, "want %s, not %q", expectation(into.Type()), node.Value)
 	}
-	r.failAt(node.Line, key, "want %s, not %q", expectation(into.Type()), node.Value)
+}
+
+// inRange reports whether a value, written with the given YAML tag, is one that
+// its type allows. Only a plain int or float64 may be zero.
+func inRange(value reflect.Value, tag string) bool {
+	zeroAllowed := value.Type().PkgPath() == ""
+	switch {
+	case value.CanInt(): // the library would cut 2.5 to 2
+		return tag != "!!float" && (value.Int() > 0 || (value.Int() == 0 && zeroAllowed))
+	case value.CanFloat():
+		return !math.IsInf(value.Float(), 0) && (value.Float() > 0 || (value.Float() == 0 && zeroAllowed))
+	}
+	return true
 }
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
@@ -207,6 +226,8 @@ func expectation(t reflect.Type) string {
 		return "a whole number from 1"
 	case reflect.TypeFor[int]():
 		return "a whole number"
+	case reflect.TypeFor[Dollars]():
+		return "dollars above 0, such as 10 or 2.50"
 	case reflect.TypeFor[float64]():
 		return "a number"
 	case reflect.TypeFor[string]():

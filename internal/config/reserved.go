@@ -31,12 +31,6 @@ type prProcessor struct {
 	MaxIterations Count   `yaml:"maxIterations"`
 }
 
-type budget struct {
-	PerTaskUSD    float64 `yaml:"perTaskUsd"`
-	DailyUSD      float64 `yaml:"dailyUsd"`
-	PerTaskTokens int     `yaml:"perTaskTokens"`
-}
-
 type decomposition struct {
 	Enabled          bool   `yaml:"enabled"`
 	ThresholdMinutes Count  `yaml:"thresholdMinutes"`

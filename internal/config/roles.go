@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -85,6 +86,20 @@ func (c Cast) Adapters() []string {
 		}
 	}
 	return adapters
+}
+
+// AdaptersInUse lists, once each, the adapters that any project's roles use.
+func (c *Config) AdaptersInUse() []string {
+	projects := c.AllowedProjects()
+	if len(projects) == 0 {
+		projects = []Project{{}}
+	}
+	var adapters []string
+	for _, project := range projects {
+		adapters = append(adapters, c.Cast(project, Choice{}).Adapters()...)
+	}
+	slices.Sort(adapters)
+	return slices.Compact(adapters)
 }
 
 func (p Player) with(layer Role) Player {

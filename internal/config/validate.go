@@ -17,6 +17,8 @@ func (r *reader) validate() {
 	r.validateAdapters()
 	r.validateServices()
 	r.validateProjects()
+	r.validateTimes()
+	r.validatePricing()
 	r.validateRoles("autonomous.defaultRoles", r.cfg.Autonomous.DefaultRoles)
 
 	r.validateSchedule("autonomous.schedule", r.cfg.Autonomous.Schedule)
@@ -106,6 +108,8 @@ func (r *reader) validateServices() {
 	r.validateURL("linear.apiUrl", linear.APIURL)
 	r.validateURL("discord.apiUrl", discord.APIURL)
 	r.validateURL("github.apiUrl", r.cfg.GitHub.APIURL)
+	r.validateURL("notifications.slackWebhookUrl", r.cfg.Notifications.SlackWebhookURL)
+	r.validateURL("notifications.webhookUrl", r.cfg.Notifications.WebhookURL)
 
 	switch {
 	case linear.APIKey != "" && len(linear.Teams) == 0:

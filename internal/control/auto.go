@@ -17,6 +17,9 @@ type Auto struct {
 	Schedule    string `json:"schedule"`
 	PairMode    bool   `json:"pairMode"`
 	AutoApprove bool   `json:"autoApprove"`
+	// Paused holds every new start, and PausedProjects those in the named projects.
+	Paused         bool     `json:"paused"`
+	PausedProjects []string `json:"pausedProjects,omitempty"`
 
 	LastHeartbeat time.Time `json:"lastHeartbeat,omitzero"`
 	// NextHeartbeat is zero while autonomous mode is stopped, or no daemon runs.
@@ -45,9 +48,9 @@ func Pace(settings store.Settings) runner.Pace {
 // adopt lays the settings over this process's config, unless a daemon's is in
 // force. Finding no config file says nothing against the one that a daemon last had.
 func (s *Service) adopt(settings *store.Settings) {
-	neverAdopted := settings.Configured == store.Configured{}
-	if neverAdopted || (s.config.Path != "" && !s.registry.Daemon().Running) {
-		settings.Adopt(engine.Configured(s.config))
+	neverAdopted := settings.Configured.Schedule == ""
+	if neverAdopted || (s.config().Path != "" && !s.registry.Daemon().Running) {
+		settings.Adopt(engine.Configured(s.config()))
 	}
 }
 
@@ -111,4 +114,40 @@ func (s *Service) SetTurbo(ctx context.Context, on bool) (Status, error) {
 			settings.Turbo = ratelimit.Turbo{Since: now, Until: now.Add(settings.Configured.TurboDuration)}
 		}
 	})
+}
+
+// PauseAuto holds new starts in the named project, or in all for an empty name.
+// Runs that have begun go on, and so do heartbeats.
+func (s *Service) PauseAuto(ctx context.Context, project string) (Status, error) {
+	if project == "" {
+		return s.changeSettings(ctx, func(settings *store.Settings) { settings.Paused = true })
+	}
+	return s.setProject(ctx, project, store.ProjectState{Paused: true})
+}
+
+// ResumeAuto lifts the named project's pause, or every pause for an empty name.
+func (s *Service) ResumeAuto(ctx context.Context, project string) (Status, error) {
+	if project == "" {
+		return s.changeSettings(ctx, func(settings *store.Settings) { settings.Paused, settings.Projects = false, nil })
+	}
+	return s.setProject(ctx, project, store.ProjectState{})
+}
+
+func (s *Service) setProject(ctx context.Context, name string, state store.ProjectState) (Status, error) {
+	settings, err := s.settings(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	path, err := findProject(settings.Configured.Projects, name)
+	if err != nil {
+		return Status{}, err
+	}
+	return s.changeSettings(ctx, func(settings *store.Settings) { settings.SetProject(path, state) })
+}
+
+// settings returns the settings as they are in force.
+func (s *Service) settings(ctx context.Context) (store.Settings, error) {
+	settings, err := s.store.Settings(ctx)
+	s.adopt(&settings)
+	return settings, err
 }

@@ -8,8 +8,10 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
@@ -18,19 +20,28 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
+const maxSteeringBytes = 64 << 10
+
 // Service acts on one data directory.
 type Service struct {
 	store    *store.Store
 	engine   *engine.Engine
 	home     string
-	config   *config.Config
+	current  atomic.Pointer[config.Config]
 	registry presence.Registry
 }
 
 // New returns the service for the data directory home.
 func New(db *store.Store, eng *engine.Engine, home string, cfg *config.Config) *Service {
-	return &Service{store: db, engine: eng, home: home, config: cfg, registry: presence.In(home)}
+	s := &Service{store: db, engine: eng, home: home, registry: presence.In(home)}
+	s.Reload(cfg)
+	return s
 }
+
+// Reload replaces the service's config.
+func (s *Service) Reload(cfg *config.Config) { s.current.Store(cfg) }
+
+func (s *Service) config() *config.Config { return s.current.Load() }
 
 // InvalidError is a request that could never be right, whatever the state of things.
 type InvalidError struct {
@@ -52,16 +63,33 @@ func CheckText(text task.Text) error {
 
 // Add puts a task into the built-in backlog, for the repository at a resolved path.
 func (s *Service) Add(ctx context.Context, text task.Text, path string) (task.Task, error) {
+	if err := s.checkNewWork(ctx, text, path); err != nil {
+		return task.Task{}, err
+	}
+	return public(s.engine.AddToBacklog(ctx, s.config().ProjectAt(path), text))
+}
+
+// Dev has the daemon do a task now in the project with the given name. The order is its approval.
+func (s *Service) Dev(ctx context.Context, project string, text task.Text, by string) (task.Task, error) {
+	path, err := s.ProjectPath(project)
+	if err != nil {
+		return task.Task{}, err
+	}
+	if err := s.checkNewWork(ctx, text, path); err != nil {
+		return task.Task{}, err
+	}
+	return public(s.engine.AddOrder(ctx, s.config().ProjectAt(path), text, by))
+}
+
+// checkNewWork also makes sure that the settings under which it is stored are current.
+func (s *Service) checkNewWork(ctx context.Context, text task.Text, path string) error {
 	if err := CheckText(text); err != nil {
-		return task.Task{}, err
+		return err
 	}
-	if !s.config.Allows(path) {
-		return task.Task{}, &InvalidError{Text: path + " is not an allowed project; add it to autonomous.allowedProjects in the config, or use `openswarm run`"}
+	if !s.config().Allows(path) {
+		return &InvalidError{Text: path + " is not an allowed project; add it to autonomous.allowedProjects in the config, or use `openswarm run`"}
 	}
-	if _, err := s.changeSettings(ctx, func(*store.Settings) {}); err != nil {
-		return task.Task{}, err
-	}
-	return public(s.engine.AddToBacklog(ctx, s.config.ProjectAt(path), text))
+	return s.engine.ChangeSettings(ctx, s.adopt)
 }
 
 func public(t store.Task, err error) (task.Task, error) { return t.Task, err }
@@ -137,4 +165,45 @@ func (s *Service) Resume(ctx context.Context, id, answer, by string) (task.Task,
 		return task.Task{}, &InvalidError{Text: fmt.Sprintf("the answer is over the limit of %d MiB; shorten it", task.MaxTextBytes>>20)}
 	}
 	return public(s.engine.Resume(ctx, id, answer, by))
+}
+
+// Steer passes a person's words to the Worker's next iteration, and to the Reviewer.
+func (s *Service) Steer(ctx context.Context, id, text, by string) (task.Task, error) {
+	if text = strings.TrimSpace(text); text == "" || len(text) > maxSteeringBytes {
+		return task.Task{}, &InvalidError{Text: fmt.Sprintf("say what to do differently, in up to %d KB", maxSteeringBytes>>10)}
+	}
+	return public(s.engine.Steer(ctx, id, text, by))
+}
+
+// ApproveAll approves each task that awaits approval, and nothing else.
+func (s *Service) ApproveAll(ctx context.Context, by string) ([]task.Task, error) {
+	return s.approveAll(ctx, by, "")
+}
+
+// ApproveAllFromDiscord leaves out what [Service.ApproveFromDiscord] would refuse.
+func (s *Service) ApproveAllFromDiscord(ctx context.Context, by string) ([]task.Task, error) {
+	return s.approveAll(ctx, by, store.Discord)
+}
+
+func (s *Service) approveAll(ctx context.Context, by string, readAt store.Destination) ([]task.Task, error) {
+	pending, err := s.store.TasksIn(ctx, task.AwaitingApproval)
+	if err != nil {
+		return nil, err
+	}
+	var approved []task.Task
+	var refusal error = &engine.RefusalError{Text: "no task awaits approval"}
+	for i := range pending {
+		t, err := s.approve(ctx, pending[i].ID, by, readAt)
+		if _, refused := errors.AsType[*engine.RefusalError](err); refused {
+			refusal = err
+		} else if err != nil {
+			return approved, err
+		} else {
+			approved = append(approved, t)
+		}
+	}
+	if len(approved) == 0 {
+		return nil, refusal
+	}
+	return approved, nil
 }

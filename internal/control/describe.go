@@ -38,6 +38,11 @@ func (a Auto) String() string {
 		lines[0] = "Autonomous mode: on, schedule " + a.Schedule
 	}
 	lines = append(lines, "Reviewer: "+onOff(a.PairMode), "Auto-approve: "+onOff(a.AutoApprove))
+	if a.Paused {
+		lines = append(lines, "Paused: every project")
+	} else if len(a.PausedProjects) > 0 {
+		lines = append(lines, "Paused: "+strings.Join(a.PausedProjects, ", "))
+	}
 	if !a.LastHeartbeat.IsZero() {
 		lines = append(lines, "Last heartbeat: "+Clock(a.LastHeartbeat))
 	}
@@ -74,7 +79,7 @@ func (s Status) String() string {
 		lines = append(lines, fmt.Sprintf("Problem with %s: %s", problem.Subject, DescribeReason(problem.Reason)))
 	}
 	if s.UndeliveredEffects > 0 {
-		lines = append(lines, fmt.Sprintf("Writes waiting for Linear or Discord: %d", s.UndeliveredEffects))
+		lines = append(lines, fmt.Sprintf("Writes waiting for a service: %d", s.UndeliveredEffects))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -27,7 +27,7 @@ type Status struct {
 
 	// Problems are those of services and runtimes.
 	Problems []store.Condition `json:"problems"`
-	// UndeliveredEffects counts the writes that wait for Linear or Discord.
+	// UndeliveredEffects counts the writes that wait for a service.
 	UndeliveredEffects int `json:"undeliveredEffects"`
 }
 
@@ -40,20 +40,24 @@ type Window struct {
 
 // Status returns the current status.
 func (s *Service) Status(ctx context.Context) (Status, error) {
-	settings, err := s.store.Settings(ctx)
+	settings, err := s.settings(ctx)
 	if err != nil {
 		return Status{}, err
 	}
-	s.adopt(&settings)
 	now, configured := time.Now(), settings.Configured
 	status := Status{
 		Daemon: s.registry.Daemon(), MaxConcurrentTasks: configured.MaxConcurrent,
 		Auto: Auto{
 			Enabled: settings.IsEnabled(), Schedule: settings.CurrentSchedule(), LastHeartbeat: settings.LastBeatAt,
-			PairMode: settings.PairMode.Or(configured.PairMode), AutoApprove: settings.IsAutoApproving(),
+			PairMode: settings.PairMode.Or(configured.PairMode), AutoApprove: settings.IsAutoApproving(), Paused: settings.Paused,
 		},
 		Turbo:  Turbo{Active: settings.Turbo.Active(now), DailyCap: configured.TurboDailyCap, HeartbeatSeconds: int(configured.TurboHeartbeat.Seconds())},
 		Window: Window{MaxTasks: configured.MaxTasks, Seconds: int(configured.Window.Seconds())},
+	}
+	for _, project := range configured.Projects {
+		if settings.Projects[project.Path].Paused {
+			status.Auto.PausedProjects = append(status.Auto.PausedProjects, project.Name)
+		}
 	}
 	if status.Daemon.Running {
 		status.Auto.NextHeartbeat = Pace(settings).Next(settings.LastBeatAt, now)
@@ -64,7 +68,8 @@ func (s *Service) Status(ctx context.Context) (Status, error) {
 
 	limits := ratelimit.Limits{Window: configured.Window}
 	starts, startsErr := s.store.StartsSince(ctx, now.Add(-limits.Horizon()))
-	status.Window.Starts, status.Turbo.Starts = limits.Use(ratelimit.History{Starts: starts}, now)
+	history := ratelimit.History{Starts: starts}
+	status.Window.Starts, status.Turbo.Starts = limits.Use("", history, now).Starts, limits.TurboUse(history, now).Starts
 	problems, problemsErr := s.store.Conditions(ctx)
 	status.Problems = append([]store.Condition{}, problems...)
 	status.UndeliveredEffects, err = s.store.CountUnsettledEffects(ctx)

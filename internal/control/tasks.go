@@ -1,9 +1,12 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/engine"
@@ -105,18 +108,19 @@ func (s *Service) Diff(ctx context.Context, id string) (string, error) {
 	}
 	patch := proc.NewCapture(maxDiffBytes)
 	err = s.worktree(t).WritePatch(ctx, patch, t.Progress.BaseTree, t.Progress.Tree)
-	return redact.New(s.config.Secrets()...).Hide(patch.String()), err
+	return redact.New(s.config().Secrets()...).Hide(patch.String()), err
 }
 
 func (s *Service) worktree(t store.Task) *workspace.Worktree {
-	runner := proc.NewRunner("control", redact.New(s.config.Secrets()...))
-	return workspace.NewManager(s.home, runner, s.config.Env.ForGit()).Worktree(t.ID, t.Path)
+	runner := proc.NewRunner("control", redact.New(s.config().Secrets()...))
+	return workspace.NewManager(s.home, runner, s.config().Env.ForGit()).Worktree(t.ID, t.Path)
 }
 
 // Explanation says why a task or an issue is where it is.
 type Explanation struct {
 	ID    string `json:"id"`
 	Title string `json:"title"`
+	URL   string `json:"url,omitempty"`
 	// Status is empty for an issue that has never become a task.
 	Status task.Status `json:"status,omitempty"`
 	task.Reason
@@ -140,7 +144,7 @@ func (s *Service) Why(ctx context.Context, id string) (Explanation, error) {
 	t, err := s.store.Task(ctx, id)
 	if err == nil {
 		view := s.view(t)
-		why, id = Explanation{ID: t.ID, Title: t.Title, Status: view.Status, Reason: view.Reason}, t.Identifier
+		why, id = Explanation{ID: t.ID, Title: t.Title, URL: t.URL, Status: view.Status, Reason: view.Reason}, t.Identifier
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return why, err
 	}
@@ -157,6 +161,28 @@ func (s *Service) Why(ctx context.Context, id string) (Explanation, error) {
 	}
 	why.Decision = &Decision{Taken: decision.Rank > 0, Rank: decision.Rank, Reason: decision.Reason, Since: decision.DecidedAt}
 	return why, err
+}
+
+// Issues returns the open Linear issues that the last heartbeat saw: those that
+// it took, best first, and then the rest.
+func (s *Service) Issues(ctx context.Context) ([]Explanation, error) {
+	decisions, err := s.store.Decisions(ctx, task.FromLinear)
+	if err != nil {
+		return nil, err
+	}
+	decisions = slices.DeleteFunc(decisions, func(d store.Decision) bool {
+		return d.Reason.Code == task.ReasonNotReady || d.Reason.Code == task.ReasonIssueClosed
+	})
+	slices.SortFunc(decisions, func(a, b store.Decision) int {
+		return cmp.Or(cmp.Or(a.Rank, math.MaxInt32)-cmp.Or(b.Rank, math.MaxInt32), len(a.Identifier)-len(b.Identifier), cmp.Compare(a.Identifier, b.Identifier))
+	})
+	issues := make([]Explanation, len(decisions))
+	for i, decision := range decisions {
+		if issues[i], err = s.Why(ctx, decision.Identifier); err != nil {
+			return nil, err
+		}
+	}
+	return issues, nil
 }
 
 // Settles reports whether, after the event, nothing happens to its task until a person acts.

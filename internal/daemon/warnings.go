@@ -11,18 +11,13 @@ import (
 // its user may expect. It asks no service, and starts no program.
 func Warnings(cfg *config.Config) []string {
 	warnings := slices.Clone(cfg.Warnings)
-	projects := cfg.AllowedProjects()
-	if len(projects) == 0 {
+	if len(cfg.AllowedProjects()) == 0 {
 		warnings = append(warnings, "no project is allowed, so the daemon has nothing to work on; list repositories in autonomous.allowedProjects")
-		projects = []config.Project{{}}
 	}
-
-	var adapters []string
-	for _, project := range projects {
-		adapters = append(adapters, cfg.Cast(project, config.Choice{}).Adapters()...)
+	if unmetered := cfg.Unmetered(); unmetered != "" {
+		warnings = append(warnings, unmetered)
 	}
-	slices.Sort(adapters)
-	for _, adapter := range slices.Compact(adapters) {
+	for _, adapter := range cfg.AdaptersInUse() {
 		if problem := agentProblem(cfg, adapter); problem != "" {
 			warnings = append(warnings, problem)
 		}

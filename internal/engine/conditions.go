@@ -35,15 +35,13 @@ func (c *change) noteProblem(ctx context.Context, subject string, problem task.R
 	if problem.Code == known.Code || problem.Code == task.ReasonOutage {
 		return nil
 	}
-	alert := task.Event{Kind: task.EventAlert, Time: c.now, Text: problem.Text}
-	if err := c.AddEvent(ctx, &alert); err != nil {
-		return err
-	}
-	// By the time Discord could take an alert about itself, it would be untrue.
-	if !c.settings.Configured.Discord || subject == string(store.Discord) {
-		return nil
-	}
-	return c.queue(ctx, alert, store.Discord, store.Post)
+	// By the time that a destination could take an alert about itself, it would be untrue.
+	return c.tellAllBut(ctx, task.EventAlert, problem.Text, store.Destination(subject))
+}
+
+// Alert tells people of something that is no lasting problem.
+func (e *Engine) Alert(ctx context.Context, text string) error {
+	return e.update(ctx, func(c *change) error { return c.tell(ctx, task.EventAlert, text) })
 }
 
 // mendable reports whether a person may have put a problem right behind our back.

@@ -118,7 +118,9 @@ func (d *driver) commit(ctx, run context.Context, conclude conclusion) (more boo
 }
 
 func (d *driver) letGo(ctx context.Context, c *change, t *store.Task) error {
-	t.Node, t.JobID, t.Attendant = "", 0, ""
+	if t.Node, t.JobID = "", 0; t.Status != task.Queued || t.Code == task.ReasonInterrupted {
+		t.Attendant = ""
+	}
 	if err := c.SaveTask(ctx, t); err != nil {
 		return err
 	}
@@ -164,7 +166,7 @@ func (d *driver) step(ctx context.Context, taskFlow flow.Flow) (conclusion, erro
 	}
 	outcome, err := taskFlow.Step(ctx, flow.Run{
 		TaskID: t.ID, Text: text, URL: t.URL,
-		Stage: t.Stage, State: state, Answer: t.Progress.Answer,
+		Stage: t.Stage, State: state, Answer: t.Progress.Answer, Steering: t.Progress.Steering,
 		BaseCommit: t.Progress.BaseCommit, BaseTree: t.Progress.BaseTree,
 		Means: d.means(),
 	})

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -58,6 +59,7 @@ type NodeOptions struct {
 type Node struct {
 	engine     *Engine
 	opts       NodeOptions
+	current    atomic.Pointer[config.Config]
 	member     *presence.Member
 	runner     *proc.Runner
 	runtimes   map[string]agent.Runtime
@@ -88,6 +90,7 @@ func (e *Engine) Join(opts NodeOptions) (*Node, error) {
 		workspaces: workspace.NewManager(e.home, processes, opts.Config.Env.ForGit()),
 		bell:       newDoorbell(member.ID), jobs: map[int64]job{},
 	}
+	n.current.Store(opts.Config)
 
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &runWorker{node: n})
@@ -124,21 +127,6 @@ func (n *Node) Attend(ctx context.Context, project config.Project, text task.Tex
 	}
 	err := n.engine.update(ctx, func(c *change) error { return c.create(ctx, &t, text) })
 	return t, err
-}
-
-// Adopt makes the node's config the one that commands act on, and has all that
-// waited for a repair tried again. A daemon calls it as it starts.
-func (n *Node) Adopt(ctx context.Context) error {
-	return n.engine.update(ctx, func(c *change) error {
-		c.settings.Adopt(Configured(n.opts.Config))
-		if c.settings.Configured.Discord {
-			if err := c.ForgetUnsentRequests(ctx, store.Discord); err != nil {
-				return err
-			}
-		}
-		return errors.Join(c.SaveSettings(ctx, c.settings), c.liftPauses(ctx),
-			c.HurryEffects(ctx, store.Linear), c.HurryEffects(ctx, store.Discord))
-	})
 }
 
 // Run admits and drives runs until ctx ends. It then stops their agents, and
@@ -212,8 +200,8 @@ func (n *Node) dropJob(id int64) {
 
 // plan returns the project's settings and the cast for a task.
 func (n *Node) plan(t *store.Task, settings store.Settings) (config.Project, config.Cast) {
-	project := n.opts.Config.ProjectAt(t.Path)
-	cast := n.opts.Config.Cast(project, config.Choice{Adapter: t.Order.Adapter, Model: t.Order.Model})
+	project := n.config().ProjectAt(t.Path)
+	cast := n.config().Cast(project, config.Choice{Adapter: t.Order.Adapter, Model: t.Order.Model})
 	cast.Reviewer.Enabled = settings.PairMode.Or(cast.Reviewer.Enabled)
 	return project, cast
 }

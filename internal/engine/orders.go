@@ -42,6 +42,20 @@ func (e *Engine) AddToBacklog(ctx context.Context, project config.Project, text 
 	return t, err
 }
 
+// AddOrder creates a task that a person has ordered, and so approved. It goes
+// ahead of the queue, and ends as a task from the backlog would.
+func (e *Engine) AddOrder(ctx context.Context, project config.Project, text task.Text, by string) (store.Task, error) {
+	t := store.Task{Task: task.Task{Source: task.FromOrder, Project: project.Name, Path: project.Path}, Rank: rankOrdered}
+	err := e.update(ctx, func(c *change) error {
+		t.Approval.OrderedAt = c.now
+		if err := c.create(ctx, &t, text); err != nil {
+			return err
+		}
+		return c.record(ctx, &t, task.EventApproved, "Ordered by "+by+".")
+	})
+	return t, err
+}
+
 // order applies a person's order to one task, and returns the task as it then stands.
 func (e *Engine) order(ctx context.Context, id string, apply func(*change, *store.Task) error) (store.Task, error) {
 	var t store.Task
@@ -139,6 +153,11 @@ func (e *Engine) Resume(ctx context.Context, id, answer, by string) (store.Task,
 		t.Progress.Answer = strings.TrimSpace(t.Progress.Answer + "\n\n" + c.secrets.Clean(answer))
 		t.Approval.OrderedAt = c.now
 		forgetSetbacks(t)
+		if t.Code == task.ReasonTaskBudget {
+			if err := c.grantBudget(ctx, t); err != nil {
+				return err
+			}
+		}
 		if err := c.liftPauses(ctx); err != nil {
 			return err
 		}
@@ -155,16 +174,4 @@ func (e *Engine) ChangeSettings(ctx context.Context, edit func(*store.Settings))
 		edit(&c.settings)
 		return c.SaveSettings(ctx, c.settings)
 	})
-}
-
-// Configured returns the part of cfg that [store.Settings] keeps.
-func Configured(cfg *config.Config) store.Configured {
-	auto := cfg.Autonomous
-	return store.Configured{
-		Enabled: auto.Enabled, AutoApprove: auto.AutoApprove, Schedule: auto.Schedule,
-		PairMode: cfg.Cast(config.Project{}, config.Choice{}).Reviewer.Enabled,
-		Discord:  cfg.Discord.Token != "",
-		Window:   auto.RateLimit.Window, MaxTasks: int(auto.RateLimit.MaxTasks), MaxConcurrent: int(auto.MaxConcurrentTasks),
-		TurboHeartbeat: auto.Turbo.Heartbeat, TurboDuration: auto.Turbo.Duration, TurboDailyCap: int(auto.Turbo.DailyCap),
-	}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -15,6 +16,8 @@ import (
 )
 
 func (d *driver) applyOutcome(ctx context.Context, c *change, t *store.Task, outcome flow.Outcome) error {
+	// Steering that came during the stage is for the next.
+	t.Progress.Steering, t.Progress.Publishing = t.Progress.Steering[len(d.task.Progress.Steering):], false
 	if err := c.storeResults(ctx, t, outcome); err != nil {
 		return err
 	}
@@ -28,9 +31,9 @@ func (d *driver) applyOutcome(ctx context.Context, c *change, t *store.Task, out
 		}
 		return c.park(ctx, t, outcome.Reason)
 	case flow.Done:
-		return c.endWithReport(ctx, t, task.Succeeded, task.Reason{}, outcome.Summary)
+		return errors.Join(c.endWithReport(ctx, t, task.Succeeded, task.Reason{}, outcome.Summary), c.countRun(ctx, t, false))
 	case flow.FailAttempt, flow.FailTask:
-		return d.fail(ctx, c, t, outcome)
+		return errors.Join(d.fail(ctx, c, t, outcome), c.countRun(ctx, t, true))
 	}
 	return c.park(ctx, t, because(task.ReasonInternal, "The flow ended a stage with the unknown outcome %q.", outcome.Kind))
 }
@@ -74,7 +77,7 @@ func (d *driver) fail(ctx context.Context, c *change, t *store.Task, outcome flo
 		reason.Text += fmt.Sprintf("\nThe work is kept: `diff %s` shows it, and `retry %[1]s` goes on from it.", t.ID)
 		return c.endWithReport(ctx, t, task.Failed, reason, reason.Text)
 	}
-	backoff := ratelimit.Backoff(d.node.opts.Config.Autonomous.Backoff)
+	backoff := ratelimit.Backoff(d.node.config().Autonomous.Backoff)
 	wait := because(task.ReasonBackoff, "Attempt %d of %d failed, and the next follows a backoff. %s", t.Attempts, limit, reason.Text)
 	wait.Until = c.now.Add(backoff.Delay(t.Attempts, jitter()))
 	closeRun(t)
@@ -85,9 +88,12 @@ func jitter() float64 { return rand.Float64() } //nolint:gosec // It only spread
 
 // park has t wait for a person.
 func (c *change) park(ctx context.Context, t *store.Task, reason task.Reason) error {
-	if reason.Code == task.ReasonQuestion {
+	switch reason.Code {
+	case task.ReasonQuestion:
 		reason.Text += fmt.Sprintf("\nAnswer with `resume %s \"…\"`.", t.ID)
-	} else {
+	case task.ReasonTaskBudget:
+		reason.Text += fmt.Sprintf("\nIts work is kept. `resume %s` grants one more budget, and `cancel %[1]s` gives it up.", t.ID)
+	default:
 		reason.Text += fmt.Sprintf("\nOnce that is put right, `resume %s` goes on.", t.ID)
 	}
 	reason.Until = time.Time{}

@@ -40,6 +40,9 @@ func (d *driver) publish(ctx context.Context, p flow.Publication) error {
 		repository, toGitHub = d.node.opts.GitHub.Repository(checkout.Origin)
 	}
 
+	if err := d.closeSteering(ctx); err != nil {
+		return err
+	}
 	branch, err := d.worktree.Push(ctx, workspace.Push{
 		Commit:   workspace.Commit{Tree: p.Tree, Parent: t.Progress.BaseCommit, Message: commitMessage(t), Time: t.Progress.RunStartedAt},
 		Branch:   workspace.BranchName(t.ID, t.Title),

@@ -97,6 +97,9 @@ func (n *Node) takeBack(ctx context.Context, c *change, t *store.Task) error {
 	if _, err := n.river.JobCancelTx(ctx, c.SQL, t.JobID); err != nil && !errors.Is(err, rivertype.ErrNotFound) {
 		return err
 	}
+	if err := c.EndAgentCalls(ctx, t.ID); err != nil {
+		return err
+	}
 	t.Node, t.JobID = "", 0
 	t.Epoch++
 	switch {

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"context"
-	"slices"
+	"errors"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -55,6 +55,9 @@ type admission struct {
 	history ratelimit.History
 	paused  []store.Condition
 	allowed []config.Project
+	spends  []ratelimit.Spend
+	// opensAt is zero while the time window lets work start.
+	opensAt time.Time
 
 	admitted []int64
 	due      time.Time
@@ -64,6 +67,11 @@ func (a *admission) run(ctx context.Context) error {
 	var err error
 	if a.history.Running, err = a.node.reap(ctx, a.change); err != nil {
 		return err
+	}
+	if a.node.opts.Daemon {
+		if err := errors.Join(a.fireSchedules(ctx), a.sendDigest(ctx), a.forgetLiftedBudgets(ctx)); err != nil {
+			return err
+		}
 	}
 	statuses := []task.Status{task.Queued, task.Waiting}
 	if a.node.opts.Daemon && a.settings.IsAutoApproving() {
@@ -85,13 +93,19 @@ func (a *admission) run(ctx context.Context) error {
 }
 
 func (a *admission) admitFrom(ctx context.Context, pending []store.Task) error {
-	cfg := a.node.opts.Config
+	cfg := a.node.config()
 	var err error
 	if a.history.Starts, err = a.StartsSince(ctx, a.now.Add(-cfg.Limits(config.Project{}).Horizon())); err != nil {
 		return err
 	}
 	if a.paused, err = a.Conditions(ctx); err != nil {
 		return err
+	}
+	if a.spends, err = a.SpendsOfDay(ctx, a.now); err != nil {
+		return err
+	}
+	if hours := cfg.Autonomous.TimeWindow.Hours; hours != nil {
+		a.opensAt = hours.OpensAt(a.now)
 	}
 	a.history.Turbo = a.settings.Turbo
 	a.allowed = cfg.AllowedProjects()
@@ -126,10 +140,10 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 	}
 
 	project, cast := a.node.plan(t, a.settings)
-	status, hold := a.obstacle(t, cast)
+	status, hold := a.obstacle(t, project, cast)
 	if hold.Code == "" {
-		request := ratelimit.Request{Project: t.Path, SkipWindows: t.Progress.RunID != 0 || t.Source == task.FromRun}
-		verdict := a.node.opts.Config.Limits(project).Admit(request, a.history, a.now)
+		request := ratelimit.Request{Project: t.Path, SkipWindows: t.Progress.RunID != 0 || isOrder(t)}
+		verdict := a.node.config().Limits(project).Admit(request, a.history, a.now)
 		if verdict.Admitted {
 			return a.start(ctx, t, verdict)
 		}
@@ -143,29 +157,6 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 		return a.move(ctx, t, status, hold, task.EventWaiting, hold.Text)
 	}
 	return a.save(ctx, t, status, hold)
-}
-
-// obstacle returns what keeps t from starting, apart from the limits.
-func (a *admission) obstacle(t *store.Task, cast config.Cast) (task.Status, task.Reason) {
-	if t.Attendant != "" {
-		return "", task.Reason{}
-	}
-	if t.Source != task.FromRun && !slices.ContainsFunc(a.allowed, func(p config.Project) bool { return p.Path == t.Path }) {
-		return task.Queued, because(task.ReasonNoProject, "%s is not an allowed project. Add it to autonomous.allowedProjects and restart the daemon.", t.Path)
-	}
-	if t.Progress.RunID != 0 {
-		return "", task.Reason{}
-	}
-	if !a.settings.IsEnabled() && !t.Approval.OrderedAt.After(a.settings.StoppedAt) {
-		return task.Queued, because(task.ReasonAutoStopped, "Autonomous mode is stopped. `auto start` lifts that, and `approve %s` starts this task alone.", t.ID)
-	}
-	// A run that could only wait would use up a start of the window.
-	for _, pause := range a.paused {
-		if pause.Subject == cast.Worker.Adapter && pause.Until.After(a.now) {
-			return task.Waiting, pause.Reason
-		}
-	}
-	return "", task.Reason{}
 }
 
 func (a *admission) start(ctx context.Context, t *store.Task, verdict ratelimit.Verdict) error {

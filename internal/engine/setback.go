@@ -8,7 +8,6 @@ import (
 	"github.com/openswarm/openswarm/internal/github"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace"
-	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/ratelimit"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -27,6 +26,8 @@ type setbackError struct {
 	reason task.Reason
 	// lasting marks one that waiting will not mend.
 	lasting bool
+	// queued marks one that admission watches, and again one after which the stage repeats at once.
+	queued, again bool
 	// subject, if set, is the service whose problem this is.
 	subject string
 	// cause lets a flow see the [*agent.Failure] behind it.
@@ -70,39 +71,21 @@ func classifyGitHub(failure *github.Error) *setbackError {
 	return setback
 }
 
-// classifyAgent returns nil for the work's own failure. A reason with a time
-// pauses the whole runtime.
-func classifyAgent(failure *agent.Failure, now time.Time) *setbackError {
-	reason := task.Reason{Text: failure.Message, Until: now.Add(runtimePause)}
-	switch failure.Kind {
-	case agent.RateLimited:
-		reason.Code = task.ReasonRateLimited
-		if failure.ResetAt.After(now) {
-			reason.Until = failure.ResetAt
-		}
-	case agent.BadCredentials:
-		reason.Code = task.ReasonCredentials
-	case agent.MissingProgram:
-		reason.Code = task.ReasonMissingAgent
-	case agent.Outage:
-		reason.Code, reason.Until = task.ReasonOutage, time.Time{}
-	case agent.UnknownModel:
-		return &setbackError{lasting: true, reason: task.Reason{Code: task.ReasonUnknownModel, Text: failure.Message}}
-	case agent.FailedWork:
-		return nil
-	}
-	return &setbackError{reason: reason}
-}
-
 // retryBackoff paces tries at something that is down. It is never slower than
 // the backoff between attempts.
 func (n *Node) retryBackoff(initial, longest time.Duration) ratelimit.Backoff {
-	configured := n.opts.Config.Autonomous.Backoff
+	configured := n.config().Autonomous.Backoff
 	return ratelimit.Backoff{Initial: min(initial, configured.Initial), Max: min(longest, configured.Max)}
 }
 
 func (d *driver) applySetback(ctx context.Context, c *change, t *store.Task, setback *setbackError) error {
 	reason := setback.reason
+	switch {
+	case setback.again:
+		return c.record(ctx, t, task.EventNote, reason.Text)
+	case setback.queued && (t.Attendant == "" || reason.Code == task.ReasonBudgetReserved):
+		return c.move(ctx, t, task.Queued, reason, task.EventWaiting, reason.Text)
+	}
 	if setback.subject != "" {
 		if err := c.noteProblem(ctx, setback.subject, reason); err != nil {
 			return err

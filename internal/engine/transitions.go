@@ -40,7 +40,7 @@ func (c *change) move(ctx context.Context, t *store.Task, status task.Status, re
 
 // needsApproval reports whether a new run of t must wait for a person.
 func (c *change) needsApproval(t *store.Task) bool {
-	exempt := t.Source == task.FromRun || t.Progress.RunID != 0 || c.settings.IsAutoApproving()
+	exempt := (t.Source != task.FromLinear && t.Source != task.FromBacklog) || t.Progress.RunID != 0 || c.settings.IsAutoApproving()
 	return !exempt && t.Approval.ApprovedDigest != t.Approval.TextDigest
 }
 
@@ -74,7 +74,7 @@ func (c *change) end(ctx context.Context, t *store.Task, status task.Status, rea
 }
 
 func closeRun(t *store.Task) {
-	t.Stage, t.Progress.RunID = "", 0
+	t.Stage, t.Progress.RunID, t.Progress.Publishing = "", 0, false
 	forgetSetbacks(t)
 }
 
@@ -133,8 +133,8 @@ func (c *change) record(ctx context.Context, t *store.Task, kind task.EventKind,
 		return err
 	}
 	// Whoever attends a task sees its events in their terminal.
-	if c.settings.Configured.Discord && t.Attendant == "" && slices.Contains(reportedToDiscord, kind) {
-		if err := c.queue(ctx, event, store.Discord, store.Post); err != nil {
+	if t.Attendant == "" && slices.Contains(reported, kind) {
+		if err := c.report(ctx, event, ""); err != nil {
 			return err
 		}
 	}
@@ -142,6 +142,30 @@ func (c *change) record(ctx context.Context, t *store.Task, kind task.EventKind,
 		return nil
 	}
 	return c.queue(ctx, event, store.Linear, linearActions(t, kind)...)
+}
+
+// tell stores and reports an event about OpenSwarm as a whole.
+func (c *change) tell(ctx context.Context, kind task.EventKind, text string) error {
+	return c.tellAllBut(ctx, kind, text, "")
+}
+
+func (c *change) tellAllBut(ctx context.Context, kind task.EventKind, text string, except store.Destination) error {
+	event := task.Event{Kind: kind, Time: c.now, Text: c.secrets.Clean(text)}
+	if err := c.AddEvent(ctx, &event); err != nil {
+		return err
+	}
+	return c.report(ctx, event, except)
+}
+
+func (c *change) report(ctx context.Context, event task.Event, except store.Destination) error {
+	for _, to := range c.settings.Configured.ReportsTo() {
+		if to != except {
+			if err := c.queue(ctx, event, to, store.Post); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (c *change) queue(ctx context.Context, event task.Event, to store.Destination, actions ...store.Action) error {
@@ -154,9 +178,9 @@ func (c *change) queue(ctx context.Context, event task.Event, to store.Destinati
 	return nil
 }
 
-var reportedToDiscord = []task.EventKind{
+var reported = []task.EventKind{
 	task.EventApprovalRequested, task.EventStarted, task.EventFeedback, task.EventStuck, task.EventNeedsInput,
-	task.EventAttemptFailed, task.EventSucceeded, task.EventFailed, task.EventCancelled, task.EventAlert,
+	task.EventAttemptFailed, task.EventSucceeded, task.EventFailed, task.EventCancelled, task.EventBudgetWarning,
 }
 
 // linearActions lists an event's writes to Linear, in order. Progress causes

@@ -12,12 +12,14 @@ type Destination string
 const (
 	Linear  Destination = "linear"
 	Discord Destination = "discord"
+	Slack   Destination = "slack"
+	Webhook Destination = "webhook"
 )
 
 // Action is the one write that an effect makes.
 type Action string
 
-// The actions. Post is for either destination, and the others are Linear's.
+// The actions. Post is for any destination, and the others are Linear's.
 const (
 	Post          Action = "post" // a comment or message about the event
 	MoveToStarted Action = "move_to_started"
@@ -74,14 +76,17 @@ func (q Queries) NextEffect(ctx context.Context, to Destination) (Effect, error)
 		ORDER BY due_at, id LIMIT 1`, to)
 }
 
-// HurryEffects makes every unsettled effect for a destination due at once.
-func (tx *Tx) HurryEffects(ctx context.Context, to Destination) error {
-	return tx.exec(ctx, `UPDATE effects SET due_at = 0 WHERE destination = $1 AND settled_at = 0 AND due_at <> 0`, to)
+// unsettled names every destination, so that the index applies.
+const unsettled = `destination IN ('linear', 'discord', 'slack', 'webhook') AND settled_at = 0`
+
+// HurryEffects makes every unsettled effect due at once.
+func (tx *Tx) HurryEffects(ctx context.Context) error {
+	return tx.exec(ctx, `UPDATE effects SET due_at = 0 WHERE due_at <> 0 AND `+unsettled)
 }
 
 // CountUnsettledEffects counts the effects that wait for delivery.
 func (q Queries) CountUnsettledEffects(ctx context.Context) (int, error) {
-	return one(ctx, q, single[int], `SELECT count(*) FROM effects WHERE destination IN ($1, $2) AND settled_at = 0`, Linear, Discord)
+	return one(ctx, q, single[int], `SELECT count(*) FROM effects WHERE `+unsettled)
 }
 
 // TasksUnsettledAt returns the tasks with an effect that had not settled by the given time.

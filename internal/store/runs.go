@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/ratelimit"
 )
@@ -38,43 +37,4 @@ func (tx *Tx) PassGate(ctx context.Context, taskID string, gate flow.Gate) error
 // PassedGates names the gates that a tree of the task has passed.
 func (q Queries) PassedGates(ctx context.Context, taskID, tree string) ([]string, error) {
 	return all(ctx, q, single[string], `SELECT name FROM gates WHERE task_id = $1 AND tree = $2`, taskID, tree)
-}
-
-// AgentCall is what one call to an agent used.
-type AgentCall struct {
-	Role, Adapter, Model string
-	Usage                agent.Usage
-	EndedAt              time.Time
-}
-
-func agentCallColumns(c *AgentCall) []any {
-	return []any{&c.Role, &c.Adapter, &c.Model, &c.Usage.InputTokens, &c.Usage.OutputTokens, &c.Usage.CostUSD, &c.Usage.CostKnown, millis{&c.EndedAt}}
-}
-
-// AddAgentCall records a call, however it ended.
-func (tx *Tx) AddAgentCall(ctx context.Context, taskID string, call AgentCall) error {
-	id, err := tx.next(ctx, "agent call")
-	if err != nil {
-		return err
-	}
-	return tx.exec(ctx, `INSERT INTO agent_calls (role, adapter, model, input_tokens, output_tokens, cost_usd, cost_known, ended_at, id, task_id)
-		VALUES (`+placeholders(10)+`)`, append(agentCallColumns(&call), id, taskID)...)
-}
-
-// AgentCalls returns a task's calls, oldest first.
-func (q Queries) AgentCalls(ctx context.Context, taskID string) ([]AgentCall, error) {
-	return all(ctx, q, agentCallColumns, `SELECT role, adapter, model, input_tokens, output_tokens, cost_usd, cost_known, ended_at
-		FROM agent_calls WHERE task_id = $1 ORDER BY id`, taskID)
-}
-
-// TotalUsage adds up calls.
-func TotalUsage(calls []AgentCall) agent.Usage {
-	total := agent.Usage{CostKnown: true}
-	for _, call := range calls {
-		total.InputTokens += call.Usage.InputTokens
-		total.OutputTokens += call.Usage.OutputTokens
-		total.CostUSD += call.Usage.CostUSD
-		total.CostKnown = total.CostKnown && call.Usage.CostKnown
-	}
-	return total
 }

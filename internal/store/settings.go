@@ -19,11 +19,40 @@ type Settings struct {
 	Schedule    Override[string] `json:"schedule,omitzero"`
 	Turbo       ratelimit.Turbo  `json:"turbo,omitzero"`
 
+	// Paused holds every new start. Projects has each project's own pause, by its path.
+	Paused   bool                    `json:"paused,omitempty"`
+	Projects map[string]ProjectState `json:"projects,omitempty"`
+	Digest   DigestState             `json:"digest,omitzero"`
+
 	// StoppedAt is the time of the last `auto stop`.
 	StoppedAt time.Time `json:"stoppedAt,omitzero"`
 	// BeatRequested is set by `auto run`, and cleared by the heartbeat that it asks for.
 	BeatRequested bool      `json:"beatRequested,omitempty"`
 	LastBeatAt    time.Time `json:"lastBeatAt,omitzero"`
+}
+
+// ProjectState says whether new runs may start in a project.
+type ProjectState struct {
+	Paused bool `json:"paused,omitempty"`
+	// Failures counts its failed runs in a row.
+	Failures int `json:"failures,omitempty"`
+}
+
+// SetProject replaces the state of the project at path.
+func (s *Settings) SetProject(path string, state ProjectState) {
+	if s.Projects == nil {
+		s.Projects = map[string]ProjectState{}
+	}
+	if s.Projects[path] = state; state == (ProjectState{}) {
+		delete(s.Projects, path)
+	}
+}
+
+// DigestState is zero while the digest is off.
+type DigestState struct {
+	// The next digest is the first that falls after Since.
+	Since  time.Time `json:"since,omitzero"`
+	SentAt time.Time `json:"sentAt,omitzero"`
 }
 
 // Configured is the part of a config that commands need.
@@ -32,8 +61,10 @@ type Configured struct {
 	PairMode    bool   `json:"pairMode"`
 	AutoApprove bool   `json:"autoApprove"`
 	Schedule    string `json:"schedule"`
-	// Discord says that reports have somewhere to go.
+	// These say where reports go.
 	Discord bool `json:"discord"`
+	Slack   bool `json:"slack,omitempty"`
+	Webhook bool `json:"webhook,omitempty"`
 
 	Window         time.Duration `json:"window"`
 	MaxTasks       int           `json:"maxTasks"`
@@ -41,6 +72,48 @@ type Configured struct {
 	TurboHeartbeat time.Duration `json:"turboHeartbeat"`
 	TurboDuration  time.Duration `json:"turboDuration"`
 	TurboDailyCap  int           `json:"turboDailyCap"`
+
+	Budget Budget `json:"budget"`
+	// Unmetered words what bounds the agents that no budget can, if there are any.
+	Unmetered string `json:"unmetered,omitempty"`
+	// Hours is nil if work may start at any time.
+	Hours    *Hours              `json:"hours,omitempty"`
+	Projects []ConfiguredProject `json:"projects,omitempty"`
+}
+
+// ConfiguredProject is an allowed project with its own limits. One that is zero is none.
+type ConfiguredProject struct {
+	Name          string `json:"name"`
+	Path          string `json:"path"`
+	MaxTasks      int    `json:"maxTasks"`
+	MaxConcurrent int    `json:"maxConcurrent"`
+	Budget        Budget `json:"budget"`
+}
+
+// Budget is as in the config.
+type Budget struct {
+	PerTaskUSD    float64 `json:"perTaskUsd"`
+	PerTaskTokens int64   `json:"perTaskTokens"`
+	DailyUSD      float64 `json:"dailyUsd"`
+}
+
+// Hours is the time window, as [ratelimit.Hours] has it.
+type Hours struct {
+	Start    time.Duration  `json:"start"`
+	End      time.Duration  `json:"end"`
+	Days     []time.Weekday `json:"days,omitempty"`
+	Timezone string         `json:"timezone,omitempty"`
+}
+
+// ReportsTo lists the destinations of reports.
+func (c Configured) ReportsTo() []Destination {
+	var destinations []Destination
+	for to, on := range map[Destination]bool{Discord: c.Discord, Slack: c.Slack, Webhook: c.Webhook} {
+		if on {
+			destinations = append(destinations, to)
+		}
+	}
+	return destinations
 }
 
 // Override is a value that a person has set in place of the config's.

@@ -76,6 +76,14 @@ type Progress struct {
 
 	// Answer waits for the next stage.
 	Answer string `json:"answer,omitempty"`
+	// Steering does too, and is refused once Publishing is set.
+	Steering   []string `json:"steering,omitempty"`
+	Publishing bool     `json:"publishing,omitempty"`
+
+	// BudgetAfterCall is the last call before the task's current budget was granted.
+	BudgetAfterCall int64 `json:"budgetAfterCall,omitempty"`
+	BudgetWarned    bool  `json:"budgetWarned,omitempty"`
+
 	// Stalls and Crashes count what has kept the current stage from ending.
 	Stalls       int       `json:"stalls,omitempty"`
 	StalledSince time.Time `json:"stalledSince,omitzero"`
@@ -164,6 +172,12 @@ func (q Queries) TasksIn(ctx context.Context, statuses ...task.Status) ([]Task, 
 		args[i] = status
 	}
 	return all(ctx, q, taskColumns, selectTasks+`WHERE status IN (`+placeholders(len(args))+`) ORDER BY rank, number`, args...)
+}
+
+// TasksEndedSince returns the tasks that have the status, and came to it by an event at or after since.
+func (q Queries) TasksEndedSince(ctx context.Context, status task.Status, by task.EventKind, since time.Time) ([]Task, error) {
+	return all(ctx, q, taskColumns, selectTasks+`WHERE status = $1
+		AND id IN (SELECT task_id FROM events WHERE kind = $2 AND happened_at >= $3) ORDER BY number`, status, by, millis{&since})
 }
 
 // HeldTasks returns the tasks that a node drives or attends.

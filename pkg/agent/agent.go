@@ -37,6 +37,11 @@ type Request struct {
 	Schema json.RawMessage
 	// Timeout bounds the call, and Silence the time without output. Zero is no bound.
 	Timeout, Silence time.Duration
+	// MaxCostUSD, if not zero, is passed to a runtime that can stop itself at a cost.
+	MaxCostUSD float64
+	// OnUsage, if set, is told the model and the call's usage so far, from one
+	// goroutine, whenever the runtime learns of more.
+	OnUsage func(soFar Result)
 	// Log receives readable progress as it happens. It must not be nil, and it
 	// must be safe for concurrent use.
 	Log io.Writer
@@ -54,16 +59,38 @@ type Result struct {
 
 // Usage is what one or more calls consumed.
 type Usage struct {
-	// InputTokens includes tokens read from and written to a cache.
+	// InputTokens includes CachedTokens, which were read from a cache.
 	InputTokens  int64   `json:"inputTokens"`
+	CachedTokens int64   `json:"cachedTokens"`
 	OutputTokens int64   `json:"outputTokens"`
 	CostUSD      float64 `json:"costUsd"`
 	// CostKnown is false if CostUSD leaves out a call that reported no cost.
 	CostKnown bool `json:"costKnown"`
+	// CostEstimated says that some of CostUSD rests on an assumed price.
+	CostEstimated bool `json:"costEstimated"`
 }
 
-// String words the cost. An unknown one never shows as zero.
+// Tokens returns the tokens in and out together.
+func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens }
+
+// Plus returns the sum of two usages. A sum starts from Usage{CostKnown: true}.
+func (u Usage) Plus(other Usage) Usage {
+	return Usage{
+		InputTokens: u.InputTokens + other.InputTokens, CachedTokens: u.CachedTokens + other.CachedTokens, OutputTokens: u.OutputTokens + other.OutputTokens,
+		CostUSD: u.CostUSD + other.CostUSD, CostKnown: u.CostKnown && other.CostKnown, CostEstimated: u.CostEstimated || other.CostEstimated,
+	}
+}
+
+// String words the cost, and the tokens if any were reported.
 func (u Usage) String() string {
+	if u.Tokens() == 0 {
+		return u.Cost()
+	}
+	return fmt.Sprintf("%s (%d tokens in, %d out)", u.Cost(), u.InputTokens, u.OutputTokens)
+}
+
+// Cost words the cost. An unknown one never shows as zero.
+func (u Usage) Cost() string {
 	if !u.CostKnown && u.CostUSD == 0 {
 		return "unknown (the agent did not report it)"
 	}
@@ -71,10 +98,13 @@ func (u Usage) String() string {
 	if u.CostUSD > 0 && u.CostUSD < 0.01 {
 		cost = fmt.Sprintf("$%.4f", u.CostUSD)
 	}
+	if u.CostEstimated {
+		cost = "an estimated " + cost
+	}
 	if !u.CostKnown {
 		cost = "at least " + cost
 	}
-	return fmt.Sprintf("%s (%d tokens in, %d out)", cost, u.InputTokens, u.OutputTokens)
+	return cost
 }
 
 // FailureKind decides what a failed call costs and what happens next.
@@ -87,6 +117,7 @@ const (
 	Outage         FailureKind = "outage"          // the provider is down or out of reach
 	BadCredentials FailureKind = "bad_credentials" // not logged in, a bad key or no credit
 	MissingProgram FailureKind = "missing_program" // the agent cannot be started
+	CapReached     FailureKind = "cap_reached"     // it stopped at Request.MaxCostUSD
 	UnknownModel   FailureKind = "unknown_model"
 )
 

@@ -39,6 +39,9 @@ type Run struct {
 	// Answer is what a person said when resuming the task. It is set until the
 	// next outcome is stored.
 	Answer string
+	// Steering is what people have said unasked since the last outcome was stored.
+	// Publish refuses to go ahead while there is more, and the stage is then repeated.
+	Steering []string
 
 	// BaseCommit is the commit on which the work builds, and BaseTree its tree.
 	BaseCommit, BaseTree string

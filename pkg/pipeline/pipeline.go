@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/openswarm/openswarm/pkg/agent"
@@ -76,6 +77,7 @@ func (p Pipeline) Step(ctx context.Context, run flow.Run) (flow.Outcome, error) 
 		return flow.Outcome{}, err
 	}
 	s.state.takeAnswer(run.Answer)
+	s.state.takeSteering(run.Steering)
 
 	stage, known := map[string]func(context.Context) (flow.Outcome, error){
 		stageSetup: s.setup, stageDraft: s.draft, stageWorker: s.work, stageReviewer: s.review,
@@ -84,6 +86,9 @@ func (p Pipeline) Step(ctx context.Context, run flow.Run) (flow.Outcome, error) 
 	}[run.Stage]
 	if !known {
 		return flow.Outcome{}, fmt.Errorf("the pair pipeline has no stage %q", run.Stage)
+	}
+	if s.state.Steered && !slices.Contains([]string{stageSetup, stageDraft, stageWorker, stageBaseline}, run.Stage) {
+		stage = s.backToWorker
 	}
 	outcome, err := stage(ctx)
 	if err != nil {

@@ -30,6 +30,8 @@ type state struct {
 	LastRun   string     `json:"lastRun,omitempty"`
 	Question  string     `json:"question,omitempty"`
 	Exchanges []exchange `json:"exchanges,omitempty"`
+	// Steered says that the Worker has yet to hear the last of Exchanges.
+	Steered bool `json:"steered,omitempty"`
 
 	Run runState `json:"run"`
 }
@@ -90,7 +92,7 @@ const (
 	problemSameTree  problemKind = "same_tree"
 )
 
-// exchange is something that a person said on resuming the task.
+// exchange is something that a person said about the task, asked or unasked.
 type exchange struct {
 	Question string `json:"question,omitempty"`
 	Answer   string `json:"answer"`
@@ -114,5 +116,11 @@ func (s *state) takeAnswer(answer string) {
 		s.Exchanges = append(s.Exchanges, exchange{Question: s.Question, Answer: answer})
 		// With what the person has said, files that failed before may now be right.
 		s.Run.Trees, s.Run.Repeats = nil, 0
+	}
+}
+
+func (s *state) takeSteering(steering []string) {
+	for _, text := range steering {
+		s.Exchanges, s.Steered = append(s.Exchanges, exchange{Answer: text}), true
 	}
 }

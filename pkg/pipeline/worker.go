@@ -17,6 +17,10 @@ const questionPrefix = "QUESTION:"
 func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 	s.state.Iteration++
 	s.state.Question = ""
+	if s.state.Steered {
+		// The task has changed, so what was judged before says nothing now, even of the same files.
+		s.state.Steered, s.state.Run.Work, s.state.Run.Trees, s.state.Run.Repeats = false, candidate{}, nil, 0
+	}
 	result, err := s.call(ctx, s.Worker, agent.Request{}, promptInput{})
 	failure, failed := ownFailure(err)
 	if err != nil && !failed {
@@ -51,6 +55,11 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 		return s.failIteration(problem{Kind: problemSameTree, Headline: "the Worker handed in files that had already failed", cameBack: true}), nil
 	}
 	return next(s.nextStage(), fmt.Sprintf("iteration %d: %s", s.state.Iteration, firstLine(s.state.Summary))), nil
+}
+
+// backToWorker stands in for a check of work that steering has overtaken.
+func (s *step) backToWorker(context.Context) (flow.Outcome, error) {
+	return next(stageWorker, "skipped: the Worker has new instructions"), nil
 }
 
 // finalQuestion returns the question on the reply's last line, if there is one.

@@ -11,9 +11,6 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// turboPeriod is the span over which Limits.TurboDailyCap counts.
-const turboPeriod = 24 * time.Hour
-
 // Limits are the limits on one project's runs. A count of zero is no limit,
 // except that a TurboDailyCap of zero lifts nothing.
 type Limits struct {
@@ -28,7 +25,7 @@ type Limits struct {
 }
 
 // Horizon is how far back from now [History.Starts] must reach.
-func (l Limits) Horizon() time.Duration { return max(l.Window, turboPeriod) }
+func (l Limits) Horizon() time.Duration { return max(l.Window, Day) }
 
 // Start is the start of a run. It counts however the run ended.
 type Start struct {
@@ -90,15 +87,35 @@ func (l Limits) Admit(req Request, history History, now time.Time) Verdict {
 	return verdict
 }
 
-// Use returns the starts that count in the window, and against turbo's cap.
-func (l Limits) Use(history History, now time.Time) (window, turbo int) {
-	return len(startTimes(history, now.Add(-l.Window), anyStart)), len(startTimes(history, now.Add(-turboPeriod), turboStart))
+// WindowUse is how a rolling window stands.
+type WindowUse struct {
+	Starts int
+	// FreesAt is when a full window has room again or, for one that is not full,
+	// when its oldest start stops counting.
+	FreesAt time.Time
+}
+
+// Use returns how a project's window stands, or the overall one for an empty project.
+func (l Limits) Use(project string, history History, now time.Time) WindowUse {
+	if project == "" {
+		return useOf(startTimes(history, now.Add(-l.Window), anyStart), l.MaxTasks, l.Window)
+	}
+	return useOf(startTimes(history, now.Add(-l.Window), startIn(project)), l.MaxTasksPerProject, l.Window)
+}
+
+// TurboUse returns how turbo's cap stands.
+func (l Limits) TurboUse(history History, now time.Time) WindowUse {
+	return useOf(startTimes(history, now.Add(-Day), turboStart), l.TurboDailyCap, Day)
+}
+
+func useOf(starts []time.Time, limit int, window time.Duration) WindowUse {
+	return WindowUse{Starts: len(starts), FreesAt: freesAt(starts, min(limit, len(starts)), window)}
 }
 
 func (l Limits) admitByWindows(project string, history History, now time.Time) Verdict {
 	since := now.Add(-l.Window)
 	overall := freesAt(startTimes(history, since, anyStart), l.MaxTasks, l.Window)
-	own := freesAt(startTimes(history, since, func(s Start) bool { return s.Project == project }), l.MaxTasksPerProject, l.Window)
+	own := freesAt(startTimes(history, since, startIn(project)), l.MaxTasksPerProject, l.Window)
 	if overall.IsZero() && own.IsZero() {
 		return Verdict{Admitted: true}
 	}
@@ -121,7 +138,7 @@ func (l Limits) admitByWindows(project string, history History, now time.Time) V
 		return Verdict{Reason: held}
 	}
 
-	turboFrees := freesAt(startTimes(history, now.Add(-turboPeriod), turboStart), l.TurboDailyCap, turboPeriod)
+	turboFrees := freesAt(startTimes(history, now.Add(-Day), turboStart), l.TurboDailyCap, Day)
 	if turboFrees.IsZero() {
 		return Verdict{Admitted: true, Turbo: true}
 	}
@@ -150,6 +167,10 @@ func (l Limits) slotsTaken(project string, running []string) string {
 
 func anyStart(Start) bool     { return true }
 func turboStart(s Start) bool { return s.Turbo }
+
+func startIn(project string) func(Start) bool {
+	return func(s Start) bool { return s.Project == project }
+}
 
 func startTimes(history History, since time.Time, counts func(Start) bool) []time.Time {
 	var times []time.Time

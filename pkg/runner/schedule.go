@@ -10,7 +10,7 @@ import (
 	"github.com/robfig/cron/v3"
 )
 
-// Schedule says when heartbeats fire. The zero value never fires.
+// Schedule says when something fires. The zero value never fires.
 type Schedule struct {
 	cron cron.Schedule
 }
@@ -46,10 +46,53 @@ func parseCron(fields []string) (cron.Schedule, error) {
 	return parsed, nil
 }
 
-// Next returns the first firing after t, or the zero time if there is none.
+// everyHour is the hours of an expression that names none.
+const everyHour = 1<<24 - 1
+
+// Next returns the first firing after t, or the zero time if there is none. An
+// expression without a zone of its own is read in that of t.
+//
+// A time of day fires exactly once across a change of daylight saving: at the
+// change if the clock skips it, and the first time if the clock repeats it.
 func (s Schedule) Next(t time.Time) time.Time {
 	if s.cron == nil {
 		return time.Time{}
 	}
-	return s.cron.Next(t)
+	spec, ok := s.cron.(*cron.SpecSchedule)
+	if !ok || spec.Hour&everyHour == everyHour {
+		return s.cron.Next(t)
+	}
+	zone := spec.Location
+	if zone == time.Local {
+		zone = t.Location()
+	}
+	onTheWall := *spec
+	onTheWall.Location = time.UTC
+	for wall := onTheWall.Next(wallTime(t, zone)); !wall.IsZero(); wall = onTheWall.Next(wall) {
+		if at := firstShowing(wall, zone); at.After(t) {
+			return at
+		}
+	}
+	return time.Time{}
+}
+
+// wallTime returns what the zone's clocks show at t, as if that were UTC.
+func wallTime(t time.Time, zone *time.Location) time.Time { return t.UTC().Add(offset(t, zone)) }
+
+func offset(t time.Time, zone *time.Location) time.Duration {
+	_, seconds := t.In(zone).Zone()
+	return time.Duration(seconds) * time.Second
+}
+
+// firstShowing returns when the zone's clocks first show wall, or jump over it.
+func firstShowing(wall time.Time, zone *time.Location) time.Time {
+	const day = 24 * time.Hour
+	byOldOffset, byNewOffset := wall.Add(-offset(wall.Add(-day), zone)), wall.Add(-offset(wall.Add(day), zone))
+	for _, at := range []time.Time{byOldOffset, byNewOffset} {
+		if wallTime(at, zone).Equal(wall) {
+			return at.In(zone)
+		}
+	}
+	jump, _ := byOldOffset.In(zone).ZoneBounds()
+	return jump
 }

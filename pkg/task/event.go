@@ -30,6 +30,8 @@ const (
 	EventFeedback          EventKind = "review_feedback"
 	EventStuck             EventKind = "stuck"
 	EventNote              EventKind = "note"
+	EventSteered           EventKind = "steered"
+	EventBudgetWarning     EventKind = "budget_warning"
 	EventInterrupted       EventKind = "interrupted"
 	EventWaiting           EventKind = "waiting"
 	EventNeedsInput        EventKind = "needs_input"
@@ -39,5 +41,6 @@ const (
 	EventFailed            EventKind = "failed"
 	EventCancelled         EventKind = "cancelled"
 	EventRetried           EventKind = "retried"
+	EventDigest            EventKind = "digest"
 	EventAlert             EventKind = "alert" // a service or runtime needs attention
 )

@@ -34,24 +34,31 @@ const (
 
 // Why a task has not started, or does not go on yet.
 const (
-	ReasonApproval      ReasonCode = "approval_required"
-	ReasonTextChanged   ReasonCode = "text_changed"
-	ReasonReady         ReasonCode = "ready"
-	ReasonAutoStopped   ReasonCode = "auto_stopped"
-	ReasonConcurrency   ReasonCode = "concurrency_limit"
-	ReasonWindow        ReasonCode = "window_limit"
-	ReasonProjectWindow ReasonCode = "project_window_limit"
-	ReasonBackoff       ReasonCode = "backoff"
-	ReasonInterrupted   ReasonCode = "interrupted"
-	ReasonRateLimited   ReasonCode = "rate_limited"
-	ReasonOutage        ReasonCode = "outage"
-	ReasonCredentials   ReasonCode = "bad_credentials"
-	ReasonMissingAgent  ReasonCode = "missing_agent"
+	ReasonApproval       ReasonCode = "approval_required"
+	ReasonTextChanged    ReasonCode = "text_changed"
+	ReasonReady          ReasonCode = "ready"
+	ReasonAutoStopped    ReasonCode = "auto_stopped"
+	ReasonPaused         ReasonCode = "paused"
+	ReasonProjectPaused  ReasonCode = "project_paused"
+	ReasonTimeWindow     ReasonCode = "time_window"
+	ReasonDailyBudget    ReasonCode = "daily_budget"
+	ReasonBudgetReserved ReasonCode = "budget_reserved"
+	ReasonBudgetLow      ReasonCode = "budget_low" // only a warning
+	ReasonConcurrency    ReasonCode = "concurrency_limit"
+	ReasonWindow         ReasonCode = "window_limit"
+	ReasonProjectWindow  ReasonCode = "project_window_limit"
+	ReasonBackoff        ReasonCode = "backoff"
+	ReasonInterrupted    ReasonCode = "interrupted"
+	ReasonRateLimited    ReasonCode = "rate_limited"
+	ReasonOutage         ReasonCode = "outage"
+	ReasonCredentials    ReasonCode = "bad_credentials"
+	ReasonMissingAgent   ReasonCode = "missing_agent"
 )
 
 // Why a task needs a person.
 const (
 	ReasonQuestion      ReasonCode = "question"
+	ReasonTaskBudget    ReasonCode = "task_budget"
 	ReasonRedBase       ReasonCode = "red_base"
 	ReasonUnknownModel  ReasonCode = "unknown_model"
 	ReasonRepository    ReasonCode = "repository_error"

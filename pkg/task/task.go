@@ -34,9 +34,11 @@ type Source string
 
 // The sources of tasks.
 const (
-	FromLinear  Source = "linear"
-	FromBacklog Source = "backlog"
-	FromRun     Source = "run" // a direct order, which is its own approval
+	FromLinear   Source = "linear"
+	FromBacklog  Source = "backlog"
+	FromSchedule Source = "schedule"
+	FromRun      Source = "run"   // the command `run`
+	FromOrder    Source = "order" // a person's direct order to the daemon
 )
 
 // Task is something to get done. Its JSON form is what commands print.

@@ -45,7 +45,7 @@ func New(runner *proc.Runner, settings config.ClaudeAdapter, env config.Env) *Ru
 func (r *Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
 	req.Model = cmp.Or(req.Model, defaultModels[req.Role])
 	billing := r.billing()
-	seen := newTranscript(req.Log)
+	seen := newTranscript(req)
 	lines := &lineSplitter{each: seen.read}
 	complaints := proc.NewCapture(maxComplaintBytes)
 
@@ -92,6 +92,9 @@ func arguments(req agent.Request) []string {
 	}
 	if req.Model != "" {
 		argv = append(argv, "--model="+req.Model)
+	}
+	if req.MaxCostUSD > 0 {
+		argv = append(argv, "--max-budget-usd="+strconv.FormatFloat(req.MaxCostUSD, 'f', -1, 64))
 	}
 	if len(req.Schema) > 0 {
 		argv = append(argv, "--json-schema="+string(req.Schema))

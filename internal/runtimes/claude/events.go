@@ -46,6 +46,14 @@ type contentBlock struct {
 	} `json:"input"`
 }
 
+// streamEvent is a piece of a message. Only the last says how long that was.
+type streamEvent struct {
+	Event struct {
+		Type  string      `json:"type"`
+		Usage tokenCounts `json:"usage"`
+	} `json:"event"`
+}
+
 type rateLimitEvent struct {
 	Info struct {
 		Status string `json:"status"`
@@ -87,6 +95,7 @@ type tokenCounts struct {
 
 func (c tokenCounts) addTo(usage *agent.Usage) {
 	usage.InputTokens += c.Input + c.CacheRead + c.CacheWrite
+	usage.CachedTokens += c.CacheRead
 	usage.OutputTokens += c.Output
 }
 

@@ -105,6 +105,8 @@ func (e ending) failure() *agent.Failure {
 	}
 	result := e.result
 	switch {
+	case result.Subtype == "error_max_budget_usd":
+		return fail(agent.CapReached, "Claude Code stopped at its cap on cost.")
 	case result.Subtype == "error_max_turns":
 		return fail(agent.FailedWork, "Claude Code used all of its %d turns. If this recurs, split the task.", maxTurns)
 	case result.Subtype == "error_max_structured_output_retries":

@@ -27,10 +27,13 @@ type transcript struct {
 	// streamed stands in for the result's usage if no result comes.
 	streamed      agent.Usage
 	lastMessageID string
+	// finishedOutput counts the output tokens of whole messages.
+	finishedOutput int64
+	onUsage        func(agent.Result)
 }
 
-func newTranscript(log io.Writer) *transcript {
-	return &transcript{log: log, finished: make(chan struct{})}
+func newTranscript(req agent.Request) *transcript {
+	return &transcript{log: req.Log, onUsage: req.OnUsage, model: req.Model, finished: make(chan struct{})}
 }
 
 func (t *transcript) read(line []byte) {
@@ -42,6 +45,12 @@ func (t *transcript) read(line []byte) {
 		t.readSystem(decode[systemEvent](line))
 	case "assistant":
 		t.readAssistant(decode[assistantEvent](line))
+		t.reportUsage()
+	case "stream_event":
+		if piece := decode[streamEvent](line).Event; piece.Type == "message_delta" {
+			t.finishedOutput += piece.Usage.Output
+			t.reportUsage()
+		}
 	case "rate_limit_event":
 		t.readRateLimit(decode[rateLimitEvent](line))
 	case "result":
@@ -116,13 +125,21 @@ func (t *transcript) readResult(event resultEvent) {
 	t.result = &event
 }
 
+func (t *transcript) reportUsage() {
+	if t.onUsage != nil {
+		t.onUsage(t.reply())
+	}
+}
+
 func (t *transcript) logf(format string, args ...any) {
 	_, _ = fmt.Fprintf(t.log, format+"\n", args...) // a broken log must not cost the work
 }
 
 func (t *transcript) reply() agent.Result {
 	if t.result == nil {
-		return agent.Result{Model: t.model, Usage: t.streamed}
+		usage := t.streamed
+		usage.OutputTokens = max(usage.OutputTokens, t.finishedOutput)
+		return agent.Result{Model: t.model, Usage: usage}
 	}
 	return agent.Result{Text: t.result.Text, Structured: t.result.Structured, Model: t.model, Usage: t.result.usage()}
 }

@@ -1,0 +1,95 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/openswarm/openswarm/pkg/agent"
+)
+
+// Dollars is an amount that must be above 0 where it is written. Zero therefore
+// means that it was not.
+type Dollars float64
+
+// Budget bounds spend.
+type Budget struct {
+	PerTaskUSD    Dollars `yaml:"perTaskUsd"`
+	PerTaskTokens Count   `yaml:"perTaskTokens"`
+	// DailyUSD counts over a rolling 24 hours. A project's own holds beside the overall one.
+	DailyUSD Dollars `yaml:"dailyUsd"`
+}
+
+// Price is what a model costs, in dollars for a million tokens.
+type Price struct {
+	Input  float64 `yaml:"input"`
+	Output float64 `yaml:"output"`
+	// CachedInput is for tokens read from a cache. Zero means the same as Input.
+	CachedInput float64 `yaml:"cachedInput"`
+}
+
+// Pricing has prices by a model's name, or by a part of it.
+type Pricing map[string]Price
+
+// assumedPrices are for models that the config does not price. They are meant to
+// err on the high side. The empty name matches any model.
+var assumedPrices = Pricing{
+	"":       {Input: 15, CachedInput: 1.5, Output: 75},
+	"sonnet": {Input: 3, CachedInput: 0.3, Output: 15},
+	"haiku":  {Input: 1, CachedInput: 0.1, Output: 5},
+}
+
+// find returns the price with the longest name that is a part of the model's.
+func (p Pricing) find(model string) (price Price, found bool) {
+	var best string
+	for name, candidate := range p {
+		longer := !found || len(name) > len(best) || (len(name) == len(best) && name < best)
+		if longer && strings.Contains(strings.ToLower(model), strings.ToLower(name)) {
+			best, price, found = name, candidate, true
+		}
+	}
+	return price, found
+}
+
+// Apply gives a cost to usage that has only tokens. Without tokens either, the
+// cost stays unknown.
+func (p Pricing) Apply(model string, usage agent.Usage) agent.Usage {
+	if usage.CostUSD > 0 || usage.Tokens() == 0 {
+		return usage
+	}
+	price, priced := p.find(model)
+	if !priced {
+		price, _ = assumedPrices.find(model)
+	}
+	if price.CachedInput == 0 {
+		price.CachedInput = price.Input
+	}
+	usage.CostUSD = (float64(usage.InputTokens-usage.CachedTokens)*price.Input +
+		float64(usage.CachedTokens)*price.CachedInput + float64(usage.OutputTokens)*price.Output) / 1e6
+	usage.CostKnown, usage.CostEstimated = true, !priced
+	return usage
+}
+
+// Metered reports whether an adapter tells of its usage as it goes, so that budgets can stop it.
+func Metered(adapter string) bool { return adapter == AdapterClaude }
+
+// Unmetered words what bounds the agents whose spend no budget can see. It is
+// empty if there are none.
+func (c *Config) Unmetered() string {
+	for _, adapter := range c.AdaptersInUse() {
+		if adapter != "" && !Metered(adapter) {
+			return "the " + adapter + " adapter reports no usage, so its cost is unknown and no budget stops it; " +
+				"each role's timeoutMs, maxIterations and maxAttempts are its bounds"
+		}
+	}
+	return ""
+}
+
+// validatePricing keeps a price that was left out from passing for free.
+func (r *reader) validatePricing() {
+	for _, model := range slices.Sorted(maps.Keys(r.cfg.Pricing)) {
+		if key := "pricing." + model; r.lines[key+".input"] == 0 || r.lines[key+".output"] == 0 {
+			r.fail(key, "set both input and output, in dollars for a million tokens")
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/ratelimit"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// Cost is what agents have used in a period.
+type Cost struct {
+	Since time.Time `json:"since"`
+	By    string    `json:"by"`
+	// Rows go by cost, highest first, or by date.
+	Rows  []CostRow   `json:"rows"`
+	Total agent.Usage `json:"total"`
+	// Succeeded counts the tasks that succeeded in the period.
+	Succeeded int `json:"succeeded"`
+	// PerSucceededUSD is the total, failures included, over Succeeded. It is absent
+	// if no task succeeded or no cost is known.
+	PerSucceededUSD *float64 `json:"perSucceededTaskUsd,omitempty"`
+}
+
+// CostRow is the calls that have one task, stage, model, project or day in common.
+type CostRow struct {
+	Name  string `json:"name"`
+	Calls int    `json:"calls"`
+	agent.Usage
+}
+
+var groupings = map[string]func(store.ProjectCall) string{
+	"task":    func(c store.ProjectCall) string { return c.TaskID },
+	"stage":   func(c store.ProjectCall) string { return c.Role },
+	"model":   func(c store.ProjectCall) string { return cmp.Or(c.Model, c.Adapter) },
+	"project": func(c store.ProjectCall) string { return c.Project },
+	"day":     func(c store.ProjectCall) string { return c.EndedAt.Format(time.DateOnly) },
+}
+
+// Cost adds up the calls since a span ago, such as "7d", or since a date. Empty
+// arguments mean the last 7 days, by task.
+func (s *Service) Cost(ctx context.Context, since, by string) (Cost, error) {
+	cost := Cost{By: strings.ToLower(cmp.Or(by, "task")), Rows: []CostRow{}, Total: agent.Usage{CostKnown: true}}
+	nameOf, ok := groupings[cost.By]
+	if !ok {
+		return cost, &InvalidError{Text: fmt.Sprintf("cannot group by %q; use task, stage, model, project or day", by)}
+	}
+	if cost.Since, ok = parseSince(strings.ToLower(cmp.Or(since, "7d")), time.Now()); !ok {
+		return cost, &InvalidError{Text: fmt.Sprintf("%q is no period; write one such as 7d or 12h, or a date such as 2026-01-31", since)}
+	}
+	calls, callsErr := s.store.AgentCallsSince(ctx, cost.Since)
+	succeeded, tasksErr := s.store.TasksEndedSince(ctx, task.Succeeded, task.EventSucceeded, cost.Since)
+
+	rowOf := map[string]int{}
+	for _, call := range calls {
+		name := nameOf(call)
+		if _, seen := rowOf[name]; !seen {
+			rowOf[name], cost.Rows = len(cost.Rows), append(cost.Rows, CostRow{Name: name, Usage: agent.Usage{CostKnown: true}})
+		}
+		row := &cost.Rows[rowOf[name]]
+		row.Calls, row.Usage, cost.Total = row.Calls+1, row.Plus(call.Usage), cost.Total.Plus(call.Usage)
+	}
+	slices.SortStableFunc(cost.Rows, func(a, b CostRow) int {
+		if cost.By == "day" {
+			return cmp.Compare(a.Name, b.Name)
+		}
+		return cmp.Compare(b.CostUSD, a.CostUSD)
+	})
+	if cost.Succeeded = len(succeeded); cost.Succeeded > 0 && (cost.Total.CostKnown || cost.Total.CostUSD > 0) {
+		cost.PerSucceededUSD = new(cost.Total.CostUSD / float64(cost.Succeeded))
+	}
+	return cost, errors.Join(callsErr, tasksErr)
+}
+
+func parseSince(text string, now time.Time) (time.Time, bool) {
+	if date, err := time.ParseInLocation(time.DateOnly, text, time.Local); err == nil {
+		return date, true
+	}
+	if number, inDays := strings.CutSuffix(text, "d"); inDays {
+		days, err := strconv.ParseUint(number, 10, 16)
+		return now.Add(-time.Duration(days) * ratelimit.Day), err == nil && days > 0
+	}
+	span, err := time.ParseDuration(text)
+	return now.Add(-span), err == nil && span > 0
+}
+
+func (c Cost) String() string {
+	lines := []string{fmt.Sprintf("Cost by %s since %s", c.By, Clock(c.Since))}
+	for _, row := range c.Rows {
+		lines = append(lines, fmt.Sprintf("  %s: %s; calls: %d", row.Name, row.Usage, row.Calls))
+	}
+	each := "none succeeded"
+	if c.PerSucceededUSD != nil {
+		each = agent.Usage{CostUSD: *c.PerSucceededUSD, CostKnown: c.Total.CostKnown, CostEstimated: c.Total.CostEstimated}.Cost()
+	} else if c.Succeeded > 0 {
+		each = "unknown"
+	}
+	return strings.Join(append(lines, "Total: "+c.Total.String(), fmt.Sprintf("Succeeded tasks: %d", c.Succeeded), "Per succeeded task: "+each), "\n")
+}

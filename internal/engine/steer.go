@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// Steer passes a person's words to a task's next stage.
+func (e *Engine) Steer(ctx context.Context, id, text, by string) (store.Task, error) {
+	return e.order(ctx, id, func(c *change, t *store.Task) error {
+		switch {
+		case t.Status.Ended():
+			return refuse("too late to steer: %s", standing(t))
+		case t.Progress.Publishing:
+			return refuse("too late to steer: %s is being published.", t.ID)
+		}
+		t.Progress.Steering = append(t.Progress.Steering, c.secrets.Clean(text))
+		return c.move(ctx, t, t.Status, t.Reason, task.EventSteered, "Steered by "+by+": "+text)
+	})
+}
+
+// closeSteering is the point of no return. Steering either is stored before it,
+// and sends the stage round again, or is refused.
+func (d *driver) closeSteering(ctx context.Context) error {
+	return d.node.engine.update(ctx, func(c *change) error {
+		c.quiet = true
+		t, err := c.Task(ctx, d.task.ID)
+		switch {
+		case err != nil:
+			return err
+		case t.Epoch != d.job.Args.Epoch:
+			return errDisowned
+		case len(t.Progress.Steering) > len(d.task.Progress.Steering):
+			return &setbackError{again: true, reason: task.Reason{Text: "Steering arrived just before publishing."}}
+		}
+		t.Progress.Publishing = true
+		return c.SaveTask(ctx, &t)
+	})
+}

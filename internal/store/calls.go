@@ -1,0 +1,98 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/ratelimit"
+)
+
+// AgentCall is what one call to an agent has used. It is stored as the call
+// begins and kept current, so that a crash cannot hide what was spent.
+type AgentCall struct {
+	ID                   int64
+	TaskID               string
+	Role, Adapter, Model string
+	Usage                agent.Usage
+	// ReservedUSD is the call's share of the daily budgets, until it ends.
+	ReservedUSD float64
+	// EndedAt is the last sign of life of a call that has not ended.
+	EndedAt time.Time
+}
+
+const agentCallColumnNames = `id, task_id, role, adapter, model, input_tokens, cached_tokens, output_tokens,
+	cost_usd, cost_known, cost_estimated, reserved_usd, ended_at`
+
+func agentCallColumns(c *AgentCall) []any {
+	u := &c.Usage
+	return []any{
+		&c.ID, &c.TaskID, &c.Role, &c.Adapter, &c.Model, &u.InputTokens, &u.CachedTokens, &u.OutputTokens,
+		&u.CostUSD, &u.CostKnown, &u.CostEstimated, &c.ReservedUSD, millis{&c.EndedAt},
+	}
+}
+
+// AddAgentCall records the beginning of a call, and sets its ID.
+func (tx *Tx) AddAgentCall(ctx context.Context, call *AgentCall) error {
+	var err error
+	if call.ID, err = tx.next(ctx, "agent call"); err != nil {
+		return err
+	}
+	return tx.exec(ctx, `INSERT INTO agent_calls (`+agentCallColumnNames+`) VALUES (`+placeholders(13)+`)`, agentCallColumns(call)...)
+}
+
+// SaveAgentCall stores what a call has used.
+func (tx *Tx) SaveAgentCall(ctx context.Context, call AgentCall) error {
+	return tx.exec(ctx, `UPDATE agent_calls SET (`+agentCallColumnNames+`) = (`+placeholders(13)+`) WHERE id = $1`, agentCallColumns(&call)...)
+}
+
+// DropAgentCall forgets a call whose program never started.
+func (tx *Tx) DropAgentCall(ctx context.Context, id int64) error {
+	return tx.exec(ctx, `DELETE FROM agent_calls WHERE id = $1`, id)
+}
+
+// EndAgentCalls ends those calls of a task that its dead driver left open.
+func (tx *Tx) EndAgentCalls(ctx context.Context, taskID string) error {
+	return tx.exec(ctx, `UPDATE agent_calls SET reserved_usd = 0 WHERE task_id = $1 AND reserved_usd > 0`, taskID)
+}
+
+// AgentCalls returns a task's calls, oldest first.
+func (q Queries) AgentCalls(ctx context.Context, taskID string) ([]AgentCall, error) {
+	return all(ctx, q, agentCallColumns, `SELECT `+agentCallColumnNames+` FROM agent_calls WHERE task_id = $1 ORDER BY id`, taskID)
+}
+
+// BudgetUse returns what a task has used of its current budget.
+func (q Queries) BudgetUse(ctx context.Context, t *Task) (agent.Usage, error) {
+	calls, err := q.AgentCalls(ctx, t.ID)
+	return TotalUsage(slices.DeleteFunc(calls, func(call AgentCall) bool { return call.ID <= t.Progress.BudgetAfterCall })), err
+}
+
+// ProjectCall is a call with the name of its task's project.
+type ProjectCall struct {
+	AgentCall
+	Project string
+}
+
+// AgentCallsSince returns the calls that ended at or after since, oldest first.
+func (q Queries) AgentCallsSince(ctx context.Context, since time.Time) ([]ProjectCall, error) {
+	return all(ctx, q, func(c *ProjectCall) []any { return append(agentCallColumns(&c.AgentCall), &c.Project) },
+		`SELECT `+agentCallColumnNames+`, (SELECT project FROM tasks WHERE tasks.id = task_id) FROM agent_calls WHERE ended_at >= $1 ORDER BY id`, millis{&since})
+}
+
+// SpendsOfDay returns all that counts against the daily budgets at now.
+func (q Queries) SpendsOfDay(ctx context.Context, now time.Time) ([]ratelimit.Spend, error) {
+	since := now.Add(-ratelimit.Day)
+	return all(ctx, q, func(s *ratelimit.Spend) []any { return []any{millis{&s.At}, &s.Project, &s.USD, &s.ReservedUSD} },
+		`SELECT ended_at, path, cost_usd, reserved_usd FROM agent_calls JOIN tasks ON tasks.id = task_id
+		WHERE ended_at >= $1 AND (cost_usd > 0 OR reserved_usd > 0)`, millis{&since})
+}
+
+// TotalUsage adds up calls.
+func TotalUsage(calls []AgentCall) agent.Usage {
+	total := agent.Usage{CostKnown: true}
+	for _, call := range calls {
+		total = total.Plus(call.Usage)
+	}
+	return total
+}

@@ -1,0 +1,54 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// Schedule makes a task whenever its cron expression fires.
+type Schedule struct {
+	// Name is in lower case.
+	Name string
+	// Timezone is empty for the machine's.
+	Cron, Timezone string
+	Path           string
+	Text           task.Text
+	Paused         bool
+	NextAt         time.Time
+	// LastTask is empty until it has fired.
+	LastTask string
+}
+
+const scheduleColumnNames = `name, cron, timezone, path, content, paused, next_at, last_task`
+
+func scheduleColumns(s *Schedule) []any {
+	return []any{&s.Name, &s.Cron, &s.Timezone, &s.Path, asJSON[task.Text]{&s.Text}, &s.Paused, millis{&s.NextAt}, &s.LastTask}
+}
+
+// Schedule returns one schedule.
+func (q Queries) Schedule(ctx context.Context, name string) (Schedule, error) {
+	return one(ctx, q, scheduleColumns, `SELECT `+scheduleColumnNames+` FROM schedules WHERE name = $1`, name)
+}
+
+// Schedules returns every schedule, by name.
+func (q Queries) Schedules(ctx context.Context) ([]Schedule, error) {
+	return all(ctx, q, scheduleColumns, `SELECT `+scheduleColumnNames+` FROM schedules ORDER BY name`)
+}
+
+// SchedulesDueBy returns the schedules that are not paused and fire by the given time.
+func (q Queries) SchedulesDueBy(ctx context.Context, by time.Time) ([]Schedule, error) {
+	return all(ctx, q, scheduleColumns, `SELECT `+scheduleColumnNames+` FROM schedules WHERE paused = $1 AND next_at <= $2 ORDER BY next_at, name`, false, millis{&by})
+}
+
+// SaveSchedule adds or replaces a schedule.
+func (tx *Tx) SaveSchedule(ctx context.Context, s Schedule) error {
+	return tx.exec(ctx, `INSERT INTO schedules (`+scheduleColumnNames+`) VALUES (`+placeholders(8)+`)
+		ON CONFLICT (name) DO UPDATE SET (`+scheduleColumnNames+`) = (`+placeholders(8)+`)`, scheduleColumns(&s)...)
+}
+
+// DropSchedule removes a schedule. Its tasks stay.
+func (tx *Tx) DropSchedule(ctx context.Context, name string) error {
+	return tx.exec(ctx, `DELETE FROM schedules WHERE name = $1`, name)
+}
