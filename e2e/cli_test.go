@@ -73,6 +73,7 @@ func TestRunNeedsNoConfig(t *testing.T) {
 	w.fails(2, []string{"run", "Fix the answer"}, "no agent was found")
 	w.fails(2, []string{"run", "Fix the answer", "--adapter", "command"}, "adapters.command.argv")
 	w.contains(w.run(task.NeedsInput, task.ReasonMissingAgent, "--adapter", "claude").Text, "Install")
+	equal(w, "problems put down to the daemon", len(w.status().Problems), 0)
 
 	w.dir.Write(files{"bin/claude": `#!/bin/sh
 echo 42 >answer.txt
@@ -129,6 +130,7 @@ func TestBadUsageExits2(t *testing.T) {
 		{"subcommand is missing", "task"},
 		{"unknown command", "auto", "pause"},
 		{"invalid argument", "auto", "approve", "maybe"},
+		{"needs quotes", "run", "fix", "it"},
 		{"goes after `--`", "run", "-rf"},
 		{"the task is empty", "run", " \n"},
 		{"does not exist", "run", "x", "--path", "nowhere"},

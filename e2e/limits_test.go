@@ -193,6 +193,16 @@ func TestWhileStoppedOnlyWhatAPersonOrdersStarts(t *testing.T) {
 	w.await(issue, task.Succeeded, "")
 }
 
+func TestTurningItOffInTheConfigHoldsWhatWasApprovedBefore(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	id := w.cli("task", "add", "Fix the answer")
+	w.cli("approve", id)
+	w.auto("enabled: false")
+	w.start()
+	w.await(id, task.Queued, task.ReasonAutoStopped)
+}
+
 func TestCancelStopsTheAgentAndRetryGoesOnFromItsWork(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -99,7 +99,8 @@ func TestAPersonCanStartAGivenUpTaskAgain(t *testing.T) {
 			done := w.await(id, task.Succeeded, "")
 			w.contains(w.expectIssue(id, "In Review", "", 5).Comments[4].Body, done.Branch)
 			w.contains(w.prompt("worker", 2), "Try it the other way.")
-			w.lacks(w.prompt("worker", 2), "swarm:stuck") // our own comments are not news
+			w.expectCalls("draft1 worker1 reviewer1 draft1 worker2 reviewer2 tests") // new text gets a new Draft
+			w.lacks(w.prompt("worker", 2), "swarm:stuck")                            // our own comments are not news
 		})
 	}
 }
@@ -132,6 +133,37 @@ func TestApprovalCoversTheTextThatWasShown(t *testing.T) {
 
 	w.say("!approve")
 	w.await(id, task.Succeeded, "")
+}
+
+func TestTextThatChangesWhileAnIssueIsHeldIsShownAgainAtOnce(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withLinear().withDiscord()
+	id := w.addIssue()
+	daemon := w.start()
+	w.message("!approve " + id)
+	w.linear.Move(id, "Backlog")
+	for range 5 {
+		w.addIssue()
+	}
+	daemon.beat(1)
+	w.message("!approve ENG-6")
+
+	w.linear.Edit(id, func(issue *fakelinear.Issue) { issue.State, issue.Description = "Todo", "Something else." })
+	daemon.beat(1)
+	w.contains(w.message("Something else."), "has changed")
+}
+
+func TestAChangeBeforeTheCancelRevivesNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withLinear()
+	id := w.addIssue()
+	daemon := w.start()
+	daemon.beat(0)
+	w.linear.Move(id, "In Progress")
+	w.cli("cancel", id)
+	w.settle()
+	daemon.beat(2)
+	equal(w, "status", w.show(id).Status, task.Cancelled)
 }
 
 func TestAnApprovedIssueThatBecomesBlockedWaitsForItsBlocker(t *testing.T) {

@@ -52,6 +52,7 @@ func TestGitHubOutagesCostNoAttemptAndRepeatNoStage(t *testing.T) {
 	id := w.cli("task", "add", "Fix the answer")
 	w.start()
 	awaitOutage(id, "prepare", "cannot be reached")
+	w.waitFor("the start to be given back", func() bool { return w.status().Window.Starts == 0 })
 	w.github.SetGitDown(false)
 
 	testing := w.held("testing")

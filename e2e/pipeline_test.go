@@ -193,10 +193,11 @@ func TestTheDocumenterCanOnlyAddDocumentationThatPasses(t *testing.T) {
 		script       script
 		calls, files string
 	}{
-		"kept":            {script{}, "documenter1 tests", "README.md answer.txt"},
-		"code is dropped": {script{documenter: "echo docs >>README.md; echo code >main.go"}, "documenter1", "answer.txt"},
-		"red is dropped":  {script{tests: "! grep 42 README.md"}, "documenter1 tests", "answer.txt"},
-		"a failed turn":   {script{documenter: "echo half >>README.md; exit 1"}, "documenter1", "answer.txt"},
+		"kept":              {script{}, "documenter1 tests", "README.md answer.txt"},
+		"code is dropped":   {script{documenter: "echo docs >>README.md; echo code >main.go"}, "documenter1", "answer.txt"},
+		"red is dropped":    {script{tests: "! grep 42 README.md"}, "documenter1 tests", "answer.txt"},
+		"the change undone": {script{worker: "echo New. >>README.md", documenter: "git checkout README.md"}, "documenter1", "README.md"},
+		"a failed turn":     {script{documenter: "echo half >>README.md; exit 1"}, "documenter1", "answer.txt"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -16,7 +16,8 @@ changes() { in_task ls-files -z --modified --others --exclude-standard; }
 agent() { echo prompt | OPENSWARM_ROLE=$1 OPENSWARM_ITERATION=1 ~/agent.sh; }
 
 git -C "$checkout" status --porcelain=v2 --branch
-git --git-dir "$mirror" fetch --no-tags "$checkout" "+HEAD:refs/tasks/$2"
+git -C "$checkout" config --get-regexp '^core'
+git --git-dir "$mirror" fetch "$checkout" "+HEAD:refs/tasks/$2"
 base=$(git --git-dir "$mirror" rev-parse "refs/tasks/$2")
 in_task read-tree --reset -u "$base"
 changes; agent draft; changes
@@ -28,7 +29,7 @@ changes
 in_task diff-tree -r --name-only "$base" "$tree"
 in_task diff-tree --patch "$base" "$tree"
 changes; agent reviewer; changes
-changes; sh -ec '~/test.sh'; changes
+changes; in_task ls-files -z --others --ignored --exclude-standard --directory; sh -ec '~/test.sh'; changes
 git -C "$checkout" config --get-regexp '^core'
 commit=$(in_task -c user.name=a -c user.email=a commit-tree -p "$base" -m "$2" "$tree")
 in_task push --receive-pack 'git -c receive.autogc=false receive-pack' "$checkout" "$commit:refs/heads/$2"

@@ -94,7 +94,7 @@ func (s *session) execute(root *cobra.Command, args []string) int {
 		s.err.printf("%s: %v\n", root.Name(), err)
 	}
 	if !s.parsed {
-		s.err.printf("See `%s --help`. Text that starts with a dash goes after `--`.\n", command.CommandPath())
+		s.err.printf("See `%s --help`. Text of several words needs quotes, and text that starts with a dash goes after `--`.\n", command.CommandPath())
 	}
 	_, badConfig := errors.AsType[*config.Error](err)
 	_, invalid := errors.AsType[*control.InvalidError](err)
@@ -110,6 +110,8 @@ func untilSignalled(ctx context.Context) (context.Context, context.CancelFunc) {
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)
 	}
+	// A reader that goes away, as `head` does, is no reason to abandon the work.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return signal.NotifyContext(ctx, signals...)
 }
 

@@ -45,7 +45,7 @@ func (s *session) logs(ctx context.Context, service *control.Service, id string,
 		}
 		last := !follow || t.Status.Ended() || t.Status == task.NeedsInput
 		if printed, err = s.printLog(service.LogPath(t), printed, last); errors.Is(err, fs.ErrNotExist) && last {
-			s.err.printf("%s has not run, so it has no log.\n", t.ID)
+			s.err.printf("%s has no log: it has not run, or its folder has been deleted.\n", t.ID)
 		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

@@ -25,6 +25,9 @@ type Config struct {
 	Warnings []string `yaml:"-"`
 	// Env is the process's environment together with the .env file.
 	Env Env `yaml:"-"`
+
+	// referenced names the variables that the file uses.
+	referenced []string
 }
 
 // The names of the adapters.

@@ -61,11 +61,11 @@ func TestTheExampleShowsTheDefaults(t *testing.T) {
 
 func TestAFileLoadsHoweverItWasSaved(t *testing.T) {
 	t.Parallel()
-	const clean = "discord:\n  token: abc\n  channelId: \"123456789012345678\"\n  allowedUsers: [\"7\"]\nautonomous:\n  autoApprove: true\n  maxAttempts: 2\n  rateLimit:\n    window: 1h\n"
+	const clean = "discord:\n  token: abc\n  channelId: \"123456789012345678\"\n  allowedUsers: [\"7\"]\n  allowedRoles: [8]\nautonomous:\n  autoApprove: true\n  maxAttempts: 2\n  rateLimit:\n    window: 1h\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	f := newFolder(t)
 	want := f.mustLoad(t, clean)
-	if want.Autonomous.RateLimit != (config.RateLimit{Window: time.Hour, MaxTasks: 10, MaxTasksPerProject: 6}) {
+	if !slices.Equal(want.Discord.AllowedRoles, []string{"8"}) || want.Autonomous.RateLimit != (config.RateLimit{Window: time.Hour, MaxTasks: 10, MaxTasksPerProject: 6}) {
 		t.Fatalf("got %+v, want the window changed and the rest kept", want.Autonomous.RateLimit)
 	}
 	for name, text := range map[string]string{

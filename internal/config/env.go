@@ -56,7 +56,7 @@ func (e Env) ForGit() []string { return e.ForChild(gitAlsoGets...) }
 func (c *Config) Secrets() []string {
 	secrets := c.serviceTokens()
 	modelKeys := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}
-	for _, name := range slices.Concat(modelKeys, c.Adapters.Claude.Env, c.Adapters.Command.Env) {
+	for _, name := range slices.Concat(modelKeys, c.Adapters.Claude.Env, c.Adapters.Command.Env, c.referenced) {
 		if secretName.MatchString(name) {
 			secrets = append(secrets, c.Env[name])
 		}

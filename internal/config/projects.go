@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Project is a repository that OpenSwarm may work on. The methods of [Config]
@@ -61,6 +62,9 @@ func (c *Config) ProjectAt(path string) Project {
 	project := Project{Path: path}
 	if i := slices.IndexFunc(c.Projects, func(p Project) bool { return p.Path == path }); i >= 0 {
 		project = c.Projects[i]
+	} else if main := mainCheckout(path); main != "" {
+		project = c.ProjectAt(main)
+		project.Name, project.Path, project.LinearProject = "", path, ""
 	}
 	auto := c.Autonomous
 	project.Name = cmp.Or(project.Name, filepath.Base(path))
@@ -85,6 +89,20 @@ func repositoriesAt(root string) []string {
 		}
 	}
 	return found
+}
+
+// mainCheckout returns the checkout of which path is a linked `git worktree`, or "".
+func mainCheckout(path string) string {
+	link, _ := os.ReadFile(filepath.Join(path, ".git")) // in any other checkout it is a folder
+	main, _, linked := strings.Cut(strings.TrimPrefix(string(link), "gitdir: "), "/.git/worktrees/")
+	if !linked {
+		return ""
+	}
+	main, err := resolve(main, path)
+	if info, statErr := os.Stat(filepath.Join(main, ".git")); err != nil || statErr != nil || !info.IsDir() {
+		return ""
+	}
+	return main
 }
 
 func isRepository(path string) bool {

@@ -162,6 +162,9 @@ func (r *reader) readList(node *yaml.Node, into reflect.Value, key string) {
 	for _, item := range items {
 		itemKey := fmt.Sprintf("%s[%d]", key, into.Len())
 		r.lines[itemKey] = item.Line
+		if isNull(item) && item.Value == "~" {
+			item.Tag = "!!str" // in a list it can only mean the home directory
+		}
 		value := reflect.New(into.Type().Elem()).Elem()
 		r.read(item, value, itemKey)
 		if into.Type() != reflect.TypeFor[OneOrMany]() || !value.IsZero() {
@@ -175,6 +178,9 @@ func (r *reader) readScalar(node *yaml.Node, into reflect.Value, key string) {
 	if err != nil {
 		r.failAt(node.Line, key, "%v", err)
 		return
+	}
+	for _, match := range reference.FindAllStringSubmatch(node.Value, -1) {
+		r.cfg.referenced = append(r.cfg.referenced, match[1])
 	}
 	if into.Kind() == reflect.String {
 		into.SetString(text)

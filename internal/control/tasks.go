@@ -103,6 +103,9 @@ func (s *Service) Diff(ctx context.Context, id string) (string, error) {
 	if err != nil || t.Progress.BaseTree == "" || t.Progress.Tree == "" {
 		return "", err
 	}
+	if !s.worktree(t).Exists() {
+		return "", &engine.RefusalError{Text: "the folder of " + t.ID + " has been deleted, and its snapshots with it; if it has a branch, that has its change"}
+	}
 	patch := proc.NewCapture(maxDiffBytes)
 	err = s.worktree(t).WritePatch(ctx, patch, t.Progress.BaseTree, t.Progress.Tree)
 	return redact.New(s.config.Secrets()...).Hide(patch.String()), err

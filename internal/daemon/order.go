@@ -117,7 +117,7 @@ func startingPoint(ctx context.Context, git *workspace.Manager, host *github.Cli
 	if err != nil {
 		return "", err
 	}
-	if _, onGitHub := host.Repository(checkout.Origin); !onGitHub {
+	if _, onGitHub := host.Repository(checkout.Origin...); !onGitHub {
 		order.Warn("--pr needs an origin on GitHub and a token in github.token or GITHUB_TOKEN; the result will be a branch in the checkout")
 		return head.Commit, nil
 	}

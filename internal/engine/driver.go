@@ -163,7 +163,7 @@ func (d *driver) step(ctx context.Context, taskFlow flow.Flow) (conclusion, erro
 		return nil, fmt.Errorf("read the task: %w", err)
 	}
 	outcome, err := taskFlow.Step(ctx, flow.Run{
-		TaskID: t.ID, Text: text, URL: t.URL,
+		TaskID: t.ID, Text: text,
 		Stage: t.Stage, State: state, Answer: t.Progress.Answer,
 		BaseCommit: t.Progress.BaseCommit, BaseTree: t.Progress.BaseTree,
 		Means: d.means(),
@@ -185,7 +185,16 @@ func (d *driver) concludeError(ctx, run context.Context, err error) conclusion {
 		return func(ctx context.Context, c *change, t *store.Task) error { return c.cancelForClosedIssue(ctx, t) }
 	}
 	setback := classify(&d.task, err)
-	return func(ctx context.Context, c *change, t *store.Task) error { return d.applySetback(ctx, c, t, setback) }
+	return func(ctx context.Context, c *change, t *store.Task) error {
+		if err := d.applySetback(ctx, c, t, setback); err != nil || t.Stage != stagePrepare {
+			return err
+		}
+		// The run has done nothing. Left open, it would bank its start, and a long
+		// outage would end with all the runs of many windows at once.
+		err := c.DropRun(ctx, t.Progress.RunID)
+		t.Stage, t.Progress.RunID = "", 0
+		return err
+	}
 }
 
 // noteWorkSoFar lets `diff` show the work of a stage that was cut short. If it

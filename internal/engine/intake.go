@@ -155,7 +155,10 @@ func (c *change) applyDecision(ctx context.Context, t *store.Task, candidate *ru
 		if _, err := c.refresh(ctx, t, candidate, decision); err != nil {
 			return err
 		}
-		return c.restart(ctx, t, "Taken up again after a change in Linear.")
+		if err := c.restart(ctx, t, "Taken up again after a change in Linear."); err != nil || t.Code != task.ReasonTextChanged {
+			return err
+		}
+		return c.announce(ctx, t)
 	case t.Status.Ended(), code == task.ReasonUnderWay, code == task.ReasonBackoff:
 		return nil
 	case code == task.ReasonIssueClosed:
@@ -170,14 +173,12 @@ func (c *change) applyDecision(ctx context.Context, t *store.Task, candidate *ru
 	}
 
 	relisted := t.Rank != decision.Rank || t.Identifier != candidate.Identifier || t.URL != candidate.URL
-	shown := t.Announced || t.Approval.ApprovedDigest != ""
 	reworded, err := c.refresh(ctx, t, candidate, decision)
 	switch {
 	case err != nil:
 		return err
-	case reworded && shown:
+	case reworded && t.Approval.Shown:
 		// Whoever has seen or approved it hears at once, however many requests are open.
-		t.Approval.Reworded = true
 		if err := c.enqueue(ctx, t); err != nil || t.Status != task.AwaitingApproval {
 			return err
 		}
@@ -202,6 +203,7 @@ func (c *change) refresh(ctx context.Context, t *store.Task, candidate *runner.C
 		t.Project, t.Path, t.Approval.ApprovedDigest = decision.Project.Name, decision.Project.Path, ""
 	}
 	reworded, err := c.setText(ctx, t, candidate.Text)
+	t.Approval.Reworded = t.Approval.Reworded || ((moved || reworded) && t.Approval.Shown)
 	return moved || reworded, err
 }
 
@@ -228,6 +230,7 @@ func (c *change) saveDecisions(ctx context.Context, source task.Source, candidat
 			Source: source, Key: candidate.Key, Identifier: cmp.Or(candidate.Identifier, old.Identifier),
 			Title: cmp.Or(c.secrets.Clean(candidate.Text.Title), old.Title), Rank: decision.Rank, Reason: decision.Reason,
 		}
+		now.Reason.Text = c.secrets.Clean(now.Reason.Text)
 		if now.Identifier != old.Identifier || now.Title != old.Title || now.Rank != old.Rank || !sameReason(now.Reason, old.Reason) {
 			changed = append(changed, now)
 		}

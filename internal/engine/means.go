@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/store"
@@ -18,9 +19,13 @@ const maxCommandOutput = 1 << 20
 func (d *driver) means() flow.Means {
 	return flow.Means{
 		CallAgent: d.callAgent, RunCommand: d.runCommand, Publish: d.publish,
-		Snapshot: d.worktree.Snapshot, Restore: d.worktree.Restore, Diff: d.diff,
+		Snapshot: d.worktree.Snapshot, Restore: d.worktree.Restore, Diff: d.diff, FindSecrets: d.findSecrets,
 		ReadBase: d.worktree.Root(d.task.Progress.BaseTree).Read,
 	}
+}
+
+func (d *driver) findSecrets(ctx context.Context, tree string) ([]string, error) {
+	return d.worktree.Introduced(ctx, d.node.engine.secrets.Values(), d.task.Progress.BaseTree, tree)
 }
 
 func (d *driver) diff(ctx context.Context, from, to string) (flow.Diff, error) {
@@ -40,14 +45,15 @@ func (d *driver) callAgent(ctx context.Context, call flow.AgentCall) (agent.Resu
 	}
 
 	call.TaskID, call.Dir, call.Log = d.task.ID, d.worktree.Dir, d.log
+	call.Prompt = d.node.engine.secrets.Hide(call.Prompt)
 	var result agent.Result
 	var callErr error
-	run := func() {
+	run := func([]string) {
 		result, callErr = d.runtime(call.Adapter).Run(ctx, call.Request)
 		callErr = d.recordCall(context.WithoutCancel(ctx), call, result, callErr)
 	}
 	if !call.ReadOnly {
-		run()
+		run(nil)
 	} else if err := d.worktree.Scratch(ctx, workspace.ScratchOptions{}, run); err != nil {
 		return result, err
 	}
@@ -66,12 +72,13 @@ func (d *driver) recordCall(ctx context.Context, call flow.AgentCall, result age
 			}
 		}
 		if !failed || failure.Kind != agent.MissingProgram {
-			record := store.AgentCall{Role: call.Role, Adapter: call.Adapter, Model: result.Model, Usage: result.Usage, EndedAt: c.now}
+			record := store.AgentCall{Role: call.Role, Adapter: call.Adapter, Model: c.secrets.Clean(result.Model), Usage: result.Usage, EndedAt: c.now}
 			if err := c.AddAgentCall(ctx, d.task.ID, record); err != nil {
 				return err
 			}
 		}
-		if setback != nil && !setback.reason.Until.IsZero() {
+		// A `run` has an environment of its own: only a provider's limit says anything of the daemon's.
+		if setback != nil && !setback.reason.Until.IsZero() && (d.task.Attendant == "" || failure.Kind == agent.RateLimited) {
 			return c.noteProblem(ctx, call.Adapter, setback.reason)
 		}
 		// A call that began before a pause says nothing against it.
@@ -108,13 +115,16 @@ func (d *driver) runCommand(ctx context.Context, cmd flow.Command) (flow.Command
 	captured := proc.NewCapture(maxCommandOutput)
 	output := io.MultiWriter(captured, d.log)
 	var runErr error
-	err := d.worktree.Scratch(ctx, workspace.ScratchOptions{Tree: cmd.Tree, KeepNewFiles: cmd.KeepNewFiles}, func() {
+	err := d.worktree.Scratch(ctx, workspace.ScratchOptions{Tree: cmd.Tree, KeepNewFiles: cmd.KeepNewFiles}, func(hidden []string) {
 		d.log.printf("$ %s\n", d.node.engine.secrets.Clean(cmd.Script))
 		runErr = d.node.runner.Run(ctx, proc.Spec{
-			// With -e, a failure on any line of a script counts. CI keeps test runners from watching for ever.
+			// With -e, a script stops at a line that fails. CI keeps test runners from watching for ever.
 			Argv: []string{"sh", "-ec", cmd.Script}, Dir: d.worktree.Dir, Env: append(d.node.opts.Config.Env.ForChild(), "CI=true"),
 			Stdout: output, Stderr: output, Timeout: cmd.Timeout, Silence: cmd.Silence,
 		})
+		if runErr != nil && len(hidden) > 0 {
+			_, _ = fmt.Fprintf(output, "\nOpenSwarm ran this without these files, which git ignores and so would not publish: %.300s\n", strings.Join(hidden, ", "))
+		}
 	})
 	result := flow.CommandResult{Output: captured.String()}
 	_, exited := errors.AsType[*proc.ExitError](runErr)

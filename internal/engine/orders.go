@@ -78,7 +78,7 @@ func (e *Engine) Approve(ctx context.Context, id, by string, readAt store.Destin
 				return refuse("the text of %s has just changed. Read the new request, then `approve %[1]s`.", t.ID)
 			}
 		}
-		t.Approval = store.Approval{TextDigest: t.Approval.TextDigest, ApprovedDigest: t.Approval.TextDigest, OrderedAt: c.now}
+		t.Approval = store.Approval{TextDigest: t.Approval.TextDigest, ApprovedDigest: t.Approval.TextDigest, Shown: true, OrderedAt: c.now}
 		if err := c.enqueue(ctx, t); err != nil {
 			return err
 		}

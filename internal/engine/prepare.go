@@ -59,7 +59,10 @@ func describeBase(base workspace.Base) string {
 
 func (d *driver) readyWorktree(ctx context.Context) (base workspace.Base, summary string, err error) {
 	t := &d.task
-	start := workspace.Start{Checkout: workspace.Checkout{Path: t.Path}, Branch: d.project.BaseBranch, Commit: t.Order.Commit}
+	start := workspace.Start{Branch: d.project.BaseBranch, Commit: t.Order.Commit}
+	if start.Checkout, err = d.node.workspaces.Inspect(ctx, t.Path); err != nil {
+		return base, "", err
+	}
 	if t.Source == task.FromRun && t.Progress.BaseCommit != "" {
 		// A later run of an order builds on what the person has committed since.
 		head, err := d.node.workspaces.Head(ctx, t.Path)
@@ -69,28 +72,21 @@ func (d *driver) readyWorktree(ctx context.Context) (base workspace.Base, summar
 		start.Commit = head.Commit
 	}
 	if t.Source != task.FromRun || t.Order.PullRequest {
-		if start.Checkout, err = d.node.workspaces.Inspect(ctx, t.Path); err != nil {
-			return base, "", err
-		}
-		repository, onGitHub := d.node.opts.GitHub.Repository(start.Checkout.Origin)
+		repository, onGitHub := d.node.opts.GitHub.Repository(start.Checkout.Origin...)
 		start.Token, start.ForPullRequest = repository.Token, onGitHub
 	}
 	if base, err = d.worktree.Fetch(ctx, start); err != nil {
 		return base, "", err
 	}
 
-	old := workspace.Base{Commit: t.Progress.BaseCommit, Tree: t.Progress.BaseTree, Branch: base.Branch}
-	switch old.Commit {
-	case "":
-		return base, "checked out " + describeBase(base), d.worktree.Create(ctx, base)
-	case base.Commit:
-		return base, "kept the worktree on " + describeBase(base), nil
+	if t.Progress.BaseCommit == "" {
+		return base, "checked out " + describeBase(base), d.worktree.Create(ctx, base, start.Checkout)
 	}
-	moved, err := d.worktree.Rebase(ctx, old, base)
-	if !moved {
-		return old, fmt.Sprintf("kept the worktree on %s, since its changes do not merge cleanly with %s", old.Commit[:12], describeBase(base)), err
+	reached, err := d.worktree.Rebase(ctx, workspace.Base{Commit: t.Progress.BaseCommit, Tree: t.Progress.BaseTree}, base)
+	if reached.Commit != base.Commit {
+		return reached, fmt.Sprintf("the kept work stays on %s, since it does not merge cleanly with %s", reached.Commit[:12], describeBase(base)), err
 	}
-	return base, "moved the kept work onto " + describeBase(base), err
+	return base, "the kept work is on " + describeBase(base), err
 }
 
 // reread fetches the task's Linear issue. If Linear cannot be asked, the run

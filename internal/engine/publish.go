@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,7 +38,7 @@ func (d *driver) publish(ctx context.Context, p flow.Publication) error {
 	var repository github.Repository
 	var toGitHub bool
 	if (t.Source != task.FromRun || t.Order.PullRequest) && t.Progress.BaseBranch != "" {
-		repository, toGitHub = d.node.opts.GitHub.Repository(checkout.Origin)
+		repository, toGitHub = d.node.opts.GitHub.Repository(checkout.Origin...)
 	}
 
 	branch, err := d.worktree.Push(ctx, workspace.Push{
@@ -61,6 +62,12 @@ func (d *driver) checkGates(ctx context.Context, p flow.Publication) error {
 	passed, err := d.node.engine.store.PassedGates(ctx, d.task.ID, p.Tree)
 	if err != nil {
 		return err
+	}
+	if p.Tree == d.task.Progress.BaseTree {
+		return errors.New("refused to publish an empty change")
+	}
+	if leaks, err := d.findSecrets(ctx, p.Tree); err != nil || len(leaks) > 0 {
+		return cmp.Or(err, fmt.Errorf("refused to publish a secret in %s", strings.Join(leaks, ", ")))
 	}
 	for _, gate := range p.Gates {
 		if !slices.Contains(passed, gate) {

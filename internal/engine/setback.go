@@ -111,6 +111,9 @@ func (d *driver) applySetback(ctx context.Context, c *change, t *store.Task, set
 	if t.Progress.Stalls == 0 {
 		t.Progress.StalledSince = c.now
 	}
+	if reason.Code == task.ReasonRateLimited && reason.Until.After(c.now) {
+		t.Progress.StalledSince = reason.Until // a wait with a known end does not count
+	}
 	t.Progress.Stalls++
 	t.Progress.Crashes = 0
 

@@ -58,7 +58,7 @@ func (c *change) enqueue(ctx context.Context, t *store.Task) error {
 
 // announce asks people to approve t.
 func (c *change) announce(ctx context.Context, t *store.Task) error {
-	t.Announced = true
+	t.Announced, t.Approval.Shown = true, true
 	return c.move(ctx, t, t.Status, t.Reason, task.EventApprovalRequested, t.Text)
 }
 
@@ -176,6 +176,8 @@ func linearActions(t *store.Task, kind task.EventKind) []store.Action {
 		return []store.Action{store.Post}
 	case givenUp && t.Progress.Started:
 		return []store.Action{store.AddStuck, store.MoveBack, store.Post}
+	case (givenUp || kind == task.EventRejected) && t.Code != task.ReasonIssueClosed:
+		return []store.Action{store.Look}
 	}
 	return nil
 }

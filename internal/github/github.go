@@ -43,9 +43,18 @@ type Repository struct {
 	base *url.URL
 }
 
-// Repository returns the repository behind a git remote's address. It reports
-// false if that is not on GitHub, or if there is no token.
-func (c *Client) Repository(origin string) (Repository, bool) {
+// Repository returns the repository behind the first of a git remote's addresses
+// that is on GitHub. It reports false if none is, or if there is no token.
+func (c *Client) Repository(addresses ...string) (Repository, bool) {
+	for _, address := range addresses {
+		if repo, ok := c.repository(address); ok {
+			return repo, true
+		}
+	}
+	return Repository{}, false
+}
+
+func (c *Client) repository(origin string) (Repository, bool) {
 	host, path := splitRemote(origin)
 	parts := strings.Split(strings.Trim(path, "/"), "/")
 	onGitHub := strings.EqualFold(host, "github.com") || strings.EqualFold(host, c.base.Hostname())

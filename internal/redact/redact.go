@@ -47,6 +47,19 @@ func (s *Secrets) Add(values ...string) {
 	slices.SortFunc(s.values, func(a, b []byte) int { return cmp.Compare(len(b), len(a)) })
 }
 
+// Values returns the secrets, but for any that spans lines.
+func (s *Secrets) Values() []string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var values []string
+	for _, value := range s.values {
+		if !bytes.Contains(value, []byte("\n")) {
+			values = append(values, string(value))
+		}
+	}
+	return values
+}
+
 // Clean returns text without secrets, as UTF-8 without NULs: fit for any database.
 func (s *Secrets) Clean(text string) string {
 	return s.Hide(strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", ""))

@@ -25,7 +25,9 @@ const (
 	MoveBack      Action = "move_back"
 	AttachPR      Action = "attach_pr"
 	AddStuck      Action = "add_stuck"
-	RemoveStuck   Action = "remove_stuck"
+	// Look writes nothing. It notes how an issue stands, so that only a later change revives its task.
+	Look        Action = "look"
+	RemoveStuck Action = "remove_stuck"
 )
 
 // Effect is a write to the outside, queued with the event that caused it.

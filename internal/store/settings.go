@@ -19,7 +19,7 @@ type Settings struct {
 	Schedule    Override[string] `json:"schedule,omitzero"`
 	Turbo       ratelimit.Turbo  `json:"turbo,omitzero"`
 
-	// StoppedAt is the time of the last `auto stop`.
+	// StoppedAt is the time of the last `auto stop`, or of the config that turned it off.
 	StoppedAt time.Time `json:"stoppedAt,omitzero"`
 	// BeatRequested is set by `auto run`, and cleared by the heartbeat that it asks for.
 	BeatRequested bool      `json:"beatRequested,omitempty"`
@@ -78,6 +78,9 @@ func (s *Settings) Adopt(now Configured) {
 		if s.Turbo.Active(time.Now()) || now.TurboDuration < was.TurboDuration {
 			s.Turbo.Until = s.Turbo.Since.Add(now.TurboDuration)
 		}
+	}
+	if was.Enabled && !now.Enabled {
+		s.StoppedAt = time.Now().Truncate(time.Millisecond)
 	}
 	s.Configured = now
 }

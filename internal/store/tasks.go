@@ -53,7 +53,9 @@ type Approval struct {
 	// TextDigest stands for the task's text. An approval holds while ApprovedDigest equals it.
 	TextDigest     string `json:"textDigest,omitempty"`
 	ApprovedDigest string `json:"approvedDigest,omitempty"`
-	// Reworded says that the text has changed since a person was shown it.
+	// Shown says that a person has been asked for approval, or has given it.
+	// Reworded says that the text has changed since.
+	Shown    bool `json:"shown,omitempty"`
 	Reworded bool `json:"reworded,omitempty"`
 	// OrderedAt is when a person last asked for the task to go ahead.
 	OrderedAt time.Time `json:"orderedAt,omitzero"`

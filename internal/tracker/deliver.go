@@ -88,6 +88,8 @@ func (e *issueEdit) apply(ctx context.Context, action store.Action) error {
 		return e.addStuck(ctx)
 	case store.RemoveStuck:
 		return e.removeStuck(ctx)
+	case store.Look:
+		return nil
 	default:
 		return giveUp("This version of OpenSwarm does not know the action %q.", action)
 	}

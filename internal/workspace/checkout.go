@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -13,13 +14,22 @@ import (
 // but a finished task's branch.
 type Checkout struct {
 	Path string
-	// Origin is the address of the remote "origin" as the user wrote it. It is
-	// empty if there is none.
-	Origin string
+	// Origin has the address of the remote "origin" as the user wrote it, and as
+	// git rewrites it. It is empty if there is none.
+	Origin []string
 
 	fetchURL, pushURL string
 	author, email     string
+	// transport has the settings by which the user's git reaches a remote, each as name, line break, value.
+	transport []string
+	// ignores has the patterns that the user ignores outside the repository's own files.
+	ignores string
+	// partial says that it lacks the content of older commits.
+	partial bool
 }
+
+// settingsInUse matches the settings that [Manager.Inspect] reads.
+const settingsInUse = `^(remote\.origin\.(url|promisor)|user\.(name|email)|core\.(excludesfile|sshcommand)|extensions\.objectformat|(credential|http|ssh)\..*)$`
 
 // inCheckout runs git as the user would in their own clone.
 func (m *Manager) inCheckout(ctx context.Context, path string, args ...string) (string, error) {
@@ -28,26 +38,34 @@ func (m *Manager) inCheckout(ctx context.Context, path string, args ...string) (
 
 // Inspect reads the settings of the checkout at path.
 func (m *Manager) Inspect(ctx context.Context, path string) (Checkout, error) {
-	settings, err := m.inCheckout(ctx, path, "config", "-z", "--get-regexp", `^(remote\.origin\.(url|pushurl)|user\.(name|email))$`)
+	settings, err := m.inCheckout(ctx, path, "config", "-z", "--get-regexp", settingsInUse)
 	if err != nil && !exitedWith(err, 1) { // 1: none of them is set
 		return Checkout{}, refusal(ctx, err, "cannot read the repository at %s", path)
 	}
-	c := Checkout{Path: path, author: "OpenSwarm", email: "openswarm@localhost"}
+	c := Checkout{Path: path, fetchURL: path, author: "OpenSwarm", email: "openswarm@localhost"}
+	var excludesFile string
 	for _, setting := range splitNUL(settings) {
 		switch name, value, _ := strings.Cut(setting, "\n"); name {
 		case "remote.origin.url":
-			c.Origin = cmp.Or(c.Origin, value)
-		case "remote.origin.pushurl":
-			c.pushURL = value
+			c.Origin = append(c.Origin, value)[:1]
+		case "remote.origin.promisor":
+			c.partial = true
 		case "user.name":
 			c.author = cmp.Or(value, c.author)
 		case "user.email":
 			c.email = cmp.Or(value, c.email)
+		case "core.excludesfile":
+			excludesFile = value
+		case "extensions.objectformat":
+			if value != "sha1" {
+				return Checkout{}, &RefusedError{Reason: path + " uses " + value + " object names, and OpenSwarm works only with repositories that use sha1"}
+			}
+		default:
+			c.transport = append(c.transport, setting)
 		}
 	}
-	if c.Origin == "" {
-		c.fetchURL = path
-		return c, nil
+	if c.ignores, err = m.readIgnores(ctx, path, excludesFile != ""); err != nil || c.Origin == nil {
+		return c, err
 	}
 
 	// Asking git applies the checkout's insteadOf rules, which the mirror lacks.
@@ -58,7 +76,32 @@ func (m *Manager) Inspect(ctx context.Context, path string) (Checkout, error) {
 		return Checkout{}, err
 	}
 	c.fetchURL, c.pushURL = c.anchor(c.fetchURL), c.anchor(c.pushURL)
+	c.Origin = append(c.Origin, c.fetchURL)
 	return c, nil
+}
+
+// readIgnores returns the user's global patterns, if they have moved them from
+// where git looks by itself, and then the checkout's private ones.
+func (m *Manager) readIgnores(ctx context.Context, path string, moved bool) (patterns string, err error) {
+	global, private := "", filepath.Join(".git", "info", "exclude")
+	if moved {
+		if global, err = m.inCheckout(ctx, path, "config", "--path", "core.excludesFile"); err != nil {
+			return "", err
+		}
+	}
+	if info, err := os.Stat(filepath.Join(path, ".git")); err == nil && !info.IsDir() {
+		if private, err = m.inCheckout(ctx, path, "rev-parse", "--git-path", "info/exclude"); err != nil {
+			return "", err
+		}
+	}
+	read := func(file string) string {
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(path, file)
+		}
+		content, _ := os.ReadFile(file) // git skips one that it cannot read, too
+		return string(content) + "\n"
+	}
+	return read(global) + read(private), nil
 }
 
 // anchor makes an address that is a relative path independent of the directory.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,6 +35,10 @@ type Start struct {
 	Token string
 }
 
+func (s Start) origin() remote {
+	return remote{address: s.Checkout.fetchURL, token: s.Token, transport: s.Checkout.transport}
+}
+
 func (m *Manager) mirrorDir(checkout string) string {
 	sum := sha256.Sum256([]byte(checkout))
 	return filepath.Join(m.home, "mirrors", fmt.Sprintf("%x.git", sum[:8]))
@@ -55,17 +60,20 @@ func (w *Worktree) Fetch(ctx context.Context, start Start) (Base, error) {
 			return Base{}, err
 		}
 	}
-	address, source := start.Checkout.fetchURL, "refs/heads/"+base.Branch
+	from, source := start.origin(), "refs/heads/"+base.Branch
 	if start.Commit != "" {
-		address, source = start.Checkout.Path, start.Commit
+		from, source = remote{address: start.Checkout.Path}, start.Commit
+	}
+	fetch := []string{"fetch", "--progress", "--no-recurse-submodules", "--no-write-fetch-head", "--update-shallow"}
+	if from.address == start.Checkout.Path && start.Checkout.partial {
+		fetch = append(fetch, "--depth=1", "--no-tags")
 	}
 	// The task's own ref keeps its base reachable, whatever becomes of the branch.
 	ref := "refs/tasks/" + w.name
 	if err := os.RemoveAll(filepath.Join(w.mirror, ref+".lock")); err != nil {
 		return Base{}, err
 	}
-	if _, err := m.atRemote(ctx, w.mirror, address, start.Token, "fetch", "--progress", "--no-tags", "--no-recurse-submodules",
-		"--no-write-fetch-head", "--update-shallow", "--", address, "+"+source+":"+ref); err != nil {
+	if _, err := m.atRemote(ctx, w.mirror, from, append(fetch, "--", from.address, "+"+source+":"+ref)...); err != nil {
 		return Base{}, err
 	}
 	ids, err := m.git(ctx, invocation{options: []string{"--git-dir", w.mirror}, args: []string{"rev-parse", ref, ref + "^{tree}"}})
@@ -83,11 +91,22 @@ func (m *Manager) lockMirror(ctx context.Context, mirror string) (unlock func(),
 		return nil, errors.Join(context.Cause(ctx), err)
 	}
 	unlock = func() { _ = lock.Close() } // closing releases it, whatever else goes wrong
-	if err = errors.Join(initGitDir(mirror, true), os.RemoveAll(filepath.Join(mirror, "shallow.lock"))); err != nil {
+	if err = errors.Join(initGitDir(mirror, true), removeStaleLocks(mirror)); err != nil {
 		unlock()
 		return nil, err
 	}
 	return unlock, nil
+}
+
+// removeStaleLocks removes what a killed fetch may have left. The caller holds the mirror.
+func removeStaleLocks(mirror string) error {
+	err := os.RemoveAll(filepath.Join(mirror, "shallow.lock"))
+	return errors.Join(err, filepath.WalkDir(filepath.Join(mirror, "refs", "tags"), func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".lock") {
+			return err
+		}
+		return os.Remove(path) //nolint:gosec // Only OpenSwarm writes here.
+	}))
 }
 
 // findBranch returns the base branch, having seen that the remote has it.
@@ -102,7 +121,7 @@ func (m *Manager) findBranch(ctx context.Context, mirror string, start Start) (s
 			return "", refusal(ctx, err, "cannot read the repository at %s", checkout.Path)
 		}
 	}
-	listing, err := m.atRemote(ctx, mirror, checkout.fetchURL, start.Token, "ls-remote", "--symref", "--", checkout.fetchURL, "HEAD", "refs/heads/"+wanted)
+	listing, err := m.atRemote(ctx, mirror, start.origin(), "ls-remote", "--symref", "--", checkout.fetchURL, "HEAD", "refs/heads/"+wanted)
 	if err != nil {
 		return "", err
 	}
@@ -121,6 +140,8 @@ func (m *Manager) findBranch(ctx context.Context, mirror string, start Start) (s
 		return wanted, nil
 	case start.Branch != "":
 		return "", &RefusedError{Reason: fmt.Sprintf("the base branch %q does not exist; push it, or correct the project's baseBranch", wanted)}
+	case remoteDefault == "" && checkout.Origin == nil:
+		return "", &RefusedError{Reason: checkout.Path + " has no origin and is on no branch with commits; check one out, or set the project's baseBranch"}
 	case remoteDefault == "":
 		return "", &RefusedError{Reason: "the repository has no default branch; push one, or set the project's baseBranch"}
 	}
@@ -135,7 +156,7 @@ func initGitDir(dir string, bare bool) error {
 	if info, err := os.Stat(head); err == nil && info.Size() > 0 {
 		return nil
 	}
-	for _, sub := range []string{"objects/info", "refs/heads", "info"} {
+	for _, sub := range []string{"objects/info", "refs/heads", "refs/tags", "info"} {
 		if err := os.MkdirAll(filepath.Join(dir, sub), 0o700); err != nil {
 			return err
 		}

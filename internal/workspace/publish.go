@@ -78,13 +78,17 @@ func (w *Worktree) Push(ctx context.Context, p Push) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	address, options := p.Checkout.Path, []string{"--receive-pack", quietReceiver}
+	to, options := remote{address: p.Checkout.Path}, []string{"--receive-pack", quietReceiver}
 	if p.ToOrigin {
-		address, options = p.Checkout.pushURL, nil
+		to, options = remote{address: p.Checkout.pushURL, token: p.Token, transport: p.Checkout.transport}, nil
 	}
-	last, err := w.lastPush(address)
-	if err != nil || last.commit == commit {
-		return last.branch, err
+	last, err := w.lastPush(to.address)
+	if err != nil {
+		return "", err
+	}
+	repeated := last.commit == commit
+	if repeated {
+		last.commit = "" // push it again if its branch has been deleted since
 	}
 
 	tries := []pushed{last}
@@ -97,13 +101,17 @@ func (w *Worktree) Push(ctx context.Context, p Push) (string, error) {
 		}
 		ref := "refs/heads/" + expected.branch
 		// With an empty commit, the lease demands that the branch does not exist.
-		report, err := w.manager.atRemote(ctx, w.gitDir, address, p.Token, slices.Concat(
+		report, err := w.manager.atRemote(ctx, w.gitDir, to, slices.Concat(
 			[]string{"push", "--porcelain", "--progress", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--force-with-lease=" + ref + ":" + expected.commit},
-			options, []string{"--", address, commit + ":" + ref})...)
+			options, []string{"--", to.address, commit + ":" + ref})...)
 		switch {
 		case err == nil:
-			return expected.branch, os.WriteFile(w.pushFile(), []byte(commit+" "+expected.branch+" "+addressKey(address)), 0o600)
+			return expected.branch, os.WriteFile(w.pushFile(), []byte(commit+" "+expected.branch+" "+addressKey(to.address)), 0o600)
+		case strings.Contains(report, "(stale info)") && repeated:
+			return last.branch, nil // someone has built on it
 		case strings.Contains(report, "(stale info)"):
+		case strings.Contains(err.Error(), "'refs/heads/swarm' exists"):
+			return "", &RefusedError{Reason: "a branch called swarm keeps git from creating " + expected.branch + "; rename it"}
 		case strings.Contains(report, "[remote rejected]"):
 			_, why, _ := strings.Cut(report, "[remote rejected]")
 			why, _, _ = strings.Cut(why, "\n")

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,34 +9,42 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/openswarm/openswarm/internal/proc"
-	"github.com/openswarm/openswarm/pkg/flow"
 )
 
-const (
-	maxPatchBytes = 400 << 10
-	// maxPasses bounds the loops in which one change can uncover the next: a
-	// repository inside a repository, or files that a restored .gitignore stops hiding.
-	maxPasses = 8
-)
+// maxPasses bounds the loops in which one change can uncover the next: a
+// repository inside a repository, or files that a restored .gitignore stops hiding.
+const maxPasses = 8
 
 // Snapshot stores the worktree's files, except ignored ones, and returns their tree.
 //
 // It uses plumbing because `git add` would run git inside any repository that
 // it finds among the files, under a config that an agent wrote.
 func (w *Worktree) Snapshot(ctx context.Context) (string, error) {
+	if _, err := os.Stat(w.Dir); err != nil {
+		return "", &RefusedError{Reason: "the worktree " + w.Dir + " has been deleted; resuming brings back its last stored files"}
+	}
 	changed, err := w.changedPaths(ctx)
 	if err != nil {
 		return "", err
 	}
-	if len(changed) > 0 {
-		w.indexed = ""
-		update := w.invocation("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-		update.stdin = strings.Join(changed, "\x00") + "\x00"
-		if _, err := w.manager.git(ctx, update); err != nil {
-			return "", err
+	edited, err := w.editedLeftovers()
+	if err != nil {
+		return "", err
+	}
+	// Git refuses to look for a file in a folder that has become a link.
+	var unreachable []string
+	changed = slices.DeleteFunc(append(changed, edited...), func(path string) bool {
+		gone := w.beyondLink(path)
+		if gone {
+			unreachable = append(unreachable, path)
 		}
+		return gone
+	})
+	if err := w.updateIndex(ctx, unreachable, "--force-remove"); err != nil {
+		return "", err
+	}
+	if err := w.updateIndex(ctx, changed, "--add", "--remove", "--replace"); err != nil {
+		return "", err
 	}
 	if w.indexed == "" {
 		if w.indexed, err = w.git(ctx, "write-tree"); err != nil {
@@ -47,10 +54,30 @@ func (w *Worktree) Snapshot(ctx context.Context) (string, error) {
 	return w.indexed, err
 }
 
+func (w *Worktree) updateIndex(ctx context.Context, paths []string, options ...string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	w.indexed = ""
+	update := w.invocation(slices.Concat([]string{"update-index"}, options, []string{"-z", "--stdin"})...)
+	update.stdin = strings.Join(paths, "\x00") + "\x00"
+	_, err := w.manager.git(ctx, update)
+	return err
+}
+
+func (w *Worktree) beyondLink(path string) bool {
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(filepath.Join(w.Dir, dir)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // LastTree returns the tree that was last stored or restored. It is empty if
 // there was none, or while the files are not the task's work.
 func (w *Worktree) LastTree() string {
-	if _, err := os.Stat(w.scratchFile()); err == nil {
+	if _, err := os.Stat(filepath.Join(w.gitDir, scratchNote)); err == nil {
 		return ""
 	}
 	return w.indexed
@@ -106,122 +133,4 @@ func (w *Worktree) checkOut(ctx context.Context, tree string) error {
 	}
 	w.indexed = tree
 	return nil
-}
-
-// scratch is the note on disk that says how to undo a [Worktree.Scratch].
-type scratch struct {
-	Tree         string `json:"tree"`
-	KeepNewFiles bool   `json:"keepNewFiles,omitempty"`
-}
-
-// ScratchOptions are the options of [Worktree.Scratch].
-type ScratchOptions struct {
-	// Tree, if set, is what the worktree holds during the call.
-	Tree string
-	// KeepNewFiles leaves new files in place, but out of all later snapshots.
-	KeepNewFiles bool
-}
-
-// Scratch calls use and then undoes its changes to the files. If the process
-// dies or ctx ends first, [Worktree.Recover] undoes them.
-func (w *Worktree) Scratch(ctx context.Context, opts ScratchOptions, use func()) error {
-	before, err := w.Snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	if err := w.markScratch(scratch{Tree: before, KeepNewFiles: opts.KeepNewFiles}); err != nil {
-		return err
-	}
-	if opts.Tree != "" && opts.Tree != before {
-		if err := w.Restore(ctx, opts.Tree); err != nil {
-			return err
-		}
-	}
-	use()
-	return w.undoScratch(ctx)
-}
-
-func (w *Worktree) scratchFile() string { return filepath.Join(w.gitDir, "scratch.json") }
-
-func (w *Worktree) markScratch(note scratch) error {
-	content, err := json.Marshal(note)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(w.scratchFile()+".new", content, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(w.scratchFile()+".new", w.scratchFile())
-}
-
-func (w *Worktree) undoScratch(ctx context.Context) error {
-	content, err := os.ReadFile(w.scratchFile())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	var note scratch
-	if err = errors.Join(err, json.Unmarshal(content, &note)); err != nil {
-		return fmt.Errorf("read %s: %w", w.scratchFile(), err)
-	}
-	if note.KeepNewFiles {
-		if err := w.excludeNewFiles(ctx); err != nil {
-			return err
-		}
-	}
-	if err := w.Restore(ctx, note.Tree); err != nil {
-		return err
-	}
-	return os.Remove(w.scratchFile())
-}
-
-// objects runs a command that reads only stored objects. Having no worktree, it
-// is blind to a .gitattributes that would hide a change as binary.
-func (w *Worktree) objects(args ...string) invocation {
-	return invocation{options: []string{"--git-dir", w.gitDir}, args: args, dir: w.gitDir, env: []string{"GIT_INDEX_FILE=" + filepath.Join(w.gitDir, "no-index")}}
-}
-
-// Diff compares two trees, within a size that suits a prompt.
-func (w *Worktree) Diff(ctx context.Context, from, to string) (flow.Diff, error) {
-	paths, err := w.manager.git(ctx, w.objects("diff-tree", "-r", "-z", "--name-only", from, to))
-	if err != nil {
-		return flow.Diff{}, err
-	}
-	patch := proc.NewCapture(maxPatchBytes)
-	err = w.WritePatch(ctx, patch, from, to)
-	return flow.Diff{Paths: splitNUL(paths), Patch: patch.String(), Truncated: patch.Truncated()}, err
-}
-
-// WritePatch writes the difference between two trees.
-func (w *Worktree) WritePatch(ctx context.Context, out *proc.Capture, from, to string) error {
-	in := w.objects("diff-tree", "--patch", "--find-renames", from, to)
-	in.stdout = out
-	_, err := w.manager.git(ctx, in)
-	return err
-}
-
-// RootFiles gives access to the files in the root of a tree.
-type RootFiles struct {
-	worktree *Worktree
-	tree     string
-	names    []string
-}
-
-// Root returns the files in the root of tree.
-func (w *Worktree) Root(tree string) *RootFiles { return &RootFiles{worktree: w, tree: tree} }
-
-// Read returns a file's content, or an error that is [fs.ErrNotExist].
-func (r *RootFiles) Read(ctx context.Context, name string) ([]byte, error) {
-	w := r.worktree
-	if r.names == nil {
-		listing, err := w.manager.git(ctx, w.objects("ls-tree", "-z", "--name-only", r.tree))
-		if err != nil {
-			return nil, err
-		}
-		r.names = splitNUL(listing)
-	}
-	if !slices.Contains(r.names, name) {
-		return nil, fs.ErrNotExist
-	}
-	content, err := w.manager.git(ctx, w.objects("cat-file", "-p", r.tree+":"+name))
-	return []byte(content), err
 }

@@ -47,7 +47,7 @@ func open(t *testing.T, checkout fakerepo.Repo) *fixture {
 	f := &fixture{t: t, manager: newManager(t.TempDir())}
 	f.Worktree, f.checkout = f.manager.Worktree("T1", checkout.Dir), must(f.manager.Inspect(t.Context(), checkout.Dir))
 	f.base, f.agent = f.fetch(), fakerepo.At(t, f.Dir)
-	f.check(f.Create(t.Context(), f.base))
+	f.check(f.Create(t.Context(), f.base, f.checkout))
 	return f
 }
 
@@ -108,7 +108,7 @@ func TestManyWorktreesAtOnce(t *testing.T) {
 			worktree := manager.Worktree(fmt.Sprint("T", i), checkout.Dir)
 			base, err := worktree.Fetch(t.Context(), workspace.Start{Checkout: must(manager.Inspect(t.Context(), checkout.Dir))})
 			if err == nil {
-				err = worktree.Create(t.Context(), base)
+				err = worktree.Create(t.Context(), base, workspace.Checkout{})
 			}
 			if got := fakerepo.At(t, worktree.Dir).Read("a.txt"); err != nil || got != "a" {
 				t.Errorf("worktree %d has %q: %v", i, got, err)
@@ -138,6 +138,28 @@ func TestOnlyFilesCountWhateverTheAgentDoesWithGit(t *testing.T) {
 	}
 }
 
+func TestAFolderThatBecomesALink(t *testing.T) {
+	t.Parallel()
+	f := open(t, fakerepo.New(t, files{"d/f": "a", "l/z": "b"}))
+	f.check(errors.Join(os.RemoveAll(f.Dir+"/d"), os.Symlink("l", f.Dir+"/d")))
+	f.expectChanged("d", "d/f")
+	f.check(f.Restore(t.Context(), f.base.Tree))
+	if f.agent.Read("d/f") != "a" || f.agent.Read("l/f") != "" {
+		t.Error("the folder was not restored in place of the link")
+	}
+}
+
+func TestAttributesChangeNoFileThatNobodyTouched(t *testing.T) {
+	t.Parallel()
+	checkout := fakerepo.New(t, files{"w.txt": "a\r\n", "z.bat": "b\r\n"})
+	checkout.Write(files{".gitattributes": "*.txt text\n*.bat text eol=crlf\n"})
+	checkout.Git("add", ".gitattributes")
+	checkout.Git("commit", "--quiet", "--message=Normalise from now on")
+	f := open(t, checkout)
+	f.agent.Write(files{"w.txt": "a\r\n", "z.bat": "b\r\n"})
+	f.expectChanged()
+}
+
 func TestNoHookOrConfigOfTheAgentOrTheCheckoutRuns(t *testing.T) {
 	t.Parallel()
 	checkout, ran := fakerepo.New(t, nil), filepath.Join(t.TempDir(), "ran")
@@ -165,11 +187,11 @@ func TestNoHookOrConfigOfTheAgentOrTheCheckoutRuns(t *testing.T) {
 func TestScratchUndoesChanges(t *testing.T) {
 	t.Parallel()
 	f := open(t, fakerepo.New(t, files{"lock.json": "a"}))
-	f.check(f.Scratch(t.Context(), workspace.ScratchOptions{KeepNewFiles: true}, func() {
+	f.check(f.Scratch(t.Context(), workspace.ScratchOptions{KeepNewFiles: true}, func([]string) {
 		f.agent.Write(files{"lock.json": "rewritten", "deps/lib.js": "dependency", "odd [name]*": "x"})
 	}))
 	f.agent.Write(files{"work.txt": "work", "odd n": "work", "deps/mine.js": "work"})
-	f.check(f.Scratch(t.Context(), workspace.ScratchOptions{Tree: f.base.Tree}, func() {
+	f.check(f.Scratch(t.Context(), workspace.ScratchOptions{Tree: f.base.Tree}, func([]string) {
 		if f.agent.Read("work.txt") != "" {
 			t.Error("the work is there while the base is asked for")
 		}
@@ -185,20 +207,23 @@ func TestRecoverBringsTheWorkBackAfterAnInterruption(t *testing.T) {
 	t.Parallel()
 	checkout := fakerepo.New(t, nil)
 	f := open(t, checkout)
-	f.agent.Write(files{"work.txt": "work"})
+	f.agent.Write(files{"work.txt": "work", ".gitignore": "*.local", "notes.local": "ignored"})
 	ctx, cancel := context.WithCancel(t.Context())
-	if err := f.Scratch(ctx, workspace.ScratchOptions{Tree: f.base.Tree}, cancel); err == nil || f.LastTree() != "" {
+	if err := f.Scratch(ctx, workspace.ScratchOptions{Tree: f.base.Tree}, func([]string) { cancel() }); err == nil || f.LastTree() != "" {
 		t.Fatalf("got %v and the tree %q, want an interruption", err, f.LastTree())
 	}
 	f.agent.Write(files{"../git/index.lock": ""})
 
 	f.Worktree = f.manager.Worktree("T1", checkout.Dir)
 	f.check(f.Recover(t.Context()))
-	f.expectChanged("work.txt")
+	f.expectChanged(".gitignore", "work.txt")
+	if f.agent.Read("notes.local") != "ignored" {
+		t.Error("an ignored file was not put back")
+	}
 
 	f.check(os.RemoveAll(f.Dir))
 	f.check(f.Recover(t.Context()))
-	f.expectChanged("work.txt")
+	f.expectChanged(".gitignore", "work.txt")
 }
 
 func TestRebase(t *testing.T) {
@@ -209,7 +234,8 @@ func TestRebase(t *testing.T) {
 
 	checkout.Commit(files{"b.txt": "b\n"})
 	newer := f.fetch()
-	if !must(f.Rebase(t.Context(), f.base, newer)) || f.agent.Read("b.txt") != "b\n" {
+	stale := f.base
+	if must(f.Rebase(t.Context(), f.base, newer)) != newer || f.agent.Read("b.txt") != "b\n" {
 		t.Fatal("the work was not moved onto the new base")
 	}
 	f.base = newer
@@ -219,7 +245,8 @@ func TestRebase(t *testing.T) {
 	}
 
 	checkout.Commit(files{"a.txt": "theirs\n"})
-	if must(f.Rebase(t.Context(), f.base, f.fetch())) || f.agent.Read("a.txt") != "work\n" {
+	// The stale base is what the caller has if it was killed right after the first move.
+	if must(f.Rebase(t.Context(), stale, f.fetch())) != newer || f.agent.Read("a.txt") != "work\n" {
 		t.Error("a conflict did not leave the work as it was")
 	}
 }
@@ -241,6 +268,8 @@ func TestPushRepeatsSafelyAndOverwritesOnlyItsOwnCommit(t *testing.T) {
 
 	expect("one", "swarm/T1-do-it-2")
 	f.check(os.Remove(f.Dir + "/../git/pushed")) // as if killed right after the push
+	expect("one", "swarm/T1-do-it-2")
+	checkout.Git("branch", "-D", "swarm/T1-do-it-2")
 	expect("one", "swarm/T1-do-it-2")
 	expect("two", "swarm/T1-do-it-2")
 	checkout.Git("branch", "--force", "swarm/T1-do-it-2", theirs)

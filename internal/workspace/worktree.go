@@ -1,12 +1,12 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // workBranch is the branch that an agent finds checked out.
@@ -16,8 +16,10 @@ const workBranch = "swarm-work"
 // small projects often do not ignore.
 const neverCommitted = "node_modules/\n__pycache__/\n.pytest_cache/\n"
 
-// maxExcludedFiles bounds the patterns that git must hold every path against.
-const maxExcludedFiles = 1000
+// verbatim turns off every conversion that .gitattributes can ask for. The bytes
+// that are tested are then those that are published, and a file that nobody has
+// touched never shows as changed.
+const verbatim = "* -text -ident -filter -working-tree-encoding\n"
 
 // Worktree is a task's own checkout. Only the node that drives the task may
 // change it.
@@ -55,20 +57,26 @@ func (w *Worktree) git(ctx context.Context, args ...string) (string, error) {
 }
 
 // Create checks base out, in place of anything that an interrupted Create left.
-func (w *Worktree) Create(ctx context.Context, base Base) error {
+func (w *Worktree) Create(ctx context.Context, base Base, checkout Checkout) error {
 	if err := errors.Join(os.RemoveAll(w.Dir), os.RemoveAll(w.gitDir), os.MkdirAll(w.Dir, 0o700)); err != nil {
 		return err
 	}
 	if err := w.borrowObjects(w.gitDir, true); err != nil {
 		return err
 	}
-	if err := os.WriteFile(w.excludeFile(), []byte(neverCommitted), 0o600); err != nil {
+	if err := os.WriteFile(w.excludeFile(), []byte(neverCommitted+checkout.ignores), 0o600); err != nil {
 		return err
 	}
 	if err := w.checkOut(ctx, base.Tree); err != nil {
 		return err
 	}
 	return w.resetAgentRepository(base)
+}
+
+// Exists reports whether the worktree's snapshots are still there.
+func (w *Worktree) Exists() bool {
+	_, err := os.Stat(w.gitDir)
+	return err == nil
 }
 
 // Recover undoes what a killed process may have left half done. Call it before
@@ -83,11 +91,11 @@ func (w *Worktree) Recover(ctx context.Context) error {
 			return err
 		}
 	}
-	return w.undoScratch(ctx)
+	return w.settleScratch(ctx)
 }
 
 func (w *Worktree) recreateFiles(ctx context.Context) error {
-	if _, err := os.Stat(w.gitDir); err != nil {
+	if !w.Exists() {
 		return &RefusedError{Reason: "the task's folder " + filepath.Dir(w.Dir) + " has been deleted; cancel the task and add it again"}
 	}
 	if err := os.MkdirAll(w.Dir, 0o700); err != nil {
@@ -97,46 +105,59 @@ func (w *Worktree) recreateFiles(ctx context.Context) error {
 	return err
 }
 
-// Rebase moves the worktree's changes from one base onto another. If they
-// conflict with it, or git is older than 2.38, it reports false and changes nothing.
-func (w *Worktree) Rebase(ctx context.Context, from, onto Base) (bool, error) {
+// Rebase moves the worktree's changes onto a new base, and returns the base that
+// it is then on. That stays the old one if they conflict, or git is older than 2.38.
+//
+// from is the base that the caller has stored, which is out of date if it was
+// killed after an earlier Rebase.
+func (w *Worktree) Rebase(ctx context.Context, from, onto Base) (Base, error) {
+	moved, err := readNote[Base](w, baseNote)
+	if from = cmp.Or(moved, from); err != nil || from.Commit == onto.Commit {
+		return onto, err
+	}
+	merged, err := w.merge(ctx, from, onto)
+	if merged == "" {
+		from.Branch = onto.Branch
+		return from, err
+	}
+	if err := writeNote(w, scratchNote, scratch{Tree: merged, Base: &onto}); err != nil {
+		return from, err
+	}
+	return onto, w.settleScratch(ctx)
+}
+
+// merge returns the tree with the worktree's changes on the new base, or "" if git cannot make it.
+func (w *Worktree) merge(ctx context.Context, from, onto Base) (string, error) {
 	tree, err := w.Snapshot(ctx)
 	if err != nil {
-		return false, err
+		return "", err
 	}
 	if err := w.borrowObjects(w.gitDir, true); err != nil {
-		return false, err
+		return "", err
 	}
 	// Making both sides children of the old base merges just the work, even if the branch was rewritten.
 	var sides []string
 	for _, side := range []string{onto.Tree, tree} {
 		commit, err := w.commit(ctx, Commit{Tree: side, Parent: from.Commit, Message: "merge"}, Checkout{author: "-", email: "-"})
 		if err != nil {
-			return false, err
+			return "", err
 		}
 		sides = append(sides, commit)
 	}
 	merged, err := w.git(ctx, "merge-tree", "--write-tree", sides[0], sides[1])
 	if _, failed := errors.AsType[*gitError](err); failed {
-		return false, nil
-	} else if err != nil {
-		return false, err
+		return "", nil
 	}
+	return merged, err
+}
 
-	// The agents' index must hold the new base, so that they see just their own changes.
-	if err := w.markScratch(scratch{Tree: tree}); err != nil {
-		return false, err
+// moveBase leaves the files as those of base, so that the agents' index holds it
+// and they see just their own changes.
+func (w *Worktree) moveBase(ctx context.Context, base Base) error {
+	if err := w.checkOut(ctx, base.Tree); err != nil {
+		return err
 	}
-	if err := w.checkOut(ctx, onto.Tree); err != nil {
-		return false, err
-	}
-	if err := w.resetAgentRepository(onto); err != nil {
-		return false, err
-	}
-	if err := w.checkOut(ctx, merged); err != nil {
-		return false, err
-	}
-	return true, os.Remove(w.scratchFile())
+	return errors.Join(w.resetAgentRepository(base), writeNote(w, baseNote, base))
 }
 
 // borrowObjects makes dir a git directory that reads the mirror's objects.
@@ -150,6 +171,9 @@ func (w *Worktree) borrowObjects(dir string, bare bool) error {
 		return err
 	}
 	if err := os.WriteFile(filepath.Join(dir, "objects", "info", "alternates"), []byte(objects+"\n"), 0o600); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "info", "attributes"), []byte(verbatim), 0o600); err != nil {
 		return err
 	}
 	if err := copyFile(filepath.Join(w.mirror, "shallow"), filepath.Join(dir, "shallow")); !errors.Is(err, fs.ErrNotExist) {
@@ -167,6 +191,9 @@ func (w *Worktree) resetAgentRepository(base Base) error {
 	if err := w.borrowObjects(dir, false); err != nil {
 		return err
 	}
+	// Builds often derive a version from tags. Without them a worktree still works,
+	// and a fetch for another task may be changing them.
+	_ = os.CopyFS(filepath.Join(dir, "refs", "tags"), os.DirFS(filepath.Join(w.mirror, "refs", "tags")))
 	return errors.Join(
 		os.WriteFile(filepath.Join(dir, "refs", "heads", workBranch), []byte(base.Commit+"\n"), 0o600),
 		appendFile(filepath.Join(dir, "config"), "[user]\n\tname = OpenSwarm agent\n\temail = agent@localhost\n[commit]\n\tgpgSign = false\n"),
@@ -176,24 +203,6 @@ func (w *Worktree) resetAgentRepository(base Base) error {
 }
 
 func (w *Worktree) excludeFile() string { return filepath.Join(w.gitDir, "info", "exclude") }
-
-// excludeNewFiles keeps what is not in our index out of all later snapshots. It
-// names each file where it can, so that an agent can still add others beside them.
-func (w *Worktree) excludeNewFiles(ctx context.Context) error {
-	listing, err := w.git(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	if strings.Count(listing, "\x00") > maxExcludedFiles {
-		listing, err = w.git(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
-	}
-	if err != nil {
-		return err
-	}
-	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
-	var patterns strings.Builder
-	for _, path := range splitNUL(listing) {
-		patterns.WriteString("/" + literal.Replace(path) + "\n")
-	}
-	return appendFile(w.excludeFile(), patterns.String())
-}
 
 func copyFile(from, to string) error {
 	content, err := os.ReadFile(from)

@@ -29,8 +29,6 @@ type Flow interface {
 type Run struct {
 	TaskID string
 	Text   task.Text
-	// URL is the task's page at its source, if it has one.
-	URL string
 
 	Stage string
 	// State is what the last stage returned, also over the task's runs. It is
@@ -48,7 +46,8 @@ type Run struct {
 
 // Means are the ways in which a stage acts. They all work on the task's worktree.
 type Means struct {
-	// CallAgent makes one agent call. Changes by a read-only call are undone.
+	// CallAgent makes one agent call. What a read-only call does to the files that
+	// git does not ignore is undone.
 	CallAgent func(ctx context.Context, call AgentCall) (agent.Result, error)
 	// RunCommand runs a shell command. What it leaves behind stays out of snapshots.
 	RunCommand func(ctx context.Context, cmd Command) (CommandResult, error)
@@ -58,6 +57,9 @@ type Means struct {
 	Restore func(ctx context.Context, tree string) error
 	// Diff compares two trees.
 	Diff func(ctx context.Context, from, to string) (Diff, error)
+	// FindSecrets lists the files to which a tree adds one of the secrets that
+	// OpenSwarm knows. Publish refuses such a tree.
+	FindSecrets func(ctx context.Context, tree string) ([]string, error)
 	// ReadBase returns a file of the base commit, or an error that is
 	// [io/fs.ErrNotExist]. Only files in the repository's root can be read.
 	ReadBase func(ctx context.Context, name string) ([]byte, error)
@@ -76,7 +78,8 @@ type AgentCall struct {
 // Command is a shell command of the project.
 type Command struct {
 	Script string
-	// Tree, if set, is what the worktree holds while the command runs.
+	// Tree, if set, is what the worktree holds while the command runs. Ignored
+	// files are out of sight then, but for those of setup and installed dependencies.
 	Tree string
 	// KeepNewFiles leaves the files that the command creates in the worktree, as
 	// a setup command needs. Otherwise they are removed, unless git ignores them.
@@ -107,7 +110,7 @@ type Publication struct {
 	Tree string
 	// Gates must each have passed Tree in an earlier stage's outcome.
 	Gates []string
-	// Summary and Checks describe the work in its commit and pull request.
+	// Summary and Checks describe the work in its pull request.
 	Summary string
 	Checks  []task.Check
 }

@@ -13,7 +13,7 @@ import (
 var makeTestTarget = regexp.MustCompile(`(?m)^(?:[^\s:#=]+ +)*test(?: +[^\s:#=]+)* *:(?:[^=]|$)`)
 
 // detectTestCommand returns the project's usual test command, or "" if it has
-// none. It reads the base commit, so that an agent cannot choose its own test.
+// none. It reads the base commit, so that a change cannot switch to another command.
 func detectTestCommand(ctx context.Context, read func(context.Context, string) ([]byte, error)) (string, error) {
 	root := &rootFiles{read: func(name string) ([]byte, error) { return read(ctx, name) }}
 	var command string

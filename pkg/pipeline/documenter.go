@@ -10,8 +10,8 @@ import (
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
-// document may only improve a change that has already passed: if anything goes
-// wrong, its edits are dropped and the change is published without them.
+// document may only improve a change that has already passed: if its turn or its
+// edits are at fault, they are dropped and the change is published without them.
 func (s *step) document(ctx context.Context) (flow.Outcome, error) {
 	work := &s.state.Run.Work
 	work.Documented = true
@@ -36,10 +36,18 @@ func (s *step) document(ctx context.Context) (flow.Outcome, error) {
 	if err != nil {
 		return flow.Outcome{}, err
 	}
+	leaks, err := s.run.FindSecrets(ctx, work.DocsTree)
+	if err != nil {
+		return flow.Outcome{}, err
+	}
 	summary := "updated " + firstLine(strings.Join(edits.Paths, ", "))
 	switch outside := slices.IndexFunc(edits.Paths, func(p string) bool { return !isDocumentation(p) }); {
 	case len(edits.Paths) == 0:
 		return s.keepDocs("nothing to update"), nil
+	case work.DocsTree == s.run.BaseTree:
+		return s.dropDocs(ctx, "they undo the change")
+	case len(leaks) > 0:
+		return s.dropDocs(ctx, leaks[0]+" holds a credential")
 	case outside >= 0:
 		return s.dropDocs(ctx, edits.Paths[outside]+" is not documentation")
 	case s.whyNotTested() != "":
@@ -58,7 +66,7 @@ func (s *step) testDocs(ctx context.Context) (flow.Outcome, error) {
 		return s.dropDocs(ctx, "the tests fail with them")
 	}
 	s.passed = append(s.passed, flow.Gate{Name: gateTests, Tree: docsTree})
-	return s.keepDocs("passed: " + s.state.Run.TestCommand), nil
+	return s.keepDocs("passed: " + s.testCommand()), nil
 }
 
 // keepDocs takes the Documenter's edits into the work. Being confined to

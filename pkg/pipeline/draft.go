@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,9 +29,13 @@ func (d *draft) String() string {
 		d.Intent, strings.Join(d.RelevantFiles, ", "), d.Approach, strings.Join(d.CompletionCriteria, "\n- ")), maxDetailBytes)
 }
 
+func (s *step) textDigest() string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", s.run.Text)))
+}
+
 // draft only helps: whatever goes wrong with its agent, the run goes on.
 func (s *step) draft(ctx context.Context) (flow.Outcome, error) {
-	s.state.Drafted = true
+	s.state.DraftedFor = s.textDigest()
 	result, err := s.call(ctx, s.Draft, agent.Request{ReadOnly: true, Schema: json.RawMessage(draftSchema)}, promptInput{})
 	if failure, ok := errors.AsType[*agent.Failure](err); ok {
 		return next(stageWorker, "skipped: "+firstLine(failure.Message)), nil

@@ -83,7 +83,7 @@ func (s *step) endRun(code task.ReasonCode, why string, last problem) flow.Outco
 				last = earlier
 			}
 		}
-	case problemReview, problemTests:
+	case problemReview, problemTests, problemSecret:
 	}
 	s.state.LastRun = why
 	why = strings.TrimSpace(fmt.Sprintf("%s In the end, %s.\n%s", why, last.Headline, excerpt(last.Detail, maxReasonBytes)))
@@ -91,7 +91,7 @@ func (s *step) endRun(code task.ReasonCode, why string, last problem) flow.Outco
 	if s.state.Run.RedBase != "" {
 		outcome.Kind = flow.Ask
 		outcome.Reason = task.Reason{Code: task.ReasonRedBase, Text: fmt.Sprintf(
-			"`%s` also fails on the base, without this change. Mend the base, or the project's setup or test command. %s", s.state.Run.TestCommand, why)}
+			"`%s` also fails on the base, without this change. Mend the base, or the project's setup or test command. %s", s.testCommand(), why)}
 	}
 	return outcome
 }

@@ -39,7 +39,7 @@ func (s *step) prompt(input promptInput) (string, error) {
 	}
 	input.Text, input.State, input.Reviewed = s.run.Text, &s.state, s.Reviewer.Enabled
 	if s.whyNotTested() == "" {
-		input.TestCommand = s.state.Run.TestCommand
+		input.TestCommand = s.testCommand()
 	}
 	var prompt strings.Builder
 	err = templates.ExecuteTemplate(&prompt, s.run.Stage+".md.tmpl", input)

@@ -40,7 +40,7 @@ func (s *step) checks() []task.Check {
 	tests := task.Check{Gate: gateTests, Passed: work.TestsPassed, Detail: cmp.Or(s.whyNotTested(), "not reached")}
 	switch {
 	case work.TestsPassed:
-		tests.Detail = fmt.Sprintf("`%s` passed", s.state.Run.TestCommand)
+		tests.Detail = fmt.Sprintf("`%s` passed", s.testCommand())
 	case work.TestFailure != nil:
 		tests.Detail = work.TestFailure.Headline
 	}

@@ -10,10 +10,10 @@ import (
 
 // setup begins a run: it settles the test command and readies the worktree.
 func (s *step) setup(ctx context.Context) (flow.Outcome, error) {
-	s.state.Run = runState{TestCommand: s.Test}
+	s.state.Run = runState{}
 	if s.Test == "" {
 		var err error
-		if s.state.Run.TestCommand, err = detectTestCommand(ctx, s.run.ReadBase); err != nil {
+		if s.state.Run.DetectedTest, err = detectTestCommand(ctx, s.run.ReadBase); err != nil {
 			return flow.Outcome{}, err
 		}
 	}
@@ -33,11 +33,14 @@ func (s *step) setup(ctx context.Context) (flow.Outcome, error) {
 		s.state.SetUpFor = s.run.BaseCommit
 	}
 
-	summary := "tests: " + s.state.Run.TestCommand
+	summary := "tests: " + s.testCommand()
 	if why := s.whyNotTested(); why != "" {
 		summary = why
 	}
-	if s.Draft.Enabled && !s.state.Drafted {
+	if s.state.DraftedFor == s.textDigest() {
+		return next(stageWorker, summary), nil
+	}
+	if s.state.Draft = nil; s.Draft.Enabled {
 		return next(stageDraft, summary), nil
 	}
 	return next(stageWorker, summary), nil

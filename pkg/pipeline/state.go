@@ -14,8 +14,9 @@ type state struct {
 
 	// SetUpFor is the base commit on which the setup command last ran.
 	SetUpFor string `json:"setUpFor,omitempty"`
-	Drafted  bool   `json:"drafted,omitempty"`
-	Draft    *draft `json:"draft,omitempty"`
+	// DraftedFor is a digest of the text on which the Draft last ran.
+	DraftedFor string `json:"draftedFor,omitempty"`
+	Draft      *draft `json:"draft,omitempty"`
 
 	// Iteration and Failed count over the whole task.
 	Iteration int  `json:"iteration,omitempty"`
@@ -36,8 +37,10 @@ type state struct {
 
 // runState starts afresh with each run.
 type runState struct {
-	TestCommand string `json:"testCommand,omitempty"`
-	Failed      int    `json:"failed,omitempty"`
+	// DetectedTest is used where the config has no test command. One from the config
+	// is never stored: it may hold a secret, which storing would redact.
+	DetectedTest string `json:"detectedTest,omitempty"`
+	Failed       int    `json:"failed,omitempty"`
 	// Trees are those that the Worker has handed in.
 	Trees []string `json:"trees,omitempty"`
 	// Repeats counts the problems in a row that had this Fingerprint.
@@ -87,6 +90,7 @@ const (
 	problemTests     problemKind = "tests"
 	problemAgent     problemKind = "agent"
 	problemNoChanges problemKind = "no_changes"
+	problemSecret    problemKind = "secret"
 	problemSameTree  problemKind = "same_tree"
 )
 

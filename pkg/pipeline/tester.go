@@ -1,25 +1,28 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
+func (s *step) testCommand() string { return cmp.Or(s.Test, s.state.Run.DetectedTest) }
+
 // whyNotTested returns "" if the tests are a gate.
 func (s *step) whyNotTested() string {
 	switch {
 	case !s.Tester.Enabled:
 		return "not tested (the Tester is off)"
-	case s.state.Run.TestCommand == "":
+	case s.testCommand() == "":
 		return "not tested (the project has no test command)"
 	}
 	return ""
 }
 
 func (s *step) runTests(ctx context.Context, tree string) (flow.CommandResult, error) {
-	return s.run.RunCommand(ctx, flow.Command{Script: s.state.Run.TestCommand, Tree: tree, Timeout: s.Tester.Timeout, Silence: s.Tester.Silence})
+	return s.run.RunCommand(ctx, flow.Command{Script: s.testCommand(), Tree: tree, Timeout: s.Tester.Timeout, Silence: s.Tester.Silence})
 }
 
 func (s *step) test(ctx context.Context) (flow.Outcome, error) {
@@ -31,10 +34,10 @@ func (s *step) test(ctx context.Context) (flow.Outcome, error) {
 	if result.Failure == "" {
 		run.Work.TestsPassed = true
 		s.passed = append(s.passed, flow.Gate{Name: gateTests, Tree: run.Work.Tree})
-		return next(s.nextStage(), "passed: "+run.TestCommand), nil
+		return next(s.nextStage(), "passed: "+s.testCommand()), nil
 	}
 
-	failure := problem{Kind: problemTests, Headline: fmt.Sprintf("`%s` failed (%s)", run.TestCommand, result.Failure), Detail: excerpt(result.Output, maxDetailBytes)}
+	failure := problem{Kind: problemTests, Headline: fmt.Sprintf("`%s` failed (%s)", s.testCommand(), result.Failure), Detail: excerpt(result.Output, maxDetailBytes)}
 	run.Work.TestFailure = &failure
 	if !run.BaseTested {
 		return next(stageBaseline, failure.Headline), nil

@@ -42,11 +42,17 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 	}
 
 	s.state.Summary = clip(strings.TrimSpace(result.Text), maxSummaryBytes)
+	leaks, err := s.run.FindSecrets(ctx, tree)
+	if err != nil {
+		return flow.Outcome{}, err
+	}
 	cameBack := slices.Contains(run.Trees, tree)
 	run.Trees = append(run.Trees, tree)
 	switch {
 	case tree == s.run.BaseTree:
 		return s.failIteration(problem{Kind: problemNoChanges, Headline: "the Worker changed nothing", Detail: s.state.Summary, cameBack: cameBack}), nil
+	case len(leaks) > 0:
+		return s.failIteration(problem{Kind: problemSecret, Headline: "these files held a real credential, which must be taken out", Detail: lines(leaks), cameBack: cameBack}), nil
 	case cameBack:
 		return s.failIteration(problem{Kind: problemSameTree, Headline: "the Worker handed in files that had already failed", cameBack: true}), nil
 	}

@@ -9,8 +9,8 @@ import (
 
 // The labels that steer the DecisionEngine. Letter case does not matter.
 const (
-	// LabelSkip keeps OpenSwarm away from an issue.
-	LabelSkip = "swarm:skip"
+	// labelSkip keeps OpenSwarm away from an issue.
+	labelSkip = "swarm:skip"
 	// LabelStuck marks an issue that OpenSwarm has given up.
 	LabelStuck = "swarm:stuck"
 

@@ -85,8 +85,8 @@ func objectionAtSource(c *Candidate) task.Reason {
 		return because(task.ReasonInReview, "It is in review.")
 	case c.Progress == NotReady:
 		return because(task.ReasonNotReady, "It is neither in Todo nor In Progress. Move it to Todo to have it done.")
-	case c.hasLabel(LabelSkip):
-		return because(task.ReasonSkipLabel, "It has the label "+LabelSkip+". Remove the label to have it done.")
+	case c.hasLabel(labelSkip):
+		return because(task.ReasonSkipLabel, "It has the label "+labelSkip+". Remove the label to have it done.")
 	case c.hasLabel(LabelStuck):
 		return because(task.ReasonStuckLabel, "It has the label "+LabelStuck+". Remove the label to have it tried again.")
 	case c.RequiredLabel != "" && !optedIn:

@@ -30,7 +30,7 @@ func (x projectIndex) find(c *Candidate) (project *Project, unmapped string) {
 		if project := x.byPath[c.Path]; project != nil {
 			return project, ""
 		}
-		return nil, c.Path + " is not an allowed project. Add it to autonomous.allowedProjects."
+		return nil, c.Path + " is not an allowed project. Add it to autonomous.allowedProjects, and restart the daemon."
 	}
 
 	linear := fold(c.LinearProject)
