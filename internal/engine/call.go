@@ -24,12 +24,13 @@ var errOverAllowance = &agent.Failure{Kind: agent.CapReached, Message: "the call
 
 func (d *driver) callAgent(ctx context.Context, call flow.AgentCall) (agent.Result, error) {
 	call.TaskID, call.Dir, call.Log = d.task.ID, d.worktree.Dir, d.log
+	call.Prompt = d.node.engine.secrets.Hide(call.Prompt)
 	if !call.ReadOnly {
 		return d.meteredCall(ctx, call)
 	}
 	var result agent.Result
 	var callErr error
-	if err := d.worktree.Scratch(ctx, workspace.ScratchOptions{}, func() { result, callErr = d.meteredCall(ctx, call) }); err != nil {
+	if err := d.worktree.Scratch(ctx, workspace.ScratchOptions{}, func([]string) { result, callErr = d.meteredCall(ctx, call) }); err != nil {
 		return result, err
 	}
 	return result, callErr
@@ -115,7 +116,7 @@ func (m *meter) keepStored(ctx context.Context, ended <-chan struct{}) {
 		case soFar := <-m.latest:
 			if err := m.node.engine.update(ctx, func(c *change) error {
 				c.quiet = true
-				m.record.Model, m.record.Usage, m.record.EndedAt = soFar.Model, soFar.Usage, c.now
+				m.record.Model, m.record.Usage, m.record.EndedAt = c.secrets.Clean(soFar.Model), soFar.Usage, c.now
 				return c.SaveAgentCall(ctx, m.record)
 			}); err != nil {
 				m.node.opts.Logger.Error("cannot store a call's usage so far", zap.String("task", m.task.ID), zap.Error(err))
@@ -143,7 +144,7 @@ func (m *meter) end(ctx context.Context, c *change, result agent.Result, callErr
 	}
 
 	c.quiet = m.record.ReservedUSD == 0
-	m.record.Model, m.record.Usage, m.record.ReservedUSD, m.record.EndedAt = result.Model, usage, 0, c.now
+	m.record.Model, m.record.Usage, m.record.ReservedUSD, m.record.EndedAt = c.secrets.Clean(result.Model), usage, 0, c.now
 	if failed && failure.Kind == agent.MissingProgram {
 		err = c.DropAgentCall(ctx, m.record.ID)
 	} else if err = c.SaveAgentCall(ctx, m.record); err == nil && (usage.Tokens() > 0 || usage.CostUSD > 0) {
@@ -158,6 +159,8 @@ func (m *meter) end(ctx context.Context, c *change, result agent.Result, callErr
 		return callErr, nil
 	case setback.reason.Until.IsZero():
 		return setback, nil
+	case m.task.Attendant != "" && failure.Kind != agent.RateLimited:
+		return setback, nil // a `run` has its own environment, so this says nothing of the daemon's
 	}
 	c.quiet = false
 	return setback, c.noteProblem(ctx, m.record.Adapter, setback.reason)

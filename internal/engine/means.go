@@ -3,7 +3,9 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/workspace"
@@ -15,9 +17,13 @@ const maxCommandOutput = 1 << 20
 func (d *driver) means() flow.Means {
 	return flow.Means{
 		CallAgent: d.callAgent, RunCommand: d.runCommand, Publish: d.publish,
-		Snapshot: d.worktree.Snapshot, Restore: d.worktree.Restore, Diff: d.diff,
+		Snapshot: d.worktree.Snapshot, Restore: d.worktree.Restore, Diff: d.diff, FindSecrets: d.findSecrets,
 		ReadBase: d.worktree.Root(d.task.Progress.BaseTree).Read,
 	}
+}
+
+func (d *driver) findSecrets(ctx context.Context, tree string) ([]string, error) {
+	return d.worktree.Introduced(ctx, d.node.engine.secrets.Values(), d.task.Progress.BaseTree, tree)
 }
 
 func (d *driver) diff(ctx context.Context, from, to string) (flow.Diff, error) {
@@ -30,13 +36,16 @@ func (d *driver) runCommand(ctx context.Context, cmd flow.Command) (flow.Command
 	captured := proc.NewCapture(maxCommandOutput)
 	output := io.MultiWriter(captured, d.log)
 	var runErr error
-	err := d.worktree.Scratch(ctx, workspace.ScratchOptions{Tree: cmd.Tree, KeepNewFiles: cmd.KeepNewFiles}, func() {
+	err := d.worktree.Scratch(ctx, workspace.ScratchOptions{Tree: cmd.Tree, KeepNewFiles: cmd.KeepNewFiles}, func(hidden []string) {
 		d.log.printf("$ %s\n", d.node.engine.secrets.Clean(cmd.Script))
 		runErr = d.node.runner.Run(ctx, proc.Spec{
-			// With -e, a failure on any line of a script counts. CI keeps test runners from watching for ever.
+			// With -e, a script stops at a line that fails. CI keeps test runners from watching for ever.
 			Argv: []string{"sh", "-ec", cmd.Script}, Dir: d.worktree.Dir, Env: append(d.node.config().Env.ForChild(), "CI=true"),
 			Stdout: output, Stderr: output, Timeout: cmd.Timeout, Silence: cmd.Silence,
 		})
+		if runErr != nil && len(hidden) > 0 {
+			_, _ = fmt.Fprintf(output, "\nOpenSwarm ran this without these files, which git ignores and so would not publish: %.300s\n", strings.Join(hidden, ", "))
+		}
 	})
 	result := flow.CommandResult{Output: captured.String()}
 	_, exited := errors.AsType[*proc.ExitError](runErr)
