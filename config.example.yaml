@@ -25,6 +25,10 @@
 # github:
 #   token: ${GITHUB_TOKEN}
 
+# Further places for reports.
+# notifications:
+#   slackWebhookUrl: ${SLACK_WEBHOOK_URL}
+
 autonomous:
   # allowedProjects: [~/dev/my-project]     # repositories, or folders of them
   enabled: true
@@ -37,6 +41,9 @@ autonomous:
   rateLimit: {window: 5h, maxTasks: 10, maxTasksPerProject: 6}
   backoff: {initial: 10m, max: 2h}
   turbo: {heartbeat: 5m, dailyCap: 20, duration: 4h}
+  budget: {perTaskUsd: 10, perTaskTokens: 20000000, dailyUsd: 50}
+  # timeWindow: {start: "22:00", end: "06:00", days: [mon-fri], timezone: Europe/Berlin}
+  digest: {enabled: false, schedule: "0 8 * * *"}
   defaultRoles:
     draft: {enabled: true}
     # worker: {model: sonnet, escalateModel: opus, escalateAfterIteration: 3}

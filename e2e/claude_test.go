@@ -5,9 +5,11 @@ package e2e_test
 import (
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
+	"github.com/openswarm/openswarm/pkg/task"
 )
 
 func TestFromLinearIssueToPullRequestWithRealClaudeCode(t *testing.T) {
@@ -26,10 +28,7 @@ func TestFromLinearIssueToPullRequestWithRealClaudeCode(t *testing.T) {
 		return fakemodel.Text("Changed the answer to 42.")
 	})
 	w := newWorld(t).withAllServices()
-	w.env = append(w.env, "PATH="+os.Getenv("PATH"), "ANTHROPIC_BASE_URL="+model.URL, "ANTHROPIC_API_KEY="+fakemodel.APIKey,
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
-	w.set("adapter", "")
-	w.set("worker", "{model: sonnet}")
+	w.withRealClaude(model)
 	w.script(script{tests: wants42})
 
 	pr := doTheMainJob(w)
@@ -44,4 +43,56 @@ func TestFromLinearIssueToPullRequestWithRealClaudeCode(t *testing.T) {
 	}
 	w.contains(told.String(), "It is one too low.", "Approach: Add one.", "-41\n+42", "OPENSWARM_PROCESS=")
 	w.lacks(told.String(), w.linear.APIKey, w.discord.Token, w.github.Token)
+}
+
+func (w *world) withRealClaude(model *fakemodel.Server) {
+	w.env = append(w.env, "PATH="+os.Getenv("PATH"), "ANTHROPIC_BASE_URL="+model.URL, "ANTHROPIC_API_KEY="+fakemodel.APIKey,
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+	w.set("adapter", "")
+	w.set("worker", "{model: sonnet}")
+}
+
+func TestEachBudgetStopsFourRealClaudeCodesThatLoopOverARestart(t *testing.T) {
+	fakemodel.RequireIsolation(t)
+	// Claude Code prices each of the fake's replies at $0.0004, so each budget comes
+	// to 24 requests in all. Each of the four may overshoot it by one.
+	for budget, code := range map[string]task.ReasonCode{
+		"perTaskUsd: 0.0024": task.ReasonTaskBudget, "perTaskTokens: 720": task.ReasonTaskBudget, "dailyUsd: 0.0096": task.ReasonDailyBudget,
+	} {
+		t.Run(budget, func(t *testing.T) {
+			w := newWorld(t)
+			model := fakemodel.New(t, func(req fakemodel.Request) fakemodel.Reply {
+				if len(req.ToolResults) == 1 {
+					return fakemodel.Bash("sh " + w.dir.Dir + "/pause.sh")
+				}
+				return fakemodel.Bash("date >>notes.txt")
+			})
+			w.withRealClaude(model)
+			w.dir.Write(files{"pause.sh": shellHelpers + "[ -e ~/restarted ] || hold midway"})
+			w.set("draft", "{enabled: false}")
+			w.auto("autoApprove: true, budget: {" + budget + "}")
+			var ids []string
+			for range 4 {
+				ids = append(ids, w.cli("task", "add", "Never finish"))
+			}
+			daemon := w.start()
+			for range ids {
+				w.held("midway")
+			}
+			w.waitFor("the usage to be stored", func() bool {
+				return w.cost().Total.Tokens() == 8*(fakemodel.InputTokens+fakemodel.OutputTokens)
+			})
+			daemon.signal(syscall.SIGKILL)
+
+			w.dir.Write(files{"restarted": ""})
+			w.start()
+			for _, id := range ids {
+				w.await(id, map[bool]task.Status{true: task.NeedsInput, false: task.Queued}[code == task.ReasonTaskBudget], code)
+			}
+			if requests := len(model.Requests()); requests <= 8 || requests > 24+4 {
+				t.Errorf("the model got %d requests", requests)
+			}
+			t.Logf("%d requests; %s", len(model.Requests()), w.cost().Total)
+		})
+	}
 }

@@ -128,7 +128,7 @@ func TestBadUsageExits2(t *testing.T) {
 		{"unknown flag", "tasks", "--jsn"},
 		{"accepts 1 arg", "show"},
 		{"subcommand is missing", "task"},
-		{"unknown command", "auto", "pause"},
+		{"unknown command", "auto", "halt"},
 		{"invalid argument", "auto", "approve", "maybe"},
 		{"needs quotes", "run", "fix", "it"},
 		{"goes after `--`", "run", "-rf"},

@@ -23,14 +23,7 @@ func showing[Part fmt.Stringer](s *session, part func(control.Status) Part, use,
 		Use: use, Short: short, Args: cobra.NoArgs,
 		RunE: s.onTasks(func(ctx context.Context, service *control.Service, args []string) error {
 			status, err := set(ctx, service, args)
-			switch {
-			case err != nil:
-				return err
-			case s.jsonFlag:
-				return printJSON(s.out, part(status))
-			}
-			s.out.printf("%s\n", part(status))
-			return nil
+			return printView(s, part(status), err)
 		}),
 	}
 }
@@ -63,8 +56,18 @@ func (s *session) autoCommand() *cobra.Command {
 		})
 	approve.Args, approve.ValidArgs = cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs), []string{"on", "off"}
 
+	pausing := func(use, short string, set func(*control.Service, context.Context, string) (control.Status, error)) *cobra.Command {
+		pause := command(use, short, func(ctx context.Context, service *control.Service, args []string) (control.Status, error) {
+			return set(service, ctx, append(args, "")[0])
+		})
+		pause.Args = cobra.MaximumNArgs(1)
+		return pause
+	}
+
 	auto := command("auto", "Start, stop or show autonomous mode", readStatus)
 	auto.AddCommand(start, approve, command("status", "Show autonomous mode", readStatus),
+		pausing("pause [PROJECT]", "Hold every new start, or those of one project", (*control.Service).PauseAuto),
+		pausing("resume [PROJECT]", "Lift every pause, or that of one project", (*control.Service).ResumeAuto),
 		command("stop", "Stop heartbeats, and hold the tasks that have not begun",
 			func(ctx context.Context, service *control.Service, _ []string) (control.Status, error) {
 				return service.StopAuto(ctx)

@@ -55,8 +55,8 @@ func Main(args []string) int {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Get work done:", []*cobra.Command{s.demoCommand(), s.runCommand(), s.taskCommand()}},
-		{"The daemon:", []*cobra.Command{s.validateCommand(), s.startCommand(), s.stopCommand(), s.statusCommand(), s.autoCommand(), s.turboCommand()}},
+		{"Get work done:", []*cobra.Command{s.demoCommand(), s.runCommand(), s.taskCommand(), s.scheduleCommand()}},
+		{"The daemon:", []*cobra.Command{s.validateCommand(), s.startCommand(), s.stopCommand(), s.statusCommand(), s.autoCommand(), s.turboCommand(), s.limitsCommand(), s.costCommand()}},
 		{"Look at tasks:", []*cobra.Command{s.tasksCommand(), s.showCommand(), s.logsCommand(), s.diffCommand(), s.whyCommand()}},
 		{"Act on tasks:", s.orderCommands()},
 	} {
@@ -105,9 +105,9 @@ func (s *session) execute(root *cobra.Command, args []string) int {
 }
 
 // untilSignalled is for the commands that have agents to stop. The rest can die at any moment.
-func untilSignalled(ctx context.Context) (context.Context, context.CancelFunc) {
+func untilSignalled(ctx context.Context, stopOnHangUp bool) (context.Context, context.CancelFunc) {
 	signals := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+	if stopOnHangUp && !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)
 	}
 	// A reader that goes away, as `head` does, is no reason to abandon the work.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"syscall"
 	"time"
@@ -40,13 +41,15 @@ func (s *session) startCommand() *cobra.Command {
 }
 
 func (s *session) serve(ctx context.Context) error {
-	ctx, stop := untilSignalled(ctx)
+	ctx, stop := untilSignalled(ctx, false)
 	defer stop()
+	reload := make(chan os.Signal, 1)
+	signal.Notify(reload, syscall.SIGHUP)
 	location, cfg, err := s.loadConfig()
 	if err != nil {
 		return err
 	}
-	err = daemon.Serve(ctx, daemon.Options{Location: location, Config: cfg, Out: s.out, Err: s.err})
+	err = daemon.Serve(ctx, daemon.Options{Location: location, Config: cfg, Out: s.out, Err: s.err, Reload: reload})
 	if ctx.Err() != nil && (errors.Is(err, context.Cause(ctx)) || errors.Is(err, context.Canceled)) {
 		return nil // it was told to stop while it was starting
 	}

@@ -10,7 +10,7 @@ func (s *session) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "demo", Short: "Watch a bug get fixed, with no account or agent", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, stop := untilSignalled(cmd.Context())
+			ctx, stop := untilSignalled(cmd.Context(), true)
 			defer stop()
 			s.out.paint(bold, "OpenSwarm demo\n\n")
 			s.out.printf("%s\n", demo.Introduction)

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/openswarm/openswarm/internal/daemon"
 	"github.com/openswarm/openswarm/pkg/task"
 )
+
+const projectPathHelp = "the repository's `directory` (default: the current one, or else the only project)"
 
 func (s *session) taskCommand() *cobra.Command {
 	var body, path string
@@ -26,14 +29,12 @@ func (s *session) taskCommand() *cobra.Command {
 		},
 	}
 	add.Flags().StringVar(&body, "body", "", "the task's description, or - to read the `text` from standard input")
-	add.Flags().StringVar(&path, "path", "", "the repository's `directory` (default: the current one, or else the only project)")
+	add.Flags().StringVar(&path, "path", "", projectPathHelp)
 	return group("task", "Add to the built-in backlog", s.reports(add))
 }
 
-func (s *session) add(ctx context.Context, text task.Text, path string) error {
-	if err := control.CheckText(text); err != nil {
-		return err
-	}
+// onProject acts on the repository that a --path flag means. Unlike [session.onTasks], it needs the config.
+func (s *session) onProject(ctx context.Context, path string, act func(service *control.Service, repository string) error) error {
 	location, cfg, err := s.loadConfig()
 	if err != nil {
 		return err
@@ -45,8 +46,15 @@ func (s *session) add(ctx context.Context, text task.Text, path string) error {
 	if err != nil {
 		return err
 	}
-	return withApp(ctx, location, cfg, func(app *daemon.App) error {
-		added, err := app.Control.Add(ctx, text, repository)
+	return withApp(ctx, location, cfg, func(app *daemon.App) error { return act(app.Control, repository) })
+}
+
+func (s *session) add(ctx context.Context, text task.Text, path string) error {
+	if err := control.CheckText(text); err != nil {
+		return err
+	}
+	return s.onProject(ctx, path, func(service *control.Service, repository string) error {
+		added, err := service.Add(ctx, text, repository)
 		switch {
 		case err != nil:
 			return err
@@ -75,22 +83,52 @@ func (s *session) orderCommands() []*cobra.Command {
 		})
 	}
 	return []*cobra.Command{
-		command("approve [ID]", "Let a task start; without an id, the only one that waits", cobra.MaximumNArgs(1), (*control.Service).Approve),
+		s.reports(&cobra.Command{
+			Use: "approve [ID|all]", Short: "Let a task start; without an id, the only one that waits", Args: cobra.MaximumNArgs(1), RunE: s.onTasks(s.approve),
+		}),
 		command("reject [ID]", "Give a task up before it runs", cobra.MaximumNArgs(1), (*control.Service).Reject),
 		command("cancel ID", "Give a task up and stop its agents", cobra.ExactArgs(1), (*control.Service).Cancel),
 		command("retry ID", "Start a task that was given up again, from its kept work", cobra.ExactArgs(1), (*control.Service).Retry),
-		s.reports(&cobra.Command{
-			Use: `resume ID ["ANSWER"]`, Short: "Let a task that needs input go on", Args: cobra.RangeArgs(1, 2),
-			RunE: s.onTasks(func(ctx context.Context, service *control.Service, args []string) error {
-				answer, err := readText(append(args, "")[1])
-				if err != nil {
-					return err
-				}
-				t, err := service.Resume(ctx, args[0], answer, person())
-				return s.printOrdered(ctx, service, t, err)
-			}),
-		}),
+		s.tellingCommand(`resume ID ["ANSWER"]`, "Let a task that needs input go on", cobra.RangeArgs(1, 2), (*control.Service).Resume),
+		s.tellingCommand(`steer ID "TEXT"`, "Tell a task's Worker and Reviewer something more", cobra.ExactArgs(2), (*control.Service).Steer),
 	}
+}
+
+// tellingCommand is for an order that comes with text.
+func (s *session) tellingCommand(use, short string, args cobra.PositionalArgs,
+	give func(service *control.Service, ctx context.Context, id, text, by string) (task.Task, error),
+) *cobra.Command {
+	return s.reports(&cobra.Command{
+		Use: use, Short: short, Args: args,
+		RunE: s.onTasks(func(ctx context.Context, service *control.Service, args []string) error {
+			text, err := readText(append(args, "")[1])
+			if err != nil {
+				return err
+			}
+			t, err := give(service, ctx, args[0], text, person())
+			return s.printOrdered(ctx, service, t, err)
+		}),
+	})
+}
+
+func (s *session) approve(ctx context.Context, service *control.Service, args []string) error {
+	if id := append(args, "")[0]; !strings.EqualFold(id, "all") {
+		t, err := service.Approve(ctx, id, person())
+		return s.printOrdered(ctx, service, t, err)
+	}
+	approved, err := service.ApproveAll(ctx, person())
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.warnWithoutDaemon(ctx, service, "the work"), s.printTasks(approved))
+}
+
+func (s *session) warnWithoutDaemon(ctx context.Context, service *control.Service, what string) error {
+	status, err := service.Status(ctx)
+	if err == nil && !status.Daemon.Running {
+		s.warn("no daemon is running; " + what + " waits for `openswarm start`")
+	}
+	return err
 }
 
 // printOrdered reports on an order.
@@ -101,9 +139,9 @@ func (s *session) printOrdered(ctx context.Context, service *control.Service, t 
 	if orderErr != nil {
 		return orderErr
 	}
-	status, err := service.Status(ctx)
-	if err == nil && t.Status == task.Queued && !status.Daemon.Running {
-		s.warn("no daemon is running; the task waits for `openswarm start`")
+	var err error
+	if t.Status == task.Queued {
+		err = s.warnWithoutDaemon(ctx, service, "the task")
 	}
 	if s.jsonFlag {
 		return errors.Join(err, printJSON(s.out, t))

@@ -36,7 +36,7 @@ func (s *session) runCommand() *cobra.Command {
 }
 
 func (s *session) run(ctx context.Context, order daemon.Order) error {
-	ctx, stop := untilSignalled(ctx)
+	ctx, stop := untilSignalled(ctx, true)
 	defer stop()
 	location, cfg, err := s.loadConfig()
 	if err != nil {

@@ -24,7 +24,7 @@ const (
 var (
 	// dashedText starts like a flag, but has a space where no flag's name can.
 	dashedText     = regexp.MustCompile(`^-[^=]*\s`)
-	flagsWithValue = []string{"--body", "--path", "--config", "--adapter", "--model"}
+	flagsWithValue = []string{"--body", "--path", "--config", "--adapter", "--model", "--timezone"}
 )
 
 // protectText keeps a title such as "-v is ignored" from being read as flags.

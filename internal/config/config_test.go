@@ -110,6 +110,17 @@ func TestProblemsNameTheirCause(t *testing.T) {
 		"autonomous: {rateLimit: {window: 5}}":                                 "want a duration",
 		"autonomous: {backoff: {max: -1h}}":                                    "want a duration",
 		"autonomous: {enabled: maybe}":                                         "want true or false",
+		"autonomous: {budget: {dailyUsd: 0}}":                                  "want dollars above 0",
+		"autonomous: {budget: {dailyUsd: $50}}":                                "want dollars above 0",
+		"autonomous: {budget: {dailyUsd: .nan}}":                               "want dollars above 0",
+		"pricing: {big: {input: 3}}":                                           "pricing.big: set both input and output",
+		"pricing: {big: {input: -3, output: 1}}":                               "want a number",
+		"autonomous: {timeWindow: {start: 22:00}}":                             "set both start and end",
+		"autonomous: {timeWindow: {start: 10pm, end: 6am}}":                    "want a time such as 22:00",
+		"autonomous: {timeWindow: {days: [funday]}}":                           "want days such as",
+		"autonomous: {timeWindow: {days: mon, timezone: Mars}}":                "is not a time zone",
+		"autonomous: {digest: {schedule: daily}}":                              "not a usable cron expression",
+		"notifications: {webhookUrl: 'http://example.com'}":                    "loopback only",
 		"autonomous: on":                                                       "want a block",
 		"adapter: [claude]":                                                    "want text",
 		"adapter: a\nadapter: b":                                               "already defined",
@@ -171,9 +182,9 @@ web: {listen: "127.0.0.1:3847", token: ""}
 github: {repos: [o/r]}
 database: {url: ""}
 tester: {model: haiku}
-autonomous: {budget: {perTaskUsd: 10, dailyUsd: 50, perTaskTokens: 20000000}, defaultRoles: {planner: {model: opus}}}`)
+autonomous: {defaultRoles: {planner: {model: opus}}}`)
 	warnings := strings.Join(cfg.Warnings, "\n")
-	for _, key := range []string{"decomposition", "prProcessor", "sandbox", "web", "budget", "planner", "repos", "tester.model"} {
+	for _, key := range []string{"decomposition", "prProcessor", "sandbox", "web", "planner", "repos", "tester.model"} {
 		if !strings.Contains(warnings, key+": has no effect") {
 			t.Errorf("no warning about %s in:\n%s", key, warnings)
 		}
@@ -195,6 +206,7 @@ autonomous:
   workerTimeoutMs: 1000
   reviewerTimeoutMs: 0
   draftModel: small
+  budget: {perIssueUsd: 2, perProjectDailyUsd: 7}
   guards: {qualityGate: true}
   defaultRoles: {worker: {maxTurns: 9}}`)
 	projects := cfg.AllowedProjects()
@@ -204,6 +216,9 @@ autonomous:
 	limits, cast := cfg.Limits(projects[0]), cfg.Cast(projects[0], config.Choice{})
 	if limits.MaxTasksPerProject != 2 || limits.MaxConcurrentPerProject != 3 || cast.Worker.Timeout != time.Second || cast.Reviewer.Timeout == 0 || cast.Draft.Model != "small" {
 		t.Errorf("got %+v and %+v", limits, cast)
+	}
+	if budget := projects[0].Budget; budget.PerTaskUSD != 2 || budget.DailyUSD != 7 {
+		t.Errorf("got the budget %+v", budget)
 	}
 	if len(cfg.Warnings) != 1 || !strings.HasSuffix(cfg.Warnings[0], "language, autonomous.guards, autonomous.defaultRoles.worker.maxTurns") {
 		t.Errorf("got the warnings %q, want one", cfg.Warnings)

@@ -27,9 +27,10 @@ type App struct {
 	Engine  *engine.Engine
 
 	location config.Location
-	config   *config.Config
-	secrets  *redact.Secrets
-	store    *store.Store
+	// config is as at start-up. After a reload, it still holds for all that needs a restart.
+	config  *config.Config
+	secrets *redact.Secrets
+	store   *store.Store
 }
 
 // Open opens the data directory at location. The caller must close it.

@@ -16,6 +16,7 @@ import (
 	"github.com/openswarm/openswarm/internal/presence"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/tracker"
+	"github.com/openswarm/openswarm/internal/webhook"
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -26,6 +27,8 @@ type Options struct {
 	Config   *config.Config
 	// Out takes the log, and Err its errors.
 	Out, Err io.Writer
+	// Reload has the config read again.
+	Reload <-chan os.Signal
 	// Ready, if set, is called once the daemon has started.
 	Ready func(*App)
 }
@@ -54,7 +57,7 @@ func Serve(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.node.Leave()) }()
-	return d.run(ctx, func() error {
+	return d.run(ctx, opts.Reload, func() error {
 		if opts.Ready != nil {
 			opts.Ready(app)
 		}
@@ -91,7 +94,7 @@ func (d *daemon) assemble() error {
 	return err
 }
 
-func (d *daemon) run(ctx context.Context, ready func() error) error {
+func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() error) error {
 	for _, warning := range Warnings(d.config) {
 		d.logger.Warn(warning)
 	}
@@ -117,6 +120,13 @@ func (d *daemon) run(ctx context.Context, ready func() error) error {
 		parts.Go(func() { d.bot.Run(ctx) })
 		parts.Go(func() { d.node.Deliver(ctx, store.Discord, d.bot.Deliver) })
 	}
+	if address := d.config.Notifications.SlackWebhookURL; address != "" {
+		parts.Go(func() { d.node.Deliver(ctx, store.Slack, webhook.Slack(address)) })
+	}
+	if address := d.config.Notifications.WebhookURL; address != "" {
+		parts.Go(func() { d.node.Deliver(ctx, store.Webhook, webhook.Generic(address)) })
+	}
+	parts.Go(func() { d.reloadOn(ctx, reload) })
 	err = d.node.Run(ctx)
 	stop()
 	parts.Wait()
@@ -132,6 +142,12 @@ func (d *daemon) forgetUnusedServices(ctx context.Context) error {
 	}
 	if d.bot == nil {
 		unused = append(unused, string(store.Discord), store.DiscordGateway)
+	}
+	if d.config.Notifications.SlackWebhookURL == "" {
+		unused = append(unused, string(store.Slack))
+	}
+	if d.config.Notifications.WebhookURL == "" {
+		unused = append(unused, string(store.Webhook))
 	}
 	var err error
 	for _, subject := range unused {

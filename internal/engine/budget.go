@@ -13,8 +13,12 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// warnAt is the share of a budget at which people are told, once.
-const warnAt = 0.8
+const (
+	// warnAt is the share of a budget at which people are told, once.
+	warnAt = 0.8
+	// rounding is what floating point can leave of a budget that is really spent.
+	rounding = 1e-9
+)
 
 // dailyBudget is the overall daily budget, or a project's.
 type dailyBudget struct {
@@ -22,6 +26,8 @@ type dailyBudget struct {
 	// name is also the subject of its condition, and path is empty for the overall one.
 	name, path string
 }
+
+func (b dailyBudget) low() bool { return b.SpentUSD+rounding >= warnAt*b.LimitUSD }
 
 // dailyBudgets returns those that hold a project's work, the overall one first.
 func dailyBudgets(c *change, cfg *config.Config, project config.Project, spends []ratelimit.Spend) []dailyBudget {
@@ -58,7 +64,6 @@ func (c *change) grantBudget(ctx context.Context, t *store.Task) error {
 
 // usedShare is how much of a task's budget is used, by whichever measure says more.
 func usedShare(used agent.Usage, budget config.Budget) float64 {
-	const rounding = 1e-9
 	return max(used.CostUSD/float64(budget.PerTaskUSD), float64(used.Tokens())/float64(budget.PerTaskTokens)) + rounding
 }
 
@@ -143,7 +148,7 @@ func (c *change) watchDailyBudgets(ctx context.Context, budgets []dailyBudget) e
 		case budget.Spent():
 			err = c.noteProblem(ctx, budget.name, because(task.ReasonDailyBudget,
 				"Spend has reached %s ($%g). Work waits while it is spent; `limits` says until when.", budget.name, budget.LimitUSD))
-		case budget.SpentUSD >= warnAt*budget.LimitUSD && known.Code == "":
+		case budget.low() && known.Code == "":
 			err = c.noteProblem(ctx, budget.name, because(task.ReasonBudgetLow, "Spend has reached 80%% of %s ($%g).", budget.name, budget.LimitUSD))
 		}
 		if err != nil {

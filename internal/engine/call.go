@@ -104,7 +104,7 @@ func (m *meter) observe(soFar agent.Result) bool {
 	}
 	m.latest <- soFar
 	// An assumed price errs high, and the runtime holds itself to the cap at the true one.
-	return soFar.Usage.Tokens() >= m.allowed.tokens || (!soFar.Usage.CostEstimated && soFar.Usage.CostUSD >= m.allowed.usd)
+	return soFar.Usage.Tokens() >= m.allowed.tokens || (!soFar.Usage.CostEstimated && soFar.Usage.CostUSD+rounding >= m.allowed.usd)
 }
 
 // keepStored writes the usage as it comes, so that a crash cannot hide it.

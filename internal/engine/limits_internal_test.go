@@ -53,13 +53,21 @@ type simulation struct {
 	starts     []ratelimit.Start
 }
 
-func must(t *rapid.T, err error) {
+// tester is a [*testing.T] or a [*rapid.T].
+type tester interface {
+	Context() context.Context
+	Helper()
+	Fatal(args ...any)
+}
+
+func must(t tester, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func (s *simulation) start(t *rapid.T) {
+func (s *simulation) start(t tester) {
 	var err error
 	s.db, err = store.Open(t.Context(), s.home, store.Options{})
 	must(t, err)
@@ -73,7 +81,7 @@ func (s *simulation) start(t *rapid.T) {
 }
 
 // die ends the node without letting it put anything in order.
-func (s *simulation) die(t *rapid.T) {
+func (s *simulation) die(t tester) {
 	must(t, s.node.Leave())
 	must(t, s.db.Close())
 }

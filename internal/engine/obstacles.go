@@ -70,7 +70,7 @@ func (a *admission) forgetLiftedBudgets(ctx context.Context) error {
 	var low []string
 	for _, project := range append(cfg.AllowedProjects(), config.Project{}) {
 		for _, budget := range dailyBudgets(a.change, cfg, project, spends) {
-			if budget.SpentUSD >= warnAt*budget.LimitUSD {
+			if budget.low() {
 				low = append(low, budget.name)
 			}
 		}

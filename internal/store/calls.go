@@ -29,7 +29,8 @@ func agentCallColumns(c *AgentCall) []any {
 	u := &c.Usage
 	return []any{
 		&c.ID, &c.TaskID, &c.Role, &c.Adapter, &c.Model, &u.InputTokens, &u.CachedTokens, &u.OutputTokens,
-		&u.CostUSD, &u.CostKnown, &u.CostEstimated, &c.ReservedUSD, millis{&c.EndedAt},
+		&u.CostUSD, &u.CostKnown, &u.CostEstimated, &c.ReservedUSD,
+		millis{&c.EndedAt},
 	}
 }
 

@@ -71,7 +71,7 @@ func TestResultAndProgress(t *testing.T) {
 			`"claude-opus-9":{"inputTokens":1,"cacheReadInputTokens":10,"cacheCreationInputTokens":100,"outputTokens":2},"claude-haiku-9":{"inputTokens":1000,"outputTokens":20}}}`)
 	got := c.mustRun(agent.Request{})
 
-	usage := agent.Usage{InputTokens: 1111, OutputTokens: 22, CostUSD: 1.5, CostKnown: true}
+	usage := agent.Usage{InputTokens: 1111, CachedTokens: 10, OutputTokens: 22, CostUSD: 1.5, CostKnown: true}
 	if got.Text != "Fixed the rate limit." || string(got.Structured) != `{"ok":true}` || got.Model != "claude-opus-9" || got.Usage != usage {
 		t.Errorf("got %+v", got)
 	}
@@ -134,12 +134,13 @@ func TestCancelledCallReportsItsTokens(t *testing.T) {
 	message := func(id, text string) string {
 		return `{"type":"assistant","message":{"id":"` + id + `","usage":{"input_tokens":5,"cache_read_input_tokens":95,"output_tokens":3},"content":[{"type":"text","text":"` + text + `"}]}}`
 	}
-	c := newFakeClaude(t, "exec sleep 600", initLine, message("m1", "a"), message("m1", "b"), message("m2", "last"))
+	c := newFakeClaude(t, "exec sleep 600", initLine, message("m1", "a"), message("m1", "b"),
+		`{"type":"stream_event","event":{"type":"message_delta","usage":{"output_tokens":40}}}`, message("m2", "last"))
 	shutdown := errors.New("shutdown")
 	ctx, cancel := context.WithCancelCause(t.Context())
 	defer cancel(nil)
 	got, err := c.run(ctx, agent.Request{Log: cancellingLog{"last", func() { cancel(shutdown) }}})
-	if !errors.Is(err, shutdown) || got.Usage != (agent.Usage{InputTokens: 200, OutputTokens: 6}) || got.Model != "claude-sonnet-9" {
+	if !errors.Is(err, shutdown) || got.Usage != (agent.Usage{InputTokens: 200, CachedTokens: 190, OutputTokens: 40}) || got.Model != "claude-sonnet-9" {
 		t.Errorf("got %+v and %v, want two messages' tokens at an unknown cost, and the cause", got, err)
 	}
 }

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/openswarm/openswarm/internal/control"
+)
+
+// printView prints something that words itself.
+func printView[View fmt.Stringer](s *session, view View, err error) error {
+	switch {
+	case err != nil:
+		return err
+	case s.jsonFlag:
+		return printJSON(s.out, view)
+	}
+	s.out.printf("%s\n", view)
+	return nil
+}
+
+func (s *session) costCommand() *cobra.Command {
+	var since, by string
+	command := &cobra.Command{
+		Use: "cost", Short: "Show what agents have cost", Args: cobra.NoArgs,
+		RunE: s.onTasks(func(ctx context.Context, service *control.Service, _ []string) error {
+			cost, err := service.Cost(ctx, since, by)
+			return printView(s, cost, err)
+		}),
+	}
+	command.Flags().StringVar(&since, "since", "7d", "the `period`, such as 12h or 30d, or its first day")
+	command.Flags().StringVar(&by, "by", "task", "the `grouping`: task, stage, model, project or day")
+	return s.reports(command)
+}
+
+func (s *session) limitsCommand() *cobra.Command {
+	return s.reports(&cobra.Command{
+		Use: "limits", Short: "Show each limit, its use and when it next frees", Args: cobra.NoArgs,
+		RunE: s.onTasks(func(ctx context.Context, service *control.Service, _ []string) error {
+			limits, err := service.Limits(ctx)
+			return printView(s, limits, err)
+		}),
+	})
+}
