@@ -1,10 +1,11 @@
-// Package bot is OpenSwarm's face on Discord: it turns commands into calls to
-// the control service, and events into reports.
+// Package bot is OpenSwarm's face on Discord: it turns commands, clicks and replies
+// into calls to the control service, and events into reports and status messages.
 package bot
 
 import (
 	"context"
-	"errors"
+	"sync"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -22,6 +23,7 @@ type Options struct {
 	Config  config.Discord
 	Control *control.Service
 	Engine  *engine.Engine
+	Store   *store.Store
 	Secrets *redact.Secrets
 	Logger  *zap.Logger
 }
@@ -33,6 +35,12 @@ type Bot struct {
 	engine  *engine.Engine
 	secrets *redact.Secrets
 	logger  *zap.Logger
+	store   *store.Store
+
+	channelID    string
+	editInterval time.Duration
+	// stirred holds a token while a card may be out of date.
+	stirred chan struct{}
 }
 
 // New returns a bot. It does not contact Discord.
@@ -44,18 +52,40 @@ func New(opts Options) (*Bot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Bot{client: client, control: opts.Control, engine: opts.Engine, secrets: opts.Secrets, logger: opts.Logger}, nil
+	return &Bot{
+		client: client, control: opts.Control, engine: opts.Engine, secrets: opts.Secrets, logger: opts.Logger, store: opts.Store,
+		channelID: opts.Config.ChannelID, editInterval: editInterval, stirred: make(chan struct{}, 1),
+	}, nil
 }
 
-// Run holds the gateway and takes commands. It returns only when ctx ends, even
+// Run takes commands and keeps the cards current. It returns only when ctx ends, even
 // if Discord refuses the bot: that is reported, and the daemon carries on.
 func (b *Bot) Run(ctx context.Context) {
-	handlers := discord.Handlers{Commands: map[string]discord.Handler{}, Unknown: b.unknown, Health: b.noteHealth}
+	var parts sync.WaitGroup
+	defer parts.Wait()
+	parts.Go(func() { b.followEvents(ctx) })
+	parts.Go(func() { b.keepCardsCurrent(ctx) })
+
+	bookmark, err := b.store.Bookmark(ctx, b.channelID)
+	if err != nil && ctx.Err() == nil {
+		b.logger.Error("cannot tell which Discord commands were missed, so none is caught up on", zap.Error(err))
+	}
+	handlers := discord.Handlers{
+		Commands: map[string]discord.Handler{}, Unknown: b.unknown, Health: b.noteHealth,
+		Click: b.replying(b.click), Reply: b.replying(b.threadReply), IsThread: b.isThread, ActiveThreads: b.activeThreads,
+		Bookmark: bookmark, SaveBookmark: b.saveBookmark,
+	}
 	for _, cmd := range commands() {
-		handlers.Commands[cmd.name()] = b.handle
+		slash := cmd.slash()
+		handlers.Slash = append(handlers.Slash, slash)
+		handlers.Commands[firstWord(cmd.words)] = b.replying(b.dispatch)
+		handlers.Commands[firstWord(slash.Name)] = b.replying(b.dispatch)
 	}
 	_ = b.client.Listen(ctx, handlers) // noteHealth has heard of it
-	<-ctx.Done()
+}
+
+func (b *Bot) saveBookmark(ctx context.Context, bookmark int64) error {
+	return b.store.Update(ctx, func(tx *store.Tx) error { return tx.SaveBookmark(ctx, b.channelID, bookmark) })
 }
 
 func (b *Bot) noteHealth(ctx context.Context, problem *discord.Error) {
@@ -76,30 +106,4 @@ func (b *Bot) noteHealth(ctx context.Context, problem *discord.Error) {
 	if err != nil && ctx.Err() == nil {
 		b.logger.Error("cannot record the state of Discord's gateway", zap.Error(err))
 	}
-}
-
-// Deliver is the [engine.Courier] for Discord. It works whether or not the gateway is up.
-func (b *Bot) Deliver(ctx context.Context, delivery engine.Delivery) error {
-	report, err := b.report(ctx, delivery)
-	if err != nil {
-		return err
-	}
-	once := discord.Once{Key: delivery.UUID}
-	if delivery.Tries > 1 {
-		once.FirstTry = delivery.FirstTriedAt
-	}
-	err = b.client.Send(ctx, b.clean(report), once)
-	failure, ok := errors.AsType[*discord.Error](err)
-	if !ok {
-		return err
-	}
-	reason := task.Reason{Code: task.ReasonOutage, Text: failure.Message, Until: failure.RetryAt}
-	switch failure.Kind {
-	case discord.Misconfigured:
-		reason.Code = task.ReasonCredentials
-	case discord.RateLimited:
-		reason.Code = task.ReasonRateLimited
-	case discord.Outage, discord.Refused:
-	}
-	return &engine.DeliveryError{Reason: reason, Final: failure.Kind == discord.Refused}
 }

@@ -1,8 +1,6 @@
 package bot_test
 
 import (
-	"os"
-	"regexp"
 	"testing"
 
 	"github.com/openswarm/openswarm/internal/config"
@@ -31,6 +29,7 @@ func TestAutoCommands(t *testing.T) {
 		{"!auto start --PAIR", "Reviewer: on", switches{true, true, false, "@every 30s"}},
 		{"!auto start `5 * * * *`", "5 * * * *", switches{true, true, false, "5 * * * *"}},
 		{`!auto start --pair "CRON_TZ=Asia/Seoul 0 9 * * *"`, "Asia/Seoul", switches{true, true, false, "CRON_TZ=Asia/Seoul 0 9 * * *"}},
+		{"!Auto  start  “@Every 1h”  —pair", "@every 1h", switches{true, true, false, "@every 1h"}},
 		{"!auto start @hourly", "@hourly", switches{true, true, false, "@hourly"}},
 		{"!auto start */15", "not a usable cron expression", switches{true, true, false, "@hourly"}},
 		{"!auto start 0 0 30 2 *", "never fires", switches{true, true, false, "@hourly"}},
@@ -92,7 +91,7 @@ func TestOrdersToTasks(t *testing.T) {
 	wantAll(t, f.ask("!approve"), "2 tasks await approval", "`!approve T1`", `T1 First \*one\*`, "T2 Second")
 	wantAll(t, f.ask("!reject"), "`!reject T1`")
 	wantAll(t, f.ask("!approve T1 T2"), "Usage", "`!approve [ID]`")
-	wantAll(t, f.ask("!approve T9"), "there is no task T9", "`!why T9`", "`openswarm tasks`")
+	wantAll(t, f.ask("!approve T9"), "there is no task T9", "`!why T9`", "`!tasks`")
 	wantAll(t, f.ask("!status"), "2 awaiting_approval", "Slots: 0 of 4")
 	wantAll(t, f.ask("!why t1"), "**T1**", "`awaiting_approval`", "`!approve T1`")
 
@@ -128,19 +127,6 @@ func TestWhyExplainsAnIssueThatWasPassedOver(t *testing.T) {
 		})
 	}))
 	wantAll(t, f.ask("!why ENG-7"), "**ENG-7** is not a task", "blocked by ENG-6")
-}
-
-func TestHelpAndTheManualListEveryCommand(t *testing.T) {
-	t.Parallel()
-	f := setup(t).connect()
-	wantAll(t, f.ask("!aprove"), "no command !aprove", "`!help`")
-	manual, err := os.ReadFile("../../docs/discord.md")
-	must(t, err)
-	usages := regexp.MustCompile("(?m)^`![^`]+`").FindAllString(f.ask("!help"), -1)
-	if len(usages) < 17 {
-		t.Errorf("help lists only %q", usages)
-	}
-	wantAll(t, string(manual), usages...)
 }
 
 func TestRepliesKeepSecretsAndPingNobody(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 	"go.uber.org/zap/zaptest"
 	"go.uber.org/zap/zaptest/observer"
 
@@ -47,6 +48,9 @@ type fixture struct {
 	control *control.Service
 	bot     *bot.Bot
 	logs    *observer.ObservedLogs
+	logged  chan struct{}
+	// disconnect stops what connect has started.
+	disconnect func()
 }
 
 func setup(t *testing.T, edits ...func(*config.Discord)) *fixture {
@@ -78,13 +82,22 @@ autonomous: {allowedProjects: [%q], pairMode: false, schedule: "0 3 * * *"}
 	f.engine = engine.New(f.store, f.home, secrets)
 	f.control = control.New(f.store, f.engine, f.home, f.config)
 	core, logs := observer.New(zap.InfoLevel)
-	opts := bot.Options{Config: f.config.Discord, Control: f.control, Engine: f.engine, Secrets: secrets, Logger: zap.New(core)}
+	f.logged = make(chan struct{}, 1)
+	logger := zap.New(core, zap.Hooks(func(zapcore.Entry) error {
+		select {
+		case f.logged <- struct{}{}:
+		default:
+		}
+		return nil
+	}))
+	opts := bot.Options{Config: f.config.Discord, Control: f.control, Engine: f.engine, Store: f.store, Secrets: secrets, Logger: logger}
 	for _, edit := range edits {
 		edit(&opts.Config)
 	}
 	f.logs = logs
 	f.bot, err = bot.New(opts)
 	must(t, err)
+	f.bot.SetEditInterval(10 * time.Millisecond)
 	return f
 }
 
@@ -104,7 +117,15 @@ func (f *fixture) background(run func(context.Context)) {
 
 func (f *fixture) connect() *fixture {
 	f.t.Helper()
-	f.background(f.bot.Run)
+	ctx, stop := context.WithCancel(f.t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { f.bot.Run(ctx) })
+	f.disconnect = func() {
+		stop()
+		running.Wait()
+		f.fake.ForgetSessions()
+	}
+	f.t.Cleanup(f.disconnect)
 	f.fake.Await(f.t, "the bot connect", f.fake.Connected)
 	return f
 }
@@ -163,6 +184,12 @@ func (f *fixture) message(words string) fakediscord.Message {
 	return messages[slices.IndexFunc(messages, has)]
 }
 
+// card waits for a task's status message.
+func (f *fixture) card(id string) fakediscord.Message {
+	f.t.Helper()
+	return f.message("**" + id + "** · ")
+}
+
 func (f *fixture) status() control.Status {
 	f.t.Helper()
 	status, err := f.control.Status(f.t.Context())
@@ -194,6 +221,17 @@ func (f *fixture) awaitProblem(code task.ReasonCode) task.Reason {
 		case <-changed:
 		case <-timeout:
 			f.t.Fatalf("the gateway's problem is %+v, want %q", condition, code)
+		}
+	}
+}
+
+func (f *fixture) awaitLog(words string) {
+	f.t.Helper()
+	for timeout := time.After(30 * time.Second); f.logs.FilterMessageSnippet(words).Len() == 0; {
+		select {
+		case <-f.logged:
+		case <-timeout:
+			f.t.Fatalf("the log never had %q", words)
 		}
 	}
 }

@@ -25,6 +25,10 @@ func (b *Bot) report(ctx context.Context, delivery engine.Delivery) (discord.Mes
 		return discord.Message{Head: b.heading("🔁", t, "is stuck"), Body: text}, nil
 	case task.EventNeedsInput:
 		return discord.Message{Head: b.heading("❓", t, "needs input"), Body: asTyped(text)}, nil
+	case task.EventBudgetWarning:
+		return discord.Message{Head: b.heading("💸", t, "is close to a budget"), Body: asTyped(text)}, nil
+	case task.EventDigest:
+		return discord.Message{Head: "📰 **Daily digest**", Body: asTyped(text)}, nil
 	case task.EventAttemptFailed:
 		return b.failedAttempt(t, text), nil
 	case task.EventSucceeded:
@@ -48,14 +52,6 @@ func (b *Bot) approvalRequest(ctx context.Context, t task.Task, reason string) (
 	if err != nil {
 		return discord.Message{}, fmt.Errorf("read the text of %s: %w", t.ID, err)
 	}
-	covered := []string{text.Title}
-	if body := strings.TrimSpace(text.Body); body != "" {
-		covered = append(covered, body)
-	}
-	for _, comment := range text.Comments {
-		covered = append(covered, fmt.Sprintf("Comment by %s:\n%s", comment.Author, comment.Body))
-	}
-
 	// The engine's reason says whether the text has changed, and names both commands.
 	tail := discord.Prose(b.short(asTyped(reason)))
 	if approve := "`!approve " + t.ID + "`"; !strings.Contains(tail, approve) {
@@ -63,9 +59,20 @@ func (b *Bot) approvalRequest(ctx context.Context, t task.Task, reason string) (
 	}
 	return discord.Message{
 		Head: lines(fmt.Sprintf("🔔 %s needs approval, in %s", b.id(t), b.line(t.Project)), b.link(t.URL)),
-		Body: strings.Join(covered, "\n\n"),
+		Body: coveredText(text),
 		Tail: tail,
 	}, nil
+}
+
+func coveredText(text task.Text) string {
+	parts := []string{text.Title}
+	if body := strings.TrimSpace(text.Body); body != "" {
+		parts = append(parts, body)
+	}
+	for _, comment := range text.Comments {
+		parts = append(parts, fmt.Sprintf("Comment by %s:\n%s", comment.Author, comment.Body))
+	}
+	return strings.TrimLeft(strings.Join(parts, "\n\n"), "\n")
 }
 
 func (b *Bot) failedAttempt(t task.Task, text string) discord.Message {

@@ -97,7 +97,7 @@ func TestFailureAndCancellation(t *testing.T) {
 		}, nil
 	}).connect()
 	f.start("Doomed")
-	wantAll(t, f.message("**T1** has failed").Content, "`retry loop`", "`openswarm diff T1`", "`!retry T1`", "\n⚠️ Tests: not tested")
+	wantAll(t, f.message("**T1** has failed").Content, "`retry loop`", "`!diff T1`", "`!retry T1`", "\n⚠️ Tests: not tested")
 
 	f.fake.Say(alice, "!retry T1")
 	attempt := f.message("**T1** failed an attempt")
@@ -114,6 +114,14 @@ func TestAnAlertNeedsNoTask(t *testing.T) {
 	f := setup(t).drive(nil)
 	must(t, f.engine.ReportProblem(t.Context(), "linear", task.Reason{Code: task.ReasonCredentials, Text: "Linear refused the key."}))
 	wantAll(t, f.message("**Alert**").Content, "Linear refused the key.")
+}
+
+func TestWarningsAndTheDigestGoToTheChannel(t *testing.T) {
+	t.Parallel()
+	f := setup(t)
+	f.report(task.Task{ID: "T1"}, task.EventBudgetWarning, "80% is spent.")
+	f.report(task.Task{}, task.EventDigest, "Done: 3")
+	f.wantMessages(f.fake.ChannelID, "**T1** · ", "**T1** is close to a budget\n> 80% is spent.", "**Daily digest**\n> Done: 3")
 }
 
 func TestSuccessLinksToTheWork(t *testing.T) {

@@ -3,7 +3,6 @@ package bot
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/openswarm/openswarm/pkg/discord"
 )
@@ -25,27 +24,23 @@ func (b *Bot) autoStatus(ctx context.Context, _ call) (discord.Message, error) {
 }
 
 func (b *Bot) startAuto(ctx context.Context, c call) (discord.Message, error) {
-	var fields []string
-	pair := false
-	for field := range strings.FieldsSeq(c.args) {
-		switch {
-		case strings.EqualFold(field, "--pair"):
-			pair = true
-		case strings.HasPrefix(field, "--"):
-			return discord.Message{}, errUsage
-		default:
-			fields = append(fields, field)
-		}
-	}
-	// Backticks keep Discord from showing the expression's asterisks as italics.
-	schedule := strings.Trim(unquote(strings.Join(fields, " ")), "`")
-	status, err := b.control.StartAuto(ctx, schedule, pair)
+	status, err := b.control.StartAuto(ctx, c.cron, c.pair)
 	return state("Autonomous mode is on.", status.Auto), err
 }
 
 func (b *Bot) stopAuto(ctx context.Context, _ call) (discord.Message, error) {
 	status, err := b.control.StopAuto(ctx)
 	return state("Autonomous mode is stopped. Runs that have begun go on.", status.Auto), err
+}
+
+func (b *Bot) pauseAuto(ctx context.Context, c call) (discord.Message, error) {
+	status, err := b.control.PauseAuto(ctx, c.project)
+	return state("Paused. Runs that have begun go on.", status), err
+}
+
+func (b *Bot) resumeAuto(ctx context.Context, c call) (discord.Message, error) {
+	status, err := b.control.ResumeAuto(ctx, c.project)
+	return state("Resumed.", status), err
 }
 
 func (b *Bot) runAuto(ctx context.Context, _ call) (discord.Message, error) {

@@ -2,90 +2,93 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/discord"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// taskOrder is an order to one task, as the control service takes it.
-type taskOrder func(ctx context.Context, id, by string) (task.Task, error)
+// confirm says that an order was carried out, and where its task then stands.
+func (b *Bot) confirm(t task.Task, done string) discord.Message {
+	return discord.Message{Head: b.heading("👌", t, done), Body: asTyped(control.DescribeReason(t.Reason))}
+}
 
 func (b *Bot) approve(ctx context.Context, c call) (discord.Message, error) {
-	return b.order(ctx, c, b.control.ApproveFromDiscord, "is approved")
+	if err := b.checkSeen(ctx, c); err != nil {
+		return discord.Message{}, err
+	}
+	t, err := b.control.ApproveFromDiscord(ctx, c.id, c.by)
+	return b.confirm(t, "is approved"), err
+}
+
+func (b *Bot) approveAll(ctx context.Context, c call) (discord.Message, error) {
+	if err := b.checkSeen(ctx, c); err != nil {
+		return discord.Message{}, err
+	}
+	approved, err := b.control.ApproveAllFromDiscord(ctx, c.by)
+	return discord.Message{Head: fmt.Sprintf("👌 Approved: %d", len(approved)), Body: listOf(approved, control.Headline)}, err
+}
+
+// checkSeen refuses a missed approval that would cover a task or a text that came after it was written.
+func (b *Bot) checkSeen(ctx context.Context, c call) error {
+	if c.missedAt.IsZero() {
+		return nil
+	}
+	pending, pendingErr := b.store.TasksIn(ctx, task.AwaitingApproval)
+	untold, untoldErr := b.store.TasksUnsettledAt(ctx, store.Discord, c.missedAt)
+	for _, t := range pending {
+		covered := c.id == "" || strings.EqualFold(c.id, t.ID) || strings.EqualFold(c.id, t.Identifier)
+		if covered && (t.CreatedAt.After(c.missedAt) || (t.Approval.Reworded && slices.Contains(untold, t.ID))) {
+			return &engine.RefusalError{Text: fmt.Sprintf(
+				"that was sent while the bot was away, and %s is new or has changed since. Read its request, then `approve %[1]s`.", t.ID)}
+		}
+	}
+	return errors.Join(pendingErr, untoldErr)
 }
 
 func (b *Bot) reject(ctx context.Context, c call) (discord.Message, error) {
-	return b.order(ctx, c, b.control.Reject, "is rejected")
+	t, err := b.control.Reject(ctx, c.id, c.by)
+	return b.confirm(t, "is rejected"), err
 }
 
 func (b *Bot) cancel(ctx context.Context, c call) (discord.Message, error) {
-	return b.order(ctx, c, needingID(b.control.Cancel), "is being stopped")
+	t, err := b.control.Cancel(ctx, c.id, c.by)
+	return b.confirm(t, "is being stopped"), err
 }
 
 func (b *Bot) retry(ctx context.Context, c call) (discord.Message, error) {
-	return b.order(ctx, c, needingID(b.control.Retry), "will be tried again")
+	t, err := b.control.Retry(ctx, c.id, c.by)
+	return b.confirm(t, "will be tried again"), err
 }
 
 func (b *Bot) resume(ctx context.Context, c call) (discord.Message, error) {
-	id, answer := cutWord(c.args)
-	resume := func(ctx context.Context, id, by string) (task.Task, error) {
-		return b.control.Resume(ctx, id, unquote(answer), by)
-	}
-	return b.order(ctx, call{args: id, by: c.by}, needingID(resume), "goes on")
+	t, err := b.control.Resume(ctx, c.id, c.text, c.by)
+	return b.confirm(t, "goes on"), err
 }
 
-func needingID(order taskOrder) taskOrder {
-	return func(ctx context.Context, id, by string) (task.Task, error) {
-		if id == "" {
-			return task.Task{}, errUsage
-		}
-		return order(ctx, id, by)
-	}
+func (b *Bot) steer(ctx context.Context, c call) (discord.Message, error) {
+	t, err := b.control.Steer(ctx, c.id, c.text, c.by)
+	return b.confirm(t, "will get that at the Worker's next turn"), err
 }
 
-// order gives an order to the task that the call names, and says where it then stands.
-func (b *Bot) order(ctx context.Context, c call, give taskOrder, done string) (discord.Message, error) {
-	id, extra := cutWord(c.args)
-	if extra != "" {
-		return discord.Message{}, errUsage
-	}
-	t, err := give(ctx, id, c.by)
-	if err != nil {
-		return discord.Message{}, err
-	}
-	return discord.Message{Head: b.heading("👌", t, done), Body: asTyped(control.DescribeReason(t.Reason))}, nil
+func (b *Bot) dev(ctx context.Context, c call) (discord.Message, error) {
+	t, err := b.control.Dev(ctx, c.project, asTask(c.text), c.by)
+	return b.confirm(t, "is ordered, in "+b.line(t.Project)), err
 }
 
-func (b *Bot) why(ctx context.Context, c call) (discord.Message, error) {
-	id, extra := cutWord(c.args)
-	if id == "" || extra != "" {
-		return discord.Message{}, errUsage
+// asTask takes the first line for the title. One that is too long for that stays whole in the body.
+func asTask(text string) task.Text {
+	first, rest, _ := strings.Cut(text, "\n")
+	if utf8.RuneCountInString(first) > maxLine {
+		return task.Text{Title: markdown.Line(first, maxLine), Body: text}
 	}
-	why, err := b.control.Why(ctx, id)
-	if err != nil {
-		return discord.Message{}, err
-	}
-	standing, reason := "is not a task", control.DescribeReason(why.Reason)
-	if why.Status != "" {
-		standing = "has the status `" + string(why.Status) + "`"
-		if why.Decision != nil {
-			reason = lines(reason, fmt.Sprintf("The last heartbeat's decision: %s", control.DescribeReason(why.Decision.Reason)))
-		}
-	}
-	return discord.Message{Head: b.heading("🔎", task.Task{ID: why.ID, Title: why.Title}, standing), Body: asTyped(reason)}, nil
-}
-
-// unquote takes off the quotes around the whole of text, also the curly ones that a phone types.
-func unquote(text string) string {
-	for _, pair := range [][2]string{{`"`, `"`}, {"“", "”"}, {"'", "'"}} {
-		inner, opened := strings.CutPrefix(text, pair[0])
-		inner, closed := strings.CutSuffix(inner, pair[1])
-		if opened && closed && !strings.Contains(inner, pair[1]) {
-			return inner
-		}
-	}
-	return text
+	return task.Text{Title: strings.TrimSpace(first), Body: strings.TrimSpace(rest)}
 }

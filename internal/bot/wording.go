@@ -62,12 +62,22 @@ func localTime(t time.Time) string { return fmt.Sprintf("<t:%d:t> (<t:%[1]d:R>)"
 // Reasons name commands in backticks, without a face's prefix. They also quote
 // agents, so only what has the very shape of a command is taken for one.
 var (
-	ownCommand      = regexp.MustCompile("`((?:approve|reject|cancel|retry|resume|why) " + idPattern + `(?: "…")?|auto (?:start|stop|run)|turbo (?:on|off))` + "`")
-	terminalCommand = regexp.MustCompile("`((?:diff|logs|show) " + idPattern + "|tasks)`")
+	ownCommand = regexp.MustCompile("`((?:approve|reject|cancel|retry|resume|steer|why|diff|logs) " + idPattern + `(?: "…")?|tasks|limits|cost|repos|` +
+		`auto (?:start|stop|run|(?:pause|resume)(?: [\w.-]+)?)|turbo (?:on|off)|schedule (?:list|(?:pause|resume|run|remove) [\w.-]+))` + "`")
+	terminalCommand = regexp.MustCompile("`(show " + idPattern + ")`")
 )
 
 // asTyped rewrites the commands in a reason as they are typed: in Discord if the
 // bot has them, and else in a terminal.
 func asTyped(reason string) string {
 	return terminalCommand.ReplaceAllString(ownCommand.ReplaceAllString(reason, "`!$1`"), "`openswarm $1`")
+}
+
+// listOf gives each item a line.
+func listOf[Item any](items []Item, word func(Item) string) string {
+	rows := make([]string, len(items))
+	for i, item := range items {
+		rows[i] = word(item)
+	}
+	return lines(rows...)
 }

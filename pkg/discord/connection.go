@@ -38,6 +38,8 @@ type connection struct {
 	handshake, heartbeat *time.Timer
 	interval             time.Duration
 	awaitingAck          bool
+	// live is false while the gateway replays what a resumed session missed.
+	live bool
 }
 
 // serve runs the protocol until the connection fails or ctx ends, and closes the socket.
@@ -175,11 +177,15 @@ func (c *connection) dispatch(event discordgo.Event) error {
 	switch event.Type {
 	case "READY":
 		var ready struct {
-			SessionID string `json:"session_id"`
-			ResumeURL string `json:"resume_gateway_url"`
+			SessionID   string `json:"session_id"`
+			ResumeURL   string `json:"resume_gateway_url"`
+			Application struct {
+				ID string `json:"id"`
+			} `json:"application"`
 		}
 		if err = json.Unmarshal(event.RawData, &ready); err == nil {
 			c.session.id, c.session.resumeURL = ready.SessionID, ready.ResumeURL
+			c.onSession(ready.Application.ID)
 			c.established()
 		}
 	case "RESUMED":
@@ -187,7 +193,13 @@ func (c *connection) dispatch(event discordgo.Event) error {
 	case "MESSAGE_CREATE":
 		var message channelMessage
 		if err = json.Unmarshal(event.RawData, &message); err == nil {
+			message.missed = !c.live
 			c.onMessage(message)
+		}
+	case "INTERACTION_CREATE":
+		var used interaction
+		if err = json.Unmarshal(event.RawData, &used); err == nil {
+			c.onInteraction(&used)
 		}
 	}
 	if err != nil {
@@ -198,5 +210,6 @@ func (c *connection) dispatch(event discordgo.Event) error {
 
 func (c *connection) established() {
 	c.handshake.Stop()
+	c.live = true
 	c.onHealth(nil)
 }

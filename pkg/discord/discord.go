@@ -1,6 +1,6 @@
-// Package discord connects a bot to one Discord channel. It takes commands from
-// the people who may give them, and sends messages that arrive once, ping nobody
-// and keep outside text as text.
+// Package discord connects a bot to one Discord channel and its threads. It takes
+// commands and clicks from the people who may give them, and sends messages that
+// arrive once, ping nobody and keep outside text as text.
 package discord
 
 import (
@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -44,9 +45,12 @@ type Client struct {
 	allowedRoles []string
 	logger       *zap.Logger
 
-	session                   *discordgo.Session
-	posts, history, discovery *route
-	handshakeTimeout          time.Duration
+	session          *discordgo.Session
+	api              *url.URL
+	handshakeTimeout time.Duration
+
+	mu     sync.Mutex
+	limits map[bucket]*limit
 }
 
 // New returns a client. It does not contact Discord.
@@ -71,13 +75,14 @@ func New(opts Options) (*Client, error) {
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute},
 	}
 
-	api = api.JoinPath("api", "v"+discordgo.APIVersion)
-	messages := api.JoinPath("channels", url.PathEscape(opts.ChannelID), "messages")
 	return &Client{
 		channelID: opts.ChannelID, allowedUsers: slices.Clone(opts.AllowedUsers), allowedRoles: slices.Clone(opts.AllowedRoles),
 		logger: cmp.Or(opts.Logger, zap.NewNop()), session: session, handshakeTimeout: requestTimeout,
-		posts:     newRoute(http.MethodPost, messages),
-		history:   newRoute(http.MethodGet, messages),
-		discovery: newRoute(http.MethodGet, api.JoinPath("gateway")),
+		api: api.JoinPath("api", "v"+discordgo.APIVersion), limits: map[bucket]*limit{},
 	}, nil
+}
+
+func (c *Client) allows(userID string, roles []string) bool {
+	return slices.Contains(c.allowedUsers, userID) ||
+		slices.ContainsFunc(roles, func(role string) bool { return slices.Contains(c.allowedRoles, role) })
 }

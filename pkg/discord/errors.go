@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -19,6 +21,7 @@ const (
 	RateLimited   ErrorKind = "rate_limited"  // try again at RetryAt
 	Misconfigured ErrorKind = "misconfigured" // a person must mend the token, intent, channel or permissions
 	Refused       ErrorKind = "refused"       // Discord will never take this message
+	Unavailable   ErrorKind = "unavailable"   // a thread or message is gone, or closed to the bot; the channel may still work
 )
 
 // Error is a failure to reach Discord, or a refusal by it.
@@ -28,9 +31,14 @@ type Error struct {
 	Message string
 	// RetryAt is set for [RateLimited].
 	RetryAt time.Time
+
+	// code is Discord's own, where it gave one.
+	code int
 }
 
 func (e *Error) Error() string { return e.Message }
+
+func (e *Error) passes() bool { return e.Kind == Outage || e.Kind == RateLimited }
 
 // The gateway's close codes that need more than a reconnection.
 const (
@@ -55,8 +63,11 @@ func rateLimited(wait time.Duration) *Error {
 	return &Error{Kind: RateLimited, Message: "Discord is limiting the bot's requests.", RetryAt: time.Now().Add(wait)}
 }
 
-// classify sorts any failure of a request or of the gateway.
+// classify sorts any failure of a request or of the gateway. It returns nil for none.
 func (c *Client) classify(err error) *Error {
+	if err == nil {
+		return nil
+	}
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
 	}
@@ -65,6 +76,9 @@ func (c *Client) classify(err error) *Error {
 	}
 	if response, ok := errors.AsType[*discordgo.RESTError](err); ok {
 		return c.classifyResponse(response)
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err // the address may hold an interaction's token
 	}
 	switch code := closeCode(err); {
 	case code == closeBadToken:
@@ -77,12 +91,27 @@ func (c *Client) classify(err error) *Error {
 	return &Error{Kind: Outage, Message: fmt.Sprintf("Discord cannot be reached: %v.", err)}
 }
 
-func (c *Client) classifyResponse(failure *discordgo.RESTError) *Error {
-	// A proxy's error page has no message of Discord's.
-	said := discordgo.APIErrorMessage{Message: failure.Response.Status}
-	if failure.Message != nil && failure.Message.Message != "" {
-		said = *failure.Message
+// classifyExtra is classify for a request without which the channel still works.
+func (c *Client) classifyExtra(err error) *Error {
+	if failure, ok := errors.AsType[*discordgo.RESTError](err); ok {
+		said := explanation(failure)
+		closed := []int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed}
+		if slices.Contains(closed, failure.Response.StatusCode) || said.Code == discordgo.ErrCodePerformedOperationOnArchivedThread {
+			return &Error{Kind: Unavailable, Message: fmt.Sprintf("Discord does not allow that: %s (code %d).", said.Message, said.Code), code: said.Code}
+		}
 	}
+	return c.classify(err)
+}
+
+func explanation(failure *discordgo.RESTError) discordgo.APIErrorMessage {
+	if failure.Message != nil && failure.Message.Message != "" {
+		return *failure.Message
+	}
+	return discordgo.APIErrorMessage{Message: failure.Response.Status} // a proxy's error page has no message of Discord's
+}
+
+func (c *Client) classifyResponse(failure *discordgo.RESTError) *Error {
+	said := explanation(failure)
 	switch said.Code {
 	case discordgo.ErrCodeUnknownChannel, discordgo.ErrCodeCannotSendMessagesInVoiceChannel:
 		return misconfigured("Discord has no text channel %s. Copy the channel's id from its menu in developer mode, put it in discord.channelId, and restart OpenSwarm.", c.channelID)
@@ -93,7 +122,7 @@ func (c *Client) classifyResponse(failure *discordgo.RESTError) *Error {
 	case http.StatusUnauthorized:
 		return badToken()
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge:
-		return &Error{Kind: Refused, Message: fmt.Sprintf("Discord refused the request: %s (code %d).", said.Message, said.Code)}
+		return &Error{Kind: Refused, Message: fmt.Sprintf("Discord refused the request: %s (code %d).", said.Message, said.Code), code: said.Code}
 	}
 	return &Error{Kind: Outage, Message: fmt.Sprintf("Discord answered with an error: %s.", said.Message)}
 }

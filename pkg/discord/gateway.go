@@ -22,9 +22,12 @@ const steadyAfter = time.Minute
 // once it is open, opens new sessions outside any quota, and closes a failed
 // connection in a way that loses the commands sent meanwhile.
 type gateway struct {
-	client    *Client
-	onMessage func(channelMessage)
-	onHealth  func(*Error)
+	client *Client
+	// onSession hears of each new session, before any of its events.
+	onSession     func(applicationID string)
+	onMessage     func(channelMessage)
+	onInteraction func(*interaction)
+	onHealth      func(*Error)
 
 	session session
 	quota   identifyQuota
@@ -82,7 +85,7 @@ func (g *gateway) dial(ctx context.Context) (*websocket.Conn, error) {
 	defer cancel()
 	address := g.session.resumeURL
 	if address == "" {
-		found, err := get[discordgo.GatewayBotResponse](ctx, g.client, g.client.discovery, nil)
+		found, err := get[discordgo.GatewayBotResponse](ctx, g.client, g.client.route(http.MethodGet, "gateway"), nil)
 		if err != nil {
 			return nil, err
 		}

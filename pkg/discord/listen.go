@@ -2,7 +2,7 @@ package discord
 
 import (
 	"context"
-	"errors"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,55 +20,40 @@ const (
 	replyPatience = time.Minute
 )
 
-// Command is a message of the form "!name arguments", from a person who may command the bot.
-type Command struct {
-	// Name is in lower case, without the "!".
-	Name string
-	// Args is the rest of the message as it was typed, without the space around it.
-	Args     string
-	UserID   string
-	UserName string
-
-	messageID string
-}
-
-// Handler carries out a command and returns the reply, or the zero Message for none.
-type Handler func(ctx context.Context, command Command) Message
-
-// Handlers are what [Client.Listen] calls. Any may be nil. Each must return once its context ends.
-type Handlers struct {
-	// Commands has a handler for each name. They are called one at a time, in the
-	// order in which the commands were sent, and once for each.
-	Commands map[string]Handler
-	// Unknown gets the commands that have no handler.
-	Unknown Handler
-	// Health hears, in order, of each connection, with nil, and of each loss of one.
-	Health func(ctx context.Context, problem *Error)
-}
-
 // Listen takes commands until ctx ends, and then returns nil. It reconnects by
 // itself, and gives up only with an [*Error] that is [Misconfigured], which
 // Health hears of too. No handler runs after it has returned.
 func (c *Client) Listen(ctx context.Context, handlers Handlers) error {
 	defer c.session.Client.CloseIdleConnections()
 	l := &listener{
-		client: c, handlers: handlers,
-		commands: make(chan Command, backlog), replies: make(chan reply, backlog), health: make(chan *Error, backlog),
+		client: c, handlers: handlers, bookmark: snowflake(handlers.Bookmark),
+		work: make(chan func(context.Context), backlog), replies: make(chan reply, backlog), health: make(chan *Error, backlog),
+	}
+	if l.bookmark == 0 { // what was said before the bot first listened was not said to it
+		l.advance(ctx, snowflakeBefore(time.Now()))
 	}
 	// Each has its own goroutine, so that a slow handler cannot starve the
 	// heartbeat, nor a slow reply hold up the next command.
-	var workers sync.WaitGroup
+	var workers, errands sync.WaitGroup
 	defer workers.Wait()
 	workers.Go(func() {
 		defer close(l.replies)
-		drain(ctx, l.commands, l.handle)
+		drain(ctx, l.work, func(ctx context.Context, job func(context.Context)) { l.contain(func() { job(ctx) }) })
 	})
 	workers.Go(func() { drain(ctx, l.replies, l.sendReply) })
 	workers.Go(func() { drain(ctx, l.health, l.reportHealth) })
-	defer close(l.commands)
+	defer close(l.work)
 	defer close(l.health)
+	defer errands.Wait()
 
-	g := &gateway{client: c, onMessage: l.receive, onHealth: func(problem *Error) { l.health <- problem }}
+	g := &gateway{
+		client: c, onMessage: l.receive, onHealth: func(problem *Error) { l.health <- problem },
+		onInteraction: func(used *interaction) { errands.Go(func() { l.acknowledge(ctx, used) }) },
+		onSession: func(applicationID string) {
+			l.enqueue(l.catchUp)
+			errands.Go(func() { l.register(ctx, applicationID) })
+		},
+	}
 	return g.hold(ctx)
 }
 
@@ -84,11 +69,14 @@ func drain[Item any](ctx context.Context, queue <-chan Item, handle func(context
 type listener struct {
 	client   *Client
 	handlers Handlers
-	commands chan Command
+	work     chan func(context.Context)
 	replies  chan reply
 	health   chan *Error
-	// seen has the ids of the latest commands, since the gateway may send one twice.
-	seen []string
+
+	// Only the goroutine that does the work touches these. seen has the ids of the
+	// latest commands, since one may come twice, or from both history and the gateway.
+	seen     []string
+	bookmark snowflake
 }
 
 type reply struct {
@@ -96,54 +84,107 @@ type reply struct {
 	message Message
 }
 
-var commandSyntax = regexp.MustCompile(`(?s)^!(\pL[^\s\p{Z}]*)(.*)$`)
-
-// receive queues the message if it is a command that counts. It never blocks.
-func (l *listener) receive(message channelMessage) {
-	c := l.client
-	parts := commandSyntax.FindStringSubmatch(strings.TrimSpace(message.Content))
-	fromPerson := !message.Author.Bot && message.WebhookID == ""
-	if parts == nil || !fromPerson || message.ChannelID != c.channelID || slices.Contains(l.seen, message.ID) {
-		return
-	}
-	command := Command{
-		Name: strings.ToLower(parts[1]), Args: strings.TrimSpace(parts[2]),
-		UserID: message.Author.ID, UserName: message.Author.Username, messageID: message.ID,
-	}
-	if !c.allows(message) {
-		// A reply would let anybody spend the bot's rate limit.
-		c.logger.Info("ignored a Discord command from someone who is not in discord.allowedUsers or allowedRoles", sender(command))
-		return
-	}
-	l.seen = append(l.seen[max(0, len(l.seen)-backlog):], message.ID)
+// enqueue never blocks.
+func (l *listener) enqueue(job func(context.Context)) {
 	select {
-	case l.commands <- command:
+	case l.work <- job:
 	default:
-		c.logger.Warn("dropped a Discord command, because too many are waiting", sender(command))
+		l.client.logger.Warn("dropped a Discord command, because too many are waiting")
 	}
 }
 
-func (c *Client) allows(message channelMessage) bool {
-	return slices.Contains(c.allowedUsers, message.Author.ID) ||
-		slices.ContainsFunc(message.Member.Roles, func(role string) bool { return slices.Contains(c.allowedRoles, role) })
+var commandSyntax = regexp.MustCompile(`(?s)^!(\pL[^\s\p{Z}]*)(.*)$`)
+
+// parse reports whether the message is a command, or could be a reply in a thread.
+func (l *listener) parse(message channelMessage) (Command, bool) {
+	command := Command{Args: strings.TrimSpace(message.Content), UserID: message.Author.ID, UserName: message.Author.Username, messageID: message.ID}
+	if parts := commandSyntax.FindStringSubmatch(command.Args); parts != nil {
+		command.Name, command.Args = strings.ToLower(parts[1]), strings.TrimSpace(parts[2])
+	}
+	if message.ChannelID != l.client.channelID {
+		command.ThreadID = message.ChannelID
+	}
+	if message.missed {
+		command.MissedAt = snowflakeOf(message.ID).time()
+	}
+	return command, message.fromPerson() && (command.Name != "" || command.ThreadID != "")
+}
+
+// receive queues a message from the gateway if it may count. It never blocks.
+func (l *listener) receive(message channelMessage) {
+	command, ok := l.parse(message)
+	if !ok || !l.admits(command, message.Member.Roles) {
+		return
+	}
+	l.enqueue(func(ctx context.Context) {
+		switch {
+		case !l.isOurs(ctx, command) || !l.claim(ctx, command):
+		case isTooOld(command):
+			l.decline([]Command{command})
+		default:
+			l.handle(ctx, command)
+		}
+	})
+}
+
+// admits gives a stranger no reply, which would let anybody spend the bot's rate limit.
+func (l *listener) admits(command Command, roles []string) bool {
+	allowed := l.client.allows(command.UserID, roles)
+	if !allowed && (command.ThreadID == "" || command.interaction != nil) {
+		l.client.logger.Info("ignored a Discord command from someone who is not in discord.allowedUsers or allowedRoles", sender(command))
+	}
+	return allowed
+}
+
+// isOurs reports whether the command was written in the channel or in one of the bot's threads.
+func (l *listener) isOurs(ctx context.Context, command Command) bool {
+	if command.ThreadID == "" || l.handlers.IsThread == nil {
+		return command.ThreadID == ""
+	}
+	ours, err := l.handlers.IsThread(ctx, command.ThreadID)
+	if err != nil {
+		l.client.logger.Error("ignored a Discord message, since it is not known whose thread it is in", sender(command), zap.Error(err))
+	}
+	return ours && err == nil
+}
+
+// claim reports whether the command is new, and sees to it that it never is again.
+func (l *listener) claim(ctx context.Context, command Command) bool {
+	if slices.Contains(l.seen, command.messageID) {
+		return false
+	}
+	l.seen = append(l.seen[max(0, len(l.seen)-backlog):], command.messageID)
+	l.advance(ctx, snowflakeOf(command.messageID))
+	return true
 }
 
 func sender(command Command) zap.Field {
 	return zap.Dict("user", zap.String("id", command.UserID), zap.String("name", command.UserName))
 }
 
+func (l *listener) handlerOf(command Command) Handler {
+	switch {
+	case command.Name == "" && command.interaction != nil:
+		return l.handlers.Click
+	case command.Name == "":
+		return l.handlers.Reply
+	case l.handlers.Commands[command.Name] != nil:
+		return l.handlers.Commands[command.Name]
+	}
+	return l.handlers.Unknown
+}
+
 func (l *listener) handle(ctx context.Context, command Command) {
-	handler := l.handlers.Commands[command.Name]
-	if handler == nil {
-		handler = l.handlers.Unknown
+	var answer Message
+	if handler := l.handlerOf(command); handler != nil {
+		ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+		defer cancel()
+		answer = Message{Head: "That command hit a fault in the bot, and may not have been carried out. The log has the details."}
+		l.contain(func() { answer = handler(ctx, command) })
 	}
-	if handler == nil {
-		return
+	if answer == (Message{}) && command.interaction != nil {
+		answer.Head = "There is no reply." // or Discord would show the bot thinking for a quarter of an hour
 	}
-	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
-	defer cancel()
-	answer := Message{Head: "That command hit a fault in the bot, and may not have been carried out. The log has the details."}
-	l.contain(func() { answer = handler(ctx, command) })
 	if answer != (Message{}) {
 		l.replies <- reply{to: command, message: answer}
 	}
@@ -165,23 +206,24 @@ func (l *listener) contain(call func()) {
 	call()
 }
 
+// sendReply answers where the command was given or, if that thread is closed to the bot, in the channel.
 func (l *listener) sendReply(ctx context.Context, r reply) {
-	ctx, cancel := context.WithTimeout(ctx, replyPatience)
-	defer cancel()
-	content, nonce := r.message.render(""), nonceOf("reply to "+r.to.messageID)
-	for failures := 1; ; failures++ {
-		err := l.client.post(ctx, content, nonce)
-		if err == nil {
-			return
+	c, message := l.client, compose(r.message.render(""), nil)
+	postIn := func(ctx context.Context, threadID string) *Error {
+		_, err := c.post(ctx, threadID, message, nonceOf("reply to "+r.to.messageID))
+		return c.classifyIn(threadID, err)
+	}
+	failure := persist(ctx, replyPatience, func(ctx context.Context) *Error {
+		if used := r.to.interaction; used != nil {
+			_, err := c.submit(ctx, c.oneOff(http.MethodPatch, "webhooks", used.ApplicationID, used.Token, "messages", "@original"), message)
+			return c.classifyExtra(err)
 		}
-		failure := l.client.classify(err)
-		passing := failure.Kind == Outage || failure.Kind == RateLimited
-		if passing && sleep(ctx, max(retryDelay(failures), time.Until(failure.RetryAt))) {
-			continue
+		if failure := postIn(ctx, r.to.ThreadID); failure == nil || failure.Kind != Unavailable {
+			return failure
 		}
-		if !errors.Is(ctx.Err(), context.Canceled) {
-			l.client.logger.Warn("cannot reply to a Discord command", sender(r.to), zap.Error(failure))
-		}
-		return
+		return postIn(ctx, "")
+	})
+	if failure != nil && ctx.Err() == nil {
+		c.logger.Warn("cannot reply to a Discord command", sender(r.to), zap.Error(failure))
 	}
 }

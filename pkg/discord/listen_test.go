@@ -26,7 +26,7 @@ type listening struct {
 	stop     context.CancelFunc
 }
 
-func listen(t *testing.T, client *discord.Client) *listening {
+func listen(t *testing.T, client *discord.Client, edits ...func(*discord.Handlers)) *listening {
 	t.Helper()
 	ctx, stop := context.WithCancel(t.Context())
 	l := &listening{commands: make(chan discord.Command, 500), health: make(chan *discord.Error, 500), result: make(chan error, 1), stop: stop}
@@ -45,6 +45,9 @@ func listen(t *testing.T, client *discord.Client) *listening {
 			return discord.Message{}
 		},
 		Health: func(_ context.Context, problem *discord.Error) { l.health <- problem },
+	}
+	for _, edit := range edits {
+		edit(&handlers)
 	}
 	var running sync.WaitGroup
 	running.Go(func() { l.result <- client.Listen(ctx, handlers) })

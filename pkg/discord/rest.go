@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -14,17 +16,52 @@ import (
 // wait is the caller's to plan.
 const longestPause = 5 * time.Second
 
-// route is an endpoint with its rate limit. Requests take turns at it, and wait
-// here: discordgo would wait for the limit too, but deaf to the context.
-type route struct {
-	method  string
-	url     *url.URL
+// limit is a rate limit. Requests take turns at it, and wait here: discordgo
+// would wait for it too, but deaf to the context.
+type limit struct {
 	turn    chan struct{}
 	limiter *discordgo.RateLimiter
 }
 
-func newRoute(method string, address *url.URL) *route {
-	return &route{method: method, url: address, turn: make(chan struct{}, 1), limiter: discordgo.NewRatelimiter()}
+func newLimit() *limit {
+	return &limit{turn: make(chan struct{}, 1), limiter: discordgo.NewRatelimiter()}
+}
+
+// bucket names the requests that share a limit. Discord counts by method, by
+// the id at the start of the path, and by the path's shape.
+type bucket struct {
+	method, resource string
+	depth            int
+}
+
+// route is an endpoint with its rate limit.
+type route struct {
+	method string
+	url    *url.URL
+	*limit
+}
+
+func (c *Client) route(method string, path ...string) route {
+	key := bucket{method: method, resource: strings.Join(path[:min(2, len(path))], "/"), depth: len(path)}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.limits[key] == nil {
+		c.limits[key] = newLimit()
+	}
+	return route{method: method, url: c.address(path), limit: c.limits[key]}
+}
+
+// oneOff is a route with an interaction's token, which shares its limit with no other.
+func (c *Client) oneOff(method string, path ...string) route {
+	return route{method: method, url: c.address(path), limit: newLimit()}
+}
+
+func (c *Client) address(path []string) *url.URL {
+	address := c.api
+	for _, part := range path {
+		address = address.JoinPath(url.PathEscape(part))
+	}
+	return address
 }
 
 type request struct {
@@ -34,15 +71,15 @@ type request struct {
 }
 
 // call makes one request, never two, and returns the body of the response.
-func (c *Client) call(ctx context.Context, to *route, req request) ([]byte, error) {
+func (c *Client) call(ctx context.Context, to route, req request) ([]byte, error) {
 	select {
 	case to.turn <- struct{}{}:
 		defer func() { <-to.turn }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	bucket := to.limiter.GetBucket(to.url.Path)
-	wait := to.limiter.GetWaitTime(bucket, 1)
+	left := to.limiter.GetBucket(to.method)
+	wait := to.limiter.GetWaitTime(left, 1)
 	if wait > longestPause {
 		return nil, rateLimited(wait)
 	}
@@ -52,10 +89,10 @@ func (c *Client) call(ctx context.Context, to *route, req request) ([]byte, erro
 	address := *to.url
 	address.RawQuery = req.query.Encode()
 	return c.session.RequestWithLockedBucket(to.method, address.String(), req.contentType, req.body,
-		to.limiter.LockBucketObject(bucket), 0, discordgo.WithContext(ctx))
+		to.limiter.LockBucketObject(left), 0, discordgo.WithContext(ctx))
 }
 
-func get[Response any](ctx context.Context, c *Client, from *route, query url.Values) (Response, error) {
+func get[Response any](ctx context.Context, c *Client, from route, query url.Values) (Response, error) {
 	var response Response
 	body, err := c.call(ctx, from, request{query: query})
 	if err != nil {
@@ -67,17 +104,32 @@ func get[Response any](ctx context.Context, c *Client, from *route, query url.Va
 	return response, nil
 }
 
-// channelMessage is what we read of a message. discordgo's own type fails to
-// decode one that has a component newer than the library.
-type channelMessage struct {
-	ID        string         `json:"id"`
-	ChannelID string         `json:"channel_id"`
-	Content   string         `json:"content"`
-	Author    discordgo.User `json:"author"`
-	WebhookID string         `json:"webhook_id"`
-	Member    struct {
-		Roles []string `json:"roles"`
-	} `json:"member"`
+func sendJSON[Body any](ctx context.Context, c *Client, to route, body Body) ([]byte, error) {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return nil, fmt.Errorf("encode the request: %w", err)
+	}
+	return c.call(ctx, to, request{contentType: "application/json", body: encoded})
+}
+
+// persist calls try until it succeeds or fails for good, or until patience has run out.
+func persist(ctx context.Context, patience time.Duration, try func(context.Context) *Error) *Error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for failures := 1; ; failures++ {
+		failure := try(ctx)
+		if failure == nil || !failure.passes() || !sleep(ctx, max(retryDelay(failures), time.Until(failure.RetryAt))) {
+			return failure
+		}
+	}
+}
+
+// guildID returns the id of the channel's server.
+func (c *Client) guildID(ctx context.Context) (string, error) {
+	channel, err := get[struct {
+		GuildID string `json:"guild_id"`
+	}](ctx, c, c.route(http.MethodGet, "channels", c.channelID), nil)
+	return channel.GuildID, err
 }
 
 // sleep reports whether the time passed before ctx ended.

@@ -1,13 +1,12 @@
 package discord
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"net/url"
-	"slices"
-	"strconv"
+	"net/http"
 	"strings"
 	"time"
 
@@ -17,9 +16,10 @@ import (
 const (
 	nonceLength     = 25 // Discord's limit
 	referenceLength = 10
+	maxThreadName   = 100 // Discord's limit
+	// threadIdleMinutes is how long a silent thread stays listed. A message brings it back.
+	threadIdleMinutes = 24 * 60
 
-	historyPage     = 100 // Discord's limit
-	maxHistoryPages = 20
 	// clockSlack allows for this machine's clock being ahead of Discord's.
 	clockSlack = time.Hour
 )
@@ -34,82 +34,149 @@ type Once struct {
 	FirstTry time.Time
 }
 
-// Send posts a message. It works whether or not the client listens, makes one
-// try, and fails with an [*Error].
-func (c *Client) Send(ctx context.Context, message Message, once Once) error {
-	if err := c.send(ctx, message, once); err != nil {
-		return c.classify(err)
-	}
-	return nil
+// Button is shown under a message, and works for as long as that exists.
+type Button struct {
+	// ID, of at most 100 characters, is what [Handlers.Click] gets.
+	ID    string
+	Label string
+	// Danger shows it in red.
+	Danger bool
 }
 
-func (c *Client) send(ctx context.Context, message Message, once Once) error {
-	if once.Key == "" {
-		return c.post(ctx, message.render(""), "")
+// Post is a message with what goes with it.
+type Post struct {
+	Message Message
+	// Buttons are five at most.
+	Buttons []Button
+	// ThreadID, if set, puts it in that thread instead of the channel.
+	ThreadID string
+	Once     Once
+}
+
+// Send is [Client.Post] for a plain message in the channel.
+func (c *Client) Send(ctx context.Context, message Message, once Once) error {
+	_, err := c.Post(ctx, Post{Message: message, Once: once})
+	return err
+}
+
+// Post posts a message and returns its id. It works whether or not the client
+// listens, makes one try, and fails with an [*Error].
+func (c *Client) Post(ctx context.Context, post Post) (string, error) {
+	id, err := c.postOnce(ctx, post)
+	if err != nil {
+		return "", c.classifyIn(post.ThreadID, err)
 	}
-	nonce := nonceOf(once.Key)
+	return id, nil
+}
+
+func (c *Client) classifyIn(threadID string, err error) *Error {
+	if threadID != "" {
+		return c.classifyExtra(err)
+	}
+	return c.classify(err)
+}
+
+func (c *Client) postOnce(ctx context.Context, post Post) (string, error) {
+	if post.Once.Key == "" {
+		return c.post(ctx, post.ThreadID, compose(post.Message.render(""), post.Buttons), "")
+	}
+	nonce := nonceOf(post.Once.Key)
 	// Discord remembers a nonce for a few minutes only, and history does not show
 	// it. The words will not do either: two messages may share them, and those of
 	// one message may change between tries.
 	reference := "\n-# ref " + nonce[:referenceLength]
-	if !once.FirstTry.IsZero() {
-		if landed, err := c.findInHistory(ctx, reference, once.FirstTry.Add(-clockSlack)); landed || err != nil {
-			return err
+	if !post.Once.FirstTry.IsZero() {
+		var landed string
+		since := snowflakeBefore(post.Once.FirstTry.Add(-clockSlack))
+		err := c.readHistory(ctx, cmp.Or(post.ThreadID, c.channelID), since, func(m channelMessage) bool {
+			if m.Author.Bot && strings.HasSuffix(m.Content, reference) {
+				landed = m.ID
+			}
+			return landed == ""
+		})
+		if landed != "" || err != nil {
+			return landed, err
 		}
 	}
-	return c.post(ctx, message.render(reference), nonce)
+	return c.post(ctx, post.ThreadID, compose(post.Message.render(reference), post.Buttons), nonce)
 }
 
 func nonceOf(key string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(key)))[:nonceLength] }
 
-// findInHistory reports whether a bot's message since the given time ends with reference.
-func (c *Client) findInHistory(ctx context.Context, reference string, since time.Time) (bool, error) {
-	query := url.Values{"limit": {strconv.Itoa(historyPage)}}
-	for range maxHistoryPages {
-		page, err := get[[]channelMessage](ctx, c, c.history, query)
-		if err != nil {
-			return false, err
-		}
-		if slices.ContainsFunc(page, func(m channelMessage) bool { return m.Author.Bot && strings.HasSuffix(m.Content, reference) }) {
-			return true, nil
-		}
-		if len(page) < historyPage {
-			break
-		}
-		oldest := page[len(page)-1].ID
-		if posted, err := discordgo.SnowflakeTimestamp(oldest); err != nil || posted.Before(since) {
-			return false, err
-		}
-		query.Set("before", oldest)
+func (c *Client) post(ctx context.Context, threadID string, message outgoing, nonce string) (string, error) {
+	message.Nonce, message.EnforceNonce = nonce, nonce != ""
+	body, err := c.submit(ctx, c.route(http.MethodPost, "channels", cmp.Or(threadID, c.channelID), "messages"), message)
+	if err != nil {
+		return "", err
 	}
-	return false, nil
+	var posted channelMessage
+	if err := json.Unmarshal(body, &posted); err != nil {
+		return "", fmt.Errorf("read its answer: %w", err)
+	}
+	return posted.ID, nil
+}
+
+// Edit replaces the text and the buttons of one of the bot's messages in the
+// channel, and notifies nobody. It makes one try, and fails with an [*Error].
+func (c *Client) Edit(ctx context.Context, messageID string, message Message, buttons []Button) error {
+	to := c.route(http.MethodPatch, "channels", c.channelID, "messages", messageID)
+	if _, err := c.submit(ctx, to, compose(message.render(""), buttons)); err != nil {
+		return c.classifyExtra(err)
+	}
+	return nil
+}
+
+// OpenThread gives a message in the channel a thread, unless it has one. The
+// thread's id is the message's. It makes one try, and fails with an [*Error].
+func (c *Client) OpenThread(ctx context.Context, messageID, name string) error {
+	to := c.route(http.MethodPost, "channels", c.channelID, "messages", messageID, "threads")
+	_, err := sendJSON(ctx, c, to, discordgo.ThreadStart{Name: fmt.Sprintf("%.*s", maxThreadName, name), AutoArchiveDuration: threadIdleMinutes})
+	if failure := c.classifyExtra(err); failure != nil && failure.code != discordgo.ErrCodeThreadAlreadyCreatedForThisMessage {
+		return failure
+	}
+	return nil
 }
 
 // outgoing stands in for discordgo's MessageSend, which has no nonce.
 type outgoing struct {
 	Content         string                           `json:"content"`
+	Components      []discordgo.ActionsRow           `json:"components"`
 	AllowedMentions discordgo.MessageAllowedMentions `json:"allowed_mentions"`
 	Flags           discordgo.MessageFlags           `json:"flags"`
 	Nonce           string                           `json:"nonce,omitempty"`
 	EnforceNonce    bool                             `json:"enforce_nonce,omitempty"`
+
+	attachment string
 }
 
-func (c *Client) post(ctx context.Context, message rendered, nonce string) error {
-	payload := outgoing{
-		Content: message.content, Flags: discordgo.MessageFlagsSuppressEmbeds, Nonce: nonce, EnforceNonce: nonce != "",
-		AllowedMentions: discordgo.MessageAllowedMentions{Parse: []discordgo.AllowedMentionType{}}, // nil would be sent as null
+func compose(message rendered, buttons []Button) outgoing {
+	// A nil list would be sent as null, which allows every ping and keeps old buttons.
+	out := outgoing{
+		Content: message.content, attachment: message.attachment, Flags: discordgo.MessageFlagsSuppressEmbeds,
+		AllowedMentions: discordgo.MessageAllowedMentions{Parse: []discordgo.AllowedMentionType{}}, Components: []discordgo.ActionsRow{},
 	}
-	req := request{contentType: "application/json"}
-	var err error
+	var row discordgo.ActionsRow
+	for _, button := range buttons {
+		style := discordgo.PrimaryButton
+		if button.Danger {
+			style = discordgo.DangerButton
+		}
+		row.Components = append(row.Components, discordgo.Button{CustomID: button.ID, Label: button.Label, Style: style})
+	}
+	if len(buttons) > 0 {
+		out.Components = append(out.Components, row)
+	}
+	return out
+}
+
+func (c *Client) submit(ctx context.Context, to route, message outgoing) ([]byte, error) {
 	if message.attachment == "" {
-		req.body, err = json.Marshal(payload)
-	} else {
-		file := &discordgo.File{Name: attachmentName, ContentType: "text/plain; charset=utf-8", Reader: strings.NewReader(message.attachment)}
-		req.contentType, req.body, err = discordgo.MultipartBodyWithJSON(payload, []*discordgo.File{file})
+		return sendJSON(ctx, c, to, message)
 	}
+	file := &discordgo.File{Name: attachmentName, ContentType: "text/plain; charset=utf-8", Reader: strings.NewReader(message.attachment)}
+	contentType, body, err := discordgo.MultipartBodyWithJSON(message, []*discordgo.File{file})
 	if err != nil {
-		return fmt.Errorf("encode the message: %w", err)
+		return nil, fmt.Errorf("encode the message: %w", err)
 	}
-	_, err = c.call(ctx, c.posts, req)
-	return err
+	return c.call(ctx, to, request{contentType: contentType, body: body})
 }

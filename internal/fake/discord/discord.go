@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	guildID = "700000000000000001"
+	guildID       = "700000000000000001"
+	applicationID = "600000000000000001"
 	// snowflakeEpoch is the start of 2015, in Unix milliseconds.
 	snowflakeEpoch = 1420070400000
 	patience       = 30 * time.Second
@@ -38,8 +39,17 @@ type Message struct {
 	Author      User
 	Content     string
 	Attachments []Attachment
+	Buttons     []Button
 	// Pings says whether it notified a user, a role or everyone.
 	Pings bool
+	// EditedAt has the time of each edit.
+	EditedAt []time.Time
+}
+
+// Button is a button under a message.
+type Button struct {
+	ID    string `json:"custom_id"`
+	Label string `json:"label"`
 }
 
 // Attachment is a file that came with a message.
@@ -63,7 +73,7 @@ type Server struct {
 	URL string
 	// Token is the only one that it accepts.
 	Token string
-	// ChannelID is the only channel in which the bot may post.
+	// ChannelID is the only channel in which the bot may post, and open threads.
 	ChannelID string
 
 	// sockets counts the gateway's handlers, which the HTTP server does not wait for.
@@ -79,7 +89,18 @@ type Server struct {
 
 	down, denied, intentRefused bool
 	limitedUntil                time.Time
-	bucket                      bucket
+	postLimit                   int
+	postWindow                  time.Duration
+	buckets                     map[string]*bucket
+	withheld                    []Ability
+
+	// threads has the name of each thread, by its id.
+	threads      map[string]string
+	members      map[string]User
+	commands     []slashNode
+	interactions map[string]*interaction
+	// lag is how far the server's clock is behind the real one.
+	lag time.Duration
 
 	heartbeatInterval time.Duration
 	connections       map[*connection]bool
@@ -91,6 +112,8 @@ type Server struct {
 type Counts struct {
 	// Posts counts requests to create a message, whatever came of them.
 	Posts int
+	// Edits counts requests to edit a message in a channel, likewise.
+	Edits int
 	// RateLimited counts the answers with status 429.
 	RateLimited int
 	// Connections, Identifies and Resumes count attempts, successful or not.
@@ -104,7 +127,8 @@ func New(tb testing.TB) *Server {
 	tb.Helper()
 	s := &Server{
 		Token: "fake_discord.token-0123456789", ChannelID: "800000000000000001",
-		changed: make(chan struct{}), nonces: map[string]nonce{},
+		changed: make(chan struct{}), nonces: map[string]nonce{}, buckets: map[string]*bucket{},
+		threads: map[string]string{}, members: map[string]User{}, interactions: map[string]*interaction{},
 		heartbeatInterval: 41250 * time.Millisecond, connections: map[*connection]bool{}, sessions: map[string]*session{},
 	}
 	mux := http.NewServeMux()
@@ -112,6 +136,13 @@ func New(tb testing.TB) *Server {
 	mux.HandleFunc("GET /gateway/", s.serveSocket)
 	mux.HandleFunc("POST /api/v9/channels/{channel}/messages", s.servePost)
 	mux.HandleFunc("GET /api/v9/channels/{channel}/messages", s.serveHistory)
+	mux.HandleFunc("PATCH /api/v9/channels/{channel}/messages/{message}", s.serveEdit)
+	mux.HandleFunc("POST /api/v9/channels/{channel}/messages/{message}/threads", s.serveNewThread)
+	mux.HandleFunc("GET /api/v9/channels/{channel}", s.serveChannel)
+	mux.HandleFunc("GET /api/v9/guilds/"+guildID+"/members/{user}", s.serveMember)
+	mux.HandleFunc("PUT /api/v9/applications/"+applicationID+"/guilds/"+guildID+"/commands", s.serveCommands)
+	mux.HandleFunc("POST /api/v9/interactions/{id}/{token}/callback", s.serveCallback)
+	mux.HandleFunc("PATCH /api/v9/webhooks/"+applicationID+"/{token}/messages/@original", s.serveAnswer)
 	server := httptest.NewServer(mux)
 	s.URL = server.URL
 	tb.Cleanup(func() {
@@ -164,14 +195,27 @@ func (s *Server) SayIn(channelID string, user User, content string) {
 
 // publish stores a message and tells the gateway's sessions of it. The caller holds the lock.
 func (s *Server) publish(message Message) Message {
-	s.lastID = max(s.lastID+1, (time.Now().UnixMilli()-snowflakeEpoch)<<22)
-	message.ID = strconv.FormatInt(s.lastID, 10)
+	message.ID, s.members[message.Author.ID] = s.nextID(), message.Author
 	s.messages = append(s.messages, message)
 	s.announce(message)
 	return message
 }
 
-// Messages returns the bot's messages, oldest first.
+// nextID returns an id above all earlier ones. The caller holds the lock.
+func (s *Server) nextID() string {
+	s.lastID = max(s.lastID+1, (time.Now().Add(-s.lag).UnixMilli()-snowflakeEpoch)<<22)
+	return strconv.FormatInt(s.lastID, 10)
+}
+
+// SetLag dates new messages that much earlier, though never before the last one.
+func (s *Server) SetLag(lag time.Duration) { s.change(func() { s.lag = lag }) }
+
+// MessagesIn returns the bot's messages in one channel or thread, oldest first.
+func (s *Server) MessagesIn(channelID string) []Message {
+	return slices.DeleteFunc(s.Messages(), func(m Message) bool { return m.ChannelID != channelID })
+}
+
+// Messages returns the bot's messages, those in threads too, oldest first.
 func (s *Server) Messages() []Message {
 	s.mu.Lock()
 	defer s.mu.Unlock()

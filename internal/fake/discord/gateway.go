@@ -210,10 +210,11 @@ func (s *Server) identify(c *connection, given credentials) {
 	c.session = &session{id: "session-" + strconv.Itoa(s.counts.Identifies), intents: given.Intents, live: c}
 	s.sessions[c.session.id] = c.session
 	c.session.dispatch("READY", encode(struct {
-		SessionID string   `json:"session_id"`
-		ResumeURL string   `json:"resume_gateway_url"`
-		User      wireUser `json:"user"`
-	}{c.session.id, s.gatewayURL(), botUser().wire()}))
+		SessionID   string   `json:"session_id"`
+		ResumeURL   string   `json:"resume_gateway_url"`
+		User        wireUser `json:"user"`
+		Application wireUser `json:"application"`
+	}{c.session.id, s.gatewayURL(), botUser().wire(), wireUser{ID: applicationID}}))
 }
 
 func (s *Server) resume(c *connection, given credentials) {

@@ -1,6 +1,7 @@
 package fakediscord
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -15,6 +16,9 @@ import (
 const (
 	maxContent    = 2000 // in code points
 	maxNonce      = 25
+	maxButtons    = 5 // in a row
+	maxButtonID   = 100
+	maxLabel      = 80
 	maxUpload     = 10 << 20
 	nonceLifetime = 3 * time.Minute
 )
@@ -60,6 +64,10 @@ type postBody struct {
 		Users []string `json:"users"`
 		Roles []string `json:"roles"`
 	} `json:"allowed_mentions"`
+	// Components is nil unless it was sent as a list.
+	Components []struct {
+		Buttons []Button `json:"components"`
+	} `json:"components"`
 
 	files []Attachment
 }
@@ -72,18 +80,18 @@ func (s *Server) servePost(w http.ResponseWriter, r *http.Request) {
 		if s.hook != nil {
 			hook = s.hook
 		}
-		if denied := s.admit(r); denied != nil {
-			refused = denied
-		} else if limited := s.throttle(w.Header()); limited != nil {
-			refused = limited
+		var needs []Ability
+		if r.PathValue("channel") != s.ChannelID {
+			needs = append(needs, PostInThreads)
 		}
+		refused = cmp.Or(s.admitWrite(w, r, needs...), refused)
 	})
 	if refused != nil {
 		refused.write(w)
 		return
 	}
 
-	message := Message{ChannelID: s.ChannelID, Author: botUser(), Content: strings.TrimSpace(body.Content), Attachments: body.files, Pings: body.pings()}
+	message := body.message(r.PathValue("channel"))
 	fate := hook(Post{Message: message})
 	if fate == Proceed {
 		s.change(func() { message = s.apply(message, body) })
@@ -99,6 +107,35 @@ func (s *Server) servePost(w http.ResponseWriter, r *http.Request) {
 	case Refuse:
 		(&refusal{status: http.StatusBadRequest, Code: 200000, Message: "Message was blocked by automatic moderation"}).write(w)
 	}
+}
+
+func (b *postBody) message(channelID string) Message {
+	message := Message{ChannelID: channelID, Author: botUser(), Content: strings.TrimSpace(b.Content), Attachments: b.files, Pings: b.pings()}
+	for _, row := range b.Components {
+		message.Buttons = append(message.Buttons, row.Buttons...)
+	}
+	return message
+}
+
+func (b *postBody) hasValidButtons() bool {
+	ids := map[string]bool{}
+	for _, row := range b.Components {
+		for _, button := range row.Buttons {
+			if len(row.Buttons) > maxButtons || ids[button.ID] || !hasLength(button.ID, maxButtonID) || !hasLength(button.Label, maxLabel) {
+				return false
+			}
+			ids[button.ID] = true
+		}
+		if len(row.Buttons) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// hasLength reports whether text has from one to limit code points.
+func hasLength(text string, limit int) bool {
+	return text != "" && utf8.RuneCountInString(text) <= limit
 }
 
 // apply returns the new message, or the earlier one with its nonce. The caller holds the lock.
@@ -120,7 +157,7 @@ func readPost(w http.ResponseWriter, r *http.Request) (postBody, *refusal) {
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, maxUpload)
 	switch err := body.decode(r); {
-	case err != nil, utf8.RuneCountInString(body.Content) > maxContent, len(body.Nonce) > maxNonce:
+	case err != nil, utf8.RuneCountInString(body.Content) > maxContent, len(body.Nonce) > maxNonce, !body.hasValidButtons():
 		return body, invalidBody()
 	case strings.TrimSpace(body.Content) == "" && len(body.files) == 0:
 		return body, &refusal{status: http.StatusBadRequest, Code: 50006, Message: "Cannot send an empty message"}

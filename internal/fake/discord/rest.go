@@ -18,45 +18,67 @@ func (s *Server) RateLimitFor(duration time.Duration) {
 	s.change(func() { s.limitedUntil = time.Now().Add(duration) })
 }
 
-// LimitPosts allows so many posts in each window, and says so in the headers of
-// each answer. Discord allows about five in five seconds; by default there is no limit.
+// LimitPosts allows so many posts in each window to each channel or thread, and as
+// many edits and new threads, and says so in the headers of each answer. Discord allows about five in five seconds; by default there is no limit.
 func (s *Server) LimitPosts(posts int, window time.Duration) {
-	s.change(func() { s.bucket = bucket{limit: posts, window: window} })
+	s.change(func() { s.postLimit, s.postWindow = posts, window })
 }
 
 type bucket struct {
-	limit, used int
-	window      time.Duration
-	resetAt     time.Time
+	used    int
+	resetAt time.Time
 }
 
-// admit applies what holds for every request about a channel. The caller holds the lock.
-func (s *Server) admit(r *http.Request) *refusal {
+// authorise applies what holds for every request of the bot's. The caller holds the lock.
+func (s *Server) authorise(r *http.Request) *refusal {
 	switch {
 	case s.down:
 		return &refusal{status: http.StatusServiceUnavailable}
 	case r.Header.Get("Authorization") != "Bot "+s.Token:
 		return &refusal{status: http.StatusUnauthorized, Message: "401: Unauthorized"}
-	case r.PathValue("channel") != s.ChannelID:
-		return &refusal{status: http.StatusNotFound, Code: 10003, Message: "Unknown Channel"}
-	case s.denied:
-		return &refusal{status: http.StatusForbidden, Code: 50013, Message: "Missing Permissions"}
 	}
 	return nil
 }
 
-// throttle counts a post against the rate limits. The caller holds the lock.
-func (s *Server) throttle(header http.Header) *refusal {
-	now, b := time.Now(), &s.bucket
+// admit applies what holds for every request about a channel. The caller holds the lock.
+func (s *Server) admit(r *http.Request) *refusal {
+	channelID := r.PathValue("channel")
+	switch refused := s.authorise(r); {
+	case refused != nil:
+		return refused
+	case channelID != s.ChannelID && s.threads[channelID] == "":
+		return unknown("Channel", 10003)
+	case s.denied:
+		return missingPermissions()
+	}
+	return nil
+}
+
+// admitWrite is admit for a write, which needs the given abilities and is rate limited.
+func (s *Server) admitWrite(w http.ResponseWriter, r *http.Request, needs ...Ability) *refusal {
+	if refused := s.admit(r); refused != nil {
+		return refused
+	}
+	if slices.ContainsFunc(needs, s.withholds) {
+		return missingPermissions()
+	}
+	key := r.Pattern + r.PathValue("channel")
+	s.buckets[key] = cmp.Or(s.buckets[key], &bucket{})
+	return s.throttle(w.Header(), s.buckets[key])
+}
+
+// throttle counts a write against the rate limits. The caller holds the lock.
+func (s *Server) throttle(header http.Header, b *bucket) *refusal {
+	now := time.Now()
 	wait := s.limitedUntil.Sub(now)
-	if wait <= 0 && b.limit > 0 {
+	if wait <= 0 && s.postLimit > 0 {
 		if !now.Before(b.resetAt) {
-			b.used, b.resetAt = 0, now.Add(b.window)
+			b.used, b.resetAt = 0, now.Add(s.postWindow)
 		}
-		if b.used++; b.used > b.limit {
+		if b.used++; b.used > s.postLimit {
 			wait = b.resetAt.Sub(now)
 		}
-		header.Set("X-RateLimit-Remaining", strconv.Itoa(max(b.limit-b.used, 0)))
+		header.Set("X-RateLimit-Remaining", strconv.Itoa(max(s.postLimit-b.used, 0)))
 		header.Set("X-RateLimit-Reset-After", fmt.Sprintf("%.3f", seconds(b.resetAt.Sub(now))))
 	}
 	if wait <= 0 {
@@ -80,7 +102,7 @@ func (s *Server) serveHistory(w http.ResponseWriter, r *http.Request) {
 	s.change(func() {
 		refused = s.admit(r)
 		for _, message := range s.messages {
-			if id := snowflake(message.ID); message.ChannelID == s.ChannelID && after < id && id < before {
+			if id := snowflake(message.ID); message.ChannelID == r.PathValue("channel") && after < id && id < before {
 				page = append(page, message.wire())
 			}
 		}
@@ -99,4 +121,19 @@ func (s *Server) serveHistory(w http.ResponseWriter, r *http.Request) {
 	}
 	slices.Reverse(page) // newest first, in either direction
 	writeJSON(w, http.StatusOK, page)
+}
+
+func (s *Server) serveChannel(w http.ResponseWriter, r *http.Request) {
+	respond(s, w, func() (wireChannel, *refusal) { return s.channel(r.PathValue("channel")), s.admit(r) })
+}
+
+// serveMember knows whoever has written a message.
+func (s *Server) serveMember(w http.ResponseWriter, r *http.Request) {
+	respond(s, w, func() (wireMember, *refusal) {
+		user, found := s.members[r.PathValue("user")]
+		if !found {
+			return wireMember{}, cmp.Or(s.authorise(r), unknown("Member", 10007))
+		}
+		return wireMember{User: user.wire(), Roles: user.Roles}, s.authorise(r)
+	})
 }

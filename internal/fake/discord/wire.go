@@ -14,6 +14,7 @@ type wireUser struct {
 }
 
 type wireMember struct {
+	User  wireUser `json:"user,omitzero"`
 	Roles []string `json:"roles"`
 }
 
@@ -63,6 +64,25 @@ type refusal struct {
 
 func invalidBody() *refusal {
 	return &refusal{status: http.StatusBadRequest, Code: 50035, Message: "Invalid Form Body"}
+}
+
+func missingPermissions() *refusal {
+	return &refusal{status: http.StatusForbidden, Code: 50013, Message: "Missing Permissions"}
+}
+
+func unknown(what string, code int) *refusal {
+	return &refusal{status: http.StatusNotFound, Code: code, Message: "Unknown " + what}
+}
+
+// respond runs serve under the lock, and sends its refusal or else its body.
+func respond[Body any](s *Server, w http.ResponseWriter, serve func() (Body, *refusal)) {
+	var body Body
+	var refused *refusal
+	if s.change(func() { body, refused = serve() }); refused != nil {
+		refused.write(w)
+		return
+	}
+	writeJSON(w, http.StatusOK, body)
 }
 
 func (r *refusal) write(w http.ResponseWriter) {

@@ -1,0 +1,99 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/pkg/discord"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// buttonID holds all that a click needs, so that a button outlasts a restart: its
+// label, its task's id and time of creation, and the event as of which it was offered.
+// The time tells the task from one with the same id in another data directory.
+const buttonID = "%s %s %d %d"
+
+// button is an order that can be given by a click.
+type button struct {
+	label  string
+	danger bool
+	run    action
+	// outdatedBy are the events after which a click would not mean what it meant when it was offered.
+	outdatedBy []task.EventKind
+}
+
+var (
+	// turns end a task or bring it back.
+	turns = []task.EventKind{task.EventSucceeded, task.EventFailed, task.EventRejected, task.EventCancelled, task.EventRetried}
+	// endsRequest has a new request too, since changed text always causes one.
+	endsRequest = slices.Concat(turns, []task.EventKind{task.EventApprovalRequested, task.EventApproved, task.EventWaiting, task.EventStarted})
+
+	approveButton = button{label: "Approve", run: (*Bot).approve, outdatedBy: endsRequest}
+	rejectButton  = button{label: "Reject", danger: true, run: (*Bot).reject, outdatedBy: endsRequest}
+	cancelButton  = button{label: "Cancel", danger: true, run: (*Bot).cancel, outdatedBy: turns}
+	retryButton   = button{label: "Retry", run: (*Bot).retry, outdatedBy: turns}
+)
+
+func offer(t task.Task, asOf task.Event, buttons ...button) []discord.Button {
+	offered := make([]discord.Button, len(buttons))
+	for i, b := range buttons {
+		offered[i] = discord.Button{ID: fmt.Sprintf(buttonID, b.label, t.ID, t.CreatedAt.UnixMilli(), asOf.ID), Label: b.label, Danger: b.danger}
+	}
+	return offered
+}
+
+// buttonsFor returns the buttons under the report of an event.
+func buttonsFor(t task.Task, event task.Event) []discord.Button {
+	switch event.Kind {
+	case task.EventApprovalRequested:
+		return offer(t, event, approveButton, rejectButton)
+	case task.EventNeedsInput:
+		return offer(t, event, cancelButton)
+	case task.EventFailed, task.EventCancelled:
+		return offer(t, event, retryButton)
+	default:
+		return nil
+	}
+}
+
+func (b *Bot) click(ctx context.Context, clicked discord.Command) (discord.Message, error) {
+	var label, id string
+	var created, asOf int64
+	_, err := fmt.Sscanf(clicked.Args, buttonID, &label, &id, &created, &asOf)
+	known := []button{approveButton, rejectButton, cancelButton, retryButton}
+	at := slices.IndexFunc(known, func(b button) bool { return b.label == label })
+	if err != nil || at < 0 {
+		return discord.Message{}, &engine.RefusalError{Text: "this version of OpenSwarm does not know that button; `tasks` shows how things stand"}
+	}
+	t, err := b.control.Task(ctx, id)
+	if err != nil {
+		return discord.Message{}, err
+	}
+	if t.CreatedAt.UnixMilli() != created {
+		return discord.Message{}, &engine.RefusalError{Text: fmt.Sprintf("that button is for another %s, from before the data directory was replaced", id)}
+	}
+	since, err := b.store.LastEventAmong(ctx, t.ID, known[at].outdatedBy...)
+	if err != nil {
+		return discord.Message{}, err
+	}
+	if since.ID > asOf {
+		return b.outdated(t, since), nil
+	}
+	c := b.begin(label, clicked)
+	c.id = t.ID
+	return known[at].run(b, ctx, c)
+}
+
+// outdated says what has happened since a button was offered.
+func (b *Bot) outdated(t task.Task, since task.Event) discord.Message {
+	what := asTyped(b.short(since.Text))
+	if since.Kind == task.EventApprovalRequested {
+		what = "A newer request has replaced this one. " + what
+	}
+	return discord.Message{
+		Head: fmt.Sprintf("Nothing was done: that button is out of date. %s is `%s`, and this happened at %s:", b.id(t), t.Status, localTime(since.Time)),
+		Body: what,
+	}
+}

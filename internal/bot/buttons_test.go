@@ -1,0 +1,61 @@
+package bot_test
+
+import (
+	"testing"
+
+	fakediscord "github.com/openswarm/openswarm/internal/fake/discord"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+func (f *fixture) click(message fakediscord.Message, label string) string {
+	f.t.Helper()
+	return f.fake.Click(f.t, alice, message, label).Content
+}
+
+func TestAClickCountsOnceAndOnlyFromAnAllowedUser(t *testing.T) {
+	t.Parallel()
+	f := setup(t).drive(nil).connect()
+	f.add(task.Text{Title: "Guarded"})
+	request := f.message("needs approval")
+	wantAll(t, f.fake.Click(t, fakediscord.User{ID: "2", Name: "alice"}, request, "Approve").Content, "Nothing was done", "allowedUsers")
+	f.wantStatus("T1", task.AwaitingApproval)
+
+	f.disconnect()
+	wantAll(t, f.connect().click(request, "Reject"), "**T1** is rejected")
+	for _, label := range []string{"Reject", "Approve"} {
+		wantAll(t, f.click(request, label), "out of date", "Rejected by alice on Discord")
+	}
+	_, err := f.control.Retry(t.Context(), "T1", "bob")
+	must(t, err)
+	wantAll(t, f.click(request, "Approve"), "out of date")
+	f.wantStatus("T1", task.AwaitingApproval)
+}
+
+func TestAnOldButtonDoesNotReachALaterRun(t *testing.T) {
+	t.Parallel()
+	f, _ := underWay(t)
+	wantAll(t, f.click(f.message("needs approval"), "Approve"), "out of date", "is `running`")
+	firstRun := f.card("T1")
+	wantAll(t, f.click(firstRun, "Cancel"), "is being stopped")
+	cancelled := f.message("was cancelled")
+	wantAll(t, f.click(f.message("· `cancelled`"), "Retry"), "will be tried again")
+
+	secondRun := f.message("· `running`")
+	wantAll(t, f.click(firstRun, "Cancel"), "out of date", "Retried by alice on Discord")
+	f.wantStatus("T1", task.Running)
+	f.click(secondRun, "Cancel")
+	wantAll(t, f.click(cancelled, "Retry"), "out of date")
+	f.wantStatus("T1", task.Cancelled)
+}
+
+func TestAButtonOfAnotherDataDirectoryOrVersionDoesNothing(t *testing.T) {
+	t.Parallel()
+	f := setup(t).connect()
+	namesake := f.add(task.Text{Title: "New"})
+	namesake.CreatedAt = namesake.CreatedAt.AddDate(0, 0, -1)
+	request := f.report(namesake, task.EventApprovalRequested, "")
+	wantAll(t, f.click(request, "Approve"), "for another T1")
+	request.Buttons = []fakediscord.Button{{ID: "Merge T1 1 1", Label: "Merge"}}
+	wantAll(t, f.click(request, "Merge"), "does not know that button")
+	f.wantStatus("T1", task.AwaitingApproval)
+}

@@ -1,0 +1,62 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/openswarm/openswarm/pkg/discord"
+)
+
+func (c command) describe() string { return c.usage() + ": " + c.help }
+
+// help leaves the large families unexplained until asked, so that it fits one message.
+func (b *Bot) help(ctx context.Context, c call) (discord.Message, error) {
+	if word := strings.ToLower(strings.TrimLeft(c.name, "!/")); word != "" {
+		if family := familyOf(word); len(family) > 0 {
+			return discord.Message{Head: listOf(family, command.describe)}, nil
+		}
+		return b.unknown(ctx, discord.Command{Name: word}), nil
+	}
+	rows := listOf(commands(), func(cmd command) string {
+		if len(familyOf(firstWord(cmd.words))) > 2 {
+			return cmd.usage()
+		}
+		return cmd.describe()
+	})
+	return discord.Message{Head: "**OpenSwarm commands**, which also work after a `/`\n" + rows}, nil
+}
+
+func (b *Bot) unknown(_ context.Context, typed discord.Command) discord.Message {
+	return b.clean(discord.Message{Head: fmt.Sprintf("There is no command !%s. The nearest is %s, and `!help` lists them all.",
+		b.line(typed.Name), nearest(commands(), typed).usage())})
+}
+
+// misuse shows how the commands with that first word are used.
+func misuse(typed discord.Command) discord.Message {
+	family, head := familyOf(typed.Name), "Nothing was done."
+	matches := func(c command) bool {
+		_, ok := c.match(typed)
+		return ok
+	}
+	if len(family) > 0 && !slices.ContainsFunc(family, matches) {
+		head += " The nearest command is " + nearest(family, typed).usage() + "."
+	}
+	return discord.Message{Head: lines(head+" Usage:", listOf(family, command.describe))}
+}
+
+// nearest compares each command's words with as many of those typed. Of equals, it takes the first.
+func nearest(table []command, typed discord.Command) command {
+	given := strings.Fields(strings.ToLower(typed.Name + " " + typed.Args))
+	distance := func(c command) int {
+		words := strings.Fields(c.words)
+		if c.isDefault && len(given) == 1 {
+			words = words[:1]
+		}
+		return levenshtein.ComputeDistance(strings.Join(words, " "), strings.Join(given[:min(len(words), len(given))], " "))
+	}
+	return slices.MinFunc(table, func(a, b command) int { return distance(a) - distance(b) })
+}
