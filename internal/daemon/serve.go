@@ -82,7 +82,7 @@ func (d *daemon) assemble() error {
 		nodeOptions.Reread = d.tracker.Reread
 	}
 	if d.config.Discord.Token != "" {
-		d.bot, err = bot.New(bot.Options{Config: d.config.Discord, Control: d.Control, Engine: d.Engine, Secrets: d.secrets, Logger: d.logger})
+		d.bot, err = bot.New(bot.Options{Config: d.config.Discord, Control: d.Control, Engine: d.Engine, Store: d.store, Secrets: d.secrets, Logger: d.logger})
 		if err != nil {
 			return err
 		}
