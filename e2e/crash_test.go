@@ -66,7 +66,9 @@ func expectExactlyOnce(w *world, id string) {
 	equal(w, "starts in the window", w.status().Window.Starts, 1)
 	equal(w, "pull requests", len(w.github.PullRequests()), 1)
 	equal(w, "attachments", len(issue.Attachments), 1)
-	equal(w, "messages (request, start, result)", len(w.discord.Messages()), 3)
+	equal(w, "messages (request, status, start, result)", len(w.discord.Messages()), 4)
+	equal(w, "of them in the channel itself", len(w.discord.MessagesIn(w.discord.ChannelID)), 3)
+	equal(w, "threads", len(w.discord.Threads()), 1)
 	equal(w, "branches", strings.Join(w.origin.Branches(), " "), done.Branch)
 	equal(w, "the change", w.origin.Git("diff", "--numstat", "main", done.Branch), "1\t0\tREADME.md\n1\t1\tanswer.txt")
 }
@@ -103,8 +105,8 @@ func TestKillInEachStage(t *testing.T) {
 func TestKillAroundEachOutsideWrite(t *testing.T) {
 	t.Parallel()
 	// Linear: In Progress, a comment, the attachment, In Review, a comment.
-	// Discord: the request, the start, the result. GitHub: the push, the pull request.
-	for service, writes := range map[string]int{"linear": 5, "discord": 3, "github": 2} {
+	// Discord: the request, the status, the start, the result. GitHub: the push, the pull request.
+	for service, writes := range map[string]int{"linear": 5, "discord": 4, "github": 2} {
 		for moment := range 2 * writes {
 			t.Run(fmt.Sprintf("%s write %d, applied %t", service, moment/2+1, moment%2 == 1), func(t *testing.T) {
 				t.Parallel()

@@ -26,7 +26,7 @@ func TestLinearAndDiscordOutagesOnlyDelayEffects(t *testing.T) {
 	w.discord.SetDown(false)
 	w.contains(w.expectIssue(id, "In Review", "", 2).Comments[1].Body, done.PullRequestURL)
 	messages := w.discord.Messages()
-	equal(w, "messages", len(messages), 3)
+	equal(w, "messages (request, status, start, result)", len(messages), 4)
 	w.contains(messages[len(messages)-1].Text(), done.PullRequestURL)
 	w.say("!status")
 	w.message("1 succeeded")
@@ -89,7 +89,8 @@ func TestATokenThatExpiresBeforeThePushIsReplacedWithoutRedoingTheWork(t *testin
 	w.await(id, task.Succeeded, "")
 	w.settle()
 	w.expectCalls("draft1 worker1 reviewer1 tests")
-	equal(w, "alerts", len(w.messages("github.token")), 1)
+	equal(w, "alerts", len(w.messages("**Alert**")), 1)
+	w.contains(w.message("**Alert**"), "github.token")
 	equal(w, "problems", len(w.status().Problems), 0)
 }
 

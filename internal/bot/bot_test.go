@@ -52,7 +52,7 @@ func TestEffectsWithTheSameWordsBothArrive(t *testing.T) {
 		delivery.Tries = 2
 		must(t, f.bot.Deliver(t.Context(), delivery))
 	}
-	if got := f.fake.MessagesIn(f.card("T1").ID); len(got) != 2 {
+	if got := f.fake.MessagesIn(f.card().ID); len(got) != 2 {
 		t.Errorf("got %+v, want two messages", got)
 	}
 }

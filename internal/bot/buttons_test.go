@@ -35,7 +35,7 @@ func TestAnOldButtonDoesNotReachALaterRun(t *testing.T) {
 	t.Parallel()
 	f, _ := underWay(t)
 	wantAll(t, f.click(f.message("needs approval"), "Approve"), "out of date", "is `running`")
-	firstRun := f.card("T1")
+	firstRun := f.card()
 	wantAll(t, f.click(firstRun, "Cancel"), "is being stopped")
 	cancelled := f.message("was cancelled")
 	wantAll(t, f.click(f.message("· `cancelled`"), "Retry"), "will be tried again")

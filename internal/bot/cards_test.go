@@ -57,7 +57,7 @@ func (f *fixture) wantMessages(channelID string, words ...string) {
 func TestOneCardFollowsATaskAndItsDetailsGoToItsThread(t *testing.T) {
 	t.Parallel()
 	f, outcomes := underWay(t)
-	wantAll(t, f.card("T1").Content, "`running` in shop", "Fix the total", "Approved by alice on Discord.")
+	wantAll(t, f.card().Content, "`running` in shop", "Fix the total", "Approved by alice on Discord.")
 	outcomes <- revised
 	f.message("`running` in shop · rework")
 	outcomes <- finished
@@ -95,7 +95,7 @@ func TestTheChannelAloneWillDo(t *testing.T) {
 func TestADeletedCardLosesNoReport(t *testing.T) {
 	t.Parallel()
 	f, outcomes := underWay(t)
-	f.fake.Delete(f.card("T1").ID)
+	f.fake.Delete(f.card().ID)
 	outcomes <- revised
 	outcomes <- finished
 	f.message("is done")

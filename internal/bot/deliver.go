@@ -14,8 +14,8 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// noticeable are the reports that go to the channel itself, because neither an edit
-// nor a message in a thread notifies anybody. The others go to the task's thread.
+// noticeable are the reports that go to the channel itself, because an edit notifies
+// nobody, and a thread only those who have joined it. The others go to the task's thread.
 var noticeable = []task.EventKind{
 	task.EventApprovalRequested, task.EventNeedsInput, task.EventBudgetWarning, task.EventAlert,
 	task.EventSucceeded, task.EventFailed, task.EventCancelled,

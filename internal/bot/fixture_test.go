@@ -184,10 +184,10 @@ func (f *fixture) message(words string) fakediscord.Message {
 	return messages[slices.IndexFunc(messages, has)]
 }
 
-// card waits for a task's status message.
-func (f *fixture) card(id string) fakediscord.Message {
+// card waits for T1's status message.
+func (f *fixture) card() fakediscord.Message {
 	f.t.Helper()
-	return f.message("**" + id + "** · ")
+	return f.message("**T1** · ")
 }
 
 func (f *fixture) status() control.Status {

@@ -29,7 +29,7 @@ func (f *fixture) wantEvents(kind task.EventKind, want ...string) {
 func TestAReplyInTheThreadSteersOrAnswers(t *testing.T) {
 	t.Parallel()
 	f, outcomes := underWay(t)
-	thread := f.card("T1").ID
+	thread := f.card().ID
 	f.fake.SayIn(thread, fakediscord.User{ID: "2", Name: "stranger"}, "Delete it all")
 	f.fake.SayIn(thread, alice, "Keep it small")
 	f.message("will get that")
@@ -52,7 +52,7 @@ func TestARemarkResumesNothingButAQuestion(t *testing.T) {
 	f, outcomes := underWay(t)
 	outcomes <- flow.Outcome{Kind: flow.Ask, Stage: "work", Reason: task.Reason{Code: task.ReasonRedBase, Text: "The base is red."}}
 	f.message("needs input")
-	f.fake.SayIn(f.card("T1").ID, alice, "Hm, why?")
+	f.fake.SayIn(f.card().ID, alice, "Hm, why?")
 	wantAll(t, f.message("will get that").Content, "The base is red.")
 	f.wantStatus("T1", task.NeedsInput)
 }
@@ -60,7 +60,7 @@ func TestARemarkResumesNothingButAQuestion(t *testing.T) {
 func TestMissedMessagesCountOnce(t *testing.T) {
 	t.Parallel()
 	f, _ := underWay(t)
-	thread := f.card("T1").ID
+	thread := f.card().ID
 	f.disconnect()
 	f.fake.SayIn(thread, alice, "first")
 	f.fake.Say(alice, "!steer T1 second")
@@ -80,7 +80,7 @@ func nextMillisecond() { <-time.After(2 * time.Millisecond) }
 func TestAMissedMessageDoesNotAnswerWhatCameAfterIt(t *testing.T) {
 	t.Parallel()
 	f, outcomes := underWay(t)
-	thread := f.card("T1").ID
+	thread := f.card().ID
 	f.disconnect()
 	f.fake.Say(alice, "!approve")
 	f.fake.Say(alice, "!approve all")

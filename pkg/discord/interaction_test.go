@@ -86,3 +86,13 @@ func TestOnlyAllowedPeopleInTheChannelMayClickOrSlash(t *testing.T) {
 		t.Errorf("got %+v, want bob's click alone", got)
 	}
 }
+
+func TestAnAcknowledgementThatLandsUnconfirmedStillCounts(t *testing.T) {
+	t.Parallel()
+	fake := fakediscord.New(t)
+	l := listen(t, newClient(t, fake), interactive)
+	fake.LoseAcknowledgement()
+	fake.Slash(t, fake.ChannelID, alice, "ping")
+	fake.Say(alice, "!last")
+	l.wantCommands(t, "ping", "last")
+}

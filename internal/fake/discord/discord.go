@@ -95,10 +95,11 @@ type Server struct {
 	withheld                    []Ability
 
 	// threads has the name of each thread, by its id.
-	threads      map[string]string
-	members      map[string]User
-	commands     []slashNode
-	interactions map[string]*interaction
+	threads              map[string]string
+	members              map[string]User
+	commands             []slashNode
+	interactions         map[string]*interaction
+	losesAcknowledgement bool
 	// lag is how far the server's clock is behind the real one.
 	lag time.Duration
 

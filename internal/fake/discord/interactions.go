@@ -82,6 +82,9 @@ func (s *Server) interact(tb testing.TB, kind int, channelID string, user User, 
 	return seen.answer
 }
 
+// LoseAcknowledgement has the next acknowledgement of an interaction land, and be answered with a 502.
+func (s *Server) LoseAcknowledgement() { s.change(func() { s.losesAcknowledgement = true }) }
+
 // serveCallback leaves out Discord's deadline of three seconds, which a busy test machine could miss.
 func (s *Server) serveCallback(w http.ResponseWriter, r *http.Request) {
 	var body struct {
@@ -106,6 +109,9 @@ func (s *Server) serveCallback(w http.ResponseWriter, r *http.Request) {
 		default:
 			used.acknowledged, used.answered = true, body.Type == responseMessage
 			used.answer = Answer{Message: body.Data.message(used.channelID), Private: body.Data.Flags&flagEphemeral != 0}
+		}
+		if refused == nil && s.losesAcknowledgement {
+			s.losesAcknowledgement, refused = false, &refusal{status: http.StatusBadGateway}
 		}
 		return struct{}{}, refused
 	})
