@@ -39,6 +39,7 @@ generate:
 bench:
 	go test -run '^$$' -bench Decide ./pkg/runner
 	go test -run '^$$' -bench 'Run|Start' -benchtime 40x ./e2e
+	go test -run '^$$' -bench Command -benchtime 300x ./e2e
 	go test -run '^$$' -bench Idle -benchtime 1x ./e2e
 
 $(GOLANGCI):

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/engine"
-	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/discord"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -80,15 +78,6 @@ func (b *Bot) steer(ctx context.Context, c call) (discord.Message, error) {
 }
 
 func (b *Bot) dev(ctx context.Context, c call) (discord.Message, error) {
-	t, err := b.control.Dev(ctx, c.project, asTask(c.text), c.by)
+	t, err := b.control.Dev(ctx, c.project, control.Titled(c.text), c.by)
 	return b.confirm(t, "is ordered, in "+b.line(t.Project)), err
-}
-
-// asTask takes the first line for the title. One that is too long for that stays whole in the body.
-func asTask(text string) task.Text {
-	first, rest, _ := strings.Cut(text, "\n")
-	if utf8.RuneCountInString(first) > maxLine {
-		return task.Text{Title: markdown.Line(first, maxLine), Body: text}
-	}
-	return task.Text{Title: strings.TrimSpace(first), Body: strings.TrimSpace(rest)}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/daemon"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -24,7 +25,7 @@ func (s *session) runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			order.Text = titled(text)
+			order.Text = control.Titled(text)
 			return s.run(cmd.Context(), order)
 		},
 	}

@@ -46,7 +46,7 @@ func (s *session) addScheduleCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			wanted.Name, wanted.Cron, wanted.Text = args[0], args[1], titled(text)
+			wanted.Name, wanted.Cron, wanted.Text = args[0], args[1], control.Titled(text)
 			return s.onProject(cmd.Context(), wanted.Path, func(service *control.Service, repository string) error {
 				wanted.Path = repository
 				schedule, err := service.AddSchedule(cmd.Context(), wanted)

@@ -11,15 +11,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-const (
-	maxTitleLength = 200
-	// textMark cannot be in a real argument.
-	textMark = "\x00"
-)
+// textMark cannot be in a real argument.
+const textMark = "\x00"
 
 var (
 	// dashedText starts like a flag, but has a space where no flag's name can.
@@ -50,18 +46,6 @@ func readText(arg string) (string, error) {
 		return string(text), err // it will be refused, so it must not shrink
 	}
 	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
-}
-
-// titled makes a task of free text: its first line is the title, and the rest the body.
-func titled(text string) task.Text {
-	if len(text) > task.MaxTextBytes {
-		return task.Text{Title: text}
-	}
-	first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	if title := markdown.Line(first, maxTitleLength); title != strings.Join(strings.Fields(first), " ") {
-		return task.Text{Title: title, Body: text}
-	}
-	return task.Text{Title: strings.TrimSpace(first), Body: strings.TrimSpace(rest)}
 }
 
 // person names whoever is at the command line, for the record.

@@ -12,15 +12,20 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/presence"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-const maxSteeringBytes = 64 << 10
+const (
+	maxTitleLength   = 200
+	maxSteeringBytes = 64 << 10
+)
 
 // Service acts on one data directory.
 type Service struct {
@@ -59,6 +64,19 @@ func CheckText(text task.Text) error {
 		return &InvalidError{Text: err.Error()}
 	}
 	return nil
+}
+
+// Titled makes a task of free text: its first line is the title, and the rest the
+// body. A first line that is too long for a title is cut, and the body has it all.
+func Titled(text string) task.Text {
+	if len(text) > task.MaxTextBytes {
+		return task.Text{Title: text} // it will be refused, so it must not shrink
+	}
+	first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if utf8.RuneCountInString(first) > maxTitleLength {
+		return task.Text{Title: markdown.Line(first, maxTitleLength), Body: text}
+	}
+	return task.Text{Title: strings.TrimSpace(first), Body: strings.TrimSpace(rest)}
 }
 
 // Add puts a task into the built-in backlog, for the repository at a resolved path.
