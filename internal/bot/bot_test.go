@@ -104,7 +104,7 @@ func TestALostConnectionShowsUntilItIsBack(t *testing.T) {
 
 			f.fake.SetGreeting(fakediscord.AskToReconnect)
 			fault(f.fake)
-			f.fake.Say(alice, "!approve")
+			f.fake.Say(alice, "!approve T1")
 			f.awaitProblem(task.ReasonOutage)
 			wantAll(t, f.report(task.Task{ID: "T2"}, task.EventStarted, "").Content, "has started")
 

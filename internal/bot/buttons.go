@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"go.uber.org/zap"
+
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/pkg/discord"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -19,7 +21,6 @@ const buttonID = "%s %s %d %d"
 type button struct {
 	label  string
 	danger bool
-	run    action
 	// outdatedBy are the events after which a click would not mean what it meant when it was offered.
 	outdatedBy []task.EventKind
 }
@@ -30,10 +31,10 @@ var (
 	// endsRequest has a new request too, since changed text always causes one.
 	endsRequest = slices.Concat(turns, []task.EventKind{task.EventApprovalRequested, task.EventApproved, task.EventWaiting, task.EventStarted})
 
-	approveButton = button{label: "Approve", run: (*Bot).approve, outdatedBy: endsRequest}
-	rejectButton  = button{label: "Reject", danger: true, run: (*Bot).reject, outdatedBy: endsRequest}
-	cancelButton  = button{label: "Cancel", danger: true, run: (*Bot).cancel, outdatedBy: turns}
-	retryButton   = button{label: "Retry", run: (*Bot).retry, outdatedBy: turns}
+	approveButton = button{label: "Approve", outdatedBy: endsRequest}
+	rejectButton  = button{label: "Reject", danger: true, outdatedBy: endsRequest}
+	cancelButton  = button{label: "Cancel", danger: true, outdatedBy: turns}
+	retryButton   = button{label: "Retry", outdatedBy: turns}
 )
 
 func offer(t task.Task, asOf task.Event, buttons ...button) []discord.Button {
@@ -58,12 +59,40 @@ func buttonsFor(t task.Task, event task.Event) []discord.Button {
 	}
 }
 
+// standingButtons returns the buttons that fit a task as it stands.
+func (b *Bot) standingButtons(ctx context.Context, t task.Task) ([]discord.Button, error) {
+	turn, err := b.store.LastEventAmong(ctx, t.ID, turns...)
+	switch {
+	case err != nil:
+		return nil, err
+	case t.Status.GivenUp():
+		return offer(t, turn, retryButton), nil
+	case !t.Status.Ended():
+		return offer(t, turn, cancelButton), nil
+	}
+	return nil, nil
+}
+
+// withButtons adds a task's standing buttons to a reply, since it has no card before it
+// starts. The reply goes without them rather than call an order that was carried out a failure.
+func (b *Bot) withButtons(ctx context.Context, reply discord.Message, t task.Task) discord.Message {
+	var err error
+	if reply.Buttons, err = b.standingButtons(ctx, t); err != nil {
+		b.logger.Warn("a reply goes without its buttons", zap.String("task", t.ID), zap.Error(err))
+	}
+	return reply
+}
+
 func (b *Bot) click(ctx context.Context, clicked discord.Command) (discord.Message, error) {
 	var label, id string
 	var created, asOf int64
 	_, err := fmt.Sscanf(clicked.Args, buttonID, &label, &id, &created, &asOf)
-	known := []button{approveButton, rejectButton, cancelButton, retryButton}
-	at := slices.IndexFunc(known, func(b button) bool { return b.label == label })
+	type order struct {
+		button
+		run action
+	}
+	known := []order{{approveButton, (*Bot).approve}, {rejectButton, (*Bot).reject}, {cancelButton, (*Bot).cancel}, {retryButton, (*Bot).retry}}
+	at := slices.IndexFunc(known, func(o order) bool { return o.label == label })
 	if err != nil || at < 0 {
 		return discord.Message{}, &engine.RefusalError{Text: "this version of OpenSwarm does not know that button; `tasks` shows how things stand"}
 	}

@@ -59,3 +59,22 @@ func TestAButtonOfAnotherDataDirectoryOrVersionDoesNothing(t *testing.T) {
 	wantAll(t, f.click(request, "Merge"), "does not know that button")
 	f.wantStatus("T1", task.AwaitingApproval)
 }
+
+func TestATaskThatHasNotStartedCanBeCancelledByAButton(t *testing.T) {
+	t.Parallel()
+	f := setup(t).connect()
+	f.ask("!dev shop Tidy up")
+	ordered := f.message("is ordered")
+	wantAll(t, ordered.Content, "`!steer T1")
+	wantAll(t, f.click(ordered, "Cancel"), "is being stopped")
+	f.ask("!why T1")
+	retried := f.fake.Click(t, alice, f.message("has the status `cancelled`"), "Retry")
+	wantAll(t, f.click(ordered, "Cancel"), "out of date")
+	f.wantStatus("T1", task.Queued)
+	f.click(retried.Message, "Cancel")
+	f.wantStatus("T1", task.Cancelled)
+
+	f.add(task.Text{Title: "Approved"})
+	f.click(f.fake.Slash(t, f.fake.ChannelID, alice, "approve").Message, "Cancel")
+	f.wantStatus("T2", task.Cancelled)
+}

@@ -24,50 +24,38 @@ var statusIcons = map[task.Status]string{
 	task.Succeeded: "✅", task.Failed: "❌", task.Rejected: "🛑", task.Cancelled: "🛑",
 }
 
-// face is what a task's card, its status message, shows. It depends on the
+func digest(face discord.Message) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, face)))
+}
+
+// faceOf returns what a task's card, its status message, shows. It depends on the
 // stored task alone, so bringing a card up to date can be repeated or skipped.
-type face struct {
-	message discord.Message
-	buttons []discord.Button
-}
-
-func (f face) digest() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, f.message, f.buttons)))
-}
-
-func (b *Bot) faceOf(ctx context.Context, t task.Task) (face, error) {
-	turn, turnErr := b.store.LastEventAmong(ctx, t.ID, turns...)
+func (b *Bot) faceOf(ctx context.Context, t task.Task) (discord.Message, error) {
+	buttons, buttonsErr := b.standingButtons(ctx, t)
 	approval, approvalErr := b.store.LastEventAmong(ctx, t.ID, task.EventApproved)
 	standing := "· `" + string(t.Status) + "` in " + b.line(t.Project)
 	if t.Stage != "" {
 		standing += " · " + b.line(t.Stage)
 	}
 	// Each part is short, since an edit should not need an attachment.
-	message := discord.Message{Head: b.heading(cmp.Or(statusIcons[t.Status], "📌"), t, standing), Body: asTyped(b.short(t.Text)), Tail: b.line(approval.Text)}
+	message := discord.Message{Head: b.heading(cmp.Or(statusIcons[t.Status], "📌"), t, standing), Body: asTyped(b.short(t.Text)), Tail: b.line(approval.Text), Buttons: buttons}
 	if !t.Until.IsZero() {
 		message.Tail = lines("Until "+localTime(t.Until)+".", message.Tail)
 	}
-	f := face{message: b.clean(message)}
-	switch {
-	case t.Status.GivenUp():
-		f.buttons = offer(t, turn, retryButton)
-	case !t.Status.Ended():
-		f.buttons = offer(t, turn, cancelButton)
-	}
-	return f, errors.Join(turnErr, approvalErr)
+	return b.clean(message), errors.Join(buttonsErr, approvalErr)
 }
 
 func (b *Bot) postCard(ctx context.Context, t task.Task, once discord.Once) (store.Card, error) {
 	card := store.Card{ChannelID: b.channelID, TaskID: t.ID, Thread: store.ThreadUntried}
-	f, err := b.faceOf(ctx, t)
+	face, err := b.faceOf(ctx, t)
 	if err != nil {
 		return card, err
 	}
-	if card.MessageID, err = b.client.Post(ctx, discord.Post{Message: f.message, Buttons: f.buttons, Once: once}); err != nil {
+	if card.MessageID, err = b.client.Post(ctx, discord.Post{Message: face, Once: once}); err != nil {
 		return card, err
 	}
 	if once.FirstTry.IsZero() { // else it may be an earlier try that landed
-		card.Shown.Digest = f.digest()
+		card.Shown.Digest = digest(face)
 	}
 	defer b.stir()
 	return card, b.store.Update(ctx, func(tx *store.Tx) error { return tx.AddCard(ctx, card) })
@@ -138,23 +126,23 @@ func (b *Bot) refreshCard(ctx context.Context, card store.Card) error {
 	if err != nil {
 		return err
 	}
-	f, err := b.faceOf(ctx, t)
+	face, err := b.faceOf(ctx, t)
 	if err != nil {
 		return err
 	}
 	save := func() error {
 		return b.store.Update(ctx, func(tx *store.Tx) error { return tx.SaveCardShown(ctx, card) })
 	}
-	if card.Shown.Digest == f.digest() {
+	if card.Shown.Digest == digest(face) {
 		return save()
 	}
 	// An edit may land unconfirmed, so until it is confirmed the card may show anything.
-	reached := store.Shown{Digest: f.digest(), UpdatedAt: card.Shown.UpdatedAt, EventID: card.Shown.EventID}
+	reached := store.Shown{Digest: digest(face), UpdatedAt: card.Shown.UpdatedAt, EventID: card.Shown.EventID}
 	card.Shown = store.Shown{}
 	if err := save(); err != nil {
 		return err
 	}
-	if err := b.client.Edit(ctx, card.MessageID, f.message, f.buttons); isKind(err, discord.Unavailable, discord.Refused) {
+	if err := b.client.Edit(ctx, card.MessageID, face); isKind(err, discord.Unavailable, discord.Refused) {
 		b.logger.Warn("cannot edit a task's status message", zap.String("task", t.ID), zap.Error(err))
 	} else if err != nil {
 		return err

@@ -34,7 +34,7 @@ func (b *Bot) begin(what string, typed discord.Command) call {
 // match reports whether what was typed is this command, and returns what follows its words.
 func (c command) match(typed discord.Command) (args string, ok bool) {
 	args = strings.TrimSpace(typed.Name + " " + typed.Args)
-	if (typed.IsSlash() && args == c.slash().Name) || (c.isDefault && args == firstWord(c.words)) {
+	if args == c.slash().Name || (c.isDefault && args == firstWord(c.words)) {
 		return "", true
 	}
 	for want := range strings.FieldsSeq(c.words) {

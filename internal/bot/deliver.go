@@ -66,7 +66,8 @@ func (b *Bot) deliver(ctx context.Context, delivery engine.Delivery) error {
 	if event.Kind == task.EventNeedsInput && t.Code == task.ReasonQuestion && card.Thread == store.ThreadOpen {
 		report.Tail = "Or answer in <#" + card.MessageID + ">."
 	}
-	post := discord.Post{Message: b.clean(report), Buttons: buttonsFor(t, event), Once: once(delivery, "")}
+	report.Buttons = buttonsFor(t, event)
+	post := discord.Post{Message: b.clean(report), Once: once(delivery, "")}
 	if card.Thread == store.ThreadOpen && !slices.Contains(noticeable, event.Kind) {
 		detail := post
 		detail.ThreadID = card.MessageID

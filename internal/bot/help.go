@@ -37,7 +37,8 @@ func (b *Bot) unknown(_ context.Context, typed discord.Command) discord.Message 
 
 // misuse shows how the commands with that first word are used.
 func misuse(typed discord.Command) discord.Message {
-	family, head := familyOf(typed.Name), "Nothing was done."
+	word, _, _ := strings.Cut(typed.Name, "-") // as in the slash form of a command
+	family, head := familyOf(word), "Nothing was done."
 	matches := func(c command) bool {
 		_, ok := c.match(typed)
 		return ok

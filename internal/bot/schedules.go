@@ -33,5 +33,5 @@ func changeSchedule(change func(*control.Service, context.Context, string) (cont
 
 func (b *Bot) runSchedule(ctx context.Context, c call) (discord.Message, error) {
 	t, err := b.control.RunSchedule(ctx, c.name)
-	return b.confirm(t, "is ordered, in "+b.line(t.Project)), err
+	return b.confirmOrder(ctx, t), err
 }

@@ -37,7 +37,7 @@ func (b *Bot) threadReply(ctx context.Context, reply discord.Command) (discord.M
 	if err != nil {
 		return discord.Message{}, err
 	}
-	if seen := c.missedAt.IsZero() || !asked.Time.After(c.missedAt); seen && t.Status == task.NeedsInput && t.Code == task.ReasonQuestion {
+	if !c.predates(asked) && t.Status == task.NeedsInput && t.Code == task.ReasonQuestion {
 		return b.resume(ctx, c)
 	}
 	return b.steer(ctx, c)

@@ -95,3 +95,33 @@ func TestAMissedMessageDoesNotAnswerWhatCameAfterIt(t *testing.T) {
 	f.wantStatus("T1", task.NeedsInput)
 	f.wantStatus("T2", task.AwaitingApproval)
 }
+
+func TestAMissedOrderDoesNotReachWhatCameAfterIt(t *testing.T) {
+	t.Parallel()
+	f, outcomes := underWay(t)
+	f.disconnect()
+	f.fake.Say(alice, "!resume T1 Yes")
+	f.fake.Say(alice, "!reject")
+	f.fake.Say(alice, "!turbo")
+	nextMillisecond()
+	f.add(task.Text{Title: "Unseen"})
+	outcomes <- question
+	f.message("needs input")
+
+	f.connect().message("Turbo: off")
+	f.wantEvents(task.EventResumed)
+	f.wantStatus("T2", task.AwaitingApproval)
+}
+
+func TestAMissedApprovalDoesNotCoverATaskThatWasNotYetShown(t *testing.T) {
+	t.Parallel()
+	f := setup(t).connect()
+	f.disconnect()
+	f.add(task.Text{Title: "Added while the daemon is down"})
+	nextMillisecond()
+	f.fake.Say(alice, "!approve")
+	f.fake.Say(alice, "!turbo")
+	nextMillisecond()
+	f.drive(ending(finished)).connect().message("Turbo: off")
+	f.wantEvents(task.EventApproved)
+}

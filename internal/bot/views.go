@@ -65,7 +65,11 @@ func (b *Bot) issues(ctx context.Context, _ call) (discord.Message, error) {
 
 func (b *Bot) why(ctx context.Context, c call) (discord.Message, error) {
 	why, err := b.control.Why(ctx, c.id)
-	return b.explanation(why), err
+	if err != nil || why.Status == "" {
+		return b.explanation(why), err
+	}
+	t, err := b.control.Task(ctx, why.ID)
+	return b.withButtons(ctx, b.explanation(why), t), err
 }
 
 func (b *Bot) explanation(why control.Explanation) discord.Message {
@@ -89,7 +93,7 @@ func (b *Bot) issue(ctx context.Context, c call) (discord.Message, error) {
 	detail, err := b.control.Show(ctx, why.ID)
 	shown.Body = strings.TrimSpace(shown.Body + "\n\n" + coveredText(task.Text{Body: detail.Body, Comments: detail.Comments}))
 	shown.Tail = lines(b.checkLines(detail.Checks), b.link(detail.PullRequestURL))
-	return shown, err
+	return b.withButtons(ctx, shown, detail.Task), err
 }
 
 func (b *Bot) logs(ctx context.Context, c call) (discord.Message, error) {

@@ -21,6 +21,8 @@ func TestCommandsThatShowAndOrderWork(t *testing.T) {
 		{"!dev shop", "Usage", "`!dev REPO \"TASK\"`"},
 		{"!Dev Shop “Fix *it*\nIt is a cent off.”", "**T1** is ordered, in shop", `Fix \*it\*`},
 		{"!approve ALL", "no task awaits approval"},
+		{"!approve-all", "no task awaits approval"},
+		{"!approve-all T1", "Usage", "`!approve all`"},
 		{"!steer t1 “Use euros”", "**T1** will get that"},
 		{"!issue t1", "`queued`", "It is a cent off."},
 		{"!logs T1", "no output yet"},

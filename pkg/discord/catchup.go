@@ -41,7 +41,7 @@ func (l *listener) advance(ctx context.Context, to snowflake) {
 // replay of it, and that session's own messages wait until this is done.
 func (l *listener) catchUp(ctx context.Context) {
 	var missed []Command
-	failure := persist(ctx, catchUpPatience, func(ctx context.Context) *Error {
+	failure := persist(ctx, l.client.catchUpPatience, func(ctx context.Context) *Error {
 		var err error
 		missed, err = l.findMissed(ctx)
 		return l.client.classify(err)

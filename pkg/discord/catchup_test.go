@@ -119,3 +119,53 @@ func TestOnlyAMissedCommandCanBeTooOld(t *testing.T) {
 	l.wantCommands(t, "after")
 	fake.Await(t, "a notice", func() bool { return len(fake.Messages()) == 1 })
 }
+
+func TestACommandThatIsSentAgainAfterAFailedCatchUpCountsOnce(t *testing.T) {
+	t.Parallel()
+	fake := fakediscord.New(t)
+	client := newClient(t, fake)
+	client.SetCatchUpPatience(time.Second)
+	var bookmark atomic.Int64
+	bookmark.Store(1)
+	fake.Say(alice, "!ping")
+	fake.SetHistoryDown(true)
+	l := listen(t, client, interactive, remembering(&bookmark))
+	fake.Await(t, "a notice", func() bool { return len(fake.Messages()) == 1 })
+	if got := fake.Messages()[0].Content; !strings.Contains(got, "could not look for commands") {
+		t.Errorf("got %q", got)
+	}
+	fake.Slash(t, fake.ChannelID, alice, "ping")
+	l.wantCommands(t, "ping")
+	l.wantPromptStop(t)
+
+	fake.SetHistoryDown(false)
+	l = listen(t, newClient(t, fake), remembering(&bookmark))
+	fake.Say(alice, "!last")
+	l.wantCommands(t, "last")
+}
+
+func TestWhatWasIgnoredStaysIgnoredOnceItsAuthorIsAllowed(t *testing.T) {
+	t.Parallel()
+	fake := fakediscord.New(t)
+	client, bob := newClient(t, fake), fakediscord.User{ID: "2"}
+	thread := openThread(t, client)
+	saved := make(chan int64, 10)
+	l := listen(t, client, inThread(thread), func(h *discord.Handlers) {
+		h.Bookmark = 1
+		h.SaveBookmark = func(_ context.Context, bookmark int64) error { saved <- bookmark; return nil }
+	})
+	l.awaitConnection(t)
+	fake.Say(alice, "!first")
+	l.wantCommands(t, "first")
+	fake.Say(bob, "!ignored")
+	fake.SayIn(thread, bob, "an ignored reply")
+	var bookmark atomic.Int64
+	for range 3 {
+		bookmark.Store(next(t, saved))
+	}
+	l.wantPromptStop(t)
+
+	l = listen(t, newClient(t, fake, func(o *discord.Options) { o.AllowedUsers = []string{bob.ID} }), inThread(thread), remembering(&bookmark))
+	fake.Say(bob, "!allowed")
+	l.wantCommands(t, "allowed")
+}

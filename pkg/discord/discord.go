@@ -48,6 +48,7 @@ type Client struct {
 	session          *discordgo.Session
 	api              *url.URL
 	handshakeTimeout time.Duration
+	catchUpPatience  time.Duration
 
 	mu     sync.Mutex
 	limits map[bucket]*limit
@@ -77,7 +78,7 @@ func New(opts Options) (*Client, error) {
 
 	return &Client{
 		channelID: opts.ChannelID, allowedUsers: slices.Clone(opts.AllowedUsers), allowedRoles: slices.Clone(opts.AllowedRoles),
-		logger: cmp.Or(opts.Logger, zap.NewNop()), session: session, handshakeTimeout: requestTimeout,
+		logger: cmp.Or(opts.Logger, zap.NewNop()), session: session, handshakeTimeout: requestTimeout, catchUpPatience: catchUpPatience,
 		api: api.JoinPath("api", "v"+discordgo.APIVersion), limits: map[bucket]*limit{},
 	}, nil
 }

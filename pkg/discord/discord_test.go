@@ -67,7 +67,7 @@ func TestOptionsAsPeoplePasteThem(t *testing.T) {
 	t.Parallel()
 	fake := fakediscord.New(t)
 	client := newClient(t, fake, func(o *discord.Options) { o.Token, o.APIURL = "Bot "+fake.Token+"\n", fake.URL+"/" })
-	if err := client.Send(t.Context(), discord.Message{Head: "hello"}, discord.Once{}); err != nil {
+	if err := trySend(t.Context(), client, discord.Message{Head: "hello"}, discord.Once{}); err != nil {
 		t.Fatal(err)
 	}
 	if got := fake.Messages(); len(got) != 1 || got[0].Content != "hello" {

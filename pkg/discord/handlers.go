@@ -24,12 +24,9 @@ type Command struct {
 	interaction *interaction
 }
 
-// IsSlash reports whether it is a slash command, whose arguments [Command.Option] has.
-func (c Command) IsSlash() bool { return c.interaction != nil && c.Name != "" }
-
 // Option returns an option of a slash command: "" if it was left out, and "true" or "false" for a switch.
 func (c Command) Option(name string) string {
-	if !c.IsSlash() {
+	if c.interaction == nil {
 		return ""
 	}
 	_, given := c.interaction.Data.flatten()
@@ -41,7 +38,7 @@ func (c Command) Option(name string) string {
 	return ""
 }
 
-// Handler carries out a command and returns the reply, or the zero Message for none.
+// Handler carries out a command and returns the reply, or a Message without text for none.
 type Handler func(ctx context.Context, command Command) Message
 
 // Handlers are what [Client.Listen] calls. Any may be nil. Each must return once its context ends.

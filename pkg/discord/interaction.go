@@ -98,7 +98,11 @@ func (l *listener) acknowledge(ctx context.Context, used *interaction) {
 	}
 	switch failure := c.respond(ctx, used, response); {
 	case failure == nil && !refused:
-		l.enqueue(func(ctx context.Context) { l.handle(ctx, command) })
+		l.enqueue(func(ctx context.Context) {
+			// It may repeat a message that a failed catch-up left unread.
+			l.advance(ctx, snowflakeOf(used.ID))
+			l.handle(ctx, command)
+		})
 	case failure != nil && ctx.Err() == nil:
 		c.logger.Warn("ignored a Discord click or slash command that could not be acknowledged", sender(command), zap.Error(failure))
 	}

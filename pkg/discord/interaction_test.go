@@ -18,7 +18,7 @@ func interactive(h *discord.Handlers) {
 		return discord.Message{Head: c.UserName + " clicked " + c.Args}
 	}
 	h.Commands["set"] = func(_ context.Context, c discord.Command) discord.Message {
-		return discord.Message{Head: fmt.Sprintf("%t %q %q %q", c.IsSlash(), c.Args, c.Option("text"), c.Option("loud")), Body: c.Option("body")}
+		return discord.Message{Head: fmt.Sprintf("%q %q %q", c.Args, c.Option("text"), c.Option("loud")), Body: c.Option("body")}
 	}
 	options := []discord.SlashOption{
 		{Name: "text", Description: "Text", Required: true}, {Name: "loud", Description: "Loud", Switch: true}, {Name: "body", Description: "Body"},
@@ -42,9 +42,9 @@ func TestSlashCommands(t *testing.T) {
 		options       []string
 		want          string
 	}{
-		{fake.ChannelID, "set name", []string{`text:a "b"`}, `true "name" "a \"b\"" ""`},
-		{thread, "set mode on", []string{"text:x", "loud:true"}, `true "mode on" "x" "true"`},
-		{fake.ChannelID, "set mode off", nil, `true "mode off" "" ""`},
+		{fake.ChannelID, "set name", []string{`text:a "b"`}, `"name" "a \"b\"" ""`},
+		{thread, "set mode on", []string{"text:x", "loud:true"}, `"mode on" "x" "true"`},
+		{fake.ChannelID, "set mode off", nil, `"mode off" "" ""`},
 		{fake.ChannelID, "ping", nil, "There is no reply."},
 	} {
 		if got := fake.Slash(t, test.channel, alice, test.name, test.options...); got.Content != test.want || got.Private {
@@ -65,7 +65,7 @@ func TestOnlyAllowedPeopleInTheChannelMayClickOrSlash(t *testing.T) {
 	t.Parallel()
 	fake := fakediscord.New(t)
 	client := newClient(t, fake, func(o *discord.Options) { o.AllowedRoles = []string{"77"} })
-	_, err := client.Post(t.Context(), discord.Post{Message: discord.Message{Head: "hello"}, Buttons: []discord.Button{{ID: "go:1", Label: "Go"}}})
+	_, err := client.Post(t.Context(), discord.Post{Message: discord.Message{Head: "hello", Buttons: []discord.Button{{ID: "go:1", Label: "Go"}}}})
 	must(t, err)
 	l := listen(t, client, interactive)
 	stranger, message := fakediscord.User{ID: "2", Roles: []string{"78"}}, fake.Messages()[0]
@@ -82,7 +82,7 @@ func TestOnlyAllowedPeopleInTheChannelMayClickOrSlash(t *testing.T) {
 			t.Errorf("got %+v, want %q in private", test.got, test.want)
 		}
 	}
-	if got := next(t, l.commands); got.UserName != "bob" || got.IsSlash() {
+	if got := next(t, l.commands); got.UserName != "bob" || got.Name != "" {
 		t.Errorf("got %+v, want bob's click alone", got)
 	}
 }

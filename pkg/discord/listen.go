@@ -2,7 +2,6 @@ package discord
 
 import (
 	"context"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,8 +15,6 @@ const (
 	// backlog bounds each queue between goroutines, and the memory of commands seen.
 	backlog        = 1000
 	commandTimeout = 30 * time.Second
-	// replyPatience is how long a reply is tried: less than Discord remembers its nonce.
-	replyPatience = time.Minute
 )
 
 // Listen takes commands until ctx ends, and then returns nil. It reconnects by
@@ -79,11 +76,6 @@ type listener struct {
 	bookmark snowflake
 }
 
-type reply struct {
-	to      Command
-	message Message
-}
-
 // enqueue never blocks.
 func (l *listener) enqueue(job func(context.Context)) {
 	select {
@@ -113,12 +105,21 @@ func (l *listener) parse(message channelMessage) (Command, bool) {
 // receive queues a message from the gateway if it may count. It never blocks.
 func (l *listener) receive(message channelMessage) {
 	command, ok := l.parse(message)
-	if !ok || !l.admits(command, message.Member.Roles) {
+	if !ok {
+		return
+	}
+	// A stranger's message is marked as read too, or it would be caught up on once
+	// they are allowed. It never takes the last room in the queue.
+	admitted := l.admits(command, message.Member.Roles)
+	if !admitted && len(l.work) > backlog/2 {
 		return
 	}
 	l.enqueue(func(ctx context.Context) {
 		switch {
-		case !l.isOurs(ctx, command) || !l.claim(ctx, command):
+		case !l.isOurs(ctx, command):
+		case !admitted:
+			l.advance(ctx, snowflakeOf(command.messageID))
+		case !l.claim(ctx, command):
 		case isTooOld(command):
 			l.decline([]Command{command})
 		default:
@@ -182,10 +183,10 @@ func (l *listener) handle(ctx context.Context, command Command) {
 		answer = Message{Head: "That command hit a fault in the bot, and may not have been carried out. The log has the details."}
 		l.contain(func() { answer = handler(ctx, command) })
 	}
-	if answer == (Message{}) && command.interaction != nil {
+	if answer.isBlank() && command.interaction != nil {
 		answer.Head = "There is no reply." // or Discord would show the bot thinking for a quarter of an hour
 	}
-	if answer != (Message{}) {
+	if !answer.isBlank() {
 		l.replies <- reply{to: command, message: answer}
 	}
 }
@@ -204,26 +205,4 @@ func (l *listener) contain(call func()) {
 		}
 	}()
 	call()
-}
-
-// sendReply answers where the command was given or, if that thread is closed to the bot, in the channel.
-func (l *listener) sendReply(ctx context.Context, r reply) {
-	c, message := l.client, compose(r.message.render(""), nil)
-	postIn := func(ctx context.Context, threadID string) *Error {
-		_, err := c.post(ctx, threadID, message, nonceOf("reply to "+r.to.messageID))
-		return c.classifyIn(threadID, err)
-	}
-	failure := persist(ctx, replyPatience, func(ctx context.Context) *Error {
-		if used := r.to.interaction; used != nil {
-			_, err := c.submit(ctx, c.oneOff(http.MethodPatch, "webhooks", used.ApplicationID, used.Token, "messages", "@original"), message)
-			return c.classifyExtra(err)
-		}
-		if failure := postIn(ctx, r.to.ThreadID); failure == nil || failure.Kind != Unavailable {
-			return failure
-		}
-		return postIn(ctx, "")
-	})
-	if failure != nil && ctx.Err() == nil {
-		c.logger.Warn("cannot reply to a Discord command", sender(r.to), zap.Error(failure))
-	}
 }

@@ -132,7 +132,7 @@ func TestWhoMayCommand(t *testing.T) {
 func TestTheBotNeverCommandsItself(t *testing.T) {
 	t.Parallel()
 	fake := fakediscord.New(t)
-	if err := newClient(t, fake).Send(t.Context(), discord.Message{Head: "hello"}, discord.Once{}); err != nil {
+	if err := trySend(t.Context(), newClient(t, fake), discord.Message{Head: "hello"}, discord.Once{}); err != nil {
 		t.Fatal(err)
 	}
 	l := connected(t, fake, func(o *discord.Options) { o.AllowedUsers = append(o.AllowedUsers, fake.Messages()[0].Author.ID) })
@@ -383,4 +383,22 @@ func TestStoppingIsPrompt(t *testing.T) {
 		fake.Await(t, "a 429", func() bool { return fake.Counts().RateLimited == 1 })
 		l.wantPromptStop(t)
 	})
+}
+
+func TestARefusedReplyIsNotMetWithSilence(t *testing.T) {
+	t.Parallel()
+	fake := fakediscord.New(t)
+	fake.OnPost(func(post fakediscord.Post) fakediscord.Fate {
+		if post.Content == "a blocked word" {
+			return fakediscord.Refuse
+		}
+		return fakediscord.Proceed
+	})
+	connected(t, fake)
+	fake.Say(alice, "!echo a blocked word")
+	fake.Say(alice, "!echo last")
+	fake.Await(t, "a reply", func() bool { return len(fake.Messages()) > 0 })
+	if got := fake.Messages()[0].Content; !strings.Contains(got, "was handled") || !strings.Contains(got, "automatic moderation") {
+		t.Errorf("got %q, want to hear why the reply is missing", got)
+	}
 }

@@ -26,7 +26,11 @@ type Message struct {
 	Monospace bool
 	// Tail is Markdown, like Head. Both stay visible however long Body is.
 	Tail string
+	// Buttons are five at most.
+	Buttons []Button
 }
+
+func (m Message) isBlank() bool { return m.Head == "" && m.Body == "" && m.Tail == "" }
 
 type rendered struct {
 	content    string

@@ -46,17 +46,9 @@ type Button struct {
 // Post is a message with what goes with it.
 type Post struct {
 	Message Message
-	// Buttons are five at most.
-	Buttons []Button
 	// ThreadID, if set, puts it in that thread instead of the channel.
 	ThreadID string
 	Once     Once
-}
-
-// Send is [Client.Post] for a plain message in the channel.
-func (c *Client) Send(ctx context.Context, message Message, once Once) error {
-	_, err := c.Post(ctx, Post{Message: message, Once: once})
-	return err
 }
 
 // Post posts a message and returns its id. It works whether or not the client
@@ -78,7 +70,7 @@ func (c *Client) classifyIn(threadID string, err error) *Error {
 
 func (c *Client) postOnce(ctx context.Context, post Post) (string, error) {
 	if post.Once.Key == "" {
-		return c.post(ctx, post.ThreadID, compose(post.Message.render(""), post.Buttons), "")
+		return c.post(ctx, post.ThreadID, compose(post.Message, ""), "")
 	}
 	nonce := nonceOf(post.Once.Key)
 	// Discord remembers a nonce for a few minutes only, and history does not show
@@ -98,7 +90,7 @@ func (c *Client) postOnce(ctx context.Context, post Post) (string, error) {
 			return landed, err
 		}
 	}
-	return c.post(ctx, post.ThreadID, compose(post.Message.render(reference), post.Buttons), nonce)
+	return c.post(ctx, post.ThreadID, compose(post.Message, reference), nonce)
 }
 
 func nonceOf(key string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(key)))[:nonceLength] }
@@ -118,9 +110,9 @@ func (c *Client) post(ctx context.Context, threadID string, message outgoing, no
 
 // Edit replaces the text and the buttons of one of the bot's messages in the
 // channel, and notifies nobody. It makes one try, and fails with an [*Error].
-func (c *Client) Edit(ctx context.Context, messageID string, message Message, buttons []Button) error {
+func (c *Client) Edit(ctx context.Context, messageID string, message Message) error {
 	to := c.route(http.MethodPatch, "channels", c.channelID, "messages", messageID)
-	if _, err := c.submit(ctx, to, compose(message.render(""), buttons)); err != nil {
+	if _, err := c.submit(ctx, to, compose(message, "")); err != nil {
 		return c.classifyExtra(err)
 	}
 	return nil
@@ -149,21 +141,22 @@ type outgoing struct {
 	attachment string
 }
 
-func compose(message rendered, buttons []Button) outgoing {
+func compose(message Message, suffix string) outgoing {
+	text := message.render(suffix)
 	// A nil list would be sent as null, which allows every ping and keeps old buttons.
 	out := outgoing{
-		Content: message.content, attachment: message.attachment, Flags: discordgo.MessageFlagsSuppressEmbeds,
+		Content: text.content, attachment: text.attachment, Flags: discordgo.MessageFlagsSuppressEmbeds,
 		AllowedMentions: discordgo.MessageAllowedMentions{Parse: []discordgo.AllowedMentionType{}}, Components: []discordgo.ActionsRow{},
 	}
 	var row discordgo.ActionsRow
-	for _, button := range buttons {
+	for _, button := range message.Buttons {
 		style := discordgo.PrimaryButton
 		if button.Danger {
 			style = discordgo.DangerButton
 		}
 		row.Components = append(row.Components, discordgo.Button{CustomID: button.ID, Label: button.Label, Style: style})
 	}
-	if len(buttons) > 0 {
+	if len(message.Buttons) > 0 {
 		out.Components = append(out.Components, row)
 	}
 	return out

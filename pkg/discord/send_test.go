@@ -10,9 +10,14 @@ import (
 	"github.com/openswarm/openswarm/pkg/discord"
 )
 
+func trySend(ctx context.Context, client *discord.Client, message discord.Message, once discord.Once) error {
+	_, err := client.Post(ctx, discord.Post{Message: message, Once: once})
+	return err
+}
+
 func send(t *testing.T, client *discord.Client, message discord.Message, once discord.Once) {
 	t.Helper()
-	if err := client.Send(t.Context(), message, once); err != nil {
+	if err := trySend(t.Context(), client, message, once); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -59,7 +64,7 @@ func TestAMessageLandsOnce(t *testing.T) {
 			})
 			// This machine's clock is ahead of Discord's.
 			once, firstTry := discord.Once{Key: "effect"}, time.Now().Add(10*time.Minute)
-			err := newClient(t, fake).Send(t.Context(), discord.Message{Body: strings.Repeat("long ", 1000)}, once)
+			err := trySend(t.Context(), newClient(t, fake), discord.Message{Body: strings.Repeat("long ", 1000)}, once)
 			_ = wantError(t, err, discord.Outage, "Discord")
 			if got := fake.Counts().Posts; got != 1 {
 				t.Errorf("one try made %d posts", got)
@@ -112,7 +117,7 @@ func TestSendClassifiesFailures(t *testing.T) {
 			fake := fakediscord.New(t)
 			client := newClient(t, fake, func(o *discord.Options) { test.arrange(fake, o) })
 			for _, once := range []discord.Once{{Key: "first try"}, {Key: "later try", FirstTry: time.Now()}} {
-				_ = wantError(t, client.Send(t.Context(), discord.Message{Head: "hello"}, once), test.kind, test.mentions)
+				_ = wantError(t, trySend(t.Context(), client, discord.Message{Head: "hello"}, once), test.kind, test.mentions)
 			}
 		})
 	}
@@ -127,8 +132,8 @@ func TestALongRateLimitIsTheCallersToWaitOut(t *testing.T) {
 		fake := fakediscord.New(t)
 		client := newClient(t, fake)
 		limit(fake)
-		_ = client.Send(t.Context(), discord.Message{Head: "uses up the limit"}, discord.Once{})
-		failure := wantError(t, client.Send(t.Context(), discord.Message{Head: "hello"}, discord.Once{}), discord.RateLimited, "limit")
+		_ = trySend(t.Context(), client, discord.Message{Head: "uses up the limit"}, discord.Once{})
+		failure := wantError(t, trySend(t.Context(), client, discord.Message{Head: "hello"}, discord.Once{}), discord.RateLimited, "limit")
 		if wait := time.Until(failure.RetryAt); wait < 59*time.Minute || wait > 61*time.Minute {
 			t.Errorf("%s: got a wait of %s, want an hour", name, wait)
 		}
@@ -157,7 +162,7 @@ func TestWaitingForTheLimitEndsWithTheContext(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
 	began := time.Now()
-	_ = wantError(t, client.Send(ctx, discord.Message{Head: "hello"}, discord.Once{}), discord.Outage, "deadline")
+	_ = wantError(t, trySend(ctx, client, discord.Message{Head: "hello"}, discord.Once{}), discord.Outage, "deadline")
 	if took := time.Since(began); took > 2*time.Second {
 		t.Errorf("took %s", took)
 	}

@@ -48,12 +48,12 @@ func TestAnEditReplacesTextAndButtonsAndPingsNobody(t *testing.T) {
 	t.Parallel()
 	fake := fakediscord.New(t)
 	client := newClient(t, fake)
-	id, err := client.Post(t.Context(), discord.Post{Message: discord.Message{Head: "before"}, Buttons: []discord.Button{{ID: "a", Label: "Stop", Danger: true}}})
+	id, err := client.Post(t.Context(), discord.Post{Message: discord.Message{Head: "before", Buttons: []discord.Button{{ID: "a", Label: "Stop", Danger: true}}}})
 	must(t, err)
 	if got := fake.Messages()[0].Buttons; !slices.Equal(got, []fakediscord.Button{{ID: "a", Label: "Stop"}}) {
 		t.Errorf("got the buttons %+v", got)
 	}
-	must(t, client.Edit(t.Context(), id, discord.Message{Head: "@everyone"}, nil))
+	must(t, client.Edit(t.Context(), id, discord.Message{Head: "@everyone"}))
 	if got := fake.Messages(); len(got) != 1 || got[0].Content != "@everyone" || got[0].Pings || got[0].Buttons != nil {
 		t.Errorf("got %+v", got)
 	}
@@ -72,7 +72,7 @@ func TestWhatTheChannelCanDoWithoutIsUnavailable(t *testing.T) {
 		thread := openThread(t, client)
 		fault(fake, thread)
 		_, postErr := client.Post(t.Context(), discord.Post{Message: hello, ThreadID: thread})
-		for _, err := range []error{postErr, client.OpenThread(t.Context(), thread, "name"), client.Edit(t.Context(), thread, hello, nil)} {
+		for _, err := range []error{postErr, client.OpenThread(t.Context(), thread, "name"), client.Edit(t.Context(), thread, hello)} {
 			_ = wantError(t, err, discord.Unavailable, mentions)
 		}
 		send(t, client, hello, discord.Once{})

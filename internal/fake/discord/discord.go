@@ -88,6 +88,7 @@ type Server struct {
 	hook     func(Post) Fate
 
 	down, denied, intentRefused bool
+	historyDown                 bool
 	limitedUntil                time.Time
 	postLimit                   int
 	postWindow                  time.Duration

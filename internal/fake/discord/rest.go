@@ -13,6 +13,9 @@ import (
 // SetDenied takes the bot's permissions in its channel away, or gives them back.
 func (s *Server) SetDenied(denied bool) { s.change(func() { s.denied = denied }) }
 
+// SetHistoryDown has requests for history fail with a 503 while all else works, or ends that.
+func (s *Server) SetHistoryDown(down bool) { s.change(func() { s.historyDown = down }) }
+
 // RateLimitFor answers every post with a 429 for the given time, as when another client has used up the limit.
 func (s *Server) RateLimitFor(duration time.Duration) {
 	s.change(func() { s.limitedUntil = time.Now().Add(duration) })
@@ -100,7 +103,9 @@ func (s *Server) serveHistory(w http.ResponseWriter, r *http.Request) {
 	var refused *refusal
 	page := []wireMessage{}
 	s.change(func() {
-		refused = s.admit(r)
+		if refused = s.admit(r); s.historyDown {
+			refused = &refusal{status: http.StatusServiceUnavailable}
+		}
 		for _, message := range s.messages {
 			if id := snowflake(message.ID); message.ChannelID == r.PathValue("channel") && after < id && id < before {
 				page = append(page, message.wire())
