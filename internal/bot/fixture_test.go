@@ -24,10 +24,8 @@ import (
 	"github.com/openswarm/openswarm/internal/engine"
 	fakediscord "github.com/openswarm/openswarm/internal/fake/discord"
 	"github.com/openswarm/openswarm/internal/github"
-	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/store"
-	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -144,8 +142,7 @@ func (f *fixture) drive(steps script) *fixture {
 	must(f.t, err)
 	node, err := f.engine.Join(engine.NodeOptions{
 		Config: f.config, Logger: zaptest.NewLogger(f.t), Daemon: true, GitHub: noGitHub,
-		Flow:     func(config.Project, config.Cast) flow.Flow { return steps },
-		Runtimes: func(*proc.Runner) map[string]agent.Runtime { return nil },
+		Flow: func(config.Project, config.Cast) flow.Flow { return steps },
 	})
 	must(f.t, err)
 	f.t.Cleanup(func() { must(f.t, node.Leave()) })

@@ -10,16 +10,20 @@ import (
 // Config is a validated configuration, with defaults filled in.
 type Config struct {
 	// Adapter is empty if none was set and no agent was found.
-	Adapter       string        `yaml:"adapter"`
-	Adapters      Adapters      `yaml:"adapters"`
-	Linear        Linear        `yaml:"linear"`
-	Discord       Discord       `yaml:"discord"`
-	GitHub        GitHub        `yaml:"github"`
-	Notifications Notifications `yaml:"notifications"`
-	Pricing       Pricing       `yaml:"pricing"`
-	Autonomous    Autonomous    `yaml:"autonomous"`
-	Projects      []Project     `yaml:"projects"`
-	Reserved      `yaml:",inline"`
+	Adapter       string               `yaml:"adapter"`
+	Adapters      Adapters             `yaml:"adapters"`
+	Linear        Linear               `yaml:"linear"`
+	Discord       Discord              `yaml:"discord"`
+	GitHub        GitHub               `yaml:"github"`
+	Notifications Notifications        `yaml:"notifications"`
+	Pricing       Pricing              `yaml:"pricing"`
+	Autonomous    Autonomous           `yaml:"autonomous"`
+	Projects      []Project            `yaml:"projects"`
+	Sandbox       Sandbox              `yaml:"sandbox"`
+	MCPServers    map[string]MCPServer `yaml:"mcpServers"`
+	// ProtectedPaths is nil for the default ones.
+	ProtectedPaths OneOrMany `yaml:"protectedPaths"`
+	Reserved       `yaml:",inline"`
 
 	// Path is the file that was read, or empty if there was none.
 	Path string `yaml:"-"`
@@ -30,39 +34,6 @@ type Config struct {
 
 	// referenced names the variables that the file uses.
 	referenced []string
-}
-
-// The names of the adapters.
-const (
-	AdapterClaude  = "claude"
-	AdapterCommand = "command"
-)
-
-// The ways in which Claude Code can be paid for.
-const (
-	BillingSubscription = "subscription"
-	BillingAPI          = "api"
-)
-
-// Adapters has the settings of each runtime.
-type Adapters struct {
-	Claude  ClaudeAdapter  `yaml:"claude"`
-	Command CommandAdapter `yaml:"command"`
-}
-
-// ClaudeAdapter configures Claude Code.
-type ClaudeAdapter struct {
-	// Billing is empty to choose by whether Claude Code is logged in.
-	Billing string `yaml:"billing"`
-	// Env names further variables to let through.
-	Env []string `yaml:"env"`
-}
-
-// CommandAdapter configures any program as an agent.
-type CommandAdapter struct {
-	Argv []string `yaml:"argv"`
-	// Env names further variables to let through.
-	Env []string `yaml:"env"`
 }
 
 // Linear is on if it has an API key.
@@ -159,7 +130,7 @@ type Count int
 type OneOrMany []string
 
 func defaults() *Config {
-	return &Config{Autonomous: Autonomous{
+	return &Config{Sandbox: Sandbox{Mode: SandboxAuto, TestNetwork: true}, Autonomous: Autonomous{
 		Enabled: true, PairMode: true, Schedule: "*/15 * * * *",
 		MaxAttempts: 3, MaxIterations: 5, MaxConcurrentTasks: 4,
 		RateLimit: RateLimit{Window: 5 * time.Hour, MaxTasks: 10, MaxTasksPerProject: 6},

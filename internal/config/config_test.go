@@ -50,7 +50,7 @@ func TestTheExampleShowsTheDefaults(t *testing.T) {
 	}
 	f := newFolder(t)
 	got, want := f.mustLoad(t, string(example)), f.mustLoad(t, "")
-	if got.Cast(config.Project{}, config.Choice{}) != want.Cast(config.Project{}, config.Choice{}) {
+	if !reflect.DeepEqual(got.Cast(config.Project{}, config.Choice{}), want.Cast(config.Project{}, config.Choice{})) {
 		t.Error("the example's roles are not the defaults")
 	}
 	got.Autonomous.DefaultRoles = config.Roles{}
@@ -124,7 +124,7 @@ func TestProblemsNameTheirCause(t *testing.T) {
 		"autonomous: on":                                                       "want a block",
 		"adapter: [claude]":                                                    "want text",
 		"adapter: a\nadapter: b":                                               "already defined",
-		"adapter: hal":                                                         "use claude or command",
+		"adapter: hal":                                                         "use claude, codex, gemini, copilot, openclaw or command",
 		"worker: {adapter: command}":                                           "adapters.command.argv",
 		"worker: {enabled: false}":                                             "nothing gets done",
 		"adapters: {command: {argv: my-agent --quiet}}":                        "want a list",
@@ -177,20 +177,16 @@ func TestKeysOfLaterFeaturesWarn(t *testing.T) {
 	cfg := newFolder(t).mustLoad(t, `
 decomposition: {enabled: true, thresholdMinutes: 30, plannerModel: sonnet}
 prProcessor: {enabled: true, schedule: "*/15 * * * *", cooldownHours: 6, maxIterations: 3}
-sandbox: {mode: required, read: [], write: []}
 web: {listen: "127.0.0.1:3847", token: ""}
 github: {repos: [o/r]}
 database: {url: ""}
 tester: {model: haiku}
 autonomous: {defaultRoles: {planner: {model: opus}}}`)
 	warnings := strings.Join(cfg.Warnings, "\n")
-	for _, key := range []string{"decomposition", "prProcessor", "sandbox", "web", "planner", "repos", "tester.model"} {
+	for _, key := range []string{"decomposition", "prProcessor", "web", "planner", "repos", "tester.model"} {
 		if !strings.Contains(warnings, key+": has no effect") {
 			t.Errorf("no warning about %s in:\n%s", key, warnings)
 		}
-	}
-	if cfg.CheckRunnable() == nil {
-		t.Error("a required sandbox does not refuse to run")
 	}
 }
 

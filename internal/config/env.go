@@ -36,7 +36,14 @@ var gitAlsoGets = strings.Fields(`
 // serviceVariables hold service tokens by convention, whatever the config says.
 var serviceVariables = []string{"LINEAR_API_KEY", "DISCORD_TOKEN", "GITHUB_TOKEN", "GH_TOKEN", "OPENSWARM_WEB_TOKEN"}
 
-var secretName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD)$`)
+// modelKeys are the variables by which the runtimes pay.
+var modelKeys = strings.Fields(`
+	ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN
+	OPENAI_API_KEY CODEX_API_KEY
+	GEMINI_API_KEY GOOGLE_API_KEY
+	COPILOT_GITHUB_TOKEN COPILOT_PROVIDER_API_KEY COPILOT_PROVIDER_BEARER_TOKEN`)
+
+var secretName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD|AUTHORIZATION)$`)
 
 // ForChild returns the allow-listed environment, with the variables named in extra.
 func (e Env) ForChild(extra ...string) []string {
@@ -55,10 +62,22 @@ func (e Env) ForGit() []string { return e.ForChild(gitAlsoGets...) }
 // Secrets returns every value that must never be stored or sent.
 func (c *Config) Secrets() []string {
 	secrets := c.serviceTokens()
-	modelKeys := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}
-	for _, name := range slices.Concat(modelKeys, c.Adapters.Claude.Env, c.Adapters.Command.Env, c.referenced) {
+	names := slices.Concat(modelKeys, c.Adapters.Command.Env, c.referenced)
+	for _, adapter := range c.Adapters.agents() {
+		names = append(names, adapter.Env...)
+	}
+	for _, name := range names {
 		if secretName.MatchString(name) {
 			secrets = append(secrets, c.Env[name])
+		}
+	}
+	for _, server := range c.MCPServers {
+		for _, values := range []map[string]string{server.Env, server.Headers} {
+			for name, value := range values {
+				if secretName.MatchString(name) {
+					secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
+				}
+			}
 		}
 	}
 	return secrets

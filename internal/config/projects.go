@@ -18,6 +18,12 @@ type Project struct {
 	BaseBranch    string `yaml:"baseBranch"`
 	Setup         string `yaml:"setup"`
 	Test          string `yaml:"test"`
+	Teardown      string `yaml:"teardown"`
+	// Copy names ignored files of the checkout, from its root, that each worktree gets.
+	Copy OneOrMany `yaml:"copy"`
+	// ProtectedPaths is nil for those of the whole config.
+	ProtectedPaths   OneOrMany `yaml:"protectedPaths"`
+	TrustAgentConfig bool      `yaml:"trustAgentConfig"`
 
 	MaxAttempts        Count            `yaml:"maxAttempts"`
 	MaxIterations      Count            `yaml:"maxIterations"`

@@ -172,6 +172,7 @@ func (r *reader) readList(node *yaml.Node, into reflect.Value, key string) {
 		r.failAt(node.Line, key, "want a list, such as [a, b] or lines that start with -")
 		return
 	}
+	into.Set(reflect.MakeSlice(into.Type(), 0, len(items))) // an empty list is not the same as none
 	for _, item := range items {
 		itemKey := fmt.Sprintf("%s[%d]", key, into.Len())
 		r.lines[itemKey] = item.Line

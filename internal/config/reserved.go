@@ -4,19 +4,12 @@ package config
 // tagged `reserved` is checked like any other, and warns that it has no effect.
 type Reserved struct {
 	Database    database    `yaml:"database"`
-	Sandbox     sandbox     `yaml:"sandbox"     reserved:"true"`
 	Web         web         `yaml:"web"         reserved:"true"`
 	PRProcessor prProcessor `yaml:"prProcessor" reserved:"true"`
 }
 
 type database struct {
 	URL string `yaml:"url"`
-}
-
-type sandbox struct {
-	Mode  string    `yaml:"mode"`
-	Read  OneOrMany `yaml:"read"`
-	Write OneOrMany `yaml:"write"`
 }
 
 type web struct {

@@ -23,13 +23,21 @@ type Roles struct {
 
 // Role is a role's block as it is written: a zero field is not set.
 type Role struct {
-	Enabled                *bool  `yaml:"enabled"`
-	Adapter                string `yaml:"adapter"`
-	Model                  string `yaml:"model"`
-	EscalateModel          string `yaml:"escalateModel"`
-	EscalateAfterIteration Count  `yaml:"escalateAfterIteration"`
-	TimeoutMs              int    `yaml:"timeoutMs"`
-	SilenceTimeoutMs       int    `yaml:"silenceTimeoutMs"`
+	Enabled                *bool     `yaml:"enabled"`
+	Adapter                string    `yaml:"adapter"`
+	Model                  string    `yaml:"model"`
+	EscalateModel          string    `yaml:"escalateModel"`
+	EscalateAfterIteration Count     `yaml:"escalateAfterIteration"`
+	TimeoutMs              int       `yaml:"timeoutMs"`
+	SilenceTimeoutMs       int       `yaml:"silenceTimeoutMs"`
+	Fallback               Fallback  `yaml:"fallback"`
+	MCPServers             OneOrMany `yaml:"mcpServers"`
+}
+
+// Fallback plays a role while the role's own runtime is paused.
+type Fallback struct {
+	Adapter string `yaml:"adapter"`
+	Model   string `yaml:"model"`
 }
 
 // Choice is what `run --adapter` and `--model` ask for.
@@ -52,6 +60,8 @@ type Player struct {
 	Model, EscalateModel string
 	EscalateAfter        int
 	Timeout, Silence     time.Duration
+	Fallback             Fallback
+	MCPServers           []string
 }
 
 // Cast lays the project's roles, and then choice, over the default roles.
@@ -77,12 +87,20 @@ func (c *Config) Cast(project Project, choice Choice) Cast {
 	return cast
 }
 
-// Adapters lists the adapter of each enabled agent.
+// Playing returns who plays the agent's role of that name, or nobody.
+func (c Cast) Playing(role string) Player {
+	return map[string]Player{"draft": c.Draft, "worker": c.Worker, "reviewer": c.Reviewer, "documenter": c.Documenter}[role]
+}
+
+// Adapters lists the adapter, and any fallback, of each enabled agent.
 func (c Cast) Adapters() []string {
 	var adapters []string
 	for _, player := range []Player{c.Worker, c.Draft, c.Reviewer, c.Documenter} {
 		if player.Enabled {
 			adapters = append(adapters, player.Adapter)
+		}
+		if player.Enabled && player.Fallback.Adapter != "" {
+			adapters = append(adapters, player.Fallback.Adapter)
 		}
 	}
 	return adapters
@@ -110,6 +128,10 @@ func (p Player) with(layer Role) Player {
 	if layer.Enabled != nil {
 		p.Enabled = *layer.Enabled
 	}
+	if layer.MCPServers != nil {
+		p.MCPServers = layer.MCPServers
+	}
+	p.Fallback = cmp.Or(layer.Fallback, p.Fallback)
 	p.Model = cmp.Or(layer.Model, p.Model)
 	p.EscalateModel = cmp.Or(layer.EscalateModel, p.EscalateModel)
 	p.EscalateAfter = cmp.Or(int(layer.EscalateAfterIteration), p.EscalateAfter)

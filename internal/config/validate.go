@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,6 +13,8 @@ import (
 // validate checks what one key alone cannot show, and resolves paths.
 func (r *reader) validate() {
 	r.validateAdapters()
+	r.validateMCPServers()
+	r.validateSandbox()
 	r.validateServices()
 	r.validateProjects()
 	r.validateTimes()
@@ -25,7 +25,6 @@ func (r *reader) validate() {
 	if schedule := r.cfg.PRProcessor.Schedule; schedule != "" {
 		r.validateSchedule("prProcessor.schedule", schedule)
 	}
-	r.validateChoice("sandbox.mode", r.cfg.Sandbox.Mode, "auto", "required", "off")
 	if r.cfg.Database.URL != "" {
 		r.fail("database.url", "this version stores its data in SQLite only; leave the key empty")
 	}
@@ -40,62 +39,6 @@ func (r *reader) validateSchedule(key, expression string) {
 func (r *reader) validateChoice(key, value string, choices ...string) {
 	if value != "" && !slices.Contains(choices, value) {
 		r.fail(key, "%q is not one of: %s", value, strings.Join(choices, ", "))
-	}
-}
-
-// CheckAdapter returns an error unless name is an adapter that is fully configured.
-func (c *Config) CheckAdapter(name string) error {
-	var problem string
-	switch {
-	case name == "":
-		problem = "no agent was found; install Claude Code, or name any program in adapters.command.argv"
-	case name != AdapterClaude && name != AdapterCommand:
-		problem = fmt.Sprintf("%q is not an adapter of this version; use %s or %s", name, AdapterClaude, AdapterCommand)
-	case name == AdapterCommand && len(c.Adapters.Command.Argv) == 0:
-		problem = "the command adapter has no program; name one in adapters.command.argv"
-	default:
-		return nil
-	}
-	return &Error{Problems: []string{problem}}
-}
-
-func (r *reader) validateAdapter(key, name string) {
-	if err := r.cfg.CheckAdapter(name); name != "" && err != nil {
-		r.fail(key, "%v", err)
-	}
-}
-
-func (r *reader) validateAdapters() {
-	cfg := r.cfg
-	r.validateAdapter("adapter", cfg.Adapter)
-	r.validateChoice("adapters.claude.billing", cfg.Adapters.Claude.Billing, BillingSubscription, BillingAPI)
-	r.validatePassedEnv("adapters.claude.env", cfg.Adapters.Claude.Env)
-	r.validatePassedEnv("adapters.command.env", cfg.Adapters.Command.Env)
-
-	argv := cfg.Adapters.Command.Argv
-	// The program must not come from the worktree, where an agent could replace it.
-	if len(argv) > 0 && strings.ContainsRune(argv[0], filepath.Separator) {
-		var err error
-		if argv[0], err = absolute(argv[0], r.dir); err != nil {
-			r.fail("adapters.command.argv", "%v", err)
-		}
-	}
-	if cfg.Adapter == "" {
-		if _, err := exec.LookPath(AdapterClaude); err == nil {
-			cfg.Adapter = AdapterClaude
-		} else if len(argv) > 0 {
-			cfg.Adapter = AdapterCommand
-		}
-	}
-}
-
-func (r *reader) validatePassedEnv(key string, names []string) {
-	for _, name := range names {
-		if strings.Contains(name, "=") {
-			r.fail(key, "list only the names of variables, and set their values in the .env beside the config")
-		} else if slices.Contains(r.cfg.serviceTokens(), r.cfg.Env[name]) {
-			r.fail(key, "%s holds a service's token, which agents never get; remove it from the list", name)
-		}
 	}
 }
 
@@ -156,6 +99,7 @@ func (r *reader) validateProjects() {
 	for i := range r.cfg.Projects {
 		key := fmt.Sprintf("projects[%d]", i)
 		r.validateProject(key, &r.cfg.Projects[i], r.cfg.Projects[:i])
+		r.validateCopied(key+".copy", r.cfg.Projects[i].Copy)
 		r.validateRoles(key+".roles", r.cfg.Projects[i].Roles)
 	}
 }
@@ -184,14 +128,27 @@ func (r *reader) validateRoles(key string, roles Roles) {
 	if on := roles.Worker.Enabled; on != nil && !*on {
 		r.fail(key+".worker.enabled", "nothing gets done without the Worker; to stop work, set autonomous.enabled to false")
 	}
-	r.validateAdapter(key+".draft.adapter", roles.Draft.Adapter)
-	r.validateAdapter(key+".worker.adapter", roles.Worker.Adapter)
-	r.validateAdapter(key+".reviewer.adapter", roles.Reviewer.Adapter)
-	r.validateAdapter(key+".documenter.adapter", roles.Documenter.Adapter)
+	r.validateAgentRole(key+".draft", roles.Draft)
+	r.validateAgentRole(key+".worker", roles.Worker)
+	r.validateAgentRole(key+".reviewer", roles.Reviewer)
+	r.validateAgentRole(key+".documenter", roles.Documenter)
 
-	r.warnIfSet(key+".tester", "has no effect: the Tester is the project's test command, not an agent", "adapter", "model")
+	r.warnIfSet(key+".tester", "has no effect: the Tester is the project's test command, not an agent", "adapter", "model", "fallback", "mcpServers")
 	for _, role := range []string{".draft", ".tester", ".documenter"} {
 		r.warnIfSet(key+role, "has no effect: only the Worker and the Reviewer escalate", "escalateModel", "escalateAfterIteration")
+	}
+}
+
+func (r *reader) validateAgentRole(key string, role Role) {
+	r.validateAdapter(key+".adapter", role.Adapter)
+	r.validateAdapter(key+".fallback.adapter", role.Fallback.Adapter)
+	if role.Fallback.Adapter == "" && role.Fallback.Model != "" {
+		r.fail(key+".fallback", "adapter is missing; name the runtime that stands in")
+	}
+	for _, name := range role.MCPServers {
+		if _, defined := r.cfg.MCPServers[name]; !defined {
+			r.fail(key+".mcpServers", "there is no server %q; define it in the top-level mcpServers", name)
+		}
 	}
 }
 

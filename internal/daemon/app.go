@@ -11,12 +11,8 @@ import (
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/github"
-	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/redact"
-	"github.com/openswarm/openswarm/internal/runtimes/claude"
-	"github.com/openswarm/openswarm/internal/runtimes/command"
 	"github.com/openswarm/openswarm/internal/store"
-	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/pipeline"
 )
@@ -66,22 +62,20 @@ func (a *App) nodeOptions(logger *zap.Logger, token func(*config.Config) string)
 		a.secrets.Add(token(cfg))
 		return token(cfg)
 	})
-	return engine.NodeOptions{Config: a.config, Logger: logger, Flow: pairPipeline, Runtimes: a.runtimes, GitHub: client}, err
-}
-
-func (a *App) runtimes(runner *proc.Runner) map[string]agent.Runtime {
-	adapters := a.config.Adapters
-	runtimes := map[string]agent.Runtime{config.AdapterClaude: claude.New(runner, adapters.Claude, a.config.Env)}
-	if len(adapters.Command.Argv) > 0 {
-		runtimes[config.AdapterCommand] = command.Runtime{Runner: runner, Argv: adapters.Command.Argv, Env: a.config.Env.ForChild(adapters.Command.Env...)}
-	}
-	return runtimes
+	return engine.NodeOptions{Config: a.config, Logger: logger, Flow: pairPipeline, GitHub: client}, err
 }
 
 func pairPipeline(project config.Project, cast config.Cast) flow.Flow {
 	return pipeline.Pipeline{
-		Draft: pipeline.Role(cast.Draft), Worker: pipeline.Role(cast.Worker), Reviewer: pipeline.Role(cast.Reviewer),
-		Tester: pipeline.Role(cast.Tester), Documenter: pipeline.Role(cast.Documenter),
+		Draft: role(cast.Draft), Worker: role(cast.Worker), Reviewer: role(cast.Reviewer),
+		Tester: role(cast.Tester), Documenter: role(cast.Documenter),
 		MaxIterations: int(project.MaxIterations), Setup: project.Setup, Test: project.Test,
+	}
+}
+
+func role(p config.Player) pipeline.Role {
+	return pipeline.Role{
+		Enabled: p.Enabled, Adapter: p.Adapter, Model: p.Model, EscalateModel: p.EscalateModel, EscalateAfter: p.EscalateAfter,
+		Timeout: p.Timeout, Silence: p.Silence,
 	}
 }

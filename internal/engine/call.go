@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -53,7 +52,7 @@ func (d *driver) meteredCall(ctx context.Context, call flow.AgentCall) (agent.Re
 			stop(errOverAllowance)
 		}
 	}
-	result, callErr := d.runtime(call.Adapter).Run(calling, call.Request)
+	result, callErr := d.runAgent(calling, call)
 	stop(nil)
 	writer.Wait()
 
@@ -176,22 +175,6 @@ func (m *meter) noteWorking(ctx context.Context, c *change) error {
 	return c.ClearCondition(ctx, m.record.Adapter)
 }
 
-func (d *driver) runtime(adapter string) agent.Runtime {
-	if runtime, ok := d.node.runtimes[adapter]; ok {
-		return runtime
-	}
-	return absentRuntime{why: d.node.config().CheckAdapter(adapter)}
-}
-
-// absentRuntime stands in for an adapter that is not configured.
-type absentRuntime struct {
-	why error
-}
-
-func (r absentRuntime) Run(context.Context, agent.Request) (agent.Result, error) {
-	return agent.Result{}, &agent.Failure{Kind: agent.MissingProgram, Message: fmt.Sprintf("No agent can run: %v, then restart the daemon.", r.why)}
-}
-
 // classifyAgent returns nil for the work's own failure. A reason with a time
 // pauses the whole runtime.
 func classifyAgent(failure *agent.Failure, now time.Time) *setbackError {
@@ -213,7 +196,7 @@ func classifyAgent(failure *agent.Failure, now time.Time) *setbackError {
 	case agent.CapReached:
 		// The check before the next call finds out which budget, if any, is spent.
 		return &setbackError{again: true, reason: because(task.ReasonTaskBudget, "The agent was stopped at the end of its share of the budget.")}
-	case agent.FailedWork:
+	case agent.FailedWork, agent.LostSession:
 		return nil
 	}
 	return setback

@@ -12,11 +12,9 @@ import (
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
-	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace"
-	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -60,8 +58,7 @@ func follow(t *testing.T, repo fakerepo.Repo, f careless) store.Task {
 	eng := engine.New(db, home, redact.New("the-secret"))
 	node, err := eng.Join(engine.NodeOptions{
 		Config: cfg, Logger: zap.NewNop(),
-		Flow:     func(config.Project, config.Cast) flow.Flow { return f },
-		Runtimes: func(*proc.Runner) map[string]agent.Runtime { return nil },
+		Flow: func(config.Project, config.Cast) flow.Flow { return f },
 	})
 	check(err)
 	defer func() { check(node.Leave()) }()

@@ -15,10 +15,8 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
-	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/store"
-	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/ratelimit"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -74,7 +72,7 @@ func (s *simulation) start(t tester) {
 	eng := New(s.db, s.home, redact.New())
 	eng.now = func() time.Time { return s.now }
 	s.node, err = eng.Join(NodeOptions{
-		Config: s.config, Logger: zap.NewNop(), Daemon: true, Runtimes: func(*proc.Runner) map[string]agent.Runtime { return nil },
+		Config: s.config, Logger: zap.NewNop(), Daemon: true,
 	})
 	must(t, err)
 	must(t, s.node.Adopt(t.Context()))

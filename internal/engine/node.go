@@ -21,7 +21,6 @@ import (
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace"
-	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -47,10 +46,8 @@ type NodeOptions struct {
 	Daemon bool
 
 	// Flow returns the flow that a task follows.
-	Flow func(config.Project, config.Cast) flow.Flow
-	// Runtimes returns the agents by the name of their adapter.
-	Runtimes func(*proc.Runner) map[string]agent.Runtime
-	GitHub   *github.Client
+	Flow   func(config.Project, config.Cast) flow.Flow
+	GitHub *github.Client
 	// Reread, if set, fetches a Linear issue as it is now.
 	Reread func(ctx context.Context, key string) (runner.Candidate, error)
 }
@@ -62,7 +59,6 @@ type Node struct {
 	current    atomic.Pointer[config.Config]
 	member     *presence.Member
 	runner     *proc.Runner
-	runtimes   map[string]agent.Runtime
 	workspaces *workspace.Manager
 	river      *river.Client[*sql.Tx]
 	bell       *doorbell
@@ -86,7 +82,7 @@ func (e *Engine) Join(opts NodeOptions) (*Node, error) {
 	e.self = member.ID
 	processes := proc.NewRunner(member.ID, e.secrets)
 	n := &Node{
-		engine: e, opts: opts, member: member, runner: processes, runtimes: opts.Runtimes(processes),
+		engine: e, opts: opts, member: member, runner: processes,
 		workspaces: workspace.NewManager(e.home, processes, opts.Config.Env.ForGit()),
 		bell:       newDoorbell(member.ID), jobs: map[int64]job{},
 	}

@@ -18,11 +18,9 @@ import (
 	"github.com/openswarm/openswarm/internal/engine"
 	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
 	"github.com/openswarm/openswarm/internal/github"
-	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/tracker"
-	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -85,8 +83,7 @@ func setup(t *testing.T, opts options) *rig {
 	r.must(err)
 	r.node, err = r.engine.Join(engine.NodeOptions{
 		Config: r.cfg, Logger: zap.NewNop(), Daemon: true, GitHub: noGitHub, Reread: r.tracker.Reread,
-		Flow:     func(config.Project, config.Cast) flow.Flow { return r.flow },
-		Runtimes: func(*proc.Runner) map[string]agent.Runtime { return nil },
+		Flow: func(config.Project, config.Cast) flow.Flow { return r.flow },
 	})
 	r.must(err)
 	t.Cleanup(func() { r.must(r.node.Leave()) })

@@ -12,8 +12,8 @@ import (
 
 // Runtime is something that can act as an agent, such as Claude Code.
 type Runtime interface {
-	// Run makes one call in a fresh context. When it returns, no process of the
-	// call is left. The error is a [*Failure], or the cause of ctx if that ended
+	// Run makes one call. When it returns, no process of the call is left.
+	// The error is a [*Failure], or the cause of ctx if that ended
 	// the call. The result carries the usage in either case.
 	Run(ctx context.Context, req Request) (Result, error)
 }
@@ -32,6 +32,11 @@ type Request struct {
 	Dir string
 	// ReadOnly withholds the tools that change files, where the runtime can.
 	ReadOnly bool
+	// KeepSession asks for a Result.Session, where the runtime can continue one.
+	KeepSession bool
+	// Session, if set, is an earlier Result.Session, whose conversation the call
+	// continues. Otherwise the call has a fresh context.
+	Session string
 	// Schema is a JSON Schema for the reply. A runtime that cannot enforce one
 	// ignores it, so callers validate the reply themselves.
 	Schema json.RawMessage
@@ -54,7 +59,10 @@ type Result struct {
 	Structured json.RawMessage
 	// Model is the model that answered, as far as the runtime knows.
 	Model string
+	// Usage is this call's alone, also where it continues a session.
 	Usage Usage
+	// Session means something only to the runtime that gave it.
+	Session string
 }
 
 // Usage is what one or more calls consumed.
@@ -119,6 +127,7 @@ const (
 	MissingProgram FailureKind = "missing_program" // the agent cannot be started
 	CapReached     FailureKind = "cap_reached"     // it stopped at Request.MaxCostUSD
 	UnknownModel   FailureKind = "unknown_model"
+	LostSession    FailureKind = "lost_session" // Request.Session cannot be continued, and nothing was done
 )
 
 // Failure is a failed call, classified once by the runtime that saw it.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
@@ -27,35 +28,29 @@ const (
 // defaultModels has the roles that do not use Claude Code's own default.
 var defaultModels = map[string]string{"draft": "haiku"}
 
-// Runtime starts Claude Code afresh for every call. It is safe for concurrent use.
+// Runtime runs the program `claude` on PATH, which need not exist yet.
 type Runtime struct {
-	runner   *proc.Runner
-	settings config.ClaudeAdapter
-	env      config.Env
+	Site     harness.Site
+	Settings config.AgentAdapter
 }
 
-var _ agent.Runtime = (*Runtime)(nil)
-
-// New returns a runtime for the program `claude` on PATH, which need not exist yet.
-func New(runner *proc.Runner, settings config.ClaudeAdapter, env config.Env) *Runtime {
-	return &Runtime{runner: runner, settings: settings, env: env}
-}
+var _ agent.Runtime = Runtime{}
 
 // Run implements [agent.Runtime].
-func (r *Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
+func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
 	req.Model = cmp.Or(req.Model, defaultModels[req.Role])
 	billing := r.billing()
 	seen := newTranscript(req)
-	lines := &lineSplitter{each: seen.read}
+	lines := &harness.Lines{Each: seen.read}
 	complaints := proc.NewCapture(maxComplaintBytes)
 
-	err := r.runner.Run(ctx, proc.Spec{
+	err := r.Site.Run(ctx, proc.Spec{
 		Argv: arguments(req), Dir: req.Dir, Env: r.environment(billing),
 		Stdin:  strings.NewReader(req.Prompt),
 		Stdout: lines, Stderr: io.MultiWriter(complaints, req.Log),
 		Timeout: req.Timeout, Silence: req.Silence, Finished: seen.finished,
 	})
-	lines.endLine()
+	lines.Flush()
 
 	result := seen.reply()
 	result.Model = cmp.Or(result.Model, req.Model)

@@ -45,10 +45,10 @@ var fixedSwitches = []string{
 
 // environment withholds the credentials of the other kind of billing, even if
 // the settings name them: Claude Code prefers any API key to a login.
-func (r *Runtime) environment(billing string) []string {
+func (r Runtime) environment(billing string) []string {
 	env := config.Env{}
-	maps.Copy(env, r.env)
-	names := slices.Concat(r.settings.Env, userSwitches, credentialVariables[billing])
+	maps.Copy(env, r.Site.Env)
+	names := slices.Concat(r.Settings.Env, userSwitches, credentialVariables[billing])
 	for name, value := range defaultSwitches {
 		env[name] = cmp.Or(env[name], value)
 		names = append(names, name)
@@ -62,21 +62,21 @@ func (r *Runtime) environment(billing string) []string {
 }
 
 // billing is decided for each call, so that a login takes effect without a restart.
-func (r *Runtime) billing() string {
+func (r Runtime) billing() string {
 	switch {
-	case r.settings.Billing != "":
-		return r.settings.Billing
+	case r.Settings.Billing != "":
+		return r.Settings.Billing
 	case r.loggedIn():
 		return config.BillingSubscription
 	}
 	return config.BillingAPI
 }
 
-func (r *Runtime) loggedIn() bool {
-	if r.env[oauthTokenVariable] != "" {
+func (r Runtime) loggedIn() bool {
+	if r.Site.Env[oauthTokenVariable] != "" {
 		return true
 	}
-	home, moved := r.env["HOME"], r.env["CLAUDE_CONFIG_DIR"]
+	home, moved := r.Site.Env["HOME"], r.Site.Env["CLAUDE_CONFIG_DIR"]
 	if home == "" && moved == "" {
 		return false
 	}

@@ -39,15 +39,15 @@ func TestBillingDecidesWhichCredentialsPass(t *testing.T) {
 	const account = `{"oauthAccount":{"accountUuid":"1"}}`
 	keys, token := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}, []string{"CLAUDE_CODE_OAUTH_TOKEN"}
 	for name, test := range map[string]struct {
-		settings      config.ClaudeAdapter
+		settings      config.AgentAdapter
 		file, content string // in HOME
 		configDir     string
 		hasToken      bool
 		want          []string
 	}{
-		"api, though logged in":        {settings: config.ClaudeAdapter{Billing: "api"}, hasToken: true, want: keys},
-		"subscription":                 {settings: config.ClaudeAdapter{Billing: "subscription"}},
-		"subscription, keys named":     {settings: config.ClaudeAdapter{Billing: "subscription", Env: keys}, hasToken: true, want: token},
+		"api, though logged in":        {settings: config.AgentAdapter{Billing: "api"}, hasToken: true, want: keys},
+		"subscription":                 {settings: config.AgentAdapter{Billing: "subscription"}},
+		"subscription, keys named":     {settings: config.AgentAdapter{Billing: "subscription", Env: keys}, hasToken: true, want: token},
 		"unset, never logged in":       {want: keys},
 		"unset, logged out":            {file: ".claude.json", content: `{"oauthAccount":null}`, want: keys},
 		"unset, a token":               {hasToken: true, want: token},

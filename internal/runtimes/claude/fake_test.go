@@ -12,6 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/runtimes/claude"
+	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
@@ -25,7 +26,7 @@ const (
 type fakeClaude struct {
 	t        *testing.T
 	dir      string
-	settings config.ClaudeAdapter
+	settings config.AgentAdapter
 	env      config.Env
 	secrets  *redact.Secrets
 	log      *proc.Capture
@@ -50,7 +51,7 @@ func (c *fakeClaude) run(ctx context.Context, req agent.Request) (agent.Result, 
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	return claude.New(proc.NewRunner(c.t.Name(), c.secrets), c.settings, c.env).Run(ctx, req)
+	return claude.Runtime{Site: harness.Site{Run: proc.NewRunner(c.t.Name(), c.secrets).Run, Env: c.env}, Settings: c.settings}.Run(ctx, req)
 }
 
 func (c *fakeClaude) mustRun(req agent.Request) agent.Result {

@@ -21,6 +21,7 @@ import (
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/runtimes/claude"
+	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/pipeline"
@@ -34,7 +35,7 @@ type realClaude struct {
 	t        *testing.T
 	model    *fakemodel.Server
 	dir      string
-	settings config.ClaudeAdapter
+	settings config.AgentAdapter
 	env      config.Env
 	log      *proc.Capture
 }
@@ -59,7 +60,7 @@ func (c *realClaude) run(req agent.Request) (agent.Result, error) {
 	if req.Prompt == "" {
 		req.Prompt = "Do the task."
 	}
-	return claude.New(proc.NewRunner(c.t.Name(), redact.New(fakemodel.APIKey)), c.settings, c.env).Run(c.t.Context(), req)
+	return claude.Runtime{Site: harness.Site{Run: proc.NewRunner(c.t.Name(), redact.New(fakemodel.APIKey)).Run, Env: c.env}, Settings: c.settings}.Run(c.t.Context(), req)
 }
 
 func (c *realClaude) mustRun(req agent.Request) agent.Result {

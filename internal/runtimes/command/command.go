@@ -7,35 +7,31 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
-const (
-	maxReplyBytes     = 1 << 20
-	maxComplaintBytes = 2 << 10
-)
+const maxReplyBytes = 1 << 20
 
 // Runtime runs one program for every call.
 type Runtime struct {
-	Runner *proc.Runner
-	Argv   []string
-	// Env is the program's environment, apart from the variables about the call.
-	Env []string
+	Site     harness.Site
+	Settings config.CommandAdapter
 }
 
 var _ agent.Runtime = Runtime{}
 
 // Run implements [agent.Runtime]. A program reports no usage, so its cost is unknown.
 func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
-	reply, complaints := proc.NewCapture(maxReplyBytes), proc.NewCapture(maxComplaintBytes)
-	err := r.Runner.Run(ctx, proc.Spec{
-		Argv: r.Argv, Dir: req.Dir,
-		Env: append(slices.Clone(r.Env),
+	reply, complaints := proc.NewCapture(maxReplyBytes), proc.NewCapture(harness.MaxComplaintBytes)
+	err := r.Site.Run(ctx, proc.Spec{
+		Argv: r.Settings.Argv, Dir: req.Dir,
+		Env: append(r.Site.Env.ForChild(r.Settings.Env...),
 			"OPENSWARM_ROLE="+req.Role, "OPENSWARM_MODEL="+req.Model,
 			"OPENSWARM_TASK_ID="+req.TaskID, "OPENSWARM_ITERATION="+strconv.Itoa(req.Iteration)),
 		Stdin:  strings.NewReader(req.Prompt),

@@ -1,4 +1,4 @@
-package claude
+package harness
 
 import (
 	"encoding/json"
@@ -10,7 +10,7 @@ func TestCutNeverSplitsAnEscape(t *testing.T) {
 	const escapes = `\u00e9\\\"é\n`
 	for before := range len(escapes) + 1 {
 		var got struct{ Long, After string }
-		lines := &lineSplitter{each: func(line []byte) {
+		lines := &Lines{Each: func(line []byte) {
 			if err := json.Unmarshal(line, &got); err != nil {
 				t.Errorf("with the limit %d bytes into the escapes: %v", before, err)
 			}
@@ -26,7 +26,7 @@ func TestCutNeverSplitsAnEscape(t *testing.T) {
 
 func TestEndlessLineIsSkippedInBoundedMemory(t *testing.T) {
 	var got []string
-	lines := &lineSplitter{each: func(line []byte) { got = append(got, string(line)) }}
+	lines := &Lines{Each: func(line []byte) { got = append(got, string(line)) }}
 	numbers := []byte(strings.Repeat("1,", maxLineBytes/4))
 	for range 5 {
 		_, _ = lines.Write(numbers)

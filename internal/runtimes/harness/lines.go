@@ -1,4 +1,4 @@
-package claude
+package harness
 
 const (
 	// maxStringBytes is more than a model can say in one reply.
@@ -8,12 +8,12 @@ const (
 	cutMark = " […]"
 )
 
-// lineSplitter is a writer that hands on JSON Lines in bounded memory. It cuts
+// Lines is a writer that hands on JSON Lines in bounded memory. It cuts
 // long strings short, which leaves their line valid, and skips a line that is
 // too long even then.
-type lineSplitter struct {
-	// each must not keep the line.
-	each func(line []byte)
+type Lines struct {
+	// Each must not keep the line.
+	Each func(line []byte)
 
 	line    []byte
 	tooLong bool
@@ -28,11 +28,11 @@ type quotedString struct {
 	hexDigitsLeft  int
 }
 
-func (s *lineSplitter) Write(p []byte) (int, error) {
+func (s *Lines) Write(p []byte) (int, error) {
 	for _, b := range p {
 		switch {
 		case b == '\n':
-			s.endLine()
+			s.Flush()
 		case s.tooLong:
 		case s.quoted.open:
 			s.continueString(b)
@@ -45,7 +45,7 @@ func (s *lineSplitter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (s *lineSplitter) continueString(b byte) {
+func (s *Lines) continueString(b byte) {
 	q := &s.quoted
 	switch {
 	case q.afterBackslash:
@@ -71,10 +71,10 @@ func (s *lineSplitter) continueString(b byte) {
 	}
 }
 
-// endLine hands on what has been written since the last newline.
-func (s *lineSplitter) endLine() {
+// Flush hands on what has been written since the last newline.
+func (s *Lines) Flush() {
 	if len(s.line) > 0 && !s.tooLong {
-		s.each(s.line)
+		s.Each(s.line)
 	}
 	s.line, s.tooLong, s.quoted = s.line[:0], false, quotedString{}
 }

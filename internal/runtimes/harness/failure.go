@@ -1,0 +1,69 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/pkg/agent"
+)
+
+// MaxComplaintBytes is how much of a program's standard error a failure quotes.
+const MaxComplaintBytes = 2 << 10
+
+// Program is an agent's program, as messages speak of it.
+type Program struct {
+	// Name is the product's, and Package the one that npm installs it from.
+	Name, Package string
+}
+
+// Broken is the failure of a program that starts but cannot do what it is asked.
+func (p Program) Broken(stderr string) *agent.Failure {
+	return Fail(agent.MissingProgram, "%s is broken or too old. %s\n%s", p.Name, p.installAdvice(), stderr)
+}
+
+func (p Program) installAdvice() string {
+	return "Install or update it with `npm install -g " + p.Package + "`, and put it on OpenSwarm's PATH."
+}
+
+// WithoutResult explains a process that ended before it gave a result or named a
+// cause. processErr is what [Site.Run] returned.
+func (p Program) WithoutResult(processErr error, stderr string) *agent.Failure {
+	if start, ok := errors.AsType[*proc.StartError](processErr); ok {
+		return Fail(agent.MissingProgram, "%s cannot be started: %v. %s", p.Name, start.Cause, p.installAdvice())
+	}
+	if timeout, ok := errors.AsType[*proc.TimeoutError](processErr); ok {
+		if timeout.Silent {
+			return Fail(agent.FailedWork, "%s %v, and was stopped.", p.Name, timeout)
+		}
+		return Fail(agent.FailedWork, "%s %v. If the task needs longer, raise the role's timeoutMs.", p.Name, timeout)
+	}
+	// A shell gives 126 and 127 for what it cannot run, such as a launcher's missing target.
+	if exit, ok := errors.AsType[*proc.ExitError](processErr); ok && (exit.Code == 126 || exit.Code == 127) {
+		return p.Broken(stderr)
+	}
+	return Fail(agent.FailedWork, "%s ended without a result (%v).\n%s", p.Name, cmp.Or[error](processErr, &proc.ExitError{}), stderr)
+}
+
+// KindOfStatus classifies the HTTP status with which a provider refused a request.
+func KindOfStatus(status int) agent.FailureKind {
+	switch {
+	case status == http.StatusTooManyRequests:
+		return agent.RateLimited
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusPaymentRequired:
+		return agent.BadCredentials
+	case status == http.StatusNotFound:
+		return agent.UnknownModel
+	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
+		return agent.Outage
+	}
+	return agent.FailedWork
+}
+
+// Fail returns a failure with a formatted message.
+func Fail(kind agent.FailureKind, format string, args ...any) *agent.Failure {
+	return &agent.Failure{Kind: kind, Message: strings.TrimSpace(fmt.Sprintf(format, args...))}
+}

@@ -1,0 +1,50 @@
+// Package harness has what the runtimes share: the site of a call, the keeping
+// of a login, the reading of JSON Lines, and the failures that any program has.
+package harness
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/proc"
+)
+
+// Site is where one call takes place.
+type Site struct {
+	// Run starts a process, in the sandbox if there is one. The sandbox lets it read
+	// its own program, and replaces HOME, TMPDIR and the XDG variables in its Env.
+	Run func(context.Context, proc.Spec) error
+	// Sandboxed says that Run confines the process, which then cannot see the user's home.
+	Sandboxed bool
+	// StateDir stands in for the folder that the program keeps in the user's home.
+	// It belongs to one role of one task, and lasts as long as the worktree. The agent
+	// can write there, so go through [Site.Put] or an [os.Root], which follow no link out.
+	StateDir string
+
+	// Env is the user's whole environment. Pass on only what [config.Env.ForChild] picks.
+	Env config.Env
+	// TrustAgentConfig lets the repository's own hooks and MCP servers run.
+	TrustAgentConfig bool
+	// MCPServers are those that the role lists, by name.
+	MCPServers map[string]config.MCPServer
+}
+
+// Put writes a file of the state folder, in place of whatever an agent has left there.
+func (s Site) Put(name string, content []byte) error {
+	root, err := os.OpenRoot(s.StateDir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	staged := name + ".new"
+	if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.RemoveAll(staged), root.WriteFile(staged, content, 0o600)); err != nil {
+		return err
+	}
+	if root.Rename(staged, name) == nil {
+		return nil
+	}
+	return errors.Join(root.RemoveAll(name), root.Rename(staged, name)) // a folder was in the way
+}

@@ -1,0 +1,21 @@
+// Package runtimes finds the runtime behind the name of an adapter.
+package runtimes
+
+import (
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/runtimes/claude"
+	"github.com/openswarm/openswarm/internal/runtimes/command"
+	"github.com/openswarm/openswarm/internal/runtimes/harness"
+	"github.com/openswarm/openswarm/pkg/agent"
+)
+
+// New returns the runtime for one call at site, or nil for a name that is no adapter.
+func New(name string, settings config.Adapters, site harness.Site) agent.Runtime {
+	switch name {
+	case config.AdapterClaude:
+		return claude.Runtime{Site: site, Settings: settings.Claude}
+	case config.AdapterCommand:
+		return command.Runtime{Site: site, Settings: settings.Command}
+	}
+	return nil
+}
