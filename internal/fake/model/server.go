@@ -1,22 +1,23 @@
-// Package fakemodel is a scripted Anthropic Messages server, for tests that run
-// the real Claude Code.
+// Package fakemodel is a scripted model server, for tests that run the real agent
+// programs. It speaks each one's protocol, so one script can drive any of them.
 package fakemodel
 
 import (
-	"encoding/json"
+	"cmp"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 )
 
-// APIKey is a dummy for ANTHROPIC_API_KEY. The server takes any key.
+// APIKey is a dummy for any provider's key. The server takes any key.
 const APIKey = "sk-ant-dummy-key-for-tests"
 
 // Server is a running fake. Its methods are safe for concurrent use.
 type Server struct {
-	// URL is the value for ANTHROPIC_BASE_URL.
+	// URL has no path. OpenAI's clients want "/v1" added to it.
 	URL string
 
 	script func(Request) Reply
@@ -31,7 +32,9 @@ func New(tb testing.TB, script func(Request) Reply) *Server {
 	tb.Helper()
 	s := &Server{script: script}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/messages", s.serveMessages)
+	for route, p := range protocols {
+		mux.HandleFunc(route, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, p) })
+	}
 	server := httptest.NewServer(mux)
 	tb.Cleanup(server.Close)
 	s.URL = server.URL
@@ -45,16 +48,16 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
-func (s *Server) serveMessages(w http.ResponseWriter, r *http.Request) {
-	var body requestBody
-	if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
-		Error{Status: http.StatusBadRequest, Message: err.Error()}.send(w, turn{})
+func (s *Server) serve(w http.ResponseWriter, r *http.Request, p protocol) {
+	request, err := p.parse(r)
+	if err != nil {
+		Error{Status: http.StatusBadRequest, Message: err.Error()}.send(w, p, turn{})
 		return
 	}
-	request := body.parse(r.Header)
+	request.Credential = cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 	s.mu.Lock()
 	s.requests = append(s.requests, request)
 	number := len(s.requests)
 	s.mu.Unlock()
-	s.script(request).send(w, turn{model: body.Model, number: number})
+	s.script(request).send(w, p, turn{Request: request, number: number})
 }
