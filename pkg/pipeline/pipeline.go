@@ -122,7 +122,7 @@ func (s *step) report(kind task.EventKind, text string) {
 // call asks the agent that plays role in the current stage, with that stage's prompt.
 func (s *step) call(ctx context.Context, role Role, req agent.Request, input promptInput) (agent.Result, error) {
 	var err error
-	if req.Prompt, err = s.prompt(input); err != nil {
+	if req.Prompt, err = s.prompt(input, req.Session != ""); err != nil {
 		return agent.Result{}, err
 	}
 	req.Role, req.Model, req.Iteration = s.run.Stage, s.modelOf(role), max(s.state.Iteration, 1)

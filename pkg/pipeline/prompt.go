@@ -31,8 +31,9 @@ type promptInput struct {
 	Reviewed    bool
 }
 
-// prompt fills in the template that is named after the current stage.
-func (s *step) prompt(input promptInput) (string, error) {
+// prompt fills in the template that is named after the current stage. A conversation
+// that is continued gets a shorter one, with only what is new.
+func (s *step) prompt(input promptInput, continued bool) (string, error) {
 	templates, err := prompts()
 	if err != nil {
 		return "", err
@@ -41,8 +42,12 @@ func (s *step) prompt(input promptInput) (string, error) {
 	if s.whyNotTested() == "" {
 		input.TestCommand = s.testCommand()
 	}
+	name := s.run.Stage
+	if continued {
+		name += "-again"
+	}
 	var prompt strings.Builder
-	err = templates.ExecuteTemplate(&prompt, s.run.Stage+".md.tmpl", input)
+	err = templates.ExecuteTemplate(&prompt, name+".md.tmpl", input)
 	return prompt.String(), err
 }
 

@@ -49,6 +49,9 @@ type runState struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	Repeats     int    `json:"repeats,omitempty"`
 
+	// Session is the Worker's conversation, where its runtime can continue one.
+	Session string `json:"session,omitempty"`
+
 	BaseTested bool `json:"baseTested,omitempty"`
 	// RedBase is an excerpt of the tests' output on the base, if they fail there.
 	RedBase string `json:"redBase,omitempty"`
@@ -115,11 +118,17 @@ func (s *state) decode(stored json.RawMessage) error {
 	return nil
 }
 
+// LastIterationsProblem returns what failed the iteration before this one, if anything did.
+func (s *state) LastIterationsProblem() *problem {
+	if n := len(s.Problems); n > 0 && s.Problems[n-1].Iteration == s.Iteration-1 {
+		return &s.Problems[n-1]
+	}
+	return nil
+}
+
 func (s *state) takeAnswer(answer string) {
 	if answer != "" {
-		s.Exchanges = append(s.Exchanges, exchange{Question: s.Question, Answer: answer})
-		// With what the person has said, files that failed before may now be right.
-		s.Run.Trees, s.Run.Repeats = nil, 0
+		s.Exchanges, s.Steered = append(s.Exchanges, exchange{Question: s.Question, Answer: answer}), true
 	}
 }
 

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 		// The task has changed, so what was judged before says nothing now, even of the same files.
 		s.state.Steered, s.state.Run.Work, s.state.Run.Trees, s.state.Run.Repeats = false, candidate{}, nil, 0
 	}
-	result, err := s.call(ctx, s.Worker, agent.Request{}, promptInput{})
+	result, err := s.callWorker(ctx)
 	failure, failed := ownFailure(err)
 	if err != nil && !failed {
 		return flow.Outcome{}, err
@@ -61,6 +62,21 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 		return s.failIteration(problem{Kind: problemSameTree, Headline: "the Worker handed in files that had already failed", cameBack: true}), nil
 	}
 	return next(s.nextStage(), fmt.Sprintf("iteration %d: %s", s.state.Iteration, firstLine(s.state.Summary))), nil
+}
+
+// callWorker continues the Worker's conversation, and starts afresh once if that fails.
+func (s *step) callWorker(ctx context.Context) (agent.Result, error) {
+	run := &s.state.Run
+	result, err := s.call(ctx, s.Worker, agent.Request{KeepSession: true, Session: run.Session}, promptInput{})
+	failure, failed := errors.AsType[*agent.Failure](err)
+	if failed && run.Session != "" && (failure.Kind == agent.LostSession || failure.Kind == agent.FailedWork) {
+		run.Session = ""
+		return s.callWorker(ctx)
+	}
+	if run.Session = ""; err == nil {
+		run.Session = result.Session
+	}
+	return result, err
 }
 
 // backToWorker stands in for a check of work that steering has overtaken.
