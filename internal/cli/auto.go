@@ -58,9 +58,9 @@ func (s *session) autoCommand() *cobra.Command {
 
 	pausing := func(use, short string, set func(*control.Service, context.Context, string) (control.Status, error)) *cobra.Command {
 		pause := command(use, short, func(ctx context.Context, service *control.Service, args []string) (control.Status, error) {
-			return set(service, ctx, append(args, "")[0])
+			return set(service, ctx, strings.Join(args, " "))
 		})
-		pause.Args = cobra.MaximumNArgs(1)
+		pause.Args = cobra.ArbitraryArgs
 		return pause
 	}
 

@@ -32,11 +32,12 @@ type Price struct {
 type Pricing map[string]Price
 
 // assumedPrices are for models that the config does not price. They are meant to
-// err on the high side. The empty name matches any model.
+// err on the high side, so input costs what writing it to a cache does. The empty
+// name matches any model.
 var assumedPrices = Pricing{
-	"":       {Input: 15, CachedInput: 1.5, Output: 75},
-	"sonnet": {Input: 3, CachedInput: 0.3, Output: 15},
-	"haiku":  {Input: 1, CachedInput: 0.1, Output: 5},
+	"":       {Input: 18.75, CachedInput: 1.5, Output: 75},
+	"sonnet": {Input: 3.75, CachedInput: 0.3, Output: 15},
+	"haiku":  {Input: 1.25, CachedInput: 0.1, Output: 5},
 }
 
 // find returns the price with the longest name that is a part of the model's.

@@ -145,6 +145,9 @@ func (r *reader) validateAgentRole(key string, role Role) {
 	if role.Fallback.Adapter == "" && role.Fallback.Model != "" {
 		r.fail(key+".fallback", "adapter is missing; name the runtime that stands in")
 	}
+	if role.Fallback.Adapter != "" && role.Fallback.Adapter == role.Adapter {
+		r.fail(key+".fallback.adapter", "a pause holds a whole runtime, so name another than the role's own")
+	}
 	for _, name := range role.MCPServers {
 		if _, defined := r.cfg.MCPServers[name]; !defined {
 			r.fail(key+".mcpServers", "there is no server %q; define it in the top-level mcpServers", name)

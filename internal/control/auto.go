@@ -125,9 +125,13 @@ func (s *Service) PauseAuto(ctx context.Context, project string) (Status, error)
 	return s.setProject(ctx, project, store.ProjectState{Paused: true})
 }
 
-// ResumeAuto lifts the named project's pause, or every pause for an empty name.
+// ResumeAuto lifts the named project's pause, or every pause for an empty name,
+// those of runtimes included.
 func (s *Service) ResumeAuto(ctx context.Context, project string) (Status, error) {
 	if project == "" {
+		if err := s.engine.LiftPauses(ctx); err != nil {
+			return Status{}, err
+		}
 		return s.changeSettings(ctx, func(settings *store.Settings) { settings.Paused, settings.Projects = false, nil })
 	}
 	return s.setProject(ctx, project, store.ProjectState{})

@@ -1,7 +1,9 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"os"
 	"strings"
 
@@ -26,7 +28,7 @@ func (d *daemon) reloadOn(ctx context.Context, signals <-chan os.Signal) {
 func (d *daemon) reload(ctx context.Context) error {
 	cfg, err := d.location.Load()
 	if err == nil {
-		err = cfg.CheckRunnable()
+		err = cmp.Or(d.checkConfigIsThere(), cfg.CheckRunnable())
 	}
 	if err != nil {
 		return d.Engine.Alert(ctx, "The config was not reloaded, and the old one stays in force. "+err.Error())
@@ -45,4 +47,12 @@ func (d *daemon) reload(ctx context.Context) error {
 		return nil
 	}
 	return d.Engine.Alert(ctx, "The config was reloaded, but these changes need a restart: "+strings.Join(needRestart, ", ")+".")
+}
+
+// checkConfigIsThere keeps a file that an editor is just replacing from resetting every limit.
+func (d *daemon) checkConfigIsThere() error {
+	if info, err := os.Stat(d.location.File); d.config.Path == "" || (err == nil && info.Size() > 0) {
+		return nil
+	}
+	return errors.New(d.location.File + " is empty or missing; put it back, or restart the daemon to run without it")
 }

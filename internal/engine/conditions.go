@@ -29,6 +29,10 @@ func (c *change) noteProblem(ctx context.Context, subject string, problem task.R
 	if problem.Code == task.ReasonOutage && known.Code != "" && known.Code != task.ReasonOutage {
 		return nil
 	}
+	// Of two limits on one provider, the later one holds.
+	if problem.Code == task.ReasonRateLimited && known.Code == problem.Code && known.Until.After(problem.Until) {
+		return nil
+	}
 	if err := c.SaveCondition(ctx, store.Condition{Subject: subject, Reason: problem}); err != nil {
 		return err
 	}
@@ -49,27 +53,39 @@ func mendable(code task.ReasonCode) bool {
 	return code == task.ReasonCredentials || code == task.ReasonMissingAgent || code == task.ReasonOutage
 }
 
-// liftPauses has all that waits for a mendable problem tried again now. The
-// problems stay on record, so that finding them unchanged raises no second alert.
-func (c *change) liftPauses(ctx context.Context) error {
+// LiftPauses has all that waits for a provider tried again now, even before the
+// end of its rate limit: a person may have bought more, or changed accounts.
+func (e *Engine) LiftPauses(ctx context.Context) error {
+	return e.update(ctx, func(c *change) error {
+		return c.liftPauses(ctx, func(code task.ReasonCode) bool { return mendable(code) || code == task.ReasonRateLimited })
+	})
+}
+
+// liftPauses has all that waits for the chosen problems tried again now. They stay
+// on record, so that finding them unchanged raises no second alert.
+func (c *change) liftPauses(ctx context.Context, chosen func(task.ReasonCode) bool) error {
 	conditions, err := c.Conditions(ctx)
 	if err != nil {
 		return err
 	}
 	for _, condition := range conditions {
-		if mendable(condition.Code) {
+		if chosen(condition.Code) {
 			condition.Until = time.Time{}
 			if err := c.SaveCondition(ctx, condition); err != nil {
 				return err
 			}
 		}
 	}
+	return c.requeueWaiting(ctx, chosen)
+}
+
+func (c *change) requeueWaiting(ctx context.Context, chosen func(task.ReasonCode) bool) error {
 	waiting, err := c.TasksIn(ctx, task.Waiting)
 	if err != nil {
 		return err
 	}
 	for i := range waiting {
-		if mendable(waiting[i].Code) {
+		if chosen(waiting[i].Code) {
 			if err := c.enqueue(ctx, &waiting[i]); err != nil {
 				return err
 			}

@@ -42,7 +42,7 @@ func (n *Node) config() *config.Config { return n.current.Load() }
 func (n *Node) Adopt(ctx context.Context) error {
 	return n.engine.update(ctx, func(c *change) error {
 		c.settings.Adopt(Configured(n.config()))
-		err := errors.Join(c.SaveSettings(ctx, c.settings), c.liftPauses(ctx), c.HurryEffects(ctx))
+		err := errors.Join(c.SaveSettings(ctx, c.settings), c.liftPauses(ctx, mendable), c.HurryEffects(ctx))
 		if c.settings.Configured.Discord {
 			err = errors.Join(err, c.ForgetUnsentRequests(ctx, store.Discord))
 		}

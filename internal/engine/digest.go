@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,7 +38,8 @@ func (a *admission) sendDigest(ctx context.Context) error {
 	if a.wakeAt(due); err != nil || due.After(a.now) {
 		return err
 	}
-	text, err := a.describeDay(ctx, cmp.Or(state.SentAt, a.now.Add(-ratelimit.Day)))
+	first := slices.MinFunc([]time.Time{state.Since, a.now.Add(-ratelimit.Day)}, time.Time.Compare)
+	text, err := a.describeDay(ctx, cmp.Or(state.SentAt, first))
 	if err != nil {
 		return err
 	}
@@ -52,7 +54,9 @@ func (c *change) describeDay(ctx context.Context, since time.Time) (string, erro
 	calls, callsErr := c.AgentCallsSince(ctx, since)
 	spent := agent.Usage{CostKnown: true}
 	for _, call := range calls {
-		spent = spent.Plus(call.Usage)
+		if call.ReservedUSD == 0 { // one in progress is for the next digest
+			spent = spent.Plus(call.Usage)
+		}
 	}
 	text := listTasks("Done", done) + listTasks("Failed", failed) + listTasks("Waiting for you", waiting) + "Spent: " + spent.String()
 	return text, errors.Join(doneErr, failedErr, waitingErr, callsErr)

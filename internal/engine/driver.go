@@ -121,7 +121,7 @@ func (d *driver) letGo(ctx context.Context, c *change, t *store.Task) error {
 	if t.Node, t.JobID = "", 0; t.Status != task.Queued || t.Code == task.ReasonInterrupted {
 		t.Attendant = ""
 	}
-	if err := c.SaveTask(ctx, t); err != nil {
+	if err := errors.Join(c.SaveTask(ctx, t), c.EndAgentCalls(ctx, t.ID)); err != nil {
 		return err
 	}
 	_, err := river.JobCompleteTx[*riversqlite.Driver](ctx, c.SQL, d.job)
@@ -173,7 +173,9 @@ func (d *driver) step(ctx context.Context, taskFlow flow.Flow) (conclusion, erro
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, c *change, t *store.Task) error { return d.applyOutcome(ctx, c, t, outcome) }, nil
+	return func(ctx context.Context, c *change, t *store.Task) error {
+		return d.applyOutcome(ctx, c, t, outcome, taskFlow.First())
+	}, nil
 }
 
 // concludeError decides what a stage that could not end means for its task. It

@@ -44,12 +44,21 @@ func (a *admission) obstacleToNewRun(t *store.Task, cast config.Cast) (task.Stat
 		return task.Queued, task.Reason{Code: task.ReasonTimeWindow, Text: "It is outside autonomous.timeWindow.", Until: a.opensAt}
 	}
 	// A run that could only wait would use up a start of the window.
+	pause := a.pauseOf(cast.Worker.Adapter)
+	if fallback := cast.Worker.Fallback.Adapter; fallback != "" && a.pauseOf(fallback).Until.Before(pause.Until) {
+		pause = a.pauseOf(fallback)
+	}
+	return task.Waiting, pause
+}
+
+// pauseOf returns the zero reason for a runtime that is not paused.
+func (a *admission) pauseOf(adapter string) task.Reason {
 	for _, pause := range a.paused {
-		if pause.Subject == cast.Worker.Adapter && pause.Until.After(a.now) {
-			return task.Waiting, pause.Reason
+		if pause.Subject == adapter && pause.Until.After(a.now) {
+			return pause.Reason
 		}
 	}
-	return "", task.Reason{}
+	return task.Reason{}
 }
 
 // forgetLiftedBudgets takes back the warnings about daily budgets that time, or

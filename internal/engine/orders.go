@@ -158,7 +158,7 @@ func (e *Engine) Resume(ctx context.Context, id, answer, by string) (store.Task,
 				return err
 			}
 		}
-		if err := c.liftPauses(ctx); err != nil {
+		if err := c.liftPauses(ctx, mendable); err != nil {
 			return err
 		}
 		if err := c.enqueue(ctx, t); err != nil {

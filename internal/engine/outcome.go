@@ -15,7 +15,7 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-func (d *driver) applyOutcome(ctx context.Context, c *change, t *store.Task, outcome flow.Outcome) error {
+func (d *driver) applyOutcome(ctx context.Context, c *change, t *store.Task, outcome flow.Outcome, firstStage string) error {
 	// Steering that came during the stage is for the next.
 	t.Progress.Steering, t.Progress.Publishing = t.Progress.Steering[len(d.task.Progress.Steering):], false
 	if err := c.storeResults(ctx, t, outcome); err != nil {
@@ -33,6 +33,10 @@ func (d *driver) applyOutcome(ctx context.Context, c *change, t *store.Task, out
 	case flow.Done:
 		return errors.Join(c.endWithReport(ctx, t, task.Succeeded, task.Reason{}, outcome.Summary), c.countRun(ctx, t, false))
 	case flow.FailAttempt, flow.FailTask:
+		if len(t.Progress.Steering) > 0 {
+			t.Stage = firstStage
+			return c.record(ctx, t, task.EventNote, "The run would have ended here, but goes on with the steering that has just come.")
+		}
 		return errors.Join(d.fail(ctx, c, t, outcome), c.countRun(ctx, t, true))
 	}
 	return c.park(ctx, t, because(task.ReasonInternal, "The flow ended a stage with the unknown outcome %q.", outcome.Kind))
@@ -96,7 +100,7 @@ func (c *change) park(ctx context.Context, t *store.Task, reason task.Reason) er
 	default:
 		reason.Text += fmt.Sprintf("\nOnce that is put right, `resume %s` goes on.", t.ID)
 	}
-	reason.Until = time.Time{}
+	reason.Until, t.Progress.Publishing = time.Time{}, false
 	return c.move(ctx, t, task.NeedsInput, reason, task.EventNeedsInput, reason.Text)
 }
 

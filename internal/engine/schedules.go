@@ -124,15 +124,22 @@ func (a *admission) fireSchedules(ctx context.Context) error {
 }
 
 func (a *admission) fireDue(ctx context.Context, s *store.Schedule) error {
+	var err error
+	if s.NextAt, err = NextFiring(s.Cron, s.Timezone, a.now); err != nil {
+		s.Paused = true // it must not hold the others up
+		return errors.Join(a.SaveSchedule(ctx, *s), a.tell(ctx, task.EventAlert, fmt.Sprintf("The schedule %s is paused: %v. Remove it, and add it again.", s.Name, err)))
+	}
 	last, err := a.fire(ctx, s, a.node.config().ProjectAt(s.Path), false)
 	if _, overlaps := errors.AsType[*RefusalError](err); overlaps {
-		err = a.record(ctx, &last, task.EventNote, "The schedule "+s.Name+" skipped a firing, since this task has not ended.")
+		err = a.noteSkip(ctx, &last, s.Name)
 	}
-	if err != nil {
-		return err
+	return errors.Join(err, a.SaveSchedule(ctx, *s))
+}
+
+func (c *change) noteSkip(ctx context.Context, t *store.Task, schedule string) error {
+	if t.Progress.SkipNoted {
+		return nil
 	}
-	if s.NextAt, err = NextFiring(s.Cron, s.Timezone, a.now); err != nil {
-		return err
-	}
-	return a.SaveSchedule(ctx, *s)
+	t.Progress.SkipNoted = true
+	return c.move(ctx, t, t.Status, t.Reason, task.EventNote, "The schedule "+schedule+" skipped a firing, and skips each one until this task has ended.")
 }

@@ -48,12 +48,12 @@ func (tx *Tx) SaveAgentCall(ctx context.Context, call AgentCall) error {
 	return tx.exec(ctx, `UPDATE agent_calls SET (`+agentCallColumnNames+`) = (`+placeholders(13)+`) WHERE id = $1`, agentCallColumns(&call)...)
 }
 
-// DropAgentCall forgets a call whose program never started.
+// DropAgentCall forgets a call that never reached a model.
 func (tx *Tx) DropAgentCall(ctx context.Context, id int64) error {
 	return tx.exec(ctx, `DELETE FROM agent_calls WHERE id = $1`, id)
 }
 
-// EndAgentCalls ends those calls of a task that its dead driver left open.
+// EndAgentCalls ends those calls of a task that its driver left open.
 func (tx *Tx) EndAgentCalls(ctx context.Context, taskID string) error {
 	return tx.exec(ctx, `UPDATE agent_calls SET reserved_usd = 0 WHERE task_id = $1 AND reserved_usd > 0`, taskID)
 }

@@ -85,6 +85,8 @@ type Progress struct {
 	// BudgetAfterCall is the last call before the task's current budget was granted.
 	BudgetAfterCall int64 `json:"budgetAfterCall,omitempty"`
 	BudgetWarned    bool  `json:"budgetWarned,omitempty"`
+	// SkipNoted says that its schedule has skipped a firing because of it.
+	SkipNoted bool `json:"skipNoted,omitempty"`
 
 	// Stalls and Crashes count what has kept the current stage from ending.
 	Stalls       int       `json:"stalls,omitempty"`

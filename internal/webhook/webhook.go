@@ -22,6 +22,8 @@ const (
 	maxTitleLength = 200
 	// maxSlackRunes is well within what Slack shows of one message.
 	maxSlackRunes = 3500
+	// maxRetryAfterSeconds keeps one wrong header from silencing reports for good.
+	maxRetryAfterSeconds = 3600
 )
 
 // client follows no redirect, which would turn the post into a GET that seems to succeed.
@@ -105,11 +107,9 @@ func classify(key string, response *http.Response) error {
 	switch {
 	case status < http.StatusMultipleChoices:
 		return nil
-	case status == http.StatusTooManyRequests:
+	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // without it, the engine's own backoff applies
-		return &engine.DeliveryError{Reason: task.Reason{Code: task.ReasonOutage, Text: answered, Until: time.Now().Add(time.Duration(seconds) * time.Second)}}
-	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
-		return errors.New(answered)
+		return &engine.DeliveryError{Reason: task.Reason{Code: task.ReasonOutage, Text: answered, Until: time.Now().Add(time.Duration(min(seconds, maxRetryAfterSeconds)) * time.Second)}}
 	case status == http.StatusBadRequest, status == http.StatusRequestEntityTooLarge, status == http.StatusUnprocessableEntity:
 		return &engine.DeliveryError{Reason: task.Reason{Text: answered}, Final: true}
 	case status == http.StatusConflict: // how a receiver says that it has this id already

@@ -8,8 +8,9 @@ import (
 // Day is the span over which a daily budget, and turbo's cap, count.
 const Day = 24 * time.Hour
 
-// crumb is what rounding can leave of a budget that is really spent.
-const crumb = 1e-9
+// crumb is the share of a budget that is too small to be of use: a call that got
+// no more would be stopped after its first request, with nothing to show for it.
+const crumb = 0.01
 
 // Spend is what one call to an agent has cost.
 type Spend struct {
@@ -17,7 +18,7 @@ type Spend struct {
 	Project string
 	USD     float64
 	// ReservedUSD, if not zero, says that the call is in progress and may spend
-	// this much. It then counts in place of USD.
+	// this much in all.
 	ReservedUSD float64
 }
 
@@ -29,6 +30,9 @@ type BudgetUse struct {
 	// FreesAt is when a spent budget has room again or, for one that is not
 	// spent, when its oldest spend stops counting.
 	FreesAt time.Time `json:"freesAt,omitzero"`
+
+	// settledUSD is the part of SpentUSD that is no longer an estimate of a call in progress.
+	settledUSD float64
 }
 
 // UseOfBudget counts a project's spends, or all for an empty project, against a
@@ -40,16 +44,17 @@ func UseOfBudget(limitUSD float64, project string, spends []Spend, now time.Time
 		switch {
 		case project != "" && spend.Project != project:
 		case spend.ReservedUSD > 0:
-			use.ReservedUSD += spend.ReservedUSD
+			soFar := min(spend.USD, spend.ReservedUSD)
+			use.SpentUSD, use.ReservedUSD = use.SpentUSD+soFar, use.ReservedUSD+spend.ReservedUSD-soFar
 		case now.Sub(spend.At) < Day:
-			use.SpentUSD += spend.USD
+			use.SpentUSD, use.settledUSD = use.SpentUSD+spend.USD, use.settledUSD+spend.USD
 			ended = append(ended, spend)
 		}
 	}
 	slices.SortFunc(ended, func(a, b Spend) int { return a.At.Compare(b.At) })
-	left := use.SpentUSD
+	left := use.settledUSD
 	for _, spend := range ended {
-		if left -= spend.USD; limitUSD-left > crumb {
+		if left -= spend.USD; limitUSD-left > crumb*limitUSD {
 			use.FreesAt = spend.At.Add(Day)
 			break
 		}
@@ -58,11 +63,11 @@ func UseOfBudget(limitUSD float64, project string, spends []Spend, now time.Time
 }
 
 // Spent reports whether the budget has been used up by calls that have ended.
-func (u BudgetUse) Spent() bool { return u.LimitUSD-u.SpentUSD <= crumb }
+func (u BudgetUse) Spent() bool { return u.LimitUSD-u.settledUSD <= crumb*u.LimitUSD }
 
 // FreeUSD returns what is neither spent nor reserved.
 func (u BudgetUse) FreeUSD() float64 {
-	if free := u.LimitUSD - u.SpentUSD - u.ReservedUSD; free > crumb {
+	if free := u.LimitUSD - u.SpentUSD - u.ReservedUSD; free > crumb*u.LimitUSD {
 		return free
 	}
 	return 0
