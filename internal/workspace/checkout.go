@@ -17,15 +17,21 @@ type Checkout struct {
 	// Origin has the address of the remote "origin" as the user wrote it, and as
 	// git rewrites it. It is empty if there is none.
 	Origin []string
+	// Identity is the user's, or OpenSwarm's own where they have set none.
+	Identity Identity
 
 	fetchURL, pushURL string
-	author, email     string
 	// transport has the settings by which the user's git reaches a remote, each as name, line break, value.
 	transport []string
 	// ignores has the patterns that the user ignores outside the repository's own files.
 	ignores string
 	// partial says that it lacks the content of older commits.
 	partial bool
+}
+
+// Identity is who a commit is by.
+type Identity struct {
+	Name, Email string
 }
 
 // settingsInUse matches the settings that [Manager.Inspect] reads.
@@ -42,7 +48,7 @@ func (m *Manager) Inspect(ctx context.Context, path string) (Checkout, error) {
 	if err != nil && !exitedWith(err, 1) { // 1: none of them is set
 		return Checkout{}, refusal(ctx, err, "cannot read the repository at %s", path)
 	}
-	c := Checkout{Path: path, fetchURL: path, author: "OpenSwarm", email: "openswarm@localhost"}
+	c := Checkout{Path: path, fetchURL: path, Identity: Identity{Name: "OpenSwarm", Email: "openswarm@localhost"}}
 	var excludesFile string
 	for _, setting := range splitNUL(settings) {
 		switch name, value, _ := strings.Cut(setting, "\n"); name {
@@ -51,9 +57,9 @@ func (m *Manager) Inspect(ctx context.Context, path string) (Checkout, error) {
 		case "remote.origin.promisor":
 			c.partial = true
 		case "user.name":
-			c.author = cmp.Or(value, c.author)
+			c.Identity.Name = cmp.Or(value, c.Identity.Name)
 		case "user.email":
-			c.email = cmp.Or(value, c.email)
+			c.Identity.Email = cmp.Or(value, c.Identity.Email)
 		case "core.excludesfile":
 			excludesFile = value
 		case "extensions.objectformat":

@@ -53,7 +53,7 @@ type Commit struct {
 
 func (w *Worktree) commit(ctx context.Context, c Commit, by Checkout) (string, error) {
 	in := w.objects("commit-tree", "-p", c.Parent, c.Tree)
-	in.options = append(in.options, "-c", "user.name="+by.author, "-c", "user.email="+by.email)
+	in.options = append(in.options, "-c", "user.name="+by.Identity.Name, "-c", "user.email="+by.Identity.Email)
 	date := fmt.Sprintf("@%d +0000", max(c.Time.Unix(), 0))
 	in.env = append(in.env, "GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date)
 	in.stdin = c.Message

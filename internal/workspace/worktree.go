@@ -79,6 +79,12 @@ func (w *Worktree) Exists() bool {
 	return err == nil
 }
 
+// BorrowedDirs lists the folders outside the worktree that git inside it must be
+// able to read. They exist once it does.
+func (w *Worktree) BorrowedDirs() []string {
+	return []string{filepath.Join(w.mirror, "objects")}
+}
+
 // Recover undoes what a killed process may have left half done. Call it before
 // anything else on a worktree that exists.
 func (w *Worktree) Recover(ctx context.Context) error {
@@ -138,7 +144,7 @@ func (w *Worktree) merge(ctx context.Context, from, onto Base) (string, error) {
 	// Making both sides children of the old base merges just the work, even if the branch was rewritten.
 	var sides []string
 	for _, side := range []string{onto.Tree, tree} {
-		commit, err := w.commit(ctx, Commit{Tree: side, Parent: from.Commit, Message: "merge"}, Checkout{author: "-", email: "-"})
+		commit, err := w.commit(ctx, Commit{Tree: side, Parent: from.Commit, Message: "merge"}, Checkout{Identity: Identity{Name: "-", Email: "-"}})
 		if err != nil {
 			return "", err
 		}

@@ -1,0 +1,26 @@
+package workspace_test
+
+import (
+	"errors"
+	"os"
+	"testing"
+
+	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+)
+
+func TestRemovingTheFilesLosesNoWork(t *testing.T) {
+	t.Parallel()
+	checkout, outside := fakerepo.New(t, files{".gitignore": "cache/\n"}), fakerepo.New(t, nil)
+	f := open(t, checkout)
+	f.agent.Write(files{"work.txt": "never stored", "cache/mod/go.mod": "read-only"})
+	f.check(errors.Join(os.Symlink(outside.Dir, f.Dir+"/cache/link"), os.Chmod(f.Dir+"/cache/mod", 0o500), os.Chmod(f.Dir+"/cache", 0o500)))
+
+	for range 2 {
+		f.check(f.RemoveFiles(t.Context()))
+	}
+	if f.HasFiles() || !f.Exists() || outside.Read("README.md") == "" {
+		t.Fatal("want the files gone, and the snapshots and all outside the worktree kept")
+	}
+	f.check(f.Recover(t.Context()))
+	f.expectChanged("work.txt")
+}
