@@ -7,7 +7,7 @@ GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
 
 # The end-to-end tests build the programs themselves, which Go's test cache cannot see.
 GO_TEST := go test -count=1 -timeout=15m
-# AGENT_TESTS narrows test-agents to the tests whose names match.
+# AGENT_TESTS narrows test-agents to the tests whose names match, and AGENTS the programs that it installs.
 AGENT_TESTS ?= Real
 
 .PHONY: build install test test-agents lint generate bench
