@@ -5,13 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
 	"time"
 )
 
@@ -72,7 +70,7 @@ func (l login) sync(atRest bool) error {
 		return fmt.Errorf("read the login: %w", err)
 	}
 	stamp, _ := os.ReadFile(l.stampFile()) // without one, the user's wins
-	copied := l.readCopy()
+	copied := ReadInside(l.site.StateDir, l.name, maxLoginBytes)
 	switch {
 	case string(copied) == string(users):
 	case string(stamp) == digest(users) && refreshes(copied, users):
@@ -99,25 +97,6 @@ func (l login) withdraw() error {
 	}
 	defer root.Close()
 	return errors.Join(root.RemoveAll(l.name), os.RemoveAll(l.stampFile()))
-}
-
-// readCopy returns nothing for what is not a file in the state folder.
-func (l login) readCopy() []byte {
-	root, err := os.OpenRoot(l.site.StateDir)
-	if err != nil {
-		return nil
-	}
-	defer root.Close()
-	file, err := root.OpenFile(l.name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe would block
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	content, _ := io.ReadAll(io.LimitReader(file, maxLoginBytes))
-	return content
 }
 
 // refreshes reports whether next could be the login last with new tokens: it is an

@@ -1,0 +1,58 @@
+//go:build agents
+
+package conformance_test
+
+import (
+	"strings"
+	"testing"
+
+	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
+	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+)
+
+// rig is a bench with the real program and a model of its own.
+type rig struct {
+	*bench
+	model *fakemodel.Server
+}
+
+// newRig has the model give the replies in turn, one for each tool result so
+// far, and repeat the last.
+func newRig(t *testing.T, s subject, replies ...fakemodel.Reply) rig {
+	t.Helper()
+	fakemodel.RequireIsolation(t)
+	r := rig{bench: newBench(t, s), model: fakemodel.New(t, func(req fakemodel.Request) fakemodel.Reply {
+		return replies[min(len(req.ToolResults), len(replies)-1)]
+	})}
+	r.worktree = fakerepo.New(t, files{"code.txt": "under review\n"})
+	s.connect(r.bench, r.model.URL)
+	return r
+}
+
+func (r rig) lastRequest() fakemodel.Request {
+	r.t.Helper()
+	requests := r.model.Requests()
+	if len(requests) == 0 {
+		r.t.Fatalf("the model got no request; log:\n%s", r.log)
+	}
+	return requests[len(requests)-1]
+}
+
+// toolResults joins those of the last request.
+func (r rig) toolResults() string {
+	r.t.Helper()
+	var texts []string
+	for _, result := range r.lastRequest().ToolResults {
+		texts = append(texts, result.Text)
+	}
+	return strings.Join(texts, "\n")
+}
+
+// forEachRole runs test for a role that writes and for one that only reads.
+func forEachRole(t *testing.T, test func(t *testing.T, s subject, role string, readOnly bool)) {
+	t.Helper()
+	forEach(t, func(t *testing.T, s subject) {
+		t.Run("worker", func(t *testing.T) { test(t, s, "worker", false) })
+		t.Run("reviewer", func(t *testing.T) { test(t, s, "reviewer", true) })
+	})
+}
