@@ -10,7 +10,7 @@ func (d *driver) means() flow.Means {
 	return flow.Means{
 		CallAgent: d.callAgent, RunCommand: d.runCommand, Publish: d.publish,
 		Snapshot: d.worktree.Snapshot, Restore: d.worktree.Restore, Diff: d.diff, FindSecrets: d.findSecrets,
-		ReadBase: d.worktree.Root(d.task.Progress.BaseTree).Read,
+		NeedsSetup: d.worktree.NeedsSetup, ReadBase: d.worktree.Root(d.task.Progress.BaseTree).Read,
 	}
 }
 

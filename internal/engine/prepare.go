@@ -79,10 +79,19 @@ func (d *driver) readyWorktree(ctx context.Context) (base workspace.Base, summar
 		return base, "", err
 	}
 
-	if t.Progress.BaseCommit == "" {
-		return base, "checked out " + describeBase(base), d.worktree.Create(ctx, base, start.Checkout)
+	if base, summary, err = d.moveTo(ctx, base, start.Checkout); err != nil {
+		return base, "", err
 	}
-	reached, err := d.worktree.Rebase(ctx, workspace.Base{Commit: t.Progress.BaseCommit, Tree: t.Progress.BaseTree}, base)
+	return base, summary, d.worktree.Copy(ctx, start.Checkout, d.project.Copy)
+}
+
+// moveTo creates the worktree at base, or moves its work there if it can.
+func (d *driver) moveTo(ctx context.Context, base workspace.Base, checkout workspace.Checkout) (reached workspace.Base, summary string, err error) {
+	progress := d.task.Progress
+	if progress.BaseCommit == "" {
+		return base, "checked out " + describeBase(base), d.worktree.Create(ctx, base, checkout)
+	}
+	reached, err = d.worktree.Rebase(ctx, workspace.Base{Commit: progress.BaseCommit, Tree: progress.BaseTree}, base)
 	if reached.Commit != base.Commit {
 		return reached, fmt.Sprintf("the kept work stays on %s, since it does not merge cleanly with %s", reached.Commit[:12], describeBase(base)), err
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+	"github.com/openswarm/openswarm/internal/workspace"
 )
 
 func TestRemovingTheFilesLosesNoWork(t *testing.T) {
@@ -14,6 +15,10 @@ func TestRemovingTheFilesLosesNoWork(t *testing.T) {
 	f := open(t, checkout)
 	f.agent.Write(files{"work.txt": "never stored", "cache/mod/go.mod": "read-only"})
 	f.check(errors.Join(os.Symlink(outside.Dir, f.Dir+"/cache/link"), os.Chmod(f.Dir+"/cache/mod", 0o500), os.Chmod(f.Dir+"/cache", 0o500)))
+	f.scratch(workspace.ScratchOptions{KeepNewFiles: true}, func() {})
+	if f.NeedsSetup() {
+		t.Error("setup has run, and is asked for again")
+	}
 
 	for range 2 {
 		f.check(f.RemoveFiles(t.Context()))
@@ -23,4 +28,7 @@ func TestRemovingTheFilesLosesNoWork(t *testing.T) {
 	}
 	f.check(f.Recover(t.Context()))
 	f.expectChanged("work.txt")
+	if status := f.agent.Git("status", "--porcelain"); status != "?? work.txt" || !f.NeedsSetup() {
+		t.Errorf("the agent sees %q; want its own change, and setup asked for again", status)
+	}
 }

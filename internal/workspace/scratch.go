@@ -2,19 +2,10 @@ package workspace
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
-)
-
-// The notes that a worktree keeps in our git directory.
-const (
-	scratchNote   = "scratch.json"
-	leftoversNote = "leftovers.json"
-	baseNote      = "base.json"
 )
 
 // scratch says what the worktree must be brought to. It is on disk for as long
@@ -57,13 +48,20 @@ func (w *Worktree) Scratch(ctx context.Context, opts ScratchOptions, use func(hi
 	if err := w.setAside(note.Aside); err != nil {
 		return err
 	}
+	// Restore would remove the dependencies that only the work's own .gitignore hides.
 	if opts.Tree != "" && opts.Tree != note.Tree {
-		if err := w.Restore(ctx, opts.Tree); err != nil {
+		if err := w.checkOut(ctx, opts.Tree); err != nil {
 			return err
 		}
 	}
 	use(note.Aside)
-	return w.settleScratch(ctx)
+	if err := w.settleScratch(ctx); err != nil || !opts.KeepNewFiles {
+		return err
+	}
+	return w.changeLeftovers(func(known *leftovers) error {
+		known.SetUp = true
+		return nil
+	})
 }
 
 // settleScratch carries out the scratch note, if there is one. It is safe to repeat.
@@ -72,7 +70,16 @@ func (w *Worktree) settleScratch(ctx context.Context) error {
 	if err != nil || note.Tree == "" {
 		return err
 	}
-	if err := w.noteLeftovers(ctx, note.KeepNewFiles); err != nil {
+	if note.KeepNewFiles {
+		// What counts as new and as ignored goes by the files that stay, not by what setup made of them.
+		if err := w.checkOut(ctx, note.Tree); err != nil {
+			return err
+		}
+		if err := w.adoptNewFiles(ctx); err != nil {
+			return err
+		}
+	}
+	if err := w.refreshLeftovers(); err != nil {
 		return err
 	}
 	if note.Base != nil {
@@ -91,50 +98,27 @@ func (w *Worktree) settleScratch(ctx context.Context) error {
 
 func (w *Worktree) asidePath(i int) string { return filepath.Join(w.gitDir, fmt.Sprint("aside-", i)) }
 
-func (w *Worktree) setAside(paths []string) error {
-	for i, path := range paths {
-		if err := os.Rename(filepath.Join(w.Dir, path), w.asidePath(i)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+func (w *Worktree) setAside(names []string) error {
+	return w.withFiles(func(f files) error {
+		for i, name := range names {
+			if err := f.moveOut(path.Clean(name), w.asidePath(i)); err != nil {
+				return err
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
-func (w *Worktree) putBack(paths []string) error {
-	for i, path := range paths {
-		if _, err := os.Lstat(w.asidePath(i)); err != nil {
-			continue // it was never moved, or is back already
+func (w *Worktree) putBack(names []string) error {
+	return w.withFiles(func(f files) error {
+		for i, name := range names {
+			if _, err := os.Lstat(w.asidePath(i)); err != nil {
+				continue // it was never moved, or is back already
+			}
+			if err := f.moveIn(w.asidePath(i), path.Clean(name)); err != nil {
+				return err
+			}
 		}
-		home := filepath.Join(w.Dir, path)
-		if err := errors.Join(os.RemoveAll(home), os.MkdirAll(filepath.Dir(home), 0o700), os.Rename(w.asidePath(i), home)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// writeNote replaces a note in one step.
-func writeNote[Note any](w *Worktree, name string, note Note) error {
-	content, err := json.Marshal(note)
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(w.gitDir, name)
-	if err := os.WriteFile(path+".new", content, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
-}
-
-// readNote returns the zero value for a note that does not exist.
-func readNote[Note any](w *Worktree, name string) (note Note, err error) {
-	path := filepath.Join(w.gitDir, name)
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return note, nil
-	}
-	if err = errors.Join(err, json.Unmarshal(content, &note)); err != nil {
-		return note, fmt.Errorf("read %s: %w", path, err)
-	}
-	return note, nil
+		return nil
+	})
 }

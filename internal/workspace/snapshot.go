@@ -4,15 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
 // maxPasses bounds the loops in which one change can uncover the next: a
-// repository inside a repository, or files that a restored .gitignore stops hiding.
+// repository inside a repository, or files that a removed .gitignore stops hiding.
 const maxPasses = 8
 
 // Snapshot stores the worktree's files, except ignored ones, and returns their tree.
@@ -20,38 +20,50 @@ const maxPasses = 8
 // It uses plumbing because `git add` would run git inside any repository that
 // it finds among the files, under a config that an agent wrote.
 func (w *Worktree) Snapshot(ctx context.Context) (string, error) {
-	if _, err := os.Stat(w.Dir); err != nil {
-		return "", &RefusedError{Reason: "the worktree " + w.Dir + " has been deleted; resuming brings back its last stored files"}
-	}
-	changed, err := w.changedPaths(ctx)
-	if err != nil {
-		return "", err
-	}
-	edited, err := w.editedLeftovers()
-	if err != nil {
-		return "", err
-	}
-	// Git refuses to look for a file in a folder that has become a link.
-	var unreachable []string
-	changed = slices.DeleteFunc(append(changed, edited...), func(path string) bool {
-		gone := w.beyondLink(path)
-		if gone {
-			unreachable = append(unreachable, path)
-		}
-		return gone
-	})
-	if err := w.updateIndex(ctx, unreachable, "--force-remove"); err != nil {
-		return "", err
-	}
-	if err := w.updateIndex(ctx, changed, "--add", "--remove", "--replace"); err != nil {
+	if err := w.withFiles(func(f files) error { return w.indexFiles(ctx, f) }); err != nil {
 		return "", err
 	}
 	if w.indexed == "" {
-		if w.indexed, err = w.git(ctx, "write-tree"); err != nil {
-			w.indexed = ""
+		tree, err := w.git(ctx, "write-tree")
+		if err != nil {
+			return "", err
 		}
+		w.indexed = tree
 	}
-	return w.indexed, err
+	return w.indexed, nil
+}
+
+// indexFiles brings our index up to date. A repository that an agent made among
+// the files loses its .git, so that its files count.
+func (w *Worktree) indexFiles(ctx context.Context, f files) error {
+	for range maxPasses {
+		found, err := w.compare(ctx, f)
+		if err != nil {
+			return err
+		}
+		for _, repository := range found.repositories {
+			if err := f.remove(path.Join(repository, ".git")); err != nil {
+				return err
+			}
+		}
+		if len(found.repositories) > 0 {
+			continue
+		}
+		// Git refuses to look for a file in a folder that has become a link.
+		var reachable, unreachable []string
+		for _, name := range found.modified {
+			if beyondLink(f.Root, name) {
+				unreachable = append(unreachable, name)
+			} else {
+				reachable = append(reachable, name)
+			}
+		}
+		if err := w.updateIndex(ctx, unreachable, "--force-remove"); err != nil {
+			return err
+		}
+		return w.updateIndex(ctx, append(reachable, found.added...), "--add", "--remove", "--replace")
+	}
+	return errors.New("the worktree has repositories nested too deeply to store")
 }
 
 func (w *Worktree) updateIndex(ctx context.Context, paths []string, options ...string) error {
@@ -65,15 +77,6 @@ func (w *Worktree) updateIndex(ctx context.Context, paths []string, options ...s
 	return err
 }
 
-func (w *Worktree) beyondLink(path string) bool {
-	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
-		if info, err := os.Lstat(filepath.Join(w.Dir, dir)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // LastTree returns the tree that was last stored or restored. It is empty if
 // there was none, or while the files are not the task's work.
 func (w *Worktree) LastTree() string {
@@ -83,49 +86,60 @@ func (w *Worktree) LastTree() string {
 	return w.indexed
 }
 
-// changedPaths lists what differs from our index, removals first. A repository
-// that an agent made among the files loses its .git, so that its files count.
-func (w *Worktree) changedPaths(ctx context.Context) ([]string, error) {
-	for range maxPasses {
-		listing, err := w.git(ctx, "ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard")
-		if err != nil {
-			return nil, err
+// drift is how the files differ from our index, but for ignored ones and leftovers.
+type drift struct {
+	// modified has those that are gone, too.
+	modified, added []string
+	// repositories are new folders with a .git, into which git does not look.
+	repositories []string
+}
+
+func (w *Worktree) compare(ctx context.Context, f files) (drift, error) {
+	listing, listErr := w.git(ctx, "ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard")
+	known, noteErr := readNote[leftovers](w, leftoversNote)
+	var found drift
+	for _, entry := range splitNUL(listing) {
+		tag, name, _ := strings.Cut(entry, " ")
+		switch name, isRepository := strings.CutSuffix(name, "/"); {
+		case tag != "?":
+			found.modified = append(found.modified, name)
+		case known.cover(f, name):
+		case isRepository:
+			found.repositories = append(found.repositories, name)
+		default:
+			found.added = append(found.added, name)
 		}
-		var tracked, untracked []string
-		nested := false
-		for _, entry := range splitNUL(listing) {
-			switch tag, path, _ := strings.Cut(entry, " "); {
-			case strings.HasSuffix(path, "/"):
-				nested = true
-				err = errors.Join(err, os.RemoveAll(filepath.Join(w.Dir, path, ".git")))
-			case tag == "?":
-				untracked = append(untracked, path)
+	}
+	return found, errors.Join(listErr, noteErr)
+}
+
+// Restore makes the worktree's files those of tree. Files that tree ignores stay.
+func (w *Worktree) Restore(ctx context.Context, tree string) error {
+	return w.withFiles(func(f files) error {
+		for range maxPasses {
+			found, err := w.compare(ctx, f)
+			extra := slices.Concat(found.added, found.repositories)
+			switch {
+			case err != nil:
+			case w.indexed != tree || len(found.modified) > 0:
+				// Nothing is removed until the .gitignore files are those of tree.
+				err = w.checkOut(ctx, tree)
+			case len(extra) == 0:
+				return nil
 			default:
-				tracked = append(tracked, path)
+				for _, name := range extra {
+					err = errors.Join(err, f.removeWithFolders(name))
+				}
+			}
+			if err != nil {
+				return err
 			}
 		}
-		if !nested || err != nil {
-			return append(tracked, untracked...), err
-		}
-	}
-	return nil, errors.New("the worktree has repositories nested too deeply to store")
+		return fmt.Errorf("the files in %s keep changing; end whatever is writing there", w.Dir)
+	})
 }
 
-// Restore makes the worktree's files those of tree. Ignored files stay.
-func (w *Worktree) Restore(ctx context.Context, tree string) error {
-	for range maxPasses {
-		current, err := w.Snapshot(ctx)
-		if err != nil || current == tree {
-			return err
-		}
-		if err := w.checkOut(ctx, tree); err != nil {
-			return err
-		}
-	}
-	return fmt.Errorf("the files in %s keep changing; end whatever is writing there", w.Dir)
-}
-
-// checkOut replaces the files that are in our index with those of tree.
+// checkOut replaces the files that are in our index with those of tree, and leaves all others.
 func (w *Worktree) checkOut(ctx context.Context, tree string) error {
 	w.indexed = ""
 	if _, err := w.git(ctx, "read-tree", "--reset", "-u", tree); err != nil {

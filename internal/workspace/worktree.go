@@ -9,9 +9,6 @@ import (
 	"path/filepath"
 )
 
-// workBranch is the branch that an agent finds checked out.
-const workBranch = "swarm-work"
-
 // neverCommitted are caches that running a project's tests leaves behind, which
 // small projects often do not ignore.
 const neverCommitted = "node_modules/\n__pycache__/\n.pytest_cache/\n"
@@ -29,6 +26,7 @@ type Worktree struct {
 
 	manager *Manager
 	name    string
+	taskDir string
 	mirror  string
 	// gitDir is ours. It borrows the mirror's objects and holds the snapshots.
 	gitDir string
@@ -43,7 +41,7 @@ func TaskDir(home, taskID string) string { return filepath.Join(home, "tasks", t
 func (m *Manager) Worktree(taskID, checkout string) *Worktree {
 	dir := TaskDir(m.home, taskID)
 	return &Worktree{
-		Dir: filepath.Join(dir, "work"), manager: m, name: taskID,
+		Dir: filepath.Join(dir, "work"), manager: m, name: taskID, taskDir: dir,
 		mirror: m.mirrorDir(checkout), gitDir: filepath.Join(dir, "git"),
 	}
 }
@@ -58,19 +56,13 @@ func (w *Worktree) git(ctx context.Context, args ...string) (string, error) {
 
 // Create checks base out, in place of anything that an interrupted Create left.
 func (w *Worktree) Create(ctx context.Context, base Base, checkout Checkout) error {
-	if err := errors.Join(os.RemoveAll(w.Dir), os.RemoveAll(w.gitDir), os.MkdirAll(w.Dir, 0o700)); err != nil {
+	if err := errors.Join(RemoveAll(w.Dir), RemoveAll(w.gitDir), os.MkdirAll(w.Dir, 0o700), initGitDir(w.gitDir, true)); err != nil {
 		return err
 	}
-	if err := w.borrowObjects(w.gitDir, true); err != nil {
+	if err := errors.Join(os.WriteFile(w.excludeFile(), []byte(neverCommitted+checkout.ignores), 0o600), writeNote(w, identityNote, checkout.Identity)); err != nil {
 		return err
 	}
-	if err := os.WriteFile(w.excludeFile(), []byte(neverCommitted+checkout.ignores), 0o600); err != nil {
-		return err
-	}
-	if err := w.checkOut(ctx, base.Tree); err != nil {
-		return err
-	}
-	return w.resetAgentRepository(base)
+	return w.moveBase(ctx, base)
 }
 
 // Exists reports whether the worktree's snapshots are still there.
@@ -88,98 +80,66 @@ func (w *Worktree) BorrowedDirs() []string {
 // Recover undoes what a killed process may have left half done. Call it before
 // anything else on a worktree that exists.
 func (w *Worktree) Recover(ctx context.Context) error {
-	for _, lock := range []string{filepath.Join(w.gitDir, "index.lock"), filepath.Join(w.Dir, ".git", "index.lock")} {
-		_ = os.Remove(lock) // there is usually none, and git names one that stays
+	if err := os.RemoveAll(filepath.Join(w.gitDir, "index.lock")); err != nil {
+		return err
 	}
-	if _, err := os.Stat(w.Dir); errors.Is(err, fs.ErrNotExist) {
-		// An empty folder would be taken for a change that deletes every file.
+	if !w.HasFiles() {
 		if err := w.recreateFiles(ctx); err != nil {
 			return err
 		}
 	}
+	if err := w.withFiles(func(f files) error { return f.remove(".git/index.lock") }); err != nil {
+		return err
+	}
 	return w.settleScratch(ctx)
 }
 
+// recreateFiles leaves an empty folder, and a scratch note that fills it. Without
+// the note, a kill would leave what looks like a change that deletes files.
 func (w *Worktree) recreateFiles(ctx context.Context) error {
 	if !w.Exists() {
-		return &RefusedError{Reason: "the task's folder " + filepath.Dir(w.Dir) + " has been deleted; cancel the task and add it again"}
+		return &RefusedError{Reason: "the task's folder " + w.taskDir + " has been deleted; cancel the task and add it again"}
 	}
-	if err := os.MkdirAll(w.Dir, 0o700); err != nil {
+	note, noteErr := readNote[scratch](w, scratchNote)
+	base, baseErr := readNote[Base](w, baseNote)
+	err := errors.Join(noteErr, baseErr)
+	if err == nil && note.Tree == "" {
+		note.Tree, err = w.manager.git(ctx, invocation{options: []string{"--git-dir", w.gitDir}, args: []string{"write-tree"}})
+	}
+	if err != nil {
 		return err
 	}
-	_, err := w.git(ctx, "checkout-index", "--all", "--force", "--index")
-	return err
-}
-
-// Rebase moves the worktree's changes onto a new base, and returns the base that
-// it is then on. That stays the old one if they conflict, or git is older than 2.38.
-//
-// from is the base that the caller has stored, which is out of date if it was
-// killed after an earlier Rebase.
-func (w *Worktree) Rebase(ctx context.Context, from, onto Base) (Base, error) {
-	moved, err := readNote[Base](w, baseNote)
-	if from = cmp.Or(moved, from); err != nil || from.Commit == onto.Commit {
-		return onto, err
-	}
-	merged, err := w.merge(ctx, from, onto)
-	if merged == "" {
-		from.Branch = onto.Branch
-		return from, err
-	}
-	if err := writeNote(w, scratchNote, scratch{Tree: merged, Base: &onto}); err != nil {
-		return from, err
-	}
-	return onto, w.settleScratch(ctx)
-}
-
-// merge returns the tree with the worktree's changes on the new base, or "" if git cannot make it.
-func (w *Worktree) merge(ctx context.Context, from, onto Base) (string, error) {
-	tree, err := w.Snapshot(ctx)
+	note.Base = cmp.Or(note.Base, &base)
+	err = errors.Join(writeNote(w, scratchNote, note), w.changeLeftovers(func(known *leftovers) error {
+		*known = leftovers{Copied: known.Copied}
+		return nil
+	}))
 	if err != nil {
-		return "", err
+		return err
 	}
-	if err := w.borrowObjects(w.gitDir, true); err != nil {
-		return "", err
-	}
-	// Making both sides children of the old base merges just the work, even if the branch was rewritten.
-	var sides []string
-	for _, side := range []string{onto.Tree, tree} {
-		commit, err := w.commit(ctx, Commit{Tree: side, Parent: from.Commit, Message: "merge"}, Checkout{Identity: Identity{Name: "-", Email: "-"}})
-		if err != nil {
-			return "", err
-		}
-		sides = append(sides, commit)
-	}
-	merged, err := w.git(ctx, "merge-tree", "--write-tree", sides[0], sides[1])
-	if _, failed := errors.AsType[*gitError](err); failed {
-		return "", nil
-	}
-	return merged, err
+	return os.Mkdir(w.Dir, 0o700)
 }
 
 // moveBase leaves the files as those of base, so that the agents' index holds it
 // and they see just their own changes.
 func (w *Worktree) moveBase(ctx context.Context, base Base) error {
+	if err := errors.Join(w.borrowObjects(w.gitDir, w.gitDir), os.WriteFile(w.attributesFile(), []byte(verbatim), 0o600)); err != nil {
+		return err
+	}
 	if err := w.checkOut(ctx, base.Tree); err != nil {
 		return err
 	}
-	return errors.Join(w.resetAgentRepository(base), writeNote(w, baseNote, base))
+	return errors.Join(w.resetAgentRepository(base.Commit), writeNote(w, baseNote, base))
 }
 
-// borrowObjects makes dir a git directory that reads the mirror's objects.
-func (w *Worktree) borrowObjects(dir string, bare bool) error {
-	if err := initGitDir(dir, bare); err != nil {
-		return err
-	}
+// borrowObjects has the git directory dir read the mirror's objects, once it is at the path home.
+func (w *Worktree) borrowObjects(dir, home string) error {
 	// A relative path keeps working when the data directory is moved.
-	objects, err := filepath.Rel(filepath.Join(dir, "objects"), filepath.Join(w.mirror, "objects"))
+	objects, err := filepath.Rel(filepath.Join(home, "objects"), filepath.Join(w.mirror, "objects"))
 	if err != nil {
 		return err
 	}
 	if err := os.WriteFile(filepath.Join(dir, "objects", "info", "alternates"), []byte(objects+"\n"), 0o600); err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(dir, "info", "attributes"), []byte(verbatim), 0o600); err != nil {
 		return err
 	}
 	if err := copyFile(filepath.Join(w.mirror, "shallow"), filepath.Join(dir, "shallow")); !errors.Is(err, fs.ErrNotExist) {
@@ -188,27 +148,8 @@ func (w *Worktree) borrowObjects(dir string, bare bool) error {
 	return nil
 }
 
-// resetAgentRepository gives the agents a new .git at base, which must be in our index.
-func (w *Worktree) resetAgentRepository(base Base) error {
-	dir := filepath.Join(w.Dir, ".git")
-	if err := os.RemoveAll(dir); err != nil {
-		return err
-	}
-	if err := w.borrowObjects(dir, false); err != nil {
-		return err
-	}
-	// Builds often derive a version from tags. Without them a worktree still works,
-	// and a fetch for another task may be changing them.
-	_ = os.CopyFS(filepath.Join(dir, "refs", "tags"), os.DirFS(filepath.Join(w.mirror, "refs", "tags")))
-	return errors.Join(
-		os.WriteFile(filepath.Join(dir, "refs", "heads", workBranch), []byte(base.Commit+"\n"), 0o600),
-		appendFile(filepath.Join(dir, "config"), "[user]\n\tname = OpenSwarm agent\n\temail = agent@localhost\n[commit]\n\tgpgSign = false\n"),
-		copyFile(filepath.Join(w.gitDir, "index"), filepath.Join(dir, "index")),
-		copyFile(w.excludeFile(), filepath.Join(dir, "info", "exclude")),
-	)
-}
-
-func (w *Worktree) excludeFile() string { return filepath.Join(w.gitDir, "info", "exclude") }
+func (w *Worktree) attributesFile() string { return filepath.Join(w.gitDir, "info", "attributes") }
+func (w *Worktree) excludeFile() string    { return filepath.Join(w.gitDir, "info", "exclude") }
 
 func copyFile(from, to string) error {
 	content, err := os.ReadFile(from)

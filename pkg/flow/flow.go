@@ -54,6 +54,9 @@ type Means struct {
 	CallAgent func(ctx context.Context, call AgentCall) (agent.Result, error)
 	// RunCommand runs a shell command. What it leaves behind stays out of snapshots.
 	RunCommand func(ctx context.Context, cmd Command) (CommandResult, error)
+	// NeedsSetup reports whether the worktree's files have been checked out anew
+	// since a command last ran with KeepNewFiles, so that what it made is gone.
+	NeedsSetup func() bool
 	// Snapshot stores the worktree's files and returns the id of their git tree.
 	Snapshot func(ctx context.Context) (string, error)
 	// Restore makes the worktree's files those of tree.

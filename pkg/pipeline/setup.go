@@ -18,8 +18,9 @@ func (s *step) setup(ctx context.Context) (flow.Outcome, error) {
 		}
 	}
 
-	// A new base may bring new dependencies, so that alone makes setup run again.
-	if s.Setup != "" && s.state.SetUpFor != s.run.BaseCommit {
+	// A new base may bring new dependencies, and files that were checked out anew have none.
+	if s.Setup != "" && (s.state.SetUpFor != s.run.BaseCommit || s.run.NeedsSetup()) {
+		s.state.SetUpFor = ""
 		result, err := s.run.RunCommand(ctx, flow.Command{Script: s.Setup, KeepNewFiles: true, Timeout: s.Tester.Timeout, Silence: s.Tester.Silence})
 		if err != nil {
 			return flow.Outcome{}, err

@@ -1,0 +1,92 @@
+package workspace_test
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+	"github.com/openswarm/openswarm/internal/workspace"
+)
+
+// link puts a link to target in place of whatever the worktree has at name.
+func (f *fixture) link(name, target string) {
+	f.t.Helper()
+	at := filepath.Join(f.Dir, name)
+	f.check(errors.Join(os.RemoveAll(at), os.MkdirAll(filepath.Dir(at), 0o700), os.Symlink(target, at)))
+}
+
+func readAll(dir fakerepo.Repo) files {
+	found := files{}
+	_ = fs.WalkDir(os.DirFS(dir.Dir), ".", func(name string, _ fs.DirEntry, _ error) error {
+		found[name] = dir.Read(name)
+		return nil
+	})
+	return found
+}
+
+func TestNoLinkLeadsOutOfTheWorktree(t *testing.T) {
+	t.Parallel()
+	for name, act := range map[string]func(f *fixture, outside string){
+		"the agent's .git, on recovery": func(f *fixture, outside string) {
+			f.link(".git", outside)
+			f.check(f.Recover(f.t.Context()))
+		},
+		"the exclude file, after setup": func(f *fixture, outside string) {
+			f.scratch(workspace.ScratchOptions{KeepNewFiles: true}, func() { f.link(".git/info/exclude", outside+"/exclude"); f.agent.Write(files{"new": "x"}) })
+		},
+		"the folder of the exclude file": func(f *fixture, outside string) {
+			f.scratch(workspace.ScratchOptions{KeepNewFiles: true}, func() { f.link(".git/info", outside); f.agent.Write(files{"new": "x"}) })
+		},
+		"a pipe for an exclude file": func(f *fixture, _ string) {
+			f.check(errors.Join(os.Remove(f.Dir+"/.git/info/exclude"), syscall.Mkfifo(f.Dir+"/.git/info/exclude", 0o600)))
+			f.scratch(workspace.ScratchOptions{KeepNewFiles: true}, func() { f.agent.Write(files{"new": "x"}) })
+		},
+		"the folder of a file that was set aside": func(f *fixture, outside string) {
+			f.agent.Write(files{"logs/a.log": "mine", "logs/.gitignore": "*.log\n"})
+			f.scratch(workspace.ScratchOptions{Tree: f.snapshot()}, func() { f.link("logs", outside) })
+			f.expectFiles(files{"logs/a.log": "mine"})
+		},
+		"the folder of a file of setup's": func(f *fixture, outside string) {
+			f.scratch(workspace.ScratchOptions{KeepNewFiles: true}, func() { f.agent.Write(files{"gen/a.log": "setup's"}) })
+			f.link("gen", outside)
+			f.expectChanged("gen")
+		},
+		"the folder of a copy": func(f *fixture, outside string) {
+			f.link("conf", outside)
+			f.check(f.Copy(f.t.Context(), f.checkout, []string{"conf/a.log"}))
+			f.expectFiles(files{"conf/a.log": "copied"})
+		},
+		"the worktree itself": func(f *fixture, outside string) {
+			f.link(".", outside)
+			f.expectRefusal(f.Restore(f.t.Context(), f.base.Tree), "replaced")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			checkout, outside := fakerepo.New(t, nil), fakerepo.At(t, t.TempDir())
+			checkout.Write(files{"conf/a.log": "copied"})
+			outside.Write(files{"index.lock": "theirs", "exclude": "theirs", "a.log": "theirs"})
+			before := readAll(outside)
+			act(open(t, checkout), outside.Dir)
+			if after := readAll(outside); !maps.Equal(before, after) {
+				t.Errorf("outside the worktree, %q became %q", before, after)
+			}
+		})
+	}
+}
+
+func TestTheAgentsAttributesDoNotDecideAMerge(t *testing.T) {
+	t.Parallel()
+	checkout := fakerepo.New(t, files{"a.txt": "a\n"})
+	f := open(t, checkout)
+	f.agent.Write(files{"a.txt": "work\n", ".gitattributes": "* merge=union\n"})
+	checkout.Commit(files{"a.txt": "theirs\n"})
+	if reached := must(f.Rebase(t.Context(), f.base, f.fetch())); reached != f.base {
+		t.Errorf("a conflict was merged as %q", f.agent.Read("a.txt"))
+	}
+}
