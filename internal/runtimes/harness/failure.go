@@ -25,6 +25,11 @@ func (p Program) Broken(stderr string) *agent.Failure {
 	return Fail(agent.MissingProgram, "%s is broken or too old. %s\n%s", p.Name, p.installAdvice(), stderr)
 }
 
+// Unprepared is the failure of a call for which the state folder or the user's settings are not in order.
+func (p Program) Unprepared(err error) *agent.Failure {
+	return Fail(agent.MissingProgram, "%s cannot be set up for the call: %v. Correct or remove that file.", p.Name, err)
+}
+
 func (p Program) installAdvice() string {
 	return "Install or update it with `npm install -g " + p.Package + "`, and put it on OpenSwarm's PATH."
 }

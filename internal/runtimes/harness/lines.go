@@ -1,5 +1,7 @@
 package harness
 
+import "encoding/json"
+
 const (
 	// maxStringBytes is more than a model can say in one reply.
 	maxStringBytes = 1 << 20
@@ -77,4 +79,12 @@ func (s *Lines) Flush() {
 		s.Each(s.line)
 	}
 	s.line, s.tooLong, s.quoted = s.line[:0], false, quotedString{}
+}
+
+// Decode keeps the other fields where one has an unexpected type, as it may in
+// another version of a program. What is not JSON gives the zero value.
+func Decode[Value any](text []byte) Value {
+	var value Value
+	_ = json.Unmarshal(text, &value) // see above
+	return value
 }

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -9,7 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"sync"
+	"slices"
 	"time"
 )
 
@@ -19,34 +20,24 @@ const (
 	maxLoginBytes = 1 << 20
 )
 
-// ShareLogin copies the user's login, a JSON file that need not exist, to name in
-// the state folder, and keeps the two in step until stop is called.
+// ShareLogin copies the user's login, a JSON object in a file that need not exist, to
+// name in the state folder, and keeps the two in step until stop is called. If any
+// entries are named, only those are shared. Nothing comes back from the state folder
+// but new values for the shared entries that the user has.
 //
 // Providers rotate refresh tokens, so a copy that refreshed alone would log the
 // user out. Sharing the file itself would let an agent destroy it.
-func (s Site) ShareLogin(usersFile, name string) (stop func() error, err error) {
+func (s Site) ShareLogin(usersFile, name string, entries ...string) (stop func() error, err error) {
 	if resolved, err := filepath.EvalSymlinks(usersFile); err == nil {
 		usersFile = resolved
 	}
-	l := login{site: s, usersFile: usersFile, name: name}
+	l := login{site: s, usersFile: usersFile, name: name, entries: entries}
 	if err := l.sync(true); err != nil {
 		return nil, err
 	}
-	stopped := make(chan struct{})
-	var syncing sync.WaitGroup
-	syncing.Go(func() {
-		for {
-			select {
-			case <-stopped:
-				return
-			case <-time.After(loginInterval):
-				_ = l.sync(false) // the last one reports what lasts
-			}
-		}
-	})
+	stopSyncing := Every(loginInterval, func() { _ = l.sync(false) }) // the last one reports what lasts
 	return func() error {
-		close(stopped)
-		syncing.Wait()
+		stopSyncing()
 		return l.sync(true)
 	}, nil
 }
@@ -54,6 +45,25 @@ func (s Site) ShareLogin(usersFile, name string) (stop func() error, err error) 
 type login struct {
 	site            Site
 	usersFile, name string
+	entries         []string
+}
+
+// object is a JSON object whose values are none of our business.
+type object map[string]json.RawMessage
+
+// encode gives the same bytes however the object was laid out.
+func (o object) encode() []byte {
+	encoded, _ := json.Marshal(o) // each value has been decoded
+	return encoded
+}
+
+func (o object) digest() string { return fmt.Sprintf("%x", sha256.Sum256(o.encode())) }
+
+// only returns the entries whose keys are kept.
+func (o object) only(kept func(key string) bool) object {
+	part := maps.Clone(o)
+	maps.DeleteFunc(part, func(key string, _ json.RawMessage) bool { return !kept(key) })
+	return part
 }
 
 // stampFile has the digest of what both sides last held. It is out of the agent's
@@ -63,30 +73,38 @@ func (l login) stampFile() string { return l.site.StateDir + "." + filepath.Base
 // sync carries a change to the other side; if both have changed, the user's wins.
 // Only while the program is not running can a broken copy be told from a half-written one.
 func (l login) sync(atRest bool) error {
-	users, err := os.ReadFile(l.usersFile)
+	content, err := os.ReadFile(l.usersFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return l.withdraw()
 	} else if err != nil {
 		return fmt.Errorf("read the login: %w", err)
 	}
+	whole := Decode[object](content)
+	if whole == nil {
+		return nil // the user's own program is writing it, or will say that it is broken
+	}
+	users := whole.only(func(key string) bool { return len(l.entries) == 0 || slices.Contains(l.entries, key) })
+	copied := Decode[object](ReadInside(l.site.StateDir, l.name, maxLoginBytes))
+	offered := copied.only(func(key string) bool { return users[key] != nil })
 	stamp, _ := os.ReadFile(l.stampFile()) // without one, the user's wins
-	copied := ReadInside(l.site.StateDir, l.name, maxLoginBytes)
-	switch {
-	case string(copied) == string(users):
-	case string(stamp) == digest(users) && refreshes(copied, users):
-		if err := replaceFile(l.usersFile, copied); err != nil {
+	userChanged := string(stamp) != users.digest()
+
+	if !userChanged && offered.digest() != users.digest() && refreshes(offered.encode(), users.encode()) {
+		maps.Copy(whole, offered)
+		if err := replaceFile(l.usersFile, whole.encode()); err != nil {
 			return fmt.Errorf("keep the refreshed login: %w", err)
 		}
-		users = copied
-	case string(stamp) != digest(users) || atRest:
-		if err := l.site.Put(l.name, users); err != nil {
+		users = offered
+	}
+	if (userChanged || atRest) && copied.digest() != users.digest() {
+		if err := l.site.Put(l.name, users.encode()); err != nil {
 			return err
 		}
 	}
-	if string(stamp) == digest(users) {
+	if string(stamp) == users.digest() {
 		return nil
 	}
-	return os.WriteFile(l.stampFile(), []byte(digest(users)), 0o600)
+	return os.WriteFile(l.stampFile(), []byte(users.digest()), 0o600)
 }
 
 // withdraw removes the copy of a login that the user no longer has.
@@ -99,18 +117,23 @@ func (l login) withdraw() error {
 	return errors.Join(root.RemoveAll(l.name), os.RemoveAll(l.stampFile()))
 }
 
-// refreshes reports whether next could be the login last with new tokens: it is an
-// object that has lost no entry.
-func refreshes(next, last []byte) bool {
-	var after, before map[string]json.RawMessage
-	if json.Unmarshal(next, &after) != nil || json.Unmarshal(last, &before) != nil {
-		return false
+// refreshes reports whether the compact JSON value next could be last with new tokens:
+// no object in it has lost an entry, and no text has been emptied.
+func refreshes(next, last json.RawMessage) bool {
+	switch {
+	case string(last) == "null", string(last) == `""`:
+		return true
+	case bytes.HasPrefix(last, []byte(`"`)):
+		return Decode[string](next) != ""
 	}
-	maps.DeleteFunc(before, func(key string, value json.RawMessage) bool { return after[key] != nil || string(value) == "null" })
-	return len(before) == 0 && len(after) > 0
+	after := Decode[object](next)
+	for key, value := range Decode[object](last) {
+		if !refreshes(after[key], value) {
+			return false
+		}
+	}
+	return next != nil
 }
-
-func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
 func replaceFile(path string, content []byte) error {
 	staged, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")

@@ -5,8 +5,10 @@ package harness
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/proc"
@@ -39,6 +41,11 @@ func (s Site) Put(name string, content []byte) error {
 		return err
 	}
 	defer root.Close()
+	for dir := filepath.Dir(name); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := root.Lstat(dir); err == nil && !info.IsDir() {
+			_ = root.Remove(dir) // if it stays, MkdirAll says so
+		}
+	}
 	staged := name + ".new"
 	if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.RemoveAll(staged), root.WriteFile(staged, content, 0o600)); err != nil {
 		return err
@@ -47,4 +54,21 @@ func (s Site) Put(name string, content []byte) error {
 		return nil
 	}
 	return errors.Join(root.RemoveAll(name), root.Rename(staged, name)) // a folder was in the way
+}
+
+// Clear empties the state folder of all but the files and folders that are kept, so
+// that no setting, hook or rule which an agent left there applies to the next call.
+func (s Site) Clear(kept ...string) error {
+	root, err := os.OpenRoot(s.StateDir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	entries, err := fs.ReadDir(root.FS(), ".")
+	for _, entry := range entries {
+		if !slices.Contains(kept, entry.Name()) || entry.Type() == fs.ModeSymlink {
+			err = errors.Join(err, root.RemoveAll(entry.Name()))
+		}
+	}
+	return err
 }
