@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -122,4 +123,60 @@ func TestRepositoriesThatCannotWorkSayWhy(t *testing.T) {
 	other.Git("init", "--quiet", "--object-format=sha256")
 	other.Commit(nil)
 	w.contains(w.run(task.NeedsInput, task.ReasonRepository, "--path", other.Dir).Text, "sha256")
+}
+
+// withTools puts further programs on the world's PATH.
+func (w *world) withTools(programs ...string) *world {
+	w.t.Helper()
+	for _, program := range programs {
+		w.check(os.Symlink(fakerepo.Need(w.t, program), filepath.Join(w.dir.Dir, "bin", program)))
+	}
+	return w
+}
+
+func TestWorkCountsHoweverManyFilesSetupAndTheTestsLeave(t *testing.T) {
+	t.Parallel()
+	const leavesMany = "mkdir -p $dir; n=0; while [ $n -le 1000 ]; do n=$((n+1)); : >$dir/$n; done"
+	w := newWorld(t)
+	w.dir.Write(files{"setup.sh": "#!/bin/sh\nmkdir gen; echo stub >gen/stub; dir=deps; " + leavesMany})
+	w.project("setup: ~/setup.sh, test: ~/test.sh")
+	w.script(script{worker: "echo mine >gen/mine; echo edited >gen/stub", tests: "dir=reports; " + leavesMany + "; grep mine gen/mine && grep edited gen/stub"})
+	w.expectPublished(w.run(task.Succeeded, "").Branch, "gen/mine gen/stub")
+}
+
+func TestTheBaselineLeavesTheWorkersDependenciesInPlace(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.script(script{
+		worker: `if [ $i = 1 ]; then echo vendor/ >.gitignore; mkdir vendor; echo 42 >vendor/lib; echo 43 >answer.txt; else cat vendor/lib >answer.txt; fi`,
+		tests:  `! grep -q 43 answer.txt`,
+	})
+	w.expectPublished(w.run(task.Succeeded, "").Branch, ".gitignore answer.txt")
+	w.expectCalls("draft1 worker1 reviewer1 tests tests worker2 reviewer2 tests")
+}
+
+func TestCopiedFilesReachSetupAndTheTestsAndAreNeverPublished(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.repo.Commit(files{".gitignore": ".env.test\n"})
+	w.project("copy: .env.test, setup: grep PORT .env.test, test: grep PORT .env.test")
+	w.script(script{worker: "rm .gitignore; echo MORE=1 >>.env.test; git add --all; " + fixes})
+	w.contains(w.run(task.NeedsInput, task.ReasonRepository).Text, "copy names .env.test", "create it")
+
+	w.repo.Write(files{".env.test": "PORT=1\n"})
+	w.expectPublished(w.run(task.Succeeded, "").Branch, ".gitignore answer.txt")
+	equal(w, "the user's file", w.repo.Read(".env.test"), "PORT=1\n")
+}
+
+func TestARetryOnFilesThatWereRemovedCopiesAndSetsUpAgain(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.repo.Write(files{".env.test": "PORT=1\n"})
+	w.project("copy: .env.test, setup: touch built, test: cat built .env.test")
+	w.script(script{reviewer: `if first review; then verdict REJECT No.; else ` + approves + `; fi`})
+	failed := w.run(task.Failed, task.ReasonReviewRejected)
+	w.check(os.RemoveAll(filepath.Join(w.dir.Dir, ".openswarm", "tasks", failed.ID, "work")))
+	w.start()
+	w.cli("retry", failed.ID)
+	w.expectPublished(w.await(failed.ID, task.Succeeded, "").Branch, "answer.txt")
 }

@@ -65,7 +65,7 @@ func commands() []command {
 		{words: "reject", params: []param{optional(id)}, help: "give a task up before it runs", run: (*Bot).reject},
 		{words: "cancel", params: []param{id}, help: "stop a task, and keep its work", run: (*Bot).cancel},
 		{words: "retry", params: []param{id}, help: "start a task that was given up again", run: (*Bot).retry},
-		{words: "resume", params: []param{id, optional(answer)}, help: "answer a question, or grant one more budget", run: (*Bot).resume},
+		{words: "resume", params: []param{id, optional(answer)}, help: "answer a question, allow a protected path, or grant one more budget", run: (*Bot).resume},
 		{words: "steer", params: []param{id, text}, help: "tell a task's Worker and Reviewer something", run: (*Bot).steer},
 		{words: "dev", params: []param{repo, work}, help: "order a task, which needs no approval", run: (*Bot).dev},
 		{words: "repos", help: "list the projects", run: describing((*control.Service).Repos)},

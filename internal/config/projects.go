@@ -21,7 +21,7 @@ type Project struct {
 	Teardown      string `yaml:"teardown"`
 	// Copy names ignored files of the checkout, from its root, that each worktree gets.
 	Copy OneOrMany `yaml:"copy"`
-	// ProtectedPaths is nil for those of the whole config.
+	// ProtectedPaths replaces those of the whole config.
 	ProtectedPaths   OneOrMany `yaml:"protectedPaths"`
 	TrustAgentConfig bool      `yaml:"trustAgentConfig"`
 
@@ -74,6 +74,7 @@ func (c *Config) ProjectAt(path string) Project {
 	}
 	auto := c.Autonomous
 	project.Name = cmp.Or(project.Name, filepath.Base(path))
+	project.ProtectedPaths = c.protectedPaths(project)
 	project.MaxAttempts = cmp.Or(project.MaxAttempts, auto.MaxAttempts)
 	project.MaxIterations = cmp.Or(project.MaxIterations, auto.MaxIterations)
 	project.MaxConcurrentTasks = cmp.Or(project.MaxConcurrentTasks, auto.projectSlots)

@@ -19,6 +19,7 @@ func (r *reader) validate() {
 	r.validateProjects()
 	r.validateTimes()
 	r.validatePricing()
+	r.validateProtected("protectedPaths", r.cfg.ProtectedPaths)
 	r.validateRoles("autonomous.defaultRoles", r.cfg.Autonomous.DefaultRoles)
 
 	r.validateSchedule("autonomous.schedule", r.cfg.Autonomous.Schedule)
@@ -99,6 +100,7 @@ func (r *reader) validateProjects() {
 	for i := range r.cfg.Projects {
 		key := fmt.Sprintf("projects[%d]", i)
 		r.validateProject(key, &r.cfg.Projects[i], r.cfg.Projects[:i])
+		r.validateProtected(key+".protectedPaths", r.cfg.Projects[i].ProtectedPaths)
 		r.validateCopied(key+".copy", r.cfg.Projects[i].Copy)
 		r.validateRoles(key+".roles", r.cfg.Projects[i].Roles)
 	}

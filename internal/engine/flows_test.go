@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -21,8 +22,8 @@ import (
 
 // careless writes one answer and passes its gate, then writes another and publishes that.
 type careless struct {
-	checked, published string
-	worktree           fakerepo.Repo
+	file, checked, published string
+	worktree                 fakerepo.Repo
 }
 
 func (careless) First() string { return "check" }
@@ -32,7 +33,7 @@ func (c careless) Step(ctx context.Context, run flow.Run) (flow.Outcome, error) 
 	if content == "panic" {
 		panic("a bug in the flow")
 	}
-	c.worktree.Write(fakerepo.Files{"answer.txt": content})
+	c.worktree.Write(fakerepo.Files{cmp.Or(c.file, "answer.txt"): content})
 	tree, err := run.Snapshot(ctx)
 	if err != nil || run.Stage == "check" {
 		return flow.Outcome{Kind: flow.Next, Stage: "publish", Passed: []flow.Gate{{Name: "tests", Tree: tree}}}, err
@@ -79,17 +80,20 @@ func follow(t *testing.T, repo fakerepo.Repo, f careless) store.Task {
 
 func TestTheEnginePublishesOnlyCheckedWorkWhateverTheFlowDoes(t *testing.T) {
 	t.Parallel()
+	large := strings.Repeat("x", 10_000_001)
 	for refusal, f := range map[string]careless{
-		"":                              {checked: "42", published: "42"},
-		"has not passed its tests gate": {checked: "42", published: "43"},
-		"an empty change":               {checked: "41", published: "41"},
-		"a secret in answer.txt":        {checked: "the-secret", published: "the-secret"},
-		"panic: a bug in the flow":      {checked: "42", published: "panic"},
+		"":                                   {checked: "42", published: "42"},
+		"has not passed its tests gate":      {checked: "42", published: "43"},
+		"an empty change":                    {checked: "41", published: "41"},
+		"answer.txt holds a real credential": {checked: "the-secret", published: "the-secret"},
+		"over the limit of 10 MB":            {checked: large, published: large},
+		".mcp.json was added":                {file: ".mcp.json", checked: "{}", published: "{}"},
+		"panic: a bug in the flow":           {checked: "42", published: "panic"},
 	} {
 		repo := fakerepo.New(t, fakerepo.Files{"answer.txt": "41"})
 		ended := follow(t, repo, f)
 		if !strings.Contains(ended.Text, refusal) || (len(repo.Branches()) == 1) != (refusal == "") || ended.Attempts != 0 {
-			t.Errorf("%+v ended %s (%s) with the branches %q, want the refusal %q", f, ended.Status, ended.Text, repo.Branches(), refusal)
+			t.Errorf("it ended %s (%s) with the branches %q, want the refusal %q", ended.Status, ended.Text, repo.Branches(), refusal)
 		}
 	}
 }

@@ -9,13 +9,9 @@ import (
 func (d *driver) means() flow.Means {
 	return flow.Means{
 		CallAgent: d.callAgent, RunCommand: d.runCommand, Publish: d.publish,
-		Snapshot: d.worktree.Snapshot, Restore: d.worktree.Restore, Diff: d.diff, FindSecrets: d.findSecrets,
+		Snapshot: d.worktree.Snapshot, Restore: d.worktree.Restore, Diff: d.diff, Guard: d.guard,
 		NeedsSetup: d.worktree.NeedsSetup, ReadBase: d.worktree.Root(d.task.Progress.BaseTree).Read,
 	}
-}
-
-func (d *driver) findSecrets(ctx context.Context, tree string) ([]string, error) {
-	return d.worktree.Introduced(ctx, d.node.engine.secrets.Values(), d.task.Progress.BaseTree, tree)
 }
 
 func (d *driver) diff(ctx context.Context, from, to string) (flow.Diff, error) {

@@ -153,6 +153,7 @@ func (e *Engine) Resume(ctx context.Context, id, answer, by string) (store.Task,
 		t.Progress.Answer = strings.TrimSpace(t.Progress.Answer + "\n\n" + c.secrets.Clean(answer))
 		t.Approval.OrderedAt = c.now
 		forgetSetbacks(t)
+		allowProtected(t, answer)
 		if t.Code == task.ReasonTaskBudget {
 			if err := c.grantBudget(ctx, t); err != nil {
 				return err

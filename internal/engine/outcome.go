@@ -95,6 +95,8 @@ func (c *change) park(ctx context.Context, t *store.Task, reason task.Reason) er
 	switch reason.Code {
 	case task.ReasonQuestion:
 		reason.Text += fmt.Sprintf("\nAnswer with `resume %s \"…\"`.", t.ID)
+	case task.ReasonProtectedPath:
+		reason.Text += fmt.Sprintf("\nRead `diff %s`. Then `resume %[1]s` allows these files as they are, and `resume %[1]s \"…\"` allows nothing and tells the Worker what to do.", t.ID)
 	case task.ReasonTaskBudget:
 		reason.Text += fmt.Sprintf("\nIts work is kept. `resume %s` grants one more budget, and `cancel %[1]s` gives it up.", t.ID)
 	default:

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/github"
+	"github.com/openswarm/openswarm/internal/guard"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace"
@@ -22,10 +22,14 @@ const (
 	maxTitleLength   = 200
 )
 
-// publish is the only way out for work, so this is where gates are enforced.
+// publish is the only way out for work, so this is where gates and guards are enforced.
 func (d *driver) publish(ctx context.Context, p flow.Publication) error {
 	t := &d.task
 	if err := d.checkGates(ctx, p); err != nil {
+		return err
+	}
+	noted, err := d.checkGuards(ctx, p)
+	if err != nil {
 		return err
 	}
 	if candidate, ok := d.reread(ctx); ok && candidate.Progress == runner.Closed {
@@ -46,7 +50,7 @@ func (d *driver) publish(ctx context.Context, p flow.Publication) error {
 	}
 	branch, err := d.worktree.Push(ctx, workspace.Push{
 		Commit:   workspace.Commit{Tree: p.Tree, Parent: t.Progress.BaseCommit, Message: commitMessage(t), Time: t.Progress.RunStartedAt},
-		Branch:   workspace.BranchName(t.ID, t.Title),
+		Branch:   workspace.BranchName(t.ID, guard.Mask(t.Title)),
 		Checkout: checkout, ToOrigin: toGitHub, Token: repository.Token,
 	})
 	if err != nil {
@@ -54,7 +58,7 @@ func (d *driver) publish(ctx context.Context, p flow.Publication) error {
 	}
 	var url string
 	if toGitHub {
-		if url, err = d.openPullRequest(ctx, repository, branch, p); err != nil {
+		if url, err = d.openPullRequest(ctx, repository, branch, p, noted); err != nil {
 			return err
 		}
 	}
@@ -69,9 +73,6 @@ func (d *driver) checkGates(ctx context.Context, p flow.Publication) error {
 	if p.Tree == d.task.Progress.BaseTree {
 		return errors.New("refused to publish an empty change")
 	}
-	if leaks, err := d.findSecrets(ctx, p.Tree); err != nil || len(leaks) > 0 {
-		return cmp.Or(err, fmt.Errorf("refused to publish a secret in %s", strings.Join(leaks, ", ")))
-	}
 	for _, gate := range p.Gates {
 		if !slices.Contains(passed, gate) {
 			return fmt.Errorf("refused to publish the tree %s, which has not passed its %s gate", p.Tree, gate)
@@ -80,7 +81,22 @@ func (d *driver) checkGates(ctx context.Context, p flow.Publication) error {
 	return nil
 }
 
-func (d *driver) openPullRequest(ctx context.Context, repository github.Repository, branch string, p flow.Publication) (string, error) {
+// checkGuards asks them again, whether or not the flow has, and returns what they note.
+func (d *driver) checkGuards(ctx context.Context, p flow.Publication) ([]flow.Finding, error) {
+	findings, err := d.guard(ctx, flow.GuardRequest{Tree: p.Tree, TestCommand: p.TestCommand})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(findings.Refused) > 0:
+		return nil, &setbackError{lasting: true, reason: because(task.ReasonPublishDenied,
+			"The change holds what cannot be published:\n%s\nHave it mended with `steer %s \"…\"`.", listFindings(findings.Refused), d.task.ID)}
+	case findings.Hold.Code != "":
+		return nil, &setbackError{lasting: true, reason: findings.Hold}
+	}
+	return findings.Noted, nil
+}
+
+func (d *driver) openPullRequest(ctx context.Context, repository github.Repository, branch string, p flow.Publication, noted []flow.Finding) (string, error) {
 	calls, err := d.node.engine.store.AgentCalls(ctx, d.task.ID)
 	if err != nil {
 		return "", err
@@ -88,7 +104,7 @@ func (d *driver) openPullRequest(ctx context.Context, repository github.Reposito
 	return repository.Open(ctx, github.PullRequest{
 		Head: branch, Base: d.task.Progress.BaseBranch,
 		Title: markdown.Line(headline(&d.task), maxTitleLength),
-		Body:  d.node.engine.secrets.Clean(pullRequestBody(&d.task, p, calls)),
+		Body:  guard.Mask(d.node.engine.secrets.Clean(pullRequestBody(&d.task, p, noted, calls))),
 	})
 }
 
@@ -111,9 +127,9 @@ func (d *driver) recordPublication(ctx context.Context, branch, url string) erro
 
 func headline(t *store.Task) string {
 	if t.Source == task.FromLinear {
-		return t.Identifier + ": " + t.Title
+		return t.Identifier + ": " + guard.Mask(t.Title)
 	}
-	return t.Title
+	return guard.Mask(t.Title)
 }
 
 func commitMessage(t *store.Task) string {
@@ -124,9 +140,13 @@ func commitMessage(t *store.Task) string {
 	return message
 }
 
-func pullRequestBody(t *store.Task, p flow.Publication, calls []store.AgentCall) string {
+func pullRequestBody(t *store.Task, p flow.Publication, noted []flow.Finding, calls []store.AgentCall) string {
 	var body strings.Builder
-	fmt.Fprintf(&body, "## Summary\n\n%s\n\n## Checks\n\n", markdown.Quote(p.Summary))
+	fmt.Fprintf(&body, "## Summary\n\n%s\n\n", markdown.Quote(p.Summary))
+	if len(noted) > 0 {
+		fmt.Fprintf(&body, "## Look closely\n\n%s\n\n", markdown.Verbatim(listFindings(noted)))
+	}
+	body.WriteString("## Checks\n\n")
 	for _, check := range p.Checks {
 		mark := "⚠️"
 		if check.Passed {

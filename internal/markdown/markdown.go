@@ -21,6 +21,15 @@ func Quote(text string) string {
 	return "> " + strings.NewReplacer("\r\n", "\n> ", "\r", "\n> ", "\n", "\n> ").Replace(text)
 }
 
+// Verbatim returns text as a block of code, in which nothing has any effect.
+func Verbatim(text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + "\n" + text + "\n" + fence
+}
+
 // Line returns text on one line without control characters, cut to at most limit characters.
 func Line(text string, limit int) string {
 	words := strings.FieldsFunc(text, func(r rune) bool {

@@ -22,6 +22,13 @@ func TestQuoteKeepsTextInert(t *testing.T) {
 	}
 }
 
+func TestVerbatimCannotBeClosedFromInside(t *testing.T) {
+	t.Parallel()
+	if got, want := markdown.Verbatim("a\n````\n@team"), "`````\na\n````\n@team\n`````"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestLine(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{"\na\n\x1b\tb\n": "a b", "안녕하세요": "안녕하세요", "안녕하세요!": "안녕하세…"} {

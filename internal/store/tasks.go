@@ -82,6 +82,11 @@ type Progress struct {
 	Steering   []string `json:"steering,omitempty"`
 	Publishing bool     `json:"publishing,omitempty"`
 
+	// ProtectedAsked stands for the changes to protected paths that the task waits
+	// with, and ProtectedAllowed for those that a person has agreed to.
+	ProtectedAsked   []string `json:"protectedAsked,omitempty"`
+	ProtectedAllowed []string `json:"protectedAllowed,omitempty"`
+
 	// BudgetAfterCall is the last call before the task's current budget was granted.
 	BudgetAfterCall int64 `json:"budgetAfterCall,omitempty"`
 	BudgetWarned    bool  `json:"budgetWarned,omitempty"`

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -77,20 +78,20 @@ type invocation struct {
 	// remote marks a command that may start ssh or a credential helper.
 	remote bool
 	// stdout, if set, takes the output instead of the returned string.
-	stdout *proc.Capture
+	stdout io.Writer
 }
 
 // git returns the command's output without its last line break, also if it fails.
 func (m *Manager) git(ctx context.Context, in invocation) (string, error) {
-	stdout, stderr := in.stdout, proc.NewCapture(4<<10)
-	if stdout == nil {
-		stdout = proc.NewCapture(maxGitOutput)
-	}
+	stdout, stderr := proc.NewCapture(maxGitOutput), proc.NewCapture(4<<10)
 	spec := proc.Spec{
 		Argv: slices.Concat([]string{"git"}, alwaysSet, in.options, in.args),
 		Dir:  in.dir, Env: slices.Concat(m.env, in.env),
 		Stdout: stdout, Stderr: stderr, RawStdout: true,
 		Timeout: gitTimeout, Trusted: !in.remote,
+	}
+	if in.stdout != nil {
+		spec.Stdout = in.stdout
 	}
 	if in.stdin != "" {
 		spec.Stdin = strings.NewReader(in.stdin)
@@ -108,11 +109,8 @@ func (m *Manager) git(ctx context.Context, in invocation) (string, error) {
 		return "", context.Cause(ctx)
 	case err != nil:
 		err = &gitError{command: in.args[0], stderr: withoutProgress(stderr.String()), cause: err}
-	case in.stdout == nil && stdout.Truncated():
+	case stdout.Truncated():
 		return "", fmt.Errorf("git %s printed more than %d MiB", in.args[0], maxGitOutput>>20)
-	}
-	if in.stdout != nil {
-		return "", err
 	}
 	return strings.TrimSuffix(stdout.String(), "\n"), err
 }

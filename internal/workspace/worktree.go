@@ -31,7 +31,8 @@ type Worktree struct {
 	// gitDir is ours. It borrows the mirror's objects and holds the snapshots.
 	gitDir string
 	// indexed is the tree in our index, or empty if that is not known.
-	indexed string
+	indexed  string
+	compared comparison
 }
 
 // TaskDir returns the folder for all that belongs to a task.

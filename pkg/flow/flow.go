@@ -63,14 +63,14 @@ type Means struct {
 	Restore func(ctx context.Context, tree string) error
 	// Diff compares two trees.
 	Diff func(ctx context.Context, from, to string) (Diff, error)
-	// FindSecrets lists the files to which a tree adds one of the secrets that
-	// OpenSwarm knows. Publish refuses such a tree.
-	FindSecrets func(ctx context.Context, tree string) ([]string, error)
+	// Guard looks a change over. Call it before any gate.
+	Guard func(ctx context.Context, req GuardRequest) (Findings, error)
 	// ReadBase returns a file of the base commit, or an error that is
 	// [io/fs.ErrNotExist]. Only files in the repository's root can be read.
 	ReadBase func(ctx context.Context, name string) ([]byte, error)
 	// Publish turns a tree into a branch, and a pull request where it can. It is
-	// safe to repeat, and refuses a tree that has not passed the named gates.
+	// safe to repeat, and refuses a tree that has not passed the named gates, or
+	// that Guard refuses or holds.
 	Publish func(ctx context.Context, p Publication) error
 }
 
@@ -116,6 +116,8 @@ type Publication struct {
 	Tree string
 	// Gates must each have passed Tree in an earlier stage's outcome.
 	Gates []string
+	// TestCommand is as in [GuardRequest].
+	TestCommand string
 	// Summary and Checks describe the work in its pull request.
 	Summary string
 	Checks  []task.Check

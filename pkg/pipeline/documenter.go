@@ -36,20 +36,26 @@ func (s *step) document(ctx context.Context) (flow.Outcome, error) {
 	if err != nil {
 		return flow.Outcome{}, err
 	}
-	leaks, err := s.run.FindSecrets(ctx, work.DocsTree)
+	findings, err := s.askGuards(ctx, work.DocsTree)
 	if err != nil {
 		return flow.Outcome{}, err
 	}
+	// No Reviewer will see these edits, so what one would have to look at is not kept.
+	suspect := slices.DeleteFunc(findings.Noted, func(f flow.Finding) bool { return !slices.Contains(edits.Paths, f.Path) })
 	summary := "updated " + firstLine(strings.Join(edits.Paths, ", "))
 	switch outside := slices.IndexFunc(edits.Paths, func(p string) bool { return !isDocumentation(p) }); {
 	case len(edits.Paths) == 0:
 		return s.keepDocs("nothing to update"), nil
 	case work.DocsTree == s.run.BaseTree:
 		return s.dropDocs(ctx, "they undo the change")
-	case len(leaks) > 0:
-		return s.dropDocs(ctx, leaks[0]+" holds a credential")
+	case len(findings.Refused) > 0:
+		return s.dropDocs(ctx, findings.Refused[0].String())
+	case findings.Hold.Code != "":
+		return s.dropDocs(ctx, "they touch a protected path")
 	case outside >= 0:
 		return s.dropDocs(ctx, edits.Paths[outside]+" is not documentation")
+	case len(suspect) > 0:
+		return s.dropDocs(ctx, suspect[0].String())
 	case s.whyNotTested() != "":
 		return s.keepDocs(summary), nil
 	}
@@ -97,7 +103,7 @@ func isDocumentation(file string) bool {
 		return false
 	case slices.Contains([]string{".md", ".markdown", ".rst", ".adoc"}, extension):
 		return true
-	case inDocs && slices.Contains([]string{".txt", ".png", ".jpg", ".gif"}, extension):
+	case inDocs && extension == ".txt":
 		return !strings.HasPrefix(name, "requirements") && name != "cmakelists.txt"
 	}
 	return slices.Contains([]string{"readme", "changelog", "changes", "news"}, strings.TrimSuffix(name, ".txt"))

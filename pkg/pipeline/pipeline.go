@@ -1,7 +1,7 @@
 // Package pipeline is the pair pipeline, the flow that turns a task into a
 // reviewed and tested change:
 //
-//	setup → draft → worker ⇄ reviewer → tester → documenter → publish
+//	setup → draft → worker ⇄ guards → reviewer → tester → documenter → publish
 //
 // It judges by evidence alone: the diff comes from git, tests by their exit
 // status, and a review by a validated verdict.
@@ -25,6 +25,7 @@ const (
 	stageSetup      = "setup"
 	stageDraft      = "draft"
 	stageWorker     = "worker"
+	stageGuards     = "guards"
 	stageReviewer   = "reviewer"
 	stageTester     = "tester"
 	stageBaseline   = "baseline"
@@ -80,7 +81,7 @@ func (p Pipeline) Step(ctx context.Context, run flow.Run) (flow.Outcome, error) 
 	s.state.takeSteering(run.Steering)
 
 	stage, known := map[string]func(context.Context) (flow.Outcome, error){
-		stageSetup: s.setup, stageDraft: s.draft, stageWorker: s.work, stageReviewer: s.review,
+		stageSetup: s.setup, stageDraft: s.draft, stageWorker: s.work, stageGuards: s.guard, stageReviewer: s.review,
 		stageTester: s.test, stageBaseline: s.testBase, stageDocumenter: s.document, stageDocsTester: s.testDocs,
 		stagePublish: s.publish,
 	}[run.Stage]

@@ -14,12 +14,18 @@ func (s *step) publish(ctx context.Context) (flow.Outcome, error) {
 	if stage := s.nextStage(); stage != stagePublish {
 		return next(stage, "not yet: the "+stage+" has been turned on"), nil
 	}
-	publication := flow.Publication{Tree: s.state.Run.Work.Tree, Summary: cmp.Or(s.state.Summary, s.run.Text.Title), Checks: s.checks()}
+	publication := flow.Publication{
+		Tree: s.state.Run.Work.Tree, TestCommand: s.testCommand(),
+		Summary: cmp.Or(s.state.Summary, s.run.Text.Title), Checks: s.checks(),
+	}
 	if s.Reviewer.Enabled {
 		publication.Gates = append(publication.Gates, gateReview)
 	}
 	if s.whyNotTested() == "" {
 		publication.Gates = append(publication.Gates, gateTests)
+	}
+	if noted := s.state.Run.Work.Noted; noted != "" {
+		s.report(task.EventNote, "Look closely:\n"+clip(noted, maxDetailBytes))
 	}
 	return flow.Outcome{Kind: flow.Done, Summary: publication.Summary}, s.run.Publish(ctx, publication)
 }

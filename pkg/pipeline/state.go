@@ -63,6 +63,9 @@ type runState struct {
 type candidate struct {
 	Tree string `json:"tree,omitempty"`
 
+	// Noted is what the guards point out, a line for each finding.
+	Noted string `json:"noted,omitempty"`
+
 	Review *verdict `json:"review,omitempty"`
 	// Unreadable says what was wrong with each reply that held no verdict.
 	Unreadable []string `json:"unreadable,omitempty"`
@@ -95,7 +98,7 @@ const (
 	problemTests     problemKind = "tests"
 	problemAgent     problemKind = "agent"
 	problemNoChanges problemKind = "no_changes"
-	problemSecret    problemKind = "secret"
+	problemRefused   problemKind = "refused"
 	problemSameTree  problemKind = "same_tree"
 )
 

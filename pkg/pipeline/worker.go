@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -47,21 +46,23 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 	}
 
 	s.state.Summary = clip(strings.TrimSpace(result.Text), maxSummaryBytes)
-	leaks, err := s.run.FindSecrets(ctx, tree)
+	findings, err := s.askGuards(ctx, tree)
 	if err != nil {
 		return flow.Outcome{}, err
+	}
+	// A refused tree does not count as handed in: undoing an edit in a submodule mends it and leaves it the same.
+	if len(findings.Refused) > 0 {
+		return s.heed(findings), nil
 	}
 	cameBack := slices.Contains(run.Trees, tree)
 	run.Trees = append(run.Trees, tree)
 	switch {
 	case tree == s.run.BaseTree:
 		return s.failIteration(problem{Kind: problemNoChanges, Headline: "the Worker changed nothing", Detail: s.state.Summary, cameBack: cameBack}), nil
-	case len(leaks) > 0:
-		return s.failIteration(problem{Kind: problemSecret, Headline: "these files held a real credential, which must be taken out", Detail: lines(leaks), cameBack: cameBack}), nil
 	case cameBack:
 		return s.failIteration(problem{Kind: problemSameTree, Headline: "the Worker handed in files that had already failed", cameBack: true}), nil
 	}
-	return next(s.nextStage(), fmt.Sprintf("iteration %d: %s", s.state.Iteration, firstLine(s.state.Summary))), nil
+	return s.heed(findings), nil
 }
 
 // callWorker continues the Worker's conversation, and starts afresh once if that fails.

@@ -59,6 +59,7 @@ const (
 const (
 	ReasonQuestion      ReasonCode = "question"
 	ReasonTaskBudget    ReasonCode = "task_budget"
+	ReasonProtectedPath ReasonCode = "protected_path"
 	ReasonRedBase       ReasonCode = "red_base"
 	ReasonUnknownModel  ReasonCode = "unknown_model"
 	ReasonRepository    ReasonCode = "repository_error"

@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/guard"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// maxListedFindings bounds a list in a reason or a pull request.
+const maxListedFindings = 50
+
+func (d *driver) guard(ctx context.Context, req flow.GuardRequest) (flow.Findings, error) {
+	secrets := d.node.engine.secrets
+	report, err := guard.Check(ctx, d.worktree, d.task.Progress.BaseTree, req.Tree, guard.Rules{
+		Secrets: secrets.Values(), TestCommand: req.TestCommand,
+		Protected: d.project.ProtectedPaths, Allowed: d.task.Progress.ProtectedAllowed,
+	})
+	if err != nil {
+		return flow.Findings{}, err
+	}
+	for _, list := range [][]flow.Finding{report.Refused, report.Noted} {
+		for i, finding := range list {
+			list[i] = flow.Finding{Path: secrets.Clean(finding.Path), Text: secrets.Clean(finding.Text)}
+		}
+	}
+	findings := flow.Findings{Refused: report.Refused, Noted: report.Noted}
+	if len(report.Protected) == 0 {
+		return findings, nil
+	}
+	// Only what the reason shows can be allowed. The rest is asked about next.
+	shown := min(len(report.Protected), maxListedFindings)
+	findings.Hold = because(task.ReasonProtectedPath, "The change touches protected paths:\n%s", listFindings(report.Protected[:shown]))
+	if more := len(report.Protected) - shown; more > 0 {
+		findings.Hold.Text += fmt.Sprintf("\nYou will be asked about %d more after these.", more)
+	}
+	return findings, d.noteAsked(ctx, report.Stamps[:shown])
+}
+
+// noteAsked stores what resuming the task would allow, should it now be held.
+func (d *driver) noteAsked(ctx context.Context, stamps []string) error {
+	return d.node.engine.update(ctx, func(c *change) error {
+		c.quiet = true
+		t, err := c.Task(ctx, d.task.ID)
+		switch {
+		case err != nil:
+			return err
+		case t.Epoch != d.job.Args.Epoch:
+			return errDisowned
+		}
+		t.Progress.ProtectedAsked = stamps
+		return c.SaveTask(ctx, &t)
+	})
+}
+
+// allowProtected takes a resume for consent, unless it comes with words: those may well say no.
+func allowProtected(t *store.Task, answer string) {
+	if t.Code == task.ReasonProtectedPath && answer == "" {
+		t.Progress.ProtectedAllowed = append(t.Progress.ProtectedAllowed, t.Progress.ProtectedAsked...)
+	}
+	t.Progress.ProtectedAsked = nil
+}
+
+func listFindings(findings []flow.Finding) string {
+	var lines []string
+	for _, finding := range findings[:min(len(findings), maxListedFindings)] {
+		lines = append(lines, "- "+finding.String())
+	}
+	if more := len(findings) - len(lines); more > 0 {
+		lines = append(lines, fmt.Sprintf("- and %d more", more))
+	}
+	return strings.Join(lines, "\n")
+}

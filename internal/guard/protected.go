@@ -1,0 +1,68 @@
+package guard
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// DefaultProtected returns the patterns of files that, once pushed or merged,
+// make something run or connect with more rights than an agent has.
+func DefaultProtected() []string {
+	return strings.Fields(`
+		.github/workflows .github/actions .gitea/workflows .forgejo/workflows .gitlab-ci.yml .circleci .buildkite
+		Jenkinsfile azure-pipelines.yml bitbucket-pipelines.yml .travis.yml .drone.yml .woodpecker .woodpecker.yml
+		.claude .codex .gemini .openclaw .cursor .mcp.json .github/hooks .github/copilot .github/mcp.json .vscode/mcp.json
+		.gitmodules .lfsconfig`)
+}
+
+// CheckPattern says what is wrong with a pattern of protected paths, if anything.
+func CheckPattern(pattern string) error {
+	switch {
+	case strings.HasPrefix(pattern, "!"):
+		return errors.New("a pattern cannot be negated; list only what is protected")
+	case strings.HasPrefix(pattern, "~"), slices.Contains(strings.Split(pattern, "/"), ".."):
+		return errors.New("write the pattern from the repository's root, such as deploy/*.yaml")
+	case !doublestar.ValidatePattern(pattern):
+		return errors.New("the pattern has a bracket or brace that is not closed")
+	}
+	return nil
+}
+
+// matches reads pattern as a line of a .gitignore, but without regard to case,
+// as some of the machines that check the file out will.
+func matches(pattern, path string) bool {
+	pattern = strings.TrimSuffix(strings.ToLower(pattern), "/")
+	if !strings.Contains(pattern, "/") {
+		pattern = "**/" + pattern
+	}
+	pattern, path = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/"), strings.ToLower(path)
+	return doublestar.MatchUnvalidated(pattern, path) || doublestar.MatchUnvalidated(pattern+"/**", path)
+}
+
+func (c *checker) checkProtected(change Change) {
+	switch change.Old.Path {
+	case change.New.Path:
+		c.checkProtectedPath(change.New.Path, "changed", change.New)
+	default:
+		c.checkProtectedPath(change.Old.Path, "removed", File{})
+		c.checkProtectedPath(change.New.Path, "added", change.New)
+	}
+}
+
+func (c *checker) checkProtectedPath(path, happened string, now File) {
+	if path == "" || !slices.ContainsFunc(c.Protected, func(pattern string) bool { return matches(pattern, path) }) {
+		return
+	}
+	stamp := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, now.Kind, now.ID, path)))
+	if slices.Contains(c.Allowed, stamp) {
+		c.note(path, "is protected, and was %s with a person's consent", happened)
+		return
+	}
+	c.report.Protected = append(c.report.Protected, finding(path, "was "+happened))
+	c.report.Stamps = append(c.report.Stamps, stamp)
+}

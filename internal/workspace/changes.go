@@ -1,0 +1,162 @@
+package workspace
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/guard"
+)
+
+var _ guard.Repository = (*Worktree)(nil)
+
+// comparison is the list of what differs between two trees, without content.
+type comparison struct {
+	from, to string
+	changes  []guard.Change
+}
+
+// listChanges remembers its last answer, since each gate asks about the same two trees.
+func (w *Worktree) listChanges(ctx context.Context, from, to string) ([]guard.Change, error) {
+	if w.compared.from == from && w.compared.to == to {
+		return w.compared.changes, nil
+	}
+	listing, err := w.manager.git(ctx, w.objects("diff-tree", "-r", "-z", "--find-renames", "--ignore-submodules=none", from, to))
+	if err != nil {
+		return nil, err
+	}
+	var changes []guard.Change
+	for fields := splitNUL(listing); len(fields) > 0; fields = fields[2:] {
+		var change guard.Change
+		var status string
+		before, after := &change.Old, &change.New
+		if _, err := fmt.Sscanf(fields[0], ":%s %s %s %s %s", &before.Kind, &after.Kind, &before.ID, &after.ID, &status); err != nil {
+			return nil, fmt.Errorf("read git's list of changes: %w", err)
+		}
+		before.Path, after.Path = fields[1], fields[1]
+		switch status[0] {
+		case 'A':
+			*before = guard.File{}
+		case 'D':
+			*after = guard.File{}
+		case 'R':
+			after.Path, fields = fields[2], fields[1:]
+		}
+		changes = append(changes, change)
+	}
+	w.compared = comparison{from: from, to: to, changes: changes}
+	return changes, nil
+}
+
+func hasBlob(file guard.File) bool { return file.Path != "" && file.Kind != guard.Submodule }
+
+// WalkChanges visits each file that differs between two trees, with its content.
+func (w *Worktree) WalkChanges(ctx context.Context, from, to string, visit func(guard.Change) error) error {
+	changes, err := w.listChanges(ctx, from, to)
+	if err != nil {
+		return err
+	}
+	var files []guard.File
+	for _, change := range changes {
+		files = append(files, change.Old, change.New)
+	}
+	var pair []guard.File
+	return w.manager.readFiles(ctx, w.gitDir, files, func(file guard.File) error {
+		if pair = append(pair, file); len(pair) < 2 {
+			return nil
+		}
+		change := guard.Change{Old: pair[0], New: pair[1]}
+		pair = pair[:0]
+		return visit(change)
+	})
+}
+
+// Links returns the target of each symbolic link in a tree, by its path.
+func (w *Worktree) Links(ctx context.Context, tree string) (map[string]string, error) {
+	entries, err := w.manager.listTree(ctx, w.gitDir, tree, func(entry guard.File) bool { return entry.Kind == guard.Link })
+	if err != nil {
+		return nil, err
+	}
+	links := map[string]string{}
+	return links, w.manager.readFiles(ctx, w.gitDir, entries, func(link guard.File) error {
+		links[link.Path] = string(link.Content)
+		return nil
+	})
+}
+
+// listTree returns the entries of a tree that are wanted, from all of it or just the given paths.
+func (m *Manager) listTree(ctx context.Context, gitDir, tree string, wanted func(guard.File) bool, paths ...string) ([]guard.File, error) {
+	in := onObjects(gitDir, append([]string{"ls-tree", "-r", "-z", tree, "--"}, paths...)...)
+	in.options = append(in.options, "--literal-pathspecs")
+	listing, err := m.git(ctx, in)
+	var entries []guard.File
+	for _, line := range splitNUL(listing) {
+		about, name, _ := strings.Cut(line, "\t")
+		fields := strings.Fields(about)
+		if entry := (guard.File{Path: name, Kind: guard.Kind(fields[0]), ID: fields[len(fields)-1]}); wanted(entry) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries, err
+}
+
+// readFiles visits files in turn with their size and content, holding only one in memory.
+func (m *Manager) readFiles(ctx context.Context, gitDir string, files []guard.File, visit func(guard.File) error) error {
+	if len(files) == 0 {
+		return nil
+	}
+	var ids strings.Builder
+	for _, file := range files {
+		if hasBlob(file) {
+			ids.WriteString(file.ID + "\n")
+		}
+	}
+	output, sink := io.Pipe()
+	in := onObjects(gitDir, "cat-file", "--batch", "--buffer")
+	in.stdin, in.stdout = ids.String(), sink
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_, err := m.git(ctx, in)
+		sink.CloseWithError(err)
+	}()
+	defer func() {
+		_ = output.Close() // it cannot fail, and ends git if that has more to say
+		<-ended
+	}()
+
+	batch := bufio.NewReader(output)
+	for _, file := range files {
+		if hasBlob(file) {
+			if err := readBlob(batch, &file); err != nil {
+				return fmt.Errorf("read %q from git: %w", file.Path, err)
+			}
+		}
+		if err := visit(file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readBlob reads the next answer of `git cat-file --batch`.
+func readBlob(batch *bufio.Reader, file *guard.File) error {
+	header, err := batch.ReadString('\n')
+	if err != nil {
+		return err
+	}
+	if _, err := fmt.Sscanf(header, file.ID+" blob %d", &file.Size); err != nil {
+		return errors.New(strings.TrimSpace(header))
+	}
+	if file.Size <= guard.MaxFileBytes {
+		file.Content = make([]byte, file.Size)
+	}
+	if _, err := io.ReadFull(batch, file.Content); err != nil {
+		return err
+	}
+	_, err = batch.Discard(int(file.Size) - len(file.Content) + len("\n"))
+	return err
+}
