@@ -159,11 +159,6 @@ func TestABadConfigStopsWorkButNotCancel(t *testing.T) {
 	}
 	equal(w, "openswarmd's exit", w.spawn("openswarmd").wait(), 2)
 	w.contains(w.cli("cancel", id), "cancelled")
-
-	w.auto("")
-	w.set("sandbox", "{mode: required}")
-	w.fails(2, []string{"start"}, "no sandbox")
-	w.fails(2, []string{"run", "x"}, "no sandbox")
 	w.expectCalls("")
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/daemon"
+	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/presence"
 	"github.com/openswarm/openswarm/internal/proc"
 )
@@ -61,7 +62,7 @@ func (s *session) detach(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(cfg.CheckRunnable(), os.MkdirAll(location.Home, 0o700)); err != nil {
+	if err := errors.Join(engine.CheckSandbox(cfg), os.MkdirAll(location.Home, 0o700)); err != nil {
 		return err
 	}
 	log, err := os.OpenFile(filepath.Join(location.Home, "daemon.log"), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)

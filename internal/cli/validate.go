@@ -8,6 +8,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/daemon"
+	"github.com/openswarm/openswarm/internal/engine"
 )
 
 // validation is what `validate --json` prints.
@@ -33,7 +34,7 @@ func (s *session) validate() error {
 		result.Config, result.Errors = invalid.Path, invalid.Problems
 	} else if err == nil {
 		result.Config, result.Warnings = cfg.Path, append(result.Warnings, daemon.Warnings(cfg)...)
-		if refusal, ok := errors.AsType[*config.Error](cfg.CheckRunnable()); ok {
+		if refusal, ok := errors.AsType[*config.Error](engine.CheckSandbox(cfg)); ok {
 			result.Warnings = append(result.Warnings, refusal.Problems...)
 		}
 	}

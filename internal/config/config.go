@@ -32,6 +32,8 @@ type Config struct {
 	// Env is the process's environment together with the .env file.
 	Env Env `yaml:"-"`
 
+	// file is where the config was looked for.
+	file string
 	// referenced names the variables that the file uses.
 	referenced []string
 }

@@ -62,6 +62,7 @@ func Locate(flag string) (Location, error) {
 // Load reads the config. Its error is an [*Error].
 func (l Location) Load() (*Config, error) {
 	cfg := defaults()
+	cfg.file = l.File
 	dir := filepath.Dir(l.File)
 	var err error
 	if cfg.Env, err = readEnv(filepath.Join(dir, ".env"), l.Environ); err != nil {

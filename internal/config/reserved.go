@@ -29,14 +29,3 @@ type decomposition struct {
 	ThresholdMinutes Count  `yaml:"thresholdMinutes"`
 	PlannerModel     string `yaml:"plannerModel"`
 }
-
-// CheckRunnable returns an error if the config demands a protection that this
-// version cannot give, so that no agent may run under it.
-func (c *Config) CheckRunnable() error {
-	if c.Sandbox.Mode != "required" {
-		return nil
-	}
-	return &Error{Path: c.Path, Problems: []string{
-		"sandbox.mode is required, but this version has no sandbox, so it will not run agents; set it to off to run them unconfined",
-	}}
-}

@@ -22,6 +22,22 @@ type Sandbox struct {
 	TestNetwork bool      `yaml:"testNetwork"`
 }
 
+// Demand words the setting that forbids running without a sandbox, if there is one.
+func (s Sandbox) Demand() string {
+	switch {
+	case s.Mode == SandboxRequired:
+		return "sandbox.mode is required"
+	case !s.TestNetwork:
+		return "sandbox.testNetwork is false"
+	}
+	return ""
+}
+
+// Files returns the paths of the config and its .env, whether or not they exist.
+func (c *Config) Files() []string {
+	return []string{c.file, filepath.Join(filepath.Dir(c.file), ".env")}
+}
+
 func (r *reader) validateSandbox() {
 	sandbox := &r.cfg.Sandbox
 	if sandbox.Mode == "" {

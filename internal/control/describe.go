@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -68,6 +69,7 @@ func (s Status) String() string {
 	lines = append(lines, s.Auto.String(), s.Turbo.String(),
 		fmt.Sprintf("Window: %d of %d starts in the last %s", s.Window.Starts, s.Window.MaxTasks, span(s.Window.Seconds)),
 		fmt.Sprintf("Slots: %d of %d in use", len(s.Running), s.MaxConcurrentTasks),
+		"Sandbox: "+cmp.Or(s.Sandbox.Backend, s.Sandbox.Warning, s.Sandbox.Mode),
 		"Tasks: "+s.describeCounts())
 	for _, t := range s.Running {
 		lines = append(lines, fmt.Sprintf("Running: %s (%s)", Headline(t), t.Stage))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/presence"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/ratelimit"
@@ -13,10 +14,11 @@ import (
 
 // Status is OpenSwarm at a glance.
 type Status struct {
-	Daemon presence.Daemon `json:"daemon"`
-	Auto   Auto            `json:"auto"`
-	Turbo  Turbo           `json:"turbo"`
-	Window Window          `json:"window"`
+	Daemon  presence.Daemon   `json:"daemon"`
+	Auto    Auto              `json:"auto"`
+	Turbo   Turbo             `json:"turbo"`
+	Window  Window            `json:"window"`
+	Sandbox store.Confinement `json:"sandbox"`
 
 	MaxConcurrentTasks int `json:"maxConcurrentTasks"`
 	// Counts has the number of tasks in each status that any task has.
@@ -60,7 +62,9 @@ func (s *Service) Status(ctx context.Context) (Status, error) {
 		}
 	}
 	if status.Daemon.Running {
-		status.Auto.NextHeartbeat = Pace(settings).Next(settings.LastBeatAt, now)
+		status.Auto.NextHeartbeat, status.Sandbox = Pace(settings).Next(settings.LastBeatAt, now), settings.Confinement
+	} else {
+		status.Sandbox = engine.Confinement(s.config())
 	}
 	if status.Turbo.Active {
 		status.Turbo.Until = settings.Turbo.Until

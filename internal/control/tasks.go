@@ -71,7 +71,7 @@ type Detail struct {
 	task.Task
 	Body     string         `json:"body"`
 	Comments []task.Comment `json:"comments,omitempty"`
-	// Worktree is empty until the task has one.
+	// Worktree is empty until the task has one, and once it has been removed.
 	Worktree   string       `json:"worktree,omitempty"`
 	BaseCommit string       `json:"baseCommit,omitempty"`
 	Usage      agent.Usage  `json:"usage"`
@@ -91,8 +91,8 @@ func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
 		Task: s.view(t), Body: text.Body, Comments: text.Comments,
 		BaseCommit: t.Progress.BaseCommit, Usage: store.TotalUsage(calls), Events: events,
 	}
-	if detail.BaseCommit != "" {
-		detail.Worktree = s.worktree(t).Dir
+	if worktree := s.worktree(t); detail.BaseCommit != "" && worktree.HasFiles() {
+		detail.Worktree = worktree.Dir
 	}
 	return detail, errors.Join(textErr, callsErr, eventsErr)
 }

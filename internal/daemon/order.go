@@ -34,7 +34,7 @@ type Order struct {
 
 // Check returns an error if the order cannot be carried out under cfg.
 func (o Order) Check(cfg *config.Config) error {
-	if err := cmp.Or(control.CheckText(o.Text), cfg.CheckRunnable()); err != nil {
+	if err := cmp.Or(control.CheckText(o.Text), engine.CheckSandbox(cfg)); err != nil {
 		return err
 	}
 	for _, adapter := range cfg.Cast(cfg.ProjectAt(o.Path), o.Choice).Adapters() {
@@ -61,6 +61,9 @@ func (a *App) Carry(ctx context.Context, order Order) (id string, err error) {
 	}
 	defer func() { err = errors.Join(err, node.Leave()) }()
 
+	if warning := engine.Confinement(a.config).Warning; warning != "" {
+		order.Warn(warning)
+	}
 	commit, err := startingPoint(ctx, node.Workspaces(), opts.GitHub, order)
 	if err != nil {
 		return "", err
@@ -70,7 +73,29 @@ func (a *App) Carry(ctx context.Context, order Order) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return t.ID, a.attend(ctx, node, t.ID, order.Watch)
+	if err := a.attend(ctx, node, t.ID, order.Watch); err != nil {
+		return t.ID, err
+	}
+	return t.ID, a.tidy(ctx, node, order.Warn)
+}
+
+// tidy does what a daemon would, since there may never be one.
+func (a *App) tidy(ctx context.Context, node *engine.Node, warn func(string)) error {
+	lasting := context.WithoutCancel(ctx)
+	before, err := a.store.LastEventID(lasting)
+	if err != nil {
+		return err
+	}
+	if _, err := node.Tidy(ctx); err != nil && ctx.Err() == nil {
+		return err
+	}
+	events, err := a.store.EventsAfter(lasting, before)
+	for _, event := range events {
+		if event.Kind == task.EventAlert {
+			warn(event.Text)
+		}
+	}
+	return err
 }
 
 func (a *App) attend(ctx context.Context, node *engine.Node, id string, watch func(task.Event)) error {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.uber.org/zap"
+
+	"github.com/openswarm/openswarm/internal/engine"
 )
 
 func (d *daemon) reloadOn(ctx context.Context, signals <-chan os.Signal) {
@@ -28,7 +30,7 @@ func (d *daemon) reloadOn(ctx context.Context, signals <-chan os.Signal) {
 func (d *daemon) reload(ctx context.Context) error {
 	cfg, err := d.location.Load()
 	if err == nil {
-		err = cmp.Or(d.checkConfigIsThere(), cfg.CheckRunnable())
+		err = cmp.Or(d.checkConfigIsThere(), engine.CheckSandbox(cfg))
 	}
 	if err != nil {
 		return d.Engine.Alert(ctx, "The config was not reloaded, and the old one stays in force. "+err.Error())

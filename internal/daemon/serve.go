@@ -35,7 +35,7 @@ type Options struct {
 
 // Serve runs the daemon until ctx ends.
 func Serve(ctx context.Context, opts Options) (err error) {
-	if err := opts.Config.CheckRunnable(); err != nil {
+	if err := engine.CheckSandbox(opts.Config); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(opts.Location.Home, 0o700); err != nil {
@@ -126,6 +126,7 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 	if address := d.config.Notifications.WebhookURL; address != "" {
 		parts.Go(func() { d.node.Deliver(ctx, store.Webhook, webhook.Generic(address)) })
 	}
+	parts.Go(func() { d.node.KeepTidy(ctx) })
 	parts.Go(func() { d.reloadOn(ctx, reload) })
 	err = d.node.Run(ctx)
 	stop()

@@ -5,14 +5,18 @@ import (
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/engine"
 )
 
 // Warnings lists all that would keep a daemon with this config from doing what
-// its user may expect. It asks no service, and starts no program.
+// its user may expect. It asks no service, and starts no agent.
 func Warnings(cfg *config.Config) []string {
 	warnings := slices.Clone(cfg.Warnings)
 	if len(cfg.AllowedProjects()) == 0 {
 		warnings = append(warnings, "no project is allowed, so the daemon has nothing to work on; list repositories in autonomous.allowedProjects")
+	}
+	if warning := engine.Confinement(cfg).Warning; warning != "" && cfg.Sandbox.Demand() == "" {
+		warnings = append(warnings, warning)
 	}
 	if unmetered := cfg.Unmetered(); unmetered != "" {
 		warnings = append(warnings, unmetered)

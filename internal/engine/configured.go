@@ -40,8 +40,10 @@ func (n *Node) config() *config.Config { return n.current.Load() }
 // Adopt makes the node's config the one that commands act on, and has all that
 // waited for a repair tried again. A daemon calls it as it starts.
 func (n *Node) Adopt(ctx context.Context) error {
+	confinement := Confinement(n.config())
 	return n.engine.update(ctx, func(c *change) error {
 		c.settings.Adopt(Configured(n.config()))
+		c.settings.Confinement = confinement
 		err := errors.Join(c.SaveSettings(ctx, c.settings), c.liftPauses(ctx, mendable), c.HurryEffects(ctx))
 		if c.settings.Configured.Discord {
 			err = errors.Join(err, c.ForgetUnsentRequests(ctx, store.Discord))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"go.uber.org/zap"
@@ -63,6 +64,7 @@ type driver struct {
 	cast    config.Cast
 
 	worktree  *workspace.Worktree
+	lock      *flock.Flock
 	recovered bool
 	log       *stageLog
 }
@@ -72,6 +74,11 @@ type conclusion func(ctx context.Context, c *change, t *store.Task) error
 
 // drive runs stages under run, and commits them under ctx, which does not end.
 func (d *driver) drive(ctx, run context.Context) error {
+	defer func() {
+		if d.lock != nil {
+			d.lock.Close()
+		}
+	}()
 	conclude := conclusion(func(context.Context, *change, *store.Task) error { return nil })
 	for {
 		more, err := d.commit(ctx, run, conclude)
@@ -110,8 +117,11 @@ func (d *driver) commit(ctx, run context.Context, conclude conclusion) (more boo
 			return d.letGo(ctx, c, &t)
 		}
 		c.quiet = true
-		d.task = t
 		d.project, d.cast = d.node.plan(&t, c.settings)
+		if teardown := d.project.Teardown; teardown != "" && c.secrets.Hide(teardown) == teardown {
+			t.Progress.Teardown = teardown
+		}
+		d.task = t
 		return c.move(ctx, &t, task.Running, task.Reason{}, task.EventStageStarted, "")
 	})
 	return more, err
@@ -135,12 +145,15 @@ func (d *driver) runStage(ctx context.Context) (_ conclusion, err error) {
 			err = fmt.Errorf("panic: %v", cause)
 		}
 	}()
-	if d.log, err = openStageLog(d.node.engine.home, &d.task); err != nil {
+	if d.log, err = openStageLog(d.node.engine.home, d.task.ID, d.task.Stage); err != nil {
 		return nil, err
 	}
 	defer d.log.close()
 
 	if d.worktree == nil {
+		if d.lock, err = d.node.lockWorktree(ctx, d.task.ID); err != nil {
+			return nil, err
+		}
 		d.worktree = d.node.workspaces.Worktree(d.task.ID, d.task.Path)
 	}
 	if !d.recovered && d.task.Progress.BaseCommit != "" {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/proc"
-	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace"
 )
 
@@ -34,8 +33,8 @@ type stageLog struct {
 	late     *proc.Capture
 }
 
-func openStageLog(home string, t *store.Task) (*stageLog, error) {
-	path := LogPath(home, t.ID)
+func openStageLog(home, taskID, stage string) (*stageLog, error) {
+	path := LogPath(home, taskID)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
@@ -44,7 +43,7 @@ func openStageLog(home string, t *store.Task) (*stageLog, error) {
 		return nil, err
 	}
 	log := &stageLog{file: file, late: proc.NewCapture(lateLogBytes)}
-	log.printf("== %s %s\n", time.Now().Format(time.DateTime), t.Stage)
+	log.printf("== %s %s\n", time.Now().Format(time.DateTime), stage)
 	return log, nil
 }
 

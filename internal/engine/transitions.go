@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -70,7 +71,7 @@ func (c *change) end(ctx context.Context, t *store.Task, status task.Status, rea
 	}
 	t.Epoch++
 	closeRun(t)
-	return c.move(ctx, t, status, reason, kinds[status], text)
+	return errors.Join(c.planRemoval(ctx, t, status), c.move(ctx, t, status, reason, kinds[status], text))
 }
 
 func closeRun(t *store.Task) {
@@ -83,7 +84,7 @@ func forgetSetbacks(t *store.Task) { t.Progress.Stalls, t.Progress.Crashes = 0, 
 // restart gives a task that was given up a fresh set of attempts.
 func (c *change) restart(ctx context.Context, t *store.Task, text string) error {
 	t.Attempts, t.Checks, t.Progress.Started = 0, nil, false
-	if err := c.enqueue(ctx, t); err != nil {
+	if err := errors.Join(c.DropRemoval(ctx, t.ID), c.enqueue(ctx, t)); err != nil {
 		return err
 	}
 	return c.record(ctx, t, task.EventRetried, text)

@@ -62,6 +62,9 @@ type Spec struct {
 	// Trusted skips the supervisor, which costs milliseconds. It is for short
 	// commands of our own that run no code of the project or an agent.
 	Trusted bool
+	// Wrapped says that the program is a wrapper, which would take its child down at
+	// once on SIGTERM. A graceful stop then signals only the rest of its group.
+	Wrapped bool
 	// RawStdout leaves Stdout unredacted, for output that is parsed and never shown.
 	RawStdout bool
 }
@@ -104,9 +107,9 @@ func (r *Runner) Run(ctx context.Context, spec Spec) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	program, err := findProgram(spec)
+	program, err := Find(spec)
 	if err != nil {
-		return &StartError{Program: spec.Argv[0], Cause: err}
+		return err
 	}
 
 	// The parent-death signal fires when the starting thread ends, so keep it.
@@ -156,14 +159,15 @@ type process struct {
 	wait func() error
 }
 
-func findProgram(spec Spec) (string, error) {
+// Find returns the path of the program that spec names, or a [*StartError].
+func Find(spec Spec) (string, error) {
 	name := spec.Argv[0]
 	if strings.Contains(name, "/") && !filepath.IsAbs(name) {
 		name = filepath.Join(spec.Dir, name)
 	}
 	path, err := exec.LookPath(name)
 	if lookup, ok := errors.AsType[*exec.Error](err); ok {
-		return "", lookup.Err
+		return "", &StartError{Program: spec.Argv[0], Cause: lookup.Err}
 	}
 	return path, err
 }

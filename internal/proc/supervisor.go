@@ -20,6 +20,10 @@ const (
 	lifelineFD     = 3
 	reportFD       = 4
 
+	// A request to stop is one of these bytes.
+	stopGroup   = 'g'
+	stopWrapped = 'w'
+
 	// A report is one of these words and a number.
 	reportExited      = "exited"
 	reportCannotStart = "errno"
@@ -59,7 +63,11 @@ func launchSupervised(program string, spec Spec, output *output, tag string) (pr
 		return process{}, errors.Join(err, lifeline.Close(), report.Close())
 	}
 
-	stop := func() { _, _ = lifeline.Write([]byte{0}) } // fails only if the supervisor is gone
+	request := []byte{stopGroup}
+	if spec.Wrapped {
+		request[0] = stopWrapped
+	}
+	stop := func() { _, _ = lifeline.Write(request) } // fails only if the supervisor is gone
 	wait := func() error {
 		defer lifeline.Close()
 		defer report.Close()
@@ -118,8 +126,11 @@ func obeyLifeline(child int) {
 		signalGroup(child, syscall.SIGKILL)
 		_ = syscall.Kill(child, syscall.SIGKILL) // in case it has left its group
 	}
-	if n, _ := lifeline.Read(make([]byte, 1)); n > 0 {
-		signalGroup(child, syscall.SIGTERM)
+	request := make([]byte, 1)
+	if n, _ := lifeline.Read(request); n > 0 {
+		if request[0] != stopWrapped || !terminateFollowers(child) {
+			signalGroup(child, syscall.SIGTERM)
+		}
 		time.AfterFunc(stopGrace, kill)
 		_, _ = io.Copy(io.Discard, lifeline) // any end of it means the same
 	}

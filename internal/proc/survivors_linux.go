@@ -41,6 +41,18 @@ func killOrphans() {
 	})
 }
 
+// terminateFollowers sends SIGTERM to a group but for its leader, and reports
+// whether the wrapped program was among them: bubblewrap itself is two processes.
+func terminateFollowers(leader int) bool {
+	followers := 0
+	for _, pid := range processesWith("status", []byte("\nNSpgid:\t"+strconv.Itoa(leader))) {
+		if group, _ := syscall.Getpgid(pid); group == leader && pid != leader && syscall.Kill(pid, syscall.SIGTERM) == nil {
+			followers++
+		}
+	}
+	return followers > 1
+}
+
 // sweep kills every process whose tag starts with prefix.
 func sweep(prefix string) {
 	entry := []byte(tagVariable + "=" + prefix)

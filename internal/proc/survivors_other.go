@@ -17,3 +17,4 @@ func dieWithParent(attr *syscall.SysProcAttr) *syscall.SysProcAttr { return attr
 func adoptOrphans()                                                {}
 func killOrphans()                                                 {}
 func sweep(string)                                                 {}
+func terminateFollowers(int) bool                                  { return false }

@@ -12,6 +12,8 @@ type Settings struct {
 	// Configured is the config as it was last adopted, so that a command acts on
 	// the daemon's config rather than on whichever one it finds itself.
 	Configured Configured `json:"configured"`
+	// Confinement is what the daemon found when it did so.
+	Confinement Confinement `json:"confinement,omitzero"`
 
 	Enabled     Override[bool]   `json:"enabled,omitzero"`
 	PairMode    Override[bool]   `json:"pairMode,omitzero"`
@@ -79,6 +81,14 @@ type Configured struct {
 	// Hours is nil if work may start at any time.
 	Hours    *Hours              `json:"hours,omitempty"`
 	Projects []ConfiguredProject `json:"projects,omitempty"`
+}
+
+// Confinement is what confines agents and commands.
+type Confinement struct {
+	Mode string `json:"mode"`
+	// Backend is empty if nothing does, and Warning then says why, unless it was asked for.
+	Backend string `json:"backend"`
+	Warning string `json:"warning,omitempty"`
 }
 
 // ConfiguredProject is an allowed project with its own limits. One that is zero is none.

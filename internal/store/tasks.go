@@ -75,6 +75,8 @@ type Progress struct {
 	BaseBranch string `json:"baseBranch,omitempty"`
 	// Tree is the work as of the last stage.
 	Tree string `json:"tree,omitempty"`
+	// Teardown is the project's as of the last stage, unless it holds a secret.
+	Teardown string `json:"teardown,omitempty"`
 
 	// Answer waits for the next stage.
 	Answer string `json:"answer,omitempty"`

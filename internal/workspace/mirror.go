@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,8 +41,17 @@ func (s Start) origin() remote {
 }
 
 func (m *Manager) mirrorDir(checkout string) string {
+	return filepath.Join(m.home, "mirrors", projectKey(checkout)+".git")
+}
+
+// CacheDir returns the build cache that the tasks on a checkout share.
+func CacheDir(home, checkout string) string {
+	return filepath.Join(home, "caches", projectKey(checkout))
+}
+
+func projectKey(checkout string) string {
 	sum := sha256.Sum256([]byte(checkout))
-	return filepath.Join(m.home, "mirrors", fmt.Sprintf("%x.git", sum[:8]))
+	return hex.EncodeToString(sum[:8])
 }
 
 // Fetch brings the base into the project's mirror. It never falls back on what

@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/sandbox"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workspace"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const sandboxAdvice = "install bubblewrap and allow it user namespaces, or use Linux 6.2 or later with Landlock"
+
+// Confinement says what confines agents under cfg, on this machine.
+func Confinement(cfg *config.Config) store.Confinement {
+	confinement := store.Confinement{Mode: cfg.Sandbox.Mode}
+	if cfg.Sandbox.Mode == config.SandboxOff {
+		return confinement
+	}
+	box, err := sandbox.Find()
+	if err != nil {
+		confinement.Warning = fmt.Sprintf("there is no sandbox, so agents and tests can reach all that you can: %v; %s", err, sandboxAdvice)
+		return confinement
+	}
+	confinement.Backend = box.Name()
+	return confinement
+}
+
+// CheckSandbox returns an error if cfg demands a sandbox and this machine has none.
+func CheckSandbox(cfg *config.Config) error {
+	demand := cfg.Sandbox.Demand()
+	if demand == "" {
+		return nil
+	}
+	if _, err := sandbox.Find(); err != nil {
+		return &config.Error{Path: cfg.Path, Problems: []string{fmt.Sprintf("%s, but there is no sandbox: %v; %s", demand, err, sandboxAdvice)}}
+	}
+	return nil
+}
+
+// premises are where a task's processes run.
+type premises struct {
+	node     *Node
+	task     *store.Task
+	worktree *workspace.Worktree
+}
+
+// tenant is an agent in one role, or the project's commands.
+type tenant struct {
+	home              string
+	readOnly, offline bool
+	// read, write and programs are what it needs beyond the others.
+	read, write, programs []string
+}
+
+// enclosure runs a tenant's processes.
+type enclosure struct {
+	run       func(context.Context, proc.Spec) error
+	sandboxed bool
+	// explain is [sandbox.Cell.Explain].
+	explain func(output string) string
+}
+
+// privateDir holds all that a task's processes may write, but for the worktree.
+func privateDir(home, taskID string) string {
+	return filepath.Join(workspace.TaskDir(home, taskID), "private")
+}
+
+func (p premises) private(names ...string) string {
+	return filepath.Join(privateDir(p.node.engine.home, p.task.ID), filepath.Join(names...))
+}
+
+// commandsHome is readable to agents too, since setup may install tools there.
+func (p premises) commandsHome() string { return p.private("home") }
+
+func (p premises) enclose(ctx context.Context, who tenant) (enclosure, error) {
+	cfg := p.node.config()
+	if err := CheckSandbox(cfg); err != nil {
+		return enclosure{}, &setbackError{lasting: true, reason: because(task.ReasonInternal, "%v.", err)}
+	}
+	if Confinement(cfg).Backend == "" {
+		return enclosure{run: p.node.runner.Run, explain: func(string) string { return "" }}, nil
+	}
+	box, findErr := sandbox.Find()
+	gitConfig, gitErr := p.writeGitConfig(ctx)
+	if err := errors.Join(findErr, gitErr); err != nil {
+		return enclosure{}, err
+	}
+	policy := p.policy(cfg, who)
+	policy.Read = append(policy.Read, gitConfig)
+	cell := box.Cell(p.node.runner, policy)
+	return enclosure{sandboxed: true, explain: cell.Explain, run: func(ctx context.Context, spec proc.Spec) error {
+		spec.Env = append(slices.Clone(spec.Env), "GIT_CONFIG_GLOBAL="+gitConfig)
+		return cell.Run(ctx, spec)
+	}}, nil
+}
+
+func (p premises) policy(cfg *config.Config, who tenant) sandbox.Policy {
+	policy := sandbox.Policy{
+		Read:     slices.Concat(cfg.Sandbox.Read, who.read, p.worktree.BorrowedDirs(), []string{p.worktree.Dir, p.commandsHome()}),
+		Write:    slices.Concat(cfg.Sandbox.Write, who.write),
+		Programs: who.programs,
+		Hidden:   append(cfg.Files(), p.node.engine.home),
+		Private:  []string{p.task.Path, cfg.Env["SSH_AUTH_SOCK"]},
+		Home:     who.home, Tmp: p.private("tmp"), Cache: workspace.CacheDir(p.node.engine.home, p.task.Path),
+		Offline: who.offline,
+	}
+	if !who.readOnly {
+		policy.Write = append(policy.Write, p.worktree.Dir)
+	}
+	for _, project := range cfg.AllowedProjects() {
+		policy.Private = append(policy.Private, project.Path)
+	}
+	return policy
+}
+
+var gitQuoting = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+// writeGitConfig stands in for the user's, which may hold credentials and commands.
+func (p premises) writeGitConfig(ctx context.Context) (path string, err error) {
+	path = p.private("gitconfig")
+	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
+		return path, nil
+	}
+	content := "[user]\n"
+	// Without an identity a teardown still works, when the checkout is long gone.
+	if checkout, err := p.node.workspaces.Inspect(ctx, p.task.Path); err == nil {
+		content += fmt.Sprintf("\tname = \"%s\"\n\temail = \"%s\"\n", gitQuoting.Replace(checkout.Identity.Name), gitQuoting.Replace(checkout.Identity.Email))
+	}
+	return path, errors.Join(ctx.Err(), os.MkdirAll(p.private(), 0o700), os.WriteFile(path, []byte(content), 0o600))
+}

@@ -1,0 +1,103 @@
+package sandbox
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// environment is a process's variables, by name.
+type environment map[string]string
+
+func parseEnvironment(entries []string) environment {
+	env := environment{}
+	for _, entry := range entries {
+		if name, value, ok := strings.Cut(entry, "="); ok {
+			env[name] = value
+		}
+	}
+	return env
+}
+
+func (e environment) list() []string {
+	var entries []string
+	for _, name := range slices.Sorted(maps.Keys(e)) {
+		entries = append(entries, name+"="+e[name])
+	}
+	return entries
+}
+
+// userDirs are where the user's own tools keep things.
+type userDirs struct {
+	home, resolvedHome string
+	cache              string
+	golang             goSettings
+}
+
+func userDirsIn(env environment) userDirs {
+	home := filepath.Clean(cmp.Or(env["HOME"], "/nonexistent"))
+	resolved, _, _ := trace(home)
+	cache := cmp.Or(env["XDG_CACHE_HOME"], filepath.Join(home, ".cache"))
+	return userDirs{home: home, resolvedHome: cmp.Or(resolved, home), cache: cache, golang: readGoSettings(env, home, cache)}
+}
+
+// furnish links what is opened in the user's home and cache into their stand-ins,
+// so that ~/.rustup, or the ~/data of a test, is found where it is looked for.
+func (c *Cell) furnish() {
+	for _, path := range slices.Sorted(slices.Values(c.view.named)) {
+		if !withinAny(path, c.policy.Hidden) {
+			linkInto(c.policy.Home, c.user.home, path)
+			linkInto(c.policy.Cache, c.user.cache, path)
+		}
+	}
+}
+
+// linkInto makes path, if it is below original, appear at the same place below standIn.
+// It fails where a parent is linked already, or a process has spoilt its own home.
+func linkInto(standIn, original, path string) {
+	name, below := strings.CutPrefix(path, original+"/")
+	if !below {
+		return
+	}
+	root, err := os.OpenRoot(standIn)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	if root.MkdirAll(filepath.Dir(name), 0o700) == nil {
+		_ = root.Symlink(path, name)
+	}
+}
+
+// redirect points the variables at the stand-ins.
+func (c *Cell) redirect(env environment) {
+	p, golang := c.policy, c.user.golang
+	inHome := func(name string) string { return filepath.Join(c.user.home, name) }
+	for _, cache := range []struct{ variable, users, ours string }{
+		{"XDG_CACHE_HOME", c.user.cache, ""},
+		{"GOPATH", golang.path, "go"},
+		{"GOMODCACHE", golang.modules, "go-modules"},
+		{"GOCACHE", golang.cache, "go-build"},
+		{"npm_config_cache", inHome(".npm"), "npm"},
+		{"PNPM_HOME", cmp.Or(env["PNPM_HOME"], inHome(".local/share/pnpm")), "pnpm-home"},
+		{"YARN_GLOBAL_FOLDER", inHome(".yarn/berry"), "yarn-berry"},
+		{"CARGO_HOME", cmp.Or(env["CARGO_HOME"], inHome(".cargo")), "cargo"},
+		{"GRADLE_USER_HOME", inHome(".gradle"), "gradle"},
+	} {
+		env[cache.variable] = filepath.Join(p.Cache, cache.ours)
+		if withinAny(cache.users, p.Write) {
+			env[cache.variable] = cache.users
+		}
+	}
+	if exists(golang.downloads()) {
+		env["GOPROXY"] = golang.proxyWithDownloads()
+	}
+	env["GOENV"] = golang.file
+	env["HOME"], env["TMPDIR"] = p.Home, c.sandbox.backend.tmpDir(p.Tmp)
+	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"} {
+		delete(env, name)
+	}
+}

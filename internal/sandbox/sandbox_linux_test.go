@@ -1,0 +1,342 @@
+package sandbox_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/redact"
+	"github.com/openswarm/openswarm/internal/sandbox"
+)
+
+// TestMain lets scripts use this binary as `dial NETWORK ADDRESS`.
+func TestMain(m *testing.M) {
+	if len(os.Args) == 4 && os.Args[1] == "dial" {
+		if _, err := new(net.Dialer).DialContext(context.Background(), os.Args[2], os.Args[3]); err != nil {
+			fmt.Println(err)
+			os.Exit(1)
+		}
+		return
+	}
+	m.Run()
+}
+
+type files = fakerepo.Files
+
+// machine is a scratch home, with a worktree in a hidden data directory.
+type machine struct {
+	tb     testing.TB
+	box    sandbox.Sandbox
+	home   fakerepo.Repo
+	work   string
+	env    []string
+	policy sandbox.Policy
+	cell   *sandbox.Cell
+}
+
+func newMachine(tb testing.TB, box sandbox.Sandbox) *machine {
+	tb.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	m := &machine{tb: tb, box: box, home: fakerepo.At(tb, filepath.Join(fakerepo.TempDir(tb), "a user"))}
+	m.home.Write(files{"data/work/file": "work\n", "data/database": "secret", "secret": "secret"})
+	m.work = m.at("data/work")
+	m.env = []string{"HOME=" + m.home.Dir, "PATH=/usr/bin:/bin", "USERS=" + m.home.Dir, "SELF=" + self, "GORACE=atexit_sleep_ms=0"}
+	m.policy = sandbox.Policy{
+		Write: []string{m.work}, Programs: []string{self}, Hidden: []string{m.at("data")},
+		Home: m.at("data/home"), Tmp: m.at("data/tmp"), Cache: m.at("data/cache"),
+	}
+	return m
+}
+
+func (m *machine) at(name string) string { return filepath.Join(m.home.Dir, name) }
+
+func (m *machine) check(err error) {
+	m.tb.Helper()
+	if err != nil {
+		m.tb.Fatal(err)
+	}
+}
+
+// program writes a script that may have any name.
+func (m *machine) program(name, script string) {
+	m.tb.Helper()
+	m.home.Write(files{name: "#!/bin/sh\n" + script + "\n"})
+	m.check(os.Chmod(m.at(name), 0o700))
+}
+
+func (m *machine) link(name, target string) {
+	m.tb.Helper()
+	m.check(errors.Join(os.MkdirAll(filepath.Dir(m.at(name)), 0o700), os.Symlink(target, m.at(name))))
+}
+
+func (m *machine) run(ctx context.Context, output io.Writer, argv ...string) error {
+	m.cell = m.box.Cell(proc.NewRunner("sandbox-test-"+filepath.Base(filepath.Dir(m.home.Dir)), redact.New()), m.policy)
+	return m.cell.Run(ctx, proc.Spec{Argv: argv, Dir: m.work, Env: m.env, Stdout: output, Stderr: output, Timeout: time.Minute})
+}
+
+func (m *machine) sh(script string) (string, error) {
+	var output strings.Builder
+	err := m.run(m.tb.Context(), &output, "sh", "-ec", script)
+	return strings.TrimSpace(output.String()), err
+}
+
+func (m *machine) can(scripts ...string) {
+	m.tb.Helper()
+	for _, script := range scripts {
+		if output, err := m.sh(script); err != nil {
+			m.tb.Errorf("%s: %v\n%s", script, err, output)
+		}
+	}
+}
+
+func (m *machine) cannot(scripts ...string) {
+	m.tb.Helper()
+	for _, script := range scripts {
+		output, err := m.sh(script)
+		if _, refused := errors.AsType[*proc.ExitError](err); !refused {
+			m.tb.Errorf("%s: got %v, want a failure\n%s", script, err, output)
+		}
+	}
+}
+
+func (m *machine) listen(network, address string) string {
+	m.tb.Helper()
+	listener, err := new(net.ListenConfig).Listen(m.tb.Context(), network, address)
+	m.check(err)
+	m.tb.Cleanup(func() { _ = listener.Close() })
+	return listener.Addr().String()
+}
+
+func TestOnlyWhatIsOpenedCanBeReached(t *testing.T) {
+	t.Parallel()
+	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
+		m := newMachine(t, box)
+		m.home.Write(files{"docs/page": "page", "out/old": "old", "one": "one"})
+		m.policy.Read, m.policy.Write = []string{m.at("docs"), m.at("one"), m.at("missing")}, []string{m.work, m.at("out")}
+		m.can(`echo x >new; mkdir a b; mv new a; mv a/new b; ln b/new a/hard; rm -r a b`,
+			`cat "$USERS/docs/page" ~/docs/page ~/one /etc/passwd /proc/self/status; echo new >~/out/new`,
+			`touch ~/own "$XDG_CACHE_HOME/cached"; echo kept >"$TMPDIR/lasting"`,
+			`grep kept "$TMPDIR/lasting"; test -e ~/own; echo x >/dev/null`)
+		m.cannot(`cat "$USERS/secret"`, `cat ~/secret`, `cat ../database`, `echo x >../new`, `echo x >"$USERS/new"`,
+			`echo x >~/docs/page`, `truncate -s 0 ~/one`, `rm "$USERS/one"`, `echo x >/etc/openswarm-test`, `cat /etc/shadow`,
+			`ln -s "$USERS/secret" soft; cat soft`, `ln "$USERS/secret" hard`, `ln ~/docs/page page; echo x >page`,
+			fmt.Sprintf("cat /proc/%d/environ", os.Getpid()), fmt.Sprintf(`cat "/proc/%d/root$USERS/secret"`, os.Getpid()),
+			`grep 'CapEff.*[1-9a-e]$\|CapEff.*ff' /proc/self/status`)
+		if got := m.home.Read("out/new") + m.home.Read("docs/page") + m.home.Read("one"); got != "new\npageone" {
+			t.Errorf("the user's files hold %q", got)
+		}
+	})
+}
+
+func TestHiddenPathsStayClosedInsideOpenedOnes(t *testing.T) {
+	t.Parallel()
+	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
+		m := newMachine(t, box)
+		m.home.Write(files{"etc/config.yaml": "secret", "etc/other": "other", "dev/app/code": "code"})
+		m.link("etc/shortcut", "../data")
+		m.policy.Hidden = append(m.policy.Hidden, m.at("etc/config.yaml"))
+		m.policy.Private = []string{m.at("dev/app")}
+		for _, opened := range []string{m.home.Dir, "/"} {
+			m.policy.Read, m.policy.Write = []string{opened, m.work}, nil
+			m.can(`cat "$USERS/secret" "$USERS/etc/other" "$USERS/dev/app/code" file`)
+			m.cannot(`cat "$USERS/etc/config.yaml"`, `cat ../database`, `cat "$USERS/etc/shortcut/database"`, `echo x >file`)
+		}
+		m.policy.Read, m.policy.Write = []string{m.work}, []string{m.home.Dir}
+		m.can(`echo x >"$USERS/dev/app/code"`)
+		m.cannot(`echo x >"$USERS/etc/config.yaml"`, `echo x >../database`, `echo x >file`)
+	})
+}
+
+func TestToolchainsUnderHomeWorkAndKeepTheirLogins(t *testing.T) {
+	t.Parallel()
+	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
+		m := newMachine(t, box)
+		const nvm, pipx = ".nvm/versions/node/v24", ".local/share/pipx/venvs/poetry"
+		m.home.Write(files{
+			nvm + "/lib/node_modules/npm/data": "", ".pyenv/versions/3/data": "", ".rustup/toolchains/data": "", "sdk/go/pkg/tool/data": "",
+			"sdk/go/src/data": "", pipx + "/lib/data": "", "app/.venv/lib/data": "", "tools/node_modules/dependency/data": "",
+			".cargo/credentials.toml": "", ".local/share/keyrings/login": "", "app/lib/code": "", "go/src/code": "", ".ssh/key": "",
+		})
+		for program, needs := range map[string]string{
+			nvm + "/bin/npm": `"$USERS/` + nvm + `/lib/node_modules/npm/data"`, ".pyenv/shims/python": "~/.pyenv/versions/3/data",
+			".cargo/bin/cargo": "~/.rustup/toolchains/data", "sdk/go/bin/go": `"$USERS/sdk/go/src/data"`, "go/bin/lint": "/dev/null",
+			pipx + "/bin/poetry": `"$USERS/` + pipx + `/lib/data"`, "app/.venv/bin/pytest": `"$USERS/app/.venv/lib/data"`,
+			"app/bin/rails": "/dev/null", "tools/node_modules/agent/cli.js": `"$USERS/tools/node_modules/dependency/data"`,
+		} {
+			m.program(program, "cat "+needs)
+		}
+		m.link(".local/bin/poetry", "../share/pipx/venvs/poetry/bin/poetry")
+		m.link(".local/bin/agent", m.at("tools/node_modules/agent/cli.js"))
+		m.link(".local/bin/key", m.at(".ssh/key"))
+		m.link("current", nvm)
+		path := "PATH="
+		for dir := range strings.FieldsSeq("current/bin .pyenv/shims .cargo/bin sdk/go/bin go/bin .local/bin app/.venv/bin app/bin data . ..") {
+			path += m.at(dir) + ":"
+		}
+		m.env, m.policy.Private = append(m.env, path+"/usr/bin:/bin:."), []string{m.at("app")}
+
+		m.can(`npm; python; cargo; go; lint; poetry; pytest; rails; agent`)
+		for closed := range strings.FieldsSeq(".cargo/credentials.toml .local/share/keyrings/login app/lib/code go/src/code .ssh/key secret data/database") {
+			m.cannot(`cat "$USERS/` + closed + `"`)
+		}
+		m.cannot(`echo x >~/.cargo/bin/cargo`)
+	})
+}
+
+func TestPlantedLinksOpenNothingLater(t *testing.T) {
+	t.Parallel()
+	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
+		m := newMachine(t, box)
+		m.home.Write(files{"docs/deep/page": "page", "victim/file": "secret", "out/inner/file": ""})
+		m.policy.Read, m.policy.Write = []string{m.at("docs/deep")}, []string{m.work, m.at("out"), m.at("out/inner")}
+		m.can(`rm -r ~/docs "$USERS/out/inner"; ln -s "$USERS/victim" ~/docs; ln -s "$USERS/victim" "$USERS/out/inner"`)
+		// A mount point for the scratch home, which is in /tmp.
+		first, _, _ := strings.Cut(strings.TrimPrefix(m.home.Dir, "/tmp/"), "/")
+		m.check(os.RemoveAll(m.at("data/tmp/" + first)))
+		m.link("data/tmp/"+first, "/oldroot"+m.at("victim"))
+
+		m.cannot(`cat "$USERS/out/inner/file"`, `echo x >"$USERS/victim/file"`)
+		m.can(`cat "$USERS/docs/deep/page"`)
+		if entries, _ := os.ReadDir(m.at("victim")); len(entries) != 1 {
+			t.Errorf("the sandbox wrote through a link: %v", entries)
+		}
+	})
+}
+
+func TestSocketsAndTheNetwork(t *testing.T) {
+	t.Parallel()
+	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
+		m := newMachine(t, box)
+		short, err := os.MkdirTemp("", "") //nolint:usetesting // A socket's path is at most 108 bytes.
+		m.check(err)
+		t.Cleanup(func() { _ = os.RemoveAll(short) })
+		socket, server := `"$SELF" dial unix `+m.listen("unix", short+"/agent"), `"$SELF" dial tcp `+m.listen("tcp", "127.0.0.1:0")
+		m.can(server)
+		m.cannot(socket)
+
+		m.policy.Offline = true
+		output, err := m.sh(server)
+		if hint := m.cell.Explain(output); err == nil || !strings.Contains(hint, "sandbox.testNetwork") {
+			t.Errorf("offline, %s ended with %v, and the hint %q", output, err, hint)
+		}
+	})
+}
+
+func TestCachesAreTheProjectsUnlessTheUsersAreOpened(t *testing.T) {
+	t.Parallel()
+	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
+		m := newMachine(t, box)
+		m.home.Write(files{".npm/x": "", ".cache/browsers/x": "", "modules/cache/download/x": "", ".config/go/env": "GOMODCACHE=" + m.at("modules") + "\n"})
+		m.policy.Read, m.policy.Write = []string{m.at(".cache/browsers")}, []string{m.work, m.at(".npm")}
+		m.can(`test "$npm_config_cache" = "$USERS/.npm"; cat "$XDG_CACHE_HOME/browsers/x" "$GOENV" ~/modules/cache/download/x`,
+			`mkdir -p "$GOCACHE" "$GOMODCACHE" "$GOPATH" "$CARGO_HOME" "$PNPM_HOME" "$YARN_GLOBAL_FOLDER" "$GRADLE_USER_HOME"`)
+
+		downloads := "file://" + strings.ReplaceAll(m.at("modules/cache/download"), " ", "%20")
+		for users, want := range map[string]string{
+			"": "https://proxy.golang.org|" + downloads + ",direct", "off": downloads + ",off", "https://a,https://b": "https://a,https://b|" + downloads,
+		} {
+			m.env = append(m.env, "GOPROXY="+users)
+			if got, _ := m.sh(`echo "$GOPROXY"`); got != want {
+				t.Errorf("GOPROXY=%s became %s, want %s", users, got, want)
+			}
+		}
+	})
+}
+
+func TestAFailureNamesTheKeyThatOpensItsPath(t *testing.T) {
+	t.Parallel()
+	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
+		m := newMachine(t, box)
+		m.home.Write(files{"my data/set one.csv": "", "docs/page": ""})
+		m.program("run tests", "")
+		m.policy.Read = []string{m.at("docs")}
+		read, write := "The sandbox hides %s; if it should not, add it to sandbox.read.", "The sandbox does not let %s be written; if it should, add it to sandbox.write."
+		for script, want := range map[string]string{
+			`cat "$USERS/my data/set one.csv"`: fmt.Sprintf(read, m.at("my data/set one.csv")),
+			`cat ~/secret`:                     fmt.Sprintf(read, m.at("secret")),
+			`~/"run tests"`:                    fmt.Sprintf(read, m.at("run tests")),
+			`echo x >"$USERS/docs/new"`:        fmt.Sprintf(write, m.at("docs")),
+			`touch "$USERS/my data/new"`:       fmt.Sprintf(write, m.at("my data")),
+			`cat "$USERS/data/database"`:       "",
+			`cat "$USERS/my data/mistyped"`:    "",
+			`cat "$PWD/mistyped" /usr/none`:    "",
+		} {
+			output, err := m.sh(script)
+			if got := m.cell.Explain(output); err == nil || got != want {
+				t.Errorf("%s printed %q, explained as %q, want %q", script, output, got, want)
+			}
+		}
+	})
+}
+
+func TestAProgramThatCannotStartIsNoFailureOfItsOwn(t *testing.T) {
+	t.Parallel()
+	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
+		m := newMachine(t, box)
+		m.home.Write(files{"broken": "#!/no/interpreter\n"})
+		m.check(os.Chmod(m.at("broken"), 0o700))
+		for _, program := range []string{"no-such-program", m.at("broken")} {
+			if start, ok := errors.AsType[*proc.StartError](m.run(t.Context(), nil, program)); !ok || start.Program != program {
+				t.Errorf("%s: got %v, want that it cannot start", program, start)
+			}
+		}
+		if _, err := m.sh("exit 7"); !errors.As(err, new(*proc.ExitError)) || err.Error() != "exit status 7" {
+			t.Errorf("got %v, want exit status 7", err)
+		}
+	})
+}
+
+// cancelOn cancels once a process has printed anything.
+type cancelOn struct{ cancel func() }
+
+func (c *cancelOn) Write(p []byte) (int, error) {
+	c.cancel()
+	return len(p), nil
+}
+
+func TestAStoppedProcessGetsTimeToCleanUp(t *testing.T) {
+	t.Parallel()
+	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
+		m := newMachine(t, box)
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		err := m.run(ctx, &cancelOn{cancel}, "sh", "-c", `trap 'sleep 0.1; echo done >cleaned; exit' TERM; sleep 600 & echo ready; wait`)
+		if got := m.home.Read("data/work/cleaned"); !errors.Is(err, context.Canceled) || got != "done\n" {
+			t.Errorf("it ended with %v, having written %q", err, got)
+		}
+	})
+}
+
+// BenchmarkOverhead reports the median time that a sandbox adds to a process, with the toolchains on this PATH.
+func BenchmarkOverhead(b *testing.B) {
+	for _, name := range []string{sandbox.Bubblewrap, sandbox.Landlock} {
+		b.Run(name, func(b *testing.B) {
+			m := newMachine(b, sandbox.Backend(b, name))
+			m.env = append(m.env, "PATH="+os.Getenv("PATH"))
+			plain := proc.NewRunner("plain", redact.New())
+			var added []time.Duration
+			for b.Loop() {
+				start := time.Now()
+				m.check(plain.Run(b.Context(), proc.Spec{Argv: []string{"true"}, Dir: m.work, Env: m.env}))
+				between := time.Now()
+				m.check(m.run(b.Context(), nil, "true"))
+				added = append(added, time.Since(between)-between.Sub(start))
+			}
+			slices.Sort(added)
+			b.ReportMetric(added[len(added)/2].Seconds()*1000, "ms-added")
+		})
+	}
+}
