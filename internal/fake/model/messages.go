@@ -13,7 +13,8 @@ import (
 type messages struct{}
 
 type messagesRequest struct {
-	Model    string `json:"model"`
+	Model    string  `json:"model"`
+	System   content `json:"system"`
 	Messages []struct {
 		Role    string  `json:"role"`
 		Content content `json:"content"`
@@ -60,7 +61,7 @@ func (messages) parse(r *http.Request) (Request, error) {
 	for _, tool := range body.Tools {
 		request.Tools = append(request.Tools, tool.Name)
 	}
-	var said content
+	said := body.System
 	for _, message := range body.Messages {
 		if message.Role != "assistant" {
 			said = append(said, message.Content...)

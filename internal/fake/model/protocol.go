@@ -7,7 +7,8 @@ import (
 
 // protocols has each API that the server speaks, by its route.
 var protocols = map[string]protocol{
-	"POST /v1/messages": messages{},
+	"POST /v1/messages":  messages{},
+	"POST /v1/responses": responses{},
 }
 
 // protocol is one provider's API. Each has a file of its own.

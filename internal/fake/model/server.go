@@ -35,6 +35,7 @@ func New(tb testing.TB, script func(Request) Reply) *Server {
 	for route, p := range protocols {
 		mux.HandleFunc(route, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, p) })
 	}
+	mux.HandleFunc("GET /v1/responses", refuseWebSocket)
 	server := httptest.NewServer(mux)
 	tb.Cleanup(server.Close)
 	s.URL = server.URL
