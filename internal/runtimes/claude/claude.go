@@ -5,6 +5,9 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,15 +18,15 @@ import (
 )
 
 const (
-	program = "claude"
 	// maxTurns ends an agent that goes round in circles. Real work stays far below it.
-	maxTurns          = 300
-	maxComplaintBytes = 2 << 10
+	maxTurns = 300
 
 	// Naming the tools leaves out those that schedule work for later or move to another worktree.
 	readingTools = "Read,Grep,Glob"
 	workingTools = readingTools + ",Edit,Write,NotebookEdit,Bash,Task"
 )
+
+var program = harness.Program{Name: "Claude Code", Package: "@anthropic-ai/claude-code"}
 
 // defaultModels has the roles that do not use Claude Code's own default.
 var defaultModels = map[string]string{"draft": "haiku"}
@@ -39,21 +42,32 @@ var _ agent.Runtime = Runtime{}
 // Run implements [agent.Runtime].
 func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
 	req.Model = cmp.Or(req.Model, defaultModels[req.Role])
-	billing := r.billing()
 	seen := newTranscript(req)
-	lines := &harness.Lines{Each: seen.read}
-	complaints := proc.NewCapture(maxComplaintBytes)
+	user := readUser(r.Site.Env)
+	billing := r.billing(user)
+	stopSharing, err := r.prepareState(req, user, billing)
+	if err != nil {
+		return agent.Result{}, program.Unprepared(err)
+	}
 
-	err := r.Site.Run(ctx, proc.Spec{
-		Argv: arguments(req), Dir: req.Dir, Env: r.environment(billing),
+	lines := &harness.Lines{Each: seen.read}
+	complaints := proc.NewCapture(harness.MaxComplaintBytes)
+	err = r.Site.Run(ctx, proc.Spec{
+		Argv: r.arguments(req), Dir: req.Dir, Env: r.environment(user, billing),
 		Stdin:  strings.NewReader(req.Prompt),
 		Stdout: lines, Stderr: io.MultiWriter(complaints, req.Log),
 		Timeout: req.Timeout, Silence: req.Silence, Finished: seen.finished,
 	})
 	lines.Flush()
+	if err := stopSharing(); err != nil {
+		seen.Sayf("You may have to log in to Claude Code again: %v.", err)
+	}
 
 	result := seen.reply()
 	result.Model = cmp.Or(result.Model, req.Model)
+	if !req.KeepSession {
+		result.Session = ""
+	}
 	if err != nil && ctx.Err() != nil {
 		return result, context.Cause(ctx)
 	}
@@ -65,25 +79,38 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 }
 
 // arguments joins each value to its flag, so that no value can be taken for one.
-func arguments(req agent.Request) []string {
+func (r Runtime) arguments(req agent.Request) []string {
 	argv := []string{
-		program, "--print", "--output-format=stream-json", "--verbose",
+		config.AdapterClaude, "--print", "--output-format=stream-json", "--verbose",
 		// Without these a long reply would look like silence.
 		"--include-partial-messages",
 		"--max-turns=" + strconv.Itoa(maxTurns),
-		// Its own transcript would keep the prompt and the output unredacted.
-		"--no-session-persistence",
+		"--append-system-prompt-file=" + filepath.Join(r.Site.StateDir, instructionsFile),
+		"--strict-mcp-config", "--mcp-config=" + filepath.Join(r.Site.StateDir, serversFile),
+	}
+	servers := slices.Sorted(maps.Keys(r.Site.MCPServers))
+	if !r.Site.TrustAgentConfig {
 		// A Worker can write the repository's settings, and those can run commands or
 		// name the server that gives the Reviewer's verdict. Ignoring them also drops
 		// CLAUDE.md, which adding the directory brings back.
-		"--setting-sources=user", "--add-dir=" + req.Dir,
-		`--settings={"disableAllHooks":true}`, "--strict-mcp-config",
+		argv = append(argv, "--setting-sources=user", "--add-dir="+req.Dir, `--settings={"disableAllHooks":true}`)
+	} else if theirs := repositoryServers(req.Dir); len(theirs) > 0 {
+		argv, servers = append(argv, "--mcp-config="+filepath.Join(req.Dir, repositoryServersFile)), append(servers, theirs...)
+	}
+	for _, server := range servers {
+		argv = append(argv, "--allowedTools=mcp__"+server)
 	}
 	if req.ReadOnly {
 		argv = append(argv, "--permission-mode=dontAsk", "--tools="+readingTools)
 	} else {
 		// Claude Code refuses root the modes that skip permissions altogether.
 		argv = append(argv, "--permission-mode=acceptEdits", "--tools="+workingTools, "--allowedTools=Bash")
+	}
+	if req.Session != "" {
+		argv = append(argv, "--resume="+req.Session)
+	} else if !req.KeepSession {
+		// Its own transcript would keep the prompt and the output unredacted.
+		argv = append(argv, "--no-session-persistence")
 	}
 	if req.Model != "" {
 		argv = append(argv, "--model="+req.Model)

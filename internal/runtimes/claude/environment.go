@@ -2,26 +2,29 @@ package claude
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/config"
 )
 
-const oauthTokenVariable = "CLAUDE_CODE_OAUTH_TOKEN" //nolint:gosec // A name, not a value.
+//nolint:gosec // Names, not values.
+const (
+	keyVariable        = "ANTHROPIC_API_KEY"
+	bearerVariable     = "ANTHROPIC_AUTH_TOKEN"
+	oauthTokenVariable = "CLAUDE_CODE_OAUTH_TOKEN"
+	configDirVariable  = "CLAUDE_CONFIG_DIR"
+)
 
 // credentialVariables has what pays for a call under each kind of billing.
 var credentialVariables = map[string][]string{
-	config.BillingAPI:          {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"},
+	config.BillingAPI:          {keyVariable, bearerVariable},
 	config.BillingSubscription: {oauthTokenVariable},
 }
 
 // userSwitches reach Claude Code if the user has set them.
 var userSwitches = []string{
-	"ANTHROPIC_BASE_URL", "CLAUDE_CONFIG_DIR",
+	"ANTHROPIC_BASE_URL",
 	"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DO_NOT_TRACK",
 }
 
@@ -41,13 +44,18 @@ var fixedSwitches = []string{
 	"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
 	// Otherwise "@/any/path" in an issue would put that file into the prompt.
 	"CLAUDE_CODE_DISABLE_ATTACHMENTS=1",
+	// The account's connectors act as the user, in mail and trackers.
+	"ENABLE_CLAUDEAI_MCP_SERVERS=false",
 }
 
 // environment withholds the credentials of the other kind of billing, even if
 // the settings name them: Claude Code prefers any API key to a login.
-func (r Runtime) environment(billing string) []string {
+func (r Runtime) environment(user user, billing string) []string {
 	env := config.Env{}
 	maps.Copy(env, r.Site.Env)
+	if user.consoleKey != "" && env[keyVariable]+env[bearerVariable] == "" {
+		env[keyVariable] = user.consoleKey
+	}
 	names := slices.Concat(r.Settings.Env, userSwitches, credentialVariables[billing])
 	for name, value := range defaultSwitches {
 		env[name] = cmp.Or(env[name], value)
@@ -58,35 +66,22 @@ func (r Runtime) environment(billing string) []string {
 			names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(variables, name) })
 		}
 	}
-	return append(env.ForChild(names...), fixedSwitches...)
+	child := slices.Concat(env.ForChild(names...), fixedSwitches, []string{configDirVariable + "=" + r.Site.StateDir})
+	if billing == config.BillingSubscription && !r.Site.Sandboxed {
+		// This leaves the login where it is, which on macOS is the keychain. There its
+		// name depends on the config folder, and empty stands for the usual one.
+		child = append(child, "CLAUDE_SECURESTORAGE_CONFIG_DIR="+env[configDirVariable])
+	}
+	return child
 }
 
 // billing is decided for each call, so that a login takes effect without a restart.
-func (r Runtime) billing() string {
+func (r Runtime) billing(user user) string {
 	switch {
 	case r.Settings.Billing != "":
 		return r.Settings.Billing
-	case r.loggedIn():
+	case user.subscribed, r.Site.Env[oauthTokenVariable] != "":
 		return config.BillingSubscription
 	}
 	return config.BillingAPI
-}
-
-func (r Runtime) loggedIn() bool {
-	if r.Site.Env[oauthTokenVariable] != "" {
-		return true
-	}
-	home, moved := r.Site.Env["HOME"], r.Site.Env["CLAUDE_CONFIG_DIR"]
-	if home == "" && moved == "" {
-		return false
-	}
-	if _, err := os.Stat(filepath.Join(cmp.Or(moved, filepath.Join(home, ".claude")), ".credentials.json")); err == nil {
-		return true
-	}
-	// Where the credentials are in a keychain, only the account shows.
-	var state struct {
-		Account *struct{} `json:"oauthAccount"`
-	}
-	content, err := os.ReadFile(filepath.Join(cmp.Or(moved, home), ".claude.json"))
-	return err == nil && json.Unmarshal(content, &state) == nil && state.Account != nil
 }

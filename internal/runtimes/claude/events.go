@@ -76,14 +76,22 @@ type resultEvent struct {
 	} `json:"permission_denials"`
 
 	CostUSD *float64 `json:"total_cost_usd"`
-	// Usage covers the main conversation, and ModelUsage subagents too.
-	Usage      tokenCounts `json:"usage"`
-	ModelUsage map[string]struct {
-		Input      int64 `json:"inputTokens"`
-		CacheRead  int64 `json:"cacheReadInputTokens"`
-		CacheWrite int64 `json:"cacheCreationInputTokens"`
-		Output     int64 `json:"outputTokens"`
-	} `json:"modelUsage"`
+	// Usage covers the main conversation, and ModelUsage subagents too. Like the cost,
+	// ModelUsage counts from the start of the session, and CallUsage only this call.
+	Usage      tokenCounts           `json:"usage"`
+	ModelUsage map[string]modelUsage `json:"modelUsage"`
+	CallUsage  map[string]modelUsage `json:"model_usage_since_last_result"`
+
+	Session        string `json:"session_id"`
+	StartupFailure string `json:"startup_failure_reason"`
+}
+
+type modelUsage struct {
+	Input      int64   `json:"inputTokens"`
+	CacheRead  int64   `json:"cacheReadInputTokens"`
+	CacheWrite int64   `json:"cacheCreationInputTokens"`
+	Output     int64   `json:"outputTokens"`
+	CostUSD    float64 `json:"costUSD"`
 }
 
 type tokenCounts struct {
@@ -101,22 +109,21 @@ func (c tokenCounts) addTo(usage *agent.Usage) {
 
 func (r *resultEvent) usage() agent.Usage {
 	var usage agent.Usage
-	for _, counts := range r.ModelUsage {
-		tokenCounts(counts).addTo(&usage)
-	}
-	if len(r.ModelUsage) == 0 {
-		r.Usage.addTo(&usage)
-	}
 	if r.CostUSD != nil {
 		usage.CostUSD, usage.CostKnown = *r.CostUSD, true
 	}
+	models := r.ModelUsage
+	if r.CallUsage != nil {
+		models, usage.CostUSD = r.CallUsage, 0
+		for _, model := range models {
+			usage.CostUSD += model.CostUSD
+		}
+	}
+	for _, model := range models {
+		tokenCounts{model.Input, model.CacheRead, model.CacheWrite, model.Output}.addTo(&usage)
+	}
+	if len(models) == 0 {
+		r.Usage.addTo(&usage)
+	}
 	return usage
-}
-
-// decode keeps the other fields where one has an unexpected type, as it may in
-// another version of Claude Code. A line that is not JSON gives the zero value.
-func decode[Event any](line []byte) Event {
-	var event Event
-	_ = json.Unmarshal(line, &event) // see above
-	return event
 }

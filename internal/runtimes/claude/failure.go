@@ -2,14 +2,13 @@ package claude
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
-	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
@@ -24,10 +23,7 @@ const (
 	codeUnknown        = "unknown"
 )
 
-const (
-	maxQuotedRunes = 500
-	installAdvice  = "Install or update it with `npm install -g @anthropic-ai/claude-code`, and put it on OpenSwarm's PATH."
-)
+const maxQuotedRunes = 500
 
 // codesByWords reads an error that comes with neither a code nor a status.
 var codesByWords = []struct {
@@ -105,12 +101,14 @@ func (e ending) failure() *agent.Failure {
 	}
 	result := e.result
 	switch {
+	case strings.HasPrefix(result.StartupFailure, "resume"):
+		return harness.Fail(agent.LostSession, "Claude Code cannot continue the conversation: %s", strings.Join(result.Errors, "; "))
 	case result.Subtype == "error_max_budget_usd":
-		return fail(agent.CapReached, "Claude Code stopped at its cap on cost.")
+		return harness.Fail(agent.CapReached, "Claude Code stopped at its cap on cost.")
 	case result.Subtype == "error_max_turns":
-		return fail(agent.FailedWork, "Claude Code used all of its %d turns. If this recurs, split the task.", maxTurns)
+		return harness.Fail(agent.FailedWork, "Claude Code used all of its %d turns. If this recurs, split the task.", maxTurns)
 	case result.Subtype == "error_max_structured_output_retries":
-		return fail(agent.FailedWork, "Claude Code could not put its reply in the required form. If this recurs, give the role a stronger model.")
+		return harness.Fail(agent.FailedWork, "Claude Code could not put its reply in the required form. If this recurs, give the role a stronger model.")
 	case result.IsError, result.Subtype != "success", result.Status != 0, e.trouble != nil && e.trouble.text != "":
 		trouble := *cmp.Or(e.trouble, &apiError{})
 		trouble.status = cmp.Or(result.Status, trouble.status)
@@ -121,58 +119,43 @@ func (e ending) failure() *agent.Failure {
 	case "max_tokens", "model_context_window_exceeded":
 		return e.explain(&apiError{code: codeOutputLimit})
 	case "refusal":
-		return fail(agent.FailedWork, "The model declined the task. Reword it, or give the role another model.")
+		return harness.Fail(agent.FailedWork, "The model declined the task. Reword it, or give the role another model.")
 	}
 	if e.processErr != nil {
-		return fail(agent.FailedWork, "Claude Code failed after its reply: %v.\n%s", e.processErr, e.stderr)
+		return harness.Fail(agent.FailedWork, "Claude Code failed after its reply: %v.\n%s", e.processErr, e.stderr)
 	}
 	return nil
 }
 
 func (e ending) withoutResult() *agent.Failure {
-	if start, ok := errors.AsType[*proc.StartError](e.processErr); ok {
-		return fail(agent.MissingProgram, "Claude Code cannot be started: %v. %s", start.Cause, installAdvice)
-	}
-	if e.trouble != nil {
+	switch {
+	case e.trouble != nil:
 		return e.explain(e.trouble)
+	case strings.Contains(e.stderr, "unknown option"):
+		return program.Broken(e.stderr)
 	}
-	if timeout, ok := errors.AsType[*proc.TimeoutError](e.processErr); ok {
-		if timeout.Silent {
-			return fail(agent.FailedWork, "Claude Code %v, and was stopped.", timeout)
-		}
-		return fail(agent.FailedWork, "Claude Code %v. If the task needs longer, raise the role's timeoutMs.", timeout)
-	}
-	exit, ok := errors.AsType[*proc.ExitError](e.processErr)
-	// A shell gives 126 and 127 for what it cannot run, such as a launcher's missing target.
-	if ok && (exit.Code == 126 || exit.Code == 127 || strings.Contains(e.stderr, "unknown option")) {
-		return fail(agent.MissingProgram, "Claude Code is broken or too old. %s\n%s", installAdvice, e.stderr)
-	}
-	return fail(agent.FailedWork, "Claude Code ended without a result (%v).\n%s", cmp.Or[error](e.processErr, &proc.ExitError{}), e.stderr)
+	return program.WithoutResult(e.processErr, e.stderr)
 }
 
 func (e ending) explain(trouble *apiError) *agent.Failure {
 	switch trouble.cause() {
 	case codeRateLimit:
-		failure := fail(agent.RateLimited, "Claude Code has reached a rate limit (%s).", trouble)
+		failure := harness.Fail(agent.RateLimited, "Claude Code has reached a rate limit (%s).", trouble)
 		failure.ResetAt = e.resetAt
 		return failure
 	case codeAuthentication:
 		if e.billing == config.BillingSubscription {
-			return fail(agent.BadCredentials, "Claude Code's login is missing or was refused (%s). Run `claude` and log in, or set adapters.claude.billing to api.", trouble)
+			return harness.Fail(agent.BadCredentials, "Claude Code's login is missing or was refused (%s). Run `claude` and log in, or set adapters.claude.billing to api.", trouble)
 		}
-		return fail(agent.BadCredentials, "Claude Code's API key is missing or was refused (%s). Set ANTHROPIC_API_KEY and restart OpenSwarm, or run `claude` and log in.", trouble)
+		return harness.Fail(agent.BadCredentials, "Claude Code's API key is missing or was refused (%s). Set ANTHROPIC_API_KEY and restart OpenSwarm, or run `claude` and log in.", trouble)
 	case codeBilling:
-		return fail(agent.BadCredentials, "Claude Code's account cannot pay for the call (%s). Add credit to it, or change adapters.claude.billing.", trouble)
+		return harness.Fail(agent.BadCredentials, "Claude Code's account cannot pay for the call (%s). Add credit to it, or change adapters.claude.billing.", trouble)
 	case codeModelNotFound:
-		return fail(agent.UnknownModel, "Claude Code has no access to a model named %q. Give the role one such as sonnet, opus or haiku.", e.model)
+		return harness.Fail(agent.UnknownModel, "Claude Code has no access to a model named %q. Give the role one such as sonnet, opus or haiku.", e.model)
 	case codeServer:
-		return fail(agent.Outage, "Claude Code's provider is failing or out of reach (%s). If this lasts, check the network and ANTHROPIC_BASE_URL.", trouble)
+		return harness.Fail(agent.Outage, "Claude Code's provider is failing or out of reach (%s). If this lasts, check the network and ANTHROPIC_BASE_URL.", trouble)
 	case codeOutputLimit:
-		return fail(agent.FailedWork, "Claude Code's reply was cut off at the model's token limit. If this recurs, split the task.")
+		return harness.Fail(agent.FailedWork, "Claude Code's reply was cut off at the model's token limit. If this recurs, split the task.")
 	}
-	return fail(agent.FailedWork, "Claude Code failed: %s.\n%s", trouble, e.stderr)
-}
-
-func fail(kind agent.FailureKind, format string, args ...any) *agent.Failure {
-	return &agent.Failure{Kind: kind, Message: strings.TrimSpace(fmt.Sprintf(format, args...))}
+	return harness.Fail(agent.FailedWork, "Claude Code failed: %s.\n%s", trouble, e.stderr)
 }

@@ -2,19 +2,16 @@ package claude
 
 import (
 	"cmp"
-	"fmt"
-	"io"
 	"strings"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
-const maxLoggedToolRunes = 200
-
 // transcript gathers what one call's events say, and logs its progress.
 type transcript struct {
-	log io.Writer
+	harness.Progress
 	// finished is closed when the result arrives.
 	finished chan struct{}
 	result   *resultEvent
@@ -33,28 +30,28 @@ type transcript struct {
 }
 
 func newTranscript(req agent.Request) *transcript {
-	return &transcript{log: req.Log, onUsage: req.OnUsage, model: req.Model, finished: make(chan struct{})}
+	return &transcript{Progress: harness.Progress{Log: req.Log}, onUsage: req.OnUsage, model: req.Model, finished: make(chan struct{})}
 }
 
 func (t *transcript) read(line []byte) {
 	type anyEvent struct {
 		Type string `json:"type"`
 	}
-	switch decode[anyEvent](line).Type {
+	switch harness.Decode[anyEvent](line).Type {
 	case "system":
-		t.readSystem(decode[systemEvent](line))
+		t.readSystem(harness.Decode[systemEvent](line))
 	case "assistant":
-		t.readAssistant(decode[assistantEvent](line))
+		t.readAssistant(harness.Decode[assistantEvent](line))
 		t.reportUsage()
 	case "stream_event":
-		if piece := decode[streamEvent](line).Event; piece.Type == "message_delta" {
+		if piece := harness.Decode[streamEvent](line).Event; piece.Type == "message_delta" {
 			t.finishedOutput += piece.Usage.Output
 			t.reportUsage()
 		}
 	case "rate_limit_event":
-		t.readRateLimit(decode[rateLimitEvent](line))
+		t.readRateLimit(harness.Decode[rateLimitEvent](line))
 	case "result":
-		t.readResult(decode[resultEvent](line))
+		t.readResult(harness.Decode[resultEvent](line))
 	}
 }
 
@@ -62,10 +59,10 @@ func (t *transcript) readSystem(event systemEvent) {
 	switch event.Subtype {
 	case "init":
 		t.model = event.Model
-		t.logf("Claude Code started with %s.", event.Model)
+		t.Sayf("Claude Code started with %s.", event.Model)
 	case "api_retry":
 		t.trouble = &apiError{code: event.Error, status: event.Status}
-		t.logf("A request failed (%s); retry %d of %d.", t.trouble, event.Attempt, event.MaxRetries)
+		t.Sayf("A request failed (%s); retry %d of %d.", t.trouble, event.Attempt, event.MaxRetries)
 	}
 }
 
@@ -81,10 +78,9 @@ func (t *transcript) readAssistant(event assistantEvent) {
 		switch input := block.Input; block.Type {
 		case "text":
 			text = strings.TrimSpace(block.Text)
-			t.logf("%s", text)
+			t.Sayf("%s", text)
 		case "tool_use":
-			subject := cmp.Or(input.Command, input.FilePath, input.Pattern, input.Description)
-			t.logf("> %.*s", maxLoggedToolRunes, strings.Join(strings.Fields(block.Name+" "+subject), " "))
+			t.ToolUse(block.Name, cmp.Or(input.Command, input.FilePath, input.Pattern, input.Description))
 		}
 	}
 	switch {
@@ -114,10 +110,10 @@ func (t *transcript) readResult(event resultEvent) {
 		event.Structured = nil
 	}
 	if event.Structured != nil {
-		t.logf("%s", event.Structured)
+		t.Sayf("%s", event.Structured)
 	}
 	for _, denial := range event.Denials {
-		t.logf("The agent was refused a use of %s.", denial.Tool)
+		t.Sayf("The agent was refused a use of %s.", denial.Tool)
 	}
 	if t.result == nil {
 		close(t.finished)
@@ -131,15 +127,11 @@ func (t *transcript) reportUsage() {
 	}
 }
 
-func (t *transcript) logf(format string, args ...any) {
-	_, _ = fmt.Fprintf(t.log, format+"\n", args...) // a broken log must not cost the work
-}
-
 func (t *transcript) reply() agent.Result {
 	if t.result == nil {
 		usage := t.streamed
 		usage.OutputTokens = max(usage.OutputTokens, t.finishedOutput)
 		return agent.Result{Model: t.model, Usage: usage}
 	}
-	return agent.Result{Text: t.result.Text, Structured: t.result.Structured, Model: t.model, Usage: t.result.usage()}
+	return agent.Result{Text: t.result.Text, Structured: t.result.Structured, Model: t.model, Usage: t.result.usage(), Session: t.result.Session}
 }

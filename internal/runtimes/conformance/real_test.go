@@ -14,6 +14,7 @@ import (
 	"time"
 
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
+	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
@@ -27,7 +28,7 @@ func usageOf(replies int64) agent.Usage {
 func TestRealWorkerWritesAndUsesTheShell(t *testing.T) {
 	forEach(t, func(t *testing.T, s subject) {
 		r := newRig(t, s, fakemodel.Write("hello.txt", "hello\n"), fakemodel.Bash("tr a-z A-Z <hello.txt >loud.txt"), done)
-		before := r.homeFiles()
+		before := r.filesIn(r.home.Dir)
 		var streamed []agent.Usage
 		got := r.mustRun(agent.Request{OnUsage: func(soFar agent.Result) { streamed = append(streamed, soFar.Usage) }})
 
@@ -48,7 +49,7 @@ func TestRealWorkerWritesAndUsesTheShell(t *testing.T) {
 			r.contains("the log", r.log.String(), "> ", "hello.txt", "tr a-z")
 		}
 		// Unsandboxed, a program may keep a cache in the home. Its own folder there must stay as it was.
-		for _, name := range r.homeFiles() {
+		for _, name := range r.filesIn(r.home.Dir) {
 			if strings.HasPrefix(name, "."+s.adapter) && !slices.Contains(before, name) {
 				t.Errorf("the call left %s in the user's home", name)
 			}
@@ -56,9 +57,9 @@ func TestRealWorkerWritesAndUsesTheShell(t *testing.T) {
 	})
 }
 
-func (r rig) homeFiles() (names []string) {
+func (r rig) filesIn(dir string) (names []string) {
 	r.t.Helper()
-	if err := fs.WalkDir(os.DirFS(r.home.Dir), ".", func(name string, _ fs.DirEntry, err error) error {
+	if err := fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
 		names = append(names, name)
 		return err
 	}); err != nil {
@@ -181,5 +182,18 @@ func TestRealPromptStaysText(t *testing.T) {
 		r.mustRun(agent.Request{Prompt: "The issue says: see @" + outside + " for more.", ReadOnly: true})
 		r.contains("the prompt", r.lastRequest().Prompt, outside)
 		r.lacks("the prompt", r.lastRequest().Prompt, "Not for the model.")
+	})
+}
+
+// A program's own transcript is not redacted, so it must not outlast its use.
+func TestRealCallWithoutASessionLeavesNoTranscript(t *testing.T) {
+	forEach(t, func(t *testing.T, s subject) {
+		r := newRig(t, s, done)
+		r.mustRun(agent.Request{Prompt: "A confidential task."})
+		for _, folder := range []fakerepo.Repo{r.home, fakerepo.At(t, r.site.StateDir)} {
+			for _, name := range r.filesIn(folder.Dir) {
+				r.lacks(name, folder.Read(name), "confidential task")
+			}
+		}
 	})
 }
