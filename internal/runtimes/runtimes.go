@@ -4,6 +4,7 @@ package runtimes
 import (
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/runtimes/claude"
+	"github.com/openswarm/openswarm/internal/runtimes/codex"
 	"github.com/openswarm/openswarm/internal/runtimes/command"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
@@ -14,6 +15,8 @@ func New(name string, settings config.Adapters, site harness.Site) agent.Runtime
 	switch name {
 	case config.AdapterClaude:
 		return claude.Runtime{Site: site, Settings: settings.Claude}
+	case config.AdapterCodex:
+		return codex.Runtime{Site: site, Settings: settings.Codex}
 	case config.AdapterCommand:
 		return command.Runtime{Site: site, Settings: settings.Command}
 	}

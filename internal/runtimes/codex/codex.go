@@ -1,0 +1,126 @@
+// Package codex runs OpenAI's Codex as an agent.
+package codex
+
+import (
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/runtimes/harness"
+	"github.com/openswarm/openswarm/pkg/agent"
+)
+
+// The files of the state folder, which is Codex's home.
+const (
+	settingsFile   = "config.toml"
+	schemaFile     = "schema.json"
+	loginFile      = "auth.json"
+	sessionsFolder = "sessions"
+)
+
+var program = harness.Program{Name: "Codex", Package: "@openai/codex"}
+
+// Runtime runs the program `codex` on PATH, which need not exist yet.
+type Runtime struct {
+	Site     harness.Site
+	Settings config.AgentAdapter
+}
+
+var _ agent.Runtime = Runtime{}
+
+// Run implements [agent.Runtime]. Codex reports tokens but no cost.
+func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
+	user, err := readUser(r.Site.Env)
+	if err != nil {
+		return agent.Result{}, program.Unprepared(err)
+	}
+	billing := r.billing(user)
+	stopSharing, err := r.prepareState(req, user, billing)
+	if err != nil {
+		return agent.Result{}, program.Unprepared(err)
+	}
+
+	seen, metered := newTranscript(req.Log), newMeter(r.Site.StateDir, req)
+	lines := &harness.Lines{Each: seen.read}
+	complaints := proc.NewCapture(harness.MaxComplaintBytes)
+	stopMetering := harness.Every(meterInterval, metered.catchUp)
+	err = r.Site.Run(ctx, proc.Spec{
+		Argv: r.arguments(req), Dir: req.Dir, Env: r.environment(user, billing),
+		Stdin:  strings.NewReader(req.Prompt),
+		Stdout: lines, Stderr: io.MultiWriter(complaints, req.Log),
+		Timeout: req.Timeout, Silence: req.Silence, Finished: seen.finished,
+	})
+	lines.Flush()
+	stopMetering()
+	metered.catchUp()
+	if err := stopSharing(); err != nil {
+		seen.Sayf("You may have to log in to Codex again: %v.", err)
+	}
+
+	result := agent.Result{Text: seen.reply, Model: metered.model, Usage: metered.usage}
+	// The agent can write to what the meter reads, so the stream's own count is the least.
+	if streamed := seen.total.since(parseSession(req.Session).used); streamed.Tokens() > result.Usage.Tokens() {
+		result.Usage = streamed
+	}
+	if req.KeepSession {
+		result.Session = session{thread: seen.thread, used: seen.total}.String()
+	} else if err := r.Site.Clear(loginFile); err != nil { // its own transcript is not redacted
+		seen.Sayf("Codex's transcript stays until the worktree is removed: %v.", err)
+	}
+	if err != nil && ctx.Err() != nil {
+		return result, context.Cause(ctx)
+	}
+	ended := ending{transcript: seen, processErr: err, stderr: complaints.String(), model: result.Model, billing: billing, zone: r.Site.Env["TZ"]}
+	if failure := ended.failure(); failure != nil {
+		return result, failure
+	}
+	return result, nil
+}
+
+// prepareState sets up the state folder afresh, but for the sessions and the login.
+func (r Runtime) prepareState(req agent.Request, user user, billing string) (stopSharing func() error, err error) {
+	kept := []string{sessionsFolder}
+	if billing == config.BillingSubscription {
+		kept = append(kept, loginFile)
+	}
+	settings, err := r.settings(req, user)
+	if err != nil {
+		return nil, err
+	}
+	err = errors.Join(r.Site.Clear(kept...), r.Site.Put(settingsFile, settings), r.Site.Put(schemaFile, req.Schema))
+	if err != nil || !slices.Contains(kept, loginFile) {
+		return func() error { return nil }, err
+	}
+	// The file's other entry is an API key.
+	return r.Site.ShareLogin(filepath.Join(user.home, loginFile), loginFile, "auth_mode", "tokens", "last_refresh")
+}
+
+// arguments joins each value to its flag, so that no value can be taken for one.
+func (r Runtime) arguments(req agent.Request) []string {
+	argv := []string{config.AdapterCodex, "exec", "--json", "--skip-git-repo-check"}
+	// Codex's own sandbox cannot start under Landlock, and would keep a Worker from
+	// its build caches and from git. It is only needed where nothing else stops a write.
+	if req.ReadOnly && !r.Site.Sandboxed {
+		argv = append(argv, "--sandbox=read-only", "--ignore-rules") // a rule can exempt a command
+	} else {
+		argv = append(argv, "--sandbox=danger-full-access")
+	}
+	if r.Site.TrustAgentConfig {
+		argv = append(argv, "--dangerously-bypass-hook-trust") // or each hook would wait for a person
+	}
+	if req.Model != "" {
+		argv = append(argv, "--model="+req.Model)
+	}
+	if len(req.Schema) > 0 {
+		argv = append(argv, "--output-schema="+filepath.Join(r.Site.StateDir, schemaFile))
+	}
+	if req.Session != "" {
+		argv = append(argv, "resume", "--", parseSession(req.Session).thread)
+	}
+	return append(argv, "-")
+}

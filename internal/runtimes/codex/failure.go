@@ -1,0 +1,138 @@
+package codex
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/runtimes/harness"
+	"github.com/openswarm/openswarm/pkg/agent"
+)
+
+const maxQuotedRunes = 500
+
+// Codex words its errors and gives no code, so these are all there is to go by.
+var (
+	statusWords   = regexp.MustCompile(`(?:unexpected status|last status:) (\d{3})`)
+	noCreditWords = regexp.MustCompile(`(?i)quota exceeded|out of credits|spend (cap|limit)|upgrade to plus:|status 402`)
+	noKeyWords    = regexp.MustCompile("Missing environment variable: `(\\w+)`")
+	cutOffWords   = regexp.MustCompile(`Incomplete response returned|ran out of room`)
+	lostWords     = regexp.MustCompile(`thread/resume|no rollout found`)
+	resetWords    = regexp.MustCompile(`(?i)try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)`)
+
+	// kindsByWords is in order: the first match counts.
+	kindsByWords = []struct {
+		kind  agent.FailureKind
+		words *regexp.Regexp
+	}{
+		{agent.RateLimited, regexp.MustCompile(`(?i)usage limit|rate.limit`)},
+		{agent.BadCredentials, regexp.MustCompile(`(?i)not logged in|could not be refreshed|sign in again`)},
+		{agent.UnknownModel, regexp.MustCompile(`(?i)model\b.*(does not exist|is not supported)|model.not.found`)},
+		{agent.Outage, regexp.MustCompile(`(?i)high demand|capacity|overloaded|connection failed|error sending request|stream disconnected|timed out`)},
+	}
+)
+
+// ending is all that is known of a call once its process is gone.
+type ending struct {
+	*transcript
+	processErr     error
+	stderr         string
+	model, billing string
+	// zone is the TZ in which Codex tells the time.
+	zone string
+}
+
+// failure returns nil only if the turn completed and the process ended well.
+func (e ending) failure() *agent.Failure {
+	switch {
+	case e.completed && e.processErr == nil:
+		return nil
+	case e.completed:
+		return harness.Fail(agent.FailedWork, "Codex failed after its reply: %v.\n%s", e.processErr, e.stderr)
+	case e.ended, kindOf(e.trouble) != agent.FailedWork:
+		return e.explain()
+	case e.thread != "":
+	case lostWords.MatchString(e.stderr):
+		return harness.Fail(agent.LostSession, "Codex cannot continue the conversation.\n%s", e.stderr)
+	case strings.Contains(e.stderr, "unexpected argument"):
+		return program.Broken(e.stderr)
+	case strings.Contains(e.stderr, "Error loading config"):
+		return harness.Fail(agent.MissingProgram, "Codex refuses its settings. Correct the provider in your own config.toml, or update Codex.\n%s", e.stderr)
+	}
+	return program.WithoutResult(e.processErr, e.stderr)
+}
+
+func kindOf(trouble string) agent.FailureKind {
+	if noCreditWords.MatchString(trouble) || noKeyWords.MatchString(trouble) {
+		return agent.BadCredentials
+	}
+	if cutOffWords.MatchString(trouble) {
+		return agent.FailedWork
+	}
+	if found := statusWords.FindStringSubmatch(trouble); found != nil {
+		status, _ := strconv.Atoi(found[1]) // three digits
+		return harness.KindOfStatus(status)
+	}
+	for _, known := range kindsByWords {
+		if known.words.MatchString(trouble) {
+			return known.kind
+		}
+	}
+	return agent.FailedWork
+}
+
+func (e ending) explain() *agent.Failure {
+	quoted := fmt.Sprintf("%.*s", maxQuotedRunes, strings.TrimSuffix(e.trouble, "."))
+	switch kind := kindOf(e.trouble); {
+	case kind == agent.RateLimited:
+		failure := harness.Fail(kind, "Codex has reached a rate limit (%s).", quoted)
+		failure.ResetAt = resetIn(e.trouble, e.zone)
+		return failure
+	case kind == agent.BadCredentials:
+		return harness.Fail(kind, "Codex cannot pay for the call (%s). %s", quoted, e.credentialsAdvice())
+	case kind == agent.UnknownModel:
+		return harness.Fail(kind, "Codex has no access to a model named %q (%s). Give the role one that /model lists in `codex`.", e.model, quoted)
+	case kind == agent.Outage:
+		return harness.Fail(kind, "Codex's provider is failing or out of reach (%s). If this lasts, check the network and the provider's base URL.", quoted)
+	case cutOffWords.MatchString(e.trouble):
+		return harness.Fail(kind, "Codex's reply was cut off (%s). If this recurs, split the task.", quoted)
+	}
+	return harness.Fail(agent.FailedWork, "Codex failed: %s.", quoted)
+}
+
+func (e ending) credentialsAdvice() string {
+	switch missing := noKeyWords.FindStringSubmatch(e.trouble); {
+	case noCreditWords.MatchString(e.trouble):
+		return "Add credit to the account, or change adapters.codex.billing."
+	case missing != nil:
+		return "Set " + missing[1] + ", name it in adapters.codex.env, set adapters.codex.billing to api, and restart OpenSwarm."
+	case e.billing == config.BillingSubscription:
+		return "Run `codex login`, or set adapters.codex.billing to api."
+	}
+	return "Set OPENAI_API_KEY and restart OpenSwarm, or run `codex login`."
+}
+
+// resetIn returns the time that a refusal names, or zero. Codex leaves out the
+// seconds, and the date if it is today's.
+func resetIn(trouble, zone string) time.Time {
+	found := resetWords.FindStringSubmatch(trouble)
+	if found == nil {
+		return time.Time{}
+	}
+	location, err := time.LoadLocation(zone)
+	if zone == "" || err != nil {
+		location = time.Local
+	}
+	date := time.Now().In(location).Format("Jan 2 2006")
+	if found[1] != "" {
+		date = found[1] + " " + found[2]
+	}
+	reset, err := time.ParseInLocation("Jan 2 2006 3:04 PM", date+" "+found[3], location)
+	if err != nil {
+		return time.Time{}
+	}
+	return reset.Add(time.Minute)
+}
