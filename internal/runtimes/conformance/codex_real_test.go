@@ -55,7 +55,7 @@ func TestRealCodexRefreshesTheUsersLogin(t *testing.T) {
 
 func TestRealCodexFailures(t *testing.T) {
 	newRig(t, codex, fakemodel.Truncated("I will now")).mustFail(agent.Request{}, agent.FailedWork, "cut off")
-	newRig(t, codex, fakemodel.Error{Status: 404}).mustFail(agent.Request{Model: "--help"}, agent.UnknownModel, `"--help"`)
+	newRig(t, codex, fakemodel.Error{Status: 404, Message: "The model does not exist"}).mustFail(agent.Request{Model: "--help"}, agent.UnknownModel, `"--help"`)
 
 	reset := time.Now().AddDate(0, 0, 3).Truncate(time.Minute)
 	r := newRig(t, codex, fakemodel.UsageLimit(reset))
