@@ -3,13 +3,30 @@
 package e2e_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
+	"github.com/openswarm/openswarm/internal/config"
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
 	"github.com/openswarm/openswarm/pkg/task"
+)
+
+var (
+	_          = registerAgent(realClaude)
+	realClaude = realAgent{
+		adapter: config.AdapterClaude, model: "sonnet", keyVariable: "ANTHROPIC_API_KEY", keepsSessions: true, namesReset: true,
+		connect: func(w *world, url string) {
+			w.env = append(w.env, "ANTHROPIC_BASE_URL="+url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+		},
+		logIn: func(w *world) {
+			w.dir.Write(files{".claude/.credentials.json": fmt.Sprintf(
+				`{"claudeAiOauth":{"accessToken":"sk-ant-oat01-dummy","expiresAt":%d,"scopes":["user:inference"]}}`, time.Now().Add(time.Hour).UnixMilli())})
+		},
+	}
 )
 
 func TestFromLinearIssueToPullRequestWithRealClaudeCode(t *testing.T) {
@@ -46,8 +63,8 @@ func TestFromLinearIssueToPullRequestWithRealClaudeCode(t *testing.T) {
 }
 
 func (w *world) withRealClaude(model *fakemodel.Server) {
-	w.env = append(w.env, "PATH="+os.Getenv("PATH"), "ANTHROPIC_BASE_URL="+model.URL, "ANTHROPIC_API_KEY="+fakemodel.APIKey,
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+	w.env = append(w.env, "PATH="+os.Getenv("PATH"), realClaude.keyVariable+"="+fakemodel.APIKey)
+	realClaude.connect(w, model.URL)
 	w.set("adapter", "")
 	w.set("worker", "{model: sonnet}")
 }
