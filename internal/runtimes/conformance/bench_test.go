@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -127,6 +128,27 @@ func (b *bench) lacks(what, text string, unwanted ...string) {
 			b.t.Errorf("%s has %q:\n%.4000s", what, part, text)
 		}
 	}
+}
+
+func (b *bench) filesIn(dir string) (names []string) {
+	b.t.Helper()
+	if err := fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
+		names = append(names, name)
+		return err
+	}); err != nil {
+		b.t.Fatal(err)
+	}
+	return names
+}
+
+// textIn joins all the files in a folder.
+func (b *bench) textIn(dir string) string {
+	b.t.Helper()
+	var text strings.Builder
+	for _, name := range b.filesIn(dir) {
+		text.WriteString(fakerepo.At(b.t, dir).Read(name))
+	}
+	return text.String()
 }
 
 // tokens leaves out the cost.

@@ -73,6 +73,20 @@ func TestClaudeUnansweredSchemaIsNoError(t *testing.T) {
 	}
 }
 
+func TestClaudeResultOnAHugeLineIsRead(t *testing.T) {
+	huge := strings.Repeat("x", 10<<20)
+	if got := newClaudeStandIn(t, "", huge, `{"tool_input":"`+huge+`",`+claudeSuccess[1:]).mustRun(agent.Request{}); got.Text != "Done." || got.Usage.CostUSD != 0.25 {
+		t.Errorf("got %+v, want the result", got)
+	}
+}
+
+func TestClaudeThatIsRefusedReportsWhatItCost(t *testing.T) {
+	got, _ := newClaudeStandIn(t, "exit 1", claudeInit, claudeRefused("rate_limit", 429, "Used up")).mustFail(agent.Request{}, agent.RateLimited, "")
+	if got.Model != "claude-sonnet-9" || got.Usage != (agent.Usage{InputTokens: 7, CostUSD: 0.5, CostKnown: true}) {
+		t.Errorf("got %+v, want the model and what it cost", got)
+	}
+}
+
 func TestClaudeWithPaidExtraUsageGoesOn(t *testing.T) {
 	if got := newClaudeStandIn(t, "", claudeRejected, claudeSuccess).mustRun(agent.Request{}); got.Text != "Done." {
 		t.Errorf("got %+v, want the result", got)

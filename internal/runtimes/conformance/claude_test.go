@@ -46,7 +46,7 @@ const (
 
 func claudeReply(text string) sample {
 	return sample{stdout: `{"type":"assistant","message":{"content":[{"type":"text","text":"` + text + `"}]}}
-{"type":"result","subtype":"success","result":"` + text + `","total_cost_usd":0.25,"usage":{"input_tokens":200,"cache_read_input_tokens":100,"output_tokens":60}}`}
+{"type":"result","subtype":"success","session_id":"session-1","result":"` + text + `","total_cost_usd":0.25,"usage":{"input_tokens":200,"cache_read_input_tokens":100,"output_tokens":60}}`}
 }
 
 // claudeRefused is how Claude Code ends on a failed request: as a success with a flag.
@@ -77,5 +77,6 @@ var claudeFailures = map[string]failureSample{
 	"never a valid structure":   {sample: sample{`{"type":"result","subtype":"error_max_structured_output_retries","errors":["rate limit is not allowed"]}`, "exit 1"}, kind: agent.FailedWork, words: "required form"},
 	"an error of its own":       {sample: sample{`{"type":"result","subtype":"error_during_execution","errors":["Broke"]}`, ""}, kind: agent.FailedWork, words: "Broke"},
 	"an end amid retries":       {sample: sample{`{"type":"system","subtype":"api_retry","error":"unknown","error_status":null}`, "exit 1"}, kind: agent.Outage, words: "no answer"},
+	"a lost conversation":       {sample: sample{`{"type":"result","subtype":"error_during_execution","startup_failure_reason":"resume_session_not_found","errors":["None found"]}`, "exit 1"}, kind: agent.LostSession, words: "None found"},
 	"too old":                   {sample: sample{"", `echo "error: unknown option '--tools'" >&2; exit 1`}, kind: agent.MissingProgram, words: "update it"},
 }

@@ -72,5 +72,6 @@ var codexFailures = map[string]failureSample{
 	"an end amid retries":    {sample: sample{codexStart + "\n" + `{"type":"error","message":"Reconnecting... 1/5 (Connection failed)"}`, "exit 1"}, kind: agent.Outage},
 	"a cut-off reply":        {sample: codexFailed("stream disconnected before completion: Incomplete response returned"), kind: agent.FailedWork, words: "cut off"},
 	"an error of its own":    {sample: codexFailed("Broke"), kind: agent.FailedWork, words: "Broke"},
+	"a lost conversation":    {sample: sample{then: `echo "Error: no rollout found for thread id gone" >&2; exit 1`}, kind: agent.LostSession, words: "no rollout"},
 	"too old":                {sample: sample{then: `echo "error: unexpected argument '--json'" >&2; exit 2`}, kind: agent.MissingProgram, words: "update it"},
 }

@@ -3,7 +3,6 @@
 package conformance_test
 
 import (
-	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
-	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
@@ -55,17 +53,6 @@ func TestRealWorkerWritesAndUsesTheShell(t *testing.T) {
 			}
 		}
 	})
-}
-
-func (r rig) filesIn(dir string) (names []string) {
-	r.t.Helper()
-	if err := fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
-		names = append(names, name)
-		return err
-	}); err != nil {
-		r.t.Fatal(err)
-	}
-	return names
 }
 
 func TestRealReadOnlyRoleCannotWrite(t *testing.T) {
@@ -190,10 +177,7 @@ func TestRealCallWithoutASessionLeavesNoTranscript(t *testing.T) {
 	forEach(t, func(t *testing.T, s subject) {
 		r := newRig(t, s, done)
 		r.mustRun(agent.Request{Prompt: "A confidential task."})
-		for _, folder := range []fakerepo.Repo{r.home, fakerepo.At(t, r.site.StateDir)} {
-			for _, name := range r.filesIn(folder.Dir) {
-				r.lacks(name, folder.Read(name), "confidential task")
-			}
-		}
+		r.lacks("the user's home", r.textIn(r.home.Dir), "confidential task")
+		r.lacks("the state folder", r.textIn(r.site.StateDir), "confidential task")
 	})
 }

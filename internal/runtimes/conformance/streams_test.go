@@ -3,6 +3,7 @@ package conformance_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"runtime"
 	"slices"
@@ -33,10 +34,17 @@ func TestReplyUsageAndProgress(t *testing.T) {
 func TestFailures(t *testing.T) {
 	forEach(t, func(t *testing.T, s subject) {
 		unsampled := []agent.FailureKind{agent.RateLimited, agent.BadCredentials, agent.Outage, agent.UnknownModel, agent.FailedWork}
+		if s.keepsSessions {
+			unsampled = append(unsampled, agent.LostSession)
+		}
 		for name, want := range s.samples.failures {
 			unsampled = slices.DeleteFunc(unsampled, func(kind agent.FailureKind) bool { return kind == want.kind })
 			t.Run(name, func(t *testing.T) {
-				if _, got := newStandIn(t, s, want.sample).mustFail(agent.Request{}, want.kind, want.words); !got.ResetAt.Equal(want.reset) {
+				var req agent.Request
+				if want.kind == agent.LostSession {
+					req = agent.Request{KeepSession: true, Session: "gone"}
+				}
+				if _, got := newStandIn(t, s, want.sample).mustFail(req, want.kind, want.words); !got.ResetAt.Equal(want.reset) {
 					t.Errorf("ResetAt = %v, want %v", got.ResetAt, want.reset)
 				}
 			})
@@ -44,6 +52,37 @@ func TestFailures(t *testing.T) {
 		if len(unsampled) > 0 {
 			t.Errorf("there is no sample of %v", unsampled)
 		}
+	})
+}
+
+func TestConversationContinues(t *testing.T) {
+	forEach(t, func(t *testing.T, s subject) {
+		b := newStandIn(t, s, s.samples.success)
+		session := b.mustRun(agent.Request{KeepSession: true}).Session
+		if (session != "") != s.keepsSessions {
+			t.Fatalf("the session is %q, though keepsSessions is %v", session, s.keepsSessions)
+		} else if !s.keepsSessions {
+			return
+		}
+		b.mustRun(agent.Request{KeepSession: true, Session: session})
+		id, _, _ := strings.Cut(session, " ") // a runtime may keep notes after it
+		b.contains("the command line", b.records.Read("args"), id)
+	})
+}
+
+func TestLoginRefreshedInASandboxStaysValidOutside(t *testing.T) {
+	forEach(t, func(t *testing.T, s subject) {
+		if s.logIn == nil {
+			t.Skip("the program has no login that the suite can make")
+		}
+		b := newStandIn(t, s, s.samples.success)
+		s.logIn(b)
+		b.site.Sandboxed = true
+		b.play(sample{s.samples.success.stdout, fmt.Sprintf(`grep -rl %s '%s' | while read -r file; do
+			sed s/%[1]s/refreshed-token/ "$file" >"$records/login"; mv "$records/login" "$file"; done`, loginToken, b.site.StateDir)})
+		b.mustRun(agent.Request{})
+		b.contains("the user's home", b.textIn(b.home.Dir), "refreshed-token")
+		b.lacks("the user's home", b.textIn(b.home.Dir), loginToken)
 	})
 }
 

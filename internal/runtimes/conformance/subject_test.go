@@ -42,7 +42,7 @@ type samples struct {
 	// reply is a success whose reply is text, which is already escaped for JSON.
 	reply func(text string) sample
 	// failures has at least a RateLimited, BadCredentials, Outage, UnknownModel and
-	// FailedWork one.
+	// FailedWork one, and a LostSession one where the program keeps sessions.
 	failures map[string]failureSample
 }
 
