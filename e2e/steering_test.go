@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -21,18 +23,20 @@ func TestSteeringReachesTheWorkerAndTheReviewerWheneverItComes(t *testing.T) {
 	}{
 		"during the Worker":     {script: script{worker: once + fixes}, calls: "draft1 worker1 worker2 reviewer2 tests"},
 		"during the tests":      {script: script{tests: once + "true"}, calls: "draft1 worker1 reviewer1 tests worker2 reviewer2 tests"},
+		"before a last REVISE":  {script: script{reviewer: `if first stop; then hold stop; verdict REVISE No.; else ` + approves + `; fi`}, calls: "draft1 worker1 reviewer1 worker2 reviewer2 tests"},
+		"before a REJECT":       {script: script{reviewer: `if first stop; then hold stop; verdict REJECT No.; else ` + approves + `; fi`}, calls: "draft1 worker1 reviewer1 worker2 reviewer2 tests"},
 		"just before a kill -9": {script: script{reviewer: once + approves}, restart: true, calls: "draft1 worker1 reviewer1 worker2 reviewer2 tests"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
-			w.auto("autoApprove: true, maxIterations: 1")
+			w.auto("autoApprove: true, maxIterations: 1, maxAttempts: 1")
 			w.script(c.script)
 			id := w.cli("task", "add", "Fix the answer")
 			w.cli("steer", id, "Keep it short.")
 			daemon := w.start()
 			stopped := w.held("stop")
-			w.cli("steer", id, "- Use digits.")
+			w.contains(w.cli("steer", id, "- Use digits."), "at the Worker's next turn")
 			if c.restart {
 				daemon.signal(syscall.SIGKILL)
 				w.start()
@@ -83,8 +87,8 @@ func TestSteeringIsHeardOrRefusedButNeverLostAroundPublish(t *testing.T) {
 func TestPauseHoldsNewStartsOverARestart(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	other := fakerepo.NewIn(t, w.dir.Dir+"/other", nil)
-	w.auto("allowedProjects: [~/other]")
+	other := fakerepo.NewIn(t, w.dir.Dir+"/other one", nil)
+	w.auto("allowedProjects: [~/other one]")
 	here, there := w.cli("task", "add", "Here"), w.cli("task", "add", "There", "--path", other.Dir)
 	w.contains(w.cli("auto", "pause"), "Paused: every project")
 	w.fails(2, []string{"auto", "pause", "nowhere"}, "app, other")
@@ -95,6 +99,8 @@ func TestPauseHoldsNewStartsOverARestart(t *testing.T) {
 
 	w.cli("stop")
 	w.cli("auto", "resume")
+	w.contains(w.cli("auto", "pause", "other", "one"), "Paused: other one")
+	w.cli("auto", "resume", "other one")
 	w.contains(w.cli("auto", "pause", "app"), "Paused: app")
 	w.start()
 	w.await(there, task.Succeeded, "")
@@ -119,6 +125,10 @@ func TestSIGHUPReloadsWhatItCanAndKeepsTheOldConfigIfTheNewIsInvalid(t *testing.
 	w.auto("autoApprove: true, rateLimit: {maxTasks: 9, maxTsks: 9}")
 	reload("the old one stays in force")
 	w.contains(daemon.output.String(), "did you mean maxTasks?")
+	equal(w, "the limit", w.limit("rateLimit.maxTasks", "").Limit, 1)
+
+	w.dir.Write(files{".openswarm/config.yaml": ""})
+	reload("is empty or missing")
 	equal(w, "the limit", w.limit("rateLimit.maxTasks", "").Limit, 1)
 
 	other := fakerepo.NewIn(t, w.dir.Dir+"/other", nil)
@@ -158,4 +168,21 @@ func TestSchedulesFromTheCommandLine(t *testing.T) {
 
 	w.cli("schedule", "add", "often", "@every 1s", "Fix the answer")
 	w.await("T4", task.Succeeded, "")
+}
+
+func TestAScheduleKeepsTheZoneOfTheShellThatAddedIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.env = append(w.env, "TZ=Asia/Tokyo")
+	for i, c := range []struct {
+		args []string
+		want string
+	}{
+		{[]string{"0 3 1 1 *"}, "Asia/Tokyo 18:00"},
+		{[]string{"0 3 1 1 *", "--timezone", "Europe/Berlin"}, "Europe/Berlin 02:00"},
+		{[]string{"CRON_TZ=UTC 0 3 1 1 *"}, " 03:00"},
+	} {
+		added := decode[control.Schedule](w, w.cli(slices.Concat([]string{"schedule", "add", strconv.Itoa(i)}, c.args, []string{"Tidy up", "--json"})...))
+		equal(w, "the zone and the time in UTC", added.Timezone+added.NextRun.UTC().Format(" 15:04"), c.want)
+	}
 }

@@ -89,14 +89,15 @@ func (s *session) orderCommands() []*cobra.Command {
 		command("reject [ID]", "Give a task up before it runs", cobra.MaximumNArgs(1), (*control.Service).Reject),
 		command("cancel ID", "Give a task up and stop its agents", cobra.ExactArgs(1), (*control.Service).Cancel),
 		command("retry ID", "Start a task that was given up again, from its kept work", cobra.ExactArgs(1), (*control.Service).Retry),
-		s.tellingCommand(`resume ID ["ANSWER"]`, "Let a task that needs input go on", cobra.RangeArgs(1, 2), (*control.Service).Resume),
-		s.tellingCommand(`steer ID "TEXT"`, "Tell a task's Worker and Reviewer something more", cobra.ExactArgs(2), (*control.Service).Steer),
+		s.tellingCommand(`resume ID ["ANSWER"]`, "Let a task that needs input go on", cobra.RangeArgs(1, 2), (*control.Service).Resume, ""),
+		s.tellingCommand(`steer ID "TEXT"`, "Tell a task's Worker and Reviewer something more", cobra.ExactArgs(2), (*control.Service).Steer,
+			"It will get that at the Worker's next turn.\n"),
 	}
 }
 
-// tellingCommand is for an order that comes with text.
+// tellingCommand is for an order that comes with text. It ends its report with assurance.
 func (s *session) tellingCommand(use, short string, args cobra.PositionalArgs,
-	give func(service *control.Service, ctx context.Context, id, text, by string) (task.Task, error),
+	give func(service *control.Service, ctx context.Context, id, text, by string) (task.Task, error), assurance string,
 ) *cobra.Command {
 	return s.reports(&cobra.Command{
 		Use: use, Short: short, Args: args,
@@ -106,7 +107,10 @@ func (s *session) tellingCommand(use, short string, args cobra.PositionalArgs,
 				return err
 			}
 			t, err := give(service, ctx, args[0], text, person())
-			return s.printOrdered(ctx, service, t, err)
+			if err = s.printOrdered(ctx, service, t, err); err == nil && !s.jsonFlag {
+				s.out.printf("%s", assurance)
+			}
+			return err
 		}),
 	})
 }

@@ -2,6 +2,9 @@ package cli
 
 import (
 	"context"
+	"os"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -47,6 +50,9 @@ func (s *session) addScheduleCommand() *cobra.Command {
 				return err
 			}
 			wanted.Name, wanted.Cron, wanted.Text = args[0], args[1], control.Titled(text)
+			if wanted.Timezone == "" && !strings.Contains(wanted.Cron, "TZ=") {
+				wanted.Timezone = shellZone()
+			}
 			return s.onProject(cmd.Context(), wanted.Path, func(service *control.Service, repository string) error {
 				wanted.Path = repository
 				schedule, err := service.AddSchedule(cmd.Context(), wanted)
@@ -58,9 +64,18 @@ func (s *session) addScheduleCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&wanted.Path, "path", "", projectPathHelp)
-	command.Flags().StringVar(&wanted.Timezone, "timezone", "", "the `zone` of its times, such as Europe/Berlin (default: the daemon's)")
+	command.Flags().StringVar(&wanted.Timezone, "timezone", "", "the `zone` of its times, such as Europe/Berlin (default: $TZ, else the daemon's)")
 	command.Flags().BoolVar(&wanted.Now, "now", false, "also fire it at once")
 	return command
+}
+
+// shellZone returns the zone that TZ names, if it does. The daemon may run with another.
+func shellZone() string {
+	name := strings.TrimPrefix(os.Getenv("TZ"), ":")
+	if _, err := time.LoadLocation(name); err != nil {
+		return ""
+	}
+	return name
 }
 
 func (s *session) listSchedules(ctx context.Context, service *control.Service, _ []string) error {

@@ -149,6 +149,39 @@ func TestAScheduleNeverOverlapsItsLastTaskAndMakesUpNothingAfterAPause(t *testin
 	clock.expectTasks("2026-05-01 01:00", "2026-05-01 03:00", "2026-05-01 06:00")
 }
 
+func (c clockwork) eventsOf(kind task.EventKind) []task.Event {
+	events, err := c.db.EventsAfter(c.t.Context(), 0)
+	must(c.t, err)
+	return slices.DeleteFunc(events, func(e task.Event) bool { return e.Kind != kind })
+}
+
+func TestSkippedFiringsAreNotedOnce(t *testing.T) {
+	t.Parallel()
+	clock := newClockwork(t, "2026-05-01 00:30", "")
+	clock.add("0 * * * *", "UTC")
+	for _, now := range []string{"2026-05-01 01:00", "2026-05-01 02:00", "2026-05-01 03:00", "2026-05-01 04:00"} {
+		clock.at(now)
+	}
+	if notes := clock.eventsOf(task.EventNote); len(notes) != 1 || !strings.Contains(notes[0].Text, "skipped a firing") {
+		t.Errorf("got the notes %v, want one", notes)
+	}
+}
+
+func TestAScheduleWhoseZoneIsGoneHoldsNothingUp(t *testing.T) {
+	t.Parallel()
+	clock := newClockwork(t, "2026-05-01 00:30", "")
+	clock.add("0 * * * *", "UTC")
+	must(t, clock.db.Update(t.Context(), func(tx *store.Tx) error {
+		return tx.SaveSchedule(t.Context(), store.Schedule{Name: "a", Cron: "@daily", Timezone: "Gone/Away", NextAt: clock.now})
+	}))
+	clock.at("2026-05-01 01:00")
+	clock.at("2026-05-01 01:01")
+	clock.expectTasks("2026-05-01 01:00")
+	if alerts := clock.eventsOf(task.EventAlert); len(alerts) != 1 || !strings.Contains(alerts[0].Text, "The schedule a is paused") {
+		t.Errorf("got the alerts %v, want one", alerts)
+	}
+}
+
 func (c clockwork) addTask() string {
 	added, err := c.node.engine.AddToBacklog(c.t.Context(), c.config.AllowedProjects()[0], task.Text{Title: "Something"})
 	must(c.t, err)
@@ -211,13 +244,9 @@ func TestTheDigestComesOnceADayAndOnceAfterDowntime(t *testing.T) {
 		clock.at(now)
 	}
 
-	events, err := clock.db.EventsAfter(t.Context(), 0)
-	must(t, err)
 	var digests []string
-	for _, event := range events {
-		if event.Kind == task.EventDigest {
-			digests = append(digests, event.Time.UTC().Format(minutes)+" "+strings.Join(strings.Fields(event.Text), " "))
-		}
+	for _, event := range clock.eventsOf(task.EventDigest) {
+		digests = append(digests, event.Time.UTC().Format(minutes)+" "+strings.Join(strings.Fields(event.Text), " "))
 	}
 	want := []string{
 		"2026-05-02 00:00 Done: 1 T1 Something Failed: 1 T2 Something Waiting for you: 1 T3 Something approval_required Spent: $2.50",
