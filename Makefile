@@ -40,7 +40,8 @@ bench:
 	go test -run '^$$' -bench Decide ./pkg/runner
 	go test -run '^$$' -bench 'Run|Start' -benchtime 40x ./e2e
 	go test -run '^$$' -bench Command -benchtime 300x ./e2e
-	go test -run '^$$' -bench Idle -benchtime 1x ./e2e
+	go test -run '^$$' -bench 'Idle|Flood' -benchtime 1x ./e2e
+	go test -run '^$$' -bench Overhead -benchtime 100x ./internal/sandbox
 
 $(GOLANGCI):
 	GOBIN='$(CURDIR)/.tools' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -80,6 +80,54 @@ func BenchmarkStart(b *testing.B) {
 	report(b, "slot", slot)
 }
 
+func (w *world) number(text string) float64 {
+	value, err := strconv.ParseFloat(text, 64)
+	w.check(err)
+	return value
+}
+
+func (p *process) procFile(name string) string {
+	content, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, name))
+	p.world.check(err)
+	return string(content)
+}
+
+func (p *process) mebibytes(field string) float64 {
+	return p.world.number(regexp.MustCompile(field + `:\s*(\d+)`).FindStringSubmatch(p.procFile("status"))[1]) / 1024
+}
+
+// BenchmarkFlood reports how far an agent that prints 1 GB raises the daemon's
+// peak memory, above what it holds after a quiet task.
+func BenchmarkFlood(b *testing.B) {
+	const gigabyte = " | head -c 1000000000"
+	const event = `'{"type":"assistant","message":{"id":"m","content":[{"type":"text","text":"Still thinking it over, and over again."}]}}'`
+	for name, flood := range map[string]struct{ command, claude string }{
+		"lines":          {command: "yes 'Still thinking it over, and over again.'" + gigabyte},
+		"one line":       {command: "cat /dev/zero" + gigabyte + " | tr '\\0' x >&2"},
+		"events":         {claude: "yes " + event + gigabyte + "; echo"},
+		"one long event": {claude: "cat /dev/zero" + gigabyte + " | tr '\\0' x; echo"},
+	} {
+		b.Run(name, func(b *testing.B) {
+			w := newWorld(b)
+			w.auto("autoApprove: true")
+			const second = "if [ -e ~/loud ] && first flood; then %s; fi; "
+			if flood.claude != "" {
+				w.withSpender(fmt.Sprintf(second, flood.claude) + "finish")
+			} else {
+				w.script(script{worker: fmt.Sprintf(second, flood.command) + fixes})
+			}
+			daemon := w.start()
+			w.await(w.cli("task", "add", "Be quiet"), task.Succeeded, "")
+			before := daemon.mebibytes("VmRSS")
+			w.dir.Write(files{"loud": ""})
+			for b.Loop() {
+				w.await(w.cli("task", "add", "Be loud"), task.Succeeded, "")
+			}
+			b.ReportMetric(daemon.mebibytes("VmHWM")-before, "MiB-added")
+		})
+	}
+}
+
 // BenchmarkIdle watches a daemon that is connected to every service and has done one task.
 func BenchmarkIdle(b *testing.B) {
 	const watched, ticksPerSecond = 30 * time.Second, 100
@@ -90,26 +138,16 @@ func BenchmarkIdle(b *testing.B) {
 	w.await(id, task.Succeeded, "")
 	w.settle()
 
-	read := func(file string) string {
-		content, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", daemon.cmd.Process.Pid, file))
-		w.check(err)
-		return string(content)
-	}
-	number := func(text string) float64 {
-		value, err := strconv.ParseFloat(text, 64)
-		w.check(err)
-		return value
-	}
-	ticks := func() float64 { stat := strings.Fields(read("stat")); return number(stat[13]) + number(stat[14]) }
-	mebibytes := func(field string) float64 {
-		return number(regexp.MustCompile(field + `:\s*(\d+)`).FindStringSubmatch(read("status"))[1]) / 1024
+	ticks := func() float64 {
+		stat := strings.Fields(daemon.procFile("stat"))
+		return w.number(stat[13]) + w.number(stat[14])
 	}
 	before := ticks()
 	for b.Loop() {
 		time.Sleep(watched)
 	}
 	b.ReportMetric(100*(ticks()-before)/ticksPerSecond/b.Elapsed().Seconds(), "%core")
-	b.ReportMetric(mebibytes("VmRSS"), "resident-MiB")
-	b.ReportMetric(mebibytes("RssAnon"), "of-it-private-MiB")
+	b.ReportMetric(daemon.mebibytes("VmRSS"), "resident-MiB")
+	b.ReportMetric(daemon.mebibytes("RssAnon"), "of-it-private-MiB")
 	b.ReportMetric(0, "ns/op")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/openswarm/openswarm/internal/control"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
@@ -143,6 +144,48 @@ func TestResumeGrantsOneMoreBudgetAndEachWarnsOnce(t *testing.T) {
 	equal(w, "warnings of the daily budget", len(w.messages("80% of the daily budget")), 1)
 }
 
+func TestTheWarningsComeDuringACall(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.withSpender(`[ $n != 9 ] || hold "90%"; ` + heedsItsCap)
+	w.auto("autoApprove: true, budget: {perTaskUsd: 1, dailyUsd: 1}")
+	id := w.cli("task", "add", "Never finish")
+	daemon := w.start()
+	w.held("90%")
+	w.waitFor("both warnings", func() bool {
+		return countEvents(w.show(id), task.EventBudgetWarning) == 1 && strings.Contains(daemon.output.String(), "80% of the daily")
+	})
+}
+
+func TestAnAnswerGivenWithResumeReachesTheWorkerWhateverTheStage(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.withSpender(`[ $n -lt 4 ] || finish; ` + heedsItsCap)
+	w.auto("autoApprove: true, budget: {perTaskUsd: 0.5}")
+	id := w.cli("task", "add", "Fix the answer")
+	w.start()
+	equal(w, "the stage", w.await(id, task.NeedsInput, task.ReasonTaskBudget).Stage, "reviewer")
+	w.withSpender("finish")
+	w.cli("resume", id, "Also add a changelog entry.")
+	w.await(id, task.Succeeded, "")
+	byStage := w.cost("--by", "stage").Rows
+	equal(w, "the first stage and its calls", fmt.Sprint(byStage[0].Name, byStage[0].Calls), "worker2")
+}
+
+func TestAutoResumeLiftsAProvidersLimitBeforeItsReset(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.withSpender(fmt.Sprintf(`echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":%d}}'
+		result '"subtype":"success","is_error":true,"result":"limit"'`, time.Now().Add(100*time.Hour).Unix()))
+	w.auto("autoApprove: true")
+	id := w.cli("task", "add", "Fix the answer")
+	w.start()
+	w.await(id, task.Waiting, task.ReasonRateLimited)
+	w.withSpender("finish")
+	w.cli("auto", "resume")
+	w.await(id, task.Succeeded, "")
+}
+
 func TestCostByEachGrouping(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -162,8 +205,8 @@ func TestCostByEachGrouping(t *testing.T) {
 		}
 		return strings.Join(all, "; ")
 	}
-	equal(w, "by task", rows(), "T1 2 $0.20; T2 1 an estimated $0.01")
-	equal(w, "by project", rows("--by", "project"), "app 2 $0.20; other 1 an estimated $0.01")
+	equal(w, "by task", rows(), "T1 2 $0.20; T2 1 an estimated $0.02")
+	equal(w, "by project", rows("--by", "project"), "app 2 $0.20; other 1 an estimated $0.02")
 	equal(w, "by stage", rows("--by", "stage"), "worker 2 an estimated $0.12; reviewer 1 $0.10")
 	equal(w, "by model", rows("--by", "model", "--since", "1h"), "spender 3 an estimated $0.22")
 	w.contains(rows("--by", "day"), w.show("T2").UpdatedAt.Format("2006-01"))

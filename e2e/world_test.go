@@ -33,6 +33,8 @@ type world struct {
 	dir  fakerepo.Repo
 	repo fakerepo.Repo
 	env  []string
+	// user is nil for the one who runs the tests.
+	user *syscall.SysProcAttr
 	// sections are the config's top-level blocks, by name.
 	sections map[string]string
 	services
@@ -151,7 +153,7 @@ func (o *output) String() string {
 
 func (w *world) command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, filepath.Join(binDir, program), args...)
-	cmd.Dir, cmd.Env = w.repo.Dir, w.env
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = w.repo.Dir, w.env, w.user
 	return cmd
 }
 

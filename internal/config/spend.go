@@ -38,6 +38,8 @@ var assumedPrices = Pricing{
 	"":       {Input: 18.75, CachedInput: 1.5, Output: 75},
 	"sonnet": {Input: 3.75, CachedInput: 0.3, Output: 15},
 	"haiku":  {Input: 1.25, CachedInput: 0.1, Output: 5},
+	"gpt":    {Input: 5, CachedInput: 0.5, Output: 30},
+	"gemini": {Input: 4, CachedInput: 0.4, Output: 18},
 }
 
 // find returns the price with the longest name that is a part of the model's.
@@ -71,8 +73,11 @@ func (p Pricing) Apply(model string, usage agent.Usage) agent.Usage {
 	return usage
 }
 
-// Metered reports whether an adapter tells of its usage as it goes, so that budgets can stop it.
-func Metered(adapter string) bool { return adapter == AdapterClaude }
+// Metered reports whether an adapter tells of its usage, so that budgets hold it.
+func Metered(adapter string) bool { return adapter != AdapterCommand }
+
+// CapsItself reports whether an adapter knows its true cost, and stops at a cap that it is given.
+func CapsItself(adapter string) bool { return adapter == AdapterClaude }
 
 // Unmetered words what bounds the agents whose spend no budget can see. It is
 // empty if there are none.

@@ -18,7 +18,8 @@ func TestPricing(t *testing.T) {
 		estimated bool
 	}{
 		"maker-big-1": {2 + 1 + 10, false}, "maker-big-2.5-pro": {12 + 20, false}, "local": {0, false},
-		"claude-sonnet-9": {3 + 0.6 + 15, true}, "unheard-of": {15 + 3 + 75, true},
+		"claude-sonnet-9": {3.75 + 0.6 + 15, true}, "unheard-of": {18.75 + 3 + 75, true},
+		"gpt-9-codex": {5 + 1 + 30, true}, "gemini-9-pro": {4 + 0.8 + 18, true},
 	} {
 		if got := pricing.Apply(model, tokens); math.Abs(got.CostUSD-want.usd) > 1e-9 || got.CostEstimated != want.estimated || !got.CostKnown {
 			t.Errorf("%s: got %+v, want %+v", model, got, want)

@@ -87,8 +87,14 @@ func (m *meter) observe(soFar agent.Result) bool {
 	default:
 	}
 	m.latest <- soFar
-	// An assumed price errs high, and the runtime holds itself to the cap at the true one.
-	return soFar.Usage.Tokens() >= m.allowed.tokens || (!soFar.Usage.CostEstimated && soFar.Usage.CostUSD+rounding >= m.allowed.usd)
+	if soFar.Usage.Tokens() >= m.allowed.tokens {
+		return true
+	}
+	// An assumed price errs high, so it gives way to a runtime that knows the true one.
+	if soFar.Usage.CostEstimated && config.CapsItself(m.record.Adapter) {
+		return false
+	}
+	return soFar.Usage.CostUSD+rounding >= m.allowed.usd
 }
 
 // keepStored writes the usage as it comes, so that a crash cannot hide it.

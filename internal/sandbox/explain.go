@@ -19,7 +19,7 @@ const (
 var (
 	refusal = regexp.MustCompile(`(?i)permission denied|not permitted|read-only file|no such file|not found|nonexistent|not exist|cannot (open|find|connect)|can't open|E(ACCES|PERM|ROFS|NOENT)`)
 	writing = regexp.MustCompile(`(?i)read-only file|EROFS|creat|writ|mkdir|touch|remove|connect`)
-	offline = regexp.MustCompile(`(?i)network is unreachable|resolve host|name resolution|dial (tcp|udp)|socket.*not permitted|ENETUNREACH|ENOTFOUND|EAI_AGAIN|connection refused|ECONNREFUSED|EPERM|Errno 1\]`)
+	offline = regexp.MustCompile(`(?i)network is unreachable|resolve host|name resolution|dial (tcp|udp)|socket.*not permitted|ENETUNREACH|ENOTFOUND|EAI_AGAIN|(failed to|unable to|not|n't) connect|connection refused|ECONNREFUSED|EPERM|Errno 1\]`)
 	// pathStart ends at the slash with which an absolute path begins.
 	pathStart = regexp.MustCompile("(^|[\\s'\"`‘(=]|unix://)/")
 )
