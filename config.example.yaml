@@ -4,10 +4,20 @@
 #
 # ${NAME} is a variable from the environment, or from a .env beside the config.
 
-# adapter: claude                 # the first agent found on PATH, if not set
+# adapter: claude                 # or codex, gemini, copilot, openclaw; else the first found on PATH
 # adapters:
 #   claude: {billing: subscription}     # or api: only then is the API key passed on
 #   command: {argv: [my-agent, --quiet], env: []}
+
+# MCP servers, for the roles that list them.
+# mcpServers:
+#   docs: {url: "https://docs.example.com/mcp"}
+
+sandbox:
+  mode: auto                      # required: refuse to run without one
+  testNetwork: true
+  # read: [~/datasets]
+  # write: []
 
 # Without Linear, tasks come from `openswarm task add`.
 # linear:
@@ -47,7 +57,7 @@ autonomous:
   defaultRoles:
     draft: {enabled: true}
     # worker: {model: sonnet, escalateModel: opus, escalateAfterIteration: 3}
-    reviewer: {enabled: true}
+    reviewer: {enabled: true}     # may have its own adapter, fallback and mcpServers
     tester: {enabled: true}
     documenter: {enabled: false}
 
@@ -59,3 +69,4 @@ autonomous:
 #     baseBranch: main
 #     setup: npm ci
 #     test: npm test
+#     copy: [.env.test]           # ignored files that the tests need

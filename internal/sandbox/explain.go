@@ -59,6 +59,7 @@ func (c *Cell) explainPath(text string, writes bool) string {
 	info, err := os.Stat(resolved)
 	writes = writes || (err == nil && info.Mode()&os.ModeSocket != 0)
 	switch access := c.view.accessTo(resolved); {
+	case access == readable && isProgram(resolved): // it is the one that complains
 	case writes && access != writable:
 		return fmt.Sprintf("The sandbox does not let %s be written; if it should, add it to sandbox.write.", path)
 	case access == closed:

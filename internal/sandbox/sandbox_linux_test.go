@@ -149,9 +149,9 @@ func TestHiddenPathsStayClosedInsideOpenedOnes(t *testing.T) {
 		m.link("etc/shortcut", "../data")
 		m.policy.Hidden = append(m.policy.Hidden, m.at("etc/config.yaml"))
 		m.policy.Private = []string{m.at("dev/app")}
-		for _, opened := range []string{m.home.Dir, "/"} {
+		for opened, reads := range map[string]string{m.home.Dir: `cat "$USERS/secret" "$USERS/etc/other" "$USERS/dev/app/code"`, "/": "ls /var/lib"} {
 			m.policy.Read, m.policy.Write = []string{opened, m.work}, nil
-			m.can(`cat "$USERS/secret" "$USERS/etc/other" "$USERS/dev/app/code" file`)
+			m.can(reads, "cat file")
 			m.cannot(`cat "$USERS/etc/config.yaml"`, `cat ../database`, `cat "$USERS/etc/shortcut/database"`, `echo x >file`)
 		}
 		m.policy.Read, m.policy.Write = []string{m.work}, []string{m.home.Dir}
