@@ -10,8 +10,12 @@ import (
 
 type systemEvent struct {
 	Subtype string `json:"subtype"`
-	// Model is set for the subtype "init", and the rest for "api_retry".
-	Model      string `json:"model"`
+	// Model and Servers are set for the subtype "init", and the rest for "api_retry".
+	Model   string `json:"model"`
+	Servers []struct {
+		Name   string `json:"name"`
+		Status string `json:"status"`
+	} `json:"mcp_servers"`
 	Attempt    int    `json:"attempt"`
 	MaxRetries int    `json:"max_retries"`
 	Status     int    `json:"error_status"`

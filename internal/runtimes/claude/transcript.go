@@ -60,6 +60,11 @@ func (t *transcript) readSystem(event systemEvent) {
 	case "init":
 		t.model = event.Model
 		t.Sayf("Claude Code started with %s.", event.Model)
+		for _, server := range event.Servers {
+			if server.Status != "connected" && server.Status != "pending" {
+				t.Sayf("It goes on without the MCP server %s (%s). Check that server's settings.", server.Name, server.Status)
+			}
+		}
 	case "api_retry":
 		t.trouble = &apiError{code: event.Error, status: event.Status}
 		t.Sayf("A request failed (%s); retry %d of %d.", t.trouble, event.Attempt, event.MaxRetries)

@@ -51,7 +51,7 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	stopMetering := harness.Every(meterInterval, metered.catchUp)
 	err = r.Site.Run(ctx, proc.Spec{
 		Argv: r.arguments(req), Dir: req.Dir, Env: r.environment(user, billing),
-		Stdin:  strings.NewReader(req.Prompt),
+		Stdin:  strings.NewReader(strings.ToValidUTF8(req.Prompt, "\ufffd")), // it refuses anything else
 		Stdout: lines, Stderr: io.MultiWriter(complaints, req.Log),
 		Timeout: req.Timeout, Silence: req.Silence, Finished: seen.finished,
 	})

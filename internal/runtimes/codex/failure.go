@@ -21,6 +21,7 @@ var (
 	noKeyWords    = regexp.MustCompile("Missing environment variable: `(\\w+)`")
 	cutOffWords   = regexp.MustCompile(`Incomplete response returned|ran out of room`)
 	lostWords     = regexp.MustCompile(`thread/resume|no rollout found`)
+	settingsWords = regexp.MustCompile(`Error loading config|Model provider .* not found`)
 	resetWords    = regexp.MustCompile(`(?i)try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)`)
 
 	// kindsByWords is in order: the first match counts.
@@ -55,11 +56,23 @@ func (e ending) failure() *agent.Failure {
 	case e.ended, kindOf(e.trouble) != agent.FailedWork:
 		return e.explain()
 	case e.thread != "":
+		return program.WithoutResult(e.processErr, e.stderr)
+	}
+	return e.beforeThread()
+}
+
+// beforeThread explains a process that ended before any work, and said why only on standard error.
+func (e ending) beforeThread() *agent.Failure {
+	switch {
+	case strings.Contains(e.stderr, "MCP servers failed"):
+		return harness.Fail(agent.MissingProgram, "Codex cannot start one of its MCP servers. Correct it under mcpServers, or take it off the role's list.\n%s", e.stderr)
 	case lostWords.MatchString(e.stderr):
 		return harness.Fail(agent.LostSession, "Codex cannot continue the conversation.\n%s", e.stderr)
 	case strings.Contains(e.stderr, "unexpected argument"):
 		return program.Broken(e.stderr)
-	case strings.Contains(e.stderr, "Error loading config"):
+	case strings.Contains(e.stderr, "project config"): // one repository must not pause Codex for all
+		return harness.Fail(agent.FailedWork, "Codex refuses the repository's settings. Correct them, or turn off trustAgentConfig.\n%s", e.stderr)
+	case settingsWords.MatchString(e.stderr):
 		return harness.Fail(agent.MissingProgram, "Codex refuses its settings. Correct the provider in your own config.toml, or update Codex.\n%s", e.stderr)
 	}
 	return program.WithoutResult(e.processErr, e.stderr)

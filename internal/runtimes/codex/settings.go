@@ -17,6 +17,8 @@ analytics.enabled = false
 cli_auth_credentials_store = "file"
 # A login shell would replace PATH, and with it the project's toolchain.
 allow_login_shell = false
+# As much of AGENTS.md as of the other instructions files.
+project_doc_max_bytes = 65536
 # The turn's end is the call's, so no work may be left to go on after it.
 agents.enabled = false
 features.goals = false

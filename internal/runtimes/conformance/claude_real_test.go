@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/openswarm/openswarm/internal/config"
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
@@ -104,6 +105,14 @@ func TestRealClaudeCapsEachCallOfASessionByItself(t *testing.T) {
 	if got, _ := r.mustFail(agent.Request{MaxCostUSD: first.Usage.CostUSD / 3}, agent.CapReached, ""); tokens(got.Usage) != usageOf(2) {
 		t.Errorf("usage = %#v, want that of the two replies that pass the cap", got.Usage)
 	}
+}
+
+func TestRealClaudeSaysWhichMCPServerItLacks(t *testing.T) {
+	r := newRig(t, claude, done)
+	r.site.MCPServers = map[string]config.MCPServer{"gone": {Command: "/no/such/server"}, "there": {URL: startMCPServer(t)}}
+	r.mustRun(agent.Request{})
+	r.contains("the log", r.log.String(), "without the MCP server gone")
+	r.lacks("the log", r.log.String(), "MCP server there")
 }
 
 func TestRealClaudeFailures(t *testing.T) {

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/config"
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
@@ -62,7 +64,27 @@ func TestRealCodexFailures(t *testing.T) {
 	if _, got := r.mustFail(agent.Request{}, agent.RateLimited, ""); !got.ResetAt.Equal(reset.Add(time.Minute)) {
 		t.Errorf("ResetAt = %v, want the end of the minute at %v", got.ResetAt, reset)
 	}
+}
 
+func TestRealCodexThatCannotStartSaysWhoseSettingsAreWrong(t *testing.T) {
+	r := newRig(t, codex, done)
+	r.site.MCPServers = map[string]config.MCPServer{"gone": {Command: "/no/such/server"}}
+	r.mustFail(agent.Request{}, agent.MissingProgram, "under mcpServers")
+
+	r = newRig(t, codex, done)
+	r.worktree.Commit(files{".codex/config.toml": "model = "})
+	r.mustRun(agent.Request{})
+	r.site.TrustAgentConfig = true
+	r.mustFail(agent.Request{}, agent.FailedWork, "repository's settings")
+
+	r = newRig(t, codex, done)
 	r.home.Write(files{".codex/config.toml": "model_provider = 'undefined'"})
-	r.mustFail(agent.Request{}, agent.MissingProgram, "config.toml")
+	r.mustFail(agent.Request{}, agent.MissingProgram, "your own config.toml")
+}
+
+func TestRealCodexIsToldAllOfLongInstructions(t *testing.T) {
+	r := newRig(t, codex, done)
+	r.worktree.Commit(files{"AGENTS.md": strings.Repeat("Be brief.\n", 6000) + "Indent with three spaces.\n"})
+	r.mustRun(agent.Request{})
+	r.contains("the prompt", r.lastRequest().Prompt, "three spaces")
 }

@@ -161,6 +161,15 @@ func TestRealLargePrompt(t *testing.T) {
 	})
 }
 
+// A diff or a test's output may be in any encoding.
+func TestRealPromptWithStrayBytesArrives(t *testing.T) {
+	forEach(t, func(t *testing.T, s subject) {
+		r := newRig(t, s, done)
+		r.mustRun(agent.Request{Prompt: "The caf\xe9 is \x1b[1mopen."})
+		r.contains("the prompt", r.lastRequest().Prompt, "The caf", "open.")
+	})
+}
+
 func TestRealPromptStaysText(t *testing.T) {
 	forEach(t, func(t *testing.T, s subject) {
 		r := newRig(t, s, done)
