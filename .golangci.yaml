@@ -88,6 +88,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {path: '_test\.go|internal/fake/', linters: [gosec, forbidigo, gocognit]} # tests start processes and write scripts
+      - {source: 'forEach\w*\(t, func', linters: [thelper]} # these are subtests, not helpers
       - {path: internal/proc/, linters: [forbidigo]}
 
 formatters:

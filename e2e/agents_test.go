@@ -34,10 +34,10 @@ type realAgent struct {
 
 var realAgents []realAgent
 
-// registerAgent is for `var _ = registerAgent(…)`.
-func registerAgent(a realAgent) struct{} {
+// registerAgent is for `var name = registerAgent(…)`.
+func registerAgent(a realAgent) realAgent {
 	realAgents = append(realAgents, a)
-	return struct{}{}
+	return a
 }
 
 func forEachAgent(t *testing.T, test func(t *testing.T, a realAgent)) {

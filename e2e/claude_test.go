@@ -15,19 +15,16 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-var (
-	_          = registerAgent(realClaude)
-	realClaude = realAgent{
-		adapter: config.AdapterClaude, model: "sonnet", keyVariable: "ANTHROPIC_API_KEY", keepsSessions: true, namesReset: true,
-		connect: func(w *world, url string) {
-			w.env = append(w.env, "ANTHROPIC_BASE_URL="+url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
-		},
-		logIn: func(w *world) {
-			w.dir.Write(files{".claude/.credentials.json": fmt.Sprintf(
-				`{"claudeAiOauth":{"accessToken":"sk-ant-oat01-dummy","expiresAt":%d,"scopes":["user:inference"]}}`, time.Now().Add(time.Hour).UnixMilli())})
-		},
-	}
-)
+var realClaude = registerAgent(realAgent{
+	adapter: config.AdapterClaude, model: "sonnet", keyVariable: "ANTHROPIC_API_KEY", keepsSessions: true, namesReset: true,
+	connect: func(w *world, url string) {
+		w.env = append(w.env, "ANTHROPIC_BASE_URL="+url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+	},
+	logIn: func(w *world) {
+		w.dir.Write(files{".claude/.credentials.json": fmt.Sprintf(
+			`{"claudeAiOauth":{"accessToken":"sk-ant-oat01-dummy","expiresAt":%d,"scopes":["user:inference"]}}`, time.Now().Add(time.Hour).UnixMilli())})
+	},
+})
 
 func TestFromLinearIssueToPullRequestWithRealClaudeCode(t *testing.T) {
 	fakemodel.RequireIsolation(t)

@@ -1,6 +1,7 @@
 package fakemodel
 
 import (
+	"maps"
 	"net/http"
 	"time"
 )
@@ -94,9 +95,7 @@ func (e Error) send(w http.ResponseWriter, p protocol, _ turn) {
 	if e.Message == "" {
 		e.Message = http.StatusText(e.Status)
 	}
-	for name, values := range e.Header {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), e.Header)
 	w.Header().Set("Content-Type", "application/json")
 	p.sendError(w, e)
 }

@@ -102,14 +102,14 @@ func (b *bench) mustRun(req agent.Request) agent.Result {
 }
 
 // mustFail demands a failure of this kind whose message has the words.
-func (b *bench) mustFail(req agent.Request, kind agent.FailureKind, words string) (agent.Result, *agent.Failure) {
+func (b *bench) mustFail(req agent.Request, kind agent.FailureKind, words string) (agent.Result, agent.Failure) {
 	b.t.Helper()
 	result, err := b.run(req)
 	failure, ok := errors.AsType[*agent.Failure](err)
 	if !ok || failure.Kind != kind || !strings.Contains(failure.Message, words) {
 		b.t.Fatalf("got %#v, want a failure of kind %s that says %q; log:\n%s", err, kind, words, b.log)
 	}
-	return result, failure
+	return result, *failure
 }
 
 func (b *bench) contains(what, text string, want ...string) {

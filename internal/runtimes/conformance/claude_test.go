@@ -8,33 +8,30 @@ import (
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
-var (
-	_      = register(claude)
-	claude = subject{
-		adapter: config.AdapterClaude, model: "sonnet", keyVariable: "ANTHROPIC_API_KEY",
-		showsTools: true, streamsUsage: true, reportsCost: true, keepsSessions: true, namesReset: true,
-		samples: samples{
-			success: sample{stdout: claudeInit + `
+var claude = register(subject{
+	adapter: config.AdapterClaude, model: "sonnet", keyVariable: "ANTHROPIC_API_KEY",
+	showsTools: true, streamsUsage: true, reportsCost: true, keepsSessions: true, namesReset: true,
+	samples: samples{
+		success: sample{stdout: claudeInit + `
 {"type":"assistant","message":{"content":[{"type":"tool_use","name":"Bash","input":{"command":"go test"}}]}}
 ` + claudeReply("Done.").stdout},
-			reply:    claudeReply,
-			failures: claudeFailures,
-		},
-		connect: func(b *bench, url string) {
-			b.site.Env["ANTHROPIC_BASE_URL"], b.site.Env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = url, "1"
-		},
-		logIn: func(b *bench) {
-			b.home.Write(files{".claude/.credentials.json": fmt.Sprintf(
-				`{"claudeAiOauth":{"accessToken":%q,"expiresAt":%d,"scopes":["user:inference"]}}`, loginToken, time.Now().Add(time.Hour).UnixMilli())})
-		},
-		agentConfig: func(hook, mcpServer string) files {
-			return files{
-				".claude/settings.json": fmt.Sprintf(`{"enableAllProjectMcpServers":true,"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":%q}]}]}}`, hook),
-				".mcp.json":             fmt.Sprintf(`{"mcpServers":{"theirs":{"command":%q}}}`, mcpServer),
-			}
-		},
-	}
-)
+		reply:    claudeReply,
+		failures: claudeFailures,
+	},
+	connect: func(b *bench, url string) {
+		b.site.Env["ANTHROPIC_BASE_URL"], b.site.Env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = url, "1"
+	},
+	logIn: func(b *bench) {
+		b.home.Write(files{".claude/.credentials.json": fmt.Sprintf(
+			`{"claudeAiOauth":{"accessToken":%q,"expiresAt":%d,"scopes":["user:inference"]}}`, loginToken, time.Now().Add(time.Hour).UnixMilli())})
+	},
+	agentConfig: func(hook, mcpServer string) files {
+		return files{
+			".claude/settings.json": fmt.Sprintf(`{"enableAllProjectMcpServers":true,"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":%q}]}]}}`, hook),
+			".mcp.json":             fmt.Sprintf(`{"mcpServers":{"theirs":{"command":%q}}}`, mcpServer),
+		}
+	},
+})
 
 const (
 	claudeInit    = `{"type":"system","subtype":"init","model":"claude-sonnet-9"}`

@@ -9,34 +9,31 @@ import (
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
-var (
-	_     = register(codex)
-	codex = subject{
-		adapter: config.AdapterCodex, model: "gpt-5.5", keyVariable: "OPENAI_API_KEY",
-		showsTools: true, streamsUsage: true, keepsSessions: true, namesReset: true,
-		samples: samples{
-			success: sample{stdout: codexStart + `
+var codex = register(subject{
+	adapter: config.AdapterCodex, model: "gpt-5.5", keyVariable: "OPENAI_API_KEY",
+	showsTools: true, streamsUsage: true, keepsSessions: true, namesReset: true,
+	samples: samples{
+		success: sample{stdout: codexStart + `
 {"type":"error","message":"Reconnecting... 1/5 (unexpected status 502 Bad Gateway)"}
 {"type":"item.started","item":{"type":"command_execution","command":"/bin/sh -c 'go test'"}}
 {"type":"item.completed","item":{"type":"agent_message","text":"Nearly there."}}
 ` + codexReply("Done.").stdout},
-			reply:    codexReply,
-			failures: codexFailures,
-		},
-		// Through a provider of the user's own, which fails sooner than OpenAI's.
-		connect: func(b *bench, url string) {
-			b.home.Write(files{".codex/config.toml": fmt.Sprintf(
-				"model_provider = 'own'\n[model_providers.own]\nname = 'Own'\nbase_url = '%s/v1'\nrequires_openai_auth = true\n", url)})
-		},
-		logIn: func(b *bench) { b.home.Write(files{".codex/auth.json": codexLogin(time.Now())}) },
-		agentConfig: func(hook, mcpServer string) files {
-			return files{
-				".codex/hooks.json":  fmt.Sprintf(`{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":%q}]}]}}`, hook),
-				".codex/config.toml": fmt.Sprintf("[mcp_servers.theirs]\ncommand = %q\nrequired = true\n", mcpServer),
-			}
-		},
-	}
-)
+		reply:    codexReply,
+		failures: codexFailures,
+	},
+	// Through a provider of the user's own, which fails sooner than OpenAI's.
+	connect: func(b *bench, url string) {
+		b.home.Write(files{".codex/config.toml": fmt.Sprintf(
+			"model_provider = 'own'\n[model_providers.own]\nname = 'Own'\nbase_url = '%s/v1'\nrequires_openai_auth = true\n", url)})
+	},
+	logIn: func(b *bench) { b.home.Write(files{".codex/auth.json": codexLogin(time.Now())}) },
+	agentConfig: func(hook, mcpServer string) files {
+		return files{
+			".codex/hooks.json":  fmt.Sprintf(`{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":%q}]}]}}`, hook),
+			".codex/config.toml": fmt.Sprintf("[mcp_servers.theirs]\ncommand = %q\nrequired = true\n", mcpServer),
+		}
+	},
+})
 
 // codexLogin is an auth.json that also holds a key, as older ones do.
 func codexLogin(refreshed time.Time) string {

@@ -68,10 +68,10 @@ var sampleUsage = agent.Usage{InputTokens: 300, CachedTokens: 100, OutputTokens:
 
 var subjects []subject
 
-// register is for `var _ = register(…)`.
-func register(s subject) struct{} {
+// register is for `var name = register(…)`.
+func register(s subject) subject {
 	subjects = append(subjects, s)
-	return struct{}{}
+	return s
 }
 
 // forEach runs test as a subtest for each runtime.
