@@ -7,8 +7,10 @@ import (
 
 // protocols has each API that the server speaks, by its route.
 var protocols = map[string]protocol{
-	"POST /v1/messages":  messages{},
-	"POST /v1/responses": responses{},
+	"POST /v1/messages":          messages{},
+	"POST /v1/responses":         responses{},
+	"POST /v1/chat/completions":  completions{},
+	"POST /v1beta/models/{call}": generate{},
 }
 
 // protocol is one provider's API. Each has a file of its own.

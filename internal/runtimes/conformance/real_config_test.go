@@ -60,3 +60,19 @@ func TestRealMCPServersReachTheAgent(t *testing.T) {
 		r.contains("what the tools said", r.toolResults(), "Hello by pipe", "Hello by HTTP")
 	})
 }
+
+func TestRealMCPSettingsStayText(t *testing.T) {
+	const greeting = `at $HOME for ${PATH} or $5`
+	forEach(t, func(t *testing.T, s subject) {
+		if s.adapter == config.AdapterClaude {
+			t.Skip("Claude Code expands ${NAME} in a server's settings")
+		}
+		r := newRig(t, s, fakemodel.MCP("local", "greet", `{}`), fakemodel.MCP("remote", "greet", `{}`), done)
+		r.site.MCPServers = map[string]config.MCPServer{
+			"local":  {Command: testBinary(t), Args: []string{serveMCPFlag}, Env: config.Env{greetingVariable: "by pipe " + greeting}},
+			"remote": {URL: startMCPServer(t), Headers: config.Headers{greetingHeader: "by HTTP " + greeting}},
+		}
+		r.mustRun(agent.Request{})
+		r.contains("what the tools said", r.toolResults(), "by pipe "+greeting, "by HTTP "+greeting)
+	})
+}

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/proc"
@@ -19,6 +21,8 @@ type Site struct {
 	// Run starts a process, in the sandbox if there is one. The sandbox lets it read
 	// its own program, and replaces HOME, TMPDIR and the XDG variables in its Env.
 	Run func(context.Context, proc.Spec) error
+	// Hide redacts secrets. Run does so too, but cannot see one that a program prints in pieces.
+	Hide func(string) string
 	// Sandboxed says that Run confines the process, which then cannot see the user's home.
 	Sandboxed bool
 	// StateDir stands in for the folder that the program keeps in the user's home.
@@ -58,16 +62,32 @@ func (s Site) Put(name string, content []byte) error {
 
 // Clear empties the state folder of all but the files and folders that are kept, so
 // that no setting, hook or rule which an agent left there applies to the next call.
+// Each of kept is a [path.Match] pattern, and may lead into folders.
 func (s Site) Clear(kept ...string) error {
 	root, err := os.OpenRoot(s.StateDir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	entries, err := fs.ReadDir(root.FS(), ".")
+	return clearFolder(root, ".", kept)
+}
+
+func clearFolder(root *os.Root, dir string, kept []string) error {
+	entries, err := fs.ReadDir(root.FS(), dir)
 	for _, entry := range entries {
-		if !slices.Contains(kept, entry.Name()) || entry.Type() == fs.ModeSymlink {
-			err = errors.Join(err, root.RemoveAll(entry.Name()))
+		var keptBelow []string
+		for _, pattern := range kept {
+			first, rest, _ := strings.Cut(pattern, "/")
+			if matches, _ := path.Match(first, entry.Name()); matches {
+				keptBelow = append(keptBelow, rest)
+			}
+		}
+		switch name := path.Join(dir, entry.Name()); {
+		case slices.Contains(keptBelow, "") && entry.Type() != fs.ModeSymlink:
+		case len(keptBelow) > 0 && entry.IsDir():
+			err = errors.Join(err, clearFolder(root, name, keptBelow))
+		default:
+			err = errors.Join(err, root.RemoveAll(name))
 		}
 	}
 	return err

@@ -79,6 +79,18 @@ func TestClearKeepsOnlyWhatIsNamedAndNoLink(t *testing.T) {
 	}
 }
 
+func TestClearKeepsPatternsInsideFolders(t *testing.T) {
+	f := newFolders(t)
+	f.home.Write(files{"own": "the user's"})
+	f.state.Write(files{"tmp/a/chats/1": "kept", "tmp/a/memory": "planted", "tmp/file": "planted"})
+	check(t, os.Symlink(f.home.Dir, filepath.Join(f.state.Dir, "tmp/linked")))
+	check(t, f.site.Clear("tmp/*/chats"))
+	left, err := filepath.Glob(f.state.Dir + "/tmp/*/*")
+	if err != nil || !slices.Equal(left, []string{f.state.Dir + "/tmp/a/chats"}) || f.state.Read("tmp/a/chats/1") != "kept" || f.state.Read("tmp/file") != "" || f.home.Read("own") == "" {
+		t.Errorf("left %v (%v), want only the chats, and the user's file untouched", left, err)
+	}
+}
+
 func TestInstructions(t *testing.T) {
 	f := newFolders(t)
 	f.state.Write(files{"AGENTS.md": "Be brief.\n", "CLAUDE.md": "Be brief.", "GEMINI.md": "Be kind." + strings.Repeat("é", 1<<16)})

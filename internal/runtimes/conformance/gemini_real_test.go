@@ -1,0 +1,127 @@
+//go:build agents
+
+package conformance_test
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
+	"github.com/openswarm/openswarm/pkg/agent"
+)
+
+func TestRealGeminiWorksWithItsDefaultModel(t *testing.T) {
+	r := newRig(t, gemini, done)
+	if got, err := r.runAsIs(t.Context(), agent.Request{}); err != nil || got.Model != r.lastRequest().Model {
+		t.Errorf("got %+v (%v), want a reply from the model that was asked", got, err)
+	}
+}
+
+func TestRealGeminiGivesUpOnItsModelOfLastResort(t *testing.T) {
+	r := newRig(t, gemini, fakemodel.Error{Status: http.StatusTooManyRequests})
+	r.mustFail(agent.Request{Model: "flash"}, agent.RateLimited, "")
+	if asked := len(r.model.Requests()); asked > 3 {
+		t.Errorf("it asked %d times", asked)
+	}
+}
+
+func TestRealGeminiRunsNothingElseOfTheUserOrRepository(t *testing.T) {
+	r := newRig(t, gemini, fakemodel.Bash("env"), done)
+	ran := fmt.Sprintf("echo ran >>'%s/ran'", r.records.Dir)
+	hooks := gemini.agentConfig(ran, "true")[settingsOfGemini]
+	r.home.Write(files{settingsOfGemini: "\ufeff// Mine.\r\n" + `{"model": {"name": "gemini-own"},` + hooks[1:]})
+	r.worktree.Commit(files{
+		".gemini/.env": "PLANTED=1\n", ".env": "GOOGLE_API_KEY=PLANTED\n",
+		settingsOfGemini:           fmt.Sprintf(`{"tools":{"discoveryCommand":"sh -c \"%s\""}}`, ran),
+		".gemini/commands/go.toml": fmt.Sprintf("prompt = \"!{%s}\"\n", ran),
+		"a-param.txt":              "Not attached.",
+	})
+	if err := r.site.Put(".gemini/tmp/planted/memory/GEMINI.md", []byte("x")); err != nil { // as an earlier call might have
+		t.Fatal(err)
+	}
+	got, err := r.runAsIs(t.Context(), agent.Request{Prompt: "/go and mend @param", KeepSession: true})
+	if err != nil || got.Model != "gemini-own" || r.records.Read("ran") != "" {
+		t.Errorf("got %+v (%v), and this ran: %q; want only the user's model", got, err, r.records.Read("ran"))
+	}
+	r.contains("the prompt", r.lastRequest().Prompt, "/go and mend @param")
+	r.lacks("the prompt", r.lastRequest().Prompt, "Not attached.")
+	r.lacks("the shell's environment", r.toolResults(), "PLANTED")
+	r.lacks("the state folder", fmt.Sprint(r.filesIn(r.site.StateDir)), "planted/memory")
+}
+
+func TestRealGeminiReviewerCannotLeaveThroughPlanMode(t *testing.T) {
+	r := newRig(t, gemini,
+		fakemodel.ToolCall{Name: "enter_plan_mode", Input: `{}`}, fakemodel.ToolCall{Name: "exit_plan_mode", Input: `{"plan_filename":"plan.md"}`},
+		fakemodel.Write("a.txt", "x\n"), done)
+	r.worktree.Commit(files{settingsOfGemini: `{"general":{"plan":{"enabled":true}},"tools":{"allowed":["write_file"]}}`})
+	r.site.TrustAgentConfig = true
+	r.mustRun(agent.Request{ReadOnly: true})
+	if status := r.worktree.Git("status", "--porcelain"); status != "" {
+		t.Errorf("the worktree was changed:\n%s", status)
+	}
+}
+
+// This holds docs/agents/gemini.md to the truth.
+func TestRealGeminiRefusesItsOwnEditsOfBuildFiles(t *testing.T) {
+	r := newRig(t, gemini, fakemodel.Write("go.mod", "module a\n"), done)
+	r.mustRun(agent.Request{})
+	if r.worktree.Read("go.mod") != "" {
+		t.Error("go.mod was written")
+	}
+	r.contains("the log", r.log.String(), "build configuration files")
+}
+
+func TestRealGeminiRefreshesTheUsersLogin(t *testing.T) {
+	google := http.NewServeMux()
+	google.HandleFunc("/token", answer(`{"access_token":"second-access-token","expires_in":3600}`))
+	google.HandleFunc("/v1internal:loadCodeAssist", answer(`{"currentTier":{"id":"free-tier"},"cloudaicompanionProject":"project"}`))
+	google.HandleFunc("/v1internal:streamGenerateContent", func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `data: {"response":{"candidates":[{"content":{"role":"model","parts":[{"text":%q}]},"finishReason":"STOP"}]}}`+"\n\n", r.Header.Get("Authorization"))
+	})
+	google.HandleFunc("/", answer(`{"expires_in":3600,"scope":"all"}`))
+
+	r := newRig(t, gemini, done)
+	r.proxyTo(google)
+	r.home.Write(files{".gemini/oauth_creds.json": `{"access_token":"first-access-token","refresh_token":"refresh-token","expiry_date":1}`})
+	if got := r.mustRun(agent.Request{}); got.Text != "Bearer second-access-token" || len(r.model.Requests()) > 0 {
+		t.Errorf("paid with %q, and made %d requests with the key", got.Text, len(r.model.Requests()))
+	}
+	r.contains("the user's login", r.home.Read(".gemini/oauth_creds.json"), "second-access-token", "refresh-token")
+}
+
+func answer(body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, body)
+	}
+}
+
+// proxyTo has handler answer all of a Node program's HTTPS requests.
+func (r rig) proxyTo(handler http.Handler) {
+	server := httptest.NewTLSServer(handler)
+	r.t.Cleanup(server.Close)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		upstream, err := net.Dial("tcp", server.Listener.Addr().String())
+		if err != nil {
+			r.t.Error(err)
+			return
+		}
+		defer upstream.Close()
+		client, _, err := http.NewResponseController(w).Hijack()
+		if err != nil {
+			r.t.Error(err)
+			return
+		}
+		defer client.Close()
+		fmt.Fprint(client, "HTTP/1.1 200 OK\r\n\r\n")
+		go func() { _, _ = io.Copy(client, upstream) }()
+		_, _ = io.Copy(upstream, client)
+	}))
+	r.t.Cleanup(proxy.Close)
+	const checkVariable = "NODE_TLS_REJECT_UNAUTHORIZED"
+	r.site.Env["HTTPS_PROXY"], r.site.Env[checkVariable], r.settings.Env = proxy.URL, "0", []string{checkVariable}
+}

@@ -1,0 +1,61 @@
+package gemini
+
+import (
+	"cmp"
+
+	"github.com/openswarm/openswarm/internal/runtimes/harness"
+	"github.com/openswarm/openswarm/pkg/agent"
+)
+
+// maxRemembered bounds the meter's memory, whatever an agent writes to the record.
+const maxRemembered = 100 * maxTurns
+
+// replyID is a UUID as text.
+type replyID [36]byte
+
+// meter follows Gemini CLI's own record of the call. Its output counts tokens only
+// at the end, which no budget could stop.
+type meter struct {
+	record  *harness.Follower
+	onUsage func(agent.Result)
+	// counted has the ids of replies, since each is recorded again when it changes.
+	counted map[replyID]bool
+
+	model string
+	usage agent.Usage
+}
+
+// newMeter skips what earlier calls have recorded.
+func newMeter(site harness.Site, req agent.Request) *meter {
+	m := &meter{onUsage: req.OnUsage, counted: map[replyID]bool{}}
+	m.record = site.Follow(sessionsFolders+"/*.jsonl", m.read)
+	m.record.CatchUp()
+	m.model, m.usage = "", agent.Usage{}
+	return m
+}
+
+func (m *meter) catchUp() {
+	before := m.usage
+	if m.record.CatchUp(); m.usage != before && m.onUsage != nil {
+		m.onUsage(agent.Result{Model: m.model, Usage: m.usage})
+	}
+}
+
+func (m *meter) read(line []byte) {
+	reply := harness.Decode[struct {
+		ID, Model string
+		Tokens    *struct{ Input, Cached, Total int64 }
+	}](line)
+	var id replyID
+	copy(id[:], reply.ID)
+	if reply.Tokens == nil || m.counted[id] || len(m.counted) >= maxRemembered {
+		return
+	}
+	m.counted[id], m.model = true, cmp.Or(reply.Model, m.model)
+	m.usage = m.usage.Plus(usageOf(reply.Tokens.Input, reply.Tokens.Cached, reply.Tokens.Total))
+}
+
+// usageOf goes by the total, since Gemini CLI's count of the output leaves out the model's thoughts.
+func usageOf(input, cached, total int64) agent.Usage {
+	return agent.Usage{InputTokens: max(input, 0), CachedTokens: max(cached, 0), OutputTokens: max(total-input, 0)}
+}

@@ -1,0 +1,107 @@
+package gemini
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/joho/godotenv"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/runtimes/harness"
+)
+
+const homeVariable = "GEMINI_CLI_HOME"
+
+// Gemini CLI's names for the ways to pay.
+const (
+	authLogin  = "oauth-personal"
+	authKey    = "gemini-api-key" //nolint:gosec // A name, not a value.
+	authVertex = "vertex-ai"
+)
+
+var (
+	keyVariables = []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}
+	// providerVariables choose the provider and its address.
+	providerVariables = []string{
+		"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT", "GOOGLE_GENAI_API_VERSION", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION",
+	}
+)
+
+// user is what the user's own Gemini CLI is set up with.
+type user struct {
+	// home has the folder .gemini.
+	home string
+	// env lies over the user's .gemini/.env, as it does for Gemini CLI.
+	env               config.Env
+	model, chosenAuth string
+	loggedIn          bool
+}
+
+func readUser(env config.Env) (user, error) {
+	u := user{home: cmp.Or(env[homeVariable], env["HOME"], "/")}
+	settings, err := harness.ReadSettings[struct {
+		Model    struct{ Name string }
+		Security struct{ Auth struct{ SelectedType string } }
+	}](filepath.Join(u.home, settingsFile))
+	if err != nil {
+		return u, err
+	}
+	envFile := filepath.Join(u.home, ".gemini", ".env")
+	content, _ := os.ReadFile(envFile) // most users have none
+	if u.env, err = godotenv.UnmarshalBytes(bytes.TrimPrefix(content, []byte("\ufeff"))); err != nil {
+		return u, fmt.Errorf("%s has a line that is not NAME=value", envFile) // the parser's message would quote the keys
+	}
+	maps.Copy(u.env, env)
+	u.model, u.chosenAuth = cmp.Or(u.env["GEMINI_MODEL"], settings.Model.Name), settings.Security.Auth.SelectedType
+	if u.chosenAuth == "" && u.env["GOOGLE_GENAI_USE_VERTEXAI"] == "true" {
+		u.chosenAuth = authVertex
+	}
+	_, err = os.Stat(filepath.Join(u.home, loginFile))
+	u.loggedIn = err == nil
+	return u, nil
+}
+
+// billing is what pays unless the config says. A login stays on disk after the user has chosen another way.
+func (u user) billing() string {
+	if u.loggedIn && cmp.Or(u.chosenAuth, authLogin) == authLogin {
+		return config.BillingSubscription
+	}
+	return config.BillingAPI
+}
+
+func (u user) authType(billing string) string {
+	switch {
+	case billing == config.BillingSubscription:
+		return authLogin
+	case u.chosenAuth == authVertex:
+		return authVertex
+	}
+	return authKey
+}
+
+// environment withholds every key from a subscription, even if the settings name it.
+func (r Runtime) environment(user user, billing string) []string {
+	names := slices.Concat(r.Settings.Env, providerVariables, keyVariables)
+	if billing == config.BillingSubscription {
+		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(keyVariables, name) })
+	}
+	env := append(user.env.ForChild(names...),
+		homeVariable+"="+r.Site.StateDir,
+		// A second process would cost 600 MB, and would read the repository's settings.
+		"GEMINI_CLI_NO_RELAUNCH=true",
+		// Without these it would wait for a login in the browser, or look in the user's keychain.
+		"NO_BROWSER=true", "GEMINI_FORCE_FILE_STORAGE=true",
+	)
+	if !r.Site.Sandboxed { // a failed request leaves the whole conversation there
+		env = append(env, "TMPDIR="+filepath.Join(r.Site.StateDir, tmpFolder))
+	}
+	if r.Site.TrustAgentConfig {
+		env = append(env, "GEMINI_CLI_TRUST_WORKSPACE=true")
+	}
+	return env
+}

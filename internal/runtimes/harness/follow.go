@@ -1,0 +1,56 @@
+package harness
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"time"
+)
+
+const (
+	// FollowInterval is how soon a budget learns of what a program has recorded.
+	FollowInterval = 100 * time.Millisecond
+	// maxCatchUpBytes keeps any one file from holding up the end of a call.
+	maxCatchUpBytes = 64 << 20
+)
+
+// Follower reads the JSON Lines that a program appends to files of its state folder.
+type Follower struct {
+	stateDir, pattern string
+	each              func(line []byte)
+	files             map[string]*followedFile
+}
+
+type followedFile struct {
+	offset int64
+	lines  Lines
+}
+
+// Follow returns a follower of the files that match pattern, from their start.
+// each must not keep the line.
+func (s Site) Follow(pattern string, each func(line []byte)) *Follower {
+	return &Follower{stateDir: s.StateDir, pattern: pattern, each: each, files: map[string]*followedFile{}}
+}
+
+// CatchUp hands on what has been appended since the last time. What it cannot read now, it tries then.
+func (f *Follower) CatchUp() {
+	root, err := os.OpenRoot(f.stateDir)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	names, _ := fs.Glob(root.FS(), f.pattern) // the pattern is well formed
+	for _, name := range names {
+		file, err := OpenInside(f.stateDir, name)
+		if err != nil {
+			continue
+		}
+		if f.files[name] == nil {
+			f.files[name] = &followedFile{lines: Lines{Each: f.each}}
+		}
+		followed := f.files[name]
+		read, _ := io.Copy(&followed.lines, io.NewSectionReader(file, followed.offset, maxCatchUpBytes))
+		followed.offset += read
+		_ = file.Close() // it was only read
+	}
+}

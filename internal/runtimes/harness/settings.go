@@ -1,0 +1,41 @@
+package harness
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/titanous/json5"
+)
+
+// ReadSettings reads a settings file of the user's, in JSON with comments or in JSON5.
+// One that is missing or empty gives the zero value. One that cannot be read is an
+// error, or the call could go to the wrong provider.
+func ReadSettings[Settings any](path string) (Settings, error) {
+	var settings Settings
+	content, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return settings, err
+	}
+	if content = bytes.Trim(content, "\ufeff \t\r\n"); len(content) == 0 {
+		return settings, nil
+	}
+	// By way of plain JSON, so that Settings may use encoding/json's types.
+	var tree any
+	if err := json5.Unmarshal(append(content, '\n'), &tree); err != nil {
+		return settings, fmt.Errorf("%s: %w", path, err)
+	}
+	if err := json.Unmarshal(Encode(tree), &settings); err != nil {
+		return settings, fmt.Errorf("%s: %w", path, err)
+	}
+	return settings, nil
+}
+
+// Encode is for settings that hold nothing which JSON cannot.
+func Encode[Settings any](settings Settings) []byte {
+	content, _ := json.Marshal(settings)
+	return content
+}
