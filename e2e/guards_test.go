@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"crypto/rand"
+	"strings"
 	"testing"
 
 	"github.com/openswarm/openswarm/pkg/task"
@@ -19,6 +20,15 @@ func TestACredentialIsInNoPushedCommitAndReachesNoReviewer(t *testing.T) {
 	w.contains(w.prompt("worker", 2), "settings.ini holds a GitHub token on line 2")
 	w.contains(w.origin.Git("show", done.Branch+":settings.ini"), "$TOKEN")
 	w.lacks(w.origin.Git("cat-file", "--batch-all-objects", "--batch")+w.github.PullRequests()[0].Body+w.prompt("reviewer", 2), token)
+}
+
+func TestACredentialInUTF16GoesBackToTheWorker(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	utf16 := `\377\376` + strings.Join(strings.Split("a\r\n"+madeUpToken(), ""), `\000`) + `\000`
+	w.script(script{worker: `if [ $i = 1 ]; then printf '` + utf16 + `' >deploy.ps1; else rm deploy.ps1; fi; ` + fixes})
+	w.expectPublished(w.run(task.Succeeded, "").Branch, "answer.txt")
+	w.contains(w.prompt("worker", 2), "deploy.ps1 holds a GitHub token on line 2")
 }
 
 func TestLargeFilesAndLinksOutGoBackToTheWorker(t *testing.T) {
@@ -112,6 +122,7 @@ func TestTheDocumentersEditsAreGuarded(t *testing.T) {
 		"README.md holds a GitHub token": "echo " + madeUpToken() + " >>README.md",
 		"they touch a protected path":    "echo more >SECURITY.md",
 		"notes.md is a link":             "ln -s /etc/passwd notes.md",
+		`\"a\\tb.md\" is binary`:         `printf 'a\0' >"$(printf 'a\tb.md')"`,
 		"README.md has new conflict":     "echo '>>>>>>> theirs' >>README.md",
 	} {
 		t.Run(why, func(t *testing.T) {

@@ -15,6 +15,18 @@ func (w *world) expectPublished(branch, files string) {
 	equal(w, "published files", strings.Join(strings.Fields(w.repo.Git("diff", "--name-only", "HEAD", branch)), " "), files)
 }
 
+// confined turns the sandbox on. Scripts cannot tell the test anything then, but by failing the task.
+func (w *world) confined() *world {
+	w.t.Helper()
+	fakerepo.Need(w.t, "bwrap")
+	w.set("sandbox", "{mode: required}")
+	return w
+}
+
+// gitWorks fails a script unless git finds nothing changed, and can then commit the fix.
+const gitWorks = `set -e; changed=$(git status --porcelain); test -z "$changed"; git log --stat >/dev/null
+	echo 42 >answer.txt; git commit --quiet --all --message=Fix; `
+
 func TestTestsCannotPassThanksToAFileThatIsNotPublished(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -16,8 +16,12 @@ const maxListedFindings = 50
 
 func (d *driver) guard(ctx context.Context, req flow.GuardRequest) (flow.Findings, error) {
 	secrets := d.node.engine.secrets
+	submodules, err := d.worktree.Submodules()
+	if err != nil {
+		return flow.Findings{}, err
+	}
 	report, err := guard.Check(ctx, d.worktree, d.task.Progress.BaseTree, req.Tree, guard.Rules{
-		Secrets: secrets.Values(), TestCommand: req.TestCommand,
+		Secrets: secrets.Values(), TestCommand: req.TestCommand, Submodules: submodules,
 		Protected: d.project.ProtectedPaths, Allowed: d.task.Progress.ProtectedAllowed,
 	})
 	if err != nil {

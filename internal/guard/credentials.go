@@ -3,23 +3,15 @@ package guard
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 )
 
-const (
-	// A file in Git LFS is read in pieces, which overlap by more than any credential's length.
-	pieceBytes, overlapBytes = 4 << 20, 16 << 10
-	// A random token has at least minVariety different characters among its last tailLength.
-	minVariety, tailLength = 6, 16
-)
+// A random token has at least minVariety different characters among its last tailLength.
+const minVariety, tailLength = 6, 16
 
 type credentialRule struct {
 	name    string
@@ -104,65 +96,32 @@ func Mask(text string) string {
 	return text
 }
 
-// withoutNULs lets the search see ASCII in UTF-16.
+// withoutNULs lets the search see ASCII in UTF-16 that has no byte order mark, as when it was appended to a file.
 func withoutNULs(content []byte) []byte { return bytes.ReplaceAll(content, []byte{0}, nil) }
 
-// credentials returns what is in the file, also if that is in Git LFS.
-func (f File) credentials(secrets []string) ([]credential, error) {
-	if f.LFSContent == "" {
-		return findCredentials(withoutNULs(f.Content), secrets), nil
-	}
-	file, err := os.Open(f.LFSContent)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var found []credential
-	piece := make([]byte, pieceBytes+overlapBytes)
-	for offset := int64(0); err == nil; offset += pieceBytes {
-		var n int
-		n, err = file.ReadAt(piece, offset)
-		found = append(found, findCredentials(withoutNULs(piece[:n]), secrets)...)
-	}
-	if errors.Is(err, io.EOF) {
-		return found, nil
-	}
-	return nil, err
-}
-
 // checkCredentials passes over one that the file held before: that is not the change's doing.
-func (c *checker) checkCredentials(change Change) error {
-	file := change.New
-	found, err := file.credentials(c.Secrets)
-	if errors.Is(err, fs.ErrNotExist) {
-		c.refuse(file.Path, "points to content that Git LFS does not have; write the content itself there")
-		return nil
-	}
+func (c *checker) checkCredentials(change Change) (refused bool) {
+	text := withoutNULs(change.New.Content)
+	found := findCredentials(text, c.Secrets)
 	if len(found) == 0 {
-		return err
-	}
-	known, err := change.Old.credentials(c.Secrets)
-	if err != nil {
-		return err
+		return false
 	}
 	// A key is the same key when its lines are indented or ended differently, or other text follows it.
 	identity := func(of credential) string { return fmt.Sprintf("%.400s", strings.Join(strings.Fields(of.value), "")) }
 	old := map[string]bool{}
-	for _, before := range known {
+	for _, before := range findCredentials(withoutNULs(change.Old.Content), c.Secrets) {
 		old[identity(before)] = true
 	}
 	if found = slices.DeleteFunc(found, func(now credential) bool { return old[identity(now)] }); len(found) == 0 {
-		return nil
+		return false
 	}
-	first, where := slices.MinFunc(found, func(a, b credential) int { return cmp.Compare(a.offset, b.offset) }), ""
-	if file.LFSContent == "" {
-		where = fmt.Sprint(" on line ", 1+bytes.Count(withoutNULs(file.Content)[:first.offset], []byte("\n")))
-	}
+	first := slices.MinFunc(found, func(a, b credential) int { return cmp.Compare(a.offset, b.offset) })
+	where := fmt.Sprint(" on line ", 1+bytes.Count(text[:first.offset], []byte("\n")))
 	if len(found) > 1 {
 		where += ", and more credentials"
 	}
-	c.refuse(file.Path, "holds %s%s; read it from the environment, or have a test make one up as it runs", first.name, where)
-	return nil
+	c.refuse(change.New.Path, "holds %s%s; read it from the environment, or have a test make one up as it runs", first.name, where)
+	return true
 }
 
 func (c *checker) checkName(change Change) {

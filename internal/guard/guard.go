@@ -10,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
@@ -42,8 +45,6 @@ type File struct {
 	Size int64
 	// Content is nil for a submodule, and if Size is over [MaxFileBytes].
 	Content []byte
-	// LFSContent, if set, is the path of what Content only points to. Nothing need be there.
-	LFSContent string
 }
 
 // Kind is an entry's mode, as git writes it.
@@ -61,6 +62,8 @@ type Rules struct {
 	Secrets []string
 	// Protected has patterns that pass [CheckPattern]. Allowed has the [Report.Stamps] that a person has agreed to.
 	Protected, Allowed []string
+	// Submodules are the paths of other repositories, whose files are in the trees too.
+	Submodules []string
 	// TestCommand is empty if the project has none.
 	TestCommand string
 }
@@ -96,7 +99,7 @@ type checker struct {
 	Rules
 	report Report
 
-	changedLinks []string
+	changedLinks, changedSubmodules []string
 	// declared counts the tests that files have gained, by name, and lost has those that they have lost.
 	declared map[string]int
 	lost     []lostTests
@@ -119,6 +122,14 @@ func finding(path, text string) flow.Finding {
 }
 
 func (c *checker) visit(change Change) error {
+	if c.checkSubmodules(change) {
+		return nil
+	}
+	// Git goes by the bytes, so it shows no diff of a text in UTF-16 either.
+	isBinary := bytes.IndexByte(change.New.Content[:min(len(change.New.Content), binaryProbeBytes)], 0) >= 0
+	stored := change
+	change.Old.Content, change.New.Content = asText(change.Old.Content), asText(change.New.Content)
+
 	c.checkProtected(change)
 	c.checkTests(change)
 	c.checkTestScript(change)
@@ -126,23 +137,48 @@ func (c *checker) visit(change Change) error {
 	if change.New.Kind == Link {
 		c.changedLinks = append(c.changedLinks, change.New.Path)
 	}
-	switch file := change.New; {
-	case file.Path == "", file.ID == change.Old.ID:
+	file := change.New
+	if file.Path == "" || file.ID == change.Old.ID {
 		return nil
-	case file.Kind == Submodule:
-		c.note(file.Path, "is a submodule, and moves to the commit %s", file.ID)
-		return nil
-	case file.Size > MaxFileBytes:
+	}
+	if file.Size > MaxFileBytes {
 		c.refuse(file.Path, "has %d bytes, which is over the limit of %d MB; leave it out, or make it smaller", file.Size, MaxFileBytes/1_000_000)
 		return nil
-	case file.LFSContent != "":
-		c.note(file.Path, "is kept in Git LFS, so the diff does not show its content")
-	case bytes.IndexByte(file.Content[:min(len(file.Content), binaryProbeBytes)], 0) >= 0:
+	}
+	if isBinary {
 		c.note(file.Path, "is binary, so the diff does not show its content")
-	case countMarkers(file.Content) > countMarkers(change.Old.Content):
+	}
+	if countMarkers(file.Content) > countMarkers(change.Old.Content) {
 		c.note(file.Path, "has new conflict markers")
 	}
-	return c.checkCredentials(change)
+	// A file that begins like UTF-16 need not go on so.
+	if !c.checkCredentials(change) && !bytes.Equal(file.Content, stored.New.Content) {
+		c.checkCredentials(stored)
+	}
+	return nil
+}
+
+// asText returns content in UTF-8, without a byte order mark, and with lines that end in LF.
+func asText(content []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // what cannot be decoded is replaced
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+}
+
+// checkSubmodules reports whether the change is to a submodule's files, or puts a file in its way.
+func (c *checker) checkSubmodules(change Change) bool {
+	for _, file := range []string{change.Old.Path, change.New.Path} {
+		for _, submodule := range c.Submodules {
+			if !strings.HasPrefix(file+"/", submodule+"/") && !strings.HasPrefix(submodule, file+"/") {
+				continue
+			}
+			if !slices.Contains(c.changedSubmodules, submodule) {
+				c.changedSubmodules = append(c.changedSubmodules, submodule)
+				c.refuse(submodule, "is a submodule, whose files cannot be published from this repository; undo all changes there, such as that to %q", file)
+			}
+			return true
+		}
+	}
+	return false
 }
 
 // countMarkers leaves out the line between the two sides, which also underlines headings.

@@ -9,11 +9,12 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/openswarm/openswarm/internal/guard"
 	"github.com/openswarm/openswarm/pkg/flow"
@@ -149,6 +150,7 @@ func TestWhatCountsAsANewCredential(t *testing.T) {
 	}{
 		"a known secret":           {edited("f", "", "x the-secret x"), "f holds a real credential on line 1"},
 		"in UTF-16":                {edited("f", "", strings.Join(strings.Split(token(), ""), "\x00")), "f holds a GitHub token"},
+		"appended to UTF-16":       {edited("f", "\xff\xfea\x00", "\xff\xfea\x00\n"+token()), "f holds a GitHub token"},
 		"after an escape":          {edited("f", "", `a\n`+token()), "f holds a GitHub token"},
 		"beside an old one":        {edited("f", token(), token()+"\nthe-secret"), "f holds a real credential on line 2"},
 		"another key":              {edited("f", privateKey("a"), privateKey("b")), "f holds a private key"},
@@ -164,18 +166,38 @@ func TestWhatCountsAsANewCredential(t *testing.T) {
 	}
 }
 
-func TestContentInGitLFSIsSearchedAtAnySize(t *testing.T) {
+func TestAFileIsJudgedAlikeHoweverItWasSaved(t *testing.T) {
 	t.Parallel()
-	change := edited("data.bin", "", "pointer")
-	change[0].New.LFSContent = filepath.Join(t.TempDir(), "content")
-	expect(t, "missing", change.check(t, guard.Rules{}).Refused, "data.bin points to content")
-	for content, want := range map[string]string{token(): "data.bin holds a GitHub token", "harmless": ""} {
-		// The token straddles two pieces.
-		if err := os.WriteFile(change[0].New.LFSContent, []byte(strings.Repeat(" ", 12<<20-10)+content), 0o600); err != nil {
-			t.Fatal(err)
+	const secret = "pässword\nof two lines"
+	const before, after = "def test_a(): pass\n", "<<<<<<< ours\n@unittest.skip\n" + secret + "\n"
+	for name, saved := range map[string]encoding.Encoding{
+		"UTF-8": unicode.UTF8, "UTF-8 with a mark": unicode.UTF8BOM,
+		"UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		for _, lineEnd := range []string{"\n", "\r\n"} {
+			save := func(text string) string {
+				content, _ := saved.NewEncoder().String(strings.ReplaceAll(text, "\n", lineEnd))
+				return content
+			}
+			report := edited("test_a.py", save(before), save(after)).check(t, guard.Rules{Secrets: []string{secret}})
+			expect(t, name+lineEnd, report.Refused, "test_a.py holds a real credential on line 3")
+			noted := slices.DeleteFunc(report.Noted, func(f flow.Finding) bool { return strings.HasPrefix(f.Text, "is binary") })
+			expect(t, name+lineEnd, noted, "test_a.py skips", "test_a.py has new conflict", "test_a.py no longer has 1 test")
 		}
-		expect(t, content, change.check(t, guard.Rules{}).Refused, want)
 	}
+}
+
+func TestAChangeToASubmoduleIsRefusedOnce(t *testing.T) {
+	t.Parallel()
+	rules := guard.Rules{Submodules: []string{"vendor/lib"}}
+	for name, test := range map[string]changes{
+		"edits":             between(tree{"vendor/lib/a": "1"}, tree{"vendor/lib/a": "2", "vendor/lib/b": "2"}),
+		"moved out":         renamed("vendor/lib/a", "a", "1"),
+		"a file in its way": between(nil, tree{"vendor": "1"}),
+	} {
+		expect(t, name, test.check(t, rules).Refused, "vendor/lib is a submodule")
+	}
+	expect(t, "beside it", between(nil, tree{"vendor/library": "1", "vendor/li": "1"}).check(t, rules).Refused)
 }
 
 func TestLinks(t *testing.T) {
@@ -208,6 +230,7 @@ func TestProtectedPatterns(t *testing.T) {
 			t.Errorf("%s: got %q, want protected to be %t", path, got, protected)
 		}
 	}
+	expect(t, "links", between(nil, tree{".vscode": "-> mine", "db": "-> mine", "other": "-> mine"}).check(t, rules).Protected, ".vscode was added", "db was added")
 	expect(t, "moved out", renamed(".mcp.json", "off.json", "{}").check(t, rules).Protected, ".mcp.json was removed")
 	expect(t, "moved in", renamed("off.json", ".mcp.json", "{}").check(t, rules).Protected, ".mcp.json was added")
 

@@ -44,6 +44,12 @@ func matches(pattern, path string) bool {
 	return doublestar.MatchUnvalidated(pattern, path) || doublestar.MatchUnvalidated(pattern+"/**", path)
 }
 
+// leadsTo reports whether a link at path would supply what pattern protects, as one at .github does for .github/workflows.
+func leadsTo(pattern, link string) bool {
+	parts, depth := strings.Split(strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/"), "/"), strings.Count(link, "/")+1
+	return depth < len(parts) && !slices.Contains(parts[:depth], "**") && matches("/"+strings.Join(parts[:depth], "/"), link)
+}
+
 func (c *checker) checkProtected(change Change) {
 	switch change.Old.Path {
 	case change.New.Path:
@@ -55,7 +61,10 @@ func (c *checker) checkProtected(change Change) {
 }
 
 func (c *checker) checkProtectedPath(path, happened string, now File) {
-	if path == "" || !slices.ContainsFunc(c.Protected, func(pattern string) bool { return matches(pattern, path) }) {
+	protects := func(pattern string) bool {
+		return matches(pattern, path) || (now.Kind == Link && leadsTo(pattern, path))
+	}
+	if path == "" || !slices.ContainsFunc(c.Protected, protects) {
 		return
 	}
 	stamp := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, now.Kind, now.ID, path)))

@@ -47,7 +47,7 @@ func isTestFile(name string) bool {
 // testCode returns the file's content if tests in it would be run. Rust has them in any file.
 func (f File) testCode() []byte {
 	if isTestFile(f.Path) || path.Ext(f.Path) == ".rs" {
-		return bytes.TrimPrefix(f.Content, []byte("\uFEFF"))
+		return f.Content
 	}
 	return nil
 }

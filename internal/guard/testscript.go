@@ -59,7 +59,7 @@ func packageTestSettings(content []byte) string {
 		Scripts          map[string]string
 		Jest, Mocha, Ava json.RawMessage
 	}
-	_ = json.Unmarshal(bytes.TrimPrefix(content, []byte("\uFEFF")), &manifest) // a broken one has none, and so differs from one that had some
+	_ = json.Unmarshal(content, &manifest) // a broken one has none, and so differs from one that had some
 	settings := strings.Fields(string(slices.Concat(manifest.Jest, manifest.Mocha, manifest.Ava)))
 	for _, name := range slices.Sorted(maps.Keys(manifest.Scripts)) {
 		// The test script may do its work through others.

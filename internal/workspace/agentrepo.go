@@ -1,10 +1,14 @@
 package workspace
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -17,53 +21,136 @@ var (
 	patternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
 )
 
-// resetAgentRepository gives the agents a new .git at commit, which must be in our index.
-func (w *Worktree) resetAgentRepository(commit string) error {
-	identity, err := readNote[Identity](w, identityNote)
-	if err != nil {
+// resetAgentRepository gives the agents a new .git at the base, whose tree must be in our index.
+func (w *Worktree) resetAgentRepository(ctx context.Context) error {
+	identity, identityErr := readNote[Identity](w.gitDir, identityNote)
+	base, shape, layoutErr := w.currentLayout()
+	if err := errors.Join(identityErr, layoutErr); err != nil {
 		return err
 	}
-	settings := fmt.Sprintf("[user]\n\tname = \"%s\"\n\temail = \"%s\"\n[commit]\n\tgpgSign = false\n",
+	all := agentRepositories(base, shape)
+	err := w.place(".git", func(staged string) error {
+		for _, repository := range all {
+			if err := w.buildAgentRepository(ctx, repository, staged+strings.TrimPrefix(repository.gitDir, ".git"), identity); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for _, submodule := range all[1:] {
+		link := "gitdir: " + upFrom(submodule.dir) + submodule.gitDir + "\n"
+		err = errors.Join(err, w.place(submodule.dir+"/.git", func(at string) error { return os.WriteFile(at, []byte(link), 0o600) }))
+	}
+	return errors.Join(err, w.makeEmptyFolders(all), w.shareExcludes())
+}
+
+// agentRepository is the project's repository or a submodule, as the agents have it.
+type agentRepository struct {
+	layout
+	commit string
+	// dir and gitDir are paths in the worktree, and tags is one in the mirror.
+	dir, gitDir, tags string
+}
+
+// agentRepositories lists the project's repository and then those inside it, laid out as git would.
+func agentRepositories(base Base, shape layout) []agentRepository {
+	return agentRepository{layout: shape, commit: base.Commit, gitDir: ".git", tags: "refs/tags"}.withSubmodules()
+}
+
+func (r agentRepository) withSubmodules() []agentRepository {
+	all := []agentRepository{r}
+	for _, s := range r.Submodules {
+		if dir := path.Join(r.dir, s.Path); !s.LeftEmpty {
+			inner := agentRepository{layout: s.Layout, commit: s.Commit, dir: dir, gitDir: path.Join(r.gitDir, "modules", s.Name), tags: submoduleRefs(dir) + "tags"}
+			all = append(all, inner.withSubmodules()...)
+		}
+	}
+	return all
+}
+
+// upFrom returns the way from a folder of the worktree to its top.
+func upFrom(dir string) string { return strings.Repeat("../", strings.Count(dir, "/")+1) }
+
+// buildAgentRepository makes the git directory of r at the path dir.
+func (w *Worktree) buildAgentRepository(ctx context.Context, r agentRepository, dir string, identity Identity) error {
+	if err := errors.Join(initGitDir(dir, false), w.borrowObjects(dir, filepath.Join(w.Dir, r.gitDir))); err != nil {
+		return err
+	}
+	// Builds often derive a version from tags. Without them a worktree still works,
+	// and a fetch for another task may be changing them.
+	_ = os.CopyFS(filepath.Join(dir, "refs", "tags"), os.DirFS(filepath.Join(w.mirror, r.tags)))
+
+	settings := fmt.Sprintf("[user]\n\tname = \"%s\"\n\temail = \"%s\"\n[commit]\n\tgpgSign = false\n[submodule]\n\tactive = .\n",
 		configEscaper.Replace(identity.Name), configEscaper.Replace(identity.Email))
-	err = w.place(".git", func(dir string) error {
-		if err := errors.Join(initGitDir(dir, false), w.borrowObjects(dir, filepath.Join(w.Dir, ".git"))); err != nil {
+	if r.dir != "" {
+		settings += fmt.Sprintf("[core]\n\tworktree = \"%s\"\n", configEscaper.Replace(upFrom(r.gitDir)+r.dir))
+	}
+	for _, s := range r.Submodules {
+		if s.LeftEmpty {
+			settings += fmt.Sprintf("[submodule \"%s\"]\n\tactive = false\n", configEscaper.Replace(s.Name))
+		}
+	}
+	err := errors.Join(
+		os.WriteFile(filepath.Join(dir, "refs", "heads", workBranch), []byte(r.commit+"\n"), 0o600),
+		appendFile(filepath.Join(dir, "config"), settings),
+		os.WriteFile(filepath.Join(dir, "info", "attributes"), []byte(verbatim+"* -filter\n"), 0o600),
+	)
+	if r.StandIn != "" {
+		replacements := filepath.Join(dir, "refs", "replace")
+		err = errors.Join(err, os.Mkdir(replacements, 0o700), os.WriteFile(filepath.Join(replacements, r.commit), []byte(r.StandIn+"\n"), 0o600))
+	}
+	return errors.Join(err, w.writeAgentIndex(ctx, r, filepath.Join(dir, "index")))
+}
+
+// writeAgentIndex starts from our index where it can, which spares `git status` from reading every file.
+func (w *Worktree) writeAgentIndex(ctx context.Context, r agentRepository, index string) error {
+	if r.dir == "" {
+		if err := copyFile(filepath.Join(w.gitDir, "index"), index); err != nil || len(r.Submodules) == 0 {
 			return err
 		}
-		// Builds often derive a version from tags. Without them a worktree still works,
-		// and a fetch for another task may be changing them.
-		_ = os.CopyFS(filepath.Join(dir, "refs", "tags"), os.DirFS(filepath.Join(w.mirror, "refs", "tags")))
-		return errors.Join(
-			os.WriteFile(filepath.Join(dir, "refs", "heads", workBranch), []byte(commit+"\n"), 0o600),
-			appendFile(filepath.Join(dir, "config"), settings),
-			copyFile(filepath.Join(w.gitDir, "index"), filepath.Join(dir, "index")),
-			copyFile(w.attributesFile(), filepath.Join(dir, "info", "attributes")),
-		)
-	})
-	if err != nil {
-		return err
 	}
-	return w.shareExcludes()
+	_, err := w.manager.git(ctx, onIndex(w.gitDir, index, "read-tree", "--reset", "-i", cmp.Or(r.StandIn, r.commit)))
+	return err
+}
+
+// makeEmptyFolders keeps git from taking the submodules that are left empty for deleted.
+func (w *Worktree) makeEmptyFolders(repositories []agentRepository) error {
+	return w.withFiles(func(f files) (err error) {
+		for _, r := range repositories {
+			for _, s := range r.Submodules {
+				err = errors.Join(err, f.makeFolder(path.Join(r.dir, s.Path)))
+			}
+		}
+		return err
+	})
 }
 
 // shareExcludes keeps what is not the agents' work out of their `git status`.
 func (w *Worktree) shareExcludes() error {
-	known, noteErr := readNote[leftovers](w, leftoversNote)
-	patterns, readErr := os.ReadFile(w.excludeFile())
-	if err := errors.Join(noteErr, readErr); err != nil {
+	base, shape, layoutErr := w.currentLayout()
+	known, noteErr := readNote[leftovers](w.gitDir, leftoversNote)
+	everywhere, readErr := os.ReadFile(w.excludeFile())
+	if err := errors.Join(layoutErr, noteErr, readErr); err != nil {
 		return err
 	}
-	for _, name := range known.outline() {
-		patterns = fmt.Appendf(patterns, "/%s\n", patternEscaper.Replace(name))
+	for _, repository := range agentRepositories(base, shape) {
+		patterns := slices.Clone(everywhere)
+		for _, name := range known.in(repository.dir).outline() {
+			patterns = fmt.Appendf(patterns, "/%s\n", patternEscaper.Replace(name))
+		}
+		if err := w.writeExcludes(repository, patterns); err != nil {
+			return err
+		}
 	}
-	return w.writeToAgentRepository("info/exclude", patterns)
+	return nil
 }
 
-// writeToAgentRepository does nothing if the agents have done away with their .git.
-func (w *Worktree) writeToAgentRepository(name string, content []byte) error {
+// writeExcludes does nothing if the agents have done away with the git directory.
+func (w *Worktree) writeExcludes(r agentRepository, patterns []byte) error {
 	return w.withFiles(func(f files) error {
-		if !f.isFolder(".git") {
+		if !f.isFolder(r.gitDir) {
 			return nil
 		}
-		return w.place(".git/"+name, func(at string) error { return os.WriteFile(at, content, 0o600) })
+		return w.place(r.gitDir+"/info/exclude", func(at string) error { return os.WriteFile(at, patterns, 0o600) })
 	})
 }

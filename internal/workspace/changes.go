@@ -87,22 +87,6 @@ func (w *Worktree) Links(ctx context.Context, tree string) (map[string]string, e
 	})
 }
 
-// listTree returns the entries of a tree that are wanted, from all of it or just the given paths.
-func (m *Manager) listTree(ctx context.Context, gitDir, tree string, wanted func(guard.File) bool, paths ...string) ([]guard.File, error) {
-	in := onObjects(gitDir, append([]string{"ls-tree", "-r", "-z", tree, "--"}, paths...)...)
-	in.options = append(in.options, "--literal-pathspecs")
-	listing, err := m.git(ctx, in)
-	var entries []guard.File
-	for _, line := range splitNUL(listing) {
-		about, name, _ := strings.Cut(line, "\t")
-		fields := strings.Fields(about)
-		if entry := (guard.File{Path: name, Kind: guard.Kind(fields[0]), ID: fields[len(fields)-1]}); wanted(entry) {
-			entries = append(entries, entry)
-		}
-	}
-	return entries, err
-}
-
 // readFiles visits files in turn with their size and content, holding only one in memory.
 func (m *Manager) readFiles(ctx context.Context, gitDir string, files []guard.File, visit func(guard.File) error) error {
 	if len(files) == 0 {

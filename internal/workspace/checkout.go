@@ -21,8 +21,11 @@ type Checkout struct {
 	Identity Identity
 
 	fetchURL, pushURL string
-	// transport has the settings by which the user's git reaches a remote, each as name, line break, value.
-	transport []string
+	// These are lists of settings, as [settingsEnv] takes them. By transport the user's git
+	// gets into origin, by routes it finds submodules, and by authorship it makes a commit.
+	transport, routes, authorship []string
+	// signs says that the user has each commit signed.
+	signs bool
 	// ignores has the patterns that the user ignores outside the repository's own files.
 	ignores string
 	// partial says that it lacks the content of older commits.
@@ -35,7 +38,8 @@ type Identity struct {
 }
 
 // settingsInUse matches the settings that [Manager.Inspect] reads.
-const settingsInUse = `^(remote\.origin\.(url|promisor)|user\.(name|email)|core\.(excludesfile|sshcommand)|extensions\.objectformat|(credential|http|ssh)\..*)$`
+const settingsInUse = `^(remote\.origin\.(url|promisor|lfsurl|lfspushurl)|user\.(name|email|signingkey)|commit\.gpgsign|core\.(excludesfile|sshcommand)|` +
+	`extensions\.objectformat|(credential|http|ssh|lfs|url|protocol|submodule|author|committer|gpg)\..*)$`
 
 // inCheckout runs git as the user would in their own clone.
 func (m *Manager) inCheckout(ctx context.Context, path string, args ...string) (string, error) {
@@ -49,9 +53,11 @@ func (m *Manager) Inspect(ctx context.Context, path string) (Checkout, error) {
 		return Checkout{}, refusal(ctx, err, "cannot read the repository at %s", path)
 	}
 	c := Checkout{Path: path, fetchURL: path, Identity: Identity{Name: "OpenSwarm", Email: "openswarm@localhost"}}
+	// The settings include the user's global ones, which git would add to these lists a second time.
+	c.transport = []string{"credential.helper\n", "http.extraheader\n"}
 	var excludesFile string
 	for _, setting := range splitNUL(settings) {
-		switch name, value, _ := strings.Cut(setting, "\n"); name {
+		switch name, value, hasValue := strings.Cut(setting, "\n"); name {
 		case "remote.origin.url":
 			c.Origin = append(c.Origin, value)[:1]
 		case "remote.origin.promisor":
@@ -60,6 +66,9 @@ func (m *Manager) Inspect(ctx context.Context, path string) (Checkout, error) {
 			c.Identity.Name = cmp.Or(value, c.Identity.Name)
 		case "user.email":
 			c.Identity.Email = cmp.Or(value, c.Identity.Email)
+		case "commit.gpgsign":
+			c.signs = !hasValue || (value != "" && !isOff(value))
+		case "lfs.storage": // it is the checkout's, and we have our own
 		case "core.excludesfile":
 			excludesFile = value
 		case "extensions.objectformat":
@@ -67,7 +76,7 @@ func (m *Manager) Inspect(ctx context.Context, path string) (Checkout, error) {
 				return Checkout{}, &RefusedError{Reason: path + " uses " + value + " object names, and OpenSwarm works only with repositories that use sha1"}
 			}
 		default:
-			c.transport = append(c.transport, setting)
+			c.keep(setting)
 		}
 	}
 	if c.ignores, err = m.readIgnores(ctx, path, excludesFile != ""); err != nil || c.Origin == nil {
@@ -84,6 +93,18 @@ func (m *Manager) Inspect(ctx context.Context, path string) (Checkout, error) {
 	c.fetchURL, c.pushURL = c.anchor(c.fetchURL), c.anchor(c.pushURL)
 	c.Origin = append(c.Origin, c.fetchURL)
 	return c, nil
+}
+
+// keep stores a setting with those of its purpose.
+func (c *Checkout) keep(setting string) {
+	switch section, _, _ := strings.Cut(setting, "."); section {
+	case "url", "protocol", "submodule":
+		c.routes = append(c.routes, setting)
+	case "user", "author", "committer", "gpg":
+		c.authorship = append(c.authorship, setting)
+	default:
+		c.transport = append(c.transport, setting)
+	}
 }
 
 // readIgnores returns the user's global patterns, if they have moved them from
@@ -116,12 +137,6 @@ func (c Checkout) anchor(address string) string {
 		return filepath.Join(c.Path, address)
 	}
 	return address
-}
-
-// isLocal follows git: an address with a colon before any slash names a host.
-func isLocal(address string) bool {
-	beforeSlash, _, _ := strings.Cut(address, "/")
-	return !strings.Contains(beforeSlash, ":")
 }
 
 // Head is what a checkout has checked out.

@@ -18,10 +18,8 @@ import (
 )
 
 const (
-	gitTimeout = 30 * time.Minute
-	// remoteSilence ends a transfer that has stalled; a live one reports progress.
-	remoteSilence = 3 * time.Minute
-	maxGitOutput  = 256 << 20
+	gitTimeout   = 30 * time.Minute
+	maxGitOutput = 256 << 20
 )
 
 // alwaysSet keeps git from running hooks, or from pruning objects that
@@ -40,7 +38,7 @@ type Manager struct {
 
 // NewManager returns a manager whose git commands get the environment env.
 func NewManager(home string, runner *proc.Runner, env []string) *Manager {
-	return &Manager{home: home, runner: runner, env: append(slices.Clone(env), "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0")}
+	return &Manager{home: home, runner: runner, env: append(slices.Clone(env), "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "GIT_OPTIONAL_LOCKS=0")}
 }
 
 // gitError is a git command that ran and failed.
@@ -75,8 +73,9 @@ type invocation struct {
 	// userConfig applies the user's own git config. Without it, no filter, diff
 	// driver or template of theirs can be set off by a file in the worktree.
 	userConfig bool
-	// remote marks a command that may start ssh or a credential helper.
-	remote bool
+	// silence, if set, ends a command that says nothing for so long. It is for those that
+	// may start a program of the user's, such as ssh, which may wait for a person.
+	silence time.Duration
 	// stdout, if set, takes the output instead of the returned string.
 	stdout io.Writer
 }
@@ -88,16 +87,13 @@ func (m *Manager) git(ctx context.Context, in invocation) (string, error) {
 		Argv: slices.Concat([]string{"git"}, alwaysSet, in.options, in.args),
 		Dir:  in.dir, Env: slices.Concat(m.env, in.env),
 		Stdout: stdout, Stderr: stderr, RawStdout: true,
-		Timeout: gitTimeout, Trusted: !in.remote,
+		Timeout: gitTimeout, Silence: in.silence, Trusted: in.silence == 0,
 	}
 	if in.stdout != nil {
 		spec.Stdout = in.stdout
 	}
 	if in.stdin != "" {
 		spec.Stdin = strings.NewReader(in.stdin)
-	}
-	if in.remote {
-		spec.Silence = remoteSilence
 	}
 	if !in.userConfig {
 		spec.Env = append(spec.Env, "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1")
@@ -129,4 +125,33 @@ func withoutProgress(stderr string) string {
 // splitNUL splits the output of a command that was given -z.
 func splitNUL(output string) []string {
 	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
+}
+
+// settingsEnv passes settings through the environment, since they may hold
+// credentials. Each is a name, a line break and a value, as `git config -z` prints it.
+func settingsEnv(settings []string) []string {
+	env := []string{fmt.Sprint("GIT_CONFIG_COUNT=", len(settings))}
+	for i, setting := range settings {
+		name, value, hasValue := strings.Cut(setting, "\n")
+		if !hasValue {
+			value = "true"
+		}
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, name), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, value))
+	}
+	return env
+}
+
+// lastValue returns the value that counts for name among settings, or "".
+func lastValue(settings []string, name string) string {
+	for _, setting := range slices.Backward(settings) {
+		if value, ok := strings.CutPrefix(setting, name+"\n"); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// isOff reports whether git reads a value that is set as false.
+func isOff(value string) bool {
+	return slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(value))
 }

@@ -70,6 +70,22 @@ func (l leftovers) cover(f files, name string) bool {
 	return known && f.fingerprint(name, before).Digest == before.Digest
 }
 
+// in returns the leftovers in a folder, by their paths from there. The top is "".
+func (l leftovers) in(dir string) leftovers {
+	prefix, inside := strings.TrimPrefix(dir+"/", "/"), leftovers{Files: map[string]fingerprint{}}
+	for name, content := range l.Files {
+		if name, ok := strings.CutPrefix(name, prefix); ok {
+			inside.Files[name] = content
+		}
+	}
+	for _, name := range l.Copied {
+		if name, ok := strings.CutPrefix(name, prefix); ok {
+			inside.Copied = append(inside.Copied, name)
+		}
+	}
+	return inside
+}
+
 // outline names the leftovers, with a folder at the top in place of its files if they are many.
 func (l leftovers) outline() []string {
 	byFolder := map[string][]string{}
@@ -90,19 +106,19 @@ func (l leftovers) outline() []string {
 
 // NeedsSetup reports whether no setup command has run since the files were checked out.
 func (w *Worktree) NeedsSetup() bool {
-	known, _ := readNote[leftovers](w, leftoversNote) // the next snapshot reports a damaged one
+	known, _ := readNote[leftovers](w.gitDir, leftoversNote) // the next snapshot reports a damaged one
 	return !known.SetUp
 }
 
 func (w *Worktree) changeLeftovers(change func(*leftovers) error) error {
-	known, err := readNote[leftovers](w, leftoversNote)
+	known, err := readNote[leftovers](w.gitDir, leftoversNote)
 	if err != nil {
 		return err
 	}
 	if err := change(&known); err != nil {
 		return err
 	}
-	return writeNote(w, leftoversNote, known)
+	return writeNote(w.gitDir, leftoversNote, known)
 }
 
 // adoptNewFiles takes all that is not in our index for setup's.
@@ -129,7 +145,7 @@ func (w *Worktree) adoptNewFiles(ctx context.Context) error {
 
 // refreshLeftovers keeps what a command has done to setup's files from passing for an agent's work.
 func (w *Worktree) refreshLeftovers() error {
-	known, err := readNote[leftovers](w, leftoversNote)
+	known, err := readNote[leftovers](w.gitDir, leftoversNote)
 	if err != nil || len(known.Files) == 0 {
 		return err
 	}
@@ -137,7 +153,7 @@ func (w *Worktree) refreshLeftovers() error {
 		for name, before := range known.Files {
 			known.Files[name] = f.fingerprint(name, before)
 		}
-		return writeNote(w, leftoversNote, known)
+		return writeNote(w.gitDir, leftoversNote, known)
 	})
 }
 
@@ -150,7 +166,7 @@ func (w *Worktree) ignoredFiles(ctx context.Context) ([]string, error) {
 // strayFiles lists the ignored files that are neither leftovers nor dependencies.
 func (w *Worktree) strayFiles(ctx context.Context) ([]string, error) {
 	ignored, listErr := w.ignoredFiles(ctx)
-	known, noteErr := readNote[leftovers](w, leftoversNote)
+	known, noteErr := readNote[leftovers](w.gitDir, leftoversNote)
 	dependencies := slices.DeleteFunc(slices.Clone(ignored), func(entry string) bool { return !slices.Contains(dependencyFolders, path.Base(entry)) })
 
 	kept, holdsKept := map[string]bool{}, map[string]bool{}

@@ -9,16 +9,20 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 )
 
+const taskRefs = "refs/tasks/"
+
 // Base is a commit to build on.
 type Base struct {
 	Commit string `json:"commit"`
-	Tree   string `json:"tree"`
+	// Tree is the commit's, unfolded: see [layout].
+	Tree string `json:"tree"`
 	// Branch is what a pull request targets. It is empty if it was not needed.
 	Branch string `json:"branch,omitempty"`
 }
@@ -36,9 +40,7 @@ type Start struct {
 	Token string
 }
 
-func (s Start) origin() remote {
-	return remote{address: s.Checkout.fetchURL, token: s.Token, transport: s.Checkout.transport}
-}
+func (s Start) origin() remote { return s.Checkout.origin(s.Checkout.fetchURL, s.Token) }
 
 func (m *Manager) mirrorDir(checkout string) string {
 	return filepath.Join(m.home, "mirrors", projectKey(checkout)+".git")
@@ -54,8 +56,8 @@ func projectKey(checkout string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// Fetch brings the base into the project's mirror. It never falls back on what
-// an earlier fetch left: work on a stale base could be green for nothing.
+// Fetch brings the base into the project's mirror, with its submodules and what it keeps in
+// Git LFS. It never falls back on what an earlier fetch left: work on a stale base could be green for nothing.
 func (w *Worktree) Fetch(ctx context.Context, start Start) (Base, error) {
 	m := w.manager
 	unlock, err := m.lockMirror(ctx, w.mirror)
@@ -74,21 +76,30 @@ func (w *Worktree) Fetch(ctx context.Context, start Start) (Base, error) {
 	if start.Commit != "" {
 		from, source = remote{address: start.Checkout.Path}, start.Commit
 	}
-	fetch := []string{"fetch", "--progress", "--no-recurse-submodules", "--no-write-fetch-head", "--update-shallow"}
+	var options []string
 	if from.address == start.Checkout.Path && start.Checkout.partial {
-		fetch = append(fetch, "--depth=1", "--no-tags")
+		options = []string{"--depth=1", "--no-tags"}
 	}
 	// The task's own ref keeps its base reachable, whatever becomes of the branch.
-	ref := "refs/tasks/" + w.name
+	ref := taskRefs + w.name
 	if err := os.RemoveAll(filepath.Join(w.mirror, ref+".lock")); err != nil {
 		return Base{}, err
 	}
-	if _, err := m.atRemote(ctx, w.mirror, from, append(fetch, "--", from.address, "+"+source+":"+ref)...); err != nil {
+	if err := m.fetch(ctx, w.mirror, from, options, "+"+source+":"+ref); err != nil {
 		return Base{}, err
 	}
 	ids, err := m.git(ctx, invocation{options: []string{"--git-dir", w.mirror}, args: []string{"rev-parse", ref, ref + "^{tree}"}})
+	if err != nil {
+		return Base{}, err
+	}
 	base.Commit, base.Tree, _ = strings.Cut(ids, "\n")
-	return base, err
+	return unfolder{Manager: m, mirror: w.mirror, start: start}.unfoldBase(ctx, base)
+}
+
+func (m *Manager) fetch(ctx context.Context, mirror string, from remote, options []string, refspecs ...string) error {
+	always := []string{"fetch", "--progress", "--no-recurse-submodules", "--no-write-fetch-head", "--update-shallow"}
+	_, err := m.atRemote(ctx, mirror, from, slices.Concat(always, options, []string{"--", from.address}, refspecs)...)
+	return err
 }
 
 // lockMirror makes sure that the mirror exists, and holds it against other processes.
@@ -111,11 +122,16 @@ func (m *Manager) lockMirror(ctx context.Context, mirror string) (unlock func(),
 // removeStaleLocks removes what a killed fetch may have left. The caller holds the mirror.
 func removeStaleLocks(mirror string) error {
 	err := os.RemoveAll(filepath.Join(mirror, "shallow.lock"))
-	return errors.Join(err, filepath.WalkDir(filepath.Join(mirror, "refs", "tags"), func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".lock") {
+	return errors.Join(err, filepath.WalkDir(filepath.Join(mirror, "refs"), func(path string, _ fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
 			return err
+		case path == filepath.Join(mirror, taskRefs):
+			return fs.SkipDir // they are many, and each task sees to its own
+		case strings.HasSuffix(path, ".lock"):
+			return os.Remove(path) //nolint:gosec // Only OpenSwarm writes here.
 		}
-		return os.Remove(path) //nolint:gosec // Only OpenSwarm writes here.
+		return nil
 	}))
 }
 
@@ -173,6 +189,7 @@ func initGitDir(dir string, bare bool) error {
 	}
 	// Snapshots must reach the disk before the database names them.
 	settings := fmt.Sprintf("[core]\n\trepositoryformatversion = 0\n\tbare = %t\n\tfsync = loose-object\n\tfsyncMethod = batch\n", bare)
+	settings += "[lfs]\n\tstorage = lfs\n" // whatever the user's global config says
 	if err := os.WriteFile(filepath.Join(dir, "config"), []byte(settings), 0o600); err != nil {
 		return err
 	}

@@ -15,15 +15,19 @@ const (
 	leftoversNote = "leftovers.json"
 	baseNote      = "base.json"
 	identityNote  = "identity.json"
+	signatureNote = "signature.json"
 )
 
+// lfsBlobsNote, in a mirror, has git's name for each object that came from Git LFS.
+const lfsBlobsNote = "lfs-blobs.json"
+
 // writeNote replaces a note in one step.
-func writeNote[Note any](w *Worktree, name string, note Note) error {
+func writeNote[Note any](dir, name string, note Note) error {
 	content, err := json.Marshal(note)
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(w.gitDir, name)
+	path := filepath.Join(dir, name)
 	if err := os.WriteFile(path+".new", content, 0o600); err != nil {
 		return err
 	}
@@ -31,8 +35,8 @@ func writeNote[Note any](w *Worktree, name string, note Note) error {
 }
 
 // readNote returns the zero value for a note that does not exist.
-func readNote[Note any](w *Worktree, name string) (note Note, err error) {
-	path := filepath.Join(w.gitDir, name)
+func readNote[Note any](dir, name string) (note Note, err error) {
+	path := filepath.Join(dir, name)
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return note, nil

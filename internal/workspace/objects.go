@@ -16,7 +16,12 @@ const maxPatchBytes = 400 << 10
 // onObjects is a command that reads only stored objects. Having no worktree and no
 // index, it is blind to a .gitattributes that would hide a change as binary.
 func onObjects(gitDir string, args ...string) invocation {
-	return invocation{options: []string{"--git-dir", gitDir}, args: args, dir: gitDir, env: []string{"GIT_INDEX_FILE=" + filepath.Join(gitDir, "no-index")}}
+	return onIndex(gitDir, filepath.Join(gitDir, "no-index"), args...)
+}
+
+// onIndex is a command on stored objects and the index at the given path.
+func onIndex(gitDir, index string, args ...string) invocation {
+	return invocation{options: []string{"--git-dir", gitDir}, args: args, dir: gitDir, env: []string{"GIT_INDEX_FILE=" + index}}
 }
 
 func (w *Worktree) objects(args ...string) invocation { return onObjects(w.gitDir, args...) }

@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/gosimple/unidecode"
@@ -24,7 +23,12 @@ const (
 	quietReceiver = "git -c core.hooksPath=/dev/null -c receive.autogc=false -c receive.denyCurrentBranch=refuse receive-pack"
 )
 
-var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
+var (
+	notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
+	// lostRace matches a branch that moved during the push, so that the next push will know better.
+	// That may be our own doing: git sends a request again if the connection drops before the reply.
+	lostRace = regexp.MustCompile(`cannot lock ref '[^']+': (reference already exists|is at \w+ but expected)`)
+)
 
 // BranchName returns swarm/<identifier>-<slug>. A title in any script becomes
 // ASCII; one without letters or digits adds nothing.
@@ -44,22 +48,6 @@ func BranchName(identifier, title string) string {
 	return strings.TrimSuffix("swarm/"+identifier+"-"+words, "-")
 }
 
-// Commit describes a commit to make. The same description gives the same id.
-type Commit struct {
-	Tree, Parent string
-	Message      string
-	Time         time.Time
-}
-
-func (w *Worktree) commit(ctx context.Context, c Commit, by Checkout) (string, error) {
-	in := w.objects("commit-tree", "-p", c.Parent, c.Tree)
-	in.options = append(in.options, "-c", "user.name="+by.Identity.Name, "-c", "user.email="+by.Identity.Email)
-	date := fmt.Sprintf("@%d +0000", max(c.Time.Unix(), 0))
-	in.env = append(in.env, "GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date)
-	in.stdin = c.Message
-	return w.manager.git(ctx, in)
-}
-
 // Push is a commit to publish as a branch.
 type Push struct {
 	Commit
@@ -74,13 +62,26 @@ type Push struct {
 // if someone else's commit is under the wanted one. It is safe to repeat, and
 // only ever replaces a commit that this worktree pushed.
 func (w *Worktree) Push(ctx context.Context, p Push) (string, error) {
-	commit, err := w.commit(ctx, p.Commit, p.Checkout)
+	folded, err := w.fold(ctx, p.Tree)
 	if err != nil {
 		return "", err
 	}
+	p.Tree = folded.tree
+	commit, err := w.commitAsUser(ctx, p.Commit, p.Checkout)
+	if err != nil {
+		return "", err
+	}
+	// The content goes first, so that no branch ever points to what is not there.
+	if err := w.sendLFS(ctx, p, folded); err != nil {
+		return "", err
+	}
+	return w.pushCommit(ctx, p, commit)
+}
+
+func (w *Worktree) pushCommit(ctx context.Context, p Push, commit string) (string, error) {
 	to, options := remote{address: p.Checkout.Path}, []string{"--receive-pack", quietReceiver}
 	if p.ToOrigin {
-		to, options = remote{address: p.Checkout.pushURL, token: p.Token, transport: p.Checkout.transport}, nil
+		to, options = p.Checkout.origin(p.Checkout.pushURL, p.Token), nil
 	}
 	last, err := w.lastPush(to.address)
 	if err != nil {
@@ -112,7 +113,7 @@ func (w *Worktree) Push(ctx context.Context, p Push) (string, error) {
 		case strings.Contains(report, "(stale info)"):
 		case strings.Contains(err.Error(), "'refs/heads/swarm' exists"):
 			return "", &RefusedError{Reason: "a branch called swarm keeps git from creating " + expected.branch + "; rename it"}
-		case strings.Contains(report, "[remote rejected]"):
+		case strings.Contains(report, "[remote rejected]") && !lostRace.MatchString(err.Error()):
 			_, why, _ := strings.Cut(report, "[remote rejected]")
 			why, _, _ = strings.Cut(why, "\n")
 			return "", &RefusedError{Reason: fmt.Sprintf("the branch %s was refused%s: %v", expected.branch, why, err)}

@@ -12,8 +12,8 @@ import (
 // from is the base that the caller has stored, which is out of date if it was
 // killed after an earlier Rebase.
 func (w *Worktree) Rebase(ctx context.Context, from, onto Base) (Base, error) {
-	moved, err := readNote[Base](w, baseNote)
-	if from = cmp.Or(moved, from); err != nil || from.Commit == onto.Commit {
+	moved, err := readNote[Base](w.gitDir, baseNote)
+	if from = cmp.Or(moved, from); err != nil || (from.Commit == onto.Commit && from.Tree == onto.Tree) {
 		return onto, err
 	}
 	merged, err := w.merge(ctx, from, onto)
@@ -21,7 +21,7 @@ func (w *Worktree) Rebase(ctx context.Context, from, onto Base) (Base, error) {
 		from.Branch = onto.Branch
 		return from, err
 	}
-	if err := writeNote(w, scratchNote, scratch{Tree: merged, Base: &onto}); err != nil {
+	if err := writeNote(w.gitDir, scratchNote, scratch{Tree: merged, Base: &onto}); err != nil {
 		return from, err
 	}
 	return onto, w.settleScratch(ctx)
@@ -36,10 +36,14 @@ func (w *Worktree) merge(ctx context.Context, from, onto Base) (string, error) {
 	if err := w.borrowObjects(w.gitDir, w.gitDir); err != nil {
 		return "", err
 	}
-	// Making both sides children of the old base merges just the work, even if the branch was rewritten.
+	// Making both sides children of the old base's files merges just the work, even if the branch was rewritten.
+	root, err := w.manager.scaffoldCommit(ctx, w.gitDir, from.Tree, "")
+	if err != nil {
+		return "", err
+	}
 	var sides []string
 	for _, side := range []string{onto.Tree, tree} {
-		commit, err := w.commit(ctx, Commit{Tree: side, Parent: from.Commit, Message: "merge"}, Checkout{Identity: Identity{Name: "-", Email: "-"}})
+		commit, err := w.manager.scaffoldCommit(ctx, w.gitDir, side, root)
 		if err != nil {
 			return "", err
 		}

@@ -3,10 +3,10 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // RemoteError is a remote that could not be reached or did not let us in. The
@@ -23,37 +23,58 @@ func (e *RemoteError) Unwrap() error { return e.cause }
 var (
 	passwordInURL = regexp.MustCompile(`://[^/@\s]+@`)
 	// Git has one exit status for every failure, so its words are all there is to go by.
-	deniedWords = regexp.MustCompile(`Authentication failed|could not read (Username|Password)|Permission denied|Permission to .* denied|Repository not found|returned error: 40[13]`)
+	deniedWords = regexp.MustCompile(`Authentication failed|could not read (Username|Password)|Permission denied|Permission to .* denied|Repository not found|returned error: 40[13]|` +
+		`Host key verification failed|Authentication required|Authorization error|Git credentials for .* not found`)
 )
+
+// remoteSilence ends a transfer that has stalled; a live one reports progress.
+const remoteSilence = 3 * time.Minute
 
 // remote is a repository to fetch from or push to.
 type remote struct {
 	address string
 	// token is offered to the address's host only, and never appears in arguments.
 	token string
-	// transport is the checkout's, so that we get in wherever the user does.
-	transport []string
+	// settings are the checkout's, so that we get in wherever the user does. Paths in them start from dir.
+	settings []string
+	dir      string
+	// indirect says that a repository's file names the address, and not the user. Git then allows fewer protocols.
+	indirect bool
 }
 
-// transportEnv passes settings through the environment, since they may hold
-// credentials. They include the user's global ones, so lists are emptied first.
-func transportEnv(settings []string) []string {
-	settings = append([]string{"credential.helper\n", "http.extraheader\n"}, settings...)
-	env := []string{fmt.Sprint("GIT_CONFIG_COUNT=", len(settings))}
-	for i, setting := range settings {
-		name, value, hasValue := strings.Cut(setting, "\n")
-		if !hasValue {
-			value = "true"
-		}
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, name), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, value))
+// origin returns the checkout's origin, under one of its addresses.
+func (c Checkout) origin(address, token string) remote {
+	return remote{address: address, token: token, settings: c.transport, dir: c.Path}
+}
+
+// isLocal follows git: an address with a colon before any slash names a host.
+func isLocal(address string) bool {
+	beforeSlash, _, _ := strings.Cut(address, "/")
+	return !strings.Contains(beforeSlash, ":")
+}
+
+// hostOf reads a URL, or the form user@host:path. A local path has no host.
+func hostOf(address string) string {
+	if parsed, err := url.Parse(address); err == nil && strings.Contains(address, "://") {
+		return strings.ToLower(parsed.Hostname())
 	}
-	return env
+	if isLocal(address) {
+		return ""
+	}
+	host, _, _ := strings.Cut(address, ":")
+	return strings.ToLower(host[strings.LastIndexByte(host, '@')+1:])
 }
 
-// atRemote runs a git command that talks to a remote, in the git directory dir.
-func (m *Manager) atRemote(ctx context.Context, dir string, to remote, args ...string) (string, error) {
+// atRemote runs a git command that talks to a remote, in the git directory gitDir.
+func (m *Manager) atRemote(ctx context.Context, gitDir string, to remote, args ...string) (string, error) {
 	address, token := to.address, to.token
-	in := invocation{options: []string{"--git-dir", dir}, args: args, env: transportEnv(to.transport), userConfig: true, remote: !isLocal(address)}
+	in := invocation{dir: to.dir, options: []string{"--git-dir", gitDir}, args: args, env: settingsEnv(to.settings), userConfig: true}
+	if !isLocal(address) || to.indirect {
+		in.silence = remoteSilence
+	}
+	if to.indirect {
+		in.env = append(in.env, "GIT_PROTOCOL_FROM_USER=0")
+	}
 	if parsed, err := url.Parse(address); err == nil && token != "" && (parsed.Scheme == "https" || parsed.Scheme == "http") {
 		helper := "credential." + parsed.Scheme + "://" + parsed.Host + ".helper"
 		in.options = append(in.options, "-c", "credential.helper=",

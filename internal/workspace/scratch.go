@@ -42,7 +42,7 @@ func (w *Worktree) Scratch(ctx context.Context, opts ScratchOptions, use func(hi
 			return err
 		}
 	}
-	if err := writeNote(w, scratchNote, note); err != nil {
+	if err := writeNote(w.gitDir, scratchNote, note); err != nil {
 		return err
 	}
 	if err := w.setAside(note.Aside); err != nil {
@@ -66,7 +66,7 @@ func (w *Worktree) Scratch(ctx context.Context, opts ScratchOptions, use func(hi
 
 // settleScratch carries out the scratch note, if there is one. It is safe to repeat.
 func (w *Worktree) settleScratch(ctx context.Context) error {
-	note, err := readNote[scratch](w, scratchNote)
+	note, err := readNote[scratch](w.gitDir, scratchNote)
 	if err != nil || note.Tree == "" {
 		return err
 	}

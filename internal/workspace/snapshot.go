@@ -96,7 +96,7 @@ type drift struct {
 
 func (w *Worktree) compare(ctx context.Context, f files) (drift, error) {
 	listing, listErr := w.git(ctx, "ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard")
-	known, noteErr := readNote[leftovers](w, leftoversNote)
+	known, noteErr := readNote[leftovers](w.gitDir, leftoversNote)
 	var found drift
 	for _, entry := range splitNUL(listing) {
 		tag, name, _ := strings.Cut(entry, " ")

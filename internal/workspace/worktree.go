@@ -15,8 +15,9 @@ const neverCommitted = "node_modules/\n__pycache__/\n.pytest_cache/\n"
 
 // verbatim turns off every conversion that .gitattributes can ask for. The bytes
 // that are tested are then those that are published, and a file that nobody has
-// touched never shows as changed.
-const verbatim = "* -text -ident -filter -working-tree-encoding\n"
+// touched never shows as changed. Our git knows no filter, so that attribute can
+// stay, to tell which files belong in Git LFS.
+const verbatim = "* -text -ident -working-tree-encoding\n"
 
 // Worktree is a task's own checkout. Only the node that drives the task may
 // change it.
@@ -60,7 +61,7 @@ func (w *Worktree) Create(ctx context.Context, base Base, checkout Checkout) err
 	if err := errors.Join(RemoveAll(w.Dir), RemoveAll(w.gitDir), os.MkdirAll(w.Dir, 0o700), initGitDir(w.gitDir, true)); err != nil {
 		return err
 	}
-	if err := errors.Join(os.WriteFile(w.excludeFile(), []byte(neverCommitted+checkout.ignores), 0o600), writeNote(w, identityNote, checkout.Identity)); err != nil {
+	if err := errors.Join(os.WriteFile(w.excludeFile(), []byte(neverCommitted+checkout.ignores), 0o600), writeNote(w.gitDir, identityNote, checkout.Identity)); err != nil {
 		return err
 	}
 	return w.moveBase(ctx, base)
@@ -73,7 +74,7 @@ func (w *Worktree) Exists() bool {
 }
 
 // BorrowedDirs lists the folders outside the worktree that git inside it must be
-// able to read. They exist once it does.
+// able to read. They exist once it does, and also hold the submodules and what is in Git LFS.
 func (w *Worktree) BorrowedDirs() []string {
 	return []string{filepath.Join(w.mirror, "objects")}
 }
@@ -101,8 +102,8 @@ func (w *Worktree) recreateFiles(ctx context.Context) error {
 	if !w.Exists() {
 		return &RefusedError{Reason: "the task's folder " + w.taskDir + " has been deleted; cancel the task and add it again"}
 	}
-	note, noteErr := readNote[scratch](w, scratchNote)
-	base, baseErr := readNote[Base](w, baseNote)
+	note, noteErr := readNote[scratch](w.gitDir, scratchNote)
+	base, baseErr := readNote[Base](w.gitDir, baseNote)
 	err := errors.Join(noteErr, baseErr)
 	if err == nil && note.Tree == "" {
 		note.Tree, err = w.manager.git(ctx, invocation{options: []string{"--git-dir", w.gitDir}, args: []string{"write-tree"}})
@@ -111,7 +112,7 @@ func (w *Worktree) recreateFiles(ctx context.Context) error {
 		return err
 	}
 	note.Base = cmp.Or(note.Base, &base)
-	err = errors.Join(writeNote(w, scratchNote, note), w.changeLeftovers(func(known *leftovers) error {
+	err = errors.Join(writeNote(w.gitDir, scratchNote, note), w.changeLeftovers(func(known *leftovers) error {
 		*known = leftovers{Copied: known.Copied}
 		return nil
 	}))
@@ -130,7 +131,10 @@ func (w *Worktree) moveBase(ctx context.Context, base Base) error {
 	if err := w.checkOut(ctx, base.Tree); err != nil {
 		return err
 	}
-	return errors.Join(w.resetAgentRepository(base.Commit), writeNote(w, baseNote, base))
+	if err := writeNote(w.gitDir, baseNote, base); err != nil {
+		return err
+	}
+	return w.resetAgentRepository(ctx)
 }
 
 // borrowObjects has the git directory dir read the mirror's objects, once it is at the path home.

@@ -36,12 +36,18 @@ func (s *step) document(ctx context.Context) (flow.Outcome, error) {
 	if err != nil {
 		return flow.Outcome{}, err
 	}
+	reviewed, err := s.askGuards(ctx, work.Tree)
+	if err != nil {
+		return flow.Outcome{}, err
+	}
 	findings, err := s.askGuards(ctx, work.DocsTree)
 	if err != nil {
 		return flow.Outcome{}, err
 	}
 	// No Reviewer will see these edits, so what one would have to look at is not kept.
-	suspect := slices.DeleteFunc(findings.Noted, func(f flow.Finding) bool { return !slices.Contains(edits.Paths, f.Path) })
+	suspect := slices.DeleteFunc(findings.Noted, func(f flow.Finding) bool {
+		return !slices.Contains(edits.Paths, f.Path) && slices.Contains(reviewed.Noted, f)
+	})
 	summary := "updated " + firstLine(strings.Join(edits.Paths, ", "))
 	switch outside := slices.IndexFunc(edits.Paths, func(p string) bool { return !isDocumentation(p) }); {
 	case len(edits.Paths) == 0:

@@ -59,8 +59,9 @@ func (s *Server) git(args ...string) (string, error) {
 	return strings.TrimSpace(string(output)), nil
 }
 
-func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
-	fullName := r.PathValue("owner") + "/" + strings.TrimSuffix(r.PathValue("name"), ".git")
+// admitGit answers a request of git or Git LFS itself, unless it may go ahead.
+func (s *Server) admitGit(w http.ResponseWriter, r *http.Request) (fullName string, admitted bool) {
+	fullName = r.PathValue("owner") + "/" + strings.TrimSuffix(r.PathValue("name"), ".git")
 	_, password, _ := r.BasicAuth()
 	s.mu.Lock()
 	down, authorized, exists := s.gitDown, password == s.validToken, s.repositories[fullName]
@@ -68,13 +69,18 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case down:
 		http.Error(w, "Service Unavailable", http.StatusServiceUnavailable)
-		return
 	case !authorized:
 		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 		http.Error(w, "Invalid username or token.", http.StatusUnauthorized)
-		return
 	case !exists:
 		http.Error(w, "Repository not found.", http.StatusNotFound)
+	}
+	return fullName, !down && authorized && exists
+}
+
+func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
+	fullName, admitted := s.admitGit(w, r)
+	if !admitted {
 		return
 	}
 

@@ -1,5 +1,5 @@
 // Package fakegithub is a stateful GitHub for tests: real git over smart HTTP,
-// and the REST calls for pull requests, on one loopback address.
+// Git LFS, and the REST calls for pull requests, on one loopback address.
 package fakegithub
 
 import (
@@ -48,6 +48,8 @@ func New(tb testing.TB) *Server {
 	mux.HandleFunc("GET "+apiPrefix+"/repos/{owner}/{name}/pulls", s.api(s.listPulls))
 	mux.HandleFunc("/{owner}/{name}/info/refs", s.serveGit)
 	mux.HandleFunc("/{owner}/{name}/{service}", s.serveGit)
+	mux.HandleFunc("/{owner}/{name}/info/lfs/objects/batch", s.serveLFSBatch)
+	mux.HandleFunc("/{owner}/{name}/info/lfs/objects/{oid}", s.serveLFSObject)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer s.update(func() {})
 		mux.ServeHTTP(w, r)

@@ -97,6 +97,17 @@ func (r Repo) Commit(files Files) string {
 	return r.Git("rev-parse", "HEAD")
 }
 
+// Pin commits a submodule at dir, which is also its name, without cloning it. It returns the new commit's id.
+func (r Repo) Pin(dir, address, commit string) string {
+	r.t.Helper()
+	r.Git("config", "--file=.gitmodules", "submodule."+dir+".path", dir)
+	r.Git("config", "--file=.gitmodules", "submodule."+dir+".url", address)
+	r.Git("update-index", "--add", "--cacheinfo", "160000,"+commit+","+dir, ".gitmodules")
+	r.Git("commit", "--quiet", "--message=Pin "+dir)
+	r.Git("checkout", "--quiet", "--", dir)
+	return r.Git("rev-parse", "HEAD")
+}
+
 // Clone returns a clone whose origin is r.
 func (r Repo) Clone(options ...string) Repo {
 	r.t.Helper()
