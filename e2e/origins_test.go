@@ -92,11 +92,10 @@ func TestAnOriginOverHTTPSWithTheUsersOwnCertificateAndCredentialHelper(t *testi
 	w.dir.Write(files{".openswarm/.env": ""})
 	w.set("github", "{}")
 	w.auto("autoApprove: true")
-	w.start()
-	denied := w.backlogTask(task.Waiting, task.ReasonCredentials)
-	w.contains(denied.Text, "terminal prompts disabled")
+	daemon, id := w.start(), w.cli("task", "add", "Fix the answer")
+	w.waitFor("origin to refuse, without a prompt", func() bool { return strings.Contains(daemon.output.String(), "or your git credentials") })
 
 	w.dir.Write(files{"logins": strings.Replace(secure.URL, "://", "://me:"+w.github.Token+"@", 1) + "\n"})
 	w.repo.Git("config", "credential.helper", "store --file=../logins")
-	w.expectPublished(w.await(denied.ID, task.Succeeded, "").Branch, "answer.txt")
+	w.expectPublished(w.await(id, task.Succeeded, "").Branch, "answer.txt")
 }

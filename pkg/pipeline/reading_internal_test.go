@@ -138,8 +138,8 @@ func TestFingerprintIgnoresOnlyTheIncidental(t *testing.T) {
 func TestIsDocumentation(t *testing.T) {
 	t.Parallel()
 	for file, want := range map[string]bool{
-		"README.md": true, "README": true, "CHANGELOG.txt": true, "pkg/a/guide.rst": true, "docs/img/a.png": true,
-		"main.go": false, "docs/conf.py": false, "docs/requirements.txt": false, "requirements.txt": false,
+		"README.md": true, "README": true, "CHANGELOG.txt": true, "pkg/a/guide.rst": true, "docs/a.txt": true,
+		"main.go": false, "docs/img/a.png": false, "docs/conf.py": false, "docs/requirements.txt": false, "requirements.txt": false,
 		"CLAUDE.md": false, "pkg/AGENTS.md": false, ".claude/commands/x.md": false, "docs/page.mdx": false,
 	} {
 		if got := isDocumentation(file); got != want {
