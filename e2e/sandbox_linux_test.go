@@ -49,7 +49,7 @@ func underEachSandbox(t *testing.T, test func(w *world, backend string)) {
 
 // listenOn returns the path of a made-up socket, and the count of those who have called it.
 func (w *world) listenOn(name string) (string, *atomic.Int32) {
-	dir, err := os.MkdirTemp("", "") //nolint:usetesting // A socket's path is at most 108 bytes.
+	dir, err := os.MkdirTemp("", "") // t.TempDir is too long: a socket's path is at most 108 bytes.
 	w.check(err)
 	path, callers := filepath.Join(dir, name), new(atomic.Int32)
 	listener, err := new(net.ListenConfig).Listen(w.t.Context(), "unix", path)

@@ -120,10 +120,20 @@ func (m *machine) listen(network, address string) string {
 	return listener.Addr().String()
 }
 
+// underEach runs test with each backend.
+func underEach(t *testing.T, test func(*machine)) {
+	t.Helper()
+	for _, name := range []string{sandbox.Bubblewrap, sandbox.Landlock, sandbox.OldestLandlock} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(newMachine(t, sandbox.Backend(t, name)))
+		})
+	}
+}
+
 func TestOnlyWhatIsOpenedCanBeReached(t *testing.T) {
 	t.Parallel()
-	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
-		m := newMachine(t, box)
+	underEach(t, func(m *machine) {
 		m.home.Write(files{"docs/page": "page", "out/old": "old", "one": "one"})
 		m.policy.Read, m.policy.Write = []string{m.at("docs"), m.at("one"), m.at("missing")}, []string{m.work, m.at("out")}
 		m.can(`echo x >new; mkdir a b; mv new a; mv a/new b; ln b/new a/hard; rm -r a b`,
@@ -136,15 +146,14 @@ func TestOnlyWhatIsOpenedCanBeReached(t *testing.T) {
 			fmt.Sprintf("cat /proc/%d/environ", os.Getpid()), fmt.Sprintf(`cat "/proc/%d/root$USERS/secret"`, os.Getpid()),
 			`grep 'CapEff.*[1-9a-e]$\|CapEff.*ff' /proc/self/status`)
 		if got := m.home.Read("out/new") + m.home.Read("docs/page") + m.home.Read("one"); got != "new\npageone" {
-			t.Errorf("the user's files hold %q", got)
+			m.tb.Errorf("the user's files hold %q", got)
 		}
 	})
 }
 
 func TestHiddenPathsStayClosedInsideOpenedOnes(t *testing.T) {
 	t.Parallel()
-	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
-		m := newMachine(t, box)
+	underEach(t, func(m *machine) {
 		m.home.Write(files{"etc/config.yaml": "secret", "etc/other": "other", "dev/app/code": "code"})
 		m.link("etc/shortcut", "../data")
 		m.policy.Hidden = append(m.policy.Hidden, m.at("etc/config.yaml"))
@@ -162,8 +171,7 @@ func TestHiddenPathsStayClosedInsideOpenedOnes(t *testing.T) {
 
 func TestToolchainsUnderHomeWorkAndKeepTheirLogins(t *testing.T) {
 	t.Parallel()
-	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
-		m := newMachine(t, box)
+	underEach(t, func(m *machine) {
 		const nvm, pipx = ".nvm/versions/node/v24", ".local/share/pipx/venvs/poetry"
 		m.home.Write(files{
 			nvm + "/lib/node_modules/npm/data": "", ".pyenv/versions/3/data": "", ".rustup/toolchains/data": "", "sdk/go/pkg/tool/data": "",
@@ -198,8 +206,7 @@ func TestToolchainsUnderHomeWorkAndKeepTheirLogins(t *testing.T) {
 
 func TestPlantedLinksOpenNothingLater(t *testing.T) {
 	t.Parallel()
-	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
-		m := newMachine(t, box)
+	underEach(t, func(m *machine) {
 		m.home.Write(files{"docs/deep/page": "page", "victim/file": "secret", "out/inner/file": ""})
 		m.policy.Read, m.policy.Write = []string{m.at("docs/deep")}, []string{m.work, m.at("out"), m.at("out/inner")}
 		m.can(`rm -r ~/docs "$USERS/out/inner"; ln -s "$USERS/victim" ~/docs; ln -s "$USERS/victim" "$USERS/out/inner"`)
@@ -211,18 +218,17 @@ func TestPlantedLinksOpenNothingLater(t *testing.T) {
 		m.cannot(`cat "$USERS/out/inner/file"`, `echo x >"$USERS/victim/file"`)
 		m.can(`cat "$USERS/docs/deep/page"`)
 		if entries, _ := os.ReadDir(m.at("victim")); len(entries) != 1 {
-			t.Errorf("the sandbox wrote through a link: %v", entries)
+			m.tb.Errorf("the sandbox wrote through a link: %v", entries)
 		}
 	})
 }
 
 func TestSocketsAndTheNetwork(t *testing.T) {
 	t.Parallel()
-	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
-		m := newMachine(t, box)
+	underEach(t, func(m *machine) {
 		short, err := os.MkdirTemp("", "") //nolint:usetesting // A socket's path is at most 108 bytes.
 		m.check(err)
-		t.Cleanup(func() { _ = os.RemoveAll(short) })
+		m.tb.Cleanup(func() { _ = os.RemoveAll(short) })
 		socket, server := `"$SELF" dial unix `+m.listen("unix", short+"/agent"), `"$SELF" dial tcp `+m.listen("tcp", "127.0.0.1:0")
 		m.can(server)
 		m.cannot(socket)
@@ -230,15 +236,14 @@ func TestSocketsAndTheNetwork(t *testing.T) {
 		m.policy.Offline = true
 		output, err := m.sh(server)
 		if hint := m.cell.Explain(output); err == nil || !strings.Contains(hint, "sandbox.testNetwork") {
-			t.Errorf("offline, %s ended with %v, and the hint %q", output, err, hint)
+			m.tb.Errorf("offline, %s ended with %v, and the hint %q", output, err, hint)
 		}
 	})
 }
 
 func TestCachesAreTheProjectsUnlessTheUsersAreOpened(t *testing.T) {
 	t.Parallel()
-	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
-		m := newMachine(t, box)
+	underEach(t, func(m *machine) {
 		m.home.Write(files{".npm/x": "", ".cache/browsers/x": "", "modules/cache/download/x": "", ".config/go/env": "GOMODCACHE=" + m.at("modules") + "\n"})
 		m.policy.Read, m.policy.Write = []string{m.at(".cache/browsers")}, []string{m.work, m.at(".npm")}
 		m.can(`test "$npm_config_cache" = "$USERS/.npm"; cat "$XDG_CACHE_HOME/browsers/x" "$GOENV" ~/modules/cache/download/x`,
@@ -250,7 +255,7 @@ func TestCachesAreTheProjectsUnlessTheUsersAreOpened(t *testing.T) {
 		} {
 			m.env = append(m.env, "GOPROXY="+users)
 			if got, _ := m.sh(`echo "$GOPROXY"`); got != want {
-				t.Errorf("GOPROXY=%s became %s, want %s", users, got, want)
+				m.tb.Errorf("GOPROXY=%s became %s, want %s", users, got, want)
 			}
 		}
 	})
@@ -258,8 +263,7 @@ func TestCachesAreTheProjectsUnlessTheUsersAreOpened(t *testing.T) {
 
 func TestAFailureNamesTheKeyThatOpensItsPath(t *testing.T) {
 	t.Parallel()
-	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
-		m := newMachine(t, box)
+	underEach(t, func(m *machine) {
 		m.home.Write(files{"my data/set one.csv": "", "docs/page": ""})
 		m.program("run tests", "")
 		m.policy.Read = []string{m.at("docs")}
@@ -276,7 +280,7 @@ func TestAFailureNamesTheKeyThatOpensItsPath(t *testing.T) {
 		} {
 			output, err := m.sh(script)
 			if got := m.cell.Explain(output); err == nil || got != want {
-				t.Errorf("%s printed %q, explained as %q, want %q", script, output, got, want)
+				m.tb.Errorf("%s printed %q, explained as %q, want %q", script, output, got, want)
 			}
 		}
 	})
@@ -284,17 +288,16 @@ func TestAFailureNamesTheKeyThatOpensItsPath(t *testing.T) {
 
 func TestAProgramThatCannotStartIsNoFailureOfItsOwn(t *testing.T) {
 	t.Parallel()
-	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
-		m := newMachine(t, box)
+	underEach(t, func(m *machine) {
 		m.home.Write(files{"broken": "#!/no/interpreter\n"})
 		m.check(os.Chmod(m.at("broken"), 0o700))
 		for _, program := range []string{"no-such-program", m.at("broken")} {
-			if start, ok := errors.AsType[*proc.StartError](m.run(t.Context(), nil, program)); !ok || start.Program != program {
-				t.Errorf("%s: got %v, want that it cannot start", program, start)
+			if start, ok := errors.AsType[*proc.StartError](m.run(m.tb.Context(), nil, program)); !ok || start.Program != program {
+				m.tb.Errorf("%s: got %v, want that it cannot start", program, start)
 			}
 		}
 		if _, err := m.sh("exit 7"); !errors.As(err, new(*proc.ExitError)) || err.Error() != "exit status 7" {
-			t.Errorf("got %v, want exit status 7", err)
+			m.tb.Errorf("got %v, want exit status 7", err)
 		}
 	})
 }
@@ -309,13 +312,12 @@ func (c *cancelOn) Write(p []byte) (int, error) {
 
 func TestAStoppedProcessGetsTimeToCleanUp(t *testing.T) {
 	t.Parallel()
-	sandbox.EachBackend(t, func(t *testing.T, box sandbox.Sandbox) {
-		m := newMachine(t, box)
-		ctx, cancel := context.WithCancel(t.Context())
+	underEach(t, func(m *machine) {
+		ctx, cancel := context.WithCancel(m.tb.Context())
 		defer cancel()
 		err := m.run(ctx, &cancelOn{cancel}, "sh", "-c", `trap 'sleep 0.1; echo done >cleaned; exit' TERM; sleep 600 & echo ready; wait`)
 		if got := m.home.Read("data/work/cleaned"); !errors.Is(err, context.Canceled) || got != "done\n" {
-			t.Errorf("it ended with %v, having written %q", err, got)
+			m.tb.Errorf("it ended with %v, having written %q", err, got)
 		}
 	})
 }
