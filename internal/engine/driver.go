@@ -76,7 +76,7 @@ type conclusion func(ctx context.Context, c *change, t *store.Task) error
 func (d *driver) drive(ctx, run context.Context) error {
 	defer func() {
 		if d.lock != nil {
-			d.lock.Close()
+			_ = d.lock.Close() // it goes with the process at the latest
 		}
 	}()
 	conclude := conclusion(func(context.Context, *change, *store.Task) error { return nil })

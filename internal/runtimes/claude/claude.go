@@ -44,6 +44,7 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	req.Model = cmp.Or(req.Model, defaultModels[req.Role])
 	seen := newTranscript(req)
 	user := readUser(r.Site.Env)
+	r.Site.Secrets.Add(user.consoleKey)
 	billing := r.billing(user)
 	stopSharing, err := r.prepareState(req, user, billing)
 	if err != nil {

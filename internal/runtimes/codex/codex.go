@@ -39,6 +39,7 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	if err != nil {
 		return agent.Result{}, program.Unprepared(err)
 	}
+	r.Site.Secrets.Add(user.login.Key)
 	billing := r.billing(user)
 	stopSharing, err := r.prepareState(req, user, billing)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 )
@@ -66,6 +67,20 @@ func (o object) only(kept func(key string) bool) object {
 	return part
 }
 
+// tokenName leaves out the likes of token_type.
+var tokenName = regexp.MustCompile(`(?i)(token|key|secret|access|refresh)$`)
+
+// tokens returns the secrets in a login, at any depth.
+func (o object) tokens() []string {
+	var tokens []string
+	for name, value := range o {
+		if tokens = append(tokens, Decode[object](value).tokens()...); tokenName.MatchString(name) {
+			tokens = append(tokens, Decode[string](value))
+		}
+	}
+	return tokens
+}
+
 // stampFile has the digest of what both sides last held. It is out of the agent's
 // reach, and on disk so that a refresh just before a crash is taken up by the next call.
 func (l login) stampFile() string { return l.site.StateDir + "." + filepath.Base(l.name) + ".synced" }
@@ -96,6 +111,7 @@ func (l login) sync(atRest bool) error {
 		}
 		users = offered
 	}
+	l.site.Secrets.Add(users.tokens()...)
 	if (userChanged || atRest) && copied.digest() != users.digest() {
 		if err := l.site.Put(l.name, users.encode()); err != nil {
 			return err

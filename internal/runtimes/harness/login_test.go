@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -160,5 +161,18 @@ func TestNothingButALoginGetsOut(t *testing.T) {
 			f.share(t)()
 			wantLogin(t, original, f.home, f.state)
 		})
+	}
+}
+
+func TestTheTokensOfALoginAreRedactedAlsoOnceRefreshed(t *testing.T) {
+	t.Parallel()
+	const login = `{"oauth":{"accessToken":"access-%[1]d","refresh_token":"refresh-%[1]d","token_type":"Bearer"}}`
+	f := newFolders(t)
+	f.home.Write(files{loginFile: fmt.Sprintf(login, 1)})
+	stop := f.share(t)
+	f.state.Write(files{loginFile: fmt.Sprintf(login, 2)})
+	stop()
+	if got := f.site.Secrets.Hide("Bearer access-1 refresh-1 access-2"); got != "Bearer [redacted] [redacted] [redacted]" {
+		t.Errorf("got %q", got)
 	}
 }

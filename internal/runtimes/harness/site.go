@@ -14,6 +14,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/redact"
 )
 
 // Site is where one call takes place.
@@ -23,6 +24,8 @@ type Site struct {
 	Run func(context.Context, proc.Spec) error
 	// Hide redacts secrets. Run does so too, but cannot see one that a program prints in pieces.
 	Hide func(string) string
+	// Secrets takes those that a runtime finds in the user's files.
+	Secrets *redact.Secrets
 	// Sandboxed says that Run confines the process, which then cannot see the user's home.
 	Sandboxed bool
 	// StateDir stands in for the folder that the program keeps in the user's home.

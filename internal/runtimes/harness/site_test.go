@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 )
 
@@ -23,7 +24,7 @@ type folders struct {
 func newFolders(t *testing.T) folders {
 	t.Helper()
 	state := t.TempDir()
-	return folders{home: fakerepo.At(t, t.TempDir()), state: fakerepo.At(t, state), site: harness.Site{StateDir: state}}
+	return folders{home: fakerepo.At(t, t.TempDir()), state: fakerepo.At(t, state), site: harness.Site{StateDir: state, Secrets: redact.New()}}
 }
 
 func check(t *testing.T, err error) {
