@@ -2,6 +2,7 @@ package github
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -15,8 +16,6 @@ import (
 // secondaryLimitWait is what GitHub asks for where it names no time.
 const secondaryLimitWait = time.Minute
 
-var errNoPullRequest = errors.New("the answer held no pull request")
-
 // ErrorKind says what to do about an [Error].
 type ErrorKind int
 
@@ -26,6 +25,7 @@ const (
 	RateLimited                     // try again at RetryAt
 	BadCredentials                  // try again once the token is replaced
 	Refused                         // the same request will never work
+	NotFound                        // it is gone, never was, or is hidden from the token
 )
 
 // Error is a request that failed.
@@ -33,13 +33,40 @@ type Error struct {
 	Kind    ErrorKind
 	Message string
 	RetryAt time.Time
+
+	status int // zero for a rate limit, and where GitHub did not answer
 }
 
 func (e *Error) Error() string { return e.Message }
 
-func (r Repository) classify(err error) *Error {
+func statusOf(err error) int {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.status
+	}
+	return 0
+}
+
+// isWithheld reports whether GitHub took the token, but keeps something from it.
+func isWithheld(err error) bool {
+	return statusOf(err) == http.StatusForbidden || statusOf(err) == http.StatusNotFound
+}
+
+// fail turns err, which may be nil, into what the package promises, and obeys a rate limit.
+func (r Repository) fail(ctx context.Context, c call, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	failure := r.classify(c, err)
+	r.account.extendLimit(failure.RetryAt)
+	return failure
+}
+
+func (r Repository) classify(c call, err error) *Error {
 	if limit, ok := errors.AsType[*gogithub.RateLimitError](err); ok {
-		return rateLimited(limit.Response)
+		return rateLimitedUntil(limit.Rate.Reset.Time)
 	}
 	if limit, ok := errors.AsType[*gogithub.AbuseRateLimitError](err); ok {
 		return rateLimited(limit.Response)
@@ -48,31 +75,48 @@ func (r Repository) classify(err error) *Error {
 	if !ok {
 		return &Error{Kind: Outage, Message: fmt.Sprintf("GitHub cannot be reached: %v. If this lasts, check the network and github.apiUrl.", err)}
 	}
+	status := refusal.Response.StatusCode
+	if status == http.StatusTooManyRequests || status == http.StatusForbidden && refusal.Response.Header.Get("Retry-After") != "" {
+		return rateLimited(refusal.Response)
+	}
 
-	reasons := []string{refusal.Message}
+	reasons := []string{cmp.Or(refusal.Message, http.StatusText(status))}
 	for _, detail := range refusal.Errors {
 		reasons = append(reasons, cmp.Or(detail.Message, detail.Field+": "+detail.Code))
 	}
-	said := strings.Join(reasons, "; ")
-	switch status := refusal.Response.StatusCode; {
-	case status == http.StatusTooManyRequests, status == http.StatusForbidden && refusal.Response.Header.Get("Retry-After") != "":
-		return rateLimited(refusal.Response)
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusNotFound:
-		return &Error{Kind: BadCredentials, Message: fmt.Sprintf(
-			"GitHub refused the token (%d %s). Put one that can write contents and pull requests of %s/%s in github.token.", status, said, r.Owner, r.Name)}
+	attempt := fmt.Sprintf("%s in %s (%d %s)", c.purpose, r.FullName(), status, strings.Join(reasons, "; "))
+	failure := &Error{status: status}
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden && !isAboutState(refusal.Message):
+		failure.Kind, failure.Message = BadCredentials, fmt.Sprintf("GitHub refused the token when asked to %s. Put one that can %s in github.token.", attempt, c.needs)
+	case status == http.StatusNotFound, status == http.StatusGone:
+		failure.Kind, failure.Message = NotFound, fmt.Sprintf("GitHub found nothing when asked to %s. Check that it exists, and that github.token can %s there.", attempt, c.needs)
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
-		return &Error{Kind: Outage, Message: fmt.Sprintf("GitHub is failing (%d).", status)}
+		failure.Kind, failure.Message = Outage, fmt.Sprintf("GitHub is failing (%d).", status)
+	case status < http.StatusBadRequest:
+		failure.Kind, failure.Message = Outage, fmt.Sprintf("GitHub pointed elsewhere when asked to %s. Check github.apiUrl.", attempt)
 	default:
-		return &Error{Kind: Refused, Message: fmt.Sprintf("GitHub refused the pull request (%d %s).", status, said)}
+		failure.Kind, failure.Message = Refused, fmt.Sprintf("GitHub refused to %s.", attempt)
 	}
+	return failure
+}
+
+// isAboutState recognises a 403 that no other token would cure: a workflow run
+// that is running or too old, or a locked conversation. Only its words tell.
+func isAboutState(message string) bool {
+	return strings.Contains(message, "workflow run") || strings.Contains(message, "already running") || strings.Contains(message, "is locked")
 }
 
 func rateLimited(response *http.Response) *Error {
-	limited := &Error{Kind: RateLimited, Message: "GitHub's rate limit is used up.", RetryAt: time.Now().Add(secondaryLimitWait)}
 	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
-		limited.RetryAt = time.Now().Add(time.Duration(seconds) * time.Second)
-	} else if reset, err := strconv.ParseInt(response.Header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && response.Header.Get("X-Ratelimit-Remaining") == "0" {
-		limited.RetryAt = time.Unix(reset, 0)
+		return rateLimitedUntil(time.Now().Add(time.Duration(seconds) * time.Second))
 	}
-	return limited
+	if reset, err := strconv.ParseInt(response.Header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && response.Header.Get("X-Ratelimit-Remaining") == "0" {
+		return rateLimitedUntil(time.Unix(reset, 0))
+	}
+	return rateLimitedUntil(time.Now().Add(secondaryLimitWait))
+}
+
+func rateLimitedUntil(retryAt time.Time) *Error {
+	return &Error{Kind: RateLimited, Message: "GitHub's rate limit is used up.", RetryAt: retryAt}
 }

@@ -1,28 +1,35 @@
-// Package github opens pull requests.
+// Package github opens pull requests, and reads and answers what happens to them.
+//
+// Every call that takes a context fails with an [*Error], or with the cause of
+// the context. Reads are conditional, so what has not changed costs none of the
+// rate limit. A list is read whole, and refused from 10,000 entries on.
 package github
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"net/http"
 	"net/url"
+	"regexp"
+	"strconv"
 	"strings"
-	"time"
-
-	gogithub "github.com/google/go-github/v60/github"
+	"sync"
 )
 
-const (
-	defaultAPIURL  = "https://api.github.com/"
-	requestTimeout = time.Minute
-	maxBodyRunes   = 65536
+const defaultAPIURL = "https://api.github.com/"
+
+var (
+	fullNamePattern = regexp.MustCompile(`^(\w[\w.-]*)/(\.*[\w-][\w.-]*)$`)
+	pullPathPattern = regexp.MustCompile(`^/([^/]+/[^/]+)/pull/([1-9]\d*)(/|$)`)
 )
 
-// Client talks to GitHub, or to a GitHub Enterprise server.
+// Client talks to GitHub, or to a GitHub Enterprise server. It is safe for
+// concurrent use, and is meant to be shared, since it holds the cache.
 type Client struct {
 	base  *url.URL
 	token func() string
+
+	mu      sync.Mutex
+	current *account
 }
 
 // NewClient returns a client for the REST base apiURL, which may be empty. token
@@ -35,12 +42,31 @@ func NewClient(apiURL string, token func() string) (*Client, error) {
 	return &Client{base: base, token: token}, nil
 }
 
-// Repository is a repository on GitHub, with the means to write to it.
+// Repository is a repository on GitHub, with the means to read and write it. It
+// keeps the token that it was found with, so find it anew for each piece of work.
 type Repository struct {
 	Owner, Name string
 	Token       string
 
-	base *url.URL
+	account *account
+}
+
+// FullName returns owner/name.
+func (r Repository) FullName() string { return r.Owner + "/" + r.Name }
+
+// Named returns the repository owner/name. It reports false if fullName is not of
+// that form, or if there is no token.
+func (c *Client) Named(fullName string) (Repository, bool) {
+	parts, token := fullNamePattern.FindStringSubmatch(fullName), c.token()
+	if parts == nil || token == "" {
+		return Repository{}, false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.current == nil || c.current.token != token {
+		c.current = newAccount(c.base, token)
+	}
+	return Repository{Owner: parts[1], Name: parts[2], Token: token, account: c.current}, true
 }
 
 // Repository returns the repository behind the first of a git remote's addresses
@@ -61,8 +87,7 @@ func (c *Client) repository(origin string) (Repository, bool) {
 	if !onGitHub || len(parts) < 2 {
 		return Repository{}, false
 	}
-	repo := Repository{Owner: parts[len(parts)-2], Name: strings.TrimSuffix(parts[len(parts)-1], ".git"), Token: c.token(), base: c.base}
-	return repo, repo.Token != ""
+	return c.Named(parts[len(parts)-2] + "/" + strings.TrimSuffix(parts[len(parts)-1], ".git"))
 }
 
 // splitRemote reads a URL, or the form user@host:path. A local path has no host.
@@ -81,39 +106,19 @@ func splitRemote(address string) (host, path string) {
 	return host[strings.LastIndexByte(host, '@')+1:], path
 }
 
-// PullRequest asks to merge the branch Head into Base.
-type PullRequest struct {
-	Head, Base  string
-	Title, Body string
-}
-
-// Open returns the address of the pull request, opening it unless it is already
-// open. A body that GitHub would refuse as too long loses its end. The error is
-// an [*Error], or the cause of ctx.
-func (r Repository) Open(ctx context.Context, pr PullRequest) (string, error) {
-	api := gogithub.NewClient(&http.Client{Timeout: requestTimeout}).WithAuthToken(r.Token)
-	api.BaseURL = r.base
-	if body := []rune(pr.Body); len(body) > maxBodyRunes {
-		pr.Body = string(body[:maxBodyRunes-1]) + "…"
+// ParsePullURL reads the address of a pull request, or of one of its tabs or
+// comments, as a browser shows it. It accepts any host.
+func ParsePullURL(address string) (fullName string, number int, ok bool) {
+	parsed, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || parsed.Host == "" {
+		return "", 0, false
 	}
-
-	created, response, err := api.PullRequests.Create(ctx, r.Owner, r.Name, &gogithub.NewPullRequest{
-		Title: &pr.Title, Body: &pr.Body, Head: &pr.Head, Base: &pr.Base,
-	})
-	if created.GetHTMLURL() != "" {
-		return created.GetHTMLURL(), nil
+	parts := pullPathPattern.FindStringSubmatch(parsed.Path)
+	if parts == nil || !fullNamePattern.MatchString(parts[1]) {
+		return "", 0, false
 	}
-	err = cmp.Or(err, errNoPullRequest)
-	// A duplicate has no code of its own, so look for it after any such refusal.
-	if response != nil && response.StatusCode == http.StatusUnprocessableEntity {
-		open, _, listErr := api.PullRequests.List(ctx, r.Owner, r.Name, &gogithub.PullRequestListOptions{Head: r.Owner + ":" + pr.Head, State: "open"})
-		if len(open) > 0 {
-			return open[0].GetHTMLURL(), nil
-		}
-		err = cmp.Or(listErr, err)
+	if number, err = strconv.Atoi(parts[2]); err != nil {
+		return "", 0, false
 	}
-	if ctx.Err() != nil {
-		return "", context.Cause(ctx)
-	}
-	return "", r.classify(err)
+	return parts[1], number, true
 }

@@ -189,16 +189,20 @@ func TestReplacedTokenTakesEffect(t *testing.T) {
 func TestRateLimits(t *testing.T) {
 	f := setUp(t)
 	reset := time.Now().Add(time.Hour).Truncate(time.Second)
+	open := func() error {
+		_, err := findRepository(t, f.APIURL, f.Token, "git@127.0.0.1:acme/api").Open(t.Context(), fix)
+		return err
+	}
 	for _, status := range []int{http.StatusForbidden, http.StatusTooManyRequests} {
 		f.SetRateLimit(&fakegithub.RateLimit{Status: status, Reset: reset})
-		_, err := f.repository.Open(t.Context(), fix)
+		err := open()
 		if got := wantError(t, err, github.RateLimited, "rate limit").RetryAt; !got.Equal(reset) {
 			t.Errorf("primary limit with %d: RetryAt = %v, want %v", status, got, reset)
 		}
 		for asked, wait := range map[time.Duration]time.Duration{0: time.Minute, 10 * time.Minute: 10 * time.Minute} {
 			f.SetRateLimit(&fakegithub.RateLimit{Status: status, RetryAfter: asked})
 			earliest := time.Now().Add(wait)
-			_, err := f.repository.Open(t.Context(), fix)
+			err := open()
 			if got := wantError(t, err, github.RateLimited, "rate limit").RetryAt; got.Before(earliest) || got.After(time.Now().Add(wait)) {
 				t.Errorf("secondary limit with %d: RetryAt = %v, want in %v", status, got, wait)
 			}

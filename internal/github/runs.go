@@ -1,0 +1,203 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+const (
+	readActions     = "read Actions"
+	actionsApp      = "github-actions"
+	maxSummaryRunes = 2000
+)
+
+// progressJSON is how far a workflow run, check run, job or step has come.
+type progressJSON struct {
+	Name       string `json:"name"`
+	Status     string `json:"status"`
+	Conclusion string `json:"conclusion"`
+}
+
+func (p progressJSON) state() CheckState {
+	if p.Status != "completed" {
+		return ChecksPending
+	}
+	switch p.Conclusion {
+	case "success", "neutral", "skipped":
+		return ChecksPassed
+	case "failure", "timed_out", "startup_failure":
+		return ChecksFailed
+	default:
+		return ChecksUnknown
+	}
+}
+
+type workflowRunJSON struct {
+	progressJSON
+	ID         int64  `json:"id"`
+	URL        string `json:"html_url"`
+	WorkflowID int64  `json:"workflow_id"`
+	Event      string `json:"event"`
+	SuiteID    int64  `json:"check_suite_id"`
+	Attempt    int    `json:"run_attempt"`
+}
+
+// checkRunJSON also reads an Actions job, which has the id of its check run.
+type checkRunJSON struct {
+	progressJSON
+	ID  int64  `json:"id"`
+	URL string `json:"html_url"`
+	App struct {
+		Slug string `json:"slug"`
+	} `json:"app"`
+	Suite struct {
+		ID int64 `json:"id"`
+	} `json:"check_suite"`
+	Output struct {
+		Title   summary `json:"title"`
+		Summary summary `json:"summary"`
+	} `json:"output"`
+}
+
+// summary is text that is cut as it is read, so that the cache holds little of it.
+type summary string
+
+func (s *summary) UnmarshalJSON(data []byte) error {
+	var text string
+	err := json.Unmarshal(data, &text)
+	*s = summary(shorten(text, maxSummaryRunes))
+	return err
+}
+
+// runs returns a commit's workflow runs and check runs, as far as the token sees them.
+func (r Repository) runs(ctx context.Context, sha string) ([]workflowRunJSON, []checkRunJSON, error) {
+	const actions, checks = "actions", "checks"
+	var workflows []workflowRunJSON
+	var actionsErr error
+	// Workflow runs come first, so that none is seen to have ended before its jobs.
+	if !r.lacks(actions) {
+		if workflows, actionsErr = r.workflowRuns(ctx, sha); actionsErr != nil && !isWithheld(actionsErr) {
+			return nil, nil, actionsErr
+		}
+	}
+	// A lack is noted only once the other way has worked. If both are refused, that
+	// is an error, and must not pass for a commit without checks.
+	if !r.lacks(checks) || actionsErr != nil {
+		checkRuns, err := r.checkRuns(ctx, sha)
+		if err == nil && actionsErr != nil {
+			r.noteLack(actions)
+		}
+		if !isWithheld(err) || r.lacks(actions) {
+			return workflows, checkRuns, err
+		}
+		if actionsErr != nil {
+			return nil, nil, actionsErr
+		}
+		r.noteLack(checks)
+	}
+	jobs, err := r.jobs(ctx, workflows)
+	return workflows, jobs, err
+}
+
+func (r Repository) workflowRuns(ctx context.Context, sha string) ([]workflowRunJSON, error) {
+	type page struct {
+		Runs []workflowRunJSON `json:"workflow_runs"`
+	}
+	c := call{"/actions/runs?exclude_pull_requests=true&head_sha=" + url.QueryEscape(sha), "list the workflow runs of " + sha, readActions}
+	return getPages(ctx, r, c, func(p page) []workflowRunJSON { return p.Runs })
+}
+
+func (r Repository) checkRuns(ctx context.Context, sha string) ([]checkRunJSON, error) {
+	type page struct {
+		Runs []checkRunJSON `json:"check_runs"`
+	}
+	c := call{"/commits/" + url.PathEscape(sha) + "/check-runs", "list the checks of " + sha, "read checks or Actions"}
+	return getPages(ctx, r, c, func(p page) []checkRunJSON { return p.Runs })
+}
+
+// jobs returns the jobs of the workflow runs that count, as their check runs would be.
+func (r Repository) jobs(ctx context.Context, workflows []workflowRunJSON) ([]checkRunJSON, error) {
+	type page struct {
+		Jobs []checkRunJSON `json:"jobs"`
+	}
+	var all []checkRunJSON
+	for _, run := range workflows {
+		if run.isSuperseded(workflows) {
+			continue
+		}
+		c := call{fmt.Sprintf("/actions/runs/%d/jobs", run.ID), "list the jobs of " + run.Name, readActions}
+		jobs, err := getPages(ctx, r, c, func(p page) []checkRunJSON { return p.Jobs })
+		if err != nil {
+			return nil, err
+		}
+		for _, job := range jobs {
+			job.App.Slug, job.Suite.ID = actionsApp, run.SuiteID
+			all = append(all, job)
+		}
+	}
+	return all, nil
+}
+
+func (run workflowRunJSON) isSuperseded(all []workflowRunJSON) bool {
+	return slices.ContainsFunc(all, func(other workflowRunJSON) bool {
+		return other.WorkflowID == run.WorkflowID && other.Event == run.Event && other.ID > run.ID
+	})
+}
+
+// currentChecks returns the checks that nothing newer has replaced.
+func currentChecks(workflows []workflowRunJSON, checkRuns []checkRunJSON) []Check {
+	checkRuns = newestOfEachName(checkRuns)
+	var checks []Check
+	for _, run := range workflows {
+		var jobs []Check
+		checkRuns = slices.DeleteFunc(checkRuns, func(job checkRunJSON) bool {
+			if job.Suite.ID == run.SuiteID {
+				check := job.check()
+				check.JobID, check.RunID, check.Attempt = job.ID, run.ID, run.Attempt
+				jobs = append(jobs, check)
+			}
+			return job.Suite.ID == run.SuiteID
+		})
+		if run.isSuperseded(workflows) {
+			continue
+		}
+		checks = append(checks, jobs...)
+		// A job that waits for another does not exist yet, and a broken workflow has none.
+		if ofJobs := verdict(jobs); ofJobs != ChecksPending && run.state().outweighs(ofJobs) {
+			checks = append(checks, Check{Name: run.Name, State: run.state(), URL: run.URL, RunID: run.ID, Attempt: run.Attempt})
+		}
+	}
+	for _, run := range checkRuns {
+		checks = append(checks, run.check())
+	}
+	return checks
+}
+
+// newestOfEachName keeps one check run for each name and app. All workflows are
+// one app, so there each suite, which is one workflow run, keeps its own.
+func newestOfEachName(checkRuns []checkRunJSON) []checkRunJSON {
+	type identity struct {
+		name, app string
+		suite     int64
+	}
+	seen := map[identity]bool{}
+	slices.SortFunc(checkRuns, func(a, b checkRunJSON) int { return cmp.Compare(b.ID, a.ID) })
+	return slices.DeleteFunc(checkRuns, func(run checkRunJSON) bool {
+		id := identity{name: run.Name, app: run.App.Slug}
+		if id.app == actionsApp {
+			id.suite = run.Suite.ID
+		}
+		isOlder := seen[id]
+		seen[id] = true
+		return isOlder
+	})
+}
+
+func (run checkRunJSON) check() Check {
+	return Check{Name: run.Name, State: run.state(), URL: run.URL, Summary: strings.TrimSpace(string(run.Output.Title + "\n" + run.Output.Summary))}
+}
