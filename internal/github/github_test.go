@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +19,7 @@ import (
 // fixture has the repository acme/api, where fix and other are ahead of main.
 type fixture struct {
 	*fakegithub.Server
+	origin     *fakegithub.Repository
 	repository github.Repository
 }
 
@@ -32,7 +34,8 @@ func setUp(t *testing.T) fixture {
 		t.Fatalf("%v: %s", err, output)
 	}
 	server := fakegithub.New(t)
-	return fixture{server, findRepository(t, server.APIURL, server.Token, server.CreateRepository("acme/api", cmd.Dir).CloneURL)}
+	origin := server.CreateRepository("acme/api", cmd.Dir)
+	return fixture{server, origin, findRepository(t, server.APIURL, server.Token, origin.CloneURL)}
 }
 
 func newClient(t *testing.T, apiURL string, token func() string) *github.Client {
@@ -99,8 +102,11 @@ func TestOpenIsSafeToRepeat(t *testing.T) {
 	if err := errors.Join(err, otherErr, againErr); err != nil {
 		t.Fatal(err)
 	}
-	want := fakegithub.PullRequest{Repository: "acme/api", Number: 1, URL: first, Head: "fix", Base: "main", Title: fix.Title, Body: fix.Body}
-	if got := f.PullRequests(); len(got) != 2 || got[0] != want || again != first {
+	want := fakegithub.PullRequest{
+		Repository: "acme/api", Number: 1, URL: first, Head: "fix", Base: "main", Title: fix.Title, Body: fix.Body,
+		Author: fakegithub.TokenUser, State: fakegithub.Open, HeadSHA: f.origin.Head("fix"),
+	}
+	if got := f.PullRequests(); len(got) != 2 || !reflect.DeepEqual(got[0], want) || again != first {
 		t.Errorf("got %+v and then %s, want %+v both times", got, again, want)
 	}
 }

@@ -2,26 +2,52 @@ package fakegithub
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"net/http"
+	"net/http/httptest"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// RateLimit describes how REST calls are refused.
-type RateLimit struct {
-	// Status is 403 or 429, since GitHub sends either. Zero is 403.
-	Status int
-	// Reset makes it the primary limit, which lifts at that time. Without it, it
-	// is a secondary limit, which lasts until it is removed.
-	Reset time.Time
-	// RetryAfter is what a secondary limit asks for. Zero names no time.
-	RetryAfter time.Duration
-}
+const (
+	apiPrefix      = "/api/v3"
+	defaultPerPage = 30
+	maxPerPage     = 100
+)
 
-// SetRateLimit refuses REST calls as limit says. Nil ends that.
-func (s *Server) SetRateLimit(limit *RateLimit) { s.update(func() { s.limit = limit }) }
+// handler answers a REST call about a repository. It runs under the lock.
+type handler func(*Repository, http.ResponseWriter, *http.Request)
+
+func (s *Server) routeAPI(mux *http.ServeMux) {
+	const repos = apiPrefix + "/repos/{owner}/{name}"
+	for path, handle := range map[string]handler{
+		"":                                  (*Repository).getRepository,
+		"/branches/{branch...}":             (*Repository).getBranch,
+		"/rules/branches/{branch...}":       (*Repository).listRules,
+		"/collaborators/{login}/permission": (*Repository).getPermission,
+		"/pulls":                            (*Repository).listPulls,
+		"/pulls/{number}":                   (*Repository).getPull,
+		"/pulls/{number}/reviews":           listComments(Review),
+		"/pulls/{number}/comments":          listComments(Inline),
+		"/issues/{number}/comments":         listComments(Conversation),
+		"/commits/{sha}/check-runs":         (*Repository).listCheckRuns,
+		"/commits/{sha}/status":             (*Repository).getCombinedStatus,
+		"/actions/runs":                     (*Repository).listRuns,
+		"/actions/runs/{id}/jobs":           (*Repository).listJobs,
+		"/actions/jobs/{id}":                (*Repository).getJob,
+		"/actions/jobs/{id}/logs":           (*Repository).redirectToLog,
+	} {
+		mux.HandleFunc("GET "+repos+path, s.reading(handle))
+	}
+	mux.HandleFunc("POST "+repos+"/pulls", s.writing(CreatePullRequest, (*Repository).createPull))
+	mux.HandleFunc("POST "+repos+"/issues/{number}/comments", s.writing(Comment, createComment(Conversation)))
+	mux.HandleFunc("POST "+repos+"/pulls/{number}/comments/{id}/replies", s.writing(Comment, createComment(Inline)))
+	mux.HandleFunc("POST "+repos+"/actions/runs/{id}/rerun-failed-jobs", s.writing(Rerun, (*Repository).rerunFailed))
+}
 
 type errorBody struct {
 	Message string        `json:"message"`
@@ -36,50 +62,128 @@ type errorDetail struct {
 	Message  string `json:"message,omitempty"`
 }
 
-// api puts the checks that every REST call passes in front of handle.
-func (s *Server) api(handle func(w http.ResponseWriter, r *http.Request, fullName string)) http.HandlerFunc {
+// admit answers a REST call itself, unless it may go ahead. Then it returns the repository.
+func (s *Server) admit(w http.ResponseWriter, r *http.Request) *Repository {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.calls++
+	_, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	repo := s.repositories[r.PathValue("owner")+"/"+r.PathValue("name")]
+	switch {
+	case s.apiDown:
+		http.Error(w, "<html><body>No server is available.</body></html>", http.StatusServiceUnavailable)
+	case token != s.validToken:
+		reply(w, http.StatusUnauthorized, errorBody{Message: "Bad credentials"})
+	case s.limit != nil && (s.limit.Reset.IsZero() || s.limit.Reset.After(time.Now())):
+		s.limit.refuse(w)
+	case repo == nil:
+		s.charge()
+		notFound(w)
+	case s.isForbidden(r.URL.Path):
+		s.charge()
+		reply(w, http.StatusForbidden, errorBody{Message: "Resource not accessible by personal access token"})
+	default:
+		return repo
+	}
+	return nil
+}
+
+func (s *Server) isForbidden(path string) bool {
+	for part, forbidden := range s.forbidden {
+		if forbidden && strings.Contains(path, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// reading serves a GET. Its ETag, like GitHub's, covers the token and the body, and not the Link.
+func (s *Server) reading(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		fullName := r.PathValue("owner") + "/" + r.PathValue("name")
-		_, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		s.mu.Lock()
-		down, authorized, limit, exists := s.apiDown, token == s.validToken, s.limit, s.repositories[fullName]
-		s.mu.Unlock()
-		switch {
-		case down:
-			http.Error(w, "<html><body>No server is available.</body></html>", http.StatusServiceUnavailable)
-		case !authorized:
-			reply(w, http.StatusUnauthorized, errorBody{Message: "Bad credentials"})
-		case limit != nil && (limit.Reset.IsZero() || limit.Reset.After(time.Now())):
-			limit.refuse(w)
-		case !exists:
-			reply(w, http.StatusNotFound, errorBody{Message: "Not Found"})
-		default:
-			handle(w, r, fullName)
+		repo := s.admit(w, r)
+		if repo == nil {
+			return
 		}
+		answer := httptest.NewRecorder()
+		repo.act(func() {
+			handle(repo, answer, r)
+			if answer.Code == http.StatusOK {
+				etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(append([]byte(s.validToken), answer.Body.Bytes()...)))
+				w.Header().Set("ETag", etag)
+				if r.Header.Get("If-None-Match") == etag {
+					answer = httptest.NewRecorder()
+					answer.WriteHeader(http.StatusNotModified)
+					return
+				}
+			}
+			s.charge()
+		})
+		replay(w, answer)
 	}
 }
 
-func (l *RateLimit) refuse(w http.ResponseWriter) {
-	remaining, reset := "0", l.Reset
-	body := errorBody{Message: "API rate limit exceeded for user ID 1."}
-	if l.Reset.IsZero() {
-		remaining, reset = "4000", time.Now().Add(time.Hour)
-		body = errorBody{
-			Message: "You have exceeded a secondary rate limit.",
-			Docs:    "https://docs.github.com/rest/overview/rate-limits-for-the-rest-api#about-secondary-rate-limits",
+// writing serves a POST, which is read whole before the hook can outlast its client.
+func (s *Server) writing(kind WriteKind, handle handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		repo := s.admit(w, r)
+		if repo == nil || !bufferBody(w, r) {
+			return
 		}
+		s.write(w, Write{Kind: kind, Repository: repo.fullName}, func(w http.ResponseWriter) bool {
+			answer := httptest.NewRecorder()
+			repo.act(func() {
+				s.charge()
+				handle(repo, answer, r)
+			})
+			replay(w, answer)
+			return answer.Code == http.StatusCreated
+		})
 	}
-	w.Header().Set("X-Ratelimit-Limit", "5000")
-	w.Header().Set("X-Ratelimit-Remaining", remaining)
-	w.Header().Set("X-Ratelimit-Reset", strconv.FormatInt(reset.Unix(), 10))
-	if l.RetryAfter > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(l.RetryAfter.Seconds())))
-	}
-	reply(w, cmp.Or(l.Status, http.StatusForbidden), body)
 }
 
-func reply[Body errorBody | pullBody | []pullBody](w http.ResponseWriter, status int, body Body) {
+// paged returns the page of items that r asks for, never nil, and links to the next.
+func paged[Item any](w http.ResponseWriter, r *http.Request, items []Item) []Item {
+	query := r.URL.Query()
+	size, _ := strconv.Atoi(query.Get("per_page")) // GitHub ignores what is no number
+	number, _ := strconv.Atoi(query.Get("page"))
+	size, number = min(cmp.Or(max(size, 0), defaultPerPage), maxPerPage), max(number, 1)
+	start, end := min((number-1)*size, len(items)), min(number*size, len(items))
+	if end < len(items) {
+		query.Set("page", strconv.Itoa(number+1))
+		w.Header().Set("Link", fmt.Sprintf(`<http://%s%s?%s>; rel="next"`, r.Host, r.URL.EscapedPath(), query.Encode()))
+	}
+	return append([]Item{}, items[start:end]...)
+}
+
+// pathNumber is zero, which names nothing, for what is no number.
+func pathNumber(r *http.Request, name string) int64 {
+	number, _ := strconv.ParseInt(r.PathValue(name), 10, 64)
+	return number
+}
+
+// orNull makes a zero value null in JSON.
+func orNull[Value comparable](value Value) *Value {
+	var zero Value
+	if value == zero {
+		return nil
+	}
+	return &value
+}
+
+func notFound(w http.ResponseWriter) { reply(w, http.StatusNotFound, errorBody{Message: "Not Found"}) }
+
+func invalid(w http.ResponseWriter, flaw errorDetail) {
+	reply(w, http.StatusUnprocessableEntity, errorBody{Message: "Validation Failed", Errors: []errorDetail{flaw}})
+}
+
+func reply[Body any](w http.ResponseWriter, status int, body Body) {
 	w.Header().Set("Content-Type", "application/json; charset=utf-8")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // the client may be dead
+}
+
+func replay(w http.ResponseWriter, recorded *httptest.ResponseRecorder) {
+	maps.Copy(w.Header(), recorded.Header())
+	w.WriteHeader(recorded.Code)
+	_, _ = recorded.Body.WriteTo(w) // the client may be dead
 }

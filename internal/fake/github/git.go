@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -26,35 +27,17 @@ func findGit(tb testing.TB) string {
 	return path
 }
 
-// Repository is where a repository of the fake can be found.
-type Repository struct {
-	// CloneURL has the host of APIURL. Even reading needs the token.
-	CloneURL string
-	// Dir is the bare repository, for a test to inspect or change directly.
-	Dir string
-}
-
-// CreateRepository makes fullName, which is owner/name, from the branches of the
-// local repository at source. Call it from the test's goroutine.
-func (s *Server) CreateRepository(fullName, source string) Repository {
-	s.t.Helper()
-	dir := s.dir(fullName)
-	if _, err := s.git("clone", "--quiet", "--bare", "--template=", "--config=receive.autogc=false", "--", source, dir); err != nil {
-		s.t.Fatal(err)
-	}
-	s.update(func() { s.repositories[fullName] = true })
-	return Repository{CloneURL: s.url + "/" + fullName + ".git", Dir: dir}
-}
-
 func (s *Server) dir(fullName string) string { return filepath.Join(s.root, fullName+".git") }
 
 // git is not tied to a request, since GitHub finishes what a dead client began.
-func (s *Server) git(args ...string) (string, error) {
+func (s *Server) git(env []string, args ...string) (string, error) {
 	cmd := exec.CommandContext(context.Background(), s.gitPath, args...)
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH")}, gitEnv...)
-	output, err := cmd.CombinedOutput()
+	cmd.Env = slices.Concat([]string{"PATH=" + os.Getenv("PATH")}, gitEnv, env)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", strings.Join(args, " "), err, output)
+		return "", fmt.Errorf("git %s: %w: %s%s", strings.Join(args, " "), err, output, &stderr)
 	}
 	return strings.TrimSpace(string(output)), nil
 }
@@ -64,7 +47,7 @@ func (s *Server) admitGit(w http.ResponseWriter, r *http.Request) (fullName stri
 	fullName = r.PathValue("owner") + "/" + strings.TrimSuffix(r.PathValue("name"), ".git")
 	_, password, _ := r.BasicAuth()
 	s.mu.Lock()
-	down, authorized, exists := s.gitDown, password == s.validToken, s.repositories[fullName]
+	down, authorized, exists := s.gitDown, password == s.validToken, s.repositories[fullName] != nil
 	s.mu.Unlock()
 	switch {
 	case down:
@@ -85,45 +68,34 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
 	}
 
 	// Git sends a large push in chunks, which CGI cannot take.
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
+	if !bufferBody(w, r) {
 		return
 	}
-	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 	backend := &cgi.Handler{
 		Path: s.gitPath, Args: []string{"http-backend"}, Dir: s.root, Stderr: s.t.Output(),
 		Env: append([]string{"GIT_PROJECT_ROOT=" + s.root, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=openswarm"}, gitEnv...),
 	}
 	// Before a large push, git tries its credentials with an empty one.
-	if r.PathValue("service") != "git-receive-pack" || string(body) == "0000" {
+	if r.PathValue("service") != "git-receive-pack" || r.ContentLength == int64(len("0000")) {
 		backend.ServeHTTP(w, r)
 		return
 	}
 	s.write(w, Write{Kind: Push, Repository: fullName}, func(w http.ResponseWriter) bool {
-		before := s.refs(fullName)
+		repo := s.Repository(fullName)
+		before := repo.git("for-each-ref", "refs/heads", "refs/tags")
 		backend.ServeHTTP(w, r)
-		return s.refs(fullName) != before
+		s.update(repo.followRefs)
+		return repo.git("for-each-ref", "refs/heads", "refs/tags") != before
 	})
 }
 
-func (s *Server) refs(fullName string) string {
-	refs, err := s.git("--git-dir", s.dir(fullName), "for-each-ref")
+// bufferBody reads the request's body into memory, or answers that it could not.
+func bufferBody(w http.ResponseWriter, r *http.Request) bool {
+	body, err := io.ReadAll(r.Body)
 	if err != nil {
-		s.t.Error(err)
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return false
 	}
-	return refs
-}
-
-func (s *Server) hasBranch(fullName, branch string) bool {
-	_, err := s.git("--git-dir", s.dir(fullName), "show-ref", "--verify", "refs/heads/"+branch)
-	return err == nil
-}
-
-func (s *Server) isAhead(fullName, head, base string) bool {
-	count, err := s.git("--git-dir", s.dir(fullName), "rev-list", "--count", "refs/heads/"+base+"..refs/heads/"+head)
-	if err != nil {
-		s.t.Error(err)
-	}
-	return count != "0"
+	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	return true
 }

@@ -16,7 +16,7 @@ type checkout struct {
 	*fakegithub.Server
 	t      *testing.T
 	dir    string
-	origin fakegithub.Repository
+	origin *fakegithub.Repository
 }
 
 func newCheckout(t *testing.T) *checkout {

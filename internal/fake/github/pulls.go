@@ -1,11 +1,11 @@
 package fakegithub
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -14,111 +14,208 @@ const (
 	maxBodyRunes  = 65536
 )
 
-// PullRequest is an open pull request.
+// PullState says whether a pull request has ended, and how.
+type PullState string
+
+// The states of a pull request.
+const (
+	Open   PullState = "open"
+	Merged PullState = "merged"
+	Closed PullState = "closed"
+)
+
+// PullRequest is a pull request as it stands.
 type PullRequest struct {
 	// Repository is owner/name.
-	Repository  string
-	Number      int
-	URL         string
+	Repository string
+	Number     int
+	URL        string
+	// Head is owner:branch if it is in a fork.
 	Head, Base  string
 	Title, Body string
+	Author      string
+	Draft       bool
+	Labels      []string
+	State       PullState
+	// HeadSHA follows Head while the pull request is open.
+	HeadSHA string
 }
 
-// PullRequests returns those of every repository, oldest first.
+type pull struct {
+	PullRequest
+	repo     *Repository
+	mergedAt time.Time
+	// lastAsked is the base and head commit for which mergeable was last read.
+	lastAsked [2]string
+	comments  []comment
+}
+
+func (p *pull) snapshot() PullRequest {
+	copied := p.PullRequest
+	copied.Labels = slices.Clone(p.Labels)
+	return copied
+}
+
+// PullRequests returns those of every repository, in every state, oldest first.
 func (s *Server) PullRequests() []PullRequest {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.pulls)
-}
-
-type pullBody struct {
-	Number int        `json:"number"`
-	URL    string     `json:"html_url"`
-	State  string     `json:"state"`
-	Title  string     `json:"title"`
-	Body   string     `json:"body"`
-	Head   branchBody `json:"head"`
-	Base   branchBody `json:"base"`
-}
-
-type branchBody struct {
-	Ref string `json:"ref"`
-}
-
-func (p PullRequest) body() pullBody {
-	return pullBody{Number: p.Number, URL: p.URL, State: "open", Title: p.Title, Body: p.Body, Head: branchBody{p.Head}, Base: branchBody{p.Base}}
-}
-
-func (s *Server) listPulls(w http.ResponseWriter, r *http.Request, fullName string) {
-	head, base := r.FormValue("head"), r.FormValue("base")
-	found := []pullBody{}
-	for _, pull := range slices.Backward(s.PullRequests()) {
-		// GitHub ignores a head that does not name its owner.
-		headFits := !strings.Contains(head, ":") || head == r.PathValue("owner")+":"+pull.Head
-		if pull.Repository == fullName && headFits && (base == "" || base == pull.Base) && r.FormValue("state") != "closed" {
-			found = append(found, pull.body())
-		}
+	var all []PullRequest
+	for _, p := range s.pulls {
+		all = append(all, p.snapshot())
 	}
-	reply(w, http.StatusOK, found)
+	return all
 }
 
-func (s *Server) createPull(w http.ResponseWriter, r *http.Request, fullName string) {
-	var asked struct{ Head, Base, Title, Body string }
-	if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
-		reply(w, http.StatusBadRequest, errorBody{Message: "Problems parsing JSON"})
-		return
+// PullRequest returns the one with that number.
+func (repo *Repository) PullRequest(number int) (found PullRequest) {
+	s := repo.server
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p := repo.mustFind(number); p != nil {
+		found = p.snapshot()
 	}
-	pull := PullRequest{
-		Repository: fullName, Head: strings.TrimPrefix(asked.Head, r.PathValue("owner")+":"),
-		Base: asked.Base, Title: asked.Title, Body: asked.Body,
-	}
-	s.write(w, Write{Kind: CreatePullRequest, Repository: fullName}, func(w http.ResponseWriter) bool {
-		flaw := s.findFlaw(pull)
-		if flaw == nil {
-			s.update(func() { flaw = s.add(&pull) })
+	return found
+}
+
+// OpenPull opens a pull request from asked.Head, with its Base, Title, Body,
+// Author, Draft and Labels. Base defaults to the default branch, Title to the
+// head's name and Author to [TokenUser].
+func (repo *Repository) OpenPull(asked PullRequest) (opened PullRequest) {
+	asked.Base, asked.Title = cmp.Or(asked.Base, repo.defaultBranch), cmp.Or(asked.Title, asked.Head)
+	repo.act(func() {
+		if flaw := repo.findFlaw(asked); flaw != nil {
+			repo.server.t.Errorf("open a pull request: %+v", *flaw)
+			return
 		}
-		if flaw != nil {
-			flaw.Resource = "PullRequest"
-			reply(w, http.StatusUnprocessableEntity, errorBody{Message: "Validation Failed", Errors: []errorDetail{*flaw}})
-			return false
+		opened = repo.add(asked).snapshot()
+	})
+	return opened
+}
+
+// SetLabels replaces the labels of a pull request.
+func (repo *Repository) SetLabels(number int, labels ...string) {
+	repo.actOn(number, func(p *pull) {
+		action := "labeled"
+		if len(labels) < len(p.Labels) {
+			action = "unlabeled"
 		}
-		reply(w, http.StatusCreated, pull.body())
-		return true
+		p.Labels = labels
+		p.announce(action)
 	})
 }
 
-func (s *Server) findFlaw(pull PullRequest) *errorDetail {
+// Merge merges an open pull request with a merge commit, whatever its checks say.
+func (repo *Repository) Merge(number int) {
+	repo.actOn(number, func(p *pull) {
+		base := repo.heads[p.Base]
+		if p.State != Open || repo.mergedTree(base, p.HeadSHA) == "" {
+			repo.server.t.Errorf("merge #%d, which is %s: it has ended or conflicts", number, p.State)
+			return
+		}
+		repo.commit(p.Base, repo.mergedTree(base, p.HeadSHA), fmt.Sprintf("Merge pull request #%d", number), "-p", base, "-p", p.HeadSHA)
+		p.mergedAt = time.Now().UTC().Truncate(time.Second)
+		p.move(Open, Merged, "closed")
+	})
+}
+
+// Close closes an open pull request without merging it.
+func (repo *Repository) Close(number int) {
+	repo.actOn(number, func(p *pull) { p.move(Open, Closed, "closed") })
+}
+
+// Reopen undoes [Repository.Close].
+func (repo *Repository) Reopen(number int) {
+	repo.actOn(number, func(p *pull) {
+		p.move(Closed, Open, "reopened")
+		p.follow()
+	})
+}
+
+func (repo *Repository) actOn(number int, change func(*pull)) {
+	repo.act(func() {
+		if p := repo.mustFind(number); p != nil {
+			change(p)
+		}
+	})
+}
+
+func (repo *Repository) find(number int64) *pull {
+	if number < 1 || number > int64(len(repo.pulls)) {
+		return nil
+	}
+	return repo.pulls[number-1]
+}
+
+func (repo *Repository) mustFind(number int) *pull {
+	p := repo.find(int64(number))
+	if p == nil {
+		repo.server.t.Errorf("%s has no pull request #%d", repo.fullName, number)
+	}
+	return p
+}
+
+func (p *pull) move(from, to PullState, action string) {
+	if p.State != from {
+		p.repo.server.t.Errorf("#%d is %s, so it cannot become %s", p.Number, p.State, to)
+		return
+	}
+	p.State = to
+	p.announce(action)
+}
+
+// follow catches up with the pull request's branches.
+func (p *pull) follow() {
+	switch head := p.repo.heads[p.Head]; {
+	case p.State != Open:
+	case head == "" || p.repo.heads[p.Base] == "":
+		p.move(Open, Closed, "closed")
+	case head != p.HeadSHA:
+		p.setHead(head)
+		p.announce("synchronize")
+	}
+}
+
+func (p *pull) setHead(sha string) {
+	p.HeadSHA = sha
+	p.repo.git("update-ref", fmt.Sprintf("refs/pull/%d/head", p.Number), sha)
+}
+
+func (p *pull) announce(action string) {
+	p.repo.announce("pull_request", payload{Action: action, Number: p.Number, PullRequest: new(p.body())})
+}
+
+func (repo *Repository) findFlaw(asked PullRequest) *errorDetail {
+	isDuplicate := func(p *pull) bool { return p.State == Open && p.Head == asked.Head && p.Base == asked.Base }
 	switch {
-	case !s.hasBranch(pull.Repository, pull.Base):
+	case repo.heads[asked.Base] == "":
 		return &errorDetail{Code: "invalid", Field: "base"}
-	case !s.hasBranch(pull.Repository, pull.Head):
+	case repo.heads[asked.Head] == "":
 		return &errorDetail{Code: "invalid", Field: "head"}
-	case strings.TrimSpace(pull.Title) == "":
+	case strings.TrimSpace(asked.Title) == "":
 		return &errorDetail{Code: "missing_field", Field: "title"}
-	case utf8.RuneCountInString(pull.Title) > maxTitleRunes:
-		return &errorDetail{Code: "custom", Field: "title", Message: fmt.Sprintf("title is too long (maximum is %d characters)", maxTitleRunes)}
-	case utf8.RuneCountInString(pull.Body) > maxBodyRunes:
-		return &errorDetail{Code: "custom", Field: "body", Message: fmt.Sprintf("body is too long (maximum is %d characters)", maxBodyRunes)}
-	case !s.isAhead(pull.Repository, pull.Head, pull.Base):
-		return &errorDetail{Code: "custom", Message: fmt.Sprintf("No commits between %s and %s", pull.Base, pull.Head)}
+	case utf8.RuneCountInString(asked.Title) > maxTitleRunes:
+		return tooLong("title", maxTitleRunes)
+	case utf8.RuneCountInString(asked.Body) > maxBodyRunes:
+		return tooLong("body", maxBodyRunes)
+	case repo.git("rev-list", "--count", repo.heads[asked.Base]+".."+repo.heads[asked.Head]) == "0":
+		return &errorDetail{Code: "custom", Message: fmt.Sprintf("No commits between %s and %s", asked.Base, asked.Head)}
+	case slices.ContainsFunc(repo.pulls, isDuplicate):
+		return &errorDetail{Code: "custom", Message: fmt.Sprintf("A pull request already exists for %s:%s.", repo.owner(), asked.Head)}
 	}
 	return nil
 }
 
-// add numbers and stores pull, unless it is a duplicate. The caller holds the lock.
-func (s *Server) add(pull *PullRequest) *errorDetail {
-	pull.Number = 1
-	for _, other := range s.pulls {
-		if other.Repository != pull.Repository {
-			continue
-		}
-		if other.Head == pull.Head && other.Base == pull.Base {
-			owner, _, _ := strings.Cut(pull.Repository, "/")
-			return &errorDetail{Code: "custom", Message: fmt.Sprintf("A pull request already exists for %s:%s.", owner, pull.Head)}
-		}
-		pull.Number++
-	}
-	pull.URL = fmt.Sprintf("%s/%s/pull/%d", s.url, pull.Repository, pull.Number)
-	s.pulls = append(s.pulls, *pull)
-	return nil
+func tooLong(field string, limit int) *errorDetail {
+	return &errorDetail{Code: "custom", Field: field, Message: fmt.Sprintf("%s is too long (maximum is %d characters)", field, limit)}
+}
+
+func (repo *Repository) add(asked PullRequest) *pull {
+	p := &pull{PullRequest: asked, repo: repo}
+	p.Repository, p.Number, p.State, p.Author = repo.fullName, len(repo.pulls)+1, Open, cmp.Or(p.Author, TokenUser)
+	p.URL = fmt.Sprintf("%s/pull/%d", repo.url(), p.Number)
+	repo.pulls, repo.server.pulls = append(repo.pulls, p), append(repo.server.pulls, p)
+	p.setHead(repo.heads[p.Head])
+	p.announce("opened")
+	return p
 }

@@ -1,16 +1,18 @@
 // Package fakegithub is a stateful GitHub for tests: real git over smart HTTP,
-// Git LFS, and the REST calls for pull requests, on one loopback address.
+// Git LFS, pull requests and their comments, a CI that runs a script, and webhooks.
+// It listens on loopback, and needs git 2.38 to merge.
 package fakegithub
 
 import (
-	"maps"
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"sync"
 	"testing"
 )
 
-const apiPrefix = "/api/v3"
+// TokenUser is whom the token belongs to: a person who may write to every repository.
+const TokenUser = "token-owner"
 
 // Server is a running fake. Its methods are safe for concurrent use.
 type Server struct {
@@ -19,19 +21,26 @@ type Server struct {
 	// Token is the valid token until [Server.SetToken] replaces it.
 	Token string
 
-	t       testing.TB
-	url     string
-	root    string
-	gitPath string
+	t           testing.TB
+	url, logURL string
+	root        string
+	gitPath     string
+	// background runs work that the end of the test cancels and waits for.
+	background func(work func(context.Context))
 
+	// mu also guards every Repository.
 	mu           sync.Mutex
 	validToken   string
-	repositories map[string]bool // by owner/name
-	pulls        []PullRequest
+	repositories map[string]*Repository // by owner/name
+	pulls        []*pull
+	lastID       int64
 	apiDown      bool
 	gitDown      bool
+	forbidden    map[string]bool // by part of a path
 	limit        *RateLimit
+	calls, used  int
 	hook         func(Write) Action
+	webhook      webhook
 	changed      chan struct{}
 }
 
@@ -41,20 +50,29 @@ func New(tb testing.TB) *Server {
 	const token = "ghp_fake0token0for0tests"
 	s := &Server{
 		Token: token, t: tb, root: tb.TempDir(), gitPath: findGit(tb),
-		validToken: token, repositories: map[string]bool{}, changed: make(chan struct{}),
+		validToken: token, repositories: map[string]*Repository{}, forbidden: map[string]bool{}, changed: make(chan struct{}),
 	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var workers sync.WaitGroup
+	s.background = func(work func(context.Context)) { workers.Go(func() { work(ctx) }) }
+	tb.Cleanup(func() {
+		cancel()
+		workers.Wait()
+	})
+
+	logs := httptest.NewServer(http.HandlerFunc(s.serveLog))
+	tb.Cleanup(logs.Close)
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST "+apiPrefix+"/repos/{owner}/{name}/pulls", s.api(s.createPull))
-	mux.HandleFunc("GET "+apiPrefix+"/repos/{owner}/{name}/pulls", s.api(s.listPulls))
 	mux.HandleFunc("/{owner}/{name}/info/refs", s.serveGit)
 	mux.HandleFunc("/{owner}/{name}/{service}", s.serveGit)
 	mux.HandleFunc("/{owner}/{name}/info/lfs/objects/batch", s.serveLFSBatch)
 	mux.HandleFunc("/{owner}/{name}/info/lfs/objects/{oid}", s.serveLFSObject)
+	s.routeAPI(mux)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer s.update(func() {})
 		mux.ServeHTTP(w, r)
 	}))
-	s.url = "http://" + server.Listener.Addr().String()
+	s.url, s.logURL = "http://"+server.Listener.Addr().String(), logs.URL
 	s.APIURL = s.url + apiPrefix
 	server.Start()
 	tb.Cleanup(server.Close)
@@ -77,67 +95,42 @@ func (s *Server) update(change func()) {
 	s.changed = make(chan struct{})
 }
 
+// await waits until holds, which is called under the lock, or reports that ctx ended.
+func (s *Server) await(ctx context.Context, holds func() bool) bool {
+	for {
+		s.mu.Lock()
+		done, changed := holds(), s.changed
+		s.mu.Unlock()
+		if done {
+			return true
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+// newID needs the lock. Like GitHub's, its numbers do not fit in 32 bits.
+func (s *Server) newID() int64 {
+	s.lastID++
+	return 1<<32 + s.lastID
+}
+
 // SetToken makes token the only one that the API and git accept.
 func (s *Server) SetToken(token string) { s.update(func() { s.validToken = token }) }
 
 // SetAPIDown makes every REST call fail with 503, or ends that.
 func (s *Server) SetAPIDown(down bool) { s.update(func() { s.apiDown = down }) }
 
+// SetForbidden answers 403 to REST calls whose path holds part, such as "/rules/", or ends that.
+func (s *Server) SetForbidden(part string, forbidden bool) {
+	s.update(func() { s.forbidden[part] = forbidden })
+}
+
+// SetFineGrained makes the token a fine-grained one, which cannot read check runs, or ends that.
+func (s *Server) SetFineGrained(fineGrained bool) { s.SetForbidden("/check-runs", fineGrained) }
+
 // SetGitDown makes every fetch and push fail with 503, or ends that.
 func (s *Server) SetGitDown(down bool) { s.update(func() { s.gitDown = down }) }
-
-// WriteKind says what a [Write] does.
-type WriteKind string
-
-// The kinds of write.
-const (
-	Push              WriteKind = "push"
-	CreatePullRequest WriteKind = "create pull request"
-)
-
-// Write is an authorized request to change a repository.
-type Write struct {
-	Kind WriteKind
-	// Repository is owner/name.
-	Repository string
-	// Applied is false in the hook's call before the write, and true in the one after it.
-	Applied bool
-}
-
-// Action is a hook's decision.
-type Action int
-
-const (
-	// Proceed goes on as GitHub would.
-	Proceed Action = iota
-	// Drop closes the connection without a reply. A write not yet applied never is.
-	Drop
-)
-
-// OnWrite sets the hook that is called before each write and, if it changed
-// something, again after it, before the reply is sent. The hook may block and
-// may call the server's methods. A write that it lets proceed is applied even if
-// the client has died meanwhile. Nil removes it.
-func (s *Server) OnWrite(hook func(Write) Action) { s.update(func() { s.hook = hook }) }
-
-// write runs apply between the two calls of the hook, holding back its reply.
-func (s *Server) write(w http.ResponseWriter, write Write, apply func(http.ResponseWriter) (applied bool)) {
-	s.consultHook(write)
-	reply := httptest.NewRecorder()
-	if write.Applied = apply(reply); write.Applied {
-		s.update(func() {})
-		s.consultHook(write)
-	}
-	maps.Copy(w.Header(), reply.Header())
-	w.WriteHeader(reply.Code)
-	_, _ = reply.Body.WriteTo(w) // the client may be dead
-}
-
-func (s *Server) consultHook(write Write) {
-	s.mu.Lock()
-	hook := s.hook
-	s.mu.Unlock()
-	if hook != nil && hook(write) == Drop {
-		panic(http.ErrAbortHandler)
-	}
-}
