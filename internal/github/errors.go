@@ -66,6 +66,10 @@ func (r Repository) fail(ctx context.Context, c call, err error) error {
 
 func (r Repository) classify(c call, err error) *Error {
 	if limit, ok := errors.AsType[*gogithub.RateLimitError](err); ok {
+		if limit.Rate.Reset.IsZero() {
+			return rateLimited(limit.Response)
+		}
+		// Where go-github foresees the refusal, it makes up a response without headers.
 		return rateLimitedUntil(limit.Rate.Reset.Time)
 	}
 	if limit, ok := errors.AsType[*gogithub.AbuseRateLimitError](err); ok {

@@ -74,7 +74,7 @@ func download(ctx context.Context, address string) (io.ReadCloser, error) {
 	if response.StatusCode == http.StatusOK {
 		return response.Body, nil
 	}
-	response.Body.Close()
+	_ = response.Body.Close() // nothing in it is needed
 	if response.StatusCode == http.StatusNotFound {
 		return nil, &Error{Kind: NotFound, Message: "GitHub does not have the job's log. Rerun the job to get one."}
 	}
@@ -82,7 +82,8 @@ func download(ctx context.Context, address string) (io.ReadCloser, error) {
 }
 
 // RerunFailed starts the failed jobs of a workflow run again, as its next
-// attempt. It is [Refused] while the run goes on, and once it is a month old.
+// attempt. It is [Refused] while the run goes on, once it is a month old, and if
+// it never started a job.
 func (r Repository) RerunFailed(ctx context.Context, runID int64) error {
 	c := call{fmt.Sprintf("/actions/runs/%d/rerun-failed-jobs", runID), "rerun the failed jobs", "write Actions"}
 	request, err := r.account.api.NewRequest(http.MethodPost, r.path(c), nil)
@@ -91,7 +92,7 @@ func (r Repository) RerunFailed(ctx context.Context, runID int64) error {
 	}
 	response, err := r.send(ctx, c, request)
 	if err == nil {
-		response.Body.Close()
+		_ = response.Body.Close() // nothing in it is needed
 	}
 	return err
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -74,29 +76,30 @@ func (s *summary) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// runs returns a commit's workflow runs and check runs, as far as the token sees them.
+// runs returns a commit's workflow runs and check runs. A token may lack either
+// list. One that lacks both gets an error, and never a commit without checks.
 func (r Repository) runs(ctx context.Context, sha string) ([]workflowRunJSON, []checkRunJSON, error) {
 	const actions, checks = "actions", "checks"
-	var workflows []workflowRunJSON
-	var actionsErr error
-	// Workflow runs come first, so that none is seen to have ended before its jobs.
-	if !r.lacks(actions) {
-		if workflows, actionsErr = r.workflowRuns(ctx, sha); actionsErr != nil && !isWithheld(actionsErr) {
-			return nil, nil, actionsErr
-		}
-	}
-	// A lack is noted only once the other way has worked. If both are refused, that
-	// is an error, and must not pass for a commit without checks.
-	if !r.lacks(checks) || actionsErr != nil {
+	if r.lacks(actions) {
 		checkRuns, err := r.checkRuns(ctx, sha)
-		if err == nil && actionsErr != nil {
+		return nil, checkRuns, err
+	}
+	// Workflow runs come first, so that none is seen to have ended before its jobs.
+	workflows, err := r.workflowRuns(ctx, sha)
+	if isWithheld(err) {
+		checkRuns, err := r.checkRuns(ctx, sha)
+		if err == nil {
 			r.noteLack(actions)
 		}
-		if !isWithheld(err) || r.lacks(actions) {
+		return nil, checkRuns, err
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if !r.lacks(checks) {
+		checkRuns, err := r.checkRuns(ctx, sha)
+		if statusOf(err) != http.StatusForbidden {
 			return workflows, checkRuns, err
-		}
-		if actionsErr != nil {
-			return nil, nil, actionsErr
 		}
 		r.noteLack(checks)
 	}
@@ -116,7 +119,7 @@ func (r Repository) checkRuns(ctx context.Context, sha string) ([]checkRunJSON, 
 	type page struct {
 		Runs []checkRunJSON `json:"check_runs"`
 	}
-	c := call{"/commits/" + url.PathEscape(sha) + "/check-runs", "list the checks of " + sha, "read checks or Actions"}
+	c := call{"/commits/" + url.PathEscape(sha) + "/check-runs", "list the checks of " + sha, readActions}
 	return getPages(ctx, r, c, func(p page) []checkRunJSON { return p.Runs })
 }
 
@@ -151,29 +154,36 @@ func (run workflowRunJSON) isSuperseded(all []workflowRunJSON) bool {
 
 // currentChecks returns the checks that nothing newer has replaced.
 func currentChecks(workflows []workflowRunJSON, checkRuns []checkRunJSON) []Check {
-	checkRuns = newestOfEachName(checkRuns)
+	bySuite := map[int64][]checkRunJSON{}
+	for _, run := range newestOfEachName(checkRuns) {
+		bySuite[run.Suite.ID] = append(bySuite[run.Suite.ID], run)
+	}
 	var checks []Check
 	for _, run := range workflows {
-		var jobs []Check
-		checkRuns = slices.DeleteFunc(checkRuns, func(job checkRunJSON) bool {
-			if job.Suite.ID == run.SuiteID {
-				check := job.check()
-				check.JobID, check.RunID, check.Attempt = job.ID, run.ID, run.Attempt
-				jobs = append(jobs, check)
-			}
-			return job.Suite.ID == run.SuiteID
-		})
-		if run.isSuperseded(workflows) {
-			continue
+		if !run.isSuperseded(workflows) {
+			checks = append(checks, run.checks(bySuite[run.SuiteID])...)
 		}
-		checks = append(checks, jobs...)
-		// A job that waits for another does not exist yet, and a broken workflow has none.
-		if ofJobs := verdict(jobs); ofJobs != ChecksPending && run.state().outweighs(ofJobs) {
-			checks = append(checks, Check{Name: run.Name, State: run.state(), URL: run.URL, RunID: run.ID, Attempt: run.Attempt})
+		delete(bySuite, run.SuiteID)
+	}
+	for _, suite := range slices.Sorted(maps.Keys(bySuite)) {
+		for _, run := range bySuite[suite] {
+			checks = append(checks, run.check())
 		}
 	}
-	for _, run := range checkRuns {
-		checks = append(checks, run.check())
+	return checks
+}
+
+// checks returns the run's jobs, and the run itself where they look better than
+// it: a job that waits for another does not exist yet, and a broken workflow has none.
+func (run workflowRunJSON) checks(jobs []checkRunJSON) []Check {
+	var checks []Check
+	for _, job := range jobs {
+		check := job.check()
+		check.JobID, check.RunID, check.Attempt = job.ID, run.ID, run.Attempt
+		checks = append(checks, check)
+	}
+	if ofJobs := verdict(checks); ofJobs != ChecksPending && run.state().outweighs(ofJobs) {
+		checks = append(checks, Check{Name: run.Name, State: run.state(), URL: run.URL, RunID: run.ID, Attempt: run.Attempt})
 	}
 	return checks
 }

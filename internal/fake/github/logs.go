@@ -52,7 +52,7 @@ func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) {
 // writeLog needs no lock, since a job that has ended does not change.
 func (j *job) writeLog(to io.Writer, padding int64) {
 	w := bufio.NewWriter(to)
-	defer w.Flush() //nolint:errcheck // the client may have read enough
+	defer w.Flush() // the client may have read enough
 	stamp := j.started.UTC().Format("2006-01-02T15:04:05.0000000Z ")
 	write := func(text string) {
 		for line := range strings.Lines(text) {
