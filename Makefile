@@ -43,6 +43,7 @@ bench:
 	go test -run '^$$' -bench 'Idle|Flood' -benchtime 1x ./e2e
 	go test -run '^$$' -bench Overhead -benchtime 100x ./internal/sandbox
 	go test -run '^$$' -bench Worktree -benchtime 9x ./e2e
+	go test -run '^$$' -bench Excerpt -benchtime 3x ./internal/cilog
 
 $(GOLANGCI):
 	GOBIN='$(CURDIR)/.tools' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -14,30 +14,38 @@ const (
 	lineOverhead, testOverhead = 48, 96
 )
 
-// goTests pairs output with verdicts in `go test -v`. There a failure's message
-// looks like any passing test's log, and the verdict may come thousands of lines later.
+// goTests pairs the output of Go's tests with their verdicts. A failure's message
+// looks like any line that a test logs. With -v the verdict may come thousands of
+// lines later, and without it the message may end a long log under the verdict.
 type goTests struct {
 	speaker []byte // the test whose output this is, if any
+	failed  bool   // whether the speaker is already known to have failed
 	// When pending is full it becomes older, whose tests are forgotten.
 	pending, older map[string][]line
 	size           int
 }
 
-// add takes a line. If that says a test failed, it returns what the test printed.
-func (g *goTests) add(number int, text []byte) []line {
-	switch trimmed := bytes.TrimLeft(text, " "); {
+// add takes a line, and returns the output that it shows to be a failed test's.
+func (g *goTests) add(number int, text []byte) (output []line) {
+	trimmed := bytes.TrimLeft(text, " ")
+	if g.failed && len(text) > 0 && (text[0] != ' ' || hasPrefix(trimmed, "--- ")) {
+		output, g.speaker, g.failed = g.release(g.speaker), g.speaker[:0], false
+	}
+	switch {
 	case hasPrefix(text, "=== RUN "), hasPrefix(text, "=== CONT "), hasPrefix(text, "=== NAME "):
 		g.speaker = append(g.speaker[:0], bytes.TrimSpace(text[len("=== CONT"):])...)
 	case hasPrefix(trimmed, "--- FAIL: "):
-		return g.settle(trimmed)
+		g.speaker, g.failed = append(g.speaker[:0], testName(trimmed)...), true
+		output = append(output, g.release(g.speaker)...)
 	case hasPrefix(trimmed, "--- PASS: "), hasPrefix(trimmed, "--- SKIP: "):
-		g.settle(trimmed)
+		g.release(testName(trimmed))
+		g.speaker = g.speaker[:0]
 	case hasPrefix(text, "=== PAUSE "), hasPrefix(text, "FAIL\t"), hasPrefix(text, "ok  \t"):
 		g.speaker = g.speaker[:0]
 	case len(g.speaker) > 0:
 		g.hold(line{number, string(text)})
 	}
-	return nil
+	return output
 }
 
 func (g *goTests) hold(l line) {
@@ -56,10 +64,13 @@ func (g *goTests) hold(l line) {
 	g.size += len(l.text) + lineOverhead
 }
 
-// settle forgets the test that a verdict names, and returns its output.
-func (g *goTests) settle(verdict []byte) []line {
+func testName(verdict []byte) []byte {
 	name, _, _ := bytes.Cut(verdict[len("--- FAIL: "):], []byte(" "))
-	g.speaker = g.speaker[:0]
+	return name
+}
+
+// release forgets a test, and returns its output.
+func (g *goTests) release(name []byte) []line {
 	held, ok := g.pending[string(name)]
 	if ok {
 		g.size -= len(name) + testOverhead

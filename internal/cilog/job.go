@@ -26,6 +26,9 @@ type job struct {
 	lines int
 	whole []byte // the log, until it is longer than an excerpt
 
+	// title is a group's "Run …" line. Only the next line tells whether it starts
+	// a step, or whether a script gave that name to a group of its own.
+	title      []byte
 	current    *step
 	cleaningUp bool
 	failed     []*step
@@ -35,10 +38,9 @@ type job struct {
 
 // add takes the log's next line, and may overwrite text.
 func (j *job) add(k kind, text []byte) {
+	j.placeTitle(k == script || k == groupEnd || string(text) == "with:" || string(text) == "env:")
 	if k == groupEnd {
-		if j.current != nil {
-			j.current.inHeader = false
-		}
+		j.step().inHeader = false
 		return
 	}
 	j.lines++
@@ -49,19 +51,38 @@ func (j *job) add(k kind, text []byte) {
 		text = cutLastWord(text[:maxLineBytes])
 	}
 
-	runs := k == groupStart && hasPrefix(text, "Run ")
-	cleansUp := startsCleanUp(text)
-	if runs || cleansUp {
+	if k == groupStart && hasPrefix(text, "Run ") {
+		j.title = append(j.title, text...)
+		return
+	}
+	if startsCleanUp(text) {
 		j.endStep()
-		j.cleaningUp = cleansUp
+		j.cleaningUp = true
 	}
-	if j.current == nil {
-		j.current = &step{inHeader: runs}
-	}
-	j.current.add(j.lines, k, text)
+	j.step().add(j.lines, k, text)
 	if k == annotatedError && hasPrefix(text, exitPrefix) {
 		j.endStep()
 	}
+}
+
+// placeTitle adds the waiting title, if there is one.
+func (j *job) placeTitle(startsStep bool) {
+	if len(j.title) == 0 {
+		return
+	}
+	if startsStep {
+		j.endStep()
+		j.step().inHeader, j.cleaningUp = true, false
+	}
+	j.step().add(j.lines, groupStart, j.title)
+	j.title = j.title[:0]
+}
+
+func (j *job) step() *step {
+	if j.current == nil {
+		j.current = &step{}
+	}
+	return j.current
 }
 
 func startsCleanUp(text []byte) bool {
@@ -94,6 +115,7 @@ func (j *job) excerpt(limit int) string {
 	if len(j.whole) <= limit {
 		return string(bytes.Trim(j.whole, "\n"))
 	}
+	j.placeTitle(false)
 	j.endStep()
 	steps := j.failed
 	if len(steps) == 0 {

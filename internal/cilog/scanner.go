@@ -25,6 +25,7 @@ const (
 	groupStart
 	groupEnd
 	annotatedError
+	script // a line of a step's script, which the runner echoes in cyan
 )
 
 // markers are the runner's prefixes, and how they read in an excerpt.
@@ -35,6 +36,7 @@ var markers = [...]struct {
 	{"##[group]", "", groupStart},
 	{"##[endgroup]", "", groupEnd},
 	{"##[error]", "Error: ", annotatedError},
+	{"\x1b[36;1m", "", script},
 	{"##[warning]", "Warning: ", plain},
 	{"##[notice]", "Notice: ", plain},
 	{"##[debug]", "Debug: ", plain},

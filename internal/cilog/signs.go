@@ -29,11 +29,14 @@ type sign struct {
 
 // The signs that recognise finds by other means than the table.
 var (
-	passed     = sign{rank: mention} // ends a passage
-	annotation = sign{rank: cause, before: 1, after: 6}
-	exitStatus = sign{rank: verdict}
-	rustError  = sign{rank: cause, before: 1, after: 14}
-	badWord    = sign{rank: mention, before: 1, after: 2}
+	passed        = sign{} // ends every passage
+	annotation    = sign{rank: cause, before: 1, after: 6}
+	exitStatus    = sign{rank: verdict}
+	rustError     = sign{rank: cause, before: 1, after: 14}
+	jestTitle     = sign{rank: cause, after: 20}
+	jestSource    = sign{rank: cause, before: 3, after: 8}
+	pytestMessage = sign{rank: cause, before: 3, after: 3}
+	badWord       = sign{rank: mention, before: 1, after: 2}
 )
 
 // signs lists the forms by tool. The first that matches counts.
@@ -41,7 +44,7 @@ var signs = sync.OnceValue(func() []sign {
 	re := regexp.MustCompile
 	return []sign{
 		// Go
-		{cause, 0, 20, "--- FAIL: ", "", nil},
+		{cause, 0, 0, "--- FAIL: ", "", nil},
 		{cause, 0, 24, "panic: ", "", nil},
 		{cause, 0, 24, "fatal error: ", "", nil},
 		{cause, 0, 30, "WARNING: DATA RACE", "", nil},
@@ -49,14 +52,11 @@ var signs = sync.OnceValue(func() []sign {
 		// pytest and unittest
 		{cause, 0, 2, "_", "_ ", re(`^_+ [^_ ].* _+$`)},
 		{cause, 3, 1, ">   ", "", nil},
-		{cause, 3, 3, "E   ", "", nil},
-		{cause, 0, 0, "", ".py:", re(`^\S+\.py:\d+: ([\w.]*(Error|Exception)|Failed)$`)},
+		{cause, 0, 0, "", ".py:", re(`^\S+\.py:\d+:( [A-Z]\w+)?$`)},
 		{cause, 0, 16, "FAIL: test", "", nil},
 		{cause, 0, 16, "ERROR: test", "", nil},
 		{suspect, 0, 20, "Traceback (most recent call last)", "", nil},
-		// Jest, Vitest and TAP
-		{mention, 0, 0, "● Console", "", nil},
-		{cause, 0, 30, "● ", "", nil},
+		// Vitest and TAP
 		{cause, 0, 20, "FAIL  ", " > ", nil},
 		{cause, 0, 20, "not ok ", "", nil},
 		// Rust
@@ -74,6 +74,7 @@ var signs = sync.OnceValue(func() []sign {
 		{verdict, 0, 0, "", " FAILED", nil},
 		{verdict, 0, 0, "✕ ", "", nil},
 		{verdict, 0, 0, "Tests: ", " failed", nil},
+		{verdict, 0, 0, "=", " failed", nil},
 		{verdict, 3, 0, "make", ": *** ", nil},
 
 		{suspect, 2, 6, "error", "", re(`^error[: ]`)},
@@ -95,8 +96,19 @@ var (
 	badWords = [...]string{"rror:", "ERROR", "ailed to ", "FATAL", "annot ", "ot found", "o such file", "imed out", " denied"}
 )
 
+// maxMessageLines keeps one long diff from crowding out other failures.
+const maxMessageLines = 15
+
+// A recogniser finds the signs in one step's lines.
+type recogniser struct {
+	// inJestFailure tells the source that ends a failure, after a diff of any
+	// length, from the source that Jest shows for a passing test's console.error.
+	inJestFailure bool
+	messageLines  int // pytest's "E" lines in a row
+}
+
 // recognise returns the sign that a line is, or nil.
-func recognise(k kind, text, previous []byte) *sign {
+func (r *recogniser) recognise(k kind, text, previous []byte) *sign {
 	if k == annotatedError {
 		if hasPrefix(text, exitPrefix) {
 			return &exitStatus
@@ -104,6 +116,13 @@ func recognise(k kind, text, previous []byte) *sign {
 		return &annotation
 	}
 	text = bytes.TrimLeft(text, " \t")
+	if hasPrefix(text, "E   ") || string(text) == "E" {
+		if r.messageLines++; r.messageLines > maxMessageLines {
+			return nil
+		}
+		return &pytestMessage
+	}
+	r.messageLines = 0
 	switch {
 	case len(text) == 0:
 		return nil
@@ -111,6 +130,15 @@ func recognise(k kind, text, previous []byte) *sign {
 		return &passed
 	case hasPrefix(text, "--> ") && hasPrefix(previous, "error"):
 		return &rustError
+	case string(text) == "● Console":
+		r.inJestFailure = false
+		return &passed
+	case hasPrefix(text, "● "):
+		r.inJestFailure = true
+		return &jestTitle
+	case r.inJestFailure && hasPrefix(text, "> ") && bytes.Contains(text, []byte(" |")):
+		r.inJestFailure = false
+		return &jestSource
 	}
 	table := signs()
 	for i := range table {
@@ -139,5 +167,5 @@ func (s *sign) matches(text []byte) bool {
 	if s.prefix != "" && (text[0] != s.prefix[0] || !hasPrefix(text, s.prefix)) {
 		return false
 	}
-	return bytes.Contains(text, []byte(s.hint)) && (s.pattern == nil || s.pattern.Match(text))
+	return (s.hint == "" || bytes.Contains(text, []byte(s.hint))) && (s.pattern == nil || s.pattern.Match(text))
 }

@@ -7,8 +7,6 @@ const (
 	maxRecentLines = 60
 	// maxRepeats is how often lines that differ only in their numbers count as news.
 	maxRepeats = 5
-	// maxRun is how many lines in a row may match one sign, so that a long diff leaves room for other failures.
-	maxRun = 15
 )
 
 // A step gathers, in bounded memory, the lines of one step that may be worth showing.
@@ -19,10 +17,9 @@ type step struct {
 	inEnv    bool
 
 	evidence [ranks]evidence
+	signs    recogniser
 	goTests  goTests
 	recent   recent
-	lastSign *sign
-	run      int
 }
 
 func (s *step) hasCause() bool { return len(s.evidence[cause].lines) > 0 }
@@ -37,11 +34,8 @@ func (s *step) add(number int, k kind, text []byte) {
 		s.evidence[cause].keep(logged)
 	}
 
-	found := recognise(k, text, s.recent.last())
-	if found != s.lastSign {
-		s.lastSign, s.run = found, 0
-	}
-	if s.run++; found != nil && (s.run <= maxRun || found.before+found.after == 0) {
+	found := s.signs.recognise(k, text, s.recent.last())
+	if found != nil && found != &passed {
 		s.evidence[found.rank].open(found, text, &s.recent)
 	}
 	for r := range s.evidence {
@@ -76,7 +70,7 @@ func (e *evidence) keep(l line) {
 
 // open starts a passage at text, which the next call of follow keeps.
 func (e *evidence) open(found *sign, text []byte, before *recent) {
-	if e.full() || found == &passed || e.repeats(text) {
+	if e.full() || e.repeats(text) {
 		return
 	}
 	if e.wanted == 0 {
