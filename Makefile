@@ -38,9 +38,9 @@ generate:
 
 bench:
 	go test -run '^$$' -bench Decide ./pkg/runner
-	go test -run '^$$' -bench 'Run|Start' -benchtime 40x ./e2e
+	go test -run '^$$' -bench 'Run|Start|Webhook' -benchtime 40x ./e2e
 	go test -run '^$$' -bench Command -benchtime 300x ./e2e
-	go test -run '^$$' -bench 'Idle|Flood' -benchtime 1x ./e2e
+	go test -run '^$$' -bench 'Idle|Flood|Pass|LongLog' -benchtime 1x ./e2e
 	go test -run '^$$' -bench Overhead -benchtime 100x ./internal/sandbox
 	go test -run '^$$' -bench Worktree -benchtime 9x ./e2e
 	go test -run '^$$' -bench Excerpt -benchtime 3x ./internal/cilog

@@ -34,6 +34,23 @@ sandbox:
 # Without GitHub, each result is a branch in the project's checkout.
 # github:
 #   token: ${GITHUB_TOKEN}
+#   repos: [acme/api]             # report on CI on their default branches
+
+# Our pull requests are always watched. This has them repaired too.
+prProcessor:
+  enabled: false
+  schedule: "*/15 * * * *"
+  scope: own                      # ours, and those labelled swarm:fix; or all
+  maxIterations: 3
+  cooldownHours: 6
+  rerunFailed: true
+  checksTimeout: 2h
+  # reviewBots: ["coderabbitai[bot]"]
+
+# Signed endpoints, for a quicker reaction than polling gives.
+# webhooks:
+#   listen: 127.0.0.1:3848
+#   githubSecret: ${GITHUB_WEBHOOK_SECRET}
 
 # Further places for reports.
 # notifications:

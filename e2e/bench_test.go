@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	fakegithub "github.com/openswarm/openswarm/internal/fake/github"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -126,6 +127,49 @@ func BenchmarkFlood(b *testing.B) {
 			b.ReportMetric(daemon.mebibytes("VmHWM")-before, "MiB-added")
 		})
 	}
+}
+
+// BenchmarkWebhook measures the time from a review comment, which the fake GitHub
+// tells of at once, until the Worker's program runs.
+func BenchmarkWebhook(b *testing.B) {
+	w := newPullWorld(b, `schedule: "@every 24h"`)
+	w.script(script{worker: "hold working; " + repairs})
+	number := w.open("feature", green)
+	w.hub.AwaitCI()
+	w.startWithWebhooks()
+	var waits []time.Duration
+	for b.Loop() {
+		w.awaitCommits(number, len(waits)+1)
+		var working hold
+		waits = append(waits, timed(func() {
+			w.hub.AddComment(number, fakegithub.PullComment{Author: "maintainer", Body: "Add a note."})
+			working = w.held("working")
+		}))
+		working.release()
+	}
+	report(b, "webhook", waits)
+}
+
+// BenchmarkPass reports the rate limit that passes over 200 unchanged pull requests use.
+func BenchmarkPass(b *testing.B) {
+	for b.Loop() {
+		b.ReportMetric(float64(costOfPasses(b, 200)), "requests")
+	}
+}
+
+// BenchmarkLongLog reports how far the repair of a job with a 100 MB log raises the
+// daemon's peak memory, above what it holds after one with a short log.
+func BenchmarkLongLog(b *testing.B) {
+	w := newPullWorld(b, "")
+	daemon := w.start()
+	w.awaitCommits(w.open("short", red), 2)
+	before := daemon.mebibytes("VmRSS")
+	w.hub.SetLogPadding(100_000_000)
+	for i := 0; b.Loop(); i++ {
+		w.awaitCommits(w.open(fmt.Sprint("long-", i), files{"answer.txt": fmt.Sprintln(50 + i)}), 2)
+	}
+	w.contains(w.prompt("worker", 1), "lint.ok is missing")
+	b.ReportMetric(daemon.mebibytes("VmHWM")-before, "MiB-added")
 }
 
 // BenchmarkIdle watches a daemon that is connected to every service and has done one task.

@@ -18,7 +18,7 @@ import (
 // nobody, and a thread only those who have joined it. The others go to the task's thread.
 var noticeable = []task.EventKind{
 	task.EventApprovalRequested, task.EventNeedsInput, task.EventBudgetWarning, task.EventAlert,
-	task.EventSucceeded, task.EventFailed, task.EventCancelled,
+	task.EventSucceeded, task.EventFailed, task.EventCancelled, task.EventCIFailed, task.EventCIRecovered,
 }
 
 // Deliver is the [engine.Courier] for Discord. It works whether or not the gateway is up.

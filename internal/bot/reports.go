@@ -38,6 +38,16 @@ func (b *Bot) report(ctx context.Context, delivery engine.Delivery) (discord.Mes
 		return discord.Message{Head: b.heading("❌", t, "has failed"), Body: asTyped(lead), Tail: standing}, nil
 	case task.EventCancelled:
 		return discord.Message{Head: b.heading("🛑", t, "was cancelled"), Body: asTyped(text)}, nil
+	case task.EventCIFailed:
+		return discord.Message{Head: lines("🔴 **CI has failed**", b.link(t.PullRequestURL)), Body: text}, nil
+	case task.EventCIRecovered:
+		return discord.Message{Head: lines("🟢 **CI has recovered**", b.link(t.PullRequestURL)), Body: text}, nil
+	case task.EventRepaired:
+		return discord.Message{Head: b.heading("🔧", t, "has made a repair"), Body: text}, nil
+	case task.EventMerged:
+		return discord.Message{Head: b.heading("🎉", t, "was merged")}, nil
+	case task.EventClosed:
+		return discord.Message{Head: b.heading("🚪", t, "has had its pull request closed"), Body: text}, nil
 	case task.EventAlert:
 		// After an outage of Discord, an alert may be long out of date.
 		return discord.Message{Head: "🚨 **Alert** at " + localTime(delivery.Event.Time), Body: asTyped(text)}, nil

@@ -38,6 +38,7 @@ func commands() []command {
 	var (
 		id       = param{name: "id", form: oneWord, hint: "The id of a task", set: func(c *call, v string) { c.id = v }}
 		name     = param{name: "name", form: oneWord, hint: "The schedule's name", set: func(c *call, v string) { c.name = v }}
+		pull     = param{name: "pr", form: oneWord, hint: "Its number, or its address", set: name.set}
 		family   = param{name: "command", form: oneWord, hint: "The command to explain", set: func(c *call, v string) { c.name = v }}
 		project  = param{name: "project", form: oneWord, hint: "A name that /repos lists", set: func(c *call, v string) { c.project = v }}
 		cron     = param{name: "cron", form: cronExpression, hint: "Such as 0 9 * * 1-5, or @daily", set: func(c *call, v string) { c.cron = tidyCron(v) }}
@@ -88,6 +89,10 @@ func commands() []command {
 		{words: "schedule resume", params: []param{name}, help: "let a schedule fire again", run: changeSchedule((*control.Service).ResumeSchedule, "resumed")},
 		{words: "schedule run", params: []param{name}, help: "fire a schedule now", run: (*Bot).runSchedule},
 		{words: "schedule remove", params: []param{name}, help: "delete a schedule", run: changeSchedule((*control.Service).RemoveSchedule, "removed")},
+		{words: "pr list", isDefault: true, help: "list the pull requests that are watched", run: describing((*control.Service).Pulls)},
+		{words: "pr status", params: []param{optional(pull)}, help: "show what a pull request waits for", run: (*Bot).pullStatus},
+		{words: "pr fix", params: []param{optional(pull)}, help: "have a pull request repaired, and end its cooldown", run: (*Bot).fixPull},
+		{words: "ci", help: "show CI on the default branches and the pull requests", run: describing((*control.Service).CI)},
 		{words: "help", params: []param{optional(family)}, help: "list the commands, or explain one", run: (*Bot).help},
 	}
 }

@@ -55,7 +55,7 @@ func Main(args []string) int {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Get work done:", []*cobra.Command{s.demoCommand(), s.runCommand(), s.taskCommand(), s.scheduleCommand()}},
+		{"Get work done:", []*cobra.Command{s.demoCommand(), s.runCommand(), s.taskCommand(), s.scheduleCommand(), s.pullCommand()}},
 		{"The daemon:", []*cobra.Command{s.validateCommand(), s.startCommand(), s.stopCommand(), s.statusCommand(), s.autoCommand(), s.turboCommand(), s.limitsCommand(), s.costCommand()}},
 		{"Look at tasks:", []*cobra.Command{s.tasksCommand(), s.showCommand(), s.logsCommand(), s.diffCommand(), s.whyCommand()}},
 		{"Act on tasks:", s.orderCommands()},

@@ -15,6 +15,8 @@ type Config struct {
 	Linear        Linear               `yaml:"linear"`
 	Discord       Discord              `yaml:"discord"`
 	GitHub        GitHub               `yaml:"github"`
+	PRProcessor   PRProcessor          `yaml:"prProcessor"`
+	Webhooks      Webhooks             `yaml:"webhooks"`
 	Notifications Notifications        `yaml:"notifications"`
 	Pricing       Pricing              `yaml:"pricing"`
 	Autonomous    Autonomous           `yaml:"autonomous"`
@@ -67,9 +69,10 @@ type Discord struct {
 
 // GitHub is on if it has a token.
 type GitHub struct {
-	Token  string    `yaml:"token"`
-	APIURL string    `yaml:"apiUrl"`
-	Repos  OneOrMany `yaml:"repos" reserved:"true"`
+	Token  string `yaml:"token"`
+	APIURL string `yaml:"apiUrl"`
+	// Repos are those whose default branch is watched, each as owner/name.
+	Repos OneOrMany `yaml:"repos"`
 }
 
 // Notifications are further places for reports. Whoever knows such an address
@@ -132,7 +135,8 @@ type Count int
 type OneOrMany []string
 
 func defaults() *Config {
-	return &Config{Sandbox: Sandbox{Mode: SandboxAuto, TestNetwork: true}, Autonomous: Autonomous{
+	processor := PRProcessor{Schedule: "*/15 * * * *", CooldownHours: 6, MaxIterations: 3, Scope: ScopeOwn, RerunFailed: true, ChecksTimeout: 2 * time.Hour}
+	return &Config{Sandbox: Sandbox{Mode: SandboxAuto, TestNetwork: true}, PRProcessor: processor, Autonomous: Autonomous{
 		Enabled: true, PairMode: true, Schedule: "*/15 * * * *",
 		MaxAttempts: 3, MaxIterations: 5, MaxConcurrentTasks: 4,
 		RateLimit: RateLimit{Window: 5 * time.Hour, MaxTasks: 10, MaxTasksPerProject: 6},

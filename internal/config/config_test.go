@@ -144,6 +144,13 @@ func TestProblemsNameTheirCause(t *testing.T) {
 		"mcpServers: {a: {command: sh, headers: {X: y}}}":                      "headers with url",
 		"mcpServers: {a: {url: 'http://example.com'}}":                         "loopback only",
 		"mcpServers: {a: {command: sh, env: {T: '${GITHUB_TOKEN}'}}}":          "one of OpenSwarm's own tokens",
+		"prProcessor: {scope: mine}":                                           "own, all",
+		"prProcessor: {cooldownHours: 0}":                                      "want hours above 0",
+		"prProcessor: {schedule: hourly}":                                      "not a usable cron expression",
+		"github: {repos: [https://github.com/acme/app]}":                       "write it as owner/name",
+		"webhooks: {listen: ':3848'}":                                          "set githubSecret or linearSecret",
+		"webhooks: {listen: ':3848', githubSecret: ' ', linearSecret: x}":      "webhooks.githubSecret: it is empty",
+		"webhooks: {listen: 3848, githubSecret: x}":                            "want an address with a port",
 		"adapter: claude\n---\nadapter: claude":                                "second document",
 		"# " + strings.Repeat("x", 1<<20):                                      "over the limit of 1 MiB",
 		"worker: {model: a}\nautonomous: {defaultRoles: {worker: {model: b}}}": "line 2: autonomous.defaultRoles.worker.model: it is set in two places, here and on line 1",
@@ -188,14 +195,12 @@ func TestKeysOfLaterFeaturesWarn(t *testing.T) {
 	t.Parallel()
 	cfg := newFolder(t).mustLoad(t, `
 decomposition: {enabled: true, thresholdMinutes: 30, plannerModel: sonnet}
-prProcessor: {enabled: true, schedule: "*/15 * * * *", cooldownHours: 6, maxIterations: 3}
 web: {listen: "127.0.0.1:3847", token: ""}
-github: {repos: [o/r]}
 database: {url: ""}
 tester: {model: haiku}
 autonomous: {defaultRoles: {planner: {model: opus}}}`)
 	warnings := strings.Join(cfg.Warnings, "\n")
-	for _, key := range []string{"decomposition", "prProcessor", "web", "planner", "repos", "tester.model"} {
+	for _, key := range []string{"decomposition", "web", "planner", "tester.model"} {
 		if !strings.Contains(warnings, key+": has no effect") {
 			t.Errorf("no warning about %s in:\n%s", key, warnings)
 		}

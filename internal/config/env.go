@@ -84,7 +84,10 @@ func (c *Config) Secrets() []string {
 }
 
 func (c *Config) serviceTokens() []string {
-	tokens := []string{c.Linear.APIKey, c.Discord.Token, c.GitHub.Token, c.Web.Token, c.Notifications.SlackWebhookURL, c.Notifications.WebhookURL}
+	tokens := []string{
+		c.Linear.APIKey, c.Discord.Token, c.GitHub.Token, c.Web.Token,
+		c.Notifications.SlackWebhookURL, c.Notifications.WebhookURL, c.Webhooks.GitHubSecret, c.Webhooks.LinearSecret,
+	}
 	for _, name := range serviceVariables {
 		tokens = append(tokens, c.Env[name])
 	}

@@ -14,8 +14,10 @@ func (c *Config) KeepConnections(running *Config) (needRestart []string) {
 	note("adapters", keep(&c.Adapters, running.Adapters))
 	note("linear", keep(&c.Linear, running.Linear))
 	note("discord", keep(&c.Discord, running.Discord))
+	note("github.token", running.GitHub.Token == "" && c.GitHub.Token != "")
 	note("github.apiUrl", keep(&c.GitHub.APIURL, running.GitHub.APIURL))
 	note("notifications", keep(&c.Notifications, running.Notifications))
+	note("webhooks", keep(&c.Webhooks, running.Webhooks))
 	c.Env = running.Env
 	return needRestart
 }

@@ -3,9 +3,8 @@ package config
 // Reserved holds the top-level keys of features that this version lacks. A key
 // tagged `reserved` is checked like any other, and warns that it has no effect.
 type Reserved struct {
-	Database    database    `yaml:"database"`
-	Web         web         `yaml:"web"         reserved:"true"`
-	PRProcessor prProcessor `yaml:"prProcessor" reserved:"true"`
+	Database database `yaml:"database"`
+	Web      web      `yaml:"web"         reserved:"true"`
 }
 
 type database struct {
@@ -15,13 +14,6 @@ type database struct {
 type web struct {
 	Listen string `yaml:"listen"`
 	Token  string `yaml:"token"`
-}
-
-type prProcessor struct {
-	Enabled       bool    `yaml:"enabled"`
-	Schedule      string  `yaml:"schedule"`
-	CooldownHours float64 `yaml:"cooldownHours"`
-	MaxIterations Count   `yaml:"maxIterations"`
 }
 
 type decomposition struct {

@@ -16,6 +16,8 @@ func (r *reader) validate() {
 	r.validateMCPServers()
 	r.validateSandbox()
 	r.validateServices()
+	r.validatePulls()
+	r.validateWebhooks()
 	r.validateProjects()
 	r.validateTimes()
 	r.validatePricing()
@@ -23,9 +25,6 @@ func (r *reader) validate() {
 	r.validateRoles("autonomous.defaultRoles", r.cfg.Autonomous.DefaultRoles)
 
 	r.validateSchedule("autonomous.schedule", r.cfg.Autonomous.Schedule)
-	if schedule := r.cfg.PRProcessor.Schedule; schedule != "" {
-		r.validateSchedule("prProcessor.schedule", schedule)
-	}
 	if r.cfg.Database.URL != "" {
 		r.fail("database.url", "this version stores its data in SQLite only; leave the key empty")
 	}

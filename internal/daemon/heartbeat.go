@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -11,6 +12,14 @@ import (
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
 )
+
+// beats has the causes for a heartbeat ahead of the schedule.
+type beats struct {
+	// prompted is set by a webhook, which lets nothing start that the schedule would not.
+	prompted atomic.Bool
+	// requested says that a person has asked for the one that is about to fire.
+	requested bool
+}
 
 func (d *daemon) pace(ctx context.Context) (runner.Pace, <-chan struct{}) {
 	changed := d.Engine.Changed()
@@ -23,15 +32,18 @@ func (d *daemon) pace(ctx context.Context) (runner.Pace, <-chan struct{}) {
 		d.logError(ctx, "cannot read the heartbeat's settings", err)
 		return runner.Pace{}, changed
 	}
-	return control.Pace(settings), changed
+	pace := control.Pace(settings)
+	prompted := d.beats.prompted.Swap(false) && pace.Enabled
+	d.beats.requested, pace.Requested = pace.Requested, pace.Requested || prompted
+	return pace, changed
 }
 
-func (d *daemon) beat(ctx context.Context, requested bool) {
+func (d *daemon) beat(ctx context.Context, _ bool) {
 	sources := map[task.Source]runner.Source{task.FromBacklog: d.Engine.Backlog()}
 	if d.tracker != nil {
 		sources[task.FromLinear] = d.tracker
 	}
-	found := engine.Findings{Requested: requested}
+	found := engine.Findings{Requested: d.beats.requested}
 	for name, source := range sources {
 		candidates, err := source.Candidates(ctx)
 		if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/presence"
+	"github.com/openswarm/openswarm/internal/prprocessor"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/tracker"
 	"github.com/openswarm/openswarm/internal/webhook"
@@ -69,9 +70,12 @@ type daemon struct {
 	*App
 	logger *zap.Logger
 	node   *engine.Node
-	// tracker and bot are nil where their service is not configured.
+	// These are nil where their service is not configured.
 	tracker *tracker.Tracker
 	bot     *bot.Bot
+	watcher *prprocessor.Watcher
+
+	beats beats
 }
 
 func (d *daemon) assemble() error {
@@ -90,7 +94,9 @@ func (d *daemon) assemble() error {
 			return err
 		}
 	}
-	d.node, err = d.Engine.Join(nodeOptions)
+	if d.node, err = d.Engine.Join(nodeOptions); err == nil && d.config.GitHub.Token != "" {
+		d.watcher = prprocessor.New(prprocessor.Options{Engine: d.Engine, Node: d.node, Store: d.store, GitHub: nodeOptions.GitHub, Logger: d.logger})
+	}
 	return err
 }
 
@@ -100,6 +106,10 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 	}
 	lastEvent, err := d.store.LastEventID(ctx)
 	if err = errors.Join(err, d.node.Adopt(ctx), d.forgetUnusedServices(ctx)); err != nil {
+		return err
+	}
+	hooks, err := d.listenForWebhooks(ctx)
+	if err != nil {
 		return err
 	}
 	if err := ready(); err != nil {
@@ -119,6 +129,13 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 	if d.bot != nil {
 		parts.Go(func() { d.bot.Run(ctx) })
 		parts.Go(func() { d.node.Deliver(ctx, store.Discord, d.bot.Deliver) })
+	}
+	if d.watcher != nil {
+		parts.Go(func() { d.watcher.Run(ctx) })
+		parts.Go(func() { d.node.Deliver(ctx, store.GitHub, d.watcher.Deliver) })
+	}
+	if hooks != nil {
+		parts.Go(func() { d.serveWebhooks(ctx, hooks) })
 	}
 	if address := d.config.Notifications.SlackWebhookURL; address != "" {
 		parts.Go(func() { d.node.Deliver(ctx, store.Slack, webhook.Slack(address)) })
@@ -140,6 +157,9 @@ func (d *daemon) forgetUnusedServices(ctx context.Context) error {
 	var unused []string
 	if d.tracker == nil {
 		unused = append(unused, string(store.Linear))
+	}
+	if d.watcher == nil {
+		unused = append(unused, string(store.GitHub))
 	}
 	if d.bot == nil {
 		unused = append(unused, string(store.Discord), store.DiscordGateway)

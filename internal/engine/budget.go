@@ -55,7 +55,7 @@ func budgetHold(budgets []dailyBudget) task.Reason {
 
 // grantBudget gives t a whole new budget, whatever it has spent.
 func (c *change) grantBudget(ctx context.Context, t *store.Task) error {
-	calls, err := c.AgentCalls(ctx, t.ID)
+	calls, err := c.BudgetCalls(ctx, t)
 	if len(calls) > 0 {
 		t.Progress.BudgetAfterCall, t.Progress.BudgetWarned = calls[len(calls)-1].ID, false
 	}
@@ -89,7 +89,7 @@ func (d *driver) allow(ctx context.Context, c *change) (allowance, error) {
 	if usedShare(used, budget) >= 1 {
 		return allowance{}, &setbackError{lasting: true, reason: because(task.ReasonTaskBudget, "The task has spent its budget: %s.", describeUse(used, budget))}
 	}
-	budgets := dailyBudgets(c, d.node.config(), d.project, spends)
+	budgets := dailyBudgets(c, d.node.Config(), d.project, spends)
 	if hold := budgetHold(budgets); hold.Code != "" {
 		return allowance{}, &setbackError{queued: true, reason: hold}
 	}
@@ -135,7 +135,7 @@ func (d *driver) warnOfBudgets(ctx context.Context, c *change) error {
 			return err
 		}
 	}
-	return c.watchDailyBudgets(ctx, dailyBudgets(c, d.node.config(), d.project, spends))
+	return c.watchDailyBudgets(ctx, dailyBudgets(c, d.node.Config(), d.project, spends))
 }
 
 // watchDailyBudgets alerts once at 80% and once at 100%. It does so again only

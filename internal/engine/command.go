@@ -19,7 +19,7 @@ func (d *driver) runCommand(ctx context.Context, cmd flow.Command) (flow.Command
 	var runErr error
 	err := d.worktree.Scratch(ctx, workspace.ScratchOptions{Tree: cmd.Tree, KeepNewFiles: cmd.KeepNewFiles}, func(hidden []string) {
 		// A command whose files are kept is a setup, which has things to download.
-		offline := !cmd.KeepNewFiles && !d.node.config().Sandbox.TestNetwork
+		offline := !cmd.KeepNewFiles && !d.node.Config().Sandbox.TestNetwork
 		result, runErr = d.premises().runScript(ctx, cmd, offline, d.log)
 		if result.Failure != "" && len(hidden) > 0 {
 			note := fmt.Sprintf("\nOpenSwarm ran this without these files, which git ignores and so would not publish: %.300s\n", strings.Join(hidden, ", "))
@@ -41,7 +41,7 @@ func (p premises) runScript(ctx context.Context, cmd flow.Command, offline bool,
 	log.printf("$ %s\n", p.node.engine.secrets.Clean(cmd.Script))
 	err = enclosure.run(ctx, proc.Spec{
 		// With -e, a script stops at a line that fails. CI keeps test runners from watching for ever.
-		Argv: []string{"sh", "-ec", cmd.Script}, Dir: p.worktree.Dir, Env: append(p.node.config().Env.ForChild(), "CI=true"),
+		Argv: []string{"sh", "-ec", cmd.Script}, Dir: p.worktree.Dir, Env: append(p.node.Config().Env.ForChild(), "CI=true"),
 		Stdout: output, Stderr: output, Timeout: cmd.Timeout, Silence: cmd.Silence,
 	})
 	result := flow.CommandResult{Output: captured.String()}

@@ -35,14 +35,15 @@ func configuredBudget(b config.Budget) store.Budget {
 	return store.Budget{PerTaskUSD: float64(b.PerTaskUSD), PerTaskTokens: int64(b.PerTaskTokens), DailyUSD: float64(b.DailyUSD)}
 }
 
-func (n *Node) config() *config.Config { return n.current.Load() }
+// Config returns the one that is in force.
+func (n *Node) Config() *config.Config { return n.current.Load() }
 
 // Adopt makes the node's config the one that commands act on, and has all that
 // waited for a repair tried again. A daemon calls it as it starts.
 func (n *Node) Adopt(ctx context.Context) error {
-	confinement := Confinement(n.config())
+	confinement := Confinement(n.Config())
 	return n.engine.update(ctx, func(c *change) error {
-		c.settings.Adopt(Configured(n.config()))
+		c.settings.Adopt(Configured(n.Config()))
 		c.settings.Confinement = confinement
 		err := errors.Join(c.SaveSettings(ctx, c.settings), c.liftPauses(ctx, mendable), c.HurryEffects(ctx))
 		if c.settings.Configured.Discord {

@@ -82,7 +82,7 @@ func (p premises) private(names ...string) string {
 func (p premises) commandsHome() string { return p.private("home") }
 
 func (p premises) enclose(ctx context.Context, who tenant) (enclosure, error) {
-	cfg := p.node.config()
+	cfg := p.node.Config()
 	if err := CheckSandbox(cfg); err != nil {
 		return enclosure{}, &setbackError{lasting: true, reason: because(task.ReasonInternal, "%v.", err)}
 	}

@@ -20,7 +20,7 @@ const maxDigestLines = 10
 
 // sendDigest sends the digest if it is due: once, however many were missed.
 func (a *admission) sendDigest(ctx context.Context) error {
-	digest, state := a.node.config().Autonomous.Digest, &a.settings.Digest
+	digest, state := a.node.Config().Autonomous.Digest, &a.settings.Digest
 	if !digest.Enabled {
 		if *state == (store.DigestState{}) {
 			return nil

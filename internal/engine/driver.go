@@ -62,7 +62,10 @@ type driver struct {
 	task    store.Task
 	project config.Project
 	cast    config.Cast
+	// repair is zero unless the task is that of a pull request.
+	repair store.Repair
 
+	mended    mended
 	worktree  *workspace.Worktree
 	lock      *flock.Flock
 	recovered bool
@@ -121,7 +124,11 @@ func (d *driver) commit(ctx, run context.Context, conclude conclusion) (more boo
 		if teardown := d.project.Teardown; teardown != "" && c.secrets.Hide(teardown) == teardown {
 			t.Progress.Teardown = teardown
 		}
-		d.task = t
+		if d.task = t; t.Source == task.FromPullRequest {
+			if d.repair, err = c.Repair(ctx, t.ID); err != nil {
+				return err
+			}
+		}
 		return c.move(ctx, &t, task.Running, task.Reason{}, task.EventStageStarted, "")
 	})
 	return more, err
@@ -180,7 +187,7 @@ func (d *driver) step(ctx context.Context, taskFlow flow.Flow) (conclusion, erro
 	outcome, err := taskFlow.Step(ctx, flow.Run{
 		TaskID: t.ID, Text: text,
 		Stage: t.Stage, State: state, Answer: t.Progress.Answer, Steering: t.Progress.Steering,
-		BaseCommit: t.Progress.BaseCommit, BaseTree: t.Progress.BaseTree,
+		BaseCommit: t.Progress.BaseCommit, BaseTree: t.Progress.BaseTree, Repair: d.flowsRepair(),
 		Means: d.means(),
 	})
 	if err != nil {
@@ -200,6 +207,9 @@ func (d *driver) concludeError(ctx, run context.Context, err error) conclusion {
 	}
 	if errors.Is(err, errIssueClosed) {
 		return func(ctx context.Context, c *change, t *store.Task) error { return c.cancelForClosedIssue(ctx, t) }
+	}
+	if errors.Is(err, workspace.ErrBranchMoved) || errors.Is(err, errNothingToRepair) {
+		return func(ctx context.Context, c *change, t *store.Task) error { return c.dropRepair(ctx, t, err) }
 	}
 	setback := classify(&d.task, err)
 	return func(ctx context.Context, c *change, t *store.Task) error {

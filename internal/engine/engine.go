@@ -70,6 +70,9 @@ func (e *Engine) update(ctx context.Context, apply func(*change) error) error {
 // Take it before reading them. Only a node hears of other processes' changes.
 func (e *Engine) Changed() <-chan struct{} { return e.orders.wait() }
 
+// Wake closes the channel of [Engine.Changed], for a change that is not in the database.
+func (e *Engine) Wake() { e.orders.fire() }
+
 // Follow calls handle with each event after the given one, in order, until it
 // returns false or ctx ends. With a taskID, only that task's events count.
 func (e *Engine) Follow(ctx context.Context, taskID string, after int64, handle func(task.Event) bool) error {

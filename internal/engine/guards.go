@@ -27,6 +27,11 @@ func (d *driver) guard(ctx context.Context, req flow.GuardRequest) (flow.Finding
 	if err != nil {
 		return flow.Findings{}, err
 	}
+	unresolved, err := d.unresolved(ctx, req.Tree)
+	if err != nil {
+		return flow.Findings{}, err
+	}
+	report.Refused = append(report.Refused, unresolved...)
 	for _, list := range [][]flow.Finding{report.Refused, report.Noted} {
 		for i, finding := range list {
 			list[i] = flow.Finding{Path: secrets.Clean(finding.Path), Text: secrets.Clean(finding.Text)}

@@ -43,7 +43,7 @@ func (b backlog) Candidates(ctx context.Context) ([]runner.Candidate, error) {
 
 func (n *Node) decide(candidates []runner.Candidate) []runner.Decision {
 	var decider runner.DecisionEngine
-	for _, project := range n.config().AllowedProjects() {
+	for _, project := range n.Config().AllowedProjects() {
 		decider.Projects = append(decider.Projects, runner.Project{Name: project.Name, Path: project.Path, LinearProject: project.LinearProject})
 	}
 	return decider.Decide(candidates, n.engine.now())
@@ -85,7 +85,7 @@ func (n *Node) Consider(ctx context.Context, found Findings) error {
 				return err
 			}
 		}
-		c.settings.LastBeatAt, c.settings.Configured.Projects = c.now, Configured(n.config()).Projects
+		c.settings.LastBeatAt, c.settings.Configured.Projects = c.now, Configured(n.Config()).Projects
 		return c.SaveSettings(ctx, c.settings)
 	})
 }

@@ -1,16 +1,18 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
+// means reads the base of a repair at its head, since a merge may have left markers in the files.
 func (d *driver) means() flow.Means {
 	return flow.Means{
 		CallAgent: d.callAgent, RunCommand: d.runCommand, Publish: d.publish,
 		Snapshot: d.worktree.Snapshot, Restore: d.worktree.Restore, Diff: d.diff, Guard: d.guard,
-		NeedsSetup: d.worktree.NeedsSetup, ReadBase: d.worktree.Root(d.task.Progress.BaseTree).Read,
+		NeedsSetup: d.worktree.NeedsSetup, ReadBase: d.worktree.Root(cmp.Or(d.repair.Head, d.task.Progress.BaseTree)).Read,
 	}
 }
 

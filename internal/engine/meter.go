@@ -81,7 +81,7 @@ func (m *meter) begin(ctx context.Context, c *change) error {
 
 // observe takes the usage so far, and reports whether the call must stop.
 func (m *meter) observe(soFar agent.Result) bool {
-	soFar.Usage = m.node.config().Pricing.Apply(soFar.Model, soFar.Usage)
+	soFar.Usage = m.node.Config().Pricing.Apply(soFar.Model, soFar.Usage)
 	select {
 	case <-m.latest:
 	default:
@@ -123,7 +123,7 @@ func (m *meter) keepStored(ctx context.Context, ended <-chan struct{}) {
 // returns the error that the flow is to see, and then its own.
 func (m *meter) end(ctx context.Context, c *change, result agent.Result, callErr error) (forFlow, err error) {
 	failure, failed := errors.AsType[*agent.Failure](callErr)
-	usage := m.node.config().Pricing.Apply(result.Model, result.Usage)
+	usage := m.node.Config().Pricing.Apply(result.Model, result.Usage)
 	var setback *setbackError
 	if failed {
 		setback = classifyAgent(failure, c.now)

@@ -196,8 +196,8 @@ func (n *Node) dropJob(id int64) {
 
 // plan returns the project's settings and the cast for a task.
 func (n *Node) plan(t *store.Task, settings store.Settings) (config.Project, config.Cast) {
-	project := n.config().ProjectAt(t.Path)
-	cast := n.config().Cast(project, config.Choice{Adapter: t.Order.Adapter, Model: t.Order.Model})
+	project := n.Config().ProjectAt(t.Path)
+	cast := n.Config().Cast(project, config.Choice{Adapter: t.Order.Adapter, Model: t.Order.Model})
 	cast.Reviewer.Enabled = settings.PairMode.Or(cast.Reviewer.Enabled)
 	return project, cast
 }

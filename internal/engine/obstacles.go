@@ -14,7 +14,7 @@ func isOrder(t *store.Task) bool { return t.Source == task.FromRun || t.Source =
 
 // obstacle returns what keeps t from starting, apart from rolling windows and slots.
 func (a *admission) obstacle(t *store.Task, project config.Project, cast config.Cast) (task.Status, task.Reason) {
-	hold := budgetHold(dailyBudgets(a.change, a.node.config(), project, a.spends))
+	hold := budgetHold(dailyBudgets(a.change, a.node.Config(), project, a.spends))
 	switch {
 	case t.Attendant != "" && hold.Code == task.ReasonBudgetReserved:
 		return task.Queued, hold
@@ -75,7 +75,7 @@ func (a *admission) forgetLiftedBudgets(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	cfg := a.node.config()
+	cfg := a.node.Config()
 	var low []string
 	for _, project := range append(cfg.AllowedProjects(), config.Project{}) {
 		for _, budget := range dailyBudgets(a.change, cfg, project, spends) {

@@ -31,11 +31,17 @@ func (d *driver) applyOutcome(ctx context.Context, c *change, t *store.Task, out
 		}
 		return c.park(ctx, t, outcome.Reason)
 	case flow.Done:
+		if t.Source == task.FromPullRequest {
+			return d.endRepair(ctx, c, t)
+		}
 		return errors.Join(c.endWithReport(ctx, t, task.Succeeded, task.Reason{}, outcome.Summary), c.countRun(ctx, t, false))
 	case flow.FailAttempt, flow.FailTask:
 		if len(t.Progress.Steering) > 0 {
 			t.Stage = firstStage
 			return c.record(ctx, t, task.EventNote, "The run would have ended here, but goes on with the steering that has just come.")
+		}
+		if t.Source == task.FromPullRequest {
+			return d.failRepair(ctx, c, t, outcome)
 		}
 		return errors.Join(d.fail(ctx, c, t, outcome), c.countRun(ctx, t, true))
 	}
@@ -81,7 +87,7 @@ func (d *driver) fail(ctx context.Context, c *change, t *store.Task, outcome flo
 		reason.Text += fmt.Sprintf("\nThe work is kept: `diff %s` shows it, and `retry %[1]s` goes on from it.", t.ID)
 		return c.endWithReport(ctx, t, task.Failed, reason, reason.Text)
 	}
-	backoff := ratelimit.Backoff(d.node.config().Autonomous.Backoff)
+	backoff := ratelimit.Backoff(d.node.Config().Autonomous.Backoff)
 	wait := because(task.ReasonBackoff, "Attempt %d of %d failed, and the next follows a backoff. %s", t.Attempts, limit, reason.Text)
 	wait.Until = c.now.Add(backoff.Delay(t.Attempts, jitter()))
 	closeRun(t)

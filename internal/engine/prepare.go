@@ -37,6 +37,11 @@ func (d *driver) prepare(ctx context.Context, next string) (conclusion, error) {
 				return err
 			}
 		}
+		if t.Source == task.FromPullRequest {
+			if err := c.saveRepair(ctx, t.ID, d.repair); err != nil {
+				return err
+			}
+		}
 		forgetSetbacks(t)
 		if err := c.record(ctx, t, task.EventStageFinished, summary); err != nil {
 			return err
@@ -75,21 +80,25 @@ func (d *driver) readyWorktree(ctx context.Context) (base workspace.Base, summar
 		repository, onGitHub := d.node.opts.GitHub.Repository(start.Checkout.Origin...)
 		start.Token, start.ForPullRequest = repository.Token, onGitHub
 	}
-	if base, err = d.worktree.Fetch(ctx, start); err != nil {
-		return base, "", err
+	ready := d.moveToBase
+	if t.Source == task.FromPullRequest {
+		ready = d.readyForRepair
 	}
-
-	if base, summary, err = d.moveTo(ctx, base, start.Checkout); err != nil {
+	if base, summary, err = ready(ctx, start); err != nil {
 		return base, "", err
 	}
 	return base, summary, d.worktree.Copy(ctx, start.Checkout, d.project.Copy)
 }
 
-// moveTo creates the worktree at base, or moves its work there if it can.
-func (d *driver) moveTo(ctx context.Context, base workspace.Base, checkout workspace.Checkout) (reached workspace.Base, summary string, err error) {
+// moveToBase creates the worktree at the base, or moves its work there if it can.
+func (d *driver) moveToBase(ctx context.Context, start workspace.Start) (reached workspace.Base, summary string, err error) {
+	base, err := d.worktree.Fetch(ctx, start)
+	if err != nil {
+		return base, "", err
+	}
 	progress := d.task.Progress
 	if progress.BaseCommit == "" {
-		return base, "checked out " + describeBase(base), d.worktree.Create(ctx, base, checkout)
+		return base, "checked out " + describeBase(base), d.worktree.Create(ctx, base, start.Checkout)
 	}
 	reached, err = d.worktree.Rebase(ctx, workspace.Base{Commit: progress.BaseCommit, Tree: progress.BaseTree}, base)
 	if reached.Commit != base.Commit {

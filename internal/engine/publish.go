@@ -25,6 +25,12 @@ const (
 // publish is the only way out for work, so this is where gates and guards are enforced.
 func (d *driver) publish(ctx context.Context, p flow.Publication) error {
 	t := &d.task
+	if t.Source == task.FromPullRequest {
+		return d.publishRepair(ctx, p)
+	}
+	if p.Tree == t.Progress.BaseTree {
+		return errors.New("refused to publish an empty change")
+	}
 	if err := d.checkGates(ctx, p); err != nil {
 		return err
 	}
@@ -69,9 +75,6 @@ func (d *driver) checkGates(ctx context.Context, p flow.Publication) error {
 	passed, err := d.node.engine.store.PassedGates(ctx, d.task.ID, p.Tree)
 	if err != nil {
 		return err
-	}
-	if p.Tree == d.task.Progress.BaseTree {
-		return errors.New("refused to publish an empty change")
 	}
 	for _, gate := range p.Gates {
 		if !slices.Contains(passed, gate) {
@@ -121,7 +124,13 @@ func (d *driver) recordPublication(ctx context.Context, branch, url string) erro
 		if err := errors.Join(c.SaveTask(ctx, &t), c.ClearCondition(ctx, subjectOrigin(&t))); err != nil || url == "" {
 			return err
 		}
-		return c.ClearCondition(ctx, subjectGitHub)
+		if repository, number, ok := github.ParsePullURL(url); ok {
+			c.quiet = false
+			err = c.EditPull(ctx, store.PullOf(repository, number), func(p *store.Pull) {
+				p.State, p.LookAt, p.OpenedBy, p.Path, p.URL, p.Title = store.PullOpen, c.now, t.ID, t.Path, url, headline(&t)
+			})
+		}
+		return errors.Join(err, c.ClearCondition(ctx, subjectGitHub))
 	})
 }
 

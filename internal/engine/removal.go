@@ -119,7 +119,7 @@ func (n *Node) remove(ctx context.Context, removal store.Removal) error {
 // tearDown runs the project's teardown, or the one that the task last knew if the
 // project has since left the config.
 func (p premises) tearDown(ctx context.Context) error {
-	script := cmp.Or(p.node.config().ProjectAt(p.task.Path).Teardown, p.task.Progress.Teardown)
+	script := cmp.Or(p.node.Config().ProjectAt(p.task.Path).Teardown, p.task.Progress.Teardown)
 	if script == "" || !p.worktree.HasFiles() || p.task.Progress.BaseCommit == "" {
 		return nil
 	}

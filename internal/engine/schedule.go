@@ -93,7 +93,7 @@ func (a *admission) run(ctx context.Context) error {
 }
 
 func (a *admission) admitFrom(ctx context.Context, pending []store.Task) error {
-	cfg := a.node.config()
+	cfg := a.node.Config()
 	var err error
 	if a.history.Starts, err = a.StartsSince(ctx, a.now.Add(-cfg.Limits(config.Project{}).Horizon())); err != nil {
 		return err
@@ -130,7 +130,7 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 		// Keep the next slot free for a `run` that waits for one.
 		a.history.Running = append(a.history.Running, t.Path)
 		return nil
-	case !mine, t.Status == task.Waiting && t.Until.IsZero(): // the heartbeat holds that one
+	case !mine, awaitsWatcher(t), t.Status == task.Waiting && t.Until.IsZero(): // the heartbeat holds that one
 		return nil
 	case t.Status == task.Waiting && t.Until.After(a.now):
 		a.wakeAt(t.Until)
@@ -143,7 +143,7 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 	status, hold := a.obstacle(t, project, cast)
 	if hold.Code == "" {
 		request := ratelimit.Request{Project: t.Path, SkipWindows: t.Progress.RunID != 0 || isOrder(t)}
-		verdict := a.node.config().Limits(project).Admit(request, a.history, a.now)
+		verdict := a.node.Config().Limits(project).Admit(request, a.history, a.now)
 		if verdict.Admitted {
 			return a.start(ctx, t, verdict)
 		}

@@ -129,7 +129,7 @@ func (a *admission) fireDue(ctx context.Context, s *store.Schedule) error {
 		s.Paused = true // it must not hold the others up
 		return errors.Join(a.SaveSchedule(ctx, *s), a.tell(ctx, task.EventAlert, fmt.Sprintf("The schedule %s is paused: %v. Remove it, and add it again.", s.Name, err)))
 	}
-	last, err := a.fire(ctx, s, a.node.config().ProjectAt(s.Path), false)
+	last, err := a.fire(ctx, s, a.node.Config().ProjectAt(s.Path), false)
 	if _, overlaps := errors.AsType[*RefusalError](err); overlaps {
 		err = a.noteSkip(ctx, &last, s.Name)
 	}

@@ -18,7 +18,7 @@ const (
 	// maxStall caps the wait for something that should have come back by itself.
 	maxStall = 24 * time.Hour
 
-	subjectGitHub = "github"
+	subjectGitHub = string(store.GitHub)
 )
 
 // setbackError is a stage that could not end, through no fault of the work.
@@ -59,10 +59,13 @@ func classify(t *store.Task, err error) *setbackError {
 	return &setbackError{lasting: true, reason: because(task.ReasonInternal, "OpenSwarm itself failed: %v.", err)}
 }
 
+// GitHubProblem returns the reason for which failure holds work up.
+func GitHubProblem(failure *github.Error) task.Reason { return classifyGitHub(failure).reason }
+
 func classifyGitHub(failure *github.Error) *setbackError {
 	code := map[github.ErrorKind]task.ReasonCode{
 		github.Outage: task.ReasonOutage, github.RateLimited: task.ReasonRateLimited,
-		github.BadCredentials: task.ReasonCredentials, github.Refused: task.ReasonPublishDenied,
+		github.BadCredentials: task.ReasonCredentials, github.NotFound: task.ReasonCredentials, github.Refused: task.ReasonPublishDenied,
 	}[failure.Kind]
 	setback := &setbackError{reason: task.Reason{Code: code, Text: failure.Message, Until: failure.RetryAt}, lasting: failure.Kind == github.Refused}
 	if !setback.lasting {
@@ -74,7 +77,7 @@ func classifyGitHub(failure *github.Error) *setbackError {
 // retryBackoff paces tries at something that is down. It is never slower than
 // the backoff between attempts.
 func (n *Node) retryBackoff(initial, longest time.Duration) ratelimit.Backoff {
-	configured := n.config().Autonomous.Backoff
+	configured := n.Config().Autonomous.Backoff
 	return ratelimit.Backoff{Initial: min(initial, configured.Initial), Max: min(longest, configured.Max)}
 }
 

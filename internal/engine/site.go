@@ -18,7 +18,7 @@ func (d *driver) premises() premises {
 }
 
 func (d *driver) runAgent(ctx context.Context, call flow.AgentCall) (agent.Result, error) {
-	cfg, premises := d.node.config(), d.premises()
+	cfg, premises := d.node.Config(), d.premises()
 	if err := cfg.CheckAdapter(call.Adapter); err != nil {
 		return agent.Result{}, harness.Fail(agent.MissingProgram, "No agent can run: %v, then restart the daemon.", err)
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -17,7 +18,7 @@ func (e *Engine) Steer(ctx context.Context, id, text, by string) (store.Task, er
 			return refuse("too late to steer: %s is being published.", t.ID)
 		}
 		t.Progress.Steering = append(t.Progress.Steering, c.secrets.Clean(text))
-		return c.move(ctx, t, t.Status, t.Reason, task.EventSteered, "Steered by "+by+": "+text)
+		return errors.Join(c.move(ctx, t, t.Status, t.Reason, task.EventSteered, "Steered by "+by+": "+text), c.lookAt(ctx, t))
 	})
 }
 

@@ -48,6 +48,8 @@ func (c *change) needsApproval(t *store.Task) bool {
 // enqueue puts t in line: for approval if it needs one, else for a slot.
 func (c *change) enqueue(ctx context.Context, t *store.Task) error {
 	switch {
+	case awaitsWatcher(t):
+		return errors.Join(c.save(ctx, t, task.Waiting, reasonWatched), c.lookAt(ctx, t))
 	case !c.needsApproval(t):
 		return c.save(ctx, t, task.Queued, because(task.ReasonReady, "It starts as soon as the daemon has room for it."))
 	case t.Approval.Reworded:
@@ -75,7 +77,7 @@ func (c *change) end(ctx context.Context, t *store.Task, status task.Status, rea
 }
 
 func closeRun(t *store.Task) {
-	t.Stage, t.Progress.RunID, t.Progress.Publishing = "", 0, false
+	t.Stage, t.Progress.RunID, t.Progress.Publishing, t.Progress.RepairDue = "", 0, false, false
 	forgetSetbacks(t)
 }
 
@@ -134,7 +136,7 @@ func (c *change) record(ctx context.Context, t *store.Task, kind task.EventKind,
 		return err
 	}
 	// Whoever attends a task sees its events in their terminal.
-	if t.Attendant == "" && slices.Contains(reported, kind) {
+	if t.Attendant == "" && isReported(t, kind) {
 		if err := c.report(ctx, event, ""); err != nil {
 			return err
 		}
@@ -182,6 +184,12 @@ func (c *change) queue(ctx context.Context, event task.Event, to store.Destinati
 var reported = []task.EventKind{
 	task.EventApprovalRequested, task.EventStarted, task.EventFeedback, task.EventStuck, task.EventNeedsInput,
 	task.EventAttemptFailed, task.EventSucceeded, task.EventFailed, task.EventCancelled, task.EventBudgetWarning,
+	task.EventCIFailed, task.EventCIRecovered, task.EventRepaired, task.EventMerged, task.EventClosed,
+}
+
+// isReported leaves out the end of a pull request's task, which is never news in itself.
+func isReported(t *store.Task, kind task.EventKind) bool {
+	return slices.Contains(reported, kind) && (t.Source != task.FromPullRequest || !t.Status.Ended())
 }
 
 // linearActions lists an event's writes to Linear, in order. Progress causes
@@ -191,6 +199,8 @@ func linearActions(t *store.Task, kind task.EventKind) []store.Action {
 	switch {
 	case kind == task.EventStarted:
 		return []store.Action{store.MoveToStarted, store.Post}
+	case kind == task.EventMerged:
+		return []store.Action{store.MoveToDone}
 	case kind == task.EventRetried:
 		return []store.Action{store.RemoveStuck}
 	case kind == task.EventSucceeded && t.PullRequestURL != "":

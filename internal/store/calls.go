@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/openswarm/openswarm/pkg/agent"
@@ -65,8 +64,14 @@ func (q Queries) AgentCalls(ctx context.Context, taskID string) ([]AgentCall, er
 
 // BudgetUse returns what a task has used of its current budget.
 func (q Queries) BudgetUse(ctx context.Context, t *Task) (agent.Usage, error) {
-	calls, err := q.AgentCalls(ctx, t.ID)
-	return TotalUsage(slices.DeleteFunc(calls, func(call AgentCall) bool { return call.ID <= t.Progress.BudgetAfterCall })), err
+	calls, err := q.BudgetCalls(ctx, t)
+	return TotalUsage(calls), err
+}
+
+// BudgetCalls returns the calls that count against a task's current budget, oldest first.
+func (q Queries) BudgetCalls(ctx context.Context, t *Task) ([]AgentCall, error) {
+	return all(ctx, q, agentCallColumns, `SELECT `+agentCallColumnNames+` FROM agent_calls WHERE task_id IN ($1, $2) AND id > $3 ORDER BY id`,
+		t.ID, t.Progress.SharesBudgetWith, t.Progress.BudgetAfterCall)
 }
 
 // ProjectCall is a call with the name of its task's project.

@@ -11,6 +11,7 @@ type Destination string
 // The destinations.
 const (
 	Linear  Destination = "linear"
+	GitHub  Destination = "github"
 	Discord Destination = "discord"
 	Slack   Destination = "slack"
 	Webhook Destination = "webhook"
@@ -24,6 +25,7 @@ const (
 	Post          Action = "post" // a comment or message about the event
 	MoveToStarted Action = "move_to_started"
 	MoveToReview  Action = "move_to_review"
+	MoveToDone    Action = "move_to_done"
 	MoveBack      Action = "move_back"
 	AttachPR      Action = "attach_pr"
 	AddStuck      Action = "add_stuck"
@@ -39,6 +41,8 @@ type Effect struct {
 	TaskID      string
 	Destination Destination
 	Action      Action
+	// Thread is the review thread that a post to GitHub answers, or 0.
+	Thread int64
 	// UUID lets the destination recognise a repeat.
 	UUID string
 
@@ -51,10 +55,10 @@ type Effect struct {
 	SettledAt time.Time
 }
 
-const effectColumnNames = `id, event_id, task_id, destination, action, uuid, tries, first_tried_at, due_at, settled_at`
+const effectColumnNames = `id, event_id, task_id, destination, action, thread, uuid, tries, first_tried_at, due_at, settled_at`
 
 func effectColumns(e *Effect) []any {
-	return []any{&e.ID, &e.EventID, &e.TaskID, &e.Destination, &e.Action, &e.UUID, &e.Tries, millis{&e.FirstTriedAt}, millis{&e.DueAt}, millis{&e.SettledAt}}
+	return []any{&e.ID, &e.EventID, &e.TaskID, &e.Destination, &e.Action, &e.Thread, &e.UUID, &e.Tries, millis{&e.FirstTriedAt}, millis{&e.DueAt}, millis{&e.SettledAt}}
 }
 
 // AddEffect queues an effect.
@@ -63,12 +67,12 @@ func (tx *Tx) AddEffect(ctx context.Context, effect Effect) error {
 	if effect.ID, err = tx.next(ctx, "effect"); err != nil {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO effects (`+effectColumnNames+`) VALUES (`+placeholders(10)+`)`, effectColumns(&effect)...)
+	return tx.exec(ctx, `INSERT INTO effects (`+effectColumnNames+`) VALUES (`+placeholders(11)+`)`, effectColumns(&effect)...)
 }
 
 // SaveEffect stores how the delivery of an effect stands.
 func (tx *Tx) SaveEffect(ctx context.Context, effect Effect) error {
-	return tx.exec(ctx, `UPDATE effects SET (`+effectColumnNames+`) = (`+placeholders(10)+`) WHERE id = $1`, effectColumns(&effect)...)
+	return tx.exec(ctx, `UPDATE effects SET (`+effectColumnNames+`) = (`+placeholders(11)+`) WHERE id = $1`, effectColumns(&effect)...)
 }
 
 // NextEffect returns, of each task's oldest unsettled effect, the one that is due first.
@@ -79,7 +83,7 @@ func (q Queries) NextEffect(ctx context.Context, to Destination) (Effect, error)
 }
 
 // unsettled names every destination, so that the index applies.
-const unsettled = `destination IN ('linear', 'discord', 'slack', 'webhook') AND settled_at = 0`
+const unsettled = `destination IN ('linear', 'github', 'discord', 'slack', 'webhook') AND settled_at = 0`
 
 // HurryEffects makes every unsettled effect due at once.
 func (tx *Tx) HurryEffects(ctx context.Context) error {

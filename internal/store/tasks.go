@@ -92,6 +92,10 @@ type Progress struct {
 	// BudgetAfterCall is the last call before the task's current budget was granted.
 	BudgetAfterCall int64 `json:"budgetAfterCall,omitempty"`
 	BudgetWarned    bool  `json:"budgetWarned,omitempty"`
+	// SharesBudgetWith is the task whose calls count against its budget too.
+	SharesBudgetWith string `json:"sharesBudgetWith,omitempty"`
+	// RepairDue says that the task of a pull request has a repair to do or to finish.
+	RepairDue bool `json:"repairDue,omitempty"`
 	// SkipNoted says that its schedule has skipped a firing because of it.
 	SkipNoted bool `json:"skipNoted,omitempty"`
 

@@ -82,6 +82,8 @@ func (e *issueEdit) apply(ctx context.Context, action store.Action) error {
 		return e.start(ctx, team.inProgress)
 	case store.MoveToReview:
 		return e.handOver(ctx, cmp.Or(team.review, team.done))
+	case store.MoveToDone:
+		return e.finish(ctx, team.done)
 	case store.MoveBack:
 		return e.handOver(ctx, team.todo)
 	case store.AddStuck:
@@ -120,6 +122,14 @@ func (e *issueEdit) handOver(ctx context.Context, to linear.State) error {
 		return nil
 	}
 	return e.move(ctx, to)
+}
+
+// finish closes the issue from any open state: its work has been merged.
+func (e *issueEdit) finish(ctx context.Context, done linear.State) error {
+	if done.ID == "" || e.flows.progress(e.issue) == runner.Closed {
+		return nil
+	}
+	return e.move(ctx, done)
 }
 
 func (e *issueEdit) move(ctx context.Context, to linear.State) error {

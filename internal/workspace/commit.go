@@ -13,14 +13,18 @@ const signingSilence = time.Minute
 // Commit describes a commit to make. In one worktree, the same description gives the same id.
 type Commit struct {
 	Tree, Parent string
-	Message      string
-	Time         time.Time
+	// Merged, if set, is a second parent.
+	Merged  string
+	Message string
+	Time    time.Time
 }
 
 func (c Commit) invocation(gitDir string, by Checkout) invocation {
 	in := onObjects(gitDir, "commit-tree", c.Tree)
-	if c.Parent != "" {
-		in.args = append(in.args, "-p", c.Parent)
+	for _, parent := range []string{c.Parent, c.Merged} {
+		if parent != "" {
+			in.args = append(in.args, "-p", parent)
+		}
 	}
 	date := fmt.Sprintf("@%d +0000", max(c.Time.Unix(), 0))
 	settings := slices.Concat(by.authorship, []string{"user.name\n" + by.Identity.Name, "user.email\n" + by.Identity.Email})

@@ -80,6 +80,12 @@ type invocation struct {
 	stdout io.Writer
 }
 
+// on limits the command to paths, which stand for themselves.
+func (in invocation) on(paths []string) invocation {
+	in.options, in.args = append(slices.Clone(in.options), "--literal-pathspecs"), slices.Concat(in.args, []string{"--"}, paths)
+	return in
+}
+
 // git returns the command's output without its last line break, also if it fails.
 func (m *Manager) git(ctx context.Context, in invocation) (string, error) {
 	stdout, stderr := proc.NewCapture(maxGitOutput), proc.NewCapture(4<<10)

@@ -19,6 +19,8 @@ const (
 	maxSlugLength = 40
 	// maxBranchNames bounds the search for a name that nobody else has taken.
 	maxBranchNames = 50
+	// staleLease is in the report of a push whose branch was not as expected.
+	staleLease = "(stale info)"
 	// quietReceiver keeps the checkout's hooks and housekeeping from running on our push.
 	quietReceiver = "git -c core.hooksPath=/dev/null -c receive.autogc=false -c receive.denyCurrentBranch=refuse receive-pack"
 )
@@ -62,6 +64,15 @@ type Push struct {
 // if someone else's commit is under the wanted one. It is safe to repeat, and
 // only ever replaces a commit that this worktree pushed.
 func (w *Worktree) Push(ctx context.Context, p Push) (string, error) {
+	commit, err := w.readyCommit(ctx, p)
+	if err != nil {
+		return "", err
+	}
+	return w.pushCommit(ctx, p, commit)
+}
+
+// readyCommit makes the commit. What it keeps in Git LFS is sent ahead, so that no branch ever points to what is not there.
+func (w *Worktree) readyCommit(ctx context.Context, p Push) (string, error) {
 	folded, err := w.fold(ctx, p.Tree)
 	if err != nil {
 		return "", err
@@ -71,11 +82,25 @@ func (w *Worktree) Push(ctx context.Context, p Push) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// The content goes first, so that no branch ever points to what is not there.
-	if err := w.sendLFS(ctx, p, folded); err != nil {
-		return "", err
+	return commit, w.sendLFS(ctx, p, folded)
+}
+
+// push sets a branch to commit, if it is as expected. An empty commit there demands that it does not exist.
+func (w *Worktree) push(ctx context.Context, to remote, options []string, commit string, expected pushed) (report string, err error) {
+	ref := "refs/heads/" + expected.branch
+	return w.manager.atRemote(ctx, w.gitDir, to, slices.Concat(
+		[]string{"push", "--porcelain", "--progress", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--force-with-lease=" + ref + ":" + expected.commit},
+		options, []string{"--", to.address, commit + ":" + ref})...)
+}
+
+// rejection returns the error of a push, as a [*RefusedError] if the remote would turn it down again.
+func rejection(branch, report string, err error) error {
+	_, why, rejected := strings.Cut(report, "[remote rejected]")
+	if !rejected || lostRace.MatchString(err.Error()) {
+		return err
 	}
-	return w.pushCommit(ctx, p, commit)
+	why, _, _ = strings.Cut(why, "\n")
+	return &RefusedError{Reason: fmt.Sprintf("the branch %s was refused%s: %v", branch, why, err)}
 }
 
 func (w *Worktree) pushCommit(ctx context.Context, p Push, commit string) (string, error) {
@@ -100,25 +125,17 @@ func (w *Worktree) pushCommit(ctx context.Context, p Push, commit string) (strin
 		if expected.branch == "" {
 			continue
 		}
-		ref := "refs/heads/" + expected.branch
-		// With an empty commit, the lease demands that the branch does not exist.
-		report, err := w.manager.atRemote(ctx, w.gitDir, to, slices.Concat(
-			[]string{"push", "--porcelain", "--progress", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--force-with-lease=" + ref + ":" + expected.commit},
-			options, []string{"--", to.address, commit + ":" + ref})...)
+		report, err := w.push(ctx, to, options, commit, expected)
 		switch {
 		case err == nil:
 			return expected.branch, os.WriteFile(w.pushFile(), []byte(commit+" "+expected.branch+" "+addressKey(to.address)), 0o600)
-		case strings.Contains(report, "(stale info)") && repeated:
+		case strings.Contains(report, staleLease) && repeated:
 			return last.branch, nil // someone has built on it
-		case strings.Contains(report, "(stale info)"):
+		case strings.Contains(report, staleLease):
 		case strings.Contains(err.Error(), "'refs/heads/swarm' exists"):
 			return "", &RefusedError{Reason: "a branch called swarm keeps git from creating " + expected.branch + "; rename it"}
-		case strings.Contains(report, "[remote rejected]") && !lostRace.MatchString(err.Error()):
-			_, why, _ := strings.Cut(report, "[remote rejected]")
-			why, _, _ = strings.Cut(why, "\n")
-			return "", &RefusedError{Reason: fmt.Sprintf("the branch %s was refused%s: %v", expected.branch, why, err)}
 		default:
-			return "", err
+			return "", rejection(expected.branch, report, err)
 		}
 	}
 	return "", &RefusedError{Reason: fmt.Sprintf("%s and %d numbered branches like it already exist; delete some", p.Branch, maxBranchNames-1)}

@@ -43,6 +43,8 @@ type Run struct {
 
 	// BaseCommit is the commit on which the work builds, and BaseTree its tree.
 	BaseCommit, BaseTree string
+	// Repair is set if the run mends a pull request.
+	Repair *Repair
 
 	Means
 }
@@ -70,7 +72,8 @@ type Means struct {
 	ReadBase func(ctx context.Context, name string) ([]byte, error)
 	// Publish turns a tree into a branch, and a pull request where it can. It is
 	// safe to repeat, and refuses a tree that has not passed the named gates, or
-	// that Guard refuses or holds.
+	// that Guard refuses or holds. In a repair it adds a commit to the pull request,
+	// unless there is neither a change nor a merge, and answers the comments.
 	Publish func(ctx context.Context, p Publication) error
 }
 
@@ -121,4 +124,6 @@ type Publication struct {
 	// Summary and Checks describe the work in its pull request.
 	Summary string
 	Checks  []task.Check
+	// Replies answer the comments of a repair, in their order. Summary stands in for an empty one.
+	Replies []string
 }

@@ -3,7 +3,7 @@
 //
 //	setup → draft → worker ⇄ guards → reviewer → tester → documenter → publish
 //
-// It judges by evidence alone: the diff comes from git, tests by their exit
+// It also repairs pull requests. It judges by evidence alone: the diff comes from git, tests by their exit
 // status, and a review by a validated verdict.
 package pipeline
 

@@ -16,7 +16,7 @@ import (
 var promptFiles embed.FS
 
 var prompts = sync.OnceValues(func() (*template.Template, error) {
-	return template.New("").Funcs(template.FuncMap{"quote": quote, "lines": lines}).ParseFS(promptFiles, "prompts/*.md.tmpl")
+	return template.New("").Funcs(template.FuncMap{"quote": quote, "lines": lines, "ordinal": func(i int) int { return i + 1 }}).ParseFS(promptFiles, "prompts/*.md.tmpl")
 })
 
 // promptInput is what the templates can show.
@@ -24,8 +24,10 @@ type promptInput struct {
 	// Diff is set by the stages that need it. The rest is the same for all.
 	Diff flow.Diff
 
-	Text  task.Text
-	State *state
+	Text task.Text
+	// Repair is nil unless the run mends a pull request.
+	Repair *flow.Repair
+	State  *state
 	// TestCommand is empty if the tests are no gate.
 	TestCommand string
 	Reviewed    bool
@@ -38,7 +40,7 @@ func (s *step) prompt(input promptInput, continued bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	input.Text, input.State, input.Reviewed = s.run.Text, &s.state, s.Reviewer.Enabled
+	input.Text, input.Repair, input.State, input.Reviewed = s.run.Text, s.run.Repair, &s.state, s.Reviewer.Enabled
 	if s.whyNotTested() == "" {
 		input.TestCommand = s.testCommand()
 	}

@@ -16,9 +16,13 @@ func (s *step) publish(ctx context.Context) (flow.Outcome, error) {
 	}
 	publication := flow.Publication{
 		Tree: s.state.Run.Work.Tree, TestCommand: s.testCommand(),
-		Summary: cmp.Or(s.state.Summary, s.run.Text.Title), Checks: s.checks(),
+		Summary: cmp.Or(s.state.Summary, s.run.Text.Title), Checks: s.checks(), Replies: s.state.Run.Replies,
 	}
-	if s.Reviewer.Enabled {
+	if s.run.Repair != nil {
+		publication.Summary = s.state.Summary
+		s.state.endRepair()
+	}
+	if s.needsReview() {
 		publication.Gates = append(publication.Gates, gateReview)
 	}
 	if s.whyNotTested() == "" {
@@ -39,6 +43,8 @@ func (s *step) checks() []task.Check {
 		review.Detail = strings.TrimSuffix(approve+". "+clip(work.Review.Feedback, maxReasonBytes), ". ")
 	case work.Review != nil:
 		review.Detail = work.Review.Verdict
+	case work.CleanMerge:
+		review.Detail = "not needed (git merged the base by itself)"
 	case !s.Reviewer.Enabled:
 		review.Detail = "not reviewed (the Reviewer is off)"
 	}

@@ -13,6 +13,8 @@ import (
 // maxAsks is the first request for a verdict, and two more.
 const maxAsks = 3
 
+func (s *step) needsReview() bool { return s.Reviewer.Enabled && !s.state.Run.Work.CleanMerge }
+
 func (s *step) review(ctx context.Context) (flow.Outcome, error) {
 	work := &s.state.Run.Work
 	// The Reviewer reads files as well as the diff, so they must be the tree that it passes.

@@ -20,23 +20,25 @@ func (s *step) setup(ctx context.Context) (flow.Outcome, error) {
 
 	// A new base may bring new dependencies, and files that were checked out anew have none.
 	if s.Setup != "" && (s.state.SetUpFor != s.run.BaseCommit || s.run.NeedsSetup()) {
-		s.state.SetUpFor = ""
-		result, err := s.run.RunCommand(ctx, flow.Command{Script: s.Setup, KeepNewFiles: true, Timeout: s.Tester.Timeout, Silence: s.Tester.Silence})
+		result, err := s.runSetup(ctx)
 		if err != nil {
 			return flow.Outcome{}, err
 		}
-		if result.Failure != "" {
+		// What a repair is to mend may well be what stops the setup.
+		if result.Failure != "" && s.run.Repair == nil {
 			return flow.Outcome{Kind: flow.FailAttempt, Summary: "failed", Reason: task.Reason{
 				Code: task.ReasonSetupFailed,
 				Text: fmt.Sprintf("The project's setup command `%s` failed (%s). Correct it in the config.\n%s", s.Setup, result.Failure, excerpt(result.Output, maxReasonBytes)),
 			}}, nil
 		}
-		s.state.SetUpFor = s.run.BaseCommit
 	}
 
 	summary := "tests: " + s.testCommand()
 	if why := s.whyNotTested(); why != "" {
 		summary = why
+	}
+	if s.run.Repair != nil {
+		return s.beginRepair(summary), nil
 	}
 	if s.state.DraftedFor == s.textDigest() {
 		return next(stageWorker, summary), nil
@@ -45,4 +47,12 @@ func (s *step) setup(ctx context.Context) (flow.Outcome, error) {
 		return next(stageDraft, summary), nil
 	}
 	return next(stageWorker, summary), nil
+}
+
+func (s *step) runSetup(ctx context.Context) (flow.CommandResult, error) {
+	result, err := s.run.RunCommand(ctx, flow.Command{Script: s.Setup, KeepNewFiles: true, Timeout: s.Tester.Timeout, Silence: s.Tester.Silence})
+	if s.state.SetUpFor, s.state.Run.SetupOwed = s.run.BaseCommit, result.Failure != ""; s.state.Run.SetupOwed {
+		s.state.SetUpFor = ""
+	}
+	return result, err
 }

@@ -52,6 +52,11 @@ type runState struct {
 	// Session is the Worker's conversation, where its runtime can continue one.
 	Session string `json:"session,omitempty"`
 
+	// SetupOwed says that the setup has failed in a repair, and must pass before the tests.
+	SetupOwed bool `json:"setupOwed,omitempty"`
+	// Replies are the Worker's to the comments of a repair.
+	Replies []string `json:"replies,omitempty"`
+
 	BaseTested bool `json:"baseTested,omitempty"`
 	// RedBase is an excerpt of the tests' output on the base, if they fail there.
 	RedBase string `json:"redBase,omitempty"`
@@ -62,6 +67,8 @@ type runState struct {
 // candidate is the tree that is on its way through the gates.
 type candidate struct {
 	Tree string `json:"tree,omitempty"`
+	// CleanMerge says that git alone made it, so that it needs no review.
+	CleanMerge bool `json:"cleanMerge,omitempty"`
 
 	// Noted is what the guards point out, a line for each finding.
 	Noted string `json:"noted,omitempty"`

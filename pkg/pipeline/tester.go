@@ -27,6 +27,11 @@ func (s *step) runTests(ctx context.Context, tree string) (flow.CommandResult, e
 
 func (s *step) test(ctx context.Context) (flow.Outcome, error) {
 	run := &s.state.Run
+	if failure, err := s.catchUpOnSetup(ctx); err != nil {
+		return flow.Outcome{}, err
+	} else if run.Work.TestFailure = failure; failure != nil {
+		return s.failIteration(*failure), nil
+	}
 	result, err := s.runTests(ctx, run.Work.Tree)
 	if err != nil {
 		return flow.Outcome{}, err
@@ -39,7 +44,7 @@ func (s *step) test(ctx context.Context) (flow.Outcome, error) {
 
 	failure := problem{Kind: problemTests, Headline: fmt.Sprintf("`%s` failed (%s)", s.testCommand(), result.Failure), Detail: excerpt(result.Output, maxDetailBytes)}
 	run.Work.TestFailure = &failure
-	if !run.BaseTested {
+	if !run.BaseTested && s.run.Repair == nil {
 		return next(stageBaseline, failure.Headline), nil
 	}
 	return s.failIteration(failure), nil

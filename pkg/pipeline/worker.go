@@ -31,7 +31,7 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 		return flow.Outcome{}, err
 	}
 	run := &s.state.Run
-	if tree != run.Work.Tree {
+	if tree != run.Work.Tree || run.Work.CleanMerge {
 		run.Work = candidate{Tree: tree}
 	}
 	if failed {
@@ -45,7 +45,7 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 		}, nil
 	}
 
-	s.state.Summary = clip(strings.TrimSpace(result.Text), maxSummaryBytes)
+	s.state.Summary = clip(strings.TrimSpace(s.takeReplies(result.Text)), maxSummaryBytes)
 	findings, err := s.askGuards(ctx, tree)
 	if err != nil {
 		return flow.Outcome{}, err
@@ -57,7 +57,9 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 	cameBack := slices.Contains(run.Trees, tree)
 	run.Trees = append(run.Trees, tree)
 	switch {
-	case tree == s.run.BaseTree:
+	case s.onlyAnswers():
+		return next(stagePublish, "declined every comment"), nil
+	case tree == s.run.BaseTree && !s.mayStayUnchanged():
 		return s.failIteration(problem{Kind: problemNoChanges, Headline: "the Worker changed nothing", Detail: s.state.Summary, cameBack: cameBack}), nil
 	case cameBack:
 		return s.failIteration(problem{Kind: problemSameTree, Headline: "the Worker handed in files that had already failed", cameBack: true}), nil
@@ -101,11 +103,12 @@ func finalQuestion(reply string) string {
 // rather than by the last stage, lets a gate be turned on in the middle of a run.
 func (s *step) nextStage() string {
 	switch work := s.state.Run.Work; {
-	case s.Reviewer.Enabled && !work.Review.approves():
+	case s.onlyAnswers():
+	case s.needsReview() && !work.Review.approves():
 		return stageReviewer
 	case s.whyNotTested() == "" && !work.TestsPassed:
 		return stageTester
-	case s.Documenter.Enabled && !work.Documented:
+	case s.Documenter.Enabled && !work.Documented && s.run.Repair == nil:
 		return stageDocumenter
 	}
 	return stagePublish

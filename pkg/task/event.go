@@ -41,6 +41,12 @@ const (
 	EventFailed            EventKind = "failed"
 	EventCancelled         EventKind = "cancelled"
 	EventRetried           EventKind = "retried"
+	EventCIFailed          EventKind = "ci_failed"
+	EventCIRecovered       EventKind = "ci_recovered"
+	EventRepaired          EventKind = "repaired"
+	EventCommented         EventKind = "commented" // on a pull request
+	EventMerged            EventKind = "pr_merged"
+	EventClosed            EventKind = "pr_closed" // without a merge
 	EventDigest            EventKind = "digest"
 	EventAlert             EventKind = "alert" // a service or runtime needs attention
 )

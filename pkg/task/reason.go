@@ -81,3 +81,13 @@ const (
 	ReasonCancelled      ReasonCode = "cancelled"
 	ReasonIssueClosed    ReasonCode = "issue_closed"
 )
+
+// Why a pull request is not being repaired now.
+const (
+	ReasonInOrder       ReasonCode = "in_order"
+	ReasonCIPending     ReasonCode = "ci_pending"
+	ReasonChecksOverdue ReasonCode = "checks_overdue"
+	ReasonCooldown      ReasonCode = "cooldown"
+	ReasonRepairOff     ReasonCode = "repair_off"
+	ReasonPullClosed    ReasonCode = "pr_closed"
+)

@@ -39,6 +39,8 @@ const (
 	FromSchedule Source = "schedule"
 	FromRun      Source = "run"   // the command `run`
 	FromOrder    Source = "order" // a person's direct order to the daemon
+	// FromPullRequest is a task that repairs a pull request, for as long as that is open.
+	FromPullRequest Source = "pull_request"
 )
 
 // Task is something to get done. Its JSON form is what commands print.

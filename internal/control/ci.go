@@ -1,0 +1,32 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// CI has a line on each default branch and pull request that is watched.
+type CI []string
+
+func (c CI) String() string {
+	return cmp.Or(strings.Join(c, "\n"), "No CI is being watched. List repositories in github.repos to hear of their default branches.")
+}
+
+// CI returns how the checks stood at the daemon's last look.
+func (s *Service) CI(ctx context.Context) (CI, error) {
+	repositories, err := s.store.Repositories(ctx)
+	pulls, pullsErr := s.store.OpenPulls(ctx)
+	var lines CI
+	for _, r := range repositories {
+		if r.Branch != "" {
+			lines = append(lines, fmt.Sprintf("%s %s: %s", r.Name, r.Branch, describeCI(r.CI.State, r.CI.Failed)))
+		}
+	}
+	for _, p := range pulls {
+		lines = append(lines, fmt.Sprintf("%s: %s", p.PullID, describeCI(p.CI.State, p.CI.Failed)))
+	}
+	return lines, errors.Join(err, pullsErr)
+}

@@ -1,0 +1,73 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/github"
+	"github.com/openswarm/openswarm/internal/store"
+)
+
+// PullName is how a person names a pull request.
+type PullName struct {
+	// Text is a number, owner/name#number or an address. Empty means the only one that is watched.
+	Text string
+	// Path, if set, is where they are. It settles which repository a bare number is in.
+	Path string
+}
+
+func (s *Service) findPull(ctx context.Context, name PullName) (store.PullID, error) {
+	text := strings.Trim(name.Text, "<> ") // Discord's way to keep a link plain
+	if repository, number, ok := github.ParsePullURL(text); ok {
+		return store.PullOf(repository, number), nil
+	}
+	if text == "" {
+		return s.onlyPull(ctx)
+	}
+	repository, digits, qualified := strings.Cut(text, "#")
+	if !qualified {
+		repository, digits = "", text
+	}
+	number, err := strconv.ParseInt(digits, 10, 32)
+	if err != nil || number < 1 {
+		return store.PullID{}, &InvalidError{Text: fmt.Sprintf("%.80q names no pull request; give its number, owner/name#number or its address", text)}
+	}
+	if repository == "" {
+		repository, err = s.repositoryFor(ctx, int(number), name.Path)
+	}
+	return store.PullOf(repository, int(number)), err
+}
+
+func (s *Service) onlyPull(ctx context.Context) (store.PullID, error) {
+	open, err := s.store.OpenPulls(ctx)
+	if err != nil || len(open) != 1 {
+		return store.PullID{}, cmp.Or[error](err, &InvalidError{Text: fmt.Sprintf("%d pull requests are being watched; name one by its number or address", len(open))})
+	}
+	return open[0].PullID, nil
+}
+
+// repositoryFor picks that of the project at path, else the only one that knows the number, else the only project's.
+func (s *Service) repositoryFor(ctx context.Context, number int, path string) (string, error) {
+	repositories, err := s.store.Repositories(ctx)
+	known, knownErr := s.store.PullsNumbered(ctx, number)
+	repositories = slices.DeleteFunc(repositories, func(r store.Repository) bool { return r.Path == "" })
+	here := slices.IndexFunc(repositories, func(r store.Repository) bool { return strings.HasPrefix(path+"/", r.Path+"/") })
+	switch err = errors.Join(err, knownErr); {
+	case err != nil:
+		return "", err
+	case here >= 0:
+		return repositories[here].Name, nil
+	case len(known) == 1:
+		return known[0].Repository, nil
+	case len(repositories) == 1:
+		return repositories[0].Name, nil
+	case len(repositories) == 0:
+		return "", &InvalidError{Text: "the daemon has seen no project whose origin is on GitHub; set github.token, and start it"}
+	}
+	return "", &InvalidError{Text: fmt.Sprintf("say which repository is meant, as in %s#%d", repositories[0].Name, number)}
+}

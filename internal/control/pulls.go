@@ -1,0 +1,163 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// A `pr fix` waits for the daemon's look for up to orderPatience.
+const orderPatience, orderPoll = 15 * time.Second, 50 * time.Millisecond
+
+// Pull is a pull request, as the daemon last saw it.
+type Pull struct {
+	Repository string `json:"repository"`
+	Number     int    `json:"number"`
+	Title      string `json:"title"`
+	URL        string `json:"url"`
+	State      string `json:"state"`
+	Branch     string `json:"branch"`
+	// CI is empty until it has been read.
+	CI           string   `json:"ci"`
+	FailedChecks []string `json:"failedChecks"`
+	Conflict     bool     `json:"conflict"`
+	task.Reason
+	// Repairs counts those in a row.
+	Repairs int `json:"repairs"`
+	// OpenedBy and RepairedBy are tasks.
+	OpenedBy   string `json:"openedBy,omitempty"`
+	RepairedBy string `json:"repairedBy,omitempty"`
+}
+
+func (p Pull) headline() string {
+	line := fmt.Sprintf("%s#%d  %s", p.Repository, p.Number, p.State)
+	if p.State == string(store.PullOpen) {
+		line += ", CI " + describeCI(p.CI, p.FailedChecks)
+	}
+	if p.Conflict {
+		line += ", in conflict"
+	}
+	return line + "  " + markdown.Line(p.Title, maxListedTitle)
+}
+
+func describeCI(state string, failed []string) string {
+	if len(failed) > 0 {
+		state += " (" + markdown.Line(strings.Join(failed, ", "), maxListedTitle) + ")"
+	}
+	return cmp.Or(state, "not read yet")
+}
+
+func (p Pull) String() string {
+	lines := []string{p.headline(), p.URL, p.Text}
+	if !p.Until.IsZero() {
+		lines = append(lines, "Until: "+p.Until.Local().Format(time.DateTime))
+	}
+	if p.OpenedBy != "" {
+		lines = append(lines, "Opened by the task "+p.OpenedBy+".")
+	}
+	if p.RepairedBy != "" {
+		lines = append(lines, fmt.Sprintf("Repaired by the task %s; `show %[1]s` has its history.", p.RepairedBy))
+	}
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+}
+
+// Pulls lists those that are watched.
+type Pulls []Pull
+
+func (all Pulls) String() string {
+	lines := make([]string, len(all))
+	for i, p := range all {
+		lines[i] = p.headline() + "\n  " + markdown.Line(p.Text, maxTitleLength)
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "No pull request is being watched.")
+}
+
+// Pulls returns the open pull requests that are watched.
+func (s *Service) Pulls(ctx context.Context) (Pulls, error) {
+	stored, err := s.store.OpenPulls(ctx)
+	pulls := make(Pulls, len(stored))
+	for i := range stored {
+		var viewErr error
+		pulls[i], viewErr = s.viewPull(ctx, stored[i])
+		err = errors.Join(err, viewErr)
+	}
+	return pulls, err
+}
+
+// viewPull lets a repair that is due or under way speak for its pull request.
+func (s *Service) viewPull(ctx context.Context, p store.Pull) (Pull, error) {
+	view := Pull{
+		Repository: p.Repository, Number: p.Number, Title: p.Title, URL: p.URL, State: string(p.State), Branch: p.Branch,
+		CI: p.CI.State, FailedChecks: append([]string{}, p.CI.Failed...), Conflict: p.Conflict,
+		Reason: p.Standing, Repairs: p.Streak.Repairs, OpenedBy: p.OpenedBy, RepairedBy: p.RepairedBy,
+	}
+	if p.OrderedBy != "" || (p.State == store.PullOpen && p.Standing.Code == "") {
+		view.Reason = task.Reason{Code: task.ReasonCIPending, Text: "The daemon is yet to read it."}
+	}
+	if p.RepairedBy == "" {
+		return view, nil
+	}
+	stored, err := s.store.Task(ctx, p.RepairedBy)
+	switch t := s.view(stored); {
+	case t.Status == task.Running:
+		view.Reason = task.Reason{Code: task.ReasonUnderWay, Text: "It is being repaired, in the " + t.Stage + " stage."}
+	case stored.Progress.RepairDue:
+		view.Reason = t.Reason
+	}
+	return view, err
+}
+
+// Pull returns one pull request.
+func (s *Service) Pull(ctx context.Context, name PullName) (Pull, error) {
+	id, err := s.findPull(ctx, name)
+	if err != nil {
+		return Pull{}, err
+	}
+	stored, err := s.store.Pull(ctx, id)
+	if err == nil && (stored.Version == 0 || stored.State == store.PullMissing) {
+		return Pull{}, &engine.RefusalError{Text: fmt.Sprintf("%s is not being watched; `pr fix %d` takes it up", id, id.Number)}
+	}
+	view, viewErr := s.viewPull(ctx, stored)
+	return view, errors.Join(err, viewErr)
+}
+
+// FixPull has a pull request repaired from now on, whatever the scope, and ends any cooldown.
+func (s *Service) FixPull(ctx context.Context, name PullName, by string) (Pull, error) {
+	id, err := s.findPull(ctx, name)
+	if err != nil {
+		return Pull{}, err
+	}
+	if repository, err := s.store.Repository(ctx, id.Repository); err != nil || repository.Path == "" {
+		return Pull{}, cmp.Or[error](err, &InvalidError{Text: id.Repository + " is not the origin of an allowed project, as far as the daemon has seen; allow its checkout, and restart the daemon"})
+	}
+	if err := s.engine.EditPull(ctx, id, func(p *store.Pull) {
+		p.State, p.LookAt, p.OrderedBy, p.Adopted = cmp.Or(p.State, store.PullOpen), time.Now(), by, true
+	}); err != nil {
+		return Pull{}, err
+	}
+
+	stored, err := s.store.Pull(ctx, id)
+	for end := time.Now().Add(orderPatience); err == nil && stored.OrderedBy != "" && time.Now().Before(end) && s.registry.Daemon().Running; {
+		time.Sleep(orderPoll)
+		stored, err = s.store.Pull(ctx, id)
+	}
+	switch {
+	case err != nil:
+		return Pull{}, err
+	case stored.OrderedBy != "":
+	case stored.State == store.PullMissing:
+		return Pull{}, &engine.RefusalError{Text: fmt.Sprintf("GitHub knows no pull request %s, or hides it from github.token", id)}
+	case stored.State != store.PullOpen, stored.Standing.Code == task.ReasonRepairOff:
+		return Pull{}, &engine.RefusalError{Text: fmt.Sprintf("%s cannot be repaired. %s", id, stored.Standing.Text)}
+	}
+	return s.viewPull(ctx, stored)
+}

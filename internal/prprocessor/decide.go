@@ -1,0 +1,216 @@
+package prprocessor
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/github"
+	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const (
+	// What is about to change is looked at again after between soonest and latest.
+	soonest, latest = time.Second, time.Minute
+	// apiLag is how long GitHub may go on showing what a push or a rerun has replaced.
+	apiLag = 2 * time.Minute
+)
+
+// plan is what is to be done about a pull request.
+type plan struct {
+	engine.PullChange
+	// reruns are workflow runs.
+	reruns []int64
+	needs  needs
+	// needsTask says that it has a standing that a task should show, and repairs that needs are to be met now.
+	needsTask, repairs bool
+}
+
+// needs are the causes for a repair.
+type needs struct {
+	mergeBase bool
+	failures  []github.Check
+	comments  []github.Comment
+	steered   bool
+}
+
+func (n needs) any() bool { return n.mergeBase || n.steered || len(n.failures)+len(n.comments) > 0 }
+
+// decider makes a plan. It asks nothing, so the same sight always gives the same plan.
+type decider struct {
+	sight
+	plan
+	cfg config.PRProcessor
+	now time.Time
+}
+
+func decide(seen sight, cfg config.PRProcessor, now time.Time) plan {
+	d := &decider{sight: seen, cfg: cfg, now: now}
+	p := &d.Pull
+	*p = seen.stored
+	p.State, p.LookAt = store.PullState(seen.pull.State), time.Time{}
+	p.Title, p.URL, p.Branch, p.Conflict = seen.pull.Title, seen.pull.URL, seen.pull.Head, seen.pull.Conflict == github.InConflict
+
+	switch {
+	case p.State != store.PullOpen:
+		d.noteEnd()
+	case seen.pull.HeadSHA == p.Push.Parent && p.Head.Commit != p.Push.Commit && now.Before(p.Push.At.Add(apiLag)):
+		d.wait(task.ReasonCIPending, "A repair has just been pushed.")
+		d.lookSoon(p.Push.At)
+	default:
+		d.followHead()
+		d.watchChecks()
+		d.decideOnRepair()
+	}
+	return d.plan
+}
+
+func (d *decider) wait(code task.ReasonCode, format string, args ...any) {
+	d.Pull.Standing = task.Reason{Code: code, Text: fmt.Sprintf(format, args...)}
+}
+
+func (d *decider) lookAt(at time.Time) {
+	if d.Pull.LookAt.IsZero() || at.Before(d.Pull.LookAt) {
+		d.Pull.LookAt = at
+	}
+}
+
+// lookSoon is for a wait that began at since. The longer it has lasted, the less often it is looked at.
+func (d *decider) lookSoon(since time.Time) {
+	d.lookAt(d.now.Add(min(max(d.now.Sub(since)/4, soonest), latest)))
+}
+
+func (d *decider) noteEnd() {
+	kind, text := task.EventMerged, d.pull.URL+" was merged."
+	if d.Pull.Standing = (task.Reason{Text: text}); d.Pull.State == store.PullClosed {
+		kind, text = task.EventClosed, d.pull.URL+" was closed without a merge. Its work is not done again."
+		d.wait(task.ReasonPullClosed, "%s", text)
+	}
+	if d.stored.State != d.Pull.State {
+		d.News = append(d.News, task.Event{Kind: kind, Text: text})
+	}
+}
+
+// followHead gives a pull request a fresh start after a person's push.
+func (d *decider) followHead() {
+	p, head := &d.Pull, d.pull.HeadSHA
+	if p.Head.Commit != head {
+		if head != p.Push.Commit {
+			p.Streak = store.Streak{}
+		}
+		p.Head = store.Head{Commit: head, SeenAt: d.now}
+	}
+	if engine.UnderWay(&d.task) && d.repair.Head != head {
+		d.CallOff = "The head has moved, so the repair starts again from it."
+	}
+	if d.pull.Conflict == github.ConflictUnknown {
+		d.lookSoon(p.Head.SeenAt)
+	}
+}
+
+func (d *decider) decideOnRepair() {
+	if d.spared != "" {
+		d.wait(task.ReasonRepairOff, "%s", d.spared)
+		return
+	}
+	if d.stored.Version == 0 && !isChosen(d.pull, d.stored.PullMemory) {
+		d.settleComments() // what was said before we came was not said to us
+	}
+	d.needs = needs{mergeBase: d.pull.Conflict == github.InConflict, comments: d.comments, steered: len(d.task.Progress.Steering) > 0}
+	d.findFailures()
+	d.endStreak()
+	if forCIAlone := !d.repair.MergeBase && len(d.repair.Comments) == 0 && len(d.repair.Failures) > 0; forCIAlone && d.checks.State == github.ChecksPassed && !d.needs.steered {
+		d.CallOff = "The checks have passed without the repair."
+	}
+
+	switch streak := &d.Pull.Streak; {
+	case engine.UnderWay(&d.task) && d.CallOff == "":
+		d.reruns, d.Comment = nil, ""
+		d.Pull.Head.Reruns, d.Pull.Head.RedOnBase = d.stored.Head.Reruns, d.stored.Head.RedOnBase
+	case d.now.Before(streak.CooldownUntil):
+		d.coolDown()
+	case !d.needs.any():
+	case streak.Repairs >= int(d.cfg.MaxIterations), streak.Hopeless:
+		d.giveUp()
+	case d.now.Before(streak.NotBefore):
+		d.wait(task.ReasonBackoff, "Repair %d of %d failed, and the next follows a backoff. %s", streak.Repairs, d.cfg.MaxIterations, streak.Failure)
+		d.Pull.Standing.Until = streak.NotBefore
+		d.lookAt(streak.NotBefore)
+	default:
+		d.needsTask, d.repairs = true, true
+		d.wait(task.ReasonReady, "It needs repair: %s.", d.describeNeeds())
+	}
+}
+
+// endStreak lets the count of repairs begin again where they have not gone round in circles.
+func (d *decider) endStreak() {
+	streak := &d.Pull.Streak
+	resting := d.now.Before(streak.CooldownUntil)
+	byPerson := slices.ContainsFunc(d.comments, func(c github.Comment) bool { return !c.Bot })
+	sound := !d.needs.mergeBase && d.checks.State != github.ChecksFailed && streak.Failure == ""
+	switch {
+	case d.stored.OrderedBy != "", d.needs.steered && streak.Failure == "", resting && d.needs.steered:
+	case resting:
+		return
+	case !streak.CooldownUntil.IsZero(), sound && byPerson:
+	case d.isGreen() && !streak.ForBots && (sound || !d.needs.any()):
+	default:
+		return
+	}
+	*streak = store.Streak{}
+}
+
+func (d *decider) settleComments() {
+	for _, comment := range d.comments {
+		d.Pull.Handled = append(slices.Clip(d.Pull.Handled), comment.Key)
+	}
+	d.comments = nil
+}
+
+func (d *decider) giveUp() {
+	streak := &d.Pull.Streak
+	streak.CooldownUntil = d.now.Add(d.cfg.Cooldown())
+	left := strings.TrimSpace("What is left: " + d.describeNeeds() + ".\n" + streak.Failure)
+	next := fmt.Sprintf("It tries again in %g hours, or after a person's push.", d.cfg.CooldownHours)
+	d.Comment = fmt.Sprintf("**OpenSwarm** has stopped after %s. %s\n\n%s", count(streak.Repairs, "repair"), next, markdown.Quote(left))
+	d.Alert = fmt.Sprintf("%s is not in order after %s. %s `pr fix %d` has it try now.\n%s", d.pull.URL, count(streak.Repairs, "repair"), next, d.pull.Number, left)
+	d.settleComments() // that comment is their answer
+	d.coolDown()
+}
+
+func (d *decider) coolDown() {
+	d.reruns, d.Pull.Head.Reruns = nil, maps.Clone(d.stored.Head.Reruns)
+	d.wait(task.ReasonCooldown, "It rests after %s. A person's push ends that, and so does `pr fix %d`.", count(d.Pull.Streak.Repairs, "repair"), d.pull.Number)
+	d.Pull.Standing.Until = d.Pull.Streak.CooldownUntil
+	d.lookAt(d.Pull.Streak.CooldownUntil)
+}
+
+func (d *decider) describeNeeds() string {
+	var parts []string
+	if d.pull.Conflict == github.InConflict {
+		parts = append(parts, "a conflict with "+d.pull.Base)
+	}
+	if len(d.needs.failures) > 0 {
+		parts = append(parts, "red CI ("+listNames(namesOf(d.needs.failures))+")")
+	}
+	if len(d.needs.comments) > 0 {
+		parts = append(parts, count(len(d.needs.comments), "comment"))
+	}
+	if d.needs.steered {
+		parts = append(parts, "your steering")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

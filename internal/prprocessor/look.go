@@ -1,0 +1,207 @@
+package prprocessor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/github"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// LabelFix asks for the repair of a pull request that is not ours.
+const LabelFix = "swarm:fix"
+
+// sight is a pull request as it stands now, beside what was stored before it was read.
+type sight struct {
+	stored store.Pull
+	// task is zero if it has none, and repair is that task's latest.
+	task   store.Task
+	repair store.Repair
+
+	pull               github.Pull
+	checks, baseChecks github.Checks
+	// spared says why it is not repaired, and is empty if it is.
+	spared string
+	// comments are those that are yet to be answered, and that an agent may see.
+	comments []github.Comment
+}
+
+// look reads one pull request, and has done what it needs.
+func (w *Watcher) look(ctx context.Context, id store.PullID) error {
+	w.looking.Lock()
+	defer w.looking.Unlock()
+	repository, err := w.repository(id.Repository)
+	if err != nil {
+		return err
+	}
+	seen, err := w.recall(ctx, id)
+	if err != nil {
+		return err
+	}
+	seen.pull, err = repository.Pull(ctx, id.Number)
+	if isKind(err, github.NotFound) && seen.stored.URL == "" {
+		seen.stored.State, seen.stored.LookAt = store.PullMissing, time.Time{}
+		return w.Node.ChangePull(ctx, engine.PullChange{Pull: seen.stored})
+	}
+	if err == nil && seen.pull.State == github.PullOpen {
+		err = w.read(ctx, repository, &seen)
+	}
+	if err != nil {
+		return err
+	}
+
+	plan := decide(seen, w.Node.Config().PRProcessor, time.Now().Truncate(time.Millisecond))
+	if err := w.rerun(ctx, repository, &plan); err != nil {
+		return err
+	}
+	if err := w.gather(ctx, repository, seen, &plan); err != nil {
+		return err
+	}
+	return w.Node.ChangePull(ctx, plan.PullChange)
+}
+
+func isKind(err error, kinds ...github.ErrorKind) bool {
+	failure, ok := errors.AsType[*github.Error](err)
+	return ok && slices.Contains(kinds, failure.Kind)
+}
+
+func (w *Watcher) recall(ctx context.Context, id store.PullID) (seen sight, err error) {
+	if seen.stored, err = w.Store.Pull(ctx, id); err != nil {
+		return seen, err
+	}
+	if seen.stored.Path == "" {
+		repository, err := w.Store.Repository(ctx, id.Repository)
+		if seen.stored.Path = repository.Path; err != nil {
+			return seen, err
+		}
+	}
+	if seen.stored.RepairedBy == "" {
+		return seen, nil
+	}
+	if seen.task, err = w.Store.Task(ctx, seen.stored.RepairedBy); err != nil {
+		return seen, err
+	}
+	seen.repair, err = w.Store.Repair(ctx, seen.task.ID)
+	return seen, err
+}
+
+// read fills in the rest of an open pull request.
+func (w *Watcher) read(ctx context.Context, repository github.Repository, seen *sight) error {
+	base, err := repository.Branch(ctx, seen.pull.Base)
+	if err != nil {
+		return err
+	}
+	if seen.checks, err = repository.Checks(ctx, seen.pull.HeadSHA, base.Required); err != nil {
+		return err
+	}
+	if seen.checks.State == github.ChecksFailed || seen.checks.State == github.ChecksNone {
+		if seen.baseChecks, err = repository.Checks(ctx, base.SHA, nil); err != nil {
+			return err
+		}
+	}
+	if seen.spared, err = w.whySpared(ctx, repository, seen); err != nil || seen.spared != "" {
+		return err
+	}
+	return w.readComments(ctx, repository, seen)
+}
+
+func isLabelled(pull github.Pull) bool {
+	return slices.ContainsFunc(pull.Labels, func(label string) bool { return strings.EqualFold(label, LabelFix) })
+}
+
+// isChosen reports whether this very pull request is meant for repair, and not just its repository.
+func isChosen(pull github.Pull, memory store.PullMemory) bool {
+	return memory.OpenedBy != "" || memory.Adopted || isLabelled(pull)
+}
+
+func inScope(cfg config.PRProcessor, pull github.Pull, memory store.PullMemory) bool {
+	return memory.Adopted || (cfg.Enabled && (cfg.Scope == config.ScopeAll || isChosen(pull, memory)))
+}
+
+func (w *Watcher) whySpared(ctx context.Context, repository github.Repository, seen *sight) (string, error) {
+	cfg, pull, stored := w.Node.Config(), seen.pull, seen.stored
+	switch scoped := inScope(cfg.PRProcessor, pull, stored.PullMemory); {
+	case pull.Fork:
+		return "It comes from a fork, so it is never repaired.", nil
+	case !cfg.Allows(stored.Path):
+		return "Its repository is not the origin of an allowed project, so it is not repaired.", nil
+	case !scoped && cfg.PRProcessor.Enabled:
+		return "It lacks the label " + LabelFix + ", so it is not repaired.", nil
+	case !scoped:
+		return fmt.Sprintf("prProcessor.enabled is off, so it is repaired only after `pr fix %d`.", pull.Number), nil
+	case seen.task.Code == task.ReasonCancelled && stored.OrderedBy == "":
+		return fmt.Sprintf("Its repair was cancelled. `pr fix %d` takes it up again.", pull.Number), nil
+	}
+	main, err := repository.DefaultBranch(ctx)
+	if pull.Head == main.Name || pull.Head == cfg.ProjectAt(stored.Path).BaseBranch {
+		return "Its head is a base branch, to which OpenSwarm never pushes.", err
+	}
+	return "", err
+}
+
+func (w *Watcher) readComments(ctx context.Context, repository github.Repository, seen *sight) error {
+	comments, err := repository.Comments(ctx, seen.pull.Number)
+	if err != nil {
+		return err
+	}
+	trusted := map[string]bool{}
+	for _, comment := range comments {
+		if !asksForSomething(comment) || slices.Contains(seen.stored.Handled, comment.Key) {
+			continue
+		}
+		if _, known := trusted[comment.Author]; !known {
+			if trusted[comment.Author], err = w.trusts(ctx, repository, comment.Author); err != nil {
+				return err
+			}
+		}
+		// One of ours is known by its marker until its id has been stored.
+		ours, err := w.Store.IsEffect(ctx, comment.Marker)
+		if err != nil {
+			return err
+		}
+		if trusted[comment.Author] && !ours {
+			seen.comments = append(seen.comments, comment)
+		}
+	}
+	return nil
+}
+
+func asksForSomething(comment github.Comment) bool {
+	return strings.TrimSpace(comment.Body) != "" && comment.ReviewState != "APPROVED" && comment.ReviewState != "DISMISSED"
+}
+
+// trusts reports whether an agent may see what login writes.
+func (w *Watcher) trusts(ctx context.Context, repository github.Repository, login string) (bool, error) {
+	// The suffix is what keeps a person from passing for a bot of the same name.
+	if bot, isBot := strings.CutSuffix(login, botSuffix); isBot || login == "" {
+		return slices.ContainsFunc(w.Node.Config().PRProcessor.ReviewBots, func(listed string) bool {
+			return isBot && strings.EqualFold(strings.TrimSuffix(listed, botSuffix), bot)
+		}), nil
+	}
+	return repository.CanWrite(ctx, login)
+}
+
+const botSuffix = "[bot]"
+
+// rerun asks for the plan's reruns. One that is refused is as good as one that has failed.
+func (w *Watcher) rerun(ctx context.Context, repository github.Repository, p *plan) error {
+	for _, run := range p.reruns {
+		err := repository.RerunFailed(ctx, run)
+		if isKind(err, github.Refused, github.NotFound, github.BadCredentials) {
+			w.Logger.Warn("cannot rerun a failed job, so it is repaired at once", zap.Error(err))
+			p.Pull.Head.Reruns[run], p.Pull.LookAt = time.Time{}, time.Now()
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}

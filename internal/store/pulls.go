@@ -1,0 +1,168 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// PullID names a pull request. Repository is owner/name, in lower case.
+type PullID struct {
+	Repository string
+	Number     int
+}
+
+// PullOf returns the id of a pull request, in whatever case its repository is written.
+func PullOf(repository string, number int) PullID {
+	return PullID{Repository: strings.ToLower(repository), Number: number}
+}
+
+func (id PullID) String() string { return fmt.Sprintf("%s#%d", id.Repository, id.Number) }
+
+// Pull returns the pull request that t repairs.
+func (t *Task) Pull() PullID {
+	repository, number, _ := strings.Cut(t.SourceKey, "#")
+	n, _ := strconv.Atoi(number) // it was written by [PullID.String]
+	return PullID{Repository: repository, Number: n}
+}
+
+// PullState says whether a pull request is still watched.
+type PullState string
+
+// The states of a pull request.
+const (
+	PullOpen   PullState = "open"
+	PullMerged PullState = "merged"
+	PullClosed PullState = "closed"
+	// PullMissing is one that a person has named, and that GitHub does not know.
+	PullMissing PullState = "missing"
+)
+
+// Pull is a pull request that is watched.
+type Pull struct {
+	PullID
+	State PullState
+	// LookAt, if set, is when to read it again, ahead of the schedule.
+	LookAt time.Time
+	// Version rises with each write. It is 0 for one that is not stored.
+	Version int64
+	PullMemory
+}
+
+// PullMemory is how a pull request last stood, and what GitHub cannot tell of it.
+type PullMemory struct {
+	Title string `json:"title,omitempty"`
+	URL   string `json:"url,omitempty"`
+	// Path is the project's.
+	Path string `json:"path,omitempty"`
+	// OpenedBy is the task that opened it, if it is ours, and RepairedBy the one that repairs it.
+	OpenedBy   string `json:"openedBy,omitempty"`
+	RepairedBy string `json:"repairedBy,omitempty"`
+	// OrderedBy names the person whose `pr fix` is yet to be acted on. Adopted says that there has been one.
+	OrderedBy string `json:"orderedBy,omitempty"`
+	Adopted   bool   `json:"adopted,omitempty"`
+
+	Branch   string `json:"branch,omitempty"`
+	Conflict bool   `json:"conflict,omitempty"`
+	CI       CI     `json:"ci,omitzero"`
+	// Standing says what it waits for.
+	Standing task.Reason `json:"standing,omitzero"`
+
+	Head Head `json:"head,omitzero"`
+	Push Push `json:"push,omitzero"`
+	// Streak is the repairs since it was last in order, or in a person's hands.
+	Streak Streak `json:"streak,omitzero"`
+	// Handled has the keys of the comments that are ours, or have been answered.
+	Handled []string `json:"handled,omitempty"`
+}
+
+// CI is how the checks of a commit stand.
+type CI struct {
+	State  string   `json:"state,omitempty"`
+	Failed []string `json:"failed,omitempty"`
+	// Red says that the last that people heard was a failure.
+	Red bool `json:"red,omitempty"`
+	// Seen says that a check has reported, on this commit or an earlier one.
+	Seen bool `json:"seen,omitempty"`
+}
+
+// Head is what is known of a pull request's latest commit.
+type Head struct {
+	Commit string    `json:"commit,omitempty"`
+	SeenAt time.Time `json:"seenAt,omitzero"`
+	// UnsettledSince is when its checks began to keep it waiting, and Overdue says that a person has been told.
+	UnsettledSince time.Time `json:"unsettledSince,omitzero"`
+	Overdue        bool      `json:"overdue,omitempty"`
+	// Reruns has the time at which each workflow run was asked to run again.
+	Reruns map[int64]time.Time `json:"reruns,omitempty"`
+	// RedOnBase names its failed checks that were red on the base too.
+	RedOnBase []string `json:"redOnBase,omitempty"`
+}
+
+// Push is our last one to a pull request.
+type Push struct {
+	Commit string    `json:"commit"`
+	Parent string    `json:"parent"`
+	At     time.Time `json:"at"`
+}
+
+// Streak is a row of repairs.
+type Streak struct {
+	Repairs int `json:"repairs,omitempty"`
+	// ForBots says that one was for bots' comments alone. Green checks then do not end
+	// the streak, since a bot may have something to say of every push.
+	ForBots bool `json:"forBots,omitempty"`
+	// Failure says why the last one pushed nothing, and Hopeless that no other would.
+	Failure  string `json:"failure,omitempty"`
+	Hopeless bool   `json:"hopeless,omitempty"`
+	// NotBefore ends the backoff after a failure, and CooldownUntil the rest after the last repair.
+	NotBefore     time.Time `json:"notBefore,omitzero"`
+	CooldownUntil time.Time `json:"cooldownUntil,omitzero"`
+}
+
+const selectPulls = `SELECT repository, number, state, look_at, version, memory FROM pulls `
+
+func pullColumns(p *Pull) []any {
+	return []any{&p.Repository, &p.Number, &p.State, millis{&p.LookAt}, &p.Version, asJSON[PullMemory]{&p.PullMemory}}
+}
+
+// Pull returns what is stored of a pull request, which may be nothing but its id.
+func (q Queries) Pull(ctx context.Context, id PullID) (Pull, error) {
+	pull, err := one(ctx, q, pullColumns, selectPulls+`WHERE repository = $1 AND number = $2`, id.Repository, id.Number)
+	if errors.Is(err, ErrNotFound) {
+		return Pull{PullID: id}, nil
+	}
+	return pull, err
+}
+
+// OpenPulls returns those that are watched.
+func (q Queries) OpenPulls(ctx context.Context) ([]Pull, error) {
+	return all(ctx, q, pullColumns, selectPulls+`WHERE state = $1 ORDER BY repository, number`, PullOpen)
+}
+
+// PullsNumbered returns those of any repository that have a number, and exist.
+func (q Queries) PullsNumbered(ctx context.Context, number int) ([]Pull, error) {
+	return all(ctx, q, pullColumns, selectPulls+`WHERE number = $1 AND state <> $2 ORDER BY repository`, number, PullMissing)
+}
+
+// NextPull returns the one that is due first, or one without a LookAt.
+func (q Queries) NextPull(ctx context.Context) (Pull, error) {
+	return orZero(one(ctx, q, pullColumns, selectPulls+`WHERE look_at <> 0 ORDER BY look_at LIMIT 1`))
+}
+
+// EditPull changes what is stored of a pull request.
+func (tx *Tx) EditPull(ctx context.Context, id PullID, edit func(*Pull)) error {
+	pull, err := tx.Pull(ctx, id)
+	if err != nil {
+		return err
+	}
+	edit(&pull)
+	pull.Version++
+	return tx.exec(ctx, `INSERT INTO pulls (repository, number, state, look_at, version, memory) VALUES (`+placeholders(6)+`)
+		ON CONFLICT (repository, number) DO UPDATE SET state = $3, look_at = $4, version = $5, memory = $6`, pullColumns(&pull)...)
+}

@@ -1,0 +1,41 @@
+package store
+
+import (
+	"context"
+)
+
+// Repository is one on GitHub: the origin of a project, or one whose CI is watched.
+type Repository struct {
+	// Name is owner/name, in lower case.
+	Name string `json:"-"`
+	// Path is empty if it is no project's origin.
+	Path string `json:"path,omitempty"`
+	// Branch is the default one. It is empty, and so is CI, unless github.repos lists the repository.
+	Branch string `json:"branch,omitempty"`
+	CI     CI     `json:"ci,omitzero"`
+}
+
+func repositoryColumns(r *Repository) []any { return []any{&r.Name, asJSON[Repository]{r}} }
+
+// Repositories returns them all, by name.
+func (q Queries) Repositories(ctx context.Context) ([]Repository, error) {
+	return all(ctx, q, repositoryColumns, `SELECT name, memory FROM repositories ORDER BY name`)
+}
+
+// Repository returns what is stored of one, which may be nothing but its name.
+func (q Queries) Repository(ctx context.Context, name string) (Repository, error) {
+	repository, err := orZero(one(ctx, q, repositoryColumns, `SELECT name, memory FROM repositories WHERE name = $1`, name))
+	repository.Name = name
+	return repository, err
+}
+
+// SaveRepository stores one.
+func (tx *Tx) SaveRepository(ctx context.Context, r Repository) error {
+	return tx.exec(ctx, `INSERT INTO repositories (name, memory) VALUES ($1, $2)
+		ON CONFLICT (name) DO UPDATE SET memory = $2 WHERE repositories.memory <> $2`, repositoryColumns(&r)...)
+}
+
+// DropRepository forgets one.
+func (tx *Tx) DropRepository(ctx context.Context, name string) error {
+	return tx.exec(ctx, `DELETE FROM repositories WHERE name = $1`, name)
+}

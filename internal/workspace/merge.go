@@ -1,0 +1,191 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/guard"
+	"github.com/openswarm/openswarm/pkg/flow"
+)
+
+const (
+	// maxConflicts is far more than an agent can resolve in one go.
+	maxConflicts = 200
+	// maxAccountRunes bounds each account of a merge.
+	maxAccountRunes = 6000
+)
+
+// Merge is a branch merged into a head, as far as git can do it alone.
+type Merge struct {
+	flow.Merge
+	// Commit is the branch's tip.
+	Commit string
+}
+
+// MergeInto merges the branch start.Branch of origin into the fetched head. It returns
+// the result as a base: a commit that is never published, with both parents and any
+// conflict markers. If the head has all of the branch, it returns the head and no merge.
+func (w *Worktree) MergeInto(ctx context.Context, head Base, start Start) (Base, *Merge, error) {
+	m := w.manager
+	unlock, err := m.lockMirror(ctx, w.mirror)
+	if err != nil {
+		return head, nil, err
+	}
+	defer unlock()
+
+	tip, err := w.fetchToMerge(ctx, start)
+	if err != nil {
+		return head, nil, err
+	}
+	if has, err := m.isAncestor(ctx, w.mirror, tip, head.Commit); has || err != nil {
+		return head, nil, err
+	}
+	merge := &Merge{Merge: flow.Merge{Branch: start.Branch}, Commit: tip}
+	tree, err := w.mergeTrees(ctx, head.Commit, merge)
+	if err != nil {
+		return head, nil, err
+	}
+	scaffold := Commit{Tree: tree, Parent: head.Commit, Merged: tip, Message: "Merge " + start.Branch + ", as far as git can"}
+	commit, err := m.git(ctx, scaffold.invocation(w.mirror, start.Checkout))
+	if err == nil {
+		_, err = m.git(ctx, onObjects(w.mirror, "update-ref", taskRefs+w.name, commit))
+	}
+	if err != nil {
+		return head, nil, err
+	}
+	base, err := unfolder{Manager: m, mirror: w.mirror, start: start}.unfoldBase(ctx, Base{Commit: commit, Tree: tree, Branch: head.Branch})
+	return base, merge, err
+}
+
+// fetchToMerge returns the tip of the branch, with the history that a merge needs.
+func (w *Worktree) fetchToMerge(ctx context.Context, start Start) (string, error) {
+	var options []string
+	if _, err := os.Stat(filepath.Join(w.mirror, "shallow")); err == nil {
+		options = []string{"--unshallow"}
+	}
+	ref := taskRefs + w.name + "+target"
+	if err := os.RemoveAll(filepath.Join(w.mirror, ref+".lock")); err != nil {
+		return "", err
+	}
+	if err := w.manager.fetch(ctx, w.mirror, start.origin(), options, "+refs/heads/"+start.Branch+":"+ref); err != nil {
+		return "", err
+	}
+	return w.manager.git(ctx, onObjects(w.mirror, "rev-parse", ref))
+}
+
+func (m *Manager) isAncestor(ctx context.Context, gitDir, ancestor, commit string) (bool, error) {
+	_, err := m.git(ctx, onObjects(gitDir, "merge-base", "--is-ancestor", ancestor, commit))
+	if exitedWith(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// mergeTrees returns the merged tree, and fills in what merge says of conflicts.
+func (w *Worktree) mergeTrees(ctx context.Context, head string, merge *Merge) (string, error) {
+	m := w.manager
+	in := onObjects(w.mirror, "merge-tree", "--write-tree", "-z", head, merge.Commit)
+	in.options = append(in.options, "-c", "merge.conflictStyle=diff3")
+	output, err := m.git(ctx, in)
+	if err != nil && !exitedWith(err, 1) {
+		return "", refusal(ctx, err, "cannot merge %s, which needs git 2.38 and a common ancestor", merge.Branch)
+	}
+	// First come the tree and each side of each conflict, and then, after an empty field, the messages.
+	listing, messages, _ := strings.Cut(output, "\x00\x00")
+	fields := splitNUL(listing)
+	if len(fields) == 0 {
+		return "", refusal(ctx, err, "cannot merge %s", merge.Branch)
+	}
+	if err == nil {
+		return fields[0], nil
+	}
+	if merge.Conflicts, err = w.resolvable(ctx, fields[0], fields[1:]); err != nil {
+		return "", err
+	}
+	reports := slices.DeleteFunc(splitNUL(messages), func(field string) bool {
+		return !strings.HasPrefix(field, "CONFLICT") || !strings.HasSuffix(field, "\n")
+	})
+	merge.Report = fmt.Sprintf("%.*s", maxAccountRunes, strings.NewReplacer(head, "HEAD^1", merge.Commit, "HEAD^2").Replace(strings.Join(reports, "")))
+	if merge.Ours, err = w.describeCommits(ctx, merge.Commit+".."+head, merge.Conflicts); err != nil {
+		return "", err
+	}
+	merge.Theirs, err = w.describeCommits(ctx, head+".."+merge.Commit, merge.Conflicts)
+	return fields[0], err
+}
+
+// resolvable returns the paths of the conflicts, unless one is beyond what an agent can publish.
+func (w *Worktree) resolvable(ctx context.Context, tree string, sides []string) ([]string, error) {
+	var files []guard.File
+	var paths []string
+	for _, side := range sides {
+		mode, _, _ := strings.Cut(side, " ")
+		_, path, _ := strings.Cut(side, "\t")
+		if guard.Kind(mode) == guard.Submodule {
+			return nil, &RefusedError{Reason: "both sides have moved the submodule " + path + "; merge the base by hand"}
+		}
+		files, paths = append(files, guard.File{Path: path, Kind: guard.Kind(mode)}), append(paths, path)
+	}
+	if paths = slices.Compact(paths); len(paths) == 0 || len(paths) > maxConflicts {
+		return nil, &RefusedError{Reason: fmt.Sprintf("the merge has conflicts that git cannot put down to files, or in more than %d; merge the base by hand", maxConflicts)}
+	}
+	inLFS, _, err := w.manager.splitByLFS(ctx, w.mirror, tree, files)
+	if len(inLFS) > 0 {
+		return nil, &RefusedError{Reason: "both sides have changed " + inLFS[0].Path + ", which is in Git LFS; merge the base by hand"}
+	}
+	return paths, err
+}
+
+func (w *Worktree) describeCommits(ctx context.Context, span string, paths []string) (string, error) {
+	log, err := w.manager.git(ctx, onObjects(w.mirror, "log", "--no-merges", "--max-count=20", "--format=%h %s%n%w(0,4,4)%b", span).on(paths))
+	return fmt.Sprintf("%.*s", maxAccountRunes, strings.TrimSpace(log)), err
+}
+
+// Unresolved returns the files in tree that still have markers of the merge into head.
+func (w *Worktree) Unresolved(ctx context.Context, tree, head string, merge Merge) ([]string, error) {
+	// The outer markers name the commits, so they are known wherever they have been moved.
+	named, err := w.countLines(ctx, tree, "^(<{7} "+head+"|>{7} "+merge.Commit+")", nil)
+	if err != nil {
+		return nil, err
+	}
+	// Of the others, a file may have as many as both sides had: a row of = also underlines headings.
+	surplus := map[string]int{}
+	for of, sign := range map[string]int{tree: 1, head: -1, merge.Commit: -1} {
+		counts, err := w.countLines(ctx, of, `^(<{7}|\|{7}|={7}|>{7})([[:space:]]|$)`, merge.Conflicts)
+		if err != nil {
+			return nil, err
+		}
+		for path, count := range counts {
+			surplus[path] += sign * count
+		}
+	}
+	for path, count := range surplus {
+		if count > 0 {
+			named[path] = count
+		}
+	}
+	return slices.Sorted(maps.Keys(named)), nil
+}
+
+// countLines counts the lines that match pattern in each of paths, or in every file.
+func (w *Worktree) countLines(ctx context.Context, tree, pattern string, paths []string) (map[string]int, error) {
+	output, err := w.manager.git(ctx, w.objects("grep", "--count", "-z", "-E", "-e", pattern, tree).on(paths))
+	if err != nil && !exitedWith(err, 1) { // 1: none match
+		return nil, err
+	}
+	counts := map[string]int{}
+	for output != "" {
+		var name, count string
+		name, output, _ = strings.Cut(output, "\x00")
+		count, output, _ = strings.Cut(output, "\n")
+		if counts[strings.TrimPrefix(name, tree+":")], err = strconv.Atoi(count); err != nil {
+			return nil, err
+		}
+	}
+	return counts, nil
+}
