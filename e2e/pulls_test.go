@@ -148,6 +148,7 @@ func TestAPullRequestGoesThroughRedCIAConflictAndACommentToDone(t *testing.T) {
 	for _, report := range []string{"CI has failed", "CI has recovered", "was merged"} {
 		equal(w.world, report, len(w.messages(report)), 1)
 	}
+	w.contains(w.cli("cost"), "Succeeded tasks: 1")
 	w.contains(w.cli("pr", "status", "1"), "acme/app#1  merged")
 }
 

@@ -117,6 +117,7 @@ func TestWatchingOutlastsAnOutageAndABadToken(t *testing.T) {
 	daemon.passes(1)
 	w.dir.Write(files{".openswarm/.env": "GITHUB_TOKEN=the-new-token"})
 	w.awaitCommits(number, 2)
+	daemon.passes(1)
 	equal(w.world, "alerts", strings.Count(daemon.output.String(), "\talert\t"), 1)
 	equal(w.world, "problems", len(w.status().Problems), 0)
 }

@@ -159,7 +159,7 @@ func (d *daemon) forgetUnusedServices(ctx context.Context) error {
 		unused = append(unused, string(store.Linear))
 	}
 	if d.watcher == nil {
-		unused = append(unused, string(store.GitHub))
+		unused = append(unused, string(store.GitHub), store.PullWatch)
 	}
 	if d.bot == nil {
 		unused = append(unused, string(store.Discord), store.DiscordGateway)

@@ -119,19 +119,21 @@ func (d *driver) commit(ctx, run context.Context, conclude conclusion) (more boo
 		if more = t.Status == task.Running; !more {
 			return d.letGo(ctx, c, &t)
 		}
-		c.quiet = true
-		d.project, d.cast = d.node.plan(&t, c.settings)
-		if teardown := d.project.Teardown; teardown != "" && c.secrets.Hide(teardown) == teardown {
-			t.Progress.Teardown = teardown
-		}
-		if d.task = t; t.Source == task.FromPullRequest {
-			if d.repair, err = c.Repair(ctx, t.ID); err != nil {
-				return err
-			}
-		}
-		return c.move(ctx, &t, task.Running, task.Reason{}, task.EventStageStarted, "")
+		return d.beginStage(ctx, c, &t)
 	})
 	return more, err
+}
+
+func (d *driver) beginStage(ctx context.Context, c *change, t *store.Task) (err error) {
+	c.quiet = true
+	d.project, d.cast = d.node.plan(t, c.settings)
+	if teardown := d.project.Teardown; teardown != "" && c.secrets.Hide(teardown) == teardown {
+		t.Progress.Teardown = teardown
+	}
+	if d.task = *t; t.Source == task.FromPullRequest {
+		d.repair, err = c.Repair(ctx, t.ID)
+	}
+	return errors.Join(err, c.move(ctx, t, task.Running, task.Reason{}, task.EventStageStarted, ""))
 }
 
 func (d *driver) letGo(ctx context.Context, c *change, t *store.Task) error {

@@ -159,8 +159,10 @@ func describeRepair(repair store.Repair) string {
 		return "Address review comments, and fix CI: " + failed
 	case failed != "":
 		return "Fix CI: " + failed
+	case len(repair.Comments) > 0:
+		return "Address review comments"
 	}
-	return "Address review comments"
+	return "Make the requested change"
 }
 
 // endRepair stores a repair that was published, and queues its comments.

@@ -61,7 +61,7 @@ func (w *Watcher) followHints(ctx context.Context) {
 		case <-w.hinted:
 		}
 		for _, hint := range w.takeHints() {
-			w.report(ctx, w.survey(ctx, hint))
+			w.log(ctx, w.survey(ctx, hint))
 		}
 		select {
 		case <-ctx.Done():

@@ -22,10 +22,14 @@ func (w *Watcher) pass(ctx context.Context) {
 	for _, name := range names {
 		err = cmp.Or(err, w.survey(ctx, Hint{Repository: name}))
 	}
-	if err == nil && len(names) > 0 {
-		err = w.Engine.ReportWorking(ctx, string(store.GitHub))
+	// Only a whole pass speaks for GitHub. A single look that works would take back
+	// the alert about another repository, and the next pass would raise it again.
+	if failure, ok := errors.AsType[*github.Error](err); ok {
+		err = w.Engine.ReportProblem(ctx, store.PullWatch, engine.GitHubProblem(failure))
+	} else if err == nil {
+		err = w.Engine.ReportWorking(ctx, store.PullWatch)
 	}
-	w.report(ctx, err)
+	w.log(ctx, err)
 	if len(names) > 0 && ctx.Err() == nil {
 		w.Logger.Info("read the pull requests", zap.Int("repositories", len(names)))
 	}
@@ -81,10 +85,8 @@ func (w *Watcher) survey(ctx context.Context, hint Hint) error {
 		return err
 	}
 	named := slices.DeleteFunc(slices.Clone(wanted), func(p github.Pull) bool { return !hint.names(p) })
-	if len(named) > 0 {
+	if len(named) > 0 || hint.Number != 0 {
 		wanted = named
-	} else if hint.Number != 0 {
-		return nil
 	} else if lists(w.Node.Config(), hint.Repository) {
 		err = w.watchDefaultBranch(ctx, hint.Repository)
 	}

@@ -71,11 +71,11 @@ func (w *Watcher) lookWhenDue(ctx context.Context) {
 		case next.LookAt.After(time.Now()):
 			wait = min(wait, time.Until(next.LookAt))
 		default:
-			if err = w.lookOrPutOff(ctx, next.PullID); err == nil {
+			if err = w.lookOrPutOff(ctx, next); err == nil {
 				continue
 			}
 		}
-		if w.report(ctx, err); err != nil {
+		if w.log(ctx, err); err != nil {
 			changed = nil
 		}
 		select {
@@ -87,28 +87,29 @@ func (w *Watcher) lookWhenDue(ctx context.Context) {
 }
 
 // lookOrPutOff keeps one that cannot be read from holding the others up.
-func (w *Watcher) lookOrPutOff(ctx context.Context, id store.PullID) error {
-	err := w.look(ctx, id)
+func (w *Watcher) lookOrPutOff(ctx context.Context, due store.Pull) error {
+	err := w.look(ctx, due.PullID)
 	if err == nil {
-		return w.Engine.ReportWorking(ctx, string(store.GitHub))
+		return nil
 	}
-	w.report(ctx, err)
+	w.log(ctx, err)
 	again := time.Now().Add(afterFailure)
 	if failure, ok := errors.AsType[*github.Error](err); ok && failure.RetryAt.After(again) {
 		again = failure.RetryAt
-	} else if errors.Is(err, engine.ErrPullChanged) {
-		again = time.Now().Add(soonest)
+	} else if isKind(err, github.NotFound, github.BadCredentials) && due.OrderedBy == "" {
+		again = time.Time{} // each try would cost a request, so it is left to the schedule
 	}
-	return w.Engine.EditPull(ctx, id, func(p *store.Pull) { p.LookAt = again })
+	return w.Engine.EditPull(ctx, due.PullID, func(p *store.Pull) {
+		if p.Version == due.Version { // or there is a new cause to look
+			p.LookAt = again
+		}
+	})
 }
 
-// report makes a failure of GitHub's its condition, and logs any other.
-func (w *Watcher) report(ctx context.Context, err error) {
-	if failure, ok := errors.AsType[*github.Error](err); ok {
-		err = w.Engine.ReportProblem(ctx, string(store.GitHub), engine.GitHubProblem(failure))
-	}
+// log leaves out what comes of shutting down, or mends itself.
+func (w *Watcher) log(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil && !errors.Is(err, engine.ErrPullChanged) {
-		w.Logger.Error("cannot watch pull requests", zap.Error(err))
+		w.Logger.Warn("cannot read pull requests", zap.Error(err))
 	}
 }
 

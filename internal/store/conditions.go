@@ -9,6 +9,9 @@ import (
 // DiscordGateway is the subject for the bot's connection, which can fail while messages still arrive.
 const DiscordGateway = "discord gateway"
 
+// PullWatch is the subject for the reading of pull requests, which can fail while writes to GitHub work.
+const PullWatch = "pull requests"
+
 // Condition is a current problem with a service or a runtime. A runtime is
 // paused until the reason's time.
 type Condition struct {

@@ -189,10 +189,11 @@ func (q Queries) TasksIn(ctx context.Context, statuses ...task.Status) ([]Task, 
 	return all(ctx, q, taskColumns, selectTasks+`WHERE status IN (`+placeholders(len(args))+`) ORDER BY rank, number`, args...)
 }
 
-// TasksEndedSince returns the tasks that have the status, and came to it by an event at or after since.
+// TasksEndedSince returns the tasks that have the status, and came to it by an event at or after
+// since. That of a pull request is left out, or its work would count twice.
 func (q Queries) TasksEndedSince(ctx context.Context, status task.Status, by task.EventKind, since time.Time) ([]Task, error) {
-	return all(ctx, q, taskColumns, selectTasks+`WHERE status = $1
-		AND id IN (SELECT task_id FROM events WHERE kind = $2 AND happened_at >= $3) ORDER BY number`, status, by, millis{&since})
+	return all(ctx, q, taskColumns, selectTasks+`WHERE status = $1 AND source <> $4
+		AND id IN (SELECT task_id FROM events WHERE kind = $2 AND happened_at >= $3) ORDER BY number`, status, by, millis{&since}, task.FromPullRequest)
 }
 
 // HeldTasks returns the tasks that a node drives or attends.

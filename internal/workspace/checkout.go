@@ -49,7 +49,7 @@ func (m *Manager) inCheckout(ctx context.Context, path string, args ...string) (
 // Inspect reads the settings of the checkout at path.
 func (m *Manager) Inspect(ctx context.Context, path string) (Checkout, error) {
 	settings, err := m.inCheckout(ctx, path, "config", "-z", "--get-regexp", settingsInUse)
-	if err != nil && !exitedWith(err, 1) { // 1: none of them is set
+	if err != nil && !answeredNo(err) {
 		return Checkout{}, refusal(ctx, err, "cannot read the repository at %s", path)
 	}
 	c := Checkout{Path: path, fetchURL: path, Identity: Identity{Name: "OpenSwarm", Email: "openswarm@localhost"}}

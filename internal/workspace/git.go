@@ -57,10 +57,10 @@ func (e *gitError) Error() string {
 
 func (e *gitError) Unwrap() error { return e.cause }
 
-// exitedWith reports whether err is a git command's exit with code.
-func exitedWith(err error, code int) bool {
+// answeredNo reports whether err is the exit with 1 by which git says that nothing matches or fits.
+func answeredNo(err error) bool {
 	exit, ok := errors.AsType[*proc.ExitError](err)
-	return ok && exit.Code == code
+	return ok && exit.Code == 1
 }
 
 // invocation is one git command.

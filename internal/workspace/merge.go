@@ -81,7 +81,7 @@ func (w *Worktree) fetchToMerge(ctx context.Context, start Start) (string, error
 
 func (m *Manager) isAncestor(ctx context.Context, gitDir, ancestor, commit string) (bool, error) {
 	_, err := m.git(ctx, onObjects(gitDir, "merge-base", "--is-ancestor", ancestor, commit))
-	if exitedWith(err, 1) {
+	if answeredNo(err) {
 		return false, nil
 	}
 	return err == nil, err
@@ -93,7 +93,7 @@ func (w *Worktree) mergeTrees(ctx context.Context, head string, merge *Merge) (s
 	in := onObjects(w.mirror, "merge-tree", "--write-tree", "-z", head, merge.Commit)
 	in.options = append(in.options, "-c", "merge.conflictStyle=diff3")
 	output, err := m.git(ctx, in)
-	if err != nil && !exitedWith(err, 1) {
+	if err != nil && !answeredNo(err) {
 		return "", refusal(ctx, err, "cannot merge %s, which needs git 2.38 and a common ancestor", merge.Branch)
 	}
 	// First come the tree and each side of each conflict, and then, after an empty field, the messages.
@@ -175,7 +175,7 @@ func (w *Worktree) Unresolved(ctx context.Context, tree, head string, merge Merg
 // countLines counts the lines that match pattern in each of paths, or in every file.
 func (w *Worktree) countLines(ctx context.Context, tree, pattern string, paths []string) (map[string]int, error) {
 	output, err := w.manager.git(ctx, w.objects("grep", "--count", "-z", "-E", "-e", pattern, tree).on(paths))
-	if err != nil && !exitedWith(err, 1) { // 1: none match
+	if err != nil && !answeredNo(err) {
 		return nil, err
 	}
 	counts := map[string]int{}
