@@ -174,6 +174,10 @@ projects: [{path: dev/api, test: 'echo $HOME $${LATER}'}]`, "TEAM=ENG", "PATH=/b
 	if got, want := cfg.Env.ForChild("EXTRA_TOKEN"), []string{"PATH=/bin", "EXTRA_TOKEN=extra-secret"}; !slices.Equal(got, want) {
 		t.Errorf("a child gets %q, want %q", got, want)
 	}
+	cfg.Env["COPILOT_GITHUB_TOKEN"] = cfg.Linear.APIKey
+	if got, want := cfg.AgentEnv().ForChild("COPILOT_GITHUB_TOKEN"), []string{"PATH=/bin"}; !slices.Equal(got, want) {
+		t.Errorf("an agent gets %q, want no token of ours", got)
+	}
 	if secrets := cfg.Secrets(); !slices.Contains(secrets, "extra-secret") || !slices.Contains(secrets, cfg.Linear.APIKey) {
 		t.Errorf("the secrets are %q", secrets)
 	}

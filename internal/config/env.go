@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -58,6 +59,14 @@ func (e Env) ForChild(extra ...string) []string {
 
 // ForGit returns the environment for OpenSwarm's own git commands.
 func (e Env) ForGit() []string { return e.ForChild(gitAlsoGets...) }
+
+// AgentEnv returns the environment without OpenSwarm's own tokens, which a user may
+// also have put in a variable that a runtime passes on, such as COPILOT_GITHUB_TOKEN.
+func (c *Config) AgentEnv() Env {
+	env, tokens := maps.Clone(c.Env), c.serviceTokens()
+	maps.DeleteFunc(env, func(_, value string) bool { return slices.Contains(tokens, value) })
+	return env
+}
 
 // Secrets returns every value that must never be stored or sent.
 func (c *Config) Secrets() []string {

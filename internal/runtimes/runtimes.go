@@ -6,6 +6,7 @@ import (
 	"github.com/openswarm/openswarm/internal/runtimes/claude"
 	"github.com/openswarm/openswarm/internal/runtimes/codex"
 	"github.com/openswarm/openswarm/internal/runtimes/command"
+	"github.com/openswarm/openswarm/internal/runtimes/copilot"
 	"github.com/openswarm/openswarm/internal/runtimes/gemini"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
@@ -20,6 +21,8 @@ func New(name string, settings config.Adapters, site harness.Site) agent.Runtime
 		return codex.Runtime{Site: site, Settings: settings.Codex}
 	case config.AdapterGemini:
 		return gemini.Runtime{Site: site, Settings: settings.Gemini}
+	case config.AdapterCopilot:
+		return copilot.Runtime{Site: site, Settings: settings.Copilot}
 	case config.AdapterCommand:
 		return command.Runtime{Site: site, Settings: settings.Command}
 	}

@@ -19,10 +19,14 @@ type completionsRequest struct {
 		Content *content `json:"content"`
 	} `json:"messages"`
 	Tools []struct {
-		Function struct {
-			Name string `json:"name"`
-		} `json:"function"`
+		Function named `json:"function"`
+		// Custom is a tool that takes free text.
+		Custom named `json:"custom"`
 	} `json:"tools"`
+}
+
+type named struct {
+	Name string `json:"name"`
 }
 
 func (completions) parse(r *http.Request) (Request, error) {
@@ -32,7 +36,7 @@ func (completions) parse(r *http.Request) (Request, error) {
 	}
 	request := Request{Model: body.Model}
 	for _, tool := range body.Tools {
-		request.Tools = append(request.Tools, tool.Function.Name)
+		request.Tools = append(request.Tools, cmp.Or(tool.Function.Name, tool.Custom.Name))
 	}
 	var said content
 	for _, message := range body.Messages {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
+	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
@@ -25,10 +26,18 @@ func usageOf(replies int64) agent.Usage {
 
 func TestRealWorkerWritesAndUsesTheShell(t *testing.T) {
 	forEach(t, func(t *testing.T, s subject) {
-		r := newRig(t, s, fakemodel.Write("hello.txt", "hello\n"), fakemodel.Bash("tr a-z A-Z <hello.txt >loud.txt"), done)
+		// The command holds up the call until its usage so far has been reported.
+		reported, command := fakerepo.At(t, t.TempDir()), "tr a-z A-Z <hello.txt >loud.txt"
+		if s.streamsUsage {
+			command += "; until test -e " + reported.Dir + "/usage; do sleep 0.1; done"
+		}
+		r := newRig(t, s, fakemodel.Write("hello.txt", "hello\n"), fakemodel.Bash(command), done)
 		before := r.filesIn(r.home.Dir)
 		var streamed []agent.Usage
-		got := r.mustRun(agent.Request{OnUsage: func(soFar agent.Result) { streamed = append(streamed, soFar.Usage) }})
+		got := r.mustRun(agent.Request{OnUsage: func(soFar agent.Result) {
+			streamed = append(streamed, soFar.Usage)
+			reported.Write(files{"usage": ""})
+		}})
 
 		if status := r.worktree.Git("status", "--porcelain", "--ignored"); r.worktree.Read("loud.txt") != "HELLO\n" || len(strings.Fields(status)) != 4 {
 			t.Errorf("the worktree has\n%s\nwant only hello.txt and its loud copy; the tools said:\n%s", status, r.toolResults())

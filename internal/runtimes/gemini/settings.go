@@ -40,17 +40,12 @@ type server struct {
 	Headers config.Headers `json:"headers,omitempty"`
 }
 
-// literalDollar survives the expansion of variables in the settings, which has no
-// escape but the default of one that is not set.
-const literalDollar = "${OPENSWARM_NEVER_SET:-$}"
-
 func (r Runtime) settings(authType string) []byte {
 	servers := map[string]server{}
 	for name, listed := range r.Site.MCPServers {
 		servers[name] = server{Command: listed.Command, Args: listed.Args, Env: escaped(listed.Env), URL: listed.URL, Headers: escaped(listed.Headers)}
 	}
-	list := strings.ReplaceAll(string(harness.Encode(servers)), "$", literalDollar)
-	return fmt.Appendf(nil, settingsFormat, authType, maxAttempts, maxTurns, r.Site.TrustAgentConfig, list)
+	return fmt.Appendf(nil, settingsFormat, authType, maxAttempts, maxTurns, r.Site.TrustAgentConfig, harness.EncodeLiterally(servers))
 }
 
 // escaped is for the values that Gemini CLI expands a second time.

@@ -32,8 +32,20 @@ func (s Site) Follow(pattern string, each func(line []byte)) *Follower {
 	return &Follower{stateDir: s.StateDir, pattern: pattern, each: each, files: map[string]*followedFile{}}
 }
 
+// Skip passes over what the files hold now.
+func (f *Follower) Skip() {
+	f.eachFile(func(file *os.File, followed *followedFile) { followed.offset, _ = file.Seek(0, io.SeekEnd) })
+}
+
 // CatchUp hands on what has been appended since the last time. What it cannot read now, it tries then.
 func (f *Follower) CatchUp() {
+	f.eachFile(func(file *os.File, followed *followedFile) {
+		read, _ := io.Copy(&followed.lines, io.NewSectionReader(file, followed.offset, maxCatchUpBytes))
+		followed.offset += read
+	})
+}
+
+func (f *Follower) eachFile(visit func(*os.File, *followedFile)) {
 	root, err := os.OpenRoot(f.stateDir)
 	if err != nil {
 		return
@@ -48,9 +60,7 @@ func (f *Follower) CatchUp() {
 		if f.files[name] == nil {
 			f.files[name] = &followedFile{lines: Lines{Each: f.each}}
 		}
-		followed := f.files[name]
-		read, _ := io.Copy(&followed.lines, io.NewSectionReader(file, followed.offset, maxCatchUpBytes))
-		followed.offset += read
+		visit(file, f.files[name])
 		_ = file.Close() // it was only read
 	}
 }

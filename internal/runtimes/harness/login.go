@@ -29,10 +29,20 @@ const (
 // Providers rotate refresh tokens, so a copy that refreshed alone would log the
 // user out. Sharing the file itself would let an agent destroy it.
 func (s Site) ShareLogin(usersFile, name string, entries ...string) (stop func() error, err error) {
-	if resolved, err := filepath.EvalSymlinks(usersFile); err == nil {
-		usersFile = resolved
+	return login{site: s, usersFile: usersFile, name: name, entries: entries}.share()
+}
+
+// ShareAccount is [Site.ShareLogin] for a file that also says where its tokens are
+// used. Of the entries, only tokens comes back, so that no agent can point the
+// user's own program at another server.
+func (s Site) ShareAccount(usersFile, name, tokens string, account ...string) (stop func() error, err error) {
+	return login{site: s, usersFile: usersFile, name: name, entries: append([]string{tokens}, account...), oneWay: account}.share()
+}
+
+func (l login) share() (stop func() error, err error) {
+	if resolved, err := filepath.EvalSymlinks(l.usersFile); err == nil {
+		l.usersFile = resolved
 	}
-	l := login{site: s, usersFile: usersFile, name: name, entries: entries}
 	if err := l.sync(true); err != nil {
 		return nil, err
 	}
@@ -46,11 +56,18 @@ func (s Site) ShareLogin(usersFile, name string, entries ...string) (stop func()
 type login struct {
 	site            Site
 	usersFile, name string
-	entries         []string
+	entries, oneWay []string
 }
 
 // object is a JSON object whose values are none of our business.
 type object map[string]json.RawMessage
+
+// openingComments are what Copilot CLI puts above its login.
+var openingComments = regexp.MustCompile(`^(\s*//.*\n)+`)
+
+func decodeLogin(content []byte) object {
+	return Decode[object](openingComments.ReplaceAll(content, nil))
+}
 
 // encode gives the same bytes however the object was laid out.
 func (o object) encode() []byte {
@@ -94,13 +111,14 @@ func (l login) sync(atRest bool) error {
 	} else if err != nil {
 		return fmt.Errorf("read the login: %w", err)
 	}
-	whole := Decode[object](content)
+	whole := decodeLogin(content)
 	if whole == nil {
 		return nil // the user's own program is writing it, or will say that it is broken
 	}
 	users := whole.only(func(key string) bool { return len(l.entries) == 0 || slices.Contains(l.entries, key) })
-	copied := Decode[object](ReadInside(l.site.StateDir, l.name, maxLoginBytes))
-	offered := copied.only(func(key string) bool { return users[key] != nil })
+	copied := decodeLogin(ReadInside(l.site.StateDir, l.name, maxLoginBytes))
+	offered := users.only(func(key string) bool { return slices.Contains(l.oneWay, key) })
+	maps.Copy(offered, copied.only(func(key string) bool { return users[key] != nil && offered[key] == nil }))
 	stamp, _ := os.ReadFile(l.stampFile()) // without one, the user's wins
 	userChanged := string(stamp) != users.digest()
 

@@ -39,3 +39,9 @@ func Encode[Settings any](settings Settings) []byte {
 	content, _ := json.Marshal(settings)
 	return content
 }
+
+// EncodeLiterally is [Encode] for a program that expands variables in its settings,
+// and has no escape but the default of one that is not set.
+func EncodeLiterally[Settings any](settings Settings) []byte {
+	return bytes.ReplaceAll(Encode(settings), []byte("$"), []byte("${OPENSWARM_NEVER_SET:-$}"))
+}
