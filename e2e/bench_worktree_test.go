@@ -25,13 +25,14 @@ func BenchmarkWorktree(b *testing.B) {
 	w.repo.Git("-c", "core.bigFileThreshold=1", "add", "--all") // into one pack, as in a clone
 	w.repo.Git("commit", "--quiet", "--message=Add many files")
 	w.auto("autoApprove: true, rateLimit: {maxTasks: 10000, maxTasksPerProject: 10000}")
-	w.script(script{worker: "echo 'QUESTION: Is this far enough?'"})
+	w.script(script{worker: "hold worker; echo 'QUESTION: Is this far enough?'"})
 	w.start()
 
 	var ours, theirs []time.Duration
 	pair := func() {
 		syscall.Sync() // so that neither pays for what the other wrote
 		id := w.cli("task", "add", "Fix the answer")
+		w.held("worker").release() // waiting in this way starts no process that would compete
 		w.await(id, task.NeedsInput, task.ReasonQuestion)
 		ours = append(ours, w.eventTime(id, task.EventStarted).Sub(w.eventTime(id, task.EventStageStarted)))
 
