@@ -40,7 +40,7 @@ func TestTheCommitIsTheUsersOwnAndIsSignedOnce(t *testing.T) {
 	w.auto("autoApprove: true")
 	w.script(script{worker: gitWorks + "git log -1 --format='%an %ae' >author.txt"})
 	w.start()
-done := w.backlogTask(task.Succeeded, "")
+	done := w.backlogTask(task.Succeeded, "")
 	equal(w, "the commit", w.origin.Git("-c", "gpg.ssh.allowedSignersFile="+w.dir.Dir+"/signers", "log", "-1", "--format=%G? %an %ae, %cn", done.Branch),
 		`G Zoë "Z" Work work@example.com, The Swarm`)
 	equal(w, "the agent's commit", w.origin.Git("show", done.Branch+":author.txt"), `Zoë "Z" Work work@example.com`)

@@ -1,12 +1,14 @@
 package e2e_test
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"os"
+	"path"
 	"strings"
 	"testing"
 
-	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -22,13 +24,12 @@ func (w *world) withLFS() *world {
 	return w
 }
 
-// expectInLFS compares what git-lfs makes of a file of a branch, using only the repository's own store.
-func (w *world) expectInLFS(repository fakerepo.Repo, branch, file, want string) {
+// expectInLFS compares the content that origin's store holds for a file of a branch.
+func (w *world) expectInLFS(branch, file, want string) {
 	w.t.Helper()
-	w.contains(repository.Git("show", branch+":"+file), "oid sha256:")
-	equal(w, file, repository.Git("-c", "lfs.url=file:///nowhere", "-c", "filter.lfs.smudge=git-lfs smudge", "-c", "filter.lfs.required=true",
-		"archive", "--output="+w.dir.Dir+"/file.tar", branch, "--", file), "")
-	w.contains(w.dir.Read("file.tar"), "\x00"+want+"\x00")
+	object := fmt.Sprintf("%x", sha256.Sum256([]byte(want)))
+	w.contains(w.origin.Git("show", branch+":"+file), "oid sha256:"+object)
+	equal(w, file, w.origin.Read(path.Join("lfs/objects", object[:2], object[2:4], object)), want)
 }
 
 const editsLFSFiles = `grep one "my data/table.dat"; echo two >>"my data/table.dat"; git diff | grep '^+two'; echo new >new.dat; git add --all; git commit --quiet --message=Data`
@@ -43,8 +44,8 @@ func TestGitLFSThroughOriginInTheSandbox(t *testing.T) {
 	w.start()
 	done := w.await(w.cli("task", "add", "Extend the table"), task.Succeeded, "")
 	equal(w, "the change", w.origin.Git("diff", "--name-only", "main", done.Branch), "answer.txt\nmy data/table.dat\nnew.dat")
-	w.expectInLFS(w.origin, done.Branch, "my data/table.dat", "one\ntwo\n")
-	w.expectInLFS(w.origin, done.Branch, "new.dat", "new\n")
+	w.expectInLFS(done.Branch, "my data/table.dat", "one\ntwo\n")
+	w.expectInLFS(done.Branch, "new.dat", "new\n")
 }
 
 func TestGitLFSInACheckoutIsGuardedLikeAnyFile(t *testing.T) {
@@ -63,7 +64,7 @@ func TestGitLFSInACheckoutIsGuardedLikeAnyFile(t *testing.T) {
 func TestAPullRequestBringsTheGitLFSContentOfTheUsersOwnCommits(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).withGitHub().withLFS()
-	w.expectInLFS(w.origin, w.run(task.Succeeded, "", "--pr").Branch, "kept.dat", "kept\n")
+	w.expectInLFS(w.run(task.Succeeded, "", "--pr").Branch, "kept.dat", "kept\n")
 }
 
 func TestGitLFSSaysWhatItLacks(t *testing.T) {

@@ -80,19 +80,9 @@ func (w *Worktree) buildAgentRepository(ctx context.Context, r agentRepository, 
 	// and a fetch for another task may be changing them.
 	_ = os.CopyFS(filepath.Join(dir, "refs", "tags"), os.DirFS(filepath.Join(w.mirror, r.tags)))
 
-	settings := fmt.Sprintf("[user]\n\tname = \"%s\"\n\temail = \"%s\"\n[commit]\n\tgpgSign = false\n[submodule]\n\tactive = .\n",
-		configEscaper.Replace(identity.Name), configEscaper.Replace(identity.Email))
-	if r.dir != "" {
-		settings += fmt.Sprintf("[core]\n\tworktree = \"%s\"\n", configEscaper.Replace(upFrom(r.gitDir)+r.dir))
-	}
-	for _, s := range r.Submodules {
-		if s.LeftEmpty {
-			settings += fmt.Sprintf("[submodule \"%s\"]\n\tactive = false\n", configEscaper.Replace(s.Name))
-		}
-	}
 	err := errors.Join(
 		os.WriteFile(filepath.Join(dir, "refs", "heads", workBranch), []byte(r.commit+"\n"), 0o600),
-		appendFile(filepath.Join(dir, "config"), settings),
+		appendFile(filepath.Join(dir, "config"), r.settings(identity)),
 		os.WriteFile(filepath.Join(dir, "info", "attributes"), []byte(verbatim+"* -filter\n"), 0o600),
 	)
 	if r.StandIn != "" {
@@ -100,6 +90,23 @@ func (w *Worktree) buildAgentRepository(ctx context.Context, r agentRepository, 
 		err = errors.Join(err, os.Mkdir(replacements, 0o700), os.WriteFile(filepath.Join(replacements, r.commit), []byte(r.StandIn+"\n"), 0o600))
 	}
 	return errors.Join(err, w.writeAgentIndex(ctx, r, filepath.Join(dir, "index")))
+}
+
+// settings returns what the agents' git needs in its config file.
+func (r agentRepository) settings(identity Identity) string {
+	var config strings.Builder
+	quote := func(text string) string { return `"` + configEscaper.Replace(text) + `"` }
+	fmt.Fprintf(&config, "[user]\n\tname = %s\n\temail = %s\n", quote(identity.Name), quote(identity.Email))
+	config.WriteString("[commit]\n\tgpgSign = false\n[submodule]\n\tactive = .\n")
+	if r.dir != "" {
+		fmt.Fprintf(&config, "[core]\n\tworktree = %s\n", quote(upFrom(r.gitDir)+r.dir))
+	}
+	for _, s := range r.Submodules {
+		if s.LeftEmpty {
+			fmt.Fprintf(&config, "[submodule %s]\n\tactive = false\n", quote(s.Name))
+		}
+	}
+	return config.String()
 }
 
 // writeAgentIndex starts from our index where it can, which spares `git status` from reading every file.

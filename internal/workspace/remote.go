@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
@@ -25,7 +26,19 @@ var (
 	// Git has one exit status for every failure, so its words are all there is to go by.
 	deniedWords = regexp.MustCompile(`Authentication failed|could not read (Username|Password)|Permission denied|Permission to .* denied|Repository not found|returned error: 40[13]|` +
 		`Host key verification failed|Authentication required|Authorization error|Git credentials for .* not found`)
+	forbiddenProtocol = regexp.MustCompile(`transport '\w+' not allowed`)
 )
+
+// explain says first what a remote's failure is about, and keeps its kind.
+func explain(about string, err error) error {
+	if unreachable, ok := errors.AsType[*RemoteError](err); ok {
+		return &RemoteError{Denied: unreachable.Denied, cause: fmt.Errorf("%s: %w", about, unreachable.cause)}
+	}
+	if refused, ok := errors.AsType[*RefusedError](err); ok {
+		return &RefusedError{Reason: about + ": " + refused.Reason}
+	}
+	return err
+}
 
 // remoteSilence ends a transfer that has stalled; a live one reports progress.
 const remoteSilence = 3 * time.Minute
@@ -88,6 +101,8 @@ func (m *Manager) atRemote(ctx context.Context, gitDir string, to remote, args .
 		return output, err
 	case isLocal(address):
 		return output, refusal(ctx, err, "cannot use the repository at %s", address)
+	case forbiddenProtocol.MatchString(failed.stderr):
+		return output, refusal(ctx, err, "git's protocol.allow rules out %s", addressKey(address))
 	}
 	return output, &RemoteError{Denied: deniedWords.MatchString(failed.stderr), cause: err}
 }

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +48,11 @@ func (u unfolder) unfoldSubmodule(ctx context.Context, parent source, declared [
 	}
 	inner.from = u.remoteAt(resolveAddress(parent.from.address, setting("url")))
 	if err := u.fetchSubmodule(ctx, inner); err != nil {
-		return s, nil, explainSubmodule(err, inner.dir, parent.dir == "", s.Name)
+		about := "the submodule " + inner.dir + " cannot be fetched"
+		if parent.dir == "" {
+			about += " (to work without it, set submodule." + s.Name + ".update to none in the checkout)"
+		}
+		return s, nil, explain(about, err)
 	}
 	tree, shape, err := u.unfold(ctx, inner)
 	if err != nil {
@@ -125,22 +128,9 @@ func (u unfolder) fetchSubmodule(ctx context.Context, s source) error {
 	if err := u.fetch(ctx, u.mirror, s.from, options, "+refs/heads/*:"+refs+"heads/*", wanted[1]); err != nil {
 		return err
 	}
-	if _, err := u.git(ctx, onObjects(u.mirror, "update-ref", pinnedRefs+s.commit, s.commit)); err != nil {
-		return cmp.Or(context.Cause(ctx), error(&RefusedError{Reason: fmt.Sprintf("the commit %s is not at %s; push it there", s.commit, addressKey(s.from.address))}))
-	}
-	return nil
-}
-
-// explainSubmodule names the submodule in a failure to fetch it, and keeps the failure's kind.
-func explainSubmodule(err error, dir string, canBeLeftOut bool, name string) error {
-	about := "the submodule " + dir + " cannot be fetched"
-	if canBeLeftOut {
-		about += fmt.Sprintf(" (to work without it, set submodule.%s.update to none in the checkout)", name)
-	}
-	if unreachable, ok := errors.AsType[*RemoteError](err); ok && !strings.Contains(err.Error(), "' not allowed") {
-		return &RemoteError{Denied: unreachable.Denied, cause: fmt.Errorf("%s: %w", about, unreachable.cause)}
-	} else if _, refused := errors.AsType[*RefusedError](err); refused || ok {
-		return &RefusedError{Reason: about + ": " + err.Error()}
+	_, err = u.git(ctx, onObjects(u.mirror, "update-ref", pinnedRefs+s.commit, s.commit))
+	if _, failed := errors.AsType[*gitError](err); failed {
+		return &RefusedError{Reason: fmt.Sprintf("the commit %s is not at %s; push it there", s.commit, addressKey(s.from.address))}
 	}
 	return err
 }

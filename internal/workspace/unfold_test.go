@@ -139,11 +139,12 @@ func TestTheAttributesThatArePublishedDecideWhatIsInGitLFS(t *testing.T) {
 	f.agent.Git("mv", "moved.dat", "here.dat")
 	f.agent.Write(files{"released/.gitattributes": "*.dat -filter\n*.new filter=lfs\n", "released/b.new": "b", "empty.dat": ""})
 	branch := must(f.push())
+	_, pointer, _ := strings.Cut(checkout.Git("lfs", "pointer", "--file="+f.Dir+"/released/b.new"), "\n\n")
 	for name, want := range map[string]string{
 		"here.dat": checkout.Git("show", "HEAD:moved.dat"), "kept.dat": checkout.Git("show", "HEAD:kept.dat"), "released/a.dat": "a", "empty.dat": "",
-		"released/b.new": f.agent.Git("lfs", "pointer", "--file=released/b.new"),
+		"released/b.new": pointer,
 	} {
-		if got := checkout.Git("show", branch+":"+name); !strings.Contains(want, got) || (got == "") != (want == "") {
+		if got := checkout.Git("show", branch+":"+name); got != want {
 			t.Errorf("%s is %.200q, want %q", name, got, want)
 		}
 	}
