@@ -22,7 +22,8 @@ func (w *Worktree) RemoveFiles(ctx context.Context) error {
 		if err := w.Recover(ctx); err != nil {
 			return err
 		}
-		if _, err := w.Snapshot(ctx); err != nil {
+		// Our index is all that Recover needs, so no tree is written.
+		if err := w.withFiles(func(f files) error { return w.indexFiles(ctx, f) }); err != nil {
 			return err
 		}
 	}
