@@ -46,6 +46,8 @@ var realRuns = []struct {
 	{"go-test", "go test ./...", []string{"--- FAIL: TestTotal/3_items", "cart_test.go:10: total(3) = 299, want 300", "FAIL\texample.com/app/cart"}},
 	{"go-test-parallel", "go test -v ./...", []string{"--- FAIL: TestTotal/3_items", "cart_test.go:10: total(3) = 299, want 300"}},
 	{"go-panic", "go test ./panics", []string{"panic: assignment to entry in nil map", "app/panics/p.go:3", "app/panics/p_test.go:3"}},
+	{"go-timeout", "go test ./hang", []string{"panic: test timed out after 1s", "hang/h_test.go:4"}},
+	{"go-example", "go test ./ex", []string{"--- FAIL: Example (0.00s)\ngot:\nhelo\nwant:\nhello"}},
 	{"go-build", "go build ./...", []string{`build/b.go:2:8: "os" imported and not used`, `build/b.go:3:26: cannot use "8080"`}},
 	{"pytest", "pytest -v", []string{
 		"E       assert 100 == 190", "tests/test_prices.py:8: AssertionError",
@@ -55,6 +57,8 @@ var realRuns = []struct {
 		"● cart › sums the items", `+   "total": 6,`, "(cart.test.js:5:31)",
 		"TypeError: Cannot read properties of undefined", "(cart.test.js:1:46)", "Tests:       2 failed, 2 passed",
 	}},
+	{"mocha", "npx mocha", []string{"1 failing", "2 !== 3", "(m.spec.js:2:8)"}},
+	{"node-test", "node --test", []string{"✖ adds", "2 !== 3", "n.js:2:8)"}},
 	{"cargo-test", "cargo test", []string{"panicked at src/lib.rs:7:9:", "the mean is off\n  left: 3\n right: 4", "test result: FAILED. 1 passed; 1 failed"}},
 	{"rustc", "cargo build", []string{"error[E0382]: borrow of moved value: `names`\n --> src/main.rs:4:23", "value borrowed here after move"}},
 	{"gcc", "make", []string{"point.c:4:25: error: ", "has no member named", "make: *** [Makefile:2: point.o] Error 1"}},

@@ -13,6 +13,7 @@ const (
 	maxGapBytes = len(gapFormat) - len("%d") + 10
 	// closingLines is how much of a step's end is more wanted than its later failures.
 	closingLines = 12
+	guessLines   = 12
 )
 
 // A selection is the lines that an excerpt shows.
@@ -32,20 +33,21 @@ func choose(steps []*step, limit int) *selection {
 		}
 	}
 	causes := func(s *step) []line { return s.evidence[cause].lines }
-	// A guess would only distract from a known cause.
+	// Beside a known cause, more than a few guesses would only distract.
 	guesses := func(r rank) func(*step) []line {
 		return func(s *step) []line {
-			if s.hasCause() && r == mention {
-				return nil
+			lines := s.evidence[r].lines
+			if s.hasCause() {
+				return lines[:min(len(lines), guessLines)]
 			}
-			return s.evidence[r].lines
+			return lines
 		}
 	}
 
 	round(25, func(s *step) []line { return s.header })
 	round(25, func(s *step) []line { return s.recent.lines(closingLines) })
 	round(80, causes)
-	round(25, guesses(verdict))
+	round(25, func(s *step) []line { return s.evidence[verdict].lines })
 	for range steps { // what one step leaves goes to the others
 		round(80, causes)
 	}

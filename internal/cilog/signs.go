@@ -44,11 +44,13 @@ var signs = sync.OnceValue(func() []sign {
 	re := regexp.MustCompile
 	return []sign{
 		// Go
+		{cause, 0, 20, "--- FAIL: Example", "", nil}, // goTests finds the output of other tests
 		{cause, 0, 0, "--- FAIL: ", "", nil},
 		{cause, 0, 24, "panic: ", "", nil},
 		{cause, 0, 24, "fatal error: ", "", nil},
 		{cause, 0, 30, "WARNING: DATA RACE", "", nil},
 		{cause, 1, 3, "", ".go:", re(`^\S+\.go:\d+:\d+: `)},
+		{cause, 3, 0, "/", "_test.go:", nil}, // a test's frame, however deep in a dump of goroutines
 		// pytest and unittest
 		{cause, 0, 2, "_", "_ ", re(`^_+ [^_ ].* _+$`)},
 		{cause, 3, 1, ">   ", "", nil},
@@ -56,7 +58,9 @@ var signs = sync.OnceValue(func() []sign {
 		{cause, 0, 16, "FAIL: test", "", nil},
 		{cause, 0, 16, "ERROR: test", "", nil},
 		{suspect, 0, 20, "Traceback (most recent call last)", "", nil},
-		// Vitest and TAP
+		// Mocha, Node's test runner, Vitest and TAP
+		{cause, 1, 60, "", " failing", re(`^\d+ failing$`)},
+		{cause, 0, 16, "✖ ", "", nil},
 		{cause, 0, 20, "FAIL  ", " > ", nil},
 		{cause, 0, 20, "not ok ", "", nil},
 		// Rust
@@ -91,7 +95,7 @@ var signs = sync.OnceValue(func() []sign {
 })
 
 var (
-	passPrefixes = [...]string{"=== RUN ", "=== PAUSE ", "=== CONT ", "=== NAME ", "--- PASS: ", "--- SKIP: ", "ok  \t", "PASS ", "✓ "}
+	passPrefixes = [...]string{"=== RUN ", "=== PAUSE ", "=== CONT ", "=== NAME ", "--- PASS: ", "--- SKIP: ", "ok  \t", "PASS ", "✓ ", "✔ "}
 	// badWords lack their first letter, which may be a capital.
 	badWords = [...]string{"rror:", "ERROR", "ailed to ", "FATAL", "annot ", "ot found", "o such file", "imed out", " denied"}
 )
