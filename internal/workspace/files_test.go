@@ -2,6 +2,7 @@ package workspace_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -88,5 +89,21 @@ func TestTheAgentsAttributesDoNotDecideAMerge(t *testing.T) {
 	checkout.Commit(files{"a.txt": "theirs\n"})
 	if reached := must(f.Rebase(t.Context(), f.base, f.fetch())); reached != f.base {
 		t.Errorf("a conflict was merged as %q", f.agent.Read("a.txt"))
+	}
+}
+
+// Git writes many files in parallel, by other code than it uses for a few.
+func TestRestoringManyFilesFollowsNoLink(t *testing.T) {
+	t.Parallel()
+	many := files{}
+	for i := range 300 {
+		many[fmt.Sprint("many/", i)] = "tracked"
+	}
+	f, outside := open(t, fakerepo.New(t, many)), t.TempDir()
+	f.check(errors.Join(os.RemoveAll(f.Dir+"/many"), os.Symlink(outside, f.Dir+"/many")))
+	f.check(f.Restore(t.Context(), f.base.Tree))
+	f.expectChanged()
+	if written := must(os.ReadDir(outside)); len(written) > 0 {
+		t.Errorf("%d files were written outside the worktree", len(written))
 	}
 }

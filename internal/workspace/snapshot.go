@@ -142,7 +142,9 @@ func (w *Worktree) Restore(ctx context.Context, tree string) error {
 // checkOut replaces the files that are in our index with those of tree, and leaves all others.
 func (w *Worktree) checkOut(ctx context.Context, tree string) error {
 	w.indexed = ""
-	if _, err := w.git(ctx, "read-tree", "--reset", "-u", tree); err != nil {
+	in := w.invocation("read-tree", "--reset", "-u", tree)
+	in.options = append(in.options, "-c", "checkout.workers=0") // one for each core, if the files are many
+	if _, err := w.manager.git(ctx, in); err != nil {
 		return err
 	}
 	w.indexed = tree
