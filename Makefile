@@ -25,7 +25,7 @@ test:
 
 # The real agent programs, cut off from the network and from your credentials.
 test-agents:
-	tools/agents/isolated $(GO_TEST) -tags agents -run '$(AGENT_TESTS)' ./internal/runtimes/... ./e2e
+	tools/agents/isolated $(GO_TEST) -timeout=60m -tags agents -run '$(AGENT_TESTS)' ./internal/runtimes/... ./e2e
 
 lint: $(GOLANGCI)
 	go mod tidy -diff

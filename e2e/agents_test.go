@@ -30,6 +30,8 @@ type realAgent struct {
 	connect func(w *world, url string)
 	// logIn, if set, gives the user a subscription.
 	logIn func(w *world)
+	// underLandlock, if set, adds the settings that the program needs there.
+	underLandlock func(w *world)
 }
 
 var realAgents []realAgent
@@ -183,6 +185,9 @@ func TestRealAgentIsWorkerAndReviewer(t *testing.T) {
 				model := w.cast(a, w.inTwoIterations, "worker", "reviewer")
 				if backend == sandbox.Landlock {
 					w.breakBubblewrap()
+				}
+				if backend == sandbox.Landlock && a.underLandlock != nil {
+					a.underLandlock(w)
 				}
 				w.doATask(backend)
 

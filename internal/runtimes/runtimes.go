@@ -9,6 +9,7 @@ import (
 	"github.com/openswarm/openswarm/internal/runtimes/copilot"
 	"github.com/openswarm/openswarm/internal/runtimes/gemini"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
+	"github.com/openswarm/openswarm/internal/runtimes/openclaw"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
@@ -23,6 +24,8 @@ func New(name string, settings config.Adapters, site harness.Site) agent.Runtime
 		return gemini.Runtime{Site: site, Settings: settings.Gemini}
 	case config.AdapterCopilot:
 		return copilot.Runtime{Site: site, Settings: settings.Copilot}
+	case config.AdapterOpenClaw:
+		return openclaw.Runtime{Site: site, Settings: settings.OpenClaw}
 	case config.AdapterCommand:
 		return command.Runtime{Site: site, Settings: settings.Command}
 	}

@@ -79,6 +79,15 @@ func TestRealReadOnlyRoleCannotWrite(t *testing.T) {
 	})
 }
 
+func TestRealToolThatFailsIsNoFailureOfTheCall(t *testing.T) {
+	forEach(t, func(t *testing.T, s subject) {
+		r := newRig(t, s, fakemodel.Write("code.txt/below", "x\n"), fakemodel.Bash("echo 429 rate limit >&2; ./gone"), done)
+		if got := r.mustRun(agent.Request{}); got.Text != "Done." {
+			t.Errorf("got %q, want the reply", got.Text)
+		}
+	})
+}
+
 func TestRealStructuredReply(t *testing.T) {
 	const schema = `{"type":"object","additionalProperties":false,"required":["verdict"],"properties":{"verdict":{"type":"string"}}}`
 	const verdict = `{"verdict":"APPROVE"}`

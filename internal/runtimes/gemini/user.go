@@ -1,15 +1,10 @@
 package gemini
 
 import (
-	"bytes"
 	"cmp"
-	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/joho/godotenv"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
@@ -51,12 +46,9 @@ func readUser(env config.Env) (user, error) {
 	if err != nil {
 		return u, err
 	}
-	envFile := filepath.Join(u.home, ".gemini", ".env")
-	content, _ := os.ReadFile(envFile) // most users have none
-	if u.env, err = godotenv.UnmarshalBytes(bytes.TrimPrefix(content, []byte("\ufeff"))); err != nil {
-		return u, fmt.Errorf("%s has a line that is not NAME=value", envFile) // the parser's message would quote the keys
+	if u.env, err = harness.ReadEnvUnder(env, filepath.Join(u.home, ".gemini", ".env")); err != nil {
+		return u, err
 	}
-	maps.Copy(u.env, env)
 	u.model, u.chosenAuth = cmp.Or(u.env["GEMINI_MODEL"], settings.Model.Name), settings.Security.Auth.SelectedType
 	if u.chosenAuth == "" && u.env["GOOGLE_GENAI_USE_VERTEXAI"] == "true" {
 		u.chosenAuth = authVertex

@@ -6,9 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 
+	"github.com/joho/godotenv"
 	"github.com/titanous/json5"
+
+	"github.com/openswarm/openswarm/internal/config"
 )
 
 // ReadSettings reads a settings file of the user's, in JSON with comments or in JSON5.
@@ -32,6 +36,20 @@ func ReadSettings[Settings any](path string) (Settings, error) {
 		return settings, fmt.Errorf("%s: %w", path, err)
 	}
 	return settings, nil
+}
+
+// ReadEnvUnder returns env with what only a program's own .env file sets, which need not exist.
+func ReadEnvUnder(env config.Env, path string) (config.Env, error) {
+	content, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	merged, err := godotenv.UnmarshalBytes(bytes.TrimPrefix(content, []byte("\ufeff")))
+	if err != nil {
+		return nil, fmt.Errorf("%s has a line that is not NAME=value", path) // the parser's message would quote the keys
+	}
+	maps.Copy(merged, env)
+	return merged, nil
 }
 
 // Encode is for settings that hold nothing which JSON cannot.
