@@ -27,9 +27,9 @@ func TestCopilotCostIsKnownOnlyIfEveryReplyHasOne(t *testing.T) {
 }
 
 func TestCopilotResetMayBeADuration(t *testing.T) {
-	for words, want := range map[string]time.Duration{"2 hours": 121, "1 hour 30 minutes": 91, "1 minute": 2, "under a minute": 1} {
+	for words, want := range map[string]int{"2 hours": 121, "1 hour 30 minutes": 91, "1 minute": 2, "under a minute": 1} {
 		b := newStandIn(t, copilot, copilotFailed("rate_limit", 429, "Wait for your limit to reset in "+words+"."))
-		if _, got := b.mustFail(agent.Request{}, agent.RateLimited, ""); time.Until(got.ResetAt).Round(time.Minute) != want*time.Minute {
+		if _, got := b.mustFail(agent.Request{}, agent.RateLimited, ""); time.Until(got.ResetAt).Round(time.Minute) != time.Duration(want)*time.Minute {
 			t.Errorf("ResetAt = %v for a reset in %s", got.ResetAt, words)
 		}
 	}
@@ -51,8 +51,10 @@ func TestCopilotBillingDecidesWhatPays(t *testing.T) {
 		"a provider, a subscription": {billing: "subscription", home: loggedIn, env: provider, want: []string{"gho_login"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := newStandIn(t, copilot, sample{copilotReply("Done.").stdout,
-				`{ env; cat "$COPILOT_HOME"/*; } | grep -oE 'gho_[a-z]+|sk-provider|trustedFolders' | uniq >"$records/pays"; true`})
+			b := newStandIn(t, copilot, sample{
+				copilotReply("Done.").stdout,
+				`{ env; cat "$COPILOT_HOME"/*; } | grep -oE 'gho_[a-z]+|sk-provider|trustedFolders' | uniq >"$records/pays"; true`,
+			})
 			b.settings.Billing, b.site.Env[copilot.keyVariable] = test.billing, "sk-provider"
 			maps.Copy(b.site.Env, test.env)
 			b.home.Write(test.home)

@@ -105,7 +105,7 @@ func (r rig) proxyTo(handler http.Handler) {
 	server := httptest.NewTLSServer(handler)
 	r.t.Cleanup(server.Close)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		upstream, err := net.Dial("tcp", server.Listener.Addr().String())
+		upstream, err := new(net.Dialer).DialContext(r.t.Context(), "tcp", server.Listener.Addr().String())
 		if err != nil {
 			r.t.Error(err)
 			return

@@ -18,8 +18,10 @@ func TestGeminiThatIsStoppedCountsEachNewReplyOnce(t *testing.T) {
 		return `{"id":"` + id + `","model":"gemini-9","tokens":{"input":150,"cached":50,"output":20,"total":180}}`
 	}
 	const record = ".gemini/tmp/work/chats/session-1.jsonl"
-	b := newStandIn(t, gemini, sample{geminiInit,
-		`printf '%s\n' '` + strings.Join([]string{reply("old"), reply("a"), reply("a"), reply("b")}, "' '") + `' >>"$GEMINI_CLI_HOME/` + record + `"; exec sleep 600`})
+	b := newStandIn(t, gemini, sample{
+		geminiInit,
+		`printf '%s\n' '` + strings.Join([]string{reply("old"), reply("a"), reply("a"), reply("b")}, "' '") + `' >>"$GEMINI_CLI_HOME/` + record + `"; exec sleep 600`,
+	})
 	if err := b.site.Put(record, []byte(reply("old")+"\n")); err != nil {
 		t.Fatal(err)
 	}

@@ -56,8 +56,10 @@ func TestOpenClawGetsOnlyTheKeyOfTheChosenProvider(t *testing.T) {
 		"a command":                {apiKey: `{source: 'exec', id: 'key-command'}`, want: "--model=own/usual"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := newStandIn(t, openClaw, sample{openClaw.samples.success.stdout,
-				`{ cat "$records/args"; env; cat openclaw.json; } | grep -oE -e '--model=.*|\bkey-[a-z]+' >"$records/got"`})
+			b := newStandIn(t, openClaw, sample{
+				openClaw.samples.success.stdout,
+				`{ cat "$records/args"; env; cat openclaw.json; } | grep -oE -e '--model=.*|\bkey-[a-z]+' >"$records/got"`,
+			})
 			maps.Copy(b.site.Env, config.Env{"OPENAI_API_KEY": "key-openai", "GEMINI_API_KEY": "key-google", "OWN_KEY": "key-own"})
 			b.settings.Env = test.named
 			b.home.Write(files{settingsOfOpenClaw: "{" + others + ", models: {providers: {own: {apiKey: " + cmp.Or(test.apiKey, "'key-unused'") + "}}}}"})

@@ -15,7 +15,7 @@ const homeVariable = "GEMINI_CLI_HOME"
 // Gemini CLI's names for the ways to pay.
 const (
 	authLogin  = "oauth-personal"
-	authKey    = "gemini-api-key" //nolint:gosec // A name, not a value.
+	authKey    = "gemini-api-key"
 	authVertex = "vertex-ai"
 )
 
