@@ -134,6 +134,7 @@ func (c *checker) visit(change Change) error {
 	c.checkTests(change)
 	c.checkTestScript(change)
 	c.checkName(change)
+	c.checkInstructions(change)
 	if change.New.Kind == Link {
 		c.changedLinks = append(c.changedLinks, change.New.Path)
 	}
