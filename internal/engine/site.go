@@ -24,8 +24,8 @@ func (d *driver) runAgent(ctx context.Context, call flow.AgentCall) (agent.Resul
 	}
 	site := harness.Site{
 		StateDir: premises.private("roles", call.Role, call.Adapter, "state"),
-		Hide:     d.node.engine.secrets.Hide, Secrets: d.node.engine.secrets,
-		Env: cfg.AgentEnv(), TrustAgentConfig: d.project.TrustAgentConfig, MCPServers: map[string]config.MCPServer{},
+		Secrets:  d.node.engine.secrets,
+		Env:      cfg.AgentEnv(), TrustAgentConfig: d.project.TrustAgentConfig, MCPServers: map[string]config.MCPServer{},
 	}
 	who := tenant{home: premises.private("roles", call.Role, call.Adapter, "home"), readOnly: call.ReadOnly, write: []string{site.StateDir}}
 	if argv := cfg.Adapters.Command.Argv; call.Adapter == config.AdapterCommand {

@@ -45,8 +45,8 @@ func newBench(t *testing.T, s subject) *bench {
 	folder := func() fakerepo.Repo { return fakerepo.At(t, fakerepo.TempDir(t)) }
 	b := &bench{t: t, subject: s, worktree: folder(), home: folder(), records: folder(), secrets: redact.New(), log: proc.NewCapture(1 << 16)}
 	b.site = harness.Site{
-		Run:  proc.NewRunner(filepath.Base(filepath.Dir(b.home.Dir)), b.secrets).Run,
-		Hide: b.secrets.Hide, Secrets: b.secrets,
+		Run:      proc.NewRunner(filepath.Base(filepath.Dir(b.home.Dir)), b.secrets).Run,
+		Secrets:  b.secrets,
 		StateDir: folder().Dir,
 		Env:      config.Env{"PATH": os.Getenv("PATH"), "HOME": b.home.Dir, s.keyVariable: fakemodel.APIKey},
 	}

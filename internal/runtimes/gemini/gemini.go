@@ -44,6 +44,9 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	if err != nil {
 		return agent.Result{}, program.Unprepared(err)
 	}
+	for _, name := range keyVariables {
+		r.Site.Secrets.Add(user.env[name])
+	}
 	req.Model = cmp.Or(req.Model, defaultModels[req.Role], user.model)
 	billing := cmp.Or(r.Settings.Billing, user.billing())
 	stopSharing, err := r.prepareState(req, user, billing)
@@ -51,7 +54,7 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 		return agent.Result{}, program.Unprepared(err)
 	}
 
-	seen, metered := newTranscript(req.Log, r.Site.Hide), newMeter(r.Site, req)
+	seen, metered := newTranscript(req.Log, r.Site.Secrets.Hide), newMeter(r.Site, req)
 	events, complaints := &harness.Lines{Each: seen.read}, &harness.Lines{Each: seen.readComplaint}
 	stderr := proc.NewCapture(harness.MaxComplaintBytes)
 	stopMetering := harness.Every(harness.FollowInterval, metered.catchUp)

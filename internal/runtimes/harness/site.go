@@ -22,9 +22,8 @@ type Site struct {
 	// Run starts a process, in the sandbox if there is one. The sandbox lets it read
 	// its own program, and replaces HOME, TMPDIR and the XDG variables in its Env.
 	Run func(context.Context, proc.Spec) error
-	// Hide redacts secrets. Run does so too, but cannot see one that a program prints in pieces.
-	Hide func(string) string
-	// Secrets takes those that a runtime finds in the user's files.
+	// Secrets takes those that a runtime finds in the user's files. Run redacts them
+	// all, but cannot see one that a program prints in pieces.
 	Secrets *redact.Secrets
 	// Sandboxed says that Run confines the process, which then cannot see the user's home.
 	Sandboxed bool

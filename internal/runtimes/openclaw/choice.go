@@ -106,3 +106,14 @@ func (c choice) knownKeyVariables() (names []string) {
 	}
 	return names
 }
+
+// keys are the provider's, wherever the user keeps them.
+func (c choice) keys() (keys []string) {
+	for _, name := range c.wantedKeyVariables() {
+		keys = append(keys, c.env[name])
+	}
+	if c.definition != nil && len(keys) == 0 {
+		return []string{string(c.definition.Key)}
+	}
+	return keys
+}

@@ -43,6 +43,7 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	if err != nil {
 		return agent.Result{}, program.Unprepared(err)
 	}
+	r.Site.Secrets.Add(chosen.keys()...)
 	if err := r.prepareState(req, chosen); err != nil {
 		return agent.Result{}, program.Unprepared(err)
 	}
