@@ -16,6 +16,9 @@ import (
 )
 
 func (d *driver) applyOutcome(ctx context.Context, c *change, t *store.Task, outcome flow.Outcome, firstStage string) error {
+	if t.Source == task.FromPullRequest {
+		t.Progress.Heard = append(t.Progress.Heard, d.task.Progress.Steering...)
+	}
 	// Steering that came during the stage is for the next.
 	t.Progress.Steering, t.Progress.Publishing = t.Progress.Steering[len(d.task.Progress.Steering):], false
 	if err := c.storeResults(ctx, t, outcome); err != nil {

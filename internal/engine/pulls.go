@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -164,7 +165,7 @@ func (c *change) direct(ctx context.Context, t *store.Task, wanted *PullChange) 
 			return nil
 		}
 		t.Epoch++
-		if err := c.awaitWatcher(ctx, t, task.EventNote, wanted.CallOff); err != nil {
+		if err := c.abandonRepair(ctx, t, wanted.CallOff); err != nil {
 			return err
 		}
 	}
@@ -201,6 +202,12 @@ var reasonWatched = because(task.ReasonCIPending, "Its pull request is about to 
 func (c *change) awaitWatcher(ctx context.Context, t *store.Task, kind task.EventKind, text string) error {
 	closeRun(t)
 	return c.move(ctx, t, task.Waiting, reasonWatched, kind, text)
+}
+
+// abandonRepair ends one whose work is thrown away, so that what it was steered to do is still owed.
+func (c *change) abandonRepair(ctx context.Context, t *store.Task, text string) error {
+	t.Progress.Steering = slices.Concat(t.Progress.Heard, t.Progress.Steering)
+	return c.awaitWatcher(ctx, t, task.EventNote, text)
 }
 
 // lookAt has the watcher read the pull request of a task, if it is one that repairs.

@@ -85,7 +85,7 @@ func (d *driver) unresolved(ctx context.Context, tree string) ([]flow.Finding, e
 	paths, err := d.worktree.Unresolved(ctx, tree, d.repair.Head, workspace.Merge{Merge: *d.repair.Merge, Commit: d.repair.Merged})
 	findings := make([]flow.Finding, len(paths))
 	for i, path := range paths {
-		findings[i] = flow.Finding{Path: markdown.Line(path, maxTitleLength), Text: "still has conflict markers; resolve them"}
+		findings[i] = flow.Finding{Path: markdown.Line(path, maxTitleLength), Text: "still has conflict markers, in its text or its name; resolve them"}
 	}
 	return findings, err
 }
@@ -188,8 +188,12 @@ func (d *driver) endRepair(ctx context.Context, c *change, t *store.Task) error 
 }
 
 func countRepair(p *store.Pull, repair store.Repair) {
-	byPerson := slices.ContainsFunc(repair.Comments, func(comment store.ReviewComment) bool { return !comment.Bot })
-	p.Streak = store.Streak{Repairs: p.Streak.Repairs + 1, ForBots: !byPerson && (p.Streak.ForBots || len(repair.Comments) > 0)}
+	p.Streak = store.Streak{Repairs: p.Streak.Repairs + 1, ForBots: p.Streak.ForBots}
+	if slices.ContainsFunc(repair.Comments, func(comment store.ReviewComment) bool { return !comment.Bot }) {
+		p.Streak.ForBots = 0
+	} else if len(repair.Comments) > 0 {
+		p.Streak.ForBots++
+	}
 }
 
 // failRepair ends a run that has nothing to push. The watcher decides whether there is another.
@@ -215,5 +219,5 @@ func (c *change) dropRepair(ctx context.Context, t *store.Task, cause error) err
 				p.LookAt = c.now.Add(time.Minute)
 			}
 		}),
-		c.awaitWatcher(ctx, t, task.EventNote, fmt.Sprintf("The repair is dropped, since %v.", cause)))
+		c.abandonRepair(ctx, t, fmt.Sprintf("The repair is dropped, since %v.", cause)))
 }

@@ -78,6 +78,7 @@ func (c *change) end(ctx context.Context, t *store.Task, status task.Status, rea
 
 func closeRun(t *store.Task) {
 	t.Stage, t.Progress.RunID, t.Progress.Publishing, t.Progress.RepairDue = "", 0, false, false
+	t.Progress.Heard = nil
 	forgetSetbacks(t)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"slices"
+	"strings"
 )
 
 const readContents = "read contents"
@@ -83,4 +84,15 @@ func (r Repository) requiredByRulesets(ctx context.Context, branch string) ([]st
 		}
 	}
 	return required, err
+}
+
+// IsByBot reports whether an app or a workflow wrote a commit. By GitHub's custom, such an author has "[bot]" in its name or address.
+func (r Repository) IsByBot(ctx context.Context, sha string) (bool, error) {
+	commit, _, err := get[struct {
+		Author struct {
+			Name  string `json:"name"`
+			Email string `json:"email"`
+		} `json:"author"`
+	}](ctx, r, call{"/git/commits/" + url.PathEscape(sha), "read the commit " + sha, readContents})
+	return strings.Contains(commit.Author.Name+commit.Author.Email, "[bot]"), err
 }

@@ -1,6 +1,7 @@
 package prprocessor
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -101,11 +102,11 @@ func (d *decider) findFailures() {
 		}
 	}
 	// A person who orders a repair may know better, as when this pull request is the base's cure.
-	if d.stored.OrderedBy != "" || (d.task.Progress.RepairDue && len(d.repair.Failures) > 0 && d.repair.Head == head.Commit) {
+	if head.Ordered {
 		own, inherited = d.checks.Failed(), nil
 	}
 	switch {
-	case baseHasRecovered:
+	case baseHasRecovered && d.baseCommit != head.RedBase: // on the same commit, the base was only flaky
 		d.needs.mergeBase, d.needs.failures = true, own
 	case len(own) == 0 && len(inherited) > 0:
 		d.awaitBase(inherited)
@@ -132,7 +133,8 @@ func (d *decider) awaitBase(names []string) {
 	if len(head.RedOnBase) == 0 {
 		d.Comment = "**OpenSwarm** waits for the base branch, where these checks are red too:\n\n" + markdown.Quote(listNames(names))
 	}
-	d.needsTask, head.RedOnBase = true, slices.Compact(slices.Sorted(slices.Values(slices.Concat(head.RedOnBase, names))))
+	d.needsTask, head.RedBase = true, cmp.Or(head.RedBase, d.baseCommit)
+	head.RedOnBase = slices.Compact(slices.Sorted(slices.Values(slices.Concat(head.RedOnBase, names))))
 	if d.baseChecks.State == github.ChecksPending {
 		d.lookSoon(head.SeenAt)
 	}

@@ -2,15 +2,12 @@ package prprocessor
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/github"
-	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -101,11 +98,12 @@ func (d *decider) noteEnd() {
 func (d *decider) followHead() {
 	p, head := &d.Pull, d.pull.HeadSHA
 	if p.Head.Commit != head {
-		if head != p.Push.Commit {
+		if head != p.Push.Commit && !d.headByBot {
 			p.Streak = store.Streak{}
 		}
 		p.Head = store.Head{Commit: head, SeenAt: d.now}
 	}
+	p.Head.Ordered = p.Head.Ordered || p.OrderedBy != ""
 	if engine.UnderWay(&d.task) && d.repair.Head != head {
 		d.CallOff = "The head has moved, so the repair starts again from it."
 	}
@@ -120,11 +118,13 @@ func (d *decider) decideOnRepair() {
 		return
 	}
 	if d.stored.Version == 0 && !isChosen(d.pull, d.stored.PullMemory) {
-		d.settleComments() // what was said before we came was not said to us
+		d.settle(d.comments) // what was said before we came was not said to us
+		d.comments = nil
 	}
-	d.needs = needs{mergeBase: d.pull.Conflict == github.InConflict, comments: d.comments, steered: len(d.task.Progress.Steering) > 0}
+	d.needs = needs{mergeBase: d.pull.Conflict == github.InConflict, comments: d.comments, steered: len(d.task.Progress.Steering)+len(d.task.Progress.Heard) > 0}
 	d.findFailures()
 	d.endStreak()
+	botsExhausted := d.limitBots()
 	if forCIAlone := !d.repair.MergeBase && len(d.repair.Comments) == 0 && len(d.repair.Failures) > 0; forCIAlone && d.checks.State == github.ChecksPassed && !d.needs.steered {
 		d.CallOff = "The checks have passed without the repair."
 	}
@@ -132,11 +132,12 @@ func (d *decider) decideOnRepair() {
 	switch streak := &d.Pull.Streak; {
 	case engine.UnderWay(&d.task) && d.CallOff == "":
 		d.reruns, d.Comment = nil, ""
-		d.Pull.Head.Reruns, d.Pull.Head.RedOnBase = d.stored.Head.Reruns, d.stored.Head.RedOnBase
+		head, before := &d.Pull.Head, d.stored.Head
+		head.Reruns, head.RedOnBase, head.RedBase = before.Reruns, before.RedOnBase, before.RedBase
 	case d.now.Before(streak.CooldownUntil):
 		d.coolDown()
 	case !d.needs.any():
-	case streak.Repairs >= int(d.cfg.MaxIterations), streak.Hopeless:
+	case streak.Repairs >= int(d.cfg.MaxIterations), streak.Hopeless, botsExhausted:
 		d.giveUp()
 	case d.now.Before(streak.NotBefore):
 		d.wait(task.ReasonBackoff, "Repair %d of %d failed, and the next follows a backoff. %s", streak.Repairs, d.cfg.MaxIterations, streak.Failure)
@@ -146,49 +147,6 @@ func (d *decider) decideOnRepair() {
 		d.needsTask, d.repairs = true, true
 		d.wait(task.ReasonReady, "It needs repair: %s.", d.describeNeeds())
 	}
-}
-
-// endStreak lets the count of repairs begin again where they have not gone round in circles.
-func (d *decider) endStreak() {
-	streak := &d.Pull.Streak
-	resting := d.now.Before(streak.CooldownUntil)
-	byPerson := slices.ContainsFunc(d.comments, func(c github.Comment) bool { return !c.Bot })
-	sound := !d.needs.mergeBase && d.checks.State != github.ChecksFailed && streak.Failure == ""
-	switch {
-	case d.stored.OrderedBy != "", d.needs.steered && streak.Failure == "", resting && d.needs.steered:
-	case resting:
-		return
-	case !streak.CooldownUntil.IsZero(), sound && byPerson:
-	case d.isGreen() && !streak.ForBots && (sound || !d.needs.any()):
-	default:
-		return
-	}
-	*streak = store.Streak{}
-}
-
-func (d *decider) settleComments() {
-	for _, comment := range d.comments {
-		d.Pull.Handled = append(slices.Clip(d.Pull.Handled), comment.Key)
-	}
-	d.comments = nil
-}
-
-func (d *decider) giveUp() {
-	streak := &d.Pull.Streak
-	streak.CooldownUntil = d.now.Add(d.cfg.Cooldown())
-	left := strings.TrimSpace("What is left: " + d.describeNeeds() + ".\n" + streak.Failure)
-	next := fmt.Sprintf("It tries again in %g hours, or after a person's push.", d.cfg.CooldownHours)
-	d.Comment = fmt.Sprintf("**OpenSwarm** has stopped after %s. %s\n\n%s", count(streak.Repairs, "repair"), next, markdown.Quote(left))
-	d.Alert = fmt.Sprintf("%s is not in order after %s. %s `pr fix %d` has it try now.\n%s", d.pull.URL, count(streak.Repairs, "repair"), next, d.pull.Number, left)
-	d.settleComments() // that comment is their answer
-	d.coolDown()
-}
-
-func (d *decider) coolDown() {
-	d.reruns, d.Pull.Head.Reruns = nil, maps.Clone(d.stored.Head.Reruns)
-	d.wait(task.ReasonCooldown, "It rests after %s. A person's push ends that, and so does `pr fix %d`.", count(d.Pull.Streak.Repairs, "repair"), d.pull.Number)
-	d.Pull.Standing.Until = d.Pull.Streak.CooldownUntil
-	d.lookAt(d.Pull.Streak.CooldownUntil)
 }
 
 func (d *decider) describeNeeds() string {

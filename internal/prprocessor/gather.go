@@ -16,7 +16,7 @@ import (
 
 // These bound one repair's prompt. Comments beyond them are for the next.
 const (
-	maxLogs, maxFailures, maxComments = 5, 30, 50
+	maxLogs, maxFailures, maxComments, maxEarlier = 5, 30, 50, 6
 
 	maxBodyRunes, maxContextRunes = 8000, 1500
 )
@@ -39,7 +39,7 @@ func (w *Watcher) gather(ctx context.Context, repository github.Repository, seen
 		return nil
 	}
 
-	p.Repair = outline(seen.pull, p.needs)
+	p.Repair = outline(seen, p.needs)
 	if seen.task.Progress.RepairDue && seen.repair.Key == p.Repair.Key {
 		p.Repair = &seen.repair
 		return nil
@@ -57,7 +57,8 @@ func (w *Watcher) gather(ctx context.Context, repository github.Repository, seen
 }
 
 // outline returns a repair that lacks only its failures.
-func outline(pull github.Pull, needs needs) *store.Repair {
+func outline(seen sight, needs needs) *store.Repair {
+	pull := seen.pull
 	repair := &store.Repair{Branch: pull.Head, Head: pull.HeadSHA, Base: pull.Base, MergeBase: needs.mergeBase}
 	causes := []string{pull.HeadSHA, pull.Base, fmt.Sprint(needs.mergeBase)}
 	for _, check := range needs.failures {
@@ -72,7 +73,9 @@ func outline(pull github.Pull, needs needs) *store.Repair {
 		hunk := strings.ToValidUTF8(comment.DiffHunk[max(len(comment.DiffHunk)-maxContextRunes, 0):], "")
 		repair.Comments = append(repair.Comments, store.ReviewComment{
 			Key: comment.Key, URL: comment.URL, Thread: comment.ThreadID, Bot: comment.Bot,
-			ReviewComment: flow.ReviewComment{Author: comment.Author, Body: clip(comment.Body, maxBodyRunes), Place: place, Context: hunk},
+			ReviewComment: flow.ReviewComment{
+				Author: comment.Author, Body: clip(comment.Body, maxBodyRunes), Place: place, Context: hunk, Earlier: seen.threadBefore(comment),
+			},
 		})
 		causes = append(causes, comment.Key, comment.Body)
 	}

@@ -29,10 +29,14 @@ type sight struct {
 
 	pull               github.Pull
 	checks, baseChecks github.Checks
+	baseCommit         string
+	// headByBot is read only of a new head that could end a streak.
+	headByBot bool
 	// spared says why it is not repaired, and is empty if it is.
 	spared string
 	// comments are those that are yet to be answered, and that an agent may see.
-	comments []github.Comment
+	// earlier has the others in their threads.
+	comments, earlier []github.Comment
 }
 
 // look reads one pull request, and has done what it needs.
@@ -100,6 +104,12 @@ func (w *Watcher) read(ctx context.Context, repository github.Repository, seen *
 	if err != nil {
 		return err
 	}
+	seen.baseCommit = base.SHA
+	if head, stored := seen.pull.HeadSHA, seen.stored; head != stored.Head.Commit && head != stored.Push.Commit && stored.Streak != (store.Streak{}) {
+		if seen.headByBot, err = repository.IsByBot(ctx, head); err != nil {
+			return err
+		}
+	}
 	if seen.checks, err = repository.Checks(ctx, seen.pull.HeadSHA, base.Required); err != nil {
 		return err
 	}
@@ -147,50 +157,6 @@ func (w *Watcher) whySpared(ctx context.Context, repository github.Repository, s
 	}
 	return "", err
 }
-
-func (w *Watcher) readComments(ctx context.Context, repository github.Repository, seen *sight) error {
-	comments, err := repository.Comments(ctx, seen.pull.Number)
-	if err != nil {
-		return err
-	}
-	trusted := map[string]bool{}
-	for _, comment := range comments {
-		if !asksForSomething(comment) || slices.Contains(seen.stored.Handled, comment.Key) {
-			continue
-		}
-		if _, known := trusted[comment.Author]; !known {
-			if trusted[comment.Author], err = w.trusts(ctx, repository, comment.Author); err != nil {
-				return err
-			}
-		}
-		// One of ours is known by its marker until its id has been stored.
-		ours, err := w.Store.IsEffect(ctx, comment.Marker)
-		if err != nil {
-			return err
-		}
-		if trusted[comment.Author] && !ours {
-			seen.comments = append(seen.comments, comment)
-		}
-	}
-	return nil
-}
-
-func asksForSomething(comment github.Comment) bool {
-	return strings.TrimSpace(comment.Body) != "" && comment.ReviewState != "APPROVED" && comment.ReviewState != "DISMISSED"
-}
-
-// trusts reports whether an agent may see what login writes.
-func (w *Watcher) trusts(ctx context.Context, repository github.Repository, login string) (bool, error) {
-	// The suffix is what keeps a person from passing for a bot of the same name.
-	if bot, isBot := strings.CutSuffix(login, botSuffix); isBot || login == "" {
-		return slices.ContainsFunc(w.Node.Config().PRProcessor.ReviewBots, func(listed string) bool {
-			return isBot && strings.EqualFold(strings.TrimSuffix(listed, botSuffix), bot)
-		}), nil
-	}
-	return repository.CanWrite(ctx, login)
-}
-
-const botSuffix = "[bot]"
 
 // rerun asks for the plan's reruns. One that is refused is as good as one that has failed.
 func (w *Watcher) rerun(ctx context.Context, repository github.Repository, p *plan) error {

@@ -109,7 +109,8 @@ func (w *Watcher) candidates(ctx context.Context, name string) ([]github.Pull, e
 	watched, err := w.Store.OpenPulls(ctx)
 	watched = slices.DeleteFunc(watched, func(p store.Pull) bool { return p.Repository != name })
 	cfg := w.Node.Config().PRProcessor
-	if err = errors.Join(storedErr, err); err != nil || (len(watched) == 0 && (stored.Path == "" || !cfg.Enabled)) {
+	mayReopen, closedErr := w.Store.HasClosedPulls(ctx, name)
+	if err = errors.Join(storedErr, closedErr, err); err != nil || (len(watched) == 0 && !mayReopen && (stored.Path == "" || !cfg.Enabled)) {
 		return nil, err
 	}
 	repository, err := w.repository(name)

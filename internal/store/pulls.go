@@ -100,8 +100,11 @@ type Head struct {
 	Overdue        bool      `json:"overdue,omitempty"`
 	// Reruns has the time at which each workflow run was asked to run again.
 	Reruns map[int64]time.Time `json:"reruns,omitempty"`
-	// RedOnBase names its failed checks that were red on the base too.
+	// RedOnBase names its failed checks that were red on the base too, first on the commit RedBase.
 	RedOnBase []string `json:"redOnBase,omitempty"`
+	RedBase   string   `json:"redBase,omitempty"`
+	// Ordered says that a person has asked for its repair, whatever the base is like.
+	Ordered bool `json:"ordered,omitempty"`
 }
 
 // Push is our last one to a pull request.
@@ -114,9 +117,9 @@ type Push struct {
 // Streak is a row of repairs.
 type Streak struct {
 	Repairs int `json:"repairs,omitempty"`
-	// ForBots says that one was for bots' comments alone. Green checks then do not end
-	// the streak, since a bot may have something to say of every push.
-	ForBots bool `json:"forBots,omitempty"`
+	// ForBots counts those whose comments were all by bots. Green checks do not end
+	// this count, since a bot may have something to say of every push.
+	ForBots int `json:"forBots,omitempty"`
 	// Failure says why the last one pushed nothing, and Hopeless that no other would.
 	Failure  string `json:"failure,omitempty"`
 	Hopeless bool   `json:"hopeless,omitempty"`
@@ -143,6 +146,12 @@ func (q Queries) Pull(ctx context.Context, id PullID) (Pull, error) {
 // OpenPulls returns those that are watched.
 func (q Queries) OpenPulls(ctx context.Context) ([]Pull, error) {
 	return all(ctx, q, pullColumns, selectPulls+`WHERE state = $1 ORDER BY repository, number`, PullOpen)
+}
+
+// HasClosedPulls reports whether a repository has one that was watched, and may be reopened.
+func (q Queries) HasClosedPulls(ctx context.Context, repository string) (bool, error) {
+	pull, err := orZero(one(ctx, q, pullColumns, selectPulls+`WHERE repository = $1 AND state = $2 LIMIT 1`, repository, PullClosed))
+	return pull.Version != 0, err
 }
 
 // PullsNumbered returns those of any repository that have a number, and exist.

@@ -83,6 +83,8 @@ type Progress struct {
 	// Steering does too, and is refused once Publishing is set.
 	Steering   []string `json:"steering,omitempty"`
 	Publishing bool     `json:"publishing,omitempty"`
+	// Heard is the steering that the present repair has taken in.
+	Heard []string `json:"heard,omitempty"`
 
 	// ProtectedAsked stands for the changes to protected paths that the task waits
 	// with, and ProtectedAllowed for those that a person has agreed to.

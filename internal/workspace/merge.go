@@ -105,13 +105,18 @@ func (w *Worktree) mergeTrees(ctx context.Context, head string, merge *Merge) (s
 	if err == nil {
 		return fields[0], nil
 	}
+	if _, rest, found := strings.Cut(messages, "Cannot merge binary files: "); found {
+		path, _, _ := strings.Cut(rest, " ("+head) // git keeps our side, and leaves no trace of the other
+		return "", &RefusedError{Reason: "both sides have changed " + path + ", which is binary; merge the base by hand"}
+	}
 	if merge.Conflicts, err = w.resolvable(ctx, fields[0], fields[1:]); err != nil {
 		return "", err
 	}
 	reports := slices.DeleteFunc(splitNUL(messages), func(field string) bool {
 		return !strings.HasPrefix(field, "CONFLICT") || !strings.HasSuffix(field, "\n")
 	})
-	merge.Report = fmt.Sprintf("%.*s", maxAccountRunes, strings.NewReplacer(head, "HEAD^1", merge.Commit, "HEAD^2").Replace(strings.Join(reports, "")))
+	// A commit that is part of a file's name stays as it is.
+	merge.Report = fmt.Sprintf("%.*s", maxAccountRunes, strings.NewReplacer("~"+head, "~"+head, "~"+merge.Commit, "~"+merge.Commit, head, "HEAD^1", merge.Commit, "HEAD^2").Replace(strings.Join(reports, "")))
 	if merge.Ours, err = w.describeCommits(ctx, merge.Commit+".."+head, merge.Conflicts); err != nil {
 		return "", err
 	}
@@ -153,20 +158,32 @@ func (w *Worktree) Unresolved(ctx context.Context, tree, head string, merge Merg
 	if err != nil {
 		return nil, err
 	}
-	// Of the others, a file may have as many as both sides had: a row of = also underlines headings.
-	surplus := map[string]int{}
-	for of, sign := range map[string]int{tree: 1, head: -1, merge.Commit: -1} {
-		counts, err := w.countLines(ctx, of, `^(<{7}|\|{7}|={7}|>{7})([[:space:]]|$)`, merge.Conflicts)
-		if err != nil {
+	ancestor, err := w.manager.git(ctx, onObjects(w.mirror, "merge-base", head, merge.Commit))
+	if err != nil {
+		return nil, err
+	}
+	var left, ours, theirs, common map[string]int
+	for counts, of := range map[*map[string]int]string{&left: tree, &ours: head, &theirs: merge.Commit, &common: ancestor} {
+		if *counts, err = w.countLines(ctx, of, `^(<{7}|\|{7}|={7}|>{7})([[:space:]]|$)`, merge.Conflicts); err != nil {
 			return nil, err
 		}
-		for path, count := range counts {
-			surplus[path] += sign * count
+	}
+	// Of the others, a file may keep those that the sides brought: a row of = also underlines headings.
+	for path, count := range left {
+		if count > max(ours[path]+theirs[path]-common[path], ours[path], theirs[path]) {
+			named[path] = count
 		}
 	}
-	for path, count := range surplus {
-		if count > 0 {
-			named[path] = count
+	// Where a file meets a folder, git moves it aside, and the new name is the marker.
+	for _, path := range merge.Conflicts {
+		if strings.HasSuffix(path, "~"+head) || strings.HasSuffix(path, "~"+merge.Commit) {
+			listed, err := w.manager.git(ctx, w.objects("ls-tree", tree).on([]string{path}))
+			if err != nil {
+				return nil, err
+			}
+			if listed != "" {
+				named[path] = 1
+			}
 		}
 	}
 	return slices.Sorted(maps.Keys(named)), nil

@@ -39,4 +39,6 @@ type ReviewComment struct {
 	// Both are empty for one on the pull request as a whole.
 	Place   string `json:"place,omitempty"`
 	Context string `json:"context,omitempty"`
+	// Earlier is the end of what has been said in its thread.
+	Earlier string `json:"earlier,omitempty"`
 }

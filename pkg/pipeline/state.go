@@ -3,6 +3,7 @@ package pipeline
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 )
 
 const stateVersion = 1
@@ -144,6 +145,7 @@ func (s *state) takeAnswer(answer string) {
 
 func (s *state) takeSteering(steering []string) {
 	for _, text := range steering {
-		s.Exchanges, s.Steered = append(s.Exchanges, exchange{Answer: text}), true
+		said := exchange{Answer: text} // perhaps again, after a run that was dropped
+		s.Exchanges, s.Steered = append(slices.DeleteFunc(s.Exchanges, func(e exchange) bool { return e == said }), said), true
 	}
 }

@@ -34,6 +34,7 @@ func (s *Server) routeAPI(mux *http.ServeMux) {
 		"/pulls/{number}/reviews":           listComments(Review),
 		"/pulls/{number}/comments":          listComments(Inline),
 		"/issues/{number}/comments":         listComments(Conversation),
+		"/git/commits/{sha}":                (*Repository).getCommit,
 		"/commits/{sha}/check-runs":         (*Repository).listCheckRuns,
 		"/commits/{sha}/status":             (*Repository).getCombinedStatus,
 		"/actions/runs":                     (*Repository).listRuns,

@@ -154,6 +154,17 @@ func (repo *Repository) getBranch(w http.ResponseWriter, r *http.Request) {
 	reply(w, http.StatusOK, body)
 }
 
+func (repo *Repository) getCommit(w http.ResponseWriter, r *http.Request) {
+	var body struct {
+		Author struct {
+			Name  string `json:"name"`
+			Email string `json:"email"`
+		} `json:"author"`
+	}
+	body.Author.Name, body.Author.Email, _ = strings.Cut(repo.git("log", "-1", "--format=%an%n%ae", "--end-of-options", r.PathValue("sha")), "\n")
+	reply(w, http.StatusOK, body)
+}
+
 func (repo *Repository) listRules(w http.ResponseWriter, r *http.Request) {
 	type check struct {
 		Context string `json:"context"`
