@@ -79,16 +79,20 @@ func Metered(adapter string) bool { return adapter != AdapterCommand }
 // CapsItself reports whether an adapter knows its true cost, and stops at a cap that it is given.
 func CapsItself(adapter string) bool { return adapter == AdapterClaude }
 
-// Unmetered words what bounds the agents whose spend no budget can see. It is
-// empty if there are none.
+// Unmetered words what bounds the agents whose spend no budget can see while they
+// run. It is empty if there are none.
 func (c *Config) Unmetered() string {
-	for _, adapter := range c.AdaptersInUse() {
-		if adapter != "" && !Metered(adapter) {
-			return "the " + adapter + " adapter reports no usage, so its cost is unknown and no budget stops it; " +
-				"each role's timeoutMs, maxIterations and maxAttempts are its bounds"
-		}
+	var notes []string
+	adapters := c.AdaptersInUse()
+	if slices.Contains(adapters, AdapterCommand) {
+		notes = append(notes, "the command adapter reports no usage, so its cost is unknown and no budget stops it; "+
+			"each role's timeoutMs, maxIterations and maxAttempts are its bounds")
 	}
-	return ""
+	if slices.Contains(adapters, AdapterOpenClaw) {
+		notes = append(notes, "the openclaw adapter reports usage only when a call ends, so one call can overshoot a budget; "+
+			"the role's timeoutMs is its bound")
+	}
+	return strings.Join(notes, "; ")
 }
 
 // validatePricing keeps a price that was left out from passing for free.

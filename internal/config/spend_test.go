@@ -3,6 +3,7 @@ package config_test
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,6 +45,16 @@ func TestTimeWindow(t *testing.T) {
 	for _, off := range []string{"", "autonomous: {timeWindow: {enabled: false, days: mon}}"} {
 		if f.mustLoad(t, off).Autonomous.TimeWindow.Hours != nil {
 			t.Errorf("%q turns the window on", off)
+		}
+	}
+}
+
+func TestUnmeteredNamesTheAdaptersThatABudgetCannotStop(t *testing.T) {
+	t.Parallel()
+	for adapter, want := range map[string]string{"claude": "", "codex": "", "openclaw": "one call can overshoot a budget"} {
+		got := newFolder(t).mustLoad(t, "adapter: "+adapter).Unmetered()
+		if !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%s: got %q, want %q", adapter, got, want)
 		}
 	}
 }
