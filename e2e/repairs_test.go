@@ -238,3 +238,110 @@ func TestGuardsHoldARepairAsTheyDoAnyChange(t *testing.T) {
 	w.awaitCommits(number, 2)
 	w.contains(w.ownComments(number)[0].Body, "Linted.", "Look closely", "logo is binary")
 }
+
+func TestAnOrderToFixHoldsThoughTheBaseIsRed(t *testing.T) {
+	t.Parallel()
+	w := newPullWorld(t, "rerunFailed: true")
+	w.hub.Push("main", files{"answer.txt": "broken\n"})
+	number := w.open("feature", files{"feature.txt": "new\n"})
+	w.hub.AwaitCI()
+	w.start()
+	w.awaitPull(number, task.ReasonRedBase)
+	w.cli("pr", "fix")
+	w.awaitCommits(number, 2)
+	w.expectCalls("worker1 reviewer1 tests")
+}
+
+func TestABaseThatTurnsGreenOnTheSameCommitLeadsToARerun(t *testing.T) {
+	t.Parallel()
+	w := newPullWorld(t, "rerunFailed: true")
+	w.hub.SetCI(`[ $GITHUB_RUN_ATTEMPT = 2 ]`)
+	number := w.open("feature", green)
+	w.hub.AwaitCI()
+	w.start()
+	w.awaitPull(number, task.ReasonRedBase)
+	w.hub.AddWorkflowRun(w.hub.Head("main"), fakegithub.WorkflowRun{Jobs: []fakegithub.Job{{Name: "test", Conclusion: "success"}}})
+	w.awaitCommits(number, 1)
+	w.expectCalls("")
+}
+
+func TestSteeringOutlastsARepairThatAPushCallsOff(t *testing.T) {
+	t.Parallel()
+	w := newPullWorld(t, "")
+	w.script(script{worker: `if grep -q Sign ~/prompt-worker-$i; then if first work; then hold working; fi; touch signed; else ` + repairs + "; fi"})
+	number := w.open("feature", red)
+	w.start()
+	w.awaitCommits(number, 2)
+	w.cli("steer", "T1", "Sign it.")
+	working := w.held("working")
+	w.hub.Push("feature", files{"mine": ""})
+	working.expectDead()
+	w.awaitCommits(number, 4)
+	w.contains(w.origin.Git("ls-tree", "feature"), "signed", "mine")
+}
+
+func TestOurReopenedPullRequestIsWatchedAgainWithRepairOff(t *testing.T) {
+	t.Parallel()
+	w := newPullWorld(t, "enabled: false")
+	w.withLinear()
+	id := w.addIssue()
+	w.start()
+	w.awaitPull(1, task.ReasonRepairOff)
+	awaitEnd := func(end string) {
+		w.waitFor(end, func() bool { return strings.Contains(w.cli("pr", "status", "1"), "acme/app#1  "+end) })
+	}
+	w.hub.Close(1)
+	awaitEnd("closed")
+	w.hub.Reopen(1)
+	w.awaitPull(1, task.ReasonRepairOff)
+	w.hub.Merge(1)
+	awaitEnd("merged")
+	w.expectIssue(id, "Done", "", 2)
+}
+
+func TestTheWorkerSeesACommentsThreadButNoOtherOpenSwarmsAnswer(t *testing.T) {
+	t.Parallel()
+	w := newPullWorld(t, "")
+	w.script(script{worker: `echo "REPLY 1: A map or a slice?"`})
+	number := w.open("feature", green)
+	thread := w.hub.AddComment(number, fakegithub.PullComment{Author: "maintainer", Body: "Cache this.", Path: "answer.txt", Line: 1})
+	daemon := w.start()
+	w.waitFor("the question", func() bool { return len(w.ownComments(number)) == 1 })
+	w.hub.AddComment(number, fakegithub.PullComment{Author: "stranger", Body: "UNHEARD", ReplyTo: thread.ID})
+	w.hub.AddComment(number, fakegithub.PullComment{Author: "maintainer", Body: "The second.", ReplyTo: thread.ID})
+	w.waitFor("the answer", func() bool { return len(w.ownComments(number)) == 2 })
+	w.contains(w.prompt("worker", 2), "Cache this.", "A map or a slice?", "The second.")
+	w.lacks(w.prompt("worker", 2), "UNHEARD")
+
+	w.hub.AddComment(number, fakegithub.PullComment{Author: "maintainer", Body: "Done.\n\n<!-- openswarm:6f1c0c0e-52c8-4b1e-9d53-0a8f2f6f3c11 -->"})
+	daemon.passes(2)
+	w.expectCalls("worker1 worker2")
+}
+
+func TestAConflictInABinaryFileGoesToAPerson(t *testing.T) {
+	t.Parallel()
+	w := newPullWorld(t, "")
+	w.hub.Push("main", files{"logo": "\x00base"})
+	number := w.open("feature", files{"logo": "\x00ours"})
+	w.hub.Push("main", files{"logo": "\x00theirs"})
+	w.start()
+	w.contains(w.awaitPull(number, task.ReasonRepository).Text, "logo, which is binary")
+	w.expectCalls("")
+}
+
+func TestAMarkerMayBeARowOfEqualSignsOrAFilesName(t *testing.T) {
+	t.Parallel()
+	w := newPullWorld(t, "")
+	const heading = "Install\n=======\n\n\n\n\n"
+	w.script(script{worker: `case $i in
+		1) grep -v '^[<>|]' doc.rst >~/doc; mv ~/doc doc.rst ;;
+		*) git show HEAD^1:doc.rst >doc.rst; mv thing~* thing.txt ;;
+		esac`})
+	w.hub.Push("main", files{"doc.rst": heading + "base\n"})
+	number := w.open("feature", files{"thing": "a file\n", "doc.rst": heading + "ours\n"})
+	w.hub.Push("main", files{"thing/inside": "", "doc.rst": heading + "theirs\n"})
+	w.start()
+	w.awaitCommits(number, 2)
+	w.contains(w.prompt("worker", 2), "doc.rst still has conflict markers", "thing~")
+	w.lacks(w.origin.Git("ls-tree", "feature"), "thing~")
+}

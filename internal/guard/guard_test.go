@@ -287,6 +287,7 @@ func TestWhatIsPointedOut(t *testing.T) {
 		{edited("a.c", "", conflict), "a.c has new conflict markers"},
 		{edited("a.md", conflict, "Title\n=======\n"+conflict), ""},
 		{edited("logo.png", "", "PNG\x00"), "logo.png is binary"},
+		{edited("AGENTS.md", "a", "b"), "AGENTS.md instructs agents"},
 	} {
 		report := test.check(t, guard.Rules{TestCommand: `lint && "./my tools/verify" --all`})
 		expect(t, test.changes[0].Old.ID+" → "+test.changes[0].New.ID, report.Noted, test.want)

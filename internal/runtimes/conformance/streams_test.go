@@ -225,3 +225,26 @@ func TestSecretsStayOffTheCommandLine(t *testing.T) {
 		b.lacks("the command line", b.records.Read("args"), "confidential", fakemodel.APIKey)
 	})
 }
+
+func TestAKeyInTheUsersOwnFilesIsRedacted(t *testing.T) {
+	t.Parallel()
+	const key = "made-up-key-in-a-file"
+	for name, test := range map[string]struct {
+		subject
+		home files
+	}{
+		"Gemini's .env":       {gemini, files{".gemini/.env": "GEMINI_API_KEY=" + key}},
+		"OpenClaw's .env":     {openClaw, files{".openclaw/.env": "OPENAI_API_KEY=" + key}},
+		"OpenClaw's settings": {openClaw, files{settingsOfOpenClaw: "{models: {providers: {openai: {apiKey: '" + key + "'}}}}"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := newStandIn(t, test.subject, test.samples.reply("The key is "+key))
+			delete(b.site.Env, test.keyVariable)
+			b.home.Write(test.home)
+			said := b.mustRun(agent.Request{}).Text + b.log.String()
+			b.contains("what it said", said, "The key is ")
+			b.lacks("what it said", said, key)
+		})
+	}
+}
