@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/registry"
+)
+
+// The text shows so many of each list. JSON has them all.
+const (
+	maxListedFiles   = 20
+	maxListedSymbols = 50
+)
+
+// onCode completes a command that reads a repository, for which no config is read.
+func (s *session) onCode(command *cobra.Command, act func(context.Context, *control.Code, []string) error) *cobra.Command {
+	dir := command.Flags().String("path", ".", "the repository's `directory`")
+	command.RunE = func(cmd *cobra.Command, args []string) error {
+		location, err := config.Locate(s.configFlag)
+		if err != nil {
+			return err
+		}
+		code, err := control.CodeAt(cmd.Context(), location.Home, location.WithoutFiles(), *dir)
+		if err != nil {
+			return err
+		}
+		return act(cmd.Context(), code, args)
+	}
+	return s.reports(command)
+}
+
+func (s *session) impactCommand() *cobra.Command {
+	return s.onCode(&cobra.Command{
+		Use: `impact "TEXT"`, Short: "Find the files that a task concerns, their dependents and their tests", Args: cobra.ExactArgs(1),
+		Long: "Find the files at the repository's HEAD that a task concerns, from the paths, stack traces, symbols\n" +
+			"and words in its text; and their dependents and tests. A TEXT of - is read from standard input.",
+	}, func(ctx context.Context, code *control.Code, args []string) error {
+		text, err := readText(args[0])
+		if err != nil {
+			return err
+		}
+		impact, err := code.Impact(ctx, text)
+		if err != nil {
+			return err
+		}
+		s.warnIfGoOnly()
+		if s.jsonFlag {
+			return printJSON(s.out, impact)
+		}
+		s.printImpact(impact)
+		return nil
+	})
+}
+
+func (s *session) warnIfGoOnly() {
+	if note := registry.GoOnlyNote(); note != "" {
+		s.warn(note)
+	}
+}
+
+func (s *session) printImpact(impact registry.Impact) {
+	if len(impact.Files) == 0 {
+		s.out.printf("No committed file fits the text. Name a path or a symbol, or paste a stack trace.\n")
+		return
+	}
+	s.out.printf("Scope: %s\n", impact.Scope)
+	s.printPaths("Files", impact.Files)
+	s.printPaths("Dependents", impact.Dependents)
+	s.printPaths("Tests", impact.Tests)
+}
+
+func (s *session) printPaths(title string, paths []string) {
+	s.out.paint(bold, fmt.Sprintf("\n%s (%d)\n", title, len(paths)))
+	for _, path := range paths[:min(len(paths), maxListedFiles)] {
+		s.out.printf("  %s\n", cell(path))
+	}
+	s.printRest(len(paths) - maxListedFiles)
+}
+
+func (s *session) printRest(count int) {
+	if count > 0 {
+		s.out.printf("  … and %d more, which --json lists\n", count)
+	}
+}
+
+// cell keeps a name from passing for further lines or columns.
+var cell = strings.NewReplacer("\n", `\n`, "\t", `\t`, "\v", `\v`, "\f", `\f`).Replace
+
+func (s *session) registryCommand() *cobra.Command {
+	var query registry.Query
+	command := &cobra.Command{
+		Use: "registry [NAME]", Short: "Sum up a repository's code, or search its symbols", Args: cobra.MaximumNArgs(1),
+		Long: "Sum up the code at the repository's HEAD. With a NAME or a filter, list the symbols that fit them all.",
+	}
+	command.Flags().BoolVar(&query.Deprecated, "deprecated", false, "list the symbols that are marked as deprecated")
+	command.Flags().BoolVar(&query.Untested, "untested", false, "list the functions that no test reaches")
+	command.Flags().BoolVar(&query.Risky, "risky", false, "list the functions that are complex, or fairly complex and untested")
+	return s.onCode(command, func(ctx context.Context, code *control.Code, args []string) error {
+		if len(args) > 0 {
+			query.Name = args[0]
+		} else if query == (registry.Query{}) {
+			totals, err := code.Totals(ctx)
+			return printView(s, totals, err)
+		}
+		symbols, err := code.Search(ctx, query)
+		if err != nil {
+			return err
+		}
+		s.warnIfGoOnly()
+		return s.printSymbols(symbols)
+	})
+}
+
+func (s *session) printSymbols(symbols []registry.Symbol) error {
+	if s.jsonFlag {
+		return printJSON(s.out, symbols)
+	}
+	if len(symbols) == 0 {
+		s.out.printf("No symbol fits.\n")
+		return nil
+	}
+	var rows strings.Builder
+	rows.WriteString("SYMBOL\tKIND\tPLACE\tLINES\tCOMPLEXITY\tNOTES\n")
+	for _, symbol := range symbols[:min(len(symbols), maxListedSymbols)] {
+		complexity := "-"
+		if symbol.Complexity > 0 {
+			complexity = strconv.Itoa(symbol.Complexity)
+		}
+		fmt.Fprintf(&rows, "%s\t%s\t%s:%d\t%d\t%s\t%s\n",
+			cell(symbol.Name), symbol.Kind, cell(symbol.Path), symbol.Line, symbol.Lines, complexity, cmp.Or(symbol.Marks.String(), "-"))
+	}
+	table := tabwriter.NewWriter(s.out, 0, 0, 2, ' ', 0)
+	_, err := io.WriteString(table, rows.String())
+	err = cmp.Or(err, table.Flush())
+	s.printRest(len(symbols) - maxListedSymbols)
+	return err
+}

@@ -1,0 +1,122 @@
+package registry
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"github.com/openswarm/openswarm/internal/registry/index"
+	"github.com/openswarm/openswarm/internal/registry/rank"
+	"github.com/openswarm/openswarm/internal/registry/source"
+)
+
+const maxTop = 3
+
+// Impact is what a task or a change touches.
+type Impact struct {
+	// Files are those that it concerns, best first.
+	Files []string `json:"files"`
+	// Dependents are the other files that depend on them, nearest first, but for tests.
+	Dependents []string `json:"dependents"`
+	// Tests are those among Files, and those that reach them, nearest first.
+	Tests []string `json:"tests"`
+	Scope Scope    `json:"scope"`
+
+	// Top has the first few Files that the text names beyond doubt. Mere words put none here.
+	Top []string `json:"-"`
+	// State tells an agent, in a bounded text, of the registry and what is notable in Files.
+	State string `json:"-"`
+}
+
+// Scope grades the number of files and dependents.
+type Scope string
+
+// The scopes.
+const (
+	Small  Scope = "small"
+	Medium Scope = "medium"
+	Large  Scope = "large"
+
+	maxSmall  = 4
+	maxMedium = 15
+)
+
+func scopeOf(files int) Scope {
+	switch {
+	case files <= maxSmall:
+		return Small
+	case files <= maxMedium:
+		return Medium
+	}
+	return Large
+}
+
+// Impact finds the files that a task's text concerns.
+func (r *Registry) Impact(ctx context.Context, revision Revision, text string) (Impact, error) {
+	return consult(ctx, r, revision, func(x *index.Index) Impact {
+		matches := rank.Rank(x, text)
+		var paths, top []string
+		for _, match := range matches {
+			paths = append(paths, x.Files[match.File].Path)
+			if match.Certain && len(top) < maxTop {
+				top = append(top, x.Files[match.File].Path)
+			}
+		}
+		impact := reach(x, paths)
+		impact.Top, impact.State = top, state(x, matches)
+		return impact
+	})
+}
+
+// Reach finds the dependents and tests of exactly these paths, which become its Files.
+// The revision need not have them. Top and State stay empty.
+func (r *Registry) Reach(ctx context.Context, revision Revision, paths []string) (Impact, error) {
+	return consult(ctx, r, revision, func(x *index.Index) Impact { return reach(x, paths) })
+}
+
+func reach(x *index.Index, paths []string) Impact {
+	impact := Impact{Files: append([]string{}, paths...), Dependents: []string{}, Tests: []string{}}
+	var starts []int
+	for _, name := range paths {
+		number, known := x.Find(name)
+		if known {
+			starts = append(starts, number)
+		}
+		if (known && x.Files[number].RunsTests()) || (!known && source.IsTest(name)) {
+			impact.Tests = append(impact.Tests, name)
+		}
+	}
+	for _, number := range slices.Concat(x.Graph.Reversed().Rings(starts)...) {
+		file := &x.Files[number]
+		if file.RunsTests() {
+			impact.Tests = append(impact.Tests, file.Path)
+		}
+		if file.Status.Authored() && !source.IsTest(file.Path) {
+			impact.Dependents = append(impact.Dependents, file.Path)
+		}
+	}
+	impact.Tests = withPackageTests(x, paths, impact.Tests)
+	impact.Scope = scopeOf(len(impact.Files) + len(impact.Dependents))
+	return impact
+}
+
+// withPackageTests adds the other tests in the packages of Go files. They are
+// built with those, and can reach them through an interface or an init.
+func withPackageTests(x *index.Index, paths, tests []string) []string {
+	packages, listed := map[string]bool{}, map[string]bool{}
+	for _, name := range paths {
+		if source.LanguageOf(name) == source.Go && !source.IsTest(name) {
+			packages[path.Dir(name)] = true
+		}
+	}
+	for _, test := range tests {
+		listed[test] = true
+	}
+	for i := range x.Files {
+		file := &x.Files[i]
+		if source.LanguageOf(file.Path) == source.Go && packages[path.Dir(file.Path)] && file.RunsTests() && !listed[file.Path] {
+			tests = append(tests, file.Path)
+		}
+	}
+	return tests
+}

@@ -1,0 +1,155 @@
+package rank
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/openswarm/openswarm/internal/registry/source"
+)
+
+// term is a word of the text, or a chain of names such as "billing.Invoice.total".
+type term struct {
+	text  string
+	parts []string
+	// asCode says that it is quoted or called.
+	asCode bool
+}
+
+func isTermRune(r rune) bool { return isNameRune(r) || r == ':' || r == '/' || r == '$' || r == '#' }
+
+// termsOf returns the different terms of a text, but for the paths that have been found.
+func (s *search) termsOf(text string) []term {
+	text = strings.NewReplacer(".(*", ".", ").", ".").Replace(text) // Go's frames say store.(*Cache).Get
+	var terms []term
+	places := map[string]int{}
+	for start, end := range runs(text, isTermRune) {
+		run := text[start:end]
+		place, seen := places[run]
+		if !seen {
+			place, places[run] = len(terms), len(terms)
+			terms = append(terms, term{text: run})
+			if file, _, _ := strings.Cut(path.Base(run), ":"); !s.spent[file] {
+				terms[place].parts = strings.FieldsFunc(run, func(r rune) bool { return strings.ContainsRune(".:/#", r) })
+			}
+		}
+		if strings.HasPrefix(text[end:], "(") || (strings.HasPrefix(text[end:], "`") && strings.HasSuffix(text[:start], "`")) {
+			terms[place].asCode = true
+		}
+	}
+	return slices.DeleteFunc(terms, func(t term) bool { return len(t.parts) == 0 })
+}
+
+// pair is a name with the one that qualifies it.
+type pair struct{ outer, inner string }
+
+// byModules credits the files that are named as a module is, with a folder but no extension.
+func (s *search) byModules(terms []term) {
+	found := map[pair][]int{}
+	var order []pair
+	for _, t := range terms {
+		for i := 1; i < len(t.parts); i++ {
+			p := pair{outer: t.parts[i-1], inner: t.parts[i]}
+			if _, ok := found[p]; !ok {
+				found[p], order = nil, append(order, p)
+			}
+		}
+	}
+	for i := range s.files {
+		if file := &s.files[i]; len(found) > 0 && file.Status.Authored() && source.LanguageOf(file.Path) != "" {
+			p := pair{outer: path.Base(path.Dir(file.Path)), inner: source.Stem(file.Path)}
+			if files, ok := found[p]; ok {
+				found[p] = append(files, i)
+			}
+		}
+	}
+	for _, p := range order {
+		s.credit(found[p], moduleScore)
+	}
+}
+
+// declaration is a symbol with its file.
+type declaration struct {
+	file   int
+	symbol source.Symbol
+}
+
+// bySymbols credits the files that declare what the text names. An ordinary word
+// counts only where it is qualified, quoted or called.
+func (s *search) bySymbols(terms []term) {
+	declared := s.declarationsOf(terms)
+	for _, t := range terms {
+		for i, name := range t.parts {
+			fits := declared[name]
+			distinctive := isCompound(name) || (t.asCode && len(t.parts) == 1)
+			if i > 0 {
+				if qualified := s.within(t.parts[i-1], fits); len(qualified) > 0 {
+					fits, distinctive = qualified, true
+				}
+			}
+			if distinctive && s.creditDeclarations(fits) {
+				s.spent[t.text] = true
+			}
+		}
+	}
+}
+
+func (s *search) declarationsOf(terms []term) map[string][]declaration {
+	declared := map[string][]declaration{}
+	for _, t := range terms {
+		for _, name := range t.parts {
+			declared[name] = nil
+		}
+	}
+	for i := range s.files {
+		for _, symbol := range s.files[i].Symbols {
+			if found, ok := declared[symbol.Name]; ok {
+				declared[symbol.Name] = append(found, declaration{file: i, symbol: symbol})
+			}
+		}
+	}
+	return declared
+}
+
+// within returns the declarations in the type, module or package that is called outer.
+func (s *search) within(outer string, declarations []declaration) []declaration {
+	var inType, inModule []declaration
+	for _, d := range declarations {
+		switch file := s.files[d.file].Path; {
+		case d.symbol.Owner == outer:
+			inType = append(inType, d)
+		case d.symbol.Owner == "" && (source.Stem(file) == outer || path.Base(path.Dir(file)) == outer):
+			inModule = append(inModule, d)
+		}
+	}
+	return append(inType, inModule...)
+}
+
+// creditDeclarations passes over those in tests, such as a mock's, if there are others.
+func (s *search) creditDeclarations(declarations []declaration) bool {
+	inTest := func(d declaration) bool { return source.IsTest(s.files[d.file].Path) }
+	if others := slices.DeleteFunc(slices.Clone(declarations), inTest); len(others) > 0 {
+		declarations = others
+	}
+	var files []int
+	for _, d := range declarations {
+		files = append(files, d.file)
+	}
+	slices.Sort(files)
+	if !s.credit(slices.Compact(files), symbolScore) {
+		return false
+	}
+	for _, d := range declarations {
+		if match := s.match(d.file); !slices.Contains(match.Symbols, d.symbol) {
+			match.Symbols = append(match.Symbols, d.symbol)
+		}
+	}
+	return true
+}
+
+// isCompound reports whether a name is spelt as no word of prose is.
+func isCompound(name string) bool {
+	hasLower := strings.ContainsFunc(name, unicode.IsLower)
+	return strings.Contains(name, "_") || (hasLower && strings.LastIndexFunc(name, unicode.IsUpper) > 0)
+}

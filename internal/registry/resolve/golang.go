@@ -1,0 +1,89 @@
+package resolve
+
+import (
+	"path"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/registry/source"
+)
+
+// goPackage tells apart the packages of one folder: its own, its external tests, and scripts.
+type goPackage struct{ dir, name string }
+
+// linkGo ties a file to all of each package that it imports, and within its own package to the
+// files whose names it uses. Build constraints are not applied, since a change can break any platform.
+func linkGo(t *tree) {
+	packages, importable := map[goPackage][]int{}, map[string][]int{}
+	for i, file := range t.in(source.Go) {
+		key := goPackage{dir: t.dir(i), name: file.Links.Package}
+		packages[key] = append(packages[key], i)
+		if key.name != "main" && !isGoTest(file) && !source.IsVendored(file.Path) {
+			importable[key.dir] = append(importable[key.dir], i)
+		}
+	}
+	for _, members := range packages {
+		linkGoSiblings(t, members)
+	}
+
+	modules := goModules{tree: t, byName: map[string][]int{}}
+	for i, manifest := range t.manifests(source.GoMod) {
+		modules.byName[manifest.Name] = append(modules.byName[manifest.Name], i)
+	}
+	groups := map[string]int{}
+	for i, file := range t.in(source.Go) {
+		for _, imported := range file.Links.Imports {
+			dir, ok := modules.folder(i, imported.Path)
+			if !ok || importable[dir] == nil {
+				continue
+			}
+			if _, ok := groups[dir]; !ok {
+				groups[dir] = t.group(importable[dir])
+			}
+			t.link(i, groups[dir])
+		}
+	}
+}
+
+func isGoTest(file File) bool { return strings.HasSuffix(file.Path, "_test.go") }
+
+func linkGoSiblings(t *tree, members []int) {
+	if len(members) < 2 {
+		return
+	}
+	declaredIn := map[string][]int{}
+	for _, member := range members {
+		for name := range t.files[member].Links.Declares.All() {
+			declaredIn[name] = append(declaredIn[name], member)
+		}
+	}
+	for _, member := range members {
+		isTest := isGoTest(t.files[member])
+		for name := range t.files[member].Links.Uses.All() {
+			for _, sibling := range declaredIn[name] {
+				if isTest || !isGoTest(t.files[sibling]) {
+					t.link(member, sibling)
+				}
+			}
+		}
+	}
+}
+
+type goModules struct {
+	tree *tree
+	// byName has the go.mod files of each module path.
+	byName map[string][]int
+}
+
+// folder finds a package in the module with the longest path that fits.
+func (m goModules) folder(importer int, importPath string) (string, bool) {
+	for end := len(importPath); end > 0; end = strings.LastIndexByte(importPath[:end], '/') {
+		if candidates := m.byName[importPath[:end]]; candidates != nil {
+			goMod, _ := m.tree.nearest(importer, candidates)
+			return path.Join(m.tree.dir(goMod), importPath[end:]), true
+		}
+	}
+	if std := m.byName["std"]; std != nil { // the standard library's packages have no prefix
+		return path.Join(m.tree.dir(std[0]), importPath), true
+	}
+	return "", false
+}
