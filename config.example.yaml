@@ -71,6 +71,7 @@ autonomous:
   budget: {perTaskUsd: 10, perTaskTokens: 20000000, dailyUsd: 50}
   # timeWindow: {start: "22:00", end: "06:00", days: [mon-fri], timezone: Europe/Berlin}
   digest: {enabled: false, schedule: "0 8 * * *"}
+  decomposition: {enabled: false, thresholdMinutes: 30}     # split larger tasks into subtasks
   defaultRoles:
     draft: {enabled: true}
     # worker: {model: sonnet, escalateModel: opus, escalateAfterIteration: 3}
@@ -86,4 +87,5 @@ autonomous:
 #     baseBranch: main
 #     setup: npm ci
 #     test: npm test
+#     proof: report               # of a bug fix; or required, or off
 #     copy: [.env.test]           # ignored files that the tests need

@@ -17,7 +17,7 @@ import (
 //	first NAME      is true only the first time
 //	verdict V TEXT  prints a verdict
 type script struct {
-	draft, worker, reviewer, documenter, tests string
+	draft, planner, worker, reviewer, documenter, tests string
 }
 
 const shellHelpers = `#!/bin/sh
@@ -34,16 +34,21 @@ const (
 )
 
 func (w *world) script(s script) {
+	keepPrompt := `cat >~/"prompt-$OPENSWARM_ROLE-$i"`
+	if s.planner != "" { // subtasks would overwrite each other's
+		keepPrompt = `own=~/"prompt-$OPENSWARM_TASK_ID-$OPENSWARM_ROLE-$i"; cat >"$own"; <"$own" ` + keepPrompt
+	}
 	w.dir.Write(files{
-		"agent.sh": shellHelpers + fmt.Sprintf(`cat >~/"prompt-$OPENSWARM_ROLE-$i"
+		"agent.sh": shellHelpers + keepPrompt + fmt.Sprintf(`
 echo "$OPENSWARM_ROLE$i${OPENSWARM_MODEL:+:$OPENSWARM_MODEL}" >>~/calls
 case $OPENSWARM_ROLE in
 draft) %s ;;
+planner) %s ;;
 worker) %s ;;
 reviewer) %s ;;
 documenter) %s ;;
 esac
-`, cmp.Or(s.draft, drafts), cmp.Or(s.worker, fixes), cmp.Or(s.reviewer, approves), cmp.Or(s.documenter, "echo 'It is 42.' >>README.md")),
+`, cmp.Or(s.draft, drafts), s.planner, cmp.Or(s.worker, fixes), cmp.Or(s.reviewer, approves), cmp.Or(s.documenter, "echo 'It is 42.' >>README.md")),
 		"test.sh": shellHelpers + "echo tests >>~/calls\n" + cmp.Or(s.tests, "true") + "\n",
 	})
 }
@@ -56,6 +61,11 @@ func (w *world) expectCalls(want string) {
 
 func (w *world) prompt(role string, iteration int) string {
 	return w.dir.Read(fmt.Sprintf("prompt-%s-%d", role, iteration))
+}
+
+// promptOf needs a script with a Planner.
+func (w *world) promptOf(id, role string, iteration int) string {
+	return w.prompt(id+"-"+role, iteration)
 }
 
 // hold is a script that waits for the test.

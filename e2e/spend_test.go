@@ -249,3 +249,30 @@ func TestFiveFailedRunsInARowPauseTheProject(t *testing.T) {
 	w.cli("auto", "resume", "APP")
 	w.await("T8", task.Succeeded, "")
 }
+
+func TestSubtasksShareTheirParentsBudget(t *testing.T) {
+	t.Parallel()
+	for budget, end := range map[string]string{"perTaskUsd: 2": heedsItsCap, "perTaskTokens: 20000": `[ $n -lt 5 ] || [ -e ~/granted ] || sleep 600`} {
+		t.Run(budget, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t).splitting(script{planner: plans("1", "2", "3", "4")})
+			w.withSpender(`[ ! -e ~/granted ] || finish; ` + end)
+			w.set("adapter", "command")
+			w.set("draft", "{enabled: true}")
+			w.set("worker", "{adapter: claude}")
+			w.auto("autoApprove: true, budget: {" + budget + "}")
+			w.cli("task", "add", "Never finish")
+			w.start()
+			for i := range 4 {
+				w.await(fmt.Sprint("T1.", i+1), task.NeedsInput, task.ReasonTaskBudget)
+			}
+			if requests := w.requests(); requests < 20 || requests > 20+4 {
+				t.Errorf("%d requests, want 20 and at most one more for each subtask", requests)
+			}
+			equal(w, "the parent's cost", w.show("T1").Usage.InputTokens, int64(1000*w.requests()))
+			w.dir.Write(files{"granted": ""})
+			w.cli("resume", "T1.3")
+			w.await("T1", task.Succeeded, "")
+		})
+	}
+}

@@ -63,3 +63,15 @@ func TestASubmoduleThatCannotBeFetchedIsNamedAndCanBeLeftOut(t *testing.T) {
 	w.expectPublished(w.run(task.Succeeded, "").Branch, "answer.txt")
 	w.contains(w.prompt("worker", 2), "lib is a submodule")
 }
+
+func TestSubtasksShareWorkInARepositoryWithSubmodulesAndGitLFS(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withLFS().withSubmodules().splitting(script{
+		planner: plans("1", "2:1"),
+		worker:  `set -e; test -z "$(git status --porcelain)"; test -f third*/lib/lib.txt; echo $OPENSWARM_TASK_ID >>"my data/table.dat"`,
+	})
+	done := w.run(task.Succeeded, "", "--pr")
+	equal(w, "turns of a Worker", w.countCalls("worker"), 2)
+	equal(w, "the change", w.origin.Git("diff", "--name-only", "main", done.Branch), "my data/table.dat")
+	w.expectInLFS(done.Branch, "my data/table.dat", "one\nT1.1\nT1.2\n")
+}

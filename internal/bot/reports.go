@@ -21,6 +21,10 @@ func (b *Bot) report(ctx context.Context, delivery engine.Delivery) (discord.Mes
 		return discord.Message{Head: b.heading("🚀", t, "has started"), Body: text}, nil
 	case task.EventFeedback:
 		return discord.Message{Head: b.heading("📝", t, "has feedback from the Reviewer"), Body: text}, nil
+	case task.EventSplit:
+		return discord.Message{Head: b.heading("🧩", t, "was split into subtasks"), Body: text}, nil
+	case task.EventSubtaskDone:
+		return discord.Message{Head: b.heading("☑️", t, "has finished a subtask"), Body: text}, nil
 	case task.EventStuck:
 		return discord.Message{Head: b.heading("🔁", t, "is stuck"), Body: text}, nil
 	case task.EventNeedsInput:

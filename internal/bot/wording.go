@@ -16,7 +16,7 @@ const (
 	// maxLine bounds outside text in a message's head or tail, which cannot be attached.
 	maxLine = 200
 
-	idPattern = `[\pL\pN_-]*\d`
+	idPattern = `[\pL\pN_.-]*\d`
 )
 
 var wellFormedID = regexp.MustCompile("^" + idPattern + "$")

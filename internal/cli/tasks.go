@@ -81,6 +81,10 @@ func (s *session) printDetail(d control.Detail) {
 	s.field("Stage", d.Stage)
 	s.field("Project", d.Project+" ("+d.Path+")")
 	s.field("Issue", d.URL)
+	s.field("Part of", d.Parent)
+	for _, subtask := range d.Subtasks {
+		s.field("Subtask", fmt.Sprintf("%s (%s) %s", subtask.ID, subtask.Status, subtask.Title))
+	}
 	s.field("Branch", d.Branch)
 	s.field("Pull request", d.PullRequestURL)
 	for _, check := range d.Checks {

@@ -84,23 +84,22 @@ type Notifications struct {
 
 // Autonomous configures the daemon's own work.
 type Autonomous struct {
-	Enabled            bool       `yaml:"enabled"`
-	PairMode           bool       `yaml:"pairMode"`
-	Schedule           string     `yaml:"schedule"`
-	AutoApprove        bool       `yaml:"autoApprove"`
-	MaxAttempts        Count      `yaml:"maxAttempts"`
-	MaxIterations      Count      `yaml:"maxIterations"`
-	MaxConcurrentTasks Count      `yaml:"maxConcurrentTasks"`
-	AllowedProjects    OneOrMany  `yaml:"allowedProjects"`
-	RateLimit          RateLimit  `yaml:"rateLimit"`
-	Backoff            Backoff    `yaml:"backoff"`
-	Turbo              Turbo      `yaml:"turbo"`
-	DefaultRoles       Roles      `yaml:"defaultRoles"`
-	Budget             Budget     `yaml:"budget"`
-	TimeWindow         TimeWindow `yaml:"timeWindow"`
-	Digest             Digest     `yaml:"digest"`
-
-	Decomposition decomposition `yaml:"decomposition" reserved:"true"`
+	Enabled            bool          `yaml:"enabled"`
+	PairMode           bool          `yaml:"pairMode"`
+	Schedule           string        `yaml:"schedule"`
+	AutoApprove        bool          `yaml:"autoApprove"`
+	MaxAttempts        Count         `yaml:"maxAttempts"`
+	MaxIterations      Count         `yaml:"maxIterations"`
+	MaxConcurrentTasks Count         `yaml:"maxConcurrentTasks"`
+	AllowedProjects    OneOrMany     `yaml:"allowedProjects"`
+	RateLimit          RateLimit     `yaml:"rateLimit"`
+	Backoff            Backoff       `yaml:"backoff"`
+	Turbo              Turbo         `yaml:"turbo"`
+	DefaultRoles       Roles         `yaml:"defaultRoles"`
+	Budget             Budget        `yaml:"budget"`
+	TimeWindow         TimeWindow    `yaml:"timeWindow"`
+	Digest             Digest        `yaml:"digest"`
+	Decomposition      Decomposition `yaml:"decomposition"`
 
 	// These are the defaults for a project's own MaxConcurrentTasks and DailyUSD.
 	projectSlots    Count
@@ -139,11 +138,12 @@ func defaults() *Config {
 	return &Config{Sandbox: Sandbox{Mode: SandboxAuto, TestNetwork: true}, PRProcessor: processor, Autonomous: Autonomous{
 		Enabled: true, PairMode: true, Schedule: "*/15 * * * *",
 		MaxAttempts: 3, MaxIterations: 5, MaxConcurrentTasks: 4,
-		RateLimit: RateLimit{Window: 5 * time.Hour, MaxTasks: 10, MaxTasksPerProject: 6},
-		Backoff:   Backoff{Initial: 10 * time.Minute, Max: 2 * time.Hour},
-		Turbo:     Turbo{Heartbeat: 5 * time.Minute, DailyCap: 20, Duration: 4 * time.Hour},
-		Budget:    Budget{PerTaskUSD: 10, DailyUSD: 50, PerTaskTokens: 20_000_000},
-		Digest:    Digest{Schedule: "0 8 * * *"},
+		RateLimit:     RateLimit{Window: 5 * time.Hour, MaxTasks: 10, MaxTasksPerProject: 6},
+		Backoff:       Backoff{Initial: 10 * time.Minute, Max: 2 * time.Hour},
+		Turbo:         Turbo{Heartbeat: 5 * time.Minute, DailyCap: 20, Duration: 4 * time.Hour},
+		Budget:        Budget{PerTaskUSD: 10, DailyUSD: 50, PerTaskTokens: 20_000_000},
+		Digest:        Digest{Schedule: "0 8 * * *"},
+		Decomposition: Decomposition{ThresholdMinutes: 30},
 	}}
 }
 

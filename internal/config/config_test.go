@@ -93,6 +93,8 @@ func TestProblemsNameTheirCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"autonomous:\n  maxAtempts: 2":                                         "line 2: autonomous.maxAtempts: unknown key; did you mean maxAttempts?",
 		"\n\nautonomus:\n  enabled: true":                                      "line 3: autonomus: unknown key; did you mean autonomous?",
+		"projects: [{path: dev/api, proof: yes}]":                              `"yes" is not one of: off, report, required`,
+		"{decomposition: {plannerModel: a}, planner: {model: b}}":              "planner.model sets the same thing",
 		"autoApprove: true":                                                    "indent it under autonomous",
 		"web: {lisen: x}":                                                      "did you mean listen?",
 		"autonomous: {schedule: 0 0 30 2 *}":                                   `line 1: autonomous.schedule: "0 0 30 2 *" is not a usable cron expression: it never fires`,
@@ -195,16 +197,16 @@ projects: [{path: dev/api, test: 'echo $HOME $${LATER}'}]`, "TEAM=ENG", "PATH=/b
 	}
 }
 
-func TestKeysOfLaterFeaturesWarn(t *testing.T) {
+func TestKeysWithoutAnEffectWarn(t *testing.T) {
 	t.Parallel()
 	cfg := newFolder(t).mustLoad(t, `
-decomposition: {enabled: true, thresholdMinutes: 30, plannerModel: sonnet}
+decomposition: {enabled: true}
+draft: {enabled: false}
 web: {listen: "127.0.0.1:3847", token: ""}
 database: {url: ""}
-tester: {model: haiku}
-autonomous: {defaultRoles: {planner: {model: opus}}}`)
+tester: {model: haiku}`)
 	warnings := strings.Join(cfg.Warnings, "\n")
-	for _, key := range []string{"decomposition", "web", "planner", "tester.model"} {
+	for _, key := range []string{"decomposition", "web", "tester.model"} {
 		if !strings.Contains(warnings, key+": has no effect") {
 			t.Errorf("no warning about %s in:\n%s", key, warnings)
 		}
@@ -223,6 +225,7 @@ autonomous:
   workerTimeoutMs: 1000
   reviewerTimeoutMs: 0
   draftModel: small
+  decomposition: {enabled: true, plannerTimeoutMs: 2000}
   budget: {perIssueUsd: 2, perProjectDailyUsd: 7}
   guards: {qualityGate: true}
   defaultRoles: {worker: {maxTurns: 9}}`)
@@ -231,7 +234,8 @@ autonomous:
 		t.Fatalf("got the projects %+v, want only api", projects)
 	}
 	limits, cast := cfg.Limits(projects[0]), cfg.Cast(projects[0], config.Choice{})
-	if limits.MaxTasksPerProject != 2 || limits.MaxConcurrentPerProject != 3 || cast.Worker.Timeout != time.Second || cast.Reviewer.Timeout == 0 || cast.Draft.Model != "small" {
+	if limits.MaxTasksPerProject != 2 || limits.MaxConcurrentPerProject != 3 || cast.Worker.Timeout != time.Second || cast.Reviewer.Timeout == 0 || cast.Draft.Model != "small" ||
+		!cast.Planner.Enabled || cast.Planner.Timeout != 2*time.Second {
 		t.Errorf("got %+v and %+v", limits, cast)
 	}
 	if budget := projects[0].Budget; budget.PerTaskUSD != 2 || budget.DailyUSD != 7 {

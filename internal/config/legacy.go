@@ -14,6 +14,8 @@ var renamedKeys = map[string]string{
 	"autonomous.draftModel":         "autonomous.defaultRoles.draft.model",
 	"autonomous.workerTimeoutMs":    "autonomous.defaultRoles.worker.timeoutMs",
 	"autonomous.reviewerTimeoutMs":  "autonomous.defaultRoles.reviewer.timeoutMs",
+
+	"autonomous.decomposition.plannerTimeoutMs": "autonomous.defaultRoles.planner.timeoutMs",
 }
 
 // ignoredKeys match the other keys of the TypeScript OpenSwarm, by their block.
@@ -28,7 +30,7 @@ var ignoredKeys = map[string]string{
 		workerSandbox factoryDigest retrospectiveProjectId coordinationBoardIssueId adapterRouting mcpPolicies
 		periodicReviews orchestrator loopAdvisor`,
 	"notifications":             "channel telegramBotToken telegramChatId",
-	"autonomous.decomposition":  "plannerTimeoutMs maxDepth maxChildrenPerTask dailyLimit autoBacklog decomposeAfterFailures",
+	"autonomous.decomposition":  "maxDepth maxChildrenPerTask dailyLimit autoBacklog decomposeAfterFailures",
 	"autonomous.defaultRoles":   "auditor skill-documenter advisor",
 	"autonomous.defaultRoles.*": "maxTurns fanout tools effort",
 	"prProcessor":               "maxRetries ciTimeoutMs ciPollIntervalMs repoMappings conflictResolver",

@@ -24,6 +24,7 @@ type Project struct {
 	// ProtectedPaths replaces those of the whole config.
 	ProtectedPaths   OneOrMany `yaml:"protectedPaths"`
 	TrustAgentConfig bool      `yaml:"trustAgentConfig"`
+	Proof            string    `yaml:"proof"`
 
 	MaxAttempts        Count            `yaml:"maxAttempts"`
 	MaxIterations      Count            `yaml:"maxIterations"`
@@ -32,6 +33,13 @@ type Project struct {
 	Roles              Roles            `yaml:"roles"`
 	Budget             Budget           `yaml:"budget"`
 }
+
+// The values of a project's Proof.
+const (
+	ProofOff      = "off"
+	ProofReport   = "report"
+	ProofRequired = "required"
+)
 
 // ProjectRateLimit is a project's share of the rolling window.
 type ProjectRateLimit struct {
@@ -75,6 +83,7 @@ func (c *Config) ProjectAt(path string) Project {
 	auto := c.Autonomous
 	project.Name = cmp.Or(project.Name, filepath.Base(path))
 	project.ProtectedPaths = c.protectedPaths(project)
+	project.Proof = cmp.Or(project.Proof, ProofReport)
 	project.MaxAttempts = cmp.Or(project.MaxAttempts, auto.MaxAttempts)
 	project.MaxIterations = cmp.Or(project.MaxIterations, auto.MaxIterations)
 	project.MaxConcurrentTasks = cmp.Or(project.MaxConcurrentTasks, auto.projectSlots)

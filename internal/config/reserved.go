@@ -15,9 +15,3 @@ type web struct {
 	Listen string `yaml:"listen"`
 	Token  string `yaml:"token"`
 }
-
-type decomposition struct {
-	Enabled          bool   `yaml:"enabled"`
-	ThresholdMinutes Count  `yaml:"thresholdMinutes"`
-	PlannerModel     string `yaml:"plannerModel"`
-}

@@ -14,7 +14,7 @@ const (
 // Roles has a block for each role.
 type Roles struct {
 	Draft      Role `yaml:"draft"`
-	Planner    Role `yaml:"planner"    reserved:"true"`
+	Planner    Role `yaml:"planner"`
 	Worker     Role `yaml:"worker"`
 	Reviewer   Role `yaml:"reviewer"`
 	Tester     Role `yaml:"tester"`
@@ -40,6 +40,13 @@ type Fallback struct {
 	Model   string `yaml:"model"`
 }
 
+// Decomposition says when the Planner splits a task.
+type Decomposition struct {
+	Enabled          bool   `yaml:"enabled"`
+	ThresholdMinutes Count  `yaml:"thresholdMinutes"`
+	PlannerModel     string `yaml:"plannerModel"`
+}
+
 // Choice is what `run --adapter` and `--model` ask for.
 type Choice struct {
 	// Adapter replaces that of every role.
@@ -50,7 +57,9 @@ type Choice struct {
 
 // Cast says who plays each role in a project.
 type Cast struct {
-	Draft, Worker, Reviewer, Tester, Documenter Player
+	Draft, Planner, Worker, Reviewer, Tester, Documenter Player
+	// SplitAbove is the estimate above which a task goes to the Planner.
+	SplitAbove time.Duration
 }
 
 // Player is a role with every setting decided.
@@ -74,14 +83,18 @@ func (c *Config) Cast(project Project, choice Choice) Cast {
 		}
 		return player
 	}
+	decomposition := c.Autonomous.Decomposition
+	general.Planner.Model = cmp.Or(general.Planner.Model, decomposition.PlannerModel)
 	worker := decide(true, 45*time.Minute, defaultEscalateAfter, general.Worker, own.Worker)
 	worker.Model = cmp.Or(choice.Model, worker.Model)
 	cast := Cast{
 		Draft:      decide(true, 5*time.Minute, 0, general.Draft, own.Draft),
+		Planner:    decide(decomposition.Enabled, 10*time.Minute, 0, general.Planner, own.Planner),
 		Worker:     worker,
 		Reviewer:   decide(true, 15*time.Minute, worker.EscalateAfter, general.Reviewer, own.Reviewer),
 		Tester:     decide(true, 30*time.Minute, 0, general.Tester, own.Tester),
 		Documenter: decide(false, 15*time.Minute, 0, general.Documenter, own.Documenter),
+		SplitAbove: time.Duration(decomposition.ThresholdMinutes) * time.Minute,
 	}
 	cast.Reviewer.Enabled = cast.Reviewer.Enabled && c.Autonomous.PairMode
 	return cast
@@ -89,13 +102,13 @@ func (c *Config) Cast(project Project, choice Choice) Cast {
 
 // Playing returns who plays the agent's role of that name, or nobody.
 func (c Cast) Playing(role string) Player {
-	return map[string]Player{"draft": c.Draft, "worker": c.Worker, "reviewer": c.Reviewer, "documenter": c.Documenter}[role]
+	return map[string]Player{"draft": c.Draft, "planner": c.Planner, "worker": c.Worker, "reviewer": c.Reviewer, "documenter": c.Documenter}[role]
 }
 
 // Adapters lists the adapter, and any fallback, of each enabled agent.
 func (c Cast) Adapters() []string {
 	var adapters []string
-	for _, player := range []Player{c.Worker, c.Draft, c.Reviewer, c.Documenter} {
+	for _, player := range []Player{c.Worker, c.Draft, c.Planner, c.Reviewer, c.Documenter} {
 		if player.Enabled {
 			adapters = append(adapters, player.Adapter)
 		}

@@ -24,9 +24,20 @@ func (r *reader) validate() {
 	r.validateProtected("protectedPaths", r.cfg.ProtectedPaths)
 	r.validateRoles("autonomous.defaultRoles", r.cfg.Autonomous.DefaultRoles)
 
+	r.validateDecomposition()
 	r.validateSchedule("autonomous.schedule", r.cfg.Autonomous.Schedule)
 	if r.cfg.Database.URL != "" {
 		r.fail("database.url", "this version stores its data in SQLite only; leave the key empty")
+	}
+}
+
+func (r *reader) validateDecomposition() {
+	auto := r.cfg.Autonomous
+	if auto.Decomposition.PlannerModel != "" && auto.DefaultRoles.Planner.Model != "" {
+		r.fail("autonomous.decomposition.plannerModel", "planner.model sets the same thing; keep one")
+	}
+	if cast := r.cfg.Cast(Project{}, Choice{}); cast.Planner.Enabled && !cast.Draft.Enabled {
+		r.warn("autonomous.decomposition", "has no effect while the Draft is off, since that estimates a task's size")
 	}
 }
 
@@ -101,6 +112,7 @@ func (r *reader) validateProjects() {
 		r.validateProject(key, &r.cfg.Projects[i], r.cfg.Projects[:i])
 		r.validateProtected(key+".protectedPaths", r.cfg.Projects[i].ProtectedPaths)
 		r.validateCopied(key+".copy", r.cfg.Projects[i].Copy)
+		r.validateChoice(key+".proof", r.cfg.Projects[i].Proof, ProofOff, ProofReport, ProofRequired)
 		r.validateRoles(key+".roles", r.cfg.Projects[i].Roles)
 	}
 }
@@ -130,12 +142,13 @@ func (r *reader) validateRoles(key string, roles Roles) {
 		r.fail(key+".worker.enabled", "nothing gets done without the Worker; to stop work, set autonomous.enabled to false")
 	}
 	r.validateAgentRole(key+".draft", roles.Draft)
+	r.validateAgentRole(key+".planner", roles.Planner)
 	r.validateAgentRole(key+".worker", roles.Worker)
 	r.validateAgentRole(key+".reviewer", roles.Reviewer)
 	r.validateAgentRole(key+".documenter", roles.Documenter)
 
 	r.warnIfSet(key+".tester", "has no effect: the Tester is the project's test command, not an agent", "adapter", "model", "fallback", "mcpServers")
-	for _, role := range []string{".draft", ".tester", ".documenter"} {
+	for _, role := range []string{".draft", ".planner", ".tester", ".documenter"} {
 		r.warnIfSet(key+role, "has no effect: only the Worker and the Reviewer escalate", "escalateModel", "escalateAfterIteration")
 	}
 }

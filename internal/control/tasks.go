@@ -72,10 +72,12 @@ type Detail struct {
 	Body     string         `json:"body"`
 	Comments []task.Comment `json:"comments,omitempty"`
 	// Worktree is empty until the task has one, and once it has been removed.
-	Worktree   string       `json:"worktree,omitempty"`
-	BaseCommit string       `json:"baseCommit,omitempty"`
-	Usage      agent.Usage  `json:"usage"`
-	Events     []task.Event `json:"events"`
+	Worktree   string      `json:"worktree,omitempty"`
+	BaseCommit string      `json:"baseCommit,omitempty"`
+	Subtasks   []task.Task `json:"subtasks,omitempty"`
+	// Usage includes that of Subtasks.
+	Usage  agent.Usage  `json:"usage"`
+	Events []task.Event `json:"events"`
 }
 
 // Show returns all that is known about a task.
@@ -87,14 +89,15 @@ func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
 	text, textErr := s.store.Text(ctx, t.ID)
 	calls, callsErr := s.store.AgentCalls(ctx, t.ID)
 	events, eventsErr := s.store.EventsOf(ctx, t.ID, 0)
+	subtasks, subtasksErr := s.store.Subtasks(ctx, t.ID)
 	detail := Detail{
-		Task: s.view(t), Body: text.Body, Comments: text.Comments,
+		Task: s.view(t), Subtasks: s.views(subtasks), Body: text.Body, Comments: text.Comments,
 		BaseCommit: t.Progress.BaseCommit, Usage: store.TotalUsage(calls), Events: events,
 	}
 	if worktree := s.worktree(t); detail.BaseCommit != "" && worktree.HasFiles() {
 		detail.Worktree = worktree.Dir
 	}
-	return detail, errors.Join(textErr, callsErr, eventsErr)
+	return detail, errors.Join(textErr, callsErr, eventsErr, subtasksErr)
 }
 
 // LogPath returns the file with a task's output. It exists once the task has run.

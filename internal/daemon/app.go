@@ -67,9 +67,10 @@ func (a *App) nodeOptions(logger *zap.Logger, token func(*config.Config) string)
 
 func pairPipeline(project config.Project, cast config.Cast) flow.Flow {
 	return pipeline.Pipeline{
-		Draft: role(cast.Draft), Worker: role(cast.Worker), Reviewer: role(cast.Reviewer),
+		Draft: role(cast.Draft), Planner: role(cast.Planner), Worker: role(cast.Worker), Reviewer: role(cast.Reviewer),
 		Tester: role(cast.Tester), Documenter: role(cast.Documenter),
 		MaxIterations: int(project.MaxIterations), Setup: project.Setup, Test: project.Test,
+		SplitAbove: cast.SplitAbove, Prove: project.Proof != config.ProofOff, RequireProof: project.Proof == config.ProofRequired,
 	}
 }
 

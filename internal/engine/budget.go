@@ -53,13 +53,27 @@ func budgetHold(budgets []dailyBudget) task.Reason {
 	return hold
 }
 
-// grantBudget gives t a whole new budget, whatever it has spent.
+// grantBudget gives t a whole new budget, whatever it has spent. A parent and its subtasks have only one.
 func (c *change) grantBudget(ctx context.Context, t *store.Task) error {
 	calls, err := c.BudgetCalls(ctx, t)
-	if len(calls) > 0 {
-		t.Progress.BudgetAfterCall, t.Progress.BudgetWarned = calls[len(calls)-1].ID, false
+	if len(calls) == 0 {
+		return err
 	}
-	return err
+	grant := func(to *store.Task) error {
+		if to.Progress.BudgetAfterCall, to.Progress.BudgetWarned = calls[len(calls)-1].ID, false; to.Code == task.ReasonTaskBudget {
+			return c.enqueue(ctx, to)
+		}
+		return c.SaveTask(ctx, to)
+	}
+	if err := grant(t); err != nil || t.Parent == "" {
+		return err
+	}
+	family, familyErr := c.Subtasks(ctx, t.Parent)
+	parent, err := c.Task(ctx, t.Parent)
+	for _, member := range append(family, parent) {
+		err = errors.Join(err, grant(&member))
+	}
+	return errors.Join(err, familyErr)
 }
 
 // usedShare is how much of a task's budget is used, by whichever measure says more.
@@ -80,12 +94,13 @@ type allowance struct {
 // allow checks the budgets before a call. Its error is a setback if one is spent.
 func (d *driver) allow(ctx context.Context, c *change) (allowance, error) {
 	budget := d.project.Budget
-	used, useErr := c.BudgetUse(ctx, &d.task)
+	calls, useErr := c.BudgetCalls(ctx, &d.task)
 	spends, spendsErr := c.SpendsOfDay(ctx, c.now)
 	running, runningErr := c.TasksIn(ctx, task.Running)
 	if err := errors.Join(useErr, spendsErr, runningErr); err != nil {
 		return allowance{}, err
 	}
+	used := store.TotalUsage(calls)
 	if usedShare(used, budget) >= 1 {
 		return allowance{}, &setbackError{lasting: true, reason: because(task.ReasonTaskBudget, "The task has spent its budget: %s.", describeUse(used, budget))}
 	}
@@ -98,7 +113,12 @@ func (d *driver) allow(ctx context.Context, c *change) (allowance, error) {
 	for _, daily := range budgets {
 		allowed.usd = min(allowed.usd, daily.FreeUSD()/float64(daily.claimants(running, spends)))
 	}
-	return allowed, nil
+	if d.task.Parent == "" {
+		return allowed, nil
+	}
+	share, err := d.subtasksShare(ctx, c, calls)
+	allowed.usd = min(allowed.usd, share)
+	return allowed, err
 }
 
 // claimants counts the running tasks that have no share of the budget yet.
@@ -119,7 +139,7 @@ func (b dailyBudget) claimants(running []store.Task, spends []ratelimit.Spend) i
 
 // warnOfBudgets tells people of each budget that has just come near its end.
 func (d *driver) warnOfBudgets(ctx context.Context, c *change) error {
-	t, err := c.Task(ctx, d.task.ID)
+	t, err := c.Task(ctx, cmp.Or(d.task.Parent, d.task.ID))
 	if err != nil {
 		return err
 	}

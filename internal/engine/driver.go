@@ -66,6 +66,7 @@ type driver struct {
 	repair store.Repair
 
 	mended    mended
+	joined    joined
 	worktree  *workspace.Worktree
 	lock      *flock.Flock
 	recovered bool
@@ -137,7 +138,7 @@ func (d *driver) beginStage(ctx context.Context, c *change, t *store.Task) (err 
 }
 
 func (d *driver) letGo(ctx context.Context, c *change, t *store.Task) error {
-	if t.Node, t.JobID = "", 0; t.Status != task.Queued || t.Code == task.ReasonInterrupted {
+	if t.Node, t.JobID = "", 0; (t.Status != task.Queued && t.Code != task.ReasonSubtasks) || t.Code == task.ReasonInterrupted {
 		t.Attendant = ""
 	}
 	if err := errors.Join(c.SaveTask(ctx, t), c.EndAgentCalls(ctx, t.ID)); err != nil {
@@ -173,8 +174,11 @@ func (d *driver) runStage(ctx context.Context) (_ conclusion, err error) {
 	d.recovered = true
 
 	taskFlow := d.node.opts.Flow(d.project, d.cast)
-	if d.task.Stage == stagePrepare {
+	switch d.task.Stage {
+	case stagePrepare:
 		return d.prepare(ctx, taskFlow.First())
+	case stageCombine:
+		return d.combine(ctx)
 	}
 	return d.step(ctx, taskFlow)
 }
@@ -183,15 +187,16 @@ func (d *driver) step(ctx context.Context, taskFlow flow.Flow) (conclusion, erro
 	db, t := d.node.engine.store, &d.task
 	text, textErr := db.Text(ctx, t.ID)
 	state, stateErr := db.FlowState(ctx, t.ID)
-	if err := errors.Join(textErr, stateErr); err != nil {
-		return nil, fmt.Errorf("read the task: %w", err)
-	}
-	outcome, err := taskFlow.Step(ctx, flow.Run{
+	run := flow.Run{
 		TaskID: t.ID, Text: text,
 		Stage: t.Stage, State: state, Answer: t.Progress.Answer, Steering: t.Progress.Steering,
 		BaseCommit: t.Progress.BaseCommit, BaseTree: t.Progress.BaseTree, Repair: d.flowsRepair(),
 		Means: d.means(),
-	})
+	}
+	if err := errors.Join(textErr, stateErr, d.addFamily(ctx, &run)); err != nil {
+		return nil, fmt.Errorf("read the task: %w", err)
+	}
+	outcome, err := taskFlow.Step(ctx, run)
 	if err != nil {
 		return nil, err
 	}
@@ -213,16 +218,15 @@ func (d *driver) concludeError(ctx, run context.Context, err error) conclusion {
 	if errors.Is(err, workspace.ErrBranchMoved) || errors.Is(err, errNothingToRepair) {
 		return func(ctx context.Context, c *change, t *store.Task) error { return c.dropRepair(ctx, t, err) }
 	}
+	if conflict, ok := errors.AsType[*conflictError](err); ok {
+		return func(ctx context.Context, c *change, t *store.Task) error { return c.sendBack(ctx, t, conflict) }
+	}
 	setback := classify(&d.task, err)
 	return func(ctx context.Context, c *change, t *store.Task) error {
 		if err := d.applySetback(ctx, c, t, setback); err != nil || t.Stage != stagePrepare {
 			return err
 		}
-		// The run has done nothing. Left open, it would bank its start, and a long
-		// outage would end with all the runs of many windows at once.
-		err := c.DropRun(ctx, t.Progress.RunID)
-		t.Stage, t.Progress.RunID = "", 0
-		return err
+		return c.dropRun(ctx, t)
 	}
 }
 

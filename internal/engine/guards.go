@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/guard"
+	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -37,7 +39,7 @@ func (d *driver) guard(ctx context.Context, req flow.GuardRequest) (flow.Finding
 			list[i] = flow.Finding{Path: secrets.Clean(finding.Path), Text: secrets.Clean(finding.Text)}
 		}
 	}
-	findings := flow.Findings{Refused: report.Refused, Noted: report.Noted}
+	findings := flow.Findings{Refused: report.Refused, Noted: report.Noted, TestFiles: report.TestFiles, NewTests: report.NewTests}
 	if len(report.Protected) == 0 {
 		return findings, nil
 	}
@@ -48,6 +50,26 @@ func (d *driver) guard(ctx context.Context, req flow.GuardRequest) (flow.Finding
 		findings.Hold.Text += fmt.Sprintf("\nYou will be asked about %d more after these.", more)
 	}
 	return findings, d.noteAsked(ctx, report.Stamps[:shown])
+}
+
+// unresolved finds the markers that are left of the run's merge.
+func (d *driver) unresolved(ctx context.Context, tree string) ([]flow.Finding, error) {
+	var ours string
+	var merge workspace.Merge
+	if conflict := d.task.Part.Conflict; conflict != nil {
+		ours, merge = conflict.Work, workspace.Merge{Merge: conflict.Merge, Commit: conflict.Others, Ancestor: conflict.Ancestor}
+	} else if d.repair.Merge != nil {
+		ours, merge = d.repair.Head, workspace.Merge{Merge: *d.repair.Merge, Commit: d.repair.Merged}
+	}
+	if len(merge.Conflicts) == 0 {
+		return nil, nil
+	}
+	paths, err := d.worktree.Unresolved(ctx, tree, ours, merge)
+	findings := make([]flow.Finding, len(paths))
+	for i, path := range paths {
+		findings[i] = flow.Finding{Path: markdown.Line(path, maxTitleLength), Text: "still has conflict markers, in its text or its name; resolve them"}
+	}
+	return findings, err
 }
 
 // noteAsked stores what resuming the task would allow, should it now be held.

@@ -30,7 +30,7 @@ func (d *driver) meteredCall(ctx context.Context, call flow.AgentCall) (agent.Re
 	lasting := context.WithoutCancel(ctx)
 	calling, stop := context.WithCancelCause(ctx)
 	var writer sync.WaitGroup
-	writer.Go(func() { m.keepStored(lasting, calling.Done()) })
+	writer.Go(func() { m.keepStored(lasting, calling.Done(), stop) })
 	call.MaxCostUSD = m.allowed.usd
 	call.OnUsage = func(soFar agent.Result) {
 		if m.observe(soFar) {
@@ -98,7 +98,7 @@ func (m *meter) observe(soFar agent.Result) bool {
 }
 
 // keepStored writes the usage as it comes, so that a crash cannot hide it.
-func (m *meter) keepStored(ctx context.Context, ended <-chan struct{}) {
+func (m *meter) keepStored(ctx context.Context, ended <-chan struct{}, stop context.CancelCauseFunc) {
 	for {
 		select {
 		case <-ended:
@@ -107,7 +107,14 @@ func (m *meter) keepStored(ctx context.Context, ended <-chan struct{}) {
 			if err := m.node.engine.update(ctx, func(c *change) error {
 				c.quiet = true
 				m.record.Model, m.record.Usage, m.record.EndedAt = c.secrets.Clean(soFar.Model), soFar.Usage, c.now
-				return errors.Join(c.SaveAgentCall(ctx, m.record), m.warnOfBudgets(ctx, c))
+				if err := errors.Join(c.SaveAgentCall(ctx, m.record), m.warnOfBudgets(ctx, c)); err != nil {
+					return err
+				}
+				spent, err := m.familyIsOutOfTokens(ctx, c)
+				if spent {
+					stop(errOverAllowance)
+				}
+				return err
 			}); err != nil {
 				m.node.opts.Logger.Error("cannot store a call's usage so far", zap.String("task", m.task.ID), zap.Error(err))
 			}

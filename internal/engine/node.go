@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"github.com/openswarm/openswarm/internal/github"
 	"github.com/openswarm/openswarm/internal/presence"
 	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/registry"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/flow"
@@ -60,6 +62,7 @@ type Node struct {
 	member     *presence.Member
 	runner     *proc.Runner
 	workspaces *workspace.Manager
+	code       *registry.Registry
 	river      *river.Client[*sql.Tx]
 	bell       *doorbell
 
@@ -84,6 +87,7 @@ func (e *Engine) Join(opts NodeOptions) (*Node, error) {
 	n := &Node{
 		engine: e, opts: opts, member: member, runner: processes,
 		workspaces: workspace.NewManager(e.home, processes, opts.Config.Env.ForGit()),
+		code:       registry.New(filepath.Join(e.home, "registry"), processes),
 		bell:       newDoorbell(member.ID), jobs: map[int64]job{},
 	}
 	n.current.Store(opts.Config)

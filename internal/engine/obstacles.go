@@ -10,7 +10,7 @@ import (
 )
 
 // isOrder reports whether a person asked for t to be done now. No window holds such a task.
-func isOrder(t *store.Task) bool { return t.Source == task.FromRun || t.Source == task.FromOrder }
+func isOrder(t *store.Task) bool { return t.Origin() == task.FromRun || t.Origin() == task.FromOrder }
 
 // obstacle returns what keeps t from starting, apart from rolling windows and slots.
 func (a *admission) obstacle(t *store.Task, project config.Project, cast config.Cast) (task.Status, task.Reason) {
@@ -19,11 +19,11 @@ func (a *admission) obstacle(t *store.Task, project config.Project, cast config.
 	case t.Attendant != "" && hold.Code == task.ReasonBudgetReserved:
 		return task.Queued, hold
 	case t.Attendant != "": // its first call says so if a budget is spent
-		return "", task.Reason{}
-	case t.Source != task.FromRun && !slices.ContainsFunc(a.allowed, func(p config.Project) bool { return p.Path == t.Path }):
+		return task.Queued, task.Reason{}
+	case t.Origin() != task.FromRun && !slices.ContainsFunc(a.allowed, func(p config.Project) bool { return p.Path == t.Path }):
 		return task.Queued, because(task.ReasonNoProject, "%s is not an allowed project. Add it to autonomous.allowedProjects, and reload the daemon.", t.Path)
 	case t.Progress.Publishing: // it costs nothing more
-		return "", task.Reason{}
+		return task.Queued, task.Reason{}
 	case t.Progress.RunID != 0:
 		return task.Queued, hold
 	}

@@ -118,7 +118,7 @@ func (e *Engine) Reject(ctx context.Context, id, by string) (store.Task, error) 
 	})
 }
 
-// Cancel gives up a task and stops its agents. Its worktree is kept.
+// Cancel gives up a task with its subtasks, and stops its agents. Its worktree is kept.
 func (e *Engine) Cancel(ctx context.Context, id, by string) (store.Task, error) {
 	return e.order(ctx, id, func(c *change, t *store.Task) error {
 		if t.Status.Ended() {
@@ -135,8 +135,11 @@ func (e *Engine) Retry(ctx context.Context, id, by string) (store.Task, error) {
 		if !t.Status.GivenUp() {
 			return refuse("only a task that was given up can be retried: %s", standing(t))
 		}
+		if err := c.checkParentWaits(ctx, t); err != nil {
+			return err
+		}
 		t.Approval.OrderedAt = c.now
-		return c.restart(ctx, t, "Retried by "+by+".")
+		return errors.Join(c.restart(ctx, t, "Retried by "+by+"."), c.tellFamily(ctx, t))
 	})
 }
 
@@ -150,8 +153,10 @@ func (e *Engine) Resume(ctx context.Context, id, answer, by string) (store.Task,
 		case t.Code == task.ReasonQuestion && answer == "":
 			return refuse("an answer is missing: %s", standing(t))
 		}
+		if t.Approval.OrderedAt = c.now; awaitsSubtasks(t) {
+			return errors.Join(c.record(ctx, t, task.EventResumed, "Resumed by "+by+". "+answer), c.awaitSubtasks(ctx, t, c.secrets.Clean(answer)))
+		}
 		t.Progress.Answer = strings.TrimSpace(t.Progress.Answer + "\n\n" + c.secrets.Clean(answer))
-		t.Approval.OrderedAt = c.now
 		forgetSetbacks(t)
 		allowProtected(t, answer)
 		if t.Code == task.ReasonTaskBudget {
@@ -165,7 +170,7 @@ func (e *Engine) Resume(ctx context.Context, id, answer, by string) (store.Task,
 		if err := c.enqueue(ctx, t); err != nil {
 			return err
 		}
-		return c.record(ctx, t, task.EventResumed, "Resumed by "+by+". "+answer)
+		return errors.Join(c.record(ctx, t, task.EventResumed, "Resumed by "+by+". "+answer), c.tellFamily(ctx, t))
 	})
 }
 

@@ -33,9 +33,14 @@ func (d *driver) applyOutcome(ctx context.Context, c *change, t *store.Task, out
 			closeRun(t)
 		}
 		return c.park(ctx, t, outcome.Reason)
+	case flow.Spawn:
+		return c.spawn(ctx, t, outcome)
 	case flow.Done:
 		if t.Source == task.FromPullRequest {
 			return d.endRepair(ctx, c, t)
+		}
+		if t.Parent != "" {
+			return d.endPart(ctx, c, t, outcome.Summary)
 		}
 		return errors.Join(c.endWithReport(ctx, t, task.Succeeded, task.Reason{}, outcome.Summary), c.countRun(ctx, t, false))
 	case flow.FailAttempt, flow.FailTask:
@@ -86,7 +91,7 @@ func (c *change) storeResults(ctx context.Context, t *store.Task, outcome flow.O
 func (d *driver) fail(ctx context.Context, c *change, t *store.Task, outcome flow.Outcome) error {
 	t.Attempts++
 	reason, limit := outcome.Reason, int(d.project.MaxAttempts)
-	if outcome.Kind == flow.FailTask || t.Source == task.FromRun || t.Attempts >= limit {
+	if outcome.Kind == flow.FailTask || t.Origin() == task.FromRun || t.Attempts >= limit {
 		reason.Text += fmt.Sprintf("\nThe work is kept: `diff %s` shows it, and `retry %[1]s` goes on from it.", t.ID)
 		return c.endWithReport(ctx, t, task.Failed, reason, reason.Text)
 	}
@@ -106,13 +111,17 @@ func (c *change) park(ctx context.Context, t *store.Task, reason task.Reason) er
 		reason.Text += fmt.Sprintf("\nAnswer with `resume %s \"…\"`.", t.ID)
 	case task.ReasonProtectedPath:
 		reason.Text += fmt.Sprintf("\nRead `diff %s`. Then `resume %[1]s` allows these files as they are, and `resume %[1]s \"…\"` allows nothing and tells the Worker what to do.", t.ID)
+	case task.ReasonNoProof:
+		reason.Text += fmt.Sprintf("\nRead `diff %s`. Then `resume %[1]s` goes on without proof, and `resume %[1]s \"…\"` tells the Worker what to do.", t.ID)
+	case task.ReasonSubtaskStopped:
+		reason.Text += fmt.Sprintf("\nFinished subtasks are kept. `resume %s` retries those that were given up, and `cancel %[1]s` gives up all.", t.ID)
 	case task.ReasonTaskBudget:
 		reason.Text += fmt.Sprintf("\nIts work is kept. `resume %s` grants one more budget, and `cancel %[1]s` gives it up.", t.ID)
 	default:
 		reason.Text += fmt.Sprintf("\nOnce that is put right, `resume %s` goes on.", t.ID)
 	}
 	reason.Until, t.Progress.Publishing = time.Time{}, false
-	return c.move(ctx, t, task.NeedsInput, reason, task.EventNeedsInput, reason.Text)
+	return errors.Join(c.move(ctx, t, task.NeedsInput, reason, task.EventNeedsInput, reason.Text), c.tellFamily(ctx, t))
 }
 
 // endWithReport ends t with an event that has its checks, models and cost.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -26,33 +27,60 @@ func (d *driver) prepare(ctx context.Context, next string) (conclusion, error) {
 	if candidate, ok := d.reread(ctx); ok && d.shouldCallOff(candidate) {
 		return func(ctx context.Context, c *change, t *store.Task) error { return d.callOff(ctx, c, t, candidate) }, nil
 	}
+	if d.task.Split.Pending() { // it was retried, and its base stays that of its subtasks
+		return func(ctx context.Context, c *change, t *store.Task) error {
+			return errors.Join(c.noteStart(ctx, t, baseOf(t)), c.awaitSubtasks(ctx, t, ""))
+		}, nil
+	}
 	base, summary, err := d.readyWorktree(ctx)
 	if err != nil {
 		return nil, err
 	}
+	topFiles := d.topFiles(ctx, base)
 	return func(ctx context.Context, c *change, t *store.Task) error {
-		t.Progress.BaseCommit, t.Progress.BaseTree, t.Progress.BaseBranch = base.Commit, base.Tree, base.Branch
-		if t.Progress.Stalls > 0 {
-			if err := c.ClearCondition(ctx, subjectOrigin(t)); err != nil {
-				return err
-			}
-		}
 		if t.Source == task.FromPullRequest {
 			if err := c.saveRepair(ctx, t.ID, d.repair); err != nil {
 				return err
 			}
 		}
-		forgetSetbacks(t)
-		if err := c.record(ctx, t, task.EventStageFinished, summary); err != nil {
+		t.Part, t.Progress.TopFiles = d.task.Part, topFiles
+		if err := c.noteBase(ctx, t, base, summary); err != nil {
 			return err
 		}
-		t.Stage = next
-		if t.Progress.Started {
-			return nil
+		if overlap, err := c.overlapOf(ctx, t); err != nil || overlap.Code != "" {
+			return errors.Join(err, c.dropRun(ctx, t), c.move(ctx, t, task.Queued, overlap, task.EventWaiting, overlap.Text))
 		}
-		t.Progress.Started = true
-		return c.record(ctx, t, task.EventStarted, fmt.Sprintf("Working in %s, from %s.", t.Project, describeBase(base)))
+		t.Stage = next
+		return c.noteStart(ctx, t, base)
 	}, nil
+}
+
+// noteBase ends a stage that has brought the worktree to base.
+func (c *change) noteBase(ctx context.Context, t *store.Task, base workspace.Base, summary string) error {
+	t.Progress.BaseCommit, t.Progress.BaseTree, t.Progress.BaseBranch = base.Commit, base.Tree, base.Branch
+	if t.Progress.Stalls > 0 {
+		if err := c.ClearCondition(ctx, subjectOrigin(t)); err != nil {
+			return err
+		}
+	}
+	forgetSetbacks(t)
+	return c.record(ctx, t, task.EventStageFinished, summary)
+}
+
+func (c *change) noteStart(ctx context.Context, t *store.Task, base workspace.Base) error {
+	if t.Progress.Started {
+		return nil
+	}
+	t.Progress.Started = true
+	return c.record(ctx, t, task.EventStarted, fmt.Sprintf("Working in %s, from %s.", t.Project, describeBase(base)))
+}
+
+// dropRun forgets a run that has done nothing. Left open, it would bank its start,
+// and a long wait would end with all the runs of many windows at once.
+func (c *change) dropRun(ctx context.Context, t *store.Task) error {
+	err := c.DropRun(ctx, t.Progress.RunID)
+	t.Stage, t.Progress.RunID = "", 0
+	return err
 }
 
 func describeBase(base workspace.Base) string {
@@ -83,6 +111,8 @@ func (d *driver) readyWorktree(ctx context.Context) (base workspace.Base, summar
 	ready := d.moveToBase
 	if t.Source == task.FromPullRequest {
 		ready = d.readyForRepair
+	} else if t.Parent != "" {
+		ready = d.readyForPart
 	}
 	if base, summary, err = ready(ctx, start); err != nil {
 		return base, "", err
@@ -90,17 +120,20 @@ func (d *driver) readyWorktree(ctx context.Context) (base workspace.Base, summar
 	return base, summary, d.worktree.Copy(ctx, start.Checkout, d.project.Copy)
 }
 
-// moveToBase creates the worktree at the base, or moves its work there if it can.
-func (d *driver) moveToBase(ctx context.Context, start workspace.Start) (reached workspace.Base, summary string, err error) {
+func (d *driver) moveToBase(ctx context.Context, start workspace.Start) (workspace.Base, string, error) {
 	base, err := d.worktree.Fetch(ctx, start)
 	if err != nil {
 		return base, "", err
 	}
-	progress := d.task.Progress
-	if progress.BaseCommit == "" {
-		return base, "checked out " + describeBase(base), d.worktree.Create(ctx, base, start.Checkout)
+	return d.moveTo(ctx, base, start.Checkout)
+}
+
+// moveTo creates the worktree at base, or moves its work there if it can.
+func (d *driver) moveTo(ctx context.Context, base workspace.Base, checkout workspace.Checkout) (reached workspace.Base, summary string, err error) {
+	if d.task.Progress.BaseCommit == "" {
+		return base, "checked out " + describeBase(base), d.worktree.Create(ctx, base, checkout)
 	}
-	reached, err = d.worktree.Rebase(ctx, workspace.Base{Commit: progress.BaseCommit, Tree: progress.BaseTree}, base)
+	reached, err = d.worktree.Rebase(ctx, baseOf(&d.task), base)
 	if reached.Commit != base.Commit {
 		return reached, fmt.Sprintf("the kept work stays on %s, since it does not merge cleanly with %s", reached.Commit[:12], describeBase(base)), err
 	}

@@ -28,6 +28,9 @@ func (d *driver) publish(ctx context.Context, p flow.Publication) error {
 	if t.Source == task.FromPullRequest {
 		return d.publishRepair(ctx, p)
 	}
+	if t.Parent != "" {
+		return d.publishPart(ctx, p)
+	}
 	if p.Tree == t.Progress.BaseTree {
 		return errors.New("refused to publish an empty change")
 	}

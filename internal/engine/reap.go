@@ -46,7 +46,10 @@ func (n *Node) reap(ctx context.Context, c *change) (running []string, err error
 				return nil, err
 			}
 		}
-		switch {
+	}
+	// Taking one back may change others, so none is saved after this unless it has a driver.
+	for i := range held {
+		switch t := &held[i]; {
 		case t.Node == "":
 		case n.checkDriver(t):
 			running = append(running, t.Path)

@@ -74,20 +74,7 @@ func (d *driver) readyForRepair(ctx context.Context, start workspace.Start) (bas
 	if d.task.Progress.BaseCommit == "" {
 		return base, summary, d.worktree.Create(ctx, base, start.Checkout)
 	}
-	return base, summary, d.worktree.Reset(ctx, base)
-}
-
-// unresolved finds the markers that are left of the run's merge.
-func (d *driver) unresolved(ctx context.Context, tree string) ([]flow.Finding, error) {
-	if d.repair.Merge == nil || len(d.repair.Merge.Conflicts) == 0 {
-		return nil, nil
-	}
-	paths, err := d.worktree.Unresolved(ctx, tree, d.repair.Head, workspace.Merge{Merge: *d.repair.Merge, Commit: d.repair.Merged})
-	findings := make([]flow.Finding, len(paths))
-	for i, path := range paths {
-		findings[i] = flow.Finding{Path: markdown.Line(path, maxTitleLength), Text: "still has conflict markers, in its text or its name; resolve them"}
-	}
-	return findings, err
+	return base, summary, d.worktree.Replace(ctx, base, base.Tree)
 }
 
 // mended is a repair that has been published, and that the stage's commit is yet to record.

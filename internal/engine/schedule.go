@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -113,7 +114,7 @@ func (a *admission) admitFrom(ctx context.Context, pending []store.Task) error {
 	// Finishing what has begun comes before beginning more.
 	for _, begun := range []bool{true, false} {
 		for i := range pending {
-			if t := &pending[i]; t.Node == "" && (t.Progress.RunID != 0) == begun {
+			if t := &pending[i]; t.Node == "" && (t.Progress.RunID != 0 || t.Parent != "") == begun {
 				if err := a.consider(ctx, t); err != nil {
 					return err
 				}
@@ -126,11 +127,13 @@ func (a *admission) admitFrom(ctx context.Context, pending []store.Task) error {
 func (a *admission) consider(ctx context.Context, t *store.Task) error {
 	mine := t.Attendant == a.node.member.ID || (t.Attendant == "" && a.node.opts.Daemon)
 	switch {
+	case t.Status == task.Waiting && t.Until.IsZero(): // the heartbeat or another task holds that one
+		return nil
 	case !mine && t.Attendant != "" && a.node.opts.Daemon:
 		// Keep the next slot free for a `run` that waits for one.
 		a.history.Running = append(a.history.Running, t.Path)
 		return nil
-	case !mine, awaitsWatcher(t), t.Status == task.Waiting && t.Until.IsZero(): // the heartbeat holds that one
+	case !mine, awaitsWatcher(t):
 		return nil
 	case t.Status == task.Waiting && t.Until.After(a.now):
 		a.wakeAt(t.Until)
@@ -141,8 +144,14 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 
 	project, cast := a.node.plan(t, a.settings)
 	status, hold := a.obstacle(t, project, cast)
+	overlap, overlapErr := a.overlapOf(ctx, t)
+	reserved, reservedErr := a.siblingsHold(ctx, t, project.Budget)
+	if err := errors.Join(overlapErr, reservedErr); err != nil {
+		return err
+	}
+	hold = cmp.Or(hold, overlap, reserved)
 	if hold.Code == "" {
-		request := ratelimit.Request{Project: t.Path, SkipWindows: t.Progress.RunID != 0 || isOrder(t)}
+		request := ratelimit.Request{Project: t.Path, SkipWindows: t.Progress.RunID != 0 || isOrder(t) || t.Parent != ""}
 		verdict := a.node.Config().Limits(project).Admit(request, a.history, a.now)
 		if verdict.Admitted {
 			return a.start(ctx, t, verdict)
@@ -161,12 +170,10 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 
 func (a *admission) start(ctx context.Context, t *store.Task, verdict ratelimit.Verdict) error {
 	if t.Progress.RunID == 0 {
-		start := ratelimit.Start{At: a.now, Project: t.Path, Turbo: verdict.Turbo}
-		id, err := a.AddRun(ctx, t.ID, start)
+		id, err := a.addRun(ctx, t, verdict)
 		if err != nil {
 			return err
 		}
-		a.history.Starts = append(a.history.Starts, start)
 		t.Stage, t.Progress.RunID, t.Progress.RunStartedAt = stagePrepare, id, a.now
 	}
 	t.Epoch++
@@ -178,6 +185,16 @@ func (a *admission) start(ctx context.Context, t *store.Task, verdict ratelimit.
 	a.admitted = append(a.admitted, t.JobID)
 	a.history.Running = append(a.history.Running, t.Path)
 	return a.save(ctx, t, task.Running, task.Reason{})
+}
+
+// addRun counts a start, unless t shares its parent's.
+func (a *admission) addRun(ctx context.Context, t *store.Task, verdict ratelimit.Verdict) (int64, error) {
+	if t.Parent != "" {
+		return a.NewRunID(ctx)
+	}
+	start := ratelimit.Start{At: a.now, Project: t.Path, Turbo: verdict.Turbo}
+	a.history.Starts = append(a.history.Starts, start)
+	return a.AddRun(ctx, t.ID, start)
 }
 
 func (a *admission) announceBest(ctx context.Context) error {

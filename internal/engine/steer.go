@@ -8,7 +8,7 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// Steer passes a person's words to a task's next stage.
+// Steer passes a person's words to the next stage of a task, and of its unfinished subtasks.
 func (e *Engine) Steer(ctx context.Context, id, text, by string) (store.Task, error) {
 	return e.order(ctx, id, func(c *change, t *store.Task) error {
 		switch {
@@ -17,8 +17,14 @@ func (e *Engine) Steer(ctx context.Context, id, text, by string) (store.Task, er
 		case t.Progress.Publishing:
 			return refuse("too late to steer: %s is being published.", t.ID)
 		}
-		t.Progress.Steering = append(t.Progress.Steering, c.secrets.Clean(text))
-		return errors.Join(c.move(ctx, t, t.Status, t.Reason, task.EventSteered, "Steered by "+by+": "+text), c.lookAt(ctx, t))
+		steer := func(t *store.Task) error {
+			if t.Progress.Publishing {
+				return nil // a subtask, whose parent's Worker will hear it
+			}
+			t.Progress.Steering = append(t.Progress.Steering, c.secrets.Clean(text))
+			return c.move(ctx, t, t.Status, t.Reason, task.EventSteered, "Steered by "+by+": "+text)
+		}
+		return errors.Join(steer(t), c.forUnfinished(ctx, t.ID, steer), c.lookAt(ctx, t))
 	})
 }
 

@@ -47,7 +47,11 @@ func (c *change) needsApproval(t *store.Task) bool {
 
 // enqueue puts t in line: for approval if it needs one, else for a slot.
 func (c *change) enqueue(ctx context.Context, t *store.Task) error {
-	switch {
+	switch blocker, err := c.blockerOf(ctx, t); {
+	case err != nil:
+		return err
+	case blocker.Code != "":
+		return c.save(ctx, t, task.Waiting, blocker)
 	case awaitsWatcher(t):
 		return errors.Join(c.save(ctx, t, task.Waiting, reasonWatched), c.lookAt(ctx, t))
 	case !c.needsApproval(t):
@@ -73,7 +77,7 @@ func (c *change) end(ctx context.Context, t *store.Task, status task.Status, rea
 	}
 	t.Epoch++
 	closeRun(t)
-	return errors.Join(c.planRemoval(ctx, t, status), c.move(ctx, t, status, reason, kinds[status], text))
+	return errors.Join(c.planRemoval(ctx, t, status), c.move(ctx, t, status, reason, kinds[status], text), c.tellFamily(ctx, t))
 }
 
 func closeRun(t *store.Task) {
@@ -114,7 +118,7 @@ func (c *change) setText(ctx context.Context, t *store.Task, text task.Text) (bo
 	if digest == t.Approval.TextDigest {
 		return false, nil
 	}
-	t.Title, t.Approval.TextDigest = text.Title, digest
+	t.Title, t.Approval.TextDigest, t.Progress.TopFiles = text.Title, digest, nil
 	return true, c.SaveText(ctx, t.ID, text)
 }
 
@@ -142,10 +146,7 @@ func (c *change) record(ctx context.Context, t *store.Task, kind task.EventKind,
 			return err
 		}
 	}
-	if t.Source != task.FromLinear {
-		return nil
-	}
-	return c.queue(ctx, event, store.Linear, linearActions(t, kind)...)
+	return c.recordAtLinear(ctx, t, event)
 }
 
 // tell stores and reports an event about OpenSwarm as a whole.
@@ -185,35 +186,14 @@ func (c *change) queue(ctx context.Context, event task.Event, to store.Destinati
 var reported = []task.EventKind{
 	task.EventApprovalRequested, task.EventStarted, task.EventFeedback, task.EventStuck, task.EventNeedsInput,
 	task.EventAttemptFailed, task.EventSucceeded, task.EventFailed, task.EventCancelled, task.EventBudgetWarning,
-	task.EventCIFailed, task.EventCIRecovered, task.EventRepaired, task.EventMerged, task.EventClosed,
+	task.EventCIFailed, task.EventCIRecovered, task.EventRepaired, task.EventMerged, task.EventClosed, task.EventSplit, task.EventSubtaskDone,
 }
 
 // isReported leaves out the end of a pull request's task, which is never news in itself.
+// How a subtask starts and ends is its parent's news.
 func isReported(t *store.Task, kind task.EventKind) bool {
-	return slices.Contains(reported, kind) && (t.Source != task.FromPullRequest || !t.Status.Ended())
-}
-
-// linearActions lists an event's writes to Linear, in order. Progress causes
-// none, so a task costs the same few requests however long it runs.
-func linearActions(t *store.Task, kind task.EventKind) []store.Action {
-	givenUp := kind == task.EventFailed || kind == task.EventCancelled
-	switch {
-	case kind == task.EventStarted:
-		return []store.Action{store.MoveToStarted, store.Post}
-	case kind == task.EventMerged:
-		return []store.Action{store.MoveToDone}
-	case kind == task.EventRetried:
-		return []store.Action{store.RemoveStuck}
-	case kind == task.EventSucceeded && t.PullRequestURL != "":
-		return []store.Action{store.AttachPR, store.MoveToReview, store.Post}
-	case kind == task.EventSucceeded:
-		return []store.Action{store.MoveToReview, store.Post}
-	case givenUp && t.Progress.Started && t.Code == task.ReasonIssueClosed:
-		return []store.Action{store.Post}
-	case givenUp && t.Progress.Started:
-		return []store.Action{store.AddStuck, store.MoveBack, store.Post}
-	case (givenUp || kind == task.EventRejected) && t.Code != task.ReasonIssueClosed:
-		return []store.Action{store.Look}
+	if t.Parent != "" && (t.Status.Ended() || kind == task.EventStarted) {
+		return false
 	}
-	return nil
+	return slices.Contains(reported, kind) && (t.Source != task.FromPullRequest || !t.Status.Ended())
 }

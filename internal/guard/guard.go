@@ -74,6 +74,8 @@ type Report struct {
 	Refused, Protected, Noted []flow.Finding
 	// Stamps stand for the changes in Protected, exactly as they are.
 	Stamps []string
+	// TestFiles and NewTests are as in [flow.Findings].
+	TestFiles, NewTests []string
 }
 
 // Check looks over the change from the tree base to tree.
@@ -89,7 +91,7 @@ func Check(ctx context.Context, repository Repository, base, tree string, rules 
 		}
 		c.checkLinks(links)
 	}
-	c.noteLostTests()
+	c.tallyTests()
 	slices.SortStableFunc(c.report.Noted, func(a, b flow.Finding) int { return strings.Compare(a.Path, b.Path) })
 	return c.report, nil
 }

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -21,6 +23,8 @@ var (
 	// testName matches the files that runners find by their name, and testFolder the places where tests are kept.
 	testName   = lazyPattern(`[._-](?:test|spec)s?\.\w+$`, `(?:^|/)(?:test_[^/]*|tests?\.\w+)$`, `(?:Tests?|Spec|IT)\.\w+$`, `\.bats$`)
 	testFolder = lazyPattern(`(?:^|/)(?:tests?|specs?|__tests__|e2e)/`)
+	// testData matches what tests read, or are set up by.
+	testData = lazyPattern(`(?:^|/)(?:test[_-]?(?:data|utils?|helpers?)|fixtures|__(?:fixtures|mocks|snapshots)__)/`, `(?:^|/)conftest\.py$`)
 
 	// testDeclaration has the test's name in one of its groups.
 	testDeclaration = lazyPattern(
@@ -66,6 +70,11 @@ type lostTests struct {
 }
 
 func (c *checker) checkTests(change Change) {
+	for _, name := range slices.Compact([]string{change.Old.Path, change.New.Path}) {
+		if isTestFile(name) || testData().MatchString(name) {
+			c.report.TestFiles = append(c.report.TestFiles, name)
+		}
+	}
 	before, after := change.Old.testCode(), change.New.testCode()
 	if before == nil && after == nil {
 		return
@@ -97,8 +106,8 @@ func (c *checker) checkTests(change Change) {
 	}
 }
 
-// noteLostTests passes over the tests that have only moved to another file.
-func (c *checker) noteLostTests() {
+// tallyTests finds the lost and the new tests. It passes over those that have only moved to another file.
+func (c *checker) tallyTests() {
 	for _, lost := range c.lost {
 		var gone []string
 		for _, name := range lost.names {
@@ -112,6 +121,11 @@ func (c *checker) noteLostTests() {
 		}
 		if len(gone) > 0 {
 			c.note(lost.path, "no longer has %s: %s", count(len(gone), "test"), named)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.declared)) {
+		if c.declared[name] > 0 {
+			c.report.NewTests = append(c.report.NewTests, Mask(name))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -57,9 +58,10 @@ func (tx *Tx) EndAgentCalls(ctx context.Context, taskID string) error {
 	return tx.exec(ctx, `UPDATE agent_calls SET reserved_usd = 0 WHERE task_id = $1 AND reserved_usd > 0`, taskID)
 }
 
-// AgentCalls returns a task's calls, oldest first.
+// AgentCalls returns the calls of a task and of its subtasks, oldest first.
 func (q Queries) AgentCalls(ctx context.Context, taskID string) ([]AgentCall, error) {
-	return all(ctx, q, agentCallColumns, `SELECT `+agentCallColumnNames+` FROM agent_calls WHERE task_id = $1 ORDER BY id`, taskID)
+	return all(ctx, q, agentCallColumns, `SELECT `+agentCallColumnNames+` FROM agent_calls
+		WHERE task_id IN (SELECT id FROM tasks WHERE id = $1 OR parent = $1) ORDER BY id`, taskID)
 }
 
 // BudgetUse returns what a task has used of its current budget.
@@ -70,8 +72,9 @@ func (q Queries) BudgetUse(ctx context.Context, t *Task) (agent.Usage, error) {
 
 // BudgetCalls returns the calls that count against a task's current budget, oldest first.
 func (q Queries) BudgetCalls(ctx context.Context, t *Task) ([]AgentCall, error) {
-	return all(ctx, q, agentCallColumns, `SELECT `+agentCallColumnNames+` FROM agent_calls WHERE task_id IN ($1, $2) AND id > $3 ORDER BY id`,
-		t.ID, t.Progress.SharesBudgetWith, t.Progress.BudgetAfterCall)
+	return all(ctx, q, agentCallColumns, `SELECT `+agentCallColumnNames+` FROM agent_calls
+		WHERE task_id IN (SELECT id FROM tasks WHERE id IN ($1, $2) OR parent = $2) AND id > $3 ORDER BY id`,
+		t.ID, cmp.Or(t.Progress.SharesBudgetWith, t.ID), t.Progress.BudgetAfterCall)
 }
 
 // ProjectCall is a call with the name of its task's project.

@@ -27,8 +27,11 @@ const (
 	MoveToReview  Action = "move_to_review"
 	MoveToDone    Action = "move_to_done"
 	MoveBack      Action = "move_back"
-	AttachPR      Action = "attach_pr"
-	AddStuck      Action = "add_stuck"
+	// MoveToJoined is MoveToReview for a sub-issue, which stays open in a team with no such state.
+	MoveToJoined   Action = "move_to_joined"
+	CreateSubIssue Action = "create_sub_issue"
+	AttachPR       Action = "attach_pr"
+	AddStuck       Action = "add_stuck"
 	// Look writes nothing. It notes how an issue stands, so that only a later change revives its task.
 	Look        Action = "look"
 	RemoveStuck Action = "remove_stuck"

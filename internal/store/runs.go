@@ -8,9 +8,12 @@ import (
 	"github.com/openswarm/openswarm/pkg/ratelimit"
 )
 
+// NewRunID returns an id for a run that counts as no start.
+func (tx *Tx) NewRunID(ctx context.Context) (int64, error) { return tx.next(ctx, "run") }
+
 // AddRun records the start of a run, and returns its id.
 func (tx *Tx) AddRun(ctx context.Context, taskID string, start ratelimit.Start) (int64, error) {
-	id, err := tx.next(ctx, "run")
+	id, err := tx.NewRunID(ctx)
 	if err != nil {
 		return 0, err
 	}

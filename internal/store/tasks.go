@@ -37,6 +37,8 @@ type Task struct {
 	Order    Order
 	Approval Approval
 	Progress Progress
+	Split    Split
+	Part     Part
 }
 
 // Order is what `run` was asked for.
@@ -75,6 +77,8 @@ type Progress struct {
 	BaseBranch string `json:"baseBranch,omitempty"`
 	// Tree is the work as of the last stage.
 	Tree string `json:"tree,omitempty"`
+	// TopFiles are those that its text surely concerns.
+	TopFiles []string `json:"topFiles,omitempty"`
 	// Teardown is the project's as of the last stage, unless it holds a secret.
 	Teardown string `json:"teardown,omitempty"`
 
@@ -94,7 +98,7 @@ type Progress struct {
 	// BudgetAfterCall is the last call before the task's current budget was granted.
 	BudgetAfterCall int64 `json:"budgetAfterCall,omitempty"`
 	BudgetWarned    bool  `json:"budgetWarned,omitempty"`
-	// SharesBudgetWith is the task whose calls count against its budget too.
+	// SharesBudgetWith is the task whose calls, and whose subtasks' calls, count against its budget too.
 	SharesBudgetWith string `json:"sharesBudgetWith,omitempty"`
 	// RepairDue says that the task of a pull request has a repair to do or to finish.
 	RepairDue bool `json:"repairDue,omitempty"`
@@ -113,10 +117,12 @@ type details struct {
 	Approval *Approval     `json:"approval"`
 	Progress *Progress     `json:"progress"`
 	Checks   *[]task.Check `json:"checks"`
+	Split    *Split        `json:"split"`
+	Part     *Part         `json:"part"`
 }
 
 const taskColumnNames = `id, number, source, source_key, identifier, title, url, project, path, status, reason_code, reason,
-	until_at, rank, announced, stage, attempts, branch, pr_url, node, epoch, job_id, attendant, details, created_at, updated_at`
+	until_at, rank, announced, stage, attempts, branch, pr_url, node, epoch, job_id, attendant, details, created_at, updated_at, parent`
 
 const selectTasks = `SELECT ` + taskColumnNames + ` FROM tasks `
 
@@ -125,9 +131,10 @@ func taskColumns(t *Task) []any {
 		&t.ID, &t.Number, &t.Source, &t.SourceKey, &t.Identifier, &t.Title, &t.URL, &t.Project, &t.Path, &t.Status, &t.Code, &t.Text,
 		millis{&t.Until},
 		&t.Rank, &t.Announced, &t.Stage, &t.Attempts, &t.Branch, &t.PullRequestURL, &t.Node, &t.Epoch, &t.JobID, &t.Attendant,
-		asJSON[details]{&details{&t.Order, &t.Approval, &t.Progress, &t.Checks}},
+		asJSON[details]{&details{&t.Order, &t.Approval, &t.Progress, &t.Checks, &t.Split, &t.Part}},
 		millis{&t.CreatedAt},
 		millis{&t.UpdatedAt},
+		&t.Parent,
 	}
 }
 
@@ -192,9 +199,9 @@ func (q Queries) TasksIn(ctx context.Context, statuses ...task.Status) ([]Task, 
 }
 
 // TasksEndedSince returns the tasks that have the status, and came to it by an event at or after
-// since. That of a pull request is left out, or its work would count twice.
+// since. Subtasks and the tasks of pull requests are left out, or their work would count twice.
 func (q Queries) TasksEndedSince(ctx context.Context, status task.Status, by task.EventKind, since time.Time) ([]Task, error) {
-	return all(ctx, q, taskColumns, selectTasks+`WHERE status = $1 AND source <> $4
+	return all(ctx, q, taskColumns, selectTasks+`WHERE status = $1 AND source <> $4 AND parent = ''
 		AND id IN (SELECT task_id FROM events WHERE kind = $2 AND happened_at >= $3) ORDER BY number`, status, by, millis{&since}, task.FromPullRequest)
 }
 

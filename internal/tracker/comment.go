@@ -38,6 +38,8 @@ func comment(delivery engine.Delivery, labelled bool) string {
 
 func whereTheWorkIs(t task.Task) string {
 	switch {
+	case t.Parent != "":
+		return "The work will be published with that of " + t.Parent + "."
 	case t.PullRequestURL != "":
 		return "Pull request: " + t.PullRequestURL
 	case t.Branch != "":

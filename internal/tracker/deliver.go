@@ -39,6 +39,8 @@ func (t *Tracker) deliver(ctx context.Context, delivery engine.Delivery) error {
 	switch delivery.Action {
 	case store.Post:
 		return finalIfRefused(t.client.AddComment(ctx, linear.NewComment{ID: delivery.UUID, IssueID: issueID, Body: comment(delivery, memory.Labelled)}))
+	case store.CreateSubIssue:
+		return finalIfRefused(t.createSubIssue(ctx, flows, &delivery.Task))
 	case store.AttachPR:
 		return finalIfRefused(t.client.Attach(ctx, linear.Attachment{IssueID: issueID, URL: delivery.Task.PullRequestURL, Title: "Pull request by OpenSwarm"}))
 	default:
@@ -82,6 +84,11 @@ func (e *issueEdit) apply(ctx context.Context, action store.Action) error {
 		return e.start(ctx, team.inProgress)
 	case store.MoveToReview:
 		return e.handOver(ctx, cmp.Or(team.review, team.done))
+	case store.MoveToJoined:
+		if team.review.ID == "" {
+			return nil
+		}
+		return e.handOver(ctx, team.review)
 	case store.MoveToDone:
 		return e.finish(ctx, team.done)
 	case store.MoveBack:

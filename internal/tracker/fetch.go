@@ -33,6 +33,9 @@ func (t *Tracker) survey(ctx context.Context) ([]runner.Candidate, error) {
 	if err != nil {
 		return nil, err
 	}
+	if open, err = t.withoutOurs(ctx, open); err != nil {
+		return nil, err
+	}
 	listed := indexByID(open)
 	unlisted, confirming, err := t.inDoubt(ctx, flows, listed)
 	if err != nil {

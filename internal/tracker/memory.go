@@ -41,6 +41,8 @@ type history struct {
 	// unsettled says that a write of ours may have landed after the issue was read,
 	// or is yet to. Nothing in the snapshot can then be put down to a person.
 	unsettled bool
+	// split says that it has subtasks, whose sub-issues must not hold it back.
+	split bool
 }
 
 // takeIn brings the memory of each issue up to date, and returns its candidate
@@ -82,7 +84,7 @@ func recall(ctx context.Context, tx *store.Tx, issueID string, unsettledTasks []
 		return history{}, err
 	}
 	memory, err := tx.LinearIssue(ctx, issueID)
-	return history{memory: memory, status: its.Status, unsettled: slices.Contains(unsettledTasks, its.ID)}, err
+	return history{memory: memory, status: its.Status, unsettled: slices.Contains(unsettledTasks, its.ID), split: its.Split.Commit != ""}, err
 }
 
 // remember returns the memory as it stands after seeing the issue.
@@ -106,7 +108,7 @@ func (t *Tracker) candidate(issue linear.Issue, progress runner.Progress, past h
 		Text:     task.Text{Title: issue.Title, Body: issue.Description},
 		Progress: progress, Assigned: issue.Assigned, RequiredLabel: t.cfg.Label, LinearProject: issue.Project,
 		Priority: issue.Priority, Due: issue.Due, CreatedAt: issue.CreatedAt,
-		Blockers: issue.Blockers, OpenChildren: issue.OpenChildren,
+		Blockers: issue.Blockers, OpenChildren: issue.OpenChildren && !past.split,
 		Record: runner.Record{
 			Claimed: past.unsettled || stateOf(issue) == past.memory.WorkingState,
 			Revived: past.memory.Touched && !past.unsettled,

@@ -4,6 +4,7 @@ package tracker
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -75,9 +76,12 @@ func (t *Tracker) Watch(ctx context.Context) {
 func (t *Tracker) cancelClosed(ctx context.Context) error {
 	running, err := t.store.TasksIn(ctx, task.Running)
 	var keys []string
-	for i := range running {
-		if running[i].Source == task.FromLinear {
-			keys = append(keys, running[i].SourceKey)
+	for _, whole := range running {
+		if whole.Parent != "" && err == nil {
+			whole, err = t.store.Task(ctx, whole.Parent)
+		}
+		if whole.Source == task.FromLinear && !slices.Contains(keys, whole.SourceKey) {
+			keys = append(keys, whole.SourceKey)
 		}
 	}
 	if len(keys) == 0 {

@@ -13,17 +13,6 @@ import (
 // ErrBranchMoved means that a branch is no longer at the commit on which the work builds.
 var ErrBranchMoved = errors.New("the branch has moved")
 
-// Reset makes base the worktree's, and its files those of base. Ignored files stay.
-func (w *Worktree) Reset(ctx context.Context, base Base) error {
-	if _, err := w.Snapshot(ctx); err != nil {
-		return err
-	}
-	if err := writeNote(w.gitDir, scratchNote, scratch{Tree: base.Tree, Base: &base}); err != nil {
-		return err
-	}
-	return w.settleScratch(ctx)
-}
-
 // Advance adds the commit to a branch of origin, and returns its id. It is safe to
 // repeat. Unless the branch is at the commit's parent, it returns [ErrBranchMoved].
 func (w *Worktree) Advance(ctx context.Context, p Push) (string, error) {

@@ -27,12 +27,7 @@ func (w *Worktree) fold(ctx context.Context, tree string) (folded, error) {
 	if err != nil {
 		return folded{}, err
 	}
-	var before, after []guard.File
-	for _, change := range changes {
-		before, after = append(before, change.Old), append(after, change.New)
-	}
-	isAbsent := func(file guard.File) bool { return file.Path == "" }
-	before, after = slices.DeleteFunc(before, isAbsent), slices.DeleteFunc(after, isAbsent)
+	before, after := sides(changes)
 	touched := slices.Concat(before, after)
 	newAttributes := slices.ContainsFunc(touched, isAttributes)
 	if shape.isPlain() && !newAttributes {

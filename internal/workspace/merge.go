@@ -25,7 +25,9 @@ const (
 type Merge struct {
 	flow.Merge
 	// Commit is the branch's tip.
-	Commit string
+	Commit string `json:"commit"`
+	// Ancestor is what both sides began with, where the mirror's history does not show that.
+	Ancestor string `json:"ancestor,omitempty"`
 }
 
 // MergeInto merges the branch start.Branch of origin into the fetched head. It returns
@@ -89,61 +91,44 @@ func (m *Manager) isAncestor(ctx context.Context, gitDir, ancestor, commit strin
 
 // mergeTrees returns the merged tree, and fills in what merge says of conflicts.
 func (w *Worktree) mergeTrees(ctx context.Context, head string, merge *Merge) (string, error) {
-	m := w.manager
-	in := onObjects(w.mirror, "merge-tree", "--write-tree", "-z", head, merge.Commit)
-	in.options = append(in.options, "-c", "merge.conflictStyle=diff3")
-	output, err := m.git(ctx, in)
-	if err != nil && !answeredNo(err) {
-		return "", refusal(ctx, err, "cannot merge %s, which needs git 2.38 and a common ancestor", merge.Branch)
+	merged, err := w.manager.mergeTree(ctx, w.mirror, head, merge.Commit)
+	if err != nil || merged.clean {
+		return merged.tree, err
 	}
-	// First come the tree and each side of each conflict, and then, after an empty field, the messages.
-	listing, messages, _ := strings.Cut(output, "\x00\x00")
-	fields := splitNUL(listing)
-	if len(fields) == 0 {
-		return "", refusal(ctx, err, "cannot merge %s", merge.Branch)
-	}
-	if err == nil {
-		return fields[0], nil
-	}
-	if _, rest, found := strings.Cut(messages, "Cannot merge binary files: "); found {
-		path, _, _ := strings.Cut(rest, " ("+head) // git keeps our side, and leaves no trace of the other
-		return "", &RefusedError{Reason: "both sides have changed " + path + ", which is binary; merge the base by hand"}
-	}
-	if merge.Conflicts, err = w.resolvable(ctx, fields[0], fields[1:]); err != nil {
+	if err := w.checkResolvable(ctx, merged, head); err != nil {
 		return "", err
 	}
-	reports := slices.DeleteFunc(splitNUL(messages), func(field string) bool {
-		return !strings.HasPrefix(field, "CONFLICT") || !strings.HasSuffix(field, "\n")
-	})
-	// A commit that is part of a file's name stays as it is.
-	merge.Report = fmt.Sprintf("%.*s", maxAccountRunes, strings.NewReplacer("~"+head, "~"+head, "~"+merge.Commit, "~"+merge.Commit, head, "HEAD^1", merge.Commit, "HEAD^2").Replace(strings.Join(reports, "")))
+	merge.Conflicts, merge.Report = merged.paths(), merged.report(head, "HEAD^1", merge.Commit, "HEAD^2")
 	if merge.Ours, err = w.describeCommits(ctx, merge.Commit+".."+head, merge.Conflicts); err != nil {
 		return "", err
 	}
 	merge.Theirs, err = w.describeCommits(ctx, head+".."+merge.Commit, merge.Conflicts)
-	return fields[0], err
+	return merged.tree, err
 }
 
-// resolvable returns the paths of the conflicts, unless one is beyond what an agent can publish.
-func (w *Worktree) resolvable(ctx context.Context, tree string, sides []string) ([]string, error) {
+// checkResolvable refuses a conflict that is beyond what an agent can publish.
+func (w *Worktree) checkResolvable(ctx context.Context, merged treeMerge, head string) error {
+	if _, rest, found := strings.Cut(merged.messages, binaryConflict); found {
+		path, _, _ := strings.Cut(rest, " ("+head)
+		return &RefusedError{Reason: "both sides have changed " + path + ", which is binary; merge the base by hand"}
+	}
 	var files []guard.File
-	var paths []string
-	for _, side := range sides {
-		mode, _, _ := strings.Cut(side, " ")
-		_, path, _ := strings.Cut(side, "\t")
+	for _, stage := range merged.stages {
+		mode, _, _ := strings.Cut(stage, " ")
+		_, path, _ := strings.Cut(stage, "\t")
 		if guard.Kind(mode) == guard.Submodule {
-			return nil, &RefusedError{Reason: "both sides have moved the submodule " + path + "; merge the base by hand"}
+			return &RefusedError{Reason: "both sides have moved the submodule " + path + "; merge the base by hand"}
 		}
-		files, paths = append(files, guard.File{Path: path, Kind: guard.Kind(mode)}), append(paths, path)
+		files = append(files, guard.File{Path: path, Kind: guard.Kind(mode)})
 	}
-	if paths = slices.Compact(paths); len(paths) == 0 || len(paths) > maxConflicts {
-		return nil, &RefusedError{Reason: fmt.Sprintf("the merge has conflicts that git cannot put down to files, or in more than %d; merge the base by hand", maxConflicts)}
+	if count := len(merged.paths()); count == 0 || count > maxConflicts {
+		return &RefusedError{Reason: fmt.Sprintf("the merge has conflicts that git cannot put down to files, or in more than %d; merge the base by hand", maxConflicts)}
 	}
-	inLFS, _, err := w.manager.splitByLFS(ctx, w.mirror, tree, files)
+	inLFS, _, err := w.manager.splitByLFS(ctx, w.mirror, merged.tree, files)
 	if len(inLFS) > 0 {
-		return nil, &RefusedError{Reason: "both sides have changed " + inLFS[0].Path + ", which is in Git LFS; merge the base by hand"}
+		return &RefusedError{Reason: "both sides have changed " + inLFS[0].Path + ", which is in Git LFS; merge the base by hand"}
 	}
-	return paths, err
+	return err
 }
 
 func (w *Worktree) describeCommits(ctx context.Context, span string, paths []string) (string, error) {
@@ -158,9 +143,11 @@ func (w *Worktree) Unresolved(ctx context.Context, tree, head string, merge Merg
 	if err != nil {
 		return nil, err
 	}
-	ancestor, err := w.manager.git(ctx, onObjects(w.mirror, "merge-base", head, merge.Commit))
-	if err != nil {
-		return nil, err
+	ancestor := merge.Ancestor
+	if ancestor == "" {
+		if ancestor, err = w.manager.git(ctx, onObjects(w.mirror, "merge-base", head, merge.Commit)); err != nil {
+			return nil, err
+		}
 	}
 	var left, ours, theirs, common map[string]int
 	for counts, of := range map[*map[string]int]string{&left: tree, &ours: head, &theirs: merge.Commit, &common: ancestor} {

@@ -16,42 +16,60 @@ func (w *Worktree) Rebase(ctx context.Context, from, onto Base) (Base, error) {
 	if from = cmp.Or(moved, from); err != nil || (from.Commit == onto.Commit && from.Tree == onto.Tree) {
 		return onto, err
 	}
-	merged, err := w.merge(ctx, from, onto)
-	if merged == "" {
-		from.Branch = onto.Branch
-		return from, err
-	}
-	if err := writeNote(w.gitDir, scratchNote, scratch{Tree: merged, Base: &onto}); err != nil {
-		return from, err
-	}
-	return onto, w.settleScratch(ctx)
-}
-
-// merge returns the tree with the worktree's changes on the new base, or "" if git cannot make it.
-func (w *Worktree) merge(ctx context.Context, from, onto Base) (string, error) {
 	tree, err := w.Snapshot(ctx)
 	if err != nil {
-		return "", err
+		return from, err
+	}
+	merged, err := w.mergeWork(ctx, from, onto, tree)
+	if _, refused := errors.AsType[*RefusedError](err); refused || (err == nil && !merged.clean) {
+		from.Branch = onto.Branch
+		return from, nil
+	} else if err != nil {
+		return from, err
+	}
+	return onto, w.settleOn(ctx, onto, merged.tree)
+}
+
+// Replace makes base the worktree's, and its files those of tree. Ignored files stay.
+func (w *Worktree) Replace(ctx context.Context, base Base, tree string) error {
+	if _, err := w.Snapshot(ctx); err != nil {
+		return err
+	}
+	return w.settleOn(ctx, base, tree)
+}
+
+func (w *Worktree) settleOn(ctx context.Context, base Base, tree string) error {
+	if err := writeNote(w.gitDir, scratchNote, scratch{Tree: tree, Base: &base}); err != nil {
+		return err
+	}
+	return w.settleScratch(ctx)
+}
+
+// workMerge is work merged with a new base, each of which a commit stands for.
+type workMerge struct {
+	treeMerge
+	work, base string
+}
+
+// mergeWork merges the change between from and tree with the base onto.
+func (w *Worktree) mergeWork(ctx context.Context, from, onto Base, tree string) (merge workMerge, err error) {
+	if from.Tree == onto.Tree {
+		return workMerge{treeMerge: treeMerge{tree: tree, clean: true}}, nil
 	}
 	if err := w.borrowObjects(w.gitDir, w.gitDir); err != nil {
-		return "", err
+		return merge, err
 	}
 	// Making both sides children of the old base's files merges just the work, even if the branch was rewritten.
 	root, err := w.manager.scaffoldCommit(ctx, w.gitDir, from.Tree, "")
 	if err != nil {
-		return "", err
+		return merge, err
 	}
-	var sides []string
-	for _, side := range []string{onto.Tree, tree} {
-		commit, err := w.manager.scaffoldCommit(ctx, w.gitDir, side, root)
-		if err != nil {
-			return "", err
-		}
-		sides = append(sides, commit)
+	if merge.work, err = w.manager.scaffoldCommit(ctx, w.gitDir, tree, root); err != nil {
+		return merge, err
 	}
-	merged, err := w.manager.git(ctx, w.objects("merge-tree", "--write-tree", sides[0], sides[1]))
-	if _, failed := errors.AsType[*gitError](err); failed {
-		return "", nil
+	if merge.base, err = w.manager.scaffoldCommit(ctx, w.gitDir, onto.Tree, root); err != nil {
+		return merge, err
 	}
-	return merged, err
+	merge.treeMerge, err = w.manager.mergeTree(ctx, w.gitDir, merge.work, merge.base)
+	return merge, err
 }

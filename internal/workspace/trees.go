@@ -80,3 +80,23 @@ func (m *Manager) readSettings(ctx context.Context, gitDir, commit, file string)
 	}
 	return slices.Clip(splitNUL(settings)), nil
 }
+
+// Graft returns the tree onto with the changes between two other trees: those to the chosen paths.
+func (w *Worktree) Graft(ctx context.Context, onto, from, to string, chosen func(path string) bool) (string, error) {
+	changes, err := w.listChanges(ctx, from, to)
+	if err != nil {
+		return "", err
+	}
+	before, after := sides(changes)
+	passedOver := func(file guard.File) bool { return !chosen(file.Path) }
+	return w.manager.editTree(ctx, w.gitDir, onto, slices.DeleteFunc(before, passedOver), slices.DeleteFunc(after, passedOver))
+}
+
+// sides lists the files that changes take away, and those that they bring.
+func sides(changes []guard.Change) (before, after []guard.File) {
+	for _, change := range changes {
+		before, after = append(before, change.Old), append(after, change.New)
+	}
+	isAbsent := func(file guard.File) bool { return file.Path == "" }
+	return slices.DeleteFunc(before, isAbsent), slices.DeleteFunc(after, isAbsent)
+}

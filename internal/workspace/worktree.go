@@ -79,6 +79,9 @@ func (w *Worktree) BorrowedDirs() []string {
 	return []string{filepath.Join(w.mirror, "objects")}
 }
 
+// Mirror returns the git directory that has the objects of every base.
+func (w *Worktree) Mirror() string { return w.mirror }
+
 // Recover undoes what a killed process may have left half done. Call it before
 // anything else on a worktree that exists.
 func (w *Worktree) Recover(ctx context.Context) error {

@@ -46,6 +46,14 @@ type Run struct {
 	// Repair is set if the run mends a pull request.
 	Repair *Repair
 
+	// Parent is set for a subtask: it is the text of the whole task.
+	Parent *task.Text
+	// Conflict is set once a subtask's work has been merged with that of others which
+	// it conflicts with. The base has theirs, and the files had markers at first.
+	Conflict *Merge
+	// Parts are the task's subtasks, once the files have all of their work.
+	Parts []Part
+
 	Means
 }
 
@@ -65,6 +73,12 @@ type Means struct {
 	Restore func(ctx context.Context, tree string) error
 	// Diff compares two trees.
 	Diff func(ctx context.Context, from, to string) (Diff, error)
+	// Graft returns the base's tree, with the given paths as they are in tree.
+	Graft func(ctx context.Context, tree string, paths []string) (string, error)
+	// Impact returns the base's files that the task's text concerns, and Reach what
+	// depends on the given ones. Both only help, so they are zero if that cannot be told.
+	Impact func(ctx context.Context) Impact
+	Reach  func(ctx context.Context, paths []string) Impact
 	// Guard looks a change over. Call it before any gate.
 	Guard func(ctx context.Context, req GuardRequest) (Findings, error)
 	// ReadBase returns a file of the base commit, or an error that is
@@ -73,7 +87,8 @@ type Means struct {
 	// Publish turns a tree into a branch, and a pull request where it can. It is
 	// safe to repeat, and refuses a tree that has not passed the named gates, or
 	// that Guard refuses or holds. In a repair it adds a commit to the pull request,
-	// unless there is neither a change nor a merge, and answers the comments.
+	// unless there is neither a change nor a merge, and answers the comments. A subtask's
+	// work is merged into its parent's instead; after a conflict, the run begins again.
 	Publish func(ctx context.Context, p Publication) error
 }
 
@@ -112,6 +127,16 @@ type Diff struct {
 	// Patch lacks its middle if Truncated.
 	Patch     string
 	Truncated bool
+}
+
+// Impact is what the Code Registry knows of some files. Each list has the most telling first.
+type Impact struct {
+	// Dependents import Files, directly or not, and Tests reach them.
+	Files, Dependents, Tests []string
+	// Scope is small, medium or large.
+	Scope string
+	// State describes the registry, and anything notable in Files.
+	State string
 }
 
 // Publication is finished work.

@@ -19,6 +19,10 @@ type Findings struct {
 	Hold task.Reason
 	// Noted is what a reviewer should look at. Publish lists it in the pull request.
 	Noted []Finding
+
+	// TestFiles are the changed paths that belong to the tests, their data included.
+	// NewTests names the tests that they have gained.
+	TestFiles, NewTests []string
 }
 
 // Finding is one thing about one file. It never quotes a credential.

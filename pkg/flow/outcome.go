@@ -9,13 +9,15 @@ import (
 // Outcome is how a stage ends. The engine stores all of it in one commit.
 type Outcome struct {
 	Kind OutcomeKind
-	// Stage is where the run goes on after Next or Ask. An Ask without one ends
+	// Stage is where the run goes on after Next, Spawn or Ask. An Ask without one ends
 	// the run, and resuming the task starts another on a fresh base.
 	Stage string
 	// State is handed to the next stage. Give it a version: it outlives releases.
 	State json.RawMessage
 	// Reason is required for Ask, FailAttempt and FailTask.
 	Reason task.Reason
+	// Subtasks are required for Spawn. A task can spawn once, and a subtask never.
+	Subtasks []Subtask
 
 	// Summary says in a line what the stage did or, for Done, what the task did.
 	Summary string
@@ -33,7 +35,8 @@ type OutcomeKind string
 // The kinds of outcome.
 const (
 	Next        OutcomeKind = "next"
-	Ask         OutcomeKind = "ask" // wait for a person
+	Ask         OutcomeKind = "ask"   // wait for a person
+	Spawn       OutcomeKind = "spawn" // wait until subtasks have changed the files
 	Done        OutcomeKind = "done"
 	FailAttempt OutcomeKind = "fail_attempt" // end the run at the cost of an attempt
 	FailTask    OutcomeKind = "fail_task"    // give the task up for good
@@ -42,4 +45,16 @@ const (
 // Gate records that the check called Name passed Tree.
 type Gate struct {
 	Name, Tree string
+}
+
+// Subtask is a part of a task. It follows the same flow, in a worktree of its own.
+type Subtask struct {
+	Text task.Text
+	// After has the indexes of the earlier subtasks whose work it starts from.
+	After []int
+}
+
+// Part is a subtask that has succeeded.
+type Part struct {
+	Title, Summary string
 }

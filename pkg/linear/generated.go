@@ -38,6 +38,22 @@ func (v *__createAttachmentInput) GetUrl() string { return v.Url }
 // GetTitle returns __createAttachmentInput.Title, and is useful for accessing the field via an interface.
 func (v *__createAttachmentInput) GetTitle() string { return v.Title }
 
+// __createBlockingInput is used internally by genqlient
+type __createBlockingInput struct {
+	Id      string `json:"id"`
+	Blocker string `json:"blocker"`
+	Blocked string `json:"blocked"`
+}
+
+// GetId returns __createBlockingInput.Id, and is useful for accessing the field via an interface.
+func (v *__createBlockingInput) GetId() string { return v.Id }
+
+// GetBlocker returns __createBlockingInput.Blocker, and is useful for accessing the field via an interface.
+func (v *__createBlockingInput) GetBlocker() string { return v.Blocker }
+
+// GetBlocked returns __createBlockingInput.Blocked, and is useful for accessing the field via an interface.
+func (v *__createBlockingInput) GetBlocked() string { return v.Blocked }
+
 // __createCommentInput is used internally by genqlient
 type __createCommentInput struct {
 	Id    string `json:"id"`
@@ -66,6 +82,34 @@ func (v *__createLabelInput) GetTeam() string { return v.Team }
 // GetName returns __createLabelInput.Name, and is useful for accessing the field via an interface.
 func (v *__createLabelInput) GetName() string { return v.Name }
 
+// __createSubIssueInput is used internally by genqlient
+type __createSubIssueInput struct {
+	Id          string `json:"id"`
+	Parent      string `json:"parent"`
+	Team        string `json:"team"`
+	State       string `json:"state"`
+	Title       string `json:"title"`
+	Description string `json:"description"`
+}
+
+// GetId returns __createSubIssueInput.Id, and is useful for accessing the field via an interface.
+func (v *__createSubIssueInput) GetId() string { return v.Id }
+
+// GetParent returns __createSubIssueInput.Parent, and is useful for accessing the field via an interface.
+func (v *__createSubIssueInput) GetParent() string { return v.Parent }
+
+// GetTeam returns __createSubIssueInput.Team, and is useful for accessing the field via an interface.
+func (v *__createSubIssueInput) GetTeam() string { return v.Team }
+
+// GetState returns __createSubIssueInput.State, and is useful for accessing the field via an interface.
+func (v *__createSubIssueInput) GetState() string { return v.State }
+
+// GetTitle returns __createSubIssueInput.Title, and is useful for accessing the field via an interface.
+func (v *__createSubIssueInput) GetTitle() string { return v.Title }
+
+// GetDescription returns __createSubIssueInput.Description, and is useful for accessing the field via an interface.
+func (v *__createSubIssueInput) GetDescription() string { return v.Description }
+
 // __findCommentInput is used internally by genqlient
 type __findCommentInput struct {
 	Id string `json:"id"`
@@ -85,6 +129,14 @@ func (v *__findLabelsInput) GetName() string { return v.Name }
 
 // GetAfter returns __findLabelsInput.After, and is useful for accessing the field via an interface.
 func (v *__findLabelsInput) GetAfter() string { return v.After }
+
+// __findRelationInput is used internally by genqlient
+type __findRelationInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __findRelationInput.Id, and is useful for accessing the field via an interface.
+func (v *__findRelationInput) GetId() string { return v.Id }
 
 // __listIssuesByIDInput is used internally by genqlient
 type __listIssuesByIDInput struct {
@@ -284,6 +336,24 @@ func (v *createAttachmentResponse) GetAttachmentCreate() createAttachmentAttachm
 	return v.AttachmentCreate
 }
 
+// createBlockingIssueRelationCreateIssueRelationPayload includes the requested fields of the GraphQL type IssueRelationPayload.
+type createBlockingIssueRelationCreateIssueRelationPayload struct {
+	Success bool `json:"success"`
+}
+
+// GetSuccess returns createBlockingIssueRelationCreateIssueRelationPayload.Success, and is useful for accessing the field via an interface.
+func (v *createBlockingIssueRelationCreateIssueRelationPayload) GetSuccess() bool { return v.Success }
+
+// createBlockingResponse is returned by createBlocking on success.
+type createBlockingResponse struct {
+	IssueRelationCreate createBlockingIssueRelationCreateIssueRelationPayload `json:"issueRelationCreate"`
+}
+
+// GetIssueRelationCreate returns createBlockingResponse.IssueRelationCreate, and is useful for accessing the field via an interface.
+func (v *createBlockingResponse) GetIssueRelationCreate() createBlockingIssueRelationCreateIssueRelationPayload {
+	return v.IssueRelationCreate
+}
+
 // createCommentCommentCreateCommentPayload includes the requested fields of the GraphQL type CommentPayload.
 type createCommentCommentCreateCommentPayload struct {
 	Success bool `json:"success"`
@@ -334,6 +404,24 @@ func (v *createLabelResponse) GetIssueLabelCreate() createLabelIssueLabelCreateI
 	return v.IssueLabelCreate
 }
 
+// createSubIssueIssueCreateIssuePayload includes the requested fields of the GraphQL type IssuePayload.
+type createSubIssueIssueCreateIssuePayload struct {
+	Success bool `json:"success"`
+}
+
+// GetSuccess returns createSubIssueIssueCreateIssuePayload.Success, and is useful for accessing the field via an interface.
+func (v *createSubIssueIssueCreateIssuePayload) GetSuccess() bool { return v.Success }
+
+// createSubIssueResponse is returned by createSubIssue on success.
+type createSubIssueResponse struct {
+	IssueCreate createSubIssueIssueCreateIssuePayload `json:"issueCreate"`
+}
+
+// GetIssueCreate returns createSubIssueResponse.IssueCreate, and is useful for accessing the field via an interface.
+func (v *createSubIssueResponse) GetIssueCreate() createSubIssueIssueCreateIssuePayload {
+	return v.IssueCreate
+}
+
 // findCommentCommentsCommentConnection includes the requested fields of the GraphQL type CommentConnection.
 type findCommentCommentsCommentConnection struct {
 	Nodes []findCommentCommentsCommentConnectionNodesComment `json:"nodes"`
@@ -381,6 +469,22 @@ type findLabelsResponse struct {
 func (v *findLabelsResponse) GetIssueLabels() findLabelsIssueLabelsIssueLabelConnection {
 	return v.IssueLabels
 }
+
+// findRelationIssueRelation includes the requested fields of the GraphQL type IssueRelation.
+type findRelationIssueRelation struct {
+	Type string `json:"type"`
+}
+
+// GetType returns findRelationIssueRelation.Type, and is useful for accessing the field via an interface.
+func (v *findRelationIssueRelation) GetType() string { return v.Type }
+
+// findRelationResponse is returned by findRelation on success.
+type findRelationResponse struct {
+	IssueRelation findRelationIssueRelation `json:"issueRelation"`
+}
+
+// GetIssueRelation returns findRelationResponse.IssueRelation, and is useful for accessing the field via an interface.
+func (v *findRelationResponse) GetIssueRelation() findRelationIssueRelation { return v.IssueRelation }
 
 // issueNode includes the requested fields of the GraphQL type Issue.
 type issueNode struct {
@@ -952,6 +1056,44 @@ func createAttachment(
 	return data_, err_
 }
 
+// The mutation executed by createBlocking.
+const createBlocking_Operation = `
+mutation createBlocking ($id: String!, $blocker: String!, $blocked: String!) {
+	issueRelationCreate(input: {id:$id,issueId:$blocker,relatedIssueId:$blocked,type:blocks}) {
+		success
+	}
+}
+`
+
+func createBlocking(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+	blocker string,
+	blocked string,
+) (data_ *createBlockingResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "createBlocking",
+		Query:  createBlocking_Operation,
+		Variables: &__createBlockingInput{
+			Id:      id,
+			Blocker: blocker,
+			Blocked: blocked,
+		},
+	}
+
+	data_ = &createBlockingResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by createComment.
 const createComment_Operation = `
 mutation createComment ($id: String!, $issue: String!, $body: String!) {
@@ -1018,6 +1160,50 @@ func createLabel(
 	}
 
 	data_ = &createLabelResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by createSubIssue.
+const createSubIssue_Operation = `
+mutation createSubIssue ($id: String!, $parent: String!, $team: String!, $state: String!, $title: String!, $description: String!) {
+	issueCreate(input: {id:$id,parentId:$parent,teamId:$team,stateId:$state,title:$title,description:$description}) {
+		success
+	}
+}
+`
+
+func createSubIssue(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+	parent string,
+	team string,
+	state string,
+	title string,
+	description string,
+) (data_ *createSubIssueResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "createSubIssue",
+		Query:  createSubIssue_Operation,
+		Variables: &__createSubIssueInput{
+			Id:          id,
+			Parent:      parent,
+			Team:        team,
+			State:       state,
+			Title:       title,
+			Description: description,
+		},
+	}
+
+	data_ = &createSubIssueResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -1102,6 +1288,40 @@ func findLabels(
 	}
 
 	data_ = &findLabelsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by findRelation.
+const findRelation_Operation = `
+query findRelation ($id: String!) {
+	issueRelation(id: $id) {
+		type
+	}
+}
+`
+
+func findRelation(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *findRelationResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "findRelation",
+		Query:  findRelation_Operation,
+		Variables: &__findRelationInput{
+			Id: id,
+		},
+	}
+
+	data_ = &findRelationResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

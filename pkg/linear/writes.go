@@ -1,6 +1,9 @@
 package linear
 
-import "context"
+import (
+	"cmp"
+	"context"
+)
 
 // Move puts an issue into one of its team's states.
 func (c *Client) Move(ctx context.Context, issueID, stateID string) error {
@@ -60,6 +63,47 @@ func (c *Client) AddComment(ctx context.Context, comment NewComment) error {
 	// Linear refuses a repeat as it does any other invalid input.
 	found, lookupErr := findComment(ctx, c.api, comment.ID)
 	if lookupErr != nil || len(found.Comments.Nodes) > 0 {
+		return lookupErr
+	}
+	return err
+}
+
+// NewSubIssue is an issue to create under another.
+type NewSubIssue struct {
+	// ID is a version 4 UUID of the caller's choosing.
+	ID                        string
+	ParentID, TeamID, StateID string
+	// Description is Markdown.
+	Title, Description string
+}
+
+// CreateSubIssue creates an issue, unless one with its ID exists, and returns it. It is safe to repeat.
+func (c *Client) CreateSubIssue(ctx context.Context, issue NewSubIssue) (Issue, error) {
+	reply, err := createSubIssue(ctx, c.api, issue.ID, issue.ParentID, issue.TeamID, issue.StateID, issue.Title, issue.Description)
+	if err = confirmed(reply.IssueCreate.Success, err); err != nil && !isKind(err, Refused) {
+		return Issue{}, err
+	}
+	found, lookupErr := c.Issues(ctx, []string{issue.ID})
+	if len(found) == 0 {
+		return Issue{}, cmp.Or(lookupErr, err, error(&Error{Kind: Outage, Message: "the issue that was just created is not listed yet"}))
+	}
+	return found[0], nil
+}
+
+// Blocking is a relation between two issues.
+type Blocking struct {
+	// ID is a version 4 UUID of the caller's choosing.
+	ID                   string
+	BlockerID, BlockedID string
+}
+
+// Block adds the relation, unless one with its ID exists. It is safe to repeat.
+func (c *Client) Block(ctx context.Context, relation Blocking) error {
+	reply, err := createBlocking(ctx, c.api, relation.ID, relation.BlockerID, relation.BlockedID)
+	if !isKind(err, Refused) {
+		return confirmed(reply.IssueRelationCreate.Success, err)
+	}
+	if _, lookupErr := findRelation(ctx, c.api, relation.ID); !isKind(lookupErr, NotFound) {
 		return lookupErr
 	}
 	return err

@@ -6,14 +6,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
 
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
-const draftSchema = `{"type":"object","additionalProperties":false,"required":["intent","relevantFiles","approach","completionCriteria"],"properties":{` +
-	`"intent":{"type":"string"},"relevantFiles":{"type":"array","items":{"type":"string"}},` +
+const draftSchema = `{"type":"object","additionalProperties":false,"required":["intent","relevantFiles","approach","completionCriteria","bugFix","estimatedMinutes"],` +
+	`"properties":{"bugFix":{"type":"boolean"},"estimatedMinutes":{"type":"number"},"intent":{"type":"string"},"relevantFiles":{"type":"array","items":{"type":"string"}},` +
 	`"approach":{"type":"string"},"completionCriteria":{"type":"array","items":{"type":"string"}}}}`
 
 // draft is a cheap first reading of the task.
@@ -22,6 +24,19 @@ type draft struct {
 	RelevantFiles      []string `json:"relevantFiles"`
 	Approach           string   `json:"approach"`
 	CompletionCriteria []string `json:"completionCriteria"`
+	// BugFix is nil if the reply does not say.
+	BugFix  *bool   `json:"bugFix,omitempty"`
+	Minutes minutes `json:"estimatedMinutes,omitempty"`
+}
+
+// minutes is zero unless the reply has a number, so that a vague estimate spoils nothing else.
+type minutes float64
+
+func (m *minutes) UnmarshalJSON(data []byte) error {
+	if number, err := strconv.ParseFloat(strings.Trim(string(data), `"`), 64); err == nil && number < math.Inf(1) {
+		*m = minutes(max(number, 0))
+	}
+	return nil
 }
 
 func (d *draft) String() string {
@@ -36,7 +51,7 @@ func (s *step) textDigest() string {
 // draft only helps: whatever goes wrong with its agent, the run goes on.
 func (s *step) draft(ctx context.Context) (flow.Outcome, error) {
 	s.state.DraftedFor = s.textDigest()
-	result, err := s.call(ctx, s.Draft, agent.Request{ReadOnly: true, Schema: json.RawMessage(draftSchema)}, promptInput{})
+	result, err := s.call(ctx, s.Draft, agent.Request{ReadOnly: true, Schema: json.RawMessage(draftSchema)}, promptInput{Impact: s.run.Impact(ctx)})
 	if failure, ok := errors.AsType[*agent.Failure](err); ok {
 		return next(stageWorker, "skipped: "+firstLine(failure.Message)), nil
 	} else if err != nil {
@@ -47,5 +62,5 @@ func (s *step) draft(ctx context.Context) (flow.Outcome, error) {
 		return next(stageWorker, "skipped: its reply could not be read"), nil //nolint:nilerr // See above.
 	}
 	s.state.Draft = &reading
-	return next(stageWorker, firstLine(reading.Intent)), nil
+	return next(s.afterDraft(), firstLine(reading.Intent)), nil
 }

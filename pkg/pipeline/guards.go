@@ -29,7 +29,8 @@ func (s *step) heed(findings flow.Findings) flow.Outcome {
 	case findings.Hold.Code != "":
 		return flow.Outcome{Kind: flow.Ask, Stage: stageGuards, Summary: "changed a protected path", Reason: findings.Hold}
 	}
-	s.state.Run.Work.Noted = describe(findings.Noted)
+	work := &s.state.Run.Work
+	work.Noted, work.TestFiles, work.NewTests = describe(findings.Noted), findings.TestFiles, findings.NewTests
 	return next(s.nextStage(), fmt.Sprintf("iteration %d: %s", s.state.Iteration, firstLine(s.state.Summary)))
 }
 

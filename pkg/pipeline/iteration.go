@@ -83,7 +83,7 @@ func (s *step) endRun(code task.ReasonCode, why string, last problem) flow.Outco
 				last = earlier
 			}
 		}
-	case problemReview, problemTests, problemRefused:
+	case problemReview, problemTests, problemRefused, problemProof:
 	}
 	s.state.LastRun = why
 	why = strings.TrimSpace(fmt.Sprintf("%s In the end, %s.\n%s", why, last.Headline, excerpt(last.Detail, maxReasonBytes)))

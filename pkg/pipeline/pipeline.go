@@ -1,9 +1,12 @@
 // Package pipeline is the pair pipeline, the flow that turns a task into a
 // reviewed and tested change:
 //
-//	setup → draft → worker ⇄ guards → reviewer → tester → documenter → publish
+//	setup → draft → worker ⇄ guards → reviewer → tester → proof → documenter → publish
 //
-// It also repairs pull requests. It judges by evidence alone: the diff comes from git, tests by their exit
+// A large task goes from the Draft to the Planner, whose subtasks stand in for the
+// first Worker. The pipeline also repairs pull requests.
+//
+// It judges by evidence alone: the diff comes from git, tests by their exit
 // status, and a review by a validated verdict.
 package pipeline
 
@@ -24,24 +27,30 @@ import (
 const (
 	stageSetup      = "setup"
 	stageDraft      = "draft"
+	stagePlanner    = "planner"
+	stageCombined   = "combined"
 	stageWorker     = "worker"
 	stageGuards     = "guards"
 	stageReviewer   = "reviewer"
 	stageTester     = "tester"
 	stageBaseline   = "baseline"
+	stageProof      = "proof"
 	stageDocumenter = "documenter"
 	stageDocsTester = "docs-tester"
 	stagePublish    = "publish"
 
 	gateReview = "review"
 	gateTests  = "tests"
+	checkProof = "proof"
 )
 
 // Pipeline is the pair pipeline for one project.
 type Pipeline struct {
 	// The Worker runs whether or not it is Enabled. Of the Tester, which is a
 	// command, only Enabled, Timeout and Silence count; they also bound Setup.
-	Draft, Worker, Reviewer, Tester, Documenter Role
+	Draft, Planner, Worker, Reviewer, Tester, Documenter Role
+	// SplitAbove is the Draft's estimate above which the Planner is asked.
+	SplitAbove time.Duration
 
 	// MaxIterations caps the failed iterations of one run.
 	MaxIterations int
@@ -50,6 +59,9 @@ type Pipeline struct {
 	// Test is the shell command that tests the project. If it is empty, one is
 	// detected from the base commit.
 	Test string
+	// Prove runs a bug fix's tests without the rest of the fix. With RequireProof, one
+	// that they do not prove waits for a person.
+	Prove, RequireProof bool
 }
 
 // Role says who plays a part.
@@ -83,12 +95,12 @@ func (p Pipeline) Step(ctx context.Context, run flow.Run) (flow.Outcome, error) 
 	stage, known := map[string]func(context.Context) (flow.Outcome, error){
 		stageSetup: s.setup, stageDraft: s.draft, stageWorker: s.work, stageGuards: s.guard, stageReviewer: s.review,
 		stageTester: s.test, stageBaseline: s.testBase, stageDocumenter: s.document, stageDocsTester: s.testDocs,
-		stagePublish: s.publish,
+		stagePlanner: s.plan, stageCombined: s.combine, stageProof: s.prove, stagePublish: s.publish,
 	}[run.Stage]
 	if !known {
 		return flow.Outcome{}, fmt.Errorf("the pair pipeline has no stage %q", run.Stage)
 	}
-	if s.state.Steered && !slices.Contains([]string{stageSetup, stageDraft, stageWorker, stageBaseline}, run.Stage) {
+	if s.state.Steered && !slices.Contains([]string{stageSetup, stageDraft, stagePlanner, stageCombined, stageWorker, stageBaseline}, run.Stage) {
 		stage = s.backToWorker
 	}
 	outcome, err := stage(ctx)
@@ -96,7 +108,7 @@ func (p Pipeline) Step(ctx context.Context, run flow.Run) (flow.Outcome, error) 
 		return flow.Outcome{}, err
 	}
 	outcome.Events, outcome.Passed = s.events, s.passed
-	if outcome.Kind != flow.Next {
+	if outcome.Kind != flow.Next && outcome.Kind != flow.Spawn {
 		outcome.Checks = s.checks()
 	}
 	outcome.State, err = json.Marshal(s.state)

@@ -16,18 +16,24 @@ import (
 var promptFiles embed.FS
 
 var prompts = sync.OnceValues(func() (*template.Template, error) {
-	return template.New("").Funcs(template.FuncMap{"quote": quote, "lines": lines, "ordinal": func(i int) int { return i + 1 }}).ParseFS(promptFiles, "prompts/*.md.tmpl")
+	return template.New("").Funcs(template.FuncMap{
+		"quote": quote, "lines": lines, "paths": listPaths, "registry": registryState, "ordinal": func(i int) int { return i + 1 },
+	}).ParseFS(promptFiles, "prompts/*.md.tmpl")
 })
 
 // promptInput is what the templates can show.
 type promptInput struct {
-	// Diff is set by the stages that need it. The rest is the same for all.
-	Diff flow.Diff
+	// Diff and Impact are set by the stages that need them. The rest is the same for all.
+	Diff   flow.Diff
+	Impact flow.Impact
 
 	Text task.Text
 	// Repair is nil unless the run mends a pull request.
 	Repair *flow.Repair
-	State  *state
+	// Parent and Conflict are as in [flow.Run].
+	Parent   *task.Text
+	Conflict *flow.Merge
+	State    *state
 	// TestCommand is empty if the tests are no gate.
 	TestCommand string
 	Reviewed    bool
@@ -41,6 +47,7 @@ func (s *step) prompt(input promptInput, continued bool) (string, error) {
 		return "", err
 	}
 	input.Text, input.Repair, input.State, input.Reviewed = s.run.Text, s.run.Repair, &s.state, s.Reviewer.Enabled
+	input.Parent, input.Conflict = s.run.Parent, s.run.Conflict
 	if s.whyNotTested() == "" {
 		input.TestCommand = s.testCommand()
 	}

@@ -56,5 +56,9 @@ func (s *step) checks() []task.Check {
 	case work.TestFailure != nil:
 		tests.Detail = work.TestFailure.Headline
 	}
-	return []task.Check{review, tests}
+	checks := []task.Check{review, tests}
+	if work.Proof != nil {
+		checks = append(checks, task.Check{Gate: checkProof, Passed: work.Proof.Shown, Detail: work.Proof.String()})
+	}
+	return checks
 }

@@ -3,7 +3,9 @@ package pipeline
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 
@@ -162,5 +164,61 @@ func TestStateFromANewerReleaseIsRefused(t *testing.T) {
 	_, err := Pipeline{}.Step(t.Context(), flow.Run{Stage: stageSetup, State: json.RawMessage(`{"version": 99}`)})
 	if err == nil || !strings.Contains(err.Error(), "newer") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestReadPlan(t *testing.T) {
+	t.Parallel()
+	part := func(id, dependsOn string) string {
+		return fmt.Sprintf(`{"id": %s, "title": %q, "acceptanceCriteria": ["It works."], "dependsOn": [%s]}`, id, strings.Trim(id, `"`), dependsOn)
+	}
+	planOf := func(parts ...string) string { return `{"subtasks": [` + strings.Join(parts, ",") + "]}" }
+	for reply, want := range map[string]string{
+		planOf():                                 "",
+		planOf(part(`"a"`, ""), part(`"b"`, "")): "a[] b[]",
+		planOf(part("1", `"3", 2, 2`), part("2", "3"), part("3", "")): "3[] 2[0] 1[0 1]",
+
+		"":                         "did not end with",
+		`{"reason": "Too small."}`: "did not end with",
+		planOf(part("1", "")):      "but this had 1",
+		planOf(slices.Repeat([]string{part("1", "")}, 9)...):   "but this had 9",
+		planOf(part("1", ""), part("1", "")):                   "subtask 2 has no id of its own",
+		planOf(part("1", ""), `{"id": 2, "title": "Two"}`):     "acceptance criteria",
+		planOf(part("1", ""), part("2", "3")):                  `depends on "3"`,
+		planOf(part("1", ""), part("2", "2")):                  `cycle, so that none of ["2"]`,
+		planOf(part("1", "3"), part("2", "1"), part("3", "2")): "cycle",
+	} {
+		p, flaw := readPlan([]byte(reply))
+		var order []string
+		if flaw == "" {
+			for _, subtask := range p.subtasks() {
+				order = append(order, fmt.Sprint(subtask.Text.Title, subtask.After))
+			}
+		}
+		if got := strings.ReplaceAll(strings.Join(order, " "), " [", "["); got != want && (want == "" || !strings.Contains(flaw, want)) {
+			t.Errorf("%s: got %q and the flaw %q, want %q", reply, got, flaw, want)
+		}
+	}
+}
+
+func TestFailedAmong(t *testing.T) {
+	t.Parallel()
+	tests := []string{"TestSum", "test_sum", "adds up (all)", "sums"}
+	for output, want := range map[string]string{
+		"--- FAIL: TestSum (0.00s)":                             "TestSum",
+		"    --- FAIL: TestSum/negative (0.00s)":                "TestSum",
+		"--- FAIL: TestSummary (0.00s)\n--- PASS: TestSum":      "",
+		"FAILED tests/test_a.py::test_sum[1-2] - assert 1 == 2": "test_sum",
+		"FAIL: test_sum (tests.Sums.test_sum)":                  "test_sum",
+		"FAILED tests/test_sum.py::test_other - assert 0":       "",
+		"FAILED a.py::test_sum - ImportError: cannot import":    "",
+		"  ● Calculator › adds up (all)":                        "adds up (all)",
+		"not ok 1 - adds up (all)":                              "adds up (all)",
+		"test calc::sums ... FAILED":                            "sums",
+		"CalcTest > sums() FAILED":                              "sums",
+	} {
+		if got := strings.Join(failedAmong(tests, output), ", "); got != want {
+			t.Errorf("%q: got %q, want %q", output, got, want)
+		}
 	}
 }

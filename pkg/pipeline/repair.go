@@ -59,9 +59,9 @@ func (s *step) onlyAnswers() bool {
 }
 
 // mayStayUnchanged reports whether the base's own files can be a result. They are of a conflict
-// that leaves no markers, such as an edit against a deletion.
+// that leaves no markers, such as an edit against a deletion, or in which the other side wins.
 func (s *step) mayStayUnchanged() bool {
-	return s.run.Repair != nil && s.run.Repair.Merge != nil
+	return s.run.Conflict != nil || s.run.Repair != nil && s.run.Repair.Merge != nil
 }
 
 // catchUpOnSetup runs a setup that failed on the broken head, now that the Worker has been at it.

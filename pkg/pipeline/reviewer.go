@@ -25,7 +25,7 @@ func (s *step) review(ctx context.Context) (flow.Outcome, error) {
 	if err != nil {
 		return flow.Outcome{}, err
 	}
-	result, err := s.call(ctx, s.Reviewer, agent.Request{ReadOnly: true, Schema: json.RawMessage(verdictSchema)}, promptInput{Diff: diff})
+	result, err := s.call(ctx, s.Reviewer, agent.Request{ReadOnly: true, Schema: json.RawMessage(verdictSchema)}, promptInput{Diff: diff, Impact: s.run.Reach(ctx, diff.Paths)})
 	if failure, failed := ownFailure(err); failed {
 		return s.askAgain("the turn failed: " + firstLine(failure.Message)), nil
 	} else if err != nil {

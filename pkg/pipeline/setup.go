@@ -19,13 +19,13 @@ func (s *step) setup(ctx context.Context) (flow.Outcome, error) {
 	}
 
 	// A new base may bring new dependencies, and files that were checked out anew have none.
-	if s.Setup != "" && (s.state.SetUpFor != s.run.BaseCommit || s.run.NeedsSetup()) {
+	if s.Setup != "" && (s.state.SetUpFor != s.run.BaseCommit || s.run.NeedsSetup() || s.awaitsCombining()) {
 		result, err := s.runSetup(ctx)
 		if err != nil {
 			return flow.Outcome{}, err
 		}
-		// What a repair is to mend may well be what stops the setup.
-		if result.Failure != "" && s.run.Repair == nil {
+		// What a repair is to mend, or what a merge has made, may well be what stops the setup.
+		if result.Failure != "" && s.run.Repair == nil && s.run.Conflict == nil && len(s.run.Parts) == 0 {
 			return flow.Outcome{Kind: flow.FailAttempt, Summary: "failed", Reason: task.Reason{
 				Code: task.ReasonSetupFailed,
 				Text: fmt.Sprintf("The project's setup command `%s` failed (%s). Correct it in the config.\n%s", s.Setup, result.Failure, excerpt(result.Output, maxReasonBytes)),
@@ -37,11 +37,13 @@ func (s *step) setup(ctx context.Context) (flow.Outcome, error) {
 	if why := s.whyNotTested(); why != "" {
 		summary = why
 	}
-	if s.run.Repair != nil {
+	switch {
+	case s.run.Repair != nil:
 		return s.beginRepair(summary), nil
-	}
-	if s.state.DraftedFor == s.textDigest() {
-		return next(stageWorker, summary), nil
+	case s.awaitsCombining():
+		return next(stageCombined, summary), nil
+	case s.state.DraftedFor == s.textDigest():
+		return next(s.afterDraft(), summary), nil
 	}
 	if s.state.Draft = nil; s.Draft.Enabled {
 		return next(stageDraft, summary), nil

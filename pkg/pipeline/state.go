@@ -18,11 +18,16 @@ type state struct {
 	// DraftedFor is a digest of the text on which the Draft last ran.
 	DraftedFor string `json:"draftedFor,omitempty"`
 	Draft      *draft `json:"draft,omitempty"`
+	// Planned says that the Planner has had its say. Until then, BadPlans has its replies.
+	Planned  bool      `json:"planned,omitempty"`
+	BadPlans []badPlan `json:"badPlans,omitempty"`
 
 	// Iteration and Failed count over the whole task.
 	Iteration int  `json:"iteration,omitempty"`
 	Failed    int  `json:"failed,omitempty"`
 	Escalated bool `json:"escalated,omitempty"`
+	// ProofSentBack says that the Worker has had its one more try at proving the fix.
+	ProofSentBack bool `json:"proofSentBack,omitempty"`
 
 	// Summary is the Worker's last account of the change.
 	Summary string `json:"summary,omitempty"`
@@ -53,7 +58,7 @@ type runState struct {
 	// Session is the Worker's conversation, where its runtime can continue one.
 	Session string `json:"session,omitempty"`
 
-	// SetupOwed says that the setup has failed in a repair, and must pass before the tests.
+	// SetupOwed says that the setup has failed on a repair or a merge, and must pass before the tests.
 	SetupOwed bool `json:"setupOwed,omitempty"`
 	// Replies are the Worker's to the comments of a repair.
 	Replies []string `json:"replies,omitempty"`
@@ -73,6 +78,9 @@ type candidate struct {
 
 	// Noted is what the guards point out, a line for each finding.
 	Noted string `json:"noted,omitempty"`
+	// TestFiles and NewTests are as the guards found them.
+	TestFiles []string `json:"testFiles,omitempty"`
+	NewTests  []string `json:"newTests,omitempty"`
 
 	Review *verdict `json:"review,omitempty"`
 	// Unreadable says what was wrong with each reply that held no verdict.
@@ -81,6 +89,7 @@ type candidate struct {
 	TestsPassed bool `json:"testsPassed,omitempty"`
 	// TestFailure is set if the tests ran and failed.
 	TestFailure *problem `json:"testFailure,omitempty"`
+	Proof       *proof   `json:"proof,omitempty"`
 
 	Documented bool `json:"documented,omitempty"`
 	// DocsTree is Tree with the Documenter's changes, while they await the tests.
@@ -107,6 +116,7 @@ const (
 	problemAgent     problemKind = "agent"
 	problemNoChanges problemKind = "no_changes"
 	problemRefused   problemKind = "refused"
+	problemProof     problemKind = "proof"
 	problemSameTree  problemKind = "same_tree"
 )
 
@@ -135,6 +145,12 @@ func (s *state) LastIterationsProblem() *problem {
 		return &s.Problems[n-1]
 	}
 	return nil
+}
+
+// OnlyUnproven reports whether the last iteration's work was sound, but for its proof.
+func (s *state) OnlyUnproven() bool {
+	last := s.LastIterationsProblem()
+	return last != nil && last.Kind == problemProof
 }
 
 func (s *state) takeAnswer(answer string) {

@@ -52,18 +52,26 @@ func (s *step) test(ctx context.Context) (flow.Outcome, error) {
 
 // testBase follows a run's first red tests, to learn whether the change is to blame.
 func (s *step) testBase(ctx context.Context) (flow.Outcome, error) {
-	run := &s.state.Run
-	result, err := s.runTests(ctx, s.run.BaseTree)
-	if err != nil {
+	if err := s.learnOfBase(ctx); err != nil {
 		return flow.Outcome{}, err
 	}
-	run.BaseTested = true
-	summary := "the tests pass on the base"
-	if result.Failure != "" {
-		summary = "the tests also fail on the base"
+	run := &s.state.Run
+	outcome := s.failIteration(*run.Work.TestFailure)
+	if outcome.Summary = "the tests pass on the base"; run.RedBase != "" {
+		outcome.Summary = "the tests also fail on the base"
+	}
+	return outcome, nil
+}
+
+// learnOfBase runs the tests on the base, once in a run.
+func (s *step) learnOfBase(ctx context.Context) error {
+	run := &s.state.Run
+	if run.BaseTested {
+		return nil
+	}
+	result, err := s.runTests(ctx, s.run.BaseTree)
+	if run.BaseTested = true; result.Failure != "" {
 		run.RedBase = result.Failure + "\n" + excerpt(result.Output, maxDetailBytes/2)
 	}
-	outcome := s.failIteration(*run.Work.TestFailure)
-	outcome.Summary = summary
-	return outcome, nil
+	return err
 }

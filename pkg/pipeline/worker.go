@@ -46,6 +46,12 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 	}
 
 	s.state.Summary = clip(strings.TrimSpace(s.takeReplies(result.Text)), maxSummaryBytes)
+	return s.handIn(ctx)
+}
+
+// handIn sends the latest work through the guards and on to the gates, unless it is none.
+func (s *step) handIn(ctx context.Context) (flow.Outcome, error) {
+	run, tree := &s.state.Run, s.state.Run.Work.Tree
 	findings, err := s.askGuards(ctx, tree)
 	if err != nil {
 		return flow.Outcome{}, err
@@ -108,6 +114,8 @@ func (s *step) nextStage() string {
 		return stageReviewer
 	case s.whyNotTested() == "" && !work.TestsPassed:
 		return stageTester
+	case s.needsProof() && !s.settleProof():
+		return stageProof
 	case s.Documenter.Enabled && !work.Documented && s.run.Repair == nil:
 		return stageDocumenter
 	}

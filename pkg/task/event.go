@@ -28,6 +28,8 @@ const (
 	EventStageStarted      EventKind = "stage_started"
 	EventStageFinished     EventKind = "stage_finished"
 	EventFeedback          EventKind = "review_feedback"
+	EventSplit             EventKind = "split"
+	EventSubtaskDone       EventKind = "subtask_done"
 	EventStuck             EventKind = "stuck"
 	EventNote              EventKind = "note"
 	EventSteered           EventKind = "steered"

@@ -45,6 +45,8 @@ const (
 	ReasonBudgetReserved ReasonCode = "budget_reserved"
 	ReasonBudgetLow      ReasonCode = "budget_low" // only a warning
 	ReasonConcurrency    ReasonCode = "concurrency_limit"
+	ReasonOverlap        ReasonCode = "overlapping_files"
+	ReasonSubtasks       ReasonCode = "subtasks"
 	ReasonWindow         ReasonCode = "window_limit"
 	ReasonProjectWindow  ReasonCode = "project_window_limit"
 	ReasonBackoff        ReasonCode = "backoff"
@@ -57,15 +59,17 @@ const (
 
 // Why a task needs a person.
 const (
-	ReasonQuestion      ReasonCode = "question"
-	ReasonTaskBudget    ReasonCode = "task_budget"
-	ReasonProtectedPath ReasonCode = "protected_path"
-	ReasonRedBase       ReasonCode = "red_base"
-	ReasonUnknownModel  ReasonCode = "unknown_model"
-	ReasonRepository    ReasonCode = "repository_error"
-	ReasonPublishDenied ReasonCode = "publish_refused"
-	ReasonCrashLoop     ReasonCode = "crash_loop"
-	ReasonInternal      ReasonCode = "internal_error"
+	ReasonQuestion       ReasonCode = "question"
+	ReasonTaskBudget     ReasonCode = "task_budget"
+	ReasonProtectedPath  ReasonCode = "protected_path"
+	ReasonRedBase        ReasonCode = "red_base"
+	ReasonNoProof        ReasonCode = "no_proof"
+	ReasonSubtaskStopped ReasonCode = "subtask_stopped"
+	ReasonUnknownModel   ReasonCode = "unknown_model"
+	ReasonRepository     ReasonCode = "repository_error"
+	ReasonPublishDenied  ReasonCode = "publish_refused"
+	ReasonCrashLoop      ReasonCode = "crash_loop"
+	ReasonInternal       ReasonCode = "internal_error"
 )
 
 // Why a run or a task was given up.

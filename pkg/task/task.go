@@ -15,7 +15,7 @@ const (
 	AwaitingApproval Status = "awaiting_approval" // until a person approves or rejects it
 	Queued           Status = "queued"            // until a slot or a limit frees
 	Running          Status = "running"
-	Waiting          Status = "waiting"     // for a backoff, a provider, an outage or a blocker
+	Waiting          Status = "waiting"     // for a backoff, a provider, an outage, a blocker or subtasks
 	NeedsInput       Status = "needs_input" // until a person resumes it
 	Succeeded        Status = "succeeded"
 	Failed           Status = "failed"    // given up by OpenSwarm
@@ -41,6 +41,7 @@ const (
 	FromOrder    Source = "order" // a person's direct order to the daemon
 	// FromPullRequest is a task that repairs a pull request, for as long as that is open.
 	FromPullRequest Source = "pull_request"
+	FromPlan        Source = "plan" // a subtask
 )
 
 // Task is something to get done. Its JSON form is what commands print.
@@ -51,6 +52,8 @@ type Task struct {
 	Reason
 
 	Source Source `json:"source"`
+	// Parent is the task of which this is a subtask, if any.
+	Parent string `json:"parent,omitempty"`
 	// URL is the task's page at its source, if it has one.
 	URL string `json:"url,omitempty"`
 	// Project is the name of the repository at Path.

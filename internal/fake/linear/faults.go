@@ -34,7 +34,7 @@ func (s *Server) Forbid(operations ...string) {
 // Mutation is a write as a hook sees it.
 type Mutation struct {
 	// Operation is the client's name for it: moveIssue, addLabel, removeLabel,
-	// createLabel, createComment or createAttachment.
+	// createLabel, createComment, createAttachment, createSubIssue or createBlocking.
 	Operation string
 	// Issue is the identifier of the issue that it writes to, if there is one.
 	Issue string

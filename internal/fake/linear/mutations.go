@@ -12,10 +12,12 @@ const KeyUser = "API key's user"
 
 func (w *workspace) mutationRoot() object {
 	return object{
-		"issueUpdate":      w.onIssue(w.updateIssue),
-		"commentCreate":    w.onIssue(w.createComment),
-		"attachmentCreate": w.onIssue(createAttachment),
-		"issueLabelCreate": resolver(w.createLabel),
+		"issueUpdate":         w.onIssue(w.updateIssue),
+		"commentCreate":       w.onIssue(w.createComment),
+		"attachmentCreate":    w.onIssue(createAttachment),
+		"issueLabelCreate":    resolver(w.createLabel),
+		"issueCreate":         resolver(w.createIssue),
+		"issueRelationCreate": resolver(w.createRelation),
 	}
 }
 
@@ -79,11 +81,68 @@ func (w *workspace) relabel(issue *Issue, ids []value, apply func(name string)) 
 	return nil
 }
 
-func (w *workspace) createComment(issue *Issue, in input) *failure {
+// newID returns the id that the client has chosen for what it creates, or else one of ours.
+func newID(in input) (string, *failure) {
 	id := cmp.Or(in.text("id"), uuid.NewString())
-	switch parsed, err := uuid.Parse(id); {
-	case err != nil || parsed.Version() != 4:
-		return invalidInput("Argument Validation Error: id must be a UUID v4")
+	if parsed, err := uuid.Parse(id); err != nil || parsed.Version() != 4 {
+		return "", invalidInput("Argument Validation Error: id must be a UUID v4")
+	}
+	return id, nil
+}
+
+func (w *workspace) createIssue(args input) (value, *failure) {
+	in := args.object("input")
+	id, failed := newID(in)
+	owner, parent := find(w.teams, func(t *team) bool { return t.id == in.text("teamId") }), w.issue(in.text("parentId"))
+	switch {
+	case failed != nil:
+		return nil, failed
+	case owner == nil:
+		return nil, notFound("Team")
+	case parent == nil:
+		return nil, notFound("Issue")
+	case in.text("title") == "":
+		return nil, invalidInput("Argument Validation Error: title must not be empty")
+	case w.issue(id) != nil:
+		return nil, invalidInput("conflict on insert of Issue")
+	}
+	issue := &Issue{ID: id, Team: owner.key, State: "Backlog", Title: in.text("title"), Description: in.text("description"), Parent: parent.Identifier, CreatedAt: w.now()}
+	if failed := w.updateIssue(issue, in); failed != nil {
+		return nil, failed
+	}
+	owner.number(issue)
+	w.issues = append(w.issues, issue)
+	return object{"success": true}, nil
+}
+
+func (w *workspace) createRelation(args input) (value, *failure) {
+	in := args.object("input")
+	id, failed := newID(in)
+	blocker, blocked := w.issue(in.text("issueId")), w.issue(in.text("relatedIssueId"))
+	switch {
+	case failed != nil:
+		return nil, failed
+	case blocker == nil || blocked == nil:
+		return nil, notFound("Issue")
+	case slices.Contains(w.relationIDs, id):
+		return nil, invalidInput("conflict on insert of IssueRelation")
+	}
+	w.relationIDs, blocked.BlockedBy = append(w.relationIDs, id), append(blocked.BlockedBy, blocker.Identifier)
+	return object{"success": true}, nil
+}
+
+func (w *workspace) findRelation(args input) (value, *failure) {
+	if !slices.Contains(w.relationIDs, args.text("id")) {
+		return nil, notFound("IssueRelation")
+	}
+	return object{"type": "blocks"}, nil
+}
+
+func (w *workspace) createComment(issue *Issue, in input) *failure {
+	id, failed := newID(in)
+	switch {
+	case failed != nil:
+		return failed
 	case in.text("body") == "":
 		return invalidInput("Argument Validation Error: body must not be empty")
 	case slices.ContainsFunc(w.comments(), func(c Comment) bool { return c.ID == id }):

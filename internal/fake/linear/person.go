@@ -2,7 +2,6 @@ package fakelinear
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/google/uuid"
@@ -74,9 +73,7 @@ func (s *Server) settle(issue *Issue, formerTeam string) bool {
 		return false
 	}
 	if owner := w.team(issue.Team); owner.key != formerTeam {
-		owner.lastNumber++
-		issue.Identifier = fmt.Sprintf("%s-%d", owner.key, owner.lastNumber)
-		issue.URL = "https://linear.example/issue/" + issue.Identifier
+		owner.number(issue)
 	}
 	for i, name := range issue.Labels {
 		known := w.label(issue.Team, name)
@@ -152,4 +149,14 @@ func (i *Issue) addLabel(name string) {
 
 func (i *Issue) removeLabel(name string) {
 	i.Labels = slices.DeleteFunc(i.Labels, func(label string) bool { return label == name })
+}
+
+// Issues returns a copy of every issue, oldest first.
+func (s *Server) Issues() (issues []Issue) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, issue := range s.workspace.issues {
+		issues = append(issues, issue.clone())
+	}
+	return issues
 }

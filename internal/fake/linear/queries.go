@@ -12,6 +12,7 @@ func (w *workspace) queryRoot() object {
 	return object{
 		"teams":          connection(func() []object { return objects(w.teams, (*team).object) }),
 		"workflowStates": connection(func() []object { return objects(w.states, (*state).object) }),
+		"issueRelation":  resolver(w.findRelation),
 		"issueLabels":    connection(func() []object { return objects(w.labels, (*label).object) }),
 		"issues":         connection(func() []object { return objects(w.issues, w.issueObject) }),
 		"comments":       connection(func() []object { return objects(w.comments(), Comment.object) }),

@@ -1,6 +1,7 @@
 package fakelinear
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -77,12 +78,21 @@ type workspace struct {
 	states []*state
 	labels []*label
 	issues []*Issue
-	clock  time.Time
+	// relationIDs are of those that were made through the API.
+	relationIDs []string
+	clock       time.Time
 }
 
 type team struct {
 	id, key    string
 	lastNumber int
+}
+
+// number gives an issue that is new to the team its identifier.
+func (t *team) number(issue *Issue) {
+	t.lastNumber++
+	issue.Identifier = fmt.Sprintf("%s-%d", t.key, t.lastNumber)
+	issue.URL = "https://linear.example/issue/" + issue.Identifier
 }
 
 type state struct {

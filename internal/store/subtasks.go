@@ -1,0 +1,57 @@
+package store
+
+import (
+	"context"
+
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// Split is what a task with subtasks keeps. It is zero for any other.
+type Split struct {
+	// Commit and Tree are the tip of the branch that the subtasks share.
+	Commit string `json:"commit"`
+	Tree   string `json:"tree"`
+	// Then is the stage at which its flow goes on after them.
+	Then string `json:"then"`
+	// Combined says that its worktree has all of their work.
+	Combined bool `json:"combined,omitempty"`
+}
+
+// Pending reports whether the task has subtasks whose work it is yet to take over.
+func (s Split) Pending() bool { return s.Commit != "" && !s.Combined }
+
+// Part is what a subtask keeps. It is zero for any other task.
+type Part struct {
+	// Origin is the parent's source.
+	Origin task.Source `json:"origin"`
+	// After has the subtasks that must succeed first.
+	After []string `json:"after,omitempty"`
+	// Unmerged is work that has passed its gates, but conflicts with the shared branch.
+	Unmerged string `json:"unmerged,omitempty"`
+	// Conflict is the last that was left in its files.
+	Conflict *Conflict `json:"conflict,omitempty"`
+	// Summary is its account of its finished work.
+	Summary string `json:"summary,omitempty"`
+}
+
+// Conflict is a merge with markers, and the objects by which those are known.
+type Conflict struct {
+	flow.Merge
+	Work     string `json:"work"`
+	Others   string `json:"others"`
+	Ancestor string `json:"ancestor"`
+}
+
+// Origin is the task's source or, for a subtask, its parent's.
+func (t *Task) Origin() task.Source {
+	if t.Parent != "" {
+		return t.Part.Origin
+	}
+	return t.Source
+}
+
+// Subtasks returns those of a task, each after those that it depends on.
+func (q Queries) Subtasks(ctx context.Context, parentID string) ([]Task, error) {
+	return all(ctx, q, taskColumns, selectTasks+`WHERE parent = $1 ORDER BY number`, parentID)
+}

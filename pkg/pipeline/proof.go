@@ -1,0 +1,144 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// maxNamedTests bounds the failing tests that a proof names.
+const maxNamedTests = 5
+
+var (
+	// bugWords decide what is a bug fix where no Draft has.
+	bugWords = regexp.MustCompile(`(?i)\b(?:(?:bug|hot)?fix(?:es|ed)?|bugs?|regress\w*|crash\w*|panics?|broken|wrong(?:ly)?|incorrect(?:ly)?|fail(?:s|ing|ure)?)\b`)
+	// failedTest marks the line on which a test runner names a test that failed.
+	failedTest = regexp.MustCompile(`FAIL|^\s*not ok |[✕✗✖●×]|^\s*\d+\) `)
+	// unbuilt matches tests that never came to check anything, for want of code that the change adds.
+	unbuilt = regexp.MustCompile(`\[(?:build|setup) failed\]|ImportError|ModuleNotFoundError|errors? during collection|module '[\w.]+' has no attribute|` +
+		`Cannot find module|does not provide an export named|error TS\d+|could not compile|COMPILATION ERROR|Compilation failed`)
+)
+
+// proof is what came of running a change's tests without the rest of it.
+type proof struct {
+	Shown  bool   `json:"shown,omitempty"`
+	Detail string `json:"detail"`
+	// Mendable says that the Worker could do better with other tests, and Hollow that these passed.
+	Mendable bool `json:"mendable,omitempty"`
+	Hollow   bool `json:"hollow,omitempty"`
+	// Asked says that a person has been asked whether to go on without it.
+	Asked bool `json:"asked,omitempty"`
+	// Settled says that the run has gone on from it.
+	Settled bool `json:"settled,omitempty"`
+}
+
+func (s *step) needsProof() bool {
+	if !s.Prove || s.run.Repair != nil {
+		return false
+	}
+	if draft := s.state.Draft; draft != nil && draft.BugFix != nil {
+		return *draft.BugFix
+	}
+	return bugWords.MatchString(s.run.Text.Title)
+}
+
+// settleProof spares a stage where nothing has to be run or asked.
+func (s *step) settleProof() (settled bool) {
+	work := &s.state.Run.Work
+	if work.Proof == nil {
+		work.Proof = s.proofWithoutTests()
+	}
+	return work.Proof != nil && (work.Proof.Settled || !s.RequireProof && !s.sendsBack(work.Proof))
+}
+
+func (s *step) proofWithoutTests() *proof {
+	switch {
+	case s.whyNotTested() != "":
+		return &proof{Detail: "the change is " + s.whyNotTested()}
+	case len(s.state.Run.Work.TestFiles) == 0:
+		return &proof{Detail: "the change adds or changes no file of the tests", Mendable: true}
+	}
+	return nil
+}
+
+func (s *step) sendsBack(p *proof) bool {
+	return !s.state.ProofSentBack && (p.Hollow || s.RequireProof && p.Mendable)
+}
+
+func (s *step) prove(ctx context.Context) (_ flow.Outcome, err error) {
+	work := &s.state.Run.Work
+	if work.Proof == nil {
+		if work.Proof, err = s.runProof(ctx); err != nil {
+			return flow.Outcome{}, err
+		}
+	}
+	p := work.Proof
+	switch {
+	case s.sendsBack(p):
+		// The work has passed its gates, so this is no failed iteration, and the same files may come back.
+		s.state.ProofSentBack = true
+		s.state.Run.Trees = slices.DeleteFunc(s.state.Run.Trees, func(tree string) bool { return tree == work.Tree })
+		s.remember(problem{Kind: problemProof, Headline: "the fix was not proved: " + p.Detail})
+		return next(stageWorker, p.String()), nil
+	case s.RequireProof && !p.Shown && !p.Asked:
+		p.Asked = true
+		return flow.Outcome{Kind: flow.Ask, Stage: stageProof, Summary: p.String(), Reason: task.Reason{
+			Code: task.ReasonNoProof, Text: "The project requires proof of a bug fix, and that " + p.String() + ".",
+		}}, nil
+	}
+	p.Settled = true
+	return next(s.nextStage(), p.String()), nil
+}
+
+func (s *step) runProof(ctx context.Context) (*proof, error) {
+	work := s.state.Run.Work
+	testsAlone, err := s.run.Graft(ctx, work.Tree, work.TestFiles)
+	if err != nil || testsAlone == work.Tree {
+		return &proof{Detail: "the change has nothing but tests"}, err
+	}
+	result, err := s.runTests(ctx, testsAlone)
+	if err != nil || result.Failure == "" {
+		return &proof{Detail: "its tests also pass without the rest of the change", Mendable: true, Hollow: true}, err
+	}
+	output := colourCode.ReplaceAllString(result.Output, "")
+	if failed := failedAmong(work.NewTests, output); len(failed) > 0 {
+		return &proof{Shown: true, Detail: strings.Join(failed[:min(len(failed), maxNamedTests)], ", ")}, nil
+	}
+	if unbuilt.MatchString(output) {
+		return &proof{Detail: "its tests do not build or load without the rest of the change, which says nothing of the bug", Mendable: true}, nil
+	}
+	// No new test is named, so the failure counts only if the base does not fail by itself.
+	if err := s.learnOfBase(ctx); err != nil || s.state.Run.RedBase != "" {
+		return &proof{Detail: "the tests fail on the base even without the new ones"}, err
+	}
+	return &proof{Shown: true, Detail: fmt.Sprintf("`%s`, with the change's tests on the base", s.testCommand())}, nil
+}
+
+// failedAmong returns those of the tests that output reports as failed.
+func failedAmong(tests []string, output string) (failed []string) {
+	var reports strings.Builder
+	for line := range strings.Lines(output) {
+		if failedTest.MatchString(line) && !unbuilt.MatchString(line) {
+			reports.WriteString(line)
+		}
+	}
+	for _, name := range tests {
+		// A name that is part of another, or of a file's, is not that test.
+		if regexp.MustCompile(`(?m)(?:^|[\s:.>›])` + regexp.QuoteMeta(name) + `(?:$|[\s\[(/])`).MatchString(reports.String()) {
+			failed = append(failed, firstLine(name))
+		}
+	}
+	return failed
+}
+
+func (p *proof) String() string {
+	if p.Shown {
+		return "fails before, passes after: " + p.Detail
+	}
+	return "could not be shown: " + p.Detail
+}
