@@ -7,6 +7,9 @@ GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
 
 # The end-to-end tests build the programs themselves, which Go's test cache cannot see.
 GO_TEST := go test -count=1 -timeout=15m
+# SQLite is C that was translated to Go, which the race detector would make four times as slow.
+# A package with generic code cannot be left out so: others would share its copies, and report false races.
+RACE := -race '-gcflags=modernc.org/sqlite/lib=-race=false -d=checkptr=0'
 # AGENT_TESTS narrows test-agents to the tests whose names match, and AGENTS the programs that it installs.
 AGENT_TESTS ?= Real
 
@@ -21,7 +24,7 @@ install: build
 
 # Needs only Go, git and a C compiler.
 test:
-	$(GO_TEST) -race ./...
+	$(GO_TEST) $(RACE) ./...
 
 # The real agent programs, cut off from the network and from your credentials.
 test-agents:
@@ -30,7 +33,7 @@ test-agents:
 lint: $(GOLANGCI)
 	go mod tidy -diff
 	go vet ./...
-	GOOS=darwin go vet ./cmd/...
+	GOOS=darwin go build ./...
 	$(GOLANGCI) run --build-tags agents ./...
 
 generate:

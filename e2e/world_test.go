@@ -152,7 +152,7 @@ func (o *output) String() string {
 }
 
 func (w *world) command(ctx context.Context, program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, filepath.Join(binDir, program), args...)
+	cmd := exec.CommandContext(ctx, programPath(program, args), args...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = w.repo.Dir, w.env, w.user
 	return cmd
 }
