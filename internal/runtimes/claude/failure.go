@@ -32,7 +32,6 @@ var codesByWords = []struct {
 }{
 	{codeRateLimit, regexp.MustCompile(`(?i)rate.limit|usage limit|hit your .*limit|API Error: 429`)},
 	{codeAuthentication, regexp.MustCompile(`(?i)invalid API key|not logged in|API Error: 40[13]`)},
-	{codeBilling, regexp.MustCompile(`(?i)credit balance`)},
 	{codeServer, regexp.MustCompile(`(?i)unable to connect|connection (error|refused)|request timed out|overloaded|API Error: 5\d\d`)},
 }
 
@@ -66,7 +65,7 @@ func (e *apiError) cause() string {
 		return codeRateLimit
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return codeAuthentication
-	case status == http.StatusPaymentRequired:
+	case status == http.StatusPaymentRequired, harness.LacksCredit(e.text):
 		return codeBilling
 	case status == http.StatusNotFound:
 		return codeModelNotFound
@@ -149,7 +148,7 @@ func (e ending) explain(trouble *apiError) *agent.Failure {
 		}
 		return harness.Fail(agent.BadCredentials, "Claude Code's API key is missing or was refused (%s). Set ANTHROPIC_API_KEY and restart OpenSwarm, or run `claude` and log in.", trouble)
 	case codeBilling:
-		return harness.Fail(agent.BadCredentials, "Claude Code's account cannot pay for the call (%s). Add credit to it, or change adapters.claude.billing.", trouble)
+		return harness.Fail(agent.BadCredentials, "Claude Code's account cannot pay for the call (%s). Add credit to it, raise its limit, or change adapters.claude.billing.", trouble)
 	case codeModelNotFound:
 		return harness.Fail(agent.UnknownModel, "Claude Code has no access to a model named %q. Give the role one such as sonnet, opus or haiku.", e.model)
 	case codeServer:

@@ -37,6 +37,8 @@ const (
 	claudeInit    = `{"type":"system","subtype":"init","model":"claude-sonnet-9"}`
 	claudeSuccess = `{"subtype":"success","is_error":false,"api_error_status":null,"result":"Done.","total_cost_usd":0.25,"type":"result"}`
 	claudeFlagged = `{"type":"result","subtype":"success","is_error":true,`
+	// anthropicsCap comes with the status of a bad request.
+	anthropicsCap = "You have reached your specified API usage limits. You will regain access on 2031-04-01 at 00:00 UTC."
 	// claudeRejected says that a subscription's allowance is used up.
 	claudeRejected = `{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":1900000000}}`
 )
@@ -62,6 +64,7 @@ var claudeFailures = map[string]failureSample{
 	"a bad key":                 {sample: sample{claudeRefused("authentication_failed", 401, "Invalid"), "exit 1"}, kind: agent.BadCredentials, words: "Set ANTHROPIC_API_KEY"},
 	"forbidden":                 {sample: sample{claudeRefused("unknown", 403, "No"), "exit 1"}, kind: agent.BadCredentials, words: "Set ANTHROPIC_API_KEY"},
 	"no credit":                 {sample: sample{claudeRefused("billing_error", 400, "Too low"), "exit 1"}, kind: agent.BadCredentials, words: "Add credit"},
+	"a spending cap":            {sample: sample{claudeRefused("unknown", 400, "API Error: 400 "+anthropicsCap), "exit 1"}, kind: agent.BadCredentials, words: "2031-04-01"},
 	"an unknown model":          {sample: sample{claudeRefused("model_not_found", 404, "No"), "exit 1"}, kind: agent.UnknownModel, words: `"sonnet"`},
 	"overloaded":                {sample: sample{claudeRefused("unknown", 529, "Busy"), "exit 1"}, kind: agent.Outage, words: "Busy"},
 	"no connection":             {sample: sample{claudeRefused("unknown", 0, "ECONNREFUSED"), "exit 1"}, kind: agent.Outage, words: "check the network"},

@@ -74,6 +74,8 @@ var copilotFailures = map[string]failureSample{
 	"endless retries":        {sample: sample{`{"type":"model.call_failure","data":{"statusCode":429,"retryAttempt":2}}`, "exec sleep 600"}, kind: agent.RateLimited, words: "HTTP 429"},
 	"a bad key":              {sample: copilotFailed("authentication", 401, "No"), kind: agent.BadCredentials, words: "COPILOT_PROVIDER_API_KEY"},
 	"no quota":               {sample: copilotFailed("quota", 429, "None left"), kind: agent.BadCredentials, words: "Add credit"},
+	"a spending cap":         {sample: copilotFailed("query", 400, anthropicsCap), kind: agent.BadCredentials, words: "Add credit"},
+	"no credit":              {sample: copilotFailed("query", 400, "Your credit balance is too low"), kind: agent.BadCredentials, words: "Add credit"},
 	"not logged in":          {sample: complaining("Error: No authentication information found.\nTo authenticate, set GITHUB_TOKEN"), kind: agent.BadCredentials, words: "found). Set"},
 	"an unknown model":       {sample: copilotFailed("query", 404, "Not found"), kind: agent.UnknownModel, words: `"gpt-4.1"`},
 	"a model of other plans": {sample: copilotFailed("query", 400, "The requested model is not supported."), kind: agent.UnknownModel},

@@ -53,6 +53,7 @@ func openClawRefused(words string) sample {
 var openClawFailures = map[string]failureSample{
 	"a rate limit":      {sample: openClawRefused("429 Slow down"), kind: agent.RateLimited, words: "Slow down"},
 	"no credit":         {sample: openClawRefused("429 You exceeded your current quota"), kind: agent.BadCredentials, words: "credit"},
+	"a spending cap":    {sample: openClawRefused("400 " + anthropicsCap), kind: agent.BadCredentials, words: "2031-04-01"},
 	"a bad key":         {sample: openClawRefused("401 No"), kind: agent.BadCredentials, words: "set OPENAI_API_KEY"},
 	"only its summary":  {sample: openClawFailed("Authentication failed (provider returned HTTP 401)."), kind: agent.BadCredentials},
 	"no key":            {sample: openClawFailed(`No API key found for provider "openai".`), kind: agent.BadCredentials},

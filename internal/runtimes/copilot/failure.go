@@ -50,6 +50,9 @@ func (e *apiError) kind() agent.FailureKind {
 	if kind, known := kindsByType[e.Type]; known {
 		return kind
 	}
+	if harness.LacksCredit(e.Message) {
+		return agent.BadCredentials
+	}
 	// GitHub answers a model outside the plan as a bad request.
 	if e.Status >= http.StatusBadRequest && !strings.Contains(e.Message, "model is not supported") {
 		return harness.KindOfStatus(e.Status)
@@ -101,7 +104,7 @@ func (e ending) refused(trouble *apiError) *agent.Failure {
 	refusal := harness.Refusal{Kind: trouble.kind(), Words: trouble.String(), Model: e.model, ResetAt: resetIn(trouble.Message)}
 	const logIn = "`copilot login`, or set " + tokenVariable + " to a token that is not OpenSwarm's own"
 	switch {
-	case trouble.Type == "quota", trouble.Status == http.StatusPaymentRequired:
+	case trouble.Type == "quota", trouble.Status == http.StatusPaymentRequired, harness.LacksCredit(trouble.Message):
 		refusal.Remedy = "Add credit to the account, or wait for its next allowance."
 	case e.billing == config.BillingSubscription:
 		refusal.Remedy = "Run " + logIn + ". A login in a keychain is out of the sandbox's reach."

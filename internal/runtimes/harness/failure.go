@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/proc"
@@ -67,6 +68,12 @@ func KindOfStatus(status int) agent.FailureKind {
 	}
 	return agent.FailedWork
 }
+
+var noCreditWords = regexp.MustCompile(`(?i)credit balance|reached your specified .*usage limits`)
+
+// LacksCredit reports whether words say that an account is empty or at its spending
+// cap. Anthropic says so with the status of a bad request, to whichever program asks.
+func LacksCredit(words string) bool { return noCreditWords.MatchString(words) }
 
 // Fail returns a failure with a formatted message.
 func Fail(kind agent.FailureKind, format string, args ...any) *agent.Failure {

@@ -15,7 +15,7 @@ import (
 // OpenClaw words its errors and gives no code, so these are all there is to go by.
 var (
 	statusWords   = regexp.MustCompile(`^(\d{3})\b|HTTP (\d{3})\b`)
-	noCreditWords = regexp.MustCompile(`(?i)insufficient.quota|exceeded your current quota|credit balance|billing error|API key not valid`)
+	noCreditWords = regexp.MustCompile(`(?i)insufficient.quota|exceeded your current quota|billing error|API key not valid`)
 	resetWords    = regexp.MustCompile(`Retry-After: (\d+) seconds`)
 	tooOldWords   = regexp.MustCompile(`(?i)unknown (option|command)|too many arguments|does not recognize|invalid config|config (is )?invalid|Node\.js .* is required`)
 
@@ -65,7 +65,7 @@ func (e ending) failure() *agent.Failure {
 }
 
 func kindOf(words string) agent.FailureKind {
-	if noCreditWords.MatchString(words) {
+	if noCreditWords.MatchString(words) || harness.LacksCredit(words) {
 		return agent.BadCredentials
 	}
 	if found := statusWords.FindStringSubmatch(words); found != nil {
