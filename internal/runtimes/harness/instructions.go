@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // maxInstructionBytes is how much of one instructions file an agent is handed.
@@ -18,7 +21,9 @@ func Instructions(worktree string, readByProgram ...string) string {
 	var told []string
 	var text strings.Builder
 	for _, name := range slices.Concat(readByProgram, InstructionFiles) {
-		content := strings.TrimSpace(string(ReadInside(worktree, name, maxInstructionBytes+1)))
+		// In UTF-16 a text can take twice the bytes. What cannot be decoded is replaced.
+		decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), ReadInside(worktree, name, 2*(maxInstructionBytes+2)))
+		content := strings.TrimSpace(string(decoded))
 		if content == "" || slices.Contains(told, content) {
 			continue
 		}

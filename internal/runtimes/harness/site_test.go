@@ -92,6 +92,17 @@ func TestClearKeepsPatternsInsideFolders(t *testing.T) {
 	}
 }
 
+func TestInstructionsAreAlikeHoweverTheyWereSaved(t *testing.T) {
+	const want = "The repository's instructions in AGENTS.md:\n\nHé\n\n"
+	for _, saved := range []string{"Hé", "\ufeffHé\r\n", "\xff\xfeH\x00\xe9\x00", "\xfe\xff\x00H\x00\xe9"} {
+		f := newFolders(t)
+		f.state.Write(files{"AGENTS.md": saved})
+		if got := harness.Instructions(f.state.Dir); got != want {
+			t.Errorf("%q gave %q, want %q", saved, got, want)
+		}
+	}
+}
+
 func TestInstructions(t *testing.T) {
 	f := newFolders(t)
 	f.state.Write(files{"AGENTS.md": "Be brief.\n", "CLAUDE.md": "Be brief.", "GEMINI.md": "Be kind." + strings.Repeat("é", 1<<16)})
