@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -51,7 +52,7 @@ func (w *Worktree) copyOne(ctx context.Context, checkout Checkout, name string) 
 	}
 	err = w.place(name, func(at string) error {
 		if info.IsDir() {
-			return os.CopyFS(at, os.DirFS(source))
+			return copyFolder(source, at)
 		}
 		if err := copyFile(source, at); err != nil {
 			return err
@@ -62,4 +63,25 @@ func (w *Worktree) copyOne(ctx context.Context, checkout Checkout, name string) 
 		return refusal(ctx, err, "cannot copy %s into the worktree", source)
 	}
 	return w.shareExcludes()
+}
+
+// copyFolder keeps the modes, which [os.CopyFS] widens: many a program refuses a key that others may read.
+func copyFolder(from, to string) error {
+	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
+		return err
+	}
+	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() == fs.ModeSymlink {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		mode := info.Mode().Perm()
+		if info.IsDir() {
+			mode |= 0o700 // or it could not be moved into place
+		}
+		return os.Chmod(filepath.Join(to, name), mode)
+	})
 }

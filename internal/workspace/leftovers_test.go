@@ -103,3 +103,22 @@ func TestCopiedFilesReachTheTestsAndNoSnapshot(t *testing.T) {
 		f.expectRefusal(f.Copy(t.Context(), f.checkout, []string{name}), want)
 	}
 }
+
+// ssh and PostgreSQL refuse a key that others may read.
+func TestACopiedFolderKeepsItsModes(t *testing.T) {
+	t.Parallel()
+	checkout := fakerepo.New(t, nil)
+	checkout.Write(files{"certs/private/key": "key", "certs/cert": "cert"})
+	f, modes := open(t, checkout), map[string]os.FileMode{"certs": 0o750, "certs/private": 0o700, "certs/private/key": 0o400, "certs/cert": 0o644}
+	for name, mode := range modes {
+		f.check(os.Chmod(checkout.Dir+"/"+name, mode))
+	}
+	f.check(os.Symlink("private/key", checkout.Dir+"/certs/shortcut"))
+	f.check(f.Copy(t.Context(), f.checkout, []string{"certs"}))
+	f.expectFiles(files{"certs/shortcut": "key"})
+	for name, want := range modes {
+		if got := must(os.Stat(f.Dir + "/" + name)).Mode().Perm(); got != want {
+			t.Errorf("%s has the mode %v, want %v", name, got, want)
+		}
+	}
+}
