@@ -107,3 +107,18 @@ func TestRestoringManyFilesFollowsNoLink(t *testing.T) {
 		t.Errorf("%d files were written outside the worktree", len(written))
 	}
 }
+
+func TestASnapshotTakesWhateverHasReplacedAFile(t *testing.T) {
+	t.Parallel()
+	f := open(t, fakerepo.New(t, files{"pipe": "1", "folder": "2", "repository": "3"}))
+	f.check(errors.Join(os.Remove(f.Dir+"/pipe"), os.Remove(f.Dir+"/folder"), os.Remove(f.Dir+"/repository"), syscall.Mkfifo(f.Dir+"/pipe", 0o600)))
+	fakerepo.NewIn(t, f.Dir+"/repository", nil)
+	f.agent.Write(files{"folder/new": "new", "shut": "shut"})
+	f.check(os.Chmod(f.Dir+"/shut", 0))
+	f.expectChanged("folder", "folder/new", "pipe", "repository", "repository/README.md", "shut")
+	if mode := must(os.Stat(f.Dir + "/shut")).Mode(); mode != 0o400 { // root could read it anyway
+		t.Errorf("the shut file has the mode %v, want one that lets its owner read", mode)
+	}
+	f.check(f.Restore(t.Context(), f.base.Tree))
+	f.expectFiles(files{"pipe": "1", "folder": "2", "repository": "3"})
+}

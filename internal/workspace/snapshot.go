@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -49,21 +50,36 @@ func (w *Worktree) indexFiles(ctx context.Context, f files) error {
 		if len(found.repositories) > 0 {
 			continue
 		}
-		// Git refuses to look for a file in a folder that has become a link.
-		var reachable, unreachable []string
-		for _, name := range found.modified {
-			if beyondLink(f.Root, name) {
-				unreachable = append(unreachable, name)
+		var stored, gone []string
+		for _, name := range slices.Concat(found.modified, found.added) {
+			if f.readyToStore(name) {
+				stored = append(stored, name)
 			} else {
-				reachable = append(reachable, name)
+				gone = append(gone, name)
 			}
 		}
-		if err := w.updateIndex(ctx, unreachable, "--force-remove"); err != nil {
+		if err := w.updateIndex(ctx, gone, "--force-remove"); err != nil {
 			return err
 		}
-		return w.updateIndex(ctx, append(reachable, found.added...), "--add", "--remove", "--replace")
+		return w.updateIndex(ctx, stored, "--add", "--remove", "--replace")
 	}
 	return errors.New("the worktree has repositories nested too deeply to store")
+}
+
+// readyToStore reports whether git can take name, and lets it read a file that has been shut.
+// Git refuses a pipe or a socket, and will not look into a folder that has become a link.
+func (f files) readyToStore(name string) bool {
+	if beyondLink(f.Root, name) {
+		return false
+	}
+	info, err := f.Lstat(name)
+	if err != nil {
+		return true // git removes it, or says what is wrong
+	}
+	if info.Mode().IsRegular() && info.Mode()&0o400 == 0 {
+		_ = f.Chmod(name, info.Mode()|0o400) // if it stays shut, git says so
+	}
+	return info.Mode().Type()&^(fs.ModeSymlink|fs.ModeDir) == 0
 }
 
 func (w *Worktree) updateIndex(ctx context.Context, paths []string, options ...string) error {
@@ -102,6 +118,10 @@ func (w *Worktree) compare(ctx context.Context, f files) (drift, error) {
 		tag, name, _ := strings.Cut(entry, " ")
 		switch name, isRepository := strings.CutSuffix(name, "/"); {
 		case tag != "?":
+			// Git does not list a repository that has taken the place of a file.
+			if _, err := f.Lstat(name + "/.git"); err == nil && f.isFolder(name) {
+				found.repositories = append(found.repositories, name)
+			}
 			found.modified = append(found.modified, name)
 		case known.cover(f, name):
 		case isRepository:
