@@ -68,11 +68,11 @@ func (c changes) WalkChanges(_ context.Context, _, _ string, visit func(guard.Ch
 	return nil
 }
 
-func (c changes) Links(context.Context, string) (map[string]string, error) {
+func (c changes) Links(_ context.Context, tree string) (map[string]string, error) {
 	links := map[string]string{}
 	for _, change := range c {
-		if change.New.Kind == guard.Link {
-			links[change.New.Path] = strings.TrimPrefix(change.New.ID, "-> ")
+		if file := map[string]guard.File{"base": change.Old, "work": change.New}[tree]; file.Kind == guard.Link {
+			links[file.Path] = strings.TrimPrefix(file.ID, "-> ")
 		}
 	}
 	return links, nil
@@ -261,6 +261,10 @@ func TestWhatIsPointedOut(t *testing.T) {
 		{edited("a.test.ts", "it('adds', () => {})\n  test(\"it's\", f)", "it('adds', () => {})"), `a.test.ts no longer has 1 test: "it's"`},
 		{edited("src/lib.rs", "#[test]\n#[should_panic]\nfn adds() {}", ""), `src/lib.rs no longer has 1 test: "adds"`},
 		{edited("ATest.java", "  @Test\n  public void adds() {}", ""), `ATest.java no longer has 1 test: "adds"`},
+		{edited("ATest.kt", "  @Test\n  fun `adds two`() {}", ""), `ATest.kt no longer has 1 test: "adds two"`},
+		{edited("ATests.cs", "[TestMethod]\npublic void Adds() {}\n[TestCase(1)]\npublic void Halves(int n) {}", ""), `ATests.cs no longer has 2 tests: "Adds", "Halves"`},
+		{edited("ATests.cs", "[TestFixture]\nclass ATests {}", ""), ""},
+		{edited("a.test.js", "it.each([\n  [1, f(2)],\n])('adds %i', f)\ntest.each`\n  a\n`(\"halves\", f)", ""), `a.test.js no longer has 2 tests: "adds %i", "halves"`},
 
 		{edited("a_test.go", goTest, goTest+`t.Skip("flaky")`), "a_test.go skips tests in 1 new place"},
 		{edited("a_test.go", goTest, "//go:build never\n"+goTest), "a_test.go skips"},
@@ -292,5 +296,34 @@ func TestWhatIsPointedOut(t *testing.T) {
 		report := test.check(t, guard.Rules{TestCommand: `lint && "./my tools/verify" --all`})
 		expect(t, test.changes[0].Old.ID+" → "+test.changes[0].New.ID, report.Noted, test.want)
 		expect(t, "refused", report.Refused)
+	}
+}
+
+func TestAChangeToWhatTheTestCommandRunsIsPointedOut(t *testing.T) {
+	t.Parallel()
+	const (
+		scripts  = `{"scripts": {"verify": "npm run all", "all": "npm run verify;npm run unit", "unit": "RUNNER", "preunit": "HOOK", "start": "OTHER"}}`
+		makefile = ".PHONY: verify unit start\nstart:\n\tOTHER\nverify: unit\n\t$(MAKE) last\nunit quick: a.out\n\n# why\n\tRUNNER\nlast:\n\tHOOK\n"
+	)
+	for _, test := range []struct {
+		command, file, content string
+		// noted says which parts of the content bear on the tests.
+		noted map[string]bool
+	}{
+		{"npm run verify", "package.json", scripts, map[string]bool{"RUNNER": true, "HOOK": true, "OTHER": false}},
+		{"go test ./...", "package.json", scripts, map[string]bool{"RUNNER": false}},
+		{"make -j2 verify", "Makefile", makefile, map[string]bool{"RUNNER": true, "HOOK": true, "OTHER": false}},
+		{"go test ./...", "Makefile", makefile, map[string]bool{"RUNNER": false}},
+		{"just test", "justfile", "test:\n  RUNNER", map[string]bool{"RUNNER": true}},
+		{"task test", "Taskfile.yml", "tasks: {test: RUNNER}", map[string]bool{"RUNNER": true}},
+		{"bundle exec rake", "Rakefile", "task(:default) { RUNNER }", map[string]bool{"RUNNER": true}},
+		{"go test ./...", "justfile", "start:\n  OTHER", map[string]bool{"OTHER": false}},
+	} {
+		for part, noted := range test.noted {
+			got := edited(test.file, test.content, strings.Replace(test.content, part, "true", 1)).check(t, guard.Rules{TestCommand: test.command}).Noted
+			if (len(got) == 1) != noted {
+				t.Errorf("with %q, a change to %s in %s gave %q, want noted to be %t", test.command, part, test.file, got, noted)
+			}
+		}
 	}
 }

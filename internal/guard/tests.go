@@ -24,11 +24,12 @@ var (
 
 	// testDeclaration has the test's name in one of its groups.
 	testDeclaration = lazyPattern(
-		`^func (?:\([^)]*\) )?((?:Test|Fuzz|Example)\w*)\(`,                                           // Go
-		`^[ \t]*(?:async )?def (test\w*)`,                                                             // Python, Ruby
-		"^[ \\t]*@?[xf]?(?:it|test)(?:\\.\\w+)*[( ]\\s*(?:'([^'\\n]+)'|\"([^\"\\n]+)\"|`([^`\\n]+)`)", // JavaScript, RSpec, Bats
-		`^[ \t]*#\[(?:\w+::)*test\b[^{]*?\bfn (\w+)`,                                                  // Rust
-		`^[ \t]*(?:@(?:Parameterized)?Test|\[(?:Fact|Theory|Test))\b[^{]*?\b(?:void|fun|Task) (\w+)`,  // Java, Kotlin, C#
+		`^func (?:\([^)]*\) )?((?:Test|Fuzz|Example)\w*)\(`,                                                                                // Go
+		`^[ \t]*(?:async )?def (test\w*)`,                                                                                                  // Python, Ruby
+		"^[ \\t]*@?[xf]?(?:it|test)(?:\\.\\w+)*[( ]\\s*(?:'([^'\\n]+)'|\"([^\"\\n]+)\"|`([^`\\n]+)`)",                                      // JavaScript, RSpec, Bats
+		`^[ \t]*#\[(?:\w+::)*test\b[^{]*?\bfn (\w+)`,                                                                                       // Rust
+		"^[ \\t]*(?:it|test)\\.each\\b(?s:.*?)[)`]\\(\\s*['\"`]([^'\"`\\n]+)",                                                              // JavaScript, after a table
+		"^[ \\t]*(?:@(?:Parameterized)?Test|\\[(?:Fact|Theory|Test(?:Method|Case)?))\\b[^{]*?\\b(?:void|fun|Task) (?:(\\w+)|`([^`\\n]+)`)", // Java, Kotlin, C#
 	)
 	// skipMark matches what keeps a test from running or counting. Focusing on one test skips all others.
 	skipMark = lazyPattern(

@@ -19,8 +19,10 @@ var (
 	)
 	// pytestSection matches pytest's part of a file of settings.
 	pytestSection = lazyPattern(`^\[tool[.:]pytest.*(?:\n(?:[^\[\n].*)?)*`)
-	// testRule matches a Makefile's rule for tests, with its recipe.
-	testRule = lazyPattern(`^(?:[^\s:#=]+ +)*[\w-]*(?:test|check)[\w -]*:.*(?:\n\t.*)*`)
+	// makeRule has a rule's targets in one group, and its prerequisites and recipe in the other.
+	makeRule = lazyPattern(`^([^\s:#=][^\n:#=]*):(.*(?:(?:\n(?:#.*)?)*\n\t.*)*)`)
+	// taskRunners has the programs that run a file of recipes, by its name in lower case.
+	taskRunners = map[string][]string{"justfile": {"just"}, "taskfile.yml": {"task"}, "taskfile.yaml": {"task"}, "rakefile": {"rake", "bin/rake"}}
 )
 
 // checkTestScript notes a change to what decides how the tests run, and so whether they pass.
@@ -38,34 +40,61 @@ func (c *checker) testSettings(file File) string {
 	}
 	switch name := path.Base(file.Path); {
 	case name == "package.json":
-		return packageTestSettings(file.Content)
+		return c.packageTestSettings(file.Content)
 	case name == "pyproject.toml", name == "setup.cfg":
 		return strings.TrimSpace(string(bytes.Join(pytestSection().FindAll(file.Content, -1), nil)))
 	case slices.Contains([]string{"Makefile", "makefile", "GNUmakefile"}, name):
-		return string(bytes.Join(testRule().FindAll(file.Content, -1), nil))
-	case runnerFile().MatchString(name), c.commandNames(file.Path):
+		return c.makefileTestSettings(file.Content)
+	case runnerFile().MatchString(name), c.commandNames(file.Path), slices.ContainsFunc(taskRunners[strings.ToLower(name)], c.commandNames):
 		return file.Path + file.ID
 	}
 	return ""
 }
 
-func (c *checker) commandNames(file string) bool {
-	words := " " + strings.NewReplacer(`\ `, " ", `"`, " ", "'", " ", ";", " ", "&", " ", "|", " ", "(", " ", ")", " ", "=", " ", "\n", " ").Replace(c.TestCommand) + " "
-	return strings.Contains(words, " "+file+" ") || strings.Contains(words, " ./"+file+" ")
+// operators end a word in a shell command.
+var operators = strings.NewReplacer(`\ `, " ", `"`, " ", "'", " ", ";", " ", "&", " ", "|", " ", "(", " ", ")", " ", "=", " ", "\n", " ")
+
+func (c *checker) commandNames(word string) bool {
+	words := " " + operators.Replace(c.TestCommand) + " "
+	return strings.Contains(words, " "+word+" ") || strings.Contains(words, " ./"+word+" ")
 }
 
-func packageTestSettings(content []byte) string {
+// testRecipes returns those of a file's named recipes that are called for tests, or
+// that the test command names, and all that these name in turn.
+func (c *checker) testRecipes(recipes map[string]string, isForTests func(name string) bool) string {
+	wanted := strings.Fields(operators.Replace(c.TestCommand))
+	for name := range recipes {
+		if isForTests(name) {
+			wanted = append(wanted, name)
+		}
+	}
+	reached := map[string]string{}
+	for ; len(wanted) > 0; wanted = wanted[1:] {
+		name := wanted[0]
+		if recipe, exists := recipes[name]; exists && reached[name] == "" {
+			reached[name] = name + ":" + recipe
+			wanted = append(append(wanted, "pre"+name, "post"+name), strings.Fields(operators.Replace(recipe))...) // npm runs those two by itself
+		}
+	}
+	return strings.Join(slices.Sorted(maps.Values(reached)), "\n")
+}
+
+func (c *checker) makefileTestSettings(content []byte) string {
+	recipes := map[string]string{}
+	for _, rule := range makeRule().FindAllSubmatch(content, -1) {
+		for target := range strings.FieldsSeq(string(rule[1])) {
+			recipes[target] += string(rule[2])
+		}
+	}
+	return c.testRecipes(recipes, func(target string) bool { return strings.Contains(target, "test") || strings.Contains(target, "check") })
+}
+
+func (c *checker) packageTestSettings(content []byte) string {
 	var manifest struct {
 		Scripts          map[string]string
 		Jest, Mocha, Ava json.RawMessage
 	}
 	_ = json.Unmarshal(content, &manifest) // a broken one has none, and so differs from one that had some
-	settings := strings.Fields(string(slices.Concat(manifest.Jest, manifest.Mocha, manifest.Ava)))
-	for _, name := range slices.Sorted(maps.Keys(manifest.Scripts)) {
-		// The test script may do its work through others.
-		if strings.Contains(name, "test") || slices.Contains(strings.Fields(manifest.Scripts["test"]), name) {
-			settings = append(settings, name, manifest.Scripts[name])
-		}
-	}
-	return strings.Join(settings, "")
+	settings := strings.Join(strings.Fields(string(slices.Concat(manifest.Jest, manifest.Mocha, manifest.Ava))), "")
+	return settings + c.testRecipes(manifest.Scripts, func(script string) bool { return strings.Contains(script, "test") })
 }
