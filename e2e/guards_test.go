@@ -2,6 +2,8 @@ package e2e_test
 
 import (
 	"crypto/rand"
+	"errors"
+	"os"
 	"strings"
 	"testing"
 
@@ -114,6 +116,18 @@ func TestProtectedPathsInTheConfig(t *testing.T) {
 
 	w.project(`protectedPaths: ["!docs", "a[", ../x]`)
 	w.fails(2, []string{"validate"}, "protectedPaths[0]", "negated", "not closed", "from the repository's root")
+}
+
+func TestWhatALinkSuppliesToAProtectedPathIsProtected(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.repo.Write(files{"agents/settings.json": "{}", "editor/mcp.json": "{}", "editor/settings.json": "{}"})
+	w.check(errors.Join(os.Symlink("agents", w.repo.Dir+"/.claude"), os.Symlink("editor", w.repo.Dir+"/.vscode")))
+	w.repo.Commit(files{"agents.txt": ""})
+	w.script(script{worker: `for file in .claude/* .vscode/* agents.txt; do echo more >>$file; done`})
+	held := w.run(task.NeedsInput, task.ReasonProtectedPath)
+	w.contains(held.Text, "agents/settings.json was changed", "editor/mcp.json was changed")
+	w.lacks(held.Text, "editor/settings.json", "agents.txt")
 }
 
 func TestTheDocumentersEditsAreGuarded(t *testing.T) {

@@ -78,7 +78,12 @@ type Report struct {
 
 // Check looks over the change from the tree base to tree.
 func Check(ctx context.Context, repository Repository, base, tree string, rules Rules) (Report, error) {
+	baseLinks, err := repository.Links(ctx, base)
+	if err != nil {
+		return Report{}, err
+	}
 	c := &checker{Rules: rules, declared: map[string]int{}}
+	c.findAliases(baseLinks)
 	if err := repository.WalkChanges(ctx, base, tree, c.visit); err != nil {
 		return Report{}, err
 	}
@@ -100,6 +105,8 @@ type checker struct {
 	report Report
 
 	changedLinks, changedSubmodules []string
+	// aliases has the target of each link in the base that supplies a protected path, by the link's path.
+	aliases map[string]string
 	// declared counts the tests that files have gained, by name, and lost has those that they have lost.
 	declared map[string]int
 	lost     []lostTests

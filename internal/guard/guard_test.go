@@ -327,3 +327,12 @@ func TestAChangeToWhatTheTestCommandRunsIsPointedOut(t *testing.T) {
 		}
 	}
 }
+
+func TestAPatternWrittenForWindowsIsRefused(t *testing.T) {
+	t.Parallel()
+	for pattern, refused := range map[string]bool{`.github\workflows`: true, `deploy\.env`: true, `app/\[id\]/page.tsx`: false, `my\ file`: false} {
+		if err := guard.CheckPattern(pattern); (err != nil) != refused {
+			t.Errorf("%s: got %v, want refused to be %t", pattern, err, refused)
+		}
+	}
+}

@@ -21,6 +21,9 @@ func DefaultProtected() []string {
 		.gitmodules .lfsconfig`)
 }
 
+// windowsSeparator matches a backslash before what never needs one.
+var windowsSeparator = regexp.MustCompile(`\\[\w.]`)
+
 // CheckPattern says what is wrong with a pattern of protected paths, if anything.
 func CheckPattern(pattern string) error {
 	switch {
@@ -28,6 +31,8 @@ func CheckPattern(pattern string) error {
 		return errors.New("a pattern cannot be negated; list only what is protected")
 	case strings.HasPrefix(pattern, "~"), slices.Contains(strings.Split(pattern, "/"), ".."):
 		return errors.New("write the pattern from the repository's root, such as deploy/*.yaml")
+	case windowsSeparator.MatchString(pattern):
+		return errors.New("a backslash is an escape here; put / between folders")
 	case !doublestar.ValidatePattern(pattern):
 		return errors.New("the pattern has a bracket or brace that is not closed")
 	}
@@ -61,11 +66,33 @@ func (c *checker) checkProtected(change Change) {
 	}
 }
 
-func (c *checker) checkProtectedPath(path, happened string, now File) {
-	protects := func(pattern string) bool {
-		return matches(pattern, path) || (now.Kind == Link && leadsTo(pattern, path))
+func (c *checker) protects(path string, kind Kind) bool {
+	return slices.ContainsFunc(c.Protected, func(pattern string) bool {
+		return matches(pattern, path) || (kind == Link && leadsTo(pattern, path))
+	})
+}
+
+func (c *checker) findAliases(links map[string]string) {
+	c.aliases = map[string]string{}
+	for link := range links {
+		if target, _, leaves := follow(links, link); !leaves && c.protects(link, Link) {
+			c.aliases[link] = target
+		}
 	}
-	if path == "" || !slices.ContainsFunc(c.Protected, protects) {
+}
+
+// protectsAlias reports whether path is protected under another name, as agents/x is where .claude links to agents.
+func (c *checker) protectsAlias(path string, kind Kind) bool {
+	for link, target := range c.aliases {
+		if strings.HasPrefix(path+"/", target+"/") && c.protects(link+path[len(target):], kind) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *checker) checkProtectedPath(path, happened string, now File) {
+	if path == "" || (!c.protects(path, now.Kind) && !c.protectsAlias(path, now.Kind)) {
 		return
 	}
 	stamp := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, now.Kind, now.ID, path)))

@@ -76,6 +76,10 @@ func (w *Worktree) WalkChanges(ctx context.Context, from, to string, visit func(
 
 // Links returns the target of each symbolic link in a tree, by its path.
 func (w *Worktree) Links(ctx context.Context, tree string) (map[string]string, error) {
+	// Each gate asks about the base, and listing a large one takes long.
+	if base, shape, err := w.currentLayout(); err != nil || (tree == base.Tree && !shape.HasLinks) {
+		return nil, err
+	}
 	entries, err := w.manager.listTree(ctx, w.gitDir, tree, func(entry guard.File) bool { return entry.Kind == guard.Link })
 	if err != nil {
 		return nil, err

@@ -24,6 +24,8 @@ type layout struct {
 	// StandIn, if set, is the commit with content in place of Git LFS's pointers. It replaces
 	// the real one for the agents, whose git then needs neither git-lfs nor the network.
 	StandIn string `json:"standIn,omitempty"`
+	// HasLinks says that the commit has symbolic links.
+	HasLinks bool `json:"hasLinks,omitempty"`
 }
 
 func (l layout) isPlain() bool { return len(l.Submodules) == 0 && !l.UsesLFS }
@@ -74,7 +76,7 @@ func (u unfolder) clone(dir string) (path string, exists bool) {
 
 func (u unfolder) unfoldBase(ctx context.Context, base Base) (Base, error) {
 	tree, shape, err := u.unfold(ctx, source{commit: base.Commit, tree: base.Tree, from: u.start.origin()})
-	if base.Tree = tree; err != nil || shape.isPlain() {
+	if base.Tree = tree; err != nil || (shape.isPlain() && !shape.HasLinks) {
 		return base, err
 	}
 	if err := os.MkdirAll(layoutsDir(u.mirror), 0o700); err != nil {
@@ -84,7 +86,10 @@ func (u unfolder) unfoldBase(ctx context.Context, base Base) (Base, error) {
 }
 
 func (u unfolder) unfold(ctx context.Context, repository source) (tree string, shape layout, err error) {
-	entries, err := u.listTree(ctx, u.mirror, repository.tree, func(entry guard.File) bool { return entry.Kind == guard.Submodule || isAttributes(entry) })
+	entries, err := u.listTree(ctx, u.mirror, repository.tree, func(entry guard.File) bool {
+		shape.HasLinks = shape.HasLinks || entry.Kind == guard.Link
+		return entry.Kind == guard.Submodule || isAttributes(entry)
+	})
 	if err != nil {
 		return "", shape, err
 	}
