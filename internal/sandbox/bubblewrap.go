@@ -85,7 +85,7 @@ func (b bubblewrap) launcher(v view, dir string) (argv []string, complaint strin
 
 func mount(p place) []string {
 	switch {
-	case p.access != closed && within(p.path, "/dev"):
+	case p.access != closed && within(p.path, "/dev") && !within(p.path, "/dev/shm"):
 		return []string{"--dev-bind", p.path, p.path}
 	case p.access == writable:
 		return []string{"--bind", p.path, p.path}

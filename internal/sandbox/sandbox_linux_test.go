@@ -204,6 +204,31 @@ func TestToolchainsUnderHomeWorkAndKeepTheirLogins(t *testing.T) {
 	})
 }
 
+func TestOnlyAJavaToolsConfIsOpenedBesideItsBin(t *testing.T) {
+	t.Parallel()
+	underEach(t, func(m *machine) {
+		m.home.Write(files{"maven/lib/core.jar": "", "maven/boot/loader.jar": "", "maven/conf/logging": "", "site/lib/code": "", "site/conf/passwords": ""})
+		m.program("maven/bin/mvn", "cat ~/maven/boot/loader.jar ~/maven/conf/logging")
+		m.program("site/bin/deploy", "cat ~/site/lib/code")
+		m.link("bin/deploy", "../site/bin/deploy")
+		m.env = append(m.env, "PATH="+m.at("bin")+":"+m.at("maven/bin")+":/usr/bin:/bin")
+		m.can("mvn; deploy")
+		m.cannot(`cat "$USERS/site/conf/passwords"`)
+	})
+}
+
+// Landlock shares all of /dev/shm.
+func TestSharedMemoryThatIsOpenedForReadingCannotBeWritten(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, sandbox.Backend(t, sandbox.Bubblewrap))
+	dir, err := os.MkdirTemp("/dev/shm", "") //nolint:usetesting // The place is the point.
+	m.check(err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	m.policy.Read = []string{dir}
+	m.can("ls " + dir)
+	m.cannot("touch " + dir + "/new")
+}
+
 func TestPlantedLinksOpenNothingLater(t *testing.T) {
 	t.Parallel()
 	underEach(t, func(m *machine) {

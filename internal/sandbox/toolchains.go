@@ -16,7 +16,7 @@ import (
 var (
 	// These are of Go, conda, Homebrew, pyenv and its like, a JDK and Volta.
 	toolchainMarks = strings.Fields(`pkg/tool conda-meta Cellar shims lib/jvm.cfg tools/image`)
-	installedParts = strings.Fields(`lib lib64 libexec include pyvenv.cfg boot conf`)
+	installedParts = strings.Fields(`lib lib64 libexec include pyvenv.cfg`)
 )
 
 // toolVariables name files and folders that toolchains read.
@@ -73,6 +73,12 @@ func (f *toolFinder) addInstallation(dir string) bool {
 	}
 	for _, part := range installedParts {
 		f.add(filepath.Join(prefix, part))
+	}
+	// Maven and its like cannot start without their conf. Anywhere else, that is where passwords are.
+	if conf := filepath.Join(prefix, "conf"); exists(conf) {
+		if jars, _ := fs.Glob(os.DirFS(prefix), "lib/*.jar"); len(jars) > 0 {
+			f.add(conf, filepath.Join(prefix, "boot"))
+		}
 	}
 	// A virtual environment borrows the interpreter that made it.
 	if python := filepath.Join(dir, "python"); exists(filepath.Join(prefix, "pyvenv.cfg")) && !slices.Contains(f.found, python) {
