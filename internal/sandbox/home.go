@@ -47,7 +47,9 @@ func userDirsIn(env environment) userDirs {
 // furnish links what is opened in the user's home and cache into their stand-ins,
 // so that ~/.rustup, or the ~/data of a test, is found where it is looked for.
 func (c *Cell) furnish() {
-	for _, path := range slices.Sorted(slices.Values(c.view.named)) {
+	opened := slices.Concat(c.view.named, c.openedWithHome())
+	slices.Sort(opened)
+	for _, path := range opened {
 		if !withinAny(path, c.policy.Hidden) {
 			linkInto(c.policy.Home, c.user.home, path)
 			linkInto(c.policy.Cache, c.user.cache, path)
@@ -55,7 +57,23 @@ func (c *Cell) furnish() {
 	}
 }
 
-// linkInto makes path, if it is below original, appear at the same place below standIn.
+// openedWithHome lists what is in the user's home, if all of that is opened. It
+// leaves out the names with a dot, under which tools must be able to keep their own state.
+func (c *Cell) openedWithHome() (paths []string) {
+	if c.view.accessTo(c.user.resolvedHome) == closed {
+		return nil
+	}
+	entries, _ := os.ReadDir(c.user.home) // what cannot be listed gets no link
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			paths = append(paths, filepath.Join(c.user.home, entry.Name()))
+		}
+	}
+	return paths
+}
+
+// linkInto makes path, if it is below original, appear at the same place below standIn,
+// in place of what a tool made there while path was still closed.
 // It fails where a parent is linked already, or a process has spoilt its own home.
 func linkInto(standIn, original, path string) {
 	name, below := strings.CutPrefix(path, original+"/")
@@ -67,7 +85,7 @@ func linkInto(standIn, original, path string) {
 		return
 	}
 	defer root.Close()
-	if root.MkdirAll(filepath.Dir(name), 0o700) == nil {
+	if target, _ := root.Readlink(name); target != path && root.MkdirAll(filepath.Dir(name), 0o700) == nil && root.RemoveAll(name) == nil {
 		_ = root.Symlink(path, name)
 	}
 }

@@ -217,6 +217,26 @@ func TestOnlyAJavaToolsConfIsOpenedBesideItsBin(t *testing.T) {
 	})
 }
 
+func TestWhatIsOpenedLaterTakesThePlaceOfAToolsOwnFolder(t *testing.T) {
+	t.Parallel()
+	underEach(t, func(m *machine) {
+		m.home.Write(files{".cache/browsers/one": "", ".m2/settings": ""})
+		m.can(`mkdir -p "$XDG_CACHE_HOME/browsers/lock" ~/.m2/repository`)
+		m.policy.Read = []string{m.at(".cache/browsers"), m.at(".m2")}
+		m.can(`cat "$XDG_CACHE_HOME/browsers/one" ~/.m2/settings`, `cat ~/.m2/settings`)
+	})
+}
+
+func TestOpeningTheHomeLinksItsFilesButNotItsSettings(t *testing.T) {
+	t.Parallel()
+	underEach(t, func(m *machine) {
+		m.home.Write(files{"docs/page": "", ".config/tool": ""})
+		m.policy.Read = []string{m.home.Dir}
+		m.can(`cat ~/docs/page; mkdir ~/.config`)
+		m.cannot(`cat ~/data/database`, `echo x >~/docs/page`)
+	})
+}
+
 // Landlock shares all of /dev/shm.
 func TestSharedMemoryThatIsOpenedForReadingCannotBeWritten(t *testing.T) {
 	t.Parallel()
