@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 const (
@@ -14,12 +15,17 @@ const (
 	maxExplained = 200
 	maxPathBytes = 1 << 10
 	maxHints     = 3
+	// mayWrite is the W_OK of access(2).
+	mayWrite = 2
 )
 
 var (
-	refusal = regexp.MustCompile(`(?i)permission denied|not permitted|read-only file|no such file|not found|nonexistent|not exist|cannot (open|find|connect)|can't open|E(ACCES|PERM|ROFS|NOENT)`)
+	refusal = regexp.MustCompile(`(?i)permission denied|not permitted|read-only file|no such file|not found|nonexistent|not exist|cannot (open|find|connect)|can't open|(not|n't) writable|E(ACCES|PERM|ROFS|NOENT)`)
 	writing = regexp.MustCompile(`(?i)read-only file|EROFS|creat|writ|mkdir|touch|remove|connect`)
+	denial  = regexp.MustCompile(`(?i)permission denied|EACCES`)
 	offline = regexp.MustCompile(`(?i)network is unreachable|resolve host|name resolution|dial (tcp|udp)|socket.*not permitted|ENETUNREACH|ENOTFOUND|EAI_AGAIN|(failed to|unable to|not|n't) connect|connection refused|ECONNREFUSED|EPERM|Errno 1\]`)
+	// slashed matches the names in a path, which say nothing of what was done there.
+	slashed = regexp.MustCompile(`[^\s:]*/[^\s:]*`)
 	// pathStart ends at the slash with which an absolute path begins.
 	pathStart = regexp.MustCompile("(^|[\\s'\"`‘(=]|unix://)/")
 )
@@ -34,7 +40,7 @@ func (c *Cell) Explain(output string) string {
 			continue
 		}
 		for _, at := range pathStart.FindAllStringIndex(line, maxHints) {
-			if hint := c.explainPath(line[at[1]-1:], writing.MatchString(line)); hint != "" && !slices.Contains(hints, hint) {
+			if hint := c.explainPath(line[:at[1]-1], line[at[1]-1:]); hint != "" && !slices.Contains(hints, hint) {
 				hints = append(hints, hint)
 			}
 		}
@@ -49,23 +55,37 @@ func (c *Cell) Explain(output string) string {
 	return strings.Join(hints, " ")
 }
 
-// explainPath explains the path with which text begins.
-func (c *Cell) explainPath(text string, writes bool) string {
+// explainPath explains the path with which text begins. before is the rest of its line.
+func (c *Cell) explainPath(before, text string) string {
 	path, found := c.onMachine(text)
 	resolved, _, err := trace(path)
-	if err != nil || (!found && !writes) || c.isBeyondOpening(resolved) {
+	if err != nil {
 		return ""
 	}
-	info, err := os.Stat(resolved)
-	writes = writes || (err == nil && info.Mode()&os.ModeSocket != 0)
-	switch access := c.view.accessTo(resolved); {
+	access := c.view.accessTo(resolved)
+	words := before + slashed.ReplaceAllString(text, "")
+	// Landlock has one error for reading and writing, but none for reading what is open or is not there.
+	deniedWrite := denial.MatchString(words) && (!found || access == readable) && syscall.Access(resolved, mayWrite) == nil
+	writes := deniedWrite || writing.MatchString(words) || isSocket(resolved)
+	switch {
+	case path == "/tmp" && writes && access != writable && c.sandbox.Name() == Landlock:
+		return "Landlock keeps /tmp closed; use TMPDIR, install bubblewrap, or add /tmp to sandbox.write."
+	case !found && !writes, c.isBeyondOpening(resolved):
 	case access == readable && isProgram(resolved): // it is the one that complains
+	case writes && access != writable && withinAny(resolved, resolveAll(c.view.toolchains)):
+		return fmt.Sprintf("The sandbox does not let %s be written, since it holds your own tools; install into the worktree, "+
+			"as with a virtual environment. Adding it to sandbox.write would let a task change them.", path)
 	case writes && access != writable:
 		return fmt.Sprintf("The sandbox does not let %s be written; if it should, add it to sandbox.write.", path)
 	case access == closed:
 		return fmt.Sprintf("The sandbox hides %s; if it should not, add it to sandbox.read.", path)
 	}
 	return ""
+}
+
+func isSocket(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&os.ModeSocket != 0
 }
 
 // onMachine returns what the path at the start of text would mean outside the

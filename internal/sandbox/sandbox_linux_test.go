@@ -331,6 +331,32 @@ func TestAFailureNamesTheKeyThatOpensItsPath(t *testing.T) {
 	})
 }
 
+// Python, Node and Go do not say that it was a write which failed.
+func TestAFailureIsExplainedWhateverItsWords(t *testing.T) {
+	t.Parallel()
+	underEach(t, func(m *machine) {
+		m.home.Write(files{"docs/page": "", "connectors/writer": "", "tools/lib/x": ""})
+		m.program("tools/bin/pip", "")
+		m.policy.Read, m.env = []string{m.at("docs")}, append(m.env, "PATH="+m.at("tools/bin")+":/usr/bin:/bin")
+		m.can("true")
+		inTmp := map[string]string{sandbox.Landlock: "Landlock keeps /tmp closed"}[m.box.Name()]
+		for output, want := range map[string]string{
+			"PermissionError: [Errno 13] Permission denied: '" + m.at("docs/new") + "'": m.at("docs") + " be written",
+			"open " + m.at("docs/page") + ": permission denied":                         m.at("docs/page") + " be written",
+			"EACCES: permission denied, open '" + m.at("connectors/new") + "'":          m.at("connectors") + " be written",
+			"cat: " + m.at("connectors/writer") + ": No such file or directory":         "add it to sandbox.read",
+			"[Errno 30] Read-only file system: '" + m.at("tools/lib/new") + "'":         "install into the worktree",
+			"pyenv: cannot rehash: " + m.at("tools/bin") + " isn't writable":            "install into the worktree",
+			"open /tmp/openswarm-no-such-file: permission denied":                       inTmp,
+			"open " + m.at("docs/mistyped") + ": no such file or directory":             "",
+		} {
+			if got := m.cell.Explain(output); !strings.Contains(got, want) || (want == "" && got != "") {
+				m.tb.Errorf("%q is explained as %q, want %q", output, got, want)
+			}
+		}
+	})
+}
+
 func TestAProgramThatCannotStartIsNoFailureOfItsOwn(t *testing.T) {
 	t.Parallel()
 	underEach(t, func(m *machine) {

@@ -46,6 +46,8 @@ type view struct {
 	links  []link
 	// named has what is opened, under the names by which it was asked for.
 	named []string
+	// toolchains has what is opened for the programs on PATH.
+	toolchains []string
 	// tmp is the place that serves as /tmp.
 	tmp     string
 	offline bool
@@ -68,7 +70,7 @@ func newView(p Policy, user userDirs, env environment, program string) view {
 	b.add(closed, hidden)
 	v := b.finish()
 	v.tmp, _, _ = trace(p.Tmp)
-	v.offline = p.Offline
+	v.offline, v.toolchains = p.Offline, tools.found
 	return v
 }
 
