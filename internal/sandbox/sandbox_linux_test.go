@@ -204,6 +204,51 @@ func TestToolchainsUnderHomeWorkAndKeepTheirLogins(t *testing.T) {
 	})
 }
 
+func TestOnlyAJavaToolsConfIsOpenedBesideItsBin(t *testing.T) {
+	t.Parallel()
+	underEach(t, func(m *machine) {
+		m.home.Write(files{"maven/lib/core.jar": "", "maven/boot/loader.jar": "", "maven/conf/logging": "", "site/lib/code": "", "site/conf/passwords": ""})
+		m.program("maven/bin/mvn", "cat ~/maven/boot/loader.jar ~/maven/conf/logging")
+		m.program("site/bin/deploy", "cat ~/site/lib/code")
+		m.link("bin/deploy", "../site/bin/deploy")
+		m.env = append(m.env, "PATH="+m.at("bin")+":"+m.at("maven/bin")+":/usr/bin:/bin")
+		m.can("mvn; deploy")
+		m.cannot(`cat "$USERS/site/conf/passwords"`)
+	})
+}
+
+func TestWhatIsOpenedLaterTakesThePlaceOfAToolsOwnFolder(t *testing.T) {
+	t.Parallel()
+	underEach(t, func(m *machine) {
+		m.home.Write(files{".cache/browsers/one": "", ".m2/settings": ""})
+		m.can(`mkdir -p "$XDG_CACHE_HOME/browsers/lock" ~/.m2/repository`)
+		m.policy.Read = []string{m.at(".cache/browsers"), m.at(".m2")}
+		m.can(`cat "$XDG_CACHE_HOME/browsers/one" ~/.m2/settings`, `cat ~/.m2/settings`)
+	})
+}
+
+func TestOpeningTheHomeLinksItsFilesButNotItsSettings(t *testing.T) {
+	t.Parallel()
+	underEach(t, func(m *machine) {
+		m.home.Write(files{"docs/page": "", ".config/tool": ""})
+		m.policy.Read = []string{m.home.Dir}
+		m.can(`cat ~/docs/page; mkdir ~/.config`)
+		m.cannot(`cat ~/data/database`, `echo x >~/docs/page`)
+	})
+}
+
+// Landlock shares all of /dev/shm.
+func TestSharedMemoryThatIsOpenedForReadingCannotBeWritten(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, sandbox.Backend(t, sandbox.Bubblewrap))
+	dir, err := os.MkdirTemp("/dev/shm", "") //nolint:usetesting // The place is the point.
+	m.check(err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	m.policy.Read = []string{dir}
+	m.can("ls " + dir)
+	m.cannot("touch " + dir + "/new")
+}
+
 func TestPlantedLinksOpenNothingLater(t *testing.T) {
 	t.Parallel()
 	underEach(t, func(m *machine) {
@@ -281,6 +326,32 @@ func TestAFailureNamesTheKeyThatOpensItsPath(t *testing.T) {
 			output, err := m.sh(script)
 			if got := m.cell.Explain(output); err == nil || got != want {
 				m.tb.Errorf("%s printed %q, explained as %q, want %q", script, output, got, want)
+			}
+		}
+	})
+}
+
+// Python, Node and Go do not say that it was a write which failed.
+func TestAFailureIsExplainedWhateverItsWords(t *testing.T) {
+	t.Parallel()
+	underEach(t, func(m *machine) {
+		m.home.Write(files{"docs/page": "", "connectors/writer": "", "tools/lib/x": ""})
+		m.program("tools/bin/pip", "")
+		m.policy.Read, m.env = []string{m.at("docs")}, append(m.env, "PATH="+m.at("tools/bin")+":/usr/bin:/bin")
+		m.can("true")
+		inTmp := map[string]string{sandbox.Landlock: "Landlock keeps /tmp closed"}[m.box.Name()]
+		for output, want := range map[string]string{
+			"PermissionError: [Errno 13] Permission denied: '" + m.at("docs/new") + "'": m.at("docs") + " be written",
+			"open " + m.at("docs/page") + ": permission denied":                         m.at("docs/page") + " be written",
+			"EACCES: permission denied, open '" + m.at("connectors/new") + "'":          m.at("connectors") + " be written",
+			"cat: " + m.at("connectors/writer") + ": No such file or directory":         "add it to sandbox.read",
+			"[Errno 30] Read-only file system: '" + m.at("tools/lib/new") + "'":         "install into the worktree",
+			"pyenv: cannot rehash: " + m.at("tools/bin") + " isn't writable":            "install into the worktree",
+			"open /tmp/openswarm-no-such-file: permission denied":                       inTmp,
+			"open " + m.at("docs/mistyped") + ": no such file or directory":             "",
+		} {
+			if got := m.cell.Explain(output); !strings.Contains(got, want) || (want == "" && got != "") {
+				m.tb.Errorf("%q is explained as %q, want %q", output, got, want)
 			}
 		}
 	})
