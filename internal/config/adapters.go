@@ -106,9 +106,14 @@ func (r *reader) validateAdapters() {
 			cfg.Adapter = name
 		}
 	}
+	// Its logins are rows in a database with all its other secrets, and a copy that refreshed would log the user out.
+	if cfg.Adapters.OpenClaw.Billing == BillingSubscription {
+		r.fail("adapters.openclaw.billing", "OpenClaw's logins cannot be shared with a task; set it to api, and give it a key")
+	}
 	r.validatePassedEnv("adapters.command.env", cfg.Adapters.Command.Env)
 	if argv := cfg.Adapters.Command.Argv; len(argv) > 0 {
 		r.anchorProgram("adapters.command.argv", &argv[0])
+		r.expandHome("adapters.command.argv", argv[1:])
 		if cfg.Adapter == "" {
 			cfg.Adapter = AdapterCommand
 		}
@@ -128,6 +133,15 @@ func (r *reader) anchorProgram(key string, program *string) {
 	var err error
 	if *program, err = absolute(*program, r.dir); err != nil {
 		r.fail(key, "%v", err)
+	}
+}
+
+// expandHome does for a program's arguments what a shell would.
+func (r *reader) expandHome(key string, args []string) {
+	for i, arg := range args {
+		if strings.HasPrefix(arg, "~/") {
+			r.anchorProgram(key, &args[i])
+		}
 	}
 }
 
@@ -157,6 +171,7 @@ func (r *reader) validateMCPServers() {
 		}
 		r.validateURL(key+".url", server.URL)
 		r.anchorProgram(key+".command", &server.Command)
+		r.expandHome(key+".args", server.Args)
 		r.cfg.MCPServers[name] = server
 
 		given := strings.Join(slices.Concat(server.Args, []string{server.URL}, slices.Collect(maps.Values(server.Env)), slices.Collect(maps.Values(server.Headers))), "\n")

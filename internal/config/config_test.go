@@ -91,9 +91,11 @@ func TestProblemsNameTheirCause(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)
 	for text, want := range map[string]string{
-		"autonomous:\n  maxAtempts: 2":                                         "line 2: autonomous.maxAtempts: unknown key; did you mean maxAttempts?",
-		"\n\nautonomus:\n  enabled: true":                                      "line 3: autonomus: unknown key; did you mean autonomous?",
-		"autoApprove: true":                                                    "indent it under autonomous",
+		"autonomous:\n  maxAtempts: 2":                  "line 2: autonomous.maxAtempts: unknown key; did you mean maxAttempts?",
+		"\n\nautonomus:\n  enabled: true":               "line 3: autonomus: unknown key; did you mean autonomous?",
+		"autoApprove: true":                             "indent it under autonomous",
+		"adapters: {openclaw: {billing: subscription}}": "set it to api",
+		"{projects: [{path: dev/api}], protectedPaths: '" + f.Dir + "/dev/api/deploy'}": "write /deploy",
 		"web: {lisen: x}":                                                      "did you mean listen?",
 		"autonomous: {schedule: 0 0 30 2 *}":                                   `line 1: autonomous.schedule: "0 0 30 2 *" is not a usable cron expression: it never fires`,
 		"autonomous:\n  schedule: */15 * * * *":                                "put quotes around",
@@ -289,5 +291,26 @@ projects: [{path: dev/api, roles: {worker: {adapter: command}, reviewer: {escala
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestAPlainWordIsNoModelKeyAndADoubtfulSecret(t *testing.T) {
+	t.Parallel()
+	cfg := newFolder(t).mustLoad(t, `projects: [{path: dev/api, test: "check ${DB_PASSWORD}"}]`, "DB_PASSWORD=postgres", "OPENAI_API_KEY=ollama")
+	if secrets := cfg.Secrets(); slices.Contains(secrets, "ollama") || !slices.Contains(secrets, "postgres") {
+		t.Errorf("the secrets are %q", secrets)
+	}
+	if len(cfg.Warnings) != 1 || !strings.HasPrefix(cfg.Warnings[0], "DB_PASSWORD: its value looks like a plain word") {
+		t.Errorf("got the warnings %q", cfg.Warnings)
+	}
+}
+
+func TestAProgramsArgumentsMayStartAtHome(t *testing.T) {
+	t.Parallel()
+	cfg := newFolder(t).mustLoad(t, `{adapters: {command: {argv: [sh, ~/agent.sh, a/b]}}, mcpServers: {docs: {command: node, args: [~/server.js]}}}`)
+	home, _ := os.UserHomeDir()
+	got, want := slices.Concat(cfg.Adapters.Command.Argv, cfg.MCPServers["docs"].Args), []string{"sh", filepath.Join(home, "agent.sh"), "a/b", filepath.Join(home, "server.js")}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

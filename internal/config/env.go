@@ -71,14 +71,8 @@ func (c *Config) AgentEnv() Env {
 // Secrets returns every value that must never be stored or sent.
 func (c *Config) Secrets() []string {
 	secrets := c.serviceTokens()
-	names := slices.Concat(modelKeys, c.Adapters.Command.Env, c.referenced)
-	for _, adapter := range c.Adapters.agents() {
-		names = append(names, adapter.Env...)
-	}
-	for _, name := range names {
-		if secretName.MatchString(name) {
-			secrets = append(secrets, c.Env[name])
-		}
+	for _, name := range c.secretVariables() {
+		secrets = append(secrets, c.Env[name])
 	}
 	for _, server := range c.MCPServers {
 		for _, values := range []map[string]string{server.Env, server.Headers} {
@@ -90,6 +84,30 @@ func (c *Config) Secrets() []string {
 		}
 	}
 	return secrets
+}
+
+// plainWord is a value that code and prose may well have by chance.
+var plainWord = regexp.MustCompile(`^[a-z]{6,12}$`)
+
+func (c *Config) secretVariables() []string {
+	names := slices.Concat(modelKeys, c.Adapters.Command.Env, c.referenced)
+	for _, adapter := range c.Adapters.agents() {
+		names = append(names, adapter.Env...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		// No provider issues such a key. It stands in for one at a local server, as "ollama" does.
+		placeholder := slices.Contains(modelKeys, name) && plainWord.MatchString(c.Env[name])
+		return placeholder || !secretName.MatchString(name)
+	})
+}
+
+func (r *reader) warnOfPlainSecrets() {
+	for _, name := range r.cfg.secretVariables() {
+		if plainWord.MatchString(r.cfg.Env[name]) {
+			r.warn(name, "its value looks like a plain word, which as a secret is hidden from agents and refused in any change; "+
+				"give it another value or, if it is no secret, another name")
+		}
+	}
 }
 
 func (c *Config) serviceTokens() []string {

@@ -2,14 +2,21 @@ package config
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/openswarm/openswarm/internal/guard"
 )
 
 func (r *reader) validateProtected(list string, patterns []string) {
 	for i, pattern := range patterns {
+		key := fmt.Sprintf("%s[%d]", list, i)
 		if err := guard.CheckPattern(pattern); err != nil {
-			r.fail(fmt.Sprintf("%s[%d]", list, i), "%v", err)
+			r.fail(key, "%v", err)
+		}
+		for _, project := range r.cfg.AllowedProjects() {
+			if inside, absolute := strings.CutPrefix(pattern, project.Path+"/"); absolute {
+				r.fail(key, "a pattern starts at the repository's root; write /%s", inside)
+			}
 		}
 	}
 }

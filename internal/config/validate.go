@@ -21,6 +21,7 @@ func (r *reader) validate() {
 	r.validateProjects()
 	r.validateTimes()
 	r.validatePricing()
+	r.warnOfPlainSecrets()
 	r.validateProtected("protectedPaths", r.cfg.ProtectedPaths)
 	r.validateRoles("autonomous.defaultRoles", r.cfg.Autonomous.DefaultRoles)
 

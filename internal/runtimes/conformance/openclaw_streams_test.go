@@ -77,6 +77,4 @@ func TestOpenClawRefusesWhatItCannotUse(t *testing.T) {
 	b := newStandIn(t, openClaw, openClaw.samples.success)
 	b.home.Write(files{settingsOfOpenClaw: "{models: "})
 	b.mustFail(agent.Request{}, agent.MissingProgram, settingsOfOpenClaw)
-	b.settings.Billing = config.BillingSubscription
-	b.mustFail(agent.Request{}, agent.BadCredentials, "billing to api")
 }
