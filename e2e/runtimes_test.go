@@ -31,8 +31,9 @@ func TestAFallbackStandsInOnlyWhileTheRolesOwnRuntimeIsPaused(t *testing.T) {
 	w.expectCalls("worker1:spare reviewer1 tests worker1:spare reviewer1 tests reviewer1 tests")
 }
 
-func TestADeadConversationIsDroppedAndTheWorkerStartsAfreshOnce(t *testing.T) {
-	t.Parallel()
+// newConversationWorld has a Worker that notes its conversations and loses the second, and a Reviewer that objects twice.
+func newConversationWorld(t *testing.T) *world {
+	t.Helper()
 	w := newWorld(t)
 	w.withSpender("")
 	w.dir.Write(files{"bin/claude": shellHelpers + `cat >~/prompt
@@ -44,10 +45,26 @@ func TestADeadConversationIsDroppedAndTheWorkerStartsAfreshOnce(t *testing.T) {
 		esac`})
 	w.set("reviewer", "{adapter: command}")
 	w.script(script{reviewer: `if [ $i -lt 3 ]; then verdict REVISE "Objection $i."; else ` + approves + "; fi"})
+	return w
+}
+
+func TestADeadConversationIsDroppedAndTheWorkerStartsAfreshOnce(t *testing.T) {
+	t.Parallel()
+	w := newConversationWorld(t)
 	done := w.run(task.Succeeded, "")
 	equal(w, "conversations", strings.Join(strings.Fields(w.dir.Read("sessions")), " "), "fresh s1 s2 fresh")
 	equal(w, "attempts", done.Attempts, 0)
 	w.contains(w.dir.Read("prompt"), "Fix the answer", "Objection 2.")
+}
+
+func TestAFallbackContinuesItsConversation(t *testing.T) {
+	t.Parallel()
+	w := newConversationWorld(t)
+	w.set("worker", "{adapter: codex, fallback: {adapter: claude}}") // which is not on PATH
+	w.auto("autoApprove: true")
+	w.start()
+	w.await(w.cli("task", "add", "Fix the answer"), task.Succeeded, "")
+	equal(w, "conversations", strings.Join(strings.Fields(w.dir.Read("sessions")), " "), "fresh s1 s2 fresh")
 }
 
 func TestAnMCPServerReachesOnlyTheRolesThatListIt(t *testing.T) {

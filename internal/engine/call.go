@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
@@ -42,6 +43,16 @@ func (d *driver) callOrFallBack(ctx context.Context, call flow.AgentCall) (agent
 	return result, err
 }
 
+// checkPause returns the setback of a runtime that is paused.
+func (d *driver) checkPause(ctx context.Context, db store.Queries, adapter string) error {
+	pause, err := db.Condition(ctx, adapter)
+	// A person who orders a run now may know better than the pause does.
+	if err != nil || !pause.Until.After(d.node.engine.now()) || d.task.Attendant != "" {
+		return err
+	}
+	return &setbackError{reason: pause.Reason, cause: &agent.Failure{Kind: agent.Outage, Message: pause.Text}}
+}
+
 // pauseIn returns the setback of a paused runtime, if err is one.
 func pauseIn(err error) *setbackError {
 	if setback, ok := errors.AsType[*setbackError](err); ok && setback.cause != nil && !setback.reason.Until.IsZero() {
@@ -54,6 +65,10 @@ func pauseIn(err error) *setbackError {
 func (d *driver) callInSession(ctx context.Context, call flow.AgentCall) (agent.Result, error) {
 	mark := call.Adapter + ":"
 	if call.Session != "" && !strings.HasPrefix(call.Session, mark) {
+		// The conversation may be the fallback's, which goes on with it for as long as the pause does.
+		if err := d.checkPause(ctx, d.node.engine.store.Queries, call.Adapter); err != nil {
+			return agent.Result{}, err
+		}
 		return agent.Result{}, &agent.Failure{Kind: agent.LostSession, Message: "the conversation was another runtime's"}
 	}
 	call.Session = strings.TrimPrefix(call.Session, mark)

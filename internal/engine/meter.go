@@ -62,13 +62,9 @@ type meter struct {
 // begin checks pauses and budgets, and reserves the call's share of them.
 func (m *meter) begin(ctx context.Context, c *change) error {
 	c.quiet = true
-	pause, err := c.Condition(ctx, m.record.Adapter)
+	err := m.checkPause(ctx, c.Queries, m.record.Adapter)
 	if err != nil {
 		return err
-	}
-	// A person who orders a run now may know better than the pause does.
-	if pause.Until.After(c.now) && m.task.Attendant == "" {
-		return &setbackError{reason: pause.Reason, cause: &agent.Failure{Kind: agent.Outage, Message: pause.Text}}
 	}
 	if m.allowed, err = m.allow(ctx, c); err != nil {
 		return err
