@@ -322,3 +322,10 @@ echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":42
 	w.await(w.cli("task", "add", "Second"), task.Waiting, task.ReasonRateLimited)
 	w.expectCalls("claude")
 }
+
+func TestPythonsBytecodeOfOtherFilesIsOutOfTheTestsSight(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.script(script{worker: "mkdir __pycache__; touch __pycache__/stale.pyc; " + fixes, tests: "test ! -e __pycache__"})
+	w.run(task.Succeeded, "")
+}

@@ -17,7 +17,11 @@ import (
 const maxOutlinedFiles = 1000
 
 // dependencyFolders hold what a package manager installs or a compiler caches.
-var dependencyFolders = []string{"node_modules", ".yarn", ".pnp.cjs", ".pnp.loader.mjs", ".venv", "venv", "vendor", "target", "__pycache__"}
+var dependencyFolders = []string{"node_modules", ".yarn", ".pnp.cjs", ".pnp.loader.mjs", ".venv", "venv", "vendor", "target"}
+
+// bytecodeFolder is no dependency: Python takes an entry for current if its source has the same size
+// and was written in the same second, as one of another tree may well be.
+const bytecodeFolder = "__pycache__"
 
 // leftovers are what the project's settings, and no agent, have put into the worktree.
 type leftovers struct {

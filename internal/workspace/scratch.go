@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 )
 
 // scratch says what the worktree must be brought to. It is on disk for as long
@@ -31,7 +32,7 @@ type ScratchOptions struct {
 
 // Scratch calls use and then undoes its changes to the files that git does not
 // ignore. If the process dies or ctx ends first, [Worktree.Recover] undoes them.
-// use is told which ignored files are out of sight.
+// use is told which ignored files are out of sight, but for those that nothing can miss.
 func (w *Worktree) Scratch(ctx context.Context, opts ScratchOptions, use func(hidden []string)) (err error) {
 	note := scratch{KeepNewFiles: opts.KeepNewFiles}
 	if note.Tree, err = w.Snapshot(ctx); err != nil {
@@ -54,7 +55,7 @@ func (w *Worktree) Scratch(ctx context.Context, opts ScratchOptions, use func(hi
 			return err
 		}
 	}
-	use(note.Aside)
+	use(slices.DeleteFunc(slices.Clone(note.Aside), func(name string) bool { return path.Base(name) == bytecodeFolder }))
 	if err := w.settleScratch(ctx); err != nil || !opts.KeepNewFiles {
 		return err
 	}
