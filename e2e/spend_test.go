@@ -252,7 +252,7 @@ func TestFiveFailedRunsInARowPauseTheProject(t *testing.T) {
 
 func TestSubtasksShareTheirParentsBudget(t *testing.T) {
 	t.Parallel()
-	for budget, end := range map[string]string{"perTaskUsd: 2": heedsItsCap, "perTaskTokens: 20000": `[ $n -lt 5 ] || [ -e ~/granted ] || sleep 600`} {
+	for budget, end := range map[string]string{"perTaskUsd: 2": heedsItsCap, "perTaskTokens: 17000": `[ $n != 4 ] || hold fourth; [ $n != 5 ] || sleep 600`} {
 		t.Run(budget, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t).splitting(script{planner: plans("1", "2", "3", "4")})
@@ -263,6 +263,13 @@ func TestSubtasksShareTheirParentsBudget(t *testing.T) {
 			w.auto("autoApprove: true, budget: {" + budget + "}")
 			w.cli("task", "add", "Never finish")
 			w.start()
+			if end != heedsItsCap { // each is well within the tokens that were left when it began
+				holds := []hold{w.held("fourth"), w.held("fourth"), w.held("fourth"), w.held("fourth")}
+				w.waitFor("the usage to be stored", func() bool { return w.cost().Total.InputTokens == 16000 })
+				for _, h := range holds {
+					h.release()
+				}
+			}
 			for i := range 4 {
 				w.await(fmt.Sprint("T1.", i+1), task.NeedsInput, task.ReasonTaskBudget)
 			}

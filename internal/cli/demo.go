@@ -23,7 +23,7 @@ func (s *session) demoCommand() *cobra.Command {
 			s.out.paint(bold, "\nThe change, on the branch "+result.Branch+"\n\n")
 			s.printDiff(result.Diff)
 			s.out.paint(bold, "\nNow with a real agent\n\n")
-			s.out.printf("With Claude Code installed, in any git repository:\n\n  openswarm run \"Describe the change that you want\"\n")
+			s.out.printf("With Claude Code, Codex, Gemini CLI, Copilot CLI or OpenClaw installed, in any git repository:\n\n  openswarm run \"Describe the change that you want\"\n")
 			return nil
 		},
 	}

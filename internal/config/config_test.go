@@ -91,71 +91,73 @@ func TestProblemsNameTheirCause(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)
 	for text, want := range map[string]string{
-		"autonomous:\n  maxAtempts: 2":                                         "line 2: autonomous.maxAtempts: unknown key; did you mean maxAttempts?",
-		"\n\nautonomus:\n  enabled: true":                                      "line 3: autonomus: unknown key; did you mean autonomous?",
-		"projects: [{path: dev/api, proof: yes}]":                              `"yes" is not one of: off, report, required`,
-		"{decomposition: {plannerModel: a}, planner: {model: b}}":              "planner.model sets the same thing",
-		"autoApprove: true":                                                    "indent it under autonomous",
-		"web: {lisen: x}":                                                      "did you mean listen?",
-		"autonomous: {schedule: 0 0 30 2 *}":                                   `line 1: autonomous.schedule: "0 0 30 2 *" is not a usable cron expression: it never fires`,
-		"autonomous:\n  schedule: */15 * * * *":                                "put quotes around",
-		"autonomous:\n\tenabled: true":                                         "line 2",
-		"linear:\n  apiKey: ${NOT_SET}":                                        "line 2: linear.apiKey: the variable NOT_SET is not set",
-		"linear: {apiKey: k}":                                                  "teamId is missing",
-		"discord: {token: t}":                                                  "channelId is missing",
-		"autonomous: {allowedProjects: [nowhere]}":                             filepath.Join(f.Dir, "nowhere") + " does not exist",
-		"projects: [{path: dev/notes}]":                                        "not the root of a git repository",
-		"projects: [{name: a}]":                                                "path is missing",
-		"projects: [{path: dev/api}, {path: dev/api/}]":                        "same name or path",
-		"autonomous: {maxAttempts: 0}":                                         "want a whole number from 1",
-		"autonomous: {maxAttempts: 2.5}":                                       "want a whole number from 1",
-		"autonomous: {rateLimit: {window: 5}}":                                 "want a duration",
-		"autonomous: {backoff: {max: -1h}}":                                    "want a duration",
-		"autonomous: {enabled: maybe}":                                         "want true or false",
-		"autonomous: {budget: {dailyUsd: 0}}":                                  "want dollars above 0",
-		"autonomous: {budget: {dailyUsd: $50}}":                                "want dollars above 0",
-		"autonomous: {budget: {dailyUsd: .nan}}":                               "want dollars above 0",
-		"pricing: {big: {input: 3}}":                                           "pricing.big: set both input and output",
-		"pricing: {big: {input: -3, output: 1}}":                               "want a number",
-		"autonomous: {timeWindow: {start: 22:00}}":                             "set both start and end",
-		"autonomous: {timeWindow: {start: 10pm, end: 6am}}":                    "want a time such as 22:00",
-		"autonomous: {timeWindow: {days: [funday]}}":                           "want days such as",
-		"autonomous: {timeWindow: {days: mon, timezone: Mars}}":                "is not a time zone",
-		"autonomous: {digest: {schedule: daily}}":                              "not a usable cron expression",
-		"notifications: {webhookUrl: 'http://example.com'}":                    "loopback only",
-		"autonomous: on":                                                       "want a block",
-		"adapter: [claude]":                                                    "want text",
-		"adapter: a\nadapter: b":                                               "already defined",
-		"adapter: hal":                                                         "use claude, codex, gemini, copilot, openclaw or command",
-		"worker: {adapter: command}":                                           "adapters.command.argv",
-		"worker: {enabled: false}":                                             "nothing gets done",
-		"adapters: {command: {argv: my-agent --quiet}}":                        "want a list",
-		"adapters: {claude: {billing: free}}":                                  "subscription, api",
-		"adapters: {command: {env: [GITHUB_TOKEN]}}":                           "agents never get",
-		"github: {apiUrl: 'http://git.example.com'}":                           "loopback only",
-		"database: {url: 'postgres://db'}":                                     "SQLite only",
-		"sandbox: {mode: on}":                                                  "auto, required, off",
-		"sandbox: {read: [nowhere]}":                                           "sandbox.read[0]: " + filepath.Join(f.Dir, "nowhere") + " does not exist",
-		"sandbox: {mode: off, testNetwork: false}":                             "only the sandbox can close the network",
-		"projects: [{path: dev/api, copy: ../web/.env}]":                       "is not inside the project",
-		"worker: {fallback: {model: big}}":                                     "adapter is missing",
-		"worker: {adapter: codex, fallback: {adapter: codex}}":                 "name another than the role's own",
-		"worker: {mcpServers: docs}":                                           `there is no server "docs"`,
-		"mcpServers: {'a b': {command: sh}}":                                   "a server's name has",
-		"mcpServers: {a: {}}":                                                  "set either command",
-		"mcpServers: {a: {command: sh, headers: {X: y}}}":                      "headers with url",
-		"mcpServers: {a: {url: 'http://example.com'}}":                         "loopback only",
-		"mcpServers: {a: {command: sh, env: {T: '${GITHUB_TOKEN}'}}}":          "one of OpenSwarm's own tokens",
-		"prProcessor: {scope: mine}":                                           "own, all",
-		"prProcessor: {cooldownHours: 0}":                                      "want hours above 0",
-		"prProcessor: {schedule: hourly}":                                      "not a usable cron expression",
-		"github: {repos: [https://github.com/acme/app]}":                       "write it as owner/name",
-		"webhooks: {listen: ':3848'}":                                          "set githubSecret or linearSecret",
-		"webhooks: {listen: ':3848', githubSecret: ' ', linearSecret: x}":      "webhooks.githubSecret: it is empty",
-		"webhooks: {listen: 3848, githubSecret: x}":                            "want an address with a port",
-		"adapter: claude\n---\nadapter: claude":                                "second document",
-		"# " + strings.Repeat("x", 1<<20):                                      "over the limit of 1 MiB",
-		"worker: {model: a}\nautonomous: {defaultRoles: {worker: {model: b}}}": "line 2: autonomous.defaultRoles.worker.model: it is set in two places, here and on line 1",
+		"autonomous:\n  maxAtempts: 2":                                                  "line 2: autonomous.maxAtempts: unknown key; did you mean maxAttempts?",
+		"\n\nautonomus:\n  enabled: true":                                               "line 3: autonomus: unknown key; did you mean autonomous?",
+		"projects: [{path: dev/api, proof: yes}]":                                       `"yes" is not one of: off, report, required`,
+		"{decomposition: {plannerModel: a}, planner: {model: b}}":                       "planner.model sets the same thing",
+		"autoApprove: true":                                                             "indent it under autonomous",
+		"adapters: {openclaw: {billing: subscription}}":                                 "set it to api",
+		"{projects: [{path: dev/api}], protectedPaths: '" + f.Dir + "/dev/api/deploy'}": "write /deploy",
+		"web: {lisen: x}":                                                               "did you mean listen?",
+		"autonomous: {schedule: 0 0 30 2 *}":                                            `line 1: autonomous.schedule: "0 0 30 2 *" is not a usable cron expression: it never fires`,
+		"autonomous:\n  schedule: */15 * * * *":                                         "put quotes around",
+		"autonomous:\n\tenabled: true":                                                  "line 2",
+		"linear:\n  apiKey: ${NOT_SET}":                                                 "line 2: linear.apiKey: the variable NOT_SET is not set",
+		"linear: {apiKey: k}":                                                           "teamId is missing",
+		"discord: {token: t}":                                                           "channelId is missing",
+		"autonomous: {allowedProjects: [nowhere]}":                                      filepath.Join(f.Dir, "nowhere") + " does not exist",
+		"projects: [{path: dev/notes}]":                                                 "not the root of a git repository",
+		"projects: [{name: a}]":                                                         "path is missing",
+		"projects: [{path: dev/api}, {path: dev/api/}]":                                 "same name or path",
+		"autonomous: {maxAttempts: 0}":                                                  "want a whole number from 1",
+		"autonomous: {maxAttempts: 2.5}":                                                "want a whole number from 1",
+		"autonomous: {rateLimit: {window: 5}}":                                          "want a duration",
+		"autonomous: {backoff: {max: -1h}}":                                             "want a duration",
+		"autonomous: {enabled: maybe}":                                                  "want true or false",
+		"autonomous: {budget: {dailyUsd: 0}}":                                           "want dollars above 0",
+		"autonomous: {budget: {dailyUsd: $50}}":                                         "want dollars above 0",
+		"autonomous: {budget: {dailyUsd: .nan}}":                                        "want dollars above 0",
+		"pricing: {big: {input: 3}}":                                                    "pricing.big: set both input and output",
+		"pricing: {big: {input: -3, output: 1}}":                                        "want a number",
+		"autonomous: {timeWindow: {start: 22:00}}":                                      "set both start and end",
+		"autonomous: {timeWindow: {start: 10pm, end: 6am}}":                             "want a time such as 22:00",
+		"autonomous: {timeWindow: {days: [funday]}}":                                    "want days such as",
+		"autonomous: {timeWindow: {days: mon, timezone: Mars}}":                         "is not a time zone",
+		"autonomous: {digest: {schedule: daily}}":                                       "not a usable cron expression",
+		"notifications: {webhookUrl: 'http://example.com'}":                             "loopback only",
+		"autonomous: on":                                                                "want a block",
+		"adapter: [claude]":                                                             "want text",
+		"adapter: a\nadapter: b":                                                        "already defined",
+		"adapter: hal":                                                                  "use claude, codex, gemini, copilot, openclaw or command",
+		"worker: {adapter: command}":                                                    "adapters.command.argv",
+		"worker: {enabled: false}":                                                      "nothing gets done",
+		"adapters: {command: {argv: my-agent --quiet}}":                                 "want a list",
+		"adapters: {claude: {billing: free}}":                                           "subscription, api",
+		"adapters: {command: {env: [GITHUB_TOKEN]}}":                                    "agents never get",
+		"github: {apiUrl: 'http://git.example.com'}":                                    "loopback only",
+		"database: {url: 'postgres://db'}":                                              "SQLite only",
+		"sandbox: {mode: on}":                                                           "auto, required, off",
+		"sandbox: {read: [nowhere]}":                                                    "sandbox.read[0]: " + filepath.Join(f.Dir, "nowhere") + " does not exist",
+		"sandbox: {mode: off, testNetwork: false}":                                      "only the sandbox can close the network",
+		"projects: [{path: dev/api, copy: ../web/.env}]":                                "is not inside the project",
+		"worker: {fallback: {model: big}}":                                              "adapter is missing",
+		"worker: {adapter: codex, fallback: {adapter: codex}}":                          "name another than the role's own",
+		"worker: {mcpServers: docs}":                                                    `there is no server "docs"`,
+		"mcpServers: {'a b': {command: sh}}":                                            "a server's name has",
+		"mcpServers: {a: {}}":                                                           "set either command",
+		"mcpServers: {a: {command: sh, headers: {X: y}}}":                               "headers with url",
+		"mcpServers: {a: {url: 'http://example.com'}}":                                  "loopback only",
+		"mcpServers: {a: {command: sh, env: {T: '${GITHUB_TOKEN}'}}}":                   "one of OpenSwarm's own tokens",
+		"prProcessor: {scope: mine}":                                                    "own, all",
+		"prProcessor: {cooldownHours: 0}":                                               "want hours above 0",
+		"prProcessor: {schedule: hourly}":                                               "not a usable cron expression",
+		"github: {repos: [https://github.com/acme/app]}":                                "write it as owner/name",
+		"webhooks: {listen: ':3848'}":                                                   "set githubSecret or linearSecret",
+		"webhooks: {listen: ':3848', githubSecret: ' ', linearSecret: x}":               "webhooks.githubSecret: it is empty",
+		"webhooks: {listen: 3848, githubSecret: x}":                                     "want an address with a port",
+		"adapter: claude\n---\nadapter: claude":                                         "second document",
+		"# " + strings.Repeat("x", 1<<20):                                               "over the limit of 1 MiB",
+		"worker: {model: a}\nautonomous: {defaultRoles: {worker: {model: b}}}":          "line 2: autonomous.defaultRoles.worker.model: it is set in two places, here and on line 1",
 	} {
 		_, err := f.load(text, "GITHUB_TOKEN=ghp_example")
 		if _, ok := errors.AsType[*config.Error](err); !ok || !strings.Contains(err.Error(), want) {
@@ -293,5 +295,26 @@ projects: [{path: dev/api, roles: {worker: {adapter: command}, reviewer: {escala
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestAPlainWordIsNoModelKeyAndADoubtfulSecret(t *testing.T) {
+	t.Parallel()
+	cfg := newFolder(t).mustLoad(t, `projects: [{path: dev/api, test: "check ${DB_PASSWORD}"}]`, "DB_PASSWORD=postgres", "OPENAI_API_KEY=ollama")
+	if secrets := cfg.Secrets(); slices.Contains(secrets, "ollama") || !slices.Contains(secrets, "postgres") {
+		t.Errorf("the secrets are %q", secrets)
+	}
+	if len(cfg.Warnings) != 1 || !strings.HasPrefix(cfg.Warnings[0], "DB_PASSWORD: its value looks like a plain word") {
+		t.Errorf("got the warnings %q", cfg.Warnings)
+	}
+}
+
+func TestAProgramsArgumentsMayStartAtHome(t *testing.T) {
+	t.Parallel()
+	cfg := newFolder(t).mustLoad(t, `{adapters: {command: {argv: [sh, ~/agent.sh, a/b]}}, mcpServers: {docs: {command: node, args: [~/server.js]}}}`)
+	home, _ := os.UserHomeDir()
+	got, want := slices.Concat(cfg.Adapters.Command.Argv, cfg.MCPServers["docs"].Args), []string{"sh", filepath.Join(home, "agent.sh"), "a/b", filepath.Join(home, "server.js")}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
