@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"go.uber.org/zap"
 
@@ -23,11 +24,11 @@ func (d *driver) impactOn(ctx context.Context, tree string) registry.Impact {
 	if err != nil {
 		return d.orNothing(ctx, registry.Impact{}, err)
 	}
-	all := text.Title + "\n" + text.Body
+	parts := []string{text.Title, text.Body}
 	for _, comment := range text.Comments {
-		all += "\n" + comment.Body
+		parts = append(parts, comment.Body)
 	}
-	impact, err := d.node.code.Impact(ctx, d.revision(tree), all)
+	impact, err := d.node.code.Impact(ctx, d.revision(tree), strings.Join(parts, "\n"))
 	return d.orNothing(ctx, impact, err)
 }
 
