@@ -56,6 +56,7 @@ linters:
           deny:
             - {pkg: github.com/openswarm/openswarm/internal/bot, desc: faces depend on control and not the reverse}
             - {pkg: github.com/openswarm/openswarm/internal/cli, desc: faces depend on control and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/web$, desc: faces depend on control and not the reverse}
             - {pkg: github.com/openswarm/openswarm/internal/daemon, desc: wiring depends on everything else}
         engine:
           files: ["**/internal/engine/**", "!$test"]

@@ -13,7 +13,7 @@ RACE := -race '-gcflags=modernc.org/sqlite/lib=-race=false -d=checkptr=0'
 # AGENT_TESTS narrows test-agents to the tests whose names match, and AGENTS the programs that it installs.
 AGENT_TESTS ?= Real
 
-.PHONY: build install test test-agents lint generate bench
+.PHONY: build install test test-agents test-browser screenshot lint generate bench
 
 build:
 	go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -30,11 +30,19 @@ test:
 test-agents:
 	tools/agents/isolated $(GO_TEST) -timeout=60m -tags agents -run '$(AGENT_TESTS)' ./internal/runtimes/... ./e2e
 
+# The dashboard in Chromium, which must be installed.
+test-browser:
+	$(GO_TEST) -tags browser -run Browser ./e2e
+
+# The README's picture. With SCREENSHOTS=DIR, every page in every look goes there too.
+screenshot:
+	SCREENSHOT='$(CURDIR)/docs/dashboard.png' SCREENSHOTS='$(SCREENSHOTS)' $(GO_TEST) -tags browser -run EveryPage ./e2e
+
 lint: $(GOLANGCI)
 	go mod tidy -diff
 	go vet ./...
 	GOOS=darwin go build ./...
-	$(GOLANGCI) run --build-tags agents ./...
+	$(GOLANGCI) run --build-tags agents,browser ./...
 
 generate:
 	go generate ./...
@@ -46,6 +54,8 @@ bench:
 	go test -run '^$$' -bench 'Idle|Flood|Pass|LongLog' -benchtime 1x ./e2e
 	go test -run '^$$' -bench Overhead -benchtime 100x ./internal/sandbox
 	go test -run '^$$' -bench Worktree -benchtime 9x ./e2e
+	go test -run '^$$' -bench 'Dashboard|Viewers' -benchtime 15x ./e2e
+	go test -run '^$$' -tags browser -bench Browser -benchtime 30x ./e2e
 	go test -run '^$$' -bench Excerpt -benchtime 3x ./internal/cilog
 
 $(GOLANGCI):

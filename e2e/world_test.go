@@ -57,6 +57,7 @@ func newWorld(tb testing.TB) *world {
 	w.listenForHolds()
 	w.script(script{})
 	w.set("adapter", "command")
+	w.set("web", `{listen: "127.0.0.1:0"}`)
 	w.set("sandbox", "{mode: off}") // scripts tell the test what they saw through files in the home
 	w.set("adapters", `{command: {argv: [~/agent.sh]}}`)
 	w.project("test: ~/test.sh")

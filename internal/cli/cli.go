@@ -38,6 +38,7 @@ type session struct {
 
 	configFlag string
 	jsonFlag   bool
+	noOpenFlag bool
 	// parsed says that the command line was understood.
 	parsed bool
 }
@@ -56,7 +57,7 @@ func Main(args []string) int {
 		commands []*cobra.Command
 	}{
 		{"Get work done:", []*cobra.Command{s.demoCommand(), s.runCommand(), s.taskCommand(), s.scheduleCommand(), s.pullCommand()}},
-		{"The daemon:", []*cobra.Command{s.validateCommand(), s.startCommand(), s.stopCommand(), s.statusCommand(), s.autoCommand(), s.turboCommand(), s.limitsCommand(), s.costCommand()}},
+		{"The daemon:", []*cobra.Command{s.validateCommand(), s.startCommand(), s.stopCommand(), s.statusCommand(), s.dashCommand(), s.autoCommand(), s.turboCommand(), s.limitsCommand(), s.costCommand()}},
 		{"Look at tasks:", []*cobra.Command{s.tasksCommand(), s.showCommand(), s.logsCommand(), s.diffCommand(), s.whyCommand()}},
 		{"Act on tasks:", s.orderCommands()},
 		{"Look at code:", []*cobra.Command{s.impactCommand(), s.registryCommand()}},

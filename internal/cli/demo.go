@@ -7,13 +7,18 @@ import (
 )
 
 func (s *session) demoCommand() *cobra.Command {
-	return &cobra.Command{
+	var dash bool
+	command := &cobra.Command{
 		Use: "demo", Short: "Watch a bug get fixed, with no account or agent", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := untilSignalled(cmd.Context(), true)
 			defer stop()
 			s.out.paint(bold, "OpenSwarm demo\n\n")
 			s.out.printf("%s\n", demo.Introduction)
+			if dash {
+				s.out.printf("A few more tasks keep it company. Answer and approve them, or add your own. Ctrl+C ends the demo.\n\n")
+				return demo.Dashboard(ctx, s.err, s.openLink)
+			}
 			progress := newProgress(s.out)
 			result, err := demo.Run(ctx, demo.Options{Watch: progress.show, Unhurried: s.out.terminal, Log: s.err})
 			progress.close()
@@ -27,4 +32,6 @@ func (s *session) demoCommand() *cobra.Command {
 			return nil
 		},
 	}
+	command.Flags().BoolVar(&dash, "dash", false, "watch several tasks on the dashboard")
+	return s.opens(command)
 }

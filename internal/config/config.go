@@ -25,7 +25,8 @@ type Config struct {
 	MCPServers    map[string]MCPServer `yaml:"mcpServers"`
 	// ProtectedPaths is nil for the default ones.
 	ProtectedPaths OneOrMany `yaml:"protectedPaths"`
-	Reserved       `yaml:",inline"`
+	Web            Web       `yaml:"web"`
+	Database       database  `yaml:"database"`
 
 	// Path is the file that was read, or empty if there was none.
 	Path string `yaml:"-"`
@@ -80,6 +81,11 @@ type GitHub struct {
 type Notifications struct {
 	SlackWebhookURL string `yaml:"slackWebhookUrl"`
 	WebhookURL      string `yaml:"webhookUrl"`
+}
+
+// database is only checked: this version has nothing but SQLite.
+type database struct {
+	URL string `yaml:"url"`
 }
 
 // Autonomous configures the daemon's own work.

@@ -98,6 +98,8 @@ func TestProblemsNameTheirCause(t *testing.T) {
 		"autoApprove: true":                                                             "indent it under autonomous",
 		"adapters: {openclaw: {billing: subscription}}":                                 "set it to api",
 		"{projects: [{path: dev/api}], protectedPaths: '" + f.Dir + "/dev/api/deploy'}": "write /deploy",
+		"web: {listen: 3847}":                                                           "want an address with a port",
+		"web: {hosts: 'https://swarm.example.com'}":                                     "leave out the scheme",
 		"web: {lisen: x}":                                                               "did you mean listen?",
 		"autonomous: {schedule: 0 0 30 2 *}":                                            `line 1: autonomous.schedule: "0 0 30 2 *" is not a usable cron expression: it never fires`,
 		"autonomous:\n  schedule: */15 * * * *":                                         "put quotes around",
@@ -204,11 +206,10 @@ func TestKeysWithoutAnEffectWarn(t *testing.T) {
 	cfg := newFolder(t).mustLoad(t, `
 decomposition: {enabled: true}
 draft: {enabled: false}
-web: {listen: "127.0.0.1:3847", token: ""}
 database: {url: ""}
 tester: {model: haiku}`)
 	warnings := strings.Join(cfg.Warnings, "\n")
-	for _, key := range []string{"decomposition", "web", "tester.model"} {
+	for _, key := range []string{"decomposition", "tester.model"} {
 		if !strings.Contains(warnings, key+": has no effect") {
 			t.Errorf("no warning about %s in:\n%s", key, warnings)
 		}

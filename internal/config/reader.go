@@ -135,9 +135,6 @@ func (r *reader) readEntry(e entry, block reflect.Value, parent string) {
 		return
 	}
 	r.lines[key] = cmp.Or(r.lines[key], e.line)
-	if field.Tag.Get("reserved") != "" {
-		r.warn(key, "has no effect in this version")
-	}
 	r.read(e.value, block.FieldByIndex(field.Index), key)
 }
 

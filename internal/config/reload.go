@@ -18,6 +18,7 @@ func (c *Config) KeepConnections(running *Config) (needRestart []string) {
 	note("github.apiUrl", keep(&c.GitHub.APIURL, running.GitHub.APIURL))
 	note("notifications", keep(&c.Notifications, running.Notifications))
 	note("webhooks", keep(&c.Webhooks, running.Webhooks))
+	note("web", keep(&c.Web, running.Web))
 	c.Env = running.Env
 	return needRestart
 }

@@ -18,6 +18,7 @@ func (r *reader) validate() {
 	r.validateServices()
 	r.validatePulls()
 	r.validateWebhooks()
+	r.validateWeb()
 	r.validateProjects()
 	r.validateTimes()
 	r.validatePricing()

@@ -1,6 +1,6 @@
-// Package control is all that a person can ask or order. The command line and
-// the Discord bot are thin faces over it. It works through the database, so it
-// needs no running daemon.
+// Package control is all that a person can ask or order. The command line, the
+// Discord bot and the dashboard are thin faces over it. It works through the
+// database, so it needs no running daemon.
 //
 // The text of its errors is meant for the person. Any text that it returns may
 // quote issues, agents and logs, so a face must escape it.
@@ -32,15 +32,22 @@ type Service struct {
 	store    *store.Store
 	engine   *engine.Engine
 	home     string
-	current  atomic.Pointer[config.Config]
+	current  *atomic.Pointer[config.Config]
 	registry presence.Registry
 }
 
 // New returns the service for the data directory home.
 func New(db *store.Store, eng *engine.Engine, home string, cfg *config.Config) *Service {
-	s := &Service{store: db, engine: eng, home: home, registry: presence.In(home)}
+	s := &Service{store: db, engine: eng, home: home, registry: presence.In(home), current: new(atomic.Pointer[config.Config])}
 	s.Reload(cfg)
 	return s
+}
+
+// ReadingFrom returns the same service, but for reading through db.
+func (s *Service) ReadingFrom(db *store.Store) *Service {
+	other := *s
+	other.store = db
+	return &other
 }
 
 // Reload replaces the service's config.
@@ -54,6 +61,10 @@ type InvalidError struct {
 }
 
 func (e *InvalidError) Error() string { return e.Text }
+
+func refuse(format string, args ...any) error {
+	return &engine.RefusalError{Text: fmt.Sprintf(format, args...)}
+}
 
 // CheckText returns an [*InvalidError] unless text can be a task.
 func CheckText(text task.Text) error {

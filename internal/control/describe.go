@@ -88,10 +88,7 @@ func (s Status) String() string {
 
 func (s Status) describeCounts() string {
 	var parts []string
-	for _, status := range []task.Status{
-		task.NeedsInput, task.AwaitingApproval, task.Running, task.Queued, task.Waiting,
-		task.Succeeded, task.Failed, task.Rejected, task.Cancelled,
-	} {
+	for _, status := range Statuses() {
 		if count := s.Counts[status]; count > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", count, status))
 		}

@@ -105,21 +105,30 @@ func (s *Service) LogPath(t task.Task) string { return engine.LogPath(s.home, t.
 
 // Diff returns a task's change as of its last stage. It is empty if there is none.
 func (s *Service) Diff(ctx context.Context, id string) (string, error) {
+	return s.DiffWithin(ctx, id, maxDiffBytes)
+}
+
+// DiffWithin is [Service.Diff], without the middle of one that is over limit.
+func (s *Service) DiffWithin(ctx context.Context, id string, limit int) (string, error) {
 	t, err := s.find(ctx, id)
 	if err != nil || t.Progress.BaseTree == "" || t.Progress.Tree == "" {
 		return "", err
 	}
 	if !s.worktree(t).Exists() {
-		return "", &engine.RefusalError{Text: "the folder of " + t.ID + " has been deleted, and its snapshots with it; if it has a branch, that has its change"}
+		return "", refuse("the folder of %s has been deleted, and its snapshots with it; if it has a branch, that has its change", t.ID)
 	}
-	patch := proc.NewCapture(maxDiffBytes)
+	patch := proc.NewCapture(limit)
 	err = s.worktree(t).WritePatch(ctx, patch, t.Progress.BaseTree, t.Progress.Tree)
 	return redact.New(s.config().Secrets()...).Hide(patch.String()), err
 }
 
-func (s *Service) worktree(t store.Task) *workspace.Worktree {
+func (s *Service) workspaces() *workspace.Manager {
 	runner := proc.NewRunner("control", redact.New(s.config().Secrets()...))
-	return workspace.NewManager(s.home, runner, s.config().Env.ForGit()).Worktree(t.ID, t.Path)
+	return workspace.NewManager(s.home, runner, s.config().Env.ForGit())
+}
+
+func (s *Service) worktree(t store.Task) *workspace.Worktree {
+	return s.workspaces().Worktree(t.ID, t.Path)
 }
 
 // Explanation says why a task or an issue is where it is.

@@ -59,10 +59,11 @@ func Serve(ctx context.Context, opts Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, d.node.Leave()) }()
 	return d.run(ctx, opts.Reload, func() error {
-		if opts.Ready != nil {
+		err := lock.MarkReady()
+		if err == nil && opts.Ready != nil {
 			opts.Ready(app)
 		}
-		return lock.MarkReady()
+		return err
 	})
 }
 
@@ -112,6 +113,10 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 	if err != nil {
 		return err
 	}
+	dashboard, err := d.listenForWeb(ctx)
+	if err != nil {
+		return err
+	}
 	if err := ready(); err != nil {
 		return err
 	}
@@ -143,6 +148,11 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 	if address := d.config.Notifications.WebhookURL; address != "" {
 		parts.Go(func() { d.node.Deliver(ctx, store.Webhook, webhook.Generic(address)) })
 	}
+	parts.Go(func() {
+		if err := d.serveWeb(ctx, dashboard, d.logger); err != nil {
+			d.logError(ctx, "the dashboard has stopped; restart the daemon to have it back", err)
+		}
+	})
 	parts.Go(func() { d.node.KeepTidy(ctx) })
 	parts.Go(func() { d.reloadOn(ctx, reload) })
 	err = d.node.Run(ctx)

@@ -53,14 +53,27 @@ type Result struct {
 
 // Run plays the demo, and leaves nothing behind.
 func Run(ctx context.Context, opts Options) (result Result, err error) {
+	pause := 0
+	if opts.Unhurried {
+		pause = 1
+	}
+	err = withDaemon(ctx, pause, opts.Log, func(ctx context.Context, app *daemon.App, repository string) (err error) {
+		result, err = play(ctx, app, repository, opts.Watch)
+		return err
+	})
+	return result, err
+}
+
+// withDaemon calls use while a daemon works on a scratch repository, with an agent that takes pause seconds for each turn.
+func withDaemon(ctx context.Context, pause int, log io.Writer, use func(ctx context.Context, app *daemon.App, repository string) error) (err error) {
 	dir, err := os.MkdirTemp("", "openswarm-demo-")
 	if err != nil {
-		return result, err
+		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	location, cfg, err := setUp(ctx, dir, opts.Unhurried)
+	location, cfg, err := setUp(ctx, dir, pause)
 	if err != nil {
-		return result, fmt.Errorf("set up the demo: %w", err)
+		return fmt.Errorf("set up the demo: %w", err)
 	}
 
 	serving, stop := context.WithCancel(ctx)
@@ -69,28 +82,25 @@ func Run(ctx context.Context, opts Options) (result Result, err error) {
 	go func() {
 		defer stop()
 		served <- daemon.Serve(serving, daemon.Options{
-			Location: location, Config: cfg, Out: io.Discard, Err: opts.Log, Ready: func(app *daemon.App) { ready <- app },
+			Location: location, Config: cfg, Out: io.Discard, Err: log, Ready: func(app *daemon.App) { ready <- app },
 		})
 	}()
 	select {
 	case app := <-ready:
-		result, err = play(serving, app, cfg.Projects[0].Path, opts.Watch)
+		err = use(serving, app, cfg.Projects[0].Path)
 	case <-serving.Done():
 		err = context.Cause(serving)
 	}
 	stop()
-	return result, cmp.Or(<-served, err)
+	return cmp.Or(<-served, err)
 }
 
 // setUp writes the repository, the agent and their config into dir. None of the
 // user's own settings apply there.
-func setUp(ctx context.Context, dir string, unhurried bool) (config.Location, *config.Config, error) {
+func setUp(ctx context.Context, dir string, pause int) (config.Location, *config.Config, error) {
 	location := config.Location{
 		Home: filepath.Join(dir, "data"), File: filepath.Join(dir, "config.yaml"), Named: true,
-		Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "DEMO_DIR=" + dir},
-	}
-	if unhurried {
-		location.Environ = append(location.Environ, "DEMO_PAUSE=1")
+		Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "DEMO_DIR=" + dir, fmt.Sprint("DEMO_PAUSE=", pause)},
 	}
 	content, err := fs.Sub(files, "files")
 	if err = cmp.Or(err, os.CopyFS(dir, content)); err != nil {

@@ -27,6 +27,7 @@ func (d *driver) runCommand(ctx context.Context, cmd flow.Command) (flow.Command
 			d.log.printf("%s", note)
 		}
 	})
+	d.keep(ctx, RecordOutput, result.Output)
 	return result, errors.Join(err, runErr)
 }
 

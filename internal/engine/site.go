@@ -45,6 +45,7 @@ func (d *driver) runAgent(ctx context.Context, call flow.AgentCall) (agent.Resul
 	}
 	site.Run, site.Sandboxed = enclosure.run, enclosure.sandboxed
 
+	d.keep(ctx, RecordPrompt, call.Prompt)
 	result, err := runtimes.New(call.Adapter, cfg.Adapters, site).Run(ctx, call.Request)
 	if failure, ok := errors.AsType[*agent.Failure](err); ok {
 		if hint := enclosure.explain(failure.Message); hint != "" {

@@ -10,6 +10,28 @@ edit() {
 	mv median.new median.sh
 }
 
+# adds NAME AWK writes a script that feeds its numbers to an awk program.
+adds() {
+	printf '#!/bin/sh\n# Prints the %s of the numbers that it is given.\n' "$1" >"$1.sh"
+	printf "printf '%%s\\\\n' \"\$@\" | sort -n | awk '%s'\n" "$2" >>"$1.sh"
+	echo "Add $1.sh."
+}
+
+# The first task is the story below. The dashboard's others are plainer.
+if [ "$OPENSWARM_TASK_ID" != T1 ]; then
+	case "$OPENSWARM_ROLE $OPENSWARM_TASK_ID $OPENSWARM_ITERATION" in
+	draft*) echo '{"intent": "Do as the title says.", "approach": "Keep it small.", "bugFix": false}' ;;
+	"worker T2 "*) adds mean '{ sum += $1 } END { print sum / NR }' ;;
+	"worker T3 1") echo "QUESTION: Should no numbers at all be an error, or print nothing?" ;;
+	"worker T4 "*) adds range 'NR == 1 { least = $1 } END { print $1 - least }' ;;
+	"worker T5 "*) adds sum '{ sum += $1 } END { print sum }' ;;
+	"worker T6 "*) adds mode '++seen[$1] > most { most = seen[$1]; mode = $1 } END { print mode }' ;;
+	worker*) echo "Turn $OPENSWARM_ITERATION of $OPENSWARM_TASK_ID." >>NOTES.md && echo "A scripted agent can only leave a note." ;;
+	reviewer*) echo '{"verdict": "APPROVE", "feedback": "A scripted Reviewer is easy to please."}' ;;
+	esac
+	exit
+fi
+
 case "$OPENSWARM_ROLE $OPENSWARM_ITERATION" in
 "draft 1")
 	echo '{"intent": "Make median.sh right for any list of numbers.",

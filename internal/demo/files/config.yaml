@@ -1,8 +1,11 @@
 adapter: command
 adapters:
   command:
-    argv: [sh, "${DEMO_DIR}/agent.sh", "${DEMO_PAUSE:-0}"]
+    argv: [sh, "${DEMO_DIR}/agent.sh", "${DEMO_PAUSE}"]
+web: {listen: "127.0.0.1:0"}
 autonomous:
+  maxConcurrentTasks: 3
+  rateLimit: {maxTasks: 20, maxTasksPerProject: 20}
   defaultRoles:
     draft: {model: scripted}
     worker: {model: scripted}

@@ -1,0 +1,207 @@
+//go:build browser
+
+package e2e_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// browser is a Chromium that can reach nothing but the loopback address.
+type browser struct {
+	*world
+	ctx context.Context //nolint:containedctx // It is the tab.
+}
+
+// browse logs in, and fails the test on any complaint in the console but that of a connection to a daemon that is down.
+func (w *world) browse() browser {
+	w.t.Helper()
+	program, err := exec.LookPath("chromium")
+	if err != nil {
+		w.t.Fatal("install Chromium, as `apt-get install chromium` does: ", err)
+	}
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(program), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1280, 900), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("hide-scrollbars", true))...)
+	ctx, closeTab := chromedp.NewContext(allocator)
+	messages, heard := chromedp.Console(ctx), make(chan struct{})
+	go func() {
+		defer close(heard)
+		for message, err := range messages {
+			if err == nil && !strings.Contains(message.Text, "net::ERR_") {
+				w.t.Errorf("in the console: %v", message)
+			}
+		}
+	}()
+	w.t.Cleanup(func() { closeTab(); stop(); <-heard })
+	b := browser{world: w, ctx: ctx}
+	b.do(chromedp.Navigate(w.cli("dash", "--no-open")))
+	return b
+}
+
+func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	b.check(chromedp.Do(ctx, steps...))
+}
+
+func evaluate[Value any](b browser, script string) Value {
+	b.t.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[Value](script, chromedp.EvalAwaitPromise))
+	b.check(err)
+	return value
+}
+
+// sees waits until an element that is in sight has the text.
+func (b browser) sees(selector, text string) {
+	b.t.Helper()
+	script := fmt.Sprintf(`document.readyState === "complete" && [...document.querySelectorAll(%q)].some(e => e.checkVisibility() && e.textContent.includes(%q))`, selector, text)
+	b.waitFor(selector+" to show "+text, func() bool {
+		seen, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](script)) // the page may be just loading
+		return seen
+	})
+}
+
+func (b browser) click(selector, text string) {
+	b.t.Helper()
+	b.sees(selector, text)
+	b.do(chromedp.Click(fmt.Sprintf(`//%s[contains(., %q)]`, selector, text)))
+}
+
+func TestABrowserTakesTasksThroughADaemonsRestart(t *testing.T) {
+	t.Parallel()
+	const tag = `<script>document.title = "run"</script><img src=x>`
+	w := newWorld(t)
+	w.script(script{
+		worker:   `echo '` + tag + `' >&2; hold working; echo "Went on." >&2; echo '` + tag + `' >page.html; ` + fixes,
+		reviewer: "hold reviewing; " + approves,
+	})
+	daemon := w.start()
+	w.set("web", fmt.Sprintf("{listen: %q}", w.dir.Read(".openswarm/web/address")))
+	b := w.browse()
+	b.sees("#running", "Nothing is running")
+	add := func(title string) {
+		b.click("a", "New task")
+		b.sees("h1", "New task")
+		b.do(chromedp.SendKeys("//input[@name='title']", title+"\r"))
+		b.sees("h1", title)
+	}
+	add("Show " + tag)
+	evaluate[bool](b, `window.neverReloaded = true`)
+	b.click("button", "Approve")
+	b.sees(".track .current", "Worker")
+	working := w.held("working")
+
+	// What is being typed outlasts the page's changes, and the daemon too.
+	b.do(chromedp.SendKeys("//textarea", "Half a thou"))
+	daemon.signal(syscall.SIGKILL)
+	working.expectDead()
+	b.sees("#connection", "The connection is lost")
+	w.start()
+	w.held("working").release()
+	b.sees(".track .current", "Reviewer")
+	equal(w, "the page's state", evaluate[string](b, `[document.activeElement.value, window.neverReloaded, document.getElementById("connection").hidden].join()`), "Half a thou,true,true")
+	equal(w, "the steps", evaluate[string](b, `[...document.querySelectorAll(".timeline header b")].map(e => e.textContent).join()`),
+		"Created,Approved,Prepare,Setup,Draft,Worker,Interrupted,Worker,Reviewer")
+	w.held("reviewing").release()
+	b.sees(".title .badge", "Succeeded")
+
+	b.click("a", "Diff")
+	b.sees(".diff .added", "+"+tag)
+	b.click("a", "Log")
+	b.sees("#log", tag)
+	equal(w, "elements that the text made", evaluate[int](b, `document.querySelectorAll("main script, main img").length`), 0)
+
+	add("Another")
+	b.click("a", "Overview")
+	b.click("button", "Approve")
+	working = w.held("working")
+	b.sees("#running-T2", "Iteration")
+	b.do(chromedp.Navigate(w.site().address + "/tasks/T2/log"))
+	b.sees("#log", tag)
+	working.release()
+	b.sees("#log", "Went on.")
+	equal(w, "the lines of the log", evaluate[int](b, `document.getElementById("log").textContent.split("<script>").length`), 2)
+	reviewing := w.held("reviewing")
+	b.click("button", "Cancel task")
+	b.sees(".title .badge", "Cancelled")
+	reviewing.expectDead()
+	w.contains(w.await("T2", task.Cancelled, task.ReasonCancelled).Text, "the dashboard")
+}
+
+// With SCREENSHOTS, it keeps a picture of each in that folder, and with SCREENSHOT one for the README.
+func TestEveryPageFitsABrowserOfEitherWidth(t *testing.T) {
+	t.Parallel()
+	empty := newWorld(t)
+	empty.cli("task", "add", "Fix the answer")
+	for name, w := range map[string]*world{"empty": newWorld(t), "new": empty, "full": newBusyShop(t)} {
+		paths := []string{"/", "/history", "/pulls", "/cost", "/schedules", "/worktrees", "/new"}
+		ofTasks := []string{"/tasks/T1", "/tasks/T1/diff", "/tasks/T1/log", "/tasks/T1/prompts"}
+		if name == "full" {
+			paths = append(append(paths, ofTasks...), "/tasks/T5", "/tasks/T1/log?q=fail")
+		} else if w.start(); name == "new" {
+			paths = ofTasks
+		}
+		b := w.browse()
+		for _, path := range paths {
+			b.do(chromedp.Navigate(w.site().address + path))
+			b.sees("body[data-live=true]", "OpenSwarm")
+			b.lookAt(name + strings.NewReplacer("/", "-", "?", "-").Replace(path))
+		}
+	}
+}
+
+func (b browser) lookAt(name string) {
+	b.t.Helper()
+	keep := func(path string, picture chromedp.Action[[]byte]) {
+		content, err := chromedp.Run(b.ctx, picture)
+		b.check(err)
+		b.check(os.WriteFile(path, content, 0o600))
+	}
+	for _, width := range []int64{360, 1280} {
+		b.do(chromedp.EmulateViewport(width, 720))
+		equal(b.world, fmt.Sprint("the width of ", name), evaluate[int64](b, `document.documentElement.scrollWidth`), width)
+		for _, scheme := range []string{"light", "dark"} {
+			_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{
+				{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"},
+			}})
+			if b.check(err); os.Getenv("SCREENSHOTS") != "" {
+				keep(filepath.Join(os.Getenv("SCREENSHOTS"), fmt.Sprint(name, "-", width, "-", scheme, ".png")), chromedp.FullScreenshot(100))
+			}
+		}
+	}
+	if path := os.Getenv("SCREENSHOT"); path != "" && name == "full-" {
+		keep(path, chromedp.FullScreenshot(100))
+	}
+}
+
+// BenchmarkBrowser measures the time from an event until the page of its task has changed.
+func BenchmarkBrowser(tb *testing.B) {
+	w := newWorld(tb)
+	id := w.cli("task", "add", "Fix the answer")
+	w.start()
+	b := w.browse()
+	b.do(chromedp.Navigate(w.site().address + "/tasks/" + id))
+	b.sees("body[data-live=true]", "OpenSwarm")
+	var delays []time.Duration
+	for tb.Loop() {
+		evaluate[bool](b, `!!(window.changed = new Promise(done => new MutationObserver(() => done(Date.now())).observe(document.querySelector(".timeline"), {childList: true})))`)
+		w.cli("steer", id, "Go on.")
+		shown, events := time.UnixMilli(evaluate[int64](b, `window.changed`)), w.show(id).Events
+		delays = append(delays, shown.Sub(events[len(events)-1].Time))
+	}
+	report(tb, "shown", delays)
+}

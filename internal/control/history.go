@@ -1,0 +1,92 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const (
+	defaultPageSize, maxPageSize = 50, 500
+	maxSearchBytes               = 200
+)
+
+// Statuses lists them all, those that most need a person first.
+func Statuses() []task.Status {
+	return []task.Status{
+		task.NeedsInput, task.AwaitingApproval, task.Running, task.Queued, task.Waiting,
+		task.Succeeded, task.Failed, task.Rejected, task.Cancelled,
+	}
+}
+
+// Search selects tasks. A zero field does not.
+type Search struct {
+	// Text has words that must all be in a task's id, project or title.
+	Text   string
+	Status task.Status
+	// Before is the last task of the previous page.
+	Before string
+	Limit  int
+}
+
+// TaskPage is some tasks, newest first.
+type TaskPage struct {
+	Tasks []task.Task
+	// Next is the Before of the next page, if there is one.
+	Next string
+}
+
+// History returns a page of the tasks that match.
+func (s *Service) History(ctx context.Context, search Search) (TaskPage, error) {
+	limit := cmp.Or(search.Limit, defaultPageSize)
+	switch {
+	case limit < 1 || limit > maxPageSize:
+		return TaskPage{}, &InvalidError{Text: fmt.Sprintf("a page has from 1 to %d tasks", maxPageSize)}
+	case len(search.Text) > maxSearchBytes:
+		return TaskPage{}, &InvalidError{Text: fmt.Sprintf("a search has up to %d characters; shorten it", maxSearchBytes)}
+	case search.Status != "" && !slices.Contains(Statuses(), search.Status):
+		return TaskPage{}, &InvalidError{Text: fmt.Sprintf("%q is no status; use one of %s", search.Status, Statuses())}
+	}
+	query := store.TaskSearch{Words: strings.Fields(search.Text), Status: search.Status, Limit: limit + 1}
+	if search.Before != "" {
+		last, err := s.find(ctx, search.Before)
+		if err != nil {
+			return TaskPage{}, err
+		}
+		query.Before = last.Number
+	}
+	found, err := s.store.SearchTasks(ctx, query)
+	if len(found) <= limit {
+		return TaskPage{Tasks: s.views(found)}, err
+	}
+	return TaskPage{Tasks: s.views(found[:limit]), Next: found[limit-1].ID}, err
+}
+
+// EventsOf returns a task's events after the one with the given id.
+func (s *Service) EventsOf(ctx context.Context, id string, after int64) ([]task.Event, error) {
+	t, err := s.find(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	events, err := s.store.EventsOf(ctx, t.ID, after)
+	return append([]task.Event{}, events...), err
+}
+
+// NextEvents returns some of the events after the one with the given id, and none only if there are no more.
+func (s *Service) NextEvents(ctx context.Context, after int64) ([]task.Event, error) {
+	return s.store.NextEvents(ctx, after, maxPageSize)
+}
+
+// LastEventID returns that of the newest event, or 0.
+func (s *Service) LastEventID(ctx context.Context) (int64, error) { return s.store.LastEventID(ctx) }
+
+// UndeliveredSince returns when the oldest write that waits for a service was queued, or the zero time.
+func (s *Service) UndeliveredSince(ctx context.Context) (time.Time, error) {
+	return s.store.OldestUnsettledEffect(ctx)
+}

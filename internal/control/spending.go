@@ -1,0 +1,63 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// Spending is the cost of some whole days, from every side.
+type Spending struct {
+	// Days has a row for each, oldest first. The others go by cost.
+	Days, Projects, Models, Stages []CostRow
+	Total                          agent.Usage
+	// Merged counts our pull requests that were merged.
+	Merged  int
+	Reviews store.FirstReviews
+}
+
+// Spending returns that of today and the days before it, by the machine's clock.
+func (s *Service) Spending(ctx context.Context, days int) (Spending, error) {
+	now := time.Now()
+	since := time.Date(now.Year(), now.Month(), now.Day()+1-days, 0, 0, 0, 0, now.Location())
+	spending := Spending{Total: agent.Usage{CostKnown: true}}
+	for i := range days {
+		day := since.AddDate(0, 0, i)
+		sums, err := s.store.SumCalls(ctx, day, since.AddDate(0, 0, i+1))
+		if err != nil {
+			return spending, err
+		}
+		spending.add(day.Format(time.DateOnly), sums)
+	}
+	for _, rows := range [][]CostRow{spending.Projects, spending.Models, spending.Stages} {
+		slices.SortStableFunc(rows, func(a, b CostRow) int { return cmp.Compare(b.CostUSD, a.CostUSD) })
+	}
+	var mergedErr, reviewsErr error
+	spending.Merged, mergedErr = s.store.CountEvents(ctx, task.EventMerged, since)
+	spending.Reviews, reviewsErr = s.store.FirstReviewsSince(ctx, since)
+	return spending, errors.Join(mergedErr, reviewsErr)
+}
+
+func (s *Spending) add(day string, sums []store.CallSum) {
+	s.Days = addTo(s.Days, day, 0, agent.Usage{CostKnown: true})
+	for _, sum := range sums {
+		s.Days, s.Projects = addTo(s.Days, day, sum.Calls, sum.Usage), addTo(s.Projects, sum.Project, sum.Calls, sum.Usage)
+		s.Models, s.Stages = addTo(s.Models, sum.Model, sum.Calls, sum.Usage), addTo(s.Stages, sum.Role, sum.Calls, sum.Usage)
+		s.Total = s.Total.Plus(sum.Usage)
+	}
+}
+
+func addTo(rows []CostRow, name string, calls int, usage agent.Usage) []CostRow {
+	i := slices.IndexFunc(rows, func(row CostRow) bool { return row.Name == name })
+	if i < 0 {
+		return append(rows, CostRow{Name: name, Calls: calls, Usage: usage})
+	}
+	rows[i].Calls, rows[i].Usage = rows[i].Calls+calls, rows[i].Plus(usage)
+	return rows
+}

@@ -1,0 +1,134 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const stageWorker = "worker"
+
+// Progress is a task with the way that it has come.
+type Progress struct {
+	Detail
+	// Version is as in [Request].
+	Version string
+	// Change differs whenever the task's diff does.
+	Change string
+	// Track has the main stages in their order, and Position is the task's place on it.
+	Track    []string
+	Position int
+	// Iteration counts the Worker's turns. Model is that of the latest call, or else its adapter.
+	Iteration int
+	Model     string
+	// StartedAt is when the latest run began.
+	StartedAt time.Time
+	Timeline  []Step
+}
+
+// Step is a stage, or something else that happened to a task.
+type Step struct {
+	// Event began it. For a stage, its Text is how that ended.
+	task.Event
+	// EndedAt is zero for a stage that has not ended, or was cut short.
+	EndedAt time.Time
+	// Iteration is set for a turn of the Worker.
+	Iteration int
+	// Setback marks a stage after which the work went back to the Worker.
+	Setback bool
+	// Remarks are what the stage had to add, such as the Reviewer's feedback.
+	Remarks []task.Event
+}
+
+// IsStage reports whether it is one.
+func (s Step) IsStage() bool { return s.Kind == task.EventStageStarted }
+
+// Progress returns that of a task.
+func (s *Service) Progress(ctx context.Context, id string) (Progress, error) {
+	t, err := s.find(ctx, id)
+	if err != nil {
+		return Progress{}, err
+	}
+	detail, detailErr := s.Show(ctx, t.ID)
+	calls, callsErr := s.store.AgentCalls(ctx, t.ID)
+	p := Progress{Detail: detail, Version: t.Approval.TextDigest, StartedAt: t.Progress.RunStartedAt, Timeline: timeline(detail.Events)}
+	p.Change = t.Progress.BaseTree + t.Progress.Tree
+	if len(calls) > 0 {
+		p.Model = cmp.Or(calls[len(calls)-1].Model, calls[len(calls)-1].Adapter)
+	}
+	for _, step := range p.Timeline {
+		p.Iteration = max(p.Iteration, step.Iteration)
+	}
+	p.Track, p.Position = s.track(&t)
+	return p, errors.Join(detailErr, callsErr)
+}
+
+func timeline(events []task.Event) (steps []Step) {
+	latest, turns := -1, 0
+	for _, event := range events {
+		switch event.Kind {
+		case task.EventStageStarted:
+			step := Step{Event: event}
+			if event.Stage == stageWorker {
+				step.Iteration = turns + 1
+			}
+			if latest >= 0 && (event.Stage == stageWorker || event.Stage == "baseline") {
+				steps[latest].Setback = slices.Contains([]string{"reviewer", "tester", "proof"}, steps[latest].Stage)
+			}
+			latest, steps = len(steps), append(steps, step)
+		case task.EventStageFinished:
+			steps[latest].EndedAt, steps[latest].Text, turns = event.Time, event.Text, max(turns, steps[latest].Iteration)
+		case task.EventFeedback:
+			steps[latest].Remarks = append(steps[latest].Remarks, event)
+		case task.EventStarted, task.EventApprovalRequested: // the first stage and the status say the same
+		default:
+			steps = append(steps, Step{Event: event})
+		}
+	}
+	return steps
+}
+
+// mainStage returns the one that a lesser stage is a part of.
+func mainStage(stage string) string {
+	return cmp.Or(map[string]string{
+		"prepare": "setup", "combine": stageWorker, "combined": stageWorker, "guards": stageWorker,
+		"baseline": "tester", "docs-tester": "documenter",
+	}[stage], stage)
+}
+
+func (s *Service) track(t *store.Task) (track []string, position int) {
+	cfg, current := s.config(), mainStage(t.Stage)
+	cast, isNew := cfg.Cast(cfg.ProjectAt(t.Path), config.Choice{}), t.Source != task.FromPullRequest
+	for _, stage := range []struct {
+		name     string
+		expected bool
+	}{
+		{"setup", true}, {"draft", cast.Draft.Enabled && isNew}, {"planner", false}, {stageWorker, true}, {"reviewer", cast.Reviewer.Enabled},
+		{"tester", cast.Tester.Enabled}, {"proof", false}, {"documenter", cast.Documenter.Enabled && isNew}, {"publish", true},
+	} {
+		if stage.expected || stage.name == current {
+			track = append(track, stage.name)
+		}
+	}
+	return track, slices.Index(track, current)
+}
+
+// HasRecord reports whether a stage has kept a record.
+func (s *Service) HasRecord(stage task.Event, record engine.Record) bool {
+	_, err := os.Stat(engine.RecordPath(s.home, stage.TaskID, stage.ID, record))
+	return err == nil
+}
+
+// Record returns one that a stage has kept, or "".
+func (s *Service) Record(stage task.Event, record engine.Record) string {
+	content, _ := os.ReadFile(engine.RecordPath(s.home, stage.TaskID, stage.ID, record)) // most stages have none
+	return string(content)
+}

@@ -1,0 +1,206 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const (
+	apiRoot = "/api/v1"
+	byAPI   = "the API"
+)
+
+type apiError struct {
+	Error string `json:"error"`
+}
+
+type patch struct {
+	Diff string `json:"diff"`
+}
+
+// apiRoutes has each by its method and its path under apiRoot. openapi.yaml describes them.
+func (s *server) apiRoutes() map[string]http.Handler {
+	c := s.Control
+	routes := map[string]http.Handler{
+		"GET /openapi.yaml": http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", "application/yaml")
+			http.ServeFileFS(w, r, files, "openapi.yaml")
+		}),
+		"GET /status": listing(c.Status),
+		"GET /limits": listing(c.Limits),
+		"GET /pulls":  listing(c.Pulls),
+		"GET /cost": answer(func(r *http.Request) (control.Cost, error) {
+			return c.Cost(r.Context(), r.URL.Query().Get("since"), r.URL.Query().Get("by"))
+		}),
+		"GET /events": http.HandlerFunc(s.streamEvents),
+
+		"GET /tasks":      http.HandlerFunc(s.listTasks),
+		"POST /tasks":     create(s.addTask),
+		"GET /tasks/{id}": aboutTask(s, func(r *http.Request, t task.Task) (control.Detail, error) { return c.Show(r.Context(), t.ID) }),
+		"GET /tasks/{id}/why": aboutTask(s, func(r *http.Request, t task.Task) (control.Explanation, error) {
+			return c.Why(r.Context(), t.ID)
+		}),
+		"GET /tasks/{id}/events": aboutTask(s, s.eventsOf),
+		"GET /tasks/{id}/logs":   aboutTask(s, s.logOf),
+		"GET /tasks/{id}/diff": aboutTask(s, func(r *http.Request, t task.Task) (patch, error) {
+			diff, err := c.Diff(r.Context(), t.ID)
+			return patch{Diff: diff}, err
+		}),
+
+		"GET /worktrees":         listing(c.Worktrees),
+		"DELETE /worktrees/{id}": answer(s.removeWorktree),
+
+		"GET /schedules":                listing(c.Schedules),
+		"POST /schedules":               create(s.addSchedule),
+		"DELETE /schedules/{name}":      answer(onSchedule(s, c.RemoveSchedule)),
+		"POST /schedules/{name}/pause":  answer(onSchedule(s, c.PauseSchedule)),
+		"POST /schedules/{name}/resume": answer(onSchedule(s, c.ResumeSchedule)),
+		"POST /schedules/{name}/run":    answer(onSchedule(s, c.RunSchedule)),
+	}
+	for _, name := range taskOrders {
+		routes["POST /tasks/{id}/"+name] = answer(func(r *http.Request) (task.Task, error) {
+			details, err := readJSON[orderDetails](r)
+			if err != nil {
+				return task.Task{}, err
+			}
+			return s.order(r, name, details, byAPI)
+		})
+	}
+	return routes
+}
+
+func (s *server) addAPI(mux *http.ServeMux) {
+	for route, handler := range s.apiRoutes() {
+		mux.Handle(strings.Replace(route, " ", " "+apiRoot, 1), handler)
+	}
+	mux.HandleFunc(apiRoot+"/", func(w http.ResponseWriter, r *http.Request) {
+		refuse(w, r, http.StatusNotFound, "there is no such route for this method; "+apiRoot+"/openapi.yaml lists them")
+	})
+}
+
+func (s *server) listTasks(w http.ResponseWriter, r *http.Request) {
+	answer(func(r *http.Request) ([]task.Task, error) {
+		search, err := searchOf(r)
+		if err != nil {
+			return nil, err
+		}
+		found, err := s.Control.History(r.Context(), search)
+		if next := nextPage(r, found); next != "" {
+			w.Header().Set("Link", "<"+next+`>; rel="next"`)
+		}
+		return found.Tasks, err
+	})(w, r)
+}
+
+func (s *server) eventsOf(r *http.Request, t task.Task) ([]task.Event, error) {
+	after, err := number(r, "after", 0)
+	if err != nil {
+		return nil, err
+	}
+	return s.Control.EventsOf(r.Context(), t.ID, after)
+}
+
+func (s *server) logOf(r *http.Request, t task.Task) (control.LogPart, error) {
+	switch offset, err := number(r, "offset", -1); {
+	case err != nil:
+		return control.LogPart{}, err
+	case offset < 0:
+		return s.Control.LogUntil(t, 0)
+	default:
+		return s.Control.LogFrom(t, offset)
+	}
+}
+
+// streamEvents sends each event once and in order, also over a new connection.
+func (s *server) streamEvents(w http.ResponseWriter, r *http.Request) {
+	after, err := s.Control.LastEventID(r.Context())
+	if err == nil {
+		after, err = resumePoint(r, "after", after)
+	}
+	if err != nil {
+		refuse(w, r, statusOf(err), err.Error())
+		return
+	}
+	var caughtUp *moment
+	s.stream(w, r, func(out *stream) (time.Duration, error) {
+		now, err := s.moments.now(r.Context())
+		if err != nil || now == caughtUp {
+			return lookInterval, err
+		}
+		if caughtUp == nil { // a client that is cut off before its first event must know where it was
+			out.write("id: " + strconv.FormatInt(after, 10) + "\n\n")
+		}
+		events, err := s.Control.NextEvents(r.Context(), after)
+		for _, event := range events {
+			after = event.ID
+			send(out, strconv.FormatInt(after, 10), event)
+		}
+		if len(events) == 0 {
+			caughtUp = now
+		}
+		return 0, err
+	})
+}
+
+func writeJSON[Body any](w http.ResponseWriter, status int, body Body) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the client has gone
+}
+
+// readJSON takes an empty body for an empty object.
+func readJSON[Body any](r *http.Request) (body Body, _ error) {
+	decoder := json.NewDecoder(r.Body)
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&body); err != nil && !errors.Is(err, io.EOF) {
+		return body, unreadable(err)
+	}
+	return body, nil
+}
+
+func respond[Result any](status int, act func(*http.Request) (Result, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if result, err := act(r); err != nil {
+			refuse(w, r, statusOf(err), err.Error())
+		} else {
+			writeJSON(w, status, result)
+		}
+	}
+}
+
+func answer[Result any](act func(*http.Request) (Result, error)) http.HandlerFunc {
+	return respond(http.StatusOK, act)
+}
+
+func listing[Result any](read func(context.Context) (Result, error)) http.HandlerFunc {
+	return answer(func(r *http.Request) (Result, error) { return read(r.Context()) })
+}
+
+func create[Body, Result any](add func(context.Context, Body) (Result, error)) http.HandlerFunc {
+	return respond(http.StatusCreated, func(r *http.Request) (none Result, _ error) {
+		body, err := readJSON[Body](r)
+		if err != nil {
+			return none, err
+		}
+		return add(r.Context(), body)
+	})
+}
+
+func aboutTask[Result any](s *server, read func(*http.Request, task.Task) (Result, error)) http.HandlerFunc {
+	return answer(func(r *http.Request) (none Result, _ error) {
+		t, err := s.task(r)
+		if err != nil {
+			return none, err
+		}
+		return read(r, t)
+	})
+}

@@ -1,0 +1,506 @@
+openapi: 3.1.0
+info:
+  title: OpenSwarm
+  version: "1"
+  description: >-
+    All that a person can ask or order. Later releases add routes, fields, reason codes and kinds of event, so skip
+    unknown ones. Any text may quote issues, agents and logs: escape it wherever you show it.
+servers:
+  - url: /api/v1
+security:
+  - token: []
+paths:
+  /tasks:
+    get:
+      operationId: listTasks
+      summary: List tasks, newest first. A Link header with rel="next" leads to the next page.
+      parameters:
+        - {name: q, in: query, schema: {type: string}, description: "Words that must all be in a task's id, project or title."}
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
+        - {name: before, in: query, schema: {type: string}, description: "The last task of the previous page."}
+        - {name: limit, in: query, schema: {type: integer}, description: "From 1 to 500, and by default 50."}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Task"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: addTask
+      summary: Add a task to the backlog. It needs approval unless autoApprove is on.
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NewTask"}}}}
+      responses:
+        "201": {description: Created, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getTask
+      summary: A task with its text, usage and events.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/TaskDetail"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/why:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: explainTask
+      summary: Why a task is where it is.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Explanation"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/events:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: listTaskEvents
+      summary: A task's events, oldest first.
+      parameters:
+        - {name: after, in: query, schema: {type: integer}, description: "Only those with a higher id."}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Event"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/logs:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getLog
+      summary: Up to 128 KiB of a task's log.
+      parameters:
+        - {name: offset, in: query, schema: {type: integer}, description: "Where to begin, in bytes. Without it, the piece is the last."}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/LogPart"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/diff:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getDiff
+      summary: A task's change as of its last stage.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Diff"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/approve:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: approveTask
+      summary: Let a task start.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/reject:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: rejectTask
+      summary: Give up a task that awaits approval.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/cancel:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: cancelTask
+      summary: Give up a task, and stop its agents.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/retry:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: retryTask
+      summary: Start a task that was given up again.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/resume:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: resumeTask
+      summary: Let a task that needs input go on.
+      requestBody: {content: {application/json: {schema: {type: object, properties: {answer: {type: string}}}}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/steer:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: steerTask
+      summary: Tell the Worker something.
+      requestBody: {content: {application/json: {schema: {type: object, required: [text], properties: {text: {type: string}}}}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /events:
+    get:
+      operationId: streamEvents
+      summary: Server-sent events, each an Event as JSON, once and in order. Last-Event-ID takes a stream up again. One named "alive" is sent when there is nothing else.
+      parameters:
+        - {name: after, in: query, schema: {type: integer}, description: "Begin after this id, and not at the present."}
+      responses:
+        "200": {description: OK, content: {text/event-stream: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /status:
+    get:
+      operationId: getStatus
+      summary: OpenSwarm at a glance.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Overall"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /limits:
+    get:
+      operationId: getLimits
+      summary: Each limit, its use and when it frees.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Limits"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /cost:
+    get:
+      operationId: getCost
+      summary: What agents have used.
+      parameters:
+        - {name: since, in: query, schema: {type: string}, description: "A span such as 12h, or a date. By default 7d."}
+        - {name: by, in: query, schema: {type: string}, description: "task (the default), stage, model, project or day."}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Cost"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /pulls:
+    get:
+      operationId: listPulls
+      summary: The open pull requests that are watched.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Pull"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /worktrees:
+    get:
+      operationId: listWorktrees
+      summary: The worktrees on disk.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Worktree"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /worktrees/{id}:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    delete:
+      operationId: removeWorktree
+      summary: Have the daemon remove an ended task's worktree. Its work is kept as a snapshot.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /schedules:
+    get:
+      operationId: listSchedules
+      summary: Every schedule.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Schedule"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: addSchedule
+      summary: Add a schedule, whose tasks need no approval.
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NewSchedule"}}}}
+      responses:
+        "201": {description: Created, content: {application/json: {schema: {$ref: "#/components/schemas/Schedule"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /schedules/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    delete:
+      operationId: removeSchedule
+      summary: Remove a schedule.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Schedule"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /schedules/{name}/pause:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: pauseSchedule
+      summary: Keep a schedule from firing.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Schedule"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /schedules/{name}/resume:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: resumeSchedule
+      summary: Let a schedule fire again.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Schedule"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /schedules/{name}/run:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: runSchedule
+      summary: Fire a schedule now.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /openapi.yaml:
+    get:
+      operationId: getDescription
+      summary: This file.
+      responses:
+        "200": {description: OK, content: {application/yaml: {}}}
+        default: {$ref: "#/components/responses/Error"}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: "web.token, or else the file web/token in the data directory."}
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: string}, description: "A task's id or identifier, in any letter case."}
+    name: {name: name, in: path, required: true, schema: {type: string}}
+  responses:
+    Error:
+      description: >-
+        400 for a request that could never be right, 401 without the token, 403 for a foreign Host or Origin, 404 for
+        an unknown task, schedule or route, 409 for an order that does not fit, and 413 for a body over 8 MiB.
+      content: {application/json: {schema: {type: object, required: [error], properties: {error: {type: string}}}}}
+  schemas:
+    Status:
+      enum: [awaiting_approval, queued, running, waiting, needs_input, succeeded, failed, rejected, cancelled]
+    Task:
+      type: object
+      required: [id, title, status, reasonCode, reason, source, project, path, attempts, branch, createdAt, updatedAt]
+      properties:
+        id: {type: string}
+        title: {type: string}
+        status: {$ref: "#/components/schemas/Status"}
+        reasonCode: {type: string}
+        reason: {type: string}
+        until: {type: string, format: date-time}
+        source: {type: string}
+        parent: {type: string}
+        url: {type: string}
+        project: {type: string}
+        path: {type: string}
+        stage: {type: string}
+        attempts: {type: integer}
+        branch: {type: string}
+        pullRequestUrl: {type: string}
+        checks: {type: array, items: {$ref: "#/components/schemas/Check"}}
+        createdAt: {type: string, format: date-time}
+        updatedAt: {type: string, format: date-time}
+    TaskDetail:
+      allOf: [{$ref: "#/components/schemas/Task"}]
+      type: object
+      required: [body, usage, events]
+      properties:
+        body: {type: string}
+        comments: {type: array, items: {$ref: "#/components/schemas/Comment"}}
+        worktree: {type: string}
+        baseCommit: {type: string}
+        subtasks: {type: array, items: {$ref: "#/components/schemas/Task"}}
+        usage: {$ref: "#/components/schemas/Usage"}
+        events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+    NewTask:
+      description: Name the project or give its path, unless there is only one.
+      type: object
+      required: [title]
+      properties:
+        title: {type: string}
+        body: {type: string}
+        project: {type: string}
+        path: {type: string}
+    Check:
+      type: object
+      required: [gate, passed, detail]
+      properties:
+        gate: {type: string}
+        passed: {type: boolean}
+        detail: {type: string}
+    Comment:
+      type: object
+      required: [author, body]
+      properties:
+        author: {type: string}
+        body: {type: string}
+    Event:
+      type: object
+      required: [id, kind, time]
+      properties:
+        id: {type: integer}
+        taskId: {type: string}
+        kind: {type: string}
+        time: {type: string, format: date-time}
+        stage: {type: string}
+        text: {type: string}
+    Explanation:
+      type: object
+      required: [id, title, reasonCode, reason]
+      properties:
+        id: {type: string}
+        title: {type: string}
+        url: {type: string}
+        status: {$ref: "#/components/schemas/Status"}
+        reasonCode: {type: string}
+        reason: {type: string}
+        until: {type: string, format: date-time}
+        decision: {$ref: "#/components/schemas/Decision"}
+    Decision:
+      type: object
+      required: [taken, reasonCode, reason, since]
+      properties:
+        taken: {type: boolean}
+        rank: {type: integer}
+        reasonCode: {type: string}
+        reason: {type: string}
+        until: {type: string, format: date-time}
+        since: {type: string, format: date-time}
+    LogPart:
+      type: object
+      required: [text, offset, next, size]
+      properties:
+        text: {type: string}
+        offset: {type: integer}
+        next: {type: integer}
+        size: {type: integer}
+    Diff:
+      type: object
+      required: [diff]
+      properties:
+        diff: {type: string}
+    Usage:
+      type: object
+      required: [inputTokens, cachedTokens, outputTokens, costUsd, costKnown, costEstimated]
+      properties:
+        inputTokens: {type: integer}
+        cachedTokens: {type: integer}
+        outputTokens: {type: integer}
+        costUsd: {type: number}
+        costKnown: {type: boolean}
+        costEstimated: {type: boolean}
+    Overall:
+      type: object
+      required: [daemon, auto, turbo, window, sandbox, maxConcurrentTasks, counts, running, needsInput, problems, undeliveredEffects]
+      properties:
+        daemon: {$ref: "#/components/schemas/Daemon"}
+        auto: {$ref: "#/components/schemas/Auto"}
+        turbo: {$ref: "#/components/schemas/Turbo"}
+        window: {$ref: "#/components/schemas/Window"}
+        sandbox: {$ref: "#/components/schemas/Sandbox"}
+        maxConcurrentTasks: {type: integer}
+        counts: {type: object, additionalProperties: {type: integer}}
+        running: {type: array, items: {$ref: "#/components/schemas/Task"}}
+        needsInput: {type: array, items: {$ref: "#/components/schemas/Task"}}
+        problems: {type: array, items: {$ref: "#/components/schemas/Condition"}}
+        undeliveredEffects: {type: integer}
+    Daemon:
+      type: object
+      required: [running]
+      properties:
+        running: {type: boolean}
+        pid: {type: integer}
+    Auto:
+      type: object
+      required: [enabled, schedule, pairMode, autoApprove, paused]
+      properties:
+        enabled: {type: boolean}
+        schedule: {type: string}
+        pairMode: {type: boolean}
+        autoApprove: {type: boolean}
+        paused: {type: boolean}
+        pausedProjects: {type: array, items: {type: string}}
+        lastHeartbeat: {type: string, format: date-time}
+        nextHeartbeat: {type: string, format: date-time}
+    Turbo:
+      type: object
+      required: [active, starts, dailyCap, heartbeatSeconds]
+      properties:
+        active: {type: boolean}
+        until: {type: string, format: date-time}
+        starts: {type: integer}
+        dailyCap: {type: integer}
+        heartbeatSeconds: {type: integer}
+    Window:
+      type: object
+      required: [starts, maxTasks, seconds]
+      properties:
+        starts: {type: integer}
+        maxTasks: {type: integer}
+        seconds: {type: integer}
+    Sandbox:
+      type: object
+      required: [mode, backend]
+      properties:
+        mode: {type: string}
+        backend: {type: string}
+        warning: {type: string}
+    Condition:
+      type: object
+      required: [subject, reasonCode, reason]
+      properties:
+        subject: {type: string}
+        reasonCode: {type: string}
+        reason: {type: string}
+        until: {type: string, format: date-time}
+    Limits:
+      type: object
+      required: [limits, holds, notes]
+      properties:
+        limits: {type: array, items: {$ref: "#/components/schemas/Limit"}}
+        holds: {type: array, items: {$ref: "#/components/schemas/Condition"}}
+        notes: {type: array, items: {type: string}}
+    Limit:
+      type: object
+      required: [name, unit, limit, used]
+      properties:
+        name: {type: string}
+        project: {type: string}
+        unit: {type: string}
+        limit: {type: number}
+        used: {type: number}
+        reserved: {type: number}
+        freesAt: {type: string, format: date-time}
+    Cost:
+      type: object
+      required: [since, by, rows, total, succeeded]
+      properties:
+        since: {type: string, format: date-time}
+        by: {type: string}
+        rows: {type: array, items: {$ref: "#/components/schemas/CostRow"}}
+        total: {$ref: "#/components/schemas/Usage"}
+        succeeded: {type: integer}
+        perSucceededTaskUsd: {type: number}
+    CostRow:
+      allOf: [{$ref: "#/components/schemas/Usage"}]
+      type: object
+      required: [name, calls]
+      properties:
+        name: {type: string}
+        calls: {type: integer}
+    Pull:
+      type: object
+      required: [repository, number, title, url, state, branch, ci, failedChecks, conflict, reasonCode, reason, repairs]
+      properties:
+        repository: {type: string}
+        number: {type: integer}
+        title: {type: string}
+        url: {type: string}
+        state: {type: string}
+        branch: {type: string}
+        ci: {type: string}
+        failedChecks: {type: array, items: {type: string}}
+        conflict: {type: boolean}
+        reasonCode: {type: string}
+        reason: {type: string}
+        until: {type: string, format: date-time}
+        repairs: {type: integer}
+        openedBy: {type: string}
+        repairedBy: {type: string}
+    Worktree:
+      type: object
+      required: [task, dir, unpublished]
+      properties:
+        task: {$ref: "#/components/schemas/Task"}
+        dir: {type: string}
+        unpublished: {type: boolean}
+        removalAt: {type: string, format: date-time}
+    Schedule:
+      type: object
+      required: [name, cron, timezone, title, body, path, paused]
+      properties:
+        name: {type: string}
+        cron: {type: string}
+        timezone: {type: string}
+        title: {type: string}
+        body: {type: string}
+        path: {type: string}
+        paused: {type: boolean}
+        nextRun: {type: string, format: date-time}
+        lastTask: {type: string}
+    NewSchedule:
+      allOf: [{$ref: "#/components/schemas/NewTask"}]
+      type: object
+      required: [name, cron]
+      properties:
+        name: {type: string}
+        cron: {type: string}
+        timezone: {type: string}

@@ -1,0 +1,130 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// The orders that the forms and the API share.
+
+type newTask struct {
+	Title string `json:"title"`
+	Body  string `json:"body"`
+	// Project is a name. Neither it nor Path is needed where there is only one.
+	Project string `json:"project"`
+	Path    string `json:"path"`
+}
+
+type newSchedule struct {
+	newTask
+	Name     string `json:"name"`
+	Cron     string `json:"cron"`
+	Timezone string `json:"timezone"`
+}
+
+func (n newTask) text() task.Text {
+	text := control.Titled(n.Title)
+	text.Body = strings.TrimSpace(text.Body + "\n\n" + n.Body)
+	return text
+}
+
+func (s *server) pathOf(ctx context.Context, n newTask) (string, error) {
+	if n.Path != "" {
+		path, err := config.RepositoryAround(n.Path)
+		if err != nil {
+			return "", &control.InvalidError{Text: err.Error()}
+		}
+		return path, nil
+	}
+	repos, err := s.Control.Repos(ctx)
+	switch {
+	case err != nil:
+		return "", err
+	case n.Project != "":
+		return s.Control.ProjectPath(n.Project)
+	case len(repos) == 1:
+		return repos[0].Path, nil
+	}
+	return "", &control.InvalidError{Text: "name the project, which must be one of autonomous.allowedProjects"}
+}
+
+func (s *server) addTask(ctx context.Context, n newTask) (task.Task, error) {
+	path, err := s.pathOf(ctx, n)
+	if err != nil {
+		return task.Task{}, err
+	}
+	return s.Control.Add(ctx, n.text(), path)
+}
+
+func (s *server) addSchedule(ctx context.Context, n newSchedule) (control.Schedule, error) {
+	path, err := s.pathOf(ctx, n.newTask)
+	if err != nil {
+		return control.Schedule{}, err
+	}
+	return s.Control.AddSchedule(ctx, control.NewSchedule{Name: n.Name, Cron: n.Cron, Timezone: n.Timezone, Text: n.text(), Path: path})
+}
+
+// taskOrders name what can be done to a task.
+var taskOrders = []string{"approve", "reject", "cancel", "retry", "resume", "steer"}
+
+// orderDetails go with an order about a task.
+type orderDetails struct {
+	// Answer is for resume, and Text for steer.
+	Answer string `json:"answer"`
+	Text   string `json:"text"`
+	// version, if set, is that of the text which an approval is for.
+	version string
+}
+
+func (s *server) order(r *http.Request, name string, details orderDetails, by string) (task.Task, error) {
+	t, err := s.task(r)
+	if err != nil {
+		return t, err
+	}
+	switch ctx := r.Context(); {
+	case name == "approve" && details.version != "":
+		return s.Control.ApproveAsShown(ctx, t.ID, details.version, by)
+	case name == "approve":
+		return s.Control.Approve(ctx, t.ID, by)
+	case name == "reject":
+		return s.Control.Reject(ctx, t.ID, by)
+	case name == "cancel":
+		return s.Control.Cancel(ctx, t.ID, by)
+	case name == "retry":
+		return s.Control.Retry(ctx, t.ID, by)
+	case name == "resume":
+		return s.Control.Resume(ctx, t.ID, cmp.Or(details.Answer, details.Text), by)
+	default:
+		return s.Control.Steer(ctx, t.ID, details.Text, by)
+	}
+}
+
+// onSchedule applies an order to the schedule that the path names.
+func onSchedule[Result any](s *server, order func(context.Context, string) (Result, error)) func(*http.Request) (Result, error) {
+	return func(r *http.Request) (none Result, _ error) {
+		all, err := s.Control.Schedules(r.Context())
+		name := r.PathValue("name")
+		if err == nil && !slices.ContainsFunc(all, func(one control.Schedule) bool { return strings.EqualFold(one.Name, name) }) {
+			err = &statusError{http.StatusNotFound, "there is no schedule " + name}
+		}
+		if err != nil {
+			return none, err
+		}
+		return order(r.Context(), name)
+	}
+}
+
+func (s *server) removeWorktree(r *http.Request) (task.Task, error) {
+	t, err := s.task(r)
+	if err != nil {
+		return t, err
+	}
+	return s.Control.RemoveWorktree(r.Context(), t.ID)
+}

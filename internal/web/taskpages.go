@@ -1,0 +1,161 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const (
+	// maxSteps bounds a timeline, and maxOutputs the latest steps in it that show their output.
+	maxSteps, maxOutputs = 300, 10
+	maxSearchBytes       = 200
+)
+
+// taskView is what the tabs of a task show. Each fills in only its own part.
+type taskView struct {
+	control.Progress
+	Tab string
+
+	Steps []step
+	// Earlier counts the steps that are left out.
+	Earlier int
+
+	Diff []fileDiff
+	// Problem says why there is no diff.
+	Problem string
+
+	// Prompted are the stages that sent a prompt, and Prompt is that of Chosen.
+	Prompted []control.Step
+	Chosen   int64
+	Prompt   string
+
+	Log logView
+}
+
+type step struct {
+	control.Step
+	// Active says that it is in progress.
+	Active    bool
+	HasPrompt bool
+	Output    string
+}
+
+type logView struct {
+	control.LogPart
+	// Follows says that the part is the log's end.
+	Follows bool
+	Query   string
+	Matches []control.LogMatch
+	Count   int
+}
+
+func (s *server) taskPage(r *http.Request, tab string, fill func(*taskView) error) (page, error) {
+	t, err := s.task(r)
+	if err != nil {
+		return page{}, err
+	}
+	view := taskView{Tab: tab}
+	if view.Progress, err = s.Control.Progress(r.Context(), t.ID); err == nil {
+		err = fill(&view)
+	}
+	return page{template: "task", Title: control.Headline(t), View: view}, err
+}
+
+func (s *server) timelinePage(r *http.Request, _ bool) (page, error) {
+	return s.taskPage(r, "timeline", func(view *taskView) error {
+		view.Earlier = max(len(view.Timeline)-maxSteps, 0)
+		outputs, latest := 0, true
+		for _, done := range slices.Backward(view.Timeline[view.Earlier:]) {
+			shown := step{Step: done}
+			if done.IsStage() {
+				shown.Active, latest = latest && done.EndedAt.IsZero() && view.Status == task.Running, false
+				shown.HasPrompt = s.Control.HasRecord(done.Event, engine.RecordPrompt)
+			}
+			if done.IsStage() && outputs < maxOutputs {
+				if shown.Output = strings.TrimSpace(plain(s.Control.Record(done.Event, engine.RecordOutput))); shown.Output != "" {
+					outputs++
+				}
+			}
+			view.Steps = append(view.Steps, shown)
+		}
+		slices.Reverse(view.Steps)
+		return nil
+	})
+}
+
+func (s *server) diffPage(r *http.Request, _ bool) (page, error) {
+	return s.taskPage(r, "diff", func(view *taskView) (err error) {
+		view.Diff, err = s.diffs.of(view.ID+view.Change, func() (string, error) { return s.Control.DiffWithin(r.Context(), view.ID, maxDiffBytes) })
+		if statusOf(err) == http.StatusConflict {
+			view.Problem, err = sentence(err.Error()), nil
+		}
+		return err
+	})
+}
+
+func (s *server) promptsPage(r *http.Request, _ bool) (page, error) {
+	return s.taskPage(r, "prompts", func(view *taskView) error {
+		for _, stage := range view.Timeline[max(len(view.Timeline)-maxSteps, 0):] {
+			if !stage.IsStage() || !s.Control.HasRecord(stage.Event, engine.RecordPrompt) {
+				continue
+			}
+			view.Prompted = append(view.Prompted, stage)
+			if wanted := r.PathValue("stage"); view.Chosen == 0 && (wanted == "" || wanted == strconv.FormatInt(stage.ID, 10)) {
+				view.Chosen, view.Prompt = stage.ID, s.Control.Record(stage.Event, engine.RecordPrompt)
+			}
+		}
+		return nil
+	})
+}
+
+func (s *server) logPage(r *http.Request, live bool) (page, error) {
+	return s.taskPage(r, "log", func(view *taskView) error {
+		log := &view.Log
+		end, err := number(r, "end", 0)
+		switch log.Query = r.URL.Query().Get("q"); {
+		case live || err != nil:
+		case len(log.Query) > maxSearchBytes:
+			err = &statusError{http.StatusBadRequest, "a search has up to 200 characters; shorten it"}
+		case log.Query != "":
+			log.Matches, log.Count, err = s.Control.SearchLog(r.Context(), view.Task, log.Query)
+		default:
+			log.LogPart, err = s.Control.LogUntil(view.Task, end)
+			log.Follows = end == 0 || end >= log.Size
+		}
+		return err
+	})
+}
+
+// streamLog sends a log from an offset, which is also each event's id.
+func (s *server) streamLog(w http.ResponseWriter, r *http.Request) {
+	t, taskErr := s.task(r)
+	offset, err := resumePoint(r, "offset", 0)
+	if err = cmp.Or(taskErr, err); err != nil {
+		refuse(w, r, statusOf(err), err.Error())
+		return
+	}
+	t.Status = task.Running // so that a line that is being written waits for its end
+	s.stream(w, r, func(out *stream) (time.Duration, error) {
+		part, err := s.Control.LogFrom(t, offset)
+		if offset = part.Next; part.Text != "" {
+			send(out, strconv.FormatInt(offset, 10), plain(part.Text))
+		}
+		return lookInterval, err
+	})
+}
+
+var terminalCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+
+// plain takes out the codes that a program wrote for a terminal.
+func plain(output string) string {
+	return strings.ToValidUTF8(terminalCode.ReplaceAllString(output, ""), "\uFFFD")
+}
