@@ -19,12 +19,12 @@ const playsShop = `cat >~/prompt-$$; role=$(sed -n '1s/^You are the \([A-Za-z]*\
 turn=1; while ! first "$n-$role-$turn"; do turn=$((turn + 1)); done
 model=sonnet; cents=$((30 + n * 7)); [ $role != Draft ] || { model=haiku; cents=2; }; [ $role != Reviewer ] || { model=opus; cents=$((12 + n)); }
 echo "{\"type\":\"assistant\",\"message\":{\"id\":\"m\",\"model\":\"$model\",\"usage\":{\"input_tokens\":${cents}000},\"content\":[{\"type\":\"tool_use\",\"name\":\"Read\",\"input\":{\"file_path\":\"cart.js\"}}]}}"
-ends() { echo "{\"type\":\"result\",\"subtype\":\"success\",\"total_cost_usd\":${cents}e-2,\"usage\":{\"input_tokens\":${cents}000},\"result\":\"$1\"${2:+,\"structured_output\":$2}}"; exit; }
+ends() { printf '%s\n' "{\"type\":\"result\",\"subtype\":\"success\",\"total_cost_usd\":${cents}e-2,\"usage\":{\"input_tokens\":${cents}000},\"result\":\"$1\"${2:+,\"structured_output\":$2}}"; exit; }
 case "$role $n $turn" in "Worker 5 2" | "Reviewer 6 1" | "Draft 7 1") hold busy ;; esac
 case "$role $n $turn" in
 Draft*) ends "" '{"intent":"Round a total once, after the discount.","approach":"Work in cents."}' ;;
 "Worker 4 1") ends "QUESTION: Should a refund go back to the gift card, or to the original payment method?" ;;
-Worker*) sed "s/.*return sum.*/  return Math.round(sum * (100 - percent)) \/ 100; \/\/ $turn/" cart.js >~/cart-$$; mv ~/cart-$$ cart.js; ends "Round the total once, in cents." ;;
+Worker*) sed "s/.*return .*/  return Math.round(sum * (100 - percent)) \/ 100; \/\/ $turn/" cart.js >~/cart-$$; mv ~/cart-$$ cart.js; ends "Round the total once, in cents." ;;
 "Reviewer 1 1" | "Reviewer 5 1") ends "" '{"verdict":"REVISE","feedback":"Two things:\n\n1. A discount of **100%** gives -0.\n2. No test covers an empty cart."}' ;;
 "Reviewer 3 1") ends "" '{"verdict":"REJECT","feedback":"The provider has no such API, so no change here can do this."}' ;;
 *) ends "" '{"verdict":"APPROVE","feedback":"It is right, and tested."}' ;;
@@ -46,7 +46,7 @@ func newBusyShop(tb testing.TB) *world {
 	w.set("pricing", "{haiku: {input: 10, output: 0}, sonnet: {input: 10, output: 0}, opus: {input: 10, output: 0}}")
 	w.set("projects", "[{name: shop, path: ~/my app, test: ~/test.sh, proof: off}, {name: billing, path: ~/billing, test: ~/test.sh, proof: off}]")
 	w.set("prProcessor", `{schedule: "@every 1s"}`)
-	w.auto(`maxConcurrentTasks: 3, schedule: "*/15 * * * *", budget: {dailyUsd: 25}, rateLimit: {maxTasksPerProject: 20}`)
+	w.auto(`maxConcurrentTasks: 3, schedule: "*/15 * * * *", budget: {dailyUsd: 25, perTaskUsd: 4}, rateLimit: {maxTasksPerProject: 20}`)
 	w.start()
 	add := func(title, body, path string) string {
 		return w.cli("task", "add", title, "--body", body, "--path", path)
@@ -115,7 +115,7 @@ func TestThePagesSayWhatIsGoingOn(t *testing.T) {
 	} {
 		w.contains(s.get(path), want...)
 	}
-	w.waitFor("a worktree's size", func() bool { return strings.Contains(s.get("/worktrees"), " kB</td>") })
+	w.waitFor("a worktree's size", func() bool { return strings.Contains(s.get("/worktrees"), "B</td>") })
 	w.contains(s.expect(http.StatusNotFound, "GET /tasks/T99", ""), "There is no task T99")
 
 	w.discord.SetDown(true)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html/template"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -19,7 +20,7 @@ import (
 )
 
 var functions = template.FuncMap{
-	"markdown": renderMarkdown, "prose": prose, "line": markdown.Line, "plain": plain,
+	"markdown": renderMarkdown, "prose": prose, "line": markdown.Line, "plain": plain, "brief": brief,
 	"words": words[string], "status": words[task.Status], "kind": words[task.EventKind], "code": words[task.ReasonCode],
 	"dollars": dollars, "count": humanize.Comma, "percent": percent, "took": took, "gauge": gaugeOf, "bars": bars,
 	"minus": func(a, b int) int { return a - b },
@@ -43,6 +44,11 @@ func capital(text string) string {
 func words[Name ~string](name Name) string {
 	return capital(strings.NewReplacer("pr_", "PR ", "ci_", "CI ", "_", " ").Replace(string(name)))
 }
+
+// commandAdvice is the end of a reason that only names the commands for what the buttons do.
+var commandAdvice = regexp.MustCompile("\n(?:Answer with|The work is kept:|Once that is put right,) `.*$")
+
+func brief(reason string) string { return commandAdvice.ReplaceAllString(reason, "") }
 
 // dollars is a short [agent.Usage.Cost].
 func dollars(usage agent.Usage) string {
@@ -88,9 +94,11 @@ func gaugeOf(limit control.Limit) gauge {
 	if g.Reading = humanize.Commaf(limit.Used) + " of " + humanize.Commaf(limit.Limit); limit.Unit == "usd" {
 		g.Reading = fmt.Sprintf("$%.2f of $%g", limit.Used, limit.Limit)
 	}
-	if g.Percent >= 100 {
+	switch {
+	case limit.Unit == "tasks": // slots are there to be used
+	case g.Percent >= 100:
 		g.Level = "full"
-	} else if g.Percent >= 80 {
+	case g.Percent >= 80:
 		g.Level = "high"
 	}
 	return g
