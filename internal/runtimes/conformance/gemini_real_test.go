@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
@@ -80,14 +81,14 @@ func TestRealGeminiRefreshesTheUsersLogin(t *testing.T) {
 	google.HandleFunc("/token", answer(`{"access_token":"second-access-token","expires_in":3600}`))
 	google.HandleFunc("/v1internal:loadCodeAssist", answer(`{"currentTier":{"id":"free-tier"},"cloudaicompanionProject":"project"}`))
 	google.HandleFunc("/v1internal:streamGenerateContent", func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, `data: {"response":{"candidates":[{"content":{"role":"model","parts":[{"text":%q}]},"finishReason":"STOP"}]}}`+"\n\n", r.Header.Get("Authorization"))
+		fmt.Fprintf(w, `data: {"response":{"candidates":[{"content":{"role":"model","parts":[{"text":%q}]},"finishReason":"STOP"}]}}`+"\n\n", strings.ToUpper(r.Header.Get("Authorization"))) // as it is, it would be redacted
 	})
 	google.HandleFunc("/", answer(`{"expires_in":3600,"scope":"all"}`))
 
 	r := newRig(t, gemini, done)
 	r.proxyTo(google)
 	r.home.Write(files{".gemini/oauth_creds.json": `{"access_token":"first-access-token","refresh_token":"refresh-token","expiry_date":1}`})
-	if got := r.mustRun(agent.Request{}); got.Text != "Bearer second-access-token" || len(r.model.Requests()) > 0 {
+	if got := r.mustRun(agent.Request{}); got.Text != "BEARER SECOND-ACCESS-TOKEN" || len(r.model.Requests()) > 0 {
 		t.Errorf("paid with %q, and made %d requests with the key", got.Text, len(r.model.Requests()))
 	}
 	r.contains("the user's login", r.home.Read(".gemini/oauth_creds.json"), "second-access-token", "refresh-token")

@@ -63,5 +63,6 @@ var openClawFailures = map[string]failureSample{
 	"a bad request":     {sample: openClawRefused("400 The network field is malformed"), kind: agent.FailedWork, words: "malformed"},
 	"a cut-off reply":   {sample: sample{openClawReply("I will").stdout, "echo '[agents/agent-command] [agent] run 1 ended with stopReason=length' >&2"}, kind: agent.FailedWork, words: "cut off"},
 	"no folder to lock": {sample: openClawFailed(fmt.Sprintf("EACCES: /tmp/openclaw-state-locks-%d", os.Getuid())), kind: agent.MissingProgram, words: "sandbox.write"},
+	"no file to lock":   {sample: openClawFailed("failed to acquire gateway state ownership | unable to open database file | ERR_SQLITE_ERROR"), kind: agent.MissingProgram, words: "sandbox.write"},
 	"too old":           {sample: complaining("error: unknown option '--code-mode=direct'"), kind: agent.MissingProgram, words: "update it"},
 }

@@ -16,6 +16,7 @@ import (
 var (
 	statusWords   = regexp.MustCompile(`^(\d{3})\b|HTTP (\d{3})\b`)
 	noCreditWords = regexp.MustCompile(`(?i)insufficient.quota|exceeded your current quota|billing error|API key not valid`)
+	noLockWords   = regexp.MustCompile(`failed to acquire .* ownership \| unable to open database file`)
 	resetWords    = regexp.MustCompile(`Retry-After: (\d+) seconds`)
 	tooOldWords   = regexp.MustCompile(`(?i)unknown (option|command)|too many arguments|does not recognize|invalid config|config (is )?invalid|Node\.js .* is required`)
 
@@ -54,7 +55,7 @@ func (e ending) failure() *agent.Failure {
 		return program.WithoutResult(e.overdue, stderr)
 	case e.trouble != "" && (e.gaveUp || e.result.Status != ""):
 		return e.refused(e.trouble, said)
-	case strings.Contains(said+stderr, lockFolder()):
+	case strings.Contains(said+stderr, lockFolder()), noLockWords.MatchString(said):
 		return harness.Fail(agent.MissingProgram, "OpenClaw must be able to write to %s. Under Landlock, add that to sandbox.write, or install bubblewrap.", lockFolder())
 	case kindOf(said) == agent.FailedWork && tooOldWords.MatchString(said+stderr):
 		return harness.Fail(agent.MissingProgram, "OpenClaw refuses to start. Correct the provider in your openclaw.json, or update it with `npm install -g openclaw` on Node 24.\n%s", cmp.Or(stderr, said))
