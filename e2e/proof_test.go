@@ -56,8 +56,8 @@ func TestProofTellsARegressionTestFromOneThatPassesAnyway(t *testing.T) {
 		},
 		"pytest-3": {
 			base:   files{"pytest.ini": "[pytest]\n", "calc.py": "def add(a: int, b: int) -> int: return a - b\nFOUR = 4\n"},
-			fix:    files{"calc.py": "def add(a: int, b: int) -> int: return a + b\nFIVE = 5\n"}, // as long as before, so that only its time tells Python of the change
-			hollow: pythonTest("add", "add(2, 0) == 2"), unbuilt: pythonTest("FIVE", "FIVE"), sound: pythonTest("add", "add(2, 3) == 5"), test: "test_sum",
+			fix:    files{"calc.py": "def add(a: int, b: int, start=0) -> int: return a + b\n"}, // as long as before, so that only its time tells Python of the change
+			hollow: pythonTest("add", "add(2, 0) == 2"), unbuilt: pythonTest("add", "add(2, 3, start=0) == 5"), sound: pythonTest("add", "add(2, 3) == 5"), test: "test_sum",
 		},
 	} {
 		t.Run(program, func(t *testing.T) {

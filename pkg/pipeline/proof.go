@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,15 +15,8 @@ import (
 // maxNamedTests bounds the failing tests that a proof names.
 const maxNamedTests = 5
 
-var (
-	// bugWords decide what is a bug fix where no Draft has.
-	bugWords = regexp.MustCompile(`(?i)\b(?:(?:bug|hot)?fix(?:es|ed)?|bugs?|regress\w*|crash\w*|panics?|broken|wrong(?:ly)?|incorrect(?:ly)?|fail(?:s|ing|ure)?)\b`)
-	// failedTest marks the line on which a test runner names a test that failed.
-	failedTest = regexp.MustCompile(`FAIL|^\s*not ok |[✕✗✖●×]|^\s*\d+\) `)
-	// unbuilt matches tests that never came to check anything, for want of code that the change adds.
-	unbuilt = regexp.MustCompile(`\[(?:build|setup) failed\]|ImportError|ModuleNotFoundError|errors? during collection|module '[\w.]+' has no attribute|` +
-		`Cannot find module|does not provide an export named|error TS\d+|could not compile|COMPILATION ERROR|Compilation failed`)
-)
+// bugWords decide what is a bug fix where no Draft has.
+var bugWords = regexp.MustCompile(`(?i)\b(?:(?:bug|hot)?fix(?:es|ed)?|bugs?|regress\w*|crash\w*|panics?|broken|wrong(?:ly)?|incorrect(?:ly)?|fail(?:s|ing|ure)?)\b`)
 
 // proof is what came of running a change's tests without the rest of it.
 type proof struct {
@@ -105,35 +99,27 @@ func (s *step) runProof(ctx context.Context) (*proof, error) {
 	if err != nil || result.Failure == "" {
 		return &proof{Detail: "its tests also pass without the rest of the change", Mendable: true, Hollow: true}, err
 	}
-	output := colourCode.ReplaceAllString(result.Output, "")
-	if failed := failedAmong(work.NewTests, output); len(failed) > 0 {
-		return &proof{Shown: true, Detail: strings.Join(failed[:min(len(failed), maxNamedTests)], ", ")}, nil
+	tests, testsErr := s.run.Diff(ctx, s.run.BaseTree, testsAlone)
+	fix, fixErr := s.run.Diff(ctx, testsAlone, work.Tree)
+	if err := errors.Join(testsErr, fixErr); err != nil {
+		return nil, err
 	}
-	if unbuilt.MatchString(output) {
-		return &proof{Detail: "its tests do not build or load without the rest of the change, which says nothing of the bug", Mendable: true}, nil
+	withoutFix := trial{output: colourCode.ReplaceAllString(result.Output, ""), testsPatch: tests.Patch, fixPatch: fix.Patch}
+	if failed := withoutFix.failedAmong(work.NewTests); len(failed) > 0 {
+		failed = failed[:min(len(failed), maxNamedTests)]
+		for i, name := range failed {
+			failed[i] = firstLine(name)
+		}
+		return &proof{Shown: true, Detail: strings.Join(failed, ", ")}, nil
+	}
+	if withoutFix.lacksCode() {
+		return &proof{Detail: "its tests do not build or run without code that the change adds, which says nothing of the bug", Mendable: true}, nil
 	}
 	// No new test is named, so the failure counts only if the base does not fail by itself.
 	if err := s.learnOfBase(ctx); err != nil || s.state.Run.RedBase != "" {
 		return &proof{Detail: "the tests fail on the base even without the new ones"}, err
 	}
 	return &proof{Shown: true, Detail: fmt.Sprintf("`%s`, with the change's tests on the base", s.testCommand())}, nil
-}
-
-// failedAmong returns those of the tests that output reports as failed.
-func failedAmong(tests []string, output string) (failed []string) {
-	var reports strings.Builder
-	for line := range strings.Lines(output) {
-		if failedTest.MatchString(line) && !unbuilt.MatchString(line) {
-			reports.WriteString(line)
-		}
-	}
-	for _, name := range tests {
-		// A name that is part of another, or of a file's, is not that test.
-		if regexp.MustCompile(`(?m)(?:^|[\s:.>›])` + regexp.QuoteMeta(name) + `(?:$|[\s\[(/])`).MatchString(reports.String()) {
-			failed = append(failed, firstLine(name))
-		}
-	}
-	return failed
 }
 
 func (p *proof) String() string {

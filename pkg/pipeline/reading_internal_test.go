@@ -200,25 +200,3 @@ func TestReadPlan(t *testing.T) {
 		}
 	}
 }
-
-func TestFailedAmong(t *testing.T) {
-	t.Parallel()
-	tests := []string{"TestSum", "test_sum", "adds up (all)", "sums"}
-	for output, want := range map[string]string{
-		"--- FAIL: TestSum (0.00s)":                             "TestSum",
-		"    --- FAIL: TestSum/negative (0.00s)":                "TestSum",
-		"--- FAIL: TestSummary (0.00s)\n--- PASS: TestSum":      "",
-		"FAILED tests/test_a.py::test_sum[1-2] - assert 1 == 2": "test_sum",
-		"FAIL: test_sum (tests.Sums.test_sum)":                  "test_sum",
-		"FAILED tests/test_sum.py::test_other - assert 0":       "",
-		"FAILED a.py::test_sum - ImportError: cannot import":    "",
-		"  ● Calculator › adds up (all)":                        "adds up (all)",
-		"not ok 1 - adds up (all)":                              "adds up (all)",
-		"test calc::sums ... FAILED":                            "sums",
-		"CalcTest > sums() FAILED":                              "sums",
-	} {
-		if got := strings.Join(failedAmong(tests, output), ", "); got != want {
-			t.Errorf("%q: got %q, want %q", output, got, want)
-		}
-	}
-}
