@@ -62,3 +62,20 @@ func TestTasksWhoseTopFilesOverlapDoNotRunAtOnce(t *testing.T) {
 	w.held("T2").release()
 	equal(w, "reports of its start", countEvents(w.await("T2", task.Succeeded, ""), task.EventStarted), 1)
 }
+
+func TestARunThatWaitsForAnOverlapKeepsItsCommit(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.commitShop(1)
+	w.script(script{worker: "if first work; then hold working; fi; " + fixes})
+	w.spawn("openswarm", "run", "RoundPrice rounds down")
+	working := w.held("working")
+	later := w.spawn("openswarm", "run", "RoundPrice rounds up")
+	w.await("T2", task.Queued, task.ReasonOverlap)
+	w.repo.Git("switch", "--create", "private")
+	w.repo.Commit(files{"private-notes": ""})
+	working.release()
+	equal(w, "exit status", later.wait(), 0)
+	w.contains(later.output.String(), "T1, which is running")
+	w.lacks(w.repo.Git("ls-tree", w.show("T2").Branch), "private-notes")
+}

@@ -96,7 +96,12 @@ func (d *driver) readyWorktree(ctx context.Context) (base workspace.Base, summar
 	if start.Checkout, err = d.node.workspaces.Inspect(ctx, t.Path); err != nil {
 		return base, "", err
 	}
-	if t.Source == task.FromRun && t.Progress.BaseCommit != "" {
+	switch {
+	case t.Source != task.FromRun || t.Progress.BaseCommit == "":
+	case t.Stage == stageCombine || t.Attendant != "":
+		// This is still the run that began there, and the person may be on another branch by now.
+		start.Commit = t.Progress.BaseCommit
+	default:
 		// A later run of an order builds on what the person has committed since.
 		head, err := d.node.workspaces.Head(ctx, t.Path)
 		if err != nil {
