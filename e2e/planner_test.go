@@ -318,3 +318,13 @@ func TestAProtectedPathThatASubtaskWasAllowedIsNotAskedAboutAgain(t *testing.T) 
 	w.cli("resume", "T1.1")
 	w.await("T1", task.Succeeded, "")
 }
+
+func TestASubtasksSuccessEndsARowOfFailures(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).splitting(script{planner: plans("1", "2:1"), worker: "[ $i -gt 3 ] || exit 1; " + writesItsPart})
+	w.auto("autoApprove: true, maxIterations: 1, maxAttempts: 4")
+	w.cli("task", "add", "Do much")
+	w.start()
+	w.await("T1", task.Succeeded, "")
+	equal(w, "failed runs", countEvents(w.show("T1.1"), task.EventAttemptFailed)+countEvents(w.show("T1.2"), task.EventAttemptFailed), 6)
+}

@@ -98,7 +98,7 @@ func (d *driver) endPart(ctx context.Context, c *change, t *store.Task, summary 
 		return err
 	}
 	t.Part.Summary, t.Part.Conflict = c.secrets.Clean(summary), nil
-	return c.endWithReport(ctx, t, task.Succeeded, task.Reason{}, summary)
+	return errors.Join(c.endWithReport(ctx, t, task.Succeeded, task.Reason{}, summary), c.countRun(ctx, t, false))
 }
 
 // combine gives a task's worktree the work of its subtasks, on a fresh base if it merges with that.
