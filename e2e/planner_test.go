@@ -328,3 +328,24 @@ func TestASubtasksSuccessEndsARowOfFailures(t *testing.T) {
 	w.await("T1", task.Succeeded, "")
 	equal(w, "failed runs", countEvents(w.show("T1.1"), task.EventAttemptFailed)+countEvents(w.show("T1.2"), task.EventAttemptFailed), 6)
 }
+
+func TestASubtaskGoesOnFromWhateverTheOthersHaveLeft(t *testing.T) {
+	t.Parallel()
+	t.Run("its own work", func(t *testing.T) {
+		t.Parallel()
+		w := newWorld(t).splitting(script{planner: plans("1", "2:1"), worker: "touch all"})
+		w.run(task.Succeeded, "")
+		w.contains(w.promptOf("T1.2", "reviewer", 1), "Nothing has changed.")
+		w.lacks(w.promptOf("T1.1", "reviewer", 1), "Nothing has changed.")
+
+		w.auto("pairMode: false")
+		w.contains(w.run(task.NeedsInput, task.ReasonSubtaskStopped).Text, "T2.2 is failed", "the Worker changed nothing")
+	})
+	t.Run("a broken setup", func(t *testing.T) {
+		t.Parallel()
+		w := newWorld(t).splitting(script{planner: plans("1", "2:1"), worker: "if [ $i = 1 ]; then touch broken; else rm broken; fi; " + writesItsPart})
+		w.project(`test: ~/test.sh, setup: "[ ! -e broken ]"`)
+		w.run(task.Succeeded, "")
+		w.contains(w.promptOf("T1.2", "worker", 2), "`[ ! -e broken ]` failed")
+	})
+}

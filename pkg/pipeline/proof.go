@@ -32,7 +32,7 @@ type proof struct {
 }
 
 func (s *step) needsProof() bool {
-	if !s.Prove || s.run.Repair != nil {
+	if !s.Prove || s.run.Repair != nil || s.state.Run.Work.Tree == s.run.BaseTree {
 		return false
 	}
 	if draft := s.state.Draft; draft != nil && draft.BugFix != nil {

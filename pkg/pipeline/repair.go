@@ -60,8 +60,9 @@ func (s *step) onlyAnswers() bool {
 
 // mayStayUnchanged reports whether the base's own files can be a result. They are of a conflict
 // that leaves no markers, such as an edit against a deletion, or in which the other side wins.
+// They are of a subtask whose work the others have done, if a Reviewer is there to agree.
 func (s *step) mayStayUnchanged() bool {
-	return s.run.Conflict != nil || s.run.Repair != nil && s.run.Repair.Merge != nil
+	return s.run.Conflict != nil || s.run.Parent != nil && s.Reviewer.Enabled || s.run.Repair != nil && s.run.Repair.Merge != nil
 }
 
 // catchUpOnSetup runs a setup that failed on the broken head, now that the Worker has been at it.

@@ -24,8 +24,8 @@ func (s *step) setup(ctx context.Context) (flow.Outcome, error) {
 		if err != nil {
 			return flow.Outcome{}, err
 		}
-		// What a repair is to mend, or what a merge has made, may well be what stops the setup.
-		if result.Failure != "" && s.run.Repair == nil && s.run.Conflict == nil && len(s.run.Parts) == 0 {
+		// What a repair is to mend, or what subtasks have made, may well be what stops the setup.
+		if result.Failure != "" && s.run.Repair == nil && s.run.Parent == nil && len(s.run.Parts) == 0 {
 			return flow.Outcome{Kind: flow.FailAttempt, Summary: "failed", Reason: task.Reason{
 				Code: task.ReasonSetupFailed,
 				Text: fmt.Sprintf("The project's setup command `%s` failed (%s). Correct it in the config.\n%s", s.Setup, result.Failure, excerpt(result.Output, maxReasonBytes)),

@@ -58,7 +58,7 @@ type runState struct {
 	// Session is the Worker's conversation, where its runtime can continue one.
 	Session string `json:"session,omitempty"`
 
-	// SetupOwed says that the setup has failed on a repair or a merge, and must pass before the tests.
+	// SetupOwed says that the setup has failed on a repair or on the work of subtasks, and must pass before the tests.
 	SetupOwed bool `json:"setupOwed,omitempty"`
 	// Replies are the Worker's to the comments of a repair.
 	Replies []string `json:"replies,omitempty"`
