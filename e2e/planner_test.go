@@ -190,10 +190,14 @@ func TestAFailedSubtaskParksItsParentAndARetryKeepsTheRest(t *testing.T) {
 			w.contains(w.await("T1.4", task.Waiting, task.ReasonBlocked).Text, "T1.2, which is failed")
 			w.contains(w.cli("diff", "T1"), "part-1", "part-3")
 
+			w.cli("steer", "T1", "Mind the gap.")
 			w.cli(order...)
 			branch := w.await("T1", task.Succeeded, "").Branch
 			equal(w, "turns of the finished part", w.repo.Git("show", branch+":try-T1.3"), "1")
-			equal(w, "the retried part was told", strings.Contains(w.promptOf("T1.2", "worker", 2), "Be bold."), order[0] == "resume")
+			for _, prompt := range []string{w.promptOf("T1.2", "worker", 2), w.promptOf("T1.4", "worker", 1), w.promptOf("T1", "reviewer", 2)} {
+				w.contains(prompt, "Mind the gap.")
+				equal(w, "it has the words of the resume", strings.Contains(prompt, "Be bold."), order[0] == "resume")
+			}
 			equal(w, "branches", len(strings.Fields(w.repo.Git("branch", "--list", "swarm/*"))), 1)
 		})
 	}
@@ -348,4 +352,27 @@ func TestASubtaskGoesOnFromWhateverTheOthersHaveLeft(t *testing.T) {
 		w.run(task.Succeeded, "")
 		w.contains(w.promptOf("T1.2", "worker", 2), "`[ ! -e broken ]` failed")
 	})
+}
+
+func TestAPersonsWordsReachAllWhomTheyConcern(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).splitting(script{
+		planner: "hold planning; " + plans("1", "2:1"),
+		worker:  `if first turn; then echo "QUESTION: Which?"; else ` + writesItsPart + "; fi",
+	})
+	w.cli("task", "add", "Do much")
+	w.cli("steer", "T1", "Said early.")
+	w.start()
+	planning := w.held("planning")
+	w.cli("steer", "T1", "Said meanwhile.")
+	planning.release()
+	w.await("T1.1", task.NeedsInput, task.ReasonQuestion)
+	w.cli("resume", "T1.1", "The blue one.")
+	w.await("T1", task.Succeeded, "")
+
+	second, whole := w.promptOf("T1.2", "worker", 1), w.promptOf("T1", "reviewer", 2)
+	w.contains(second, "Said early.", "Said meanwhile.")
+	w.lacks(second, "The blue one.")
+	w.contains(whole, "\nPart 1\n", "Which?", "The blue one.")
+	equal(w, "times that the Reviewer reads what was said to all", strings.Count(whole, "Said "), 2)
 }

@@ -133,7 +133,8 @@ func (d *driver) addFamily(ctx context.Context, run *flow.Run) error {
 	}
 	subtasks, err := db.Subtasks(ctx, t.ID)
 	for i := range subtasks {
-		run.Parts = append(run.Parts, flow.Part{Title: subtasks[i].Title, Summary: subtasks[i].Part.Summary})
+		state, stateErr := db.FlowState(ctx, subtasks[i].ID)
+		run.Parts, err = append(run.Parts, flow.Part{Title: subtasks[i].Title, Summary: subtasks[i].Part.Summary, State: state}), errors.Join(err, stateErr)
 	}
 	return err
 }

@@ -154,7 +154,7 @@ func (e *Engine) Resume(ctx context.Context, id, answer, by string) (store.Task,
 			return refuse("an answer is missing: %s", standing(t))
 		}
 		if t.Approval.OrderedAt = c.now; awaitsSubtasks(t) {
-			return errors.Join(c.record(ctx, t, task.EventResumed, "Resumed by "+by+". "+answer), c.awaitSubtasks(ctx, t, c.secrets.Clean(answer)))
+			return c.resumeParent(ctx, t, answer, by)
 		}
 		t.Progress.Answer = strings.TrimSpace(t.Progress.Answer + "\n\n" + c.secrets.Clean(answer))
 		forgetSetbacks(t)

@@ -29,7 +29,7 @@ func (d *driver) prepare(ctx context.Context, next string) (conclusion, error) {
 	}
 	if d.task.Split.Pending() { // it was retried, and its base stays that of its subtasks
 		return func(ctx context.Context, c *change, t *store.Task) error {
-			return errors.Join(c.noteStart(ctx, t, baseOf(t)), c.awaitSubtasks(ctx, t, ""))
+			return errors.Join(c.noteStart(ctx, t, baseOf(t)), c.awaitSubtasks(ctx, t))
 		}, nil
 	}
 	base, summary, err := d.readyWorktree(ctx)

@@ -17,15 +17,24 @@ func (e *Engine) Steer(ctx context.Context, id, text, by string) (store.Task, er
 		case t.Progress.Publishing:
 			return refuse("too late to steer: %s is being published.", t.ID)
 		}
-		steer := func(t *store.Task) error {
-			if t.Progress.Publishing {
-				return nil // a subtask, whose parent's Worker will hear it
-			}
-			t.Progress.Steering = append(t.Progress.Steering, c.secrets.Clean(text))
-			return c.move(ctx, t, t.Status, t.Reason, task.EventSteered, "Steered by "+by+": "+text)
-		}
-		return errors.Join(steer(t), c.forUnfinished(ctx, t.ID, steer), c.lookAt(ctx, t))
+		return errors.Join(c.steer(ctx, t, text, by), c.lookAt(ctx, t))
 	})
+}
+
+// steer reaches the subtasks that were given up too, since they have to be retried. For one
+// that is being published, it is left to the parent's Worker.
+func (c *change) steer(ctx context.Context, t *store.Task, text, by string) error {
+	t.Progress.Steering = append(t.Progress.Steering, c.secrets.Clean(text))
+	if err := c.move(ctx, t, t.Status, t.Reason, task.EventSteered, "Steered by "+by+": "+text); err != nil {
+		return err
+	}
+	subtasks, err := c.Subtasks(ctx, t.ID)
+	for i := range subtasks {
+		if sub := &subtasks[i]; err == nil && sub.Status != task.Succeeded && !sub.Progress.Publishing {
+			err = c.steer(ctx, sub, text, by)
+		}
+	}
+	return err
 }
 
 // closeSteering is the point of no return. Steering either is stored before it,

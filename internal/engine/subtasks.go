@@ -31,7 +31,7 @@ func (c *change) spawn(ctx context.Context, t *store.Task, outcome flow.Outcome)
 			Task:      task.Task{ID: idOf(i), Source: task.FromPlan, Parent: t.ID, Project: t.Project, Path: t.Path},
 			SourceKey: uuid.NewString(), // also the id of its sub-issue
 			Rank:      t.Rank, Attendant: t.Attendant, Order: t.Order, Approval: store.Approval{OrderedAt: t.Approval.OrderedAt},
-			Progress: store.Progress{SharesBudgetWith: t.ID, BudgetAfterCall: t.Progress.BudgetAfterCall},
+			Progress: store.Progress{SharesBudgetWith: t.ID, BudgetAfterCall: t.Progress.BudgetAfterCall, Steering: t.Progress.Steering},
 			Part:     store.Part{Origin: t.Source},
 		}
 		for _, index := range wanted.After {
@@ -40,12 +40,15 @@ func (c *change) spawn(ctx context.Context, t *store.Task, outcome flow.Outcome)
 		if err := c.create(ctx, &sub, wanted.Text); err != nil {
 			return err
 		}
+		if err := c.SaveFlowState(ctx, sub.ID, []byte(c.secrets.Clean(string(wanted.State)))); err != nil {
+			return err
+		}
 		if fmt.Fprintf(&listing, "\n%s: %s", sub.ID, sub.Title); len(sub.Part.After) > 0 {
 			fmt.Fprintf(&listing, " (after %s)", strings.Join(sub.Part.After, ", "))
 		}
 	}
 	t.Split = store.Split{Commit: t.Progress.BaseCommit, Tree: t.Progress.BaseTree, Then: outcome.Stage}
-	return errors.Join(c.record(ctx, t, task.EventSplit, listing.String()), c.awaitSubtasks(ctx, t, ""))
+	return errors.Join(c.record(ctx, t, task.EventSplit, listing.String()), c.awaitSubtasks(ctx, t))
 }
 
 func maySpawn(t *store.Task, subtasks []flow.Subtask) bool {
@@ -57,17 +60,15 @@ func maySpawn(t *store.Task, subtasks []flow.Subtask) bool {
 	return len(subtasks) > 0 && t.Parent == "" && t.Split.Commit == "" && t.Source != task.FromPullRequest
 }
 
-// awaitSubtasks has parent wait for them, and starts again those that were given up, which hear any steering.
-func (c *change) awaitSubtasks(ctx context.Context, parent *store.Task, steering string) error {
+// awaitSubtasks has parent wait for them, and starts again those that were given up.
+func (c *change) awaitSubtasks(ctx context.Context, parent *store.Task) error {
 	subtasks, err := c.Subtasks(ctx, parent.ID)
 	if err != nil {
 		return err
 	}
 	for i := range subtasks {
 		if sub := &subtasks[i]; sub.Status.GivenUp() {
-			if sub.Approval.OrderedAt = parent.Approval.OrderedAt; steering != "" {
-				sub.Progress.Steering = append(sub.Progress.Steering, steering)
-			}
+			sub.Approval.OrderedAt = parent.Approval.OrderedAt
 			if err := c.restart(ctx, sub, "Retried with "+parent.ID+"."); err != nil {
 				return err
 			}
@@ -75,6 +76,27 @@ func (c *change) awaitSubtasks(ctx context.Context, parent *store.Task, steering
 	}
 	parent.Stage, parent.Reason = stageCombine, task.Reason{}
 	return c.alignFamily(ctx, parent)
+}
+
+// resumeParent starts again the subtasks that were given up. Any words steer the whole family.
+func (c *change) resumeParent(ctx context.Context, parent *store.Task, words, by string) error {
+	subtasks, err := c.Subtasks(ctx, parent.ID)
+	if err != nil {
+		return err
+	}
+	asking := slices.IndexFunc(subtasks, func(sub store.Task) bool { return sub.Status == task.NeedsInput })
+	if asking >= 0 && !slices.ContainsFunc(subtasks, func(sub store.Task) bool { return sub.Status.GivenUp() }) {
+		return refuse("%s only waits for its subtask: %s", parent.ID, standing(&subtasks[asking]))
+	}
+	if err := c.record(ctx, parent, task.EventResumed, "Resumed by "+by+"."); err != nil {
+		return err
+	}
+	if words != "" {
+		if err := c.steer(ctx, parent, words, by); err != nil {
+			return err
+		}
+	}
+	return c.awaitSubtasks(ctx, parent)
 }
 
 // tellFamily follows a change in the status of t, which has been saved.
@@ -94,15 +116,10 @@ func (c *change) tellFamily(ctx context.Context, t *store.Task) error {
 
 func (c *change) cancelSubtasks(ctx context.Context, parent *store.Task) error {
 	reason := because(task.ReasonCancelled, "It was cancelled with %s. `retry %[1]s` goes on from the work so far.", parent.ID)
-	return c.forUnfinished(ctx, parent.ID, func(sub *store.Task) error { return c.end(ctx, sub, task.Cancelled, reason, reason.Text) })
-}
-
-// forUnfinished applies a change to each subtask that has not ended.
-func (c *change) forUnfinished(ctx context.Context, parentID string, apply func(*store.Task) error) error {
-	subtasks, err := c.Subtasks(ctx, parentID)
+	subtasks, err := c.Subtasks(ctx, parent.ID)
 	for i := range subtasks {
 		if err == nil && !subtasks[i].Status.Ended() {
-			err = apply(&subtasks[i])
+			err = c.end(ctx, &subtasks[i], task.Cancelled, reason, reason.Text)
 		}
 	}
 	return err

@@ -52,9 +52,13 @@ type Subtask struct {
 	Text task.Text
 	// After has the indexes of the earlier subtasks whose work it starts from.
 	After []int
+	// State is what its first stage gets.
+	State json.RawMessage
 }
 
 // Part is a subtask that has succeeded.
 type Part struct {
 	Title, Summary string
+	// State is what its last stage returned.
+	State json.RawMessage
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/pkg/agent"
@@ -41,8 +42,14 @@ func (s *step) plan(ctx context.Context) (flow.Outcome, error) {
 	if len(p.Subtasks) == 0 {
 		return next(stageWorker, "declined: "+firstLine(p.Reason)), nil
 	}
+	// What a person has said of the task holds for each of its parts.
+	inherited, err := json.Marshal(state{Version: stateVersion, Exchanges: s.state.Exchanges})
+	subtasks := p.subtasks()
+	for i := range subtasks {
+		subtasks[i].State = inherited
+	}
 	// The subtasks may change what the setup installs, so the run goes on from there.
-	return flow.Outcome{Kind: flow.Spawn, Stage: stageSetup, Subtasks: p.subtasks(), Summary: fmt.Sprintf("%d subtasks", len(p.Subtasks))}, nil
+	return flow.Outcome{Kind: flow.Spawn, Stage: stageSetup, Subtasks: subtasks, Summary: fmt.Sprintf("%d subtasks", len(subtasks))}, err
 }
 
 func (s *step) planAgain(flaw, reply string) flow.Outcome {
@@ -65,9 +72,25 @@ func (s *step) combine(ctx context.Context) (flow.Outcome, error) {
 	fmt.Fprintf(&summary, "The work was done in %d parts.", len(s.run.Parts))
 	for i, part := range s.run.Parts {
 		fmt.Fprintf(&summary, "\n\n%d. %s\n%s", i+1, part.Title, clip(part.Summary, maxSummaryBytes/len(s.run.Parts)))
+		if err := s.hearOf(part); err != nil {
+			return flow.Outcome{}, err
+		}
 	}
 	s.state.Iteration, s.state.Summary, s.state.Run.Work = 1, summary.String(), candidate{Tree: tree}
 	return s.handIn(ctx)
+}
+
+// hearOf takes in what a person has said to one part alone, so that the review of the whole does not undo it.
+func (s *step) hearOf(part flow.Part) error {
+	var its state
+	err := its.decode(part.State)
+	for _, said := range its.Exchanges {
+		if !slices.Contains(s.state.Exchanges, said) {
+			said.Part = part.Title
+			s.state.Exchanges = append(s.state.Exchanges, said)
+		}
+	}
+	return err
 }
 
 // awaitsCombining reports whether the files hold the subtasks' work, which nothing has judged as a whole.

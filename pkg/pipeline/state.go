@@ -124,6 +124,8 @@ const (
 type exchange struct {
 	Question string `json:"question,omitempty"`
 	Answer   string `json:"answer"`
+	// Part is the title of the subtask of which alone it was said.
+	Part string `json:"part,omitempty"`
 }
 
 func (s *state) decode(stored json.RawMessage) error {
