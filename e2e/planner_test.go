@@ -309,6 +309,9 @@ func TestRunEndsWhenASubtaskStopsOrItIsInterrupted(t *testing.T) {
 			}
 			equal(w, "exit status", run.wait(), 1)
 			w.expectStatuses(want)
+			if strings.Contains(worker, "QUESTION") {
+				w.fails(1, []string{"resume", "T1", "The blue one."}, "`resume T1.1")
+			}
 		})
 	}
 }
@@ -375,4 +378,41 @@ func TestAPersonsWordsReachAllWhomTheyConcern(t *testing.T) {
 	w.lacks(second, "The blue one.")
 	w.contains(whole, "\nPart 1\n", "Which?", "The blue one.")
 	equal(w, "times that the Reviewer reads what was said to all", strings.Count(whole, "Said "), 2)
+}
+
+func TestRunSeesTheOthersThroughWhenASubtaskStops(t *testing.T) {
+	t.Parallel()
+	for answer, want := range map[string]string{
+		"":              "T1 needs_input subtask_stopped; T1.1 needs_input question; T1.2 succeeded",
+		"The blue one.": "T1 succeeded; T1.1 succeeded; T1.2 succeeded",
+	} {
+		t.Run(answer, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t).splitting(script{
+				planner: plans("1", "2"),
+				worker:  `case $OPENSWARM_TASK_ID$i in T1.11) echo "QUESTION: Which?"; exit;; T1.21) hold other;; esac; ` + writesItsPart,
+			})
+			run := w.spawn("openswarm", "run", "Do much")
+			other := w.held("other")
+			w.waitFor("the question to be shown", func() bool { return strings.Contains(run.output.String(), "Which?") })
+			if answer != "" {
+				w.cli("resume", "T1.1", answer)
+			}
+			other.release()
+			run.wait()
+			w.expectStatuses(want)
+		})
+	}
+}
+
+func TestEachSubtaskThatFailsIsReported(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withDiscord().splitting(script{planner: plans("1", "2"), reviewer: `hold $OPENSWARM_TASK_ID; verdict REJECT "No to $OPENSWARM_TASK_ID."`})
+	w.cli("task", "add", "Do much")
+	w.start()
+	for _, id := range []string{"T1.1", "T1.2"} {
+		w.held(id).release()
+		w.contains(w.message("No to "+id), "needs input", "`!retry "+id+"`")
+	}
+	w.contains(w.cli("why", "T1"), "T1.1 is failed", "T1.2 is failed")
 }

@@ -138,7 +138,9 @@ func (d *driver) beginStage(ctx context.Context, c *change, t *store.Task) (err 
 }
 
 func (d *driver) letGo(ctx context.Context, c *change, t *store.Task) error {
-	if t.Node, t.JobID = "", 0; (t.Status != task.Queued && t.Code != task.ReasonSubtasks) || t.Code == task.ReasonInterrupted {
+	// A subtask is its `run`'s for as long as that lives, since it may be resumed while the others go on.
+	staysAttended := t.Status == task.Queued || t.Code == task.ReasonSubtasks || t.Parent != ""
+	if t.Node, t.JobID = "", 0; !staysAttended || t.Code == task.ReasonInterrupted {
 		t.Attendant = ""
 	}
 	if err := errors.Join(c.SaveTask(ctx, t), c.EndAgentCalls(ctx, t.ID)); err != nil {

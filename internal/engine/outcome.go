@@ -113,8 +113,7 @@ func (c *change) park(ctx context.Context, t *store.Task, reason task.Reason) er
 		reason.Text += fmt.Sprintf("\nRead `diff %s`. Then `resume %[1]s` allows these files as they are, and `resume %[1]s \"…\"` allows nothing and tells the Worker what to do.", t.ID)
 	case task.ReasonNoProof:
 		reason.Text += fmt.Sprintf("\nRead `diff %s`. Then `resume %[1]s` goes on without proof, and `resume %[1]s \"…\"` tells the Worker what to do.", t.ID)
-	case task.ReasonSubtaskStopped:
-		reason.Text += fmt.Sprintf("\nFinished subtasks are kept. `resume %s` retries those that were given up, and `cancel %[1]s` gives up all.", t.ID)
+	case task.ReasonSubtaskStopped: // it says what to do
 	case task.ReasonTaskBudget:
 		reason.Text += fmt.Sprintf("\nIts work is kept. `resume %s` grants one more budget, and `cancel %[1]s` gives it up.", t.ID)
 	default:

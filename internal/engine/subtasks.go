@@ -131,8 +131,8 @@ func (c *change) alignFamily(ctx context.Context, parent *store.Task) error {
 	if err != nil {
 		return err
 	}
-	var open []string
-	var stopped *store.Task
+	var open, stopped []string
+	var busy bool
 	for i := range subtasks {
 		sub := &subtasks[i]
 		if sub.Code == task.ReasonBlocked {
@@ -140,25 +140,33 @@ func (c *change) alignFamily(ctx context.Context, parent *store.Task) error {
 				return err
 			}
 		}
-		// Nobody will answer a subtask of `run` while that waits.
-		if stopped == nil && (sub.Status.GivenUp() || (sub.Status == task.NeedsInput && parent.Attendant != "")) {
-			stopped = sub
+		// A `run` that has nothing left to do does not wait for an answer.
+		if sub.Status.GivenUp() || (sub.Status == task.NeedsInput && parent.Attendant != "") {
+			stopped = append(stopped, "Its subtask "+standing(sub))
 		}
 		if sub.Status == task.NeedsInput {
 			open = append(open, sub.ID+" (which needs input)")
 		} else if sub.Status != task.Succeeded {
 			open = append(open, sub.ID)
 		}
+		busy = busy || sub.Status == task.Running || sub.Status == task.Queued
 	}
+	waits := because(task.ReasonSubtasks, "It waits for its subtasks: %s.", strings.Join(open, ", "))
 	switch {
 	case len(open) == 0:
 		return c.enqueue(ctx, parent)
-	case stopped == nil:
-		return c.save(ctx, parent, task.Waiting, because(task.ReasonSubtasks, "It waits for its subtasks: %s.", strings.Join(open, ", ")))
-	case parent.Code == task.ReasonSubtaskStopped && strings.Contains(parent.Text, standing(stopped)):
+	case len(stopped) == 0:
+		return c.save(ctx, parent, task.Waiting, waits)
+	case busy && parent.Attendant != "": // parking it would end the `run`, and the others with it
+		waits.Text += "\n" + strings.Join(stopped, "\n")
+		return c.move(ctx, parent, task.Waiting, waits, task.EventWaiting, waits.Text)
+	}
+	parked := because(task.ReasonSubtaskStopped, "%s\nFinished subtasks are kept. `resume %s` retries those that were given up, and `cancel %[2]s` gives up all.",
+		strings.Join(stopped, "\n"), parent.ID)
+	if sameReason(parent.Reason, parked) {
 		return nil
 	}
-	return c.park(ctx, parent, because(task.ReasonSubtaskStopped, "Its subtask %s", standing(stopped)))
+	return c.park(ctx, parent, parked)
 }
 
 // blockerOf returns why a subtask cannot start yet, or the zero reason.
