@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -66,10 +67,8 @@ func (c *change) storeResults(ctx context.Context, t *store.Task, outcome flow.O
 			t.Checks[i].Detail = c.secrets.Clean(t.Checks[i].Detail)
 		}
 	}
-	if outcome.State != nil {
-		if err := c.SaveFlowState(ctx, t.ID, []byte(c.secrets.Clean(string(outcome.State)))); err != nil {
-			return err
-		}
+	if err := c.saveFlowState(ctx, t.ID, outcome.State); err != nil {
+		return err
 	}
 	for _, gate := range outcome.Passed {
 		if err := c.PassGate(ctx, t.ID, gate); err != nil {
@@ -86,6 +85,14 @@ func (c *change) storeResults(ctx context.Context, t *store.Task, outcome flow.O
 		}
 	}
 	return nil
+}
+
+// saveFlowState leaves what is stored alone if state is nil.
+func (c *change) saveFlowState(ctx context.Context, id string, state json.RawMessage) error {
+	if state == nil {
+		return nil
+	}
+	return c.SaveFlowState(ctx, id, []byte(c.secrets.Clean(string(state))))
 }
 
 func (d *driver) fail(ctx context.Context, c *change, t *store.Task, outcome flow.Outcome) error {

@@ -40,7 +40,7 @@ func (c *change) spawn(ctx context.Context, t *store.Task, outcome flow.Outcome)
 		if err := c.create(ctx, &sub, wanted.Text); err != nil {
 			return err
 		}
-		if err := c.SaveFlowState(ctx, sub.ID, []byte(c.secrets.Clean(string(wanted.State)))); err != nil {
+		if err := c.saveFlowState(ctx, sub.ID, wanted.State); err != nil {
 			return err
 		}
 		if fmt.Fprintf(&listing, "\n%s: %s", sub.ID, sub.Title); len(sub.Part.After) > 0 {
