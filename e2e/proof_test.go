@@ -137,3 +137,20 @@ func TestARequiredProofWaitsForAPerson(t *testing.T) {
 		})
 	}
 }
+
+func TestAMissingTestFileProvesNothing(t *testing.T) {
+	t.Parallel()
+	for worker, want := range map[string]string{
+		"rm tests/old.sh; echo true >all.sh":                             "false, could not be shown: the change adds or changes no file",
+		"mv tests/old.sh tests/new.sh; echo '. ./tests/new.sh' >all.sh":  "false, could not be shown: the base's tests fail for want of",
+		"rm tests/unused.sh; echo 'grep -q 42 answer.txt' >tests/old.sh": "true",
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.repo.Commit(files{"tests/old.sh": "true", "tests/unused.sh": ":", "all.sh": ". ./tests/old.sh"})
+			w.script(script{worker: worker + "; " + fixes, tests: ". ./all.sh"})
+			w.contains(proofOf(w.run(task.Succeeded, "").Task), want)
+		})
+	}
+}

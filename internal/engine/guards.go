@@ -39,7 +39,7 @@ func (d *driver) guard(ctx context.Context, req flow.GuardRequest) (flow.Finding
 			list[i] = flow.Finding{Path: secrets.Clean(finding.Path), Text: secrets.Clean(finding.Text)}
 		}
 	}
-	findings := flow.Findings{Refused: report.Refused, Noted: report.Noted, TestFiles: report.TestFiles, NewTests: report.NewTests}
+	findings := flow.Findings{Refused: report.Refused, Noted: report.Noted, TestFiles: report.TestFiles, GoneTestFiles: report.GoneTestFiles, NewTests: report.NewTests}
 	if len(report.Protected) == 0 {
 		return findings, nil
 	}

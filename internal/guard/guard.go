@@ -74,8 +74,8 @@ type Report struct {
 	Refused, Protected, Noted []flow.Finding
 	// Stamps stand for the changes in Protected, exactly as they are.
 	Stamps []string
-	// TestFiles and NewTests are as in [flow.Findings].
-	TestFiles, NewTests []string
+	// These are as in [flow.Findings].
+	TestFiles, GoneTestFiles, NewTests []string
 }
 
 // Check looks over the change from the tree base to tree.

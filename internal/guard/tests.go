@@ -73,7 +73,9 @@ type lostTests struct {
 func (c *checker) checkTests(change Change) {
 	for _, name := range slices.Compact([]string{change.Old.Path, change.New.Path}) {
 		if isTestFile(name) || testData().MatchString(name) {
-			c.report.TestFiles = append(c.report.TestFiles, name)
+			if c.report.TestFiles = append(c.report.TestFiles, name); name != change.New.Path {
+				c.report.GoneTestFiles = append(c.report.GoneTestFiles, name)
+			}
 		}
 	}
 	before, after := change.Old.testCode(), change.New.testCode()

@@ -23,6 +23,8 @@ type Findings struct {
 	// TestFiles are the changed paths that belong to the tests, their data included.
 	// NewTests names the tests that they have gained.
 	TestFiles, NewTests []string
+	// GoneTestFiles are those of TestFiles that the change deletes, or moves away.
+	GoneTestFiles []string
 }
 
 // Finding is one thing about one file. It never quotes a credential.

@@ -30,7 +30,8 @@ func (s *step) heed(findings flow.Findings) flow.Outcome {
 		return flow.Outcome{Kind: flow.Ask, Stage: stageGuards, Summary: "changed a protected path", Reason: findings.Hold}
 	}
 	work := &s.state.Run.Work
-	work.Noted, work.TestFiles, work.NewTests = describe(findings.Noted), findings.TestFiles, findings.NewTests
+	work.Noted = describe(findings.Noted)
+	work.TestFiles, work.GoneTestFiles, work.NewTests = findings.TestFiles, findings.GoneTestFiles, findings.NewTests
 	return next(s.nextStage(), fmt.Sprintf("iteration %d: %s", s.state.Iteration, firstLine(s.state.Summary)))
 }
 

@@ -54,7 +54,7 @@ func (s *step) proofWithoutTests() *proof {
 	switch {
 	case s.whyNotTested() != "":
 		return &proof{Detail: "the change is " + s.whyNotTested()}
-	case len(s.state.Run.Work.TestFiles) == 0:
+	case len(s.state.Run.Work.TestFiles) == len(s.state.Run.Work.GoneTestFiles):
 		return &proof{Detail: "the change adds or changes no file of the tests", Mendable: true}
 	}
 	return nil
@@ -115,9 +115,22 @@ func (s *step) runProof(ctx context.Context) (*proof, error) {
 	if withoutFix.lacksCode() {
 		return &proof{Detail: "its tests do not build or run without code that the change adds, which says nothing of the bug", Mendable: true}, nil
 	}
-	// No new test is named, so the failure counts only if the base does not fail by itself.
+	return s.proofByCommand(ctx)
+}
+
+// proofByCommand follows a failure that names no new test. That counts only if nothing else explains it.
+func (s *step) proofByCommand(ctx context.Context) (*proof, error) {
 	if err := s.learnOfBase(ctx); err != nil || s.state.Run.RedBase != "" {
 		return &proof{Detail: "the tests fail on the base even without the new ones"}, err
+	}
+	if work := s.state.Run.Work; len(work.GoneTestFiles) > 0 {
+		without, err := s.run.Graft(ctx, work.Tree, work.GoneTestFiles)
+		if err != nil {
+			return nil, err
+		}
+		if result, err := s.runTests(ctx, without); err != nil || result.Failure != "" {
+			return &proof{Detail: "the base's tests fail for want of the test files that the change moves or deletes"}, err
+		}
 	}
 	return &proof{Shown: true, Detail: fmt.Sprintf("`%s`, with the change's tests on the base", s.testCommand())}, nil
 }

@@ -78,9 +78,10 @@ type candidate struct {
 
 	// Noted is what the guards point out, a line for each finding.
 	Noted string `json:"noted,omitempty"`
-	// TestFiles and NewTests are as the guards found them.
-	TestFiles []string `json:"testFiles,omitempty"`
-	NewTests  []string `json:"newTests,omitempty"`
+	// These are as the guards found them.
+	TestFiles     []string `json:"testFiles,omitempty"`
+	GoneTestFiles []string `json:"goneTestFiles,omitempty"`
+	NewTests      []string `json:"newTests,omitempty"`
 
 	Review *verdict `json:"review,omitempty"`
 	// Unreadable says what was wrong with each reply that held no verdict.
