@@ -416,3 +416,25 @@ func TestEachSubtaskThatFailsIsReported(t *testing.T) {
 	}
 	w.contains(w.cli("why", "T1"), "T1.1 is failed", "T1.2 is failed")
 }
+
+func TestSubtasksThatFinishTogetherLoseNothingWhileLinearIsDown(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withLinear().splitting(script{planner: "hold planning; " + plans("1", "2", "3", "4"), tests: "set -- part-*; [ $# = 4 ] || hold tested"})
+	id := w.addIssue()
+	daemon := w.start()
+	planning := w.held("planning")
+	w.linear.SetDown(true)
+	planning.release()
+	for _, tested := range []hold{w.held("tested"), w.held("tested"), w.held("tested"), w.held("tested")} {
+		tested.release()
+	}
+	w.contains(w.repo.Git("ls-tree", w.await(id, task.Succeeded, "").Branch), "part-1", "part-2", "part-3", "part-4")
+
+	w.linear.SetDown(false)
+	daemon.beat(1)
+	w.settle()
+	equal(w, "issues", len(w.linear.Issues()), 5)
+	for _, issue := range w.linear.Issues() {
+		equal(w, "the state of "+issue.Title, issue.State, "In Review")
+	}
+}
