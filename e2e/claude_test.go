@@ -31,7 +31,8 @@ func TestFromLinearIssueToPullRequestWithRealClaudeCode(t *testing.T) {
 	model := fakemodel.New(t, func(req fakemodel.Request) fakemodel.Reply {
 		switch turn := len(req.ToolResults); {
 		case strings.Contains(req.Prompt, "You are the Draft") && turn == 0:
-			return fakemodel.StructuredOutput(`{"intent": "Correct the answer.", "relevantFiles": ["answer.txt"], "approach": "Add one.", "completionCriteria": ["It is 42."]}`)
+			return fakemodel.StructuredOutput(`{"intent": "Correct the answer.", "relevantFiles": ["answer.txt"], "approach": "Add one.",
+				"completionCriteria": ["It is 42."], "bugFix": true, "estimatedMinutes": 1}`)
 		case strings.Contains(req.Prompt, "You are the Worker") && turn == 0:
 			return fakemodel.Bash("echo 42 >answer.txt && git commit -qam 'Add one' && env")
 		case strings.Contains(req.Prompt, "You are the Reviewer") && turn == 0:

@@ -30,7 +30,7 @@ func (s *session) runCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&order.Path, "path", ".", "the repository's `directory`")
-	command.Flags().StringVar(&order.Choice.Adapter, "adapter", "", "the `agent` for every role: claude or command")
+	command.Flags().StringVar(&order.Choice.Adapter, "adapter", "", "the `agent` for every role: claude, codex, gemini, copilot, openclaw or command")
 	command.Flags().StringVar(&order.Choice.Model, "model", "", "the Worker's `model`")
 	command.Flags().BoolVar(&order.PullRequest, "pr", false, "push the branch to GitHub and open a pull request")
 	return s.reports(command)

@@ -91,71 +91,73 @@ func TestProblemsNameTheirCause(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)
 	for text, want := range map[string]string{
-		"autonomous:\n  maxAtempts: 2":                  "line 2: autonomous.maxAtempts: unknown key; did you mean maxAttempts?",
-		"\n\nautonomus:\n  enabled: true":               "line 3: autonomus: unknown key; did you mean autonomous?",
-		"autoApprove: true":                             "indent it under autonomous",
-		"adapters: {openclaw: {billing: subscription}}": "set it to api",
+		"autonomous:\n  maxAtempts: 2":                                                  "line 2: autonomous.maxAtempts: unknown key; did you mean maxAttempts?",
+		"\n\nautonomus:\n  enabled: true":                                               "line 3: autonomus: unknown key; did you mean autonomous?",
+		"projects: [{path: dev/api, proof: yes}]":                                       `"yes" is not one of: off, report, required`,
+		"{decomposition: {plannerModel: a}, planner: {model: b}}":                       "planner.model sets the same thing",
+		"autoApprove: true":                                                             "indent it under autonomous",
+		"adapters: {openclaw: {billing: subscription}}":                                 "set it to api",
 		"{projects: [{path: dev/api}], protectedPaths: '" + f.Dir + "/dev/api/deploy'}": "write /deploy",
-		"web: {lisen: x}":                                                      "did you mean listen?",
-		"autonomous: {schedule: 0 0 30 2 *}":                                   `line 1: autonomous.schedule: "0 0 30 2 *" is not a usable cron expression: it never fires`,
-		"autonomous:\n  schedule: */15 * * * *":                                "put quotes around",
-		"autonomous:\n\tenabled: true":                                         "line 2",
-		"linear:\n  apiKey: ${NOT_SET}":                                        "line 2: linear.apiKey: the variable NOT_SET is not set",
-		"linear: {apiKey: k}":                                                  "teamId is missing",
-		"discord: {token: t}":                                                  "channelId is missing",
-		"autonomous: {allowedProjects: [nowhere]}":                             filepath.Join(f.Dir, "nowhere") + " does not exist",
-		"projects: [{path: dev/notes}]":                                        "not the root of a git repository",
-		"projects: [{name: a}]":                                                "path is missing",
-		"projects: [{path: dev/api}, {path: dev/api/}]":                        "same name or path",
-		"autonomous: {maxAttempts: 0}":                                         "want a whole number from 1",
-		"autonomous: {maxAttempts: 2.5}":                                       "want a whole number from 1",
-		"autonomous: {rateLimit: {window: 5}}":                                 "want a duration",
-		"autonomous: {backoff: {max: -1h}}":                                    "want a duration",
-		"autonomous: {enabled: maybe}":                                         "want true or false",
-		"autonomous: {budget: {dailyUsd: 0}}":                                  "want dollars above 0",
-		"autonomous: {budget: {dailyUsd: $50}}":                                "want dollars above 0",
-		"autonomous: {budget: {dailyUsd: .nan}}":                               "want dollars above 0",
-		"pricing: {big: {input: 3}}":                                           "pricing.big: set both input and output",
-		"pricing: {big: {input: -3, output: 1}}":                               "want a number",
-		"autonomous: {timeWindow: {start: 22:00}}":                             "set both start and end",
-		"autonomous: {timeWindow: {start: 10pm, end: 6am}}":                    "want a time such as 22:00",
-		"autonomous: {timeWindow: {days: [funday]}}":                           "want days such as",
-		"autonomous: {timeWindow: {days: mon, timezone: Mars}}":                "is not a time zone",
-		"autonomous: {digest: {schedule: daily}}":                              "not a usable cron expression",
-		"notifications: {webhookUrl: 'http://example.com'}":                    "loopback only",
-		"autonomous: on":                                                       "want a block",
-		"adapter: [claude]":                                                    "want text",
-		"adapter: a\nadapter: b":                                               "already defined",
-		"adapter: hal":                                                         "use claude, codex, gemini, copilot, openclaw or command",
-		"worker: {adapter: command}":                                           "adapters.command.argv",
-		"worker: {enabled: false}":                                             "nothing gets done",
-		"adapters: {command: {argv: my-agent --quiet}}":                        "want a list",
-		"adapters: {claude: {billing: free}}":                                  "subscription, api",
-		"adapters: {command: {env: [GITHUB_TOKEN]}}":                           "agents never get",
-		"github: {apiUrl: 'http://git.example.com'}":                           "loopback only",
-		"database: {url: 'postgres://db'}":                                     "SQLite only",
-		"sandbox: {mode: on}":                                                  "auto, required, off",
-		"sandbox: {read: [nowhere]}":                                           "sandbox.read[0]: " + filepath.Join(f.Dir, "nowhere") + " does not exist",
-		"sandbox: {mode: off, testNetwork: false}":                             "only the sandbox can close the network",
-		"projects: [{path: dev/api, copy: ../web/.env}]":                       "is not inside the project",
-		"worker: {fallback: {model: big}}":                                     "adapter is missing",
-		"worker: {adapter: codex, fallback: {adapter: codex}}":                 "name another than the role's own",
-		"worker: {mcpServers: docs}":                                           `there is no server "docs"`,
-		"mcpServers: {'a b': {command: sh}}":                                   "a server's name has",
-		"mcpServers: {a: {}}":                                                  "set either command",
-		"mcpServers: {a: {command: sh, headers: {X: y}}}":                      "headers with url",
-		"mcpServers: {a: {url: 'http://example.com'}}":                         "loopback only",
-		"mcpServers: {a: {command: sh, env: {T: '${GITHUB_TOKEN}'}}}":          "one of OpenSwarm's own tokens",
-		"prProcessor: {scope: mine}":                                           "own, all",
-		"prProcessor: {cooldownHours: 0}":                                      "want hours above 0",
-		"prProcessor: {schedule: hourly}":                                      "not a usable cron expression",
-		"github: {repos: [https://github.com/acme/app]}":                       "write it as owner/name",
-		"webhooks: {listen: ':3848'}":                                          "set githubSecret or linearSecret",
-		"webhooks: {listen: ':3848', githubSecret: ' ', linearSecret: x}":      "webhooks.githubSecret: it is empty",
-		"webhooks: {listen: 3848, githubSecret: x}":                            "want an address with a port",
-		"adapter: claude\n---\nadapter: claude":                                "second document",
-		"# " + strings.Repeat("x", 1<<20):                                      "over the limit of 1 MiB",
-		"worker: {model: a}\nautonomous: {defaultRoles: {worker: {model: b}}}": "line 2: autonomous.defaultRoles.worker.model: it is set in two places, here and on line 1",
+		"web: {lisen: x}":                                                               "did you mean listen?",
+		"autonomous: {schedule: 0 0 30 2 *}":                                            `line 1: autonomous.schedule: "0 0 30 2 *" is not a usable cron expression: it never fires`,
+		"autonomous:\n  schedule: */15 * * * *":                                         "put quotes around",
+		"autonomous:\n\tenabled: true":                                                  "line 2",
+		"linear:\n  apiKey: ${NOT_SET}":                                                 "line 2: linear.apiKey: the variable NOT_SET is not set",
+		"linear: {apiKey: k}":                                                           "teamId is missing",
+		"discord: {token: t}":                                                           "channelId is missing",
+		"autonomous: {allowedProjects: [nowhere]}":                                      filepath.Join(f.Dir, "nowhere") + " does not exist",
+		"projects: [{path: dev/notes}]":                                                 "not the root of a git repository",
+		"projects: [{name: a}]":                                                         "path is missing",
+		"projects: [{path: dev/api}, {path: dev/api/}]":                                 "same name or path",
+		"autonomous: {maxAttempts: 0}":                                                  "want a whole number from 1",
+		"autonomous: {maxAttempts: 2.5}":                                                "want a whole number from 1",
+		"autonomous: {rateLimit: {window: 5}}":                                          "want a duration",
+		"autonomous: {backoff: {max: -1h}}":                                             "want a duration",
+		"autonomous: {enabled: maybe}":                                                  "want true or false",
+		"autonomous: {budget: {dailyUsd: 0}}":                                           "want dollars above 0",
+		"autonomous: {budget: {dailyUsd: $50}}":                                         "want dollars above 0",
+		"autonomous: {budget: {dailyUsd: .nan}}":                                        "want dollars above 0",
+		"pricing: {big: {input: 3}}":                                                    "pricing.big: set both input and output",
+		"pricing: {big: {input: -3, output: 1}}":                                        "want a number",
+		"autonomous: {timeWindow: {start: 22:00}}":                                      "set both start and end",
+		"autonomous: {timeWindow: {start: 10pm, end: 6am}}":                             "want a time such as 22:00",
+		"autonomous: {timeWindow: {days: [funday]}}":                                    "want days such as",
+		"autonomous: {timeWindow: {days: mon, timezone: Mars}}":                         "is not a time zone",
+		"autonomous: {digest: {schedule: daily}}":                                       "not a usable cron expression",
+		"notifications: {webhookUrl: 'http://example.com'}":                             "loopback only",
+		"autonomous: on":                                                                "want a block",
+		"adapter: [claude]":                                                             "want text",
+		"adapter: a\nadapter: b":                                                        "already defined",
+		"adapter: hal":                                                                  "use claude, codex, gemini, copilot, openclaw or command",
+		"worker: {adapter: command}":                                                    "adapters.command.argv",
+		"worker: {enabled: false}":                                                      "nothing gets done",
+		"adapters: {command: {argv: my-agent --quiet}}":                                 "want a list",
+		"adapters: {claude: {billing: free}}":                                           "subscription, api",
+		"adapters: {command: {env: [GITHUB_TOKEN]}}":                                    "agents never get",
+		"github: {apiUrl: 'http://git.example.com'}":                                    "loopback only",
+		"database: {url: 'postgres://db'}":                                              "SQLite only",
+		"sandbox: {mode: on}":                                                           "auto, required, off",
+		"sandbox: {read: [nowhere]}":                                                    "sandbox.read[0]: " + filepath.Join(f.Dir, "nowhere") + " does not exist",
+		"sandbox: {mode: off, testNetwork: false}":                                      "only the sandbox can close the network",
+		"projects: [{path: dev/api, copy: ../web/.env}]":                                "is not inside the project",
+		"worker: {fallback: {model: big}}":                                              "adapter is missing",
+		"worker: {adapter: codex, fallback: {adapter: codex}}":                          "name another than the role's own",
+		"worker: {mcpServers: docs}":                                                    `there is no server "docs"`,
+		"mcpServers: {'a b': {command: sh}}":                                            "a server's name has",
+		"mcpServers: {a: {}}":                                                           "set either command",
+		"mcpServers: {a: {command: sh, headers: {X: y}}}":                               "headers with url",
+		"mcpServers: {a: {url: 'http://example.com'}}":                                  "loopback only",
+		"mcpServers: {a: {command: sh, env: {T: '${GITHUB_TOKEN}'}}}":                   "one of OpenSwarm's own tokens",
+		"prProcessor: {scope: mine}":                                                    "own, all",
+		"prProcessor: {cooldownHours: 0}":                                               "want hours above 0",
+		"prProcessor: {schedule: hourly}":                                               "not a usable cron expression",
+		"github: {repos: [https://github.com/acme/app]}":                                "write it as owner/name",
+		"webhooks: {listen: ':3848'}":                                                   "set githubSecret or linearSecret",
+		"webhooks: {listen: ':3848', githubSecret: ' ', linearSecret: x}":               "webhooks.githubSecret: it is empty",
+		"webhooks: {listen: 3848, githubSecret: x}":                                     "want an address with a port",
+		"adapter: claude\n---\nadapter: claude":                                         "second document",
+		"# " + strings.Repeat("x", 1<<20):                                               "over the limit of 1 MiB",
+		"worker: {model: a}\nautonomous: {defaultRoles: {worker: {model: b}}}":          "line 2: autonomous.defaultRoles.worker.model: it is set in two places, here and on line 1",
 	} {
 		_, err := f.load(text, "GITHUB_TOKEN=ghp_example")
 		if _, ok := errors.AsType[*config.Error](err); !ok || !strings.Contains(err.Error(), want) {
@@ -197,16 +199,16 @@ projects: [{path: dev/api, test: 'echo $HOME $${LATER}'}]`, "TEAM=ENG", "PATH=/b
 	}
 }
 
-func TestKeysOfLaterFeaturesWarn(t *testing.T) {
+func TestKeysWithoutAnEffectWarn(t *testing.T) {
 	t.Parallel()
 	cfg := newFolder(t).mustLoad(t, `
-decomposition: {enabled: true, thresholdMinutes: 30, plannerModel: sonnet}
+decomposition: {enabled: true}
+draft: {enabled: false}
 web: {listen: "127.0.0.1:3847", token: ""}
 database: {url: ""}
-tester: {model: haiku}
-autonomous: {defaultRoles: {planner: {model: opus}}}`)
+tester: {model: haiku}`)
 	warnings := strings.Join(cfg.Warnings, "\n")
-	for _, key := range []string{"decomposition", "web", "planner", "tester.model"} {
+	for _, key := range []string{"decomposition", "web", "tester.model"} {
 		if !strings.Contains(warnings, key+": has no effect") {
 			t.Errorf("no warning about %s in:\n%s", key, warnings)
 		}
@@ -225,6 +227,7 @@ autonomous:
   workerTimeoutMs: 1000
   reviewerTimeoutMs: 0
   draftModel: small
+  decomposition: {enabled: true, plannerTimeoutMs: 2000}
   budget: {perIssueUsd: 2, perProjectDailyUsd: 7}
   guards: {qualityGate: true}
   defaultRoles: {worker: {maxTurns: 9}}`)
@@ -233,7 +236,8 @@ autonomous:
 		t.Fatalf("got the projects %+v, want only api", projects)
 	}
 	limits, cast := cfg.Limits(projects[0]), cfg.Cast(projects[0], config.Choice{})
-	if limits.MaxTasksPerProject != 2 || limits.MaxConcurrentPerProject != 3 || cast.Worker.Timeout != time.Second || cast.Reviewer.Timeout == 0 || cast.Draft.Model != "small" {
+	if limits.MaxTasksPerProject != 2 || limits.MaxConcurrentPerProject != 3 || cast.Worker.Timeout != time.Second || cast.Reviewer.Timeout == 0 || cast.Draft.Model != "small" ||
+		!cast.Planner.Enabled || cast.Planner.Timeout != 2*time.Second {
 		t.Errorf("got %+v and %+v", limits, cast)
 	}
 	if budget := projects[0].Budget; budget.PerTaskUSD != 2 || budget.DailyUSD != 7 {

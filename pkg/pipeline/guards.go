@@ -29,7 +29,9 @@ func (s *step) heed(findings flow.Findings) flow.Outcome {
 	case findings.Hold.Code != "":
 		return flow.Outcome{Kind: flow.Ask, Stage: stageGuards, Summary: "changed a protected path", Reason: findings.Hold}
 	}
-	s.state.Run.Work.Noted = describe(findings.Noted)
+	work := &s.state.Run.Work
+	work.Noted = describe(findings.Noted)
+	work.TestFiles, work.GoneTestFiles, work.NewTests = findings.TestFiles, findings.GoneTestFiles, findings.NewTests
 	return next(s.nextStage(), fmt.Sprintf("iteration %d: %s", s.state.Iteration, firstLine(s.state.Summary)))
 }
 

@@ -15,7 +15,8 @@ case "$OPENSWARM_ROLE $OPENSWARM_ITERATION" in
 	echo '{"intent": "Make median.sh right for any list of numbers.",
 		"relevantFiles": ["median.sh", "test.sh"],
 		"approach": "The numbers are sorted as text. Sort them as numbers.",
-		"completionCriteria": ["The median of 9, 10 and 200 is 10.", "A test covers it."]}'
+		"completionCriteria": ["The median of 9, 10 and 200 is 10.", "A test covers it."],
+		"bugFix": true}'
 	;;
 "worker 1")
 	edit 's/| sort |/| sort -n |/'
