@@ -10,7 +10,7 @@ GO_TEST := go test -count=1 -timeout=15m
 # AGENT_TESTS narrows test-agents to the tests whose names match, and AGENTS the programs that it installs.
 AGENT_TESTS ?= Real
 
-.PHONY: build install test test-agents lint generate bench
+.PHONY: build install test test-agents test-packages lint generate bench
 
 build:
 	go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -22,16 +22,21 @@ install: build
 # Needs only Go, git and a C compiler.
 test:
 	$(GO_TEST) -race ./...
+	CGO_ENABLED=0 $(GO_TEST) -run WithoutCgo ./internal/registry
 
 # The real agent programs, cut off from the network and from your credentials.
 test-agents:
 	tools/agents/isolated $(GO_TEST) -timeout=60m -tags agents -run '$(AGENT_TESTS)' ./internal/runtimes/... ./e2e
 
+# The Code Registry against Python's and TypeScript's own resolvers, on packages from Debian and npm.
+test-packages:
+	$(GO_TEST) -tags packages -v -run Real ./internal/registry
+
 lint: $(GOLANGCI)
 	go mod tidy -diff
 	go vet ./...
-	GOOS=darwin go vet ./cmd/...
-	$(GOLANGCI) run --build-tags agents ./...
+	CGO_ENABLED=0 GOOS=darwin go vet ./cmd/...
+	$(GOLANGCI) run --build-tags agents,packages ./...
 
 generate:
 	go generate ./...
@@ -43,6 +48,7 @@ bench:
 	go test -run '^$$' -bench 'Idle|Flood|Pass|LongLog' -benchtime 1x ./e2e
 	go test -run '^$$' -bench Overhead -benchtime 100x ./internal/sandbox
 	go test -run '^$$' -bench Worktree -benchtime 9x ./e2e
+	go test -run '^$$' -bench Registry -benchtime 15x ./e2e
 	go test -run '^$$' -bench Excerpt -benchtime 3x ./internal/cilog
 
 $(GOLANGCI):

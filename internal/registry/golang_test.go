@@ -3,6 +3,7 @@ package registry_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path"
@@ -89,20 +90,14 @@ func TestGoGraphEqualsGoList(t *testing.T) {
 	for _, module := range []string{"github.com/riverqueue/river", "github.com/modelcontextprotocol/go-sdk"} {
 		t.Run(path.Base(module), func(t *testing.T) {
 			t.Parallel()
-			imports := copyOf(t, string(bytes.TrimSpace(goList(t, "-m", "-f={{.Dir}}", module))), ".").imports()
-			packages := map[string]listedPackage{}
-			listing := goList(t, "-e", "-json", module+"/...")
+			p := copyOf(t, string(bytes.TrimSpace(goList(t, ".", nil, "-m", "-f={{.Dir}}", module))), ".")
+			imports, packages := p.imports(), map[string]listedPackage{}
+			// Without a module cache, the listing is the same on every machine.
+			listing := goList(t, p.repo.Dir, []string{"GOMODCACHE=" + t.TempDir(), "GOWORK=off"}, "-e", "-json", "./...")
 			for decoder := json.NewDecoder(bytes.NewReader(listing)); decoder.More(); {
-				var listed struct {
-					listedPackage
-					Module struct{ Path string }
-				}
-				if err := decoder.Decode(&listed); err != nil {
-					t.Fatal(err)
-				}
-				if listed.Module.Path == module {
-					packages[listed.ImportPath] = listed.listedPackage
-				}
+				var listed listedPackage
+				p.check(decoder.Decode(&listed))
+				packages[listed.ImportPath] = listed
 			}
 
 			edges := 0
@@ -129,12 +124,14 @@ func TestGoGraphEqualsGoList(t *testing.T) {
 	}
 }
 
-func goList(t *testing.T, args ...string) []byte {
+func goList(t *testing.T, dir string, env []string, args ...string) []byte {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "GOPROXY=off"), t.Output()
+	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), env, []string{"GOPROXY=off"})
 	output, err := cmd.Output()
-	if err != nil {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		t.Fatalf("go list: %s", exit.Stderr)
+	} else if err != nil {
 		t.Fatal(err)
 	}
 	return output

@@ -86,18 +86,39 @@ func reach(x *index.Index, paths []string) Impact {
 			impact.Tests = append(impact.Tests, name)
 		}
 	}
-	for _, number := range slices.Concat(x.Graph.Reversed().Rings(starts)...) {
+	rings := x.Graph.Reversed().Rings(starts)
+	if len(rings) > 0 {
+		rings[0] = ownTestsFirst(x, paths, rings[0])
+	}
+	for _, number := range slices.Concat(rings...) {
 		file := &x.Files[number]
 		if file.RunsTests() {
 			impact.Tests = append(impact.Tests, file.Path)
 		}
-		if file.Status.Authored() && !source.IsTest(file.Path) {
+		if file.Status.Authored() && !file.IsTest {
 			impact.Dependents = append(impact.Dependents, file.Path)
 		}
 	}
 	impact.Tests = withPackageTests(x, paths, impact.Tests)
 	impact.Scope = scopeOf(len(impact.Files) + len(impact.Dependents))
 	return impact
+}
+
+// ownTestsFirst moves the tests that are named after one of paths to the front.
+func ownTestsFirst(x *index.Index, paths []string, files []int) []int {
+	stems := map[string]bool{}
+	for _, name := range paths {
+		stems[source.Stem(name)] = true
+	}
+	var own, others []int
+	for _, file := range files {
+		if subject, ok := source.Subject(x.Files[file].Path); ok && stems[subject] {
+			own = append(own, file)
+		} else {
+			others = append(others, file)
+		}
+	}
+	return append(own, others...)
 }
 
 // withPackageTests adds the other tests in the packages of Go files. They are
@@ -114,7 +135,7 @@ func withPackageTests(x *index.Index, paths, tests []string) []string {
 	}
 	for i := range x.Files {
 		file := &x.Files[i]
-		if source.LanguageOf(file.Path) == source.Go && packages[path.Dir(file.Path)] && file.RunsTests() && !listed[file.Path] {
+		if file.RunsTests() && source.LanguageOf(file.Path) == source.Go && packages[path.Dir(file.Path)] && !listed[file.Path] {
 			tests = append(tests, file.Path)
 		}
 	}

@@ -103,6 +103,21 @@ func TestReach(t *testing.T) {
 	expect(t, "tests of new files", added.Tests, "billing/new_test.go", "billing/other_test.go")
 }
 
+func TestSureDependentsAndOwnTestsComeFirst(t *testing.T) {
+	t.Parallel()
+	impact := newProject(t, files{
+		"a_maybe.go":    "package p\nvar _ = x.String()\n",
+		"b_never.go":    "package p\nimport \"flag\"\nvar _ = flag.String()\n",
+		"c_sure.go":     "package p\nvar _ Price\n",
+		"other.go":      "package p\nfunc (Other) String() {}\n",
+		"price.go":      "package p\ntype Price int\nfunc (Price) String() {}\n",
+		"all_test.go":   "package p\nvar _ Price\n",
+		"price_test.go": "package p\nvar _ Price\n",
+	}).reach("price.go")
+	expect(t, "dependents", impact.Dependents, "c_sure.go", "a_maybe.go")
+	expect(t, "tests", impact.Tests, "price_test.go", "all_test.go")
+}
+
 func TestScopeCountsFilesAndDependents(t *testing.T) {
 	t.Parallel()
 	for dependents, want := range map[int]registry.Scope{3: registry.Small, 4: registry.Medium, 14: registry.Medium, 15: registry.Large} {

@@ -62,7 +62,7 @@ type judge struct {
 }
 
 func judgeOf(file *index.File, tested bool) judge {
-	return judge{path: file.Path, isTest: source.IsTest(file.Path), tested: tested}
+	return judge{path: file.Path, isTest: file.IsTest, tested: tested}
 }
 
 func (j judge) marks(symbol source.Symbol) Marks {

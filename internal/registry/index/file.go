@@ -1,14 +1,14 @@
 package index
 
 import (
-	"bytes"
 	"encoding/binary"
-	"encoding/gob"
 	"errors"
+	"fmt"
+	"hash"
 	"hash/crc32"
 	"io"
 	"os"
-	"strconv"
+	"strings"
 
 	"github.com/openswarm/openswarm/internal/registry/parse"
 )
@@ -16,73 +16,79 @@ import (
 // version must rise with any change to what is parsed, resolved or stored.
 const version = 1
 
-// A snapshot's file has two sections, the index and the links, each after its header.
-// It is not synced to disk: what a power cut leaves of it fails its checksum.
+// header stands before each of the two sections of a snapshot's file, the index and the links.
+// The file is not synced to disk: what a power cut leaves of it fails its checksum.
 type header struct {
-	Size     uint64
+	Size     int64
 	Checksum uint32
 }
 
 var errUnsound = errors.New("the snapshot is damaged, or of another version")
 
-// checksum covers the version and the build's languages too, so that another's snapshot counts as damaged.
-func checksum(section []byte) uint32 {
-	seed := crc32.ChecksumIEEE([]byte(strconv.Itoa(version) + strconv.FormatBool(parse.GoOnly)))
-	return crc32.Update(seed, crc32.IEEETable, section)
+// newChecksum covers the version and the build's languages too, so that another's snapshot counts as damaged.
+func newChecksum() hash.Hash32 {
+	checksum := crc32.NewIEEE()
+	fmt.Fprint(checksum, version, parse.GoOnly)
+	return checksum
 }
 
+func (s *snapshot) indexSection(c *codec) { c.index(&s.index) }
+func (s *snapshot) linksSection(c *codec) { list(c, &s.links, c.links) }
+
 func (s *snapshot) write(path string) error {
+	const usualBytesPerFile = 1 << 10
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	return errors.Join(writeSection(file, s.index), writeSection(file, s.links), file.Close())
-}
-
-func writeSection[T any](file *os.File, value T) error {
-	var section bytes.Buffer
-	if err := gob.NewEncoder(&section).Encode(value); err != nil {
-		return err
+	c := &codec{out: make([]byte, 0, usualBytesPerFile*len(s.index.Files))}
+	for _, section := range []func(*codec){s.indexSection, s.linksSection} {
+		c.out = c.out[:0]
+		section(c)
+		checksum := newChecksum()
+		checksum.Write(c.out)
+		headErr := binary.Write(file, binary.LittleEndian, header{Size: int64(len(c.out)), Checksum: checksum.Sum32()})
+		_, sectionErr := file.Write(c.out)
+		err = errors.Join(err, headErr, sectionErr)
 	}
-	if err := binary.Write(file, binary.LittleEndian, header{Size: uint64(len(section.Bytes())), Checksum: checksum(section.Bytes())}); err != nil {
-		return err
-	}
-	_, err := section.WriteTo(file)
-	return err
+	return errors.Join(err, file.Close())
 }
 
 func readIndex(path string) (*Index, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var index Index
-	return &index, readSection(file, &index)
+	var s snapshot
+	return &s.index, readSections(path, s.indexSection)
 }
 
 func readSnapshot(path string) (*snapshot, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
 	var s snapshot
-	return &s, errors.Join(readSection(file, &s.index), readSection(file, &s.links))
+	return &s, readSections(path, s.indexSection, s.linksSection)
 }
 
-func readSection[T any](file *os.File, value *T) error {
-	var head header
-	info, err := file.Stat()
-	if err := errors.Join(err, binary.Read(file, binary.LittleEndian, &head)); err != nil {
+func readSections(path string, sections ...func(*codec)) error {
+	file, err := os.Open(path)
+	if err != nil {
 		return err
 	}
-	if head.Size > uint64(max(info.Size(), 0)) {
-		return errUnsound
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
 	}
-	section := make([]byte, head.Size)
-	if _, err := io.ReadFull(file, section); err != nil || checksum(section) != head.Checksum {
-		return errUnsound
+	for _, section := range sections {
+		var head header
+		if err := binary.Read(file, binary.LittleEndian, &head); err != nil || head.Size < 0 || head.Size > info.Size() {
+			return errUnsound
+		}
+		var content strings.Builder
+		content.Grow(int(head.Size))
+		checksum := newChecksum()
+		if _, err := io.CopyN(io.MultiWriter(&content, checksum), file, head.Size); err != nil || checksum.Sum32() != head.Checksum {
+			return errUnsound
+		}
+		c := &codec{reading: true, in: content.String()}
+		if section(c); c.offset != len(c.in) {
+			return errUnsound
+		}
 	}
-	return gob.NewDecoder(bytes.NewReader(section)).Decode(value)
+	return nil
 }

@@ -21,6 +21,8 @@ type File struct {
 	Path string
 	// Blob is empty for a file that is not for a parser to read.
 	Blob string
+	// IsTest is [source.IsTest] of its path.
+	IsTest bool
 	source.Outline
 }
 
@@ -30,7 +32,7 @@ func (x *Index) Find(path string) (int, bool) {
 }
 
 // RunsTests reports whether a file is a test, or has some inside.
-func (f *File) RunsTests() bool { return f.Status.Authored() && (f.HasTests || source.IsTest(f.Path)) }
+func (f *File) RunsTests() bool { return f.Status.Authored() && (f.IsTest || f.HasTests) }
 
 // Tested reports, for each file, whether it runs tests or a test reaches it.
 func (x *Index) Tested() []bool {

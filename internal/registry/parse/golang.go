@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	goparser "go/parser"
 	"go/token"
+	"path"
 	"regexp"
 	"strconv"
 
@@ -27,7 +28,7 @@ func parseGo(text []byte) source.Facts {
 	}
 	facts := source.Facts{
 		Outline: source.Outline{Status: source.Parsed, Symbols: reader.symbols},
-		Links:   source.Links{Package: file.Name.Name, Imports: reader.imports, Declares: source.NamesOf(reader.declares), Uses: goUses(file)},
+		Links:   source.Links{Package: file.Name.Name, Imports: reader.imports, Declares: source.NamesOf(reader.declares), Uses: goUses(file, reader.imports)},
 	}
 	if ast.IsGenerated(file) {
 		facts.Outline.Status = source.Generated
@@ -97,8 +98,8 @@ func isGoBranch(node ast.Node) bool {
 func (r *goReader) spec(group *ast.GenDecl, spec ast.Spec) {
 	switch spec := spec.(type) {
 	case *ast.ImportSpec:
-		if path, err := strconv.Unquote(spec.Path.Value); err == nil {
-			r.imports = append(r.imports, source.Import{Path: path})
+		if name, err := strconv.Unquote(spec.Path.Value); err == nil {
+			r.imports = append(r.imports, source.Import{Path: name})
 		}
 	case *ast.TypeSpec:
 		kind := source.Type
@@ -118,15 +119,20 @@ func (r *goReader) spec(group *ast.GenDecl, spec ast.Spec) {
 }
 
 // goUses returns the names that a file uses without declaring them, and the methods that it may call.
-func goUses(file *ast.File) source.Names {
-	uses := map[string]bool{}
+func goUses(file *ast.File, imports []source.Import) source.Names {
+	uses, packages := map[string]bool{}, map[string]bool{}
+	for _, imported := range imports {
+		packages[path.Base(imported.Path)] = true
+	}
 	var declared *ast.Ident
 	var visit func(ast.Node) bool
 	visit = func(node ast.Node) bool {
 		switch node := node.(type) {
 		case *ast.SelectorExpr:
-			uses["."+node.Sel.Name] = true
-			ast.Inspect(node.X, visit)
+			if name, ok := node.X.(*ast.Ident); !ok || name.Obj != nil || !packages[name.Name] {
+				uses["."+node.Sel.Name] = true
+				ast.Inspect(node.X, visit)
+			}
 			return false
 		case *ast.FuncDecl:
 			declared = node.Name

@@ -19,6 +19,10 @@ type term struct {
 
 func isTermRune(r rune) bool { return isNameRune(r) || r == ':' || r == '/' || r == '$' || r == '#' }
 
+func partsOf(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(".:/#", r) })
+}
+
 // termsOf returns the different terms of a text, but for the paths that have been found.
 func (s *search) termsOf(text string) []term {
 	text = strings.NewReplacer(".(*", ".", ").", ".").Replace(text) // Go's frames say store.(*Cache).Get
@@ -31,7 +35,7 @@ func (s *search) termsOf(text string) []term {
 			place, places[run] = len(terms), len(terms)
 			terms = append(terms, term{text: run})
 			if file, _, _ := strings.Cut(path.Base(run), ":"); !s.spent[file] {
-				terms[place].parts = strings.FieldsFunc(run, func(r rune) bool { return strings.ContainsRune(".:/#", r) })
+				terms[place].parts = partsOf(run)
 			}
 		}
 		if strings.HasPrefix(text[end:], "(") || (strings.HasPrefix(text[end:], "`") && strings.HasSuffix(text[:start], "`")) {
@@ -58,7 +62,8 @@ func (s *search) byModules(terms []term) {
 	}
 	for i := range s.files {
 		if file := &s.files[i]; len(found) > 0 && file.Status.Authored() && source.LanguageOf(file.Path) != "" {
-			p := pair{outer: path.Base(path.Dir(file.Path)), inner: source.Stem(file.Path)}
+			folders, _ := path.Split(file.Path)
+			p := pair{outer: path.Base(folders), inner: source.Stem(file.Path)}
 			if files, ok := found[p]; ok {
 				found[p] = append(files, i)
 			}
@@ -80,11 +85,12 @@ type declaration struct {
 func (s *search) bySymbols(terms []term) {
 	declared := s.declarationsOf(terms)
 	for _, t := range terms {
-		for i, name := range t.parts {
+		names := partsOf(path.Base(t.text)) // a folder qualifies no symbol
+		for i, name := range names {
 			fits := declared[name]
 			distinctive := isCompound(name) || (t.asCode && len(t.parts) == 1)
 			if i > 0 {
-				if qualified := s.within(t.parts[i-1], fits); len(qualified) > 0 {
+				if qualified := s.within(names[i-1], fits); len(qualified) > 0 {
 					fits, distinctive = qualified, true
 				}
 			}
@@ -128,7 +134,7 @@ func (s *search) within(outer string, declarations []declaration) []declaration 
 
 // creditDeclarations passes over those in tests, such as a mock's, if there are others.
 func (s *search) creditDeclarations(declarations []declaration) bool {
-	inTest := func(d declaration) bool { return source.IsTest(s.files[d.file].Path) }
+	inTest := func(d declaration) bool { return s.files[d.file].IsTest }
 	if others := slices.DeleteFunc(slices.Clone(declarations), inTest); len(others) > 0 {
 		declarations = others
 	}

@@ -98,11 +98,11 @@ func (s *search) credit(files []int, score float64) bool {
 
 // weight puts code before its tests, since a task seldom lies in the test that shows it.
 func (s *search) weight(file int) float64 {
-	switch path := s.files[file].Path; {
-	case source.IsFixture(path):
-		return 0.3
-	case source.IsTest(path):
+	switch {
+	case s.files[file].IsTest:
 		return 0.5
+	case source.IsFixture(s.files[file].Path):
+		return 0.3
 	}
 	return 1
 }

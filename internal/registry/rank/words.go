@@ -32,21 +32,22 @@ const fillers = `about add after again all also always and any are because been 
 type hit struct {
 	file, word int
 	worth      float64
+	inName     bool
 }
 
 // byWords scores the files by the words that they share with the text. A word counts for more the
 // fewer files have it, and for less in a long file.
 func (s *search) byWords(terms []term) {
-	words := s.wordsOf(terms)
+	words := s.vocabularyOf(terms)
 	hits := s.hitsOf(words)
-	holders := make([]int, len(words))
+	holders := make([]int, len(words.numbers))
 	for _, h := range hits {
 		holders[h.word]++
 	}
 	scores, prominent := map[int]float64{}, map[int]bool{}
 	for _, h := range hits {
 		scores[h.file] += h.worth * math.Log(1+float64(len(s.files))/float64(holders[h.word]))
-		prominent[h.file] = prominent[h.file] || h.worth >= inName
+		prominent[h.file] = prominent[h.file] || h.inName
 	}
 
 	someNamed := len(s.matches) > 0
@@ -73,58 +74,85 @@ func (s *search) byWords(terms []term) {
 	}
 }
 
-// wordsOf numbers the words that may tell files apart.
-func (s *search) wordsOf(terms []term) map[source.Word]int {
+// vocabulary numbers the words of the text that may tell files apart.
+type vocabulary struct {
+	numbers map[source.Word]int
+	// sieve rules most other words out sooner than the map can.
+	sieve [1 << 12]bool
+	// inPaths remembers the words in names and folders, which repeat.
+	inPaths map[string][]int
+}
+
+func (s *search) vocabularyOf(terms []term) *vocabulary {
 	ignored := map[source.Word]bool{}
 	for filler := range strings.FieldsSeq(fillers) {
 		ignored[source.WordOf(filler)] = true
 	}
-	words := map[source.Word]int{}
+	v := &vocabulary{numbers: map[source.Word]int{}, inPaths: map[string][]int{}}
 	for _, t := range terms {
 		if s.spent[t.text] {
 			continue
 		}
 		for text := range source.Split(t.text) {
 			word := source.WordOf(text)
-			if _, known := words[word]; !known && !ignored[word] && len(words) < maxWords {
-				words[word] = len(words)
+			if _, known := v.numbers[word]; !known && !ignored[word] && len(v.numbers) < maxWords {
+				v.numbers[word], v.sieve[word>>20] = len(v.numbers), true
 			}
 		}
 	}
-	return words
+	return v
 }
 
-func (s *search) hitsOf(words map[source.Word]int) []hit {
+func (v *vocabulary) number(word source.Word) (int, bool) {
+	if !v.sieve[word>>20] {
+		return 0, false
+	}
+	number, ok := v.numbers[word]
+	return number, ok
+}
+
+func (v *vocabulary) inPath(part string) []int {
+	numbers, known := v.inPaths[part]
+	if !known {
+		for word := range source.Split(part) {
+			if number, ok := v.number(source.WordOf(word)); ok && !slices.Contains(numbers, number) {
+				numbers = append(numbers, number)
+			}
+		}
+		v.inPaths[part] = numbers
+	}
+	return numbers
+}
+
+func (s *search) hitsOf(words *vocabulary) []hit {
 	const usualWords = 200
 	var hits []hit
-	worths := make([]float64, len(words))
+	worths := make([]float64, len(words.numbers))
 	for i := range s.files {
 		file := &s.files[i]
-		if len(words) == 0 || !file.Status.Authored() || file.Status == source.Binary || file.Status == source.Oversized {
+		if !file.Status.Authored() || file.Status == source.Binary || file.Status == source.Oversized {
 			continue
 		}
 		brevity := 1 / (0.6 + 0.4*max(1, float64(file.Words.Len())/usualWords))
 		for word, prominence := range file.Words.All() {
-			if number, ok := words[word]; ok {
+			if number, ok := words.number(word); ok {
 				worths[number] = inContent[prominence] * brevity
 			}
 		}
-		addPathWords(worths, words, path.Dir(file.Path), inFolder)
-		addPathWords(worths, words, source.Stem(file.Path), inName)
+		folders, _ := path.Split(file.Path)
+		for _, number := range words.inPath(folders) {
+			worths[number] += inFolder
+		}
+		named := words.inPath(source.Stem(file.Path))
+		for _, number := range named {
+			worths[number] += inName
+		}
 		for number, worth := range worths {
 			if worth > 0 {
-				hits = append(hits, hit{file: i, word: number, worth: worth})
+				hits = append(hits, hit{file: i, word: number, worth: worth, inName: slices.Contains(named, number)})
 			}
 		}
 		clear(worths)
 	}
 	return hits
-}
-
-func addPathWords(worths []float64, words map[source.Word]int, text string, worth float64) {
-	for word := range source.Split(text) {
-		if number, ok := words[source.WordOf(word)]; ok {
-			worths[number] = max(worths[number], worth+worths[number]/4)
-		}
-	}
 }

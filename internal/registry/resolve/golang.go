@@ -22,7 +22,9 @@ func linkGo(t *tree) {
 		}
 	}
 	for _, members := range packages {
-		linkGoSiblings(t, members)
+		if len(members) > 1 {
+			linkGoSiblings(t, members)
+		}
 	}
 
 	modules := goModules{tree: t, byName: map[string][]int{}}
@@ -46,25 +48,40 @@ func linkGo(t *tree) {
 
 func isGoTest(file File) bool { return strings.HasSuffix(file.Path, "_test.go") }
 
+// linkGoSiblings goes by names alone. Where several files declare one, as they do a method
+// called String, its users depend on them as a group, which ranks below a sure dependency.
 func linkGoSiblings(t *tree, members []int) {
-	if len(members) < 2 {
-		return
-	}
-	declaredIn := map[string][]int{}
+	code, tests := declarers{}, declarers{}
 	for _, member := range members {
+		scope := code
+		if isGoTest(t.files[member]) {
+			scope = tests
+		}
 		for name := range t.files[member].Links.Declares.All() {
-			declaredIn[name] = append(declaredIn[name], member)
+			scope[name] = append(scope[name], member)
 		}
 	}
 	for _, member := range members {
 		isTest := isGoTest(t.files[member])
 		for name := range t.files[member].Links.Uses.All() {
-			for _, sibling := range declaredIn[name] {
-				if isTest || !isGoTest(t.files[sibling]) {
-					t.link(member, sibling)
-				}
+			if code.link(t, member, name); isTest {
+				tests.link(t, member, name)
 			}
 		}
+	}
+}
+
+// declarers has the files that declare each name or, once that has been used, their group.
+type declarers map[string][]int
+
+func (d declarers) link(t *tree, user int, name string) {
+	nodes := d[name]
+	if len(nodes) > 1 {
+		nodes = []int{t.group(nodes)}
+		d[name] = nodes
+	}
+	for _, node := range nodes {
+		t.link(user, node)
 	}
 }
 

@@ -2,7 +2,7 @@ package source
 
 import (
 	"encoding/binary"
-	"hash/crc32"
+	"hash/fnv"
 	"iter"
 	"maps"
 	"slices"
@@ -21,7 +21,9 @@ type Word uint32
 
 // WordOf returns the Word for one of the parts that [Split] yields.
 func WordOf(text string) Word {
-	return Word(crc32.ChecksumIEEE([]byte(root(strings.ToLower(text))))) &^ prominenceBits
+	hash := fnv.New32a()
+	hash.Write([]byte(root(strings.ToLower(text))))
+	return Word(hash.Sum32()) << 2
 }
 
 // root makes the same of "parse", "parses", "parsed", "parser" and "parsing".
@@ -89,7 +91,7 @@ const (
 )
 
 // WordSet is the words of a file, packed into four bytes each.
-type WordSet []byte
+type WordSet string
 
 // WordsOf returns the words in a file's text and in the names of its symbols.
 func WordsOf(text string, symbols []Symbol) WordSet {
@@ -111,11 +113,11 @@ func WordsOf(text string, symbols []Symbol) WordSet {
 			words[WordOf(word)] = InSymbol
 		}
 	}
-	var set WordSet
+	var set []byte
 	for _, word := range slices.Sorted(maps.Keys(words)) {
 		set = binary.LittleEndian.AppendUint32(set, uint32(word)|uint32(words[word]))
 	}
-	return set
+	return WordSet(set)
 }
 
 // Len returns the number of words.
@@ -125,7 +127,7 @@ func (s WordSet) Len() int { return len(s) / 4 }
 func (s WordSet) All() iter.Seq2[Word, Prominence] {
 	return func(yield func(Word, Prominence) bool) {
 		for ; len(s) >= 4; s = s[4:] {
-			packed := binary.LittleEndian.Uint32(s)
+			packed := binary.LittleEndian.Uint32([]byte(s[:4]))
 			if !yield(Word(packed&^prominenceBits), Prominence(packed&prominenceBits)) {
 				return
 			}

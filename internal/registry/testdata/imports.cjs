@@ -5,8 +5,9 @@ const ts = require("typescript");
 
 const root = process.argv[2];
 const configFile = ts.findConfigFile(root, ts.sys.fileExists);
-const { options } = ts.parseJsonConfigFileContent(
-  configFile ? ts.readConfigFile(configFile, ts.sys.readFile).config : { compilerOptions: { module: "nodenext" } }, ts.sys, root);
+// Zod ships no config. Its own condition leads its imports of itself to the sources, and not to what is built from them.
+const fallback = { compilerOptions: { module: "nodenext", customConditions: ["@zod/source"] } };
+const { options } = ts.parseJsonConfigFileContent(configFile ? ts.readConfigFile(configFile, ts.sys.readFile).config : fallback, ts.sys, root);
 
 /** @type {Record<string, string[]>} */
 const graph = {};
