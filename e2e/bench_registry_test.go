@@ -35,7 +35,7 @@ func BenchmarkRegistry(b *testing.B) {
 	var indexer *process
 	peaks := map[string]float64{}
 	first := timed(func() {
-		for indexer = w.spawn("openswarm", "impact", goTask); !indexer.hasExited(); time.Sleep(20 * time.Millisecond) {
+		for indexer = w.spawn("openswarm", "impact", goTask); !indexer.hasExited(); time.Sleep(50 * time.Millisecond) {
 			indexer.notePeaks(peaks)
 		}
 	})
@@ -60,13 +60,9 @@ func BenchmarkRegistry(b *testing.B) {
 
 // notePeaks records the peak memory so far of a process and of each of its children.
 func (p *process) notePeaks(mebibytes map[string]float64) {
-	pid := fmt.Sprint(p.cmd.Process.Pid)
-	statuses, _ := filepath.Glob("/proc/[0-9]*/status")
-	for _, path := range statuses {
-		content, _ := os.ReadFile(path) // it may have ended
-		status := string(content)
-		if _, peak, ok := strings.Cut(status, "VmHWM:"); ok && strings.Contains(status, "Pid:\t"+pid+"\n") { // or PPid
-			mebibytes[path] = p.world.number(strings.Fields(peak)[0]) / 1024
+	for _, pid := range append(p.children(), fmt.Sprint(p.cmd.Process.Pid)) {
+		if _, peak, ok := strings.Cut(procText(pid, "status"), "VmHWM:"); ok {
+			mebibytes[pid] = p.world.number(strings.Fields(peak)[0]) / 1024
 		}
 	}
 }

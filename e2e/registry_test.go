@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -101,18 +102,40 @@ func TestCodeCommandsKeepNamesInertAndListsShort(t *testing.T) {
 
 func TestAKilledIndexerLeavesNoParserAndNoLock(t *testing.T) {
 	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux ends a child with its parent")
+	}
 	w := newCodeWorld(t)
 	// A git that waits keeps the build, and its parser, at work.
-	git := filepath.Join(w.dir.Dir, "bin", "git")
-	w.check(os.Rename(git, git+"-real"))
-	w.dir.Write(files{"bin/git": "#!/bin/sh\ncase $* in *cat-file*) exec sleep 600; esac\nexec git-real \"$@\"\n"})
+	w.check(os.Rename(filepath.Join(w.dir.Dir, "bin/git"), filepath.Join(w.dir.Dir, "git")))
+	w.dir.Write(files{"waits": "", "bin/git": fmt.Sprintf("#!/bin/sh\ncase $* in *cat-file*) [ -e '%[1]s/waits' ] && exec sleep 600; esac\nexec '%[1]s/git' \"$@\"\n", w.dir.Dir)})
 	indexer := w.spawn("openswarm", "registry")
-	parsing := func() bool {
-		return slices.ContainsFunc(w.processes(), func(command string) bool { return strings.Contains(command, "parser") })
-	}
-	w.waitFor("the parser", parsing)
+	isParser := func(pid string) bool { return strings.Contains(procText(pid, "cmdline"), "parser") }
+	var children []string
+	w.waitFor("the parser", func() bool {
+		children = indexer.children()
+		return slices.ContainsFunc(children, isParser)
+	})
 	indexer.signal(syscall.SIGKILL)
-	w.waitFor("the parser to be gone", func() bool { return !parsing() })
-	w.check(os.Rename(git+"-real", git))
+	w.waitFor("the parser to be gone", func() bool { return !slices.ContainsFunc(children, isParser) })
+	w.check(os.Remove(filepath.Join(w.dir.Dir, "waits")))
 	w.contains(w.cli("impact", "add_tax"), "shop/cli.py")
+}
+
+// procText is empty for a process that has ended.
+func procText(pid, file string) string {
+	content, _ := os.ReadFile(filepath.Join("/proc", pid, file))
+	return string(content)
+}
+
+func (p *process) children() []string {
+	entries, err := os.ReadDir("/proc")
+	p.world.check(err)
+	var pids []string
+	for _, entry := range entries {
+		if strings.Contains(procText(entry.Name(), "status"), fmt.Sprintf("\nPPid:\t%d\n", p.cmd.Process.Pid)) {
+			pids = append(pids, entry.Name())
+		}
+	}
+	return pids
 }
