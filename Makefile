@@ -9,6 +9,8 @@ GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
 GO_TEST := go test -count=1 -timeout=15m
 # AGENT_TESTS narrows test-agents to the tests whose names match, and AGENTS the programs that it installs.
 AGENT_TESTS ?= Real
+# PACKAGE_TESTS narrows test-packages likewise.
+PACKAGE_TESTS ?= Real
 
 .PHONY: build install test test-agents test-packages lint generate bench
 
@@ -30,7 +32,7 @@ test-agents:
 
 # The Code Registry against Python's and TypeScript's own resolvers, on packages from Debian and npm.
 test-packages:
-	$(GO_TEST) -tags packages -v -run Real ./internal/registry
+	$(GO_TEST) -tags packages -v -run '$(PACKAGE_TESTS)' ./internal/registry
 
 lint: $(GOLANGCI)
 	go mod tidy -diff

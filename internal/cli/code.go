@@ -137,7 +137,7 @@ func (s *session) printSymbols(symbols []registry.Symbol) error {
 			complexity = strconv.Itoa(symbol.Complexity)
 		}
 		fmt.Fprintf(&rows, "%s\t%s\t%s:%d\t%d\t%s\t%s\n",
-			cell(symbol.Name), symbol.Kind, cell(symbol.Path), symbol.Line, symbol.Lines, complexity, cmp.Or(symbol.Marks.String(), "-"))
+			cell(symbol.Name), symbol.Kind, cell(symbol.Path), symbol.Line, symbol.Lines, complexity, cmp.Or(symbol.Words(), "-"))
 	}
 	table := tabwriter.NewWriter(s.out, 0, 0, 2, ' ', 0)
 	_, err := io.WriteString(table, rows.String())

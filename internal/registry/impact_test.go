@@ -22,7 +22,7 @@ var shop = files{
 	"billing/other_test.go":   "package billing\nfunc TestNothing() {}\n",
 	"money/round.go":          "package money\n// Deprecated: use Round.\nfunc RoundHalfUp() {}\n",
 	"money/round_test.go":     "package money\nfunc TestRound() { RoundHalfUp() }\n",
-	"report/routes.go":        "package report\nimport \"example.com/shop/api\"\nfunc Print() {}\n",
+	"report/routes.go":        "package report\nimport \"example.com/shop/api\"\nfunc Print() {}\nvar limit int\n",
 	"docs/user guide.md":      "",
 	"web/pages/[id].vue":      "",
 	"web/src/cart.ts":         "",
@@ -53,6 +53,7 @@ func TestImpactFindsWhatTheTextNames(t *testing.T) {
 		"Handle() hangs":                                           "api/routes.go",
 		"Refund.Total is negative":                                 "billing/refund.go",
 		"billing.New hangs":                                        "billing/invoice.go",
+		`File "/venv/site-packages/jobs/tasks.py", line 1`:         "jobs/tasks.py",
 		"jobs.tasks hangs":                                         "jobs/tasks.py",
 		"example.com/shop/billing.(*Invoice).Total(0x0)":           "billing/invoice.go",
 		"TypeError\n    at add (/srv/app/web/dist/cart.js:10:5)":   "web/src/cart.ts",
@@ -83,6 +84,12 @@ func TestImpactIsNotSureOfGuesses(t *testing.T) {
 		impact := p.impact(text)
 		expect(t, "files for "+text, impact.Files, want...)
 		expect(t, "top files for "+text, impact.Top)
+	}
+	for _, text := range []string{
+		"Write docs/README.md", "Write jobs/money/tasks.py", "Support cart.js", "Print(s) are dear", "Send the `limit` along", "We build and Print",
+		"at f (/app/node_modules/lib/web/src/cart.js:1:2)", `File "/usr/lib/python3/dist-packages/celery/jobs/tasks.py"`,
+	} {
+		expect(t, "top files for "+text, p.impact(text).Top)
 	}
 	if top := p.impact("main.go tasks.py utils.py cart.ts tax.rb").Top; len(top) != 3 {
 		t.Errorf("got %q, want three top files", top)

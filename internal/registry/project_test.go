@@ -129,7 +129,7 @@ func (p *project) expectSymbols(want ...string) {
 	})
 	var got []string
 	for _, s := range symbols {
-		got = append(got, strings.TrimSpace(fmt.Sprintf("%d+%d %s %s %d %s", s.Line, s.Lines, s.Kind, s.Name, s.Complexity, registry.Marks{Deprecated: s.Deprecated})))
+		got = append(got, strings.TrimSpace(fmt.Sprintf("%d+%d %s %s %d %s", s.Line, s.Lines, s.Kind, s.Name, s.Complexity, registry.Marks{Deprecated: s.Deprecated}.Words())))
 	}
 	expect(p.t, "symbols", got, want...)
 }

@@ -57,7 +57,7 @@ func noteOn(file *index.File, tested bool, named []source.Symbol) string {
 			fmt.Fprintf(&note, ", complexity %d", symbol.Complexity)
 		}
 		if marks := judge.marks(symbol); marks != (Marks{}) {
-			fmt.Fprintf(&note, ": %s", marks)
+			fmt.Fprintf(&note, ": %s", marks.Words())
 		}
 	}
 	return note.String()

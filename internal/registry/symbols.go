@@ -38,7 +38,8 @@ type Marks struct {
 	Risky bool `json:"risky"`
 }
 
-func (m Marks) String() string {
+// Words lists those that are set.
+func (m Marks) Words() string {
 	var words []string
 	for _, mark := range []struct {
 		set  bool

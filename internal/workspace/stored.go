@@ -63,7 +63,7 @@ func (s Stored) ReadBlobs(ctx context.Context, ids []string, maxBytes int, use f
 		input.CloseWithError(err)
 	}()
 	defer func() {
-		output.Close()
+		_ = output.Close() // it never fails, and stops a git that has more to say
 		<-exited
 	}()
 

@@ -46,7 +46,7 @@ func (s *snapshot) write(path string) error {
 		c.out = c.out[:0]
 		section(c)
 		checksum := newChecksum()
-		checksum.Write(c.out)
+		_, _ = checksum.Write(c.out) // a hash never fails
 		headErr := binary.Write(file, binary.LittleEndian, header{Size: int64(len(c.out)), Checksum: checksum.Sum32()})
 		_, sectionErr := file.Write(c.out)
 		err = errors.Join(err, headErr, sectionErr)

@@ -75,7 +75,7 @@ func (c *treeCopier) copy(original *sitter.Node, depth int) *node {
 	n := &node{
 		kind: cached(c.kinds, original.KindId(), original.Kind),
 		text: c.text[original.StartByte():original.EndByte()],
-		line: int(original.StartPosition().Row) + 1, //nolint:gosec // No file has that many lines.
+		line: int(original.StartPosition().Row) + 1,
 	}
 	if depth == maxDepth || !c.cursor.GotoFirstChild() {
 		return n

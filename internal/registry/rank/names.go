@@ -38,9 +38,9 @@ func (s *search) termsOf(text string) []term {
 				terms[place].parts = partsOf(run)
 			}
 		}
-		if strings.HasPrefix(text[end:], "(") || (strings.HasPrefix(text[end:], "`") && strings.HasSuffix(text[:start], "`")) {
-			terms[place].asCode = true
-		}
+		isCalled := strings.HasPrefix(text[end:], "(") && !strings.HasPrefix(text[end:], "(s)")
+		isQuoted := strings.HasSuffix(text[:start], "`") && strings.HasPrefix(text[end:], "`")
+		terms[place].asCode = terms[place].asCode || isCalled || isQuoted
 	}
 	return slices.DeleteFunc(terms, func(t term) bool { return len(t.parts) == 0 })
 }
@@ -60,8 +60,8 @@ func (s *search) byModules(terms []term) {
 			}
 		}
 	}
-	for i := range s.files {
-		if file := &s.files[i]; len(found) > 0 && file.Status.Authored() && source.LanguageOf(file.Path) != "" {
+	for i := range s.index.Files {
+		if file := &s.index.Files[i]; len(found) > 0 && file.Status.Authored() && source.LanguageOf(file.Path) != "" {
 			folders, _ := path.Split(file.Path)
 			p := pair{outer: path.Base(folders), inner: source.Stem(file.Path)}
 			if files, ok := found[p]; ok {
@@ -88,7 +88,8 @@ func (s *search) bySymbols(terms []term) {
 		names := partsOf(path.Base(t.text)) // a folder qualifies no symbol
 		for i, name := range names {
 			fits := declared[name]
-			distinctive := isCompound(name) || (t.asCode && len(t.parts) == 1)
+			isVariable := func(d declaration) bool { return d.symbol.Kind == source.Variable } // any word is some field's name
+			distinctive := isCompound(name) || (t.asCode && len(t.parts) == 1 && !slices.ContainsFunc(fits, isVariable))
 			if i > 0 {
 				if qualified := s.within(names[i-1], fits); len(qualified) > 0 {
 					fits, distinctive = qualified, true
@@ -108,8 +109,8 @@ func (s *search) declarationsOf(terms []term) map[string][]declaration {
 			declared[name] = nil
 		}
 	}
-	for i := range s.files {
-		for _, symbol := range s.files[i].Symbols {
+	for i := range s.index.Files {
+		for _, symbol := range s.index.Files[i].Symbols {
 			if found, ok := declared[symbol.Name]; ok {
 				declared[symbol.Name] = append(found, declaration{file: i, symbol: symbol})
 			}
@@ -122,7 +123,7 @@ func (s *search) declarationsOf(terms []term) map[string][]declaration {
 func (s *search) within(outer string, declarations []declaration) []declaration {
 	var inType, inModule []declaration
 	for _, d := range declarations {
-		switch file := s.files[d.file].Path; {
+		switch file := s.index.Files[d.file].Path; {
 		case d.symbol.Owner == outer:
 			inType = append(inType, d)
 		case d.symbol.Owner == "" && (source.Stem(file) == outer || path.Base(path.Dir(file)) == outer):
@@ -134,7 +135,7 @@ func (s *search) within(outer string, declarations []declaration) []declaration 
 
 // creditDeclarations passes over those in tests, such as a mock's, if there are others.
 func (s *search) creditDeclarations(declarations []declaration) bool {
-	inTest := func(d declaration) bool { return s.files[d.file].IsTest }
+	inTest := func(d declaration) bool { return s.index.Files[d.file].IsTest }
 	if others := slices.DeleteFunc(slices.Clone(declarations), inTest); len(others) > 0 {
 		declarations = others
 	}

@@ -21,8 +21,8 @@ const (
 var (
 	// javaFrame has a package where other languages' frames have folders.
 	javaFrame = regexp.MustCompile(`at (?:\S*/)?((?:\w+\.)+)[\w$]+\.[\w$<>]+\((\w+\.(?:java|kt|scala)):`)
-	// foreignPlaces are where the frames of libraries come from.
-	foreignPlaces = []string{"node_modules/", "-packages/", "/lib/python", "/pkg/mod/", "/go/src/", "/.cargo/", "/rustc/", "vendor/", "node:"}
+	// libraryPlaces are where libraries are installed, and so where their frames come from.
+	libraryPlaces = []string{"node_modules/", "-packages/", "/lib/python", "/pkg/mod/", "/local/go/src/", "/.cargo/", "/rustc/", "vendor/"}
 	// compiledFrom has the sources that the file in a frame may have been built from.
 	compiledFrom = map[string][]string{".js": {".ts", ".tsx"}, ".mjs": {".mts"}, ".cjs": {".cts"}}
 )
@@ -73,9 +73,9 @@ func (s *search) byPaths(text string) {
 
 // mentionsIn returns, for each path in the text, the files that fit it best.
 func (s *search) mentionsIn(text string) [][]int {
-	byEnding := make(map[string][]int, len(s.files))
-	for i := range s.files {
-		if file := &s.files[i]; file.Status.Authored() {
+	byEnding := make(map[string][]int, len(s.index.Files))
+	for i := range s.index.Files {
+		if file := &s.index.Files[i]; file.Status.Authored() {
 			ending := lastRun(file.Path, isNameRune)
 			byEnding[ending] = append(byEnding[ending], i)
 		}
@@ -110,39 +110,50 @@ func sourcesOf(name string) []string {
 	return names
 }
 
-// bestFit picks the candidates that have the most in common with the end of text.
+// bestFit picks the candidates that have the most in common with the path at the end of text.
 func (s *search) bestFit(text string, compiled bool, candidates []int) []int {
 	written := lastRun(text, func(r rune) bool { return isNameRune(r) || strings.ContainsRune("/:@", r) })
-	foreign := slices.ContainsFunc(foreignPlaces, func(place string) bool { return strings.Contains(written, place) })
+	// Neither "Node.js" nor "build" is a path, even where there are files of such names.
+	if !strings.Contains(written, "/") && (compiled || (!strings.Contains(written, ".") && !strings.HasSuffix(written, "file"))) {
+		return nil
+	}
+	fits := s.ruleFor(written, compiled)
 	var best []int
-	bestFit := 0
+	mostInCommon := 0
 	for _, candidate := range candidates {
-		overlap := overlapOf(text, s.files[candidate].Path)
-		sure := overlap.wholePath || overlap.wholeMention || overlap.parts > 1
-		if foreign && !overlap.wholeMention {
-			sure = overlap.parts > 1 && (overlap.wholePath || overlap.parts > 2 || strings.Contains(written, "-packages/"))
-		} else if compiled {
-			sure = overlap.parts > 0
-		}
-		if !sure {
+		overlap := overlapOf(text, s.index.Files[candidate].Path)
+		if !overlap.wholeMention && !fits(overlap) {
 			continue
 		}
-		fit := 2 * overlap.parts
+		inCommon := 2 * overlap.parts
 		if overlap.wholePath {
-			fit++
+			inCommon++
 		}
-		if fit > bestFit {
-			best, bestFit = nil, fit
+		if inCommon > mostInCommon {
+			best, mostInCommon = nil, inCommon
 		}
-		if fit == bestFit {
+		if inCommon == mostInCommon {
 			best = append(best, candidate)
 		}
 	}
-	// A script may be called "test" or "build", and then the word is seldom meant as its name.
-	if !strings.ContainsAny(written, "./") && !strings.HasSuffix(written, "file") {
-		return nil
-	}
 	return best
+}
+
+// ruleFor says when a file is meant by a path that starts with other folders than its own.
+func (s *search) ruleFor(written string, compiled bool) func(overlap) bool {
+	for _, place := range libraryPlaces {
+		if _, inLibrary, ok := strings.Cut(written, place); ok { // which is ours only if it is all there
+			return func(o overlap) bool { return o.parts > max(1, strings.Count(inLibrary, "/")) }
+		}
+	}
+	if compiled {
+		return func(o overlap) bool { return o.parts > 0 }
+	}
+	top, _, _ := strings.Cut(written, "/")
+	if next, _ := s.index.Find(top + "/"); next < len(s.index.Files) && strings.HasPrefix(s.index.Files[next].Path, top+"/") {
+		return func(o overlap) bool { return o.wholePath && o.parts > 1 } // else it is one of ours that is yet to be made
+	}
+	return func(o overlap) bool { return o.wholePath || o.parts > 1 }
 }
 
 // overlap is what the end of a text has in common with a path.

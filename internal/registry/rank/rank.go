@@ -41,7 +41,7 @@ type Match struct {
 
 // search gathers the evidence for one text.
 type search struct {
-	files   []index.File
+	index   *index.Index
 	matches map[int]*Match
 	// spent has the parts of the text that named a file, and so say nothing about others.
 	spent map[string]bool
@@ -49,7 +49,7 @@ type search struct {
 
 // Rank returns the files that a text concerns, best first.
 func Rank(x *index.Index, text string) []Match {
-	s := &search{files: x.Files, matches: map[int]*Match{}, spent: map[string]bool{}}
+	s := &search{index: x, matches: map[int]*Match{}, spent: map[string]bool{}}
 	text = strings.ReplaceAll(text, `\`, "/")
 	s.byPaths(text)
 	terms := s.termsOf(text)
@@ -99,9 +99,9 @@ func (s *search) credit(files []int, score float64) bool {
 // weight puts code before its tests, since a task seldom lies in the test that shows it.
 func (s *search) weight(file int) float64 {
 	switch {
-	case s.files[file].IsTest:
+	case s.index.Files[file].IsTest:
 		return 0.5
-	case source.IsFixture(s.files[file].Path):
+	case source.IsFixture(s.index.Files[file].Path):
 		return 0.3
 	}
 	return 1

@@ -46,7 +46,7 @@ func (s *search) byWords(terms []term) {
 	}
 	scores, prominent := map[int]float64{}, map[int]bool{}
 	for _, h := range hits {
-		scores[h.file] += h.worth * math.Log(1+float64(len(s.files))/float64(holders[h.word]))
+		scores[h.file] += h.worth * math.Log(1+float64(len(s.index.Files))/float64(holders[h.word]))
 		prominent[h.file] = prominent[h.file] || h.inName
 	}
 
@@ -128,8 +128,8 @@ func (s *search) hitsOf(words *vocabulary) []hit {
 	const usualWords = 200
 	var hits []hit
 	worths := make([]float64, len(words.numbers))
-	for i := range s.files {
-		file := &s.files[i]
+	for i := range s.index.Files {
+		file := &s.index.Files[i]
 		if !file.Status.Authored() || file.Status == source.Binary || file.Status == source.Oversized {
 			continue
 		}

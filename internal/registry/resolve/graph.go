@@ -1,5 +1,7 @@
 package resolve
 
+import "slices"
+
 // Graph says which files depend on which.
 type Graph struct {
 	// Files is the number of files. Nodes from there on are groups, such as the files of a
@@ -46,7 +48,7 @@ func (g Graph) Rings(starts []int) [][]int {
 	for ring := starts; ; {
 		direct, groups := step(ring)
 		grouped, _ := step(groups) // no group leads to another
-		if ring = append(direct, grouped...); len(ring) == 0 {
+		if ring = slices.Concat(direct, grouped); len(ring) == 0 {
 			return rings
 		}
 		rings = append(rings, ring)

@@ -22,7 +22,7 @@ type Word uint32
 // WordOf returns the Word for one of the parts that [Split] yields.
 func WordOf(text string) Word {
 	hash := fnv.New32a()
-	hash.Write([]byte(root(strings.ToLower(text))))
+	_, _ = hash.Write([]byte(root(strings.ToLower(text)))) // a hash never fails
 	return Word(hash.Sum32()) << 2
 }
 
