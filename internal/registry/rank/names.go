@@ -19,6 +19,13 @@ type term struct {
 
 func isTermRune(r rune) bool { return isNameRune(r) || r == ':' || r == '/' || r == '$' || r == '#' }
 
+// fileIn returns the name at the end of a path, without any line number.
+func fileIn(text string) string {
+	name, _, _ := strings.Cut(path.Base(text), ":")
+	name, _, _ = strings.Cut(name, "#")
+	return name
+}
+
 func partsOf(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(".:/#", r) })
 }
@@ -34,7 +41,7 @@ func (s *search) termsOf(text string) []term {
 		if !seen {
 			place, places[run] = len(terms), len(terms)
 			terms = append(terms, term{text: run})
-			if file, _, _ := strings.Cut(path.Base(run), ":"); !s.spent[file] {
+			if !s.spent[fileIn(run)] {
 				terms[place].parts = partsOf(run)
 			}
 		}
@@ -53,6 +60,9 @@ func (s *search) byModules(terms []term) {
 	found := map[pair][]int{}
 	var order []pair
 	for _, t := range terms {
+		if source.LanguageOf(fileIn(t.text)) != "" {
+			continue // a path, and none of ours
+		}
 		for i := 1; i < len(t.parts); i++ {
 			p := pair{outer: t.parts[i-1], inner: t.parts[i]}
 			if _, ok := found[p]; !ok {
