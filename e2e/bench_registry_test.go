@@ -79,6 +79,7 @@ func BenchmarkIdleAfterIndexing(b *testing.B) {
 		b.Fatal("the daemon has indexed nothing")
 	}
 	b.ReportMetric(daemon.mebibytes("VmRSS"), "resident-MiB")
+	b.ReportMetric(daemon.mebibytes("RssAnon"), "of-it-private-MiB")
 	b.ReportMetric(daemon.mebibytes("VmHWM"), "peak-MiB")
 	b.ReportMetric(0, "ns/op")
 }
