@@ -9,6 +9,9 @@ import (
 	"github.com/openswarm/openswarm/internal/registry/source"
 )
 
+// maxTerms bounds the work on a text that is one long log.
+const maxTerms = 10_000
+
 // term is a word of the text, or a chain of names such as "billing.Invoice.total".
 type term struct {
 	text  string
@@ -38,7 +41,9 @@ func (s *search) termsOf(text string) []term {
 	for start, end := range runs(text, isTermRune) {
 		run := text[start:end]
 		place, seen := places[run]
-		if !seen {
+		if !seen && len(terms) == maxTerms {
+			break
+		} else if !seen {
 			place, places[run] = len(terms), len(terms)
 			terms = append(terms, term{text: run})
 			if !s.spent[fileIn(run)] {
