@@ -35,8 +35,9 @@ func noteOn(file *index.File, tested bool, named []source.Symbol) string {
 	if source.LanguageOf(file.Path) == "" || (file.Status != source.Parsed && file.Status != source.Faulty) {
 		return ""
 	}
+	symbols := slices.Collect(file.Symbols.All())
 	var note strings.Builder
-	fmt.Fprintf(&note, "\n%s: lines %d, symbols %d", markdown.Line(file.Path, maxNameLength), file.Lines, len(file.Symbols))
+	fmt.Fprintf(&note, "\n%s: lines %d, symbols %d", markdown.Line(file.Path, maxNameLength), file.Lines, len(symbols))
 	if !tested {
 		note.WriteString("; no test reaches it")
 	}
@@ -46,7 +47,7 @@ func noteOn(file *index.File, tested bool, named []source.Symbol) string {
 
 	judge := judgeOf(file, tested)
 	notable := slices.Clone(named)
-	for _, symbol := range file.Symbols {
+	for _, symbol := range symbols {
 		if marks := judge.marks(symbol); (marks.Deprecated || marks.Risky) && !slices.Contains(named, symbol) {
 			notable = append(notable, symbol)
 		}

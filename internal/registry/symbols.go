@@ -92,7 +92,7 @@ func (r *Registry) Search(ctx context.Context, revision Revision, query Query) (
 		var exact, partial []Symbol
 		for i, tested := range x.Tested() {
 			judge := judgeOf(&x.Files[i], tested)
-			for _, symbol := range x.Files[i].Symbols {
+			for symbol := range x.Files[i].Symbols.All() {
 				switch {
 				case !judge.marks(symbol).cover(query.Marks):
 				case strings.EqualFold(symbol.Name, name) || strings.EqualFold(symbol.FullName(), name):

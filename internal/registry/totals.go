@@ -83,10 +83,10 @@ func (t *Totals) addCode(file *index.File, tested bool) {
 	}
 	t.Languages[place].Files++
 	t.Languages[place].Lines += file.Lines
-	t.Languages[place].Symbols += len(file.Symbols)
-	t.Symbols += len(file.Symbols)
 	judge := judgeOf(file, tested)
-	for _, symbol := range file.Symbols {
+	for symbol := range file.Symbols.All() {
+		t.Languages[place].Symbols++
+		t.Symbols++
 		marks := judge.marks(symbol)
 		t.Deprecated += count(marks.Deprecated)
 		t.Untested += count(marks.Untested)

@@ -2,9 +2,9 @@ package index
 
 import (
 	"context"
-	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/openswarm/openswarm/internal/guard"
 	"github.com/openswarm/openswarm/internal/registry/parse"
@@ -28,18 +28,23 @@ type builder struct {
 	wanted map[parse.File][]int
 }
 
-// build indexes a tree. It parses only the blobs that it does not find in earlier snapshots.
-func build(ctx context.Context, pool parse.Pool, tree string, earlier iter.Seq[*snapshot]) (*snapshot, error) {
+// build indexes a tree. It parses only the blobs that it does not find in the snapshots at the earlier paths.
+func build(ctx context.Context, pool parse.Pool, tree string, earlier []string) (*snapshot, error) {
+	var latest *snapshot
+	var reading sync.WaitGroup
+	if len(earlier) > 0 {
+		reading.Go(func() { latest = donorAt(earlier[0]) }) // it takes as long as the listing
+	}
 	listing, err := pool.Stored.Files(ctx, tree)
-	if err != nil {
+	b := newBuilder(listing)
+	if reading.Wait(); err != nil {
 		return nil, err
 	}
-	b := newBuilder(listing)
-	if len(b.wanted) > 0 {
-		for donor := range earlier {
-			if b.borrowFrom(donor); len(b.wanted) <= fewFiles {
-				break
-			}
+	for i, path := range earlier {
+		if i == 0 {
+			b.borrowFrom(latest)
+		} else if len(b.wanted) > fewFiles {
+			b.borrowFrom(donorAt(path))
 		}
 	}
 	// Few repositories are partial clones, so only a failure makes the question worth a process.
@@ -55,6 +60,14 @@ func build(ctx context.Context, pool parse.Pool, tree string, earlier iter.Seq[*
 	}
 	b.index.Graph = resolve.Resolve(files)
 	return &b.snapshot, nil
+}
+
+// donorAt returns an empty snapshot in place of one that cannot be read.
+func donorAt(path string) *snapshot {
+	if donor, err := readSnapshot(path); err == nil {
+		return donor
+	}
+	return &snapshot{}
 }
 
 func newBuilder(listing []guard.File) *builder {

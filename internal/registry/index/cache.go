@@ -51,13 +51,7 @@ func (c Cache) Index(ctx context.Context, tree string) (*Index, error) {
 	}
 
 	kept := c.lastUsedFirst()
-	built, err := build(ctx, c.Pool, tree, func(yield func(*snapshot) bool) {
-		for _, path := range kept {
-			if donor, err := readSnapshot(path); err == nil && !yield(donor) {
-				return
-			}
-		}
-	})
+	built, err := build(ctx, c.Pool, tree, kept)
 	if err != nil {
 		return nil, err
 	}

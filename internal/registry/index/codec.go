@@ -33,15 +33,7 @@ func (c *codec) file(f *File) {
 	c.number(&f.Lines)
 	c.text((*string)(&f.Words))
 	c.flag(&f.HasTests)
-	list(c, &f.Symbols, func(s *source.Symbol) {
-		c.text(&s.Name)
-		c.text(&s.Owner)
-		c.small((*uint8)(&s.Kind))
-		c.number(&s.Line)
-		c.number(&s.Lines)
-		c.number(&s.Complexity)
-		c.flag(&s.Deprecated)
-	})
+	c.text((*string)(&f.Symbols))
 }
 
 func (c *codec) links(l *source.Links) {

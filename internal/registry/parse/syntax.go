@@ -101,7 +101,7 @@ type syntax interface {
 
 func read(language syntax, root *node) source.Facts {
 	facts := only(source.Parsed)
-	facts.Outline.Symbols = appendSymbols(nil, language, root, "")
+	facts.Outline.Symbols = source.Pack(appendSymbols(nil, language, root, ""))
 	language.complete(root, &facts)
 	return facts
 }

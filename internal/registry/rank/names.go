@@ -125,7 +125,7 @@ func (s *search) declarationsOf(terms []term) map[string][]declaration {
 		}
 	}
 	for i := range s.index.Files {
-		for _, symbol := range s.index.Files[i].Symbols {
+		for symbol := range s.index.Files[i].Symbols.All() {
 			if found, ok := declared[symbol.Name]; ok {
 				declared[symbol.Name] = append(found, declaration{file: i, symbol: symbol})
 			}

@@ -51,14 +51,23 @@ func isGoTest(file File) bool { return strings.HasSuffix(file.Path, "_test.go") 
 // linkGoSiblings goes by names alone. Where several files declare one, as they do a method
 // called String, its users depend on them as a group, which ranks below a sure dependency.
 func linkGoSiblings(t *tree, members []int) {
-	code, tests := declarers{}, declarers{}
+	const usualNameBytes = 16
+	declaredBytes := 0
 	for _, member := range members {
+		declaredBytes += len(t.files[member].Links.Declares)
+	}
+	code, tests := make(declarers, declaredBytes/usualNameBytes), declarers{}
+	for i, member := range members {
 		scope := code
 		if isGoTest(t.files[member]) {
 			scope = tests
 		}
 		for name := range t.files[member].Links.Declares.All() {
-			scope[name] = append(scope[name], member)
+			if others := scope[name]; others != nil {
+				scope[name] = append(others, member)
+			} else {
+				scope[name] = members[i : i+1 : i+1] // most names have one file, and need no list of their own
+			}
 		}
 	}
 	for _, member := range members {

@@ -20,7 +20,7 @@ type Facts struct {
 type Outline struct {
 	Status  Status
 	Lines   int
-	Symbols []Symbol
+	Symbols Symbols
 	Words   WordSet
 	// HasTests says that tests stand among the code, as they do in Rust.
 	HasTests bool
@@ -47,45 +47,6 @@ const (
 
 // Authored reports whether such a file is the project's own to edit.
 func (s Status) Authored() bool { return s != Vendored && s != Generated }
-
-// Symbol is a declaration at the top of a file, or a member of one.
-type Symbol struct {
-	Name string
-	// Owner is the type that it is a member of, if any.
-	Owner       string
-	Kind        Kind
-	Line, Lines int
-	// Complexity is a function's number of branches, plus one. Other symbols have 0.
-	Complexity int
-	Deprecated bool
-}
-
-// FullName is the name with its owner's.
-func (s Symbol) FullName() string {
-	if s.Owner == "" {
-		return s.Name
-	}
-	return s.Owner + "." + s.Name
-}
-
-// Kind is the kind of a symbol.
-type Kind uint8
-
-// The kinds.
-const (
-	Function Kind = iota
-	Method
-	Class
-	Interface
-	Type
-	Constant
-	Variable
-	Macro
-)
-
-func (k Kind) String() string {
-	return [...]string{"function", "method", "class", "interface", "type", "constant", "variable", "macro"}[k]
-}
 
 // Links is what ties a file to others, as the file itself puts it.
 type Links struct {

@@ -94,7 +94,7 @@ const (
 type WordSet string
 
 // WordsOf returns the words in a file's text and in the names of its symbols.
-func WordsOf(text string, symbols []Symbol) WordSet {
+func WordsOf(text string, symbols Symbols) WordSet {
 	const often = 4
 	spellings := map[string]int{}
 	for word := range Split(text) {
@@ -108,7 +108,7 @@ func WordsOf(text string, symbols []Symbol) WordSet {
 			words[word] = Repeated
 		}
 	}
-	for _, symbol := range symbols {
+	for symbol := range symbols.All() {
 		for word := range Split(symbol.Name) {
 			words[WordOf(word)] = InSymbol
 		}
