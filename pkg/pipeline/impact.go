@@ -9,7 +9,7 @@ import (
 const (
 	maxListedPaths   = 20
 	maxPathBytes     = 200
-	maxRegistryBytes = 2 << 10
+	maxRegistryBytes = 4 << 10
 )
 
 func listPaths(paths []string) string {

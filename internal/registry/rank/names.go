@@ -9,6 +9,9 @@ import (
 	"github.com/openswarm/openswarm/internal/registry/source"
 )
 
+// maxTerms bounds the work on a text that is one long log.
+const maxTerms = 10_000
+
 // term is a word of the text, or a chain of names such as "billing.Invoice.total".
 type term struct {
 	text  string
@@ -19,6 +22,17 @@ type term struct {
 
 func isTermRune(r rune) bool { return isNameRune(r) || r == ':' || r == '/' || r == '$' || r == '#' }
 
+// fileIn returns the name at the end of a path, without any line number.
+func fileIn(text string) string {
+	name, _, _ := strings.Cut(path.Base(text), ":")
+	name, _, _ = strings.Cut(name, "#")
+	return name
+}
+
+func partsOf(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(".:/#", r) })
+}
+
 // termsOf returns the different terms of a text, but for the paths that have been found.
 func (s *search) termsOf(text string) []term {
 	text = strings.NewReplacer(".(*", ".", ").", ".").Replace(text) // Go's frames say store.(*Cache).Get
@@ -27,16 +41,18 @@ func (s *search) termsOf(text string) []term {
 	for start, end := range runs(text, isTermRune) {
 		run := text[start:end]
 		place, seen := places[run]
-		if !seen {
+		if !seen && len(terms) == maxTerms {
+			break
+		} else if !seen {
 			place, places[run] = len(terms), len(terms)
 			terms = append(terms, term{text: run})
-			if file, _, _ := strings.Cut(path.Base(run), ":"); !s.spent[file] {
-				terms[place].parts = strings.FieldsFunc(run, func(r rune) bool { return strings.ContainsRune(".:/#", r) })
+			if !s.spent[fileIn(run)] {
+				terms[place].parts = partsOf(run)
 			}
 		}
-		if strings.HasPrefix(text[end:], "(") || (strings.HasPrefix(text[end:], "`") && strings.HasSuffix(text[:start], "`")) {
-			terms[place].asCode = true
-		}
+		isCalled := strings.HasPrefix(text[end:], "(") && !strings.HasPrefix(text[end:], "(s)")
+		isQuoted := strings.HasSuffix(text[:start], "`") && strings.HasPrefix(text[end:], "`")
+		terms[place].asCode = terms[place].asCode || isCalled || isQuoted
 	}
 	return slices.DeleteFunc(terms, func(t term) bool { return len(t.parts) == 0 })
 }
@@ -49,6 +65,9 @@ func (s *search) byModules(terms []term) {
 	found := map[pair][]int{}
 	var order []pair
 	for _, t := range terms {
+		if source.LanguageOf(fileIn(t.text)) != "" {
+			continue // a path, and none of ours
+		}
 		for i := 1; i < len(t.parts); i++ {
 			p := pair{outer: t.parts[i-1], inner: t.parts[i]}
 			if _, ok := found[p]; !ok {
@@ -56,9 +75,10 @@ func (s *search) byModules(terms []term) {
 			}
 		}
 	}
-	for i := range s.files {
-		if file := &s.files[i]; len(found) > 0 && file.Status.Authored() && source.LanguageOf(file.Path) != "" {
-			p := pair{outer: path.Base(path.Dir(file.Path)), inner: source.Stem(file.Path)}
+	for i := range s.index.Files {
+		if file := &s.index.Files[i]; len(found) > 0 && file.Status.Authored() && source.LanguageOf(file.Path) != "" {
+			folders, _ := path.Split(file.Path)
+			p := pair{outer: path.Base(folders), inner: source.Stem(file.Path)}
 			if files, ok := found[p]; ok {
 				found[p] = append(files, i)
 			}
@@ -80,11 +100,13 @@ type declaration struct {
 func (s *search) bySymbols(terms []term) {
 	declared := s.declarationsOf(terms)
 	for _, t := range terms {
-		for i, name := range t.parts {
+		names := partsOf(path.Base(t.text)) // a folder qualifies no symbol
+		for i, name := range names {
 			fits := declared[name]
-			distinctive := isCompound(name) || (t.asCode && len(t.parts) == 1)
+			isVariable := func(d declaration) bool { return d.symbol.Kind == source.Variable } // any word is some field's name
+			distinctive := isCompound(name) || (t.asCode && len(t.parts) == 1 && !slices.ContainsFunc(fits, isVariable))
 			if i > 0 {
-				if qualified := s.within(t.parts[i-1], fits); len(qualified) > 0 {
+				if qualified := s.within(names[i-1], fits); len(qualified) > 0 {
 					fits, distinctive = qualified, true
 				}
 			}
@@ -102,8 +124,8 @@ func (s *search) declarationsOf(terms []term) map[string][]declaration {
 			declared[name] = nil
 		}
 	}
-	for i := range s.files {
-		for _, symbol := range s.files[i].Symbols {
+	for i := range s.index.Files {
+		for symbol := range s.index.Files[i].Symbols.All() {
 			if found, ok := declared[symbol.Name]; ok {
 				declared[symbol.Name] = append(found, declaration{file: i, symbol: symbol})
 			}
@@ -116,7 +138,7 @@ func (s *search) declarationsOf(terms []term) map[string][]declaration {
 func (s *search) within(outer string, declarations []declaration) []declaration {
 	var inType, inModule []declaration
 	for _, d := range declarations {
-		switch file := s.files[d.file].Path; {
+		switch file := s.index.Files[d.file].Path; {
 		case d.symbol.Owner == outer:
 			inType = append(inType, d)
 		case d.symbol.Owner == "" && (source.Stem(file) == outer || path.Base(path.Dir(file)) == outer):
@@ -128,7 +150,7 @@ func (s *search) within(outer string, declarations []declaration) []declaration 
 
 // creditDeclarations passes over those in tests, such as a mock's, if there are others.
 func (s *search) creditDeclarations(declarations []declaration) bool {
-	inTest := func(d declaration) bool { return source.IsTest(s.files[d.file].Path) }
+	inTest := func(d declaration) bool { return s.index.Files[d.file].IsTest }
 	if others := slices.DeleteFunc(slices.Clone(declarations), inTest); len(others) > 0 {
 		declarations = others
 	}
