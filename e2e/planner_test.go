@@ -190,10 +190,14 @@ func TestAFailedSubtaskParksItsParentAndARetryKeepsTheRest(t *testing.T) {
 			w.contains(w.await("T1.4", task.Waiting, task.ReasonBlocked).Text, "T1.2, which is failed")
 			w.contains(w.cli("diff", "T1"), "part-1", "part-3")
 
+			w.cli("steer", "T1", "Mind the gap.")
 			w.cli(order...)
 			branch := w.await("T1", task.Succeeded, "").Branch
 			equal(w, "turns of the finished part", w.repo.Git("show", branch+":try-T1.3"), "1")
-			equal(w, "the retried part was told", strings.Contains(w.promptOf("T1.2", "worker", 2), "Be bold."), order[0] == "resume")
+			for _, prompt := range []string{w.promptOf("T1.2", "worker", 2), w.promptOf("T1.4", "worker", 1), w.promptOf("T1", "reviewer", 2)} {
+				w.contains(prompt, "Mind the gap.")
+				equal(w, "it has the words of the resume", strings.Contains(prompt, "Be bold."), order[0] == "resume")
+			}
 			equal(w, "branches", len(strings.Fields(w.repo.Git("branch", "--list", "swarm/*"))), 1)
 		})
 	}
@@ -276,9 +280,12 @@ func TestRunSeesItsSubtasksThroughAndTheWholeIsCheckedAgain(t *testing.T) {
 	})
 	run := w.spawn("openswarm", "run", "Do much")
 	first, second := w.held("part"), w.held("part")
+	w.repo.Git("switch", "--create", "private")
+	w.repo.Commit(files{"private-notes": ""})
 	first.release()
 	second.release()
 	equal(w, "exit status", run.wait(), 0)
+	w.lacks(w.repo.Git("ls-tree", w.show("T1").Branch), "private-notes")
 	w.contains(run.output.String(), "T1.2: Part 2", "subtask done")
 	w.contains(w.promptOf("T1", "worker", 2), "the parts need glue")
 	w.contains(w.repo.Git("ls-tree", w.show("T1").Branch), "part-1", "part-2", "glue")
@@ -302,6 +309,9 @@ func TestRunEndsWhenASubtaskStopsOrItIsInterrupted(t *testing.T) {
 			}
 			equal(w, "exit status", run.wait(), 1)
 			w.expectStatuses(want)
+			if strings.Contains(worker, "QUESTION") {
+				w.fails(1, []string{"resume", "T1", "The blue one."}, "`resume T1.1")
+			}
 		})
 	}
 }
@@ -314,4 +324,117 @@ func TestAProtectedPathThatASubtaskWasAllowedIsNotAskedAboutAgain(t *testing.T) 
 	w.await("T1.1", task.NeedsInput, task.ReasonProtectedPath)
 	w.cli("resume", "T1.1")
 	w.await("T1", task.Succeeded, "")
+}
+
+func TestASubtasksSuccessEndsARowOfFailures(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).splitting(script{planner: plans("1", "2:1"), worker: "[ $i -gt 3 ] || exit 1; " + writesItsPart})
+	w.auto("autoApprove: true, maxIterations: 1, maxAttempts: 4")
+	w.cli("task", "add", "Do much")
+	w.start()
+	w.await("T1", task.Succeeded, "")
+	equal(w, "failed runs", countEvents(w.show("T1.1"), task.EventAttemptFailed)+countEvents(w.show("T1.2"), task.EventAttemptFailed), 6)
+}
+
+func TestASubtaskGoesOnFromWhateverTheOthersHaveLeft(t *testing.T) {
+	t.Parallel()
+	t.Run("its own work", func(t *testing.T) {
+		t.Parallel()
+		w := newWorld(t).splitting(script{planner: plans("1", "2:1"), worker: "touch all"})
+		w.run(task.Succeeded, "")
+		w.contains(w.promptOf("T1.2", "reviewer", 1), "Nothing has changed.")
+		w.lacks(w.promptOf("T1.1", "reviewer", 1), "Nothing has changed.")
+
+		w.auto("pairMode: false")
+		w.contains(w.run(task.NeedsInput, task.ReasonSubtaskStopped).Text, "T2.2 is failed", "the Worker changed nothing")
+	})
+	t.Run("a broken setup", func(t *testing.T) {
+		t.Parallel()
+		w := newWorld(t).splitting(script{planner: plans("1", "2:1"), worker: "if [ $i = 1 ]; then touch broken; else rm broken; fi; " + writesItsPart})
+		w.project(`test: ~/test.sh, setup: "[ ! -e broken ]"`)
+		w.run(task.Succeeded, "")
+		w.contains(w.promptOf("T1.2", "worker", 2), "`[ ! -e broken ]` failed")
+	})
+}
+
+func TestAPersonsWordsReachAllWhomTheyConcern(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).splitting(script{
+		planner: "hold planning; " + plans("1", "2:1"),
+		worker:  `if first turn; then echo "QUESTION: Which?"; else ` + writesItsPart + "; fi",
+	})
+	w.cli("task", "add", "Do much")
+	w.cli("steer", "T1", "Said early.")
+	w.start()
+	planning := w.held("planning")
+	w.cli("steer", "T1", "Said meanwhile.")
+	planning.release()
+	w.await("T1.1", task.NeedsInput, task.ReasonQuestion)
+	w.cli("resume", "T1.1", "The blue one.")
+	w.await("T1", task.Succeeded, "")
+
+	second, whole := w.promptOf("T1.2", "worker", 1), w.promptOf("T1", "reviewer", 2)
+	w.contains(second, "Said early.", "Said meanwhile.")
+	w.lacks(second, "The blue one.")
+	w.contains(whole, "\nPart 1\n", "Which?", "The blue one.")
+	equal(w, "times that the Reviewer reads what was said to all", strings.Count(whole, "Said "), 2)
+}
+
+func TestRunSeesTheOthersThroughWhenASubtaskStops(t *testing.T) {
+	t.Parallel()
+	for answer, want := range map[string]string{
+		"":              "T1 needs_input subtask_stopped; T1.1 needs_input question; T1.2 succeeded",
+		"The blue one.": "T1 succeeded; T1.1 succeeded; T1.2 succeeded",
+	} {
+		t.Run(answer, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t).splitting(script{
+				planner: plans("1", "2"),
+				worker:  `case $OPENSWARM_TASK_ID$i in T1.11) echo "QUESTION: Which?"; exit;; T1.21) hold other;; esac; ` + writesItsPart,
+			})
+			run := w.spawn("openswarm", "run", "Do much")
+			other := w.held("other")
+			w.waitFor("the question to be shown", func() bool { return strings.Contains(run.output.String(), "Which?") })
+			if answer != "" {
+				w.cli("resume", "T1.1", answer)
+			}
+			other.release()
+			run.wait()
+			w.expectStatuses(want)
+		})
+	}
+}
+
+func TestEachSubtaskThatFailsIsReported(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withDiscord().splitting(script{planner: plans("1", "2"), reviewer: `hold $OPENSWARM_TASK_ID; verdict REJECT "No to $OPENSWARM_TASK_ID."`})
+	w.cli("task", "add", "Do much")
+	w.start()
+	for _, id := range []string{"T1.1", "T1.2"} {
+		w.held(id).release()
+		w.contains(w.message("No to "+id), "needs input", "`!retry "+id+"`")
+	}
+	w.contains(w.cli("why", "T1"), "T1.1 is failed", "T1.2 is failed")
+}
+
+func TestSubtasksThatFinishTogetherLoseNothingWhileLinearIsDown(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withLinear().splitting(script{planner: "hold planning; " + plans("1", "2", "3", "4"), tests: "set -- part-*; [ $# = 4 ] || hold tested"})
+	id := w.addIssue()
+	daemon := w.start()
+	planning := w.held("planning")
+	w.linear.SetDown(true)
+	planning.release()
+	for _, tested := range []hold{w.held("tested"), w.held("tested"), w.held("tested"), w.held("tested")} {
+		tested.release()
+	}
+	w.contains(w.repo.Git("ls-tree", w.await(id, task.Succeeded, "").Branch), "part-1", "part-2", "part-3", "part-4")
+
+	w.linear.SetDown(false)
+	daemon.beat(1)
+	w.settle()
+	equal(w, "issues", len(w.linear.Issues()), 5)
+	for _, issue := range w.linear.Issues() {
+		equal(w, "the state of "+issue.Title, issue.State, "In Review")
+	}
 }

@@ -56,8 +56,8 @@ func TestProofTellsARegressionTestFromOneThatPassesAnyway(t *testing.T) {
 		},
 		"pytest-3": {
 			base:   files{"pytest.ini": "[pytest]\n", "calc.py": "def add(a: int, b: int) -> int: return a - b\nFOUR = 4\n"},
-			fix:    files{"calc.py": "def add(a: int, b: int) -> int: return a + b\nFIVE = 5\n"}, // as long as before, so that only its time tells Python of the change
-			hollow: pythonTest("add", "add(2, 0) == 2"), unbuilt: pythonTest("FIVE", "FIVE"), sound: pythonTest("add", "add(2, 3) == 5"), test: "test_sum",
+			fix:    files{"calc.py": "def add(a: int, b: int, start=0) -> int: return a + b\n"}, // as long as before, so that only its time tells Python of the change
+			hollow: pythonTest("add", "add(2, 0) == 2"), unbuilt: pythonTest("add", "add(2, 3, start=0) == 5"), sound: pythonTest("add", "add(2, 3) == 5"), test: "test_sum",
 		},
 	} {
 		t.Run(program, func(t *testing.T) {
@@ -134,6 +134,23 @@ func TestARequiredProofWaitsForAPerson(t *testing.T) {
 			w.cli("resume", id, answer)
 			w.await(id, task.Succeeded, "")
 			w.contains(w.github.PullRequests()[0].Body, want)
+		})
+	}
+}
+
+func TestAMissingTestFileProvesNothing(t *testing.T) {
+	t.Parallel()
+	for worker, want := range map[string]string{
+		"rm tests/old.sh; echo true >all.sh":                             "false, could not be shown: the change adds or changes no file",
+		"mv tests/old.sh tests/new.sh; echo '. ./tests/new.sh' >all.sh":  "false, could not be shown: the base's tests fail for want of",
+		"rm tests/unused.sh; echo 'grep -q 42 answer.txt' >tests/old.sh": "true",
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.repo.Commit(files{"tests/old.sh": "true", "tests/unused.sh": ":", "all.sh": ". ./tests/old.sh"})
+			w.script(script{worker: worker + "; " + fixes, tests: ". ./all.sh"})
+			w.contains(proofOf(w.run(task.Succeeded, "").Task), want)
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"regexp"
 	"slices"
 	"time"
 
@@ -15,6 +16,8 @@ import (
 )
 
 const stageWorker = "worker"
+
+var iterationPrefix = regexp.MustCompile(`^iteration \d+: `)
 
 // Progress is a task with the way that it has come.
 type Progress struct {
@@ -85,7 +88,8 @@ func timeline(events []task.Event) (steps []Step) {
 			}
 			latest, steps = len(steps), append(steps, step)
 		case task.EventStageFinished:
-			steps[latest].EndedAt, steps[latest].Text, turns = event.Time, event.Text, max(turns, steps[latest].Iteration)
+			step := &steps[latest]
+			step.EndedAt, step.Text, turns = event.Time, iterationPrefix.ReplaceAllString(event.Text, ""), max(turns, step.Iteration)
 		case task.EventFeedback:
 			steps[latest].Remarks = append(steps[latest].Remarks, event)
 		case task.EventStarted, task.EventApprovalRequested: // the first stage and the status say the same

@@ -98,7 +98,7 @@ func (d *driver) endPart(ctx context.Context, c *change, t *store.Task, summary 
 		return err
 	}
 	t.Part.Summary, t.Part.Conflict = c.secrets.Clean(summary), nil
-	return c.endWithReport(ctx, t, task.Succeeded, task.Reason{}, summary)
+	return errors.Join(c.endWithReport(ctx, t, task.Succeeded, task.Reason{}, summary), c.countRun(ctx, t, false))
 }
 
 // combine gives a task's worktree the work of its subtasks, on a fresh base if it merges with that.
@@ -133,7 +133,8 @@ func (d *driver) addFamily(ctx context.Context, run *flow.Run) error {
 	}
 	subtasks, err := db.Subtasks(ctx, t.ID)
 	for i := range subtasks {
-		run.Parts = append(run.Parts, flow.Part{Title: subtasks[i].Title, Summary: subtasks[i].Part.Summary})
+		state, stateErr := db.FlowState(ctx, subtasks[i].ID)
+		run.Parts, err = append(run.Parts, flow.Part{Title: subtasks[i].Title, Summary: subtasks[i].Part.Summary, State: state}), errors.Join(err, stateErr)
 	}
 	return err
 }

@@ -29,7 +29,7 @@ func (d *driver) prepare(ctx context.Context, next string) (conclusion, error) {
 	}
 	if d.task.Split.Pending() { // it was retried, and its base stays that of its subtasks
 		return func(ctx context.Context, c *change, t *store.Task) error {
-			return errors.Join(c.noteStart(ctx, t, baseOf(t)), c.awaitSubtasks(ctx, t, ""))
+			return errors.Join(c.noteStart(ctx, t, baseOf(t)), c.awaitSubtasks(ctx, t))
 		}, nil
 	}
 	base, summary, err := d.readyWorktree(ctx)
@@ -96,7 +96,12 @@ func (d *driver) readyWorktree(ctx context.Context) (base workspace.Base, summar
 	if start.Checkout, err = d.node.workspaces.Inspect(ctx, t.Path); err != nil {
 		return base, "", err
 	}
-	if t.Source == task.FromRun && t.Progress.BaseCommit != "" {
+	switch {
+	case t.Source != task.FromRun || t.Progress.BaseCommit == "":
+	case t.Stage == stageCombine || t.Attendant != "":
+		// This is still the run that began there, and the person may be on another branch by now.
+		start.Commit = t.Progress.BaseCommit
+	default:
 		// A later run of an order builds on what the person has committed since.
 		head, err := d.node.workspaces.Head(ctx, t.Path)
 		if err != nil {

@@ -38,7 +38,8 @@ type Marks struct {
 	Risky bool `json:"risky"`
 }
 
-func (m Marks) String() string {
+// Words lists those that are set.
+func (m Marks) Words() string {
 	var words []string
 	for _, mark := range []struct {
 		set  bool
@@ -62,7 +63,7 @@ type judge struct {
 }
 
 func judgeOf(file *index.File, tested bool) judge {
-	return judge{path: file.Path, isTest: source.IsTest(file.Path), tested: tested}
+	return judge{path: file.Path, isTest: file.IsTest, tested: tested}
 }
 
 func (j judge) marks(symbol source.Symbol) Marks {
@@ -91,7 +92,7 @@ func (r *Registry) Search(ctx context.Context, revision Revision, query Query) (
 		var exact, partial []Symbol
 		for i, tested := range x.Tested() {
 			judge := judgeOf(&x.Files[i], tested)
-			for _, symbol := range x.Files[i].Symbols {
+			for symbol := range x.Files[i].Symbols.All() {
 				switch {
 				case !judge.marks(symbol).cover(query.Marks):
 				case strings.EqualFold(symbol.Name, name) || strings.EqualFold(symbol.FullName(), name):

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,15 +15,8 @@ import (
 // maxNamedTests bounds the failing tests that a proof names.
 const maxNamedTests = 5
 
-var (
-	// bugWords decide what is a bug fix where no Draft has.
-	bugWords = regexp.MustCompile(`(?i)\b(?:(?:bug|hot)?fix(?:es|ed)?|bugs?|regress\w*|crash\w*|panics?|broken|wrong(?:ly)?|incorrect(?:ly)?|fail(?:s|ing|ure)?)\b`)
-	// failedTest marks the line on which a test runner names a test that failed.
-	failedTest = regexp.MustCompile(`FAIL|^\s*not ok |[✕✗✖●×]|^\s*\d+\) `)
-	// unbuilt matches tests that never came to check anything, for want of code that the change adds.
-	unbuilt = regexp.MustCompile(`\[(?:build|setup) failed\]|ImportError|ModuleNotFoundError|errors? during collection|module '[\w.]+' has no attribute|` +
-		`Cannot find module|does not provide an export named|error TS\d+|could not compile|COMPILATION ERROR|Compilation failed`)
-)
+// bugWords decide what is a bug fix where no Draft has.
+var bugWords = regexp.MustCompile(`(?i)\b(?:(?:bug|hot)?fix(?:es|ed)?|bugs?|regress\w*|crash\w*|panics?|broken|wrong(?:ly)?|incorrect(?:ly)?|fail(?:s|ing|ure)?)\b`)
 
 // proof is what came of running a change's tests without the rest of it.
 type proof struct {
@@ -38,7 +32,7 @@ type proof struct {
 }
 
 func (s *step) needsProof() bool {
-	if !s.Prove || s.run.Repair != nil {
+	if !s.Prove || s.run.Repair != nil || s.state.Run.Work.Tree == s.run.BaseTree {
 		return false
 	}
 	if draft := s.state.Draft; draft != nil && draft.BugFix != nil {
@@ -60,7 +54,7 @@ func (s *step) proofWithoutTests() *proof {
 	switch {
 	case s.whyNotTested() != "":
 		return &proof{Detail: "the change is " + s.whyNotTested()}
-	case len(s.state.Run.Work.TestFiles) == 0:
+	case len(s.state.Run.Work.TestFiles) == len(s.state.Run.Work.GoneTestFiles):
 		return &proof{Detail: "the change adds or changes no file of the tests", Mendable: true}
 	}
 	return nil
@@ -105,35 +99,40 @@ func (s *step) runProof(ctx context.Context) (*proof, error) {
 	if err != nil || result.Failure == "" {
 		return &proof{Detail: "its tests also pass without the rest of the change", Mendable: true, Hollow: true}, err
 	}
-	output := colourCode.ReplaceAllString(result.Output, "")
-	if failed := failedAmong(work.NewTests, output); len(failed) > 0 {
-		return &proof{Shown: true, Detail: strings.Join(failed[:min(len(failed), maxNamedTests)], ", ")}, nil
+	tests, testsErr := s.run.Diff(ctx, s.run.BaseTree, testsAlone)
+	fix, fixErr := s.run.Diff(ctx, testsAlone, work.Tree)
+	if err := errors.Join(testsErr, fixErr); err != nil {
+		return nil, err
 	}
-	if unbuilt.MatchString(output) {
-		return &proof{Detail: "its tests do not build or load without the rest of the change, which says nothing of the bug", Mendable: true}, nil
+	withoutFix := trial{output: colourCode.ReplaceAllString(result.Output, ""), testsPatch: tests.Patch, fixPatch: fix.Patch}
+	if failed := withoutFix.failedAmong(work.NewTests); len(failed) > 0 {
+		failed = failed[:min(len(failed), maxNamedTests)]
+		for i, name := range failed {
+			failed[i] = firstLine(name)
+		}
+		return &proof{Shown: true, Detail: strings.Join(failed, ", ")}, nil
 	}
-	// No new test is named, so the failure counts only if the base does not fail by itself.
+	if withoutFix.lacksCode() {
+		return &proof{Detail: "its tests do not build or run without code that the change adds, which says nothing of the bug", Mendable: true}, nil
+	}
+	return s.proofByCommand(ctx)
+}
+
+// proofByCommand follows a failure that names no new test. That counts only if nothing else explains it.
+func (s *step) proofByCommand(ctx context.Context) (*proof, error) {
 	if err := s.learnOfBase(ctx); err != nil || s.state.Run.RedBase != "" {
 		return &proof{Detail: "the tests fail on the base even without the new ones"}, err
 	}
+	if work := s.state.Run.Work; len(work.GoneTestFiles) > 0 {
+		without, err := s.run.Graft(ctx, work.Tree, work.GoneTestFiles)
+		if err != nil {
+			return nil, err
+		}
+		if result, err := s.runTests(ctx, without); err != nil || result.Failure != "" {
+			return &proof{Detail: "the base's tests fail for want of the test files that the change moves or deletes"}, err
+		}
+	}
 	return &proof{Shown: true, Detail: fmt.Sprintf("`%s`, with the change's tests on the base", s.testCommand())}, nil
-}
-
-// failedAmong returns those of the tests that output reports as failed.
-func failedAmong(tests []string, output string) (failed []string) {
-	var reports strings.Builder
-	for line := range strings.Lines(output) {
-		if failedTest.MatchString(line) && !unbuilt.MatchString(line) {
-			reports.WriteString(line)
-		}
-	}
-	for _, name := range tests {
-		// A name that is part of another, or of a file's, is not that test.
-		if regexp.MustCompile(`(?m)(?:^|[\s:.>›])` + regexp.QuoteMeta(name) + `(?:$|[\s\[(/])`).MatchString(reports.String()) {
-			failed = append(failed, firstLine(name))
-		}
-	}
-	return failed
 }
 
 func (p *proof) String() string {

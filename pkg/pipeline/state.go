@@ -58,7 +58,7 @@ type runState struct {
 	// Session is the Worker's conversation, where its runtime can continue one.
 	Session string `json:"session,omitempty"`
 
-	// SetupOwed says that the setup has failed on a repair or a merge, and must pass before the tests.
+	// SetupOwed says that the setup has failed on a repair or on the work of subtasks, and must pass before the tests.
 	SetupOwed bool `json:"setupOwed,omitempty"`
 	// Replies are the Worker's to the comments of a repair.
 	Replies []string `json:"replies,omitempty"`
@@ -78,9 +78,10 @@ type candidate struct {
 
 	// Noted is what the guards point out, a line for each finding.
 	Noted string `json:"noted,omitempty"`
-	// TestFiles and NewTests are as the guards found them.
-	TestFiles []string `json:"testFiles,omitempty"`
-	NewTests  []string `json:"newTests,omitempty"`
+	// These are as the guards found them.
+	TestFiles     []string `json:"testFiles,omitempty"`
+	GoneTestFiles []string `json:"goneTestFiles,omitempty"`
+	NewTests      []string `json:"newTests,omitempty"`
 
 	Review *verdict `json:"review,omitempty"`
 	// Unreadable says what was wrong with each reply that held no verdict.
@@ -124,6 +125,8 @@ const (
 type exchange struct {
 	Question string `json:"question,omitempty"`
 	Answer   string `json:"answer"`
+	// Part is the title of the subtask of which alone it was said.
+	Part string `json:"part,omitempty"`
 }
 
 func (s *state) decode(stored json.RawMessage) error {
