@@ -39,10 +39,17 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// build installs the programs as the Makefile does. Linux keeps a file that the linker has
+// just written in larger pieces, of which a process then has some 7 MiB more resident.
 func build(dir string, flags ...string) {
-	args := slices.Concat([]string{"build", "-o", dir + "/"}, flags, []string{"../cmd/..."})
-	if output, err := exec.CommandContext(context.Background(), "go", args...).CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("build: %v\n%s", err, output))
+	linked := filepath.Join(dir, "linked")
+	for _, argv := range [][]string{
+		slices.Concat([]string{"go", "build", "-o", linked + "/"}, flags, []string{"../cmd/..."}),
+		{"install", linked + "/openswarm", linked + "/openswarmd", dir},
+	} {
+		if output, err := exec.CommandContext(context.Background(), argv[0], argv[1:]...).CombinedOutput(); err != nil {
+			panic(fmt.Sprintf("%s: %v\n%s", argv, err, output))
+		}
 	}
 }
 

@@ -12,6 +12,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -234,6 +237,10 @@ func TestTheAPITakesATaskThroughItsLife(t *testing.T) {
 	w.contains(metrics, `openswarm_tasks{status="succeeded"} 1`, `openswarm_stage_duration_seconds_count{stage="reviewer"} 1`, `openswarm_spend_usd{project="app"} 0`,
 		`openswarm_limit_used{limit="rateLimit.maxTasks",project=""} 2`, "openswarm_oldest_undelivered_effect_age_seconds 0\n", "openswarm_last_heartbeat_timestamp_seconds 1")
 	w.lacks(metrics, "T1")
+	parser := expfmt.NewTextParser(model.LegacyValidation)
+	families, err := parser.TextToMetricFamilies(strings.NewReader(metrics))
+	w.check(err)
+	equal(w, "buckets, as Prometheus reads them", len(families["openswarm_stage_duration_seconds"].GetMetric()[0].GetHistogram().GetBucket()), 9)
 }
 
 func TestTheAPIPagesSearchesAndKeepsSchedules(t *testing.T) {

@@ -13,23 +13,28 @@ echo "$mirror/objects" >"$own/objects/info/alternates"
 cd "$work"
 in_task() { git --git-dir "$own" --work-tree "$work" "$@"; }
 changes() { in_task ls-files -z --modified --others --exclude-standard; }
+guards() { printf '%s:answer.txt\n' "$base" "$tree" | in_task cat-file --batch; }
 agent() { echo prompt | OPENSWARM_ROLE=$1 OPENSWARM_ITERATION=1 ~/agent.sh; }
 
 git -C "$checkout" status --porcelain=v2 --branch
 git -C "$checkout" config --get-regexp '^core'
 git --git-dir "$mirror" fetch "$checkout" "+HEAD:refs/tasks/$2"
 base=$(git --git-dir "$mirror" rev-parse "refs/tasks/$2")
+git --git-dir "$mirror" ls-tree -r -z "$base"
 in_task read-tree --reset -u "$base"
 changes; agent draft; changes
 agent worker
 changes >"$own/changed"
 in_task update-index --add --remove -z --stdin <"$own/changed"
 tree=$(in_task write-tree)
-changes
 in_task diff-tree -r --name-only "$base" "$tree"
+guards
+changes
 in_task diff-tree --patch "$base" "$tree"
 changes; agent reviewer; changes
 changes; in_task ls-files -z --others --ignored --exclude-standard --directory; sh -ec '~/test.sh'; changes
+guards
 git -C "$checkout" config --get-regexp '^core'
 commit=$(in_task -c user.name=a -c user.email=a commit-tree -p "$base" -m "$2" "$tree")
 in_task push --receive-pack 'git -c receive.autogc=false receive-pack' "$checkout" "$commit:refs/heads/$2"
+changes; rm -rf "$work"

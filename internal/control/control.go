@@ -34,11 +34,15 @@ type Service struct {
 	home     string
 	current  *atomic.Pointer[config.Config]
 	registry presence.Registry
+	past     *pastDays
 }
 
 // New returns the service for the data directory home.
 func New(db *store.Store, eng *engine.Engine, home string, cfg *config.Config) *Service {
-	s := &Service{store: db, engine: eng, home: home, registry: presence.In(home), current: new(atomic.Pointer[config.Config])}
+	s := &Service{
+		store: db, engine: eng, home: home, registry: presence.In(home),
+		current: new(atomic.Pointer[config.Config]), past: &pastDays{sums: map[int64][]store.CallSum{}},
+	}
 	s.Reload(cfg)
 	return s
 }

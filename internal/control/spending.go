@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/ratelimit"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -29,7 +31,7 @@ func (s *Service) Spending(ctx context.Context, days int) (Spending, error) {
 	spending := Spending{Total: agent.Usage{CostKnown: true}}
 	for i := range days {
 		day := since.AddDate(0, 0, i)
-		sums, err := s.store.SumCalls(ctx, day, since.AddDate(0, 0, i+1))
+		sums, err := s.sumDay(ctx, day)
 		if err != nil {
 			return spending, err
 		}
@@ -42,6 +44,26 @@ func (s *Service) Spending(ctx context.Context, days int) (Spending, error) {
 	spending.Merged, mergedErr = s.store.CountEvents(ctx, task.EventMerged, since)
 	spending.Reviews, reviewsErr = s.store.FirstReviewsSince(ctx, since)
 	return spending, errors.Join(mergedErr, reviewsErr)
+}
+
+// pastDays remembers the sums of days that are too long ago to change.
+type pastDays struct {
+	mu   sync.Mutex
+	sums map[int64][]store.CallSum
+}
+
+func (s *Service) sumDay(ctx context.Context, day time.Time) ([]store.CallSum, error) {
+	s.past.mu.Lock()
+	defer s.past.mu.Unlock()
+	if sums, known := s.past.sums[day.Unix()]; known {
+		return sums, nil
+	}
+	end := day.AddDate(0, 0, 1)
+	sums, err := s.store.SumCalls(ctx, day, end)
+	if err == nil && time.Since(end) > ratelimit.Day { // a call moves to the day on which it ends
+		s.past.sums[day.Unix()] = sums
+	}
+	return sums, err
 }
 
 func (s *Spending) add(day string, sums []store.CallSum) {

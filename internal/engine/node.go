@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,6 +35,7 @@ const (
 	safetyNet = 10 * time.Second
 	// deathWatch is how often a node looks for dead ones.
 	deathWatch = time.Second
+	lullLength = 5 * time.Second
 	// stopTimeout leaves time to exit within 10 s of SIGTERM.
 	stopTimeout = 8 * time.Second
 )
@@ -69,6 +71,8 @@ type Node struct {
 	mu sync.Mutex
 	// jobs has each job from its admission until its driver has returned.
 	jobs map[int64]job
+	// lull gives back what the last runs needed, which an idle process would keep for minutes.
+	lull *time.Timer
 }
 
 type job struct {
@@ -196,6 +200,10 @@ func (n *Node) dropJob(id int64) {
 		j.stop(nil)
 		delete(n.jobs, id)
 	}
+	if n.lull != nil {
+		n.lull.Stop()
+	}
+	n.lull = time.AfterFunc(lullLength, debug.FreeOSMemory)
 }
 
 // plan returns the project's settings and the cast for a task.

@@ -86,7 +86,7 @@ type ProjectCall struct {
 // AgentCallsSince returns the calls that ended at or after since, oldest first.
 func (q Queries) AgentCallsSince(ctx context.Context, since time.Time) ([]ProjectCall, error) {
 	return all(ctx, q, func(c *ProjectCall) []any { return append(agentCallColumns(&c.AgentCall), &c.Project) },
-		`SELECT `+agentCallColumnNames+`, (SELECT project FROM tasks WHERE tasks.id = task_id) FROM agent_calls WHERE ended_at >= $1 ORDER BY id`, millis{&since})
+		`SELECT `+agentCallColumnNames+`, (SELECT project FROM tasks WHERE tasks.id = task_id) FROM agent_calls WHERE ended_at >= $1 ORDER BY ended_at`, millis{&since})
 }
 
 // SpendsOfDay returns all that counts against the daily budgets at now.

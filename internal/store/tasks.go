@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/openswarm/openswarm/pkg/task"
@@ -158,8 +159,20 @@ func (tx *Tx) CreateTask(ctx context.Context, t *Task) error {
 
 // SaveTask stores the changes to a task that was read in the same transaction.
 func (tx *Tx) SaveTask(ctx context.Context, t *Task) error {
-	return tx.exec(ctx, `UPDATE tasks SET (`+taskColumnNames+`) = (`+placeholders(len(taskColumns(t)))+`) WHERE id = $1`, taskColumns(t)...)
+	return tx.exec(ctx, updateTask(), taskColumns(t)...)
 }
+
+// updateTask sets each column by itself, which SQLite compiles much faster than a row
+// of them, and leaves the key alone, since setting that has it search other tables.
+var updateTask = sync.OnceValue(func() string {
+	var settings []string
+	for i, name := range strings.Fields(strings.ReplaceAll(taskColumnNames, ",", "")) {
+		if name != "id" {
+			settings = append(settings, fmt.Sprintf("%s = $%d", name, i+1))
+		}
+	}
+	return `UPDATE tasks SET ` + strings.Join(settings, ", ") + ` WHERE id = $1`
+})
 
 func placeholders(count int) string {
 	names := make([]string, count)
@@ -200,8 +213,9 @@ func (q Queries) TasksIn(ctx context.Context, statuses ...task.Status) ([]Task, 
 
 // TasksEndedSince returns the tasks that have the status, and came to it by an event at or after
 // since. Subtasks and the tasks of pull requests are left out, or their work would count twice.
+// Joining a column to ” keeps the query off its index, which is of less use than the events'.
 func (q Queries) TasksEndedSince(ctx context.Context, status task.Status, by task.EventKind, since time.Time) ([]Task, error) {
-	return all(ctx, q, taskColumns, selectTasks+`WHERE status = $1 AND source <> $4 AND parent = ''
+	return all(ctx, q, taskColumns, selectTasks+`WHERE status || '' = $1 AND source <> $4 AND parent || '' = ''
 		AND id IN (SELECT task_id FROM events WHERE kind = $2 AND happened_at >= $3) ORDER BY number`, status, by, millis{&since}, task.FromPullRequest)
 }
 
