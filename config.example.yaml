@@ -52,6 +52,11 @@ prProcessor:
 #   listen: 127.0.0.1:3848
 #   githubSecret: ${GITHUB_WEBHOOK_SECRET}
 
+# The dashboard, which `openswarm dash` opens.
+# web:
+#   listen: 127.0.0.1:3847
+#   token: ${OPENSWARM_WEB_TOKEN}   # else one is generated
+
 # Further places for reports.
 # notifications:
 #   slackWebhookUrl: ${SLACK_WEBHOOK_URL}

@@ -188,15 +188,15 @@ func BenchmarkViewers(b *testing.B) {
 	for b.Loop() {
 		alone = append(alone, run())
 		s := w.site().with("Accept", "text/event-stream")
-		viewers := []*http.Response{s.open("GET /tasks/T1/log/stream", "")} //nolint:bodyclose // See below.
+		viewers := []io.Closer{s.open("GET /tasks/T1/log/stream", "").Body} //nolint:bodyclose // See below.
 		for range 99 {
 			viewer := s.open("GET /", "") //nolint:bodyclose // See below.
 			go func() { _, _ = io.Copy(io.Discard, viewer.Body) }()
-			viewers = append(viewers, viewer)
+			viewers = append(viewers, viewer.Body)
 		}
 		watched = append(watched, run())
 		for _, viewer := range viewers {
-			w.check(viewer.Body.Close())
+			w.check(viewer.Close())
 		}
 	}
 	b.ReportMetric(report(b, "watched", watched)/report(b, "alone", alone), "ratio")

@@ -75,7 +75,7 @@ func (s site) get(path string) string {
 // follow opens a stream, and returns a function that waits for its next event.
 func (s site) follow(path string) func() (id, data string) {
 	s.t.Helper()
-	response := s.with("Accept", "text/event-stream").open("GET "+path, "") //nolint:bodyclose // The clean-up does.
+	response := s.with("Accept", "text/event-stream").open("GET "+path, "")
 	s.t.Cleanup(func() { _ = response.Body.Close() })
 	lines := bufio.NewReader(response.Body)
 	return func() (id, data string) {

@@ -57,7 +57,7 @@ func (s *Service) Cost(ctx context.Context, since, by string) (Cost, error) {
 		return cost, &InvalidError{Text: fmt.Sprintf("%q is no period; write one such as 7d or 12h, or a date such as 2026-01-31", since)}
 	}
 	calls, callsErr := s.store.AgentCallsSince(ctx, cost.Since)
-	succeeded, tasksErr := s.store.TasksEndedSince(ctx, task.Succeeded, task.EventSucceeded, cost.Since)
+	succeeded, tasksErr := s.store.CountEndedSince(ctx, task.Succeeded, task.EventSucceeded, cost.Since)
 
 	rowOf := map[string]int{}
 	for _, call := range calls {
@@ -74,7 +74,7 @@ func (s *Service) Cost(ctx context.Context, since, by string) (Cost, error) {
 		}
 		return cmp.Compare(b.CostUSD, a.CostUSD)
 	})
-	if cost.Succeeded = len(succeeded); cost.Succeeded > 0 && (cost.Total.CostKnown || cost.Total.CostUSD > 0) {
+	if cost.Succeeded = succeeded; cost.Succeeded > 0 && (cost.Total.CostKnown || cost.Total.CostUSD > 0) {
 		cost.PerSucceededUSD = new(cost.Total.CostUSD / float64(cost.Succeeded))
 	}
 	return cost, errors.Join(callsErr, tasksErr)

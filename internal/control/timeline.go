@@ -115,8 +115,15 @@ func (s *Service) track(t *store.Task) (track []string, position int) {
 		name     string
 		expected bool
 	}{
-		{"setup", true}, {"draft", cast.Draft.Enabled && isNew}, {"planner", false}, {stageWorker, true}, {"reviewer", cast.Reviewer.Enabled},
-		{"tester", cast.Tester.Enabled}, {"proof", false}, {"documenter", cast.Documenter.Enabled && isNew}, {"publish", true},
+		{"setup", true},
+		{"draft", cast.Draft.Enabled && isNew},
+		{"planner", false},
+		{stageWorker, true},
+		{"reviewer", cast.Reviewer.Enabled},
+		{"tester", cast.Tester.Enabled},
+		{"proof", false},
+		{"documenter", cast.Documenter.Enabled && isNew},
+		{"publish", true},
 	} {
 		if stage.expected || stage.name == current {
 			track = append(track, stage.name)

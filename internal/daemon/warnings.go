@@ -34,7 +34,7 @@ func Warnings(cfg *config.Config) []string {
 		warnings = append(warnings, "Linear is not configured, so tasks come only from `openswarm task add`")
 	}
 	if cfg.Discord.Token == "" {
-		warnings = append(warnings, "Discord is not configured, so approvals and reports are on the command line only")
+		warnings = append(warnings, "Discord is not configured, so approvals and reports are on the command line and the dashboard only")
 	}
 	if cfg.GitHub.Token == "" {
 		warnings = append(warnings, "GitHub is not configured, so each result is a branch in the project's checkout")

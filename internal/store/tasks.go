@@ -213,11 +213,18 @@ func (q Queries) TasksIn(ctx context.Context, statuses ...task.Status) ([]Task, 
 
 // TasksEndedSince returns the tasks that have the status, and came to it by an event at or after
 // since. Subtasks and the tasks of pull requests are left out, or their work would count twice.
-// Joining a column to ” keeps the query off its index, which is of less use than the events'.
 func (q Queries) TasksEndedSince(ctx context.Context, status task.Status, by task.EventKind, since time.Time) ([]Task, error) {
-	return all(ctx, q, taskColumns, selectTasks+`WHERE status || '' = $1 AND source <> $4 AND parent || '' = ''
-		AND id IN (SELECT task_id FROM events WHERE kind = $2 AND happened_at >= $3) ORDER BY number`, status, by, millis{&since}, task.FromPullRequest)
+	return all(ctx, q, taskColumns, selectTasks+endedSince+` ORDER BY number`, status, by, millis{&since}, task.FromPullRequest)
 }
+
+// CountEndedSince counts the [Queries.TasksEndedSince].
+func (q Queries) CountEndedSince(ctx context.Context, status task.Status, by task.EventKind, since time.Time) (int, error) {
+	return one(ctx, q, single[int], `SELECT count(*) FROM tasks `+endedSince, status, by, millis{&since}, task.FromPullRequest)
+}
+
+// Joining a column to an empty text keeps a query off its index, which here is of less use than the events'.
+const endedSince = `WHERE status || '' = $1 AND source <> $4 AND parent || '' = ''
+	AND id IN (SELECT task_id FROM events WHERE kind = $2 AND happened_at >= $3)`
 
 // HeldTasks returns the tasks that a node drives or attends.
 func (q Queries) HeldTasks(ctx context.Context) ([]Task, error) {

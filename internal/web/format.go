@@ -84,7 +84,7 @@ type gauge struct {
 
 func gaugeOf(limit control.Limit) gauge {
 	g := gauge{Limit: limit, Percent: percent(limit.Used, limit.Limit), Level: "low"}
-	g.Label = cmp.Or(map[string]string{
+	g.Label = cmp.Or(map[string]string{ //nolint:gosec // These tokens are a model's.
 		"budget.dailyUsd": "Spend in 24 hours", "budget.perTaskUsd": "Costliest running task", "budget.perTaskTokens": "Tokens of a running task",
 		"maxConcurrentTasks": "Slots", "rateLimit.maxTasks": "Starts in the window", "rateLimit.maxTasksPerProject": "Starts", "turbo.dailyCap": "Turbo starts",
 	}[limit.Name], limit.Name)

@@ -87,7 +87,7 @@ func (s *server) show(read pageFunc) http.HandlerFunc {
 		if readErr != nil {
 			w.WriteHeader(statusOf(readErr))
 		}
-		_, _ = w.Write([]byte(html)) //nolint:gosec // html/template has escaped it.
+		_, _ = w.Write([]byte(html))
 	}
 }
 
