@@ -106,7 +106,6 @@ func (r *reader) validateAdapters() {
 			cfg.Adapter = name
 		}
 	}
-	// Its logins are rows in a database with all its other secrets, and a copy that refreshed would log the user out.
 	if cfg.Adapters.OpenClaw.Billing == BillingSubscription {
 		r.fail("adapters.openclaw.billing", "OpenClaw's logins cannot be shared with a task; set it to api, and give it a key")
 	}

@@ -31,9 +31,6 @@ func TestRealBillingDecidesWhatPays(t *testing.T) {
 
 func TestRealSubscriptionNeverFallsBackOnTheKey(t *testing.T) {
 	forEach(t, func(t *testing.T, s subject) {
-		if s.adapter == config.AdapterOpenClaw {
-			t.Skip("the config refuses a subscription for it")
-		}
 		r := newRig(t, s, fakemodel.Error{Status: 401})
 		r.settings.Billing = config.BillingSubscription
 		r.mustFail(agent.Request{}, agent.BadCredentials, "")

@@ -35,6 +35,10 @@ var _ agent.Runtime = Runtime{}
 // Run implements [agent.Runtime]. OpenClaw reports usage only with its result,
 // and cannot continue a conversation.
 func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
+	// Its logins are rows in a database with all its other secrets, and a copy that refreshed would log the user out.
+	if r.Settings.Billing == config.BillingSubscription {
+		return agent.Result{}, harness.Fail(agent.BadCredentials, "OpenClaw's logins cannot be shared with a task. Set adapters.openclaw.billing to api, and give it a key.")
+	}
 	chosen, err := readChoice(r.Site.Env, req.Model)
 	if err != nil {
 		return agent.Result{}, program.Unprepared(err)
