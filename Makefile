@@ -2,7 +2,7 @@ PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 LDFLAGS := -X github.com/openswarm/openswarm/internal/cli.version=$(VERSION)
 
-GOLANGCI_VERSION := v2.15.0
+GOLANGCI_VERSION := v2.12.2
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
 
 # The end-to-end tests build the programs themselves, which Go's test cache cannot see.
@@ -10,6 +10,8 @@ GO_TEST := go test -count=1 -timeout=15m
 # SQLite is C that was translated to Go, which the race detector would make four times as slow.
 # A package with generic code cannot be left out so: others would share its copies, and report false races.
 RACE := -race '-gcflags=modernc.org/sqlite/lib=-race=false -d=checkptr=0'
+# RACE_E2E names the end-to-end tests that run again with it: those in which most goes on at once. "." is all.
+RACE_E2E ?= FromLinearIssue|OneConcurrencyLimit|AWholeDay|ADiamond|GoesThroughRedCI|WebhooksAlone|SIGHUP|FourAgents|ThePagesSay|StreamsGoOn
 # AGENT_TESTS narrows test-agents to the tests whose names match, and AGENTS the programs that it installs.
 AGENT_TESTS ?= Real
 # PACKAGE_TESTS narrows test-packages likewise.
@@ -26,7 +28,9 @@ install: build
 
 # Needs only Go, git and a C compiler.
 test:
-	$(GO_TEST) $(RACE) ./...
+	$(GO_TEST) $(RACE) ./internal/... ./pkg/...
+	$(GO_TEST) ./cmd/... ./e2e
+	$(GO_TEST) $(RACE) -run '$(RACE_E2E)' ./e2e
 	CGO_ENABLED=0 $(GO_TEST) -run WithoutCgo ./internal/registry
 
 # The real agent programs, cut off from the network and from your credentials.
@@ -48,7 +52,7 @@ screenshot:
 lint: $(GOLANGCI)
 	go mod tidy -diff
 	go vet ./...
-	CGO_ENABLED=0 GOOS=darwin go build ./...
+	CGO_ENABLED=0 GOOS=darwin go build '-gcflags=all=-N -l -dwarf=false' ./... # unoptimised, which is quicker
 	$(GOLANGCI) run --build-tags agents,browser,packages ./...
 
 generate:

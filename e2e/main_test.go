@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 			flags = append(flags, setting.Key+"="+setting.Value)
 		}
 	}
-	if raceDir = binDir; len(flags) > 0 {
+	if raceDir = binDir; slices.Contains(flags, "-race=true") {
 		raceDir = filepath.Join(binDir, "race")
 		build(raceDir, flags...)
 	}

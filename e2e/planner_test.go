@@ -120,11 +120,12 @@ func (w *world) expectSubIssues(state string) {
 		titles[issue.Identifier] = issue.Title
 	}
 	for _, issue := range w.linear.Issues()[1:] {
-		line := fmt.Sprint(issue.Title, " of ", issue.Parent, " is ", issue.State)
+		equal(w, "the parent and state of "+issue.Identifier, issue.Parent+" "+issue.State, "ENG-1 "+state)
+		chain := []string{issue.Title}
 		for _, blocker := range issue.BlockedBy {
-			line += " after " + titles[blocker]
+			chain = append(chain, titles[blocker])
 		}
-		got = append(got, strings.ReplaceAll(line, " of ENG-1 is "+state, ""))
+		got = append(got, strings.Join(chain, " after "))
 		equal(w, "the title of the task "+issue.Identifier, w.show(issue.Identifier).Title, issue.Title)
 	}
 	slices.Sort(got)

@@ -1,19 +1,18 @@
 package github
 
-import "testing"
+import (
+	"slices"
+	"strings"
+	"testing"
+)
 
 func TestCacheDropsTheLeastRecentlyUsed(t *testing.T) {
 	sized := func(path string, size int) entry { return entry{path: path, json: make([]byte, size)} }
 	c := newCache(2 * sized("a", 1000).size())
 	wantOnly := func(want string) {
 		t.Helper()
-		var got string
-		for _, path := range []string{"a", "b", "c", "d"} {
-			if _, ok := c.get(path); ok {
-				got += path
-			}
-		}
-		if got != want {
+		held := slices.DeleteFunc([]string{"a", "b", "c", "d"}, func(path string) bool { _, ok := c.get(path); return !ok })
+		if got := strings.Join(held, ""); got != want {
 			t.Errorf("the cache holds %q, want %q", got, want)
 		}
 	}

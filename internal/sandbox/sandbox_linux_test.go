@@ -190,11 +190,11 @@ func TestToolchainsUnderHomeWorkAndKeepTheirLogins(t *testing.T) {
 		m.link(".local/bin/agent", m.at("tools/node_modules/agent/cli.js"))
 		m.link(".local/bin/key", m.at(".ssh/key"))
 		m.link("current", nvm)
-		path := "PATH="
+		var path []string
 		for dir := range strings.FieldsSeq("current/bin .pyenv/shims .cargo/bin sdk/go/bin go/bin .local/bin app/.venv/bin app/bin data . ..") {
-			path += m.at(dir) + ":"
+			path = append(path, m.at(dir))
 		}
-		m.env, m.policy.Private = append(m.env, path+"/usr/bin:/bin:."), []string{m.at("app")}
+		m.env, m.policy.Private = append(m.env, "PATH="+strings.Join(path, ":")+":/usr/bin:/bin:."), []string{m.at("app")}
 
 		m.can(`npm; python; cargo; go; lint; poetry; pytest; rails; agent`)
 		for closed := range strings.FieldsSeq(".cargo/credentials.toml .local/share/keyrings/login app/lib/code go/src/code .ssh/key secret data/database") {

@@ -52,7 +52,8 @@ func (c *connection) serve(ctx context.Context) error {
 	}()
 	defer func() {
 		_ = c.socket.Close()
-		for range events { // until the reader has returned
+		for open := true; open; { // until the reader has returned
+			_, open = <-events
 		}
 	}()
 
