@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -66,6 +67,7 @@ func TestProofTellsARegressionTestFromOneThatPassesAnyway(t *testing.T) {
 			cache, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE").Output()
 			w.check(err)
 			w.env = append(w.env, "PATH="+strings.Join([]string{w.dir.Dir + "/bin", filepath.Dir(fakerepo.Need(t, program)), "/usr/bin", "/bin"}, ":"))
+			w.env = append(w.env, "GOFLAGS="+os.Getenv("GOFLAGS")) // so that the cache has the standard library
 			w.project(map[string]string{"go": "test: GOCACHE='" + strings.TrimSpace(string(cache)) + "' go test ./..."}[program])
 			w.repo.Commit(project.base)
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -24,6 +25,8 @@ const (
 	// daemonPatience bounds the wait for a daemon to start or to stop.
 	daemonPatience = 30 * time.Second
 	pollInterval   = 20 * time.Millisecond
+	// daemonGCPercent is below Go's own, since a daemon's heap is small and it mostly waits.
+	daemonGCPercent = 40
 )
 
 func (s *session) startCommand() *cobra.Command {
@@ -44,6 +47,9 @@ func (s *session) startCommand() *cobra.Command {
 func (s *session) serve(ctx context.Context) error {
 	ctx, stop := untilSignalled(ctx, false)
 	defer stop()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(daemonGCPercent)
+	}
 	reload := make(chan os.Signal, 1)
 	signal.Notify(reload, syscall.SIGHUP)
 	location, cfg, err := s.loadConfig()
