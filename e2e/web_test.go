@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/openswarm/openswarm/internal/control"
+	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -197,17 +198,22 @@ func TestTheAPITakesATaskThroughItsLife(t *testing.T) {
 	s := w.site()
 	order := func(status int, route, body string) string { return s.expect(status, "POST /api/v1/tasks"+route, body) }
 	equal(w, "no tasks", s.get("/api/v1/tasks"), "[]\n")
-	for body, want := range map[string]string{``: "is empty", `{"titel": "a"}`: "titel", `{"title": "a", "project": "b"}`: "app", `{"title": "a", "path": "/"}`: "not in a git"} {
+	for body, want := range map[string]string{
+		``: "is empty", `{"titel": "a"}`: "titel", `{"title": "a"} {"title": "b"}`: "goes on after", `{"title": "a", "project": "b"}`: "app",
+		`{"title": "a", "path": "/"}`: "not in a git", `{"title": "a", "path": "."}`: "absolute", `{"title": "a", "project": "b", "path": "/"}`: "not both",
+	} {
 		w.contains(order(http.StatusBadRequest, "", body), `{"error":`, want)
 	}
 	equal(w, "the new task", decode[task.Task](w, order(http.StatusCreated, "", `{"title": "Fix the answer", "project": "app"}`)).Status, task.AwaitingApproval)
 	order(http.StatusNotFound, "/T9/approve", "")
 	order(http.StatusConflict, "/T1/retry", "")
+	order(http.StatusBadRequest, "/T1/approve", `{"text": "Words that nobody would read."}`)
 	order(http.StatusOK, "/T1/reject", "")
 	order(http.StatusOK, "/T1/retry", "")
 	order(http.StatusOK, "/t1/approve", "")
 	w.await("T1", task.NeedsInput, task.ReasonQuestion)
 	w.contains(s.get("/api/v1/tasks/T1/why"), "Which?")
+	order(http.StatusBadRequest, "/T1/resume", `{"text": "The first."}`)
 	order(http.StatusOK, "/T1/resume", `{"answer": "The first."}`)
 	w.held("working")
 	order(http.StatusOK, "/T1/steer", `{"text": "Be brief."}`)
@@ -243,6 +249,15 @@ func TestTheAPITakesATaskThroughItsLife(t *testing.T) {
 	equal(w, "buckets, as Prometheus reads them", len(families["openswarm_stage_duration_seconds"].GetMetric()[0].GetHistogram().GetBucket()), 9)
 }
 
+func TestTheAPIExplainsAnIssueThatWasPassedOver(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withLinear()
+	id := w.linear.AddIssue(fakelinear.Issue{Labels: []string{"swarm:skip"}}).Identifier
+	w.start().beat(0)
+	w.contains(w.site().get("/api/v1/tasks/"+id+"/why"), `"reasonCode":"skip_label"`)
+	w.contains(w.site().expect(http.StatusNotFound, "GET /api/v1/tasks/ENG-99/why", ""), "no heartbeat has seen")
+}
+
 func TestTheAPIPagesSearchesAndKeepsSchedules(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -254,6 +269,7 @@ func TestTheAPIPagesSearchesAndKeepsSchedules(t *testing.T) {
 	s.expect(http.StatusOK, "POST /api/v1/tasks/T2/reject", "")
 	for query, want := range map[string]string{
 		"limit=3": "T4 T3 T2 | T1", "q=FIX&limit=2": "T4 T3 | T2", "q=two+app": "T3", "q=100%25": "T1", "q=%C3%89lan": "T1", "q=t4": "T4", "status=rejected": "T2", "q=_": "",
+		"q=" + strings.Repeat("%C3%A9", 200): "",
 	} {
 		var got []string
 		for next := "/api/v1/tasks?" + query; next != ""; got = append(got, "|") {
@@ -266,7 +282,7 @@ func TestTheAPIPagesSearchesAndKeepsSchedules(t *testing.T) {
 		}
 		equal(w, query, strings.Join(got[:len(got)-1], " "), want)
 	}
-	for _, query := range []string{"limit=501", "limit=x", "status=done"} {
+	for _, query := range []string{"limit=501", "limit=x", "status=done", "before=T9", "q=" + strings.Repeat("x", 201)} {
 		s.expect(http.StatusBadRequest, "GET /api/v1/tasks?"+query, "")
 	}
 
@@ -329,6 +345,7 @@ func TestALongLogOpensAtItsEndAndIsSearchedWhole(t *testing.T) {
 	w.contains(page, ">Hay.\n", "\nThe end.\n</pre>", "Earlier")
 	w.lacks(page, "Needle")
 	w.contains(s.get("/tasks/T1/log?q=%3Cneedle"), `<a href="?end=14">The <mark>&lt;Needle</mark>&gt;.</a>`)
+	w.contains(s.get("/tasks/T1/log?q="+strings.Repeat("%C3%A9", 200)), "<mark>é")
 	w.contains(s.get("/tasks/T1/log?q=hay"), "50000, of which these are the last 200")
 	w.contains(s.get("/tasks/T1/log?end=14"), "The &lt;Needle&gt;.\n</pre>", "Go to the end")
 

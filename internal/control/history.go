@@ -3,10 +3,12 @@ package control
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -14,7 +16,7 @@ import (
 
 const (
 	defaultPageSize, maxPageSize = 50, 500
-	maxSearchBytes               = 200
+	maxSearchLength              = 200
 )
 
 // Statuses lists them all, those that most need a person first.
@@ -48,15 +50,17 @@ func (s *Service) History(ctx context.Context, search Search) (TaskPage, error) 
 	switch {
 	case limit < 1 || limit > maxPageSize:
 		return TaskPage{}, &InvalidError{Text: fmt.Sprintf("a page has from 1 to %d tasks", maxPageSize)}
-	case len(search.Text) > maxSearchBytes:
-		return TaskPage{}, &InvalidError{Text: fmt.Sprintf("a search has up to %d characters; shorten it", maxSearchBytes)}
+	case utf8.RuneCountInString(search.Text) > maxSearchLength:
+		return TaskPage{}, &InvalidError{Text: fmt.Sprintf("a search has up to %d characters; shorten it", maxSearchLength)}
 	case search.Status != "" && !slices.Contains(Statuses(), search.Status):
 		return TaskPage{}, &InvalidError{Text: fmt.Sprintf("%q is no status; use one of %s", search.Status, Statuses())}
 	}
 	query := store.TaskSearch{Words: strings.Fields(search.Text), Status: search.Status, Limit: limit + 1}
 	if search.Before != "" {
-		last, err := s.find(ctx, search.Before)
-		if err != nil {
+		last, err := s.store.Task(ctx, search.Before)
+		if errors.Is(err, store.ErrNotFound) {
+			return TaskPage{}, &InvalidError{Text: fmt.Sprintf("%q is no task; before takes the last one of the previous page", search.Before)}
+		} else if err != nil {
 			return TaskPage{}, err
 		}
 		query.Before = last.Number

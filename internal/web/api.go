@@ -46,8 +46,9 @@ func (s *server) apiRoutes() map[string]http.Handler {
 		"GET /tasks":      http.HandlerFunc(s.listTasks),
 		"POST /tasks":     create(s.addTask),
 		"GET /tasks/{id}": aboutTask(s, func(r *http.Request, t task.Task) (control.Detail, error) { return c.Show(r.Context(), t.ID) }),
-		"GET /tasks/{id}/why": aboutTask(s, func(r *http.Request, t task.Task) (control.Explanation, error) {
-			return c.Why(r.Context(), t.ID)
+		"GET /tasks/{id}/why": answer(func(r *http.Request) (control.Explanation, error) {
+			why, err := c.Why(r.Context(), r.PathValue("id"))
+			return why, asNotFound(err)
 		}),
 		"GET /tasks/{id}/events": aboutTask(s, s.eventsOf),
 		"GET /tasks/{id}/logs":   aboutTask(s, s.logOf),
@@ -68,7 +69,7 @@ func (s *server) apiRoutes() map[string]http.Handler {
 	}
 	for _, name := range taskOrders {
 		routes["POST /tasks/{id}/"+name] = answer(func(r *http.Request) (task.Task, error) {
-			details, err := readJSON[orderDetails](r)
+			details, err := readOrder(r, name)
 			if err != nil {
 				return task.Task{}, err
 			}
@@ -76,6 +77,25 @@ func (s *server) apiRoutes() map[string]http.Handler {
 		})
 	}
 	return routes
+}
+
+// readOrder takes only the fields that the order has a use for.
+func readOrder(r *http.Request, name string) (orderDetails, error) {
+	switch name {
+	case "resume":
+		body, err := readJSON[struct {
+			Answer string `json:"answer"`
+		}](r)
+		return orderDetails{text: body.Answer}, err
+	case "steer":
+		body, err := readJSON[struct {
+			Text string `json:"text"`
+		}](r)
+		return orderDetails{text: body.Text}, err
+	default:
+		_, err := readJSON[struct{}](r)
+		return orderDetails{}, err
+	}
 }
 
 func (s *server) addAPI(mux *http.ServeMux) {
@@ -163,6 +183,9 @@ func readJSON[Body any](r *http.Request) (body Body, _ error) {
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&body); err != nil && !errors.Is(err, io.EOF) {
 		return body, unreadable(err)
+	}
+	if decoder.More() {
+		return body, &statusError{http.StatusBadRequest, "the request's body goes on after its object; send one in each request"}
 	}
 	return body, nil
 }

@@ -17,7 +17,7 @@ func (s *server) addForms(mux *http.ServeMux) {
 		func(added task.Task) string { return "/tasks/" + added.ID }))
 	for _, name := range taskOrders {
 		mux.Handle("POST /tasks/{id}/"+name, submit(func(r *http.Request) (task.Task, error) {
-			return s.order(r, name, orderDetails{Text: field(r, "text"), version: field(r, "version")}, byDashboard)
+			return s.order(r, name, orderDetails{text: field(r, "text"), version: field(r, "version")}, byDashboard)
 		}, nil))
 	}
 	mux.Handle("POST /worktrees/{id}/remove", submit(s.removeWorktree, nil))

@@ -41,7 +41,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
       operationId: explainTask
-      summary: Why a task is where it is.
+      summary: Why a task is where it is, or why an issue was passed over.
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Explanation"}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -241,7 +241,7 @@ components:
     Error:
       description: >-
         400 for a request that could never be right, 401 without the token, 403 for a foreign Host or Origin, 404 for
-        an unknown task, schedule or route, 409 for an order that does not fit, and 413 for a body over 8 MiB.
+        an unknown task, schedule or route, 409 for an order that does not fit, 413 for a body over 8 MiB, and 503 for a stream too many.
       content: {application/json: {schema: {type: object, required: [error], properties: {error: {type: string}}}}}
   schemas:
     Status:
@@ -281,7 +281,7 @@ components:
         usage: {$ref: "#/components/schemas/Usage"}
         events: {type: array, items: {$ref: "#/components/schemas/Event"}}
     NewTask:
-      description: Name the project or give its path, unless there is only one.
+      description: Either name the project or give its absolute path, unless there is only one.
       type: object
       required: [title]
       properties:

@@ -1,9 +1,9 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -36,10 +36,14 @@ func (n newTask) text() task.Text {
 }
 
 func (s *server) pathOf(ctx context.Context, n newTask) (string, error) {
+	if n.Path != "" && n.Project != "" {
+		return "", &control.InvalidError{Text: "give either the project or its path, not both"}
+	}
 	if n.Path != "" {
+		// A relative path would go by wherever the daemon was started.
 		path, err := config.RepositoryAround(n.Path)
-		if err != nil {
-			return "", &control.InvalidError{Text: err.Error()}
+		if err != nil || !filepath.IsAbs(n.Path) {
+			return "", &control.InvalidError{Text: n.Path + " is not in a git repository, or is not an absolute path; give that of a project, or its name"}
 		}
 		return path, nil
 	}
@@ -76,9 +80,8 @@ var taskOrders = []string{"approve", "reject", "cancel", "retry", "resume", "ste
 
 // orderDetails go with an order about a task.
 type orderDetails struct {
-	// Answer is for resume, and Text for steer.
-	Answer string `json:"answer"`
-	Text   string `json:"text"`
+	// text is for resume and steer.
+	text string
 	// version, if set, is that of the text which an approval is for.
 	version string
 }
@@ -100,9 +103,9 @@ func (s *server) order(r *http.Request, name string, details orderDetails, by st
 	case name == "retry":
 		return s.Control.Retry(ctx, t.ID, by)
 	case name == "resume":
-		return s.Control.Resume(ctx, t.ID, cmp.Or(details.Answer, details.Text), by)
+		return s.Control.Resume(ctx, t.ID, details.text, by)
 	default:
-		return s.Control.Steer(ctx, t.ID, details.Text, by)
+		return s.Control.Steer(ctx, t.ID, details.text, by)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/engine"
@@ -17,7 +18,7 @@ import (
 const (
 	// maxSteps bounds a timeline, and maxOutputs the latest steps in it that show their output.
 	maxSteps, maxOutputs = 300, 10
-	maxSearchBytes       = 200
+	maxSearchLength      = 200
 )
 
 // taskView is what the tabs of a task show. Each fills in only its own part.
@@ -123,7 +124,7 @@ func (s *server) logPage(r *http.Request, live bool) (page, error) {
 		end, err := number(r, "end", 0)
 		switch log.Query = r.URL.Query().Get("q"); {
 		case live || err != nil:
-		case len(log.Query) > maxSearchBytes:
+		case utf8.RuneCountInString(log.Query) > maxSearchLength:
 			err = &statusError{http.StatusBadRequest, "a search has up to 200 characters; shorten it"}
 		case log.Query != "":
 			log.Matches, log.Count, err = s.Control.SearchLog(r.Context(), view.Task, log.Query)
@@ -153,7 +154,7 @@ func (s *server) streamLog(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-var terminalCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+var terminalCode = regexp.MustCompile(`\x1b(\[[0-9;?]*[A-Za-z]|\][^\a\x1b\n]*(\a|\x1b\\))`)
 
 // plain takes out the codes that a program wrote for a terminal.
 func plain(output string) string {

@@ -124,8 +124,13 @@ func unreadable(err error) error {
 // task returns the one that the path names.
 func (s *server) task(r *http.Request) (task.Task, error) {
 	t, err := s.Control.Task(r.Context(), r.PathValue("id"))
+	return t, asNotFound(err)
+}
+
+// asNotFound is for the error of a look-up, whose only refusal is that there is no such thing.
+func asNotFound(err error) error {
 	if statusOf(err) == http.StatusConflict {
-		err = &statusError{http.StatusNotFound, err.Error()}
+		return &statusError{http.StatusNotFound, err.Error()}
 	}
-	return t, err
+	return err
 }
