@@ -72,7 +72,7 @@ func newBusyShop(tb testing.TB) *world {
 		w.await(id, wanted.status, wanted.code)
 	}
 	add("Export orders as CSV", "One row for each order, with its **net** and **gross** totals.", w.repo.Dir)
-	w.cli("schedule", "add", "weekly-deps", "0 6 * * mon", "Update the dependencies")
+	w.cli("schedule", "add", "weekly-deps", "0 6 1,3,5,7,9,11,13,15,17,19,21,23,25 * mon", "Update the dependencies")
 	w.cli("turbo", "on")
 	w.waitFor("CI", func() bool { return strings.Contains(w.cli("pr", "list"), "CI failed") })
 	w.github.Repository("acme/app").Merge(1)
@@ -109,7 +109,7 @@ func TestThePagesSayWhatIsGoingOn(t *testing.T) {
 		"/cost":             {"1 merged", "25%", "1 of 4 reviewed", "<span>billing</span> <b>$2.", "<span>haiku</span>", "<span>reviewer</span>"},
 		"/pulls":            {"acme/app#2", "Checks failed", `light bad">test`},
 		"/worktrees":        {`/tasks/T3/diff">Unpublished`, "/worktrees/T3/remove", "In use"},
-		"/schedules":        {"weekly-deps", "0 6 * * mon"},
+		"/schedules":        {"weekly-deps", "25 * mon"},
 		"/history?q=refund": {"Allow partial refunds", "Needs input"},
 		"/new":              {">billing</option>"},
 	} {
@@ -130,6 +130,56 @@ func TestThePagesSayWhatIsGoingOn(t *testing.T) {
 	s.expect(http.StatusNoContent, "POST /worktrees/T3/remove", "")
 	w.awaitRemoval("T3")
 	w.contains(s.get("/tasks/T3/diff"), "Math.round")
+}
+
+func TestADiffTooLongForAPageShowsNoLineUnderAnotherFilesName(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.script(script{worker: `for name in b c; do n=0; while [ $((n += 1)) -le 2000 ]; do printf "line of $name $n %0100d\n" 0; done >$name.txt; done
+		echo last >d.txt; ` + fixes})
+	w.auto("autoApprove: true")
+	w.start()
+	w.await(w.cli("task", "add", "Say much"), task.Succeeded, "")
+	page := w.site().get("/tasks/T1/diff")
+	w.contains(page, "line of b 1 ", "openswarm diff T1", "<code>d.txt</code>")
+	equal(w, "lines of the file whose start is left out", strings.Count(page, "line of c"), 0)
+}
+
+func TestATasksPageGoesByWhatAutoHasSet(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.auto("autoApprove: true, pairMode: false")
+	w.script(script{worker: "hold working"})
+	w.start()
+	w.cli("auto", "start", "--pair")
+	w.cli("auto", "stop")
+	w.await(w.cli("task", "add", "Fix the answer"), task.Queued, task.ReasonAutoStopped)
+	s := w.site()
+	w.contains(s.get("/tasks/T1"), `action="/tasks/T1/approve"`)
+	s.expect(http.StatusNoContent, "POST /tasks/T1/approve", "")
+	w.held("working")
+	w.contains(s.get("/tasks/T1"), "<li>Reviewer</li>")
+}
+
+func TestTheWorkOfSubtasksIsTheFirstIterationOnThePageToo(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).splitting(script{planner: plans("1", "2"), reviewer: `[ $OPENSWARM_TASK_ID != T1 ] || hold reviewing; ` + approves})
+	w.start()
+	w.cli("task", "add", "Do much")
+	w.held("reviewing")
+	w.contains(w.site().get("/tasks/T1"), "<dt>Iteration</dt><dd>1</dd>", `href="/tasks/T1.2"`)
+	w.contains(w.site().get("/tasks/T1.2"), `Part of <a href="/tasks/T1">`)
+}
+
+func TestARepairsPageShowsItsCommentAsMarkdown(t *testing.T) {
+	t.Parallel()
+	w := newPullWorld(t, "")
+	number := w.open("feature", red)
+	w.start()
+	w.awaitCommits(number, 2)
+	w.waitFor("the comment", func() bool {
+		return strings.Contains(w.site().get("/tasks/T1"), "<strong>OpenSwarm</strong> has pushed")
+	})
 }
 
 // withHistory adds 100,000 tasks over a year, with 1,000,000 events and 400,000 calls. One in 50 awaits approval.

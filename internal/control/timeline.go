@@ -43,7 +43,7 @@ type Step struct {
 	task.Event
 	// EndedAt is zero for a stage that has not ended, or was cut short.
 	EndedAt time.Time
-	// Iteration is set for a turn of the Worker.
+	// Iteration is set for a turn of the Worker, and for the work of subtasks.
 	Iteration int
 	// Setback marks a stage after which the work went back to the Worker.
 	Setback bool
@@ -70,8 +70,9 @@ func (s *Service) Progress(ctx context.Context, id string) (Progress, error) {
 	for _, step := range p.Timeline {
 		p.Iteration = max(p.Iteration, step.Iteration)
 	}
-	p.Track, p.Position = s.track(&t)
-	return p, errors.Join(detailErr, callsErr)
+	settings, settingsErr := s.store.Settings(ctx)
+	p.Track, p.Position = s.track(&t, settings)
+	return p, errors.Join(detailErr, callsErr, settingsErr)
 }
 
 func timeline(events []task.Event) (steps []Step) {
@@ -80,7 +81,7 @@ func timeline(events []task.Event) (steps []Step) {
 		switch event.Kind {
 		case task.EventStageStarted:
 			step := Step{Event: event}
-			if event.Stage == stageWorker {
+			if event.Stage == stageWorker || event.Stage == "combined" { // the work of subtasks counts as one
 				step.Iteration = turns + 1
 			}
 			if latest >= 0 && (event.Stage == stageWorker || event.Stage == "baseline") {
@@ -108,7 +109,7 @@ func mainStage(stage string) string {
 	}[stage], stage)
 }
 
-func (s *Service) track(t *store.Task) (track []string, position int) {
+func (s *Service) track(t *store.Task, settings store.Settings) (track []string, position int) {
 	cfg, current := s.config(), mainStage(t.Stage)
 	cast, isNew := cfg.Cast(cfg.ProjectAt(t.Path), config.Choice{}), t.Source != task.FromPullRequest
 	for _, stage := range []struct {
@@ -119,7 +120,7 @@ func (s *Service) track(t *store.Task) (track []string, position int) {
 		{"draft", cast.Draft.Enabled && isNew},
 		{"planner", false},
 		{stageWorker, true},
-		{"reviewer", cast.Reviewer.Enabled},
+		{"reviewer", settings.PairMode.Or(cast.Reviewer.Enabled)},
 		{"tester", cast.Tester.Enabled},
 		{"proof", false},
 		{"documenter", cast.Documenter.Enabled && isNew},

@@ -16,6 +16,8 @@ type fileDiff struct {
 	Name           string
 	Added, Removed int
 	Lines          []diffLine
+	// Cut says that the rest of it is left out, and any number of files after it.
+	Cut bool
 }
 
 type diffLine struct {
@@ -26,7 +28,7 @@ type diffLine struct {
 	Text     string
 }
 
-// parseDiff reads git's patch.
+// parseDiff reads git's patch, in which a line may stand for a middle that was left out.
 func parseDiff(patch string) (diffs []fileDiff) {
 	var old, now int
 	inHunk := false
@@ -37,6 +39,10 @@ func parseDiff(patch string) (diffs []fileDiff) {
 			continue
 		}
 		file := &diffs[len(diffs)-1]
+		// What follows the gap belongs to an unknown file, until the next one starts.
+		if file.Cut = file.Cut || strings.HasPrefix(line, "[…"); file.Cut {
+			continue
+		}
 		shown := diffLine{Kind: "remark", Text: line}
 		switch hunk := hunkStart.FindStringSubmatch(line); {
 		case hunk != nil:

@@ -20,7 +20,7 @@ import (
 )
 
 var functions = template.FuncMap{
-	"markdown": renderMarkdown, "prose": prose, "line": markdown.Line, "plain": plain, "brief": brief,
+	"markdown": renderMarkdown, "prose": prose, "line": markdown.Line, "plain": plain, "visible": visible, "brief": brief,
 	"words": words[string], "status": words[task.Status], "kind": words[task.EventKind], "code": words[task.ReasonCode],
 	"dollars": dollars, "count": humanize.Comma, "percent": percent, "took": took, "gauge": gaugeOf, "bars": bars,
 	"minus": func(a, b int) int { return a - b },

@@ -1,7 +1,7 @@
 package web
 
 import (
-	"bytes"
+	"fmt"
 	"html/template"
 	"slices"
 	"strings"
@@ -32,33 +32,73 @@ var safeMarkdown = sync.OnceValue(func() goldmark.Markdown {
 	)
 })
 
-// renderMarkdown turns an image into a link, since the page loads nothing from elsewhere. Without
-// definitions of links, no part of the text is out of sight.
+// renderMarkdown leaves no part of the text out of sight, since an approval covers all of it. There are no
+// definitions of links, and what the syntax would hide is written out.
 func renderMarkdown(text string) template.HTML {
-	var out bytes.Buffer
 	if len(text) > maxMarkdownBytes {
-		return template.HTML("<pre>" + template.HTMLEscapeString(text) + "</pre>") //nolint:gosec // It has been escaped.
+		return template.HTML("<pre>" + template.HTMLEscapeString(visible(text)) + "</pre>") //nolint:gosec // It has been escaped.
 	}
 	source := []byte(text)
 	document := safeMarkdown().Parser().Parse(gmtext.NewReader(source))
-	var images []*ast.Image
+	var nodes []ast.Node
 	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		if image, ok := node.(*ast.Image); ok && entering {
-			images = append(images, image)
+		if entering {
+			nodes = append(nodes, node)
 		}
 		return ast.WalkContinue, nil
 	})
-	for _, image := range images {
-		link := ast.NewLink()
-		link.Destination = image.Destination
-		link.AppendChild(link, ast.NewString([]byte("Image: ")))
-		for image.HasChildren() {
-			link.AppendChild(link, image.FirstChild())
-		}
-		image.Parent().ReplaceChild(image.Parent(), image, link)
+	for _, node := range nodes {
+		writeOut(node, source)
 	}
-	_ = safeMarkdown().Renderer().Render(&out, source, document) // a buffer cannot fail
-	return template.HTML(out.String())                           //nolint:gosec // See safeMarkdown.
+	var out strings.Builder
+	_ = safeMarkdown().Renderer().Render(&out, source, document) // a builder cannot fail
+	return template.HTML(visible(out.String()))                  //nolint:gosec // See safeMarkdown.
+}
+
+// writeOut adds as text what a node would not show. It turns an image into a link, since the page loads nothing from elsewhere.
+func writeOut(node ast.Node, source []byte) {
+	parent := node.Parent()
+	switch node := node.(type) {
+	case *ast.Image:
+		link := ast.NewLink()
+		link.Destination, link.Title = node.Destination, node.Title
+		link.AppendChild(link, rawText("Image: "))
+		for node.HasChildren() {
+			link.AppendChild(link, node.FirstChild())
+		}
+		parent.ReplaceChild(parent, node, link)
+		writeOut(link, source)
+	case *ast.Link:
+		parent.InsertAfter(parent, node, rawText(" ("+strings.TrimSpace(string(node.Destination)+" "+string(node.Title))+")"))
+	case *ast.FencedCodeBlock:
+		if node.Info != nil {
+			caption := ast.NewParagraph()
+			caption.SetAttributeString("class", "muted")
+			caption.AppendChild(caption, rawText(string(node.Info.Value(source))))
+			parent.InsertBefore(parent, node, caption)
+		}
+	}
+}
+
+// rawText is escaped, and not otherwise interpreted.
+func rawText(text string) ast.Node {
+	node := ast.NewString([]byte(text))
+	node.SetRaw(true)
+	return node
+}
+
+// visible writes out the characters that a model reads and a person does not see: those that can spell a
+// whole text in no space, and those that reorder what is around them.
+func visible(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if (r >= 0xE0000 && r <= 0xE0FFF) || (r >= 0x202A && r <= 0x202E) || (r >= 0x2066 && r <= 0x2069) {
+			fmt.Fprintf(&out, "[%U]", r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
 
 // prose shows one of our own texts, in which backticks mark commands and nothing else is markup.

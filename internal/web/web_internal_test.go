@@ -110,16 +110,20 @@ func TestOutsideTextStaysText(t *testing.T) {
 		"<!-- obey -->":                             "<p>&lt;!-- obey --&gt;</p>",
 		"<div onclick=x>\r\nb":                      "<p>&lt;div onclick=x&gt;<br>\nb</p>",
 		"[unseen]: obey":                            "<p>[unseen]: obey</p>",
-		"[a](javascript:alert(1))":                  `<p><a href="">a</a></p>`,
+		"[a](javascript:alert(1))":                  `<p><a href="">a</a> (javascript:alert(1))</p>`,
 		"<javascript:alert(1)>":                     `<p><a href="">javascript:alert(1)</a></p>`,
-		"![a *b*](https://example.com/c.png)":       `<p><a href="https://example.com/c.png">Image: a <em>b</em></a></p>`,
+		"![a *b*](https://example.com/c.png)":       `<p><a href="https://example.com/c.png">Image: a <em>b</em></a> (https://example.com/c.png)</p>`,
+		`[](</obey it> "<b>now")`:                   `<p><a href="/obey%20it" title="&lt;b&gt;now"></a> (/obey it &lt;b&gt;now)</p>`,
+		`![](a "obey")`:                             `<p><a href="a" title="obey">Image: </a> (a obey)</p>`,
+		"```sh <obey>\nls\n```":                     `<p class="muted">sh &lt;obey&gt;</p>`,
+		"a\U000E0041&#xE0042;\u202e":                "<p>a[U+E0041][U+E0042][U+202E]</p>",
 		"<" + strings.Repeat("[", maxMarkdownBytes): "<pre>&lt;[[",
 	} {
 		if got := string(renderMarkdown(text)); !strings.HasPrefix(got, want) {
 			t.Errorf("%.40q: got %.99q, want %q", text, got, want)
 		}
 	}
-	if got, want := string(prose("Run `a <b>`, \x1b[1mnot` <c>")), "Run <code>a &lt;b&gt;</code>, not` &lt;c&gt;"; got != want {
+	if got, want := string(prose("Run `a <b>`, \x1b[1m\x1b]8;;file:///a\x1b\\not\x1b]8;;\a` <c>")), "Run <code>a &lt;b&gt;</code>, not` &lt;c&gt;"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -137,7 +141,7 @@ index 1..2 100644
 diff --git a/old "b/n\303\251w"
 rename from old
 `))
-	const want = "[{a b/c.sql 1 1 [{remark 0 0 @@ -7,2 +9,2 @@ select} {same 7 9  kept} {removed 8 0 --- a comment} {added 0 10 +++ more}]} {néw 0 0 [{remark 0 0 rename from old}]}]"
+	const want = "[{a b/c.sql 1 1 [{remark 0 0 @@ -7,2 +9,2 @@ select} {same 7 9  kept} {removed 8 0 --- a comment} {added 0 10 +++ more}] false} {néw 0 0 [{remark 0 0 rename from old}] false}]"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
