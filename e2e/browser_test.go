@@ -25,7 +25,7 @@ type browser struct {
 	ctx context.Context //nolint:containedctx // It is the tab.
 }
 
-// browse logs in, and fails the test on any complaint in the console but that of a connection to a daemon that is down.
+// browse logs in, and fails the test on any complaint in the console but that of a refused order, or of a daemon that is down.
 func (w *world) browse() browser {
 	w.t.Helper()
 	program, err := exec.LookPath("chromium")
@@ -40,7 +40,7 @@ func (w *world) browse() browser {
 	go func() {
 		defer close(heard)
 		for message, err := range messages {
-			if err == nil && !strings.Contains(message.Text, "net::ERR_") {
+			if err == nil && !strings.Contains(message.Text, "net::ERR_") && !strings.Contains(message.Text, "409 (Conflict)") {
 				w.t.Errorf("in the console: %v", message)
 			}
 		}
@@ -75,9 +75,16 @@ func (b browser) sees(selector, text string) {
 	})
 }
 
+// settles waits until the buttons take orders.
+func (b browser) settles() {
+	b.t.Helper()
+	evaluate[bool](b, `Promise.allSettled([...document.querySelectorAll("button")].flatMap(e => e.getAnimations()).map(a => a.finished)).then(() => true)`)
+}
+
 func (b browser) click(selector, text string) {
 	b.t.Helper()
 	b.sees(selector, text)
+	b.settles()
 	b.do(chromedp.Click(fmt.Sprintf(`//%s[contains(., %q)]`, selector, text)))
 }
 
@@ -140,6 +147,42 @@ func TestABrowserTakesTasksThroughADaemonsRestart(t *testing.T) {
 	b.sees(".title .badge", "Cancelled")
 	reviewing.expectDead()
 	w.contains(w.await("T2", task.Cancelled, task.ReasonCancelled).Text, "the dashboard")
+}
+
+func TestABrowsersPageChangesUnderAPersonsHand(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.script(script{worker: `[ $OPENSWARM_TASK_ID != T1 ] || hold working; echo "QUESTION: Which?"`})
+	w.start()
+	w.cli("task", "add", "One")
+	w.cli("task", "add", "Two", "--body", strings.Repeat("More.\n\n", 20))
+	b := w.browse()
+	b.sees("body[data-live=true] .asked.long", "More.")
+
+	// The second click of a double one comes just as the next task's button has taken the place.
+	evaluate[bool](b, `!!new MutationObserver((_, observer) => {
+		if (document.getElementById("approve-T1")) return;
+		observer.disconnect();
+		document.querySelector("#approve-T2 button").click();
+	}).observe(document.body, {childList: true, subtree: true})`)
+	b.click("button", "Approve")
+	b.sees("#approve-T2 .error", "Nothing was done")
+	equal(w, "the next task", w.show("T2").Status, task.AwaitingApproval)
+
+	w.seed(`UPDATE tasks SET title = 'Reworded', details = json_set(details, '$.approval.textDigest', 'new') WHERE id = 'T2' AND $1`, 1)
+	b.sees("#request-T2", "Reworded")
+	b.click("button", "Approve")
+	b.sees("#approve-T2 .error", "has just changed")
+	b.click("button", "Approve")
+	b.sees("#request-T2", "Which?")
+
+	b.do(chromedp.Navigate(w.site().address+"/tasks/T1"), chromedp.SendKeys("//textarea", "Half a thou"))
+	w.held("working").release()
+	b.sees("#resume-T1", "Resume")
+	equal(w, "what was being typed", evaluate[string](b, `document.activeElement.value ?? ""`), "Half a thou")
+	b.click("button", "Steer")
+	b.sees("#head:not(:has(#steer-T1))", "Which?")
+	b.sees(".timeline", "Half a thou")
 }
 
 // With SCREENSHOTS, it keeps a picture of each in that folder, and with SCREENSHOT one for the README.

@@ -1,64 +1,22 @@
 // @ts-check
 // Keeps the page that the server rendered up to date. Without this, it still shows and its forms still work.
 
+import { morph } from "./morph.js";
+
 const RETRY_MS = 1000;
 /** The server sends something at least every five seconds. */
 const SILENCE_MS = 12_000;
+/** Longer than a double click, and than a hand takes to stop. */
+const SETTLE_MS = 600;
 const MAX_LOG_PARTS = 2000;
 const MAX_LOG_CHARS = 1_000_000;
 
-/**
- * Makes the children of `old` those of `next`, and keeps the nodes that it can, so that focus, typed text, scrolling
- * and open sections stay as they are.
- * @param {Element} old
- * @param {ParentNode} next
- */
-function morph(old, next) {
-  const idOf = (/** @type {Node} */ node) => (node instanceof Element ? node.id : "");
-  const wanted = new Set([...next.childNodes].map(idOf));
-  for (const child of [...old.children]) {
-    if (child.id && !wanted.has(child.id)) child.remove();
-  }
-  let current = old.firstChild;
-  for (const node of [...next.childNodes]) {
-    // Nodes are passed over rather than moved, since moving one takes its focus.
-    const twin = [...old.children].find((child) => child.id !== "" && child.id === idOf(node));
-    while (twin && current && current !== twin) {
-      const passed = current;
-      current = current.nextSibling;
-      passed.remove();
-    }
-    if (!current || current.nodeName !== node.nodeName || idOf(current) !== idOf(node)) {
-      old.insertBefore(node, current);
-      continue;
-    }
-    if (current instanceof Element && node instanceof Element) {
-      copyAttributes(current, node);
-      morph(current, node);
-    } else if (current.nodeValue !== node.nodeValue) {
-      current.nodeValue = node.nodeValue;
-    }
-    current = current.nextSibling;
-  }
-  while (current) {
-    const extra = current;
-    current = current.nextSibling;
-    if (!(extra instanceof Element && extra.matches(".error"))) extra.remove();
-  }
-}
-
-/**
- * @param {Element} to
- * @param {Element} from
- */
-function copyAttributes(to, from) {
-  for (const name of new Set([...to.getAttributeNames(), ...from.getAttributeNames()])) {
-    const value = from.getAttribute(name);
-    if (name === "open" || value === to.getAttribute(name)) continue;
-    if (value === null) to.removeAttribute(name);
-    else to.setAttribute(name, value);
-  }
-}
+/** @type {Map<string, string>} the HTML that the server last sent for each live block */
+const blocks = new Map();
+/** @type {WeakMap<Element, string>} the version of a task's text that each approval's form has shown */
+const shownVersions = new WeakMap();
+/** @type {WeakSet<HTMLFormElement>} */
+const sending = new WeakSet();
 
 /**
  * @param {number} seconds
@@ -124,17 +82,47 @@ function listen(address, onMessage, onState = () => {}) {
   open();
 }
 
+/** @returns {Map<Element, string>} where each button for an order is on the screen, and what it does */
+function buttons() {
+  const all = /** @type {NodeListOf<HTMLButtonElement>} */ (document.querySelectorAll("form[method=post] button"));
+  return new Map([...all].map((button) => [button, `${Math.round(button.getBoundingClientRect().top)} ${button.formAction}`]));
+}
+
+function noteVersions() {
+  for (const input of document.querySelectorAll("input[name=version]")) {
+    if (!shownVersions.has(input)) shownVersions.set(input, input.getAttribute("value") ?? "");
+  }
+}
+
+/** Where scroll bars are hidden, a text that is cut off between two lines would look whole. */
+function markLongTexts() {
+  for (const box of document.querySelectorAll(".asked")) box.classList.toggle("long", box.scrollHeight > box.clientHeight);
+}
+
+/**
+ * Brings blocks up to date. A button that has come, moved or changed fades in, and takes no order until it has.
+ * @param {Iterable<[id: string, html: string]>} changed
+ */
+function show(changed) {
+  const before = buttons();
+  for (const [id, html] of changed) {
+    blocks.set(id, html);
+    const next = Object.assign(document.createElement("template"), { innerHTML: html });
+    morph(/** @type {HTMLElement} */ (document.getElementById(id)), next.content);
+  }
+  showTimes();
+  markLongTexts();
+  noteVersions();
+  for (const [button, state] of buttons()) {
+    if (before.get(button) !== state) button.animate({ opacity: [0.3, 1] }, SETTLE_MS);
+  }
+}
+
 function followPage() {
   const banner = /** @type {HTMLElement} */ (document.getElementById("connection"));
   listen(
     () => location.pathname + location.search,
-    (event) => {
-      for (const [id, html] of Object.entries(/** @type {Record<string, string>} */ (JSON.parse(event.data)))) {
-        const next = Object.assign(document.createElement("template"), { innerHTML: html });
-        morph(/** @type {HTMLElement} */ (document.getElementById(id)), next.content);
-      }
-      showTimes();
-    },
+    (event) => show(Object.entries(/** @type {Record<string, string>} */ (JSON.parse(event.data)))),
     (connected) => {
       banner.hidden = connected;
       banner.textContent = connected ? "" : "The connection is lost, so this page may be out of date. It catches up by itself; if it does not, run openswarm dash.";
@@ -173,21 +161,31 @@ function followLog(log) {
  * @param {HTMLElement | null} button
  */
 async function submit(form, button) {
-  if (form.dataset.sending || (button?.dataset.confirm && !confirm(button.dataset.confirm))) return;
-  form.dataset.sending = "true";
+  const complain = (/** @type {string} */ textContent) =>
+    form.append(Object.assign(document.createElement("p"), { className: "error", role: "alert", textContent }));
+  if (sending.has(form)) return;
   form.querySelector(".error")?.remove();
+  if (button?.getAnimations().length) {
+    complain("Nothing was done, since the page had just changed here. If you meant this, press it again.");
+    return;
+  }
+  if (button?.dataset.confirm && !confirm(button.dataset.confirm)) return;
   const body = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
-  let problem = "";
+  // A text may have changed unnoticed. The refusal says so, and the next approval is for the new one.
+  const version = form.querySelector("input[name=version]");
+  if (version) body.set("version", shownVersions.get(version) ?? "");
+  sending.add(form);
   try {
     const response = await fetch(button?.getAttribute("formaction") ?? form.action, { method: "POST", body });
+    if (response.ok) form.reset();
+    else complain(await response.text());
+    if (version) shownVersions.delete(version);
+    show(blocks); // typed text may have kept the form on the page
     if (response.redirected) location.assign(response.url);
-    else if (response.ok) form.reset();
-    else problem = await response.text();
   } catch {
-    problem = "OpenSwarm cannot be reached. Try again once it is running.";
+    complain("OpenSwarm cannot be reached. Try again once it is running.");
   }
-  delete form.dataset.sending;
-  if (problem) form.append(Object.assign(document.createElement("p"), { className: "error", role: "alert", textContent: problem }));
+  sending.delete(form);
 }
 
 document.addEventListener("submit", (event) => {
@@ -196,7 +194,13 @@ document.addEventListener("submit", (event) => {
     submit(event.target, event.submitter);
   }
 });
+document.addEventListener("focusout", (event) => {
+  if (event.target instanceof HTMLTextAreaElement && event.target.value === "") setTimeout(() => show(blocks));
+});
+window.addEventListener("resize", markLongTexts);
 showTimes();
+markLongTexts();
+noteVersions();
 setInterval(showTimes, 1000);
 followPage();
 const log = document.getElementById("log");
