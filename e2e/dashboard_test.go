@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -117,6 +118,10 @@ func TestThePagesSayWhatIsGoingOn(t *testing.T) {
 	}
 	w.waitFor("a worktree's size", func() bool { return strings.Contains(s.get("/worktrees"), "B</td>") })
 	w.contains(s.expect(http.StatusNotFound, "GET /tasks/T99", ""), "There is no task T99")
+	w.contains(s.expect(http.StatusNotFound, "GET /nothing", ""), "Go to the overview")
+	w.linear.AddIssue(fakelinear.Issue{Title: "Belongs nowhere", Project: "Elsewhere"})
+	w.cli("auto", "run")
+	w.waitFor("the issue that is passed over", func() bool { return strings.Contains(s.get("/"), "ENG-1</span> Belongs nowhere") })
 
 	w.discord.SetDown(true)
 	s.expect(http.StatusNoContent, "POST /tasks/T8/cancel", "")

@@ -22,7 +22,9 @@ type Overview struct {
 	Requests                 []Request
 	Running                  []Progress
 	Queue, Failed, Succeeded []task.Task
-	Health                   []Health
+	// PassedOver has the latest open issues that a heartbeat has made no task of, for a reason that a person could lift.
+	PassedOver []store.Decision
+	Health     []Health
 }
 
 // Request is a task that waits for a person.
@@ -71,7 +73,9 @@ func (s *Service) Overview(ctx context.Context) (Overview, error) {
 	failed, failedErr := s.store.LatestTasks(ctx, task.Failed, task.EventFailed, since, maxRecent)
 	succeeded, succeededErr := s.store.LatestTasks(ctx, task.Succeeded, task.EventSucceeded, since, maxRecent)
 	o.Failed, o.Succeeded = s.views(failed), s.views(succeeded)
-	return o, errors.Join(statusErr, limitsErr, err, failedErr, succeededErr)
+	var decisionsErr error
+	o.PassedOver, decisionsErr = s.store.PassedOver(ctx, maxListed)
+	return o, errors.Join(statusErr, limitsErr, err, decisionsErr, failedErr, succeededErr)
 }
 
 func (s *Service) place(ctx context.Context, o *Overview, t *store.Task) error {
@@ -124,12 +128,5 @@ func (s *Service) health(problems []store.Condition) []Health {
 
 // ApproveAsShown is [Service.Approve] for a person who has read the given [Request.Version].
 func (s *Service) ApproveAsShown(ctx context.Context, id, version, by string) (task.Task, error) {
-	t, err := s.find(ctx, id)
-	if err != nil {
-		return task.Task{}, err
-	}
-	if version != t.Approval.TextDigest {
-		return task.Task{}, refuse("the text of %s has just changed; read it again, then approve it", t.ID)
-	}
-	return s.Approve(ctx, id, by)
+	return public(s.engine.ApproveText(ctx, id, version, by))
 }

@@ -79,25 +79,37 @@ func standing(t *store.Task) string {
 // Approve allows the task to start, with its text as it is now. A person who reads
 // requests at the destination readAt, if any, cannot approve text that is still on its way there.
 func (e *Engine) Approve(ctx context.Context, id, by string, readAt store.Destination) (store.Task, error) {
+	return e.order(ctx, id, func(c *change, t *store.Task) error { return c.approve(ctx, t, by, readAt) })
+}
+
+// ApproveText is [Engine.Approve], if the task's text still has the given digest.
+func (e *Engine) ApproveText(ctx context.Context, id, digest, by string) (store.Task, error) {
 	return e.order(ctx, id, func(c *change, t *store.Task) error {
-		if t.Status != task.AwaitingApproval && t.Code != task.ReasonAutoStopped {
-			return refuse("nothing to approve: %s", standing(t))
+		if digest != t.Approval.TextDigest {
+			return refuse("the text of %s has just changed; read it again, then approve it", t.ID)
 		}
-		if t.Approval.Reworded {
-			unsettled, err := c.TasksUnsettledAt(ctx, readAt, c.now)
-			if err != nil {
-				return err
-			}
-			if slices.Contains(unsettled, t.ID) {
-				return refuse("the text of %s has just changed. Read the new request, then `approve %[1]s`.", t.ID)
-			}
-		}
-		t.Approval = store.Approval{TextDigest: t.Approval.TextDigest, ApprovedDigest: t.Approval.TextDigest, Shown: true, OrderedAt: c.now}
-		if err := c.enqueue(ctx, t); err != nil {
+		return c.approve(ctx, t, by, "")
+	})
+}
+
+func (c *change) approve(ctx context.Context, t *store.Task, by string, readAt store.Destination) error {
+	if t.Status != task.AwaitingApproval && t.Code != task.ReasonAutoStopped {
+		return refuse("nothing to approve: %s", standing(t))
+	}
+	if t.Approval.Reworded {
+		unsettled, err := c.TasksUnsettledAt(ctx, readAt, c.now)
+		if err != nil {
 			return err
 		}
-		return c.record(ctx, t, task.EventApproved, "Approved by "+by+".")
-	})
+		if slices.Contains(unsettled, t.ID) {
+			return refuse("the text of %s has just changed. Read the new request, then `approve %[1]s`.", t.ID)
+		}
+	}
+	t.Approval = store.Approval{TextDigest: t.Approval.TextDigest, ApprovedDigest: t.Approval.TextDigest, Shown: true, OrderedAt: c.now}
+	if err := c.enqueue(ctx, t); err != nil {
+		return err
+	}
+	return c.record(ctx, t, task.EventApproved, "Approved by "+by+".")
 }
 
 // Reject gives up a task that awaits approval.

@@ -36,6 +36,14 @@ func (q Queries) Decisions(ctx context.Context, source task.Source) ([]Decision,
 	return all(ctx, q, decisionColumns, `SELECT `+decisionColumnNames+` FROM decisions WHERE source = $1`, source)
 }
 
+// PassedOver returns the latest decisions against issues that are ready for work, and have no task.
+func (q Queries) PassedOver(ctx context.Context, limit int) ([]Decision, error) {
+	return all(ctx, q, decisionColumns, `SELECT `+decisionColumnNames+` FROM decisions WHERE reason_code IN ($2, $3, $4, $5, $6)
+		AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.source = decisions.source AND tasks.source_key = decisions.source_key)
+		ORDER BY decided_at DESC, identifier LIMIT $1`,
+		limit, task.ReasonNoProject, task.ReasonBlocked, task.ReasonOpenChildren, task.ReasonStuckLabel, task.ReasonTooLarge)
+}
+
 // SaveDecision replaces the decision on a candidate.
 func (tx *Tx) SaveDecision(ctx context.Context, d Decision) error {
 	return tx.exec(ctx, `INSERT INTO decisions (`+decisionColumnNames+`) VALUES (`+placeholders(9)+`)

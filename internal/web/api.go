@@ -102,9 +102,11 @@ func (s *server) addAPI(mux *http.ServeMux) {
 	for route, handler := range s.apiRoutes() {
 		mux.Handle(strings.Replace(route, " ", " "+apiRoot, 1), handler)
 	}
-	mux.HandleFunc(apiRoot+"/", func(w http.ResponseWriter, r *http.Request) {
-		refuse(w, r, http.StatusNotFound, "there is no such route for this method; "+apiRoot+"/openapi.yaml lists them")
-	})
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		mux.HandleFunc(method+" "+apiRoot+"/", func(w http.ResponseWriter, r *http.Request) {
+			refuse(w, r, http.StatusNotFound, "there is no such route for this method; "+apiRoot+"/openapi.yaml lists them")
+		})
+	}
 }
 
 func (s *server) listTasks(w http.ResponseWriter, r *http.Request) {

@@ -15,8 +15,8 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// maxMarkdownBytes bounds what is parsed. A longer text is shown as it is.
-const maxMarkdownBytes = 32 << 10
+// maxMarkdownBytes bounds what is parsed, which for some texts takes quadratic time. A longer one is shown as it is.
+const maxMarkdownBytes = 8 << 10
 
 // safeMarkdown has no parser for HTML, which so stays text, and goldmark drops links that would run a script.
 var safeMarkdown = sync.OnceValue(func() goldmark.Markdown {

@@ -18,7 +18,7 @@ paths:
         - {name: q, in: query, schema: {type: string}, description: "Words that must all be in a task's id, project or title."}
         - {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
         - {name: before, in: query, schema: {type: string}, description: "The last task of the previous page."}
-        - {name: limit, in: query, schema: {type: integer}, description: "From 1 to 500, and by default 50."}
+        - {name: limit, in: query, schema: {type: integer}, description: "Up to 500. Without it, or with 0, it is 50."}
       responses:
         "200": {description: OK, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Task"}}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -174,7 +174,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/id"}]
     delete:
       operationId: removeWorktree
-      summary: Have the daemon remove an ended task's worktree. Its work is kept as a snapshot.
+      summary: Have the daemon remove an ended task's worktree, if it has one. Its work is kept as a snapshot.
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
         default: {$ref: "#/components/responses/Error"}

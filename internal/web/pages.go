@@ -13,7 +13,10 @@ import (
 
 func (s *server) addPages(mux *http.ServeMux) {
 	for pattern, read := range map[string]pageFunc{
-		"/{$}":                        s.overviewPage,
+		"/{$}": s.overviewPage,
+		"/{unknown...}": func(*http.Request, bool) (page, error) {
+			return page{}, &statusError{http.StatusNotFound, "there is no such page"}
+		},
 		"/history":                    s.historyPage,
 		"/new":                        s.newTaskPage,
 		"/cost":                       s.costPage,
