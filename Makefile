@@ -64,7 +64,7 @@ bench:
 	go test -run '^$$' -bench Command -benchtime 300x ./e2e
 	go test -run '^$$' -bench 'Idle|Flood|Pass|LongLog' -benchtime 1x ./e2e
 	go test -run '^$$' -bench Overhead -benchtime 100x ./internal/sandbox
-	go test -run '^$$' -bench Worktree -benchtime 9x ./e2e
+	go test -run '^$$' -bench Worktree -benchtime 5x ./e2e
 	go test -run '^$$' -bench Registry -benchtime 15x ./e2e
 	go test -run '^$$' -bench 'Dashboard|Viewers' -benchtime 15x ./e2e
 	go test -run '^$$' -tags browser -bench Browser -benchtime 30x ./e2e

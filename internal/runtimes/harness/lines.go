@@ -5,7 +5,7 @@ import "encoding/json"
 const (
 	// maxStringBytes is more than a model can say in one reply.
 	maxStringBytes = 1 << 20
-	maxLineBytes   = 8 << 20
+	maxLineBytes   = 4 << 20
 
 	cutMark = " […]"
 )
