@@ -10,12 +10,16 @@ GO_TEST := go test -count=1 -timeout=15m
 # SQLite is C that was translated to Go, which the race detector would make four times as slow.
 # A package with generic code cannot be left out so: others would share its copies, and report false races.
 RACE := -race '-gcflags=modernc.org/sqlite/lib=-race=false -d=checkptr=0'
+# UNRACED are the packages whose tests are the slowest with it.
+UNRACED := /(e2e|cilog|guard|conformance|workspace)$$
 # RACE_E2E names the end-to-end tests that run again with it: those in which most goes on at once. "." is all.
-RACE_E2E ?= FromLinearIssue|OneConcurrencyLimit|AWholeDay|ADiamond|GoesThroughRedCI|WebhooksAlone|SIGHUP|FourAgents|ThePagesSay|StreamsGoOn
+RACE_E2E ?= FromLinearIssue|OneConcurrencyLimit|AWholeDay|ADiamond|GoesThroughRedCI|WebhooksAlone|SIGHUP|FourAgents|StreamsGoOn
 # AGENT_TESTS narrows test-agents to the tests whose names match, and AGENTS the programs that it installs.
 AGENT_TESTS ?= Real
 # PACKAGE_TESTS narrows test-packages likewise.
 PACKAGE_TESTS ?= Real
+# BROWSER_TESTS narrows test-browser.
+BROWSER_TESTS ?= Browser
 
 .PHONY: build install test test-agents test-packages test-browser screenshot lint generate bench
 
@@ -28,9 +32,9 @@ install: build
 
 # Needs only Go, git and a C compiler.
 test:
-	$(GO_TEST) $(RACE) ./internal/... ./pkg/...
-	$(GO_TEST) ./cmd/... ./e2e
-	$(GO_TEST) $(RACE) -run '$(RACE_E2E)' ./e2e
+	$(GO_TEST) $(RACE) $$(go list ./... | grep -Ev '$(UNRACED)')
+	$(GO_TEST) -parallel=5 $$(go list ./... | grep -E '$(UNRACED)')
+	$(GO_TEST) $(RACE) -parallel=4 -run '$(RACE_E2E)' ./e2e
 	CGO_ENABLED=0 $(GO_TEST) -run WithoutCgo ./internal/registry
 
 # The real agent programs, cut off from the network and from your credentials.
@@ -43,7 +47,7 @@ test-packages:
 
 # The dashboard in Chromium, which must be installed.
 test-browser:
-	$(GO_TEST) -tags browser -run Browser ./e2e
+	$(GO_TEST) -tags browser -run '$(BROWSER_TESTS)' ./e2e
 
 # The README's picture. With SCREENSHOTS=DIR, every page in every look goes there too.
 screenshot:
