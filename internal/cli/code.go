@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -139,9 +137,7 @@ func (s *session) printSymbols(symbols []registry.Symbol) error {
 		fmt.Fprintf(&rows, "%s\t%s\t%s:%d\t%d\t%s\t%s\n",
 			cell(symbol.Name), symbol.Kind, cell(symbol.Path), symbol.Line, symbol.Lines, complexity, cmp.Or(symbol.Words(), "-"))
 	}
-	table := tabwriter.NewWriter(s.out, 0, 0, 2, ' ', 0)
-	_, err := io.WriteString(table, rows.String())
-	err = cmp.Or(err, table.Flush())
+	err := s.printTable(rows.String())
 	s.printRest(len(symbols) - maxListedSymbols)
 	return err
 }

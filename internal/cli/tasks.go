@@ -45,8 +45,13 @@ func (s *session) printTasks(tasks []task.Task) error {
 		detail := cmp.Or(string(t.Code), t.Stage, t.PullRequestURL, t.Branch)
 		fmt.Fprintf(&rows, "%s\t%s\t%s\t%s\t%s\n", t.ID, t.Status, t.Project, detail, markdown.Line(t.Title, maxListedTitle))
 	}
+	return s.printTable(rows.String())
+}
+
+// printTable aligns rows whose cells are parted by tabs.
+func (s *session) printTable(rows string) error {
 	table := tabwriter.NewWriter(s.out, 0, 0, 2, ' ', 0)
-	_, err := io.WriteString(table, rows.String())
+	_, err := io.WriteString(table, rows)
 	return cmp.Or(err, table.Flush())
 }
 

@@ -96,7 +96,7 @@ func (s *Service) StopAuto(ctx context.Context) (Status, error) {
 // RequestHeartbeat has the daemon look for work now, also while autonomous mode is stopped.
 func (s *Service) RequestHeartbeat(ctx context.Context) (Status, error) {
 	if !s.registry.Daemon().Running {
-		return Status{}, &engine.RefusalError{Text: "no daemon is running; start one with `openswarm start`, which begins with a heartbeat"}
+		return Status{}, refuse("no daemon is running; start one with `openswarm start`, which begins with a heartbeat")
 	}
 	return s.changeSettings(ctx, func(settings *store.Settings) { settings.BeatRequested = true })
 }

@@ -175,7 +175,7 @@ func (s *Service) orOnlyPending(ctx context.Context, id string) (string, error) 
 	case err != nil:
 		return "", err
 	case len(pending) == 0:
-		return "", &engine.RefusalError{Text: "no task awaits approval"}
+		return "", refuse("no task awaits approval")
 	case len(pending) > 1:
 		return "", &AmbiguousError{Pending: s.views(pending)}
 	}
@@ -224,7 +224,7 @@ func (s *Service) approveAll(ctx context.Context, by string, readAt store.Destin
 		return nil, err
 	}
 	var approved []task.Task
-	var refusal error = &engine.RefusalError{Text: "no task awaits approval"}
+	refusal := refuse("no task awaits approval")
 	for i := range pending {
 		t, err := s.approve(ctx, pending[i].ID, by, readAt)
 		if _, refused := errors.AsType[*engine.RefusalError](err); refused {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -124,7 +123,7 @@ func (s *Service) Pull(ctx context.Context, name PullName) (Pull, error) {
 	}
 	stored, err := s.store.Pull(ctx, id)
 	if err == nil && (stored.Version == 0 || stored.State == store.PullMissing) {
-		return Pull{}, &engine.RefusalError{Text: fmt.Sprintf("%s is not being watched; `pr fix %d` takes it up", id, id.Number)}
+		return Pull{}, refuse("%s is not being watched; `pr fix %d` takes it up", id, id.Number)
 	}
 	view, viewErr := s.viewPull(ctx, stored)
 	return view, errors.Join(err, viewErr)
@@ -155,9 +154,9 @@ func (s *Service) FixPull(ctx context.Context, name PullName, by string) (Pull, 
 		return Pull{}, err
 	case stored.OrderedBy != "":
 	case stored.State == store.PullMissing:
-		return Pull{}, &engine.RefusalError{Text: fmt.Sprintf("GitHub knows no pull request %s, or hides it from github.token", id)}
+		return Pull{}, refuse("GitHub knows no pull request %s, or hides it from github.token", id)
 	case stored.State != store.PullOpen, stored.Standing.Code == task.ReasonRepairOff:
-		return Pull{}, &engine.RefusalError{Text: fmt.Sprintf("%s cannot be repaired. %s", id, stored.Standing.Text)}
+		return Pull{}, refuse("%s cannot be repaired. %s", id, stored.Standing.Text)
 	}
 	return s.viewPull(ctx, stored)
 }

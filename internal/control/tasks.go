@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -167,8 +166,8 @@ func (s *Service) Why(ctx context.Context, id string) (Explanation, error) {
 	decision, err := s.store.Decision(ctx, id)
 	switch {
 	case errors.Is(err, store.ErrNotFound) && why.ID == "":
-		return why, &engine.RefusalError{Text: fmt.Sprintf(
-			"no heartbeat has seen %s; check that it is in Todo or In Progress, in a team that linear.teamId names, then try `auto run`", id)}
+		return why, refuse(
+			"no heartbeat has seen %s; check that it is in Todo or In Progress, in a team that linear.teamId names, then try `auto run`", id)
 	case errors.Is(err, store.ErrNotFound):
 		return why, nil
 	case why.ID == "":
