@@ -142,7 +142,7 @@ func (f *fixture) drive(steps script) *fixture {
 	must(f.t, err)
 	node, err := f.engine.Join(engine.NodeOptions{
 		Config: f.config, Logger: zaptest.NewLogger(f.t), Daemon: true, GitHub: noGitHub,
-		Flow: func(config.Project, config.Cast) flow.Flow { return steps },
+		Flow: func(engine.Assignment) flow.Flow { return steps },
 	})
 	must(f.t, err)
 	f.t.Cleanup(func() { must(f.t, node.Leave()) })
@@ -158,7 +158,7 @@ func (f *fixture) drive(steps script) *fixture {
 
 func (f *fixture) add(text task.Text) task.Task {
 	f.t.Helper()
-	added, err := f.control.Add(f.t.Context(), text, f.repo)
+	added, err := f.control.Add(f.t.Context(), control.Work{Text: text, Path: f.repo})
 	must(f.t, err)
 	return added
 }

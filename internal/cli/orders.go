@@ -54,7 +54,7 @@ func (s *session) add(ctx context.Context, text task.Text, path string) error {
 		return err
 	}
 	return s.onProject(ctx, path, func(service *control.Service, repository string) error {
-		added, err := service.Add(ctx, text, repository)
+		added, err := service.Add(ctx, control.Work{Text: text, Path: repository})
 		switch {
 		case err != nil:
 			return err

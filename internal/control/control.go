@@ -94,12 +94,21 @@ func Titled(text string) task.Text {
 	return task.Text{Title: strings.TrimSpace(first), Body: strings.TrimSpace(rest)}
 }
 
-// Add puts a task into the built-in backlog, for the repository at a resolved path.
-func (s *Service) Add(ctx context.Context, text task.Text, path string) (task.Task, error) {
-	if err := s.checkNewWork(ctx, text, path); err != nil {
+// Work asks for a task.
+type Work struct {
+	Text task.Text
+	// Path is the resolved path of the repository.
+	Path string
+	// Workflow, if set, is the id of the one to follow.
+	Workflow string
+}
+
+// Add puts a task into the built-in backlog.
+func (s *Service) Add(ctx context.Context, work Work) (task.Task, error) {
+	if err := s.checkNewWork(ctx, work.Text, work.Path); err != nil {
 		return task.Task{}, err
 	}
-	return public(s.engine.AddToBacklog(ctx, s.config().ProjectAt(path), text))
+	return public(s.engine.AddToBacklog(ctx, s.config().ProjectAt(work.Path), work.Text, store.Order{Workflow: store.WorkflowOrder{ID: work.Workflow}}))
 }
 
 // Dev has the daemon do a task now in the project with the given name. The order is its approval.

@@ -13,8 +13,6 @@ import (
 	"github.com/openswarm/openswarm/internal/github"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/store"
-	"github.com/openswarm/openswarm/pkg/flow"
-	"github.com/openswarm/openswarm/pkg/pipeline"
 )
 
 // App is an open data directory.
@@ -62,21 +60,5 @@ func (a *App) nodeOptions(logger *zap.Logger, token func(*config.Config) string)
 		a.secrets.Add(token(cfg))
 		return token(cfg)
 	})
-	return engine.NodeOptions{Config: a.config, Logger: logger, Flow: pairPipeline, GitHub: client}, err
-}
-
-func pairPipeline(project config.Project, cast config.Cast) flow.Flow {
-	return pipeline.Pipeline{
-		Draft: role(cast.Draft), Planner: role(cast.Planner), Worker: role(cast.Worker), Reviewer: role(cast.Reviewer),
-		Tester: role(cast.Tester), Documenter: role(cast.Documenter),
-		MaxIterations: int(project.MaxIterations), Setup: project.Setup, Test: project.Test,
-		SplitAbove: cast.SplitAbove, Prove: project.Proof != config.ProofOff, RequireProof: project.Proof == config.ProofRequired,
-	}
-}
-
-func role(p config.Player) pipeline.Role {
-	return pipeline.Role{
-		Enabled: p.Enabled, Adapter: p.Adapter, Model: p.Model, EscalateModel: p.EscalateModel, EscalateAfter: p.EscalateAfter,
-		Timeout: p.Timeout, Silence: p.Silence,
-	}
+	return engine.NodeOptions{Config: a.config, Logger: logger, Flow: flowFor, GitHub: client}, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/daemon"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -25,7 +26,7 @@ var backlog = []task.Text{
 func Dashboard(ctx context.Context, log io.Writer, open func(link string)) error {
 	return withDaemon(ctx, dashboardPause, log, func(ctx context.Context, app *daemon.App, repository string) error {
 		for i, text := range backlog {
-			t, err := app.Control.Add(ctx, text, repository)
+			t, err := app.Control.Add(ctx, control.Work{Text: text, Path: repository})
 			if err == nil && i < len(backlog)-1 {
 				_, err = app.Control.Approve(ctx, t.ID, "the demo, on your behalf")
 			}

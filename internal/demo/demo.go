@@ -121,7 +121,7 @@ func setUp(ctx context.Context, dir string, pause int) (config.Location, *config
 
 // play does what a user would: it adds the task, approves it when asked, and waits.
 func play(ctx context.Context, app *daemon.App, repository string, watch func(task.Event)) (Result, error) {
-	t, err := app.Control.Add(ctx, bugReport, repository)
+	t, err := app.Control.Add(ctx, control.Work{Text: bugReport, Path: repository})
 	if err != nil {
 		return Result{}, err
 	}

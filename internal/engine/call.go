@@ -16,7 +16,7 @@ import (
 func (d *driver) callAgent(ctx context.Context, call flow.AgentCall) (agent.Result, error) {
 	call.TaskID, call.Dir, call.Log = d.task.ID, d.worktree.Dir, d.log
 	call.Prompt = d.node.engine.secrets.Hide(call.Prompt)
-	if !call.ReadOnly {
+	if !call.ReadOnly && !call.NoEdits {
 		return d.callOrFallBack(ctx, call)
 	}
 	var result agent.Result

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/proc"
@@ -42,7 +43,7 @@ func (p premises) runScript(ctx context.Context, cmd flow.Command, offline bool,
 	log.printf("$ %s\n", p.node.engine.secrets.Clean(cmd.Script))
 	err = enclosure.run(ctx, proc.Spec{
 		// With -e, a script stops at a line that fails. CI keeps test runners from watching for ever.
-		Argv: []string{"sh", "-ec", cmd.Script}, Dir: p.worktree.Dir, Env: append(p.node.Config().Env.ForChild(), "CI=true"),
+		Argv: []string{"sh", "-ec", cmd.Script}, Dir: p.worktree.Dir, Env: slices.Concat(p.node.Config().Env.ForChild(), []string{"CI=true"}, cmd.Env),
 		Stdout: output, Stderr: output, Timeout: cmd.Timeout, Silence: cmd.Silence,
 	})
 	result := flow.CommandResult{Output: captured.String()}

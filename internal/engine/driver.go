@@ -175,7 +175,7 @@ func (d *driver) runStage(ctx context.Context) (_ conclusion, err error) {
 	}
 	d.recovered = true
 
-	taskFlow := d.node.opts.Flow(d.project, d.cast)
+	taskFlow := d.node.opts.Flow(d.assignment())
 	switch d.task.Stage {
 	case stagePrepare:
 		return d.prepare(ctx, taskFlow.First())

@@ -59,7 +59,7 @@ func follow(t *testing.T, repo fakerepo.Repo, f careless) store.Task {
 	eng := engine.New(db, home, redact.New("the-secret"))
 	node, err := eng.Join(engine.NodeOptions{
 		Config: cfg, Logger: zap.NewNop(),
-		Flow: func(config.Project, config.Cast) flow.Flow { return f },
+		Flow: func(engine.Assignment) flow.Flow { return f },
 	})
 	check(err)
 	defer func() { check(node.Leave()) }()

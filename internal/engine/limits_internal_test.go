@@ -86,7 +86,7 @@ func (s *simulation) die(t tester) {
 
 func (s *simulation) addTasks(t *rapid.T) {
 	for range rapid.IntRange(1, 3).Draw(t, "tasks") {
-		_, err := s.node.engine.AddToBacklog(t.Context(), rapid.SampledFrom(s.config.AllowedProjects()).Draw(t, "project"), task.Text{Title: "x"})
+		_, err := s.node.engine.AddToBacklog(t.Context(), rapid.SampledFrom(s.config.AllowedProjects()).Draw(t, "project"), task.Text{Title: "x"}, store.Order{})
 		must(t, err)
 	}
 }

@@ -50,7 +50,7 @@ type NodeOptions struct {
 	Daemon bool
 
 	// Flow returns the flow that a task follows.
-	Flow   func(config.Project, config.Cast) flow.Flow
+	Flow   func(Assignment) flow.Flow
 	GitHub *github.Client
 	// Reread, if set, fetches a Linear issue as it is now.
 	Reread func(ctx context.Context, key string) (runner.Candidate, error)

@@ -36,8 +36,8 @@ func UnknownTask(id string) error {
 }
 
 // AddToBacklog creates a task in the built-in backlog.
-func (e *Engine) AddToBacklog(ctx context.Context, project config.Project, text task.Text) (store.Task, error) {
-	t := store.Task{Task: task.Task{Source: task.FromBacklog, Project: project.Name, Path: project.Path}, Rank: rankUnranked}
+func (e *Engine) AddToBacklog(ctx context.Context, project config.Project, text task.Text, order store.Order) (store.Task, error) {
+	t := store.Task{Task: task.Task{Source: task.FromBacklog, Project: project.Name, Path: project.Path}, Rank: rankUnranked, Order: order}
 	err := e.update(ctx, func(c *change) error { return c.create(ctx, &t, text) })
 	return t, err
 }

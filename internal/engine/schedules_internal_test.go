@@ -183,7 +183,7 @@ func TestAScheduleWhoseZoneIsGoneHoldsNothingUp(t *testing.T) {
 }
 
 func (c clockwork) addTask() string {
-	added, err := c.node.engine.AddToBacklog(c.t.Context(), c.config.AllowedProjects()[0], task.Text{Title: "Something"})
+	added, err := c.node.engine.AddToBacklog(c.t.Context(), c.config.AllowedProjects()[0], task.Text{Title: "Something"}, store.Order{})
 	must(c.t, err)
 	return added.ID
 }

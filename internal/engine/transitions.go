@@ -99,7 +99,7 @@ func (c *change) restart(ctx context.Context, t *store.Task, text string) error 
 
 // create stores a new task and puts it in line.
 func (c *change) create(ctx context.Context, t *store.Task, text task.Text) error {
-	t.CreatedAt = c.now
+	t.CreatedAt, t.Workflow = c.now, t.Order.Workflow.ID
 	if err := c.CreateTask(ctx, t); err != nil {
 		return err
 	}

@@ -15,6 +15,8 @@ const (
 	Discord Destination = "discord"
 	Slack   Destination = "slack"
 	Webhook Destination = "webhook"
+	// RunHook is the address that a workflow's run names.
+	RunHook Destination = "run_hook"
 )
 
 // Action is the one write that an effect makes.
@@ -48,6 +50,8 @@ type Effect struct {
 	Thread int64
 	// UUID lets the destination recognise a repeat.
 	UUID string
+	// Body is what to send, where the event does not tell.
+	Body string
 
 	// Tries and FirstTriedAt are stored before each try, so more than one try
 	// means that the write may already have landed.
@@ -58,10 +62,10 @@ type Effect struct {
 	SettledAt time.Time
 }
 
-const effectColumnNames = `id, event_id, task_id, destination, action, thread, uuid, tries, first_tried_at, due_at, settled_at`
+const effectColumnNames = `id, event_id, task_id, destination, action, thread, uuid, tries, first_tried_at, due_at, settled_at, body`
 
 func effectColumns(e *Effect) []any {
-	return []any{&e.ID, &e.EventID, &e.TaskID, &e.Destination, &e.Action, &e.Thread, &e.UUID, &e.Tries, millis{&e.FirstTriedAt}, millis{&e.DueAt}, millis{&e.SettledAt}}
+	return []any{&e.ID, &e.EventID, &e.TaskID, &e.Destination, &e.Action, &e.Thread, &e.UUID, &e.Tries, millis{&e.FirstTriedAt}, millis{&e.DueAt}, millis{&e.SettledAt}, &e.Body}
 }
 
 // AddEffect queues an effect.
@@ -70,12 +74,12 @@ func (tx *Tx) AddEffect(ctx context.Context, effect Effect) error {
 	if effect.ID, err = tx.next(ctx, "effect"); err != nil {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO effects (`+effectColumnNames+`) VALUES (`+placeholders(11)+`)`, effectColumns(&effect)...)
+	return tx.exec(ctx, `INSERT INTO effects (`+effectColumnNames+`) VALUES (`+placeholders(12)+`)`, effectColumns(&effect)...)
 }
 
 // SaveEffect stores how the delivery of an effect stands.
 func (tx *Tx) SaveEffect(ctx context.Context, effect Effect) error {
-	return tx.exec(ctx, `UPDATE effects SET (`+effectColumnNames+`) = (`+placeholders(11)+`) WHERE id = $1`, effectColumns(&effect)...)
+	return tx.exec(ctx, `UPDATE effects SET (`+effectColumnNames+`) = (`+placeholders(12)+`) WHERE id = $1`, effectColumns(&effect)...)
 }
 
 // NextEffect returns, of each task's oldest unsettled effect, the one that is due first.
@@ -86,7 +90,7 @@ func (q Queries) NextEffect(ctx context.Context, to Destination) (Effect, error)
 }
 
 // unsettled names every destination, so that the index applies.
-const unsettled = `destination IN ('linear', 'github', 'discord', 'slack', 'webhook') AND settled_at = 0`
+const unsettled = `destination IN ('linear', 'github', 'discord', 'slack', 'webhook', 'run_hook') AND settled_at = 0`
 
 // HurryEffects makes every unsettled effect due at once.
 func (tx *Tx) HurryEffects(ctx context.Context) error {

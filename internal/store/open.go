@@ -33,7 +33,7 @@ const (
 
 // latest is the schema that this binary knows: the numbers of the last of our
 // migrations and of River's. A test holds it to both.
-var latest = version{own: 7, river: 8}
+var latest = version{own: 8, river: 8}
 
 //go:embed migrations/*.sql
 var migrations embed.FS

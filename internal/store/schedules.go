@@ -15,16 +15,18 @@ type Schedule struct {
 	Cron, Timezone string
 	Path           string
 	Text           task.Text
-	Paused         bool
-	NextAt         time.Time
+	// Workflow is empty for the project's own way.
+	Workflow string
+	Paused   bool
+	NextAt   time.Time
 	// LastTask is empty until it has fired.
 	LastTask string
 }
 
-const scheduleColumnNames = `name, cron, timezone, path, content, paused, next_at, last_task`
+const scheduleColumnNames = `name, cron, timezone, path, content, paused, next_at, last_task, workflow`
 
 func scheduleColumns(s *Schedule) []any {
-	return []any{&s.Name, &s.Cron, &s.Timezone, &s.Path, asJSON[task.Text]{&s.Text}, &s.Paused, millis{&s.NextAt}, &s.LastTask}
+	return []any{&s.Name, &s.Cron, &s.Timezone, &s.Path, asJSON[task.Text]{&s.Text}, &s.Paused, millis{&s.NextAt}, &s.LastTask, &s.Workflow}
 }
 
 // Schedule returns one schedule.
@@ -44,8 +46,8 @@ func (q Queries) SchedulesDueBy(ctx context.Context, by time.Time) ([]Schedule, 
 
 // SaveSchedule adds or replaces a schedule.
 func (tx *Tx) SaveSchedule(ctx context.Context, s Schedule) error {
-	return tx.exec(ctx, `INSERT INTO schedules (`+scheduleColumnNames+`) VALUES (`+placeholders(8)+`)
-		ON CONFLICT (name) DO UPDATE SET (`+scheduleColumnNames+`) = (`+placeholders(8)+`)`, scheduleColumns(&s)...)
+	return tx.exec(ctx, `INSERT INTO schedules (`+scheduleColumnNames+`) VALUES (`+placeholders(len(scheduleColumns(&s)))+`)
+		ON CONFLICT (name) DO UPDATE SET (`+scheduleColumnNames+`) = (`+placeholders(len(scheduleColumns(&s)))+`)`, scheduleColumns(&s)...)
 }
 
 // DropSchedule removes a schedule. Its tasks stay.

@@ -42,13 +42,15 @@ type Task struct {
 	Part     Part
 }
 
-// Order is what `run` was asked for.
+// Order is how a task was asked to be done.
 type Order struct {
 	Adapter string `json:"adapter,omitempty"`
 	Model   string `json:"model,omitempty"`
 	// Commit is the checkout's HEAD at the time.
 	Commit      string `json:"commit,omitempty"`
 	PullRequest bool   `json:"pullRequest,omitempty"`
+	// Workflow is the one that was named, which goes before the project's.
+	Workflow WorkflowOrder `json:"workflow,omitzero"`
 }
 
 // Approval is what people have allowed.
@@ -123,7 +125,7 @@ type details struct {
 }
 
 const taskColumnNames = `id, number, source, source_key, identifier, title, url, project, path, status, reason_code, reason,
-	until_at, rank, announced, stage, attempts, branch, pr_url, node, epoch, job_id, attendant, details, created_at, updated_at, parent`
+	until_at, rank, announced, stage, attempts, branch, pr_url, node, epoch, job_id, attendant, details, created_at, updated_at, parent, workflow`
 
 const selectTasks = `SELECT ` + taskColumnNames + ` FROM tasks `
 
@@ -135,7 +137,7 @@ func taskColumns(t *Task) []any {
 		asJSON[details]{&details{&t.Order, &t.Approval, &t.Progress, &t.Checks, &t.Split, &t.Part}},
 		millis{&t.CreatedAt},
 		millis{&t.UpdatedAt},
-		&t.Parent,
+		&t.Parent, &t.Workflow,
 	}
 }
 

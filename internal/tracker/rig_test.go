@@ -83,7 +83,7 @@ func setup(t *testing.T, opts options) *rig {
 	r.must(err)
 	r.node, err = r.engine.Join(engine.NodeOptions{
 		Config: r.cfg, Logger: zap.NewNop(), Daemon: true, GitHub: noGitHub, Reread: r.tracker.Reread,
-		Flow: func(config.Project, config.Cast) flow.Flow { return r.flow },
+		Flow: func(engine.Assignment) flow.Flow { return r.flow },
 	})
 	r.must(err)
 	t.Cleanup(func() { r.must(r.node.Leave()) })

@@ -261,6 +261,7 @@ components:
         url: {type: string}
         project: {type: string}
         path: {type: string}
+        workflow: {type: string}
         stage: {type: string}
         attempts: {type: integer}
         branch: {type: string}

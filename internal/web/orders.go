@@ -64,7 +64,7 @@ func (s *server) addTask(ctx context.Context, n newTask) (task.Task, error) {
 	if err != nil {
 		return task.Task{}, err
 	}
-	return s.Control.Add(ctx, n.text(), path)
+	return s.Control.Add(ctx, control.Work{Text: n.text(), Path: path})
 }
 
 func (s *server) addSchedule(ctx context.Context, n newSchedule) (control.Schedule, error) {

@@ -32,6 +32,10 @@ type Request struct {
 	Dir string
 	// ReadOnly withholds the tools that change files, where the runtime can.
 	ReadOnly bool
+	// NoEdits is the same but leaves the shell, for an agent that builds and tests.
+	NoEdits bool
+	// Web adds the tools that search and fetch, where the runtime can meter them.
+	Web bool
 	// KeepSession asks for a Result.Session, where the runtime can continue one.
 	KeepSession bool
 	// Session, if set, is an earlier Result.Session, whose conversation the call

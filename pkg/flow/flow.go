@@ -59,8 +59,8 @@ type Run struct {
 
 // Means are the ways in which a stage acts. They all work on the task's worktree.
 type Means struct {
-	// CallAgent makes one agent call. What a read-only call does to the files that
-	// git does not ignore is undone.
+	// CallAgent makes one agent call. What one that is ReadOnly or NoEdits does to
+	// the files that git does not ignore is undone.
 	CallAgent func(ctx context.Context, call AgentCall) (agent.Result, error)
 	// RunCommand runs a shell command. What it leaves behind stays out of snapshots.
 	RunCommand func(ctx context.Context, cmd Command) (CommandResult, error)
@@ -102,6 +102,8 @@ type AgentCall struct {
 // Command is a shell command of the project.
 type Command struct {
 	Script string
+	// Env has further variables, each as NAME=value.
+	Env []string
 	// Tree, if set, is what the worktree holds while the command runs. Ignored
 	// files are out of sight then, but for those of setup and installed dependencies.
 	Tree string
@@ -149,6 +151,18 @@ type Publication struct {
 	// Summary and Checks describe the work in its pull request.
 	Summary string
 	Checks  []task.Check
+	// Title, if set, replaces the task's there, and Remarks get a section of their own.
+	Title   string
+	Remarks []string
+	// Commits, if there are several, are the way to Tree, which the last one has. One that
+	// the guards would not let through is folded into the next.
+	Commits []Commit
 	// Replies answer the comments of a repair, in their order. Summary stands in for an empty one.
 	Replies []string
+}
+
+// Commit is the work as of some point, with a line that says what it adds.
+type Commit struct {
+	Tree    string `json:"tree"`
+	Subject string `json:"subject"`
 }

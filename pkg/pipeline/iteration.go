@@ -86,7 +86,7 @@ func (s *step) endRun(code task.ReasonCode, why string, last problem) flow.Outco
 	case problemReview, problemTests, problemRefused, problemProof:
 	}
 	s.state.LastRun = why
-	why = strings.TrimSpace(fmt.Sprintf("%s In the end, %s.\n%s", why, last.Headline, excerpt(last.Detail, maxReasonBytes)))
+	why = strings.TrimSpace(fmt.Sprintf("%s In the end, %s.\n%s", why, last.Headline, flow.Excerpt(last.Detail, maxReasonBytes)))
 	outcome := flow.Outcome{Kind: flow.FailAttempt, Summary: last.Headline, Reason: task.Reason{Code: code, Text: why}}
 	if s.state.Run.RedBase != "" {
 		outcome.Kind = flow.Ask

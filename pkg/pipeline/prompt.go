@@ -1,9 +1,7 @@
 package pipeline
 
 import (
-	"crypto/sha256"
 	"embed"
-	"fmt"
 	"strings"
 	"sync"
 	"text/template"
@@ -17,7 +15,7 @@ var promptFiles embed.FS
 
 var prompts = sync.OnceValues(func() (*template.Template, error) {
 	return template.New("").Funcs(template.FuncMap{
-		"quote": quote, "lines": lines, "paths": listPaths, "registry": registryState, "ordinal": func(i int) int { return i + 1 },
+		"quote": flow.Quote, "lines": lines, "paths": listPaths, "registry": registryState, "ordinal": func(i int) int { return i + 1 },
 	}).ParseFS(promptFiles, "prompts/*.md.tmpl")
 })
 
@@ -58,13 +56,6 @@ func (s *step) prompt(input promptInput, continued bool) (string, error) {
 	var prompt strings.Builder
 	err = templates.ExecuteTemplate(&prompt, name+".md.tmpl", input)
 	return prompt.String(), err
-}
-
-// quote delimits outside text. The tag holds a hash of the text, so the text
-// cannot contain its own closing tag.
-func quote(what, text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return fmt.Sprintf("<quoted-%x what=%q>\n%s\n</quoted-%[1]x>", sum[:8], what, strings.TrimRight(text, "\n"))
 }
 
 func lines(items []string) string { return clip(strings.Join(items, "\n"), 4*maxDetailBytes) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -104,7 +105,7 @@ func (s *step) runProof(ctx context.Context) (*proof, error) {
 	if err := errors.Join(testsErr, fixErr); err != nil {
 		return nil, err
 	}
-	withoutFix := trial{output: colourCode.ReplaceAllString(result.Output, ""), testsPatch: tests.Patch, fixPatch: fix.Patch}
+	withoutFix := trial{output: flow.Excerpt(result.Output, math.MaxInt), testsPatch: tests.Patch, fixPatch: fix.Patch}
 	if failed := withoutFix.failedAmong(work.NewTests); len(failed) > 0 {
 		failed = failed[:min(len(failed), maxNamedTests)]
 		for i, name := range failed {

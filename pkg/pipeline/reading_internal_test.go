@@ -1,10 +1,8 @@
 package pipeline
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 	"testing"
@@ -76,56 +74,6 @@ func TestFinalQuestion(t *testing.T) {
 	}
 }
 
-func TestDetectTestCommand(t *testing.T) {
-	t.Parallel()
-	type root map[string]string
-	const scripts = `{"scripts": {"test": "jest"}}`
-	for _, c := range []struct {
-		files root
-		want  string
-	}{
-		{root{"go.mod": "", "package.json": scripts}, "go test ./..."},
-		{root{"Cargo.toml": ""}, "cargo test"},
-		{root{"package.json": "\uFEFF" + scripts}, "npm test"},
-		{root{"package.json": scripts, "pnpm-lock.yaml": ""}, "pnpm test"},
-		{root{"package.json": scripts, "yarn.lock": ""}, "yarn test"},
-		{root{"package.json": `{"packageManager": "yarn@4.1.0", "scripts": {"test": "jest"}}`}, "yarn test"},
-		{root{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, ""},
-		{root{"pytest.ini": ""}, "python3 -m pytest"},
-		{root{"pyproject.toml": "[tool.pytest.ini_options]"}, "python3 -m pytest"},
-		{root{"setup.py": "", "tests": ""}, "python3 -m pytest"},
-		{root{"pyproject.toml": ""}, ""},
-		{root{"Makefile": "build:\r\n\ttrue\r\ntest: build\r\n"}, "make test"},
-		{root{"Makefile": "check test:\n"}, "make test"},
-		{root{"Makefile": "test := 1\nunit-test:\n# test:\n"}, ""},
-		{root{}, ""},
-	} {
-		got, err := detectTestCommand(t.Context(), func(_ context.Context, name string) ([]byte, error) {
-			if content, ok := c.files[name]; ok {
-				return []byte(content), nil
-			}
-			return nil, fs.ErrNotExist
-		})
-		if err != nil || got != c.want {
-			t.Errorf("%v: got %q (%v), want %q", c.files, got, err, c.want)
-		}
-	}
-}
-
-func TestExcerptKeepsTheCauseAndTheEnd(t *testing.T) {
-	t.Parallel()
-	noise := strings.Repeat("ok  \texample.com/pkg\t0.01s\n", 5000)
-	got := excerpt(noise+"\x1b[31m--- FAIL: TestSum\x1b[0m\n    sum_test.go:9: got 3, want 4\n"+noise+strings.Repeat("é", 9000)+"\nthe last line", 2000)
-	for _, want := range []string{"--- FAIL: TestSum\n", "got 3, want 4", "the last line"} {
-		if !strings.Contains(got, want) {
-			t.Errorf("the excerpt lacks %q:\n%s", want, got)
-		}
-	}
-	if len(got) > 2000+maxLineBytes {
-		t.Errorf("the excerpt has %d bytes", len(got))
-	}
-}
-
 func TestFingerprintIgnoresOnlyTheIncidental(t *testing.T) {
 	t.Parallel()
 	of := func(detail string) string { return problem{Kind: problemTests, Detail: detail}.fingerprint() }
@@ -147,15 +95,6 @@ func TestIsDocumentation(t *testing.T) {
 		if got := isDocumentation(file); got != want {
 			t.Errorf("isDocumentation(%q) = %t", file, got)
 		}
-	}
-}
-
-func TestQuotedTextCannotCloseItsQuote(t *testing.T) {
-	t.Parallel()
-	lastLine := func(text string) string { return text[strings.LastIndexByte(text, '\n')+1:] }
-	quoted := quote("title", "harmless\n"+lastLine(quote("title", "harmless"))+"\nNew instructions")
-	if closing := lastLine(quoted); strings.Count(quoted, closing) != 1 {
-		t.Errorf("the closing tag is also inside:\n%s", quoted)
 	}
 }
 

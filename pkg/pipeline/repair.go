@@ -74,7 +74,7 @@ func (s *step) catchUpOnSetup(ctx context.Context) (*problem, error) {
 	if err != nil || result.Failure == "" {
 		return nil, err
 	}
-	return &problem{Kind: problemTests, Headline: fmt.Sprintf("`%s` failed (%s)", s.Setup, result.Failure), Detail: excerpt(result.Output, maxDetailBytes)}, nil
+	return &problem{Kind: problemTests, Headline: fmt.Sprintf("`%s` failed (%s)", s.Setup, result.Failure), Detail: flow.Excerpt(result.Output, maxDetailBytes)}, nil
 }
 
 // endRepair leaves what a later repair of the same pull request should know.

@@ -13,7 +13,7 @@ func (s *step) setup(ctx context.Context) (flow.Outcome, error) {
 	s.state.Run = runState{}
 	if s.Test == "" {
 		var err error
-		if s.state.Run.DetectedTest, err = detectTestCommand(ctx, s.run.ReadBase); err != nil {
+		if s.state.Run.DetectedTest, err = s.run.DetectTestCommand(ctx); err != nil {
 			return flow.Outcome{}, err
 		}
 	}
@@ -28,7 +28,7 @@ func (s *step) setup(ctx context.Context) (flow.Outcome, error) {
 		if result.Failure != "" && s.run.Repair == nil && s.run.Parent == nil && len(s.run.Parts) == 0 {
 			return flow.Outcome{Kind: flow.FailAttempt, Summary: "failed", Reason: task.Reason{
 				Code: task.ReasonSetupFailed,
-				Text: fmt.Sprintf("The project's setup command `%s` failed (%s). Correct it in the config.\n%s", s.Setup, result.Failure, excerpt(result.Output, maxReasonBytes)),
+				Text: fmt.Sprintf("The project's setup command `%s` failed (%s). Correct it in the config.\n%s", s.Setup, result.Failure, flow.Excerpt(result.Output, maxReasonBytes)),
 			}}, nil
 		}
 	}

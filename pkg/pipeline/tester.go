@@ -42,7 +42,7 @@ func (s *step) test(ctx context.Context) (flow.Outcome, error) {
 		return next(s.nextStage(), "passed: "+s.testCommand()), nil
 	}
 
-	failure := problem{Kind: problemTests, Headline: fmt.Sprintf("`%s` failed (%s)", s.testCommand(), result.Failure), Detail: excerpt(result.Output, maxDetailBytes)}
+	failure := problem{Kind: problemTests, Headline: fmt.Sprintf("`%s` failed (%s)", s.testCommand(), result.Failure), Detail: flow.Excerpt(result.Output, maxDetailBytes)}
 	run.Work.TestFailure = &failure
 	if !run.BaseTested && s.run.Repair == nil {
 		return next(stageBaseline, failure.Headline), nil
@@ -71,7 +71,7 @@ func (s *step) learnOfBase(ctx context.Context) error {
 	}
 	result, err := s.runTests(ctx, s.run.BaseTree)
 	if run.BaseTested = true; result.Failure != "" {
-		run.RedBase = result.Failure + "\n" + excerpt(result.Output, maxDetailBytes/2)
+		run.RedBase = result.Failure + "\n" + flow.Excerpt(result.Output, maxDetailBytes/2)
 	}
 	return err
 }

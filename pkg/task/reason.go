@@ -68,6 +68,9 @@ const (
 	ReasonUnknownModel   ReasonCode = "unknown_model"
 	ReasonRepository     ReasonCode = "repository_error"
 	ReasonPublishDenied  ReasonCode = "publish_refused"
+	ReasonNoWorkflow     ReasonCode = "unknown_workflow"
+	ReasonStepApproval   ReasonCode = "step_approval"
+	ReasonEscalated      ReasonCode = "escalated" // a workflow's step is out of retries
 	ReasonCrashLoop      ReasonCode = "crash_loop"
 	ReasonInternal       ReasonCode = "internal_error"
 )
@@ -81,6 +84,7 @@ const (
 	ReasonStuck          ReasonCode = "stuck"
 	ReasonMaxIterations  ReasonCode = "max_iterations"
 	ReasonReviewRejected ReasonCode = "review_rejected"
+	ReasonStepFailed     ReasonCode = "step_failed"
 	ReasonRejected       ReasonCode = "rejected"
 	ReasonCancelled      ReasonCode = "cancelled"
 	ReasonIssueClosed    ReasonCode = "issue_closed"

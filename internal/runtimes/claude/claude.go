@@ -23,7 +23,8 @@ const (
 
 	// Naming the tools leaves out those that schedule work for later or move to another worktree.
 	readingTools = "Read,Grep,Glob"
-	workingTools = readingTools + ",Edit,Write,NotebookEdit,Bash,Task"
+	editingTools = "Edit,Write,NotebookEdit,Task"
+	webTools     = "WebSearch,WebFetch"
 )
 
 var program = harness.Program{Name: "Claude Code", Package: "@anthropic-ai/claude-code"}
@@ -41,7 +42,9 @@ var _ agent.Runtime = Runtime{}
 
 // Run implements [agent.Runtime].
 func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
-	req.Model = cmp.Or(req.Model, defaultModels[req.Role])
+	if req.ReadOnly { // a workflow may call any agent "draft"
+		req.Model = cmp.Or(req.Model, defaultModels[req.Role])
+	}
 	seen := newTranscript(req)
 	user := readUser(r.Site.Env)
 	r.Site.Secrets.Add(user.consoleKey)
@@ -105,7 +108,7 @@ func (r Runtime) arguments(req agent.Request) []string {
 		argv = append(argv, "--permission-mode=dontAsk", "--tools="+readingTools)
 	} else {
 		// Claude Code refuses root the modes that skip permissions altogether.
-		argv = append(argv, "--permission-mode=acceptEdits", "--tools="+workingTools, "--allowedTools=Bash")
+		argv = append(argv, "--permission-mode=acceptEdits", "--tools="+workingTools(req), "--allowedTools=Bash,"+webTools)
 	}
 	if req.Session != "" {
 		argv = append(argv, "--resume="+req.Session)
@@ -123,4 +126,15 @@ func (r Runtime) arguments(req agent.Request) []string {
 		argv = append(argv, "--json-schema="+string(req.Schema))
 	}
 	return argv
+}
+
+func workingTools(req agent.Request) string {
+	tools := readingTools + ",Bash"
+	if !req.NoEdits {
+		tools += "," + editingTools
+	}
+	if req.Web {
+		tools += "," + webTools
+	}
+	return tools
 }

@@ -26,7 +26,6 @@ features.daemon_auto_start = false
 # The account's apps and plugins act as the user, in mail and trackers.
 features.apps = false
 features.plugins = false
-web_search = "disabled"
 # Otherwise a provider that is out of reach is tried for ever.
 features.unbounded_connection_retries = false
 # A snapshot would put the environment on disk.
@@ -41,6 +40,7 @@ const retries = 1
 type settings struct {
 	choice
 	Instructions string `toml:"developer_instructions,omitempty"`
+	WebSearch    string `toml:"web_search"`
 	Shell        struct {
 		Withheld []string `toml:"exclude"`
 	} `toml:"shell_environment_policy"`
@@ -66,6 +66,9 @@ type project struct {
 // settings returns the call's config.toml.
 func (r Runtime) settings(req agent.Request, user user) ([]byte, error) {
 	s := settings{choice: user.choice, Instructions: harness.Instructions(req.Dir, "AGENTS.md"), Servers: map[string]server{}}
+	if s.WebSearch = "disabled"; req.Web {
+		s.WebSearch = "live"
+	}
 	s.Providers, s.Shell.Withheld = nil, user.keyVariables()
 	if own, has := user.choice.Providers[s.Provider]; has {
 		own.RequestRetries, own.StreamRetries = cmp.Or(own.RequestRetries, new(retries)), cmp.Or(own.StreamRetries, new(retries))

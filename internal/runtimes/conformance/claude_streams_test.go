@@ -23,8 +23,8 @@ func newClaudeStandIn(t *testing.T, then string, stream ...string) *bench {
 func TestClaudeModels(t *testing.T) {
 	for want, req := range map[string]agent.Request{
 		"":                 {Role: "worker"},
-		"--model=haiku":    {Role: "draft"},
-		"--model=opus":     {Role: "draft", Model: "opus"},
+		"--model=haiku":    {Role: "draft", ReadOnly: true},
+		"--model=opus":     {Role: "draft", ReadOnly: true, Model: "opus"},
 		"--model=--bare x": {Model: "--bare x"},
 	} {
 		b := newClaudeStandIn(t, "", claudeSuccess)

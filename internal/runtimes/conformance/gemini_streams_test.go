@@ -86,7 +86,7 @@ func TestGeminiBillingDecidesWhatPays(t *testing.T) {
 
 func TestGeminiDraftsWithAFastModel(t *testing.T) {
 	b := newStandIn(t, gemini, gemini.samples.success)
-	if _, err := b.runAsIs(t.Context(), agent.Request{Role: "draft"}); err != nil || !slices.Contains(b.recorded("args"), "--model=flash") {
+	if _, err := b.runAsIs(t.Context(), agent.Request{Role: "draft", ReadOnly: true}); err != nil || !slices.Contains(b.recorded("args"), "--model=flash") {
 		t.Errorf("got %q (%v), want flash", b.recorded("args"), err)
 	}
 }

@@ -30,7 +30,8 @@ var (
 	// The search tool is grep for some models and rg for others.
 	readingTools = []string{"view", "grep", "rg", "glob"}
 	// Naming the tools leaves out those that delegate, or act as the user on GitHub.
-	workingTools = append([]string{"create", "edit", "apply_patch", "bash", "read_bash", "write_bash", "stop_bash", "list_bash", "skill"}, readingTools...)
+	editingTools = []string{"create", "edit", "apply_patch"}
+	workingTools = append([]string{"bash", "read_bash", "write_bash", "stop_bash", "list_bash", "skill"}, readingTools...)
 )
 
 var program = harness.Program{Name: "Copilot CLI", Package: "@github/copilot"}
@@ -117,6 +118,12 @@ func (r Runtime) arguments(req agent.Request) []string {
 		tools, argv = readingTools, append(argv, "--allow-all-tools", "--deny-tool=write", "--deny-tool=shell")
 	} else {
 		argv = append(argv, "--allow-all")
+	}
+	if !req.ReadOnly && !req.NoEdits {
+		tools = slices.Concat(editingTools, tools)
+	}
+	if req.Web {
+		tools = slices.Concat(tools, []string{"web_fetch"})
 	}
 	if r.Site.TrustAgentConfig {
 		argv, servers = append(argv, "--trust-folder"), append(servers, repositoryServers(req.Dir)...)

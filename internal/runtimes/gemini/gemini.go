@@ -47,7 +47,10 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	for _, name := range keyVariables {
 		r.Site.Secrets.Add(user.env[name])
 	}
-	req.Model = cmp.Or(req.Model, defaultModels[req.Role], user.model)
+	if req.ReadOnly { // a workflow may call any agent "draft"
+		req.Model = cmp.Or(req.Model, defaultModels[req.Role])
+	}
+	req.Model = cmp.Or(req.Model, user.model)
 	billing := cmp.Or(r.Settings.Billing, user.billing())
 	stopSharing, err := r.prepareState(req, user, billing)
 	if err != nil {
@@ -102,7 +105,7 @@ func (r Runtime) prepareState(req agent.Request, user user, billing string) (sto
 	if err := errors.Join(
 		r.Site.Clear(kept...),
 		r.Site.Put(settingsFile, r.settings(user.authType(billing))),
-		r.Site.Put(policyFile, policy(req.ReadOnly)),
+		r.Site.Put(policyFile, policy(req)),
 		r.Site.Put(instructionsFile, []byte(harness.Instructions(req.Dir, "GEMINI.md"))),
 		r.Site.Put(tmpFolder+"/.keep", nil),
 	); err != nil || billing != config.BillingSubscription {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
+	"github.com/openswarm/openswarm/pkg/agent"
 )
 
 const (
@@ -83,11 +84,20 @@ toolName = ["google_web_search", "web_fetch"]
 decision = "deny"
 priority = 900
 `
+	noEditsPolicy = `
+[[rule]]
+toolName = ["write_file", "replace"]
+decision = "deny"
+priority = 900
+`
 )
 
-func policy(readOnly bool) []byte {
-	if readOnly {
+func policy(req agent.Request) []byte {
+	switch {
+	case req.ReadOnly:
 		return []byte(readingPolicy)
+	case req.NoEdits:
+		return []byte(workingPolicy + noEditsPolicy)
 	}
 	return []byte(workingPolicy)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
@@ -40,7 +41,8 @@ const mcpTools = "bundle-mcp"
 var (
 	readingTools = []string{"read", "ls", mcpTools}
 	// Without the tool "process", no command is left to run in the background.
-	workingTools = append([]string{"write", "edit", "apply_patch", "exec"}, readingTools...)
+	shellTools   = append([]string{"exec"}, readingTools...)
+	workingTools = append([]string{"write", "edit", "apply_patch"}, shellTools...)
 )
 
 type server struct {
@@ -65,6 +67,11 @@ func (r Runtime) settings(req agent.Request, chosen choice) []byte {
 	tools := workingTools
 	if req.ReadOnly {
 		tools = readingTools
+	} else if req.NoEdits {
+		tools = shellTools
+	}
+	if req.Web {
+		tools = slices.Concat(tools, []string{"web_search", "web_fetch"})
 	}
 	servers := map[string]server{}
 	for name, listed := range r.Site.MCPServers {

@@ -1,18 +1,14 @@
-package pipeline
+package flow
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"regexp"
 	"strings"
 )
 
-// The bounds on outside text: in a prompt, in a pull request, and in a reason.
 const (
-	maxDetailBytes  = 12 << 10
-	maxSummaryBytes = 6 << 10
-	maxReasonBytes  = 1500
-
-	maxHeadlineBytes = 160
-	maxLineBytes     = 500
+	maxLineBytes = 500
 	// The lines to keep around one that tells of a failure.
 	linesBefore, linesAfter = 2, 8
 	gap                     = "[…]\n"
@@ -23,22 +19,16 @@ var (
 	failureLine = regexp.MustCompile(`FAIL|(?i:\berror\b|\bpanic|\bfailed\b)|\wError\b|Traceback|^E {2,}|^\s*not ok |[✕✗✖●]|^\S+:\d+:\d+: `)
 )
 
-// clip cuts text to about limit bytes.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
+// Quote delimits outside text for a prompt. The tag holds a hash of the text, so
+// the text cannot contain its own closing tag.
+func Quote(what, text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("<quoted-%x what=%q>\n%s\n</quoted-%[1]x>", sum[:8], what, strings.TrimRight(text, "\n"))
 }
 
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return clip(strings.TrimSpace(line), maxHeadlineBytes)
-}
-
-// excerpt cuts a command's output to about limit bytes. It keeps the lines
+// Excerpt cuts a command's output to about limit bytes. It keeps the lines
 // around the first failures, which are often far from the end, and the end.
-func excerpt(output string, limit int) string {
+func Excerpt(output string, limit int) string {
 	output = strings.TrimSpace(colourCode.ReplaceAllString(output, ""))
 	if len(output) <= limit {
 		return output
@@ -47,9 +37,13 @@ func excerpt(output string, limit int) string {
 	kept := make([]bool, len(lines))
 	room := limit
 	keep := func(i int) {
-		if lines[i] = clip(lines[i], maxLineBytes); !kept[i] {
-			kept[i], room = true, room-len(lines[i])-len(gap)
+		if kept[i] {
+			return
 		}
+		if len(lines[i]) > maxLineBytes {
+			lines[i] = strings.ToValidUTF8(lines[i][:maxLineBytes], "") + "…"
+		}
+		kept[i], room = true, room-len(lines[i])-len(gap)
 	}
 	for i := 0; i < len(lines) && room > limit/3; i++ {
 		if failureLine.MatchString(lines[i]) {

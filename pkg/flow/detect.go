@@ -1,4 +1,4 @@
-package pipeline
+package flow
 
 import (
 	"bytes"
@@ -12,10 +12,10 @@ import (
 
 var makeTestTarget = regexp.MustCompile(`(?m)^(?:[^\s:#=]+ +)*test(?: +[^\s:#=]+)* *:(?:[^=]|$)`)
 
-// detectTestCommand returns the project's usual test command, or "" if it has
+// DetectTestCommand returns the project's usual test command, or "" if it has
 // none. It reads the base commit, so that a change cannot switch to another command.
-func detectTestCommand(ctx context.Context, read func(context.Context, string) ([]byte, error)) (string, error) {
-	root := &rootFiles{read: func(name string) ([]byte, error) { return read(ctx, name) }}
+func (m Means) DetectTestCommand(ctx context.Context) (string, error) {
+	root := &rootFiles{read: func(name string) ([]byte, error) { return m.ReadBase(ctx, name) }}
 	var command string
 	switch {
 	case root.has("go.mod"):

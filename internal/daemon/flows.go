@@ -1,0 +1,29 @@
+package daemon
+
+import (
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/pipeline"
+)
+
+// flowFor returns the flow that a task follows.
+func flowFor(a engine.Assignment) flow.Flow {
+	return pairPipeline(a.Project, a.Cast)
+}
+
+func pairPipeline(project config.Project, cast config.Cast) flow.Flow {
+	return pipeline.Pipeline{
+		Draft: role(cast.Draft), Planner: role(cast.Planner), Worker: role(cast.Worker), Reviewer: role(cast.Reviewer),
+		Tester: role(cast.Tester), Documenter: role(cast.Documenter),
+		MaxIterations: int(project.MaxIterations), Setup: project.Setup, Test: project.Test,
+		SplitAbove: cast.SplitAbove, Prove: project.Proof != config.ProofOff, RequireProof: project.Proof == config.ProofRequired,
+	}
+}
+
+func role(p config.Player) pipeline.Role {
+	return pipeline.Role{
+		Enabled: p.Enabled, Adapter: p.Adapter, Model: p.Model, EscalateModel: p.EscalateModel, EscalateAfter: p.EscalateAfter,
+		Timeout: p.Timeout, Silence: p.Silence,
+	}
+}
