@@ -20,8 +20,10 @@ AGENT_TESTS ?= Real
 PACKAGE_TESTS ?= Real
 # BROWSER_TESTS narrows test-browser.
 BROWSER_TESTS ?= Browser
+# POSTGRES_TESTS narrows test-postgres.
+POSTGRES_TESTS ?= .
 
-.PHONY: build install test test-agents test-packages test-browser screenshot lint generate bench
+.PHONY: build install test test-agents test-packages test-postgres test-browser screenshot lint generate bench
 
 build:
 	go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -45,6 +47,10 @@ test-agents:
 test-packages:
 	$(GO_TEST) -tags packages -v -run '$(PACKAGE_TESTS)' ./internal/registry
 
+# The tests of all that uses the database, on a PostgreSQL server of their own, and those of several machines.
+test-postgres:
+	tools/postgres/with-server $(GO_TEST) -timeout=40m -tags postgres -parallel=5 -run '$(POSTGRES_TESTS)' ./internal/store ./internal/engine ./internal/tracker ./e2e
+
 # The dashboard in Chromium, which must be installed.
 test-browser:
 	$(GO_TEST) -tags browser -run '$(BROWSER_TESTS)' ./e2e
@@ -57,7 +63,7 @@ lint: $(GOLANGCI)
 	go mod tidy -diff
 	go vet ./...
 	CGO_ENABLED=0 GOOS=darwin go build '-gcflags=all=-N -l -dwarf=false' ./... # unoptimised, which is quicker
-	$(GOLANGCI) run --build-tags agents,browser,packages ./...
+	$(GOLANGCI) run --build-tags agents,browser,packages,postgres ./...
 
 generate:
 	go generate ./...

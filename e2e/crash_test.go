@@ -221,7 +221,7 @@ func TestOnlyOneDaemon(t *testing.T) {
 
 func TestAnUnreadableDatabaseStopsStartUp(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := newWorld(t).onSQLite()
 	w.dir.Write(files{".openswarm/openswarm.db": "not a database"})
 	w.fails(1, []string{"start"}, "cannot be read", "restore it")
 	w.fails(1, []string{"run", "x"}, "cannot be read")

@@ -80,14 +80,18 @@ func newBusyShop(tb testing.TB) *world {
 	w.waitFor("the merge", func() bool { return countEvents(w.show("T1"), task.EventMerged) == 1 })
 	w.seed(`WITH RECURSIVE days(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM days WHERE n < 6)
 		INSERT INTO agent_calls (id, task_id, role, adapter, model, input_tokens, output_tokens, cost_usd, cost_known, ended_at)
-		SELECT -n, 'T2', 'worker', 'claude', 'sonnet', 200000, 0, 1 + n * 5 % 7 * 0.5, TRUE, $1 - n * 86400000 - 1000 FROM days`, time.Now().UnixMilli())
+		SELECT -n, 'T2', 'worker', 'claude', 'sonnet', 200000, 0, 1 + n * 5 % 7 * 0.5, TRUE, CAST($1 AS BIGINT) - n * 86400000 - 1000 FROM days`, time.Now().UnixMilli())
 	return w
 }
 
 // seed writes to the database what would take too long to bring about.
 func (w *world) seed(statement string, now int64) {
 	w.t.Helper()
-	db, err := sql.Open("sqlite", "file:"+w.dir.Dir+"/.openswarm/"+store.FileName+"?_pragma=busy_timeout(60000)")
+	driver, address := "sqlite", "file:"+w.dir.Dir+"/.openswarm/"+store.FileName+"?_pragma=busy_timeout(60000)"
+	if w.database != "" {
+		driver, address = "pgx", w.database
+	}
+	db, err := sql.Open(driver, address)
 	w.check(err)
 	defer db.Close()
 	_, err = db.ExecContext(w.t.Context(), statement, now)

@@ -51,7 +51,7 @@ func TestTeardownRunsFromStoredRecordsAfterACrashAndWithItsProjectGone(t *testin
 func (w *world) skipToRemoval(id string, wait time.Duration) {
 	w.t.Helper()
 	ctx := w.t.Context()
-	db, err := store.Open(ctx, w.dir.Dir+"/.openswarm", store.Options{})
+	db, err := store.Open(ctx, w.dir.Dir+"/.openswarm", store.Options{URL: w.database})
 	w.check(err)
 	defer db.Close()
 	removal, err := db.Removal(ctx, id)

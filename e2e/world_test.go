@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/control"
+	fakedatabase "github.com/openswarm/openswarm/internal/fake/database"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -37,6 +38,8 @@ type world struct {
 	user *syscall.SysProcAttr
 	// sections are the config's top-level blocks, by name.
 	sections map[string]string
+	// database is the URL of the world's own, or empty for SQLite.
+	database string
 	services
 
 	mu sync.Mutex
@@ -62,6 +65,7 @@ func newWorld(tb testing.TB) *world {
 	w.set("adapters", `{command: {argv: [~/agent.sh]}}`)
 	w.project("test: ~/test.sh")
 	w.auto("")
+	w.useDatabase(fakedatabase.URL(tb))
 	tb.Cleanup(w.expectNoProcesses)
 	return w
 }

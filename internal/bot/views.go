@@ -3,11 +3,8 @@ package bot
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -101,8 +98,8 @@ func (b *Bot) logs(ctx context.Context, c call) (discord.Message, error) {
 	if err != nil {
 		return discord.Message{}, err
 	}
-	output, cut, err := readEnd(b.control.LogPath(t))
-	if errors.Is(err, fs.ErrNotExist) || (err == nil && output == "") {
+	output, cut, err := b.endOfLog(ctx, t)
+	if err == nil && output == "" {
 		return discord.Message{Head: b.heading("📜", t, "has no output yet")}, nil
 	}
 	shown := discord.Message{Head: b.heading("📜", t, "has this output"), Body: output, Monospace: true}
@@ -112,19 +109,15 @@ func (b *Bot) logs(ctx context.Context, c call) (discord.Message, error) {
 	return shown, err
 }
 
-// readEnd returns up to maxShownBytes from the end of a file, and whether there is more.
-func readEnd(path string) (end string, cut bool, err error) {
-	file, err := os.Open(path)
+// endOfLog returns up to maxShownBytes of it, and whether there is more.
+func (b *Bot) endOfLog(ctx context.Context, t task.Task) (end string, cut bool, err error) {
+	log, done, err := b.control.OpenLog(ctx, t)
 	if err != nil {
 		return "", false, err
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return "", false, err
-	}
-	from := max(0, info.Size()-maxShownBytes)
-	read, err := io.ReadAll(io.NewSectionReader(file, from, maxShownBytes))
+	defer done()
+	from := max(0, log.Size()-maxShownBytes)
+	read, err := io.ReadAll(io.NewSectionReader(log, from, maxShownBytes))
 	return string(read), from > 0, err
 }
 

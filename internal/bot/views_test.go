@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -74,7 +75,7 @@ func TestIssuesListsWhatTheHeartbeatSaw(t *testing.T) {
 func TestOfAHugeLogTheEndIsShown(t *testing.T) {
 	t.Parallel()
 	f := setup(t).connect()
-	path := f.control.LogPath(f.add(task.Text{Title: "Noisy"}))
+	path := engine.LogPath(f.home, f.add(task.Text{Title: "Noisy"}).ID)
 	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	must(t, os.WriteFile(path, []byte("FIRST\n"+strings.Repeat("日本語 ...\n", 200_000)+"LAST\n"), 0o600))
 	wantAll(t, f.ask("!logs T1"), "LAST", "`openswarm logs T1`", "attached")

@@ -42,7 +42,7 @@ func (s *session) autoCommand() *cobra.Command {
 	start := command(`start ["CRON"]`, "Turn heartbeats on, with a new schedule if one is given",
 		func(ctx context.Context, service *control.Service, args []string) (control.Status, error) {
 			status, err := service.StartAuto(ctx, strings.Join(args, " "), pair)
-			if err == nil && !status.Daemon.Running {
+			if err == nil && !status.DaemonRuns() {
 				s.warn("no daemon is running; this takes effect with `openswarm start`")
 			}
 			return status, err

@@ -17,6 +17,7 @@ import (
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/daemon"
+	"github.com/openswarm/openswarm/internal/presence"
 )
 
 // The exit statuses.
@@ -57,7 +58,7 @@ func Main(args []string) int {
 		commands []*cobra.Command
 	}{
 		{"Get work done:", []*cobra.Command{s.demoCommand(), s.runCommand(), s.taskCommand(), s.scheduleCommand(), s.pullCommand()}},
-		{"The daemon:", []*cobra.Command{s.validateCommand(), s.startCommand(), s.stopCommand(), s.statusCommand(), s.dashCommand(), s.autoCommand(), s.turboCommand(), s.limitsCommand(), s.costCommand()}},
+		{"The daemon:", []*cobra.Command{s.validateCommand(), s.startCommand(), s.stopCommand(), s.statusCommand(), s.dashCommand(), s.autoCommand(), s.turboCommand(), s.limitsCommand(), s.costCommand(), s.databaseCommand()}},
 		{"Look at tasks:", []*cobra.Command{s.tasksCommand(), s.showCommand(), s.logsCommand(), s.diffCommand(), s.whyCommand()}},
 		{"Act on tasks:", s.orderCommands()},
 		{"Look at code:", []*cobra.Command{s.impactCommand(), s.registryCommand()}},
@@ -154,11 +155,12 @@ func (s *session) loadConfig() (config.Location, *config.Config, error) {
 type action func(ctx context.Context, service *control.Service, args []string) error
 
 // onTasks runs an action that needs only the database. A broken config must not
-// keep a person from looking at a task or cancelling it, so it draws only a warning.
+// keep a person from looking at a task or cancelling it, so it draws only a warning,
+// unless the config is what names the database.
 func (s *session) onTasks(act action) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		location, cfg, err := s.loadConfig()
-		if err != nil && location.Home != "" {
+		if err != nil && location.Home != "" && !presence.In(location.Home).IsSite() {
 			s.warn("going on without the config: " + err.Error())
 			cfg, err = location.WithoutFiles(), nil
 		}

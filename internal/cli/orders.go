@@ -7,13 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/daemon"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-const projectPathHelp = "the repository's `directory` (default: the current one, or else the only project)"
+const projectPathHelp = "the repository's `directory`, or the name of a project with a url (default: the current one, or else the only project)"
 
 func (s *session) taskCommand() *cobra.Command {
 	var body, path string
@@ -39,7 +38,7 @@ func (s *session) onProject(ctx context.Context, path string, act func(service *
 	if err != nil {
 		return err
 	}
-	repository, err := config.RepositoryAround(path)
+	repository, err := cfg.FindProject(path)
 	if projects := cfg.AllowedProjects(); err != nil && path == "" && len(projects) == 1 {
 		repository, err = projects[0].Path, nil
 	}
@@ -129,7 +128,7 @@ func (s *session) approve(ctx context.Context, service *control.Service, args []
 
 func (s *session) warnWithoutDaemon(ctx context.Context, service *control.Service, what string) error {
 	status, err := service.Status(ctx)
-	if err == nil && !status.Daemon.Running {
+	if err == nil && !status.DaemonRuns() {
 		s.warn("no daemon is running; " + what + " waits for `openswarm start`")
 	}
 	return err

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
-	"os"
 	"strings"
 	"time"
 
@@ -44,13 +42,16 @@ func (s *session) logs(ctx context.Context, service *control.Service, id string,
 			return err
 		}
 		last := !follow || t.Status.Ended() || t.Status == task.NeedsInput
-		if printed, err = s.printLog(service.LogPath(t), printed, last); errors.Is(err, fs.ErrNotExist) && last {
-			s.err.printf("%s has no log: it has not run, or its folder has been deleted.\n", t.ID)
-		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		log, done, err := service.OpenLog(ctx, t)
+		if err != nil {
 			return err
 		}
-		if last {
-			return nil
+		printed, err = s.printLog(log, printed, last)
+		if done(); last && log.Size() == 0 {
+			s.err.printf("%s has no log: it has not run, or its folder has been deleted.\n", t.ID)
+		}
+		if last || err != nil {
+			return err
 		}
 		time.Sleep(followInterval)
 	}
@@ -58,16 +59,8 @@ func (s *session) logs(ctx context.Context, service *control.Service, id string,
 
 // printLog prints the log from an offset, and returns the next one. Unless it is
 // the last call, it leaves a line that is still being written.
-func (s *session) printLog(path string, offset int64, last bool) (int64, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return offset, err
-	}
-	defer file.Close()
-	if _, err := file.Seek(offset, io.SeekStart); err != nil {
-		return offset, err
-	}
-	for reader := bufio.NewReader(file); ; {
+func (s *session) printLog(log *io.SectionReader, offset int64, last bool) (int64, error) {
+	for reader := bufio.NewReaderSize(io.NewSectionReader(log, offset, log.Size()), control.LogPartBytes); ; {
 		line, err := reader.ReadString('\n')
 		if errors.Is(err, io.EOF) && (line == "" || !last) {
 			return offset, nil

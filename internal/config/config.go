@@ -26,7 +26,8 @@ type Config struct {
 	// ProtectedPaths is nil for the default ones.
 	ProtectedPaths OneOrMany `yaml:"protectedPaths"`
 	Web            Web       `yaml:"web"`
-	Database       database  `yaml:"database"`
+	Database       Database  `yaml:"database"`
+	Node           Node      `yaml:"node"`
 
 	// Path is the file that was read, or empty if there was none.
 	Path string `yaml:"-"`
@@ -81,11 +82,6 @@ type GitHub struct {
 type Notifications struct {
 	SlackWebhookURL string `yaml:"slackWebhookUrl"`
 	WebhookURL      string `yaml:"webhookUrl"`
-}
-
-// database is only checked: this version has nothing but SQLite.
-type database struct {
-	URL string `yaml:"url"`
 }
 
 // Autonomous configures the daemon's own work.

@@ -115,6 +115,7 @@ func (c *Config) serviceTokens() []string {
 		c.Linear.APIKey, c.Discord.Token, c.GitHub.Token, c.Web.Token,
 		c.Notifications.SlackWebhookURL, c.Notifications.WebhookURL, c.Webhooks.GitHubSecret, c.Webhooks.LinearSecret,
 	}
+	tokens = append(tokens, c.Database.secrets()...)
 	for _, name := range serviceVariables {
 		tokens = append(tokens, c.Env[name])
 	}

@@ -12,8 +12,9 @@ import (
 // return it with the defaults filled in.
 type Project struct {
 	Name string `yaml:"name"`
-	// Path is absolute and has no symbolic links.
+	// Path is absolute and has no symbolic links. A project without a checkout has its URL here too.
 	Path          string `yaml:"path"`
+	URL           string `yaml:"url"`
 	LinearProject string `yaml:"linearProject"`
 	BaseBranch    string `yaml:"baseBranch"`
 	Setup         string `yaml:"setup"`
@@ -81,7 +82,7 @@ func (c *Config) ProjectAt(path string) Project {
 		project.Name, project.Path, project.LinearProject = "", path, ""
 	}
 	auto := c.Autonomous
-	project.Name = cmp.Or(project.Name, filepath.Base(path))
+	project.Name = cmp.Or(project.Name, defaultName(path))
 	project.ProtectedPaths = c.protectedPaths(project)
 	project.Proof = cmp.Or(project.Proof, ProofReport)
 	project.MaxAttempts = cmp.Or(project.MaxAttempts, auto.MaxAttempts)
@@ -112,6 +113,9 @@ func repositoriesAt(root string) []string {
 
 // mainCheckout returns the checkout of which path is a linked `git worktree`, or "".
 func mainCheckout(path string) string {
+	if !filepath.IsAbs(path) {
+		return ""
+	}
 	link, _ := os.ReadFile(filepath.Join(path, ".git")) // in any other checkout it is a folder
 	main, _, linked := strings.Cut(strings.TrimPrefix(string(link), "gitdir: "), "/.git/worktrees/")
 	if !linked {

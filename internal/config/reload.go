@@ -19,6 +19,7 @@ func (c *Config) KeepConnections(running *Config) (needRestart []string) {
 	note("notifications", keep(&c.Notifications, running.Notifications))
 	note("webhooks", keep(&c.Webhooks, running.Webhooks))
 	note("web", keep(&c.Web, running.Web))
+	note("database", keep(&c.Database, running.Database))
 	c.Env = running.Env
 	return needRestart
 }

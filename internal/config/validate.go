@@ -28,9 +28,7 @@ func (r *reader) validate() {
 
 	r.validateDecomposition()
 	r.validateSchedule("autonomous.schedule", r.cfg.Autonomous.Schedule)
-	if r.cfg.Database.URL != "" {
-		r.fail("database.url", "this version stores its data in SQLite only; leave the key empty")
-	}
+	r.validateDatabase()
 }
 
 func (r *reader) validateDecomposition() {
@@ -120,16 +118,16 @@ func (r *reader) validateProjects() {
 }
 
 func (r *reader) validateProject(key string, project *Project, earlier []Project) {
-	if project.Path == "" {
-		r.fail(key, "path is missing; set it to the repository's folder")
-		return
-	}
 	var err error
-	if project.Path, err = resolve(project.Path, r.dir); err != nil {
+	if project.URL != "" {
+		r.validateProjectURL(key, project)
+	} else if project.Path == "" {
+		r.fail(key, "path is missing; set it to the repository's folder, or set url to its address")
+		return
+	} else if project.Path, err = resolve(project.Path, r.dir); err != nil {
 		r.fail(key+".path", "%v", err)
 		return
-	}
-	if !isRepository(project.Path) {
+	} else if !isRepository(project.Path) {
 		r.fail(key+".path", "%s is not the root of a git repository; correct the path", project.Path)
 	}
 	for _, other := range earlier {

@@ -49,7 +49,7 @@ func Pace(settings store.Settings) runner.Pace {
 // force. Finding no config file says nothing against the one that a daemon last had.
 func (s *Service) adopt(settings *store.Settings) {
 	neverAdopted := settings.Configured.Schedule == ""
-	if neverAdopted || (s.config().Path != "" && !s.registry.Daemon().Running) {
+	if neverAdopted || (s.config().Path != "" && !s.roster.DaemonRuns()) {
 		settings.Adopt(engine.Configured(s.config()))
 	}
 }
@@ -74,7 +74,7 @@ func (s *Service) StartAuto(ctx context.Context, schedule string, pair bool) (St
 		}
 	}
 	return s.changeSettings(ctx, func(settings *store.Settings) {
-		settings.BeatRequested = settings.BeatRequested || (!settings.IsEnabled() && s.registry.Daemon().Running)
+		settings.BeatRequested = settings.BeatRequested || (!settings.IsEnabled() && s.roster.DaemonRuns())
 		settings.Enabled = store.To(true)
 		if schedule != "" {
 			settings.Schedule = store.To(schedule)
@@ -95,7 +95,7 @@ func (s *Service) StopAuto(ctx context.Context) (Status, error) {
 
 // RequestHeartbeat has the daemon look for work now, also while autonomous mode is stopped.
 func (s *Service) RequestHeartbeat(ctx context.Context) (Status, error) {
-	if !s.registry.Daemon().Running {
+	if !s.roster.DaemonRuns() {
 		return Status{}, refuse("no daemon is running; start one with `openswarm start`, which begins with a heartbeat")
 	}
 	return s.changeSettings(ctx, func(settings *store.Settings) { settings.BeatRequested = true })

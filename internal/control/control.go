@@ -17,7 +17,6 @@ import (
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/markdown"
-	"github.com/openswarm/openswarm/internal/presence"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -29,18 +28,18 @@ const (
 
 // Service acts on one data directory.
 type Service struct {
-	store    *store.Store
-	engine   *engine.Engine
-	home     string
-	current  *atomic.Pointer[config.Config]
-	registry presence.Registry
-	past     *pastDays
+	store   *store.Store
+	engine  *engine.Engine
+	home    string
+	current *atomic.Pointer[config.Config]
+	roster  engine.Roster
+	past    *pastDays
 }
 
 // New returns the service for the data directory home.
 func New(db *store.Store, eng *engine.Engine, home string, cfg *config.Config) *Service {
 	s := &Service{
-		store: db, engine: eng, home: home, registry: presence.In(home),
+		store: db, engine: eng, home: home, roster: eng.Roster(),
 		current: new(atomic.Pointer[config.Config]), past: &pastDays{sums: map[int64][]store.CallSum{}},
 	}
 	s.Reload(cfg)

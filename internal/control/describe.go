@@ -65,6 +65,11 @@ func (s Status) String() string {
 	lines := []string{"Daemon: not running"}
 	if s.Daemon.Running {
 		lines[0] = fmt.Sprintf("Daemon: running (pid %d)", s.Daemon.PID)
+	} else if s.DaemonRuns() {
+		lines[0] = "Daemon: running, but not on this machine"
+	}
+	for _, node := range s.Nodes {
+		lines = append(lines, node.String())
 	}
 	lines = append(lines, s.Auto.String(), s.Turbo.String(),
 		fmt.Sprintf("Window: %d of %d starts in the last %s", s.Window.Starts, s.Window.MaxTasks, span(s.Window.Seconds)),

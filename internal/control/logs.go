@@ -5,10 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"io"
-	"io/fs"
-	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -33,21 +30,14 @@ type LogPart struct {
 	Size   int64 `json:"size"`
 }
 
-// openLog returns an empty reader for a task that has no log.
-func (s *Service) openLog(t task.Task) (log *io.SectionReader, done func(), err error) {
-	file, err := os.Open(s.LogPath(t))
-	if errors.Is(err, fs.ErrNotExist) {
-		return io.NewSectionReader(strings.NewReader(""), 0, 0), func() {}, nil
-	} else if err != nil {
-		return nil, nil, err
-	}
-	size, err := file.Seek(0, io.SeekEnd)
-	return io.NewSectionReader(file, 0, size), func() { _ = file.Close() }, err
+// OpenLog returns a task's output so far, which is read under ctx. It is empty if there is none.
+func (s *Service) OpenLog(ctx context.Context, t task.Task) (log *io.SectionReader, done func(), err error) {
+	return s.engine.OpenLog(ctx, t.ID)
 }
 
 // LogFrom returns the piece that begins at offset.
-func (s *Service) LogFrom(t task.Task, offset int64) (LogPart, error) {
-	log, done, err := s.openLog(t)
+func (s *Service) LogFrom(ctx context.Context, t task.Task, offset int64) (LogPart, error) {
+	log, done, err := s.OpenLog(ctx, t)
 	if err != nil {
 		return LogPart{}, err
 	}
@@ -73,8 +63,8 @@ func wholeLines(content []byte, final bool) []byte {
 }
 
 // LogUntil returns the piece that ends at end, or at the log's own if end is 0.
-func (s *Service) LogUntil(t task.Task, end int64) (LogPart, error) {
-	log, done, err := s.openLog(t)
+func (s *Service) LogUntil(ctx context.Context, t task.Task, end int64) (LogPart, error) {
+	log, done, err := s.OpenLog(ctx, t)
 	if err != nil {
 		return LogPart{}, err
 	}
@@ -98,7 +88,7 @@ type LogMatch struct {
 
 // SearchLog returns the last lines that have text in any letter case, and counts all of them.
 func (s *Service) SearchLog(ctx context.Context, t task.Task, text string) (matches []LogMatch, count int, err error) {
-	log, done, err := s.openLog(t)
+	log, done, err := s.OpenLog(ctx, t)
 	if err != nil {
 		return nil, 0, err
 	}

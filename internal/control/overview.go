@@ -52,7 +52,7 @@ type Glance struct {
 // Glance returns the present one.
 func (s *Service) Glance(ctx context.Context) (Glance, error) {
 	requests, err := s.store.CountRequests(ctx)
-	return Glance{DaemonRuns: s.registry.Daemon().Running, Requests: requests}, err
+	return Glance{DaemonRuns: s.roster.DaemonRuns(), Requests: requests}, err
 }
 
 // Overview returns the present one.

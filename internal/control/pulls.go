@@ -145,7 +145,7 @@ func (s *Service) FixPull(ctx context.Context, name PullName, by string) (Pull, 
 	}
 
 	stored, err := s.store.Pull(ctx, id)
-	for end := time.Now().Add(orderPatience); err == nil && stored.OrderedBy != "" && time.Now().Before(end) && s.registry.Daemon().Running; {
+	for end := time.Now().Add(orderPatience); err == nil && stored.OrderedBy != "" && time.Now().Before(end) && s.roster.DaemonRuns(); {
 		time.Sleep(orderPoll)
 		stored, err = s.store.Pull(ctx, id)
 	}

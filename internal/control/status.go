@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/engine"
@@ -14,7 +15,9 @@ import (
 
 // Status is OpenSwarm at a glance.
 type Status struct {
+	// Daemon is that of this data directory. Nodes are those on any machine, and absent on SQLite.
 	Daemon  presence.Daemon   `json:"daemon"`
+	Nodes   []Node            `json:"nodes,omitempty"`
 	Auto    Auto              `json:"auto"`
 	Turbo   Turbo             `json:"turbo"`
 	Window  Window            `json:"window"`
@@ -33,6 +36,11 @@ type Status struct {
 	UndeliveredEffects int `json:"undeliveredEffects"`
 }
 
+// DaemonRuns reports whether one does, on any machine.
+func (s Status) DaemonRuns() bool {
+	return s.Daemon.Running || slices.ContainsFunc(s.Nodes, func(n Node) bool { return n.Daemon })
+}
+
 // Window is the use of the overall rolling window.
 type Window struct {
 	Starts   int `json:"starts"`
@@ -48,7 +56,7 @@ func (s *Service) Status(ctx context.Context) (Status, error) {
 	}
 	now, configured := time.Now(), settings.Configured
 	status := Status{
-		Daemon: s.registry.Daemon(), MaxConcurrentTasks: configured.MaxConcurrent,
+		Daemon: s.roster.Here(), MaxConcurrentTasks: configured.MaxConcurrent,
 		Auto: Auto{
 			Enabled: settings.IsEnabled(), Schedule: settings.CurrentSchedule(), LastHeartbeat: settings.LastBeatAt,
 			PairMode: settings.PairMode.Or(configured.PairMode), AutoApprove: settings.IsAutoApproving(), Paused: settings.Paused,
@@ -61,7 +69,10 @@ func (s *Service) Status(ctx context.Context) (Status, error) {
 			status.Auto.PausedProjects = append(status.Auto.PausedProjects, project.Name)
 		}
 	}
-	if status.Daemon.Running {
+	if status.Nodes, err = s.nodes(ctx); err != nil {
+		return Status{}, err
+	}
+	if status.DaemonRuns() {
 		status.Auto.NextHeartbeat, status.Sandbox = Pace(settings).Next(settings.LastBeatAt, now), settings.Confinement
 	} else {
 		status.Sandbox = engine.Confinement(s.config())

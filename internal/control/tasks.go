@@ -22,7 +22,7 @@ const maxDiffBytes = 64 << 20
 // view is the task as people see it. One whose node has died is not running,
 // though no other node may have noticed yet.
 func (s *Service) view(t store.Task) task.Task {
-	if t.Status == task.Running && !s.registry.Alive(t.Node) {
+	if t.Status == task.Running && !s.roster.Alive(t.Node) {
 		t.Status, t.Reason = task.Queued, engine.Interrupted(t.Stage)
 	}
 	return t.Task
@@ -70,7 +70,7 @@ type Detail struct {
 	task.Task
 	Body     string         `json:"body"`
 	Comments []task.Comment `json:"comments,omitempty"`
-	// Worktree is empty until the task has one, and once it has been removed.
+	// Worktree is empty until the task has one, once it has been removed, and while it is on another machine.
 	Worktree   string      `json:"worktree,omitempty"`
 	BaseCommit string      `json:"baseCommit,omitempty"`
 	Subtasks   []task.Task `json:"subtasks,omitempty"`
@@ -93,14 +93,12 @@ func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
 		Task: s.view(t), Subtasks: s.views(subtasks), Body: text.Body, Comments: text.Comments,
 		BaseCommit: t.Progress.BaseCommit, Usage: store.TotalUsage(calls), Events: events,
 	}
-	if worktree := s.worktree(t); detail.BaseCommit != "" && worktree.HasFiles() {
+	files, filesErr := s.store.Whereabouts(ctx, t.ID)
+	if worktree := s.worktree(t); detail.BaseCommit != "" && worktree.HasFiles() && cmp.Or(files.Site, s.store.Site()) == s.store.Site() {
 		detail.Worktree = worktree.Dir
 	}
-	return detail, errors.Join(textErr, callsErr, eventsErr, subtasksErr)
+	return detail, errors.Join(textErr, callsErr, eventsErr, subtasksErr, filesErr)
 }
-
-// LogPath returns the file with a task's output. It exists once the task has run.
-func (s *Service) LogPath(t task.Task) string { return engine.LogPath(s.home, t.ID) }
 
 // Diff returns a task's change as of its last stage. It is empty if there is none.
 func (s *Service) Diff(ctx context.Context, id string) (string, error) {
@@ -113,11 +111,19 @@ func (s *Service) DiffWithin(ctx context.Context, id string, limit int) (string,
 	if err != nil || t.Progress.BaseTree == "" || t.Progress.Tree == "" {
 		return "", err
 	}
-	if !s.worktree(t).Exists() {
+	files, err := s.store.Whereabouts(ctx, t.ID)
+	patch := proc.NewCapture(limit)
+	switch {
+	case err != nil:
+	case files.Site != "" && (files.Site != s.store.Site() || !s.worktree(t).IsWhole()):
+		var stored string
+		stored, err = s.store.Patch(ctx, t.ID)
+		_, _ = patch.Write([]byte(stored)) // it never fails
+	case s.worktree(t).Exists():
+		err = s.worktree(t).WritePatch(ctx, patch, t.Progress.BaseTree, t.Progress.Tree)
+	default:
 		return "", refuse("the folder of %s has been deleted, and its snapshots with it; if it has a branch, that has its change", t.ID)
 	}
-	patch := proc.NewCapture(limit)
-	err = s.worktree(t).WritePatch(ctx, patch, t.Progress.BaseTree, t.Progress.Tree)
 	return redact.New(s.config().Secrets()...).Hide(patch.String()), err
 }
 

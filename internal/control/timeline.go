@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"regexp"
 	"slices"
 	"time"
@@ -134,13 +133,11 @@ func (s *Service) track(t *store.Task, settings store.Settings) (track []string,
 }
 
 // HasRecord reports whether a stage has kept a record.
-func (s *Service) HasRecord(stage task.Event, record engine.Record) bool {
-	_, err := os.Stat(engine.RecordPath(s.home, stage.TaskID, stage.ID, record))
-	return err == nil
+func (s *Service) HasRecord(ctx context.Context, stage task.Event, record engine.Record) bool {
+	return s.engine.HasRecord(ctx, stage, record)
 }
 
 // Record returns one that a stage has kept, or "".
-func (s *Service) Record(stage task.Event, record engine.Record) string {
-	content, _ := os.ReadFile(engine.RecordPath(s.home, stage.TaskID, stage.ID, record)) // most stages have none
-	return string(content)
+func (s *Service) Record(ctx context.Context, stage task.Event, record engine.Record) string {
+	return s.engine.Record(ctx, stage, record)
 }

@@ -33,6 +33,7 @@ func Open(ctx context.Context, location config.Location, cfg *config.Config) (*A
 }
 
 func open(ctx context.Context, location config.Location, cfg *config.Config, opts store.Options) (*App, error) {
+	opts.URL = cfg.Database.URL
 	db, err := store.Open(ctx, location.Home, opts)
 	if err != nil {
 		return nil, err

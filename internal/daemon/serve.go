@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -53,7 +54,7 @@ func Serve(ctx context.Context, opts Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, app.Close()) }()
 
-	d := &daemon{App: app, logger: newLogger(opts.Out, opts.Err, app.secrets)}
+	d := &daemon{App: app, logger: newLogger(opts.Out, opts.Err, app.secrets), linearHinted: make(chan struct{}, 1)}
 	if err := d.assemble(); err != nil {
 		return err
 	}
@@ -76,7 +77,10 @@ type daemon struct {
 	bot     *bot.Bot
 	watcher *prprocessor.Watcher
 
-	beats beats
+	leading atomic.Bool
+	beats   beats
+	// linearHinted holds a token while a webhook of Linear's waits for its heartbeat.
+	linearHinted chan struct{}
 }
 
 func (d *daemon) assemble() error {
@@ -84,7 +88,7 @@ func (d *daemon) assemble() error {
 	if err != nil {
 		return err
 	}
-	nodeOptions.Daemon = true
+	nodeOptions.Daemon, nodeOptions.OnRelayed = true, d.takeHint
 	if d.config.Linear.APIKey != "" {
 		d.tracker = tracker.New(d.config.Linear, d.store, d.Engine)
 		nodeOptions.Reread = d.tracker.Reread
@@ -106,7 +110,7 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 		d.logger.Warn(warning)
 	}
 	lastEvent, err := d.store.LastEventID(ctx)
-	if err = errors.Join(err, d.node.Adopt(ctx), d.forgetUnusedServices(ctx)); err != nil {
+	if err = errors.Join(err, d.node.Adopt(ctx)); err != nil {
 		return err
 	}
 	hooks, err := d.listenForWebhooks(ctx)
@@ -126,27 +130,9 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 	ctx, stop := context.WithCancel(ctx)
 	var parts sync.WaitGroup
 	parts.Go(func() { d.logEvents(ctx, lastEvent) })
-	parts.Go(func() { runner.Heartbeat{Pace: d.pace, Beat: d.beat}.Run(ctx) })
-	if d.tracker != nil {
-		parts.Go(func() { d.tracker.Watch(ctx) })
-		parts.Go(func() { d.node.Deliver(ctx, store.Linear, d.tracker.Deliver) })
-	}
-	if d.bot != nil {
-		parts.Go(func() { d.bot.Run(ctx) })
-		parts.Go(func() { d.node.Deliver(ctx, store.Discord, d.bot.Deliver) })
-	}
-	if d.watcher != nil {
-		parts.Go(func() { d.watcher.Run(ctx) })
-		parts.Go(func() { d.node.Deliver(ctx, store.GitHub, d.watcher.Deliver) })
-	}
+	parts.Go(func() { d.node.Lead(ctx, d.lead) })
 	if hooks != nil {
 		parts.Go(func() { d.serveWebhooks(ctx, hooks) })
-	}
-	if address := d.config.Notifications.SlackWebhookURL; address != "" {
-		parts.Go(func() { d.node.Deliver(ctx, store.Slack, webhook.Slack(address)) })
-	}
-	if address := d.config.Notifications.WebhookURL; address != "" {
-		parts.Go(func() { d.node.Deliver(ctx, store.Webhook, webhook.Generic(address)) })
 	}
 	parts.Go(func() {
 		if err := d.serveWeb(ctx, dashboard, d.logger); err != nil {
@@ -160,6 +146,41 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 	parts.Wait()
 	d.logger.Info("OpenSwarm has stopped")
 	return err
+}
+
+// lead does all that only one daemon may, until ctx ends.
+func (d *daemon) lead(ctx context.Context) {
+	err := d.forgetUnusedServices(ctx)
+	if d.store.Shared() {
+		err = errors.Join(err, d.node.Adopt(ctx))
+	}
+	if err != nil {
+		d.logError(ctx, "cannot put this node's config in force; reload it", err)
+	}
+	d.leading.Store(true) // each part begins with a whole pass, which makes up for the hints before it
+	defer d.leading.Store(false)
+	var parts sync.WaitGroup
+	defer parts.Wait()
+	parts.Go(func() { d.followLinearHints(ctx) })
+	parts.Go(func() { runner.Heartbeat{Pace: d.pace, Beat: d.beat}.Run(ctx) })
+	if d.tracker != nil {
+		parts.Go(func() { d.tracker.Watch(ctx) })
+		parts.Go(func() { d.node.Deliver(ctx, store.Linear, d.tracker.Deliver) })
+	}
+	if d.bot != nil {
+		parts.Go(func() { d.bot.Run(ctx) })
+		parts.Go(func() { d.node.Deliver(ctx, store.Discord, d.bot.Deliver) })
+	}
+	if d.watcher != nil {
+		parts.Go(func() { d.watcher.Run(ctx) })
+		parts.Go(func() { d.node.Deliver(ctx, store.GitHub, d.watcher.Deliver) })
+	}
+	if address := d.config.Notifications.SlackWebhookURL; address != "" {
+		parts.Go(func() { d.node.Deliver(ctx, store.Slack, webhook.Slack(address)) })
+	}
+	if address := d.config.Notifications.WebhookURL; address != "" {
+		parts.Go(func() { d.node.Deliver(ctx, store.Webhook, webhook.Generic(address)) })
+	}
 }
 
 // forgetUnusedServices clears the problems of services that are no longer configured.

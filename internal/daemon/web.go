@@ -63,7 +63,7 @@ func (d *daemon) listenForWeb(ctx context.Context) (net.Listener, error) {
 
 func (a *App) serveWeb(ctx context.Context, listener net.Listener, logger *zap.Logger) error {
 	access, accessErr := a.access()
-	reader, err := store.OpenReader(a.location.Home)
+	reader, err := store.OpenReader(a.location.Home, a.config.Database.URL)
 	if err = errors.Join(accessErr, err); err != nil {
 		return errors.Join(err, listener.Close())
 	}

@@ -1,10 +1,11 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net"
-	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -31,31 +32,45 @@ func (d *daemon) listenForWebhooks(ctx context.Context) (net.Listener, error) {
 	return listener, nil
 }
 
+// hint is what a webhook has told one node, for the leader to follow. One without GitHub is Linear's.
+type hint struct {
+	GitHub *prprocessor.Hint `json:"github,omitempty"`
+}
+
 func (d *daemon) serveWebhooks(ctx context.Context, listener net.Listener) {
-	fromLinear := make(chan struct{}, 1)
-	var server sync.WaitGroup
-	defer server.Wait()
-	server.Go(func() {
-		inbound.Serve(ctx, listener, inbound.Options{
-			Config: d.config.Webhooks, Store: d.store, Logger: d.logger,
-			OnGitHub: func(hint prprocessor.Hint) {
-				if d.watcher != nil {
-					d.watcher.Hint(hint)
-				}
-			},
-			OnLinear: func() {
-				select {
-				case fromLinear <- struct{}{}:
-				default:
-				}
-			},
-		})
+	relay := func(h hint) {
+		message, err := json.Marshal(h)
+		if err = cmp.Or(err, d.node.Relay(ctx, message)); err != nil {
+			d.logError(ctx, "cannot pass a webhook on, so its news waits for the schedule", err)
+		}
+	}
+	inbound.Serve(ctx, listener, inbound.Options{
+		Config: d.config.Webhooks, Store: d.store, Logger: d.logger,
+		OnGitHub: func(place prprocessor.Hint) { relay(hint{GitHub: &place}) },
+		OnLinear: func() { relay(hint{}) },
 	})
+}
+
+func (d *daemon) takeHint(message json.RawMessage) {
+	var h hint
+	switch {
+	case !d.leading.Load() || json.Unmarshal(message, &h) != nil:
+	case h.GitHub == nil:
+		select {
+		case d.linearHinted <- struct{}{}:
+		default:
+		}
+	case d.watcher != nil:
+		d.watcher.Hint(*h.GitHub)
+	}
+}
+
+func (d *daemon) followLinearHints(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-fromLinear:
+		case <-d.linearHinted:
 			d.beats.prompted.Store(true)
 			d.Engine.Wake()
 		}

@@ -38,14 +38,22 @@ func configuredBudget(b config.Budget) store.Budget {
 // Config returns the one that is in force.
 func (n *Node) Config() *config.Config { return n.current.Load() }
 
-// Adopt makes the node's config the one that commands act on, and has all that
-// waited for a repair tried again. A daemon calls it as it starts.
+// Adopt has all that waited for a repair tried again and, if the node leads, makes its config
+// the one that commands act on. A daemon calls it as it starts, and as it becomes the leader.
 func (n *Node) Adopt(ctx context.Context) error {
 	confinement := Confinement(n.Config())
 	return n.engine.update(ctx, func(c *change) error {
-		c.settings.Adopt(Configured(n.Config()))
-		c.settings.Confinement = confinement
-		err := errors.Join(c.SaveSettings(ctx, c.settings), c.liftPauses(ctx, mendable), c.HurryEffects(ctx))
+		if n.seat != nil {
+			if err := c.DescribeNode(ctx, n.describe()); err != nil {
+				return err
+			}
+		}
+		leads, err := n.leads(ctx, c)
+		if leads {
+			c.settings.Adopt(Configured(n.Config()))
+			c.settings.Confinement = confinement
+		}
+		err = errors.Join(err, c.SaveSettings(ctx, c.settings), c.liftPauses(ctx, mendable), c.HurryEffects(ctx))
 		if c.settings.Configured.Discord {
 			err = errors.Join(err, c.ForgetUnsentRequests(ctx, store.Discord))
 		}

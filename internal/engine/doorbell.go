@@ -2,22 +2,35 @@ package engine
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 
 	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
+
+	"github.com/openswarm/openswarm/internal/store"
 )
 
-// sqliteDriver is River's own, with a doorbell in place of its listener. That
+// queueDriver is River's own, with a doorbell in place of its listener. On SQLite that
 // one polls a table every 50 ms, which delays each start and takes most of an
 // idle daemon's CPU, all to learn what the node knows already: only it puts jobs
 // into its queue.
-type sqliteDriver struct {
-	*riversqlite.Driver
+type queueDriver struct {
+	riverdriver.Driver[*sql.Tx]
 	bell *doorbell
 }
 
-func (d sqliteDriver) GetListener(*riverdriver.GetListenenerParams) riverdriver.Listener {
+func newQueueDriver(db *store.Store, bell *doorbell) queueDriver {
+	if db.Shared() {
+		return queueDriver{Driver: riverdatabasesql.New(db.DB()), bell: bell}
+	}
+	return queueDriver{Driver: riversqlite.New(db.DB()), bell: bell}
+}
+
+func (queueDriver) SupportsListener() bool { return true }
+
+func (d queueDriver) GetListener(*riverdriver.GetListenenerParams) riverdriver.Listener {
 	return d.bell
 }
 

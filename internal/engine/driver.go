@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"go.uber.org/zap"
 
 	"github.com/openswarm/openswarm/internal/config"
@@ -71,6 +71,8 @@ type driver struct {
 	lock      *flock.Flock
 	recovered bool
 	log       *stageLog
+	// snapshot, if set, waits for the stage's commit.
+	snapshot *store.Snapshot
 }
 
 // conclusion stores how a stage ended, on the task as it stands in the commit.
@@ -90,7 +92,7 @@ func (d *driver) drive(ctx, run context.Context) error {
 			return err
 		}
 		conclude, err = d.runStage(run)
-		if err != nil {
+		if err = cmp.Or(err, d.takeSnapshot(ctx, err)); err != nil {
 			conclude = d.concludeError(ctx, run, err)
 		}
 	}
@@ -104,8 +106,11 @@ func (d *driver) commit(ctx, run context.Context, conclude conclusion) (more boo
 		if err != nil || t.JobID != d.job.ID {
 			return err // or the task has been taken over, and is no longer ours to write
 		}
-		if d.worktree != nil && d.worktree.LastTree() != "" {
+		if d.recovered && d.worktree.LastTree() != "" {
 			t.Progress.Tree = d.worktree.LastTree()
+		}
+		if err := d.storeSnapshot(ctx, c, &t); err != nil {
+			return err
 		}
 		if t.Epoch == d.job.Args.Epoch {
 			if err := conclude(ctx, c, &t); err != nil {
@@ -146,7 +151,7 @@ func (d *driver) letGo(ctx context.Context, c *change, t *store.Task) error {
 	if err := errors.Join(c.SaveTask(ctx, t), c.EndAgentCalls(ctx, t.ID)); err != nil {
 		return err
 	}
-	_, err := river.JobCompleteTx[*riversqlite.Driver](ctx, c.SQL, d.job)
+	_, err := river.JobCompleteTx[queueDriver](ctx, c.SQL, d.job)
 	return err
 }
 
@@ -157,7 +162,7 @@ func (d *driver) runStage(ctx context.Context) (_ conclusion, err error) {
 			err = fmt.Errorf("panic: %v", cause)
 		}
 	}()
-	if d.log, err = openStageLog(d.node.engine.home, d.task.ID, d.task.Stage); err != nil {
+	if d.log, err = d.node.engine.openStageLog(d.task.ID, d.task.Stage); err != nil {
 		return nil, err
 	}
 	defer d.log.close()
@@ -169,6 +174,9 @@ func (d *driver) runStage(ctx context.Context) (_ conclusion, err error) {
 		d.worktree = d.node.workspaces.Worktree(d.task.ID, d.task.Path)
 	}
 	if !d.recovered && d.task.Progress.BaseCommit != "" {
+		if err := d.arrive(ctx); err != nil {
+			return nil, err
+		}
 		if err := d.worktree.Recover(ctx); err != nil {
 			return nil, err
 		}
@@ -235,7 +243,7 @@ func (d *driver) concludeError(ctx, run context.Context, err error) conclusion {
 // noteWorkSoFar lets `diff` show the work of a stage that was cut short. If it
 // fails, the files are still there for the next run.
 func (d *driver) noteWorkSoFar(ctx context.Context) {
-	if d.worktree == nil || d.task.Progress.BaseCommit == "" {
+	if !d.recovered || d.task.Progress.BaseCommit == "" {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, partingSnapshot)

@@ -41,7 +41,7 @@ type DeliveryError struct {
 func (e *DeliveryError) Error() string { return e.Reason.Text }
 
 // Deliver hands a destination's effects to its courier, each task's in order,
-// until ctx ends. Only the daemon calls it, once for each destination.
+// until ctx ends. Only the leader calls it, once for each destination.
 //
 // Effects have a table of their own, not River jobs: River keeps no order
 // between jobs, and after a crash its retries wait for a new leader.
@@ -101,7 +101,12 @@ func (n *Node) try(ctx context.Context, effect store.Effect, courier Courier, re
 		n.opts.Logger.Warn("delivery delayed", zap.String("destination", string(effect.Destination)), zap.Duration("retryIn", rest), zap.Error(failure))
 	}
 	lasting := context.WithoutCancel(ctx)
-	return rest, n.engine.update(lasting, func(c *change) error { return c.endDelivery(lasting, delivery, failure, rest) })
+	return rest, n.engine.update(lasting, func(c *change) error {
+		if err := n.checkLeads(lasting, c); err != nil {
+			return err
+		}
+		return c.endDelivery(lasting, delivery, failure, rest)
+	})
 }
 
 func (n *Node) beginDelivery(ctx context.Context, effect store.Effect) (Delivery, error) {
@@ -110,7 +115,10 @@ func (n *Node) beginDelivery(ctx context.Context, effect store.Effect) (Delivery
 		c.quiet = true
 		delivery.Tries++
 		delivery.FirstTriedAt = cmp.Or(delivery.FirstTriedAt, c.now)
-		var err error
+		err := n.checkLeads(ctx, c)
+		if err != nil {
+			return err
+		}
 		if delivery.Event, err = c.Event(ctx, effect.EventID); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -24,8 +25,9 @@ type Engine struct {
 
 	// orders fires when what may run could have changed, and events on any change.
 	orders, events signal
-	// self is this process's node, if it has one.
+	// self is this process's node, if it has one, and seat is that node's.
 	self string
+	seat *seat
 }
 
 // New returns the engine for the data directory home, whose database is db.
@@ -45,6 +47,7 @@ type change struct {
 
 // update commits a change and wakes whoever waits for one, in any process.
 func (e *Engine) update(ctx context.Context, apply func(*change) error) error {
+	e.seat.check() // a node that wakes from a freeze must not act as if it had not been away
 	c := &change{secrets: e.secrets}
 	err := e.store.Update(ctx, func(tx *store.Tx) error {
 		var err error
@@ -53,7 +56,9 @@ func (e *Engine) update(ctx context.Context, apply func(*change) error) error {
 		}
 		// The database keeps milliseconds, and what is read back must compare equal.
 		c.Tx, c.now = tx, e.now().Truncate(time.Millisecond)
-		return apply(c)
+		err = apply(c)
+		tx.Notice = store.Notice{From: e.self, Quiet: c.quiet}
+		return err
 	})
 	if err != nil || !c.Changed {
 		return err
@@ -61,7 +66,9 @@ func (e *Engine) update(ctx context.Context, apply func(*change) error) error {
 	e.events.fire()
 	if !c.quiet {
 		e.orders.fire()
-		e.registry.Ring(e.self)
+		if !e.store.Shared() {
+			e.registry.Ring(e.self)
+		}
 	}
 	return nil
 }
@@ -85,7 +92,7 @@ func (e *Engine) Follow(ctx context.Context, taskID string, after int64, handle 
 		} else {
 			events, err = e.store.EventsOf(ctx, taskID, after)
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, store.ErrUnavailable) {
 			return err
 		}
 		for _, event := range events {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
+	fakedatabase "github.com/openswarm/openswarm/internal/fake/database"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/store"
@@ -53,7 +54,7 @@ func follow(t *testing.T, repo fakerepo.Repo, f careless) store.Task {
 	home := t.TempDir()
 	f.worktree = fakerepo.At(t, filepath.Join(workspace.TaskDir(home, "T1"), "work"))
 	cfg := config.Location{Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home}}.WithoutFiles()
-	db, err := store.Open(t.Context(), home, store.Options{})
+	db, err := store.Open(t.Context(), home, store.Options{URL: fakedatabase.URL(t)})
 	check(err)
 	defer db.Close()
 	eng := engine.New(db, home, redact.New("the-secret"))

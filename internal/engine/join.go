@@ -43,6 +43,9 @@ func (d *driver) readyForPart(ctx context.Context, start workspace.Start) (works
 	if err != nil {
 		return workspace.Base{}, "", err
 	}
+	if err := d.gatherFamily(ctx, t.Parent); err != nil {
+		return workspace.Base{}, "", err
+	}
 	tip := tipOf(&parent)
 	if t.Part.Unmerged == "" {
 		return d.moveTo(ctx, tip, start.Checkout)
@@ -67,6 +70,9 @@ func (d *driver) publishPart(ctx context.Context, p flow.Publication) error {
 	}
 	parent, err := d.node.engine.store.Task(ctx, t.Parent)
 	if err != nil {
+		return err
+	}
+	if err := d.gatherFamily(ctx, t.Parent); err != nil {
 		return err
 	}
 	d.joined.from = tipOf(&parent)
@@ -103,6 +109,9 @@ func (d *driver) endPart(ctx context.Context, c *change, t *store.Task, summary 
 
 // combine gives a task's worktree the work of its subtasks, on a fresh base if it merges with that.
 func (d *driver) combine(ctx context.Context) (conclusion, error) {
+	if err := d.gatherFamily(ctx, d.task.ID); err != nil {
+		return nil, err
+	}
 	if err := d.worktree.Replace(ctx, baseOf(&d.task), d.task.Split.Tree); err != nil {
 		return nil, err
 	}

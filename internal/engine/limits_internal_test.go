@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/openswarm/openswarm/internal/config"
+	fakedatabase "github.com/openswarm/openswarm/internal/fake/database"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/store"
@@ -40,11 +41,11 @@ const (
 // simulation is a real store and scheduler on a clock of its own. It judges them
 // by its own record of what it has seen start.
 type simulation struct {
-	home   string
-	config *config.Config
-	now    time.Time
-	db     *store.Store
-	node   *Node
+	home, database string
+	config         *config.Config
+	now            time.Time
+	db             *store.Store
+	node           *Node
 
 	turboSince time.Time
 	runs       map[int64]bool
@@ -67,7 +68,7 @@ func must(t tester, err error) {
 
 func (s *simulation) start(t tester) {
 	var err error
-	s.db, err = store.Open(t.Context(), s.home, store.Options{})
+	s.db, err = store.Open(t.Context(), s.home, store.Options{URL: s.database})
 	must(t, err)
 	eng := New(s.db, s.home, redact.New())
 	eng.now = func() time.Time { return s.now }
@@ -175,8 +176,9 @@ func TestNoHistoryExceedsALimit(t *testing.T) {
 	}
 
 	turboStarts := 0
+	newDatabase := func() string { return fakedatabase.URL(t) }
 	rapid.Check(t, func(t *rapid.T) {
-		s := &simulation{home: filepath.Join(dir.Dir, "home"), config: cfg, now: time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC), runs: map[int64]bool{}}
+		s := &simulation{home: filepath.Join(dir.Dir, "home"), database: newDatabase(), config: cfg, now: time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC), runs: map[int64]bool{}}
 		must(t, os.RemoveAll(s.home))
 		s.start(t)
 		defer s.die(t)

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,7 +14,6 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"go.uber.org/zap"
 	"go.uber.org/zap/exp/zapslog"
 
@@ -54,6 +54,8 @@ type NodeOptions struct {
 	GitHub *github.Client
 	// Reread, if set, fetches a Linear issue as it is now.
 	Reread func(ctx context.Context, key string) (runner.Candidate, error)
+	// OnRelayed takes the messages of [Node.Relay]. It must not block.
+	OnRelayed func(json.RawMessage)
 }
 
 // Node is a process that drives runs.
@@ -67,6 +69,10 @@ type Node struct {
 	code       *registry.Registry
 	river      *river.Client[*sql.Tx]
 	bell       *doorbell
+	// seat is nil on SQLite.
+	seat *seat
+	// passedOn is that of the last round's [crew].
+	passedOn map[string]time.Time
 
 	mu sync.Mutex
 	// jobs has each job from its admission until its driver has returned.
@@ -98,7 +104,7 @@ func (e *Engine) Join(opts NodeOptions) (*Node, error) {
 
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &runWorker{node: n})
-	n.river, err = river.NewClient(sqliteDriver{Driver: riversqlite.New(e.store.DB()), bell: n.bell}, &river.Config{
+	n.river, err = river.NewClient(newQueueDriver(e.store, n.bell), &river.Config{
 		ID:      member.ID,
 		Logger:  slog.New(zapslog.NewHandler(opts.Logger.WithOptions(zap.IncreaseLevel(zap.ErrorLevel)).Core(), zapslog.AddStacktraceAt(slog.LevelError+1))),
 		Workers: workers,
@@ -113,11 +119,21 @@ func (e *Engine) Join(opts NodeOptions) (*Node, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("set up the queue: %w", err), member.Leave())
 	}
+	if e.store.Shared() {
+		if err := n.takeSeat(); err != nil {
+			return nil, errors.Join(err, member.Leave())
+		}
+	}
 	return n, nil
 }
 
 // Leave ends this process's life as a node, after [Node.Run] has returned.
-func (n *Node) Leave() error { return n.member.Leave() }
+func (n *Node) Leave() error {
+	if n.seat == nil {
+		return n.member.Leave()
+	}
+	return errors.Join(n.seat.giveUp(), n.member.Leave())
+}
 
 // Workspaces returns the node's access to git.
 func (n *Node) Workspaces() *workspace.Manager { return n.workspaces }
@@ -125,6 +141,7 @@ func (n *Node) Workspaces() *workspace.Manager { return n.workspaces }
 // Attend creates a task that only this node starts, ahead of the queue. It gets
 // one attempt, and where another task would wait, it needs input instead.
 func (n *Node) Attend(ctx context.Context, project config.Project, text task.Text, order store.Order) (store.Task, error) {
+	order.Site = n.engine.store.Site()
 	t := store.Task{
 		Task: task.Task{Source: task.FromRun, Project: project.Name, Path: project.Path},
 		Rank: rankOrdered, Attendant: n.member.ID, Order: order,
@@ -191,6 +208,14 @@ func (n *Node) addJob(runs context.Context, id int64) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.jobs[id] = job{ctx: ctx, stop: stop}
+}
+
+func (n *Node) stopJobs(cause error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, j := range n.jobs {
+		j.stop(cause)
+	}
 }
 
 func (n *Node) dropJob(id int64) {

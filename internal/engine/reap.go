@@ -29,18 +29,18 @@ func (n *Node) sweepDeadNodes() {
 }
 
 // reap frees the tasks of dead nodes and dead drivers, stops the drivers of
-// cancelled tasks, and returns the project of each task that still holds a slot.
+// cancelled tasks, and returns the project of each task that still holds a slot. It counts them into all's load.
 //
 // River's own rescuer cannot do this: it goes by a job's age, and a run may
 // rightly take hours.
-func (n *Node) reap(ctx context.Context, c *change) (running []string, err error) {
+func (n *Node) reap(ctx context.Context, c *change, all *crew) (running []string, err error) {
 	held, err := c.HeldTasks(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for i := range held {
 		t := &held[i]
-		if t.Attendant != "" && !n.engine.registry.Alive(t.Attendant) {
+		if t.Attendant != "" && !n.lives(t.Attendant, all) {
 			t.Attendant = ""
 			if err := c.SaveTask(ctx, t); err != nil {
 				return nil, err
@@ -51,7 +51,9 @@ func (n *Node) reap(ctx context.Context, c *change) (running []string, err error
 	for i := range held {
 		switch t := &held[i]; {
 		case t.Node == "":
-		case n.checkDriver(t):
+		case n.checkDriver(t, all):
+			driver, _ := all.find(t.Node) // on SQLite, all are at the one site
+			all.load[driver.Site]++
 			running = append(running, t.Path)
 		default:
 			t.Progress.Crashes++
@@ -63,13 +65,23 @@ func (n *Node) reap(ctx context.Context, c *change) (running []string, err error
 	return running, nil
 }
 
+func (n *Node) lives(id string, all *crew) bool {
+	if n.seat == nil {
+		return n.engine.registry.Alive(id)
+	}
+	_, listed := all.find(id)
+	return listed
+}
+
 // checkDriver reports whether t's driver lives, and tells one of ours to stop if it must.
-func (n *Node) checkDriver(t *store.Task) bool {
+func (n *Node) checkDriver(t *store.Task, all *crew) bool {
 	if t.Node != n.member.ID {
-		if n.engine.registry.Alive(t.Node) {
+		if n.lives(t.Node, all) {
 			return true
 		}
-		proc.Sweep(t.Node) // it may have died since sweepDeadNodes
+		if !n.engine.registry.Alive(t.Node) {
+			proc.Sweep(t.Node) // it may have died since sweepDeadNodes
+		}
 		return false
 	}
 	j, ok := n.job(t.JobID)

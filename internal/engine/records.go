@@ -23,25 +23,55 @@ const (
 // maxRecordedOutput is enough for a failure. The log has the rest.
 const maxRecordedOutput = 16 << 10
 
-// RecordPath returns the file with a record of the stage that began with the given event.
-func RecordPath(home, taskID string, stageStarted int64, record Record) string {
-	return filepath.Join(workspace.TaskDir(home, taskID), "stages", fmt.Sprintf("%d.%s", stageStarted, record))
+func recordsDir(home, taskID string) string {
+	return filepath.Join(workspace.TaskDir(home, taskID), "stages")
+}
+
+// recordOf names a record of the stage that began with the given event.
+func recordOf(started task.Event, record Record) store.RecordID {
+	return store.RecordID{TaskID: started.TaskID, StageStarted: started.ID, Kind: string(record)}
+}
+
+// recordPath is where a record is kept on SQLite.
+func (e *Engine) recordPath(id store.RecordID) string {
+	return filepath.Join(recordsDir(e.home, id.TaskID), fmt.Sprintf("%d.%s", id.StageStarted, id.Kind))
+}
+
+// HasRecord reports whether the stage that began with the given event has kept a record that can be read.
+func (e *Engine) HasRecord(ctx context.Context, started task.Event, record Record) bool {
+	if e.store.Shared() {
+		has, _ := e.store.HasRecord(ctx, recordOf(started, record))
+		return has
+	}
+	_, err := os.Stat(e.recordPath(recordOf(started, record)))
+	return err == nil
+}
+
+// Record returns one that a stage has kept, or "".
+func (e *Engine) Record(ctx context.Context, started task.Event, record Record) string {
+	if e.store.Shared() {
+		text, _ := e.store.Record(ctx, recordOf(started, record))
+		return text
+	}
+	content, _ := os.ReadFile(e.recordPath(recordOf(started, record))) // most stages have none
+	return string(content)
 }
 
 // keep stores a record of the current stage. Like the log, it never fails one.
 func (d *driver) keep(ctx context.Context, record Record, text string) {
-	started, err := d.node.engine.store.LastEventAmong(ctx, d.task.ID, task.EventStageStarted)
-	path := RecordPath(d.node.engine.home, d.task.ID, started.ID, record)
-	if err != nil || os.MkdirAll(filepath.Dir(path), 0o700) != nil {
+	e := d.node.engine
+	started, err := e.store.LastEventAmong(ctx, d.task.ID, task.EventStageStarted)
+	if err != nil || (record == RecordOutput && e.HasRecord(ctx, started, record)) {
 		return
 	}
 	if record == RecordOutput {
-		if _, err := os.Stat(path); err == nil {
-			return
-		}
 		text = text[max(len(text)-maxRecordedOutput, 0):]
 	}
-	_ = os.WriteFile(path, []byte(d.node.engine.secrets.Clean(text)), 0o600)
+	if id := recordOf(started, record); e.store.Shared() {
+		_ = e.store.SaveRecord(ctx, id, e.secrets.Clean(text))
+	} else if os.MkdirAll(recordsDir(e.home, id.TaskID), 0o700) == nil {
+		_ = os.WriteFile(e.recordPath(id), []byte(e.secrets.Clean(text)), 0o600)
+	}
 }
 
 // RemoveWorktree has that of an ended task removed now, as it would be in time: after its teardown, and with its work kept.

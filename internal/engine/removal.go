@@ -28,6 +28,8 @@ const (
 	removalPause    = 24 * time.Hour
 
 	lockInterval = 20 * time.Millisecond
+	// strayInterval is how often a daemon looks for the files of runs that have moved to other machines.
+	strayInterval = 10 * time.Minute
 )
 
 // planRemoval sets the time at which the worktree of a task that ends is removed.
@@ -57,9 +59,16 @@ func (n *Node) lockWorktree(ctx context.Context, taskID string) (*flock.Flock, e
 
 // KeepTidy removes each worktree when it falls due, until ctx ends.
 func (n *Node) KeepTidy(ctx context.Context) {
+	var swept time.Time
 	for ctx.Err() == nil {
 		changed := n.engine.Changed()
-		wait := time.Hour // a machine that sleeps makes timers late
+		wait := strayInterval // which also makes up for a machine that sleeps, whose timers are late
+		if time.Since(swept) >= strayInterval {
+			if err := n.removeStrays(ctx); err != nil && ctx.Err() == nil {
+				n.opts.Logger.Error("cannot remove the files of runs that have moved to other machines", zap.Error(err))
+			}
+			swept = time.Now()
+		}
 		if next, err := n.Tidy(ctx); err != nil && ctx.Err() == nil {
 			n.opts.Logger.Error("cannot remove worktrees; trying again", zap.Error(err))
 			changed, wait = nil, safetyNet
@@ -77,7 +86,7 @@ func (n *Node) KeepTidy(ctx context.Context) {
 // Tidy removes the worktrees that are due, and returns when the next one is, if any.
 func (n *Node) Tidy(ctx context.Context) (next time.Time, err error) {
 	for {
-		removal, err := n.engine.store.NextRemoval(ctx)
+		removal, err := n.engine.store.NextRemoval(ctx, n.engine.store.Site())
 		if err != nil || removal.TaskID == "" || removal.DueAt.After(n.engine.now()) {
 			return removal.DueAt, err
 		}
@@ -107,8 +116,8 @@ func (n *Node) remove(ctx context.Context, removal store.Removal) error {
 	if ctx.Err() == nil && (failure == nil || lastTry) {
 		failure = errors.Join(failure, p.removeFiles(ctx))
 	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+	if ctx.Err() != nil || isPassing(failure) {
+		return cmp.Or(context.Cause(ctx), failure)
 	}
 	return n.engine.update(ctx, func(c *change) error {
 		c.quiet = true
@@ -123,7 +132,7 @@ func (p premises) tearDown(ctx context.Context) error {
 	if script == "" || !p.worktree.HasFiles() || p.task.Progress.BaseCommit == "" {
 		return nil
 	}
-	log, err := openStageLog(p.node.engine.home, p.task.ID, "teardown")
+	log, err := p.node.engine.openStageLog(p.task.ID, "teardown")
 	if err != nil {
 		return err
 	}

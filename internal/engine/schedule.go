@@ -35,7 +35,7 @@ func (n *Node) schedule(ctx, runs context.Context) time.Time {
 		return nil
 	})
 	if err == nil {
-		if len(round.admitted) > 0 {
+		if n.passedOn = round.crew.passedOn; len(round.admitted) > 0 {
 			n.bell.ring()
 		}
 		return round.due
@@ -53,6 +53,7 @@ func (n *Node) schedule(ctx, runs context.Context) time.Time {
 type admission struct {
 	*change
 	node    *Node
+	crew    crew
 	history ratelimit.History
 	paused  []store.Condition
 	allowed []config.Project
@@ -66,10 +67,16 @@ type admission struct {
 
 func (a *admission) run(ctx context.Context) error {
 	var err error
-	if a.history.Running, err = a.node.reap(ctx, a.change); err != nil {
+	if a.crew, err = a.node.muster(ctx, a.change); err != nil {
 		return err
 	}
-	if a.node.opts.Daemon {
+	if _, listed := a.crew.find(a.crew.self.ID); !listed || !a.node.seat.holds() {
+		return nil // its next heartbeat wakes it
+	}
+	if a.history.Running, err = a.node.reap(ctx, a.change, &a.crew); err != nil {
+		return err
+	}
+	if a.crew.leads() {
 		if err := errors.Join(a.fireSchedules(ctx), a.sendDigest(ctx), a.forgetLiftedBudgets(ctx)); err != nil {
 			return err
 		}
@@ -131,6 +138,8 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 		return nil
 	case !mine && t.Attendant != "" && a.node.opts.Daemon:
 		// Keep the next slot free for a `run` that waits for one.
+		attendant, _ := a.crew.find(t.Attendant) // on SQLite, all are at the one site
+		a.crew.load[attendant.Site]++
 		a.history.Running = append(a.history.Running, t.Path)
 		return nil
 	case !mine, awaitsWatcher(t):
@@ -153,19 +162,39 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 	if hold.Code == "" {
 		request := ratelimit.Request{Project: t.Path, SkipWindows: t.Progress.RunID != 0 || isOrder(t) || t.Parent != ""}
 		verdict := a.node.Config().Limits(project).Admit(request, a.history, a.now)
-		if verdict.Admitted {
-			return a.start(ctx, t, verdict)
+		if status, hold = task.Queued, verdict.Reason; verdict.Admitted {
+			var err error
+			if hold, err = a.assign(ctx, t, verdict); err != nil || hold.Code == "" {
+				return err
+			}
 		}
-		status, hold = task.Queued, verdict.Reason
 	}
 	a.wakeAt(hold.Until)
-	if t.Status == status && sameReason(t.Reason, hold) {
+	// Only one node words a task's reason, or two whose configs differ would take turns for ever.
+	if (t.Attendant == "" && !a.crew.leads()) || (t.Status == status && sameReason(t.Reason, hold)) {
 		return nil
 	}
 	if t.Attendant != "" {
 		return a.move(ctx, t, status, hold, task.EventWaiting, hold.Text)
 	}
 	return a.save(ctx, t, status, hold)
+}
+
+// assign starts a task that the limits admit, or keeps a slot for the node that is to. It returns why none can.
+func (a *admission) assign(ctx context.Context, t *store.Task, verdict ratelimit.Verdict) (task.Reason, error) {
+	chosen, hold, err := a.place(ctx, t)
+	if err != nil || hold.Code != "" {
+		return hold, err
+	}
+	a.crew.load[chosen.Site]++
+	a.history.Running = append(a.history.Running, t.Path)
+	if t.Progress.RunID == 0 && t.Parent == "" {
+		a.history.Starts = append(a.history.Starts, ratelimit.Start{At: a.now, Project: t.Path, Turbo: verdict.Turbo})
+	}
+	if chosen.ID != a.crew.self.ID {
+		return hold, nil
+	}
+	return hold, a.start(ctx, t, verdict)
 }
 
 func (a *admission) start(ctx context.Context, t *store.Task, verdict ratelimit.Verdict) error {
@@ -183,7 +212,6 @@ func (a *admission) start(ctx context.Context, t *store.Task, verdict ratelimit.
 	}
 	t.Node, t.JobID = a.node.member.ID, inserted.Job.ID
 	a.admitted = append(a.admitted, t.JobID)
-	a.history.Running = append(a.history.Running, t.Path)
 	return a.save(ctx, t, task.Running, task.Reason{})
 }
 
@@ -192,9 +220,7 @@ func (a *admission) addRun(ctx context.Context, t *store.Task, verdict ratelimit
 	if t.Parent != "" {
 		return a.NewRunID(ctx)
 	}
-	start := ratelimit.Start{At: a.now, Project: t.Path, Turbo: verdict.Turbo}
-	a.history.Starts = append(a.history.Starts, start)
-	return a.AddRun(ctx, t.ID, start)
+	return a.AddRun(ctx, t.ID, ratelimit.Start{At: a.now, Project: t.Path, Turbo: verdict.Turbo})
 }
 
 func (a *admission) announceBest(ctx context.Context) error {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/config"
+	fakedatabase "github.com/openswarm/openswarm/internal/fake/database"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/agent"
@@ -27,7 +28,7 @@ func newClockwork(t *testing.T, now, autonomous string) clockwork {
 	dir.Write(fakerepo.Files{"a/.git": "", "config.yaml": "autonomous: {allowedProjects: [a], rateLimit: {window: 1m}, " + autonomous + "}"})
 	cfg, err := config.Location{File: filepath.Join(dir.Dir, "config.yaml")}.Load()
 	must(t, err)
-	c := clockwork{&simulation{home: filepath.Join(dir.Dir, "home"), config: cfg}, t}
+	c := clockwork{&simulation{home: filepath.Join(dir.Dir, "home"), database: fakedatabase.URL(t), config: cfg}, t}
 	c.setClock(now)
 	c.start(t)
 	t.Cleanup(func() { c.die(t) })

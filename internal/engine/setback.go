@@ -3,9 +3,12 @@ package engine
 import (
 	"context"
 	"errors"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/github"
+	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/ratelimit"
@@ -43,6 +46,9 @@ func classify(t *store.Task, err error) *setbackError {
 	if setback, ok := errors.AsType[*setbackError](err); ok {
 		return setback
 	}
+	if isPassing(err) {
+		return &setbackError{reason: because(task.ReasonOutage, "OpenSwarm cannot store its work just now: %v.", err)}
+	}
 	if refused, ok := errors.AsType[*workspace.RefusedError](err); ok {
 		return &setbackError{lasting: true, reason: because(task.ReasonRepository, "Git: %v.", refused)}
 	}
@@ -57,6 +63,12 @@ func classify(t *store.Task, err error) *setbackError {
 		return classifyGitHub(failure)
 	}
 	return &setbackError{lasting: true, reason: because(task.ReasonInternal, "OpenSwarm itself failed: %v.", err)}
+}
+
+// isPassing reports whether err comes of a database that is away, or of a full disk. Of that, git has only its words.
+func isPassing(err error) bool {
+	return err != nil && (errors.Is(err, store.ErrUnavailable) || errors.Is(err, proc.ErrLapsed) ||
+		strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()))
 }
 
 // GitHubProblem returns the reason for which failure holds work up.

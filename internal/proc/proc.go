@@ -4,6 +4,7 @@
 package proc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,7 @@ type Runner struct {
 	owner   string
 	secrets *redact.Secrets
 	started atomic.Int64
+	lease   lease
 }
 
 // NewRunner returns a runner whose processes [Sweep] can find by owner.
@@ -102,10 +104,13 @@ func (e *TimeoutError) Error() string {
 var errLingered = errors.New("the process stayed after it had finished")
 
 // Run runs a process and returns once it and all that it started are gone. The
-// error is a [*StartError], [*ExitError] or [*TimeoutError], or the cause of ctx.
+// error is a [*StartError], [*ExitError] or [*TimeoutError], [ErrLapsed] or the cause of ctx.
 func (r *Runner) Run(ctx context.Context, spec Spec) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if !r.lease.holds() {
+		return cmp.Or(context.Cause(ctx), ErrLapsed)
 	}
 	program, err := Find(spec)
 	if err != nil {
@@ -116,7 +121,7 @@ func (r *Runner) Run(ctx context.Context, spec Spec) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	launch := launchSupervised
+	launch := r.launchSupervised
 	if spec.Trusted {
 		launch = launchDirectly
 	}

@@ -1,20 +1,24 @@
 package proc
 
 import (
+	"bufio"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/signal"
 	"runtime"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
 
 // The supervisor is this same binary, started under supervisorName between us
 // and the program. It holds the read end of a pipe, the lifeline: a byte on it
-// asks for a graceful stop, and its end means that we are dead. Either way, and
-// when the program exits by itself, the supervisor kills all that is left.
+// asks for a graceful stop, and its end means that we are dead. Either way, when
+// our [lease] runs out and when the program exits by itself, the supervisor kills all that is left.
 const (
 	supervisorName = "openswarm-supervisor"
 	lifelineFD     = 3
@@ -23,10 +27,13 @@ const (
 	// A request to stop is one of these bytes.
 	stopGroup   = 'g'
 	stopWrapped = 'w'
+	// renewal is followed by the new end of the lease.
+	renewal = 'r'
 
 	// A report is one of these words and a number.
 	reportExited      = "exited"
 	reportCannotStart = "errno"
+	reportLapsed      = "lapsed"
 )
 
 // Taking over in init lets every binary that links this package, tests
@@ -39,7 +46,7 @@ func init() { //nolint:gochecknoinits // See above.
 	}
 }
 
-func launchSupervised(program string, spec Spec, output *output, tag string) (process, error) {
+func (r *Runner) launchSupervised(program string, spec Spec, output *output, tag string) (process, error) {
 	self, err := Self()
 	if err != nil {
 		return process{}, err
@@ -59,7 +66,9 @@ func launchSupervised(program string, spec Spec, output *output, tag string) (pr
 	cmd.ExtraFiles = []*os.File{theirLifeline, theirReport}
 	// Without a controlling terminal, nothing below can prompt or catch a Ctrl+C.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	release := r.lease.bind(lifeline)
 	if err := cmd.Start(); err != nil {
+		release()
 		return process{}, errors.Join(err, lifeline.Close(), report.Close())
 	}
 
@@ -71,6 +80,7 @@ func launchSupervised(program string, spec Spec, output *output, tag string) (pr
 	wait := func() error {
 		defer lifeline.Close()
 		defer report.Close()
+		defer release()
 		var word string
 		var number int
 		if _, err := fmt.Fscan(report, &word, &number); err != nil {
@@ -81,6 +91,9 @@ func launchSupervised(program string, spec Spec, output *output, tag string) (pr
 		switch {
 		case word == reportCannotStart:
 			return &StartError{Program: spec.Argv[0], Cause: syscall.Errno(number)}
+		case word == reportLapsed:
+			r.lease.lapsed()
+			return ErrLapsed
 		case number != 0:
 			return &ExitError{Code: number}
 		}
@@ -106,7 +119,8 @@ func supervise(tag, program string, argv []string) (word string, number int) {
 		errno, _ := errors.AsType[syscall.Errno](err)
 		return reportCannotStart, int(errno)
 	}
-	go obeyLifeline(child)
+	var lapsed atomic.Bool
+	go obeyLifeline(child, &lapsed)
 
 	var status syscall.WaitStatus
 	for {
@@ -117,18 +131,28 @@ func supervise(tag, program string, argv []string) (word string, number int) {
 	}
 	signalGroup(child, syscall.SIGKILL)
 	killOrphans()
+	if lapsed.Load() {
+		return reportLapsed, 0
+	}
 	return reportExited, exitCode(status)
 }
 
-func obeyLifeline(child int) {
-	lifeline := os.NewFile(lifelineFD, "lifeline")
+func obeyLifeline(child int, lapsed *atomic.Bool) {
+	lifeline := bufio.NewReader(os.NewFile(lifelineFD, "lifeline"))
 	kill := func() {
 		signalGroup(child, syscall.SIGKILL)
 		_ = syscall.Kill(child, syscall.SIGKILL) // in case it has left its group
 	}
-	request := make([]byte, 1)
-	if n, _ := lifeline.Read(request); n > 0 {
-		if request[0] != stopWrapped || !terminateFollowers(child) {
+	expiry := time.AfterFunc(math.MaxInt64, func() { lapsed.Store(true); kill() })
+	request, err := lifeline.ReadByte()
+	for ; err == nil && request == renewal; request, err = lifeline.ReadByte() {
+		var until int64
+		if binary.Read(lifeline, binary.BigEndian, &until) == nil {
+			expiry.Reset(time.Until(time.UnixMilli(until)))
+		}
+	}
+	if err == nil {
+		if request != stopWrapped || !terminateFollowers(child) {
 			signalGroup(child, syscall.SIGTERM)
 		}
 		time.AfterFunc(stopGrace, kill)

@@ -7,7 +7,6 @@ import (
 	"math"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -37,23 +36,13 @@ func (q Queries) SearchTasks(ctx context.Context, search TaskSearch) ([]Task, er
 		where("status || '' = $%d", search.Status) // which keeps it from the index that would have it sort them all
 	}
 	for _, word := range search.Words {
-		where(`lower(id || ' ' || identifier || ' ' || project || ' ' || title) LIKE $%d ESCAPE '\'`, "%"+likeEscaper.Replace(lowerASCII(word))+"%")
+		where(`lower(id || ' ' || identifier || ' ' || project || ' ' || title) LIKE lower($%d) ESCAPE '\'`, "%"+likeEscaper.Replace(word)+"%")
 	}
 	return all(ctx, q, taskColumns, selectTasks+`WHERE number IN
 		(SELECT number FROM tasks WHERE `+strings.Join(conditions, " AND ")+` ORDER BY number DESC LIMIT $1) ORDER BY number DESC`, args...)
 }
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
-
-// lowerASCII does what SQLite's lower does.
-func lowerASCII(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r > unicode.MaxASCII {
-			return r
-		}
-		return unicode.ToLower(r)
-	}, text)
-}
 
 // FirstTasksIn returns the best few that have a status.
 func (q Queries) FirstTasksIn(ctx context.Context, status task.Status, limit int) ([]Task, error) {
@@ -69,8 +58,8 @@ func (q Queries) CountRequests(ctx context.Context) (int, error) {
 // LatestTasks returns, newest first, the last few that came to a status by an event since the given time, and still have it.
 func (q Queries) LatestTasks(ctx context.Context, status task.Status, by task.EventKind, since time.Time, limit int) ([]Task, error) {
 	return all(ctx, q, taskColumns, selectTasks+`WHERE status || '' = $1 AND parent || '' = '' AND id IN
-		(SELECT task_id FROM events WHERE kind = $2 AND happened_at >= $3 ORDER BY happened_at DESC LIMIT 10 * $4)
-		ORDER BY updated_at DESC LIMIT $4`, status, by, millis{&since}, limit)
+		(SELECT task_id FROM events WHERE kind = $2 AND happened_at >= $3 ORDER BY happened_at DESC LIMIT $5)
+		ORDER BY updated_at DESC LIMIT $4`, status, by, millis{&since}, limit, 10*limit)
 }
 
 // TasksWithWorktrees returns those that may have one, newest first.

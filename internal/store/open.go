@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
 	_ "modernc.org/sqlite" // registers the driver
@@ -33,7 +34,7 @@ const (
 
 // latest is the schema that this binary knows: the numbers of the last of our
 // migrations and of River's. A test holds it to both.
-var latest = version{own: 8, river: 8}
+var latest = version{own: 10, river: 8}
 
 //go:embed migrations/*.sql
 var migrations embed.FS
@@ -46,6 +47,8 @@ type version struct {
 type Options struct {
 	// Verify reads the whole database first, to find damage before work starts.
 	Verify bool
+	// URL, if set, names a PostgreSQL database to use instead of the data directory's own.
+	URL string
 }
 
 // Open opens the database in the data directory home, and creates or migrates it
@@ -53,6 +56,9 @@ type Options struct {
 func Open(ctx context.Context, home string, opts Options) (*Store, error) {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return nil, fmt.Errorf("create the data directory: %w", err)
+	}
+	if opts.URL != "" {
+		return openPostgres(ctx, home, opts.URL)
 	}
 	path := filepath.Join(home, FileName)
 	if err := makeCurrent(ctx, path, opts); err != nil {
@@ -150,8 +156,16 @@ func migrate(ctx context.Context, path, options string) error {
 		return err
 	}
 	defer db.Close()
+	if err := migrateOn(ctx, db, riversqlite.New(db), goose.DialectSQLite3); err != nil {
+		return err
+	}
+	// Switching needs the only connection, so do it before others can open the file.
+	_, err = db.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
+	return err
+}
 
-	river, err := rivermigrate.New(riversqlite.New(db), nil)
+func migrateOn(ctx context.Context, db *sql.DB, queue riverdriver.Driver[*sql.Tx], dialect goose.Dialect) error {
+	river, err := rivermigrate.New(queue, nil)
 	if err != nil {
 		return err
 	}
@@ -162,14 +176,12 @@ func migrate(ctx context.Context, path, options string) error {
 	if err != nil {
 		return err
 	}
-	own, err := goose.NewProvider(goose.DialectSQLite3, db, files)
+	own, err := goose.NewProvider(dialect, db, files)
 	if err != nil {
 		return err
 	}
 	if _, err := own.Up(ctx); err != nil {
 		return fmt.Errorf("migrate: %w", err)
 	}
-	// Switching needs the only connection, so do it before others can open the file.
-	_, err = db.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
-	return err
+	return nil
 }

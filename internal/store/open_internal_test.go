@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	fakedatabase "github.com/openswarm/openswarm/internal/fake/database"
 	"github.com/openswarm/openswarm/internal/presence"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -103,11 +104,11 @@ func TestNoMigrationRunsWhileAnotherNodeLives(t *testing.T) {
 
 func TestManyFirstUsesAtOnceShareOneDatabase(t *testing.T) {
 	t.Parallel()
-	home := t.TempDir()
+	home, opts := t.TempDir(), Options{URL: fakedatabase.URL(t)}
 	var all sync.WaitGroup
 	for range 6 {
 		all.Go(func() {
-			db, err := Open(t.Context(), home, Options{})
+			db, err := Open(t.Context(), home, opts)
 			if err == nil {
 				defer db.Close()
 				err = db.Update(t.Context(), func(tx *Tx) error { return tx.CreateTask(t.Context(), &Task{}) })
@@ -118,7 +119,7 @@ func TestManyFirstUsesAtOnceShareOneDatabase(t *testing.T) {
 		})
 	}
 	all.Wait()
-	db, err := Open(t.Context(), home, Options{})
+	db, err := Open(t.Context(), home, opts)
 	check(t, err)
 	defer db.Close()
 	if tasks, err := db.Tasks(t.Context()); err != nil || len(tasks) != 6 || tasks[5].ID != "T6" {

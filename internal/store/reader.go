@@ -15,15 +15,23 @@ const (
 )
 
 // Reader reads a database over connections of its own, so that no query of
-// its holds up a write. It cannot write.
+// its holds up a write.
 type Reader struct {
 	*Store
-	// watch has a single connection, since each counts versions in its own way.
+	// watch has a single connection, since each counts versions in its own way. It is nil on Postgres.
 	watch *sql.DB
 }
 
-// OpenReader opens the database that [Open] has opened in home.
-func OpenReader(home string) (*Reader, error) {
+// OpenReader opens the database that [Open] has opened in home, or at url.
+func OpenReader(home, url string) (*Reader, error) {
+	if url != "" {
+		shared, err := connectPostgres(home, url)
+		if err != nil {
+			return nil, err
+		}
+		shared.db.SetMaxOpenConns(readerConnections)
+		return &Reader{Store: shared}, nil
+	}
 	db, dbErr := connect(filepath.Join(home, FileName), readOnly)
 	watch, err := connect(filepath.Join(home, FileName), readOnly)
 	if err = errors.Join(dbErr, err); err != nil {
@@ -38,8 +46,16 @@ func OpenReader(home string) (*Reader, error) {
 // Version differs from the last that it returned if any process has committed
 // since, as long as it is called every few seconds.
 func (r *Reader) Version(ctx context.Context) (int64, error) {
+	if r.Shared() {
+		return orZero(one(ctx, r.Queries, single[int64], `SELECT value FROM counters WHERE name = 'commit'`))
+	}
 	return one(ctx, Queries{r.watch}, single[int64], `PRAGMA data_version`)
 }
 
 // Close closes its connections.
-func (r *Reader) Close() error { return errors.Join(r.watch.Close(), r.Store.Close()) }
+func (r *Reader) Close() error {
+	if r.Shared() {
+		return r.Store.Close()
+	}
+	return errors.Join(r.watch.Close(), r.Store.Close())
+}

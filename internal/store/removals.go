@@ -15,11 +15,12 @@ type Removal struct {
 
 func removalColumns(r *Removal) []any { return []any{&r.TaskID, millis{&r.DueAt}, &r.Failures} }
 
-// NextRemoval returns the first that falls due among the tasks that no node drives,
-// or one without a TaskID.
-func (q Queries) NextRemoval(ctx context.Context) (Removal, error) {
+// NextRemoval returns the first that falls due among the tasks that no node drives and whose
+// files are at the given site, or one without a TaskID.
+func (q Queries) NextRemoval(ctx context.Context, site string) (Removal, error) {
 	return orZero(one(ctx, q, removalColumns, `SELECT task_id, due_at, failures FROM removals
-		JOIN tasks ON id = task_id WHERE node = '' ORDER BY due_at LIMIT 1`))
+		JOIN tasks ON id = task_id WHERE node = ''
+		AND NOT EXISTS (SELECT 1 FROM snapshots WHERE snapshots.task_id = id AND site <> $1) ORDER BY due_at LIMIT 1`, site))
 }
 
 // Removal returns that of a task, or one without a TaskID.

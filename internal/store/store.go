@@ -1,5 +1,5 @@
 // Package store holds the schema, its migrations and every query. The SQL is
-// the part that SQLite and Postgres share.
+// the part that SQLite and Postgres share, but where only a shared database needs it.
 package store
 
 import (
@@ -19,7 +19,16 @@ var ErrNotFound = errors.New("not found")
 type Store struct {
 	Queries
 	db *sql.DB
+	// postgres is nil on SQLite.
+	postgres *postgres
+	site     string
 }
+
+// Site stands for this data directory among those that share the database. It is empty on SQLite.
+func (s *Store) Site() string { return s.site }
+
+// Shared reports whether the database is on a server, which other machines may use too.
+func (s *Store) Shared() bool { return s.postgres != nil }
 
 // DB returns the connection pool, for River.
 func (s *Store) DB() *sql.DB { return s.db }
@@ -34,36 +43,56 @@ type Tx struct {
 	SQL *sql.Tx
 	// Changed says that a row has been written.
 	Changed bool
+	// Notice goes to the nodes of a shared database, if one has.
+	Notice Notice
 }
 
-// Update commits what change does, unless it returns an error. There is only
-// one connection, so change must not use the Store itself.
+// Update commits what change does, unless it returns an error. On SQLite there
+// is only one connection, so change must not use the Store itself.
 func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
-	sqlTx, err := s.db.BeginTx(ctx, nil)
+	tx, done, err := s.begin(ctx)
 	if err != nil {
-		return fmt.Errorf("begin a transaction: %w", err)
+		return fmt.Errorf("begin a transaction: %w", classified(err))
 	}
-	defer sqlTx.Rollback() //nolint:errcheck // It fails only after a commit, or with the connection.
-	if err := change(&Tx{Queries: Queries{sqlTx}, SQL: sqlTx}); err != nil {
+	defer done()
+	defer tx.SQL.Rollback() //nolint:errcheck // It fails only after a commit, or with the connection.
+	if err := change(tx); err != nil {
 		return err
 	}
-	if err := sqlTx.Commit(); err != nil {
-		return fmt.Errorf("commit: %w", err)
+	if s.Shared() && tx.Changed {
+		if err := tx.notify(ctx); err != nil {
+			return err
+		}
+	}
+	if err := tx.SQL.Commit(); err != nil {
+		return fmt.Errorf("commit: %w", classified(err))
 	}
 	return nil
 }
 
+func (s *Store) begin(ctx context.Context) (tx *Tx, done func(), err error) {
+	if s.Shared() {
+		sqlTx, done, err := s.postgres.begin(ctx, s.db)
+		return &Tx{Queries: Queries{textOnly{sqlTx}}, SQL: sqlTx, Notice: Notice{Quiet: true}}, done, err
+	}
+	sqlTx, err := s.db.BeginTx(ctx, nil)
+	return &Tx{Queries: Queries{sqlTx}, SQL: sqlTx}, func() {}, err
+}
+
 // Queries are the reads, which work inside a transaction and outside.
 type Queries struct {
-	conn interface {
-		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-	}
+	conn connection
+}
+
+type connection interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 }
 
 func (tx *Tx) exec(ctx context.Context, query string, args ...any) error {
-	result, err := tx.SQL.ExecContext(ctx, query, args...)
+	result, err := tx.conn.ExecContext(ctx, query, args...)
 	if err != nil {
-		return err
+		return classified(err)
 	}
 	rows, err := result.RowsAffected()
 	tx.Changed = tx.Changed || rows > 0
@@ -82,7 +111,7 @@ func (tx *Tx) next(ctx context.Context, counter string) (int64, error) {
 func all[Row any](ctx context.Context, q Queries, columns func(*Row) []any, query string, args ...any) ([]Row, error) {
 	rows, err := q.conn.QueryContext(ctx, query, args...)
 	if err != nil {
-		return nil, err
+		return nil, classified(err)
 	}
 	defer rows.Close()
 	var found []Row
@@ -93,7 +122,7 @@ func all[Row any](ctx context.Context, q Queries, columns func(*Row) []any, quer
 		}
 		found = append(found, row)
 	}
-	return found, rows.Err()
+	return found, classified(rows.Err())
 }
 
 // one is [all] for the first row, or [ErrNotFound].

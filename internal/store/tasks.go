@@ -51,6 +51,8 @@ type Order struct {
 	PullRequest bool   `json:"pullRequest,omitempty"`
 	// Workflow is the one that was named, which goes before the project's.
 	Workflow WorkflowOrder `json:"workflow,omitzero"`
+	// Site stands for the data directory of the `run`, on a shared database. No other has its checkout.
+	Site string `json:"site,omitempty"`
 }
 
 // Approval is what people have allowed.

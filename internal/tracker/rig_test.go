@@ -16,6 +16,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
+	fakedatabase "github.com/openswarm/openswarm/internal/fake/database"
 	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
 	"github.com/openswarm/openswarm/internal/github"
 	"github.com/openswarm/openswarm/internal/redact"
@@ -74,7 +75,7 @@ func setup(t *testing.T, opts options) *rig {
 	r.cfg = loadConfig(t, home, r.linear, opts)
 
 	var err error
-	r.db, err = store.Open(t.Context(), home, store.Options{})
+	r.db, err = store.Open(t.Context(), home, store.Options{URL: fakedatabase.URL(t)})
 	r.must(err)
 	t.Cleanup(func() { r.must(r.db.Close()) })
 	r.engine = engine.New(r.db, home, redact.New(r.linear.APIKey))

@@ -136,9 +136,9 @@ func (s *server) logOf(r *http.Request, t task.Task) (control.LogPart, error) {
 	case err != nil:
 		return control.LogPart{}, err
 	case offset < 0:
-		return s.Control.LogUntil(t, 0)
+		return s.Control.LogUntil(r.Context(), t, 0)
 	default:
-		return s.Control.LogFrom(t, offset)
+		return s.Control.LogFrom(r.Context(), t, offset)
 	}
 }
 

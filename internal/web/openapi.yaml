@@ -363,6 +363,7 @@ components:
       required: [daemon, auto, turbo, window, sandbox, maxConcurrentTasks, counts, running, needsInput, problems, undeliveredEffects]
       properties:
         daemon: {$ref: "#/components/schemas/Daemon"}
+        nodes: {type: array, description: Absent on SQLite., items: {$ref: "#/components/schemas/Node"}}
         auto: {$ref: "#/components/schemas/Auto"}
         turbo: {$ref: "#/components/schemas/Turbo"}
         window: {$ref: "#/components/schemas/Window"}
@@ -379,6 +380,19 @@ components:
       properties:
         running: {type: boolean}
         pid: {type: integer}
+    Node:
+      type: object
+      required: [id, name, pid, daemon, leader, here, running, configDiffers]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        pid: {type: integer}
+        daemon: {type: boolean}
+        leader: {type: boolean}
+        here: {type: boolean}
+        running: {type: array, items: {type: string}}
+        maxConcurrentTasks: {type: integer}
+        configDiffers: {type: boolean}
     Auto:
       type: object
       required: [enabled, schedule, pairMode, autoApprove, paused]

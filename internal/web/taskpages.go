@@ -79,10 +79,10 @@ func (s *server) timelinePage(r *http.Request, _ bool) (page, error) {
 			shown := step{Step: done}
 			if done.IsStage() {
 				shown.Active, latest = latest && done.EndedAt.IsZero() && view.Status == task.Running, false
-				shown.HasPrompt = s.Control.HasRecord(done.Event, engine.RecordPrompt)
+				shown.HasPrompt = s.Control.HasRecord(r.Context(), done.Event, engine.RecordPrompt)
 			}
 			if done.IsStage() && outputs < maxOutputs {
-				if shown.Output = strings.TrimSpace(plain(s.Control.Record(done.Event, engine.RecordOutput))); shown.Output != "" {
+				if shown.Output = strings.TrimSpace(plain(s.Control.Record(r.Context(), done.Event, engine.RecordOutput))); shown.Output != "" {
 					outputs++
 				}
 			}
@@ -106,12 +106,12 @@ func (s *server) diffPage(r *http.Request, _ bool) (page, error) {
 func (s *server) promptsPage(r *http.Request, _ bool) (page, error) {
 	return s.taskPage(r, "prompts", func(view *taskView) error {
 		for _, stage := range view.Timeline[max(len(view.Timeline)-maxSteps, 0):] {
-			if !stage.IsStage() || !s.Control.HasRecord(stage.Event, engine.RecordPrompt) {
+			if !stage.IsStage() || !s.Control.HasRecord(r.Context(), stage.Event, engine.RecordPrompt) {
 				continue
 			}
 			view.Prompted = append(view.Prompted, stage)
 			if wanted := r.PathValue("stage"); view.Chosen == 0 && (wanted == "" || wanted == strconv.FormatInt(stage.ID, 10)) {
-				view.Chosen, view.Prompt = stage.ID, s.Control.Record(stage.Event, engine.RecordPrompt)
+				view.Chosen, view.Prompt = stage.ID, s.Control.Record(r.Context(), stage.Event, engine.RecordPrompt)
 			}
 		}
 		return nil
@@ -129,7 +129,7 @@ func (s *server) logPage(r *http.Request, live bool) (page, error) {
 		case log.Query != "":
 			log.Matches, log.Count, err = s.Control.SearchLog(r.Context(), view.Task, log.Query)
 		default:
-			log.LogPart, err = s.Control.LogUntil(view.Task, end)
+			log.LogPart, err = s.Control.LogUntil(r.Context(), view.Task, end)
 			log.Follows = end == 0 || end >= log.Size
 		}
 		return err
@@ -146,7 +146,7 @@ func (s *server) streamLog(w http.ResponseWriter, r *http.Request) {
 	}
 	t.Status = task.Running // so that a line that is being written waits for its end
 	s.stream(w, r, func(out *stream) (time.Duration, error) {
-		part, err := s.Control.LogFrom(t, offset)
+		part, err := s.Control.LogFrom(r.Context(), t, offset)
 		if offset = part.Next; part.Text != "" {
 			send(out, strconv.FormatInt(offset, 10), plain(part.Text))
 		}

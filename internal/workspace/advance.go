@@ -20,23 +20,38 @@ func (w *Worktree) Advance(ctx context.Context, p Push) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	to, ref := p.Checkout.origin(p.Checkout.pushURL, p.Token), "refs/heads/"+p.Branch
+	to := p.Checkout.origin(p.Checkout.pushURL, p.Token)
 	// Without the lease, a push would undo a person's removal of the head, or of the branch.
 	report, err := w.push(ctx, to, nil, commit, pushed{branch: p.Branch, commit: p.Parent})
 	if !strings.Contains(report, staleLease) {
 		return commit, rejection(p.Branch, report, err)
 	}
 
-	// An earlier try may have landed, and been built on since.
-	const seen = "refs/seen"
-	if listing, err := w.manager.atRemote(ctx, w.gitDir, to, "ls-remote", "--", to.address, ref); err != nil || listing == "" {
+	twin, err := w.landed(ctx, to, p.Branch, commit)
+	if twin == "" {
 		return "", cmp.Or(err, ErrBranchMoved)
 	}
-	if err := errors.Join(os.RemoveAll(filepath.Join(w.gitDir, seen+".lock")), w.manager.fetch(ctx, w.gitDir, to, []string{"--no-tags"}, fmt.Sprintf("+%s:%s", ref, seen))); err != nil {
+	return twin, nil
+}
+
+// landed returns the commit by which an earlier try has put the same work on a branch, or "". It
+// may have been built on since. One from another machine may have another author or signature.
+func (w *Worktree) landed(ctx context.Context, at remote, branch, commit string) (string, error) {
+	const seen, format = "refs/seen", "--format=%H %T %at %B"
+	ref := "refs/heads/" + branch
+	if listing, err := w.manager.atRemote(ctx, w.gitDir, at, "ls-remote", "--", at.address, ref); err != nil || listing == "" {
 		return "", err
 	}
-	if landed, err := w.manager.isAncestor(ctx, w.gitDir, commit, seen); landed || err != nil {
-		return commit, err
+	if err := errors.Join(os.RemoveAll(filepath.Join(w.gitDir, seen+".lock")), w.manager.fetch(ctx, w.gitDir, at, []string{"--no-tags"}, fmt.Sprintf("+%s:%s", ref, seen))); err != nil {
+		return "", err
 	}
-	return "", ErrBranchMoved
+	ours, oursErr := w.manager.git(ctx, w.objects("log", "-z", format, "-1", commit))
+	theirs, err := w.manager.git(ctx, w.objects("log", "-z", format, seen, "--not", commit+"^@"))
+	_, wanted, _ := strings.Cut(strings.TrimSuffix(ours, "\x00"), " ")
+	for _, entry := range splitNUL(theirs) {
+		if id, description, _ := strings.Cut(entry, " "); description == wanted {
+			return id, nil
+		}
+	}
+	return "", errors.Join(oursErr, err)
 }

@@ -30,6 +30,8 @@ type Checkout struct {
 	ignores string
 	// partial says that it lacks the content of older commits.
 	partial bool
+	// standIn says that the project has only an address, so that all goes to its origin.
+	standIn bool
 }
 
 // Identity is who a commit is by.
@@ -46,8 +48,21 @@ func (m *Manager) inCheckout(ctx context.Context, path string, args ...string) (
 	return m.git(ctx, invocation{options: []string{"-C", path}, args: args, userConfig: true})
 }
 
-// Inspect reads the settings of the checkout at path.
+// Inspect reads the settings of the checkout at path, which may also be the address of a project without one.
 func (m *Manager) Inspect(ctx context.Context, path string) (Checkout, error) {
+	if !isAddress(path) {
+		return m.inspect(ctx, path)
+	}
+	dir, err := m.standInFor(path)
+	if err != nil {
+		return Checkout{}, err
+	}
+	checkout, err := m.inspect(ctx, dir)
+	checkout.standIn = true
+	return checkout, err
+}
+
+func (m *Manager) inspect(ctx context.Context, path string) (Checkout, error) {
 	settings, err := m.inCheckout(ctx, path, "config", "-z", "--get-regexp", settingsInUse)
 	if err != nil && !answeredNo(err) {
 		return Checkout{}, refusal(ctx, err, "cannot read the repository at %s", path)

@@ -40,7 +40,7 @@ func (w *Worktree) Join(ctx context.Context, tree string, tip Base, commit Commi
 		return tip, err
 	}
 	shape.StandIn = ""
-	return joined, w.share(ctx, joined, shape)
+	return joined, errors.Join(w.share(ctx, joined, shape), w.changeKept(func(known *kept) { known.Shared = []Base{joined} }))
 }
 
 // share puts a base of this worktree's making into the mirror, for others to check out.
@@ -84,5 +84,5 @@ func (w *Worktree) RebaseWithMarkers(ctx context.Context, tree string, from, ont
 	if clash.Theirs, err = w.describeCommits(ctx, from.Commit+".."+onto.Commit, clash.Conflicts); err != nil {
 		return clash, err
 	}
-	return clash, w.Replace(ctx, onto, merge.tree)
+	return clash, errors.Join(w.keep(merge.work, merge.base, from.Tree), w.Replace(ctx, onto, merge.tree))
 }

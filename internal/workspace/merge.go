@@ -58,6 +58,14 @@ func (w *Worktree) MergeInto(ctx context.Context, head Base, start Start) (Base,
 	if err == nil {
 		_, err = m.git(ctx, onObjects(w.mirror, "update-ref", taskRefs+w.name, commit))
 	}
+	if err == nil {
+		err = w.changeKept(func(known *kept) {
+			if known.Merges == nil {
+				known.Merges = map[string][]string{}
+			}
+			known.Merges[commit] = []string{head.Commit, tip}
+		})
+	}
 	if err != nil {
 		return head, nil, err
 	}

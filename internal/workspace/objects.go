@@ -50,6 +50,15 @@ func (w *Worktree) WritePatch(ctx context.Context, out *proc.Capture, from, to s
 	return err
 }
 
+// WriteChange writes the difference between the worktree's base and a tree.
+func (w *Worktree) WriteChange(ctx context.Context, out *proc.Capture, tree string) error {
+	base, err := readNote[Base](w.gitDir, baseNote)
+	if err != nil || base.Tree == tree {
+		return err
+	}
+	return w.WritePatch(ctx, out, base.Tree, tree)
+}
+
 // RootFiles gives access to the files in the root of a tree.
 type RootFiles struct {
 	worktree *Worktree

@@ -64,6 +64,7 @@ type Push struct {
 // if someone else's commit is under the wanted one. It is safe to repeat, and
 // only ever replaces a commit that this worktree pushed.
 func (w *Worktree) Push(ctx context.Context, p Push) (string, error) {
+	p.ToOrigin = p.ToOrigin || p.Checkout.standIn
 	commit, err := w.readyCommit(ctx, p)
 	if err != nil {
 		return "", err
@@ -132,6 +133,9 @@ func (w *Worktree) pushCommit(ctx context.Context, p Push, commit string) (strin
 		case strings.Contains(report, staleLease) && repeated:
 			return last.branch, nil // someone has built on it
 		case strings.Contains(report, staleLease):
+			if twin, err := w.landed(ctx, to, expected.branch, commit); twin != "" || err != nil {
+				return expected.branch, err
+			}
 		case strings.Contains(err.Error(), "'refs/heads/swarm' exists"):
 			return "", &RefusedError{Reason: "a branch called swarm keeps git from creating " + expected.branch + "; rename it"}
 		default:

@@ -38,6 +38,14 @@ func (w *Worktree) RemoveFiles(ctx context.Context) error {
 	return RemoveAll(doomed)
 }
 
+// Discard removes the working files and the snapshots, of a task whose work is elsewhere.
+func (w *Worktree) Discard() error {
+	if err := os.WriteFile(filepath.Join(w.taskDir, arrivingNote), nil, 0o600); err != nil {
+		return err
+	}
+	return errors.Join(RemoveAll(w.gitDir), RemoveAll(w.Dir))
+}
+
 // RemoveAll is [os.RemoveAll], also for folders that are read-only, as those of
 // Go's module cache are. It follows no link in path's last part or below it.
 func RemoveAll(path string) error {

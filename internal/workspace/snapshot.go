@@ -31,6 +31,12 @@ func (w *Worktree) Snapshot(ctx context.Context) (string, error) {
 		}
 		w.indexed = tree
 	}
+	if w.indexed != w.lastKept {
+		if err := w.keep(w.indexed); err != nil {
+			return "", err
+		}
+		w.lastKept = w.indexed
+	}
 	return w.indexed, nil
 }
 

@@ -34,6 +34,9 @@ type Worktree struct {
 	// indexed is the tree in our index, or empty if that is not known.
 	indexed  string
 	compared comparison
+	// lastKept is the last snapshot that was noted for parcels, and packed the manifest of the last parcel.
+	lastKept string
+	packed   []byte
 }
 
 // TaskDir returns the folder for all that belongs to a task.
@@ -62,6 +65,9 @@ func (w *Worktree) Create(ctx context.Context, base Base, checkout Checkout) err
 		return err
 	}
 	if err := errors.Join(os.WriteFile(w.excludeFile(), []byte(neverCommitted+checkout.ignores), 0o600), writeNote(w.gitDir, identityNote, checkout.Identity)); err != nil {
+		return err
+	}
+	if err := w.changeKept(func(known *kept) { *known = kept{Merges: known.Merges} }); err != nil {
 		return err
 	}
 	return w.moveBase(ctx, base)

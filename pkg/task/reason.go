@@ -45,6 +45,7 @@ const (
 	ReasonBudgetReserved ReasonCode = "budget_reserved"
 	ReasonBudgetLow      ReasonCode = "budget_low" // only a warning
 	ReasonConcurrency    ReasonCode = "concurrency_limit"
+	ReasonOtherMachine   ReasonCode = "other_machine"
 	ReasonOverlap        ReasonCode = "overlapping_files"
 	ReasonSubtasks       ReasonCode = "subtasks"
 	ReasonWindow         ReasonCode = "window_limit"

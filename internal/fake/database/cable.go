@@ -1,0 +1,67 @@
+package fakedatabase
+
+import (
+	"errors"
+	"net"
+	"net/url"
+	"sync"
+	"testing"
+)
+
+// Cable is one machine's way to a database. While it is pulled nothing gets through, and neither end is told.
+type Cable struct {
+	// URL is the database's, by way of the cable.
+	URL string
+
+	// plugged is held for writing while the cable is pulled.
+	plugged sync.RWMutex
+}
+
+// NewCable returns one that is plugged in.
+func NewCable(tb testing.TB, database string) *Cable {
+	tb.Helper()
+	address, parseErr := url.Parse(database)
+	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
+	if err = errors.Join(parseErr, err); err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { _ = listener.Close() })
+	target := address.Host
+	address.Host = listener.Addr().String()
+	c := &Cable{URL: address.String()}
+	go func() {
+		for {
+			near, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			far, err := new(net.Dialer).DialContext(tb.Context(), "tcp", target)
+			if err != nil {
+				_ = near.Close()
+				continue
+			}
+			go c.carry(near, far)
+			go c.carry(far, near)
+		}
+	}()
+	return c
+}
+
+func (c *Cable) carry(from, to net.Conn) {
+	defer to.Close()
+	for buffer := make([]byte, 32<<10); ; {
+		n, readErr := from.Read(buffer)
+		c.plugged.RLock()
+		_, writeErr := to.Write(buffer[:n])
+		c.plugged.RUnlock()
+		if readErr != nil || writeErr != nil {
+			return
+		}
+	}
+}
+
+// Pull cuts the machine off until plug is called.
+func (c *Cable) Pull() (plug func()) {
+	c.plugged.Lock()
+	return sync.OnceFunc(c.plugged.Unlock)
+}

@@ -1,0 +1,68 @@
+// Package fakedatabase gives each test a database of its own on the real PostgreSQL
+// server that tools/postgres/with-server has started, and a way to it that can fail.
+package fakedatabase
+
+import (
+	"context"
+	"crypto/rand"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+)
+
+func server() string { return os.Getenv("OPENSWARM_TEST_POSTGRES") }
+
+// OnPostgres reports whether there is a server.
+func OnPostgres() bool { return server() != "" }
+
+// URL returns that of a new database or, without a server, the empty one that stands for SQLite.
+func URL(tb testing.TB) string {
+	tb.Helper()
+	if !OnPostgres() {
+		return ""
+	}
+	name := "test_" + strings.ToLower(rand.Text())
+	Exec(tb, server(), "CREATE DATABASE "+name)
+	tb.Cleanup(func() { Exec(tb, server(), "DROP DATABASE "+name+" WITH (FORCE)") })
+	address, err := url.Parse(server())
+	if err != nil {
+		tb.Fatal(err)
+	}
+	address.Path = name
+	return address.String()
+}
+
+// Postgres is [URL] for a test that cannot do without a server.
+func Postgres(tb testing.TB) string {
+	tb.Helper()
+	if !OnPostgres() {
+		tb.Fatal("this needs a server; run it with tools/postgres/with-server")
+	}
+	return URL(tb)
+}
+
+// Exec runs a statement on the database at address.
+func Exec(tb testing.TB, address, statement string) {
+	tb.Helper()
+	ctx := context.WithoutCancel(tb.Context())
+	conn, err := pgx.Connect(ctx, address)
+	if err == nil {
+		defer conn.Close(ctx)
+		_, err = conn.Exec(ctx, statement)
+	}
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// Restart crashes the server, under every test that uses it, and returns once it is back.
+func Restart(tb testing.TB) {
+	tb.Helper()
+	if output, err := exec.CommandContext(tb.Context(), os.Getenv("OPENSWARM_TEST_POSTGRES_RESTART")).CombinedOutput(); err != nil {
+		tb.Fatalf("restart PostgreSQL: %v\n%s", err, output)
+	}
+}

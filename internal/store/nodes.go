@@ -1,0 +1,82 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// The queries here are for a shared database only.
+
+// DeadAfter is the silence after which a node's runs may be taken over.
+const DeadAfter = 10 * time.Second
+
+// serverTime is in Unix milliseconds. Going by one clock, nodes need not agree on the time.
+const serverTime = `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`
+
+// Node is a process that drives runs.
+type Node struct {
+	ID string `json:"-"`
+	// Silence is the time since its last heartbeat.
+	Silence time.Duration `json:"-"`
+
+	// Name is for people, and Site stands for its data directory.
+	Name   string `json:"name"`
+	Site   string `json:"site"`
+	PID    int    `json:"pid"`
+	Daemon bool   `json:"daemon"`
+	// MaxConcurrent is 0 if it has no limit of its own.
+	MaxConcurrent int `json:"maxConcurrent,omitempty"`
+	// Config is the same for nodes that have the same projects and limits.
+	Config string `json:"config"`
+}
+
+// Nodes returns those that have not been dropped, the longest-serving first.
+func (q Queries) Nodes(ctx context.Context) ([]Node, error) {
+	return all(ctx, q, func(n *Node) []any { return []any{&n.ID, &n.Silence, asJSON[Node]{n}} },
+		`SELECT id, (`+serverTime+` - seen_at) * 1000000, details FROM nodes ORDER BY number`)
+}
+
+// Living leaves out the nodes that have been silent for too long.
+func Living(nodes []Node) []Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return n.Silence >= DeadAfter })
+}
+
+// Leader returns the id of the longest-serving daemon, or "". It stays the leader until it is dropped.
+func Leader(nodes []Node) string {
+	if i := slices.IndexFunc(nodes, func(n Node) bool { return n.Daemon }); i >= 0 {
+		return nodes[i].ID
+	}
+	return ""
+}
+
+// AddNode adds a node behind all others.
+func (tx *Tx) AddNode(ctx context.Context, node Node) error {
+	number, err := tx.next(ctx, "node")
+	if err != nil {
+		return err
+	}
+	return tx.exec(ctx, `INSERT INTO nodes (id, number, seen_at, details) VALUES ($1, $2, `+serverTime+`, $3)`, node.ID, number, asJSON[Node]{&node})
+}
+
+// DescribeNode replaces what is stored of a node, unless it has been dropped.
+func (tx *Tx) DescribeNode(ctx context.Context, node Node) error {
+	return tx.exec(ctx, `UPDATE nodes SET details = $2 WHERE id = $1`, node.ID, asJSON[Node]{&node})
+}
+
+// Beat records that a node lives, without waiting for the write lock. It returns
+// [ErrNotFound] for one that has been dropped.
+func (s *Store) Beat(ctx context.Context, id string) error {
+	_, err := one(ctx, s.Queries, single[string], `UPDATE nodes SET seen_at = `+serverTime+` WHERE id = $1 RETURNING id`, id)
+	return err
+}
+
+// DropNode forgets a node that has left, or is known to be dead.
+func (tx *Tx) DropNode(ctx context.Context, id string) error {
+	return tx.exec(ctx, `DELETE FROM nodes WHERE id = $1`, id)
+}
+
+// DropSilentNodes forgets those that have been silent for too long.
+func (tx *Tx) DropSilentNodes(ctx context.Context) error {
+	return tx.exec(ctx, `DELETE FROM nodes WHERE seen_at <= `+serverTime+` - $1`, DeadAfter.Milliseconds())
+}

@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+const noticeChannel = "openswarm"
+
+// Notice wakes the nodes of a shared database. One can be lost, so nothing may rest on it but speed.
+type Notice struct {
+	// From is the sender's node, if it is one.
+	From string `json:"from,omitempty"`
+	// Quiet says that what may run has not changed.
+	Quiet bool `json:"quiet,omitempty"`
+	// Relayed is a message for the leader, of a few hundred bytes at most.
+	Relayed json.RawMessage `json:"relayed,omitempty"`
+}
+
+// notify sends the transaction's Notice as it commits, and moves [Reader.Version] on.
+func (tx *Tx) notify(ctx context.Context) error {
+	return tx.exec(ctx, `WITH counted AS (INSERT INTO counters (name, value) VALUES ('commit', 1)
+		ON CONFLICT (name) DO UPDATE SET value = counters.value + 1) SELECT pg_notify($1, $2)`, noticeChannel, asJSON[Notice]{&tx.Notice})
+}
+
+// Notify sends a notice that goes with no change. The database must be shared.
+func (s *Store) Notify(ctx context.Context, notice Notice) error {
+	_, err := s.conn.ExecContext(ctx, `SELECT pg_notify($1, $2)`, noticeChannel, asJSON[Notice]{&notice})
+	return classified(err)
+}
+
+// Listen calls heard with each notice until ctx ends, and with the zero one
+// whenever some may have been missed. The database must be shared.
+func (s *Store) Listen(ctx context.Context, heard func(Notice)) {
+	for ctx.Err() == nil {
+		s.postgres.listen(ctx, heard)
+		select {
+		case <-ctx.Done():
+		case <-time.After(5 * reconnectPause):
+		}
+	}
+}
+
+// listen returns once its connection fails. A node's heartbeat reports that.
+func (p *postgres) listen(ctx context.Context, heard func(Notice)) {
+	conn, err := pgx.ConnectConfig(ctx, p.config)
+	if err != nil {
+		return
+	}
+	defer conn.Close(ctx)
+	if _, err := conn.Exec(ctx, `LISTEN `+noticeChannel); err != nil {
+		return
+	}
+	for notice := (Notice{}); ; {
+		heard(notice)
+		next, err := conn.WaitForNotification(ctx)
+		if err != nil {
+			return
+		}
+		notice = Notice{}
+		_ = json.Unmarshal([]byte(next.Payload), &notice) // one that cannot be read still wakes
+	}
+}

@@ -1,0 +1,43 @@
+package store
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// ErrUnavailable marks a failure that says nothing against the request: the server is
+// away, or the disk is full. A commit that fails so may still have been applied.
+var ErrUnavailable = errors.New("the database is unavailable")
+
+// classified marks an error of the database's driver.
+func classified(err error) error {
+	if isOutage(err) {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return err
+}
+
+func isOutage(err error) bool {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return false
+	}
+	if refused, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// The classes are connection, transaction state, rollback, resources, operator and system.
+		return slices.Contains([]string{"08", "25", "40", "53", "57", "58"}, refused.Code[:2])
+	}
+	if refused, ok := errors.AsType[*sqlite.Error](err); ok {
+		return slices.Contains([]int{sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}, refused.Code()&0xff)
+	}
+	_, onNetwork := errors.AsType[net.Error](err)
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	return onNetwork || connecting || pgconn.SafeToRetry(err) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+}
