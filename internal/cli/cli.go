@@ -53,6 +53,7 @@ func Main(args []string) int {
 		Long:  "OpenSwarm turns a backlog into reviewed, tested pull requests.\nTo see it work, with no account or agent: openswarm demo",
 	}
 	root.CompletionOptions.HiddenDefaultCmd = true
+	s.chatByDefault(root)
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
@@ -61,6 +62,7 @@ func Main(args []string) int {
 		{"The daemon:", []*cobra.Command{s.validateCommand(), s.startCommand(), s.stopCommand(), s.statusCommand(), s.dashCommand(), s.autoCommand(), s.turboCommand(), s.limitsCommand(), s.costCommand(), s.databaseCommand()}},
 		{"Look at tasks:", []*cobra.Command{s.tasksCommand(), s.showCommand(), s.logsCommand(), s.diffCommand(), s.whyCommand()}},
 		{"Act on tasks:", s.orderCommands()},
+		{"Talk to a team of agents:", []*cobra.Command{s.initCommand(), s.chatCommand(), s.upCommand(), s.downCommand()}},
 		{"Look at code:", []*cobra.Command{s.impactCommand(), s.registryCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
-	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/openswarm/openswarm/internal/markdown"
 )
 
 type colour string
@@ -22,8 +22,6 @@ const (
 	yellow colour = "33"
 	cyan   colour = "36"
 )
-
-var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 
 // screen is where a command prints. All that passes through it is made safe for
 // a terminal, so outside text cannot move the cursor or retitle the window.
@@ -39,7 +37,7 @@ func newScreen(file *os.File) *screen {
 }
 
 func (s *screen) Write(p []byte) (int, error) {
-	_, err := io.WriteString(s.raw, inert(string(p)))
+	_, err := io.WriteString(s.raw, markdown.ForTerminal(string(p)))
 	return len(p), err
 }
 
@@ -67,19 +65,6 @@ func printJSON[T any](s *screen, value T) error {
 }
 
 func printJSONLine[T any](s *screen, value T) error { return json.NewEncoder(s.raw).Encode(value) }
-
-// inert drops colour codes, and spells out any other character that a terminal would obey.
-func inert(text string) string {
-	var safe strings.Builder
-	for _, r := range strings.ReplaceAll(colourCode.ReplaceAllString(text, ""), "\r\n", "\n") {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			safe.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
-}
 
 func indent(text, prefix string) string {
 	var lines strings.Builder

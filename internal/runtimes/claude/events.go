@@ -55,6 +55,9 @@ type streamEvent struct {
 	Event struct {
 		Type  string      `json:"type"`
 		Usage tokenCounts `json:"usage"`
+		Delta struct {
+			Text string `json:"text"`
+		} `json:"delta"`
 	} `json:"event"`
 }
 

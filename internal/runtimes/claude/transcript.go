@@ -44,7 +44,9 @@ func (t *transcript) read(line []byte) {
 		t.readAssistant(harness.Decode[assistantEvent](line))
 		t.reportUsage()
 	case "stream_event":
-		if piece := harness.Decode[streamEvent](line).Event; piece.Type == "message_delta" {
+		piece := harness.Decode[streamEvent](line).Event
+		t.Piece(piece.Delta.Text)
+		if piece.Type == "message_delta" {
 			t.finishedOutput += piece.Usage.Output
 			t.reportUsage()
 		}

@@ -19,6 +19,7 @@ type event struct {
 	Data struct {
 		apiError
 		Content   string `json:"content"`
+		Piece     string `json:"deltaContent"`
 		Tool      string `json:"toolName"`
 		Arguments struct {
 			Command string `json:"command"`
@@ -57,6 +58,8 @@ func (t *transcript) read(line []byte) {
 	switch data := e.Data; e.Type {
 	case "user.message":
 		t.Sayf("Copilot CLI started.")
+	case "assistant.message_delta":
+		t.Piece(data.Piece)
 	case "assistant.message":
 		t.reply, t.trouble = data.Content, nil
 		if text := strings.TrimSpace(data.Content); text != "" {

@@ -83,6 +83,7 @@ func (t *transcript) read(line []byte) {
 		if e.Role == "assistant" {
 			t.trouble = ""
 			_, _ = io.WriteString(t.pieces, e.Content) // it cannot fail
+			t.Piece(e.Content)
 		}
 	case "tool_use":
 		t.logReply()

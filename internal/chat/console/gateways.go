@@ -1,0 +1,71 @@
+package console
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/openswarm/openswarm/internal/chat/gateway"
+	"github.com/openswarm/openswarm/internal/chat/team"
+	"github.com/openswarm/openswarm/internal/chat/tty"
+)
+
+// StartGateways calls start for all agents with a workspace at once, and shows the
+// progress. The first failure cancels the others.
+func (c *Console) StartGateways(ctx context.Context, start func(ctx context.Context, agent string) (gateway.State, error)) error {
+	agents := c.team.OfKind(team.KindWorkspace)
+	if len(agents) == 0 {
+		return nil
+	}
+	defer c.view.forgetGateways()
+	if c.screen == nil {
+		c.view.note(faint, "Starting the gateways, which can take a minute.")
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, agent := range agents {
+		c.view.gatewayStarts(agent.Name)
+		group.Go(func() error {
+			running, err := start(ctx, agent.Name)
+			if err != nil {
+				return fmt.Errorf("@%s: %w", agent.Name, err)
+			}
+			c.view.gatewayIsReady(agent.Name, running.URL())
+			return nil
+		})
+	}
+	finished := make(chan error)
+	go func() { finished <- group.Wait() }()
+	for frames := time.Tick(frameInterval); ; {
+		select {
+		case err := <-finished:
+			return err
+		case <-frames:
+			c.view.animate()
+		}
+	}
+}
+
+func (v *view) gatewayStarts(name string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	*v.activityOf(name) = activity{name: name, state: starting, started: time.Now()}
+	v.drawStatus()
+}
+
+func (v *view) gatewayIsReady(name, url string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.working = slices.DeleteFunc(v.working, func(a *activity) bool { return a.name == name })
+	v.drawStatus()
+	v.noteLocked(tty.Line{{Style: success, Text: "✓ "}, v.palette.label(name), {Text: " is ready at " + url}})
+}
+
+func (v *view) forgetGateways() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.working = nil
+	v.drawStatus()
+}

@@ -1,0 +1,45 @@
+package console
+
+import (
+	"bufio"
+	"errors"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/openswarm/openswarm/internal/chat/tty"
+)
+
+// lines stands in for a [tty.Editor] on a pipe, or on a terminal that cannot be redrawn.
+type lines struct {
+	in      io.Reader
+	typed   bool
+	prompts io.Writer
+}
+
+func (l *lines) Read(deliver func(tty.Input)) {
+	in := l.in
+	if !l.typed { // the search for a BOM would wait for a third byte
+		in = transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+	}
+	scanner := bufio.NewScanner(in)
+	for scanner.Buffer(nil, maxMessageBytes+len("\r\n")); scanner.Scan(); {
+		deliver(tty.Input{Kind: tty.Entered, Text: scanner.Text()})
+	}
+	err := scanner.Err()
+	if errors.Is(err, bufio.ErrTooLong) {
+		err = errTooLong
+	}
+	deliver(tty.Input{Kind: tty.Ended, Err: err})
+}
+
+func (l *lines) SetPrompt(prompt tty.Line) {
+	if l.typed {
+		_, _ = io.WriteString(l.prompts, prompt.String()) // there is nowhere left to complain
+	}
+}
+
+func (*lines) Discard() {}
+
+func (*lines) Close() error { return nil }
