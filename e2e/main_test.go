@@ -5,12 +5,15 @@ package e2e_test
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"testing"
+
+	fakeopenclaw "github.com/openswarm/openswarm/internal/fake/openclaw"
 )
 
 // binDir holds openswarm and openswarmd, and raceDir the same with the race
@@ -18,6 +21,9 @@ import (
 var binDir, raceDir string
 
 func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == "gateway" { // see installFakeOpenClaw
+		log.Fatal(fakeopenclaw.Run(os.Args[1:]))
+	}
 	var err error
 	if binDir, err = os.MkdirTemp("", "openswarm-e2e-"); err != nil {
 		panic(err)
@@ -56,7 +62,7 @@ func build(dir string, flags ...string) {
 // programPath keeps the race detector for what drives runs. The other commands do
 // one thing at a time, and with it would take four times as long to start.
 func programPath(program string, args []string) string {
-	if len(args) == 0 || slices.Contains([]string{"start", "run", "demo"}, args[0]) {
+	if len(args) == 0 || slices.Contains([]string{"start", "run", "demo", "chat"}, args[0]) {
 		return filepath.Join(raceDir, program)
 	}
 	return filepath.Join(binDir, program)

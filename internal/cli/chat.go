@@ -15,6 +15,7 @@ import (
 	"github.com/openswarm/openswarm/internal/chat/gateway"
 	chatsession "github.com/openswarm/openswarm/internal/chat/session"
 	"github.com/openswarm/openswarm/internal/chat/team"
+	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -110,9 +111,14 @@ func startGateways(ctx context.Context, face *console.Console, start func(contex
 
 // addFromChat reads the config anew, which the user may have corrected since the last try.
 func addFromChat(ctx context.Context, text task.Text) (added task.Task, err error) {
+	inProject := false
 	err = newSession().onProject(ctx, "", func(service *control.Service, repository string) error {
+		inProject = true
 		added, err = service.Add(ctx, control.Work{Text: text, Path: repository})
 		return err
 	})
+	if problem, ok := errors.AsType[*config.Error](err); ok && !inProject && problem.Path == "" { // its advice is --path
+		err = errors.New("this folder is in no git repository; run `git init` here, or resume the session in your project")
+	}
 	return added, err
 }

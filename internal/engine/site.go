@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
+	"slices"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/runtimes"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
+	"github.com/openswarm/openswarm/internal/sandbox"
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
 )
@@ -60,10 +61,6 @@ func (d *driver) runAgent(ctx context.Context, call flow.AgentCall) (agent.Resul
 // needs opens a program of the config, and the files among its arguments, such
 // as the script of an interpreter.
 func (t *tenant) needs(program string, args []string) {
-	t.programs = append(t.programs, program)
-	for _, arg := range args {
-		if info, err := os.Stat(arg); err == nil && filepath.IsAbs(arg) && info.Mode().IsRegular() {
-			t.read, t.programs = append(t.read, arg), append(t.programs, arg)
-		}
-	}
+	scripts := sandbox.Scripts(args)
+	t.read, t.programs = append(t.read, scripts...), slices.Concat(t.programs, []string{program}, scripts)
 }

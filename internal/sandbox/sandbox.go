@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/openswarm/openswarm/internal/proc"
@@ -66,6 +68,15 @@ type Policy struct {
 	Home, Tmp, Cache string
 	// Offline closes the network.
 	Offline bool
+}
+
+// Scripts returns those of a program's arguments that are files, such as the script of
+// an interpreter. A [Policy] needs them in both Read and Programs.
+func Scripts(args []string) []string {
+	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
+		info, err := os.Stat(arg)
+		return err != nil || !filepath.IsAbs(arg) || !info.Mode().IsRegular()
+	})
 }
 
 // Cell runs processes under one policy. It is not safe for concurrent use.

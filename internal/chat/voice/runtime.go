@@ -92,11 +92,9 @@ func (r Runtime) policy(dir string, site harness.Site) sandbox.Policy {
 		Home:    filepath.Join(dir, "home"), Tmp: filepath.Join(dir, "tmp"), Cache: filepath.Join(dir, "cache"),
 	}
 	if r.Agent.Adapter == config.AdapterCommand {
-		for _, arg := range cfg.Adapters.Command.Argv[1:] { // such as the script of an interpreter
-			if info, err := os.Stat(arg); err == nil && filepath.IsAbs(arg) && info.Mode().IsRegular() {
-				policy.Read, policy.Programs = append(policy.Read, arg), append(policy.Programs, arg)
-			}
-		}
+		argv := cfg.Adapters.Command.Argv
+		scripts := sandbox.Scripts(argv[1:])
+		policy.Read, policy.Programs = append(policy.Read, scripts...), append(scripts, argv[0])
 	}
 	return policy
 }

@@ -40,6 +40,9 @@ func (completions) parse(r *http.Request) (Request, error) {
 	}
 	var said content
 	for _, message := range body.Messages {
+		if message.Content != nil {
+			request.Messages = append(request.Messages, Message{Role: message.Role, Text: message.Content.text()})
+		}
 		switch {
 		case message.Content == nil, message.Role == "assistant":
 		case message.Role == "tool":

@@ -12,8 +12,8 @@ const (
 	OutputTokens = 20
 )
 
-// Reply is a [Text], a [Truncated], an [Action], a [ToolCall] or an [Error]. All
-// but a ToolCall mean the same to every program.
+// Reply is a [Text], a [Truncated], an [Action], a [ToolCall], a [Live] or an [Error].
+// All but a ToolCall and a Live mean the same to every program.
 type Reply interface {
 	send(w http.ResponseWriter, p protocol, t turn)
 }

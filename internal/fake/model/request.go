@@ -9,6 +9,8 @@ type Request struct {
 	// Prompt is the text of the conversation that is not the model's own or a
 	// tool's: the prompt, and what the program adds to it, such as AGENTS.md.
 	Prompt string
+	// Messages is the whole conversation. Only Chat Completions fills it in.
+	Messages []Message
 	// Tools are the names of the tools on offer.
 	Tools []string
 	// ToolResults has one entry for each tool call so far in this conversation.
@@ -16,6 +18,12 @@ type Request struct {
 	// Credential is the API key or the bearer token.
 	Credential string
 }
+
+// Message is one of a conversation.
+type Message struct{ Role, Text string }
+
+// Last returns the text of the last of Messages.
+func (r Request) Last() string { return r.Messages[len(r.Messages)-1].Text }
 
 // ToolResult is what came of an [Action] or a [ToolCall].
 type ToolResult struct {
