@@ -53,11 +53,15 @@ func readCompletion(body io.Reader, progress Progress) (string, error) {
 	c := &completion{progress: progress}
 	// other is all that is not an event, which is the answer of a server that does not stream.
 	var other []byte
-	streamed := false
+	streamed, failing := false, false
 	lines := bufio.NewScanner(body)
 	for lines.Buffer(nil, maxEventBytes); lines.Scan(); {
 		data, isEvent := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
 		switch data = bytes.TrimSpace(data); {
+		case string(data) == "event: error" || string(data) == "event:error":
+			failing = true
+		case isEvent && failing:
+			return "", reported(data)
 		case !isEvent && len(other) < maxEventBytes:
 			other = append(other, data...)
 		case !isEvent || len(data) == 0:
@@ -90,7 +94,7 @@ func (c *completion) add(data []byte) error {
 		return fmt.Errorf("the reply was cut off or garbled (%w); ask again", err)
 	}
 	if len(next.Error) > 0 && string(next.Error) != "null" {
-		return fmt.Errorf("the server reported an error (%s); deal with that, and ask again", markdown.Line(errorIn(data), maxErrorLength))
+		return reported(data)
 	}
 	if len(next.Choices) == 0 {
 		return nil
@@ -115,6 +119,10 @@ func (c *completion) add(data []byte) error {
 	}
 	c.finished = c.finished || choice.FinishReason != ""
 	return nil
+}
+
+func reported(data []byte) error {
+	return fmt.Errorf("the server reported an error (%s); deal with that, and ask again", markdown.Line(errorIn(data), maxErrorLength))
 }
 
 // errorIn returns the message of an error's body, in the shapes that providers give it, or else all of it.
