@@ -78,6 +78,7 @@ bench:
 	go test -run '^$$' -bench Registry -benchtime 15x ./e2e
 	go test -run '^$$' -bench 'Dashboard|Viewers' -benchtime 15x ./e2e
 	go test -run '^$$' -tags browser -bench Browser -benchtime 30x ./e2e
+	go test -run '^$$' -bench Chat -benchtime 40x ./e2e
 	go test -run '^$$' -bench Excerpt -benchtime 3x ./internal/cilog
 
 $(GOLANGCI):

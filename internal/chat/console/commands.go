@@ -106,7 +106,8 @@ func (l *loop) listSessions() {
 	}
 	for _, meta := range recent {
 		l.view.print(tty.Line{
-			{Style: strong, Text: meta.ID}, {Style: faint, Text: fmt.Sprintf("  %-15s ", humanize.Time(meta.UpdatedAt.Time()))},
+			{Style: strong, Text: meta.ID},
+			{Style: faint, Text: fmt.Sprintf("  %-15s ", humanize.Time(meta.UpdatedAt.Time()))},
 			{Text: markdown.Line(meta.Preview, maxListedPreview)},
 		})
 	}

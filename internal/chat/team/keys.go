@@ -16,7 +16,7 @@ import (
 	"github.com/openswarm/openswarm/internal/config"
 )
 
-const gatewayTokenVariable = "OPENCLAW_GATEWAY_TOKEN" //nolint:gosec // It is only the name.
+const gatewayTokenVariable = "OPENCLAW_GATEWAY_TOKEN"
 
 // provider is the one host to which a variable's key may go.
 type provider struct{ variable, host string }

@@ -94,7 +94,7 @@ func (r Runtime) policy(dir string, site harness.Site) sandbox.Policy {
 	if r.Agent.Adapter == config.AdapterCommand {
 		argv := cfg.Adapters.Command.Argv
 		scripts := sandbox.Scripts(argv[1:])
-		policy.Read, policy.Programs = append(policy.Read, scripts...), append(scripts, argv[0])
+		policy.Read, policy.Programs = append(policy.Read, scripts...), slices.Concat(argv[:1], scripts)
 	}
 	return policy
 }
