@@ -153,4 +153,5 @@ func TestAGatewayThatIsNotReadyStopsAll(t *testing.T) {
 
 	w.check(os.Remove(w.dir.Dir + "/bin/openclaw"))
 	w.fails(1, []string{"chat"}, "npm install -g openclaw")
+	w.fails(1, []string{"up"}, "npm install -g openclaw")
 }

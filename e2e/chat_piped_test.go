@@ -15,7 +15,7 @@ import (
 func TestPipedChatTakesEachLineAsATurn(t *testing.T) {
 	t.Parallel()
 	w := newChatWorld(t, "lead coder", `"sessionPrefix": "my-team",`, echo)
-	r := w.talk(0, "\ufeffone\r\n\r\n@coder two\r\n/quit\r\nnever")
+	r := w.talk(0, "\ufeffone\r\n\r\n@coder two\r/quit\r\nnever")
 	equal(w.world, "the output", r.stdout, "● Lead: Heard <one>\n● Coder: Heard <@coder two>\n")
 	w.lacks(r.stderr, "\x1b", "is sent")
 
@@ -82,6 +82,14 @@ func TestAKeyGoesToNoOtherHost(t *testing.T) {
 	saved, err := os.ReadFile(path)
 	w.check(err)
 	w.lacks(w.memoryOf("lead")+string(saved), key, gatewayToken)
+}
+
+func TestChatOutlastsAnAdapterThatReadsNoPrompt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.dir.Write(files{"agent.sh": "#!/bin/sh\necho Deaf."})
+	w.cli("init", "--chat", "--agents", "me", "--adapter", "command")
+	equal(w, "the replies", w.talk(0, strings.Repeat("x", 1<<18)+"\nagain").stdout, "● Me: Deaf.\n● Me: Deaf.\n")
 }
 
 func TestASignalEndsAPipedChat(t *testing.T) {

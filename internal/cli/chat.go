@@ -77,7 +77,11 @@ func (s *session) chat(ctx context.Context, flags chatFlags) error {
 
 	// In the conversation, Ctrl+C stops only a turn. It must not cut the gateways' stop short either.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT)
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	endings := []os.Signal{syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		endings = append(endings, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, endings...)
 	defer stop()
 	crew, face := chat.Gather(t, place), s.console(t, flags.verbose)
 	defer crew.Close()

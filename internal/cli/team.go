@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/openswarm/openswarm/internal/chat"
-	"github.com/openswarm/openswarm/internal/chat/gateway"
 	"github.com/openswarm/openswarm/internal/chat/team"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
@@ -72,13 +71,8 @@ func (s *session) loadTeam(flags teamFlags) (*team.Team, chat.Place, error) {
 	return t, place, t.CheckAdapters(place.Config)
 }
 
-// clearToRun returns an error unless what the team starts can run, and the user has agreed to it.
+// clearToRun returns an error unless adapters can be confined as the config demands, and the user has agreed to what the team starts.
 func (s *session) clearToRun(t *team.Team, place chat.Place, agreed bool) error {
-	if len(t.OfKind(team.KindWorkspace)) > 0 {
-		if err := gateway.CheckProgram(); err != nil {
-			return err
-		}
-	}
 	if len(t.OfKind(team.KindAdapter)) > 0 {
 		if err := engine.CheckSandbox(place.Config); err != nil {
 			return err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/openswarm/openswarm/internal/chat/atomicfile"
+	"github.com/openswarm/openswarm/internal/atomicfile"
 	"github.com/openswarm/openswarm/internal/chat/session"
 	"github.com/openswarm/openswarm/internal/chat/team"
 	"github.com/openswarm/openswarm/internal/chat/tty"

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -25,7 +26,9 @@ func (l *lines) Read(deliver func(tty.Input)) {
 	}
 	scanner := bufio.NewScanner(in)
 	for scanner.Buffer(nil, maxMessageBytes+len("\r\n")); scanner.Scan(); {
-		deliver(tty.Input{Kind: tty.Entered, Text: scanner.Text()})
+		for line := range strings.SplitSeq(scanner.Text(), "\r") {
+			deliver(tty.Input{Kind: tty.Entered, Text: line})
+		}
 	}
 	err := scanner.Err()
 	if errors.Is(err, bufio.ErrTooLong) {

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/openswarm/openswarm/internal/chat/atomicfile"
+	"github.com/openswarm/openswarm/internal/atomicfile"
 )
 
 // State is what a keeper records of its gateway.

@@ -5,9 +5,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 )
 
 // handle is an @name in a text, by its offsets.
@@ -68,7 +69,9 @@ func isWordPart(r rune) bool {
 // withoutCode returns message with zeros in place of what Markdown takes for code.
 func withoutCode(message string) []byte {
 	source := []byte(message)
-	_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(source)), func(node ast.Node, _ bool) (ast.WalkStatus, error) {
+	// The other inline parsers are left out, since that of links takes minutes over a long run of "[a](".
+	codeOnly := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...), parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 0)))
+	_ = ast.Walk(codeOnly.Parse(text.NewReader(source)), func(node ast.Node, _ bool) (ast.WalkStatus, error) {
 		switch node := node.(type) {
 		case *ast.FencedCodeBlock, *ast.CodeBlock:
 			for i := range node.Lines().Len() {

@@ -65,6 +65,18 @@ func TestOpening(t *testing.T) {
 	}
 }
 
+// BenchmarkParse takes the longest replies, of the shapes that cost a parser most.
+func BenchmarkParse(b *testing.B) {
+	for _, piece := range []string{"@a x @b ", "@a x. ", "[a](", "` `` ", "> ", "- x\n  "} {
+		text := "@a " + strings.Repeat(piece, 1<<20/len(piece))
+		b.Run(piece, func(b *testing.B) {
+			for b.Loop() {
+				mention.Parse(text, names)
+			}
+		})
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for text := range cases {
 		f.Add(text, "extra")

@@ -15,7 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/openswarm/openswarm/internal/chat/atomicfile"
+	"github.com/openswarm/openswarm/internal/atomicfile"
 	"github.com/openswarm/openswarm/internal/config"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/openswarm/openswarm/internal/chat/atomicfile"
+	"github.com/openswarm/openswarm/internal/atomicfile"
 )
 
 // WouldRun describes all that the team does on this machine, in the user's name.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"runtime"
 	"slices"
@@ -27,6 +28,32 @@ func TestReplyUsageAndProgress(t *testing.T) {
 		b.contains("the log", b.log.String(), "Done.")
 		if s.showsTools {
 			b.contains("the log", b.log.String(), "> ", "go test")
+		}
+	})
+}
+
+// watchingLog shows pieces as <piece>, and tools as [tool].
+type watchingLog struct {
+	io.Writer
+	steps strings.Builder
+}
+
+func (l *watchingLog) Wrote(piece string) { l.steps.WriteString("<" + piece + ">") }
+func (l *watchingLog) Used(tool string)   { l.steps.WriteString("[" + tool + "]") }
+
+func TestAWatcherSeesPiecesAndTools(t *testing.T) {
+	pieces := map[string]string{
+		config.AdapterClaude:  `{"type":"stream_event","event":{"type":"content_block_delta","delta":{"type":"text_delta","text":"Hm"}}}`,
+		config.AdapterCopilot: `{"type":"assistant.message_delta","data":{"deltaContent":"Hm"}}`,
+		config.AdapterGemini:  `{"type":"message","role":"assistant","content":"Hm","delta":true}`,
+	}
+	forEach(t, func(t *testing.T, s subject) {
+		played, log := s.samples.success, &watchingLog{Writer: io.Discard}
+		piece, streams := pieces[s.adapter]
+		played.stdout = piece + "\n" + played.stdout
+		newStandIn(t, s, played).mustRun(agent.Request{Log: log})
+		if steps := log.steps.String(); strings.HasPrefix(steps, "<Hm>") != streams || (s.showsTools && !strings.Contains(steps, "[")) {
+			t.Errorf("got the steps %q", steps)
 		}
 	})
 }

@@ -13,6 +13,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/openswarm/openswarm/internal/atomicfile"
 )
 
 const (
@@ -124,7 +126,7 @@ func (l login) sync(atRest bool) error {
 
 	if !userChanged && offered.digest() != users.digest() && refreshes(offered.encode(), users.encode()) {
 		maps.Copy(whole, offered)
-		if err := replaceFile(l.usersFile, whole.encode()); err != nil {
+		if err := atomicfile.Write(l.usersFile, whole.encode()); err != nil {
 			return fmt.Errorf("keep the refreshed login: %w", err)
 		}
 		users = offered
@@ -167,17 +169,4 @@ func refreshes(next, last json.RawMessage) bool {
 		}
 	}
 	return next != nil
-}
-
-func replaceFile(path string, content []byte) error {
-	staged, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(staged.Name())
-	_, err = staged.Write(content)
-	if err := errors.Join(err, staged.Sync(), staged.Close()); err != nil {
-		return err
-	}
-	return os.Rename(staged.Name(), path)
 }
