@@ -63,6 +63,12 @@ linters:
           deny:
             - {pkg: github.com/openswarm/openswarm/internal/control, desc: control depends on the engine}
             - {pkg: github.com/openswarm/openswarm/pkg/pipeline, desc: the engine drives any flow}
+            - {pkg: github.com/openswarm/openswarm/internal/workflow$, desc: the engine drives any flow}
+        workflows:
+          files: ["**/internal/workflow/**", "!$test"]
+          deny:
+            - {pkg: github.com/openswarm/openswarm/internal/store, desc: a flow knows no SQL}
+            - {pkg: github.com/openswarm/openswarm/internal/engine, desc: the engine drives flows and not the reverse}
         fakes:
           files: ["!$test", "!**/internal/fake/**"]
           deny:

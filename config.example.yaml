@@ -92,5 +92,6 @@ autonomous:
 #     baseBranch: main
 #     setup: npm ci
 #     test: npm test
+#     workflow: bug-fix           # in place of the pair pipeline
 #     proof: report               # of a bug fix; or required, or off
 #     copy: [.env.test]           # ignored files that the tests need

@@ -195,3 +195,26 @@ func BenchmarkIdle(b *testing.B) {
 	b.ReportMetric(daemon.mebibytes("RssAnon"), "of-it-private-MiB")
 	b.ReportMetric(0, "ns/op")
 }
+
+// BenchmarkSteps measures from the exit of one step's agent to the start of the next one's, in a story loop.
+func BenchmarkSteps(b *testing.B) {
+	w := newWorld(b)
+	w.define(planStep + loopStep + verifyStep)
+	w.dir.Write(files{"agent.sh": "#!/bin/sh\ndate +%s%N >>~/clock\n" + teamHelpers +
+		`case $OPENSWARM_ROLE in planner) stories A B C D E ;; dev) echo "$OPENSWARM_TASK_ID" >"$(story).txt"; ok ;; *) ok ;; esac; date +%s%N >>~/clock`})
+	var afterEdit, afterOthers []time.Duration
+	for b.Loop() {
+		w.dir.Write(files{"clock": ""})
+		w.follow("mine", task.Succeeded, "")
+		times := strings.Fields(w.dir.Read("clock"))
+		for i := 1; i+1 < len(times); i += 2 {
+			if gap := time.Duration(w.number(times[i+1]) - w.number(times[i])); i%4 == 3 {
+				afterEdit = append(afterEdit, gap)
+			} else {
+				afterOthers = append(afterOthers, gap)
+			}
+		}
+	}
+	report(b, "after-edit", afterEdit)
+	report(b, "after-others", afterOthers)
+}

@@ -233,7 +233,13 @@ func (w *world) status() control.Status {
 // run makes one attempt, which must end in the given status and reason.
 func (w *world) run(status task.Status, code task.ReasonCode, args ...string) control.Detail {
 	w.t.Helper()
-	r := w.try(append([]string{"run", "Fix the answer", "--json"}, args...)...)
+	return w.attend(status, code, append([]string{"run", "Fix the answer"}, args...)...)
+}
+
+// attend gives a command that does a task in the foreground.
+func (w *world) attend(status task.Status, code task.ReasonCode, args ...string) control.Detail {
+	w.t.Helper()
+	r := w.try(append(args, "--json")...)
 	wantExit := map[bool]int{true: 0, false: 1}[status == task.Succeeded]
 	if r.code != wantExit {
 		w.t.Fatalf("run exited %d, want %d:\n%s", r.code, wantExit, r.stderr)

@@ -20,7 +20,11 @@ func (b *Bot) report(ctx context.Context, delivery engine.Delivery) (discord.Mes
 	case task.EventStarted:
 		return discord.Message{Head: b.heading("🚀", t, "has started"), Body: text}, nil
 	case task.EventFeedback:
-		return discord.Message{Head: b.heading("📝", t, "has feedback from the Reviewer"), Body: text}, nil
+		from := "the Reviewer"
+		if t.Workflow != "" {
+			from = "the step " + b.line(delivery.Event.Stage)
+		}
+		return discord.Message{Head: b.heading("📝", t, "has feedback from "+from), Body: text}, nil
 	case task.EventSplit:
 		return discord.Message{Head: b.heading("🧩", t, "was split into subtasks"), Body: text}, nil
 	case task.EventSubtaskDone:

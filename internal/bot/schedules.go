@@ -12,7 +12,8 @@ func (b *Bot) addSchedule(ctx context.Context, c call) (discord.Message, error) 
 	if err != nil {
 		return discord.Message{}, err
 	}
-	added, err := b.control.AddSchedule(ctx, control.NewSchedule{Name: c.name, Cron: c.cron, Timezone: c.timezone, Text: control.Titled(c.text), Path: path, Now: c.now})
+	work := control.Work{Text: control.Titled(c.text), Path: path, Workflow: c.workflow}
+	added, err := b.control.AddSchedule(ctx, control.NewSchedule{Name: c.name, Cron: c.cron, Timezone: c.timezone, Work: work, Now: c.now})
 	return state("The schedule is added.", added), err
 }
 

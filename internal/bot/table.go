@@ -30,28 +30,30 @@ type call struct {
 	// missedAt is zero unless the call is caught up on. Its author knew only what had happened by then.
 	missedAt time.Time
 
-	id, text, name, project, cron, timezone, since, grouping string
-	pair, now                                                bool
+	id, text, name, project, cron, timezone, since, grouping, workflow string
+	pair, now                                                          bool
 }
 
 func commands() []command {
 	var (
-		id       = param{name: "id", form: oneWord, hint: "The id of a task", set: func(c *call, v string) { c.id = v }}
-		name     = param{name: "name", form: oneWord, hint: "The schedule's name", set: func(c *call, v string) { c.name = v }}
-		pull     = param{name: "pr", form: oneWord, hint: "Its number, or its address", set: name.set}
-		family   = param{name: "command", form: oneWord, hint: "The command to explain", set: func(c *call, v string) { c.name = v }}
-		project  = param{name: "project", form: oneWord, hint: "A name that /repos lists", set: func(c *call, v string) { c.project = v }}
-		cron     = param{name: "cron", form: cronExpression, hint: "Such as 0 9 * * 1-5, or @daily", set: func(c *call, v string) { c.cron = tidyCron(v) }}
-		text     = param{name: "text", form: freeText, hint: "What the Worker should know", set: func(c *call, v string) { c.text = v }}
-		answer   = param{name: "answer", form: freeText, hint: "Your answer to its question", set: text.set}
-		work     = param{name: "task", form: freeText, hint: "What is to be done", set: text.set}
-		repo     = param{name: "repo", form: oneWord, hint: project.hint, set: project.set}
-		inRepo   = param{name: "project", form: valueFlag, value: "REPO", hint: project.hint, set: project.set}
-		timezone = param{name: "timezone", form: valueFlag, value: "ZONE", hint: "Such as Europe/Paris", set: func(c *call, v string) { c.timezone = v }}
-		since    = param{name: "since", form: valueFlag, value: "7d", hint: "How far back, such as 24h or 7d", set: func(c *call, v string) { c.since = strings.ToLower(v) }}
-		by       = param{name: "by", form: valueFlag, value: "GROUP", hint: "task, stage, model, project or day", set: func(c *call, v string) { c.grouping = strings.ToLower(v) }}
-		pair     = param{name: "pair", form: switchFlag, hint: "Turn the Reviewer on", set: func(c *call, v string) { c.pair = v == switchedOn }}
-		now      = param{name: "now", form: switchFlag, hint: "Also run it at once", set: func(c *call, v string) { c.now = v == switchedOn }}
+		id         = param{name: "id", form: oneWord, hint: "The id of a task", set: func(c *call, v string) { c.id = v }}
+		name       = param{name: "name", form: oneWord, hint: "The schedule's name", set: func(c *call, v string) { c.name = v }}
+		pull       = param{name: "pr", form: oneWord, hint: "Its number, or its address", set: name.set}
+		family     = param{name: "command", form: oneWord, hint: "The command to explain", set: func(c *call, v string) { c.name = v }}
+		project    = param{name: "project", form: oneWord, hint: "A name that /repos lists", set: func(c *call, v string) { c.project = v }}
+		cron       = param{name: "cron", form: cronExpression, hint: "Such as 0 9 * * 1-5, or @daily", set: func(c *call, v string) { c.cron = tidyCron(v) }}
+		text       = param{name: "text", form: freeText, hint: "What the Worker should know", set: func(c *call, v string) { c.text = v }}
+		answer     = param{name: "answer", form: freeText, hint: "Your answer to its question", set: text.set}
+		work       = param{name: "task", form: freeText, hint: "What is to be done", set: text.set}
+		repo       = param{name: "repo", form: oneWord, hint: project.hint, set: project.set}
+		inRepo     = param{name: "project", form: valueFlag, value: "REPO", hint: project.hint, set: project.set}
+		workflow   = param{name: "workflow", form: oneWord, hint: "An id that /workflow list shows", set: func(c *call, v string) { c.workflow = v }}
+		byWorkflow = param{name: "workflow", form: valueFlag, value: "ID", hint: workflow.hint, set: workflow.set}
+		timezone   = param{name: "timezone", form: valueFlag, value: "ZONE", hint: "Such as Europe/Paris", set: func(c *call, v string) { c.timezone = v }}
+		since      = param{name: "since", form: valueFlag, value: "7d", hint: "How far back, such as 24h or 7d", set: func(c *call, v string) { c.since = strings.ToLower(v) }}
+		by         = param{name: "by", form: valueFlag, value: "GROUP", hint: "task, stage, model, project or day", set: func(c *call, v string) { c.grouping = strings.ToLower(v) }}
+		pair       = param{name: "pair", form: switchFlag, hint: "Turn the Reviewer on", set: func(c *call, v string) { c.pair = v == switchedOn }}
+		now        = param{name: "now", form: switchFlag, hint: "Also run it at once", set: func(c *call, v string) { c.now = v == switchedOn }}
 	)
 	return []command{
 		{words: "status", help: "what runs, what waits and what is wrong", run: (*Bot).status},
@@ -68,7 +70,7 @@ func commands() []command {
 		{words: "retry", params: []param{id}, help: "start a task that was given up again", run: (*Bot).retry},
 		{words: "resume", params: []param{id, optional(answer)}, help: "answer a question, allow a protected path, or grant one more budget", run: (*Bot).resume},
 		{words: "steer", params: []param{id, text}, help: "tell a task's Worker and Reviewer something", run: (*Bot).steer},
-		{words: "dev", params: []param{repo, work}, help: "order a task, which needs no approval", run: (*Bot).dev},
+		{words: "dev", params: []param{repo, work}, help: "order a task, which needs no approval", run: (*Bot).order},
 		{words: "repos", help: "list the projects", run: describing((*control.Service).Repos)},
 		{words: "limits", help: "show each limit, its use and when it frees", run: describing((*control.Service).Limits)},
 		{words: "cost", params: []param{since, by}, help: "show spend by task, stage, model, project or day", run: (*Bot).cost},
@@ -83,12 +85,18 @@ func commands() []command {
 		{words: "turbo on", help: "lift the limits on starts for a while", run: setTurbo(true)},
 		{words: "turbo off", help: "end turbo", run: setTurbo(false)},
 		{words: "turbo status", isDefault: true, help: "show what is left of turbo", run: (*Bot).turboStatus},
-		{words: "schedule add", params: []param{name, cron, work, inRepo, timezone, now}, help: "have a task done on a schedule", run: (*Bot).addSchedule},
+		{words: "schedule add", params: []param{name, cron, work, inRepo, timezone, now, byWorkflow}, help: "have a task done on a schedule", run: (*Bot).addSchedule},
 		{words: "schedule list", isDefault: true, help: "list the schedules", run: (*Bot).schedules},
 		{words: "schedule pause", params: []param{name}, help: "keep a schedule from firing", run: changeSchedule((*control.Service).PauseSchedule, "paused")},
 		{words: "schedule resume", params: []param{name}, help: "let a schedule fire again", run: changeSchedule((*control.Service).ResumeSchedule, "resumed")},
 		{words: "schedule run", params: []param{name}, help: "fire a schedule now", run: (*Bot).runSchedule},
 		{words: "schedule remove", params: []param{name}, help: "delete a schedule", run: changeSchedule((*control.Service).RemoveSchedule, "removed")},
+		{words: "workflow list", isDefault: true, help: "list the workflows", run: describing((*control.Service).Workflows)},
+		{words: "workflow run", params: []param{workflow, work, inRepo}, help: "have a workflow do a task, which needs no approval", run: (*Bot).order},
+		{words: "workflow runs", help: "list the latest runs", run: (*Bot).workflowRuns},
+		{words: "workflow status", params: []param{optional(id)}, help: "show a run's steps and stories", run: (*Bot).workflowStatus},
+		{words: "workflow resume", params: []param{id, optional(answer)}, help: "let a run go on that needs input, has failed or was stopped", run: onRun((*Bot).resumeRun)},
+		{words: "workflow stop", params: []param{id}, help: "stop a run, and keep its work", run: onRun((*Bot).cancel)},
 		{words: "pr list", isDefault: true, help: "list the pull requests that are watched", run: describing((*control.Service).Pulls)},
 		{words: "pr status", params: []param{optional(pull)}, help: "show what a pull request waits for", run: (*Bot).pullStatus},
 		{words: "pr fix", params: []param{optional(pull)}, help: "have a pull request repaired, and end its cooldown", run: (*Bot).fixPull},

@@ -31,7 +31,7 @@ func TestTheManualIsCurrent(t *testing.T) {
 
 func TestArgumentsAsTypedOnAPhone(t *testing.T) {
 	t.Parallel()
-	nightly := []string{"nightly", "0 3 * * *", "Tidy up", "", "", ""}
+	nightly := []string{"nightly", "0 3 * * *", "Tidy up", "", "", "", ""}
 	for _, test := range []struct {
 		words, typed string
 		// want is nil for bad usage.
@@ -42,8 +42,8 @@ func TestArgumentsAsTypedOnAPhone(t *testing.T) {
 		{"schedule add", "nightly ```0 3 * * *``` „Tidy up“", nightly},
 		{"schedule add", "nightly 0 3 * * * Tidy up", nightly},
 		{"schedule add", "nightly ‘0 3 * * *’ ”Tidy up”", nightly},
-		{"schedule add", "n @Every 2h “Drop --force — it’s bad” —Now –project “my app” --timezone=Asia/Seoul", []string{"n", "@Every 2h", "Drop --force — it’s bad", "my app", "Asia/Seoul", "true"}},
-		{"schedule add", "—now n TZ=UTC @daily One — two", []string{"n", "TZ=UTC @daily", "One — two", "", "", "true"}},
+		{"schedule add", "n @Every 2h “Drop --force — it’s bad” —Now –project “my app” --timezone=Asia/Seoul --workflow w", []string{"n", "@Every 2h", "Drop --force — it’s bad", "my app", "Asia/Seoul", "true", "w"}},
+		{"schedule add", "—now n TZ=UTC @daily One — two", []string{"n", "TZ=UTC @daily", "One — two", "", "", "true", ""}},
 		{"schedule add", "n @daily Drop --force", nil},
 		{"auto start", "—pair */15 * * * *", []string{"*/15 * * * *", "true"}},
 		{"auto start", "--pair=false", nil},

@@ -62,9 +62,19 @@ func (b *Bot) steer(ctx context.Context, c call) (discord.Message, error) {
 	return b.confirm(ctx, t, "will get that at the Worker's next turn"), err
 }
 
-func (b *Bot) dev(ctx context.Context, c call) (discord.Message, error) {
-	t, err := b.control.Dev(ctx, c.project, control.Titled(c.text), c.by)
-	return b.confirmOrder(ctx, t), err
+// order has a task done now, by a workflow if the call names one.
+func (b *Bot) order(ctx context.Context, c call) (discord.Message, error) {
+	path, err := b.control.ProjectPath(c.project)
+	if err != nil {
+		return discord.Message{}, err
+	}
+	work := control.Work{Text: control.Titled(c.text), Path: path, Workflow: c.workflow}
+	t, err := b.control.Order(ctx, work, c.by)
+	reply := b.confirmOrder(ctx, t)
+	if work.Workflow != "" {
+		reply.Tail = lines(control.CriteriaReminder(work.Text), reply.Tail)
+	}
+	return reply, err
 }
 
 // confirmOrder names the way to steer a task that has no thread yet.

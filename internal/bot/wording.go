@@ -62,7 +62,7 @@ func localTime(t time.Time) string { return fmt.Sprintf("<t:%d:t> (<t:%[1]d:R>)"
 // Reasons name commands in backticks, without a face's prefix. They also quote
 // agents, so only what has the very shape of a command is taken for one.
 var (
-	ownCommand = regexp.MustCompile("`((?:approve|reject|cancel|retry|resume|steer|why|diff|logs) " + idPattern + `(?: "…")?|tasks|limits|cost|repos|` +
+	ownCommand = regexp.MustCompile("`((?:approve|reject|cancel|retry|resume|steer|why|diff|logs) " + idPattern + `(?: "…")?|tasks|workflow (?:list|runs)|limits|cost|repos|` +
 		`auto (?:start|stop|run|(?:pause|resume)(?: [\w.-]+)?)|turbo (?:on|off)|pr fix \d+|schedule (?:list|(?:pause|resume|run|remove) [\w.-]+))` + "`")
 	terminalCommand = regexp.MustCompile("`(show " + idPattern + ")`")
 )

@@ -18,6 +18,7 @@ import (
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/daemon"
 	"github.com/openswarm/openswarm/internal/presence"
+	"github.com/openswarm/openswarm/internal/workflow/definition"
 )
 
 // The exit statuses.
@@ -58,7 +59,7 @@ func Main(args []string) int {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Get work done:", []*cobra.Command{s.demoCommand(), s.runCommand(), s.taskCommand(), s.scheduleCommand(), s.pullCommand()}},
+		{"Get work done:", []*cobra.Command{s.demoCommand(), s.runCommand(), s.taskCommand(), s.workflowCommand(), s.scheduleCommand(), s.pullCommand()}},
 		{"The daemon:", []*cobra.Command{s.validateCommand(), s.startCommand(), s.stopCommand(), s.statusCommand(), s.dashCommand(), s.autoCommand(), s.turboCommand(), s.limitsCommand(), s.costCommand(), s.databaseCommand()}},
 		{"Look at tasks:", []*cobra.Command{s.tasksCommand(), s.showCommand(), s.logsCommand(), s.diffCommand(), s.whyCommand()}},
 		{"Act on tasks:", s.orderCommands()},
@@ -103,7 +104,8 @@ func (s *session) execute(root *cobra.Command, args []string) int {
 	}
 	_, badConfig := errors.AsType[*config.Error](err)
 	_, invalid := errors.AsType[*control.InvalidError](err)
-	if !s.parsed || badConfig || invalid {
+	_, badWorkflow := errors.AsType[*definition.Error](err)
+	if !s.parsed || badConfig || invalid || badWorkflow {
 		return exitBadUsage
 	}
 	return exitFailed

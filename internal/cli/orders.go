@@ -14,8 +14,11 @@ import (
 
 const projectPathHelp = "the repository's `directory`, or the name of a project with a url (default: the current one, or else the only project)"
 
+const workflowHelp = "the `id` of a workflow to follow (default: the project's, or else the pair pipeline)"
+
 func (s *session) taskCommand() *cobra.Command {
-	var body, path string
+	var body string
+	var work control.Work
 	add := &cobra.Command{
 		Use: `add "TITLE"`, Short: "Add a task to the built-in backlog, and print its id", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -24,11 +27,13 @@ func (s *session) taskCommand() *cobra.Command {
 			if err := errors.Join(titleErr, bodyErr); err != nil {
 				return err
 			}
-			return s.add(cmd.Context(), task.Text{Title: title, Body: description}, path)
+			work.Text = task.Text{Title: title, Body: description}
+			return s.add(cmd.Context(), work)
 		},
 	}
 	add.Flags().StringVar(&body, "body", "", "the task's description, or - to read the `text` from standard input")
-	add.Flags().StringVar(&path, "path", "", projectPathHelp)
+	add.Flags().StringVar(&work.Path, "path", "", projectPathHelp)
+	add.Flags().StringVar(&work.Workflow, "workflow", "", workflowHelp)
 	return group("task", "Add to the built-in backlog", s.reports(add))
 }
 
@@ -48,12 +53,13 @@ func (s *session) onProject(ctx context.Context, path string, act func(service *
 	return withApp(ctx, location, cfg, func(app *daemon.App) error { return act(app.Control, repository) })
 }
 
-func (s *session) add(ctx context.Context, text task.Text, path string) error {
-	if err := control.CheckText(text); err != nil {
+func (s *session) add(ctx context.Context, work control.Work) error {
+	if err := control.CheckText(work.Text); err != nil {
 		return err
 	}
-	return s.onProject(ctx, path, func(service *control.Service, repository string) error {
-		added, err := service.Add(ctx, control.Work{Text: text, Path: repository})
+	return s.onProject(ctx, work.Path, func(service *control.Service, repository string) error {
+		work.Path = repository
+		added, err := service.Add(ctx, work)
 		switch {
 		case err != nil:
 			return err

@@ -37,8 +37,15 @@ func (s *session) runCommand() *cobra.Command {
 }
 
 func (s *session) run(ctx context.Context, order daemon.Order) error {
-	ctx, stop := untilSignalled(ctx, true)
-	defer stop()
+	return s.withOrder(ctx, &order, func(app *daemon.App) error {
+		return s.attend(ctx, app, func(ctx context.Context, watcher daemon.Watcher) (string, error) {
+			return app.Carry(ctx, order, watcher)
+		})
+	})
+}
+
+// withOrder completes and checks an order, and only then opens the data directory.
+func (s *session) withOrder(ctx context.Context, order *daemon.Order, use func(*daemon.App) error) error {
 	location, cfg, err := s.loadConfig()
 	if err != nil {
 		return err
@@ -52,34 +59,38 @@ func (s *session) run(ctx context.Context, order daemon.Order) error {
 	for _, warning := range cfg.Warnings {
 		s.warn(warning)
 	}
+	order.Warn = s.warn
+	return withApp(ctx, location, cfg, use)
+}
 
-	return withApp(ctx, location, cfg, func(app *daemon.App) error {
-		display := s.out
-		if s.jsonFlag {
-			display = s.err
-		}
-		progress := newProgress(display)
-		order.Warn, order.Watch, order.Log = s.warn, progress.show, s.err
-		id, err := app.Carry(ctx, order)
-		progress.close()
-		if err != nil {
-			return err
-		}
-
-		detail, err := app.Control.Show(context.WithoutCancel(ctx), id)
-		switch {
-		case err != nil:
-			return err
-		case s.jsonFlag:
-			err = printJSON(s.out, detail)
-		default:
-			s.printOutcome(detail.Task)
-		}
-		if detail.Status != task.Succeeded {
-			return errors.Join(errReported, err)
-		}
+// attend shows the progress and the outcome of the task that carry does in this process.
+func (s *session) attend(ctx context.Context, app *daemon.App, carry func(context.Context, daemon.Watcher) (id string, err error)) error {
+	ctx, stop := untilSignalled(ctx, true)
+	defer stop()
+	display := s.out
+	if s.jsonFlag {
+		display = s.err
+	}
+	progress := newProgress(display)
+	id, err := carry(ctx, daemon.Watcher{Warn: s.warn, Watch: progress.show, Log: s.err})
+	progress.close()
+	if err != nil {
 		return err
-	})
+	}
+
+	detail, err := app.Control.Show(context.WithoutCancel(ctx), id)
+	switch {
+	case err != nil:
+		return err
+	case s.jsonFlag:
+		err = printJSON(s.out, detail)
+	default:
+		s.printOutcome(detail.Task)
+	}
+	if detail.Status != task.Succeeded {
+		return errors.Join(errReported, err)
+	}
+	return err
 }
 
 // printOutcome says where a finished run's work is.
@@ -89,6 +100,9 @@ func (s *session) printOutcome(t task.Task) {
 		s.out.printf("\nPull request: %s\n", t.PullRequestURL)
 	case t.Branch != "":
 		s.out.printf("\nBranch: %s (in %s)\nSee it with `openswarm diff %s`, and take it with `git merge %[1]s`.\n", t.Branch, t.Path, t.ID)
+	case t.Status == task.Succeeded: // its report has said that there was nothing to publish
+	case t.Workflow != "":
+		s.out.printf("\nNothing was published. `openswarm logs %s` has the output, and\n`openswarm workflow resume %[1]s --wait` goes on without a daemon.\n", t.ID)
 	default:
 		s.out.printf("\nNothing was published. `openswarm logs %s` has the output. A task that you retry or\nresume is run by the daemon, which `openswarm start` starts.\n", t.ID)
 	}

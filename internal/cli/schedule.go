@@ -64,6 +64,7 @@ func (s *session) addScheduleCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&wanted.Path, "path", "", projectPathHelp)
+	command.Flags().StringVar(&wanted.Workflow, "workflow", "", workflowHelp)
 	command.Flags().StringVar(&wanted.Timezone, "timezone", "", "the `zone` of its times, such as Europe/Berlin (default: $TZ, else the daemon's)")
 	command.Flags().BoolVar(&wanted.Now, "now", false, "also fire it at once")
 	return command

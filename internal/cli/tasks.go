@@ -79,13 +79,19 @@ func (s *session) field(label, value string) {
 	}
 }
 
-func (s *session) printDetail(d control.Detail) {
+// printStanding prints how a task stands, without its text and history.
+func (s *session) printStanding(d control.Detail) {
 	s.out.paint(bold, d.ID+" "+d.Title+"\n")
 	s.field("Status", string(d.Status))
 	s.field("Reason", control.DescribeReason(d.Reason))
 	s.field("Stage", d.Stage)
 	s.field("Project", d.Project+" ("+d.Path+")")
 	s.field("Issue", d.URL)
+	if d.Run != nil {
+		s.field("Workflow", d.Workflow)
+		s.field("Run", d.Run.ID)
+		s.field("Steps", d.Run.String())
+	}
 	s.field("Part of", d.Parent)
 	for _, subtask := range d.Subtasks {
 		s.field("Subtask", fmt.Sprintf("%s (%s) %s", subtask.ID, subtask.Status, subtask.Title))
@@ -99,6 +105,10 @@ func (s *session) printDetail(d control.Detail) {
 		s.field("Cost", d.Usage.String())
 		s.field("Worktree", d.Worktree)
 	}
+}
+
+func (s *session) printDetail(d control.Detail) {
+	s.printStanding(d)
 	s.field("Description", d.Body)
 	for _, comment := range d.Comments {
 		s.field("Comment", comment.Author+": "+comment.Body)

@@ -23,6 +23,9 @@ const (
 // agentAdapters is in the order in which a default is looked for on PATH.
 var agentAdapters = []string{AdapterClaude, AdapterCodex, AdapterGemini, AdapterCopilot, AdapterOpenClaw}
 
+// AdapterNames lists every adapter.
+func AdapterNames() []string { return slices.Concat(agentAdapters, []string{AdapterCommand}) }
+
 // The ways in which an agent can be paid for.
 const (
 	BillingSubscription = "subscription"

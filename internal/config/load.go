@@ -107,12 +107,17 @@ func parseFile(path string) (*yaml.Node, error) {
 		return nil, err
 	}
 	defer file.Close()
+	return ParseYAML(file)
+}
+
+// ParseYAML reads a file of one document, and returns nil if it has no content. Its errors are for the file's author.
+func ParseYAML(file io.Reader) (*yaml.Node, error) {
 	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if err != nil {
 		return nil, err
 	}
 	if len(content) > maxFileBytes {
-		return nil, fmt.Errorf("the file is over the limit of %d MiB; check that it is the config", maxFileBytes>>20)
+		return nil, fmt.Errorf("the file is over the limit of %d MiB; check that it is the right one", maxFileBytes>>20)
 	}
 
 	var root *yaml.Node
@@ -123,7 +128,7 @@ func parseFile(path string) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, fmt.Errorf("%s; save it as UTF-8, indent with spaces, and put quotes around a value that starts with * or @ or has ${…} inside [ ] or { }",
+			return nil, fmt.Errorf("%s; save it as UTF-8, indent with spaces, and put quotes around a value that starts with *, @ or {{ or has ${…} inside [ ] or { }",
 				strings.TrimPrefix(err.Error(), "yaml: "))
 		case isNull(document.Content[0]):
 		case root != nil:

@@ -26,6 +26,8 @@ type Project struct {
 	ProtectedPaths   OneOrMany `yaml:"protectedPaths"`
 	TrustAgentConfig bool      `yaml:"trustAgentConfig"`
 	Proof            string    `yaml:"proof"`
+	// Workflow, if set, takes the place of the pair pipeline.
+	Workflow string `yaml:"workflow"`
 
 	MaxAttempts        Count            `yaml:"maxAttempts"`
 	MaxIterations      Count            `yaml:"maxIterations"`

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
 	"net/url"
@@ -82,18 +83,22 @@ func (r *reader) validateServices() {
 }
 
 func (r *reader) validateURL(key, address string) {
-	if address == "" {
-		return
+	if err := CheckURL(address); err != nil && address != "" {
+		r.fail(key, "%v", err)
 	}
+}
+
+// CheckURL returns an error, which does not quote it, for an address that secrets must not go to.
+func CheckURL(address string) error {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" || (parsed.Scheme != "https" && parsed.Scheme != "http") {
-		r.fail(key, "want an address that starts with https://")
-		return
+		return errors.New("want an address that starts with https://")
 	}
 	ip, _ := netip.ParseAddr(parsed.Hostname()) // a name is no loopback address
 	if parsed.Scheme == "http" && !ip.IsLoopback() && parsed.Hostname() != "localhost" {
-		r.fail(key, "plain http would expose the token, and is accepted on loopback only; use https")
+		return errors.New("plain http would expose the token, and is accepted on loopback only; use https")
 	}
+	return nil
 }
 
 func (r *reader) validateProjects() {

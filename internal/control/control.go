@@ -102,33 +102,38 @@ type Work struct {
 	Workflow string
 }
 
+func (w Work) order() store.Order { return store.Order{Workflow: store.WorkflowOrder{ID: w.Workflow}} }
+
 // Add puts a task into the built-in backlog.
 func (s *Service) Add(ctx context.Context, work Work) (task.Task, error) {
-	if err := s.checkNewWork(ctx, work.Text, work.Path); err != nil {
+	if err := s.checkNewWork(ctx, &work); err != nil {
 		return task.Task{}, err
 	}
-	return public(s.engine.AddToBacklog(ctx, s.config().ProjectAt(work.Path), work.Text, store.Order{Workflow: store.WorkflowOrder{ID: work.Workflow}}))
+	return public(s.engine.AddToBacklog(ctx, s.config().ProjectAt(work.Path), work.Text, work.order()))
 }
 
-// Dev has the daemon do a task now in the project with the given name. The order is its approval.
-func (s *Service) Dev(ctx context.Context, project string, text task.Text, by string) (task.Task, error) {
-	path, err := s.ProjectPath(project)
-	if err != nil {
+// Order has the daemon do a task now. The order is its approval.
+func (s *Service) Order(ctx context.Context, work Work, by string) (task.Task, error) {
+	if err := s.checkNewWork(ctx, &work); err != nil {
 		return task.Task{}, err
 	}
-	if err := s.checkNewWork(ctx, text, path); err != nil {
-		return task.Task{}, err
-	}
-	return public(s.engine.AddOrder(ctx, s.config().ProjectAt(path), text, by))
+	return public(s.engine.AddOrder(ctx, s.config().ProjectAt(work.Path), work.Text, work.order(), by))
 }
 
-// checkNewWork also makes sure that the settings under which it is stored are current.
-func (s *Service) checkNewWork(ctx context.Context, text task.Text, path string) error {
-	if err := CheckText(text); err != nil {
+// checkNewWork also spells its workflow's id as that does, and makes sure that the settings under which it is stored are current.
+func (s *Service) checkNewWork(ctx context.Context, work *Work) error {
+	if err := CheckText(work.Text); err != nil {
 		return err
 	}
-	if !s.config().Allows(path) {
-		return &InvalidError{Text: path + " is not an allowed project; add it to autonomous.allowedProjects in the config, or use `openswarm run`"}
+	if !s.config().Allows(work.Path) {
+		return &InvalidError{Text: work.Path + " is not an allowed project; add it to autonomous.allowedProjects in the config, or use `openswarm run`"}
+	}
+	if work.Workflow != "" {
+		w, err := s.Definition(ctx, work.Workflow)
+		if err != nil {
+			return err
+		}
+		work.Workflow = w.ID
 	}
 	return s.engine.ChangeSettings(ctx, s.adopt)
 }
@@ -200,10 +205,18 @@ func (s *Service) Retry(ctx context.Context, id, by string) (task.Task, error) {
 	return public(s.engine.Retry(ctx, id, by))
 }
 
+// CheckAnswer returns an [*InvalidError] for one that is too long.
+func CheckAnswer(answer string) error {
+	if len(answer) > task.MaxTextBytes {
+		return &InvalidError{Text: fmt.Sprintf("the answer is over the limit of %d MiB; shorten it", task.MaxTextBytes>>20)}
+	}
+	return nil
+}
+
 // Resume lets a task that needs input go on.
 func (s *Service) Resume(ctx context.Context, id, answer, by string) (task.Task, error) {
-	if len(answer) > task.MaxTextBytes {
-		return task.Task{}, &InvalidError{Text: fmt.Sprintf("the answer is over the limit of %d MiB; shorten it", task.MaxTextBytes>>20)}
+	if err := CheckAnswer(answer); err != nil {
+		return task.Task{}, err
 	}
 	return public(s.engine.Resume(ctx, id, answer, by))
 }

@@ -25,6 +25,7 @@ type Schedule struct {
 	Title    string `json:"title"`
 	Body     string `json:"body"`
 	Path     string `json:"path"`
+	Workflow string `json:"workflow,omitempty"`
 	Paused   bool   `json:"paused"`
 	// NextRun is zero while it is paused, and LastTask empty until it has fired.
 	NextRun  time.Time `json:"nextRun,omitzero"`
@@ -36,12 +37,15 @@ func (s Schedule) String() string {
 	if !s.Paused {
 		standing = "next " + Clock(s.NextRun)
 	}
+	if s.Workflow != "" {
+		standing += "; workflow " + s.Workflow
+	}
 	return fmt.Sprintf("%s (%s, %s; %s; last task %s): %s",
 		s.Name, s.Cron, cmp.Or(s.Timezone, "local time"), standing, cmp.Or(s.LastTask, "none"), markdown.Line(s.Title, maxListedTitle))
 }
 
 func publicSchedule(s store.Schedule, err error) (Schedule, error) {
-	view := Schedule{Name: s.Name, Cron: s.Cron, Timezone: s.Timezone, Title: s.Text.Title, Body: s.Text.Body, Path: s.Path, Paused: s.Paused, LastTask: s.LastTask}
+	view := Schedule{Name: s.Name, Cron: s.Cron, Timezone: s.Timezone, Title: s.Text.Title, Body: s.Text.Body, Path: s.Path, Workflow: s.Workflow, Paused: s.Paused, LastTask: s.LastTask}
 	if !s.Paused {
 		view.NextRun = s.NextAt
 	}
@@ -51,9 +55,7 @@ func publicSchedule(s store.Schedule, err error) (Schedule, error) {
 // NewSchedule asks for a schedule.
 type NewSchedule struct {
 	Name, Cron, Timezone string
-	Text                 task.Text
-	// Path is the resolved path of an allowed project.
-	Path string
+	Work
 	// Now also fires it at once.
 	Now bool
 }
@@ -73,9 +75,10 @@ func (s *Service) AddSchedule(ctx context.Context, wanted NewSchedule) (Schedule
 	if schedule.Timezone != "" && strings.Contains(schedule.Cron, "TZ=") {
 		return Schedule{}, &InvalidError{Text: "the time zone is given twice; take it out of the cron expression"}
 	}
-	if err := s.checkNewWork(ctx, wanted.Text, wanted.Path); err != nil {
+	if err := s.checkNewWork(ctx, &wanted.Work); err != nil {
 		return Schedule{}, err
 	}
+	schedule.Workflow = wanted.Workflow
 	return publicSchedule(s.engine.AddSchedule(ctx, schedule, s.config().ProjectAt(wanted.Path), wanted.Now))
 }
 

@@ -74,6 +74,8 @@ type Detail struct {
 	Worktree   string      `json:"worktree,omitempty"`
 	BaseCommit string      `json:"baseCommit,omitempty"`
 	Subtasks   []task.Task `json:"subtasks,omitempty"`
+	// Run is set if it follows a workflow.
+	Run *WorkflowRun `json:"run,omitempty"`
 	// Usage includes that of Subtasks.
 	Usage  agent.Usage  `json:"usage"`
 	Events []task.Event `json:"events"`
@@ -89,15 +91,16 @@ func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
 	calls, callsErr := s.store.AgentCalls(ctx, t.ID)
 	events, eventsErr := s.store.EventsOf(ctx, t.ID, 0)
 	subtasks, subtasksErr := s.store.Subtasks(ctx, t.ID)
+	run, runErr := s.runOf(ctx, &t)
 	detail := Detail{
-		Task: s.view(t), Subtasks: s.views(subtasks), Body: text.Body, Comments: text.Comments,
+		Task: s.view(t), Run: run, Subtasks: s.views(subtasks), Body: text.Body, Comments: text.Comments,
 		BaseCommit: t.Progress.BaseCommit, Usage: store.TotalUsage(calls), Events: events,
 	}
 	files, filesErr := s.store.Whereabouts(ctx, t.ID)
 	if worktree := s.worktree(t); detail.BaseCommit != "" && worktree.HasFiles() && cmp.Or(files.Site, s.store.Site()) == s.store.Site() {
 		detail.Worktree = worktree.Dir
 	}
-	return detail, errors.Join(textErr, callsErr, eventsErr, subtasksErr, filesErr)
+	return detail, errors.Join(textErr, callsErr, eventsErr, subtasksErr, runErr, filesErr)
 }
 
 // Diff returns a task's change as of its last stage. It is empty if there is none.
@@ -127,13 +130,14 @@ func (s *Service) DiffWithin(ctx context.Context, id string, limit int) (string,
 	return redact.New(s.config().Secrets()...).Hide(patch.String()), err
 }
 
-func (s *Service) workspaces() *workspace.Manager {
+// Workspaces returns access to git for a process that need be no node.
+func (s *Service) Workspaces() *workspace.Manager {
 	runner := proc.NewRunner("control", redact.New(s.config().Secrets()...))
 	return workspace.NewManager(s.home, runner, s.config().Env.ForGit())
 }
 
 func (s *Service) worktree(t store.Task) *workspace.Worktree {
-	return s.workspaces().Worktree(t.ID, t.Path)
+	return s.Workspaces().Worktree(t.ID, t.Path)
 }
 
 // Explanation says why a task or an issue is where it is.

@@ -70,7 +70,10 @@ func (s *Service) Progress(ctx context.Context, id string) (Progress, error) {
 		p.Iteration = max(p.Iteration, step.Iteration)
 	}
 	settings, settingsErr := s.store.Settings(ctx)
-	p.Track, p.Position = s.track(&t, settings)
+	if p.Track, p.Position = s.track(&t, settings); detail.Run != nil {
+		p.Track, p.Iteration = detail.Run.Track(), 0
+		p.Position = max(slices.Index(p.Track, t.Stage), 0)
+	}
 	return p, errors.Join(detailErr, callsErr, settingsErr)
 }
 

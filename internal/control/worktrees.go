@@ -23,7 +23,7 @@ func (s *Service) Worktrees(ctx context.Context) ([]Worktree, error) {
 	if err != nil {
 		return nil, err
 	}
-	worktrees, git := []Worktree{}, s.workspaces()
+	worktrees, git := []Worktree{}, s.Workspaces()
 	for _, t := range tasks {
 		worktree := git.Worktree(t.ID, t.Path)
 		if !worktree.HasFiles() {

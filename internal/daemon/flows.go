@@ -3,13 +3,27 @@ package daemon
 import (
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/workflow"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/pipeline"
 )
 
 // flowFor returns the flow that a task follows.
 func flowFor(a engine.Assignment) flow.Flow {
+	if a.Workflow != nil {
+		return workflowFlow(a)
+	}
 	return pairPipeline(a.Project, a.Cast)
+}
+
+func workflowFlow(a engine.Assignment) flow.Flow {
+	order, tester := a.Task.Order, a.Cast.Tester
+	return workflow.Flow{
+		Workflow: a.Workflow, RunID: order.Workflow.RunID, Desk: a.Desk, Announce: a.Announce,
+		Casting: workflow.Casting{Default: a.Cast.Worker.Adapter, Choice: config.Choice{Adapter: order.Adapter, Model: order.Model}},
+		Setup:   a.Project.Setup, Test: a.Project.Test, TestsOff: !tester.Enabled,
+		CommandTimeout: tester.Timeout, CommandSilence: tester.Silence, AgentSilence: a.Cast.Worker.Silence,
+	}
 }
 
 func pairPipeline(project config.Project, cast config.Cast) flow.Flow {

@@ -84,7 +84,7 @@ type daemon struct {
 }
 
 func (d *daemon) assemble() error {
-	nodeOptions, err := d.nodeOptions(d.logger, func(cfg *config.Config) string { return cfg.GitHub.Token })
+	nodeOptions, err := d.nodeOptions(d.logger, configuredToken)
 	if err != nil {
 		return err
 	}
@@ -162,6 +162,7 @@ func (d *daemon) lead(ctx context.Context) {
 	var parts sync.WaitGroup
 	defer parts.Wait()
 	parts.Go(func() { d.followLinearHints(ctx) })
+	parts.Go(func() { d.node.PostRunEvents(ctx, webhook.RunEvent) })
 	parts.Go(func() { runner.Heartbeat{Pace: d.pace, Beat: d.beat}.Run(ctx) })
 	if d.tracker != nil {
 		parts.Go(func() { d.tracker.Watch(ctx) })

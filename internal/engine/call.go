@@ -30,7 +30,7 @@ func (d *driver) callAgent(ctx context.Context, call flow.AgentCall) (agent.Resu
 // callOrFallBack gives the call to the role's fallback while its own runtime is paused.
 func (d *driver) callOrFallBack(ctx context.Context, call flow.AgentCall) (agent.Result, error) {
 	result, err := d.callInSession(ctx, call)
-	own, fallback := pauseIn(err), d.cast.Playing(call.Role).Fallback
+	own, fallback := pauseIn(err), d.player(call.Role).Fallback
 	if own == nil || fallback.Adapter == "" || fallback.Adapter == call.Adapter {
 		return result, err
 	}

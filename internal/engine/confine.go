@@ -13,6 +13,7 @@ import (
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/sandbox"
 	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workflow/desk"
 	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -51,6 +52,8 @@ type premises struct {
 	node     *Node
 	task     *store.Task
 	worktree *workspace.Worktree
+	// desk is nil outside a workflow.
+	desk *desk.Desk
 }
 
 // tenant is an agent in one role, or the project's commands.
@@ -87,7 +90,10 @@ func (p premises) enclose(ctx context.Context, who tenant) (enclosure, error) {
 		return enclosure{}, &setbackError{lasting: true, reason: because(task.ReasonInternal, "%v.", err)}
 	}
 	if Confinement(cfg).Backend == "" {
-		return enclosure{run: p.node.runner.Run, explain: func(string) string { return "" }}, nil
+		return enclosure{explain: func(string) string { return "" }, run: func(ctx context.Context, spec proc.Spec) error {
+			spec.Env = p.desk.Access().Env(spec.Env)
+			return p.node.runner.Run(ctx, spec)
+		}}, nil
 	}
 	box, findErr := sandbox.Find()
 	gitConfig, gitErr := p.writeGitConfig(ctx)
@@ -98,15 +104,15 @@ func (p premises) enclose(ctx context.Context, who tenant) (enclosure, error) {
 	policy.Read = append(policy.Read, gitConfig)
 	cell := box.Cell(p.node.runner, policy)
 	return enclosure{sandboxed: true, explain: cell.Explain, run: func(ctx context.Context, spec proc.Spec) error {
-		spec.Env = append(slices.Clone(spec.Env), "GIT_CONFIG_GLOBAL="+gitConfig)
+		spec.Env = append(p.desk.Access().Env(spec.Env), "GIT_CONFIG_GLOBAL="+gitConfig)
 		return cell.Run(ctx, spec)
 	}}, nil
 }
 
 func (p premises) policy(cfg *config.Config, who tenant) sandbox.Policy {
 	policy := sandbox.Policy{
-		Read:     slices.Concat(cfg.Sandbox.Read, who.read, p.worktree.BorrowedDirs(), []string{p.worktree.Dir, p.commandsHome()}),
-		Write:    slices.Concat(cfg.Sandbox.Write, who.write),
+		Read:     slices.Concat(cfg.Sandbox.Read, who.read, p.desk.Access().Read, p.worktree.BorrowedDirs(), []string{p.worktree.Dir, p.commandsHome()}),
+		Write:    slices.Concat(cfg.Sandbox.Write, who.write, p.desk.Access().Write),
 		Programs: who.programs,
 		Hidden:   append(cfg.Files(), p.node.engine.home),
 		Private:  []string{p.task.Path, cfg.Env["SSH_AUTH_SOCK"]},

@@ -13,6 +13,8 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workflow/definition"
+	"github.com/openswarm/openswarm/internal/workflow/desk"
 	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -64,6 +66,10 @@ type driver struct {
 	cast    config.Cast
 	// repair is zero unless the task is that of a pull request.
 	repair store.Repair
+	// These are set if it follows a workflow. announced waits for the stage's commit.
+	workflow  *definition.Workflow
+	desk      *desk.Desk
+	announced []definition.Event
 
 	mended    mended
 	joined    joined
@@ -133,6 +139,9 @@ func (d *driver) commit(ctx, run context.Context, conclude conclusion) (more boo
 func (d *driver) beginStage(ctx context.Context, c *change, t *store.Task) (err error) {
 	c.quiet = true
 	d.project, d.cast = d.node.plan(t, c.settings)
+	if err := c.pinWorkflow(ctx, t, d.project); err != nil {
+		return err
+	}
 	if teardown := d.project.Teardown; teardown != "" && c.secrets.Hide(teardown) == teardown {
 		t.Progress.Teardown = teardown
 	}
@@ -183,7 +192,14 @@ func (d *driver) runStage(ctx context.Context) (_ conclusion, err error) {
 	}
 	d.recovered = true
 
-	taskFlow := d.node.opts.Flow(d.assignment())
+	if callOff := d.reconsider(ctx); callOff != nil {
+		return callOff, nil
+	}
+	assignment, err := d.assignment(ctx)
+	if err != nil {
+		return nil, err
+	}
+	taskFlow := d.node.opts.Flow(assignment)
 	switch d.task.Stage {
 	case stagePrepare:
 		return d.prepare(ctx, taskFlow.First())

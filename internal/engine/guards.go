@@ -16,16 +16,21 @@ import (
 // maxListedFindings bounds a list in a reason or a pull request.
 const maxListedFindings = 50
 
-func (d *driver) guard(ctx context.Context, req flow.GuardRequest) (flow.Findings, error) {
-	secrets := d.node.engine.secrets
+// inspect returns the guards' findings as they are: they may quote a secret.
+func (d *driver) inspect(ctx context.Context, req flow.GuardRequest) (guard.Report, error) {
 	submodules, err := d.worktree.Submodules()
 	if err != nil {
-		return flow.Findings{}, err
+		return guard.Report{}, err
 	}
-	report, err := guard.Check(ctx, d.worktree, d.task.Progress.BaseTree, req.Tree, guard.Rules{
-		Secrets: secrets.Values(), TestCommand: req.TestCommand, Submodules: submodules,
+	return guard.Check(ctx, d.worktree, d.task.Progress.BaseTree, req.Tree, guard.Rules{
+		Secrets: d.node.engine.secrets.Values(), TestCommand: req.TestCommand, Submodules: submodules,
 		Protected: d.project.ProtectedPaths, Allowed: d.task.Progress.ProtectedAllowed,
 	})
+}
+
+func (d *driver) guard(ctx context.Context, req flow.GuardRequest) (flow.Findings, error) {
+	secrets := d.node.engine.secrets
+	report, err := d.inspect(ctx, req)
 	if err != nil {
 		return flow.Findings{}, err
 	}

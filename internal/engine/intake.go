@@ -136,6 +136,7 @@ func (c *change) claim(ctx context.Context, candidate *runner.Candidate, decisio
 	t := &store.Task{
 		Task:      task.Task{Source: candidate.Source, URL: candidate.URL, Project: decision.Project.Name, Path: decision.Project.Path},
 		SourceKey: candidate.Key, Identifier: candidate.Identifier, Rank: decision.Rank,
+		Order: store.Order{Workflow: store.WorkflowOrder{ID: decision.Workflow}},
 	}
 	if _, err := c.Task(ctx, candidate.Identifier); errors.Is(err, store.ErrNotFound) && usableID.MatchString(candidate.Identifier) {
 		t.ID = candidate.Identifier
@@ -198,7 +199,7 @@ func (c *change) refresh(ctx context.Context, t *store.Task, candidate *runner.C
 	if t.Source != task.FromLinear {
 		return false, nil
 	}
-	moved := decision.Project.Path != t.Path && canChangeProject(t)
+	moved := relabel(t, decision.Workflow) || (decision.Project.Path != t.Path && canChangeProject(t))
 	if moved {
 		t.Project, t.Path, t.Approval.ApprovedDigest = decision.Project.Name, decision.Project.Path, ""
 	}

@@ -26,7 +26,6 @@ import (
 	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/runner"
-	"github.com/openswarm/openswarm/pkg/task"
 )
 
 const (
@@ -137,18 +136,6 @@ func (n *Node) Leave() error {
 
 // Workspaces returns the node's access to git.
 func (n *Node) Workspaces() *workspace.Manager { return n.workspaces }
-
-// Attend creates a task that only this node starts, ahead of the queue. It gets
-// one attempt, and where another task would wait, it needs input instead.
-func (n *Node) Attend(ctx context.Context, project config.Project, text task.Text, order store.Order) (store.Task, error) {
-	order.Site = n.engine.store.Site()
-	t := store.Task{
-		Task: task.Task{Source: task.FromRun, Project: project.Name, Path: project.Path},
-		Rank: rankOrdered, Attendant: n.member.ID, Order: order,
-	}
-	err := n.engine.update(ctx, func(c *change) error { return c.create(ctx, &t, text) })
-	return t, err
-}
 
 // Run admits and drives runs until ctx ends. It then stops their agents, and
 // leaves the runs to be resumed at no cost in attempts.

@@ -44,8 +44,8 @@ func (e *Engine) AddToBacklog(ctx context.Context, project config.Project, text 
 
 // AddOrder creates a task that a person has ordered, and so approved. It goes
 // ahead of the queue, and ends as a task from the backlog would.
-func (e *Engine) AddOrder(ctx context.Context, project config.Project, text task.Text, by string) (store.Task, error) {
-	t := store.Task{Task: task.Task{Source: task.FromOrder, Project: project.Name, Path: project.Path}, Rank: rankOrdered}
+func (e *Engine) AddOrder(ctx context.Context, project config.Project, text task.Text, order store.Order, by string) (store.Task, error) {
+	t := store.Task{Task: task.Task{Source: task.FromOrder, Project: project.Name, Path: project.Path}, Rank: rankOrdered, Order: order}
 	err := e.update(ctx, func(c *change) error {
 		t.Approval.OrderedAt = c.now
 		if err := c.create(ctx, &t, text); err != nil {
@@ -143,47 +143,66 @@ func (e *Engine) Cancel(ctx context.Context, id, by string) (store.Task, error) 
 
 // Retry starts a task that was given up again, from its kept worktree.
 func (e *Engine) Retry(ctx context.Context, id, by string) (store.Task, error) {
-	return e.order(ctx, id, func(c *change, t *store.Task) error {
-		if !t.Status.GivenUp() {
-			return refuse("only a task that was given up can be retried: %s", standing(t))
-		}
-		if err := c.checkParentWaits(ctx, t); err != nil {
-			return err
-		}
-		t.Approval.OrderedAt = c.now
-		return errors.Join(c.restart(ctx, t, "Retried by "+by+"."), c.tellFamily(ctx, t))
-	})
+	return e.order(ctx, id, func(c *change, t *store.Task) error { return c.retry(ctx, t, by) })
+}
+
+func (c *change) retry(ctx context.Context, t *store.Task, by string) error {
+	if !t.Status.GivenUp() {
+		return refuse("only a task that was given up can be retried: %s", standing(t))
+	}
+	if err := c.checkParentWaits(ctx, t); err != nil {
+		return err
+	}
+	t.Approval.OrderedAt = c.now
+	return errors.Join(c.restart(ctx, t, "Retried by "+by+"."), c.tellFamily(ctx, t))
 }
 
 // Resume lets a task that needs input go on. The answer reaches its next stage.
 func (e *Engine) Resume(ctx context.Context, id, answer, by string) (store.Task, error) {
-	return e.order(ctx, id, func(c *change, t *store.Task) error {
-		answer = strings.TrimSpace(answer)
-		switch {
-		case t.Status != task.NeedsInput:
-			return refuse("only a task that needs input can be resumed: %s", standing(t))
-		case t.Code == task.ReasonQuestion && answer == "":
-			return refuse("an answer is missing: %s", standing(t))
-		}
-		if t.Approval.OrderedAt = c.now; awaitsSubtasks(t) {
-			return c.resumeParent(ctx, t, answer, by)
-		}
-		t.Progress.Answer = strings.TrimSpace(t.Progress.Answer + "\n\n" + c.secrets.Clean(answer))
-		forgetSetbacks(t)
-		allowProtected(t, answer)
-		if t.Code == task.ReasonTaskBudget {
-			if err := c.grantBudget(ctx, t); err != nil {
-				return err
-			}
-		}
-		if err := c.liftPauses(ctx, mendable); err != nil {
+	return e.order(ctx, id, func(c *change, t *store.Task) error { return c.resume(ctx, t, answer, by) })
+}
+
+func (c *change) resume(ctx context.Context, t *store.Task, answer, by string) error {
+	answer = strings.TrimSpace(answer)
+	switch {
+	case t.Status != task.NeedsInput:
+		return refuse("only a task that needs input can be resumed: %s", standing(t))
+	case t.Code == task.ReasonQuestion && answer == "":
+		return refuse("an answer is missing: %s", standing(t))
+	}
+	if t.Approval.OrderedAt = c.now; awaitsSubtasks(t) {
+		return c.resumeParent(ctx, t, answer, by)
+	}
+	t.Progress.Answer = strings.TrimSpace(t.Progress.Answer + "\n\n" + c.secrets.Clean(answer))
+	forgetSetbacks(t)
+	allowProtected(t, answer)
+	if t.Code == task.ReasonTaskBudget {
+		if err := c.grantBudget(ctx, t); err != nil {
 			return err
 		}
-		if err := c.enqueue(ctx, t); err != nil {
-			return err
-		}
-		return errors.Join(c.record(ctx, t, task.EventResumed, "Resumed by "+by+". "+answer), c.tellFamily(ctx, t))
-	})
+	}
+	if err := c.liftPauses(ctx, mendable); err != nil {
+		return err
+	}
+	if err := c.enqueue(ctx, t); err != nil {
+		return err
+	}
+	return errors.Join(c.record(ctx, t, task.EventResumed, "Resumed by "+by+". "+answer), c.tellFamily(ctx, t))
+}
+
+// GoOn is [Engine.Resume], or for a task that was given up [Engine.Retry] with the answer as steering.
+func (e *Engine) GoOn(ctx context.Context, id, answer, by string) (store.Task, error) {
+	return e.order(ctx, id, func(c *change, t *store.Task) error { return c.goOn(ctx, t, answer, by) })
+}
+
+func (c *change) goOn(ctx context.Context, t *store.Task, answer, by string) error {
+	if !t.Status.GivenUp() {
+		return c.resume(ctx, t, answer, by)
+	}
+	if err := c.retry(ctx, t, by); err != nil || strings.TrimSpace(answer) == "" {
+		return err
+	}
+	return c.steer(ctx, t, strings.TrimSpace(answer), by)
 }
 
 // ChangeSettings edits the settings.

@@ -22,7 +22,7 @@ func (d *driver) applyOutcome(ctx context.Context, c *change, t *store.Task, out
 	}
 	// Steering that came during the stage is for the next.
 	t.Progress.Steering, t.Progress.Publishing = t.Progress.Steering[len(d.task.Progress.Steering):], false
-	if err := c.storeResults(ctx, t, outcome); err != nil {
+	if err := errors.Join(c.storeResults(ctx, t, outcome), c.queueRunEvents(ctx, t, d.announced...)); err != nil {
 		return err
 	}
 	switch outcome.Kind {
@@ -120,6 +120,10 @@ func (c *change) park(ctx context.Context, t *store.Task, reason task.Reason) er
 		reason.Text += fmt.Sprintf("\nRead `diff %s`. Then `resume %[1]s` allows these files as they are, and `resume %[1]s \"…\"` allows nothing and tells the Worker what to do.", t.ID)
 	case task.ReasonNoProof:
 		reason.Text += fmt.Sprintf("\nRead `diff %s`. Then `resume %[1]s` goes on without proof, and `resume %[1]s \"…\"` tells the Worker what to do.", t.ID)
+	case task.ReasonStepApproval:
+		reason.Text += fmt.Sprintf("\nRead `diff %s`. Then `resume %[1]s` approves, and `resume %[1]s \"…\"` sends the work back with your words.", t.ID)
+	case task.ReasonEscalated:
+		reason.Text += fmt.Sprintf("\n`resume %s` gives it its retries anew, `resume %[1]s \"…\"` also tells its agents what to do, and `cancel %[1]s` gives it up.", t.ID)
 	case task.ReasonSubtaskStopped: // it says what to do
 	case task.ReasonTaskBudget:
 		reason.Text += fmt.Sprintf("\nIts work is kept. `resume %s` grants one more budget, and `cancel %[1]s` gives it up.", t.ID)

@@ -21,12 +21,19 @@ const (
 	rereadTimeout = 5 * time.Second
 )
 
-// prepare checks that the task should still run, fetches its base and readies
-// its worktree. The run then goes on at the stage next.
-func (d *driver) prepare(ctx context.Context, next string) (conclusion, error) {
-	if candidate, ok := d.reread(ctx); ok && d.shouldCallOff(candidate) {
-		return func(ctx context.Context, c *change, t *store.Task) error { return d.callOff(ctx, c, t, candidate) }, nil
+// reconsider returns nil unless a run that is about to begin should not.
+func (d *driver) reconsider(ctx context.Context) conclusion {
+	if d.task.Stage != stagePrepare {
+		return nil
 	}
+	if candidate, ok := d.reread(ctx); ok && d.shouldCallOff(candidate) {
+		return func(ctx context.Context, c *change, t *store.Task) error { return d.callOff(ctx, c, t, candidate) }
+	}
+	return nil
+}
+
+// prepare fetches the task's base and readies its worktree. The run then goes on at the stage next.
+func (d *driver) prepare(ctx context.Context, next string) (conclusion, error) {
 	if d.task.Split.Pending() { // it was retried, and its base stays that of its subtasks
 		return func(ctx context.Context, c *change, t *store.Task) error {
 			return errors.Join(c.noteStart(ctx, t, baseOf(t)), c.awaitSubtasks(ctx, t))
@@ -164,7 +171,10 @@ func (d *driver) reread(ctx context.Context) (runner.Candidate, bool) {
 func (d *driver) shouldCallOff(candidate runner.Candidate) bool {
 	decision := d.node.decide([]runner.Candidate{candidate})[0]
 	_, digest := cleanText(d.node.engine.secrets, candidate.Text)
-	return !decision.Taken() || digest != d.task.Approval.TextDigest || (decision.Project.Path != d.task.Path && canChangeProject(&d.task))
+	if !decision.Taken() || digest != d.task.Approval.TextDigest {
+		return true
+	}
+	return canChangeProject(&d.task) && (decision.Project.Path != d.task.Path || decision.Workflow != d.task.Order.Workflow.ID)
 }
 
 // callOff undoes an admission, and treats the issue as a heartbeat would.

@@ -54,12 +54,16 @@ func (d *driver) publish(ctx context.Context, p flow.Publication) error {
 		repository, toGitHub = d.node.opts.GitHub.Repository(checkout.Origin...)
 	}
 
+	earlier, last, err := d.commitsOf(ctx, p)
+	if err != nil {
+		return err
+	}
+
 	if err := d.closeSteering(ctx); err != nil {
 		return err
 	}
 	branch, err := d.worktree.Push(ctx, workspace.Push{
-		Commit:   workspace.Commit{Tree: p.Tree, Parent: t.Progress.BaseCommit, Message: commitMessage(t), Time: t.Progress.RunStartedAt},
-		Branch:   workspace.BranchName(t.ID, guard.Mask(t.Title)),
+		Commit: last, Earlier: earlier, Branch: workspace.BranchName(t.ID, guard.Mask(t.Title)),
 		Checkout: checkout, ToOrigin: toGitHub, Token: repository.Token,
 	})
 	if err != nil {
@@ -109,7 +113,7 @@ func (d *driver) openPullRequest(ctx context.Context, repository github.Reposito
 	}
 	return repository.Open(ctx, github.PullRequest{
 		Head: branch, Base: d.task.Progress.BaseBranch,
-		Title: markdown.Line(headline(&d.task), maxTitleLength),
+		Title: markdown.Line(d.titleOf(p), maxTitleLength),
 		Body:  guard.Mask(d.node.engine.secrets.Clean(pullRequestBody(&d.task, p, noted, calls))),
 	})
 }
@@ -137,26 +141,17 @@ func (d *driver) recordPublication(ctx context.Context, branch, url string) erro
 	})
 }
 
-func headline(t *store.Task) string {
-	if t.Source == task.FromLinear {
-		return t.Identifier + ": " + guard.Mask(t.Title)
-	}
-	return guard.Mask(t.Title)
-}
-
-func commitMessage(t *store.Task) string {
-	message := markdown.Line(headline(t), maxSubjectLength) + "\n\nOpenSwarm-Task: " + t.ID + "\n"
-	if t.URL != "" {
-		message += "Issue: " + t.URL + "\n"
-	}
-	return message
-}
-
 func pullRequestBody(t *store.Task, p flow.Publication, noted []flow.Finding, calls []store.AgentCall) string {
 	var body strings.Builder
 	fmt.Fprintf(&body, "## Summary\n\n%s\n\n", markdown.Quote(p.Summary))
 	if len(noted) > 0 {
 		fmt.Fprintf(&body, "## Look closely\n\n%s\n\n", markdown.Verbatim(listFindings(noted)))
+	}
+	if len(p.Remarks) > 0 {
+		body.WriteString("## The agents' reviews\n\n")
+	}
+	for _, remark := range p.Remarks {
+		fmt.Fprintf(&body, "%s\n\n", markdown.Quote(remark))
 	}
 	body.WriteString("## Checks\n\n")
 	for _, check := range p.Checks {

@@ -98,7 +98,7 @@ func (c *change) fire(ctx context.Context, s *store.Schedule, project config.Pro
 		}
 	}
 	t := store.Task{Task: task.Task{Source: task.FromSchedule, Project: project.Name, Path: project.Path}, Rank: rankUnranked}
-	if ordered {
+	if t.Order.Workflow.ID = s.Workflow; ordered {
 		t.Approval.OrderedAt = c.now
 	}
 	err := c.create(ctx, &t, s.Text)

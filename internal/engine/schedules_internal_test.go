@@ -212,7 +212,7 @@ func TestTheTimeWindowAndTheDailyBudgetHoldWorkUntilTheyLift(t *testing.T) {
 	t.Parallel()
 	clock := newClockwork(t, "2026-05-01 12:00", `autoApprove: true, budget: {dailyUsd: 5}, timeWindow: {start: "22:00", end: "06:00", timezone: Asia/Seoul}`)
 	first := clock.addTask()
-	ordered, err := clock.node.engine.AddOrder(t.Context(), clock.config.AllowedProjects()[0], task.Text{Title: "Now"}, "a person")
+	ordered, err := clock.node.engine.AddOrder(t.Context(), clock.config.AllowedProjects()[0], task.Text{Title: "Now"}, store.Order{}, "a person")
 	must(t, err)
 	clock.at("2026-05-01 12:00")
 	clock.expectStanding(first, "time_window until 2026-05-01 13:00")

@@ -15,7 +15,7 @@ import (
 )
 
 func (d *driver) premises() premises {
-	return premises{node: d.node, task: &d.task, worktree: d.worktree}
+	return premises{node: d.node, task: &d.task, worktree: d.worktree, desk: d.desk}
 }
 
 func (d *driver) runAgent(ctx context.Context, call flow.AgentCall) (agent.Result, error) {
@@ -32,7 +32,7 @@ func (d *driver) runAgent(ctx context.Context, call flow.AgentCall) (agent.Resul
 	if argv := cfg.Adapters.Command.Argv; call.Adapter == config.AdapterCommand {
 		who.needs(argv[0], argv[1:])
 	}
-	for _, name := range d.cast.Playing(call.Role).MCPServers {
+	for _, name := range d.player(call.Role).MCPServers {
 		server := cfg.MCPServers[name]
 		site.MCPServers[name] = server
 		who.needs(server.Command, server.Args)

@@ -99,7 +99,9 @@ func (c *change) restart(ctx context.Context, t *store.Task, text string) error 
 
 // create stores a new task and puts it in line.
 func (c *change) create(ctx context.Context, t *store.Task, text task.Text) error {
-	t.CreatedAt, t.Workflow = c.now, t.Order.Workflow.ID
+	if t.CreatedAt, t.Workflow = c.now, t.Order.Workflow.ID; t.Workflow != "" {
+		t.Order.Workflow.RunID = uuid.NewString()
+	}
 	if err := c.CreateTask(ctx, t); err != nil {
 		return err
 	}
@@ -146,7 +148,7 @@ func (c *change) record(ctx context.Context, t *store.Task, kind task.EventKind,
 			return err
 		}
 	}
-	return c.recordAtLinear(ctx, t, event)
+	return errors.Join(c.recordAtLinear(ctx, t, event), c.recordAtRunHook(ctx, t, event))
 }
 
 // tell stores and reports an event about OpenSwarm as a whole.

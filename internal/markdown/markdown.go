@@ -15,9 +15,14 @@ const zeroWidthSpace = "\u200b"
 // tag or an image, and then the character that would complete it.
 var active = regexp.MustCompile(`(@)(\w)|(#)(\d)|(<)([A-Za-z/!?])|(!)(\[)|(/issues/|\bGH-)(\d)`)
 
+// Inert returns text in which nothing mentions, refers, embeds or is a tag.
+func Inert(text string) string {
+	return active.ReplaceAllString(text, "$1$3$5$7$9"+zeroWidthSpace+"$2$4$6$8$10")
+}
+
 // Quote returns text as a block quote. Formatting works inside it, and ends with it.
 func Quote(text string) string {
-	text = active.ReplaceAllString(strings.TrimSpace(text), "$1$3$5$7$9"+zeroWidthSpace+"$2$4$6$8$10")
+	text = Inert(strings.TrimSpace(text))
 	return "> " + strings.NewReplacer("\r\n", "\n> ", "\r", "\n> ", "\n", "\n> ").Replace(text)
 }
 

@@ -109,6 +109,8 @@ type Progress struct {
 	RepairDue bool `json:"repairDue,omitempty"`
 	// SkipNoted says that its schedule has skipped a firing because of it.
 	SkipNoted bool `json:"skipNoted,omitempty"`
+	// HookNoted says that an event has failed to reach its notify URL.
+	HookNoted bool `json:"hookNoted,omitempty"`
 
 	// Stalls and Crashes count what has kept the current stage from ending.
 	Stalls       int       `json:"stalls,omitempty"`

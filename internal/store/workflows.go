@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -11,12 +12,16 @@ import (
 type WorkflowOrder struct {
 	ID string `json:"id,omitempty"`
 	// Digest names the definition that the task keeps, and RunID is its {{run_id}}.
-	// Both are set when it is ordered, or else when it first starts.
+	// Both are set by the time that it starts.
 	Digest string `json:"digest,omitempty"`
 	RunID  string `json:"runId,omitempty"`
-	// NotifyURL may hold a credential.
-	NotifyURL string `json:"notifyUrl,omitempty"`
+	// NotifyURL is the order's, and DefinedURL the definition's. Either may hold a credential.
+	NotifyURL  string `json:"notifyUrl,omitempty"`
+	DefinedURL string `json:"definedUrl,omitempty"`
 }
+
+// URL returns where the run's events go, or "".
+func (o WorkflowOrder) URL() string { return cmp.Or(o.NotifyURL, o.DefinedURL) }
 
 // Workflow is one that is installed.
 type Workflow struct {

@@ -279,8 +279,35 @@ components:
         worktree: {type: string}
         baseCommit: {type: string}
         subtasks: {type: array, items: {$ref: "#/components/schemas/Task"}}
+        run: {$ref: "#/components/schemas/WorkflowRun"}
         usage: {$ref: "#/components/schemas/Usage"}
         events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+    WorkflowRun:
+      type: object
+      required: [id, steps, stories, result]
+      properties:
+        id: {type: string}
+        steps:
+          type: array
+          items:
+            type: object
+            required: [id, status, attempts]
+            properties:
+              id: {type: string}
+              agent: {type: string}
+              status: {type: string, description: "pending, running, waiting, done or failed"}
+              attempts: {type: integer}
+        stories:
+          type: array
+          items:
+            type: object
+            required: [id, title, status]
+            properties:
+              id: {type: string}
+              title: {type: string}
+              status: {type: string}
+              feedback: {type: string}
+        result: {type: string}
     NewTask:
       description: Either name the project or give its absolute path, unless there is only one.
       type: object
@@ -290,6 +317,7 @@ components:
         body: {type: string}
         project: {type: string}
         path: {type: string}
+        workflow: {type: string}
     Check:
       type: object
       required: [gate, passed, detail]
@@ -508,6 +536,7 @@ components:
         title: {type: string}
         body: {type: string}
         path: {type: string}
+        workflow: {type: string}
         paused: {type: boolean}
         nextRun: {type: string, format: date-time}
         lastTask: {type: string}

@@ -18,8 +18,9 @@ type newTask struct {
 	Title string `json:"title"`
 	Body  string `json:"body"`
 	// Project is a name. Neither it nor Path is needed where there is only one.
-	Project string `json:"project"`
-	Path    string `json:"path"`
+	Project  string `json:"project"`
+	Path     string `json:"path"`
+	Workflow string `json:"workflow"`
 }
 
 type newSchedule struct {
@@ -29,10 +30,10 @@ type newSchedule struct {
 	Timezone string `json:"timezone"`
 }
 
-func (n newTask) text() task.Text {
+func (n newTask) workAt(path string) control.Work {
 	text := control.Titled(n.Title)
 	text.Body = strings.TrimSpace(text.Body + "\n\n" + n.Body)
-	return text
+	return control.Work{Text: text, Path: path, Workflow: n.Workflow}
 }
 
 func (s *server) pathOf(ctx context.Context, n newTask) (string, error) {
@@ -64,7 +65,7 @@ func (s *server) addTask(ctx context.Context, n newTask) (task.Task, error) {
 	if err != nil {
 		return task.Task{}, err
 	}
-	return s.Control.Add(ctx, control.Work{Text: n.text(), Path: path})
+	return s.Control.Add(ctx, n.workAt(path))
 }
 
 func (s *server) addSchedule(ctx context.Context, n newSchedule) (control.Schedule, error) {
@@ -72,7 +73,7 @@ func (s *server) addSchedule(ctx context.Context, n newSchedule) (control.Schedu
 	if err != nil {
 		return control.Schedule{}, err
 	}
-	return s.Control.AddSchedule(ctx, control.NewSchedule{Name: n.Name, Cron: n.Cron, Timezone: n.Timezone, Text: n.text(), Path: path})
+	return s.Control.AddSchedule(ctx, control.NewSchedule{Name: n.Name, Cron: n.Cron, Timezone: n.Timezone, Work: n.workAt(path)})
 }
 
 // taskOrders name what can be done to a task.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/workflow/definition"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -45,7 +46,7 @@ func Generic(address string) engine.Courier {
 		if delivery.TaskID != "" {
 			report.Task = &delivery.Task.Task
 		}
-		return post(ctx, "notifications.webhookUrl", address, delivery.UUID, report)
+		return post(ctx, configured("notifications.webhookUrl", address), delivery.UUID, report)
 	}
 }
 
@@ -60,7 +61,7 @@ type slackMessage struct {
 func Slack(address string) engine.Courier {
 	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 	return func(ctx context.Context, delivery engine.Delivery) error {
-		return post(ctx, "notifications.slackWebhookUrl", address, delivery.UUID, slackMessage{Text: escape.Replace(slackText(delivery))})
+		return post(ctx, configured("notifications.slackWebhookUrl", address), delivery.UUID, slackMessage{Text: escape.Replace(slackText(delivery))})
 	}
 }
 
@@ -81,29 +82,50 @@ func slackText(delivery engine.Delivery) string {
 	return strings.TrimSpace(heading) + "\n" + string(text)
 }
 
-// post makes one try. key names the address in errors, since the address itself is a secret.
-func post[Body any](ctx context.Context, key, address, id string, body Body) error {
+// RunEvent is the courier that posts a workflow's event to its run's notify URL.
+func RunEvent(ctx context.Context, delivery engine.Delivery) error {
+	to := receiver{name: "the notify URL", advice: "Check the address and its #auth."}
+	to.address, to.authorization = definition.SplitNotifyURL(delivery.Task.Order.Workflow.URL())
+	return post(ctx, to, delivery.UUID, json.RawMessage(delivery.Body))
+}
+
+// receiver is where posts go. Errors have its name, since its address is a secret.
+type receiver struct {
+	name, address, authorization string
+	// advice is for one that refuses them.
+	advice string
+}
+
+func configured(key, address string) receiver {
+	return receiver{name: key, address: address, advice: "Correct the address, and restart OpenSwarm."}
+}
+
+// post makes one try.
+func post[Body any](ctx context.Context, to receiver, id string, body Body) error {
 	encoded, err := json.Marshal(body)
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(encoded))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.address, bytes.NewReader(encoded))
 	if err != nil {
-		return fmt.Errorf("%s is no usable address", key)
+		return fmt.Errorf("%s is no usable address", to.name)
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Idempotency-Key", id)
+	if to.authorization != "" {
+		request.Header.Set("Authorization", to.authorization)
+	}
 	response, err := client.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return fmt.Errorf("%s cannot be reached: %w", key, failed.Err)
+		return fmt.Errorf("%s cannot be reached: %w", to.name, failed.Err)
 	}
 	defer response.Body.Close()
-	return classify(key, response)
+	return classify(to, response)
 }
 
-func classify(key string, response *http.Response) error {
+func classify(to receiver, response *http.Response) error {
 	status := response.StatusCode
-	answered := fmt.Sprintf("%s answered %d %s.", key, status, http.StatusText(status))
+	answered := fmt.Sprintf("%s answered %d %s.", to.name, status, http.StatusText(status))
 	switch {
 	case status < http.StatusMultipleChoices:
 		return nil
@@ -115,5 +137,5 @@ func classify(key string, response *http.Response) error {
 	case status == http.StatusConflict: // how a receiver says that it has this id already
 		return nil
 	}
-	return &engine.DeliveryError{Reason: task.Reason{Code: task.ReasonCredentials, Text: answered + " Correct the address, and restart OpenSwarm."}}
+	return &engine.DeliveryError{Reason: task.Reason{Code: task.ReasonCredentials, Text: answered + " " + to.advice}}
 }

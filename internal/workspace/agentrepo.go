@@ -23,6 +23,11 @@ var (
 
 // resetAgentRepository gives the agents a new .git at the base, whose tree must be in our index.
 func (w *Worktree) resetAgentRepository(ctx context.Context) error {
+	return w.placeAgentRepository(ctx, func(string) error { return nil })
+}
+
+// placeAgentRepository lets finish change the new git directory before it is moved in.
+func (w *Worktree) placeAgentRepository(ctx context.Context, finish func(dir string) error) error {
 	identity, identityErr := readNote[Identity](w.gitDir, identityNote)
 	base, shape, layoutErr := w.currentLayout()
 	if err := errors.Join(identityErr, layoutErr); err != nil {
@@ -35,7 +40,7 @@ func (w *Worktree) resetAgentRepository(ctx context.Context) error {
 				return err
 			}
 		}
-		return nil
+		return finish(staged)
 	})
 	for _, submodule := range all[1:] {
 		link := "gitdir: " + upFrom(submodule.dir) + submodule.gitDir + "\n"
@@ -142,6 +147,9 @@ func (w *Worktree) shareExcludes() error {
 	}
 	for _, repository := range agentRepositories(base, shape) {
 		patterns := slices.Clone(everywhere)
+		for _, name := range known.Loose {
+			patterns = fmt.Appendf(patterns, "/%s\n", patternEscaper.Replace(name))
+		}
 		for _, name := range known.in(repository.dir).outline() {
 			patterns = fmt.Appendf(patterns, "/%s\n", patternEscaper.Replace(name))
 		}

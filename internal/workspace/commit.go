@@ -52,13 +52,17 @@ func (w *Worktree) commitAsUser(ctx context.Context, c Commit, by Checkout) (str
 	if err != nil || !by.signs {
 		return unsigned, err
 	}
-	if last, err := readNote[signature](w.gitDir, signatureNote); err != nil || last.Unsigned == unsigned {
-		return last.Signed, err
+	made, err := readNote[[]signature](w.gitDir, signaturesNote)
+	if err != nil {
+		return "", err
+	}
+	if i := slices.IndexFunc(made, func(s signature) bool { return s.Unsigned == unsigned }); i >= 0 {
+		return made[i].Signed, nil
 	}
 	in.args, in.dir, in.silence = append(in.args, "--gpg-sign"), by.Path, signingSilence
 	signed, err := w.manager.git(ctx, in)
 	if err != nil {
 		return "", refusal(ctx, err, "cannot sign the commit, as commit.gpgSign demands in %s; unlock the key in its agent, since nobody can be asked for a passphrase", by.Path)
 	}
-	return signed, writeNote(w.gitDir, signatureNote, signature{Unsigned: unsigned, Signed: signed})
+	return signed, writeNote(w.gitDir, signaturesNote, append(made, signature{Unsigned: unsigned, Signed: signed}))
 }

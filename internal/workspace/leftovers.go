@@ -33,6 +33,8 @@ type leftovers struct {
 	Ignored []string `json:"ignored,omitempty"`
 	// Copied are the files and folders that came from the user's checkout.
 	Copied []string `json:"copied,omitempty"`
+	// Loose has the name of each [LooseFile].
+	Loose []string `json:"loose,omitempty"`
 }
 
 // fingerprint tells whether a regular file has changed. It is zero for anything else.
@@ -67,7 +69,7 @@ func (f files) fingerprint(name string, before fingerprint) fingerprint {
 // cover reports whether a file that is not in our index stays out of snapshots.
 // One of setup's does until an agent changes it, and so makes it part of its work.
 func (l leftovers) cover(f files, name string) bool {
-	if slices.ContainsFunc(l.Copied, func(copied string) bool { return within(copied, name) }) {
+	if slices.ContainsFunc(slices.Concat(l.Copied, l.Loose), func(kept string) bool { return within(kept, name) }) {
 		return true
 	}
 	before, known := l.Files[name]

@@ -11,11 +11,11 @@ import (
 
 // The notes that a worktree keeps in our git directory.
 const (
-	scratchNote   = "scratch.json"
-	leftoversNote = "leftovers.json"
-	baseNote      = "base.json"
-	identityNote  = "identity.json"
-	signatureNote = "signature.json"
+	scratchNote    = "scratch.json"
+	leftoversNote  = "leftovers.json"
+	baseNote       = "base.json"
+	identityNote   = "identity.json"
+	signaturesNote = "signatures.json"
 )
 
 // lfsBlobsNote, in a mirror, has git's name for each object that came from Git LFS.

@@ -53,6 +53,8 @@ func BranchName(identifier, title string) string {
 // Push is a commit to publish as a branch.
 type Push struct {
 	Commit
+	// Earlier commits, if any, go between it and its Parent. Their own parents are filled in.
+	Earlier  []Commit
 	Branch   string
 	Checkout Checkout
 	// ToOrigin pushes to the checkout's origin, not to the checkout itself.
@@ -74,16 +76,21 @@ func (w *Worktree) Push(ctx context.Context, p Push) (string, error) {
 
 // readyCommit makes the commit. What it keeps in Git LFS is sent ahead, so that no branch ever points to what is not there.
 func (w *Worktree) readyCommit(ctx context.Context, p Push) (string, error) {
-	folded, err := w.fold(ctx, p.Tree)
-	if err != nil {
-		return "", err
+	var all folded
+	tip := p.Parent
+	for _, commit := range slices.Concat(p.Earlier, []Commit{p.Commit}) {
+		folded, err := w.fold(ctx, commit.Tree)
+		if err != nil {
+			return "", err
+		}
+		all.usesLFS, all.objects = all.usesLFS || folded.usesLFS, append(all.objects, folded.objects...)
+		commit.Tree, commit.Parent = folded.tree, tip
+		if tip, err = w.commitAsUser(ctx, commit, p.Checkout); err != nil {
+			return "", err
+		}
 	}
-	p.Tree = folded.tree
-	commit, err := w.commitAsUser(ctx, p.Commit, p.Checkout)
-	if err != nil {
-		return "", err
-	}
-	return commit, w.sendLFS(ctx, p, folded)
+	all.objects = slices.Compact(slices.Sorted(slices.Values(all.objects)))
+	return tip, w.sendLFS(ctx, p, all)
 }
 
 // push sets a branch to commit, if it is as expected. An empty commit there demands that it does not exist.

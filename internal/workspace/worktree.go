@@ -37,6 +37,8 @@ type Worktree struct {
 	// lastKept is the last snapshot that was noted for parcels, and packed the manifest of the last parcel.
 	lastKept string
 	packed   []byte
+	// shown has the ids of the commits that were made for the agents.
+	shown map[Commit]string
 }
 
 // TaskDir returns the folder for all that belongs to a task.
@@ -47,7 +49,7 @@ func (m *Manager) Worktree(taskID, checkout string) *Worktree {
 	dir := TaskDir(m.home, taskID)
 	return &Worktree{
 		Dir: filepath.Join(dir, "work"), manager: m, name: taskID, taskDir: dir,
-		mirror: m.mirrorDir(checkout), gitDir: filepath.Join(dir, "git"),
+		mirror: m.mirrorDir(checkout), gitDir: filepath.Join(dir, "git"), shown: map[Commit]string{},
 	}
 }
 

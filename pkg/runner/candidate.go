@@ -15,6 +15,8 @@ const (
 	LabelStuck = "swarm:stuck"
 
 	repoLabelPrefix = "repo:"
+	// workflowLabelPrefix names a workflow to follow in place of the pair pipeline.
+	workflowLabelPrefix = "workflow:"
 )
 
 // Source supplies candidates: Linear, or the built-in backlog.

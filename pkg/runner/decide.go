@@ -23,7 +23,9 @@ type Decision struct {
 	Rank int
 	// Project is nil if the candidate maps to none.
 	Project *Project
-	Reason  task.Reason
+	// Workflow is the id that its workflow: label names, in lower case, or "".
+	Workflow string
+	Reason   task.Reason
 }
 
 // Taken reports whether the candidate should become, or stay, a task that may start.
@@ -38,6 +40,9 @@ func (e DecisionEngine) Decide(candidates []Candidate, now time.Time) []Decision
 		candidate, decision := &candidates[i], &decisions[i]
 		var unmapped string
 		decision.Project, unmapped = projects.find(candidate)
+		if named := labelled(candidate.Labels, workflowLabelPrefix); len(named) == 1 {
+			decision.Workflow = named[0]
+		}
 		decision.Reason = objection(candidate, unmapped, now)
 		if decision.Reason.Code == "" {
 			decision.Reason = because(task.ReasonEligible, "Nothing stands in its way.")
@@ -93,6 +98,8 @@ func objectionAtSource(c *Candidate) task.Reason {
 		return because(task.ReasonMissingLabel, "It lacks the label "+c.RequiredLabel+", which linear.label requires.")
 	case c.Progress == InProgress && c.Assigned && !optedIn && !c.Record.Claimed:
 		return because(task.ReasonTaken, "It is In Progress and assigned to a person. To hand it over, move it to Todo or unassign it.")
+	case len(labelled(c.Labels, workflowLabelPrefix)) > 1:
+		return because(task.ReasonNoWorkflow, "It has more than one workflow: label. Keep one.")
 	case len(c.Blockers) > 0:
 		return because(task.ReasonBlocked, "It is blocked by "+strings.Join(c.Blockers, ", ")+".")
 	case c.OpenChildren:

@@ -38,7 +38,7 @@ func (x projectIndex) find(c *Candidate) (project *Project, unmapped string) {
 	if len(mapped) == 1 {
 		return mapped[0], ""
 	}
-	switch names := repoLabels(c.Labels); {
+	switch names := labelled(c.Labels, repoLabelPrefix); {
 	case len(names) > 1:
 		return nil, "It has more than one repo: label. Keep one."
 	case len(names) == 1:
@@ -65,10 +65,11 @@ func (x projectIndex) named(name, missing string) (project *Project, unmapped st
 	return nil, "Several allowed repositories are called " + name + ". Give each its own name under projects."
 }
 
-func repoLabels(labels []string) []string {
+// labelled returns what follows the prefix, in each label that has it.
+func labelled(labels []string, prefix string) []string {
 	var names []string
 	for _, label := range labels {
-		if name, ok := strings.CutPrefix(fold(label), repoLabelPrefix); ok {
+		if name, ok := strings.CutPrefix(fold(label), prefix); ok {
 			names = append(names, strings.TrimSpace(name))
 		}
 	}

@@ -208,3 +208,21 @@ func TestRealCallWithoutASessionLeavesNoTranscript(t *testing.T) {
 		r.lacks("the state folder", r.textIn(r.site.StateDir), "confidential task")
 	})
 }
+
+func TestRealRoleThatMakesNoEditsKeepsItsShellAndMayGetTheWeb(t *testing.T) {
+	forEach(t, func(t *testing.T, s subject) {
+		has := func(r rig, words ...string) bool {
+			return slices.ContainsFunc(r.lastRequest().Tools, func(tool string) bool { return slices.Contains(words, strings.ToLower(tool)) })
+		}
+		web, editors := []string{"webfetch", "web_fetch", "websearch", "web_search"}, []string{"write", "edit", "write_file", "replace", "create"}
+		plain, tester := newRig(t, s, done), newRig(t, s, fakemodel.Bash("touch built"), done)
+		plain.mustRun(agent.Request{})
+		tester.mustRun(agent.Request{Role: "tester", NoEdits: true, Web: true})
+		if tester.worktree.Git("status", "--porcelain") != "?? built" || has(tester, editors...) {
+			t.Errorf("it has the tools %q, which said:\n%s", tester.lastRequest().Tools, tester.toolResults())
+		}
+		if has(plain, web...) || has(tester, web...) != (s.adapter != "gemini") {
+			t.Errorf("without the web it has %q, and with it %q", plain.lastRequest().Tools, tester.lastRequest().Tools)
+		}
+	})
+}

@@ -1,0 +1,103 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workflow/definition"
+)
+
+// sourceShipped is the Source of a workflow that comes with OpenSwarm.
+const sourceShipped = "shipped"
+
+// Workflow is one that can be run.
+type Workflow struct {
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Steps       []string `json:"steps"`
+	// Source is a folder, a git address with its commit, or "shipped".
+	Source      string    `json:"source"`
+	InstalledAt time.Time `json:"installedAt,omitzero"`
+}
+
+func describeWorkflow(w *definition.Workflow, source string) Workflow {
+	view := Workflow{ID: w.ID, Name: w.Name, Description: w.Description, Source: source}
+	for _, step := range w.Steps {
+		view.Steps = append(view.Steps, step.ID)
+	}
+	return view
+}
+
+func (w Workflow) String() string {
+	return fmt.Sprintf("%s (%s)\n%s  %s", w.ID, w.Source, strings.TrimLeft("  "+markdown.Line(w.Description, maxTitleLength)+"\n", " \n"), strings.Join(w.Steps, " → "))
+}
+
+// Workflows lists those that can be run.
+type Workflows []Workflow
+
+func (all Workflows) String() string {
+	parts := make([]string, len(all))
+	for i, w := range all {
+		parts[i] = w.String()
+	}
+	return strings.Join(parts, "\n")
+}
+
+// Workflows returns the installed ones, and the shipped ones that none of those replaces, by id.
+func (s *Service) Workflows(ctx context.Context) (Workflows, error) {
+	known, err := s.store.Workflows(ctx)
+	for _, id := range definition.ShippedIDs() {
+		if !slices.ContainsFunc(known, func(w store.Workflow) bool { return strings.EqualFold(w.ID, id) }) {
+			known = append(known, store.Workflow{ID: id, Source: sourceShipped})
+		}
+	}
+	slices.SortFunc(known, func(a, b store.Workflow) int { return strings.Compare(strings.ToLower(a.ID), strings.ToLower(b.ID)) })
+	all := make(Workflows, len(known))
+	for i, entry := range known {
+		w, findErr := s.Definition(ctx, entry.ID)
+		if err = errors.Join(err, findErr); err != nil {
+			return nil, err
+		}
+		all[i] = describeWorkflow(w, entry.Source)
+		all[i].InstalledAt = entry.InstalledAt
+	}
+	return all, err
+}
+
+// Definition returns the one that a new run of the workflow would follow.
+func (s *Service) Definition(ctx context.Context, id string) (*definition.Workflow, error) {
+	w, err := engine.FindWorkflow(ctx, s.store.Queries, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, &InvalidError{Text: fmt.Sprintf("there is no workflow %.80q; `workflow list` shows them, and `openswarm workflow install` adds one", id)}
+	}
+	return w, err
+}
+
+// UninstallWorkflow removes one that is installed, or all for an empty id, and returns their ids.
+// Unless forced, it refuses one that is in use.
+func (s *Service) UninstallWorkflow(ctx context.Context, id string, force bool) ([]string, error) {
+	installed, err := s.store.Workflows(ctx)
+	ids := []string{}
+	for _, w := range installed {
+		if id == "" || strings.EqualFold(w.ID, id) {
+			ids = append(ids, w.ID)
+		}
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(ids) == 0 && definition.IsShipped(id):
+		return nil, refuse("%s comes with OpenSwarm, and is used only where it is named; there is nothing to remove", id)
+	case len(ids) == 0 && id != "":
+		return nil, refuse("no workflow %.80q is installed; `workflow list` shows them", id)
+	}
+	return ids, s.engine.UninstallWorkflows(ctx, ids, force)
+}

@@ -1,0 +1,224 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/workflow/definition"
+	"github.com/openswarm/openswarm/internal/workflow/desk"
+	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const (
+	// plainProgressFile is a second name for the progress file, in a workflow that uses it.
+	plainProgressFile = "progress.txt"
+	// maxComments and maxUnpublished bound what is kept of the agents' doings.
+	maxComments, maxUnpublished = 20, 20
+)
+
+// reply is how an agent's call or a command ended.
+type reply struct {
+	output
+	// failure is empty unless it did not come to its end, or a command exited with an error.
+	failure string
+}
+
+// attempt does the current step once, with a fresh context.
+func (s *stage) attempt(ctx context.Context) (flow.Outcome, error) {
+	step := s.current()
+	if story := s.story(); story != nil {
+		s.state.Story = story.ID
+	} else if step.Loop {
+		return s.stopForStories(step), nil
+	}
+	s.state.Steps[s.place()].Attempts++
+	got, err := s.atDesk(ctx, step)
+	if err != nil {
+		return flow.Outcome{}, err
+	}
+	rejects := got.failure != ""
+	if step.Run == "" {
+		if got.failure != "" {
+			return s.fail(step, got.failure), nil
+		}
+		rejects = got.rejects()
+	}
+	if !rejects {
+		if outcome, stopped := s.check(step, got.output); stopped {
+			return outcome, nil
+		}
+	}
+	if err := s.keepWork(ctx, step, got.output); err != nil {
+		return flow.Outcome{}, err
+	}
+	if rejects {
+		return s.reject(step, cmp.Or(got.failure, got.complaint())), nil
+	}
+	return s.pass(step, summarise(step, got.output)), nil
+}
+
+// check ends an attempt whose output will not do. Otherwise it has stored the output's stories.
+func (s *stage) check(step definition.Step, out output) (outcome flow.Outcome, stopped bool) {
+	if flaw := out.flaw(step.Expects, s.Verifies(step) && step.RetryStep != step.ID); flaw != "" && step.Run == "" {
+		if s.state.Question = clip(out.value(keyQuestion), maxReasonBytes); s.state.Question != "" {
+			return s.ask("has a question", task.Reason{Code: task.ReasonQuestion, Text: "The step " + step.ID + " asks: " + s.state.Question}), true
+		}
+		return s.fail(step, flaw+"\n"+flow.Excerpt(out.text, maxReasonBytes)), true
+	}
+	switch err := s.takeStories(step, out); {
+	case errors.Is(err, errNoStories):
+		s.state.SawNoStories, s.state.Flaw = true, definition.StoriesKey+": "+err.Error()
+		return s.next("gave no stories, and is asked to make sure"), true
+	case err != nil:
+		return s.fail(step, definition.StoriesKey+": "+err.Error()), true
+	}
+	return outcome, false
+}
+
+// keepWork takes in the output and the files of an attempt that counts.
+func (s *stage) keepWork(ctx context.Context, step definition.Step, out output) error {
+	s.state.keep(step.ID, out)
+	if text := strings.TrimSpace(out.text); text != "" {
+		s.state.Result = clip(text, maxValueBytes)
+	}
+	edits := s.AgentOf(step).Role.Edits()
+	if !edits && s.place() != s.Gate() {
+		return nil
+	}
+	of, subject := step.ID, cmp.Or(out.value("changes"), step.ID+": "+s.run.Text.Title)
+	if story := s.story(); story != nil {
+		of, subject = s.Steps[s.state.At].ID+"/"+story.ID, story.headline()
+	}
+	changed, err := s.commit(ctx, of, subject)
+	if changed && edits {
+		s.state.Editor = step.ID
+	}
+	return err
+}
+
+func summarise(step definition.Step, out output) string {
+	if step.Run != "" {
+		return "passed: " + firstLine(step.Run)
+	}
+	for _, key := range out.variables() {
+		if key.Name != keyStatus && key.Value != "" {
+			return "done; " + strings.ToUpper(key.Name) + ": " + firstLine(key.Value)
+		}
+	}
+	return "done"
+}
+
+func (s *stage) progressFile() string { return "progress-" + s.RunID + ".txt" }
+
+// atDesk has the step done on a desk that is laid for it, and keeps what it leaves there.
+func (s *stage) atDesk(ctx context.Context, step definition.Step) (got reply, err error) {
+	if len(s.state.Notes) == 0 {
+		if s.state.Notes = []desk.Note{{Name: s.progressFile()}}; s.Mentions(plainProgressFile) {
+			s.state.Notes = append(s.state.Notes, desk.Note{Name: plainProgressFile})
+		}
+	}
+	layout := desk.Layout{Branch: s.state.Branch, Commits: s.state.history(), Files: s.AgentOf(step).Files, Notes: s.state.Notes, Pull: s.state.Pull}
+	if len(layout.Commits) > 0 {
+		layout.Branch = cmp.Or(layout.Branch, s.state.said("branch"))
+	}
+	branch, err := s.Desk.Lay(ctx, layout)
+	if err != nil {
+		return got, err
+	}
+	if step.Run != "" {
+		got, err = s.runCommand(ctx, step)
+	} else {
+		got, err = s.callAgent(ctx, step, branch)
+	}
+	if err != nil {
+		return got, err // the progress file stays for the next try, as the other files do
+	}
+	left, err := s.Desk.Clear()
+	if err != nil {
+		return got, err
+	}
+	s.state.takeFromDesk(left)
+	if left.OnBase && len(layout.Commits) > 0 && s.AgentOf(step).Role.Edits() {
+		err = s.returnFromBase(ctx)
+	}
+	return got, err
+}
+
+// returnFromBase brings the work back after an agent has done no more than check the base out.
+func (s *stage) returnFromBase(ctx context.Context) error {
+	if tree, err := s.run.Snapshot(ctx); err != nil || tree != s.state.BaseTree {
+		return err
+	}
+	return s.run.Restore(ctx, s.state.tree())
+}
+
+func (w *work) takeFromDesk(left desk.Left) {
+	w.Branch = cmp.Or(left.Branch, w.Branch)
+	for _, note := range left.Notes {
+		w.Notes[slices.IndexFunc(w.Notes, func(known desk.Note) bool { return known.Name == note.Name })] = note
+	}
+	for _, what := range left.Unpublished {
+		if !slices.Contains(w.Unpublished, what) && len(w.Unpublished) < maxUnpublished {
+			w.Unpublished = append(w.Unpublished, what)
+		}
+	}
+	if left.Pull == nil {
+		return
+	}
+	w.Pull = *left.Pull
+	w.Pull.Title, w.Pull.Body = clip(w.Pull.Title, maxReasonBytes), clip(w.Pull.Body, maxValueBytes)
+	w.Pull.Comments = w.Pull.Comments[max(len(w.Pull.Comments)-maxComments, 0):]
+	for i := range w.Pull.Comments {
+		comment := &w.Pull.Comments[i]
+		comment.State, comment.Body = firstLine(comment.State), clip(comment.Body, maxDetailBytes)
+	}
+}
+
+func (s *stage) callAgent(ctx context.Context, step definition.Step, branch string) (reply, error) {
+	member := s.AgentOf(step)
+	prompt, err := s.prompt(ctx, step, branch)
+	if err != nil {
+		return reply{}, err
+	}
+	call := flow.AgentCall{Request: agent.Request{
+		Role: member.ID, Prompt: prompt, NoEdits: !member.Role.Edits(), Web: member.Role.Searches(), Timeout: member.Timeout, Silence: s.AgentSilence,
+	}}
+	for _, other := range s.state.Steps {
+		if other.Agent == member.ID {
+			call.Iteration += other.Attempts
+		}
+	}
+	if call.Adapter, call.Model = s.Of(member); call.Model == "" && member.Model != "" && call.Iteration == 1 {
+		s.report(task.EventNote, fmt.Sprintf("The agent %s uses the default model, since %s is not one for %s.", member.ID, member.Model, call.Adapter))
+	}
+	result, err := s.run.CallAgent(ctx, call)
+	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Kind == agent.FailedWork {
+		return reply{failure: clip(failure.Message, maxDetailBytes)}, nil
+	}
+	return reply{output: parseOutput(result.Text)}, err
+}
+
+func (s *stage) runCommand(ctx context.Context, step definition.Step) (reply, error) {
+	variables, err := s.variables(ctx, true)
+	if err != nil {
+		return reply{}, err
+	}
+	result, err := s.run.RunCommand(ctx, flow.Command{
+		Script: step.Run, Env: environment(variables), Timeout: cmp.Or(step.Timeout, s.CommandTimeout), Silence: s.CommandSilence,
+	})
+	got := reply{output: parseOutput(result.Output)}
+	if result.Failure != "" {
+		got.failure = describeFailure(firstLine(step.Run), result)
+	}
+	return got, err
+}
+
+func describeFailure(command string, result flow.CommandResult) string {
+	return strings.TrimSpace(fmt.Sprintf("`%s` failed (%s)\n%s", command, result.Failure, flow.Excerpt(result.Output, maxDetailBytes)))
+}

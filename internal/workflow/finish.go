@@ -1,0 +1,180 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/workflow/gh"
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const (
+	gateVerification = "verification"
+	gateTests        = "tests"
+	// maxBodyBytes leaves room in a pull request for the checks, which follow the agents' text.
+	maxBodyBytes = 20 << 10
+)
+
+// finish takes the work through whichever gate it has yet to pass, and then out.
+func (s *stage) finish(ctx context.Context) (flow.Outcome, error) {
+	if s.state.Redo = (redo{}); s.state.Steered && s.editor() >= 0 {
+		s.returnToEditor("Do what the person in charge has asked", s.state.Guidance[len(s.state.Guidance)-1])
+		return s.next("back to " + s.current().ID + ", with a person's words"), nil
+	}
+	if _, err := s.commit(ctx, stageGates, "Further changes"); err != nil {
+		return flow.Outcome{}, err
+	}
+	tree := s.state.tree()
+	if tree == s.state.BaseTree {
+		s.state.Commits = nil
+		return flow.Outcome{Kind: flow.Done, Summary: s.conclude(cmp.Or(s.state.Result, "No step printed anything."), "No file was changed, so there is nothing to publish.")}, nil
+	}
+	tested := s.whyNotTested() != "" || s.state.Tested == tree
+	verified := s.Gate() < 0 || s.state.Verified == tree
+	if s.run.Stage == stagePublish && tested && verified {
+		return s.publish(ctx)
+	}
+
+	if outcome, stopped, err := s.guard(ctx); stopped || err != nil {
+		return outcome, err
+	}
+	if !tested {
+		if outcome, failed, err := s.test(ctx); failed || err != nil {
+			return outcome, err
+		}
+	}
+	if !verified {
+		s.state.position = position{At: s.Gate(), Rechecking: true}
+		return s.next("the files have changed since " + s.current().ID + " passed them"), nil
+	}
+	return flow.Outcome{Kind: flow.Next, Stage: stagePublish, Summary: "passed; " + s.describeTests()}, nil
+}
+
+func (s *stage) returnToEditor(repair, feedback string) {
+	to := s.editor()
+	if !s.Steps[to].Loop && s.LoopOf(s.Steps[to]) < 0 {
+		repair = ""
+	}
+	s.sendBack(to, repair, feedback)
+}
+
+func (s *stage) guard(ctx context.Context) (outcome flow.Outcome, stopped bool, err error) {
+	findings, err := s.run.Guard(ctx, flow.GuardRequest{Tree: s.state.tree(), TestCommand: s.testCommand()})
+	switch {
+	case len(findings.Refused) > 0:
+		lines := []string{"The change holds what cannot be published:"}
+		for _, finding := range findings.Refused {
+			lines = append(lines, "- "+finding.String())
+		}
+		return s.failGate("the guards refused it", "Take out what cannot be published", clip(strings.Join(lines, "\n"), maxDetailBytes)), true, nil
+	case findings.Hold.Code != "":
+		return s.ask("changed a protected path", findings.Hold), true, nil
+	}
+	return outcome, false, err
+}
+
+func (s *stage) test(ctx context.Context) (outcome flow.Outcome, failed bool, err error) {
+	tree := s.state.tree()
+	result, err := s.run.RunCommand(ctx, flow.Command{Script: s.testCommand(), Tree: tree, Timeout: s.CommandTimeout, Silence: s.CommandSilence})
+	if err != nil {
+		return outcome, false, err
+	}
+	if result.Failure != "" {
+		failure := describeFailure(s.testCommand(), result)
+		s.state.TestFailure = firstLine(failure)
+		return s.failGate("the tests failed", "Make the project's tests pass", failure), true, nil
+	}
+	s.state.Tested, s.state.TestFailure = tree, ""
+	s.passed = append(s.passed, flow.Gate{Name: gateTests, Tree: tree})
+	return outcome, false, nil
+}
+
+// failGate sends the work back for as long as its editor has retries, and then to a person.
+func (s *stage) failGate(what, repair, feedback string) flow.Outcome {
+	if s.editor() < 0 { // so it was a person who changed the files
+		return s.ask(what, task.Reason{Code: task.ReasonEscalated, Text: "No step can mend this.\n" + clip(feedback, maxReasonBytes)})
+	}
+	editor := s.Steps[s.editor()]
+	editor.EscalateTo = cmp.Or(editor.EscalateTo, "human")
+	s.state.Returns++
+	s.returnToEditor(repair, feedback)
+	return s.retry(editor, s.state.Returns, what, feedback)
+}
+
+func (s *stage) publish(ctx context.Context) (flow.Outcome, error) {
+	pull := s.state.Pull
+	summary := cmp.Or(strings.TrimSpace(pull.Body), s.state.summary(), s.run.Text.Title)
+	publication := flow.Publication{
+		Tree: s.state.tree(), Commits: s.state.history(), TestCommand: s.testCommand(),
+		Summary: s.conclude(clip(summary, maxBodyBytes)), Checks: s.checks(),
+	}
+	if pull.Title != gh.Filled {
+		publication.Title = pull.Title
+	}
+	for _, comment := range pull.Comments {
+		label := strings.ToLower(strings.ReplaceAll(comment.State, "_", " "))
+		publication.Remarks = append(publication.Remarks, fmt.Sprintf("**%s** %s", label, clip(comment.Body, maxBodyBytes/len(pull.Comments))))
+	}
+	if s.Gate() >= 0 {
+		publication.Gates = append(publication.Gates, gateVerification)
+	}
+	if s.whyNotTested() == "" {
+		publication.Gates = append(publication.Gates, gateTests)
+	}
+	return flow.Outcome{Kind: flow.Done, Summary: s.conclude(clip(summary, maxReasonBytes))}, s.run.Publish(ctx, publication)
+}
+
+// summary describes the work where no step has described a pull request.
+func (s *state) summary() string {
+	if len(s.Commits) == 1 {
+		return s.said("changes")
+	}
+	var lines []string
+	for _, c := range s.Commits {
+		lines = append(lines, "- "+c.Subject)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// conclude adds to a result what was pushed in vain.
+func (s *stage) conclude(paragraphs ...string) string {
+	if pushed := s.state.Unpublished; len(pushed) > 0 {
+		paragraphs = append(paragraphs, "Pushed by an agent, and not published: "+strings.Join(pushed, ", ")+".")
+	}
+	return strings.Join(paragraphs, "\n\n")
+}
+
+func (s *stage) testCommand() string { return cmp.Or(s.Test, s.state.DetectedTest) }
+
+// whyNotTested returns "" if the tests are a gate.
+func (s *stage) whyNotTested() string {
+	switch {
+	case s.TestsOff:
+		return "not tested (the Tester is off)"
+	case s.testCommand() == "":
+		return "not tested (the project has no test command)"
+	}
+	return ""
+}
+
+func (s *stage) describeTests() string { return cmp.Or(s.whyNotTested(), "tests: "+s.testCommand()) }
+
+// checks says how the latest work stands with each gate, also one that is off.
+func (s *stage) checks() []task.Check {
+	tree := s.state.tree()
+	verification := task.Check{Gate: gateVerification, Detail: "not verified (the workflow has no step that verifies)"}
+	if gate := s.Gate(); gate >= 0 {
+		verification.Detail = "the step " + s.Steps[gate].ID + " has not passed it"
+		if verification.Passed = s.state.Verified == tree; verification.Passed {
+			verification.Detail = "the step " + s.Steps[gate].ID + " passed it"
+		}
+	}
+	tests := task.Check{Gate: gateTests, Detail: cmp.Or(s.whyNotTested(), s.state.TestFailure, "not reached")}
+	if tests.Passed = s.whyNotTested() == "" && s.state.Tested == tree; tests.Passed {
+		tests.Detail = fmt.Sprintf("`%s` passed", s.testCommand())
+	}
+	return []task.Check{verification, tests}
+}

@@ -1,0 +1,213 @@
+// Package gh stands in for GitHub's command line, for agents that hold no token.
+// It records the pull request that they ask for, which OpenSwarm opens at the end.
+package gh
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/pflag"
+)
+
+// Flag makes any program that links this package the stand-in. The path of a [Record] follows it.
+const Flag = "--openswarm-gh"
+
+// url is that of the one pull request. The real one does not exist yet.
+const url = "https://openswarm.invalid/local/repository/pull/1"
+
+const maxBodyBytes = 64 << 10
+
+// Pull is the pull request as the agents have made it.
+type Pull struct {
+	// Title is empty until it has been created.
+	Title    string    `json:"title,omitempty"`
+	Body     string    `json:"body,omitempty"`
+	Comments []Comment `json:"comments,omitempty"`
+}
+
+// Comment is a review, or a plain comment.
+type Comment struct {
+	// State is APPROVED, CHANGES_REQUESTED or COMMENTED.
+	State string `json:"state"`
+	Body  string `json:"body"`
+}
+
+// Record is the file that the stand-in works on.
+type Record struct {
+	Pull
+	Base       string `json:"base"`
+	BaseCommit string `json:"baseCommit"`
+	Head       string `json:"head"`
+}
+
+func init() { //nolint:gochecknoinits // As in package proc, any binary can then be its own stand-in.
+	if len(os.Args) < 3 || os.Args[1] != Flag {
+		return
+	}
+	if err := run(os.Args[2], os.Args[3:]); err != nil {
+		fmt.Fprintln(os.Stderr, "gh:", err)
+		syscall.Exit(1)
+	}
+	syscall.Exit(0)
+}
+
+// call is one use of the stand-in.
+type call struct {
+	Record
+	flags *pflag.FlagSet
+	args  []string
+}
+
+func run(path string, args []string) error {
+	name := strings.Join(args[:min(len(args), 2)], " ")
+	act, known := map[string]func(*call) error{
+		"pr create": (*call).create, "pr new": (*call).create, "pr edit": (*call).edit, "pr review": (*call).review,
+		"pr comment": (*call).comment, "pr view": (*call).view, "pr diff": (*call).diff,
+	}[name]
+	if !known {
+		return fmt.Errorf("`gh %s` is refused. This gh is OpenSwarm's stand-in: it has no token and reaches nothing. "+
+			"It knows pr create, edit, review, comment, view and diff. OpenSwarm opens the pull request once the workflow has passed", name)
+	}
+	c := &call{flags: pflag.NewFlagSet("gh "+name, pflag.ContinueOnError), args: args[2:]}
+	c.flags.StringP("repo", "R", "", "has no effect")
+	before, err := os.ReadFile(path)
+	if err = errors.Join(err, json.Unmarshal(before, &c.Record)); err != nil {
+		return err
+	}
+	if c.Title == "" && name != "pr create" && name != "pr new" && name != "pr diff" {
+		return errors.New("there is no pull request yet; `gh pr create` makes it")
+	}
+	if err := act(c); errors.Is(err, pflag.ErrHelp) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	after, err := json.Marshal(c.Record)
+	return errors.Join(err, os.WriteFile(path, after, 0o600))
+}
+
+// parseWithBody returns the body, and whether one was given.
+func (c *call) parseWithBody() (body string, given bool, err error) {
+	c.flags.StringVarP(&body, "body", "b", "", "the text")
+	file := c.flags.StringP("body-file", "F", "", "a file with the text, or - for standard input")
+	if err := c.flags.Parse(c.args); err != nil {
+		return "", false, err
+	}
+	if *file != "" {
+		from := os.Stdin
+		if *file != "-" {
+			if from, err = os.Open(*file); err != nil {
+				return "", false, err
+			}
+		}
+		content, readErr := io.ReadAll(io.LimitReader(from, maxBodyBytes+1))
+		body, err = string(content), errors.Join(readErr, from.Close())
+	}
+	if len(body) > maxBodyBytes {
+		return "", false, fmt.Errorf("the body is over GitHub's limit of %d KiB; shorten it", maxBodyBytes>>10)
+	}
+	return body, *file != "" || c.flags.Changed("body"), err
+}
+
+// create, when it is repeated, replaces the title and the body: a step may well be done again.
+func (c *call) create() error {
+	fill := c.flags.BoolP("fill", "f", false, "leave the title and body to OpenSwarm")
+	c.flags.BoolVar(fill, "fill-first", false, "the same")
+	c.flags.BoolVar(fill, "fill-verbose", false, "the same")
+	c.flags.StringP("base", "B", "", "has no effect")
+	c.flags.StringP("head", "H", "", "has no effect")
+	c.flags.BoolP("draft", "d", false, "is not recorded")
+	for _, name := range []string{"assignee", "label", "milestone", "project", "reviewer"} {
+		c.flags.StringP(name, name[:1], "", "is not recorded")
+	}
+	if err := c.edit(); err != nil {
+		return err
+	}
+	c.flags.Visit(func(flag *pflag.Flag) {
+		if flag.Usage == "is not recorded" {
+			fmt.Fprintf(os.Stderr, "gh: --%s %s by OpenSwarm's stand-in\n", flag.Name, flag.Usage)
+		}
+	})
+	return nil
+}
+
+// Filled is the title of a pull request that is to have its task's.
+const Filled = "(the task's title)"
+
+func (c *call) edit() error {
+	title := c.flags.StringP("title", "t", "", "the title")
+	body, given, err := c.parseWithBody()
+	if err != nil {
+		return err
+	}
+	if given {
+		c.Body = body
+	}
+	switch fill, _ := c.flags.GetBool("fill"); { // only create has that flag
+	case strings.TrimSpace(*title) != "":
+		c.Title = *title
+	case c.Title == "" && fill:
+		c.Title = Filled
+	case c.Title == "":
+		return errors.New("give --title and --body, or --fill")
+	}
+	_, err = fmt.Println(url)
+	return err
+}
+
+func (c *call) review() error {
+	approve := c.flags.BoolP("approve", "a", false, "approve it")
+	reject := c.flags.BoolP("request-changes", "r", false, "ask for changes")
+	c.flags.BoolP("comment", "c", false, "only comment")
+	body, _, err := c.parseWithBody()
+	state := "COMMENTED"
+	switch {
+	case err != nil:
+		return err
+	case *approve && *reject:
+		return errors.New("give only one of --approve and --request-changes")
+	case *approve:
+		state = "APPROVED"
+	case strings.TrimSpace(body) == "":
+		return errors.New("give --body")
+	case *reject:
+		state = "CHANGES_REQUESTED"
+	}
+	c.Comments = append(c.Comments, Comment{State: state, Body: body})
+	_, err = fmt.Println("Recorded for " + url + ". It is the STATUS in your reply that decides what happens next.")
+	return err
+}
+
+func (c *call) comment() error {
+	body, _, err := c.parseWithBody()
+	if err != nil {
+		return err
+	} else if strings.TrimSpace(body) == "" {
+		return errors.New("give --body")
+	}
+	c.Comments = append(c.Comments, Comment{State: "COMMENTED", Body: body})
+	_, err = fmt.Println(url)
+	return err
+}
+
+// diff becomes git.
+func (c *call) diff() error {
+	namesOnly := c.flags.Bool("name-only", false, "list the changed files")
+	c.flags.Bool("patch", false, "has no effect")
+	c.flags.String("color", "", "has no effect")
+	git, err := exec.LookPath("git")
+	if err = errors.Join(err, c.flags.Parse(c.args)); err != nil {
+		return err
+	}
+	argv := []string{"git", "--no-pager", "diff", c.BaseCommit, "HEAD"}
+	if *namesOnly {
+		argv = append(argv, "--name-only")
+	}
+	return syscall.Exec(git, argv, os.Environ()) //nolint:gosec // It runs as the agent, who could run git itself.
+}

@@ -1,0 +1,64 @@
+package workflow
+
+import (
+	"context"
+	_ "embed"
+	"path/filepath"
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/openswarm/openswarm/internal/workflow/definition"
+	"github.com/openswarm/openswarm/pkg/flow"
+)
+
+//go:embed prompt.md.tmpl
+var promptText string
+
+var promptTemplate = sync.OnceValues(func() (*template.Template, error) {
+	return template.New("prompt").Funcs(template.FuncMap{"quote": flow.Quote}).Parse(promptText)
+})
+
+// promptInput is what the template can show.
+type promptInput struct {
+	Workflow string
+	Step     definition.Step
+	Agent    definition.Agent
+	// Input is the step's, filled in.
+	Input string
+
+	Repo, Base, Branch, ProgressFile, GH string
+	// Reading has the paths of the agent's skills and further files.
+	Reading []string
+
+	// Feedback is set if Input has no place for it.
+	Feedback, Flaw string
+	Guidance       []string
+	Rechecking     bool
+}
+
+func (s *stage) prompt(ctx context.Context, step definition.Step, branch string) (string, error) {
+	variables, err := s.variables(ctx, definition.Uses(step.Input, definition.HasFrontendChanges))
+	if err != nil {
+		return "", err
+	}
+	input := promptInput{
+		Workflow: s.ID, Step: step, Agent: s.AgentOf(step), Input: strings.TrimSpace(definition.Fill(step.Input, variables)),
+		Repo: s.Desk.Repo(), Base: s.Desk.BaseBranch(), Branch: branch, ProgressFile: filepath.Join(s.Desk.Repo(), s.progressFile()),
+		GH: s.Desk.GH(), Flaw: s.state.Flaw, Guidance: s.state.Guidance, Rechecking: s.state.Rechecking,
+	}
+	for _, path := range input.Agent.Reading() {
+		input.Reading = append(input.Reading, filepath.Join(s.Desk.AgentDir(), path))
+	}
+	mends := step.Loop || s.place() == s.state.Redo.From || input.Agent.Role.Edits()
+	if feedback := s.feedback(); mends && !strings.Contains(input.Input, feedback) {
+		input.Feedback = feedback
+	}
+	parsed, err := promptTemplate()
+	if err != nil {
+		return "", err
+	}
+	var prompt strings.Builder
+	err = parsed.Execute(&prompt, input)
+	return prompt.String(), err
+}

@@ -1,0 +1,211 @@
+package workflow
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/openswarm/openswarm/internal/workflow/definition"
+	"github.com/openswarm/openswarm/internal/workflow/desk"
+	"github.com/openswarm/openswarm/internal/workflow/gh"
+	"github.com/openswarm/openswarm/pkg/flow"
+)
+
+const stateVersion = 1
+
+// state lasts over a task's runs. Its fields are stored, so they keep their meaning.
+type state struct {
+	Version int `json:"version"`
+	position
+	// Steps has one for each of the definition's.
+	Steps   []standing `json:"steps"`
+	Stories []story    `json:"stories,omitempty"`
+	// Planned says that a step has given stories, or has said twice that there are none.
+	Planned bool `json:"planned,omitempty"`
+	// Story is the id of the latest that was begun.
+	Story string `json:"story,omitempty"`
+
+	// Outputs has the keys of each step that has spoken, the latest last. Result is all that it said.
+	Outputs []keysOf `json:"outputs,omitempty"`
+	Result  string   `json:"result,omitempty"`
+	// Guidance is what people have said. Steered says that no step which could act on all of it has.
+	Guidance []string `json:"guidance,omitempty"`
+	Steered  bool     `json:"steered,omitempty"`
+
+	work
+	gates
+}
+
+// position is what is to be done next.
+type position struct {
+	// At is the place of a step, or their number once only the gates are left.
+	At int `json:"at"`
+	// Verifying says that the loop at that place has its verifier to run, and Rechecking
+	// that the step runs again as the gate.
+	Verifying  bool `json:"verifying,omitempty"`
+	Rechecking bool `json:"rechecking,omitempty"`
+	// Asked says that a person has been asked for approval, and Approved lists the steps that have it.
+	Asked    bool     `json:"asked,omitempty"`
+	Approved []string `json:"approved,omitempty"`
+	// Flaw is why the step's last attempt did not count, and Question what it asked a person.
+	Flaw     string `json:"flaw,omitempty"`
+	Question string `json:"question,omitempty"`
+	// SawNoStories says that the step has once given an empty list.
+	SawNoStories bool `json:"sawNoStories,omitempty"`
+	// Stopped says that the step ran out of retries.
+	Stopped bool `json:"stopped,omitempty"`
+
+	Redo redo `json:"redo,omitzero"`
+}
+
+// redo is work that was sent back.
+type redo struct {
+	// From is the place to which it went, and Until that of whatever sent it.
+	From  int `json:"from"`
+	Until int `json:"until"`
+	// Feedback is empty once that has passed it.
+	Feedback string `json:"feedback"`
+	// Repair, if set, is the title of a story for the next loop that has none left.
+	Repair string `json:"repair,omitempty"`
+}
+
+// tally counts against a step's max_retries.
+type tally struct {
+	Failures   int `json:"failures,omitempty"`
+	Rejections int `json:"rejections,omitempty"`
+}
+
+// standing is how far a step has come.
+type standing struct {
+	ID     string `json:"id"`
+	Agent  string `json:"agent,omitempty"`
+	IsLoop bool   `json:"isLoop,omitempty"`
+	// Verifies is the id of the loop in which it runs, if any.
+	Verifies string `json:"verifies,omitempty"`
+	Attempts int    `json:"attempts,omitempty"`
+	tally
+}
+
+type keysOf struct {
+	Step string                `json:"step"`
+	Keys []definition.Variable `json:"keys"`
+}
+
+// work is what the steps have made.
+type work struct {
+	// BaseTree is what the Commits start from, and SetUpFor the commit for which setup has run.
+	BaseTree string   `json:"baseTree,omitempty"`
+	SetUpFor string   `json:"setUpFor,omitempty"`
+	Commits  []commit `json:"commits,omitempty"`
+	// Editor is the step that last changed a file.
+	Editor string `json:"editor,omitempty"`
+
+	Branch      string      `json:"branch,omitempty"`
+	Notes       []desk.Note `json:"notes,omitempty"`
+	Pull        gh.Pull     `json:"pull,omitzero"`
+	Unpublished []string    `json:"unpublished,omitempty"`
+}
+
+type commit struct {
+	flow.Commit
+	// Of names its step and story, whose next attempt amends it.
+	Of string `json:"of"`
+}
+
+// gates are how the work stands with them.
+type gates struct {
+	DetectedTest string `json:"detectedTest,omitempty"`
+	// Verified and Tested are the trees that last passed.
+	Verified string `json:"verified,omitempty"`
+	Tested   string `json:"tested,omitempty"`
+	// TestFailure says how the tests last failed.
+	TestFailure string `json:"testFailure,omitempty"`
+	// Returns counts how often the tests and guards have sent the work back.
+	Returns int `json:"returns,omitempty"`
+}
+
+func (s *state) decode(stored json.RawMessage) error {
+	if len(stored) == 0 {
+		s.Version = stateVersion
+		return nil
+	}
+	if err := json.Unmarshal(stored, s); err != nil {
+		return fmt.Errorf("read the workflow's state: %w", err)
+	}
+	if s.Version > stateVersion {
+		return fmt.Errorf("the task was started by a newer OpenSwarm (state version %d); upgrade this one", s.Version)
+	}
+	return nil
+}
+
+// forgive gives every step and story its retries anew. Only a person's act leads past it.
+func (s *state) forgive() {
+	s.Returns = 0
+	for i := range s.Steps {
+		s.Steps[i].tally = tally{}
+	}
+	for i := range s.Stories {
+		s.Stories[i].tally = tally{}
+	}
+}
+
+// pending returns the first story that is not done, or nil.
+func (s *state) pending() *story {
+	if i := slices.IndexFunc(s.Stories, func(s story) bool { return !s.Done }); i >= 0 {
+		return &s.Stories[i]
+	}
+	return nil
+}
+
+// keep takes a step's keys in. Its earlier ones stay, but for what it objected to then.
+func (s *state) keep(step string, out output) {
+	kept := keysOf{Step: step}
+	if i := slices.IndexFunc(s.Outputs, func(k keysOf) bool { return k.Step == step }); i >= 0 {
+		kept.Keys = slices.DeleteFunc(s.Outputs[i].Keys, func(old definition.Variable) bool {
+			return slices.Contains(complaintKeys, old.Name) || len(out.values(old.Name)) > 0
+		})
+		s.Outputs = slices.Delete(s.Outputs, i, i+1)
+	}
+	kept.Keys = append(kept.Keys, out.variables()...)
+	kept.Keys = kept.Keys[max(len(kept.Keys)-maxKeys, 0):]
+	s.Outputs = append(s.Outputs, kept)
+}
+
+// said returns the latest value of a key, from any step.
+func (s *state) said(key string) string {
+	for _, of := range slices.Backward(s.Outputs) {
+		if value := (output{keys: of.Keys}).value(key); value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+// tree returns the work as of its last commit.
+func (w *work) tree() string {
+	if len(w.Commits) == 0 {
+		return w.BaseTree
+	}
+	return w.Commits[len(w.Commits)-1].Tree
+}
+
+// add commits a tree, if that changes anything, and reports whether it does.
+func (w *work) add(c commit) bool {
+	if c.Tree == w.tree() {
+		return false
+	}
+	if last := len(w.Commits) - 1; last >= 0 && w.Commits[last].Of == c.Of {
+		c.Subject, w.Commits = w.Commits[last].Subject, w.Commits[:last]
+	}
+	if c.Tree != w.tree() {
+		w.Commits = append(w.Commits, c)
+	}
+	return true
+}
+
+func (w *work) history() (commits []flow.Commit) {
+	for _, c := range w.Commits {
+		commits = append(commits, c.Commit)
+	}
+	return commits
+}

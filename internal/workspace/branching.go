@@ -1,0 +1,200 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/pkg/flow"
+)
+
+// usualBase is the base branch that workflows name, whatever the project calls it.
+const usualBase = "main"
+
+// plainBranch is a name that can stand in git's files as it is.
+var plainBranch = regexp.MustCompile(`^[\pL\pN_][\pL\pN_+#@-]*([./][\pL\pN_+#@-]+)*$`)
+
+// Branching is a history for agents that make branches, commit and push.
+type Branching struct {
+	// Work is the branch that has the Commits. If there is neither, the base is checked out.
+	Work    string
+	Commits []flow.Commit
+	// Origin is a path in the task's folder, for a repository that takes their pushes.
+	Origin string
+}
+
+// Refs are the names and commits that [Worktree.Branch] has given the agents.
+type Refs struct {
+	Base, BaseCommit string
+	// Work is Base while there is no other.
+	Work, WorkCommit string
+}
+
+// BaseBranch returns what the agents' git calls the base.
+func (w *Worktree) BaseBranch() string {
+	base, _ := readNote[Base](w.gitDir, baseNote) // the next snapshot reports a damaged one
+	return cmp.Or(base.Branch, usualBase)
+}
+
+// OwnObjects returns the folder with our snapshots, which git in a worktree with branches must be able to read.
+func (w *Worktree) OwnObjects() string { return filepath.Join(w.gitDir, "objects") }
+
+// Branch gives the agents a new .git and a new origin, in place of what they have made of
+// the last. So nothing that one of them has left there can come back into the files.
+func (w *Worktree) Branch(ctx context.Context, b Branching) (Refs, error) {
+	base, shape, err := w.currentLayout()
+	if err != nil {
+		return Refs{}, err
+	}
+	refs := Refs{Base: cmp.Or(base.Branch, usualBase), BaseCommit: base.Commit, WorkCommit: base.Commit}
+	for _, commit := range b.Commits {
+		if refs.WorkCommit, err = w.commitForAgents(ctx, base, shape, commit, refs.WorkCommit); err != nil {
+			return refs, err
+		}
+	}
+	switch refs.Work = refs.Base; {
+	case plainBranch.MatchString(b.Work) && !refs.isBase(b.Work):
+		refs.Work = b.Work
+	case len(b.Commits) > 0:
+		refs.Work = workBranch
+	}
+
+	err = w.placeAgentRepository(ctx, func(dir string) error {
+		err := errors.Join(
+			os.Remove(filepath.Join(dir, "refs", "heads", workBranch)),
+			w.writeRefs(dir, refs.Work, refs.packed("refs/heads/")+refs.packed("refs/remotes/origin/")),
+			os.MkdirAll(filepath.Join(dir, "refs", "remotes", "origin"), 0o700),
+			os.WriteFile(filepath.Join(dir, "refs", "remotes", "origin", "HEAD"), []byte("ref: refs/remotes/origin/"+refs.Base+"\n"), 0o600),
+			appendFile(filepath.Join(dir, "config"), refs.tracking(b.Origin)),
+		)
+		if err == nil && len(shape.Submodules) > 0 && len(b.Commits) > 0 {
+			_, err = w.manager.git(ctx, onIndex(w.gitDir, filepath.Join(dir, "index"), "read-tree", "--reset", "-i", refs.WorkCommit))
+		}
+		return err
+	})
+	return refs, errors.Join(err, w.makeOrigin(b.Origin, refs))
+}
+
+// commitForAgents makes a commit that is never published, once.
+func (w *Worktree) commitForAgents(ctx context.Context, base Base, shape layout, commit flow.Commit, parent string) (string, error) {
+	wanted := Commit{Tree: commit.Tree, Parent: parent, Message: commit.Subject + "\n"}
+	if id, ok := w.shown[wanted]; ok {
+		return id, nil
+	}
+	identity, err := readNote[Identity](w.gitDir, identityNote)
+	made := wanted
+	if made.Time = time.Now(); err == nil && len(shape.Submodules) > 0 { // their git has those as pointers
+		made.Tree, err = w.Graft(ctx, cmp.Or(shape.StandIn, base.Commit), base.Tree, commit.Tree, func(path string) bool {
+			return !slices.ContainsFunc(shape.Submodules, func(s submodule) bool { return within(s.Path, path) })
+		})
+	}
+	if err != nil {
+		return "", err
+	}
+	in := made.invocation(w.gitDir, Checkout{Identity: identity})
+	in.options = append(in.options, "-c", "core.fsync=none")
+	id, err := w.manager.git(ctx, in)
+	if err == nil {
+		w.shown[wanted] = id
+	}
+	return id, err
+}
+
+func (r Refs) isBase(branch string) bool { return branch == r.Base || branch == usualBase }
+
+func (r Refs) branches() []string {
+	return slices.Compact(slices.Sorted(slices.Values([]string{r.Base, usualBase, r.Work})))
+}
+
+func (r Refs) packed(prefix string) string {
+	var lines strings.Builder
+	for _, branch := range r.branches() {
+		commit := r.BaseCommit
+		if branch == r.Work {
+			commit = r.WorkCommit
+		}
+		fmt.Fprintf(&lines, "%s %s%s\n", commit, prefix, branch)
+	}
+	return lines.String()
+}
+
+func (r Refs) tracking(origin string) string {
+	var config strings.Builder
+	fmt.Fprintf(&config, "[remote \"origin\"]\n\turl = \"%s\"\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n", configEscaper.Replace(origin))
+	config.WriteString("[push]\n\tautoSetupRemote = true\n[gc]\n\tauto = 0\n")
+	for _, branch := range r.branches() {
+		fmt.Fprintf(&config, "[branch \"%s\"]\n\tremote = origin\n\tmerge = \"refs/heads/%[1]s\"\n", configEscaper.Replace(branch))
+	}
+	return config.String()
+}
+
+// writeRefs also lets the git directory dir read our snapshots.
+func (w *Worktree) writeRefs(dir, head, packed string) error {
+	return errors.Join(
+		appendFile(filepath.Join(dir, "objects", "info", "alternates"), w.OwnObjects()+"\n"),
+		os.WriteFile(filepath.Join(dir, "packed-refs"), []byte(packed), 0o600),
+		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/"+head+"\n"), 0o600),
+	)
+}
+
+// makeOrigin packs its refs, so that each loose one has been pushed.
+func (w *Worktree) makeOrigin(dir string, refs Refs) error {
+	if err := errors.Join(RemoveAll(dir), initGitDir(dir, true), w.borrowObjects(dir, dir)); err != nil {
+		return err
+	}
+	return errors.Join(w.writeRefs(dir, refs.Base, refs.packed("refs/heads/")),
+		appendFile(filepath.Join(dir, "config"), "[core]\n\tfsync = none\n[receive]\n\tautogc = false\n\tshallowUpdate = true\n"))
+}
+
+// Moves are what an agent has done with the branches.
+type Moves struct {
+	// Branch is the one that it has left checked out, unless that is none or the base, as OnBase says.
+	Branch string
+	OnBase bool
+	// Unpublished names what it has pushed in vain: tags, and the base branch.
+	Unpublished []string
+}
+
+// maxUnpublished bounds the tags that are named.
+const maxUnpublished = 10
+
+// Moves reads them from the files of the agents' repository and of its origin, without running git there.
+func (w *Worktree) Moves(refs Refs, origin fs.FS) (moves Moves) {
+	var head []byte
+	_ = w.withFiles(func(f files) (err error) { // a repository that is gone is on no branch
+		if info, err := f.Lstat(".git/HEAD"); err != nil || !info.Mode().IsRegular() || info.Size() > 256 {
+			return err
+		}
+		head, err = f.ReadFile(".git/HEAD")
+		return err
+	})
+	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/"); ok && plainBranch.MatchString(branch) {
+		if moves.OnBase = refs.isBase(branch); !moves.OnBase {
+			moves.Branch = branch
+		}
+	}
+	_ = fs.WalkDir(origin, "refs", func(ref string, entry fs.DirEntry, err error) error { // nor does it hold pushes
+		if err != nil || len(moves.Unpublished) == maxUnpublished {
+			return fs.SkipAll
+		}
+		tag, isTag := strings.CutPrefix(ref, "refs/tags/")
+		_, unknown := os.Lstat(filepath.Join(w.mirror, ref))
+		switch branch := strings.TrimPrefix(ref, "refs/heads/"); {
+		case entry.IsDir():
+		case isTag && unknown != nil:
+			moves.Unpublished = append(moves.Unpublished, "the tag "+tag)
+		case refs.isBase(branch):
+			moves.Unpublished = append(moves.Unpublished, "the branch "+branch)
+		}
+		return nil
+	})
+	return moves
+}
