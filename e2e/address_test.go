@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -18,6 +20,7 @@ func TestAProjectWithOnlyAnAddressGetsItsBranchThere(t *testing.T) {
 	equal(w, "the answer", w.repo.Git("show", done.Branch+":answer.txt"), "42")
 	equal(w, "the author", w.repo.Git("log", "-1", "--format=%an", done.Branch), "Ada")
 	w.contains(w.cli("diff", done.ID), "+42")
+	w.site().expect(http.StatusNoContent, "POST /schedules", "name=daily&cron=@daily&title=Tidy&path="+url.QueryEscape(done.Path))
 }
 
 func TestAProjectWithOnlyAnAddressOnGitHubGetsItsPullRequestRepaired(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -157,7 +158,7 @@ func TestClusterNodeThatIsFrozenOrCutOffStopsItsAgentsAndComesBack(t *testing.T)
 			id, cable := w.addIssue(), fakedatabase.NewCable(t, w.database)
 			a := w.startOn("a", "DATABASE="+cable.URL)
 			reviewer := w.held("review")
-			mend := func() { w.check(a.cmd.Process.Signal(syscall.SIGCONT)) }
+			mend := sync.OnceFunc(func() { w.check(a.cmd.Process.Signal(syscall.SIGCONT)) })
 			if fault == "frozen" {
 				w.check(a.cmd.Process.Signal(syscall.SIGSTOP))
 			} else {
@@ -314,7 +315,7 @@ func TestClusterTakesOverASQLiteInstallationWhole(t *testing.T) {
 	w.await("T2", task.Succeeded, "")
 	w.expectCalls("draft1 worker1 reviewer1 tests draft1 worker1 reviewer1 reviewer1 tests")
 	equal(w, "the next id", w.addTo("app", "After"), "T3")
-	w.contains(w.on("b").site().get("/tasks/T1/prompts"), "You are the Draft")
+	w.contains(w.siteOf("machines/b").get("/tasks/T1/prompts"), "You are the Draft")
 }
 
 func TestClusterSaysWhatIsWrongWithItsConfig(t *testing.T) {

@@ -227,3 +227,14 @@ func TestAnUnreadableDatabaseStopsStartUp(t *testing.T) {
 	w.fails(1, []string{"run", "x"}, "cannot be read")
 	equal(w, "the file", w.dir.Read(".openswarm/openswarm.db"), "not a database")
 }
+
+func TestDamageInALargeDatabaseStopsTheDaemon(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).onSQLite()
+	w.cli("tasks")
+	w.seed(`INSERT INTO settings SELECT 'ballast', hex(zeroblob(5000000)) WHERE $1 > 0`, 1)
+	content := []byte(w.dir.Read(".openswarm/openswarm.db"))
+	clear(content[len(content)/2:][:8192])
+	w.dir.Write(files{".openswarm/openswarm.db": string(content)})
+	w.fails(1, []string{"start"}, "OpenSwarm is running", "is damaged", "restore it")
+}

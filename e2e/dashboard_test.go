@@ -196,7 +196,9 @@ func (w *world) withHistory() *world {
 	w.cli("tasks")
 	const numbers = `WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n < %d - 1) `
 	now := time.Now().UnixMilli()
-	w.seed(fmt.Sprintf(numbers, 100_000)+`INSERT INTO tasks SELECT 'OLD-' || n, n + 1, 'linear', n, 'OLD-' || n, 'Make the parser of part ' || n || ' accept ISO weeks and days',
+	w.seed(fmt.Sprintf(numbers, 100_000)+`INSERT INTO tasks (id, number, source, source_key, identifier, title, url, project, path, status,
+		reason_code, reason, until_at, rank, announced, stage, attempts, branch, pr_url, node, epoch, job_id, attendant, details, created_at, updated_at, parent)
+		SELECT 'OLD-' || n, n + 1, 'linear', n, 'OLD-' || n, 'Make the parser of part ' || n || ' accept ISO weeks and days',
 		'https://linear.example/issue/OLD-' || n, 'project-' || (n % 5), '/projects/' || (n % 5), CASE n % 50 WHEN 0 THEN 'awaiting_approval' WHEN 1 THEN 'failed' ELSE 'succeeded' END,
 		'', '', 0, n, TRUE, '', 0, 'swarm/OLD-' || n, '', '', 0, 0, '', '{"progress": {"teardown": "' || hex(zeroblob(300)) || '"}}', $1, $1 - (100000 - n) * 315360, '' FROM numbers`, now)
 	w.seed(`INSERT INTO task_texts SELECT id, '{"body": "It should **accept** them."}' FROM tasks WHERE $1 > 0`, now)

@@ -30,9 +30,11 @@ type site struct {
 }
 
 // site returns one that has the token.
-func (w *world) site() site {
-	token := strings.TrimSpace(w.dir.Read(".openswarm/web/token"))
-	return site{world: w, address: "http://" + w.dir.Read(".openswarm/web/address"), client: &http.Client{}, header: http.Header{"Authorization": {"Bearer " + token}}}
+func (w *world) site() site { return w.siteOf(".openswarm") }
+
+func (w *world) siteOf(dataDir string) site {
+	token := strings.TrimSpace(w.dir.Read(dataDir + "/web/token"))
+	return site{world: w, address: "http://" + w.dir.Read(dataDir+"/web/address"), client: &http.Client{}, header: http.Header{"Authorization": {"Bearer " + token}}}
 }
 
 func (s site) with(name, value string) site {

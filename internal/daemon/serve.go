@@ -129,6 +129,13 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 
 	ctx, stop := context.WithCancel(ctx)
 	var parts sync.WaitGroup
+	var damage error
+	parts.Go(func() { // a large database is not read before the start
+		if err := d.store.Verify(ctx); err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrUnavailable) {
+			damage = err
+			stop()
+		}
+	})
 	parts.Go(func() { d.logEvents(ctx, lastEvent) })
 	parts.Go(func() { d.node.Lead(ctx, d.lead) })
 	if hooks != nil {
@@ -145,7 +152,7 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 	stop()
 	parts.Wait()
 	d.logger.Info("OpenSwarm has stopped")
-	return err
+	return errors.Join(damage, err)
 }
 
 // lead does all that only one daemon may, until ctx ends.

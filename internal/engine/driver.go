@@ -107,7 +107,9 @@ func (d *driver) drive(ctx, run context.Context) error {
 // commit is the one transaction between two stages: it stores how the last one
 // ended, and then either begins the next or lets go of the task.
 func (d *driver) commit(ctx, run context.Context, conclude conclusion) (more bool, err error) {
-	err = d.node.engine.update(ctx, func(c *change) error {
+	before := *d
+	err = d.node.engine.insist(ctx, run, func(c *change) error {
+		*d, more = before, false
 		t, err := c.Task(ctx, d.job.Args.Task)
 		if err != nil || t.JobID != d.job.ID {
 			return err // or the task has been taken over, and is no longer ours to write

@@ -73,6 +73,22 @@ func (e *Engine) update(ctx context.Context, apply func(*change) error) error {
 	return nil
 }
 
+// insist is update for a change that stores work which has been paid for. It waits out a
+// full disk or a database that is away, for as long as patience lasts.
+func (e *Engine) insist(ctx, patience context.Context, apply func(*change) error) error {
+	for {
+		err := e.update(ctx, apply)
+		if !errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrInDoubt) {
+			return err
+		}
+		select {
+		case <-patience.Done():
+			return err
+		case <-time.After(deathWatch):
+		}
+	}
+}
+
 // Changed returns a channel that is closed when tasks or settings next change.
 // Take it before reading them. Only a node hears of other processes' changes.
 func (e *Engine) Changed() <-chan struct{} { return e.orders.wait() }

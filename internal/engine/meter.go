@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -41,13 +42,13 @@ func (d *driver) meteredCall(ctx context.Context, call flow.AgentCall) (agent.Re
 	stop(nil)
 	writer.Wait()
 
-	if err := d.node.engine.update(lasting, func(c *change) (err error) {
-		callErr, err = m.end(lasting, c, result, callErr)
+	var forFlow error
+	err := d.node.engine.insist(lasting, ctx, func(c *change) (err error) {
+		try := *m
+		forFlow, err = try.end(lasting, c, result, callErr)
 		return err
-	}); err != nil {
-		return result, err
-	}
-	return result, callErr
+	})
+	return result, cmp.Or(err, forFlow)
 }
 
 // meter accounts for one call.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,7 +33,9 @@ const (
 	safetyNet = 10 * time.Second
 	// deathWatch is how often a node looks for dead ones.
 	deathWatch = time.Second
-	lullLength = 5 * time.Second
+	// A node rests lullLength after its start and after each run, and then every restInterval.
+	lullLength   = 5 * time.Second
+	restInterval = time.Minute
 	// stopTimeout leaves time to exit within 10 s of SIGTERM.
 	stopTimeout = 8 * time.Second
 )
@@ -72,12 +73,14 @@ type Node struct {
 	seat *seat
 	// passedOn is that of the last round's [crew].
 	passedOn map[string]time.Time
+	// wholeLineAt is when a round last went past the [lineHead].
+	wholeLineAt time.Time
 
 	mu sync.Mutex
 	// jobs has each job from its admission until its driver has returned.
 	jobs map[int64]job
-	// lull gives back what the last runs needed, which an idle process would keep for minutes.
-	lull *time.Timer
+	// restAt is when the node next gives back the memory that it has needed.
+	restAt time.Time
 }
 
 type job struct {
@@ -97,7 +100,7 @@ func (e *Engine) Join(opts NodeOptions) (*Node, error) {
 		engine: e, opts: opts, member: member, runner: processes,
 		workspaces: workspace.NewManager(e.home, processes, opts.Config.Env.ForGit()),
 		code:       registry.New(filepath.Join(e.home, "registry"), processes),
-		bell:       newDoorbell(member.ID), jobs: map[int64]job{},
+		bell:       newDoorbell(member.ID), jobs: map[int64]job{}, restAt: time.Now().Add(lullLength),
 	}
 	n.current.Store(opts.Config)
 
@@ -179,6 +182,7 @@ func (n *Node) awaitWork(ctx context.Context, changed <-chan struct{}, due time.
 			if _, dead := n.engine.registry.Nodes(); len(dead) > 0 {
 				return
 			}
+			n.restIfDue()
 		}
 	}
 }
@@ -212,10 +216,19 @@ func (n *Node) dropJob(id int64) {
 		j.stop(nil)
 		delete(n.jobs, id)
 	}
-	if n.lull != nil {
-		n.lull.Stop()
+	n.restAt = time.Now().Add(lullLength)
+}
+
+func (n *Node) restIfDue() {
+	n.mu.Lock()
+	due := time.Now().After(n.restAt)
+	if due {
+		n.restAt = time.Now().Add(restInterval)
 	}
-	n.lull = time.AfterFunc(lullLength, debug.FreeOSMemory)
+	n.mu.Unlock()
+	if due {
+		proc.Shrink()
+	}
 }
 
 // plan returns the project's settings and the cast for a task.

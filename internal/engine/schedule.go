@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -15,8 +17,13 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// maxAnnounced is how many requests for approval are open at a time.
-const maxAnnounced = 5
+const (
+	// maxAnnounced is how many requests for approval are open at a time.
+	maxAnnounced = 5
+	// lineHead is how many waiting tasks a round looks at if they fill every slot. The
+	// rest can only need their reasons brought up to date, which is done every safetyNet.
+	lineHead = 32
+)
 
 // schedule brings tasks and slots into line in one transaction, and returns when
 // it must next be called if nothing changes. The runs that it admits end with runs.
@@ -81,26 +88,43 @@ func (a *admission) run(ctx context.Context) error {
 			return err
 		}
 	}
-	statuses := []task.Status{task.Queued, task.Waiting}
-	if a.node.opts.Daemon && a.settings.IsAutoApproving() {
-		statuses = append(statuses, task.AwaitingApproval)
-	}
-	pending, err := a.TasksIn(ctx, statuses...)
-	if err != nil {
+	if err := a.goDownTheLine(ctx); err != nil || !a.node.opts.Daemon {
 		return err
-	}
-	if len(pending) > 0 {
-		if err := a.admitFrom(ctx, pending); err != nil {
-			return err
-		}
-	}
-	if !a.node.opts.Daemon {
-		return nil
 	}
 	return a.announceBest(ctx)
 }
 
-func (a *admission) admitFrom(ctx context.Context, pending []store.Task) error {
+func (a *admission) goDownTheLine(ctx context.Context) error {
+	approving := a.node.opts.Daemon && a.settings.IsAutoApproving()
+	head, err := a.Line(ctx, approving, lineHead)
+	if err != nil || len(head) == 0 {
+		return err
+	}
+	if err := a.readLimits(ctx); err != nil {
+		return err
+	}
+	if err := a.considerEach(ctx, head); err != nil || len(head) < lineHead {
+		return err
+	}
+	if due := a.node.wholeLineAt.Add(safetyNet); a.isFull() && due.After(a.now) {
+		a.wakeAt(due)
+		return nil
+	}
+	whole, err := a.Line(ctx, approving, math.MaxInt32)
+	if err != nil {
+		return err
+	}
+	a.node.wholeLineAt = a.now
+	return a.considerEach(ctx, slices.DeleteFunc(whole, func(t store.Task) bool {
+		return slices.ContainsFunc(head, func(seen store.Task) bool { return seen.Number == t.Number })
+	}))
+}
+
+func (a *admission) isFull() bool {
+	return len(a.history.Running) >= int(a.node.Config().Autonomous.MaxConcurrentTasks) || !slices.ContainsFunc(a.crew.nodes, a.crew.hasRoom)
+}
+
+func (a *admission) readLimits(ctx context.Context) error {
 	cfg := a.node.Config()
 	var err error
 	if a.history.Starts, err = a.StartsSince(ctx, a.now.Add(-cfg.Limits(config.Project{}).Horizon())); err != nil {
@@ -117,15 +141,13 @@ func (a *admission) admitFrom(ctx context.Context, pending []store.Task) error {
 	}
 	a.history.Turbo = a.settings.Turbo
 	a.allowed = cfg.AllowedProjects()
+	return nil
+}
 
-	// Finishing what has begun comes before beginning more.
-	for _, begun := range []bool{true, false} {
-		for i := range pending {
-			if t := &pending[i]; t.Node == "" && (t.Progress.RunID != 0 || t.Parent != "") == begun {
-				if err := a.consider(ctx, t); err != nil {
-					return err
-				}
-			}
+func (a *admission) considerEach(ctx context.Context, line []store.Task) error {
+	for i := range line {
+		if err := a.consider(ctx, &line[i]); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -134,7 +156,7 @@ func (a *admission) admitFrom(ctx context.Context, pending []store.Task) error {
 func (a *admission) consider(ctx context.Context, t *store.Task) error {
 	mine := t.Attendant == a.node.member.ID || (t.Attendant == "" && a.node.opts.Daemon)
 	switch {
-	case t.Status == task.Waiting && t.Until.IsZero(): // the heartbeat or another task holds that one
+	case t.Node != "": // its last driver has yet to let go
 		return nil
 	case !mine && t.Attendant != "" && a.node.opts.Daemon:
 		// Keep the next slot free for a `run` that waits for one.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -32,6 +33,9 @@ const (
 	building = "_pragma=journal_mode(MEMORY)&_pragma=synchronous(OFF)"
 )
 
+// checkedFirst is the size of database that [Store.Verify] gets through in about a twentieth of a second.
+const checkedFirst = 8 << 20
+
 // latest is the schema that this binary knows: the numbers of the last of our
 // migrations and of River's. A test holds it to both.
 var latest = version{own: 10, river: 8}
@@ -45,7 +49,7 @@ type version struct {
 
 // Options are the options of [Open].
 type Options struct {
-	// Verify reads the whole database first, to find damage before work starts.
+	// Verify reads a database of up to checkedFirst bytes, to find damage before work starts.
 	Verify bool
 	// URL, if set, names a PostgreSQL database to use instead of the data directory's own.
 	URL string
@@ -68,7 +72,21 @@ func Open(ctx context.Context, home string, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{Queries: Queries{db}, db: db}, nil
+	return &Store{Queries: Queries{db}, db: db, path: path}, nil
+}
+
+const whenDamaged = "restore it from a backup, or move it away to start afresh"
+
+// Verify reads a whole SQLite database, beside its other users, to find damage.
+func (s *Store) Verify(ctx context.Context) error {
+	if s.Shared() {
+		return nil
+	}
+	_, err := inspect(ctx, s.path, true)
+	if err == nil || ctx.Err() != nil || isOutage(err) {
+		return cmp.Or(context.Cause(ctx), classified(err))
+	}
+	return fmt.Errorf("the database %s is damaged: %w; %s", s.path, err, whenDamaged)
 }
 
 func connect(path, options string) (*sql.DB, error) {
@@ -86,18 +104,21 @@ func makeCurrent(ctx context.Context, path string, opts Options) error {
 	}
 	defer lock.Close()
 
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		if err := create(ctx, path); err != nil {
 			return fmt.Errorf("create the database %s: %w", path, err)
 		}
 		return nil
 	}
-	found, err := inspect(ctx, path, opts)
+	found, err := inspect(ctx, path, opts.Verify && err == nil && info.Size() <= checkedFirst)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return context.Cause(ctx)
+	case isOutage(err):
+		return fmt.Errorf("open %s; see that its disk works and has room: %w", path, classified(err))
 	case err != nil:
-		return fmt.Errorf("the database %s cannot be read, and was left untouched: %w; restore it from a backup, or move it away to start afresh", path, err)
+		return fmt.Errorf("the database %s cannot be read, and was left untouched: %w; %s", path, err, whenDamaged)
 	case found.own > latest.own || found.river > latest.river:
 		return fmt.Errorf("the database %s was written by a newer OpenSwarm, and was left untouched; upgrade this one", path)
 	case found == latest:
@@ -109,7 +130,7 @@ func makeCurrent(ctx context.Context, path string, opts Options) error {
 	return migrate(ctx, path, readWrite)
 }
 
-func inspect(ctx context.Context, path string, opts Options) (version, error) {
+func inspect(ctx context.Context, path string, whole bool) (version, error) {
 	db, err := connect(path, readOnly)
 	if err != nil {
 		return version{}, err
@@ -117,7 +138,7 @@ func inspect(ctx context.Context, path string, opts Options) (version, error) {
 	defer db.Close()
 	var found version
 	if err := db.QueryRowContext(ctx, `SELECT (SELECT max(version_id) FROM goose_db_version), (SELECT max(version) FROM river_migration)`).
-		Scan(&found.own, &found.river); err != nil || !opts.Verify {
+		Scan(&found.own, &found.river); err != nil || !whole {
 		return found, err
 	}
 	var verdict string

@@ -40,7 +40,7 @@ func created(t *testing.T, statement string) (home, path string) {
 func TestLatestIsWhatTheMigrationsGive(t *testing.T) {
 	t.Parallel()
 	home, path := created(t, `SELECT 1`)
-	if found, err := inspect(t.Context(), path, Options{Verify: true}); err != nil || found != latest {
+	if found, err := inspect(t.Context(), path, true); err != nil || found != latest {
 		t.Errorf("the migrations give %+v (%v), but latest is %+v", found, err, latest)
 	}
 	for file, want := range map[string]os.FileMode{home: 0o700, path: 0o600} {

@@ -14,13 +14,16 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// ErrUnavailable marks a failure that says nothing against the request: the server is
-// away, or the disk is full. A commit that fails so may still have been applied.
-var ErrUnavailable = errors.New("the database is unavailable")
+var (
+	// ErrUnavailable marks a failure that says nothing against the request: the server is away, or the disk is full.
+	ErrUnavailable = errors.New("the database is unavailable")
+	// ErrInDoubt marks a commit that has failed, and may still have been applied.
+	ErrInDoubt = errors.New("the commit was not confirmed")
+)
 
 // classified marks an error of the database's driver.
 func classified(err error) error {
-	if isOutage(err) {
+	if isOutage(err) && !errors.Is(err, ErrUnavailable) {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	return err

@@ -37,7 +37,7 @@ func TestASharedDatabaseIsMigratedOnlyForwardAndOnlyWhileNoNodeLives(t *testing.
 	expectRefusal("newer OpenSwarm")
 
 	check(t, db.Update(t.Context(), func(tx *Tx) error { return tx.AddNode(t.Context(), Node{ID: "old", Name: "attic"}) }))
-	fakedatabase.Exec(t, url, `DELETE FROM goose_db_version WHERE version_id = 9999; UPDATE river_migration SET version = -version WHERE version = (SELECT max(version) FROM river_migration)`)
+	fakedatabase.Exec(t, url, `DELETE FROM goose_db_version WHERE version_id = 9999; DELETE FROM river_migration WHERE version = (SELECT max(version) FROM river_migration)`)
 	expectRefusal("on attic is using it")
 }
 

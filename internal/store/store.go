@@ -19,7 +19,8 @@ var ErrNotFound = errors.New("not found")
 type Store struct {
 	Queries
 	db *sql.DB
-	// postgres is nil on SQLite.
+	// path is empty on PostgreSQL, and postgres is nil on SQLite.
+	path     string
 	postgres *postgres
 	site     string
 }
@@ -57,14 +58,16 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 	defer done()
 	defer tx.SQL.Rollback() //nolint:errcheck // It fails only after a commit, or with the connection.
 	if err := change(tx); err != nil {
-		return err
+		return classified(err) // River's queries do not pass through ours
 	}
 	if s.Shared() && tx.Changed {
 		if err := tx.notify(ctx); err != nil {
 			return err
 		}
 	}
-	if err := tx.SQL.Commit(); err != nil {
+	if err := tx.SQL.Commit(); err != nil && s.Shared() {
+		return fmt.Errorf("%w: %w", ErrInDoubt, classified(err))
+	} else if err != nil {
 		return fmt.Errorf("commit: %w", classified(err))
 	}
 	return nil
@@ -87,6 +90,14 @@ type Queries struct {
 type connection interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+}
+
+// indexedBy holds a query to an index that SQLite, which has no statistics here, would pass over.
+func (q Queries) indexedBy(name string) string {
+	if _, onPostgres := q.conn.(textOnly); onPostgres {
+		return ""
+	}
+	return "INDEXED BY " + name
 }
 
 func (tx *Tx) exec(ctx context.Context, query string, args ...any) error {

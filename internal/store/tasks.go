@@ -198,9 +198,21 @@ func (q Queries) Tasks(ctx context.Context) ([]Task, error) {
 	return all(ctx, q, taskColumns, selectTasks+`ORDER BY number`)
 }
 
-// TasksFrom returns every task of a source, oldest first.
-func (q Queries) TasksFrom(ctx context.Context, source task.Source) ([]Task, error) {
-	return all(ctx, q, taskColumns, selectTasks+`WHERE source = $1 ORDER BY number`, source)
+// Standing is the status of the task for an entry of a source.
+type Standing struct {
+	SourceKey string
+	Status    task.Status
+}
+
+// UnfinishedFrom returns the standing of each task of a source that has not succeeded, oldest first.
+func (q Queries) UnfinishedFrom(ctx context.Context, source task.Source) ([]Standing, error) {
+	return all(ctx, q, func(s *Standing) []any { return []any{&s.SourceKey, &s.Status} },
+		`SELECT source_key, status FROM tasks WHERE source || '' = $1 AND (status < $2 OR status > $2) ORDER BY number + 0`, source, task.Succeeded)
+}
+
+// SourceKeys returns those of all the tasks of a source.
+func (q Queries) SourceKeys(ctx context.Context, source task.Source) ([]string, error) {
+	return all(ctx, q, single[string], `SELECT source_key FROM tasks WHERE source = $1`, source)
 }
 
 // TaskFrom returns the task for an entry of a source.
@@ -215,6 +227,16 @@ func (q Queries) TasksIn(ctx context.Context, statuses ...task.Status) ([]Task, 
 		args[i] = status
 	}
 	return all(ctx, q, taskColumns, selectTasks+`WHERE status IN (`+placeholders(len(args))+`) ORDER BY rank, number`, args...)
+}
+
+// Line returns the first few of the tasks that wait for nothing but a slot, a limit or a time, in
+// their turn: finishing what has begun comes before beginning more. With approving, those that
+// await approval are in it too.
+func (q Queries) Line(ctx context.Context, approving bool, limit int) ([]Task, error) {
+	const turn = ` ORDER BY (stage = '' AND parent = ''), rank, number`
+	return all(ctx, q, taskColumns, selectTasks+`WHERE number IN (SELECT number FROM tasks `+q.indexedBy("tasks_in_line")+`
+		WHERE (status IN ('awaiting_approval', 'queued') OR (status = 'waiting' AND until_at <> 0))
+		AND (status <> 'awaiting_approval' OR $1)`+turn+` LIMIT $2)`+turn, approving, limit)
 }
 
 // TasksEndedSince returns the tasks that have the status, and came to it by an event at or after

@@ -59,7 +59,7 @@ func (t *Tracker) survey(ctx context.Context) ([]runner.Candidate, error) {
 // inDoubt returns the ids of the issues that have an unfinished task and are not
 // listed, and of those that a person seems to have acted on since they were given up.
 func (t *Tracker) inDoubt(ctx context.Context, flows workflows, listed map[string]linear.Issue) (unlisted, confirming []string, err error) {
-	tasks, err := t.store.TasksFrom(ctx, task.FromLinear)
+	tasks, err := t.store.UnfinishedFrom(ctx, task.FromLinear)
 	if err != nil {
 		return nil, nil, err
 	}

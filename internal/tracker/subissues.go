@@ -70,10 +70,10 @@ func (t *Tracker) ensureSubIssue(ctx context.Context, flows workflows, sub *stor
 // withoutOurs leaves out the sub-issues that mirror subtasks. Read them from Linear
 // first: a subtask is stored before its sub-issue is made.
 func (t *Tracker) withoutOurs(ctx context.Context, issues []linear.Issue) ([]linear.Issue, error) {
-	subtasks, err := t.store.TasksFrom(ctx, task.FromPlan)
-	ours := make(map[string]bool, len(subtasks))
-	for i := range subtasks {
-		ours[subtasks[i].SourceKey] = true
+	keys, err := t.store.SourceKeys(ctx, task.FromPlan)
+	ours := make(map[string]bool, len(keys))
+	for _, key := range keys {
+		ours[key] = true
 	}
 	return slices.DeleteFunc(issues, func(issue linear.Issue) bool { return ours[issue.ID] }), err
 }

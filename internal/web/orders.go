@@ -40,18 +40,19 @@ func (s *server) pathOf(ctx context.Context, n newTask) (string, error) {
 	if n.Path != "" && n.Project != "" {
 		return "", &control.InvalidError{Text: "give either the project or its path, not both"}
 	}
-	if n.Path != "" {
+	repos, err := s.Control.Repos(ctx)
+	switch {
+	case err != nil:
+		return "", err
+	case slices.ContainsFunc(repos, func(r control.Repo) bool { return r.Path == n.Path }): // which may be a URL
+		return n.Path, nil
+	case n.Path != "":
 		// A relative path would go by wherever the daemon was started.
 		path, err := config.RepositoryAround(n.Path)
 		if err != nil || !filepath.IsAbs(n.Path) {
 			return "", &control.InvalidError{Text: n.Path + " is not in a git repository, or is not an absolute path; give that of a project, or its name"}
 		}
 		return path, nil
-	}
-	repos, err := s.Control.Repos(ctx)
-	switch {
-	case err != nil:
-		return "", err
 	case n.Project != "":
 		return s.Control.ProjectPath(n.Project)
 	case len(repos) == 1:

@@ -19,8 +19,6 @@ import (
 const (
 	// MaxParcelBytes bounds the pack, which is held in memory and stored in one row.
 	MaxParcelBytes = 64 << 20
-	// maxKept is far more snapshots than a flow looks back over.
-	maxKept = 64
 
 	// These notes are in the task's folder, since they are written before it has a git directory.
 	keptNote     = "kept.json"
@@ -53,7 +51,7 @@ func (w *Worktree) keep(objects ...string) error {
 	return w.changeKept(func(known *kept) {
 		for _, id := range objects {
 			if id != "" && !slices.Contains(known.Objects, id) {
-				known.Objects = append(known.Objects[max(len(known.Objects)+1-maxKept, 0):], id)
+				known.Objects = append(known.Objects, id)
 			}
 		}
 	})

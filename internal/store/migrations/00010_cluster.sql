@@ -1,6 +1,10 @@
+-- +goose Up
+CREATE INDEX tasks_in_line ON tasks ((stage = '' AND parent = ''), rank, number, status)
+    WHERE status IN ('awaiting_approval', 'queued') OR (status = 'waiting' AND until_at <> 0);
+CREATE INDEX agent_calls_that_cost ON agent_calls (ended_at) WHERE cost_usd > 0 OR reserved_usd > 0;
+
 -- These tables stay empty on SQLite, where the data directory has all of this.
 
--- +goose Up
 -- A node has a row for as long as its runs are its own. seen_at goes by the database's clock.
 CREATE TABLE nodes (
     id      TEXT   NOT NULL PRIMARY KEY,

@@ -1,0 +1,90 @@
+package e2e_test
+
+import (
+	"net/http"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const noWindows = "autoApprove: true, rateLimit: {maxTasks: 100000, maxTasksPerProject: 100000}"
+
+// BenchmarkReady measures the time from the program's start until the daemon says that it runs, over a long history.
+func BenchmarkReady(b *testing.B) {
+	w := newWorld(b).withAllServices().withHistory()
+	w.start().signal(syscall.SIGTERM)
+	var times []time.Duration
+	for b.Loop() {
+		var daemon *process
+		times = append(times, timed(func() { daemon = w.start() }))
+		daemon.signal(syscall.SIGTERM)
+	}
+	report(b, "ready", times)
+}
+
+// drain has running daemons work off a backlog that is all there at the start, and returns how long that took.
+func (w *world) drain(s site, tasks int) time.Duration {
+	w.cli("auto", "pause")
+	var last string
+	for range tasks {
+		last = decode[task.Task](w, s.expect(http.StatusCreated, "POST /api/v1/tasks", `{"title": "Fix the answer"}`)).ID
+	}
+	return timed(func() {
+		w.cli("auto", "resume")
+		for decode[task.Task](w, s.get("/api/v1/tasks/"+last)).Status != task.Succeeded {
+			time.Sleep(250 * time.Millisecond)
+		}
+		for w.status().Counts[task.Succeeded] < tasks {
+			time.Sleep(100 * time.Millisecond)
+		}
+	})
+}
+
+// BenchmarkBacklog compares a backlog of 1,000 tasks with one of 100 before it and one after.
+func BenchmarkBacklog(b *testing.B) {
+	work := func(tasks int) (seconds, cpuSeconds, peak float64) {
+		w := newWorld(b)
+		w.auto(noWindows)
+		daemon := w.start()
+		took := w.drain(w.site(), tasks)
+		peak = daemon.mebibytes("VmHWM")
+		daemon.signal(syscall.SIGTERM)
+		cpu := daemon.cmd.ProcessState.UserTime() + daemon.cmd.ProcessState.SystemTime()
+		b.Logf("%d tasks: %.1f s, %.1f s of CPU, %.1f MiB", tasks, took.Seconds(), cpu.Seconds(), peak)
+		return took.Seconds(), cpu.Seconds(), peak
+	}
+	for b.Loop() {
+		firstTime, firstCPU, firstPeak := work(100)
+		longTime, longCPU, longPeak := work(1000)
+		lastTime, lastCPU, lastPeak := work(100)
+		b.ReportMetric(2*longTime/(firstTime+lastTime), "time-ratio")
+		b.ReportMetric(2*longCPU/(firstCPU+lastCPU), "cpu-ratio")
+		b.ReportMetric(2*longPeak/(firstPeak+lastPeak), "memory-ratio")
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// BenchmarkNodes compares three nodes with one. Each has two slots and eight tasks, whose Worker sleeps for ten seconds.
+func BenchmarkNodes(b *testing.B) {
+	perMinute := func(machines string) float64 {
+		w := newWorld(b).asCluster("test: ~/test.sh")
+		w.auto(noWindows + ", maxConcurrentTasks: 99")
+		w.script(script{worker: "sleep 10; " + fixes})
+		tasks := 0
+		for machine := range strings.FieldsSeq(machines) {
+			defer w.startOn(machine, "SLOTS=2").signal(syscall.SIGTERM)
+			tasks += 8
+		}
+		return float64(tasks) / w.drain(w.siteOf("machines/a"), tasks).Minutes()
+	}
+	for b.Loop() {
+		one, three := perMinute("a"), perMinute("a b c")
+		b.ReportMetric(one, "one-node-tasks/min")
+		b.ReportMetric(three, "three-nodes-tasks/min")
+		b.ReportMetric(three/one, "ratio")
+	}
+	b.ReportMetric(0, "ns/op")
+}
