@@ -22,8 +22,12 @@ PACKAGE_TESTS ?= Real
 BROWSER_TESTS ?= Browser
 # POSTGRES_TESTS narrows test-postgres.
 POSTGRES_TESTS ?= .
+# SOAK_TESTS narrows soak, to SoakOnSQLite or SoakOnThreeNodes.
+SOAK_TESTS ?= Soak
+SOAK_TASKS ?= 1000
+SOAK_SEED ?= 1
 
-.PHONY: build install test test-agents test-packages test-postgres test-browser screenshot lint generate bench
+.PHONY: build install test test-agents test-packages test-postgres test-browser soak screenshot lint generate bench
 
 build:
 	go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -51,6 +55,11 @@ test-packages:
 test-postgres:
 	tools/postgres/with-server $(GO_TEST) -timeout=40m -tags postgres -parallel=5 -run '$(POSTGRES_TESTS)' ./internal/store ./internal/engine ./internal/tracker ./e2e
 
+# Tasks of every kind under random faults, on SQLite and on three nodes. It mounts small disks in a namespace of its own.
+soak:
+	tools/postgres/with-server $(GO_TEST) -timeout=2h -tags soak -v -run '$(SOAK_TESTS)' \
+		-exec 'unshare --mount $(if $(filter 0,$(shell id -u)),,--map-current-user --keep-caps)' ./e2e -soak.tasks=$(SOAK_TASKS) -soak.seed=$(SOAK_SEED)
+
 # The dashboard in Chromium, which must be installed.
 test-browser:
 	$(GO_TEST) -tags browser -run '$(BROWSER_TESTS)' ./e2e
@@ -63,7 +72,7 @@ lint: $(GOLANGCI)
 	go mod tidy -diff
 	go vet ./...
 	CGO_ENABLED=0 GOOS=darwin go build '-gcflags=all=-N -l -dwarf=false' ./... # unoptimised, which is quicker
-	$(GOLANGCI) run --build-tags agents,browser,packages,postgres ./...
+	$(GOLANGCI) run --build-tags agents,browser,packages,postgres,soak ./...
 
 generate:
 	go generate ./...
@@ -73,6 +82,8 @@ bench:
 	go test -run '^$$' -bench 'Run|Start|Steps|Webhook' -benchtime 40x ./e2e
 	go test -run '^$$' -bench Command -benchtime 300x ./e2e
 	go test -run '^$$' -bench 'Idle|Flood|Pass|LongLog' -benchtime 1x ./e2e
+	go test -run '^$$' -bench Ready -benchtime 15x ./e2e
+	tools/postgres/with-server go test -timeout=1h -run '^$$' -bench 'Backlog|Nodes' -benchtime 1x ./e2e
 	go test -run '^$$' -bench Overhead -benchtime 100x ./internal/sandbox
 	go test -run '^$$' -bench Worktree -benchtime 5x ./e2e
 	go test -run '^$$' -bench Registry -benchtime 15x ./e2e

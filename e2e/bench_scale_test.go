@@ -46,7 +46,7 @@ func (w *world) drain(s site, tasks int) time.Duration {
 // BenchmarkBacklog compares a backlog of 1,000 tasks with one of 100 before it and one after.
 func BenchmarkBacklog(b *testing.B) {
 	work := func(tasks int) (seconds, cpuSeconds, peak float64) {
-		w := newWorld(b)
+		w := newWorld(b).onSQLite()
 		w.auto(noWindows)
 		daemon := w.start()
 		took := w.drain(w.site(), tasks)

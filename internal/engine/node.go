@@ -148,8 +148,12 @@ func (n *Node) Run(ctx context.Context) error {
 	runs, stopRuns := context.WithCancelCause(lasting)
 	defer stopRuns(errShutdown)
 
-	if err := n.river.Start(lasting); err != nil {
-		return fmt.Errorf("start the queue: %w", err)
+	for err := n.river.Start(lasting); err != nil; err = n.river.Start(lasting) {
+		if !n.opts.Daemon || !store.IsOutage(err) || ctx.Err() != nil {
+			return fmt.Errorf("start the queue: %w", err)
+		}
+		n.opts.Logger.Error("cannot start the queue; trying again", zap.Error(err))
+		time.Sleep(deathWatch)
 	}
 	for ctx.Err() == nil {
 		changed := n.engine.Changed()

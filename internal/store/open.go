@@ -83,7 +83,7 @@ func (s *Store) Verify(ctx context.Context) error {
 		return nil
 	}
 	_, err := inspect(ctx, s.path, true)
-	if err == nil || ctx.Err() != nil || isOutage(err) {
+	if err == nil || ctx.Err() != nil || IsOutage(err) {
 		return cmp.Or(context.Cause(ctx), classified(err))
 	}
 	return fmt.Errorf("the database %s is damaged: %w; %s", s.path, err, whenDamaged)
@@ -115,7 +115,7 @@ func makeCurrent(ctx context.Context, path string, opts Options) error {
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return context.Cause(ctx)
-	case isOutage(err):
+	case IsOutage(err):
 		return fmt.Errorf("open %s; see that its disk works and has room: %w", path, classified(err))
 	case err != nil:
 		return fmt.Errorf("the database %s cannot be read, and was left untouched: %w; %s", path, err, whenDamaged)

@@ -23,13 +23,14 @@ var (
 
 // classified marks an error of the database's driver.
 func classified(err error) error {
-	if isOutage(err) && !errors.Is(err, ErrUnavailable) {
+	if IsOutage(err) && !errors.Is(err, ErrUnavailable) {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	return err
 }
 
-func isOutage(err error) bool {
+// IsOutage reports whether an error of the database's driver would be [ErrUnavailable].
+func IsOutage(err error) bool {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return false
 	}

@@ -147,7 +147,7 @@ func (p *postgres) begin(ctx context.Context, db *sql.DB) (tx *sql.Tx, done func
 			}
 			_ = tx.Rollback() // it fails with the connection
 		}
-		if ctx.Err() != nil || !isOutage(err) || time.Now().After(giveUp) {
+		if ctx.Err() != nil || !IsOutage(err) || time.Now().After(giveUp) {
 			done()
 			return nil, nil, err
 		}

@@ -31,6 +31,9 @@ func (s *Server) RateLimitUsed() int {
 	return s.used
 }
 
+// RenewRateLimit begins a new hour, in which nothing is used yet.
+func (s *Server) RenewRateLimit() { s.update(func() { s.used = 0 }) }
+
 // Calls counts every REST call, whatever its answer.
 func (s *Server) Calls() int {
 	s.mu.Lock()

@@ -1,0 +1,183 @@
+//go:build soak && linux
+
+package e2e_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	fakegithub "github.com/openswarm/openswarm/internal/fake/github"
+	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const centsPerRequest = 10
+
+// soakHelpers let a program tell the ledger what it does. A task's work is the first line of each file named after it.
+const soakHelpers = shellHelpers + `task=${PWD##*/tasks/}; task=${task%%/*}; machine=${PWD#*/machines/}; machine=${machine%%/*}
+note() { echo "$machine $task $$ $*" >~/ledger; }
+look() { work=; for file in "${task%%.*}".*; do [ ! -e "$file" ] || { read -r line <"$file"; work=$work${line:-bad},; }; done; }
+`
+
+// soakPrograms behave as the task's title tells them to.
+func soakPrograms() files {
+	return files{
+		"agent.sh": soakHelpers + `note begins "$OPENSWARM_ROLE$i"
+			temper=$(sed -n 's/.*SOAK-\([a-z]*\).*/\1/p'); temper=${temper%%[!a-z]*}; look
+			case "$OPENSWARM_ROLE $temper $i" in
+			"draft split"*) ` + draftsLarge + ` ;;
+			draft*) ` + drafts + ` ;;
+			planner*) ` + plans("1", "2", "3:1,2") + ` ;;
+			"worker hanging 1") sleep 600 & sleep 600 ;;
+			"worker sloppy 1") echo bad >"$task.txt" && echo Done. ;;
+			worker*) sleep 0.1; echo "$i-$$" >"$task.txt" && printf 'Done.\nREPLY 1: Done.\n' ;;
+			"reviewer revised 1") verdict REVISE "Once more." ;;
+			"reviewer rejected"*) verdict REJECT "It cannot be done." ;;
+			reviewer*) note review "$work"; ` + approves + ` ;;
+			esac`,
+		"test.sh":    soakHelpers + `note begins "tests*"; look; case $work in *bad*) exit 1 ;; esac; note tests "$work"`,
+		"bin/claude": soakHelpers + `note begins "spender*"` + "\n" + fmt.Sprintf(spender, "note spends; sleep 0.3; "+heedsItsCap),
+	}
+}
+
+// way is how an order reaches OpenSwarm.
+type way string
+
+const (
+	byIssue    way = "issue"
+	byBacklog  way = "backlog"
+	bySchedule way = "schedule"
+	byComment  way = "comment on a pull request"
+)
+
+// errand is a kind of order. Its share is of the sum of all.
+type errand struct {
+	way             way
+	project, temper string
+	share           int
+}
+
+var errands = []errand{
+	{byIssue, "app", "plain", 12},
+	{byIssue, "app", "sloppy", 3},
+	{byIssue, "app", "revised", 3},
+	{byIssue, "app", "rejected", 2},
+	{byIssue, "app", "split", 2},
+	{byComment, "app", "plain", 6},
+	{byBacklog, "plain", "plain", 30},
+	{byBacklog, "plain", "sloppy", 6},
+	{byBacklog, "plain", "revised", 6},
+	{byBacklog, "plain", "hanging", 3},
+	{byBacklog, "plain", "split", 3},
+	{bySchedule, "plain", "plain", 3},
+	{byBacklog, "capped", "plain", 1},
+	{byBacklog, "metered", "greedy", 2},
+}
+
+type order struct {
+	errand
+	title string
+	// pull is the number of its pull request, once it has one.
+	pull int
+	// task is as last seen, and closed says that nothing more should come of it.
+	task   task.Task
+	closed bool
+}
+
+// place gives the next order. The first are one of each kind.
+func (s *soak) place() {
+	var lots []errand
+	for _, e := range errands {
+		lots = append(lots, slices.Repeat([]errand{e}, e.share)...)
+	}
+	number := len(s.orders)
+	o := &order{errand: lots[s.random.IntN(len(lots))]}
+	if number < len(errands) {
+		o.errand = errands[number]
+	}
+	o.title = fmt.Sprintf("SOAK-%s %04d", o.temper, number)
+	s.orders = append(s.orders, o)
+
+	switch name := fmt.Sprint("order-", number); o.way {
+	case byIssue:
+		s.linear.AddIssue(fakelinear.Issue{Title: o.title, Project: "App"})
+	case byBacklog:
+		s.addTo(o.project, o.title)
+	case bySchedule:
+		s.cli("schedule", "add", name, "@yearly", o.title, "--path", o.project, "--now")
+	case byComment:
+		s.hub.Push(name, files{name: "By a person.\n"})
+		o.pull = s.hub.OpenPull(fakegithub.PullRequest{Head: name, Title: o.title, Author: "maintainer", Labels: []string{"swarm:fix"}}).Number
+		s.hub.AddComment(o.pull, fakegithub.PullComment{Author: "maintainer", Body: "Add a note."})
+	}
+}
+
+// awaitOrders waits until no more than that many are open, and with none for every write to the services too.
+func (s *soak) awaitOrders(open int) {
+	var left []string
+	for progressed := time.Now(); ; time.Sleep(500 * time.Millisecond) {
+		before := len(left)
+		if left = s.followUp(); len(left) <= open && (open > 0 || s.status().UndeliveredEffects == 0) {
+			return
+		}
+		if s.revive(); len(left) != before {
+			progressed = time.Now()
+		}
+		if time.Since(progressed) > patience {
+			s.t.Fatalf("nothing comes of these:\n%s\n%s", strings.Join(left, "\n"), s.cli("status"))
+		}
+	}
+}
+
+// followUp does what a person would about each order that is done, and describes the others.
+func (s *soak) followUp() (open []string) {
+	byTitle := s.tasksByOrder()
+	for _, o := range s.orders {
+		if found := byTitle[o.title]; len(found) > 0 {
+			o.task = found[0]
+		}
+		if o.closed = o.closed || s.close(o); !o.closed {
+			open = append(open, fmt.Sprintf("%s (%s): %+v", o.title, o.way, o.task))
+		}
+	}
+	return open
+}
+
+func (s *soak) tasksByOrder() map[string][]task.Task {
+	byTitle := map[string][]task.Task{}
+	for _, t := range s.tasks() {
+		if at := strings.Index(t.Title, "SOAK-"); at >= 0 {
+			byTitle[t.Title[at:]] = append(byTitle[t.Title[at:]], t)
+		}
+	}
+	return byTitle
+}
+
+// close reports whether an order has come to rest, and then merges its pull request.
+func (s *soak) close(o *order) bool {
+	t := o.task
+	switch {
+	case o.way == byComment && t.Code == task.ReasonInOrder && len(s.hub.Comments(o.pull)) > 1:
+	case t.Status == task.Succeeded && t.PullRequestURL != "":
+		o.pull = int(s.number(t.PullRequestURL[strings.LastIndex(t.PullRequestURL, "/")+1:]))
+	case t.Status == task.Succeeded,
+		o.temper == "rejected" && t.Code == task.ReasonReviewRejected,
+		o.project == "capped" && t.Code == task.ReasonProjectWindow && s.cappedIsFull(),
+		o.project == "metered" && (t.Code == task.ReasonTaskBudget || t.Code == task.ReasonDailyBudget):
+		return true
+	case t.Status.Ended(), t.Status == task.NeedsInput:
+		s.t.Errorf("%s (%s) has not come through:\n%s\n%s", o.title, o.way, s.cli("show", t.ID), s.cli("logs", t.ID))
+		return true
+	default:
+		return false
+	}
+	s.hub.Merge(o.pull)
+	return true
+}
+
+// cappedIsFull is false while a start may yet be given back.
+func (s *soak) cappedIsFull() bool {
+	return len(slices.DeleteFunc(slices.Clone(s.orders), func(o *order) bool { return o.project != "capped" || o.task.Status != task.Succeeded })) >= startsInCapped
+}
