@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"net/http"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -69,19 +68,18 @@ func BenchmarkBacklog(b *testing.B) {
 
 // BenchmarkNodes compares three nodes with one. Each has two slots and eight tasks, whose Worker sleeps for ten seconds.
 func BenchmarkNodes(b *testing.B) {
-	perMinute := func(machines string) float64 {
+	perMinute := func(machines ...string) float64 {
 		w := newWorld(b).asCluster("test: ~/test.sh")
 		w.auto(noWindows + ", maxConcurrentTasks: 99")
 		w.script(script{worker: "sleep 10; " + fixes})
-		tasks := 0
-		for machine := range strings.FieldsSeq(machines) {
+		for _, machine := range machines {
 			defer w.startOn(machine, "SLOTS=2").signal(syscall.SIGTERM)
-			tasks += 8
 		}
+		tasks := 8 * len(machines)
 		return float64(tasks) / w.drain(w.siteOf("machines/a"), tasks).Minutes()
 	}
 	for b.Loop() {
-		one, three := perMinute("a"), perMinute("a b c")
+		one, three := perMinute("a"), perMinute("a", "b", "c")
 		b.ReportMetric(one, "one-node-tasks/min")
 		b.ReportMetric(three, "three-nodes-tasks/min")
 		b.ReportMetric(three/one, "ratio")

@@ -32,7 +32,7 @@ func soakPrograms() files {
 			planner*) ` + plans("1", "2", "3:1,2") + ` ;;
 			"worker hanging 1") sleep 600 & sleep 600 ;;
 			"worker sloppy 1") echo bad >"$task.txt" && echo Done. ;;
-			worker*) sleep 0.1; echo "$i-$$" >"$task.txt" && printf 'Done.\nREPLY 1: Done.\n' ;;
+			worker*) sleep 0.5; echo "$i-$$" >"$task.txt" && printf 'Done.\nREPLY 1: Done.\n' ;;
 			"reviewer revised 1") verdict REVISE "Once more." ;;
 			"reviewer rejected"*) verdict REJECT "It cannot be done." ;;
 			reviewer*) note review "$work"; ` + approves + ` ;;

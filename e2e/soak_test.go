@@ -28,7 +28,7 @@ const (
 	tasksPerRound = 20
 
 	// These are the limits that a soak holds OpenSwarm to.
-	slotsInAll, slotsOnEach = 7, 3
+	slotsInAll, slotsOnEach = 6, 4
 	startsInCapped          = 2
 	centsPerTask            = 50
 	centsPerDay             = 400

@@ -20,7 +20,7 @@ import (
 const (
 	// maxAnnounced is how many requests for approval are open at a time.
 	maxAnnounced = 5
-	// lineHead is how many waiting tasks a round looks at if they fill every slot. The
+	// lineHead is how many waiting tasks a round looks at if none behind them can start. The
 	// rest can only need their reasons brought up to date, which is done every safetyNet.
 	lineHead = 32
 )
@@ -67,6 +67,8 @@ type admission struct {
 	spends  []ratelimit.Spend
 	// opensAt is zero while the time window lets work start.
 	opensAt time.Time
+	// shut says that a task was held by what holds all that come after it.
+	shut bool
 
 	admitted []int64
 	due      time.Time
@@ -106,7 +108,7 @@ func (a *admission) goDownTheLine(ctx context.Context) error {
 	if err := a.considerEach(ctx, head); err != nil || len(head) < lineHead {
 		return err
 	}
-	if due := a.node.wholeLineAt.Add(safetyNet); a.isFull() && due.After(a.now) {
+	if due := a.node.wholeLineAt.Add(safetyNet); (a.shut || a.isFull()) && due.After(a.now) {
 		a.wakeAt(due)
 		return nil
 	}
@@ -192,6 +194,7 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 		}
 	}
 	a.wakeAt(hold.Until)
+	a.shut = a.shut || slices.Contains([]task.ReasonCode{task.ReasonPaused, task.ReasonTimeWindow, task.ReasonWindow}, hold.Code)
 	// Only one node words a task's reason, or two whose configs differ would take turns for ever.
 	if (t.Attendant == "" && !a.crew.leads()) || (t.Status == status && sameReason(t.Reason, hold)) {
 		return nil

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -20,6 +21,9 @@ var (
 	// ErrInDoubt marks a commit that has failed, and may still have been applied.
 	ErrInDoubt = errors.New("the commit was not confirmed")
 )
+
+// connectionLost are the ways in which the layers of the driver say so.
+var connectionLost = []error{pgconn.ErrConnClosed, driver.ErrBadConn, sql.ErrConnDone, io.ErrUnexpectedEOF, io.EOF}
 
 // classified marks an error of the database's driver.
 func classified(err error) error {
@@ -43,5 +47,5 @@ func IsOutage(err error) bool {
 	}
 	_, onNetwork := errors.AsType[net.Error](err)
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
-	return onNetwork || connecting || pgconn.SafeToRetry(err) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+	return onNetwork || connecting || pgconn.SafeToRetry(err) || slices.ContainsFunc(connectionLost, func(lost error) bool { return errors.Is(err, lost) })
 }

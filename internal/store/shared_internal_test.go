@@ -78,6 +78,19 @@ func TestALostConnectionIsAnOutageAndABadRequestIsNot(t *testing.T) {
 	check(t, db.Update(t.Context(), func(tx *Tx) error { return tx.CreateTask(t.Context(), &Task{}) }))
 }
 
+func TestAWriteGetsThroughWhenTheServerHasDroppedEveryConnection(t *testing.T) {
+	t.Parallel()
+	url := fakedatabase.Postgres(t)
+	db := openShared(t, url)
+	for range 5 {
+		check(t, db.Update(t.Context(), func(tx *Tx) error { return tx.CreateTask(t.Context(), &Task{}) }))
+		fakedatabase.Exec(t, url, `SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`)
+		if _, err := db.Tasks(t.Context()); err != nil && !errors.Is(err, ErrUnavailable) {
+			t.Errorf("a read failed with %v, which is not marked as an outage", err)
+		}
+	}
+}
+
 // It makes up rows for whatever tables there are, so that a new one is covered as it comes.
 func TestACopyHasEveryRowOfEveryTable(t *testing.T) {
 	t.Parallel()
