@@ -255,6 +255,33 @@ func TestClusterMovesARepairInTheMiddleOfAMerge(t *testing.T) {
 	equal(w.world, "the work of the stage that was cut short", w.origin.Git("show", "feature:half.txt"), "half")
 }
 
+func TestClusterMovesAWorkflowWithTheCommitsOfItsEarlierSteps(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withGitHub().asCluster("test: ~/test.sh")
+	w.auto("autoApprove: true")
+	w.script(script{tests: "! first tests || hold tests"})
+	w.define(planStep + loopStep + verifyStep)
+	// Each story overwrites the answer, so that no later tree has its work.
+	w.team(team{"planner": "stories A B C", "dev": `if [ "$(story)" = B ] && first B; then hold B; fi
+		{ story; cat "$progress"; git log --format=%s main..; } >answer.txt; echo "noted $(story)" >>"$progress"; ok`})
+	a := w.startOn("a")
+	id := w.addTo("app", "Three things", "--workflow", "mine")
+	w.held("B")
+	b := w.startOn("b")
+	a.signal(syscall.SIGTERM)
+	w.held("tests")
+	w.startOn("c")
+	b.signal(syscall.SIGTERM)
+
+	done := w.await(id, task.Succeeded, "")
+	w.contains(w.cli("logs", id), "last snapshot, on b.", "last snapshot, on c.")
+	w.expectCalls("planner dev:A verifier:A dev:B dev:B verifier:B dev:C verifier:C tests tests")
+	equal(w, "the commits", w.origin.Git("log", "--format=%s", "main.."+done.Branch), "C: Do C\nB: Do B\nA: Do A")
+	for back, want := range []string{"C\nnoted A\nnoted B\nB: Do B\nA: Do A", "B\nnoted A\nA: Do A", "A"} {
+		equal(w, "what a story found", w.origin.Git("show", fmt.Sprint(done.Branch, "~", back, ":answer.txt")), want)
+	}
+}
+
 func TestClusterKeepsOnItsMachineWhatCannotLeaveIt(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

@@ -59,7 +59,7 @@ func (w *world) startOn(machine string, variables ...string) *process {
 }
 
 // addTo adds a task to a project that has only an address.
-func (w *world) addTo(project, title string) string {
+func (w *world) addTo(project, title string, flags ...string) string {
 	w.t.Helper()
-	return w.cli("task", "add", title, "--path", project)
+	return w.cli(append([]string{"task", "add", title, "--path", project}, flags...)...)
 }
