@@ -79,7 +79,7 @@ generate:
 
 bench:
 	go test -run '^$$' -bench Decide ./pkg/runner
-	go test -run '^$$' -bench 'Run|Start|Steps|Webhook' -benchtime 40x ./e2e
+	go test -run '^$$' -bench 'Run|Start|Steps|Webhook|MCP' -benchtime 40x ./e2e
 	go test -run '^$$' -bench Command -benchtime 300x ./e2e
 	go test -run '^$$' -bench 'Idle|Flood|Pass|LongLog' -benchtime 1x ./e2e
 	go test -run '^$$' -bench Ready -benchtime 15x ./e2e

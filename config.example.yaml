@@ -61,6 +61,13 @@ prProcessor:
 # notifications:
 #   slackWebhookUrl: ${SLACK_WEBHOOK_URL}
 
+# Squads, which `openswarm mcp` and `openswarm squad` dispatch to.
+# operations:
+#   adapter: copilot
+#   notify: desktop                 # or openclaw, or discord
+# squads:
+#   code-review: {read: [~/dev/api], env: ["GH_TOKEN=${REVIEW_TOKEN}"]}
+
 autonomous:
   # allowedProjects: [~/dev/my-project]     # repositories, or folders of them
   enabled: true

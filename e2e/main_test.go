@@ -62,7 +62,7 @@ func build(dir string, flags ...string) {
 // programPath keeps the race detector for what drives runs. The other commands do
 // one thing at a time, and with it would take four times as long to start.
 func programPath(program string, args []string) string {
-	if len(args) == 0 || slices.Contains([]string{"start", "run", "demo", "chat"}, args[0]) {
+	if len(args) == 0 || slices.Contains([]string{"start", "run", "demo", "chat", "mcp"}, args[0]) {
 		return filepath.Join(raceDir, program)
 	}
 	return filepath.Join(binDir, program)

@@ -299,8 +299,16 @@ type process struct {
 
 func (w *world) spawn(program string, args ...string) *process {
 	w.t.Helper()
-	p := &process{world: w, cmd: w.command(context.Background(), program, args...), output: &output{world: w}, exited: make(chan struct{})}
-	p.cmd.Stdout, p.cmd.Stderr = p.output, p.output
+	return w.watch(w.command(context.Background(), program, args...))
+}
+
+// watch starts a command, and collects whatever output of it goes nowhere else.
+func (w *world) watch(cmd *exec.Cmd) *process {
+	w.t.Helper()
+	p := &process{world: w, cmd: cmd, output: &output{world: w}, exited: make(chan struct{})}
+	if cmd.Stderr = p.output; cmd.Stdout == nil {
+		cmd.Stdout = p.output
+	}
 	w.check(p.cmd.Start())
 	go func() {
 		defer w.stir()
@@ -310,7 +318,7 @@ func (w *world) spawn(program string, args ...string) *process {
 	w.t.Cleanup(func() {
 		p.signal(syscall.SIGKILL)
 		if log := p.output.String(); w.t.Failed() || strings.Contains(log, "DATA RACE") {
-			w.t.Errorf("%s %q printed:\n%s", program, args, log)
+			w.t.Errorf("%q printed:\n%s", cmd.Args, log)
 		}
 	})
 	return p

@@ -35,6 +35,11 @@ func (b *Bot) report(ctx context.Context, delivery engine.Delivery) (discord.Mes
 		return discord.Message{Head: b.heading("❓", t, "needs input"), Body: asTyped(text)}, nil
 	case task.EventBudgetWarning:
 		return discord.Message{Head: b.heading("💸", t, "is close to a budget"), Body: asTyped(text)}, nil
+	case task.EventNotified:
+		if t.ID == "" { // an MCP client has sent it
+			return discord.Message{Head: "💬 **Notification**", Body: text}, nil
+		}
+		return discord.Message{Head: b.heading("💬", t, "says"), Body: text}, nil
 	case task.EventDigest:
 		return discord.Message{Head: "📰 **Daily digest**", Body: asTyped(text)}, nil
 	case task.EventAttemptFailed:
@@ -105,6 +110,8 @@ func (b *Bot) success(t task.Task, text string) discord.Message {
 	result := "Branch " + discord.Prose("`"+b.secrets.Clean(t.Branch)+"`") + " in " + b.line(t.Project)
 	if t.PullRequestURL != "" {
 		result = b.link(t.PullRequestURL)
+	} else if t.Source == task.FromOperation {
+		result = "The report of " + b.line(t.Project) + " is on the dashboard."
 	}
 	summary, standing := b.splitChecks(text, t.Checks)
 	if standing == "" {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/openswarm/openswarm/internal/channel"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/daemon"
@@ -60,6 +61,7 @@ func Main(args []string) int {
 		commands []*cobra.Command
 	}{
 		{"Get work done:", []*cobra.Command{s.demoCommand(), s.runCommand(), s.taskCommand(), s.workflowCommand(), s.scheduleCommand(), s.pullCommand()}},
+		{"Squads:", []*cobra.Command{s.squadCommand(), s.mcpCommand()}},
 		{"The daemon:", []*cobra.Command{s.validateCommand(), s.startCommand(), s.stopCommand(), s.statusCommand(), s.dashCommand(), s.autoCommand(), s.turboCommand(), s.limitsCommand(), s.costCommand(), s.databaseCommand()}},
 		{"Look at tasks:", []*cobra.Command{s.tasksCommand(), s.showCommand(), s.logsCommand(), s.diffCommand(), s.whyCommand()}},
 		{"Act on tasks:", s.orderCommands()},
@@ -87,6 +89,9 @@ func DaemonMain(args []string) int {
 func newSession() *session { return &session{out: newScreen(os.Stdout), err: newScreen(os.Stderr)} }
 
 func (s *session) execute(root *cobra.Command, args []string) int {
+	if len(args) == 2 && args[0] == channel.Flag {
+		return relay(args[1])
+	}
 	root.Version = currentVersion()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().StringVar(&s.configFlag, "config", "", "the config `file` (default $OPENSWARM_CONFIG, else config.yaml in the data directory)")

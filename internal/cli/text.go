@@ -20,7 +20,7 @@ const textMark = "\x00"
 var (
 	// dashedText starts like a flag, but has a space where no flag's name can.
 	dashedText     = regexp.MustCompile(`^-[^=]*\s`)
-	flagsWithValue = []string{"--body", "--path", "--config", "--adapter", "--model", "--timezone", "--role", "--label", "--workflow", "--notify-url"}
+	flagsWithValue = []string{"--body", "--path", "--config", "--adapter", "--model", "--timezone", "--role", "--label", "--workflow", "--notify-url", "--details"}
 )
 
 // protectText keeps a title such as "-v is ignored" from being read as flags.

@@ -23,6 +23,8 @@ type Config struct {
 	Projects      []Project            `yaml:"projects"`
 	Sandbox       Sandbox              `yaml:"sandbox"`
 	MCPServers    map[string]MCPServer `yaml:"mcpServers"`
+	Operations    Operations           `yaml:"operations"`
+	Squads        map[string]Squad     `yaml:"squads"`
 	// ProtectedPaths is nil for the default ones.
 	ProtectedPaths OneOrMany `yaml:"protectedPaths"`
 	Web            Web       `yaml:"web"`

@@ -70,7 +70,7 @@ func (c *Config) AgentEnv() Env {
 
 // Secrets returns every value that must never be stored or sent.
 func (c *Config) Secrets() []string {
-	secrets := c.serviceTokens()
+	secrets := append(c.serviceTokens(), c.grantedSecrets()...)
 	for _, name := range c.secretVariables() {
 		secrets = append(secrets, c.Env[name])
 	}
@@ -110,12 +110,17 @@ func (r *reader) warnOfPlainSecrets() {
 	}
 }
 
-func (c *Config) serviceTokens() []string {
+// configuredTokens are those with which OpenSwarm acts. Some may be empty.
+func (c *Config) configuredTokens() []string {
 	tokens := []string{
 		c.Linear.APIKey, c.Discord.Token, c.GitHub.Token, c.Web.Token,
 		c.Notifications.SlackWebhookURL, c.Notifications.WebhookURL, c.Webhooks.GitHubSecret, c.Webhooks.LinearSecret,
 	}
-	tokens = append(tokens, c.Database.secrets()...)
+	return append(tokens, c.Database.secrets()...)
+}
+
+func (c *Config) serviceTokens() []string {
+	tokens := c.configuredTokens()
 	for _, name := range serviceVariables {
 		tokens = append(tokens, c.Env[name])
 	}

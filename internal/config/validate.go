@@ -13,6 +13,7 @@ import (
 
 // validate checks what one key alone cannot show, and resolves paths.
 func (r *reader) validate() {
+	r.preferCopilot()
 	r.validateAdapters()
 	r.validateMCPServers()
 	r.validateSandbox()
@@ -20,6 +21,7 @@ func (r *reader) validate() {
 	r.validatePulls()
 	r.validateWebhooks()
 	r.validateWeb()
+	r.validateOperations()
 	r.validateProjects()
 	r.validateTimes()
 	r.validatePricing()

@@ -100,9 +100,13 @@ type Work struct {
 	Path string
 	// Workflow, if set, is the id of the one to follow.
 	Workflow string
+	// OverMCP lets an MCP server do it while no daemon runs.
+	OverMCP bool
 }
 
-func (w Work) order() store.Order { return store.Order{Workflow: store.WorkflowOrder{ID: w.Workflow}} }
+func (w Work) order() store.Order {
+	return store.Order{Workflow: store.WorkflowOrder{ID: w.Workflow}, OverMCP: w.OverMCP}
+}
 
 // Add puts a task into the built-in backlog.
 func (s *Service) Add(ctx context.Context, work Work) (task.Task, error) {

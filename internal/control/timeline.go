@@ -10,6 +10,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/operation"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -112,6 +113,9 @@ func mainStage(stage string) string {
 }
 
 func (s *Service) track(t *store.Task, settings store.Settings) (track []string, position int) {
+	if t.Source == task.FromOperation {
+		return operation.Track(t.Stage)
+	}
 	cfg, current := s.config(), mainStage(t.Stage)
 	cast, isNew := cfg.Cast(cfg.ProjectAt(t.Path), config.Choice{}), t.Source != task.FromPullRequest
 	for _, stage := range []struct {

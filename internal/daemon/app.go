@@ -61,5 +61,5 @@ func (a *App) nodeOptions(logger *zap.Logger, token func(*config.Config) string)
 		a.secrets.Add(token(cfg))
 		return token(cfg)
 	})
-	return engine.NodeOptions{Config: a.config, Logger: logger, Flow: flowFor, GitHub: client}, err
+	return engine.NodeOptions{Config: a.config, Logger: logger, Flow: flowFor, GitHub: client, ServeChannel: a.serveChannel(logger)}, err
 }

@@ -3,13 +3,18 @@ package daemon
 import (
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/operation"
 	"github.com/openswarm/openswarm/internal/workflow"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/pipeline"
+	"github.com/openswarm/openswarm/pkg/task"
 )
 
 // flowFor returns the flow that a task follows.
 func flowFor(a engine.Assignment) flow.Flow {
+	if a.Task.Source == task.FromOperation {
+		return operation.Flow{Means: a.Operation, Classifier: a.Cast.Draft, Operator: a.Cast.Worker}
+	}
 	if a.Workflow != nil {
 		return workflowFlow(a)
 	}

@@ -183,6 +183,9 @@ func (d *daemon) lead(ctx context.Context) {
 		parts.Go(func() { d.watcher.Run(ctx) })
 		parts.Go(func() { d.node.Deliver(ctx, store.GitHub, d.watcher.Deliver) })
 	}
+	for to, courier := range d.localCouriers(d.config) {
+		parts.Go(func() { d.node.Deliver(ctx, to, courier) })
+	}
 	if address := d.config.Notifications.SlackWebhookURL; address != "" {
 		parts.Go(func() { d.node.Deliver(ctx, store.Slack, webhook.Slack(address)) })
 	}

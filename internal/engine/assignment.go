@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/squad"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workflow/definition"
 	"github.com/openswarm/openswarm/internal/workflow/desk"
@@ -14,6 +15,8 @@ type Assignment struct {
 	Task    store.Task
 	Project config.Project
 	Cast    config.Cast
+	// Operation is set for that of a squad.
+	Operation squad.Means
 
 	// The rest is set if the task follows a workflow. Announce takes the events for its notify URL.
 	Workflow *definition.Workflow
@@ -23,6 +26,10 @@ type Assignment struct {
 
 func (d *driver) assignment(ctx context.Context) (Assignment, error) {
 	a := Assignment{Task: d.task, Project: d.project, Cast: d.cast}
+	if d.operation != nil {
+		a.Operation = d.operation.forFlow()
+		return a, nil
+	}
 	if err := d.loadWorkflow(ctx); err != nil || d.workflow == nil {
 		return a, err
 	}

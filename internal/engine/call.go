@@ -13,10 +13,11 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
+// callAgent undoes what an agent that may not edit has done to the worktree. An operation has none.
 func (d *driver) callAgent(ctx context.Context, call flow.AgentCall) (agent.Result, error) {
-	call.TaskID, call.Dir, call.Log = d.task.ID, d.worktree.Dir, d.log
+	call.TaskID, call.Dir, call.Log = d.task.ID, d.premises().dir(), d.log
 	call.Prompt = d.node.engine.secrets.Hide(call.Prompt)
-	if !call.ReadOnly && !call.NoEdits {
+	if (!call.ReadOnly && !call.NoEdits) || isOperation(&d.task) {
 		return d.callOrFallBack(ctx, call)
 	}
 	var result agent.Result

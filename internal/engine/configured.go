@@ -17,7 +17,7 @@ func Configured(cfg *config.Config) store.Configured {
 		Discord:  cfg.Discord.Token != "", Slack: cfg.Notifications.SlackWebhookURL != "", Webhook: cfg.Notifications.WebhookURL != "",
 		Window: auto.RateLimit.Window, MaxTasks: int(auto.RateLimit.MaxTasks), MaxConcurrent: int(auto.MaxConcurrentTasks),
 		TurboHeartbeat: auto.Turbo.Heartbeat, TurboDuration: auto.Turbo.Duration, TurboDailyCap: int(auto.Turbo.DailyCap),
-		Budget: configuredBudget(auto.Budget), Unmetered: cfg.Unmetered(),
+		Budget: configuredBudget(auto.Budget), Unmetered: cfg.Unmetered(), Notify: store.Destination(cfg.Operations.Notify),
 	}
 	if hours := auto.TimeWindow.Hours; hours != nil {
 		configured.Hours = &store.Hours{Start: hours.Start, End: hours.End, Days: hours.Days, Timezone: auto.TimeWindow.Timezone}

@@ -12,6 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/sandbox"
+	"github.com/openswarm/openswarm/internal/squad"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workflow/desk"
 	"github.com/openswarm/openswarm/internal/workspace"
@@ -62,6 +63,8 @@ type tenant struct {
 	readOnly, offline bool
 	// read, write and programs are what it needs beyond the others.
 	read, write, programs []string
+	// frozen is as in [sandbox.Policy].
+	frozen []string
 }
 
 // enclosure runs a tenant's processes.
@@ -79,6 +82,14 @@ func privateDir(home, taskID string) string {
 
 func (p premises) private(names ...string) string {
 	return filepath.Join(privateDir(p.node.engine.home, p.task.ID), filepath.Join(names...))
+}
+
+// dir is where they work: the worktree, or an operation's folder.
+func (p premises) dir() string {
+	if isOperation(p.task) {
+		return squad.OperationDir(p.node.engine.home, p.task.ID)
+	}
+	return p.worktree.Dir
 }
 
 // commandsHome is readable to agents too, since setup may install tools there.
@@ -111,16 +122,21 @@ func (p premises) enclose(ctx context.Context, who tenant) (enclosure, error) {
 
 func (p premises) policy(cfg *config.Config, who tenant) sandbox.Policy {
 	policy := sandbox.Policy{
-		Read:     slices.Concat(cfg.Sandbox.Read, who.read, p.desk.Access().Read, p.worktree.BorrowedDirs(), []string{p.worktree.Dir, p.commandsHome()}),
+		Read:     slices.Concat(cfg.Sandbox.Read, who.read, p.desk.Access().Read, []string{p.dir(), p.commandsHome()}),
 		Write:    slices.Concat(cfg.Sandbox.Write, who.write, p.desk.Access().Write),
-		Programs: who.programs,
-		Hidden:   append(cfg.Files(), p.node.engine.home),
-		Private:  []string{p.task.Path, cfg.Env["SSH_AUTH_SOCK"]},
-		Home:     who.home, Tmp: p.private("tmp"), Cache: workspace.CacheDir(p.node.engine.home, p.task.Path),
+		Programs: who.programs, Frozen: who.frozen,
+		Hidden:  append(cfg.Files(), p.node.engine.home),
+		Private: []string{p.task.Path, cfg.Env["SSH_AUTH_SOCK"]},
+		Home:    who.home, Tmp: p.private("tmp"), Cache: workspace.CacheDir(p.node.engine.home, p.task.Path),
 		Offline: who.offline,
 	}
+	if isOperation(p.task) { // no squad may plant anything in another's cache
+		policy.Cache = workspace.CacheDir(p.node.engine.home, "squad "+p.task.Project)
+	} else {
+		policy.Read = append(policy.Read, p.worktree.BorrowedDirs()...)
+	}
 	if !who.readOnly {
-		policy.Write = append(policy.Write, p.worktree.Dir)
+		policy.Write = append(policy.Write, p.dir())
 	}
 	for _, project := range cfg.AllowedProjects() {
 		policy.Private = append(policy.Private, project.Path)
@@ -138,7 +154,9 @@ func (p premises) writeGitConfig(ctx context.Context) (path string, err error) {
 	}
 	content := "[user]\n"
 	// Without an identity a teardown still works, when the checkout is long gone.
-	if checkout, err := p.node.workspaces.Inspect(ctx, p.task.Path); err == nil {
+	if isOperation(p.task) {
+		content += "\tname = OpenSwarm\n\temail = openswarm@localhost\n"
+	} else if checkout, err := p.node.workspaces.Inspect(ctx, p.task.Path); err == nil {
 		content += fmt.Sprintf("\tname = \"%s\"\n\temail = \"%s\"\n", gitQuoting.Replace(checkout.Identity.Name), gitQuoting.Replace(checkout.Identity.Email))
 	}
 	return path, errors.Join(ctx.Err(), os.MkdirAll(p.private(), 0o700), os.WriteFile(path, []byte(content), 0o600))

@@ -70,6 +70,8 @@ type driver struct {
 	workflow  *definition.Workflow
 	desk      *desk.Desk
 	announced []definition.Event
+	// operation is nil unless the task is that of a squad.
+	operation *operationStage
 
 	mended    mended
 	joined    joined
@@ -183,6 +185,9 @@ func (d *driver) runStage(ctx context.Context) (_ conclusion, err error) {
 			return nil, err
 		}
 		d.worktree = d.node.workspaces.Worktree(d.task.ID, d.task.Path)
+	}
+	if isOperation(&d.task) {
+		return d.stepOperation(ctx)
 	}
 	if !d.recovered && d.task.Progress.BaseCommit != "" {
 		if err := d.arrive(ctx); err != nil {

@@ -41,7 +41,7 @@ type DeliveryError struct {
 func (e *DeliveryError) Error() string { return e.Reason.Text }
 
 // Deliver hands a destination's effects to its courier, each task's in order,
-// until ctx ends. Only the leader calls it, once for each destination.
+// until ctx ends. Only the leader or a stand-in calls it, once for each destination.
 //
 // Effects have a table of their own, not River jobs: River keeps no order
 // between jobs, and after a crash its retries wait for a new leader.
@@ -80,7 +80,9 @@ func (n *Node) Deliver(ctx context.Context, to store.Destination, courier Courie
 // alone: not at all, or at least rest if the try failed.
 func (n *Node) try(ctx context.Context, effect store.Effect, courier Courier, rest time.Duration) (time.Duration, error) {
 	delivery, err := n.beginDelivery(ctx, effect)
-	if err != nil {
+	if errors.Is(err, errTaken) {
+		return 0, nil
+	} else if err != nil {
 		return 0, err
 	}
 	sending, cancel := context.WithTimeout(ctx, deliveryTimeout)
@@ -115,7 +117,7 @@ func (n *Node) beginDelivery(ctx context.Context, effect store.Effect) (Delivery
 		c.quiet = true
 		delivery.Tries++
 		delivery.FirstTriedAt = cmp.Or(delivery.FirstTriedAt, c.now)
-		err := n.checkLeads(ctx, c)
+		err := cmp.Or(n.checkLeads(ctx, c), n.claim(ctx, c, effect, &delivery))
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"path/filepath"
 	"sync"
@@ -25,6 +26,7 @@ import (
 	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/runner"
+	"github.com/openswarm/openswarm/pkg/task"
 )
 
 const (
@@ -48,6 +50,10 @@ type NodeOptions struct {
 	Logger *zap.Logger
 	// Daemon makes the node start any task. Any other starts only its own orders.
 	Daemon bool
+	// StandIn makes it start those that came over MCP too, while no daemon runs.
+	StandIn bool
+	// ServeChannel answers the agent of an operation, until the connection or ctx ends.
+	ServeChannel func(ctx context.Context, operationID string, conn io.ReadWriter)
 
 	// Flow returns the flow that a task follows.
 	Flow   func(Assignment) flow.Flow
@@ -75,6 +81,8 @@ type Node struct {
 	passedOn map[string]time.Time
 	// wholeLineAt is when a round last went past the [lineHead].
 	wholeLineAt time.Time
+	// worded is that of the last [admission].
+	worded map[string]task.Reason
 
 	mu sync.Mutex
 	// jobs has each job from its admission until its driver has returned.
@@ -237,6 +245,9 @@ func (n *Node) restIfDue() {
 
 // plan returns the project's settings and the cast for a task.
 func (n *Node) plan(t *store.Task, settings store.Settings) (config.Project, config.Cast) {
+	if isOperation(t) {
+		return n.Config().OperationProject(), n.Config().OperationCast(t.Project, t.Order.Adapter)
+	}
 	project := n.Config().ProjectAt(t.Path)
 	cast := n.Config().Cast(project, config.Choice{Adapter: t.Order.Adapter, Model: t.Order.Model})
 	cast.Reviewer.Enabled = settings.PairMode.Or(cast.Reviewer.Enabled)

@@ -20,7 +20,7 @@ func (a *admission) obstacle(t *store.Task, project config.Project, cast config.
 		return task.Queued, hold
 	case t.Attendant != "": // its first call says so if a budget is spent
 		return task.Queued, task.Reason{}
-	case t.Origin() != task.FromRun && !slices.ContainsFunc(a.allowed, func(p config.Project) bool { return p.Path == t.Path }):
+	case t.Origin() != task.FromRun && !isOperation(t) && !slices.ContainsFunc(a.allowed, func(p config.Project) bool { return p.Path == t.Path }):
 		return task.Queued, because(task.ReasonNoProject, "%s is not an allowed project. Add it to autonomous.allowedProjects, and reload the daemon.", t.Path)
 	case t.Progress.Publishing: // it costs nothing more
 		return task.Queued, task.Reason{}

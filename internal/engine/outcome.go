@@ -25,6 +25,12 @@ func (d *driver) applyOutcome(ctx context.Context, c *change, t *store.Task, out
 	if err := errors.Join(c.storeResults(ctx, t, outcome), c.queueRunEvents(ctx, t, d.announced...)); err != nil {
 		return err
 	}
+	// Any other task takes no steering once it is being published.
+	ends := outcome.Kind == flow.FailAttempt || outcome.Kind == flow.FailTask || (outcome.Kind == flow.Done && isOperation(t))
+	if ends && len(t.Progress.Steering) > 0 {
+		t.Stage = firstStage
+		return c.record(ctx, t, task.EventNote, "The run would have ended here, but goes on with the steering that has just come.")
+	}
 	switch outcome.Kind {
 	case flow.Next:
 		t.Stage = outcome.Stage
@@ -45,10 +51,6 @@ func (d *driver) applyOutcome(ctx context.Context, c *change, t *store.Task, out
 		}
 		return errors.Join(c.endWithReport(ctx, t, task.Succeeded, task.Reason{}, outcome.Summary), c.countRun(ctx, t, false))
 	case flow.FailAttempt, flow.FailTask:
-		if len(t.Progress.Steering) > 0 {
-			t.Stage = firstStage
-			return c.record(ctx, t, task.EventNote, "The run would have ended here, but goes on with the steering that has just come.")
-		}
 		if t.Source == task.FromPullRequest {
 			return d.failRepair(ctx, c, t, outcome)
 		}
@@ -99,7 +101,11 @@ func (d *driver) fail(ctx context.Context, c *change, t *store.Task, outcome flo
 	t.Attempts++
 	reason, limit := outcome.Reason, int(d.project.MaxAttempts)
 	if outcome.Kind == flow.FailTask || t.Origin() == task.FromRun || t.Attempts >= limit {
-		reason.Text += fmt.Sprintf("\nThe work is kept: `diff %s` shows it, and `retry %[1]s` goes on from it.", t.ID)
+		advice := "\nThe work is kept: `diff %s` shows it, and `retry %[1]s` goes on from it."
+		if isOperation(t) {
+			advice = "\n`logs %s` has the agent's output, and `retry %[1]s` goes on in its folder."
+		}
+		reason.Text += fmt.Sprintf(advice, t.ID)
 		return c.endWithReport(ctx, t, task.Failed, reason, reason.Text)
 	}
 	backoff := ratelimit.Backoff(d.node.Config().Autonomous.Backoff)

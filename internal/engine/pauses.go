@@ -32,7 +32,7 @@ func describeFailures(t *store.Task) string {
 // the project fares alone.
 func (c *change) countRun(ctx context.Context, t *store.Task, failed bool) error {
 	project := c.settings.Projects[t.Path]
-	if t.Attendant != "" || project.Paused {
+	if t.Attendant != "" || isOperation(t) || project.Paused {
 		return nil
 	}
 	if project.Failures++; !failed {

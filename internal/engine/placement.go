@@ -64,7 +64,8 @@ func (a *admission) place(ctx context.Context, t *store.Task) (store.Node, task.
 		if t.Attendant != "" {
 			return n.ID != self.ID
 		}
-		return !n.Daemon || (files.Pinned && n.Site != files.Site)
+		starts := n.Daemon || (a.standingIn && n.ID == self.ID)
+		return !starts || (files.Pinned && n.Site != files.Site)
 	})
 	if len(able) == 0 {
 		return store.Node{}, because(task.ReasonOtherMachine, "It can go on only on the machine where it last ran, and no daemon runs there. Start one, or `cancel %s`.", t.ID), nil
@@ -97,6 +98,8 @@ func (a *admission) whereabouts(ctx context.Context, t *store.Task) (store.Where
 	switch {
 	case a.node.seat == nil:
 		return store.Whereabouts{}, nil
+	case isOperation(t):
+		return store.Whereabouts{Site: t.Progress.FolderSite}, nil
 	case t.Order.Site != "":
 		return store.Whereabouts{Site: t.Order.Site, Pinned: true}, nil
 	}

@@ -31,7 +31,7 @@ func (n *Node) schedule(ctx, runs context.Context) time.Time {
 	n.sweepDeadNodes()
 	var round admission
 	err := n.engine.update(ctx, func(c *change) error {
-		round = admission{change: c, node: n, due: c.now.Add(safetyNet)}
+		round = admission{change: c, node: n, due: c.now.Add(safetyNet), worded: map[string]task.Reason{}}
 		if err := round.run(ctx); err != nil {
 			return err
 		}
@@ -42,7 +42,7 @@ func (n *Node) schedule(ctx, runs context.Context) time.Time {
 		return nil
 	})
 	if err == nil {
-		if n.passedOn = round.crew.passedOn; len(round.admitted) > 0 {
+		if n.passedOn, n.worded = round.crew.passedOn, round.worded; len(round.admitted) > 0 {
 			n.bell.ring()
 		}
 		return round.due
@@ -69,6 +69,9 @@ type admission struct {
 	opensAt time.Time
 	// shut says that a task was held by what holds all that come after it.
 	shut bool
+	// standingIn says that the node does so now, and worded has why it found each task held.
+	standingIn bool
+	worded     map[string]task.Reason
 
 	admitted []int64
 	due      time.Time
@@ -85,7 +88,11 @@ func (a *admission) run(ctx context.Context) error {
 	if a.history.Running, err = a.node.reap(ctx, a.change, &a.crew); err != nil {
 		return err
 	}
-	if a.crew.leads() {
+	if a.standingIn = a.node.standsIn(a.crew.nodes); a.standingIn {
+		if err := a.fireSchedules(ctx); err != nil {
+			return err
+		}
+	} else if a.crew.leads() {
 		if err := errors.Join(a.fireSchedules(ctx), a.sendDigest(ctx), a.forgetLiftedBudgets(ctx)); err != nil {
 			return err
 		}
@@ -156,7 +163,7 @@ func (a *admission) considerEach(ctx context.Context, line []store.Task) error {
 }
 
 func (a *admission) consider(ctx context.Context, t *store.Task) error {
-	mine := t.Attendant == a.node.member.ID || (t.Attendant == "" && a.node.opts.Daemon)
+	mine := t.Attendant == a.node.member.ID || (t.Attendant == "" && (a.node.opts.Daemon || (a.standingIn && cameOverMCP(t))))
 	switch {
 	case t.Node != "": // its last driver has yet to let go
 		return nil
@@ -179,10 +186,11 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 	status, hold := a.obstacle(t, project, cast)
 	overlap, overlapErr := a.overlapOf(ctx, t)
 	reserved, reservedErr := a.siblingsHold(ctx, t, project.Budget)
-	if err := errors.Join(overlapErr, reservedErr); err != nil {
+	behind, behindErr := a.handOffHold(ctx, t)
+	if err := errors.Join(overlapErr, reservedErr, behindErr); err != nil {
 		return err
 	}
-	hold = cmp.Or(hold, overlap, reserved)
+	hold = cmp.Or(hold, overlap, reserved, behind)
 	if hold.Code == "" {
 		request := ratelimit.Request{Project: t.Path, SkipWindows: t.Progress.RunID != 0 || isOrder(t) || t.Parent != ""}
 		verdict := a.node.Config().Limits(project).Admit(request, a.history, a.now)
@@ -196,7 +204,7 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 	a.wakeAt(hold.Until)
 	a.shut = a.shut || slices.Contains([]task.ReasonCode{task.ReasonPaused, task.ReasonTimeWindow, task.ReasonWindow}, hold.Code)
 	// Only one node words a task's reason, or two whose configs differ would take turns for ever.
-	if (t.Attendant == "" && !a.crew.leads()) || (t.Status == status && sameReason(t.Reason, hold)) {
+	if !a.words(t, hold) || (t.Status == status && sameReason(t.Reason, hold)) {
 		return nil
 	}
 	if t.Attendant != "" {

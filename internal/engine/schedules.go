@@ -15,15 +15,27 @@ import (
 
 // NextFiring returns when a cron expression next fires in the named time zone.
 func NextFiring(expression, timezone string, after time.Time) (time.Time, error) {
-	schedule, err := runner.ParseSchedule(expression)
+	return NextFiringOf(store.Schedule{Cron: expression, Timezone: timezone}, after)
+}
+
+// NextFiringOf returns when a schedule next fires. That of an operation keeps SWAT's rule for days.
+func NextFiringOf(s store.Schedule, after time.Time) (time.Time, error) {
+	schedule, err := runner.ParseSchedule(s.Cron)
 	if err != nil {
 		return time.Time{}, err
 	}
-	zone, err := config.Zone(timezone)
+	zone, err := config.Zone(s.Timezone)
 	if err != nil {
 		return time.Time{}, err
 	}
-	return schedule.Next(after.In(zone)), nil
+	if s.Operation == nil {
+		return schedule.Next(after.In(zone)), nil
+	}
+	next := schedule.OnBothDays().Next(after.In(zone))
+	if next.IsZero() {
+		return next, fmt.Errorf("%q does not fire within five years, since the day of the month and the day of the week must both match", s.Cron)
+	}
+	return next, nil
 }
 
 // AddSchedule stores a new schedule, and with now also fires it at once.
@@ -33,7 +45,10 @@ func (e *Engine) AddSchedule(ctx context.Context, s store.Schedule, project conf
 			return errors.Join(err, refuse("there already is a schedule %s; remove it first, or choose another name", s.Name))
 		}
 		s.Text, _ = cleanText(c.secrets, s.Text)
-		if s.NextAt, err = NextFiring(s.Cron, s.Timezone, c.now); err != nil {
+		if s.Operation != nil {
+			s.Operation.Request = c.cleanRequest(s.Operation.Request)
+		}
+		if s.NextAt, err = NextFiringOf(s, c.now); err != nil {
 			return err
 		}
 		if now {
@@ -63,7 +78,7 @@ func (e *Engine) changeSchedule(ctx context.Context, name string, apply func(*ch
 func (e *Engine) PauseSchedule(ctx context.Context, name string, paused bool) (store.Schedule, error) {
 	return e.changeSchedule(ctx, name, func(c *change, s *store.Schedule) (err error) {
 		if s.Paused && !paused {
-			s.NextAt, err = NextFiring(s.Cron, s.Timezone, c.now)
+			s.NextAt, err = NextFiringOf(*s, c.now)
 		}
 		s.Paused = paused
 		return errors.Join(err, c.SaveSchedule(ctx, *s))
@@ -101,7 +116,12 @@ func (c *change) fire(ctx context.Context, s *store.Schedule, project config.Pro
 	if t.Order.Workflow.ID = s.Workflow; ordered {
 		t.Approval.OrderedAt = c.now
 	}
-	err := c.create(ctx, &t, s.Text)
+	var err error
+	if s.Operation != nil {
+		err = c.fireOperation(ctx, s, &t)
+	} else {
+		err = c.create(ctx, &t, s.Text)
+	}
 	s.LastTask = t.ID
 	return t, err
 }
@@ -113,6 +133,9 @@ func (a *admission) fireSchedules(ctx context.Context) error {
 		return err
 	}
 	for _, s := range soon {
+		if a.standingIn && s.Operation == nil {
+			continue
+		}
 		if !s.NextAt.After(a.now) {
 			if err := a.fireDue(ctx, &s); err != nil {
 				return fmt.Errorf("fire the schedule %s: %w", s.Name, err)
@@ -125,7 +148,7 @@ func (a *admission) fireSchedules(ctx context.Context) error {
 
 func (a *admission) fireDue(ctx context.Context, s *store.Schedule) error {
 	var err error
-	if s.NextAt, err = NextFiring(s.Cron, s.Timezone, a.now); err != nil {
+	if s.NextAt, err = NextFiringOf(*s, a.now); err != nil {
 		s.Paused = true // it must not hold the others up
 		return errors.Join(a.SaveSchedule(ctx, *s), a.tell(ctx, task.EventAlert, fmt.Sprintf("The schedule %s is paused: %v. Remove it, and add it again.", s.Name, err)))
 	}

@@ -201,6 +201,9 @@ func (n *Node) leads(ctx context.Context, c *change) (bool, error) {
 
 // checkLeads refuses a change by a node that has been replaced as the leader.
 func (n *Node) checkLeads(ctx context.Context, c *change) error {
+	if n.opts.StandIn {
+		return nil // it claims each effect instead
+	}
 	if leads, err := n.leads(ctx, c); err != nil || !leads {
 		return cmp.Or(err, errDeposed)
 	}

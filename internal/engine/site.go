@@ -37,6 +37,7 @@ func (d *driver) runAgent(ctx context.Context, call flow.AgentCall) (agent.Resul
 		site.MCPServers[name] = server
 		who.needs(server.Command, server.Args)
 	}
+	variables := d.operation.equip(cfg, &site, &who)
 	if err := os.MkdirAll(site.StateDir, 0o700); err != nil {
 		return agent.Result{}, err
 	}
@@ -44,7 +45,7 @@ func (d *driver) runAgent(ctx context.Context, call flow.AgentCall) (agent.Resul
 	if err != nil {
 		return agent.Result{}, err
 	}
-	site.Run, site.Sandboxed = enclosure.run, enclosure.sandboxed
+	site.Run, site.Sandboxed = withVariables(enclosure.run, variables), enclosure.sandboxed
 
 	d.keep(ctx, RecordPrompt, call.Prompt)
 	result, err := runtimes.New(call.Adapter, cfg.Adapters, site).Run(ctx, call.Request)

@@ -54,6 +54,8 @@ func (c *change) enqueue(ctx context.Context, t *store.Task) error {
 		return c.save(ctx, t, task.Waiting, blocker)
 	case awaitsWatcher(t):
 		return errors.Join(c.save(ctx, t, task.Waiting, reasonWatched), c.lookAt(ctx, t))
+	case isOperation(t):
+		return c.save(ctx, t, task.Queued, because(task.ReasonReady, "It starts as soon as the daemon, or an MCP server without --mcp-only, has room for it."))
 	case !c.needsApproval(t):
 		return c.save(ctx, t, task.Queued, because(task.ReasonReady, "It starts as soon as the daemon has room for it."))
 	case t.Approval.Reworded:
@@ -147,6 +149,9 @@ func (c *change) record(ctx context.Context, t *store.Task, kind task.EventKind,
 		if err := c.report(ctx, event, ""); err != nil {
 			return err
 		}
+	}
+	if isOperation(t) {
+		return c.followUpOperation(ctx, t, event)
 	}
 	return errors.Join(c.recordAtLinear(ctx, t, event), c.recordAtRunHook(ctx, t, event))
 }

@@ -58,6 +58,8 @@ func (s Sandbox) Name() string { return s.backend.name() }
 type Policy struct {
 	// Read and Write are files and folders. One that does not exist is left out.
 	Read, Write []string
+	// Frozen stays read-only inside a folder that is writable. Only bubblewrap can do that.
+	Frozen []string
 	// Programs are further ones that the process starts, by name or path.
 	Programs []string
 	// Hidden stays out of reach even inside a folder that is opened, but for what is

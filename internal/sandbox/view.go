@@ -67,6 +67,8 @@ func newView(p Policy, user userDirs, env environment, program string) view {
 	b := viewBuilder{wanted: map[string]place{}}
 	b.add(writable, slices.Concat(p.Write, []string{p.Home, p.Tmp, p.Cache}))
 	b.add(readable, slices.Concat(systemPaths, tools.found, p.Read))
+	b.frozen = resolveAll(p.Frozen)
+	b.add(readable, p.Frozen)
 	b.add(closed, hidden)
 	v := b.finish()
 	v.tmp, _, _ = trace(p.Tmp)
@@ -87,6 +89,7 @@ func (v view) accessTo(path string) access {
 type viewBuilder struct {
 	view
 	wanted map[string]place
+	frozen []string
 }
 
 // add must get the writable paths first, and the closed ones last.
@@ -123,7 +126,8 @@ func (b *viewBuilder) finish() view {
 	places := slices.SortedFunc(maps.Values(b.wanted), func(a, b place) int { return cmp.Compare(a.path, b.path) })
 	for _, p := range places {
 		// Landlock's rights only add up, so what is writable stays so all the way down.
-		if around := b.accessTo(p.path); p.access > around || (p.access == closed && around != closed) {
+		if around := b.accessTo(p.path); p.access > around || (p.access == closed && around != closed) ||
+			(around == writable && slices.Contains(b.frozen, p.path)) {
 			b.places = append(b.places, p)
 		}
 	}

@@ -73,7 +73,7 @@ func (q Queries) BudgetUse(ctx context.Context, t *Task) (agent.Usage, error) {
 // BudgetCalls returns the calls that count against a task's current budget, oldest first.
 func (q Queries) BudgetCalls(ctx context.Context, t *Task) ([]AgentCall, error) {
 	return all(ctx, q, agentCallColumns, `SELECT `+agentCallColumnNames+` FROM agent_calls
-		WHERE task_id IN (SELECT id FROM tasks WHERE id IN ($1, $2) OR parent = $2) AND id > $3 ORDER BY id`,
+		WHERE task_id IN (SELECT id FROM tasks WHERE id IN ($1, $2) OR parent = $2 UNION SELECT id FROM operations WHERE root = $2) AND id > $3 ORDER BY id`,
 		t.ID, cmp.Or(t.Progress.SharesBudgetWith, t.ID), t.Progress.BudgetAfterCall)
 }
 

@@ -17,6 +17,9 @@ const (
 	Webhook Destination = "webhook"
 	// RunHook is the address that a workflow's run names.
 	RunHook Destination = "run_hook"
+	// These take only an operation's notifications.
+	Desktop  Destination = "desktop"
+	OpenClaw Destination = "openclaw"
 )
 
 // Action is the one write that an effect makes.
@@ -82,6 +85,11 @@ func (tx *Tx) SaveEffect(ctx context.Context, effect Effect) error {
 	return tx.exec(ctx, `UPDATE effects SET (`+effectColumnNames+`) = (`+placeholders(12)+`) WHERE id = $1`, effectColumns(&effect)...)
 }
 
+// IsCurrent reports whether no try at an effect has begun since it was read.
+func (q Queries) IsCurrent(ctx context.Context, effect Effect) (bool, error) {
+	return one(ctx, q, single[bool], `SELECT count(*) > 0 FROM effects WHERE id = $1 AND tries = $2 AND settled_at = 0`, effect.ID, effect.Tries)
+}
+
 // NextEffect returns, of each task's oldest unsettled effect, the one that is due first.
 func (q Queries) NextEffect(ctx context.Context, to Destination) (Effect, error) {
 	return one(ctx, q, effectColumns, `SELECT `+effectColumnNames+` FROM effects WHERE id IN
@@ -90,7 +98,7 @@ func (q Queries) NextEffect(ctx context.Context, to Destination) (Effect, error)
 }
 
 // unsettled names every destination, so that the index applies.
-const unsettled = `destination IN ('linear', 'github', 'discord', 'slack', 'webhook', 'run_hook') AND settled_at = 0`
+const unsettled = `destination IN ('linear', 'github', 'discord', 'slack', 'webhook', 'run_hook', 'desktop', 'openclaw') AND settled_at = 0`
 
 // HurryEffects makes every unsettled effect due at once.
 func (tx *Tx) HurryEffects(ctx context.Context) error {

@@ -17,16 +17,25 @@ type Schedule struct {
 	Text           task.Text
 	// Workflow is empty for the project's own way.
 	Workflow string
-	Paused   bool
-	NextAt   time.Time
+	// Operation is set for one that dispatches to a squad. It has no Path.
+	Operation *ScheduledOperation
+	Paused    bool
+	NextAt    time.Time
 	// LastTask is empty until it has fired.
 	LastTask string
 }
 
-const scheduleColumnNames = `name, cron, timezone, path, content, paused, next_at, last_task, workflow`
+const scheduleColumnNames = `name, cron, timezone, path, content, paused, next_at, last_task, workflow, operation`
 
 func scheduleColumns(s *Schedule) []any {
-	return []any{&s.Name, &s.Cron, &s.Timezone, &s.Path, asJSON[task.Text]{&s.Text}, &s.Paused, millis{&s.NextAt}, &s.LastTask, &s.Workflow}
+	return []any{
+		&s.Name, &s.Cron, &s.Timezone, &s.Path,
+		asJSON[task.Text]{&s.Text},
+		&s.Paused,
+		millis{&s.NextAt},
+		&s.LastTask, &s.Workflow,
+		asJSON[*ScheduledOperation]{&s.Operation},
+	}
 }
 
 // Schedule returns one schedule.

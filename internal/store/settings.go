@@ -67,6 +67,8 @@ type Configured struct {
 	Discord bool `json:"discord"`
 	Slack   bool `json:"slack,omitempty"`
 	Webhook bool `json:"webhook,omitempty"`
+	// Notify is where an operation's notifications go, unless its order says.
+	Notify Destination `json:"notify,omitempty"`
 
 	Window         time.Duration `json:"window"`
 	MaxTasks       int           `json:"maxTasks"`

@@ -51,6 +51,9 @@ type Order struct {
 	PullRequest bool   `json:"pullRequest,omitempty"`
 	// Workflow is the one that was named, which goes before the project's.
 	Workflow WorkflowOrder `json:"workflow,omitzero"`
+	// OverMCP says that an MCP client added the task. Notify is where an operation's notifications go.
+	OverMCP bool        `json:"overMcp,omitempty"`
+	Notify  Destination `json:"notify,omitempty"`
 	// Site stands for the data directory of the `run`, on a shared database. No other has its checkout.
 	Site string `json:"site,omitempty"`
 }
@@ -86,6 +89,9 @@ type Progress struct {
 	TopFiles []string `json:"topFiles,omitempty"`
 	// Teardown is the project's as of the last stage, unless it holds a secret.
 	Teardown string `json:"teardown,omitempty"`
+
+	// FolderSite is where an operation's folder is.
+	FolderSite string `json:"folderSite,omitempty"`
 
 	// Answer waits for the next stage.
 	Answer string `json:"answer,omitempty"`

@@ -28,7 +28,7 @@ const (
 	idleTimeout   = time.Minute
 
 	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+		"frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
 //go:embed static templates openapi.yaml
@@ -76,6 +76,7 @@ func (s *server) handler(firstEvent int64) http.Handler {
 	private.Handle("GET /static/", http.FileServerFS(files))
 	private.Handle("GET /metrics", s.metrics(firstEvent))
 	s.addPages(private)
+	s.addOperations(private)
 	s.addForms(private)
 	s.addAPI(private)
 

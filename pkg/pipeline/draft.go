@@ -58,7 +58,7 @@ func (s *step) draft(ctx context.Context) (flow.Outcome, error) {
 		return flow.Outcome{}, err
 	}
 	var reading draft
-	if json.Unmarshal(finalObject(result), &reading) != nil || strings.TrimSpace(reading.Intent+reading.Approach) == "" {
+	if json.Unmarshal(flow.FinalObject(result), &reading) != nil || strings.TrimSpace(reading.Intent+reading.Approach) == "" {
 		return next(stageWorker, "skipped: its reply could not be read"), nil //nolint:nilerr // See above.
 	}
 	s.state.Draft = &reading

@@ -33,7 +33,7 @@ func (s *step) plan(ctx context.Context) (flow.Outcome, error) {
 	} else if err != nil {
 		return flow.Outcome{}, err
 	}
-	reply := finalObject(result)
+	reply := flow.FinalObject(result)
 	p, flaw := readPlan(reply)
 	if flaw != "" {
 		return s.planAgain(flaw, string(reply)), nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/flow"
 )
 
 const (
@@ -16,16 +17,10 @@ const (
 
 	verdictSchema = `{"type":"object","additionalProperties":false,"required":["verdict","feedback"],"properties":{` +
 		`"verdict":{"type":"string","enum":["APPROVE","REVISE","REJECT"]},"feedback":{"type":"string"}}}`
-
-	// maxObjectStarts bounds the search for where a reply's last object begins.
-	maxObjectStarts = 200
 )
 
-var (
-	objectStart = regexp.MustCompile(`\{\s*"`)
-	// statedVerdict does not match inside a JSON string, where its quotes are escaped.
-	statedVerdict = regexp.MustCompile(`(?i)"verdict"\s*:\s*"(APPROVE|REVISE|REJECT)"`)
-)
+// statedVerdict does not match inside a JSON string, where its quotes are escaped.
+var statedVerdict = regexp.MustCompile(`(?i)"verdict"\s*:\s*"(APPROVE|REVISE|REJECT)"`)
 
 type verdict struct {
 	Verdict  string `json:"verdict"`
@@ -36,7 +31,7 @@ func (v *verdict) approves() bool { return v != nil && v.Verdict == approve }
 
 // readVerdict returns the reply's verdict, or else what is wrong with the reply.
 func readVerdict(reply agent.Result) (v verdict, flaw string) {
-	object := finalObject(reply)
+	object := flow.FinalObject(reply)
 	switch {
 	case object == nil:
 		return v, "the reply did not end with a JSON object"
@@ -51,20 +46,4 @@ func readVerdict(reply agent.Result) (v verdict, flaw string) {
 		}
 	}
 	return v, ""
-}
-
-// finalObject returns the structured reply, or else the JSON object, bare or
-// fenced, with which the text ends. It returns nil if there is neither.
-func finalObject(reply agent.Result) []byte {
-	if len(reply.Structured) > 0 {
-		return reply.Structured
-	}
-	text := []byte(strings.TrimRight(reply.Text, "` \t\r\n"))
-	starts := objectStart.FindAllIndex(text, -1)
-	for _, start := range starts[max(len(starts)-maxObjectStarts, 0):] {
-		if object := text[start[0]:]; json.Valid(object) {
-			return object
-		}
-	}
-	return nil
 }

@@ -46,6 +46,18 @@ func parseCron(fields []string) (cron.Schedule, error) {
 	return parsed, nil
 }
 
+// OnBothDays returns the schedule that fires only where the day of the month and the
+// day of the week both match. In standard cron, either is enough.
+func (s Schedule) OnBothDays() Schedule {
+	spec, ok := s.cron.(*cron.SpecSchedule)
+	if !ok {
+		return s
+	}
+	both := *spec
+	both.Dom |= 1 << 63 // the library's mark for a star, which has it ask for both
+	return Schedule{cron: &both}
+}
+
 // everyHour is the hours of an expression that names none.
 const everyHour = 1<<24 - 1
 

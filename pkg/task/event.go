@@ -49,6 +49,7 @@ const (
 	EventCommented         EventKind = "commented" // on a pull request
 	EventMerged            EventKind = "pr_merged"
 	EventClosed            EventKind = "pr_closed" // without a merge
+	EventNotified          EventKind = "notified"  // an operation's agent has a message for the user
 	EventDigest            EventKind = "digest"
 	EventAlert             EventKind = "alert" // a service or runtime needs attention
 )

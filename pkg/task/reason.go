@@ -48,6 +48,7 @@ const (
 	ReasonOtherMachine   ReasonCode = "other_machine"
 	ReasonOverlap        ReasonCode = "overlapping_files"
 	ReasonSubtasks       ReasonCode = "subtasks"
+	ReasonHandOff        ReasonCode = "hand_off" // another operation that shares its budget comes first
 	ReasonWindow         ReasonCode = "window_limit"
 	ReasonProjectWindow  ReasonCode = "project_window_limit"
 	ReasonBackoff        ReasonCode = "backoff"

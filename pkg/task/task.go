@@ -42,6 +42,8 @@ const (
 	// FromPullRequest is a task that repairs a pull request, for as long as that is open.
 	FromPullRequest Source = "pull_request"
 	FromPlan        Source = "plan" // a subtask
+	// FromOperation is a squad's operation. Its Project is the squad, and it has no Path.
+	FromOperation Source = "operation"
 )
 
 // Task is something to get done. Its JSON form is what commands print.

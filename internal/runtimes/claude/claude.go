@@ -110,6 +110,10 @@ func (r Runtime) arguments(req agent.Request) []string {
 		// Claude Code refuses root the modes that skip permissions altogether.
 		argv = append(argv, "--permission-mode=acceptEdits", "--tools="+workingTools(req), "--allowedTools=Bash,"+webTools)
 	}
+	if len(r.Site.Opened) > 0 {
+		// These can then reach no more than the shell. Adding a folder would bring in its CLAUDE.md.
+		argv = append(argv, "--allowedTools="+readingTools+",Edit,Write")
+	}
 	if req.Session != "" {
 		argv = append(argv, "--resume="+req.Session)
 	} else if !req.KeepSession {

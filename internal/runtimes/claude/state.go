@@ -1,9 +1,7 @@
 package claude
 
 import (
-	"encoding/json"
 	"errors"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,8 +39,8 @@ func (r Runtime) prepareState(req agent.Request, user user, billing string) (sto
 	}
 	if err := errors.Join(
 		r.Site.Clear(kept...),
-		r.Site.Put(settingsFile, encode(taken)),
-		r.Site.Put(serversFile, encode(serverListOf(r.Site.MCPServers))),
+		r.Site.Put(settingsFile, harness.Encode(taken)),
+		r.Site.Put(serversFile, harness.Encode(harness.ServerListOf(r.Site.MCPServers))),
 		r.Site.Put(instructionsFile, []byte(otherInstructions(req.Dir))),
 	); err != nil || !sharesLogin {
 		return func() error { return nil }, err
@@ -50,40 +48,9 @@ func (r Runtime) prepareState(req agent.Request, user user, billing string) (sto
 	return r.Site.ShareLogin(filepath.Join(user.configDir, loginFile), loginFile, loginEntry)
 }
 
-func encode[File settings | serverList](file File) []byte {
-	content, _ := json.Marshal(file) // neither holds anything that JSON cannot
-	return content
-}
-
-type serverList struct {
-	Servers map[string]server `json:"mcpServers"`
-}
-
-type server struct {
-	Type    string         `json:"type"`
-	Command string         `json:"command,omitempty"`
-	Args    []string       `json:"args,omitempty"`
-	Env     config.Env     `json:"env,omitempty"`
-	URL     string         `json:"url,omitempty"`
-	Headers config.Headers `json:"headers,omitempty"`
-}
-
-func serverListOf(listed map[string]config.MCPServer) serverList {
-	list := serverList{Servers: map[string]server{}}
-	for name, s := range listed {
-		if s.URL != "" {
-			list.Servers[name] = server{Type: "http", URL: s.URL, Headers: s.Headers}
-		} else {
-			list.Servers[name] = server{Type: "stdio", Command: s.Command, Args: s.Args, Env: s.Env}
-		}
-	}
-	return list
-}
-
 // repositoryServers returns the names of the repository's own MCP servers.
 func repositoryServers(worktree string) []string {
-	list := harness.Decode[serverList](harness.ReadInside(worktree, repositoryServersFile, maxRepositoryFileBytes))
-	return slices.Sorted(maps.Keys(list.Servers))
+	return harness.ServersIn(worktree, repositoryServersFile)
 }
 
 // otherInstructions are those that neither are in CLAUDE.md nor are imported by it.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -125,6 +126,11 @@ func (r Runtime) arguments(req agent.Request) []string {
 		argv = append(argv, "--approval-mode=default")
 	} else {
 		argv = append(argv, "--approval-mode=yolo")
+	}
+	for _, path := range r.Site.Opened {
+		if info, err := os.Stat(path); err == nil && info.IsDir() && !strings.Contains(path, ",") { // it splits at commas
+			argv = append(argv, "--include-directories="+path)
+		}
 	}
 	if req.Model != "" {
 		argv = append(argv, "--model="+req.Model)

@@ -38,6 +38,8 @@ type Site struct {
 	TrustAgentConfig bool
 	// MCPServers are those that the role lists, by name.
 	MCPServers map[string]config.MCPServer
+	// Opened are paths outside the worktree that the agent is meant to use.
+	Opened []string
 }
 
 // Put writes a file of the state folder, in place of whatever an agent has left there.

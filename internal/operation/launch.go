@@ -1,0 +1,115 @@
+package operation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/squad"
+	"github.com/openswarm/openswarm/internal/workspace"
+	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/flow"
+)
+
+const maxSummaryLength = 2000
+
+type launchInput struct {
+	squad.Operation
+	AgentFile string
+	// Resumed says that an agent has been at work in the folder before.
+	Resumed   bool
+	Shortfall string
+	Steering  []string
+}
+
+// launch provisions the folder, calls the agent and judges what it has left. So does the reminder.
+func (s *step) launch(ctx context.Context) (flow.Outcome, error) {
+	reminding := s.run.Stage == stageRemind
+	if !reminding {
+		s.state.Session, s.state.Shortfall = "", ""
+	}
+	folder := folder{dir: s.Means.Dir, layout: layoutOf(s.Operator.Adapter), operation: s.Means.Operation, own: s.Means.OwnServer}
+	var servers squad.Servers
+	input := launchInput{Operation: s.Means.Operation, AgentFile: folder.agentFile, Shortfall: s.state.Shortfall, Steering: s.state.Steering}
+	err := s.Means.Library.Use(ctx, input.Squad, func(kit squad.Kit) (err error) {
+		if servers, err = folder.provision(kit); err == nil {
+			input.Resumed, err = folder.openRecord(s.state.Context, reminding)
+		}
+		return err
+	})
+	switch {
+	case ctx.Err() != nil:
+		return flow.Outcome{}, context.Cause(ctx)
+	case errors.Is(err, squad.ErrNotInstalled):
+		return fail(squad.SquadMissing, "It cannot start: %v.", err), nil
+	case err != nil:
+		return fail(squad.ProvisionFailed, "Its folder cannot be provisioned: %v.", err), nil
+	}
+
+	result, err := s.operate(ctx, input, servers)
+	failure := failedAs(err, agent.FailedWork)
+	if err != nil && failure == nil {
+		return flow.Outcome{}, err
+	}
+	outcome, shortfall := s.judge()
+	if shortfall == "" {
+		return outcome, nil
+	}
+	if failure != nil {
+		shortfall += "; the agent's run failed: " + markdown.Line(failure.Message, maxLine)
+	}
+	if reminding {
+		return fail(squad.NotCompleted, "The agent did not complete it, even when reminded: %s.", shortfall), nil
+	}
+	if s.state.Shortfall = shortfall; failure == nil {
+		s.state.Session = result.Session
+	}
+	return flow.Outcome{Kind: flow.Next, Stage: stageRemind, Summary: "not complete: " + shortfall}, nil
+}
+
+func (s *step) operate(ctx context.Context, input launchInput, servers squad.Servers) (agent.Result, error) {
+	prompt, err := render(stageLaunch, input)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	call := callOf(s.Operator, agent.Request{Role: squad.RoleOperator, Iteration: 1, Prompt: prompt, Web: true, KeepSession: true, Session: s.state.Session})
+	if input.Shortfall != "" {
+		call.Iteration++
+	}
+	result, err := s.Means.Operate(ctx, call, servers)
+	if failedAs(err, agent.LostSession) != nil && call.Session != "" {
+		call.Session = ""
+		return s.Means.Operate(ctx, call, servers)
+	}
+	return result, err
+}
+
+// judge returns how the operation ends, or else what the folder lacks.
+func (s *step) judge() (outcome flow.Outcome, shortfall string) {
+	record, recordErr := squad.ReadRecord(s.Means.Dir)
+	report, reportErr := squad.ReadReport(s.Means.Dir)
+	summary := markdown.Line(record.Text("summary"), maxSummaryLength)
+	var lacks []string
+	switch status := record.Status(); {
+	case recordErr != nil:
+		lacks = append(lacks, recordErr.Error())
+	case status == squad.Failed:
+		s.Means.Complete(summary, report)
+		return fail(squad.NotCompleted, "The agent gave up: %s", cmp.Or(summary, "it did not say why.")), ""
+	case status != squad.Completed:
+		lacks = append(lacks, fmt.Sprintf("the status in the frontmatter of %s is %.40q, not completed", squad.OperationFile, status))
+	}
+	if reportErr != nil {
+		lacks = append(lacks, reportErr.Error())
+	}
+	if len(lacks) > 0 {
+		return outcome, strings.Join(lacks, ", and ")
+	}
+	s.Means.Complete(summary, report)
+	_ = workspace.RemoveAll(filepath.Join(s.Means.Dir, squad.ScratchFolder)) // what stays costs only space
+	return flow.Outcome{Kind: flow.Done, Summary: cmp.Or(summary, "It is complete.")}, ""
+}

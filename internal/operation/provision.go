@@ -1,0 +1,137 @@
+package operation
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/openswarm/openswarm/internal/squad"
+	"github.com/openswarm/openswarm/internal/workspace"
+)
+
+// folder is an operation's. An agent may have left links in it, so it is written through an [os.Root].
+type folder struct {
+	layout
+	dir       string
+	operation squad.Operation
+	own       squad.Server
+}
+
+type protocolInput struct {
+	Squad     string
+	Skills    []squad.Component
+	SkillsDir string
+}
+
+// settings is any of the files in which a runtime finds servers or hooks.
+type settings struct {
+	Servers map[string]json.RawMessage   `json:"mcpServers,omitempty"`
+	Hooks   map[string][]json.RawMessage `json:"hooks,omitempty"`
+}
+
+// provision writes afresh all that is not the agent's own work.
+func (f folder) provision(kit squad.Kit) (squad.Servers, error) {
+	servers := squad.Servers{InFolder: f.serversFile != ""}
+	for _, server := range kit.Servers {
+		if !server.IsOwn() {
+			servers.All = append(servers.All, server)
+		}
+	}
+	servers.All = append(servers.All, f.own)
+
+	root, err := os.OpenRoot(f.dir)
+	if err != nil {
+		return servers, err
+	}
+	defer root.Close()
+	for _, name := range []string{squad.CopyFolder, ".git", ".agents", ".mcp.json", f.dot, f.agentFile} {
+		if err := workspace.RemoveAll(filepath.Join(f.dir, name)); err != nil {
+			return servers, err
+		}
+	}
+	protocol, err := render("protocol", protocolInput{Squad: kit.Squad.Name, Skills: kit.Skills, SkillsDir: f.skills})
+	return servers, errors.Join(err,
+		root.WriteFile(f.agentFile, []byte(protocol), 0o600), markAsRepository(root),
+		copySquad(root, kit.Squad), f.copySkills(root, kit), f.writeSettings(root, kit, servers.All))
+}
+
+// markAsRepository has Copilot CLI find the hooks, and ends every runtime's search in the folders above.
+func markAsRepository(root *os.Root) error {
+	return errors.Join(root.MkdirAll(".git/objects", 0o700), root.MkdirAll(".git/refs", 0o700),
+		root.WriteFile(".git/HEAD", []byte("ref: refs/heads/main\n"), 0o600))
+}
+
+func copySquad(root *os.Root, own squad.Component) error {
+	if err := squad.CopyTree(root, squad.CopyFolder, own.Files, ".", nil); err != nil {
+		return err
+	}
+	return fs.WalkDir(root.FS(), squad.CopyFolder, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		return root.Chmod(name, info.Mode()&^0o222)
+	})
+}
+
+// copySkills also copies the hooks' files, to where their declarations expect them.
+func (f folder) copySkills(root *os.Root, kit squad.Kit) (err error) {
+	for _, skill := range kit.Skills {
+		err = errors.Join(err, squad.CopyTree(root, path.Join(f.skills, skill.Name), skill.Files, ".", func(name string) bool { return name == squad.HooksFolder }))
+	}
+	own, shared := path.Join(squad.HooksFolder, f.runtime), path.Join(f.dot, squad.HooksFolder)
+	for _, c := range kit.Components() {
+		if _, missing := fs.Stat(c.Files, own); missing == nil {
+			err = errors.Join(err, keepDeclarations(root, c, own, shared), squad.CopyTree(root, shared, c.Files, own, nil))
+		}
+	}
+	return err
+}
+
+// keepDeclarations moves aside the declarations of earlier skills that have the same file name as one of c's.
+func keepDeclarations(root *os.Root, c squad.Component, own, shared string) (err error) {
+	names, _ := fs.Glob(c.Files, own+"/*.json") // the pattern is sound
+	for _, name := range names {
+		taken := path.Join(shared, path.Base(name))
+		if moveErr := root.Rename(taken, path.Join(shared, "before-"+c.Name+"-"+path.Base(name))); !errors.Is(moveErr, fs.ErrNotExist) {
+			err = errors.Join(err, moveErr)
+		}
+	}
+	return err
+}
+
+func (f folder) writeSettings(root *os.Root, kit squad.Kit, servers []squad.Server) error {
+	hooks := map[string][]json.RawMessage{}
+	for _, c := range kit.Components() {
+		declarations, err := c.HookFiles(f.runtime)
+		if err != nil {
+			return err
+		}
+		for _, declaration := range declarations {
+			for event, entries := range declaration.Events {
+				hooks[event] = append(hooks[event], entries...)
+			}
+		}
+	}
+	definitions := map[string]json.RawMessage{}
+	for _, server := range servers {
+		definitions[server.Name] = server.Definition
+	}
+
+	files := map[string]settings{f.hooksFile: {Hooks: hooks}}
+	files[f.serversFile] = settings{Servers: definitions, Hooks: files[f.serversFile].Hooks}
+	delete(files, "")
+	for name, file := range files {
+		content, err := json.MarshalIndent(file, "", "  ")
+		if err = errors.Join(err, root.MkdirAll(path.Dir(name), 0o700), root.WriteFile(name, content, 0o600)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package squad
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"gopkg.in/yaml.v3"
+)
+
+// maxDocumentBytes leaves room for an OPERATION.md with the longest of briefs.
+const maxDocumentBytes = 4 << 20
+
+// Document is Markdown after an optional frontmatter.
+type Document struct {
+	Body string
+	// values has those of the frontmatter by their path, such as "dependencies.skills".
+	values map[string][]string
+}
+
+// ReadText reads a file of up to limit bytes, as any editor may have saved it.
+func ReadText(file io.Reader, limit int) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
+	if len(content) > limit {
+		return nil, fmt.Errorf("it is over the limit of %d MiB; shorten it", limit>>20)
+	}
+	return content, err
+}
+
+// ReadDocument takes the frontmatter as YAML. Where it is not, each line is split
+// at its first colon, as SWAT does, so that a value may hold an unquoted ": ".
+func ReadDocument(file io.Reader) (Document, error) {
+	content, err := ReadText(file, maxDocumentBytes)
+	if err != nil {
+		return Document{}, err
+	}
+	if bytes.ContainsRune(content, 0) {
+		return Document{}, errors.New("it is not text; save it as UTF-8")
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(string(content), "\uFFFD"))
+	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	if !isFence(lines[0]) {
+		return Document{Body: text}, nil
+	}
+	end := 1 + slices.IndexFunc(lines[1:], isFence)
+	if end == 0 {
+		return Document{}, errors.New("its frontmatter does not end; close it with a line of ---")
+	}
+	d := Document{Body: strings.Join(lines[end+1:], "\n"), values: map[string][]string{}}
+	var root yaml.Node
+	if yaml.Unmarshal([]byte(strings.Join(lines[1:end], "\n")), &root) == nil && len(root.Content) == 1 && root.Content[0].Kind == yaml.MappingNode {
+		d.takeNode("", root.Content[0], false)
+	} else {
+		d.takeLines(lines[1:end])
+	}
+	return d, nil
+}
+
+// takeNode lets the last of two equal keys win, unless they belong to the items of a list.
+func (d Document) takeNode(key string, node *yaml.Node, inList bool) {
+	switch node.Kind {
+	case yaml.MappingNode:
+		for pair := range slices.Chunk(node.Content, 2) {
+			inner := strings.TrimPrefix(key+"."+pair[0].Value, ".")
+			if !inList {
+				delete(d.values, inner)
+			}
+			d.takeNode(inner, pair[1], inList)
+		}
+	case yaml.SequenceNode:
+		for _, item := range node.Content {
+			d.takeNode(key, item, true)
+		}
+	default:
+		if node.ShortTag() != "!!null" {
+			d.values[key] = append(d.values[key], node.Value)
+		}
+	}
+}
+
+func (d Document) takeLines(lines []string) {
+	var block, key string
+	for _, line := range lines {
+		text := strings.TrimSpace(line)
+		name, value, hasColon := strings.Cut(text, ":")
+		if item, isItem := strings.CutPrefix(text, "- "); isItem {
+			d.values[key] = append(d.values[key], unquote(item))
+			continue
+		} else if !hasColon || strings.HasPrefix(text, "#") {
+			continue
+		}
+		key, value = strings.TrimSpace(name), unquote(value)
+		switch opensBlock := strings.Trim(value, "|>+-") == ""; {
+		case block != "" && !strings.HasPrefix(line, text):
+			key = block + "." + key
+		case opensBlock:
+			block, value = key, ""
+		default:
+			block = ""
+		}
+		if delete(d.values, key); value != "" {
+			d.values[key] = []string{value}
+		}
+	}
+}
+
+func unquote(value string) string {
+	value = strings.TrimSpace(value)
+	if last := len(value) - 1; last > 0 && value[0] == value[last] && strings.ContainsAny(value[:1], `"'`) {
+		return value[1:last]
+	}
+	return value
+}
+
+// Text returns the value of a key, or "".
+func (d Document) Text(key string) string {
+	return strings.TrimSpace(strings.Join(d.values[key], ", "))
+}
+
+// List returns the items of the keys, whether they are written as a block, in brackets or between commas.
+func (d Document) List(keys ...string) []string {
+	var items []string
+	for _, key := range keys {
+		for _, value := range d.values[key] {
+			value, _, _ = strings.Cut(value, " #")
+			for item := range strings.SplitSeq(strings.Trim(value, "[] "), ",") {
+				if item = unquote(item); item != "" {
+					items = append(items, item)
+				}
+			}
+		}
+	}
+	return items
+}
+
+// Section returns the text under a heading of the second level, or "".
+func (d Document) Section(heading string) string {
+	var text strings.Builder
+	inside := false
+	for line := range strings.Lines(d.Body) {
+		if title, isHeading := strings.CutPrefix(line, "## "); isHeading {
+			inside = strings.EqualFold(strings.TrimSpace(title), heading)
+		} else if inside {
+			text.WriteString(line)
+		}
+	}
+	return strings.TrimSpace(text.String())
+}

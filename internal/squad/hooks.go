@@ -1,0 +1,82 @@
+package squad
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+)
+
+// HooksFolder has a folder for each runtime, in a skill or a squad.
+const HooksFolder = "hooks"
+
+// HookFile declares hooks. Each entry is in its runtime's own form.
+type HookFile struct {
+	Events map[string][]json.RawMessage `json:"hooks"`
+}
+
+// Hook is a command that a runtime runs by itself.
+type Hook struct {
+	// Owner is the squad or skill that brings it.
+	Owner   string `json:"owner"`
+	Runtime string `json:"runtime"`
+	Event   string `json:"event"`
+	Command string `json:"command"`
+}
+
+// HookFiles returns those that c has for a runtime.
+func (c Component) HookFiles(runtime string) ([]HookFile, error) {
+	folder := path.Join(HooksFolder, runtime)
+	entries, _ := fs.ReadDir(c.Files, folder) // most have no hooks
+	var files []HookFile
+	for _, entry := range entries {
+		if name := path.Join(folder, entry.Name()); path.Ext(name) == ".json" {
+			var file HookFile
+			if _, err := readJSON(c.Files, name, &file); err != nil {
+				return nil, fmt.Errorf("%s/%s: %w", c.part, name, err)
+			}
+			files = append(files, file)
+		}
+	}
+	return files, nil
+}
+
+// hooks returns all that c has, for any runtime.
+func (c Component) hooks() ([]Hook, error) {
+	runtimes, _ := fs.ReadDir(c.Files, HooksFolder) // as above
+	var hooks []Hook
+	for _, runtime := range runtimes {
+		files, err := c.HookFiles(runtime.Name())
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			for _, event := range slices.Sorted(maps.Keys(file.Events)) {
+				for _, command := range commandsIn(file.Events[event]) {
+					hooks = append(hooks, Hook{Owner: c.Name, Runtime: runtime.Name(), Event: event, Command: command})
+				}
+			}
+		}
+	}
+	return hooks, nil
+}
+
+// commandsIn gives an entry whole if it cannot tell its command, so that nothing runs unlisted.
+func commandsIn(entries []json.RawMessage) []string {
+	var commands []string
+	for _, raw := range entries {
+		var entry struct {
+			Bash, Command string
+			Hooks         []json.RawMessage
+		}
+		_ = json.Unmarshal(raw, &entry)
+		if own := cmp.Or(entry.Bash, entry.Command); own != "" || len(entry.Hooks) == 0 {
+			commands = append(commands, cmp.Or(own, string(raw)))
+		}
+		commands = append(commands, commandsIn(entry.Hooks)...)
+	}
+	return commands
+}

@@ -1,0 +1,208 @@
+package squad_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/redact"
+	"github.com/openswarm/openswarm/internal/squad"
+	"github.com/openswarm/openswarm/internal/workspace"
+)
+
+type files = fakerepo.Files
+
+// shop is a library, and a marketplace whose skills depend on one another in a circle.
+type shop struct {
+	*testing.T
+	squad.Library
+	home, blueprints, market fakerepo.Repo
+}
+
+func newShop(t *testing.T) shop {
+	t.Helper()
+	t.Parallel()
+	home := fakerepo.TempDir(t)
+	return shop{T: t, Library: squad.In(home), home: fakerepo.At(t, home), blueprints: fakerepo.At(t, home+"/blueprints"), market: fakerepo.New(t, files{
+		"squads/triage/MANIFEST.md":     "---\ndependencies:\n  skills: [sop, git-pr]\n  mcps: [swat]\n---\n",
+		"squads/audit/MANIFEST.md":      "---\nskills: git-pr\n---\n",
+		"squads/_framework/MANIFEST.md": "",
+		"skills/sop/SKILL.md":           "---\ndependencies:\n  skills:\n    - notes\n---\n",
+		"skills/sop/scripts/run.sh":     "echo one\n",
+		"skills/notes/SKILL.md":         "---\ndependencies: {skills: [sop], mcps: [browser]}\n---\n",
+		"skills/git-pr/SKILL.md":        "Open one.\n",
+		"mcps/browser.json":             `{"command": "npx", "args": ["browse"], "env": {"KEY": "${BROWSER_KEY}"}}`,
+	})}
+}
+
+func (s shop) must(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s shop) equal(what, got, want string) {
+	s.Helper()
+	if got != want {
+		s.Errorf("%s: got %q, want %q", what, got, want)
+	}
+}
+
+func (s shop) refused(err error, want string) {
+	s.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		s.Errorf("got %v, want it to say %q", err, want)
+	}
+}
+
+// open fetches the marketplace at ref, which may be empty.
+func (s shop) open(ref string) *squad.Marketplace {
+	s.Helper()
+	git := workspace.NewManager(s.home.Dir, proc.NewRunner("test", redact.New()), []string{"PATH=" + os.Getenv("PATH")})
+	market, err := squad.OpenMarketplace(s.Context(), "file://"+s.market.Dir+ref, git)
+	s.must(err)
+	s.Cleanup(func() { s.must(market.Close()) })
+	return market
+}
+
+func (s shop) install(name string) squad.Receipt {
+	s.Helper()
+	receipt, err := s.Install(s.Context(), s.open(""), name)
+	s.must(err)
+	return receipt
+}
+
+// holds compares the names of all squads, skills and servers but those that every library has.
+func (s shop) holds(want string) {
+	s.Helper()
+	var names []string
+	for _, folder := range []string{"squads", "skills", "mcps"} {
+		entries, _ := os.ReadDir(filepath.Join(s.blueprints.Dir, folder))
+		for _, entry := range entries {
+			if !squad.IsShipped(entry.Name()) {
+				names = append(names, entry.Name())
+			}
+		}
+	}
+	s.equal("the library", strings.Join(names, " "), want)
+}
+
+func TestInstallFollowsTheDependenciesOfWhatItFetches(t *testing.T) {
+	s := newShop(t)
+	receipt := s.install("triage")
+	s.equal("the receipt", fmt.Sprint(receipt.Skills, receipt.Servers, receipt.Asks.Env), "[debrief sop git-pr notes] [{browser npx browse}] [BROWSER_KEY]")
+	s.equal("the commit", receipt.Commit, s.market.Git("rev-parse", "HEAD"))
+	s.holds("triage git-pr notes sop browser.json")
+	script, err := os.Stat(s.blueprints.Dir + "/skills/sop/scripts/run.sh")
+	if s.must(err); script.Mode()&0o100 == 0 {
+		t.Errorf("a script has the mode %v", script.Mode())
+	}
+	offers, err := s.Browse(t.Context(), s.open(""))
+	s.equal("the offers", fmt.Sprint(offers, err), "[{audit  false} {triage  true}] <nil>")
+}
+
+func TestAMarketplaceCanBePinned(t *testing.T) {
+	s := newShop(t)
+	pinned := s.market.Git("rev-parse", "HEAD")
+	s.market.Commit(files{"skills/sop/scripts/run.sh": "echo two\n"})
+	_, err := s.Install(t.Context(), s.open("#"+pinned), "triage")
+	s.must(err)
+	s.equal("the script", s.blueprints.Read("skills/sop/scripts/run.sh"), "echo one\n")
+}
+
+func TestAFailedInstallLeavesNothing(t *testing.T) {
+	for want, spoil := range map[string]func(market fakerepo.Repo){
+		"skills/notes depends on mcps/browser.json, which is missing": func(m fakerepo.Repo) { m.Git("rm", "mcps/browser.json") },
+		"neither a command nor a url":                                 func(m fakerepo.Repo) { m.Write(files{"mcps/browser.json": `{"mcpServers": {}}`}) },
+		`"../../x" is not a usable name`:                              func(m fakerepo.Repo) { m.Write(files{"skills/notes/SKILL.md": "---\nskills: [../../x]\n---\n"}) },
+		"hooks/copilot/hooks.json":                                    func(m fakerepo.Repo) { m.Write(files{"skills/sop/hooks/copilot/hooks.json": "{"}) },
+		"is a link":                                                   func(m fakerepo.Repo) { _ = os.Symlink("../sop/SKILL.md", m.Dir+"/skills/notes/link") },
+	} {
+		t.Run(want, func(t *testing.T) {
+			s := newShop(t)
+			spoil(s.market)
+			s.market.Commit(files{"README.md": "Spoilt."})
+			_, err := s.Install(t.Context(), s.open(""), "triage")
+			s.refused(err, want)
+			s.holds("")
+		})
+	}
+}
+
+func TestAnInstallThatWasCutShortIsFinishedOrForgotten(t *testing.T) {
+	s := newShop(t)
+	s.install("audit")
+	s.home.Write(files{
+		"blueprints.pending/files/squads/begun/MANIFEST.md": "", "blueprints.pending/removals.json": `["squads/audit"]`,
+		"blueprints.pending.new/files/squads/unbegun/MANIFEST.md": "",
+	})
+	s.must(s.Use(t.Context(), "begun", func(squad.Kit) error { return nil }))
+	s.install("audit")
+	s.holds("audit begun git-pr")
+}
+
+func TestOfSeveralInstallsAtOnceOneSucceeds(t *testing.T) {
+	s := newShop(t)
+	market, errs := s.open(""), make([]error, 4)
+	var all sync.WaitGroup
+	for i := range errs {
+		all.Go(func() { _, errs[i] = s.Install(t.Context(), market, "triage") })
+	}
+	all.Wait()
+	s.equal("the refusals", fmt.Sprint(strings.Count(fmt.Sprint(errs), "already installed"), strings.Count(fmt.Sprint(errs), "<nil>")), "3 1")
+}
+
+func TestUpdateKeepsLocalEditsOrStops(t *testing.T) {
+	s := newShop(t)
+	s.install("triage")
+	s.blueprints.Write(files{"skills/git-pr/SKILL.md": "Mine.\n", "skills/sop/mine.md": "Mine.\n"})
+	s.market.Git("rm", "-q", "skills/sop/scripts/run.sh")
+	s.market.Commit(files{"skills/sop/new.md": "New.\n"})
+	receipt, err := s.Update(t.Context(), s.open(""), "triage")
+	s.equal("what is kept", fmt.Sprint(receipt.Kept, err), "[skills/git-pr/SKILL.md] <nil>")
+	state := func() (all string) {
+		for _, name := range []string{"git-pr/SKILL.md", "sop/mine.md", "sop/new.md", "sop/scripts/run.sh"} {
+			all += s.blueprints.Read("skills/" + name)
+		}
+		return all
+	}
+	s.equal("the files", state(), "Mine.\nMine.\nNew.\n")
+
+	s.market.Commit(files{"skills/git-pr/SKILL.md": "Theirs.\n", "skills/sop/new.md": "Newer.\n"})
+	_, err = s.Update(t.Context(), s.open(""), "triage")
+	s.refused(err, "would be lost: skills/git-pr/SKILL.md")
+	s.equal("the files after a conflict", state(), "Mine.\nMine.\nNew.\n")
+}
+
+func TestUninstallLeavesWhatUsersWroteOrOthersNeed(t *testing.T) {
+	s := newShop(t)
+	s.install("triage")
+	s.install("audit")
+	s.blueprints.Write(files{"skills/mine/SKILL.md": "Mine.\n", "mcps/mine.json": `{"command": "mine"}`, "squads/audit/notes.md": "Mine.\n"})
+	removal, err := s.Uninstall(t.Context(), "triage")
+	s.equal("the removal", fmt.Sprint(removal.Removed, removal.SavedAt, err), "[mcps/browser.json skills/notes skills/sop]<nil>")
+	s.holds("audit git-pr mine mine.json")
+
+	s.blueprints.Write(files{"skills/git-pr/SKILL.md": "Edited.\n"})
+	removal, err = s.Uninstall(t.Context(), "audit")
+	s.must(err)
+	s.holds("git-pr mine mine.json")
+	s.equal("the edited squad", fakerepo.At(t, removal.SavedAt).Read("notes.md"), "Mine.\n")
+}
+
+func TestABrokenSquadHidesNoOther(t *testing.T) {
+	s := newShop(t)
+	s.install("audit")
+	s.must(os.RemoveAll(s.blueprints.Dir + "/skills/git-pr"))
+	squads, err := s.Squads(t.Context())
+	s.equal("the squads", fmt.Sprint(len(squads), err), "3 <nil>")
+	if !strings.Contains(squads[0].Problem, "depends on skills/git-pr/SKILL.md") || squads[1].Problem+squads[2].Problem != "" {
+		t.Errorf("got %+v, want a problem with only the first", squads)
+	}
+}

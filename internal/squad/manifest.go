@@ -1,0 +1,72 @@
+package squad
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The files that describe a squad and a skill, in the same form.
+const (
+	ManifestFile = "MANIFEST.md"
+	SkillFile    = "SKILL.md"
+)
+
+// Manifest describes a squad or a skill.
+type Manifest struct {
+	// Name is that of its folder, whatever the file says.
+	Name        string `json:"name"`
+	Version     string `json:"version,omitempty"`
+	Description string `json:"description,omitempty"`
+	// Skills and Servers are those that it names itself.
+	Skills  []string `json:"skills,omitempty"`
+	Servers []string `json:"mcps,omitempty"`
+	// Prerequisite is the file that says what a person must set up.
+	Prerequisite string `json:"-"`
+	// Asks grants nothing: only the config does.
+	Asks Access `json:"-"`
+
+	document Document
+}
+
+// Access is what a squad wants beyond its operation's folder.
+type Access struct {
+	Read  []string `json:"read,omitempty"`
+	Write []string `json:"write,omitempty"`
+	Env   []string `json:"env,omitempty"`
+}
+
+// Section is [Document.Section].
+func (m Manifest) Section(heading string) string { return m.document.Section(heading) }
+
+func readManifest(root fs.FS, p part) (Manifest, error) {
+	m := Manifest{Name: p.name()}
+	file, err := root.Open(p.mainFile())
+	if err != nil {
+		return m, err
+	}
+	defer file.Close()
+	d, err := ReadDocument(file)
+	if err != nil {
+		return m, fmt.Errorf("%s: %w", p.mainFile(), err)
+	}
+	m.document, m.Version, m.Prerequisite = d, d.Text("version"), d.Text("prereq")
+	m.Description = strings.Join(strings.Fields(d.Text("description")), " ")
+	m.Skills, m.Servers = d.List("dependencies.skills", "skills"), d.List("dependencies.mcps", "mcps")
+	m.Asks = Access{Read: d.List("access.read"), Write: d.List("access.write"), Env: d.List("access.env")}
+
+	if len(d.List("dependencies")) > 0 {
+		return m, fmt.Errorf("%s: dependencies does not say which are skills and which are MCP servers; write skills: [a, b] and mcps: [c] below it", p.mainFile())
+	}
+	for _, name := range slices.Concat(m.Skills, m.Servers) {
+		if err := CheckName(name); err != nil {
+			return m, fmt.Errorf("%s: among its dependencies, %w", p.mainFile(), err)
+		}
+	}
+	if m.Prerequisite != "" && !filepath.IsLocal(m.Prerequisite) {
+		return m, fmt.Errorf("%s: prereq leads out of %s; name a file in it", p.mainFile(), p)
+	}
+	return m, nil
+}
