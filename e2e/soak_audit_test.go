@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -40,7 +41,7 @@ func (s *soak) audit() {
 	}
 }
 
-// auditBranches finds one commit for each order that was done, with work that passed both gates, and nothing else.
+// auditBranches finds the commits of each order that was done, with work that passed both gates, and nothing else.
 func (s *soak) auditBranches() {
 	unclaimed := map[string]bool{}
 	repositories := map[string]fakerepo.Repo{"app": s.origin}
@@ -61,8 +62,9 @@ func (s *soak) auditBranches() {
 		}
 		delete(unclaimed, o.project+" "+branch)
 		lines := strings.Fields(repository.Git("grep", "-h", "", branch, "--", id+".*"))
-		equal(s.world, "files of "+id, len(lines), map[bool]int{false: 1, true: 3}[o.temper == "split"])
-		equal(s.world, "commits of "+id, repository.Git("rev-list", "--count", branch, "--", id+".*"), "1")
+		files, commits := o.yield()
+		equal(s.world, "files of "+id, len(lines), files)
+		equal(s.world, "commits of "+id, repository.Git("rev-list", "--count", branch, "--", id+".*"), strconv.Itoa(commits))
 		for _, gate := range []string{"review", "tests"} {
 			if p := (pass{task: id, gate: gate, work: strings.Join(lines, ",") + ","}); !s.ledger.hasPassed(p) {
 				s.t.Errorf("%s was published unchecked: there was no %+v", branch, p)

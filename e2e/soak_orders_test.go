@@ -36,11 +36,20 @@ func soakPrograms() files {
 			"reviewer revised 1") verdict REVISE "Once more." ;;
 			"reviewer rejected"*) verdict REJECT "It cannot be done." ;;
 			reviewer*) note review "$work"; ` + approves + ` ;;
+			builder* | finisher*) sleep 0.3; echo "$i-$$" >"$task.$OPENSWARM_ROLE" && echo "STATUS: done" ;;
+			verifier*) note review "$work"; echo "STATUS: done" ;;
 			esac`,
 		"test.sh":    soakHelpers + `note begins "tests*"; look; case $work in *bad*) exit 1 ;; esac; note tests "$work"`,
 		"bin/claude": soakHelpers + `note begins "spender*"` + "\n" + fmt.Sprintf(spender, "note spends; sleep 0.3; "+heedsItsCap),
 	}
 }
+
+// soakWorkflow publishes a commit for each of its first two steps.
+const soakWorkflow = `
+- {id: build, agent: builder, input: "{{task}}", max_retries: 9}
+- {id: finish, agent: finisher, input: "{{task}}", max_retries: 9}
+- {id: verify, agent: verifier, input: "{{task}}", on_fail: {retry_step: build, max_retries: 9}}
+`
 
 // way is how an order reaches OpenSwarm.
 type way string
@@ -65,8 +74,10 @@ var errands = []errand{
 	{byIssue, "app", "revised", 3},
 	{byIssue, "app", "rejected", 2},
 	{byIssue, "app", "split", 2},
+	{byIssue, "app", "workflow", 3},
 	{byComment, "app", "plain", 6},
-	{byBacklog, "plain", "plain", 30},
+	{byBacklog, "plain", "plain", 20},
+	{byBacklog, "plain", "workflow", 8},
 	{byBacklog, "plain", "sloppy", 6},
 	{byBacklog, "plain", "revised", 6},
 	{byBacklog, "plain", "hanging", 3},
@@ -74,6 +85,17 @@ var errands = []errand{
 	{bySchedule, "plain", "plain", 3},
 	{byBacklog, "capped", "plain", 1},
 	{byBacklog, "metered", "greedy", 2},
+}
+
+// yield returns what its branch is to hold.
+func (e errand) yield() (files, commits int) {
+	switch e.temper {
+	case "split":
+		return 3, 1
+	case "workflow":
+		return 2, 2
+	}
+	return 1, 1
 }
 
 type order struct {
@@ -100,11 +122,15 @@ func (s *soak) place() {
 	o.title = fmt.Sprintf("SOAK-%s %04d", o.temper, number)
 	s.orders = append(s.orders, o)
 
+	var labels, flags []string
+	if o.temper == "workflow" {
+		labels, flags = []string{"workflow:mine"}, []string{"--workflow", "mine"}
+	}
 	switch name := fmt.Sprint("order-", number); o.way {
 	case byIssue:
-		s.linear.AddIssue(fakelinear.Issue{Title: o.title, Project: "App"})
+		s.linear.AddIssue(fakelinear.Issue{Title: o.title, Project: "App", Labels: labels})
 	case byBacklog:
-		s.addTo(o.project, o.title)
+		s.addTo(o.project, o.title, flags...)
 	case bySchedule:
 		s.cli("schedule", "add", name, "@yearly", o.title, "--path", o.project, "--now")
 	case byComment:

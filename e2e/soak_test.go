@@ -108,6 +108,7 @@ func (s *soak) run() {
 	began := time.Now()
 	s.loseReplies()
 	s.revive()
+	s.defineWith("agents: [{id: builder}, {id: finisher}, {id: verifier}]", soakWorkflow)
 	rounds := max(*soakTasks/tasksPerRound, 2)
 	// The daemons of the last rounds are not killed, so that what they leak adds up.
 	firstSpared := rounds - max(rounds/4, 1)
