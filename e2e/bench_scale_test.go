@@ -86,3 +86,23 @@ func BenchmarkNodes(b *testing.B) {
 	}
 	b.ReportMetric(0, "ns/op")
 }
+
+// BenchmarkTakeover measures from a node's death until its Reviewer runs on another machine.
+func BenchmarkTakeover(b *testing.B) {
+	w := newWorld(b).asCluster("test: ~/test.sh")
+	w.auto(noWindows)
+	w.script(script{reviewer: "hold review; " + approves})
+	var times []time.Duration
+	for daemon := w.startOn("first"); b.Loop(); {
+		id := w.addTo("app", "Fix the answer")
+		w.held("review")
+		heir := w.startOn("after-" + id)
+		times = append(times, timed(func() {
+			daemon.signal(syscall.SIGKILL)
+			w.held("review").release()
+		}))
+		w.await(id, task.Succeeded, "")
+		daemon = heir
+	}
+	report(b, "takeover", times)
+}

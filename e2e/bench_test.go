@@ -172,27 +172,35 @@ func BenchmarkLongLog(b *testing.B) {
 	b.ReportMetric(daemon.mebibytes("VmHWM")-before, "MiB-added")
 }
 
-// BenchmarkIdle watches a daemon that is connected to every service and has done one task.
+// BenchmarkIdle watches a daemon that is connected to every service and has done one task. It does so for
+// longer than a node goes between two rests, each of which gives memory back, and reports the most that it holds.
 func BenchmarkIdle(b *testing.B) {
-	const watched, ticksPerSecond = 30 * time.Second, 100
+	const firstRest, watchedSeconds, ticksPerSecond = 10 * time.Second, 70, 100
 	w := newWorld(b).withAllServices()
 	w.auto("autoApprove: true")
 	id := w.addIssue()
 	daemon := w.start()
 	w.await(id, task.Succeeded, "")
 	w.settle()
+	busy := daemon.mebibytes("VmHWM")
+	time.Sleep(firstRest)
 
 	ticks := func() float64 {
 		stat := strings.Fields(daemon.procFile("stat"))
 		return w.number(stat[13]) + w.number(stat[14])
 	}
 	before := ticks()
+	var resident, private float64
 	for b.Loop() {
-		time.Sleep(watched)
+		for range watchedSeconds {
+			time.Sleep(time.Second)
+			resident, private = max(resident, daemon.mebibytes("VmRSS")), max(private, daemon.mebibytes("RssAnon"))
+		}
 	}
 	b.ReportMetric(100*(ticks()-before)/ticksPerSecond/b.Elapsed().Seconds(), "%core")
-	b.ReportMetric(daemon.mebibytes("VmRSS"), "resident-MiB")
-	b.ReportMetric(daemon.mebibytes("RssAnon"), "of-it-private-MiB")
+	b.ReportMetric(resident, "resident-MiB")
+	b.ReportMetric(private, "of-it-private-MiB")
+	b.ReportMetric(busy, "busy-MiB")
 	b.ReportMetric(0, "ns/op")
 }
 
