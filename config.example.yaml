@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=config.schema.json
 # OpenSwarm's config. Copy it to ~/.openswarm/config.yaml, and check it with
 # `openswarm validate`. Every key is optional; those that are not commented out
 # show their defaults. docs/configuration.md describes them all.

@@ -20,6 +20,9 @@ const (
 	AdapterCommand  = "command"
 )
 
+// adapterKey is the key, in any block, whose value is one of those names.
+const adapterKey = "adapter"
+
 // agentAdapters is in the order in which a default is looked for on PATH.
 var agentAdapters = []string{AdapterClaude, AdapterCodex, AdapterGemini, AdapterCopilot, AdapterOpenClaw}
 
@@ -51,7 +54,7 @@ func (a Adapters) agents() map[string]AgentAdapter {
 // AgentAdapter configures one of the agents that OpenSwarm knows.
 type AgentAdapter struct {
 	// Billing is empty to choose by whether the agent is logged in.
-	Billing string `yaml:"billing"`
+	Billing string `oneOf:"subscription api" yaml:"billing"`
 	// Env names further variables to let through.
 	Env []string `yaml:"env"`
 }
@@ -82,6 +85,9 @@ func (c *Config) CheckAdapter(name string) error {
 	switch {
 	case name == "":
 		problem = "no agent was found; install Claude Code, Codex, Gemini CLI, Copilot CLI or OpenClaw, or name any program in adapters.command.argv"
+	case slices.Contains(foreignAdapters, name):
+		problem = fmt.Sprintf("the adapter %s is only in the TypeScript OpenSwarm, so a role that has it cannot work; "+
+			"use codex, copilot or openclaw with that provider in its own settings, or another adapter", name)
 	case name != AdapterCommand && !slices.Contains(agentAdapters, name):
 		problem = fmt.Sprintf("%q is not an adapter; use %s or %s", name, strings.Join(agentAdapters, ", "), AdapterCommand)
 	case name == AdapterCommand && len(c.Adapters.Command.Argv) == 0:
@@ -93,7 +99,7 @@ func (c *Config) CheckAdapter(name string) error {
 }
 
 func (r *reader) validateAdapter(key, name string) {
-	if err := r.cfg.CheckAdapter(name); name != "" && err != nil {
+	if err := r.cfg.CheckAdapter(name); name != "" && err != nil && !slices.Contains(foreignAdapters, name) {
 		r.fail(key, "%v", err)
 	}
 }
@@ -103,7 +109,6 @@ func (r *reader) validateAdapters() {
 	r.validateAdapter("adapter", cfg.Adapter)
 	for _, name := range agentAdapters {
 		settings := cfg.Adapters.agents()[name]
-		r.validateChoice("adapters."+name+".billing", settings.Billing, BillingSubscription, BillingAPI)
 		r.validatePassedEnv("adapters."+name+".env", settings.Env)
 		if cfg.Adapter == "" && onPath(name) {
 			cfg.Adapter = name

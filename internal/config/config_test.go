@@ -2,6 +2,7 @@ package config_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -255,6 +256,37 @@ autonomous:
 	}
 	if len(cfg.Warnings) != 1 || !strings.HasSuffix(cfg.Warnings[0], "language, autonomous.guards, autonomous.defaultRoles.worker.maxTurns") {
 		t.Errorf("got the warnings %q, want one", cfg.Warnings)
+	}
+}
+
+func TestAFullConfigOfTheTypeScriptOpenSwarmLoads(t *testing.T) {
+	t.Parallel()
+	text, err := os.ReadFile("testdata/typescript.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	cfg := newFolder(t).mustLoad(t, string(text), "DISCORD_TOKEN=bot-token", "LINEAR_API_KEY=lin_api_1", "DISCORD_ALLOWED_USERS=11, 22,")
+	cast := cfg.Cast(config.Project{}, config.Choice{})
+	got := fmt.Sprint(cfg.Linear.Teams, cfg.Discord.AllowedUsers, cast.Worker.Adapter, cast.Worker.Timeout, cast.Reviewer.Adapter, cast.Reviewer.Timeout, len(cfg.AllowedProjects()))
+	if want := "[ENG OPS] [11 22]codex30m0slmstudio2m0s 2"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	warnings := strings.Join(cfg.Warnings, "\n")
+	if strings.Count(warnings, "have no effect here") != 1 || !strings.Contains(warnings, "autonomous.workerTimeoutMs") || !strings.Contains(warnings, "codex-responses is taken as codex") {
+		t.Errorf("got the warnings:\n%s", warnings)
+	}
+	if err := cfg.CheckAdapter(cast.Reviewer.Adapter); err == nil || !strings.Contains(err.Error(), "only in the TypeScript OpenSwarm") {
+		t.Errorf("a local Reviewer must not work through another provider, but got %v", err)
+	}
+}
+
+func TestTheConfigsAllowedUsersOverruleTheVariable(t *testing.T) {
+	t.Parallel()
+	for written, want := range map[string]string{"[]": "[]", "[33]": "[33]", `"${DISCORD_ALLOWED_USERS}"`: "[11 22]"} {
+		cfg := newFolder(t).mustLoad(t, "discord: {allowedUsers: "+written+"}", "DISCORD_ALLOWED_USERS=11,22")
+		if got := fmt.Sprint(cfg.Discord.AllowedUsers); got != want {
+			t.Errorf("%s allows %s, want %s", written, got, want)
+		}
 	}
 }
 

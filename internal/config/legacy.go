@@ -1,13 +1,24 @@
 package config
 
 import (
+	"fmt"
 	"path"
 	"reflect"
 	"slices"
 	"strings"
 )
 
-// renamedKeys are keys of the TypeScript OpenSwarm for features that we have.
+// allowedUsersVariable is where the TypeScript OpenSwarm has discord.allowedUsers.
+const allowedUsersVariable = "DISCORD_ALLOWED_USERS"
+
+// Of the TypeScript OpenSwarm's own adapters, chatGPTAdapters use the login and the models
+// of Codex. Nothing stands in for foreignAdapters: that would send code to another provider.
+var (
+	chatGPTAdapters = []string{"codex-responses", "gpt"}
+	foreignAdapters = []string{"local", "lmstudio", "openrouter", "atlascloud", "ollama-cloud", "cc-router", "cursor"}
+)
+
+// renamedKeys are keys of the TypeScript OpenSwarm for features that we have. Each gives way to our own.
 var renamedKeys = map[string]string{
 	"autonomous.dailyTaskCap":       "autonomous.rateLimit.maxTasksPerProject",
 	"autonomous.budget.perIssueUsd": "autonomous.budget.perTaskUsd",
@@ -47,8 +58,8 @@ type legacyAgent struct {
 
 // readLegacy reports whether key belongs to the TypeScript OpenSwarm.
 func (r *reader) readLegacy(e entry, key string) bool {
-	if renamed, ok := renamedKeys[key]; ok {
-		r.readAs(e, renamed)
+	if _, ok := renamedKeys[key]; ok {
+		r.renamed = append(r.renamed, renamedEntry{e, key})
 		return true
 	}
 	switch key {
@@ -70,6 +81,38 @@ func (r *reader) readLegacy(e entry, key string) bool {
 		}
 	}
 	return false
+}
+
+type renamedEntry struct {
+	entry
+	key string
+}
+
+// finishLegacy follows the reading of all other keys.
+func (r *reader) finishLegacy() {
+	for _, old := range r.renamed {
+		if own := renamedKeys[old.key]; r.lines[own] == 0 {
+			r.readAs(old.entry, own)
+		} else {
+			r.ignored = append(r.ignored, old.key)
+		}
+	}
+	if len(r.ignored) > 0 {
+		r.warn("", "these keys of the TypeScript OpenSwarm have no effect here: "+strings.Join(r.ignored, ", "))
+	}
+}
+
+// renameAdapter replaces one of the chatGPTAdapters.
+func (r *reader) renameAdapter(key string, name reflect.Value) {
+	if slices.Contains(chatGPTAdapters, name.String()) {
+		r.warn(key, fmt.Sprintf("%s is taken as %s, which needs that program and `codex login`", name, AdapterCodex))
+		name.SetString(AdapterCodex)
+	}
+}
+
+// splitAtCommas takes "a, b" as two ids.
+func splitAtCommas(ids ...string) OneOrMany {
+	return strings.Fields(strings.ReplaceAll(strings.Join(ids, " "), ",", " "))
 }
 
 // readLegacyAgents allows the repository of each agent that is at work.

@@ -25,7 +25,7 @@ type Project struct {
 	// ProtectedPaths replaces those of the whole config.
 	ProtectedPaths   OneOrMany `yaml:"protectedPaths"`
 	TrustAgentConfig bool      `yaml:"trustAgentConfig"`
-	Proof            string    `yaml:"proof"`
+	Proof            string    `oneOf:"off report required" yaml:"proof"`
 	// Workflow, if set, takes the place of the pair pipeline.
 	Workflow string `yaml:"workflow"`
 

@@ -25,7 +25,7 @@ type PRProcessor struct {
 	CooldownHours float64 `yaml:"cooldownHours"`
 	// MaxIterations caps the repairs in a row.
 	MaxIterations Count  `yaml:"maxIterations"`
-	Scope         string `yaml:"scope"`
+	Scope         string `oneOf:"own all" yaml:"scope"`
 	RerunFailed   bool   `yaml:"rerunFailed"`
 	// ReviewBots are the logins of the bots whose comments count.
 	ReviewBots    OneOrMany     `yaml:"reviewBots"`
@@ -49,7 +49,6 @@ var repositoryName = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
 func (r *reader) validatePulls() {
 	processor, github := r.cfg.PRProcessor, r.cfg.GitHub
 	r.validateSchedule("prProcessor.schedule", processor.Schedule)
-	r.validateChoice("prProcessor.scope", processor.Scope, ScopeOwn, ScopeAll)
 	if processor.CooldownHours <= 0 || processor.CooldownHours > maxCooldownHours {
 		r.fail("prProcessor.cooldownHours", "want hours above 0, and at most %d", maxCooldownHours)
 	}

@@ -23,6 +23,7 @@ type reader struct {
 	// lines has the line of each key that was written, by its full name.
 	lines    map[string]int
 	ignored  []string
+	renamed  []renamedEntry
 	problems []string
 }
 
@@ -59,9 +60,7 @@ func place(line int, key string) string {
 
 func (r *reader) readDocument(root *yaml.Node) {
 	r.read(root, reflect.ValueOf(r.cfg).Elem(), "")
-	if len(r.ignored) > 0 {
-		r.warn("", "these keys of the TypeScript OpenSwarm have no effect here: "+strings.Join(r.ignored, ", "))
-	}
+	r.finishLegacy()
 }
 
 func (r *reader) read(node *yaml.Node, into reflect.Value, key string) {
@@ -135,8 +134,17 @@ func (r *reader) readEntry(e entry, block reflect.Value, parent string) {
 		return
 	}
 	r.lines[key] = cmp.Or(r.lines[key], e.line)
-	r.read(e.value, block.FieldByIndex(field.Index), key)
+	value := block.FieldByIndex(field.Index)
+	r.read(e.value, value, key)
+	if choices := choicesOf(field); len(choices) > 0 {
+		r.validateChoice(key, value.String(), choices...)
+	} else if e.name == adapterKey {
+		r.renameAdapter(key, value)
+	}
 }
+
+// choicesOf returns the only values that a key may have, if it is such a one.
+func choicesOf(field reflect.StructField) []string { return strings.Fields(field.Tag.Get("oneOf")) }
 
 // readAs reads an entry as if it had been written at key.
 func (r *reader) readAs(e entry, key string) {
@@ -208,9 +216,9 @@ func (r *reader) readScalar(node *yaml.Node, into reflect.Value, key string) {
 }
 
 // inRange reports whether a value, written with the given YAML tag, is one that
-// its type allows. Only a plain int or float64 may be zero.
+// its type allows.
 func inRange(value reflect.Value, tag string) bool {
-	zeroAllowed := value.Type().PkgPath() == ""
+	zeroAllowed := mayBeZero(value.Type())
 	switch {
 	case value.CanInt(): // the library would cut 2.5 to 2
 		return tag != "!!float" && (value.Int() > 0 || (value.Int() == 0 && zeroAllowed))
@@ -219,6 +227,9 @@ func inRange(value reflect.Value, tag string) bool {
 	}
 	return true
 }
+
+// mayBeZero holds only for a plain int or float64.
+func mayBeZero(number reflect.Type) bool { return number.PkgPath() == "" }
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
 

@@ -15,7 +15,7 @@ const (
 
 // Sandbox says how agents, setup and tests are confined.
 type Sandbox struct {
-	Mode string `yaml:"mode"`
+	Mode string `oneOf:"auto required off" yaml:"mode"`
 	// Read and Write are absolute paths.
 	Read        OneOrMany `yaml:"read"`
 	Write       OneOrMany `yaml:"write"`
@@ -43,7 +43,6 @@ func (r *reader) validateSandbox() {
 	if sandbox.Mode == "" {
 		sandbox.Mode = SandboxAuto
 	}
-	r.validateChoice("sandbox.mode", sandbox.Mode, SandboxAuto, SandboxRequired, SandboxOff)
 	r.validateOpenedPaths("sandbox.read", sandbox.Read)
 	r.validateOpenedPaths("sandbox.write", sandbox.Write)
 	if sandbox.Mode == SandboxOff && !sandbox.TestNetwork {

@@ -62,6 +62,10 @@ func (r *reader) validateServices() {
 	for _, token := range []*string{&linear.APIKey, &discord.Token, &r.cfg.GitHub.Token} {
 		*token = strings.TrimSpace(*token)
 	}
+	if r.lines["discord.allowedUsers"] == 0 {
+		discord.AllowedUsers = OneOrMany{r.cfg.Env[allowedUsersVariable]}
+	}
+	linear.Teams, discord.AllowedUsers = splitAtCommas(linear.Teams...), splitAtCommas(discord.AllowedUsers...)
 	r.validateURL("linear.apiUrl", linear.APIURL)
 	r.validateURL("discord.apiUrl", discord.APIURL)
 	r.validateURL("github.apiUrl", r.cfg.GitHub.APIURL)
@@ -119,7 +123,6 @@ func (r *reader) validateProjects() {
 		r.validateProject(key, &r.cfg.Projects[i], r.cfg.Projects[:i])
 		r.validateProtected(key+".protectedPaths", r.cfg.Projects[i].ProtectedPaths)
 		r.validateCopied(key+".copy", r.cfg.Projects[i].Copy)
-		r.validateChoice(key+".proof", r.cfg.Projects[i].Proof, ProofOff, ProofReport, ProofRequired)
 		r.validateRoles(key+".roles", r.cfg.Projects[i].Roles)
 	}
 }
