@@ -9,6 +9,8 @@ import (
 	"golang.org/x/term"
 )
 
+var errNoAnswer = errors.New("the input ended before an answer, so nothing was done")
+
 func inputIsTyped() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
 
 // Ask puts a question to the person at the terminal. That hands over one line at
@@ -18,9 +20,19 @@ func (s *session) Ask(question string) (string, error) {
 	answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
 	if err != nil {
 		s.err.printf("\n")
-		return "", errors.New("the input ended before an answer, so nothing was done")
+		return "", errNoAnswer
 	}
 	return strings.TrimSpace(answer), nil
+}
+
+// AskSecret is [session.Ask], without showing what is typed.
+func (s *session) AskSecret(question string) (string, error) {
+	s.err.printf("%s", question)
+	answer, err := term.ReadPassword(int(os.Stdin.Fd()))
+	if s.err.printf("\n"); err != nil {
+		return "", errNoAnswer
+	}
+	return strings.TrimSpace(string(answer)), nil
 }
 
 // Tell says something to that person.

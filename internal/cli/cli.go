@@ -54,18 +54,18 @@ func Main(args []string) int {
 		Short: "Turn a backlog into reviewed, tested pull requests",
 		Long:  "OpenSwarm turns a backlog into reviewed, tested pull requests.\nTo see it work, with no account or agent: openswarm demo",
 	}
-	root.CompletionOptions.HiddenDefaultCmd = true
 	s.chatByDefault(root)
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
 	}{
+		{"Set up:", []*cobra.Command{s.initCommand(), s.doctorCommand(), s.validateCommand(), s.schemaCommand()}},
 		{"Get work done:", []*cobra.Command{s.demoCommand(), s.runCommand(), s.taskCommand(), s.workflowCommand(), s.scheduleCommand(), s.pullCommand()}},
 		{"Squads:", []*cobra.Command{s.squadCommand(), s.mcpCommand()}},
-		{"The daemon:", []*cobra.Command{s.validateCommand(), s.startCommand(), s.stopCommand(), s.statusCommand(), s.dashCommand(), s.autoCommand(), s.turboCommand(), s.limitsCommand(), s.costCommand(), s.databaseCommand()}},
+		{"The daemon:", []*cobra.Command{s.startCommand(), s.stopCommand(), s.statusCommand(), s.dashCommand(), s.autoCommand(), s.turboCommand(), s.limitsCommand(), s.costCommand(), s.databaseCommand()}},
 		{"Look at tasks:", []*cobra.Command{s.tasksCommand(), s.showCommand(), s.logsCommand(), s.diffCommand(), s.whyCommand()}},
 		{"Act on tasks:", s.orderCommands()},
-		{"Talk to a team of agents:", []*cobra.Command{s.initCommand(), s.chatCommand(), s.upCommand(), s.downCommand()}},
+		{"Talk to a team of agents:", []*cobra.Command{s.chatCommand(), s.upCommand(), s.downCommand()}},
 		{"Look at code:", []*cobra.Command{s.impactCommand(), s.registryCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -74,6 +74,7 @@ func Main(args []string) int {
 			root.AddCommand(command)
 		}
 	}
+	s.addCompletions(root)
 	return s.execute(root, args)
 }
 
@@ -96,7 +97,7 @@ func (s *session) execute(root *cobra.Command, args []string) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().StringVar(&s.configFlag, "config", "", "the config `file` (default $OPENSWARM_CONFIG, else config.yaml in the data directory)")
 	root.PersistentPreRun = func(*cobra.Command, []string) { s.parsed = true }
-	root.SetArgs(protectText(args))
+	root.SetArgs(protectText(root, args))
 	command, err := root.ExecuteC()
 	if err == nil {
 		return exitDone

@@ -1,97 +1,120 @@
 package cli
 
 import (
-	"cmp"
-	"slices"
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/openswarm/openswarm/internal/chat/gateway"
 	"github.com/openswarm/openswarm/internal/chat/scaffold"
 	"github.com/openswarm/openswarm/internal/chat/team"
+	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/setup"
 )
 
 func (s *session) initCommand() *cobra.Command {
-	var forChat, yes bool
-	var answers scaffold.Answers
+	var forChat, forDaemon bool
+	var members scaffold.Answers
+	var answers setup.Answers
+	ofChat, ofDaemon := chatFlags(&members), daemonFlags(&answers)
+	ofChat.BoolVar(&forChat, "chat", false, "set up a team: write "+team.FileName+" and the agents' workspaces here")
+	ofDaemon.BoolVar(&forDaemon, "daemon", false, "set up the daemon: write its config and .env")
 	command := &cobra.Command{
-		Use: "init --chat", Short: "Set up a team for the chat, in the current directory", Args: cobra.NoArgs,
-		Long: "Set up a team for the chat, in the current directory. It never overwrites a file.\n" +
-			"On a terminal it asks what the flags leave open; elsewhere it takes the defaults.\n" +
-			"A flag that takes [NAME=] can be repeated, and without a name it is for all agents.",
-		Example: "  openswarm init --chat --agents lead,critic --adapter claude --role 'critic=Finds the flaws.'",
-		RunE: func(*cobra.Command, []string) error {
-			var person scaffold.Person
-			if !yes && inputIsTyped() {
-				person = s
+		Use: "init", Short: "Set up the daemon, or a team for the chat", Args: cobra.NoArgs,
+		Long: "Set up the daemon, or a team for the chat. It asks what the flags leave open, and never overwrites a file.\n" +
+			"With --yes it sets up the daemon, with each service whose token is in GITHUB_TOKEN, LINEAR_API_KEY or DISCORD_TOKEN.\n" +
+			"For a team, a flag that takes [NAME=] can be repeated, and without a name it is for all agents.",
+		Example: "  openswarm init --yes --path ~/dev/app --linear-team ENG\n" +
+			"  openswarm init --chat --agents lead,critic --adapter claude --role 'critic=Finds the flaws.'",
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			chatFlag, daemonFlag := firstGiven(ofChat), firstGiven(ofDaemon)
+			switch forChat = chatFlag != ""; {
+			case chatFlag != "" && daemonFlag != "":
+				return &control.InvalidError{Text: chatFlag + " is for a team and " + daemonFlag + " for the daemon; set up one at a time"}
+			case !forChat && !answers.TakeDefaults && !inputIsTyped():
+				return &control.InvalidError{Text: "there is no terminal to ask on; use `init --yes` for the daemon, or `init --chat` for a team"}
+			case !forChat && daemonFlag == "" && !answers.TakeDefaults && s.configFlag == "":
+				if forChat, err = s.askWhetherChat(); err != nil {
+					return err
+				}
 			}
 			switch {
 			case !forChat:
-				return &control.InvalidError{Text: "say what to set up: `openswarm init --chat` writes a team for the chat"}
-			case s.configFlag != "":
-				return &control.InvalidError{Text: "`init --chat` writes " + team.FileName + " in the current directory; leave --config out"}
+				answers.Adapter = strings.Join(members.Adapters, ",")
+				return s.initDaemon(cmd.Context(), answers)
+			case answers.TakeDefaults || !inputIsTyped():
+				return s.initChat(members, nil)
 			}
-			return s.initChat(answers, person)
+			return s.initChat(members, s)
 		},
 	}
 	flags := command.Flags()
-	flags.BoolVar(&forChat, "chat", false, "write "+team.FileName+" and the agents' workspaces")
-	flags.BoolVarP(&yes, "yes", "y", false, "ask nothing, and take the defaults")
-	flags.StringVar(&answers.Agents, "agents", "", "how many there are, or their `names` with commas between them (default 3)")
-	flags.StringVar(&answers.Master, "master", "", "the `name` of the agent that leads (default the first)")
-	flags.StringArrayVar(&answers.Labels, "label", nil, "`[NAME=]TEXT` that its replies are shown under")
-	flags.StringArrayVar(&answers.Colours, "color", nil, "`[NAME=]COLOUR`: "+team.ColourNames())
-	flags.StringArrayVar(&answers.Roles, "role", nil, "`[NAME=]TEXT` that says what it does")
-	flags.StringArrayVar(&answers.Kinds, "kind", nil, "`[NAME=]KIND`: workspace, url or adapter (default workspace, unless --url or --adapter is given)")
-	flags.StringArrayVar(&answers.URLs, "url", nil, "`[NAME=]URL` of an OpenAI-compatible API")
-	flags.StringArrayVar(&answers.Adapters, "adapter", nil, "`[NAME=]ADAPTER`: claude, codex, gemini, copilot, openclaw or command")
-	flags.StringArrayVar(&answers.Models, "model", nil, "`[NAME=]MODEL`, which --url needs")
+	flags.BoolVarP(&answers.TakeDefaults, "yes", "y", false, "ask nothing, and take the defaults")
+	flags.StringArrayVar(&members.Adapters, "adapter", nil, "`[NAME=]ADAPTER`: "+strings.Join(config.AdapterNames(), ", "))
+	flags.SortFlags = false
+	flags.AddFlagSet(ofDaemon)
+	flags.AddFlagSet(ofChat)
 	return command
 }
 
-func (s *session) initChat(answers scaffold.Answers, person scaffold.Person) error {
-	place, brokenConfig, err := here()
-	if err := cmp.Or(err, scaffold.CheckFree(place.Dir, team.FileName)); err != nil {
-		return err
-	}
-	if brokenConfig != nil {
-		s.warn("going on without the config: " + brokenConfig.Error())
-	}
-	plan, err := scaffold.Interview(answers, person, place.Config)
-	if err != nil {
-		return err
-	}
-	paths, err := plan.Write(place.Dir)
-	if err != nil {
-		return err
-	}
-	s.out.printf("Wrote:\n%s", indent(strings.Join(paths, "\n"), "  "))
-	t, err := team.Load(team.FileName, place.Dir, place.Config.Env)
-	if err != nil {
-		return err
-	}
-	s.adviseOn(t)
-	s.out.printf("`openswarm chat` opens the chat with @%s.\n", strings.Join(t.Names(), ", @"))
-	return t.Trust(place.Home, place.Repository)
+// daemonFlags are those of `init` that only the daemon takes.
+func daemonFlags(answers *setup.Answers) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("daemon", pflag.ContinueOnError)
+	flags.StringVar(&answers.Path, "path", "", "the `directory` of the repository to work on (default the current one)")
+	flags.StringVar(&answers.LinearTeam, "linear-team", "", "the `key` of the team whose issues to take (default the only one)")
+	flags.StringVar(&answers.DiscordChannel, "discord-channel", "", "the `id` of the bot's channel (default the only one)")
+	flags.StringVar(&answers.GitHubURL, "github-api-url", "", "the REST `base` of a GitHub Enterprise server")
+	flags.StringVar(&answers.LinearURL, "linear-api-url", "", "the GraphQL `endpoint`, if not Linear's own")
+	flags.StringVar(&answers.DiscordURL, "discord-api-url", "", "the `address` that replaces https://discord.com")
+	return flags
 }
 
-// adviseOn says what a new team still needs.
-func (s *session) adviseOn(t *team.Team) {
-	var unset []string
-	for _, agent := range t.Agents {
-		if agent.KeyVariable != "" && agent.Token == "" && !slices.Contains(unset, agent.KeyVariable) {
-			unset = append(unset, agent.KeyVariable)
-			s.out.printf("Set %s in the environment, or in a .env file here.\n", agent.KeyVariable)
+// firstGiven returns one of the flags that is on the command line, or "".
+func firstGiven(flags *pflag.FlagSet) (name string) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && flag.Value.String() != "false" && name == "" {
+			name = "--" + flag.Name
 		}
+	})
+	return name
+}
+
+func (s *session) askWhetherChat() (bool, error) {
+	s.Tell("  1. The daemon, which turns a backlog into pull requests\n  2. A team of agents to chat with, in this directory")
+	for {
+		answer, err := s.Ask("What to set up [1]: ")
+		switch strings.ToLower(answer) {
+		case "", "1", "daemon":
+			return false, err
+		case "2", "chat", "team":
+			return true, err
+		}
+		s.Tell("  Type 1 or 2.")
 	}
-	if len(t.OfKind(team.KindWorkspace)) == 0 {
-		return
+}
+
+func (s *session) initDaemon(ctx context.Context, answers setup.Answers) error {
+	location, err := config.Locate(s.configFlag)
+	if err != nil {
+		return err
 	}
-	s.out.printf("An agent with a workspace can run commands as you; its openclaw.json lists its tools and names its model.\n" +
-		"It gets the provider's key, such as OPENAI_API_KEY, from the environment or from a .env file here.\n")
-	if err := gateway.CheckProgram(); err != nil {
-		s.warn(err.Error())
+	plan, err := setup.Interview(ctx, location, answers, s)
+	if err != nil {
+		return err
 	}
+	text, paths, err := plan.Write()
+	if err != nil {
+		return err
+	}
+	s.out.printf("\nWrote:\n%s", indent(strings.Join(paths, "\n"), "  "))
+	if text != "" {
+		s.out.printf("The config says:\n%s", indent(text, "  "))
+	}
+	s.out.printf("Next, `openswarm doctor` checks it all, and `openswarm start` or `openswarm service install` runs the daemon.\n")
+	if s.configFlag != "" {
+		s.out.printf("Give each the same --config, or set OPENSWARM_CONFIG.\n")
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -17,17 +18,20 @@ import (
 // textMark cannot be in a real argument.
 const textMark = "\x00"
 
-var (
-	// dashedText starts like a flag, but has a space where no flag's name can.
-	dashedText     = regexp.MustCompile(`^-[^=]*\s`)
-	flagsWithValue = []string{"--body", "--path", "--config", "--adapter", "--model", "--timezone", "--role", "--label", "--workflow", "--notify-url", "--details"}
-)
+// dashedText starts like a flag, but has a space where no flag's name can.
+var dashedText = regexp.MustCompile(`^-[^=]*\s`)
 
 // protectText keeps a title such as "-v is ignored" from being read as flags.
-func protectText(args []string) []string {
+func protectText(root *cobra.Command, args []string) []string {
+	command, _, _ := root.Find(args) // an unknown one is reported when it is run
+	takesValue := func(arg string) bool {
+		name, isFlag := strings.CutPrefix(arg, "--")
+		flag := command.Flag(name)
+		return isFlag && flag != nil && flag.NoOptDefVal == ""
+	}
 	protected := slices.Clone(args)
 	for i, arg := range args {
-		if i > 0 && dashedText.MatchString(arg) && !slices.Contains(flagsWithValue, args[i-1]) {
+		if i > 0 && dashedText.MatchString(arg) && !takesValue(args[i-1]) {
 			protected[i] = textMark + arg
 		}
 	}

@@ -27,6 +27,13 @@ func (s *session) validateCommand() *cobra.Command {
 	})
 }
 
+func (s *session) schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "schema", Short: "Print the config's JSON Schema, for an editor", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) { s.out.printf("%s", config.Schema()) },
+	}
+}
+
 func (s *session) validate() error {
 	location, cfg, err := s.loadConfig()
 	result := validation{Valid: err == nil, Errors: []string{}, Warnings: []string{}}

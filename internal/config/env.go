@@ -157,6 +157,9 @@ func (e Env) under(environ []string) Env {
 
 var reference = regexp.MustCompile(`\$?\$\{([A-Za-z_][A-Za-z0-9_]*)(:-[^}]*)?\}`)
 
+// Escape returns what a config must have for a value to be text itself, with no variable expanded.
+func Escape(text string) string { return reference.ReplaceAllString(text, "$$$0") }
+
 // expand replaces ${VAR} and ${VAR:-default}. $${VAR} stands for ${VAR} itself.
 func (e Env) expand(text string) (string, error) {
 	var err error

@@ -46,6 +46,9 @@ func open(ctx context.Context, location config.Location, cfg *config.Config, opt
 	}, nil
 }
 
+// Verify reads the whole database, to find damage.
+func (a *App) Verify(ctx context.Context) error { return a.store.Verify(ctx) }
+
 // Close closes the database.
 func (a *App) Close() error { return a.store.Close() }
 

@@ -88,7 +88,10 @@ func (r Repository) classify(c call, err error) *Error {
 	for _, detail := range refusal.Errors {
 		reasons = append(reasons, cmp.Or(detail.Message, detail.Field+": "+detail.Code))
 	}
-	attempt := fmt.Sprintf("%s in %s (%d %s)", c.purpose, r.FullName(), status, strings.Join(reasons, "; "))
+	if r.Name != "" {
+		c.purpose += " in " + r.FullName()
+	}
+	attempt := fmt.Sprintf("%s (%d %s)", c.purpose, status, strings.Join(reasons, "; "))
 	failure := &Error{status: status}
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden && !isAboutState(refusal.Message):

@@ -61,12 +61,16 @@ func (c *Client) Named(fullName string) (Repository, bool) {
 	if parts == nil || token == "" {
 		return Repository{}, false
 	}
+	return Repository{Owner: parts[1], Name: parts[2], Token: token, account: c.accountOf(token)}, true
+}
+
+func (c *Client) accountOf(token string) *account {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.current == nil || c.current.token != token {
 		c.current = newAccount(c.base, token)
 	}
-	return Repository{Owner: parts[1], Name: parts[2], Token: token, account: c.current}, true
+	return c.current
 }
 
 // Repository returns the repository behind the first of a git remote's addresses

@@ -141,7 +141,7 @@ type PullRequest struct {
 // open. A body that GitHub would refuse as too long loses its end. A repository
 // that the token cannot see counts as [BadCredentials].
 func (r Repository) Open(ctx context.Context, pr PullRequest) (string, error) {
-	c := call{"/pulls", "open the pull request", "write contents and pull requests"}
+	c := call{"/pulls", "open the pull request", writePulls}
 	created, err := post[pullJSON](ctx, r, c, gogithub.NewPullRequest{
 		Title: &pr.Title, Body: new(shorten(pr.Body, maxBodyRunes)), Head: &pr.Head, Base: &pr.Base,
 	})

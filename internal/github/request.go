@@ -38,7 +38,13 @@ func (r Repository) send(ctx context.Context, c call, request *http.Request) (*g
 	return response, nil
 }
 
-func (r Repository) path(c call) string { return "repos/" + r.FullName() + c.path }
+// path takes a repository without a name for GitHub as a whole.
+func (r Repository) path(c call) string {
+	if r.Name == "" {
+		return c.path
+	}
+	return "repos/" + r.FullName() + c.path
+}
 
 // get reads one answer into a type of ours. Those of go-github would keep every
 // field, and fail on values that are newer than they are.

@@ -13,8 +13,15 @@ import (
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
+// Runtime is that of an adapter.
+type Runtime interface {
+	agent.Runtime
+	// Account starts no process, and needs only the site's Env. It fails if the user's settings cannot be read.
+	Account() (harness.Account, error)
+}
+
 // New returns the runtime for one call at site, or nil for a name that is no adapter.
-func New(name string, settings config.Adapters, site harness.Site) agent.Runtime {
+func New(name string, settings config.Adapters, site harness.Site) Runtime {
 	switch name {
 	case config.AdapterClaude:
 		return claude.Runtime{Site: site, Settings: settings.Claude}

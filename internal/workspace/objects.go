@@ -61,19 +61,20 @@ func (w *Worktree) WriteChange(ctx context.Context, out *proc.Capture, tree stri
 
 // RootFiles gives access to the files in the root of a tree.
 type RootFiles struct {
-	worktree *Worktree
-	tree     string
-	names    []string
+	manager      *Manager
+	gitDir, tree string
+	names        []string
 }
 
 // Root returns the files in the root of tree.
-func (w *Worktree) Root(tree string) *RootFiles { return &RootFiles{worktree: w, tree: tree} }
+func (w *Worktree) Root(tree string) *RootFiles {
+	return &RootFiles{manager: w.manager, gitDir: w.gitDir, tree: tree}
+}
 
 // Read returns a file's content, or an error that is [fs.ErrNotExist].
 func (r *RootFiles) Read(ctx context.Context, name string) ([]byte, error) {
-	w := r.worktree
 	if r.names == nil {
-		listing, err := w.manager.git(ctx, w.objects("ls-tree", "-z", "--name-only", r.tree))
+		listing, err := r.manager.git(ctx, onObjects(r.gitDir, "ls-tree", "-z", "--name-only", r.tree))
 		if err != nil {
 			return nil, err
 		}
@@ -82,6 +83,6 @@ func (r *RootFiles) Read(ctx context.Context, name string) ([]byte, error) {
 	if !slices.Contains(r.names, name) {
 		return nil, fs.ErrNotExist
 	}
-	content, err := w.manager.git(ctx, w.objects("cat-file", "-p", r.tree+":"+name))
+	content, err := r.manager.git(ctx, onObjects(r.gitDir, "cat-file", "-p", r.tree+":"+name))
 	return []byte(content), err
 }

@@ -972,8 +972,9 @@ func (v *stateNodeTeam) GetId() string { return v.Id }
 
 // teamNode includes the requested fields of the GraphQL type Team.
 type teamNode struct {
-	Id  string `json:"id"`
-	Key string `json:"key"`
+	Id   string `json:"id"`
+	Key  string `json:"key"`
+	Name string `json:"name"`
 }
 
 // GetId returns teamNode.Id, and is useful for accessing the field via an interface.
@@ -981,6 +982,9 @@ func (v *teamNode) GetId() string { return v.Id }
 
 // GetKey returns teamNode.Key, and is useful for accessing the field via an interface.
 func (v *teamNode) GetKey() string { return v.Key }
+
+// GetName returns teamNode.Name, and is useful for accessing the field via an interface.
+func (v *teamNode) GetName() string { return v.Name }
 
 // The mutation executed by addLabel.
 const addLabel_Operation = `
@@ -1658,6 +1662,7 @@ query listTeams ($after: String) {
 		nodes {
 			id
 			key
+			name
 		}
 		pageInfo {
 			... pageInfo

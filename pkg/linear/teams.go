@@ -11,7 +11,7 @@ import (
 // Team is a team with its workflow.
 type Team struct {
 	// Key begins the identifiers of its issues, as "ENG" does in "ENG-12".
-	ID, Key string
+	ID, Key, Name string
 	// States are ordered by position.
 	States []State
 }
@@ -44,10 +44,23 @@ func (t StateType) Closed() bool { return t == Completed || t == Canceled || t =
 // Teams returns each of the teams with the given keys or ids, in any letter
 // case, once. It fails with [NotFound] if the API key cannot see one of them.
 func (c *Client) Teams(ctx context.Context, keysOrIDs []string) ([]Team, error) {
-	ids, keys, err := c.findTeams(ctx, keysOrIDs)
+	visible, err := c.VisibleTeams(ctx)
 	if err != nil {
 		return nil, err
 	}
+	var teams []Team
+	ids := []string{} // nil would be sent as null
+	for _, name := range keysOrIDs {
+		name = strings.TrimSpace(name)
+		i := slices.IndexFunc(visible, func(t Team) bool { return strings.EqualFold(t.Key, name) || strings.EqualFold(t.ID, name) })
+		if i < 0 {
+			return nil, unknownTeam(name, visible)
+		}
+		if !slices.Contains(ids, visible[i].ID) {
+			ids, teams = append(ids, visible[i].ID), append(teams, visible[i])
+		}
+	}
+
 	states, err := allPages(func(after string) ([]stateNode, pageInfo, error) {
 		reply, err := listStates(ctx, c.api, ids, after)
 		return reply.WorkflowStates.Nodes, reply.WorkflowStates.PageInfo, err
@@ -56,47 +69,33 @@ func (c *Client) Teams(ctx context.Context, keysOrIDs []string) ([]Team, error) 
 		return nil, err
 	}
 	slices.SortFunc(states, func(a, b stateNode) int { return cmp.Or(cmp.Compare(a.Position, b.Position), cmp.Compare(a.Id, b.Id)) })
-
-	teams := make([]Team, len(ids))
-	for i, id := range ids {
-		teams[i] = Team{ID: id, Key: keys[i]}
-		for _, state := range states {
-			if state.Team.Id == id {
-				teams[i].States = append(teams[i].States, state.state())
-			}
+	for _, state := range states {
+		if i := slices.Index(ids, state.Team.Id); i >= 0 {
+			teams[i].States = append(teams[i].States, state.state())
 		}
 	}
 	return teams, nil
 }
 
-func (c *Client) findTeams(ctx context.Context, keysOrIDs []string) (ids, keys []string, err error) {
-	visible, err := allPages(func(after string) ([]teamNode, pageInfo, error) {
+// VisibleTeams returns all that the API key can see, by their keys and without their States.
+func (c *Client) VisibleTeams(ctx context.Context) ([]Team, error) {
+	nodes, err := allPages(func(after string) ([]teamNode, pageInfo, error) {
 		reply, err := listTeams(ctx, c.api, after)
 		return reply.Teams.Nodes, reply.Teams.PageInfo, err
 	})
-	if err != nil {
-		return nil, nil, err
+	var teams []Team
+	for _, node := range nodes {
+		teams = append(teams, Team{ID: node.Id, Key: node.Key, Name: node.Name})
 	}
-	ids = []string{} // nil would be sent as null
-	for _, name := range keysOrIDs {
-		name = strings.TrimSpace(name)
-		i := slices.IndexFunc(visible, func(t teamNode) bool { return strings.EqualFold(t.Key, name) || strings.EqualFold(t.Id, name) })
-		if i < 0 {
-			return nil, nil, unknownTeam(name, visible)
-		}
-		if !slices.Contains(ids, visible[i].Id) {
-			ids, keys = append(ids, visible[i].Id), append(keys, visible[i].Key)
-		}
-	}
-	return ids, keys, nil
+	slices.SortFunc(teams, func(a, b Team) int { return cmp.Compare(a.Key, b.Key) })
+	return teams, err
 }
 
-func unknownTeam(name string, visible []teamNode) error {
-	keys := make([]string, len(visible))
-	for i, team := range visible {
-		keys[i] = team.Key
+func unknownTeam(name string, visible []Team) error {
+	var keys []string
+	for _, team := range visible {
+		keys = append(keys, team.Key)
 	}
-	slices.Sort(keys)
 	return &Error{Kind: NotFound, Message: fmt.Sprintf("no team has the key or id %q; the API key can see %s", name, cmp.Or(strings.Join(keys, ", "), "none"))}
 }
 

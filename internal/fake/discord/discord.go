@@ -88,7 +88,7 @@ type Server struct {
 	hook     func(Post) Fate
 
 	down, denied, intentRefused bool
-	historyDown                 bool
+	historyDown, uninvited      bool
 	limitedUntil                time.Time
 	postLimit                   int
 	postWindow                  time.Duration
@@ -130,7 +130,7 @@ func New(tb testing.TB) *Server {
 	s := &Server{
 		Token: "fake_discord.token-0123456789", ChannelID: "800000000000000001",
 		changed: make(chan struct{}), nonces: map[string]nonce{}, buckets: map[string]*bucket{},
-		threads: map[string]string{}, members: map[string]User{}, interactions: map[string]*interaction{},
+		threads: map[string]string{}, members: map[string]User{botUser().ID: botUser()}, interactions: map[string]*interaction{},
 		heartbeatInterval: 41250 * time.Millisecond, connections: map[*connection]bool{}, sessions: map[string]*session{},
 	}
 	mux := http.NewServeMux()
@@ -142,6 +142,11 @@ func New(tb testing.TB) *Server {
 	mux.HandleFunc("POST /api/v9/channels/{channel}/messages/{message}/threads", s.serveNewThread)
 	mux.HandleFunc("GET /api/v9/channels/{channel}", s.serveChannel)
 	mux.HandleFunc("GET /api/v9/guilds/"+guildID+"/members/{user}", s.serveMember)
+	mux.HandleFunc("GET /api/v9/oauth2/applications/@me", s.serveApplication)
+	mux.HandleFunc("GET /api/v9/users/@me", s.serveSelf)
+	mux.HandleFunc("GET /api/v9/users/@me/guilds", s.serveGuilds)
+	mux.HandleFunc("GET /api/v9/guilds/"+guildID, s.serveGuild)
+	mux.HandleFunc("GET /api/v9/guilds/"+guildID+"/channels", s.serveChannels)
 	mux.HandleFunc("PUT /api/v9/applications/"+applicationID+"/guilds/"+guildID+"/commands", s.serveCommands)
 	mux.HandleFunc("POST /api/v9/interactions/{id}/{token}/callback", s.serveCallback)
 	mux.HandleFunc("PATCH /api/v9/webhooks/"+applicationID+"/{token}/messages/@original", s.serveAnswer)

@@ -51,6 +51,8 @@ func (s *Server) admit(r *http.Request) *refusal {
 		return refused
 	case channelID != s.ChannelID && s.threads[channelID] == "":
 		return unknown("Channel", 10003)
+	case s.uninvited:
+		return &refusal{status: http.StatusForbidden, Code: 50001, Message: "Missing Access"}
 	case s.denied:
 		return missingPermissions()
 	}

@@ -15,13 +15,17 @@ type wireChannel struct {
 	ID       string `json:"id"`
 	GuildID  string `json:"guild_id"`
 	ParentID string `json:"parent_id,omitempty"`
+	Name     string `json:"name"`
+	// Type is 0 for a text channel.
+	Type       int             `json:"type"`
+	Overwrites []wireOverwrite `json:"permission_overwrites,omitempty"`
 }
 
 // channel describes a channel or a thread. The caller holds the lock.
 func (s *Server) channel(id string) wireChannel {
-	channel := wireChannel{ID: id, GuildID: guildID}
+	channel := wireChannel{ID: id, GuildID: guildID, Name: "swarm", Overwrites: s.overwrites()}
 	if s.threads[id] != "" {
-		channel.ParentID = s.ChannelID
+		channel.ParentID, channel.Name, channel.Type, channel.Overwrites = s.ChannelID, s.threads[id], publicThread, nil
 	}
 	return channel
 }

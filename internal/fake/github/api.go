@@ -44,6 +44,7 @@ func (s *Server) routeAPI(mux *http.ServeMux) {
 	} {
 		mux.HandleFunc("GET "+repos+path, s.reading(handle))
 	}
+	mux.HandleFunc("GET "+apiPrefix+"/user", s.getUser)
 	mux.HandleFunc("POST "+repos+"/pulls", s.writing(CreatePullRequest, (*Repository).createPull))
 	mux.HandleFunc("POST "+repos+"/issues/{number}/comments", s.writing(Comment, createComment(Conversation)))
 	mux.HandleFunc("POST "+repos+"/pulls/{number}/comments/{id}/replies", s.writing(Comment, createComment(Inline)))
@@ -67,16 +68,9 @@ type errorDetail struct {
 func (s *Server) admit(w http.ResponseWriter, r *http.Request) *Repository {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.calls++
-	_, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	repo := s.repositories[r.PathValue("owner")+"/"+r.PathValue("name")]
 	switch {
-	case s.apiDown:
-		http.Error(w, "<html><body>No server is available.</body></html>", http.StatusServiceUnavailable)
-	case token != s.validToken:
-		reply(w, http.StatusUnauthorized, errorBody{Message: "Bad credentials"})
-	case s.limit != nil && (s.limit.Reset.IsZero() || s.limit.Reset.After(time.Now())):
-		s.limit.refuse(w)
+	case !s.admitToken(w, r):
 	case repo == nil:
 		s.charge()
 		notFound(w)
@@ -87,6 +81,30 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request) *Repository {
 		return repo
 	}
 	return nil
+}
+
+func (s *Server) getUser(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.admitToken(w, r) {
+		reply(w, http.StatusOK, user("swarm-keeper"))
+	}
+}
+
+// admitToken applies what holds for every REST call. It needs the lock.
+func (s *Server) admitToken(w http.ResponseWriter, r *http.Request) bool {
+	s.calls++
+	switch _, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); {
+	case s.apiDown:
+		http.Error(w, "<html><body>No server is available.</body></html>", http.StatusServiceUnavailable)
+	case token != s.validToken:
+		reply(w, http.StatusUnauthorized, errorBody{Message: "Bad credentials"})
+	case s.limit != nil && (s.limit.Reset.IsZero() || s.limit.Reset.After(time.Now())):
+		s.limit.refuse(w)
+	default:
+		return true
+	}
+	return false
 }
 
 func (s *Server) isForbidden(path string) bool {

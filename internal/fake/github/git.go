@@ -48,6 +48,7 @@ func (s *Server) admitGit(w http.ResponseWriter, r *http.Request) (fullName stri
 	_, password, _ := r.BasicAuth()
 	s.mu.Lock()
 	down, authorized, exists := s.gitDown, password == s.validToken, s.repositories[fullName] != nil
+	forbidden := s.isForbidden(r.URL.RequestURI())
 	s.mu.Unlock()
 	switch {
 	case down:
@@ -57,8 +58,10 @@ func (s *Server) admitGit(w http.ResponseWriter, r *http.Request) (fullName stri
 		http.Error(w, "Invalid username or token.", http.StatusUnauthorized)
 	case !exists:
 		http.Error(w, "Repository not found.", http.StatusNotFound)
+	case forbidden:
+		http.Error(w, "Write access to repository not granted.", http.StatusForbidden)
 	}
-	return fullName, !down && authorized && exists
+	return fullName, !down && authorized && exists && !forbidden
 }
 
 func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {

@@ -124,7 +124,7 @@ func (s *Server) SetToken(token string) { s.update(func() { s.validToken = token
 // SetAPIDown makes every REST call fail with 503, or ends that.
 func (s *Server) SetAPIDown(down bool) { s.update(func() { s.apiDown = down }) }
 
-// SetForbidden answers 403 to REST calls whose path holds part, such as "/rules/", or ends that.
+// SetForbidden answers 403 to requests whose path holds part, such as "/rules/" or "receive-pack", or ends that.
 func (s *Server) SetForbidden(part string, forbidden bool) {
 	s.update(func() { s.forbidden[part] = forbidden })
 }

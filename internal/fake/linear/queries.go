@@ -33,7 +33,7 @@ func (w *workspace) comments() []Comment {
 	return all
 }
 
-func (t *team) object() object { return object{"id": t.id, "key": t.key} }
+func (t *team) object() object { return object{"id": t.id, "key": t.key, "name": "Team " + t.key} }
 
 func (s *state) object() object {
 	return object{"id": s.id, "name": s.Name, "type": s.Type, "position": s.position, "team": s.team.object()}

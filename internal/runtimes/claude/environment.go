@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/runtimes/harness"
 )
 
 //nolint:gosec // Names, not values.
@@ -21,6 +22,9 @@ var credentialVariables = map[string][]string{
 	config.BillingAPI:          {keyVariable, bearerVariable},
 	config.BillingSubscription: {oauthTokenVariable},
 }
+
+// cloudSwitches choose a provider that has credentials of its own.
+var cloudSwitches = []string{"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"}
 
 // userSwitches reach Claude Code if the user has set them.
 var userSwitches = []string{
@@ -84,4 +88,21 @@ func (r Runtime) billing(user user) string {
 		return config.BillingSubscription
 	}
 	return config.BillingAPI
+}
+
+// Account says what would pay for a call.
+func (r Runtime) Account() (harness.Account, error) {
+	user := readUser(r.Site.Env)
+	billing := r.billing(user)
+	taken, err := user.settings()
+	environ := r.environment(user, billing)
+	for name, value := range taken.Env {
+		environ = append(environ, name+"="+string(value))
+	}
+	account := harness.Account{Program: program, Remedy: "Run `claude` and log in, or set " + keyVariable + "."}
+	account.Payer = harness.FirstSet(environ, slices.Concat(cloudSwitches, credentialVariables[billing])...)
+	if account.Payer == "" && billing == config.BillingSubscription && user.subscribed {
+		account.Payer = harness.Login
+	}
+	return account, err
 }

@@ -112,3 +112,22 @@ func (r Runtime) environment(user user, billing string) []string {
 	}
 	return append(env.ForChild(names...), own...)
 }
+
+// Account says what would pay for a call.
+func (r Runtime) Account() (harness.Account, error) {
+	user, err := readUser(r.Site.Env)
+	account := harness.Account{Program: program, Remedy: "Run `codex login`, or set " + commonKeyVariable + "."}
+	billing, own := r.billing(user), user.choice.Providers[user.choice.Provider].KeyVariable
+	switch {
+	case billing == config.BillingSubscription && user.login.Tokens != nil:
+		account.Payer = harness.Login
+	case billing == config.BillingSubscription:
+	case own != "":
+		account.Payer, account.Remedy = harness.FirstSet(r.environment(user, billing), own), "Set "+own+", and name it in adapters.codex.env."
+	case !user.choice.paysOpenAI():
+		account.Payer = "the provider " + user.choice.Provider
+	case harness.FirstSet(r.environment(user, billing), keyVariable) != "":
+		account.Payer = "your OpenAI key"
+	}
+	return account, err
+}

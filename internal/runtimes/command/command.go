@@ -50,3 +50,6 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	}
 	return result, &agent.Failure{Kind: agent.FailedWork, Message: strings.TrimSpace(fmt.Sprintf("%v\n%s", err, complaints))}
 }
+
+// Account names the program as its own payer, since nothing is known of it.
+func (Runtime) Account() (harness.Account, error) { return harness.Account{Payer: "the program itself"}, nil }

@@ -102,7 +102,6 @@ var ownAdvice = regexp.MustCompile(`(?s)\n(Copilot can be authenticated|To authe
 
 func (e ending) refused(trouble *apiError) *agent.Failure {
 	refusal := harness.Refusal{Kind: trouble.kind(), Words: trouble.String(), Model: e.model, ResetAt: resetIn(trouble.Message)}
-	const logIn = "`copilot login`, or set " + tokenVariable + " to a token that is not OpenSwarm's own"
 	switch {
 	case trouble.Type == "quota", trouble.Status == http.StatusPaymentRequired, harness.LacksCredit(trouble.Message):
 		refusal.Remedy = "Add credit to the account, or wait for its next allowance."

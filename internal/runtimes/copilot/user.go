@@ -18,6 +18,8 @@ const (
 	baseURLVariable = "COPILOT_PROVIDER_BASE_URL"
 )
 
+const logIn = "`copilot login`, or set " + tokenVariable + " to a token that is not OpenSwarm's own"
+
 // billingVariables has what chooses and pays the provider under each kind of billing.
 var billingVariables = map[string][]string{
 	config.BillingSubscription: {tokenVariable, "COPILOT_GH_HOST", "GH_HOST"},
@@ -30,16 +32,17 @@ var billingVariables = map[string][]string{
 type user struct {
 	home, model string
 	// billing is what pays unless the config says.
-	billing string
+	billing  string
+	loggedIn bool
 }
 
 func readUser(env config.Env) (user, error) {
 	u := user{home: cmp.Or(env[homeVariable], filepath.Join(cmp.Or(env["HOME"], "/"), ".copilot")), billing: config.BillingAPI}
 	settings, settingsErr := harness.ReadSettings[struct{ Model string }](filepath.Join(u.home, settingsFile))
 	login, loginErr := harness.ReadSettings[struct{ LoggedInUsers []struct{} }](filepath.Join(u.home, loginFile))
-	u.model = cmp.Or(env["COPILOT_MODEL"], settings.Model)
+	u.model, u.loggedIn = cmp.Or(env["COPILOT_MODEL"], settings.Model), len(login.LoggedInUsers) > 0
 	// A provider of the user's own takes no login, and may be chosen to keep code from GitHub.
-	if env[baseURLVariable] == "" && (len(login.LoggedInUsers) > 0 || env[tokenVariable] != "") {
+	if env[baseURLVariable] == "" && (u.loggedIn || env[tokenVariable] != "") {
 		u.billing = config.BillingSubscription
 	}
 	return u, errors.Join(settingsErr, loginErr)
@@ -66,4 +69,16 @@ func (r Runtime) environment(billing string) []string {
 		env = append(env, "COPILOT_CACHE_HOME="+cache, "COPILOT_PKG_CACHE_HOME="+cache)
 	}
 	return env
+}
+
+// Account says what would pay for a call.
+func (r Runtime) Account() (harness.Account, error) {
+	user, err := readUser(r.Site.Env)
+	billing := cmp.Or(r.Settings.Billing, user.billing)
+	account := harness.Account{Program: program, Remedy: "Run " + logIn + "."}
+	account.Payer = harness.FirstSet(r.environment(billing), tokenVariable, baseURLVariable)
+	if account.Payer == "" && billing == config.BillingSubscription && user.loggedIn {
+		account.Payer = harness.Login
+	}
+	return account, err
 }

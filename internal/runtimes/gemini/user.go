@@ -97,3 +97,19 @@ func (r Runtime) environment(user user, billing string) []string {
 	}
 	return env
 }
+
+// Account says what would pay for a call.
+func (r Runtime) Account() (harness.Account, error) {
+	user, err := readUser(r.Site.Env)
+	account := harness.Account{Program: program, Remedy: "Run `gemini` and sign in with Google, or set " + keyVariables[0] + "."}
+	billing := cmp.Or(r.Settings.Billing, user.billing())
+	switch auth := user.authType(billing); {
+	case auth == authLogin && user.loggedIn:
+		account.Payer = harness.Login
+	case auth == authVertex:
+		account.Payer = "Vertex AI"
+	default:
+		account.Payer = harness.FirstSet(r.environment(user, billing), keyVariables...)
+	}
+	return account, err
+}

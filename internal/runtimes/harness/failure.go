@@ -23,7 +23,7 @@ type Program struct {
 
 // Broken is the failure of a program that starts but cannot do what it is asked.
 func (p Program) Broken(stderr string) *agent.Failure {
-	return Fail(agent.MissingProgram, "%s is broken or too old. %s\n%s", p.Name, p.installAdvice(), stderr)
+	return Fail(agent.MissingProgram, "%s is broken or too old. %s\n%s", p.Name, p.InstallAdvice(), stderr)
 }
 
 // Unprepared is the failure of a call for which the state folder or the user's settings are not in order.
@@ -31,7 +31,8 @@ func (p Program) Unprepared(err error) *agent.Failure {
 	return Fail(agent.MissingProgram, "%s cannot be set up for the call: %v. Correct or remove that file.", p.Name, err)
 }
 
-func (p Program) installAdvice() string {
+// InstallAdvice is a sentence.
+func (p Program) InstallAdvice() string {
 	return "Install or update it with `npm install -g " + p.Package + "`, and put it on OpenSwarm's PATH."
 }
 
@@ -39,7 +40,7 @@ func (p Program) installAdvice() string {
 // cause. processErr is what [Site.Run] returned.
 func (p Program) WithoutResult(processErr error, stderr string) *agent.Failure {
 	if start, ok := errors.AsType[*proc.StartError](processErr); ok {
-		return Fail(agent.MissingProgram, "%s cannot be started: %v. %s", p.Name, start.Cause, p.installAdvice())
+		return Fail(agent.MissingProgram, "%s cannot be started: %v. %s", p.Name, start.Cause, p.InstallAdvice())
 	}
 	if timeout, ok := errors.AsType[*proc.TimeoutError](processErr); ok {
 		if timeout.Silent {

@@ -117,3 +117,16 @@ func (c choice) keys() (keys []string) {
 	}
 	return keys
 }
+
+// Account says what would pay for a call to the user's default model.
+func (r Runtime) Account() (harness.Account, error) {
+	chosen, err := readChoice(r.Site.Env, "")
+	account := harness.Account{Program: program, Payer: "the provider " + chosen.provider}
+	if wanted := chosen.wantedKeyVariables(); len(wanted) > 0 {
+		account.Payer, account.Remedy = harness.FirstSet(r.environment(chosen), wanted...), "Set "+wanted[0]+"."
+		if len(chosen.knownKeyVariables()) == 0 {
+			account.Remedy = "Set " + wanted[0] + ", and name it in adapters.openclaw.env."
+		}
+	}
+	return account, err
+}

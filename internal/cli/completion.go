@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/daemon"
+	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const maxHintLength = 60
+
+// lister returns what may follow a word's start. A failure leaves nothing to offer.
+type lister func(ctx context.Context, service *control.Service, start string) []cobra.Completion
+
+// addCompletions lets the shell offer, as a command's first argument, what that command can act on.
+func (s *session) addCompletions(root *cobra.Command) {
+	unfinished := slices.DeleteFunc(control.Statuses(), task.Status.Ended)
+	givenUp := slices.DeleteFunc(control.Statuses(), func(status task.Status) bool { return !status.GivenUp() })
+	for _, offer := range []struct {
+		commands string
+		list     lister
+	}{
+		{"show, logs, diff, why, workflow status", tasksIn("")},
+		{"approve, reject", tasksIn(task.AwaitingApproval)},
+		{"cancel, steer, workflow stop", tasksIn(unfinished...)},
+		{"retry", tasksIn(givenUp...)},
+		{"resume", tasksIn(task.NeedsInput)},
+		{"workflow resume", tasksIn(append(givenUp, task.NeedsInput)...)},
+		{"workflow run, workflow uninstall", workflowIDs},
+		{"schedule pause, schedule resume, schedule remove, schedule run", scheduleNames},
+	} {
+		for path := range strings.SplitSeq(offer.commands, ", ") {
+			command, _, _ := root.Find(strings.Fields(path)) // a test sees that each is there
+			command.ValidArgsFunction = func(cmd *cobra.Command, args []string, start string) ([]cobra.Completion, cobra.ShellCompDirective) {
+				if len(args) > 0 {
+					return nil, cobra.ShellCompDirectiveNoFileComp
+				}
+				return s.completeFrom(offer.list)(cmd, args, start)
+			}
+		}
+	}
+	s.completeFlags(root)
+}
+
+func (s *session) completeFlags(command *cobra.Command) {
+	// A command without the flag refuses, which is as it should be.
+	_ = command.RegisterFlagCompletionFunc("workflow", s.completeFrom(workflowIDs))
+	_ = command.RegisterFlagCompletionFunc("adapter", cobra.FixedCompletions(config.AdapterNames(), cobra.ShellCompDirectiveNoFileComp))
+	for _, sub := range command.Commands() {
+		s.completeFlags(sub)
+	}
+}
+
+// completeFrom prints nothing, and makes no database where there is none.
+func (s *session) completeFrom(list lister) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, start string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
+		location, cfg, err := s.loadConfig()
+		if _, absent := os.Stat(filepath.Join(location.Home, store.FileName)); err == nil && (absent == nil || cfg.Database.URL != "") {
+			_ = withApp(cmd.Context(), location, cfg, func(app *daemon.App) error {
+				offers = list(cmd.Context(), app.Control, start)
+				return nil
+			})
+		}
+		return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	}
+}
+
+func withHint(word, hint string) cobra.Completion {
+	return cobra.CompletionWithDesc(word, markdown.ForTerminal(markdown.Line(hint, maxHintLength)))
+}
+
+// tasksIn lists the newest tasks in each status. The empty one stands for any.
+func tasksIn(statuses ...task.Status) lister {
+	return func(ctx context.Context, service *control.Service, start string) (offers []cobra.Completion) {
+		for _, status := range statuses {
+			page, _ := service.History(ctx, control.Search{Text: start, Status: status})
+			for _, t := range page.Tasks {
+				if strings.HasPrefix(strings.ToUpper(t.ID), strings.ToUpper(start)) {
+					offers = append(offers, withHint(t.ID, t.Title))
+				}
+			}
+		}
+		return offers
+	}
+}
+
+func workflowIDs(ctx context.Context, service *control.Service, _ string) (offers []cobra.Completion) {
+	workflows, _ := service.Workflows(ctx)
+	for _, workflow := range workflows {
+		offers = append(offers, withHint(workflow.ID, workflow.Name))
+	}
+	return offers
+}
+
+func scheduleNames(ctx context.Context, service *control.Service, _ string) (offers []cobra.Completion) {
+	schedules, _ := service.Schedules(ctx)
+	for _, schedule := range schedules {
+		offers = append(offers, schedule.Name)
+	}
+	return offers
+}

@@ -1,0 +1,86 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/runtimes"
+	"github.com/openswarm/openswarm/internal/runtimes/harness"
+	"github.com/openswarm/openswarm/internal/sandbox"
+	"github.com/openswarm/openswarm/internal/workspace"
+)
+
+const maxQuoted = 300
+
+func (e *exam) agentChecks() (checks []check) {
+	for _, adapter := range e.cfg.AdaptersInUse() {
+		subject := "agent"
+		if adapter != "" {
+			subject += " " + adapter
+		}
+		checks = append(checks, check{subject, func(ctx context.Context, n *notes) { e.checkAgent(ctx, n, adapter) }})
+	}
+	return checks
+}
+
+func (e *exam) checkAgent(ctx context.Context, n *notes, adapter string) {
+	if err := e.cfg.CheckAdapter(adapter); err != nil {
+		n.fail("nothing can do the work", err.Error())
+		return
+	}
+	if adapter == config.AdapterCommand { // it may do anything when it is started
+		if path, err := proc.Find(proc.Spec{Argv: e.cfg.Adapters.Command.Argv}); err != nil {
+			n.fail(err.Error(), "install it and make it executable, or correct adapters.command.argv")
+		} else {
+			n.pass(path + "; no budget can see what it spends")
+		}
+		return
+	}
+
+	account, settingsErr := runtimes.New(adapter, e.cfg.Adapters, harness.Site{Env: e.cfg.AgentEnv()}).Account()
+	version, hint, err := e.askForVersion(ctx, adapter)
+	switch name := account.Program.Name; {
+	case err != nil:
+		n.fail(fmt.Sprintf("%s does not start: %v", name, err), hint+" "+account.Program.InstallAdvice())
+	case settingsErr != nil:
+		n.fail(fmt.Sprintf("its settings cannot be read: %v", settingsErr), "correct or remove that file")
+	case account.Payer == "":
+		n.fail(name+" has no login or key that it may use", fmt.Sprintf("%s If you have set adapters.%s.billing, it says which of the two counts.", account.Remedy, adapter))
+	default:
+		n.pass(version + ", paid by " + account.Payer)
+	}
+}
+
+// askForVersion starts an agent as a task would, but with an empty home and no credentials.
+// hint, for a failure, says what the sandbox may have had to do with it.
+func (e *exam) askForVersion(ctx context.Context, program string) (version, hint string, err error) {
+	scratch, err := os.MkdirTemp("", "openswarm-")
+	if err != nil {
+		return "", "", err
+	}
+	defer func() { err = errors.Join(err, workspace.RemoveAll(scratch)) }()
+
+	run, explain := e.runner.Run, func(string) string { return "" }
+	env := config.Env{"HOME": scratch}.ForChild()
+	if box, err := sandbox.Find(); err == nil && engine.Confinement(e.cfg).Backend != "" {
+		cell := box.Cell(e.runner, sandbox.Policy{
+			Read: e.cfg.Sandbox.Read, Write: []string{scratch}, Hidden: append(e.cfg.Files(), e.location.Home),
+			Home: filepath.Join(scratch, "home"), Tmp: filepath.Join(scratch, "tmp"), Cache: filepath.Join(scratch, "cache"),
+		})
+		run, explain, env = cell.Run, cell.Explain, nil // it needs to know the real home, which it then replaces
+	}
+	said, complaints := proc.NewCapture(harness.MaxComplaintBytes), proc.NewCapture(harness.MaxComplaintBytes)
+	err = run(ctx, proc.Spec{Argv: []string{program, "--version"}, Dir: scratch, Env: append(e.cfg.Env.ForChild(), env...), Stdout: said, Stderr: complaints})
+	if complaint := complaints.String(); err != nil && complaint != "" {
+		return "", explain(complaint), fmt.Errorf("%w: %s", err, markdown.Line(complaint, maxQuoted))
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(said.String()), "\n")
+	return strings.TrimSuffix(markdown.Line(first, maxQuoted), "."), "", err
+}

@@ -1,0 +1,162 @@
+// Package doctor checks all that the daemon depends on, and says how to mend what is
+// wrong. It calls no model, and changes nothing in a repository or a service.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/github"
+	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/redact"
+	"github.com/openswarm/openswarm/internal/workspace"
+)
+
+const (
+	// patience bounds each check but that of the database, which reads all of it.
+	patience = 30 * time.Second
+	atOnce   = 8
+)
+
+// Status is how a check came out.
+type Status string
+
+// The statuses. With a warning OpenSwarm works, though not as well as it could.
+const (
+	Passed  Status = "passed"
+	Skipped Status = "skipped"
+	Warning Status = "warning"
+	Failed  Status = "failed"
+)
+
+// Finding is one thing that a check has seen.
+type Finding struct {
+	Subject string `json:"subject"`
+	Status  Status `json:"status"`
+	Detail  string `json:"detail"`
+	// Fix is set for each warning and failure.
+	Fix string `json:"fix"`
+}
+
+// Report is what `doctor --json` prints.
+type Report struct {
+	// Healthy says that nothing has failed.
+	Healthy  bool      `json:"healthy"`
+	Findings []Finding `json:"findings"`
+}
+
+// exam is what the checks share.
+type exam struct {
+	location   config.Location
+	cfg        *config.Config
+	secrets    *redact.Secrets
+	runner     *proc.Runner
+	workspaces *workspace.Manager
+	github     *github.Client
+}
+
+// check writes what it sees of one subject.
+type check struct {
+	subject string
+	run     func(context.Context, *notes)
+}
+
+// Examine checks the installation at location. Without a config that loads, it checks only the machine.
+func Examine(ctx context.Context, location config.Location) (Report, error) {
+	cfg, loadErr := location.Load()
+	if loadErr != nil {
+		cfg = location.WithoutFiles()
+	}
+	e := &exam{location: location, cfg: cfg, secrets: redact.New(cfg.Secrets()...)}
+	e.runner = proc.NewRunner("doctor", e.secrets)
+	e.workspaces = workspace.NewManager(location.Home, e.runner, cfg.Env.ForGit())
+	var err error
+	if e.github, err = github.NewClient(cfg.GitHub.APIURL, func() string { return cfg.GitHub.Token }); err != nil {
+		return Report{}, err
+	}
+
+	checks := []check{{"config", func(_ context.Context, n *notes) { e.checkConfig(n, loadErr) }}, {"git", e.checkGit}, {"sandbox", e.checkSandbox}, {"disk", e.checkDisk}}
+	if loadErr == nil {
+		checks = slices.Concat(checks, []check{{"database", e.checkDatabase}}, e.agentChecks(), e.projectChecks(),
+			[]check{{"Linear", e.checkLinear}, {"Discord", e.checkDiscord}, {"GitHub", e.checkGitHub}})
+	}
+	findings := e.runAll(ctx, checks)
+	return Report{Healthy: !slices.ContainsFunc(findings, func(f Finding) bool { return f.Status == Failed }), Findings: findings}, context.Cause(ctx)
+}
+
+func (e *exam) runAll(ctx context.Context, checks []check) []Finding {
+	found := make([][]Finding, len(checks))
+	slots := make(chan struct{}, atOnce)
+	var running sync.WaitGroup
+	for i, c := range checks {
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("there was no answer within %v; check the network", patience))
+			defer cancel()
+			n := &notes{subject: c.subject, secrets: e.secrets}
+			c.run(ctx, n)
+			found[i] = n.findings
+		})
+	}
+	running.Wait()
+	return slices.Concat(found...)
+}
+
+func (e *exam) checkConfig(n *notes, loadErr error) {
+	if invalid, ok := errors.AsType[*config.Error](loadErr); ok {
+		for _, problem := range invalid.Problems {
+			n.fail(invalid.Path+" does not load", problem)
+		}
+		return
+	}
+	if e.cfg.Path == "" {
+		n.warn("there is none at "+e.location.File, "`openswarm init` writes one")
+	} else {
+		n.pass(e.cfg.Path)
+	}
+	for _, warning := range e.cfg.Warnings {
+		n.warn("a setting may not do what you expect", warning)
+	}
+	env := e.cfg.Files()[1]
+	if info, err := os.Stat(env); err == nil && info.Mode().Perm()&0o077 != 0 {
+		n.warn("others may read or write "+env, "run `chmod 600` on it")
+	}
+}
+
+// notes collects a check's findings.
+type notes struct {
+	subject  string
+	secrets  *redact.Secrets
+	findings []Finding
+}
+
+func (n *notes) add(status Status, detail, fix string) {
+	n.findings = append(n.findings, Finding{Subject: n.subject, Status: status, Detail: n.secrets.Clean(detail), Fix: n.secrets.Clean(sentence(fix))})
+}
+
+func (n *notes) pass(detail string)      { n.add(Passed, detail, "") }
+func (n *notes) skip(detail string)      { n.add(Skipped, detail, "") }
+func (n *notes) warn(detail, fix string) { n.add(Warning, detail, fix) }
+func (n *notes) fail(detail, fix string) { n.add(Failed, detail, fix) }
+
+// sentence leaves a first word as it is if it may be a key or a path.
+func sentence(text string) string {
+	if text = strings.TrimSpace(text); text == "" {
+		return ""
+	}
+	if word, _, _ := strings.Cut(text, " "); !strings.ContainsAny(word, ".:/") {
+		first, size := utf8.DecodeRuneInString(text)
+		text = string(unicode.ToUpper(first)) + text[size:]
+	}
+	return strings.TrimSuffix(text, ".") + "."
+}

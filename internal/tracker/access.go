@@ -1,0 +1,40 @@
+package tracker
+
+import (
+	"context"
+	"errors"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/pkg/linear"
+)
+
+// noIssue is well-formed, and no issue's id.
+const noIssue = "00000000-0000-4000-8000-000000000000"
+
+// VisibleTeams returns those that the API key can see. Its error is worded for a person.
+func VisibleTeams(ctx context.Context, cfg config.Linear) ([]linear.Team, error) {
+	teams, err := New(cfg, nil, nil).client.VisibleTeams(ctx)
+	return teams, worded(err)
+}
+
+// CheckAccess returns an error, worded for a person, unless the teams' states fit and the API key
+// may write. Linear does not list what a key may do, so this moves an issue that does not exist.
+func CheckAccess(ctx context.Context, cfg config.Linear) error {
+	t := New(cfg, nil, nil)
+	flows, err := t.refreshWorkflows(ctx)
+	for _, flow := range flows {
+		err = t.client.Move(ctx, noIssue, flow.todo.ID)
+		break
+	}
+	if failure, ok := errors.AsType[*linear.Error](err); ok && failure.Kind == linear.NotFound {
+		return nil
+	}
+	return worded(err)
+}
+
+func worded(err error) error {
+	if problem := asProblem(err); problem != nil {
+		return problem
+	}
+	return err
+}
