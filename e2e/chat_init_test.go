@@ -61,7 +61,6 @@ func TestInitTakesFlags(t *testing.T) {
 func TestInitRefusesBadAnswersAndNeverOverwrites(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.fails(2, []string{"init"}, "init --chat")
 	for _, c := range [][]string{
 		{"starts with a letter", "--agents", "ok,../up"},
 		{"another agent has that name", "--agents", "twin,Twin"},

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
 
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
 	faketerminal "github.com/openswarm/openswarm/internal/fake/terminal"
@@ -141,6 +142,12 @@ func (t *terminal) picture() faketerminal.Picture {
 }
 
 func (t *terminal) text() string { return t.picture().Text }
+
+// echoes reports whether what is typed would be shown.
+func (t *terminal) echoes() bool {
+	settings, err := unix.IoctlGetTermios(int(t.keys.Fd()), getTerminalSettings)
+	return err != nil || settings.Lflag&unix.ECHO != 0
+}
 
 func (t *terminal) press(keys string) {
 	t.world.t.Helper()

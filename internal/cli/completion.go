@@ -76,7 +76,7 @@ func (s *session) completeFrom(list lister) cobra.CompletionFunc {
 }
 
 func withHint(word, hint string) cobra.Completion {
-	return cobra.CompletionWithDesc(word, markdown.ForTerminal(markdown.Line(hint, maxHintLength)))
+	return cobra.CompletionWithDesc(word, markdown.Line(hint, maxHintLength))
 }
 
 // tasksIn lists the newest tasks in each status. The empty one stands for any.

@@ -1,0 +1,5 @@
+package e2e_test
+
+import "golang.org/x/sys/unix"
+
+const getTerminalSettings = unix.TIOCGETA
