@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/doctor"
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
 	"github.com/openswarm/openswarm/internal/sandbox"
 	"github.com/openswarm/openswarm/pkg/task"

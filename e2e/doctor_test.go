@@ -39,7 +39,7 @@ func TestDoctorPassesASoundInstallationAndChangesNothing(t *testing.T) {
 		"Linear: may read and write the issues of ENG", "Discord: Swarm works in #swarm in Acme", "GitHub: acts as swarm-keeper", "Nothing has failed")
 	w.expectCalls("")
 	equal(w, "writes", w.linear.Writes()+w.discord.Counts().Posts+len(w.github.PullRequests()), 0)
-	equal(w, "branches", strings.Join(append(w.repo.Branches(), w.origin.Branches()...), " "), "main main")
+	equal(w, "branches", len(w.repo.Branches())+len(w.origin.Branches()), 0)
 }
 
 func TestDoctorChecksEachServicesPermissions(t *testing.T) {

@@ -69,12 +69,12 @@ func TestInitLeadsFromNothingToAPullRequest(t *testing.T) {
 		[2]string{"Type a number from 1 to 2", ""},
 	)
 	secretly("", "GitHub", "ghp_mistyped")
-	secretly("GitHub refused the token", "GitHub", " "+w.github.Token+" ")
+	secretly("GitHub cannot be used yet: the token was refused", "GitHub", " "+w.github.Token+" ")
 	secretly("will be by swarm-keeper", "Linear", "lin_api_mistyped")
-	secretly("Linear does not accept", "Linear", w.linear.APIKey)
+	secretly("Linear cannot be used yet: the token was refused", "Linear", w.linear.APIKey)
 	converse([2]string{"1. DES, Team DES 2. ENG, Team ENG", "eng"}, [2]string{"with this label [none]:", ""})
 	secretly("", "Discord", "mistyped.token")
-	secretly("refused by Discord", "Discord", "Bot "+w.discord.Token)
+	secretly("Discord cannot be used yet: the token was refused", "Discord", "Bot "+w.discord.Token)
 	wizard.await("https://discord.com/oauth2/authorize?client_id=600000000000000001&scope=bot+applications.commands&permissions=309237746688", "in no channel yet")
 	w.discord.SetInvited(true)
 	converse([2]string{"[look again]:", ""}, [2]string{"1. #swarm in Acme", ""}, [2]string{"command it [100]:", "@me"}, [2]string{"only digits", ""})
@@ -87,7 +87,7 @@ func TestInitLeadsFromNothingToAPullRequest(t *testing.T) {
 	w.expectMode(".openswarm/.env", 0o600)
 	w.expectMode(".openswarm", 0o700)
 	equal(w, "the schema", strings.TrimSpace(w.dir.Read(".openswarm/config.schema.json")), w.cli("schema"))
-	w.contains(w.cli("doctor"), "agent codex: 2.0, paid by your login", "tested by `grep -qx \"${ANSWER:-42}\" answer.txt # yes: \"really\"`")
+	w.contains(w.cli("doctor"), "agent codex: 2.0, paid by your login", "`grep -qx \"${ANSWER:-42}\" answer.txt # yes: \"really\"`")
 
 	w.dir.Write(files{".openswarm/config.yaml": strings.Replace(w.dir.Read(".openswarm/config.yaml"), "adapter: codex",
 		"adapter: command\nadapters: {command: {argv: [~/agent.sh]}}\nsandbox: {mode: off}\nweb: {listen: \"127.0.0.1:0\"}", 1)})
@@ -139,7 +139,7 @@ func TestInitNeedsNoTerminalAndNeverOverwrites(t *testing.T) {
 	w.fails(2, w.initAtFakes("--yes", "--discord-channel", "800000000000000002"), "#swarm in Acme")
 	w.fails(0, w.initAtFakes("--yes", "--config", w.dir.Dir+"/other/swarm.yaml"), "Linear is left out: there is no LINEAR_API_KEY", "the same --config")
 
-	w.fails(0, w.initAtFakes("--daemon", "--yes", "--adapter", "gemini", "--linear-team", "des", "--discord-channel", w.discord.ChannelID), "GitHub is left out: GitHub refused the token")
+	w.fails(0, w.initAtFakes("--daemon", "--yes", "--adapter", "gemini", "--linear-team", "des", "--discord-channel", w.discord.ChannelID), "GitHub is left out: the token was refused")
 	written := w.writtenConfig()
 	w.contains(written, "adapter: gemini", "test: go test ./...", "teamId: DES", `allowedUsers: ["7", "8"]`)
 	w.lacks(written, "github")

@@ -18,7 +18,7 @@ func (s *session) initCommand() *cobra.Command {
 	var forChat, forDaemon bool
 	var members scaffold.Answers
 	var answers setup.Answers
-	ofChat, ofDaemon := chatFlags(&members), daemonFlags(&answers)
+	ofChat, ofDaemon := initChatFlags(&members), initDaemonFlags(&answers)
 	ofChat.BoolVar(&forChat, "chat", false, "set up a team: write "+team.FileName+" and the agents' workspaces here")
 	ofDaemon.BoolVar(&forDaemon, "daemon", false, "set up the daemon: write its config and .env")
 	command := &cobra.Command{
@@ -59,8 +59,8 @@ func (s *session) initCommand() *cobra.Command {
 	return command
 }
 
-// daemonFlags are those of `init` that only the daemon takes.
-func daemonFlags(answers *setup.Answers) *pflag.FlagSet {
+// initDaemonFlags are those of `init` that only the daemon takes.
+func initDaemonFlags(answers *setup.Answers) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("daemon", pflag.ContinueOnError)
 	flags.StringVar(&answers.Path, "path", "", "the `directory` of the repository to work on (default the current one)")
 	flags.StringVar(&answers.LinearTeam, "linear-team", "", "the `key` of the team whose issues to take (default the only one)")

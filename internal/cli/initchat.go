@@ -13,8 +13,8 @@ import (
 	"github.com/openswarm/openswarm/internal/control"
 )
 
-// chatFlags are those of `init` that only a team takes.
-func chatFlags(answers *scaffold.Answers) *pflag.FlagSet {
+// initChatFlags are those of `init` that only a team takes.
+func initChatFlags(answers *scaffold.Answers) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("chat", pflag.ContinueOnError)
 	flags.StringVar(&answers.Agents, "agents", "", "how many there are, or their `names` with commas between them (default 3)")
 	flags.StringVar(&answers.Master, "master", "", "the `name` of the agent that leads (default the first)")

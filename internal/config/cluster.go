@@ -19,6 +19,8 @@ type Node struct {
 	Name string `yaml:"name"`
 	// MaxConcurrentTasks is zero if the machine has no limit of its own.
 	MaxConcurrentTasks Count `yaml:"maxConcurrentTasks"`
+	// MinFreeDiskMB is the room that a new run needs on the disk of the data directory.
+	MinFreeDiskMB int `yaml:"minFreeDiskMb"`
 }
 
 // Problem says what is wrong with the URL, without quoting it, or is empty.

@@ -21,6 +21,8 @@ var (
 	discordID = regexp.MustCompile(`^\d+$`)
 )
 
+var errRefused = errors.New("the token was refused; see that it is whole, and has not expired")
+
 // service is one that may be left out.
 type service struct {
 	name, variable string
@@ -66,7 +68,7 @@ func (iv *interview) obtainToken(s service, try func(token string) error) string
 			iv.leaveOut(s, err.Error())
 			return ""
 		}
-		iv.tell("  %v", err)
+		iv.tell("  %s cannot be used yet: %s.", s.name, strings.TrimSuffix(err.Error(), "."))
 		token = ""
 	}
 	iv.leaveOut(s, "there is no "+s.variable)
@@ -105,6 +107,9 @@ func (iv *interview) connectGitHub(ctx context.Context) {
 		if err == nil {
 			login, err = client.Login(ctx)
 		}
+		if failure, ok := errors.AsType[*github.Error](err); ok && failure.Kind == github.BadCredentials {
+			return errRefused
+		}
 		return err
 	})
 	if token != "" {
@@ -122,7 +127,10 @@ func (iv *interview) connectLinear(ctx context.Context) {
 	var teams []linear.Team
 	token := iv.obtainToken(s, func(token string) (err error) {
 		cfg.APIKey = token
-		if teams, err = tracker.VisibleTeams(ctx, cfg); err == nil && len(teams) == 0 {
+		teams, err = linear.NewClient(linear.Config{APIKey: token, URL: cfg.APIURL}).VisibleTeams(ctx)
+		if failure, ok := errors.AsType[*linear.Error](err); ok && failure.Kind == linear.BadCredentials {
+			return errRefused
+		} else if err == nil && len(teams) == 0 {
 			return errors.New("the key can see no team; create one that can")
 		}
 		return err

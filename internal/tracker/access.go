@@ -11,12 +11,6 @@ import (
 // noIssue is well-formed, and no issue's id.
 const noIssue = "00000000-0000-4000-8000-000000000000"
 
-// VisibleTeams returns those that the API key can see. Its error is worded for a person.
-func VisibleTeams(ctx context.Context, cfg config.Linear) ([]linear.Team, error) {
-	teams, err := New(cfg, nil, nil).client.VisibleTeams(ctx)
-	return teams, worded(err)
-}
-
 // CheckAccess returns an error, worded for a person, unless the teams' states fit and the API key
 // may write. Linear does not list what a key may do, so this moves an issue that does not exist.
 func CheckAccess(ctx context.Context, cfg config.Linear) error {
@@ -29,10 +23,6 @@ func CheckAccess(ctx context.Context, cfg config.Linear) error {
 	if failure, ok := errors.AsType[*linear.Error](err); ok && failure.Kind == linear.NotFound {
 		return nil
 	}
-	return worded(err)
-}
-
-func worded(err error) error {
 	if problem := asProblem(err); problem != nil {
 		return problem
 	}

@@ -52,4 +52,6 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 }
 
 // Account names the program as its own payer, since nothing is known of it.
-func (Runtime) Account() (harness.Account, error) { return harness.Account{Payer: "the program itself"}, nil }
+func (Runtime) Account() (harness.Account, error) {
+	return harness.Account{Payer: "the program itself"}, nil
+}
