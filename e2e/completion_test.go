@@ -33,6 +33,8 @@ func TestCompletionsOfferWhatACommandCanActOn(t *testing.T) {
 		equal(w, words, w.offers(strings.Split(words, " ")...), want)
 	}
 	w.contains(w.offers("workflow", "run", "")+w.offers("task", "add", "--workflow", ""), "bug-fix", "security-audit")
+	w.contains(w.offers("squad", "uninstall", ""), "research")
+	w.contains(w.offers("squad", "dispatch", "--squad", ""), "code-review")
 	w.contains(w.offers(""), "doctor", "completion")
 
 	bash := exec.CommandContext(t.Context(), "bash", "-c", `source <(openswarm completion bash)

@@ -30,13 +30,14 @@ func (s *session) addCompletions(root *cobra.Command) {
 		commands string
 		list     lister
 	}{
-		{"show, logs, diff, why, workflow status", tasksIn("")},
+		{"show, logs, diff, why, workflow status, squad report", tasksIn("")},
 		{"approve, reject", tasksIn(task.AwaitingApproval)},
 		{"cancel, steer, workflow stop", tasksIn(unfinished...)},
 		{"retry", tasksIn(givenUp...)},
 		{"resume", tasksIn(task.NeedsInput)},
 		{"workflow resume", tasksIn(append(givenUp, task.NeedsInput)...)},
 		{"workflow run, workflow uninstall", workflowIDs},
+		{"squad update, squad uninstall", squadNames},
 		{"schedule pause, schedule resume, schedule remove, schedule run", scheduleNames},
 	} {
 		for path := range strings.SplitSeq(offer.commands, ", ") {
@@ -55,6 +56,7 @@ func (s *session) addCompletions(root *cobra.Command) {
 func (s *session) completeFlags(command *cobra.Command) {
 	// A command without the flag refuses, which is as it should be.
 	_ = command.RegisterFlagCompletionFunc("workflow", s.completeFrom(workflowIDs))
+	_ = command.RegisterFlagCompletionFunc("squad", s.completeFrom(squadNames))
 	_ = command.RegisterFlagCompletionFunc("adapter", cobra.FixedCompletions(config.AdapterNames(), cobra.ShellCompDirectiveNoFileComp))
 	for _, sub := range command.Commands() {
 		s.completeFlags(sub)
@@ -98,6 +100,14 @@ func workflowIDs(ctx context.Context, service *control.Service, _ string) (offer
 	workflows, _ := service.Workflows(ctx)
 	for _, workflow := range workflows {
 		offers = append(offers, withHint(workflow.ID, workflow.Name))
+	}
+	return offers
+}
+
+func squadNames(ctx context.Context, service *control.Service, _ string) (offers []cobra.Completion) {
+	squads, _ := service.Squads(ctx)
+	for _, squad := range squads {
+		offers = append(offers, withHint(squad.Name, squad.Description))
 	}
 	return offers
 }

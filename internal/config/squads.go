@@ -25,7 +25,7 @@ type Operations struct {
 	Model           string `yaml:"model"`
 	ClassifierModel string `yaml:"classifierModel"`
 	TimeoutMs       int    `yaml:"timeoutMs"`
-	Notify          string `yaml:"notify"`
+	Notify          string `oneOf:"desktop openclaw discord" yaml:"notify"`
 	// Marketplace is a git address or an absolute folder, or empty for the default one.
 	Marketplace string `yaml:"marketplace"`
 }

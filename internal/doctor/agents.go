@@ -1,11 +1,13 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
@@ -21,7 +23,13 @@ import (
 const maxQuoted = 300
 
 func (e *exam) agentChecks() (checks []check) {
-	for _, adapter := range e.cfg.AdaptersInUse() {
+	adapters := e.cfg.AdaptersInUse()
+	for squad := range e.cfg.Squads {
+		adapters = append(adapters, e.cfg.OperationCast(squad, "").Worker.Adapter)
+	}
+	adapters = append(adapters, cmp.Or(e.cfg.Operations.Adapter, adapters[0]))
+	slices.Sort(adapters)
+	for _, adapter := range slices.Compact(adapters) {
 		subject := "agent"
 		if adapter != "" {
 			subject += " " + adapter
