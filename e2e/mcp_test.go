@@ -33,6 +33,7 @@ func TestAClientDispatchesAndGetsAReport(t *testing.T) {
 	equal(w, "its times are set", done.DispatchedAt.IsZero() || done.CompletedAt.IsZero() || !done.FailedAt.IsZero(), false)
 	equal(w, "the report", c.call("openswarm_report", arguments{"id": id}), "<h1>Report of "+id+"</h1>\n")
 	equal(w, "the report on the command line", w.cli("squad", "report", id), "<h1>Report of "+id+"</h1>")
+	w.fails(1, []string{"diff", id}, "squad report "+id)
 	w.contains(w.cli("squad", "ops"), id, "completed", "research", "What is the answer?")
 	w.expectCalls("classifier1 operator1")
 	w.contains(w.prompt("classifier", 1), "no rounding", "the squad research", "the squad code-review")
@@ -49,7 +50,7 @@ func TestAClientDispatchesAndGetsAReport(t *testing.T) {
 func TestTheProtocolSurvivesWhateverComes(t *testing.T) {
 	t.Parallel()
 	w := newSquadWorld(t, squadScript{})
-	w.set("discord", "{channelId: '1'}") // which draws a warning
+	w.set("squads", "{reserch: {}}") // which draws a warning
 	r := w.feed("\ufeff"+initialize+strings.Join([]string{
 		`{"jsonrpc":"2.0","method":"notifications/initialized"}`, `{"jsonrpc":"2.0","method":"notifications/made-up"}`, ``,
 		`{"jsonrpc": "2.0", "id": 9, "meth`, `[1, 2]`, `{"id": 1}`, `"` + strings.Repeat("x", 9<<20) + `"`,
@@ -61,7 +62,7 @@ func TestTheProtocolSurvivesWhateverComes(t *testing.T) {
 		`{"jsonrpc":"2.0","id":7,"method":"tools/call","params":7}`,
 	}, "\r\n"), "mcp")
 	equal(w, "the exit status", r.code, 0)
-	w.contains(r.stderr, "Discord is off")
+	w.contains(r.stderr, "squads.reserch has no effect")
 
 	var answers []string
 	for line := range strings.Lines(r.stdout) {
@@ -133,6 +134,7 @@ func TestBadInputIsAToolErrorThatNamesTheCause(t *testing.T) {
 		{"swat_schedule_create", arguments{"brief": "x", "cron": "* * * * *", "timezone": "Mars/Olympus"}, "not a time zone"},
 		{"swat_schedule_delete", arguments{"id": "../x"}, "no schedule"},
 		{"swat_intake_delete", arguments{"id": "nightly"}, "no schedule"},
+		{"openswarm_workflow_run", arguments{"workflow": "../x", "task": "x", "project": "app"}, "no workflow"},
 		{"openswarm_show", arguments{"id": "T9"}, "no task T9"},
 		{"openswarm_task_add", arguments{"title": "x", "project": "other"}, "name one of the projects: app"},
 	} {

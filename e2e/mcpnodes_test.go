@@ -125,6 +125,7 @@ func TestUnfinishedWorkStaysForTheNextNode(t *testing.T) {
 func TestASchedulesOperationsDoNotPileUp(t *testing.T) {
 	t.Parallel()
 	w := newSquadWorld(t, squadScript{operator: `if first try; then hold working; fi; ` + completes})
+	w.set("projects", fmt.Sprintf("[{path: %q, workflow: bug-fix}]", w.repo.Dir)) // which no operation follows
 	c := w.connect()
 	friday13 := decode[squad.Schedule](w, c.call("swat_intake_create", arguments{"brief": "Beware", "cron": "30 9 13 * 5", "timezone": "Asia/Tokyo"}))
 	next := friday13.NextRun

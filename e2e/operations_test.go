@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/squad"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -79,7 +80,8 @@ func TestTheClassifierChoosesAmongInstalledSquads(t *testing.T) {
 	t.Parallel()
 	w := newSquadWorld(t, squadScript{})
 	w.set("operations", "{classifierModel: small, model: large}")
-	w.set("squads", "{code-review: {model: keen}}")
+	w.set("squads", "{code-review: {model: keen}, reserch: {model: lost}}")
+	w.fails(0, []string{"validate"}, "squads.reserch has no effect")
 	useful, other := w.operate(squad.Completed, "Why is it 41?", "--squad", "research").ID, w.operate(squad.Completed, "Review it", "--squad", "code-review").ID
 	w.squadScript(squadScript{classifier: fmt.Sprintf(`if first try; then echo Research.; else echo '{"squad": "research", "references": ["%s", "%s", "../../x"]}'; fi`, useful, other)})
 	chosen := w.operate(squad.Completed, "Why is it 42?")
@@ -108,10 +110,11 @@ func TestHandOffsFollowOneAnotherAndStopAtDepthThree(t *testing.T) {
 	t.Parallel()
 	const handOff = `swat swat_dispatch '{"brief": "Go on", "squad": "research"}'`
 	w := newSquadWorld(t, squadScript{operator: `mkdir ~/busy || exit; ` + handOff + ` >~/"reply-$id"; ` + handOff + `; ` + completes + `; rm -r ~/busy`})
-	c := w.connect()
-	id := c.dispatch("Begin", "research")
+	id := w.operate(squad.Completed, "Begin", "--squad", "research").ID
 	w.contains(w.desktop(1)[0], "completed")
-	chain := c.operations(nil).Operations
+	chain := decode[control.Operations](w, w.cli("squad", "ops", "--json")).Operations
+	_, err := os.Stat(w.dir.Dir + "/.openswarm/tasks/" + chain[0].ID + "/private")
+	equal(w, "the last agent's home is gone", os.IsNotExist(err), true)
 	equal(w, "the operations", len(chain), 4)
 	w.expectCalls("operator1 operator1 operator1 operator1")
 	equal(w, "the second's source", chain[2].Source, "operation/"+id)
@@ -155,6 +158,7 @@ func TestOperationsKeepToTheLimits(t *testing.T) {
 	c.await(second, squad.Completed)
 	w.await(third, task.Queued, task.ReasonWindow)
 	w.contains(c.await(third, squad.Queued).Reason, "maxTasks")
+	w.contains(w.cli("show", third), "Squad:", "waiting: ")
 
 	// The server takes a new config with the next dispatch.
 	w.squadScript(squadScript{operator: `sleep 600`})

@@ -18,7 +18,8 @@ func TestImportTakesOverFromSWATAndChangesNothingThere(t *testing.T) {
 	const done, unreported, broken, unclassified = "20260401-0000000a", "20260402-0000000b", "20260403-0000000c", "20260404-0000000d"
 	w.dir.Write(under(".swat/blueprints", triageFiles))
 	w.dir.Write(under(".swat", files{
-		"blueprints/squads/_framework/PROTOCOL.md": "Theirs.", "blueprints/squads/research/MANIFEST.md": "Theirs.",
+		"blueprints/squads/_framework/PROTOCOL.md": "Theirs.",
+		"blueprints/squads/research/MANIFEST.md":   "Theirs.", "blueprints/squads/code-review/MANIFEST.md": "Theirs.",
 		"blueprints/mcps/swat.json": `{"type": "stdio", "command": "swat", "args": ["--mcp-only"]}`,
 		"schedules/0000aaaa.json":   `{"id": "0000aaaa", "brief": "Old", "cron": "0 9 * * 1", "timezone": "Europe/Berlin", "enabled": false, "created_at": "2026-01-01T00:00:00Z"}`,
 		"intake/0000bbbb.json":      `{"type": "recurring", "id": "0000bbbb", "brief": "New", "cron": "` + aYearly() + `", "timezone": "UTC", "enabled": true, "next_run": "2026-01-01T00:00:00Z"}`,
@@ -40,10 +41,14 @@ func TestImportTakesOverFromSWATAndChangesNothingThere(t *testing.T) {
 		return state
 	}
 	before := theirs()
+	const library = ".openswarm/blueprints/squads/"
+	w.cli("squad", "list")
+	w.dir.Write(files{library + "research/MANIFEST.md": "Mine."})
 
-	w.fails(1, []string{"squad", "import"}, "servers: 3; schedules: 2; operations: 4", "squads/research", `the schedule 0000dddd: "often"`)
+	w.fails(1, []string{"squad", "import"}, "servers: 4; schedules: 2; operations: 4", "squads/research", `the schedule 0000dddd: "often"`)
 	again := decode[control.Imported](w, w.try("squad", "import", "--json", "--from", w.dir.Dir+"/.swat").stdout)
-	equal(w, "a second import", fmt.Sprint(again.Blueprints, again.Schedules, again.Operations, again.Present), "[] [] 0 10")
+	equal(w, "a second import", fmt.Sprint(again.Blueprints, again.Schedules, again.Operations, again.Present), "[] [] 0 11")
+	equal(w, "a shipped squad that was edited, and one that was not", w.dir.Read(library+"research/MANIFEST.md")+w.dir.Read(library+"code-review/MANIFEST.md"), "Mine.Theirs.")
 	equal(w, "SWAT's files", theirs(), before)
 
 	c := w.connect()
@@ -57,6 +62,7 @@ func TestImportTakesOverFromSWATAndChangesNothingThere(t *testing.T) {
 		"Later//failed/[] Operation "+broken+"/triage/failed/[] Again/triage/failed/["+done+"] Why did it crash?/triage/completed/[]")
 	equal(w, "the old report", c.call("openswarm_report", arguments{"id": done}), "<p>The disk.</p>")
 
+	w.check(os.RemoveAll(w.dir.Dir + "/.openswarm/operations/" + done))
 	next := c.await(c.dispatch("And now?", "triage"), squad.Completed)
 	equal(w, "what a new operation refers to", w.inFolder(next.ID, next.References[0].Value+"report.html"), "<p>The disk.</p>")
 	w.cli("retry", unclassified)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -56,7 +57,7 @@ func (s *session) loadConfigFor(choices *daemon.OperationChoices) (config.Locati
 	if err != nil {
 		return location, nil, err
 	}
-	for _, warning := range cfg.Warnings {
+	for _, warning := range slices.Concat(cfg.Warnings, daemon.SquadWarnings(location, cfg)) {
 		s.warn(warning)
 	}
 	return location, cfg, choices.Check(cfg)

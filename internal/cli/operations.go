@@ -35,7 +35,7 @@ func (s *session) dispatchCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&request.Squad, "squad", "", "the squad's `name`; without it, one is chosen")
 	command.Flags().StringVar(&request.Details, "details", "", "all else that the squad needs, or - to read the `text` from standard input")
-	command.Flags().BoolVar(&wait, "wait", false, "wait until it ends, and do the work here if no daemon runs")
+	command.Flags().BoolVar(&wait, "wait", false, "wait until it and its hand-offs end, and do the work here if no daemon runs")
 	addOperationFlags(command, &choices)
 	return command
 }

@@ -85,7 +85,11 @@ func (s *session) printStanding(d control.Detail) {
 	s.field("Status", string(d.Status))
 	s.field("Reason", control.DescribeReason(d.Reason))
 	s.field("Stage", d.Stage)
-	s.field("Project", d.Project+" ("+d.Path+")")
+	if d.Source == task.FromOperation {
+		s.field("Squad", d.Project)
+	} else {
+		s.field("Project", d.Project+" ("+d.Path+")")
+	}
 	s.field("Issue", d.URL)
 	if d.Run != nil {
 		s.field("Workflow", d.Workflow)

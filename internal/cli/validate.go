@@ -41,6 +41,7 @@ func (s *session) validate() error {
 		result.Config, result.Errors = invalid.Path, invalid.Problems
 	} else if err == nil {
 		result.Config, result.Warnings = cfg.Path, append(result.Warnings, daemon.Warnings(cfg)...)
+		result.Warnings = append(result.Warnings, daemon.SquadWarnings(location, cfg)...)
 		if refusal, ok := errors.AsType[*config.Error](engine.CheckSandbox(cfg)); ok {
 			result.Warnings = append(result.Warnings, refusal.Problems...)
 		}

@@ -105,6 +105,9 @@ func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
 
 // Diff returns a task's change as of its last stage. It is empty if there is none.
 func (s *Service) Diff(ctx context.Context, id string) (string, error) {
+	if o, err := s.Operation(ctx, id); err == nil {
+		return "", refuse("%s is an operation, which has a report in place of a change; `openswarm squad report %[1]s` prints it", o.ID)
+	}
 	return s.DiffWithin(ctx, id, maxDiffBytes)
 }
 

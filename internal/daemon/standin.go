@@ -97,8 +97,8 @@ func (s *standIn) owesNotices(ctx context.Context) bool {
 	return false
 }
 
-// AwaitOperation returns once an operation has ended or needs input, or ctx has ended. Without
-// a daemon, this process does the work meanwhile. watch gets each event, and log takes errors.
+// AwaitOperation returns once an operation and its hand-offs have ended or need input, or ctx has ended.
+// Without a daemon, this process does the work meanwhile. watch gets each event, and log takes errors.
 func (a *App) AwaitOperation(ctx context.Context, id string, watch func(task.Event), log io.Writer) error {
 	s, err := a.newStandIn(log)
 	if err != nil {
@@ -110,13 +110,34 @@ func (a *App) AwaitOperation(ctx context.Context, id string, watch func(task.Eve
 		defer stop()
 		worked <- s.run(ctx)
 	}()
-	err = a.Engine.Follow(ctx, id, 0, func(event task.Event) bool {
-		watch(event)
-		return !control.Settles(event)
-	})
+	if err = a.followChain(ctx, id, watch); err == nil && !a.Engine.Roster().DaemonRuns() {
+		_, err = s.node.Tidy(ctx)
+	}
 	if ctx.Err() != nil {
 		err = nil
 	}
 	stop()
 	return errors.Join(err, <-worked)
+}
+
+// followChain leaves out the hand-offs of an operation that needs input, since they wait for it.
+func (a *App) followChain(ctx context.Context, id string, watch func(task.Event)) error {
+	var last task.EventKind
+	err := a.Engine.Follow(ctx, id, 0, func(event task.Event) bool {
+		last = event.Kind
+		watch(event)
+		return !control.Settles(event)
+	})
+	if err != nil || last == task.EventNeedsInput {
+		return err
+	}
+	o, err := a.store.Operation(ctx, id)
+	if err != nil {
+		return err
+	}
+	handOffs, err := a.store.HandOffs(ctx, o)
+	for i := 0; err == nil && i < len(handOffs); i++ {
+		err = a.followChain(ctx, handOffs[i].ID, watch)
+	}
+	return err
 }

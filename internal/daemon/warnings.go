@@ -1,11 +1,13 @@
 package daemon
 
 import (
+	"maps"
 	"os/exec"
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/squad"
 )
 
 // Warnings lists all that would keep a daemon with this config from doing what
@@ -54,4 +56,14 @@ func agentProblem(cfg *config.Config, adapter string) string {
 		return "the agent " + program + " was not found, or is not executable; tasks wait until it is installed"
 	}
 	return ""
+}
+
+// SquadWarnings names the squads that cfg has settings for in vain, as after a slip of the pen.
+func SquadWarnings(location config.Location, cfg *config.Config) (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(cfg.Squads)) {
+		if !squad.In(location.Home).Knows(name) {
+			warnings = append(warnings, "squads."+name+" has no effect, since no such squad is installed; `openswarm squad list` has their names")
+		}
+	}
+	return warnings
 }

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/openswarm/openswarm/internal/atomicfile"
 	"github.com/openswarm/openswarm/internal/channel"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/proc"
@@ -109,7 +111,7 @@ func (s *operationStage) channelFile() string { return s.premises().private("cha
 
 // operate calls the squad's agent, with a channel to this node that lasts as long as the call.
 func (s *operationStage) operate(ctx context.Context, call flow.AgentCall, servers squad.Servers) (agent.Result, error) {
-	if err := os.MkdirAll(filepath.Dir(s.channelFile()), 0o700); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(s.channelFile()), 0o700), s.restoreReferences(ctx)); err != nil {
 		return agent.Result{}, err
 	}
 	id := s.task.ID
@@ -121,6 +123,24 @@ func (s *operationStage) operate(ctx context.Context, call flow.AgentCall, serve
 	s.servers = &servers
 	defer func() { s.servers = nil }()
 	return s.callAgent(ctx, call)
+}
+
+// restoreReferences gives each referenced operation whose folder has been deleted, or is on another machine, one with its report.
+func (s *operationStage) restoreReferences(ctx context.Context) error {
+	for _, id := range s.record.Public(s.task.Task).Referenced() {
+		path := filepath.Join(squad.OperationDir(s.node.engine.home, id), squad.ReportFile)
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		report, err := s.node.engine.store.Report(ctx, id)
+		if report != "" {
+			err = atomicfile.Write(path, []byte(report))
+		}
+		if err != nil {
+			return fmt.Errorf("restore the report of %s: %w", id, err)
+		}
+	}
+	return nil
 }
 
 // equip gives the squad's agent its servers, and what the config grants it. It returns the

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -79,7 +80,7 @@ func (c *change) storeResults(ctx context.Context, t *store.Task, outcome flow.O
 	}
 	finished := task.Event{Kind: task.EventStageFinished, Text: outcome.Summary}
 	if outcome.Kind == flow.Done {
-		finished.Text = t.Branch // the summary goes into the report
+		finished.Text = cmp.Or(t.Branch, "done") // the summary goes into the report
 	}
 	for _, event := range append([]task.Event{finished}, outcome.Events...) {
 		if err := c.record(ctx, t, event.Kind, event.Text); err != nil {

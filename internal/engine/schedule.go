@@ -207,7 +207,8 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 	if !a.words(t, hold) || (t.Status == status && sameReason(t.Reason, hold)) {
 		return nil
 	}
-	if t.Attendant != "" {
+	// Somebody may be following these.
+	if t.Attendant != "" || (isOperation(t) && t.Code != hold.Code) {
 		return a.move(ctx, t, status, hold, task.EventWaiting, hold.Text)
 	}
 	return a.save(ctx, t, status, hold)

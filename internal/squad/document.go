@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -137,6 +138,11 @@ func (d Document) List(keys ...string) []string {
 		}
 	}
 	return items
+}
+
+// keysNamed finds a key at any depth, since SWAT ignores indentation.
+func (d Document) keysNamed(name string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.values)), func(key string) bool { return !strings.HasSuffix("."+key, "."+name) })
 }
 
 // Section returns the text under a heading of the second level, or "".

@@ -1,7 +1,10 @@
 package squad
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -145,5 +148,13 @@ func readJSON[Value any](root fs.FS, name string, into *Value) (json.RawMessage,
 	if err != nil {
 		return nil, err
 	}
-	return content, json.Unmarshal(content, into)
+	err = json.Unmarshal(content, into)
+	lineAt := func(offset int64) int { return 1 + bytes.Count(content[:max(offset-1, 0)], []byte("\n")) }
+	if flaw, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("line %d: %w; write plain JSON, without comments or trailing commas", lineAt(flaw.Offset), err)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return nil, fmt.Errorf("line %d: %s takes no %s there; put text in quotes, and a list in brackets", lineAt(wrong.Offset), cmp.Or(wrong.Field, "the file"), wrong.Value)
+	}
+	return content, err
 }

@@ -139,23 +139,33 @@ func (l Library) Create(ctx context.Context, name string) (string, error) {
 	})
 }
 
-// Adopt copies the squads, skills and servers of another library, as the user's own. It
-// returns the paths of those that it took, and of those that this library has already.
+// Adopt copies the squads, skills and servers of another library, as the user's own. It returns the paths
+// of those that it took, and of those that this library has already. An untouched shipped squad gives way.
 func (l Library) Adopt(ctx context.Context, other string) (taken, present []string, err error) {
-	from := os.DirFS(other)
+	c := change{put: map[string]file{}, copiedFrom: os.DirFS(other)}
 	err = l.locked(ctx, func() error {
-		var c change
+		known, err := l.readLedger()
+		if err != nil {
+			return err
+		}
 		for _, folder := range []string{squadsFolder, skillsFolder, serversFolder} {
-			for _, p := range partsIn(from, folder) {
-				if l.has(p) {
+			for _, p := range partsIn(c.copiedFrom, folder) {
+				switch {
+				case known[p].Marketplace == BuiltIn && l.isAsInstalled(p, known):
+					c.removed, c.copied = append(c.removed, string(p)), append(c.copied, string(p))
+					delete(known, p)
+				case l.has(p):
 					present = append(present, string(p))
-				} else if p != serverPart(OwnServer) {
-					taken = append(taken, string(p))
+				case p != serverPart(OwnServer):
+					c.copied = append(c.copied, string(p))
+					delete(known, p)
 				}
 			}
 		}
-		c.copied, c.copiedFrom = taken, from
-		return l.apply(c)
+		return l.applyWith(c, known)
 	})
-	return taken, present, err
+	return c.copied, present, err
 }
+
+// Knows reports whether a squad is installed or shipped. It writes nothing.
+func (l Library) Knows(name string) bool { return IsShipped(name) || l.has(squadPart(name)) }

@@ -32,7 +32,7 @@ func newShop(t *testing.T) shop {
 		"squads/triage/MANIFEST.md":     "---\ndependencies:\n  skills: [sop, git-pr]\n  mcps: [swat]\n---\n",
 		"squads/audit/MANIFEST.md":      "---\nskills: git-pr\n---\n",
 		"squads/_framework/MANIFEST.md": "",
-		"skills/sop/SKILL.md":           "---\ndependencies:\n  skills:\n    - notes\n---\n",
+		"skills/sop/SKILL.md":           "---\nrequires:\n  skills:\n    - notes\n---\n",
 		"skills/sop/scripts/run.sh":     "echo one\n",
 		"skills/notes/SKILL.md":         "---\ndependencies: {skills: [sop], mcps: [browser]}\n---\n",
 		"skills/git-pr/SKILL.md":        "Open one.\n",
@@ -121,7 +121,10 @@ func TestAFailedInstallLeavesNothing(t *testing.T) {
 		"skills/notes depends on mcps/browser.json, which is missing": func(m fakerepo.Repo) { m.Git("rm", "mcps/browser.json") },
 		"neither a command nor a url":                                 func(m fakerepo.Repo) { m.Write(files{"mcps/browser.json": `{"mcpServers": {}}`}) },
 		`"../../x" is not a usable name`:                              func(m fakerepo.Repo) { m.Write(files{"skills/notes/SKILL.md": "---\nskills: [../../x]\n---\n"}) },
-		"hooks/copilot/hooks.json":                                    func(m fakerepo.Repo) { m.Write(files{"skills/sop/hooks/copilot/hooks.json": "{"}) },
+		"hooks/copilot/hooks.json: line 1":                            func(m fakerepo.Repo) { m.Write(files{"skills/sop/hooks/copilot/hooks.json": "{"}) },
+		"browser.json: line 2: invalid character '}'":                 func(m fakerepo.Repo) { m.Write(files{"mcps/browser.json": "{\"command\": \"npx\",\n}\n"}) },
+		"line 1: env takes no number":                                 func(m fakerepo.Repo) { m.Write(files{"mcps/browser.json": `{"command": "npx", "env": {"PORT": 80}}`}) },
+		"skills/notes/SKILL.md is empty":                              func(m fakerepo.Repo) { m.Write(files{"skills/notes/SKILL.md": "\n"}) },
 		"is a link":                                                   func(m fakerepo.Repo) { _ = os.Symlink("../sop/SKILL.md", m.Dir+"/skills/notes/link") },
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -139,8 +142,8 @@ func TestAnInstallThatWasCutShortIsFinishedOrForgotten(t *testing.T) {
 	s := newShop(t)
 	s.install("audit")
 	s.home.Write(files{
-		"blueprints.pending/files/squads/begun/MANIFEST.md": "", "blueprints.pending/removals.json": `["squads/audit"]`,
-		"blueprints.pending.new/files/squads/unbegun/MANIFEST.md": "",
+		"blueprints.pending/files/squads/begun/MANIFEST.md": "Do it.", "blueprints.pending/removals.json": `["squads/audit"]`,
+		"blueprints.pending.new/files/squads/unbegun/MANIFEST.md": "Do it.",
 	})
 	s.must(s.Use(t.Context(), "begun", func(squad.Kit) error { return nil }))
 	s.install("audit")

@@ -52,9 +52,12 @@ func readManifest(root fs.FS, p part) (Manifest, error) {
 	if err != nil {
 		return m, fmt.Errorf("%s: %w", p.mainFile(), err)
 	}
+	if len(d.values) == 0 && strings.TrimSpace(d.Body) == "" {
+		return m, fmt.Errorf("%s is empty; say in it what %s does", p.mainFile(), m.Name)
+	}
 	m.document, m.Version, m.Prerequisite = d, d.Text("version"), d.Text("prereq")
 	m.Description = strings.Join(strings.Fields(d.Text("description")), " ")
-	m.Skills, m.Servers = d.List("dependencies.skills", "skills"), d.List("dependencies.mcps", "mcps")
+	m.Skills, m.Servers = d.List(d.keysNamed("skills")...), d.List(d.keysNamed("mcps")...)
 	m.Asks = Access{Read: d.List("access.read"), Write: d.List("access.write"), Env: d.List("access.env")}
 
 	if len(d.List("dependencies")) > 0 {

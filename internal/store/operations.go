@@ -61,9 +61,10 @@ func (q Queries) CompletedOperations(ctx context.Context, squad string, limit in
 		ORDER BY dispatched_at DESC LIMIT $3`, squad, task.Succeeded, limit)
 }
 
-// HandOffs returns the operations that o has dispatched.
+// HandOffs returns the operations that o has dispatched, in that order.
 func (q Queries) HandOffs(ctx context.Context, o Operation) ([]Operation, error) {
-	return all(ctx, q, operationColumns, selectOperations+`WHERE root = $1 AND source = $2 ORDER BY id`, o.Root, squad.FromOperation+o.ID)
+	return all(ctx, q, operationColumns, selectOperations+`WHERE root = $1 AND source = $2
+		ORDER BY (SELECT number FROM tasks WHERE tasks.id = operations.id)`, o.Root, squad.FromOperation+o.ID)
 }
 
 // OperationAhead returns one that must end or stop before a hand-off starts, or "": that which

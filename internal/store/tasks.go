@@ -90,7 +90,7 @@ type Progress struct {
 	// Teardown is the project's as of the last stage, unless it holds a secret.
 	Teardown string `json:"teardown,omitempty"`
 
-	// FolderSite is where an operation's folder is.
+	// FolderSite is where an operation's folder is or, until it has one, where its squad was asked for.
 	FolderSite string `json:"folderSite,omitempty"`
 
 	// Answer waits for the next stage.
