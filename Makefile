@@ -4,6 +4,8 @@ LDFLAGS := -X github.com/openswarm/openswarm/internal/cli.version=$(VERSION)
 
 GOLANGCI_VERSION := v2.12.2
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
+NFPM_VERSION := v2.47.0
+NFPM := .tools/nfpm-$(NFPM_VERSION)
 
 # The end-to-end tests build the programs themselves, which Go's test cache cannot see.
 GO_TEST := go test -count=1 -timeout=15m
@@ -27,14 +29,21 @@ SOAK_TESTS ?= Soak
 SOAK_TASKS ?= 1000
 SOAK_SEED ?= 1
 
-.PHONY: build install test test-agents test-packages test-postgres test-browser soak screenshot lint generate bench
+.PHONY: build install dist test-install test test-agents test-packages test-postgres test-browser soak screenshot lint generate bench
 
 build:
 	go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
 
 install: build
-	install -d '$(DESTDIR)$(PREFIX)/bin'
-	install -m 755 bin/openswarm bin/openswarmd '$(DESTDIR)$(PREFIX)/bin'
+	tools/dist/lay-out '$(DESTDIR)$(PREFIX)'
+
+# A tarball, a .deb and their checksums, for this machine's architecture.
+dist: build $(NFPM)
+	tools/dist/pack '$(VERSION)' $(NFPM)
+
+# Installs the .deb, the tarball and a clone of HEAD in a scratch folder, and uses each as an ordinary user.
+test-install: dist
+	tools/dist/try '$(VERSION)'
 
 # Needs only Go, git and a C compiler.
 test:
@@ -95,3 +104,7 @@ bench:
 $(GOLANGCI):
 	GOBIN='$(CURDIR)/.tools' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
 	mv .tools/golangci-lint $@
+
+$(NFPM):
+	GOBIN='$(CURDIR)/.tools' go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)
+	mv .tools/nfpm $@

@@ -92,6 +92,11 @@ autonomous:
     tester: {enabled: true}
     documenter: {enabled: false}
 
+# Days after a task's end. Unpublished work is never removed.
+retention: {worktreeDays: 7, logDays: 30, eventDays: 90}
+node: {minFreeDiskMb: 1024}       # with less, new runs wait
+# log: {format: json}
+
 # The long form of allowedProjects.
 # projects:
 #   - name: api

@@ -360,3 +360,22 @@ func TestClusterSaysWhatIsWrongWithItsConfig(t *testing.T) {
 	w.on("desk").set("nonsense", "1")
 	w.fails(2, []string{"tasks"}, "nonsense")
 }
+
+func TestClusterStartsNothingOnAMachineWhoseDiskIsLow(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).asCluster("test: ~/test.sh")
+	w.set("node", `{name: "${MACHINE}", minFreeDiskMb: "${ROOM:-1}"}`)
+	w.auto("autoApprove: true")
+	w.script(script{worker: "echo " + machineName + " >~/machine; " + fixes})
+	env := w.env
+	full := w.startOn("a", "ROOM="+moreThanAnyDisk)
+	id := w.addTo("app", "Fix the answer")
+	w.contains(w.await(id, task.Queued, task.ReasonLowDisk).Text, " on a ")
+
+	w.env = env
+	w.startOn("b")
+	w.await(id, task.Succeeded, "")
+	equal(w, "the machine", w.dir.Read("machine"), "b\n")
+	full.signal(syscall.SIGTERM)
+	w.waitFor("its problem to go with it", func() bool { return len(w.status().Problems) == 0 })
+}

@@ -193,6 +193,7 @@ func TestARepairsPageShowsItsCommentAsMarkdown(t *testing.T) {
 
 // withHistory adds 100,000 tasks over a year, with 1,000,000 events and 400,000 calls. One in 50 awaits approval.
 func (w *world) withHistory() *world {
+	w.set("retention", "{eventDays: 400}")
 	w.cli("tasks")
 	const numbers = `WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n < %d - 1) `
 	now := time.Now().UnixMilli()

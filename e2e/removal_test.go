@@ -56,8 +56,8 @@ func (w *world) skipToRemoval(id string, wait time.Duration) {
 	defer db.Close()
 	removal, err := db.Removal(ctx, id)
 	w.check(err)
-	equal(w, "the wait", time.Until(removal.DueAt).Round(time.Hour), wait)
-	removal.DueAt = time.Now()
+	equal(w, "the wait", time.Until(removal.DueAt(7*24*time.Hour)).Round(time.Hour), wait)
+	removal.From = removal.From.Add(-wait)
 	w.check(db.Update(ctx, func(tx *store.Tx) error { return tx.SaveRemoval(ctx, removal) }))
 }
 

@@ -62,7 +62,7 @@ func Main(args []string) int {
 		{"Set up:", []*cobra.Command{s.initCommand(), s.doctorCommand(), s.validateCommand(), s.schemaCommand()}},
 		{"Get work done:", []*cobra.Command{s.demoCommand(), s.runCommand(), s.taskCommand(), s.workflowCommand(), s.scheduleCommand(), s.pullCommand()}},
 		{"Squads:", []*cobra.Command{s.squadCommand(), s.mcpCommand()}},
-		{"The daemon:", []*cobra.Command{s.startCommand(), s.stopCommand(), s.statusCommand(), s.dashCommand(), s.autoCommand(), s.turboCommand(), s.limitsCommand(), s.costCommand(), s.databaseCommand()}},
+		{"The daemon:", []*cobra.Command{s.startCommand(), s.stopCommand(), s.statusCommand(), s.dashCommand(), s.autoCommand(), s.turboCommand(), s.limitsCommand(), s.costCommand(), s.serviceCommand(), s.backupCommand(), s.databaseCommand()}},
 		{"Look at tasks:", []*cobra.Command{s.tasksCommand(), s.showCommand(), s.logsCommand(), s.diffCommand(), s.whyCommand()}},
 		{"Act on tasks:", s.orderCommands()},
 		{"Talk to a team of agents:", []*cobra.Command{s.chatCommand(), s.upCommand(), s.downCommand()}},

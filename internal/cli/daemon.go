@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/coreos/go-systemd/v22/journal"
 	"github.com/spf13/cobra"
 
 	"github.com/openswarm/openswarm/internal/config"
@@ -56,7 +57,8 @@ func (s *session) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = daemon.Serve(ctx, daemon.Options{Location: location, Config: cfg, Out: s.out, Err: s.err, Reload: reload})
+	toJournal, _ := journal.StdoutIsJournalStream() // in doubt it is not
+	err = daemon.Serve(ctx, daemon.Options{Location: location, Config: cfg, Out: s.out, Err: s.err, Journal: toJournal, Reload: reload})
 	if ctx.Err() != nil && (errors.Is(err, context.Cause(ctx)) || errors.Is(err, context.Canceled)) {
 		return nil // it was told to stop while it was starting
 	}

@@ -48,7 +48,7 @@ func (s *session) logs(ctx context.Context, service *control.Service, id string,
 		}
 		printed, err = s.printLog(log, printed, last)
 		if done(); last && log.Size() == 0 {
-			s.err.printf("%s has no log: it has not run, or its folder has been deleted.\n", t.ID)
+			s.err.printf("%s has no log: it has not run, or its log is past retention.logDays or has been deleted.\n", t.ID)
 		}
 		if last || err != nil {
 			return err

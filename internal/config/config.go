@@ -30,6 +30,8 @@ type Config struct {
 	Web            Web       `yaml:"web"`
 	Database       Database  `yaml:"database"`
 	Node           Node      `yaml:"node"`
+	Retention      Retention `yaml:"retention"`
+	Log            Log       `yaml:"log"`
 
 	// Path is the file that was read, or empty if there was none.
 	Path string `yaml:"-"`
@@ -148,7 +150,7 @@ func defaults() *Config {
 		Budget:        Budget{PerTaskUSD: 10, DailyUSD: 50, PerTaskTokens: 20_000_000},
 		Digest:        Digest{Schedule: "0 8 * * *"},
 		Decomposition: Decomposition{ThresholdMinutes: 30},
-	}}
+	}, Node: Node{MinFreeDiskMB: 1024}, Retention: Retention{WorktreeDays: 7, LogDays: 30, EventDays: 90}}
 }
 
 // Limits returns the limits on a project's runs.

@@ -141,6 +141,8 @@ func TestProblemsNameTheirCause(t *testing.T) {
 		"adapters: {command: {argv: my-agent --quiet}}":                                 "want a list",
 		"adapters: {claude: {billing: free}}":                                           "subscription, api",
 		"adapters: {command: {env: [GITHUB_TOKEN]}}":                                    "agents never get",
+		"log: {format: xml}":                                                            "text, json",
+		"retention: {logDays: 0}":                                                       "a whole number from 1",
 		"github: {apiUrl: 'http://git.example.com'}":                                    "loopback only",
 		"database: {url: 'mysql://db'}":                                                 "postgres://",
 		"node: {maxConcurrentTasks: 0}":                                                 "a whole number from 1",

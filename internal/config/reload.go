@@ -20,6 +20,7 @@ func (c *Config) KeepConnections(running *Config) (needRestart []string) {
 	note("webhooks", keep(&c.Webhooks, running.Webhooks))
 	note("web", keep(&c.Web, running.Web))
 	note("database", keep(&c.Database, running.Database))
+	note("log", keep(&c.Log, running.Log))
 	c.Env = running.Env
 	return needRestart
 }

@@ -32,6 +32,7 @@ func (r *reader) validate() {
 	r.validateDecomposition()
 	r.validateSchedule("autonomous.schedule", r.cfg.Autonomous.Schedule)
 	r.validateDatabase()
+	r.validateChoice("log.format", r.cfg.Log.Format, LogText, LogJSON)
 }
 
 func (r *reader) validateDecomposition() {

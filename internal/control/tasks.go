@@ -128,7 +128,7 @@ func (s *Service) DiffWithin(ctx context.Context, id string, limit int) (string,
 	case s.worktree(t).Exists():
 		err = s.worktree(t).WritePatch(ctx, patch, t.Progress.BaseTree, t.Progress.Tree)
 	default:
-		return "", refuse("the folder of %s has been deleted, and its snapshots with it; if it has a branch, that has its change", t.ID)
+		return "", refuse("the snapshots of %s are past retention.logDays, or its folder has been deleted; if it has a branch, that has its change", t.ID)
 	}
 	return redact.New(s.config().Secrets()...).Hide(patch.String()), err
 }

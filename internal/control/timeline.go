@@ -81,6 +81,9 @@ func (s *Service) Progress(ctx context.Context, id string) (Progress, error) {
 func timeline(events []task.Event) (steps []Step) {
 	latest, turns := -1, 0
 	for _, event := range events {
+		if inStage := event.Kind == task.EventStageFinished || event.Kind == task.EventFeedback; inStage && latest < 0 {
+			continue // its stage was pruned
+		}
 		switch event.Kind {
 		case task.EventStageStarted:
 			step := Step{Event: event}

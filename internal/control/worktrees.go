@@ -23,7 +23,7 @@ func (s *Service) Worktrees(ctx context.Context) ([]Worktree, error) {
 	if err != nil {
 		return nil, err
 	}
-	worktrees, git := []Worktree{}, s.Workspaces()
+	worktrees, git, retention := []Worktree{}, s.Workspaces(), s.config().Retention.WorktreeDays.Days()
 	for _, t := range tasks {
 		worktree := git.Worktree(t.ID, t.Path)
 		if !worktree.HasFiles() {
@@ -35,7 +35,7 @@ func (s *Service) Worktrees(ctx context.Context) ([]Worktree, error) {
 		}
 		changed := t.Progress.Tree != "" && t.Progress.Tree != t.Progress.BaseTree
 		published := t.Status == task.Succeeded || (t.Source == task.FromPullRequest && !t.Progress.RepairDue)
-		worktrees = append(worktrees, Worktree{Task: s.view(t), Dir: worktree.Dir, Unpublished: changed && !published, RemovalAt: removal.DueAt})
+		worktrees = append(worktrees, Worktree{Task: s.view(t), Dir: worktree.Dir, Unpublished: changed && !published, RemovalAt: removal.DueAt(retention)})
 	}
 	return worktrees, nil
 }

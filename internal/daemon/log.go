@@ -13,27 +13,51 @@ import (
 
 const maxLoggedText = 500
 
+// logStyle is zero for text that a person reads.
+type logStyle struct {
+	json, journal bool
+}
+
 // newLogger writes errors to errOut and the rest to out. Fields are written as
 // JSON, so outside text belongs in a field, never in the message.
-func newLogger(out, errOut io.Writer, secrets *redact.Secrets) *zap.Logger {
-	format := zap.NewDevelopmentEncoderConfig()
-	core := func(to io.Writer, enabled zap.LevelEnablerFunc) zapcore.Core {
-		return zapcore.NewCore(zapcore.NewConsoleEncoder(format), zapcore.Lock(zapcore.AddSync(redacting{to, secrets})), enabled)
+func newLogger(out, errOut io.Writer, style logStyle, secrets *redact.Secrets) *zap.Logger {
+	core := func(to io.Writer, priority string, enabled zap.LevelEnablerFunc) zapcore.Core {
+		entries := redacting{out: to, secrets: secrets}
+		if style.journal {
+			entries.prefix = priority
+		}
+		return zapcore.NewCore(style.encoder(), zapcore.Lock(zapcore.AddSync(entries)), enabled)
 	}
+	// The journal cannot tell the two streams apart, but takes a line's priority from its start.
 	return zap.New(zapcore.NewTee(
-		core(out, func(level zapcore.Level) bool { return level >= zap.InfoLevel && level < zap.ErrorLevel }),
-		core(errOut, func(level zapcore.Level) bool { return level >= zap.ErrorLevel }),
+		core(out, "<6>", func(level zapcore.Level) bool { return level == zap.InfoLevel }),
+		core(out, "<4>", func(level zapcore.Level) bool { return level == zap.WarnLevel }),
+		core(errOut, "<3>", func(level zapcore.Level) bool { return level >= zap.ErrorLevel }),
 	))
+}
+
+func (s logStyle) encoder() zapcore.Encoder {
+	if s.json {
+		format := zap.NewProductionEncoderConfig()
+		format.TimeKey, format.EncodeTime = "time", zapcore.RFC3339NanoTimeEncoder
+		return zapcore.NewJSONEncoder(format)
+	}
+	format := zap.NewDevelopmentEncoderConfig()
+	if s.journal {
+		format.TimeKey = zapcore.OmitKey // it has its own
+	}
+	return zapcore.NewConsoleEncoder(format)
 }
 
 // redacting hides secrets in whole log entries.
 type redacting struct {
 	out     io.Writer
 	secrets *redact.Secrets
+	prefix  string
 }
 
 func (r redacting) Write(entry []byte) (int, error) {
-	_, err := io.WriteString(r.out, r.secrets.Hide(string(entry)))
+	_, err := io.WriteString(r.out, r.prefix+r.secrets.Hide(string(entry)))
 	return len(entry), err
 }
 

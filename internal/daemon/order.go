@@ -158,7 +158,7 @@ func (a *App) CarryOn(ctx context.Context, id, answer, by string, watcher Watche
 
 // asNode makes this process a node for the length of work.
 func (a *App) asNode(ctx context.Context, watcher Watcher, token func(*config.Config) string, work func(*engine.Node, *github.Client) error) (err error) {
-	opts, err := a.nodeOptions(newLogger(io.Discard, watcher.Log, a.secrets), token)
+	opts, err := a.nodeOptions(newLogger(io.Discard, watcher.Log, logStyle{}, a.secrets), token)
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,8 @@ type Options struct {
 	Config   *config.Config
 	// Out takes the log, and Err its errors.
 	Out, Err io.Writer
+	// Journal says that they lead to systemd's.
+	Journal bool
 	// Reload has the config read again.
 	Reload <-chan os.Signal
 	// Ready, if set, is called once the daemon has started.
@@ -54,7 +56,8 @@ func Serve(ctx context.Context, opts Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, app.Close()) }()
 
-	d := &daemon{App: app, logger: newLogger(opts.Out, opts.Err, app.secrets), linearHinted: make(chan struct{}, 1)}
+	style := logStyle{json: opts.Config.Log.Format == config.LogJSON, journal: opts.Journal}
+	d := &daemon{App: app, logger: newLogger(opts.Out, opts.Err, style, app.secrets), linearHinted: make(chan struct{}, 1)}
 	if err := d.assemble(); err != nil {
 		return err
 	}
@@ -136,6 +139,7 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 			stop()
 		}
 	})
+	parts.Go(func() { d.reportToSystemd(ctx) })
 	parts.Go(func() { d.logEvents(ctx, lastEvent) })
 	parts.Go(func() { d.node.Lead(ctx, d.lead) })
 	if hooks != nil {

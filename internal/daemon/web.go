@@ -103,5 +103,5 @@ func (a *App) ServeDashboard(ctx context.Context, log io.Writer, ready func(link
 		return errors.Join(err, listener.Close())
 	}
 	go ready(link)
-	return a.serveWeb(ctx, listener, newLogger(io.Discard, log, a.secrets))
+	return a.serveWeb(ctx, listener, newLogger(io.Discard, log, logStyle{}, a.secrets))
 }

@@ -193,7 +193,7 @@ func (d *driver) runStage(ctx context.Context) (_ conclusion, err error) {
 		if err := d.arrive(ctx); err != nil {
 			return nil, err
 		}
-		if err := d.worktree.Recover(ctx); err != nil {
+		if err := d.recoverFiles(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -83,6 +83,10 @@ type Node struct {
 	wholeLineAt time.Time
 	// worded is that of the last [admission].
 	worded map[string]task.Reason
+	// heldByDisk is as the last round found it.
+	heldByDisk bool
+	// rounds fires as one ends.
+	rounds signal
 
 	mu sync.Mutex
 	// jobs has each job from its admission until its driver has returned.
@@ -161,6 +165,7 @@ func (n *Node) Run(ctx context.Context) error {
 			return fmt.Errorf("start the queue: %w", err)
 		}
 		n.opts.Logger.Error("cannot start the queue; trying again", zap.Error(err))
+		n.rounds.fire()
 		time.Sleep(deathWatch)
 	}
 	for ctx.Err() == nil {
@@ -191,7 +196,7 @@ func (n *Node) awaitWork(ctx context.Context, changed <-chan struct{}, due time.
 		case <-timer.C:
 			return
 		case <-watch.C:
-			if _, dead := n.engine.registry.Nodes(); len(dead) > 0 {
+			if _, dead := n.engine.registry.Nodes(); len(dead) > 0 || n.diskIsLow() != n.heldByDisk {
 				return
 			}
 			n.restIfDue()

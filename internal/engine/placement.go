@@ -22,11 +22,13 @@ type crew struct {
 	load map[string]int
 	// passedOn has when each task was first left to another node.
 	passedOn map[string]time.Time
+	// lowDisks has the problem of each disk that is low, by its subject.
+	lowDisks map[string]task.Reason
 }
 
 // muster drops the nodes that have died, and returns the rest.
 func (n *Node) muster(ctx context.Context, c *change) (crew, error) {
-	all := crew{load: map[string]int{}, passedOn: map[string]time.Time{}}
+	all := crew{load: map[string]int{}, passedOn: map[string]time.Time{}, lowDisks: map[string]task.Reason{}}
 	all.self = store.Node{ID: n.member.ID, Site: n.engine.store.Site(), Daemon: n.opts.Daemon, MaxConcurrent: int(n.Config().Node.MaxConcurrentTasks)}
 	if n.seat == nil {
 		all.nodes = []store.Node{all.self}
@@ -69,6 +71,10 @@ func (a *admission) place(ctx context.Context, t *store.Task) (store.Node, task.
 	})
 	if len(able) == 0 {
 		return store.Node{}, because(task.ReasonOtherMachine, "It can go on only on the machine where it last ran, and no daemon runs there. Start one, or `cancel %s`.", t.ID), nil
+	}
+	able, lowDisk := a.crew.withRoomOnDisk(t, able)
+	if len(able) == 0 {
+		return store.Node{}, lowDisk, nil
 	}
 	if able = slices.DeleteFunc(able, func(n store.Node) bool { return !a.crew.hasRoom(n) }); len(able) == 0 {
 		return store.Node{}, because(task.ReasonConcurrency, "Each machine that could run it is at its node.maxConcurrentTasks. It starts when a slot frees."), nil

@@ -80,6 +80,6 @@ func (e *Engine) RemoveWorktree(ctx context.Context, id string) (store.Task, err
 		if !t.Status.Ended() {
 			return refuse("%s still needs its worktree: it is %s. Give it up first, with `cancel %[1]s`.", t.ID, t.Status)
 		}
-		return c.SaveRemoval(ctx, store.Removal{TaskID: t.ID, DueAt: c.now})
+		return c.SaveRemoval(ctx, store.Removal{TaskID: t.ID, From: c.now})
 	})
 }

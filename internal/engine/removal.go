@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 	"go.uber.org/zap"
 
+	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/flow"
@@ -19,9 +20,6 @@ import (
 )
 
 const (
-	// keepGivenUp is how long the worktree of a task that was given up stays, for people to look at.
-	keepGivenUp = 7 * 24 * time.Hour
-
 	teardownTimeout = 10 * time.Minute
 	// A failed teardown needs the worktree for another try, which it gets after removalPause.
 	maxRemovalTries = 3
@@ -30,6 +28,7 @@ const (
 	lockInterval = 20 * time.Millisecond
 	// strayInterval is how often a daemon looks for the files of runs that have moved to other machines.
 	strayInterval = 10 * time.Minute
+	pruneInterval = time.Hour
 )
 
 // planRemoval sets the time at which the worktree of a task that ends is removed.
@@ -37,11 +36,8 @@ func (c *change) planRemoval(ctx context.Context, t *store.Task, status task.Sta
 	if t.Progress.BaseCommit == "" && t.Node == "" {
 		return nil // it has none, and none is being made
 	}
-	removal := store.Removal{TaskID: t.ID, DueAt: c.now}
-	if status != task.Succeeded {
-		removal.DueAt = c.now.Add(keepGivenUp)
-	}
-	return c.SaveRemoval(ctx, removal)
+	// That of a task that was given up stays a while, for people to look at.
+	return c.SaveRemoval(ctx, store.Removal{TaskID: t.ID, From: c.now, Retained: status != task.Succeeded})
 }
 
 // lockWorktree keeps a task's driver and the removal of its worktree apart, across processes.
@@ -57,9 +53,18 @@ func (n *Node) lockWorktree(ctx context.Context, taskID string) (*flock.Flock, e
 	return lock, nil
 }
 
-// KeepTidy removes each worktree when it falls due, until ctx ends.
+// tryLockWorktree does not wait for a driver.
+func (n *Node) tryLockWorktree(ctx context.Context, taskID string) (lock *flock.Flock, free bool) {
+	brief, cancel := context.WithTimeout(ctx, lockInterval)
+	defer cancel()
+	lock, err := n.lockWorktree(brief, taskID)
+	return lock, err == nil
+}
+
+// KeepTidy removes each worktree when it falls due, and all else that is past its retention, until ctx ends.
 func (n *Node) KeepTidy(ctx context.Context) {
-	var swept time.Time
+	var swept, pruned time.Time
+	var prunedBy config.Retention
 	for ctx.Err() == nil {
 		changed := n.engine.Changed()
 		wait := strayInterval // which also makes up for a machine that sleeps, whose timers are late
@@ -75,6 +80,12 @@ func (n *Node) KeepTidy(ctx context.Context) {
 		} else if !next.IsZero() {
 			wait = min(wait, next.Sub(n.engine.now()))
 		}
+		if retention := n.Config().Retention; time.Since(pruned) >= pruneInterval || retention != prunedBy {
+			if err := n.prune(ctx); err != nil && ctx.Err() == nil {
+				n.opts.Logger.Error("cannot remove old logs and events; trying again in an hour", zap.Error(err))
+			}
+			pruned, prunedBy = time.Now(), retention
+		}
 		select {
 		case <-ctx.Done():
 		case <-changed:
@@ -85,10 +96,10 @@ func (n *Node) KeepTidy(ctx context.Context) {
 
 // Tidy removes the worktrees that are due, and returns when the next one is, if any.
 func (n *Node) Tidy(ctx context.Context) (next time.Time, err error) {
-	for {
-		removal, err := n.engine.store.NextRemoval(ctx, n.engine.store.Site())
-		if err != nil || removal.TaskID == "" || removal.DueAt.After(n.engine.now()) {
-			return removal.DueAt, err
+	for retention := n.Config().Retention.WorktreeDays.Days(); ; {
+		removal, err := n.engine.store.NextRemoval(ctx, n.engine.store.Site(), retention)
+		if due := removal.DueAt(retention); err != nil || removal.TaskID == "" || due.After(n.engine.now()) {
+			return due, err
 		}
 		if err := n.remove(ctx, removal); err != nil {
 			return next, err
@@ -170,7 +181,7 @@ func (c *change) concludeRemoval(ctx context.Context, removal store.Removal, fai
 	}
 	text := fmt.Sprintf("Cleaning up after %s: %v.", removal.TaskID, failure)
 	if removal.Failures++; removal.Failures < maxRemovalTries {
-		removal.DueAt = c.now.Add(removalPause)
+		removal.From, removal.Retained = c.now.Add(removalPause), false
 		return errors.Join(c.SaveRemoval(ctx, removal), c.tell(ctx, task.EventAlert, text+" Its worktree stays, for another try in a day."))
 	}
 	if filesLeft {

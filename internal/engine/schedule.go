@@ -41,6 +41,9 @@ func (n *Node) schedule(ctx, runs context.Context) time.Time {
 		}
 		return nil
 	})
+	if err == nil || errors.Is(err, store.ErrUnavailable) {
+		n.rounds.fire()
+	}
 	if err == nil {
 		if n.passedOn, n.worded = round.crew.passedOn, round.worded; len(round.admitted) > 0 {
 			n.bell.ring()
@@ -54,6 +57,19 @@ func (n *Node) schedule(ctx, runs context.Context) time.Time {
 		n.opts.Logger.Error("cannot schedule tasks; trying again", zap.Error(err))
 	}
 	return n.engine.now().Add(deathWatch)
+}
+
+// AwaitRound asks for a round of scheduling, and reports whether one has ended before ctx did. One
+// that fails does not count, unless it found the database away or full, which no restart would mend.
+func (n *Node) AwaitRound(ctx context.Context) bool {
+	ended := n.rounds.wait()
+	n.engine.Wake()
+	select {
+	case <-ended:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // admission is one round of scheduling.
@@ -86,6 +102,9 @@ func (a *admission) run(ctx context.Context) error {
 		return nil // its next heartbeat wakes it
 	}
 	if a.history.Running, err = a.node.reap(ctx, a.change, &a.crew); err != nil {
+		return err
+	}
+	if err := a.watchDisks(ctx); err != nil {
 		return err
 	}
 	if a.standingIn = a.node.standsIn(a.crew.nodes); a.standingIn {
@@ -202,7 +221,7 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 		}
 	}
 	a.wakeAt(hold.Until)
-	a.shut = a.shut || slices.Contains([]task.ReasonCode{task.ReasonPaused, task.ReasonTimeWindow, task.ReasonWindow}, hold.Code)
+	a.shut = a.shut || slices.Contains([]task.ReasonCode{task.ReasonPaused, task.ReasonTimeWindow, task.ReasonWindow, task.ReasonLowDisk}, hold.Code)
 	// Only one node words a task's reason, or two whose configs differ would take turns for ever.
 	if !a.words(t, hold) || (t.Status == status && sameReason(t.Reason, hold)) {
 		return nil

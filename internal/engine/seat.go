@@ -210,12 +210,17 @@ func (n *Node) checkLeads(ctx context.Context, c *change) error {
 	return nil
 }
 
+// name is the machine's, for people.
+func (n *Node) name() string {
+	host, _ := os.Hostname() // without it there is no site, and only a message lacks a name
+	return cmp.Or(n.Config().Node.Name, host)
+}
+
 func (n *Node) describe() store.Node {
 	cfg := n.Config()
-	host, _ := os.Hostname()                       // the site could not have been named without it
 	configured, _ := json.Marshal(Configured(cfg)) // it is stored as JSON
 	return store.Node{
-		ID: n.member.ID, Name: cmp.Or(cfg.Node.Name, host), Site: n.engine.store.Site(), PID: os.Getpid(), Daemon: n.opts.Daemon,
+		ID: n.member.ID, Name: n.name(), Site: n.engine.store.Site(), PID: os.Getpid(), Daemon: n.opts.Daemon,
 		MaxConcurrent: int(cfg.Node.MaxConcurrentTasks), Config: fmt.Sprintf("%.8x", sha256.Sum256(configured)),
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/redact"
@@ -48,19 +46,34 @@ func (d *driver) arrive(ctx context.Context) error {
 	if err := workspace.RemoveAll(d.premises().private()); err != nil {
 		return err
 	}
-	d.log.printf("Going on from the last snapshot, on %s.\n", d.node.describe().Name)
+	d.log.printf("Going on from the last snapshot, on %s.\n", d.node.name())
 	wasSetUp, err := d.worktree.Unpack(ctx, parcel, start)
 	if err != nil {
 		return err
 	}
-	if err := d.worktree.Copy(ctx, start.Checkout, d.project.Copy); err != nil || !wasSetUp || d.project.Setup == "" || t.Stage == stagePrepare {
-		return err
-	}
-	return d.setUpAgain(ctx)
+	return d.furnish(ctx, start.Checkout, wasSetUp)
 }
 
-// setUpAgain installs what the last machine had. The work may be what stops it, so that is left to the checks.
-func (d *driver) setUpAgain(ctx context.Context) error {
+// recoverFiles undoes what a kill has left half done. A run that has begun may also have lost its
+// worktree, as one has that was restored from a backup.
+func (d *driver) recoverFiles(ctx context.Context) error {
+	lost, wasSetUp := !d.worktree.HasFiles() && d.task.Stage != stagePrepare, !d.worktree.NeedsSetup()
+	if err := d.worktree.Recover(ctx); err != nil || !lost {
+		return err
+	}
+	checkout, err := d.node.workspaces.Inspect(ctx, d.task.Path)
+	if err != nil {
+		return err
+	}
+	return d.furnish(ctx, checkout, wasSetUp)
+}
+
+// furnish gives a worktree that was made from a snapshot the ignored files that it had.
+// The work may be what stops the setup, so that is left to the checks.
+func (d *driver) furnish(ctx context.Context, checkout workspace.Checkout, wasSetUp bool) error {
+	if err := d.worktree.Copy(ctx, checkout, d.project.Copy); err != nil || !wasSetUp || d.project.Setup == "" || d.task.Stage == stagePrepare {
+		return err
+	}
 	setup := flow.Command{Script: d.project.Setup, KeepNewFiles: true, Timeout: d.cast.Tester.Timeout, Silence: d.cast.Tester.Silence}
 	var result flow.CommandResult
 	var runErr error
@@ -162,7 +175,7 @@ func (d *driver) storeSnapshot(ctx context.Context, c *change, t *store.Task) er
 		if before, err := c.Whereabouts(ctx, t.ID); err != nil {
 			return err
 		} else if !before.Pinned {
-			text := fmt.Sprintf("It can go on only on %s, since %v.", d.node.describe().Name, workspace.ErrParcelTooLarge)
+			text := fmt.Sprintf("It can go on only on %s, since %v.", d.node.name(), workspace.ErrParcelTooLarge)
 			if err := c.record(ctx, t, task.EventNote, text); err != nil {
 				return err
 			}
@@ -176,11 +189,10 @@ func (n *Node) removeStrays(ctx context.Context) error {
 	if n.seat == nil {
 		return nil
 	}
-	entries, _ := os.ReadDir(filepath.Dir(workspace.TaskDir(n.engine.home, "any"))) // without the folder there are none
 	var err error
-	for _, entry := range entries {
-		if n.workspaces.Worktree(entry.Name(), "").HasFiles() {
-			err = errors.Join(err, n.removeIfStray(ctx, entry.Name()))
+	for _, id := range workspace.TasksIn(n.engine.home) {
+		if n.workspaces.Worktree(id, "").HasFiles() {
+			err = errors.Join(err, n.removeIfStray(ctx, id))
 		}
 	}
 	return err
@@ -188,11 +200,9 @@ func (n *Node) removeStrays(ctx context.Context) error {
 
 func (n *Node) removeIfStray(ctx context.Context, id string) error {
 	db := n.engine.store
-	brief, cancel := context.WithTimeout(ctx, lockInterval)
-	defer cancel()
-	lock, err := n.lockWorktree(brief, id)
-	if err != nil {
-		return nil // a driver has it
+	lock, free := n.tryLockWorktree(ctx, id)
+	if !free {
+		return nil
 	}
 	defer lock.Close()
 	t, err := db.Task(ctx, id)
@@ -209,7 +219,7 @@ func (n *Node) removeIfStray(ctx context.Context, id string) error {
 		return failure
 	}
 	if failure != nil {
-		failure = n.engine.Alert(ctx, fmt.Sprintf("Cleaning up after %s on %s, which it has left: %v. Stop by hand what its setup started there.", id, n.describe().Name, failure))
+		failure = n.engine.Alert(ctx, fmt.Sprintf("Cleaning up after %s on %s, which it has left: %v. Stop by hand what its setup started there.", id, n.name(), failure))
 	}
 	return errors.Join(failure, p.worktree.Discard(), workspace.RemoveAll(p.private()))
 }

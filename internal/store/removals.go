@@ -8,30 +8,43 @@ import (
 // Removal is the pending removal of an ended task's worktree.
 type Removal struct {
 	TaskID string
-	DueAt  time.Time
+	// From is when it falls due or, if it is Retained, when the retention begins.
+	From     time.Time
+	Retained bool
 	// Failures counts the tries so far.
 	Failures int
 }
 
-func removalColumns(r *Removal) []any { return []any{&r.TaskID, millis{&r.DueAt}, &r.Failures} }
+// DueAt returns when it falls due under the given retention.
+func (r Removal) DueAt(retention time.Duration) time.Time {
+	if r.Retained {
+		return r.From.Add(retention)
+	}
+	return r.From
+}
+
+func removalColumns(r *Removal) []any {
+	return []any{&r.TaskID, millis{&r.From}, &r.Retained, &r.Failures}
+}
 
 // NextRemoval returns the first that falls due among the tasks that no node drives and whose
 // files are at the given site, or one without a TaskID.
-func (q Queries) NextRemoval(ctx context.Context, site string) (Removal, error) {
-	return orZero(one(ctx, q, removalColumns, `SELECT task_id, due_at, failures FROM removals
+func (q Queries) NextRemoval(ctx context.Context, site string, retention time.Duration) (Removal, error) {
+	return orZero(one(ctx, q, removalColumns, `SELECT task_id, due_at, retained, failures FROM removals
 		JOIN tasks ON id = task_id WHERE node = ''
-		AND NOT EXISTS (SELECT 1 FROM snapshots WHERE snapshots.task_id = id AND site <> $1) ORDER BY due_at LIMIT 1`, site))
+		AND NOT EXISTS (SELECT 1 FROM snapshots WHERE snapshots.task_id = id AND site <> $1)
+		ORDER BY CASE WHEN retained THEN due_at + $2 ELSE due_at END LIMIT 1`, site, retention.Milliseconds()))
 }
 
 // Removal returns that of a task, or one without a TaskID.
 func (q Queries) Removal(ctx context.Context, taskID string) (Removal, error) {
-	return orZero(one(ctx, q, removalColumns, `SELECT task_id, due_at, failures FROM removals WHERE task_id = $1`, taskID))
+	return orZero(one(ctx, q, removalColumns, `SELECT task_id, due_at, retained, failures FROM removals WHERE task_id = $1`, taskID))
 }
 
 // SaveRemoval stores a removal, in place of any that its task has.
 func (tx *Tx) SaveRemoval(ctx context.Context, r Removal) error {
-	return tx.exec(ctx, `INSERT INTO removals (task_id, due_at, failures) VALUES ($1, $2, $3)
-		ON CONFLICT (task_id) DO UPDATE SET due_at = excluded.due_at, failures = excluded.failures`, removalColumns(&r)...)
+	return tx.exec(ctx, `INSERT INTO removals (task_id, due_at, retained, failures) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (task_id) DO UPDATE SET due_at = excluded.due_at, retained = excluded.retained, failures = excluded.failures`, removalColumns(&r)...)
 }
 
 // DropRemoval forgets a task's removal, if it has one.

@@ -44,6 +44,15 @@ type Worktree struct {
 // TaskDir returns the folder for all that belongs to a task.
 func TaskDir(home, taskID string) string { return filepath.Join(home, "tasks", taskID) }
 
+// TasksIn returns the ids of the tasks that have a folder.
+func TasksIn(home string) (ids []string) {
+	entries, _ := os.ReadDir(TaskDir(home, "")) // without the folder there are none
+	for _, entry := range entries {
+		ids = append(ids, entry.Name())
+	}
+	return ids
+}
+
 // Worktree returns the worktree of a task on the given checkout. It need not exist yet.
 func (m *Manager) Worktree(taskID, checkout string) *Worktree {
 	dir := TaskDir(m.home, taskID)

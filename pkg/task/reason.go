@@ -46,6 +46,7 @@ const (
 	ReasonBudgetLow      ReasonCode = "budget_low" // only a warning
 	ReasonConcurrency    ReasonCode = "concurrency_limit"
 	ReasonOtherMachine   ReasonCode = "other_machine"
+	ReasonLowDisk        ReasonCode = "low_disk"
 	ReasonOverlap        ReasonCode = "overlapping_files"
 	ReasonSubtasks       ReasonCode = "subtasks"
 	ReasonHandOff        ReasonCode = "hand_off" // another operation that shares its budget comes first

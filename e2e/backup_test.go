@@ -1,0 +1,86 @@
+package e2e_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/openswarm/openswarm/internal/backup"
+	fakedatabase "github.com/openswarm/openswarm/internal/fake/database"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// followManual runs the first block of shell under a heading of docs/service.md.
+func (w *world) followManual(heading string, variables ...string) {
+	w.t.Helper()
+	manual, err := os.ReadFile("../docs/service.md")
+	w.check(err)
+	block := regexp.MustCompile("(?s)# " + heading + "\n.*?```sh\n(.*?)```").FindSubmatch(manual)
+	cmd := exec.CommandContext(w.t.Context(), "sh", "-ec", string(block[1]))
+	cmd.Dir, cmd.Env = w.dir.Dir, append(append(variables, w.env...), "PATH="+binDir+":"+os.Getenv("PATH"))
+	if output, err := cmd.CombinedOutput(); err != nil {
+		w.t.Fatalf("%v:\n%s%s", err, block[1], output)
+	}
+}
+
+// lendProgram puts one of this machine's on the world's PATH.
+func (w *world) lendProgram(name string) {
+	path, err := exec.LookPath(name)
+	w.check(err)
+	w.dir.Write(files{"bin/" + name: "#!/bin/sh\nexec " + path + ` "$@"`})
+}
+
+func TestABackupOfARunningDaemonIsRestoredAsTheManualSays(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.auto("autoApprove: true")
+	w.set("draft", "{enabled: false}")
+	w.project("setup: echo setup >>~/calls; touch installed, test: test -e installed")
+	w.script(script{reviewer: `case $OPENSWARM_TASK_ID in T1) verdict REJECT No.;; *) first review && hold review; ` + approves + ";; esac"})
+	givenUp := w.run(task.Failed, task.ReasonReviewRejected).ID
+	running := w.cli("task", "add", "Fix the answer")
+	daemon := w.start()
+	w.held("review")
+	if w.database != "" {
+		w.fails(1, []string{"backup"}, "pg_dump")
+		w.lendProgram("pg_dump")
+	}
+	written := decode[backup.Backup](w, w.cli("backup", "--json"))
+	equal(w, "the place", filepath.Dir(written.Path), w.dir.Dir)
+	info, err := os.Stat(written.Path)
+	w.check(err)
+	equal(w, "who may read it", info.Mode().Perm(), 0o700)
+	left, _ := filepath.Glob(w.dir.Dir + "/openswarm-backup-*")
+	equal(w, "what was written", strings.Join(left, " "), written.Path)
+	w.cli("task", "add", "Too late")
+	daemon.signal(syscall.SIGKILL)
+
+	w.followManual("Restore", "BACKUP="+written.Path)
+	w.check(os.RemoveAll(w.dir.Dir + "/.openswarm.old"))
+	if w.database != "" {
+		w.useDatabase(fakedatabase.URL(t))
+		w.followManual("On PostgreSQL", "BACKUP="+written.Path, "DATABASE_URL="+w.database)
+	}
+	equal(w, "tasks", len(w.tasks()), 2)
+	w.contains(w.cli("diff", givenUp), "+42")
+	w.contains(w.cli("logs", givenUp), "Changed the answer")
+	w.start()
+	equal(w, "the file", w.repo.Git("show", w.await(running, task.Succeeded, "").Branch+":answer.txt"), "42")
+	w.expectCalls("setup worker1 reviewer1 setup worker1 reviewer1 setup reviewer1")
+}
+
+func TestBackupOverwritesNothingAndLeavesNoHalfCopy(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).onSQLite()
+	w.fails(2, []string{"backup", "."}, "is taken")
+	w.fails(2, []string{"backup", "no/such/folder"}, "make it first")
+	w.fails(2, []string{"backup", w.dir.Dir + "/.openswarm/copy"}, "in the data directory")
+	w.dir.Write(files{".openswarm/openswarm.db": strings.Repeat("damaged ", 1000)})
+	w.fails(1, []string{"backup", "copy"}, "copy the database")
+	left, _ := filepath.Glob(w.repo.Dir + "/copy*")
+	equal(w, "what is left", len(left), 0)
+}
