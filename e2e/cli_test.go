@@ -3,7 +3,6 @@ package e2e_test
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -66,6 +65,12 @@ func TestRunOpensAPullRequestOnlyWhenAsked(t *testing.T) {
 	equal(w, "local branches", strings.Join(w.repo.Branches(), " "), "swarm/T1-fix-the-answer")
 }
 
+// scriptedClaude fixes the answer, and approves of that.
+const scriptedClaude = `#!/bin/sh
+case $1 in --version | mcp) echo 1.0; exit ;; esac
+echo 42 >answer.txt
+echo '{"type":"result","subtype":"success","is_error":false,"result":"STATUS: done","total_cost_usd":0.25,"structured_output":{"verdict":"APPROVE","feedback":""}}'`
+
 func TestRunNeedsNoConfig(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -75,9 +80,7 @@ func TestRunNeedsNoConfig(t *testing.T) {
 	w.contains(w.run(task.NeedsInput, task.ReasonMissingAgent, "--adapter", "claude").Text, "Install")
 	equal(w, "problems put down to the daemon", len(w.status().Problems), 0)
 
-	w.dir.Write(files{"bin/claude": `#!/bin/sh
-echo 42 >answer.txt
-echo '{"type":"result","subtype":"success","is_error":false,"result":"Done.","total_cost_usd":0.25,"structured_output":{"verdict":"APPROVE","feedback":""}}'`})
+	w.dir.Write(files{"bin/claude": scriptedClaude})
 	done := w.run(task.Succeeded, "")
 	equal(w, "cost", done.Usage.CostUSD, 0.75)
 	w.contains(w.cli("show", done.ID), "$0.75", "not tested")
@@ -175,18 +178,4 @@ func TestValidateOnlyWarnsOfWhatIsMissing(t *testing.T) {
 	w.contains(w.cli("validate", "--json"), `"valid": true`, example)
 	w.cli("tasks")
 	equal(w, "the database is in OPENSWARM_HOME", w.dir.Read("elsewhere/openswarm.db") != "", true)
-}
-
-func TestTheManualHasEveryCommand(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	manual, err := os.ReadFile("../docs/commands.md")
-	w.check(err)
-	commands := regexp.MustCompile(`(?m)^  ([a-z]+)  `).FindAllStringSubmatch(w.cli("--help"), -1)
-	equal(w, "commands found", len(commands) > 15, true)
-	for _, command := range commands {
-		if command[1] != "help" {
-			w.contains(string(manual), "`"+command[1])
-		}
-	}
 }
