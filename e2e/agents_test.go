@@ -264,7 +264,7 @@ func (w *world) awaitPause(a realAgent, code task.ReasonCode) task.Task {
 func TestRealAgentPassesTheDoctorWithoutAModelCall(t *testing.T) {
 	forEachAgent(t, func(t *testing.T, a realAgent) {
 		w := newSandboxedWorld(t)
-		model := w.cast(a, func(fakemodel.Request) fakemodel.Reply { return fakemodel.Text("Unasked.") }, "worker", "reviewer")
+		model := w.cast(a, func(fakemodel.Request) fakemodel.Reply { return fakemodel.Text("Called.") }, "worker", "reviewer")
 		w.diagnose("agent "+a.adapter, doctor.Passed, ".", ", paid by")
 		equal(w, "requests", len(model.Requests()), 0)
 	})

@@ -120,6 +120,7 @@ func TestTemplatesGetTheirVariablesAndOutputCannotReplaceOurs(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.repo.Git("branch", "-m", "trunk")
+	w.set("worker", "{model: usual}")
 	w.defineWith("context: {Team: blue, retries: 3, repo: /elsewhere}\nagents: [{id: dev, model: big}, {id: tester}]",
 		"- {id: build, agent: dev, input: '{{task}}'}\n"+
 			"- {id: show, agent: tester, input: '<{{task}}|{{Team}}|{{retries}}|{{E2E_RESULT}}|{{notes}}|{{nothing}}|{{ task }}|{{base_branch}}|{{has_frontend_changes}}|{{repo}}|{{run_id}}|{{prev_output}}>'}\n"+
@@ -133,7 +134,7 @@ func TestTemplatesGetTheirVariablesAndOutputCannotReplaceOurs(t *testing.T) {
 	w.contains(w.told("tester", 1), fmt.Sprintf("<Fix the answer|blue|3|fine|%s|[missing: nothing]|{{ task }}|trunk|true|%s/.openswarm/tasks/T1/", notes, w.dir.Dir),
 		fmt.Sprintf("|%s|STATUS: done\nE2E_RESULT: fine\nNOTES: %s>", done.Run.ID, notes))
 	equal(w, "what the command got", w.dir.Read("notes")+w.dir.Read("ran"), notes)
-	w.expectCalls("dev@big tester tests")
+	w.expectCalls("dev@big tester@usual tests")
 }
 
 func TestOnlyARoleThatEditsChangesWhatIsPublished(t *testing.T) {

@@ -25,7 +25,7 @@ func workflowFlow(a engine.Assignment) flow.Flow {
 	order, tester := a.Task.Order, a.Cast.Tester
 	return workflow.Flow{
 		Workflow: a.Workflow, RunID: order.Workflow.RunID, Desk: a.Desk, Announce: a.Announce,
-		Casting: workflow.Casting{Default: a.Cast.Worker.Adapter, Choice: config.Choice{Adapter: order.Adapter, Model: order.Model}},
+		Casting: workflow.Casting{Default: a.Cast.Worker.Adapter, DefaultModel: a.Cast.Worker.Model, Choice: config.Choice{Adapter: order.Adapter, Model: order.Model}},
 		Setup:   a.Project.Setup, Test: a.Project.Test, TestsOff: !tester.Enabled,
 		CommandTimeout: tester.Timeout, CommandSilence: tester.Silence, AgentSilence: a.Cast.Worker.Silence,
 	}

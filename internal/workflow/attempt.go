@@ -197,6 +197,9 @@ func (s *stage) callAgent(ctx context.Context, step definition.Step, branch stri
 	if call.Adapter, call.Model = s.Of(member); call.Model == "" && member.Model != "" && call.Iteration == 1 {
 		s.report(task.EventNote, fmt.Sprintf("The agent %s uses the default model, since %s is not one for %s.", member.ID, member.Model, call.Adapter))
 	}
+	if call.Model == "" && call.Adapter == s.Default {
+		call.Model = s.DefaultModel
+	}
 	result, err := s.run.CallAgent(ctx, call)
 	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Kind == agent.FailedWork {
 		return reply{failure: clip(failure.Message, maxDetailBytes)}, nil

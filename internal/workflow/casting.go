@@ -12,6 +12,8 @@ import (
 type Casting struct {
 	// Default is for an agent that names none.
 	Default string
+	// DefaultModel is for the agents on that adapter that name none which fits it.
+	DefaultModel string
 	// Choice goes before all that the agents name. Its model is for those that edit.
 	Choice config.Choice
 }

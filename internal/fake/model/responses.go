@@ -27,13 +27,15 @@ type responsesRequest struct {
 
 // responsesTool is a tool, or a namespace of them.
 type responsesTool struct {
+	// Type is all that one of the provider's own has, such as web_search.
+	Type  string          `json:"type"`
 	Name  string          `json:"name"`
 	Tools []responsesTool `json:"tools"`
 }
 
 func toolNames(tools []responsesTool) (names []string) {
 	for _, tool := range tools {
-		names = slices.Concat(names, []string{tool.Name}, toolNames(tool.Tools))
+		names = slices.Concat(names, []string{cmp.Or(tool.Name, tool.Type)}, toolNames(tool.Tools))
 	}
 	return names
 }
