@@ -17,8 +17,8 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// LabelFix asks for the repair of a pull request that is not ours.
-const LabelFix = "swarm:fix"
+// labelFix asks for the repair of a pull request that is not ours.
+const labelFix = "swarm:fix"
 
 // sight is a pull request as it stands now, beside what was stored before it was read.
 type sight struct {
@@ -125,7 +125,7 @@ func (w *Watcher) read(ctx context.Context, repository github.Repository, seen *
 }
 
 func isLabelled(pull github.Pull) bool {
-	return slices.ContainsFunc(pull.Labels, func(label string) bool { return strings.EqualFold(label, LabelFix) })
+	return slices.ContainsFunc(pull.Labels, func(label string) bool { return strings.EqualFold(label, labelFix) })
 }
 
 // isChosen reports whether this very pull request is meant for repair, and not just its repository.
@@ -145,7 +145,7 @@ func (w *Watcher) whySpared(ctx context.Context, repository github.Repository, s
 	case !cfg.Allows(stored.Path):
 		return "Its repository is not the origin of an allowed project, so it is not repaired.", nil
 	case !scoped && cfg.PRProcessor.Enabled:
-		return "It lacks the label " + LabelFix + ", so it is not repaired.", nil
+		return "It lacks the label " + labelFix + ", so it is not repaired.", nil
 	case !scoped:
 		return fmt.Sprintf("prProcessor.enabled is off, so it is repaired only after `pr fix %d`.", pull.Number), nil
 	case seen.task.Code == task.ReasonCancelled && stored.OrderedBy == "":

@@ -16,13 +16,13 @@ import (
 
 func server() string { return os.Getenv("OPENSWARM_TEST_POSTGRES") }
 
-// OnPostgres reports whether there is a server.
-func OnPostgres() bool { return server() != "" }
+// onPostgres reports whether there is a server.
+func onPostgres() bool { return server() != "" }
 
 // URL returns that of a new database or, without a server, the empty one that stands for SQLite.
 func URL(tb testing.TB) string {
 	tb.Helper()
-	if !OnPostgres() {
+	if !onPostgres() {
 		return ""
 	}
 	name := "test_" + strings.ToLower(rand.Text())
@@ -39,7 +39,7 @@ func URL(tb testing.TB) string {
 // Postgres is [URL] for a test that cannot do without a server.
 func Postgres(tb testing.TB) string {
 	tb.Helper()
-	if !OnPostgres() {
+	if !onPostgres() {
 		tb.Fatal("this needs a server; run it with tools/postgres/with-server")
 	}
 	return URL(tb)

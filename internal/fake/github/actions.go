@@ -11,14 +11,14 @@ import (
 
 // The names in the workflow that [Repository.SetCI] runs. Every job has this step.
 const (
-	CIWorkflow = "CI"
+	ciWorkflow = "CI"
 	CIJob      = "test"
 	CIStep     = "Run the tests"
 )
 
 // WorkflowRun is a run of GitHub Actions on one commit.
 type WorkflowRun struct {
-	// Workflow defaults to [CIWorkflow], and Event to "push".
+	// Workflow defaults to [ciWorkflow], and Event to "push".
 	Workflow, Event string
 	Jobs            []Job
 	// Conclusion overrides what follows from the jobs.
@@ -64,7 +64,7 @@ func (repo *Repository) AddWorkflowRun(sha string, given WorkflowRun) (id int64)
 }
 
 func (repo *Repository) addRun(sha string, given WorkflowRun) *run {
-	given.Workflow, given.Event = cmp.Or(given.Workflow, CIWorkflow), cmp.Or(given.Event, "push")
+	given.Workflow, given.Event = cmp.Or(given.Workflow, ciWorkflow), cmp.Or(given.Event, "push")
 	added := &run{WorkflowRun: given, repo: repo, id: repo.server.newID(), suiteID: repo.server.newID(), sha: sha, attempt: 1}
 	for _, j := range given.Jobs {
 		added.jobs = append(added.jobs, added.newJob(j))

@@ -11,8 +11,8 @@ import (
 	"github.com/openswarm/openswarm/internal/registry/source"
 )
 
-// MaxBytes is the size of the largest file that is parsed.
-const MaxBytes = 1 << 20
+// maxFileBytes is the size of the largest file that is parsed.
+const maxFileBytes = 1 << 20
 
 // A parser sets the Status to Parsed, Faulty or Generated.
 type parser func(text []byte) source.Facts

@@ -121,7 +121,7 @@ func (p Pool) feed(ctx context.Context, files []File, requests *gob.Encoder) err
 	for i, file := range files {
 		ids[i] = file.Blob
 	}
-	return p.Stored.ReadBlobs(ctx, ids, MaxBytes, func(blob workspace.Blob) error {
+	return p.Stored.ReadBlobs(ctx, ids, maxFileBytes, func(blob workspace.Blob) error {
 		next := request{Format: files[0].Format, Blob: blob}
 		files = files[1:]
 		return requests.Encode(next)

@@ -65,7 +65,7 @@ func expect(t *testing.T, got []string, want ...string) {
 
 func TestACrashCostsOnlyItsFile(t *testing.T) {
 	t.Parallel()
-	fillsThePipe := "b " + strings.Repeat("x", MaxBytes-2)
+	fillsThePipe := "b " + strings.Repeat("x", maxFileBytes-2)
 	expect(t, obey(t, 0, "crash", "a", "crash", fillsThePipe, "crash-once "+t.TempDir()+"/marker", "crash"),
 		"faulty", "a", "faulty", "b", "crash-once", "faulty")
 }

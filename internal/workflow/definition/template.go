@@ -33,13 +33,13 @@ var (
 	placeholder    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{\w+(\.\w+)*\}\}`) })
 )
 
-// BuiltIns lists the variables that OpenSwarm sets.
-func BuiltIns() []string {
+// builtIns lists the variables that OpenSwarm sets.
+func builtIns() []string {
 	return append([]string{Task, PrevOutput, RunID, Repo, BaseBranch, Progress, VerifyFeedback, HasFrontendChanges}, storyVariables...)
 }
 
 // IsBuiltIn reports whether name, in any letter case, is one of them.
-func IsBuiltIn(name string) bool { return slices.Contains(BuiltIns(), strings.ToLower(name)) }
+func IsBuiltIn(name string) bool { return slices.Contains(builtIns(), strings.ToLower(name)) }
 
 // Fill replaces a template's placeholders, in one pass, with the last of the variables
 // that has the name: as it is written, or else in lower case.
