@@ -282,6 +282,29 @@ func TestClusterMovesAWorkflowWithTheCommitsOfItsEarlierSteps(t *testing.T) {
 	}
 }
 
+func TestClusterMovesAnOperationWithItsFolderAndThoseThatItRefersTo(t *testing.T) {
+	t.Parallel()
+	w := newSquadWorld(t, squadScript{operator: `if grep -q Later OPERATION.md; then cat ../*/found/notes.md >report.html; claim completed
+		elif [ "$i" = 1 ]; then mkdir found temp; echo "Found on ` + machineName + `." >found/notes.md; touch temp/scratch
+		else ! first reminder || hold reminder; echo found/* temp/* | cat - found/notes.md >report.html; claim completed; fi`}).asCluster("")
+	a := w.startOn("a")
+	earlier := w.cli("squad", "dispatch", "Find it")
+	w.held("reminder")
+	b := w.startOn("b")
+	a.signal(syscall.SIGTERM)
+	w.await(earlier, task.Succeeded, "")
+	equal(w, "its report", w.cli("squad", "report", earlier), "found/notes.md temp/*\nFound on a.")
+	w.expectCalls("classifier1 operator1 operator2 operator2")
+
+	w.startOn("c")
+	b.signal(syscall.SIGTERM)
+	later := w.cli("squad", "dispatch", "Later", "--squad", "research")
+	w.await(later, task.Succeeded, "")
+	equal(w, "the report that builds on it", w.cli("squad", "report", later), "Found on a.")
+	w.cli("squad", "uninstall", "research", "--purge")
+	equal(w, "the folders that are kept after a purge", w.countRows()["snapshots"], 0)
+}
+
 func TestClusterKeepsOnItsMachineWhatCannotLeaveIt(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"database/sql"
 	"fmt"
 	"io"
 	"net/http"
@@ -11,7 +10,6 @@ import (
 
 	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
-	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -87,14 +85,9 @@ func newBusyShop(tb testing.TB) *world {
 // seed writes to the database what would take too long to bring about.
 func (w *world) seed(statement string, now int64) {
 	w.t.Helper()
-	driver, address := "sqlite", "file:"+w.dir.Dir+"/.openswarm/"+store.FileName+"?_pragma=busy_timeout(60000)"
-	if w.database != "" {
-		driver, address = "pgx", w.database
-	}
-	db, err := sql.Open(driver, address)
-	w.check(err)
+	db := w.openDatabase()
 	defer db.Close()
-	_, err = db.ExecContext(w.t.Context(), statement, now)
+	_, err := db.ExecContext(w.t.Context(), statement, now)
 	w.check(err)
 }
 

@@ -1,17 +1,53 @@
 package e2e_test
 
 import (
+	"database/sql"
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	fakedatabase "github.com/openswarm/openswarm/internal/fake/database"
+	"github.com/openswarm/openswarm/internal/store"
 )
 
 // useDatabase takes the empty URL for SQLite.
 func (w *world) useDatabase(url string) {
 	w.database = url
 	w.set("database", fmt.Sprintf("{url: %q}", url))
+}
+
+// openDatabase is for a test that goes behind OpenSwarm's back. The caller closes it.
+func (w *world) openDatabase() *sql.DB {
+	w.t.Helper()
+	driver, address := "sqlite", "file:"+w.dir.Dir+"/.openswarm/"+store.FileName+"?_pragma=busy_timeout(60000)"
+	if w.database != "" {
+		driver, address = "pgx", w.database
+	}
+	db, err := sql.Open(driver, address)
+	w.check(err)
+	return db
+}
+
+// countRows counts those of each table that OpenSwarm's own migrations make.
+func (w *world) countRows() map[string]int {
+	w.t.Helper()
+	migrations, err := filepath.Glob("../internal/store/migrations/*.sql")
+	w.check(err)
+	db, counts := w.openDatabase(), map[string]int{}
+	defer db.Close()
+	for _, migration := range migrations {
+		text, err := os.ReadFile(migration)
+		w.check(err)
+		for _, table := range regexp.MustCompile(`CREATE TABLE (\w+)`).FindAllStringSubmatch(string(text), -1) {
+			var count int
+			w.check(db.QueryRowContext(w.t.Context(), "SELECT count(*) FROM "+table[1]).Scan(&count))
+			counts[table[1]] = count
+		}
+	}
+	return counts
 }
 
 // onSQLite is for a test that reaches into the data directory's own database or logs.

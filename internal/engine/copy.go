@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/openswarm/openswarm/internal/squad"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -61,16 +62,23 @@ func (e *Engine) copyFiles(ctx context.Context, tx *store.Tx, t *store.Task, git
 	if err := errors.Join(e.copyLog(ctx, tx, t.ID, copied), e.copyRecords(ctx, tx, t.ID)); err != nil {
 		return err
 	}
-	worktree := git.Worktree(t.ID, t.Path)
-	if t.Progress.BaseCommit == "" || !worktree.Exists() {
-		return nil
-	}
-	snapshot, err := pack(ctx, worktree, t, cmp.Or(t.Progress.Tree, t.Progress.BaseTree), site, e.secrets)
-	if err != nil {
+	snapshot, err := e.packWork(ctx, t, git, site)
+	if snapshot == nil || err != nil {
 		return err
 	}
 	copied.Snapshots++
 	return tx.SaveSnapshot(ctx, t.ID, *snapshot)
+}
+
+// packWork returns nil for a task that has none here.
+func (e *Engine) packWork(ctx context.Context, t *store.Task, git *workspace.Manager, site string) (*store.Snapshot, error) {
+	if _, err := os.Stat(squad.OperationDir(e.home, t.ID)); err == nil {
+		return packFolder(ctx, e.home, t.ID, site)
+	}
+	if worktree := git.Worktree(t.ID, t.Path); t.Progress.BaseCommit != "" && worktree.Exists() {
+		return pack(ctx, worktree, t, cmp.Or(t.Progress.Tree, t.Progress.BaseTree), site, e.secrets)
+	}
+	return nil, nil //nolint:nilnil // See above.
 }
 
 func (e *Engine) copyLog(ctx context.Context, tx *store.Tx, taskID string, copied *Copied) error {

@@ -52,7 +52,7 @@ func (c *change) createOperation(ctx context.Context, t *store.Task, o store.Ope
 func (e *Engine) Dispatch(ctx context.Context, request squad.Request) (string, error) {
 	var t store.Task
 	err := e.update(ctx, func(c *change) error {
-		t.Approval.OrderedAt, t.Progress.FolderSite = c.now, e.store.Site()
+		t.Approval.OrderedAt, t.Progress.AskedSite = c.now, e.store.Site()
 		return c.createOperation(ctx, &t, store.Operation{Request: c.cleanRequest(request)})
 	})
 	return t.ID, err
@@ -84,7 +84,7 @@ func (e *Engine) HandOff(ctx context.Context, from string, request squad.Request
 		}
 		t := store.Task{
 			Approval: store.Approval{OrderedAt: giver.Approval.OrderedAt},
-			Progress: store.Progress{SharesBudgetWith: o.Root, BudgetAfterCall: giver.Progress.BudgetAfterCall, FolderSite: e.store.Site()},
+			Progress: store.Progress{SharesBudgetWith: o.Root, BudgetAfterCall: giver.Progress.BudgetAfterCall, AskedSite: e.store.Site()},
 		}
 		err = c.createOperation(ctx, &t, store.Operation{
 			Request: request, Source: squad.FromOperation + o.ID, Root: o.Root, Depth: o.Depth + 1, References: []squad.Reference{squad.ReferenceTo(o.ID)},

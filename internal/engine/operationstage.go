@@ -51,6 +51,10 @@ func (d *driver) stepOperation(ctx context.Context) (conclusion, error) {
 	if err := errors.Join(err, programErr, assignmentErr, os.MkdirAll(d.premises().dir(), 0o700)); err != nil {
 		return nil, fmt.Errorf("prepare the operation: %w", err)
 	}
+	if err := d.operation.fetchFolders(ctx); err != nil {
+		return nil, err
+	}
+	d.recovered = true
 	taskFlow := d.node.opts.Flow(assignment)
 	if t.Stage == stagePrepare {
 		return func(ctx context.Context, c *change, t *store.Task) error {
@@ -99,7 +103,7 @@ func (s *operationStage) begin(ctx context.Context, c *change, t *store.Task, fi
 
 // save stores what the stage has made of the operation. The caller saves t.
 func (s *operationStage) save(ctx context.Context, c *change, t *store.Task) error {
-	t.Project, t.Progress.FolderSite = cmp.Or(s.record.Squad, unclassified), s.node.engine.store.Site()
+	t.Project = cmp.Or(s.record.Squad, unclassified)
 	s.record.Summary = c.secrets.Clean(s.record.Summary)
 	if err := c.SaveOperation(ctx, s.record); err != nil || s.report == nil {
 		return err
@@ -125,7 +129,7 @@ func (s *operationStage) operate(ctx context.Context, call flow.AgentCall, serve
 	return s.callAgent(ctx, call)
 }
 
-// restoreReferences gives each referenced operation whose folder has been deleted, or is on another machine, one with its report.
+// restoreReferences gives each referenced operation whose folder has been deleted, or cannot leave its machine, one with its report.
 func (s *operationStage) restoreReferences(ctx context.Context) error {
 	for _, id := range s.record.Public(s.task.Task).Referenced() {
 		path := filepath.Join(squad.OperationDir(s.node.engine.home, id), squad.ReportFile)

@@ -104,10 +104,10 @@ func (a *admission) whereabouts(ctx context.Context, t *store.Task) (store.Where
 	switch {
 	case a.node.seat == nil:
 		return store.Whereabouts{}, nil
-	case isOperation(t):
-		return store.Whereabouts{Site: t.Progress.FolderSite}, nil
 	case t.Order.Site != "":
 		return store.Whereabouts{Site: t.Order.Site, Pinned: true}, nil
 	}
-	return a.Whereabouts(ctx, t.ID)
+	files, err := a.Whereabouts(ctx, t.ID)
+	files.Site = cmp.Or(files.Site, t.Progress.AskedSite)
+	return files, err
 }

@@ -135,11 +135,18 @@ func (d *driver) gather(ctx context.Context, id string) error {
 }
 
 // takeSnapshot readies one for the commit that follows a stage, which ended with stageErr.
-func (d *driver) takeSnapshot(ctx context.Context, stageErr error) error {
+func (d *driver) takeSnapshot(ctx context.Context, stageErr error) (err error) {
 	db, t := d.node.engine.store, &d.task
+	if !db.Shared() || !d.recovered {
+		return nil
+	}
+	if isOperation(t) {
+		d.snapshot, err = packFolder(ctx, d.node.engine.home, t.ID, db.Site())
+		return err
+	}
 	movesBase := t.Stage == stagePrepare || t.Stage == stageCombine
 	// A stage that fails to move the base may leave it out of step with the task.
-	if !db.Shared() || !d.recovered || (stageErr != nil && movesBase) || (t.Progress.BaseCommit == "" && d.worktree.LastTree() == "") {
+	if (stageErr != nil && movesBase) || (t.Progress.BaseCommit == "" && d.worktree.LastTree() == "") {
 		return nil
 	}
 	if stageErr != nil {

@@ -107,9 +107,9 @@ func (tx *Tx) SaveReport(ctx context.Context, id, html string) error {
 	return tx.exec(ctx, `INSERT INTO operation_reports (id, html) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET html = excluded.html`, id, html)
 }
 
-// DropOperation removes an operation with its report. Its task stays, since limits go by that.
+// DropOperation removes an operation with its report and the snapshot of its folder. Its task stays, since limits go by that.
 func (tx *Tx) DropOperation(ctx context.Context, id string) error {
-	return errors.Join(tx.SaveReport(ctx, id, ""), tx.exec(ctx, `DELETE FROM operations WHERE id = $1`, id))
+	return errors.Join(tx.SaveReport(ctx, id, ""), tx.exec(ctx, `DELETE FROM snapshots WHERE task_id = $1`, id), tx.exec(ctx, `DELETE FROM operations WHERE id = $1`, id))
 }
 
 // Public returns the operation as it is shown, by its task as that is.

@@ -90,8 +90,8 @@ type Progress struct {
 	// Teardown is the project's as of the last stage, unless it holds a secret.
 	Teardown string `json:"teardown,omitempty"`
 
-	// FolderSite is where an operation's folder is or, until it has one, where its squad was asked for.
-	FolderSite string `json:"folderSite,omitempty"`
+	// AskedSite is where an operation was asked for, and so has its squad.
+	AskedSite string `json:"askedSite,omitempty"`
 
 	// Answer waits for the next stage.
 	Answer string `json:"answer,omitempty"`

@@ -1,0 +1,119 @@
+package workspace
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+)
+
+// PackFolder returns a parcel of the files and links in a folder that has no snapshots, but for those that
+// skip names and those that are shut. It follows no link. Its error may be [ErrParcelTooLarge].
+func PackFolder(ctx context.Context, dir string, skip func(name string) bool) ([]byte, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	parcel := &boundedBuffer{}
+	archive := zip.NewWriter(parcel)
+	err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil, name == ".":
+		case skip(name) && entry.IsDir():
+			return fs.SkipDir
+		case !skip(name):
+			err = packEntry(archive, root, name)
+		}
+		if errors.Is(err, fs.ErrPermission) {
+			err = nil
+		}
+		return errors.Join(err, ctx.Err())
+	})
+	if err = errors.Join(err, archive.Close()); err != nil {
+		return nil, err
+	}
+	return parcel.content, nil
+}
+
+func packEntry(archive *zip.Writer, root *os.Root, name string) error {
+	info, err := root.Lstat(name)
+	if err != nil {
+		return err
+	}
+	var content io.Reader = &bytes.Reader{}
+	switch info.Mode().Type() {
+	case fs.ModeDir:
+		name += "/"
+	case fs.ModeSymlink:
+		target, err := root.Readlink(name)
+		if err != nil {
+			return err
+		}
+		content = bytes.NewBufferString(target)
+	case 0:
+		file, err := root.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		content = file
+	default: // a pipe or a socket
+		return nil
+	}
+	header := &zip.FileHeader{Name: name, Method: zip.Deflate}
+	header.SetMode(info.Mode())
+	packed, err := archive.CreateHeader(header)
+	if err == nil {
+		_, err = io.Copy(packed, content)
+	}
+	return err
+}
+
+// UnpackFolder makes dir what [PackFolder] has found, in place of all that is there.
+func UnpackFolder(dir string, parcel []byte) error {
+	archive, err := zip.NewReader(bytes.NewReader(parcel), int64(len(parcel)))
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, entry := range archive.File {
+		if err := unpackEntry(root, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func unpackEntry(root *os.Root, entry *zip.File) error {
+	name, mode := path.Clean(entry.Name), entry.Mode()
+	if mode.IsDir() {
+		return root.Mkdir(name, 0o700)
+	}
+	content, err := entry.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	if mode.Type() == fs.ModeSymlink {
+		target, err := io.ReadAll(content)
+		return errors.Join(err, root.Symlink(string(target), name))
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content) //nolint:gosec // It was a file of this size on the machine that packed it.
+	return errors.Join(err, file.Close())
+}
