@@ -31,6 +31,9 @@ func (s *soak) audit() {
 		if o.way == byComment {
 			equal(s.world, "comments on "+o.title, len(s.hub.Comments(o.pull)), 2)
 		}
+		if o.way == byDispatch {
+			equal(s.world, "the report of "+o.title, s.cli("squad", "report", o.task.ID), o.task.ID)
+		}
 		if o.project == "capped" && len(s.ledger.callsOf(o.task.ID)) > 0 {
 			started++
 		}
@@ -57,7 +60,7 @@ func (s *soak) auditBranches() {
 		id, branch, repository := o.task.ID, o.task.Branch, repositories[o.project]
 		if o.way == byComment {
 			branch = s.hub.PullRequest(o.pull).Head
-		} else if o.task.Status != task.Succeeded {
+		} else if o.task.Status != task.Succeeded || o.way == byDispatch {
 			continue
 		}
 		delete(unclaimed, o.project+" "+branch)

@@ -3,8 +3,6 @@
 package e2e_test
 
 import (
-	"errors"
-	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -20,7 +18,6 @@ import (
 )
 
 const (
-	roomyDisk = "size=2g"
 	// A fault strikes within strikeWithin of a round's start.
 	strikeWithin = 2 * time.Second
 	brief        = 2 * time.Second
@@ -63,7 +60,7 @@ func (s *soak) faults() []fault {
 	}
 	faults := []fault{
 		{name: "kill -9", lasts: brief / 10, reach: itsMachine, kills: true, set: s.setKilled},
-		{name: "full disk", lasts: brief, reach: itsMachine, set: s.setDiskFull},
+		{name: "full disk", lasts: brief, reach: itsMachine, set: func(m *machine, on bool) { m.disk.setFull(on) }},
 		service("Linear down", s.linear.SetDown), service("Discord down", s.discord.SetDown),
 		service("GitHub's API down", s.github.SetAPIDown), service("git down", s.github.SetGitDown),
 		limit("Linear 429", func() { s.linear.RateLimit(time.Now().Add(brief)) }),
@@ -148,21 +145,6 @@ func (s *soak) setKilled(m *machine, on bool) {
 	} else if m.daemon != nil {
 		equal(s.world, "the exit status of a daemon that is killed", m.daemon.signal(syscall.SIGKILL), -1)
 		m.daemon = nil
-	}
-}
-
-// setDiskFull shrinks a disk to what it holds. Whatever is deleted meanwhile makes a little room.
-func (s *soak) setDiskFull(m *machine, on bool) {
-	for size := roomyDisk; ; {
-		if on {
-			var disk syscall.Statfs_t
-			s.check(syscall.Statfs(m.dataDir, &disk))
-			size = fmt.Sprint("nr_blocks=", disk.Blocks-disk.Bfree)
-		}
-		if err := syscall.Mount("soak", m.dataDir, "tmpfs", syscall.MS_REMOUNT, size); !on || !errors.Is(err, syscall.EINVAL) { // or it has just grown
-			s.check(err)
-			return
-		}
 	}
 }
 

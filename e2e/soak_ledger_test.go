@@ -98,7 +98,7 @@ func (l *ledger) take(words []string) {
 func (l *ledger) checkCompany(begun *call) {
 	l.alive = slices.DeleteFunc(l.alive, func(c *call) bool {
 		dir, _ := os.Readlink("/proc/" + c.pid + "/cwd") // a process that has ended has none
-		return !strings.Contains(dir, "/"+c.task+"/")
+		return !strings.Contains(dir+"/", "/"+c.task+"/")
 	})
 	here := 1
 	for _, other := range l.alive {

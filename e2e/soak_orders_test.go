@@ -16,9 +16,11 @@ import (
 const centsPerRequest = 10
 
 // soakHelpers let a program tell the ledger what it does. A task's work is the first line of each file named after it.
-const soakHelpers = shellHelpers + `task=${PWD##*/tasks/}; task=${task%%/*}; machine=${PWD#*/machines/}; machine=${machine%%/*}
+const soakHelpers = shellHelpers + `task=${PWD%/work}; task=${task##*/}; machine=${PWD#*/machines/}; machine=${machine%%/*}
 note() { echo "$machine $task $$ $*" >~/ledger; }
 look() { work=; for file in "${task%%.*}".*; do [ ! -e "$file" ] || { read -r line <"$file"; work=$work${line:-bad},; }; done; }
+insist() { until eval "$1"; do sleep 0.2; done; } # an operator has no attempts to lose to a full disk
+conclude() { insist 'cat notes.md >report.html && sed -i "s/^status:.*/status: completed/" OPERATION.md'; }
 `
 
 // soakPrograms behave as the task's title tells them to.
@@ -38,6 +40,9 @@ func soakPrograms() files {
 			reviewer*) note review "$work"; ` + approves + ` ;;
 			builder* | finisher*) sleep 0.3; echo "$i-$$" >"$task.$OPENSWARM_ROLE" && echo "STATUS: done" ;;
 			verifier*) note review "$work"; echo "STATUS: done" ;;
+			classifier*) echo '{"squad": "research", "references": [], "reason": "It is a question."}' ;;
+			operator*1) sleep 0.5; insist 'echo "$task" >notes.md'; grep -q SOAK-forgetful OPERATION.md || conclude ;;
+			operator*) sleep 0.5; conclude ;;
 			esac`,
 		"test.sh":    soakHelpers + `note begins "tests*"; look; case $work in *bad*) exit 1 ;; esac; note tests "$work"`,
 		"bin/claude": soakHelpers + `note begins "spender*"` + "\n" + fmt.Sprintf(spender, "note spends; sleep 0.3; "+heedsItsCap),
@@ -58,6 +63,7 @@ const (
 	byIssue    way = "issue"
 	byBacklog  way = "backlog"
 	bySchedule way = "schedule"
+	byDispatch way = "dispatch to a squad"
 	byComment  way = "comment on a pull request"
 )
 
@@ -83,6 +89,8 @@ var errands = []errand{
 	{byBacklog, "plain", "hanging", 3},
 	{byBacklog, "plain", "split", 3},
 	{bySchedule, "plain", "plain", 3},
+	{byDispatch, "", "plain", 5},
+	{byDispatch, "", "forgetful", 4},
 	{byBacklog, "capped", "plain", 1},
 	{byBacklog, "metered", "greedy", 2},
 }
@@ -133,6 +141,8 @@ func (s *soak) place() {
 		s.addTo(o.project, o.title, flags...)
 	case bySchedule:
 		s.cli("schedule", "add", name, "@yearly", o.title, "--path", o.project, "--now")
+	case byDispatch:
+		s.cli("squad", "dispatch", o.title)
 	case byComment:
 		s.hub.Push(name, files{name: "By a person.\n"})
 		o.pull = s.hub.OpenPull(fakegithub.PullRequest{Head: name, Title: o.title, Author: "maintainer", Labels: []string{"swarm:fix"}}).Number
@@ -143,7 +153,8 @@ func (s *soak) place() {
 // awaitOrders waits until no more than that many are open, and with none for every write to the services too.
 func (s *soak) awaitOrders(open int) {
 	var left []string
-	for progressed := time.Now(); ; time.Sleep(500 * time.Millisecond) {
+	pause := 300*time.Millisecond + time.Duration(len(s.orders))*2*time.Millisecond // each look lists every task
+	for progressed := time.Now(); ; time.Sleep(pause) {
 		before := len(left)
 		if left = s.followUp(); len(left) <= open && (open > 0 || s.status().UndeliveredEffects == 0) {
 			return

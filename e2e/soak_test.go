@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -47,7 +46,8 @@ type soak struct {
 }
 
 type machine struct {
-	name, dataDir string
+	name string
+	disk disk
 	// daemon is nil while it is down.
 	daemon *process
 	// cable is nil on SQLite.
@@ -71,15 +71,10 @@ func newSoak(w *world, machines ...string) *soak {
 	s.ledger = newLedger(w, min(slotsInAll, slotsOnEach*len(machines)))
 	s.configure()
 	for _, name := range machines {
-		m := &machine{name: name, dataDir: w.dir.Dir + "/machines/" + name}
+		m := &machine{name: name, disk: w.mountDisk(name)}
 		if w.database != "" {
 			m.cable = fakedatabase.NewCable(w.t, w.database)
 		}
-		w.check(os.MkdirAll(m.dataDir, 0o700))
-		if err := syscall.Mount("soak", m.dataDir, "tmpfs", 0, roomyDisk); err != nil {
-			w.t.Fatalf("cannot mount a disk that can be filled (%v); `make soak` gives the test a mount namespace", err)
-		}
-		w.t.Cleanup(func() { w.check(syscall.Unmount(m.dataDir, syscall.MNT_DETACH)) })
 		s.machines = append(s.machines, m)
 	}
 	return s
@@ -100,6 +95,7 @@ func (s *soak) configure() {
 	s.set("worker", "{silenceTimeoutMs: 3000}")
 	s.set("decomposition", "{enabled: true}")
 	s.set("prProcessor", `{enabled: true, schedule: "@every 3s"}`)
+	s.set("operations", "{notify: discord}")
 	s.set("pricing", "{spender: {input: 100, output: 0}}")
 	s.dir.Write(soakPrograms())
 }

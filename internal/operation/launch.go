@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/squad"
@@ -44,6 +45,8 @@ func (s *step) launch(ctx context.Context) (flow.Outcome, error) {
 	switch {
 	case ctx.Err() != nil:
 		return flow.Outcome{}, context.Cause(ctx)
+	case errors.Is(err, syscall.ENOSPC): // the engine waits for room
+		return flow.Outcome{}, err
 	case errors.Is(err, squad.ErrNotInstalled):
 		return fail(squad.SquadMissing, "It cannot start: %v.", err), nil
 	case err != nil:
