@@ -28,8 +28,9 @@ POSTGRES_TESTS ?= .
 SOAK_TESTS ?= Soak
 SOAK_TASKS ?= 1000
 SOAK_SEED ?= 1
+UNSHARE = unshare --mount $(if $(filter 0,$(shell id -u)),,--map-current-user --keep-caps)
 
-.PHONY: build install dist test-install test test-agents test-packages test-postgres test-browser soak screenshot lint generate bench
+.PHONY: build install dist test-install test test-agents test-packages test-postgres test-browser soak fixture screenshot lint generate bench
 
 build:
 	go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -66,8 +67,12 @@ test-postgres:
 
 # Tasks of every kind under random faults, on SQLite and on three nodes. It mounts small disks in a namespace of its own.
 soak:
-	tools/postgres/with-server $(GO_TEST) -timeout=2h -tags soak -v -run '$(SOAK_TESTS)' \
-		-exec 'unshare --mount $(if $(filter 0,$(shell id -u)),,--map-current-user --keep-caps)' ./e2e -soak.tasks=$(SOAK_TASKS) -soak.seed=$(SOAK_SEED)
+	tools/postgres/with-server $(GO_TEST) -timeout=2h -tags soak -v -run '$(SOAK_TESTS)' -exec '$(UNSHARE)' ./e2e -soak.tasks=$(SOAK_TASKS) -soak.seed=$(SOAK_SEED)
+
+# Stores this build's databases as those of the release RELEASE. Its namespaces keep this machine's paths and name out of them.
+fixture:
+	test -n '$(RELEASE)'
+	tools/postgres/with-server $(GO_TEST) -tags fixture -run MakeFixture -exec '$(UNSHARE) --uts' ./e2e -fixture.release='$(RELEASE)'
 
 # The dashboard in Chromium, which must be installed.
 test-browser:
@@ -81,7 +86,7 @@ lint: $(GOLANGCI)
 	go mod tidy -diff
 	go vet ./...
 	CGO_ENABLED=0 GOOS=darwin go build '-gcflags=all=-N -l -dwarf=false' ./... # unoptimised, which is quicker
-	$(GOLANGCI) run --build-tags agents,browser,packages,postgres,soak ./...
+	$(GOLANGCI) run --build-tags agents,browser,fixture,packages,postgres,soak ./...
 
 generate:
 	go generate ./...
@@ -93,6 +98,7 @@ bench:
 	go test -run '^$$' -bench 'Idle|Flood|Pass|LongLog' -benchtime 1x ./e2e
 	go test -run '^$$' -bench Ready -benchtime 15x ./e2e
 	tools/postgres/with-server go test -timeout=1h -run '^$$' -bench 'Backlog|Nodes' -benchtime 1x ./e2e
+	tools/postgres/with-server go test -run '^$$' -bench Takeover -benchtime 5x ./e2e
 	go test -run '^$$' -bench Overhead -benchtime 100x ./internal/sandbox
 	go test -run '^$$' -bench Worktree -benchtime 5x ./e2e
 	go test -run '^$$' -bench Registry -benchtime 15x ./e2e

@@ -13,7 +13,8 @@ func (s *Server) AddTeam(key string, states ...State) string {
 	s.update(func() {
 		s.workspace.teams = append(s.workspace.teams, added)
 		for position, spec := range states {
-			s.workspace.states = append(s.workspace.states, &state{State: spec, id: uuid.NewString(), team: added, position: position})
+			id := uuid.NewSHA1(uuid.Nil, []byte(key+"/"+spec.Name)).String() // a stored database finds it again
+			s.workspace.states = append(s.workspace.states, &state{State: spec, id: id, team: added, position: position})
 		}
 	})
 	return added.id
@@ -39,7 +40,7 @@ func (s *Server) RenameState(teamKey, from, to string) {
 // AddIssue creates an issue, and returns it with its id and identifier.
 func (s *Server) AddIssue(issue Issue) Issue {
 	added := issue.clone()
-	added.ID, added.Team, added.State = uuid.NewString(), cmp.Or(issue.Team, "ENG"), cmp.Or(issue.State, "Todo")
+	added.ID, added.Team, added.State = cmp.Or(issue.ID, uuid.NewString()), cmp.Or(issue.Team, "ENG"), cmp.Or(issue.State, "Todo")
 	s.update(func() {
 		added.CreatedAt = s.workspace.now()
 		if s.settle(&added, "") {

@@ -12,7 +12,7 @@ import (
 // Issue is a copy of an issue. It names its team, state and labels, and refers
 // to other issues by identifier.
 type Issue struct {
-	// The server sets these.
+	// The server sets these, but keeps an ID that it is given.
 	ID, Identifier, URL string
 	CreatedAt           time.Time
 
