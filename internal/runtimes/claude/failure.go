@@ -121,7 +121,7 @@ func (e ending) failure() *agent.Failure {
 		return harness.Fail(agent.FailedWork, "The model declined the task. Reword it, or give the role another model.")
 	}
 	if e.processErr != nil {
-		return harness.Fail(agent.FailedWork, "Claude Code failed after its reply: %v.\n%s", e.processErr, e.stderr)
+		return program.AfterReply(e.processErr, e.stderr)
 	}
 	return nil
 }
@@ -154,7 +154,7 @@ func (e ending) explain(trouble *apiError) *agent.Failure {
 	case codeServer:
 		return harness.Fail(agent.Outage, "Claude Code's provider is failing or out of reach (%s). If this lasts, check the network and ANTHROPIC_BASE_URL.", trouble)
 	case codeOutputLimit:
-		return harness.Fail(agent.FailedWork, "Claude Code's reply was cut off at the model's token limit. If this recurs, split the task.")
+		return program.CutOff()
 	}
 	return harness.Fail(agent.FailedWork, "Claude Code failed: %s.\n%s", trouble, e.stderr)
 }

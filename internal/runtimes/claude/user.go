@@ -1,12 +1,8 @@
 package claude
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -52,20 +48,8 @@ type settings struct {
 var providerVariable = regexp.MustCompile(
 	`^(ANTHROPIC_(\w+_)?(BASE_URL|MODEL)|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY)|(AWS|CLOUD_ML)_REGION|ANTHROPIC_(VERTEX_PROJECT_ID|FOUNDRY_RESOURCE))$`)
 
-// settings fails on a file that cannot be read, or the call could go to the wrong provider.
 func (u user) settings() (settings, error) {
-	var taken settings
-	path := filepath.Join(u.configDir, settingsFile)
-	content, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return taken, err
-	}
-	if content = bytes.Trim(content, "\ufeff \t\r\n"); len(content) == 0 {
-		return taken, nil
-	}
-	if err := json.Unmarshal(content, &taken); err != nil {
-		return taken, fmt.Errorf("%s: %w", path, err)
-	}
+	taken, err := harness.ReadSettings[settings](filepath.Join(u.configDir, settingsFile))
 	maps.DeleteFunc(taken.Env, func(name string, _ json.RawMessage) bool { return !providerVariable.MatchString(name) })
-	return taken, nil
+	return taken, err
 }

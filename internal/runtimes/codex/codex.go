@@ -46,10 +46,10 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 		return agent.Result{}, program.Unprepared(err)
 	}
 
-	seen, metered := newTranscript(req.Log), newMeter(r.Site.StateDir, req)
+	seen, metered := newTranscript(req.Log), newMeter(r.Site, req)
 	lines := &harness.Lines{Each: seen.read}
 	complaints := proc.NewCapture(harness.MaxComplaintBytes)
-	stopMetering := harness.Every(meterInterval, metered.catchUp)
+	stopMetering := harness.Every(harness.FollowInterval, metered.catchUp)
 	err = r.Site.Run(ctx, proc.Spec{
 		Argv: r.arguments(req), Dir: req.Dir, Env: r.environment(user, billing),
 		Stdin:  strings.NewReader(strings.ToValidUTF8(req.Prompt, "\ufffd")), // it refuses anything else

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,8 +10,6 @@ import (
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
-
-const maxQuotedRunes = 500
 
 // Codex words its errors and gives no code, so these are all there is to go by.
 var (
@@ -52,7 +49,7 @@ func (e ending) failure() *agent.Failure {
 	case e.completed && e.processErr == nil:
 		return nil
 	case e.completed:
-		return harness.Fail(agent.FailedWork, "Codex failed after its reply: %v.\n%s", e.processErr, e.stderr)
+		return program.AfterReply(e.processErr, e.stderr)
 	case e.ended, kindOf(e.trouble) != agent.FailedWork:
 		return e.explain()
 	case e.thread != "":
@@ -98,22 +95,11 @@ func kindOf(trouble string) agent.FailureKind {
 }
 
 func (e ending) explain() *agent.Failure {
-	quoted := fmt.Sprintf("%.*s", maxQuotedRunes, strings.TrimSuffix(e.trouble, "."))
-	switch kind := kindOf(e.trouble); {
-	case kind == agent.RateLimited:
-		failure := harness.Fail(kind, "Codex has reached a rate limit (%s).", quoted)
-		failure.ResetAt = resetIn(e.trouble, e.zone)
-		return failure
-	case kind == agent.BadCredentials:
-		return harness.Fail(kind, "Codex cannot pay for the call (%s). %s", quoted, e.credentialsAdvice())
-	case kind == agent.UnknownModel:
-		return harness.Fail(kind, "Codex has no access to a model named %q (%s). Give the role one that /model lists in `codex`.", e.model, quoted)
-	case kind == agent.Outage:
-		return harness.Fail(kind, "Codex's provider is failing or out of reach (%s). If this lasts, check the network and the provider's base URL.", quoted)
-	case cutOffWords.MatchString(e.trouble):
-		return harness.Fail(kind, "Codex's reply was cut off (%s). If this recurs, split the task.", quoted)
+	kind := kindOf(e.trouble)
+	if kind == agent.FailedWork && cutOffWords.MatchString(e.trouble) {
+		return program.CutOff()
 	}
-	return harness.Fail(agent.FailedWork, "Codex failed: %s.", quoted)
+	return program.Refused(harness.Refusal{Kind: kind, Words: e.trouble, Model: e.model, Remedy: e.credentialsAdvice(), ResetAt: resetIn(e.trouble, e.zone)})
 }
 
 func (e ending) credentialsAdvice() string {

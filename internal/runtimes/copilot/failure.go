@@ -80,7 +80,7 @@ func (e ending) failure() *agent.Failure {
 	case e.trouble != nil && (e.ended || e.trouble.kind() != agent.FailedWork):
 		return e.refused(e.trouble)
 	case e.ended && e.cutOff:
-		return harness.Fail(agent.FailedWork, "Copilot CLI's reply was cut off at the model's token limit. If this recurs, split the task.")
+		return program.CutOff()
 	case e.succeeded && e.processErr == nil:
 		return nil
 	case e.ended:

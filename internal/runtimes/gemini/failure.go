@@ -56,7 +56,7 @@ func (e ending) failure() *agent.Failure {
 	case e.succeeded && e.trouble != "": // such as a loop that it broke off
 		return harness.Fail(agent.FailedWork, "Gemini CLI stopped early: %s.", strings.TrimSuffix(e.trouble, "."))
 	case e.succeeded && e.processErr != nil:
-		return harness.Fail(agent.FailedWork, "Gemini CLI failed after its reply: %v.\n%s", e.processErr, e.stderr)
+		return program.AfterReply(e.processErr, e.stderr)
 	case e.succeeded:
 		return nil
 	case timedOut: // it gives a result even then

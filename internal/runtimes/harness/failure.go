@@ -31,6 +31,16 @@ func (p Program) Unprepared(err error) *agent.Failure {
 	return Fail(agent.MissingProgram, "%s cannot be set up for the call: %v. Correct or remove that file.", p.Name, err)
 }
 
+// CutOff is the failure of a call whose reply the model could not finish.
+func (p Program) CutOff() *agent.Failure {
+	return Fail(agent.FailedWork, "%s's reply was cut off at the model's token limit. If this recurs, split the task.", p.Name)
+}
+
+// AfterReply is the failure of a process that gave its result and then ended badly.
+func (p Program) AfterReply(processErr error, stderr string) *agent.Failure {
+	return Fail(agent.FailedWork, "%s failed after its reply: %v.\n%s", p.Name, processErr, stderr)
+}
+
 // InstallAdvice is a sentence.
 func (p Program) InstallAdvice() string {
 	return "Install or update it with `npm install -g " + p.Package + "`, and put it on OpenSwarm's PATH."

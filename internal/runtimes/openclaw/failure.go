@@ -46,9 +46,9 @@ func (e ending) failure() *agent.Failure {
 	stderr, said := e.complaints.String(), e.result.Error.Message
 	switch succeeded := e.result.Status == "ok"; {
 	case succeeded && e.cutOff:
-		return harness.Fail(agent.FailedWork, "OpenClaw's reply was cut off at the model's token limit. If this recurs, split the task.")
+		return program.CutOff()
 	case succeeded && e.processErr != nil:
-		return harness.Fail(agent.FailedWork, "OpenClaw failed after its reply: %v.\n%s", e.processErr, stderr)
+		return program.AfterReply(e.processErr, stderr)
 	case succeeded:
 		return nil
 	case e.overdue != nil && e.result.Status != "" && !statusWords.MatchString(e.trouble):
