@@ -17,16 +17,16 @@ import (
 // and then a pack with every object that its work needs and origin does not have.
 
 const (
-	// maxParcelBytes bounds the pack, which is held in memory and stored in one row.
-	maxParcelBytes = 64 << 20
+	// MaxParcelBytes bounds the pack, which is held in memory and stored in one row.
+	MaxParcelBytes = 64 << 20
 
 	// These notes are in the task's folder, since they are written before it has a git directory.
 	keptNote     = "kept.json"
 	arrivingNote = "arriving"
 )
 
-// ErrParcelTooLarge means that the work is over [maxParcelBytes].
-var ErrParcelTooLarge = fmt.Errorf("the work is over %d MiB, even compressed", maxParcelBytes>>20)
+// ErrParcelTooLarge means that the work is over [MaxParcelBytes].
+var ErrParcelTooLarge = fmt.Errorf("the work is over %d MiB, even compressed", MaxParcelBytes>>20)
 
 // kept is what a worktree has made that a later stage may name.
 type kept struct {
@@ -138,7 +138,7 @@ type boundedBuffer struct {
 }
 
 func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if b.overflowed = b.overflowed || len(b.content)+len(p) > maxParcelBytes; b.overflowed {
+	if b.overflowed = b.overflowed || len(b.content)+len(p) > MaxParcelBytes; b.overflowed {
 		return 0, ErrParcelTooLarge
 	}
 	b.content = append(b.content, p...)
