@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -40,7 +41,7 @@ func TestCompletionsOfferWhatACommandCanActOn(t *testing.T) {
 	bash := exec.CommandContext(t.Context(), "bash", "-c", `source <(openswarm completion bash)
 		_get_comp_words_by_ref() { cur=T prev=retry words=(openswarm retry T) cword=2; }
 		__start_openswarm 2>/dev/null; echo "${COMPREPLY[@]}"`)
-	bash.Env = append(w.env, "PATH="+binDir+":"+os.Getenv("PATH"))
+	bash.Env = append(slices.Clone(w.env), "PATH="+binDir+":"+os.Getenv("PATH"))
 	said, err := bash.Output()
 	w.check(err)
 	equal(w, "in bash", string(said), "T2\n")

@@ -157,8 +157,12 @@ func TestInitKeepsATypedTokenFromBeingOverruledByAStaleOne(t *testing.T) {
 	w.env = append(w.env, "GITHUB_TOKEN=ghp_expired")
 	wizard := w.inTerminal(300, 50, w.initAtFakes("--path", ".")...)
 	for _, step := range [][2]string{
-		{"tests it", "true"}, {"fresh checkout", ""}, {"Use GITHUB_TOKEN, which is set?", ""},
-		{"GitHub token (not", w.github.Token}, {"Linear token", ""}, {"Discord token", ""},
+		{"tests it", "true"},
+		{"fresh checkout", ""},
+		{"Use GITHUB_TOKEN, which is set?", ""},
+		{"GitHub token (not", w.github.Token},
+		{"Linear token", ""},
+		{"Discord token", ""},
 	} {
 		wizard.await(step[0])
 		wizard.enter(step[1])

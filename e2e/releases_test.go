@@ -104,11 +104,11 @@ func forEachRelease(t *testing.T, test func(*world, release)) {
 // expectAsLeft compares each task with what the release showed. Its history may have grown.
 func (w *world) expectAsLeft(old release) {
 	view := func(d control.Detail, events int) string {
-		text := fmt.Sprintln(d.Title, d.Body, d.Source, d.Status, d.Code, d.Branch, d.BaseCommit, d.Checks)
+		text := fmt.Appendln(nil, d.Title, d.Body, d.Source, d.Status, d.Code, d.Branch, d.BaseCommit, d.Checks)
 		for _, event := range d.Events[:min(events, len(d.Events))] {
-			text += fmt.Sprintln(event.Time.UnixMilli(), event.Kind, event.Stage, event.Text)
+			text = fmt.Appendln(text, event.Time.UnixMilli(), event.Kind, event.Stage, event.Text)
 		}
-		return text
+		return string(text)
 	}
 	for _, then := range old.Tasks {
 		equal(w, then.ID, view(w.show(then.ID), len(then.Events)), view(then, len(then.Events)))

@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// Flag, followed by a channel's file, has either of our programs [Relay].
+// Flag has either of our programs [Relay] to the channel whose file follows it.
 const Flag = "--openswarm-channel"
 
 const (

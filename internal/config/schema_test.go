@@ -46,7 +46,7 @@ func TestTheSchemaAndTheReaderAgree(t *testing.T) {
 
 		"adaptor: claude":                         false,
 		"adapter: clod":                           false,
-		"worker: {modle: x}":                      false,
+		"worker: {mdl: x}":                        false,
 		"sandbox: {mode: sometimes}":              false,
 		"adapters: {codex: {billing: free}}":      false,
 		"autonomous: {maxAttempts: 0}":            false,

@@ -32,7 +32,7 @@ func read[Answer any](ctx context.Context, session *discordgo.Session, address s
 	if refusal, ok := errors.AsType[*discordgo.RESTError](err); ok && refusal.Response.StatusCode == http.StatusUnauthorized {
 		return answer, fmt.Errorf("the token was refused; copy a new one with Reset Token, under Bot at %s", Portal)
 	} else if err != nil {
-		return answer, fmt.Errorf("there is no usable answer from Discord (%.200v); check the network, and try again", err)
+		return answer, fmt.Errorf("there is no usable answer from Discord (%.200w); check the network, and try again", err)
 	}
 	return answer, nil
 }

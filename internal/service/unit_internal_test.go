@@ -43,7 +43,7 @@ func analyze(t *testing.T, system bool, path string, env ...string) string {
 	}
 	scope := map[bool]string{true: "--system", false: "--user"}[system]
 	cmd := exec.CommandContext(t.Context(), "systemd-analyze", scope, "verify", "--man=no", path)
-	cmd.Env = append(env, "HOME="+t.TempDir(), "XDG_RUNTIME_DIR="+t.TempDir())
+	cmd.Env = append([]string{"HOME=" + t.TempDir(), "XDG_RUNTIME_DIR=" + t.TempDir()}, env...)
 	output, err := cmd.CombinedOutput()
 	if err != nil || (len(env) == 0 && strings.Contains(string(output), "openswarm")) {
 		t.Errorf("systemd-analyze verify: %v\n%s", err, output)

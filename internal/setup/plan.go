@@ -114,11 +114,12 @@ func (p Plan) Write() (text string, paths []string, err error) {
 func (p Plan) addVariables(path string) error {
 	earlier, err := os.ReadFile(path)
 	added := "\n"
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		added = envHead
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else if bytes.IndexByte(earlier, 0) >= 0 && len(p.variables) > 0 {
+	case bytes.IndexByte(earlier, 0) >= 0 && len(p.variables) > 0:
 		return fmt.Errorf("%s is not in UTF-8, so no token can be added to it; save it as UTF-8, and run the command again", path)
 	}
 	for _, v := range p.variables {

@@ -87,14 +87,14 @@ func (iv *interview) findProject(ctx context.Context) {
 			iv.tell("No project is set. List repositories in autonomous.allowedProjects later.")
 			return
 		}
-		path, err := config.RepositoryAround(place)
-		if err != nil && iv.Path != "" {
-			iv.err = err
-		} else if err != nil {
-			iv.tell("  %s is not in a git repository. Name a folder of one, or type %s.", place, none)
-		} else {
+		switch path, err := config.RepositoryAround(place); {
+		case err == nil:
 			iv.describeProject(ctx, workspaces, path)
 			return
+		case iv.Path != "":
+			iv.err = err
+		default:
+			iv.tell("  %s is not in a git repository. Name a folder of one, or type %s.", place, none)
 		}
 	}
 }

@@ -63,7 +63,7 @@ func TestWhatIsRefusedAndWhere(t *testing.T) {
 	var bomb strings.Builder
 	bomb.WriteString("a0: &a0 [x, x, x, x, x, x, x, x, x]\n")
 	for i := range 12 {
-		bomb.WriteString(fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9)))
+		fmt.Fprintf(&bomb, "a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
 	}
 	for text, want := range map[string]string{
 		with("agent: dev", "agent: devs"):                              `:10: agent: there is no agent "devs"`,
