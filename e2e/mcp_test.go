@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -26,7 +27,7 @@ func TestAClientDispatchesAndGetsAReport(t *testing.T) {
 	const brief, details = "What is the answer?\nBe exact: no rounding.", "## Hints\nSix times seven."
 	_, queued, _ := strings.Cut(c.call("swat_dispatch", arguments{"brief": brief, "details": details}), "\n")
 	id := decode[squad.Operation](w, queued).ID
-	equal(w, "the id has SWAT's form", squad.IsOperationID(id), true)
+	equal(w, "the id has SWAT's form", regexp.MustCompile(`^\d{8}-[0-9a-f]{8}$`).MatchString(id), true)
 
 	done := c.await(id, squad.Completed)
 	equal(w, "the operation", fmt.Sprint(done.Brief, done.Details, done.Squad, done.Summary), brief+details+"researchFound: the answer is 42.")
@@ -128,7 +129,8 @@ func TestBadInputIsAToolErrorThatNamesTheCause(t *testing.T) {
 		{"swat_squad_update", arguments{"squad": "needy"}, "not installed"},
 		{"swat_squad_uninstall", arguments{"squad": "..", "purge": true}, "not a usable name"},
 		{"swat_schedule_create", arguments{"brief": "x"}, "cron is required"},
-		{"swat_schedule_create", arguments{"brief": "x", "cron": "61 * * * *"}, "above maximum"},
+		{"swat_schedule_create", arguments{"brief": "x", "cron": "61 * * * *"}, "above maximum (59): 61; write five fields, for the minute"},
+		{"swat_schedule_create", arguments{"brief": 7, "cron": "* * * * *"}, "brief must be of type string"},
 		{"swat_schedule_create", arguments{"brief": "x", "cron": "@every 1s"}, "five fields"},
 		{"swat_schedule_create", arguments{"brief": "x", "cron": "0 0 30 2 1"}, "must both match"},
 		{"swat_schedule_create", arguments{"brief": "x", "cron": "* * * * *", "timezone": "Mars/Olympus"}, "not a time zone"},

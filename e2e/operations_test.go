@@ -42,7 +42,7 @@ func TestAnOperationCompletesOnlyWithItsStatusAndAReport(t *testing.T) {
 func TestAReminderOrARetryCanCompleteAnOperation(t *testing.T) {
 	t.Parallel()
 	w := newSquadWorld(t, squadScript{operator: `if first try; then echo Noted. >>OPERATION.md; claim failed; elif [ $i = 1 ]; then claim completed; else report; fi`})
-	failed := w.operate(squad.Failed, "Find it", "--squad", "research", "--details", "Look twice.")
+	failed := w.operate(squad.Failed, "Find it", "--squad", "research", "--details", "## Hints\nLook twice.")
 	w.contains(failed.Reason, "The agent gave up: Found")
 	w.expectCalls("operator1")
 

@@ -12,6 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/squad"
 	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/runner"
 )
 
 // NewSquadSchedule asks for a schedule of operations.
@@ -30,8 +31,12 @@ func (wanted NewSquadSchedule) stored(name string) (store.Schedule, error) {
 		Name: name, Cron: strings.Join(fields, " "), Timezone: cmp.Or(strings.TrimSpace(wanted.Timezone), "UTC"), Text: wanted.Request.Text(),
 		Operation: &store.ScheduledOperation{Request: wanted.Request, CreatedAt: time.Now()},
 	}
+	const advice = `write five fields, for the minute, hour, day, month and weekday, such as "0 9 * * 1-5"`
 	if len(fields) != 5 {
-		return schedule, invalid(`%.100q is not a usable cron expression; write five fields, for the minute, hour, day, month and weekday, such as "0 9 * * 1-5"`, wanted.Cron)
+		return schedule, invalid("%.100q is not a usable cron expression; %s", wanted.Cron, advice)
+	}
+	if _, err := runner.ParseSchedule(schedule.Cron); err != nil { // its own advice names forms that are not taken here
+		return schedule, invalid("%.100q is not a usable cron expression: %v; %s", wanted.Cron, cmp.Or(errors.Unwrap(err), err), advice)
 	}
 	if _, err := engine.NextFiringOf(schedule, time.Now()); err != nil {
 		return schedule, invalid("%v", err)

@@ -85,15 +85,16 @@ func decode[Params any](arguments json.RawMessage, schema *jsonschema.Schema) (p
 	if len(arguments) > 0 {
 		err = errors.Join(json.Unmarshal(arguments, &given), json.Unmarshal(arguments, &params))
 	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && schema.Properties[wrong.Field] != nil {
-		return params, fmt.Errorf("%s must be of type %s, not %s", wrong.Field, schema.Properties[wrong.Field].Type, wrong.Value)
-	} else if err != nil {
-		return params, errors.New("the arguments must be an object")
-	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if schema.Properties[name] == nil {
 			return params, fmt.Errorf("%.80q is no parameter of this tool; it has %s", name, slices.Sorted(maps.Keys(schema.Properties)))
 		}
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		name := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:] // an embedded struct's name comes first
+		return params, fmt.Errorf("%s must be of type %s, not %s", name, schema.Properties[name].Type, wrong.Value)
+	} else if err != nil {
+		return params, errors.New("the arguments must be an object")
 	}
 	for _, name := range schema.Required {
 		var text string

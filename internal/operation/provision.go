@@ -65,7 +65,7 @@ func markAsRepository(root *os.Root) error {
 }
 
 func copySquad(root *os.Root, own squad.Component) error {
-	if err := squad.CopyTree(root, squad.CopyFolder, own.Files, ".", nil); err != nil {
+	if err := own.CopyTo(root, squad.CopyFolder); err != nil {
 		return err
 	}
 	return fs.WalkDir(root.FS(), squad.CopyFolder, func(name string, entry fs.DirEntry, err error) error {
@@ -83,25 +83,10 @@ func copySquad(root *os.Root, own squad.Component) error {
 // copySkills also copies the hooks' files, to where their declarations expect them.
 func (f folder) copySkills(root *os.Root, kit squad.Kit) (err error) {
 	for _, skill := range kit.Skills {
-		err = errors.Join(err, squad.CopyTree(root, path.Join(f.skills, skill.Name), skill.Files, ".", func(name string) bool { return name == squad.HooksFolder }))
+		err = errors.Join(err, skill.CopyTo(root, path.Join(f.skills, skill.Name)))
 	}
-	own, shared := path.Join(squad.HooksFolder, f.runtime), path.Join(f.dot, squad.HooksFolder)
 	for _, c := range kit.Components() {
-		if _, missing := fs.Stat(c.Files, own); missing == nil {
-			err = errors.Join(err, keepDeclarations(root, c, own, shared), squad.CopyTree(root, shared, c.Files, own, nil))
-		}
-	}
-	return err
-}
-
-// keepDeclarations moves aside the declarations of earlier skills that have the same file name as one of c's.
-func keepDeclarations(root *os.Root, c squad.Component, own, shared string) (err error) {
-	names, _ := fs.Glob(c.Files, own+"/*.json") // the pattern is sound
-	for _, name := range names {
-		taken := path.Join(shared, path.Base(name))
-		if moveErr := root.Rename(taken, path.Join(shared, "before-"+c.Name+"-"+path.Base(name))); !errors.Is(moveErr, fs.ErrNotExist) {
-			err = errors.Join(err, moveErr)
-		}
+		err = errors.Join(err, c.CopyHooksTo(root, path.Join(f.dot, "hooks"), f.runtime))
 	}
 	return err
 }

@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/openswarm/openswarm/internal/squad"
 )
+
+const assignmentHeading = "\n## Assignment\n"
 
 // frontmatter is that of OPERATION.md. The agent fills in the last three.
 type frontmatter struct {
@@ -39,8 +42,8 @@ func (f folder) openRecord(context string, reminding bool) (existed bool, err er
 
 	o := f.operation
 	text := squad.Request{Brief: o.Brief, Details: o.Details}.Text()
-	body := fmt.Sprintf("\n# %s\n\n## Assignment\n\n%s\n\n### Context\n\n%s", text.Title, text.Body, context)
-	if left, err := squad.ReadRecord(f.dir); err == nil && left.Section("Assignment") != "" {
+	body := fmt.Sprintf("\n# %s\n%s\n%s\n\n### Context\n\n%s", text.Title, assignmentHeading, text.Body, context)
+	if left, err := squad.ReadRecord(f.dir); err == nil && strings.Contains(left.Body, assignmentHeading) {
 		body = left.Body
 	}
 	head, err := yaml.Marshal(frontmatter{

@@ -81,7 +81,7 @@ func (c change) writeTo(dir string) error {
 		}
 	}
 	for _, name := range c.copied {
-		if err := CopyTree(staged, name, c.copiedFrom, name, nil); err != nil {
+		if err := copyTree(staged, name, c.copiedFrom, name, nil); err != nil {
 			return err
 		}
 	}

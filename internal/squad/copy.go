@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 )
 
 // fileMode lets any shell script run, as SWAT does: marketplaces rely on it.
@@ -17,9 +18,43 @@ func fileMode(name string, executable bool) fs.FileMode {
 	return 0o644
 }
 
-// CopyTree copies the file or folder at source to target, over what is there. A link
+// CopyTo copies c to target, a skill without its hooks. Its main file arrives in plain UTF-8, which every runtime reads.
+func (c Component) CopyTo(into *os.Root, target string) error {
+	main := path.Base(c.part.mainFile())
+	text, err := readTextFile(c.files, main, maxDocumentBytes)
+	if err != nil {
+		return err
+	}
+	if err := copyTree(into, target, c.files, ".", func(name string) bool { return name == main || (name == hooksFolder && main == skillFile) }); err != nil {
+		return err
+	}
+	return into.WriteFile(path.Join(target, main), text, fileMode(main, false))
+}
+
+// CopyHooksTo adds c's hooks for a runtime to the folder target. Its declarations arrive in
+// plain UTF-8, and one of the same name that is there already is moved aside.
+func (c Component) CopyHooksTo(into *os.Root, target, runtime string) error {
+	source := path.Join(hooksFolder, runtime)
+	if _, err := fs.Stat(c.files, source); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	declarations, err := c.HookFiles(runtime)
+	err = errors.Join(err, copyTree(into, target, c.files, source, func(name string) bool {
+		return slices.ContainsFunc(declarations, func(d HookFile) bool { return d.name == name })
+	}))
+	for _, declaration := range declarations {
+		name := path.Join(target, declaration.name)
+		if moveErr := into.Rename(name, path.Join(target, "before-"+c.Name+"-"+declaration.name)); !errors.Is(moveErr, fs.ErrNotExist) {
+			err = errors.Join(err, moveErr)
+		}
+		err = errors.Join(err, into.WriteFile(name, declaration.text, fileMode(name, false)))
+	}
+	return err
+}
+
+// copyTree copies the file or folder at source to target, over what is there. A link
 // below source is copied as a link. skip, if set, gets each path from source down.
-func CopyTree(into *os.Root, target string, from fs.FS, source string, skip func(name string) bool) error {
+func copyTree(into *os.Root, target string, from fs.FS, source string, skip func(name string) bool) error {
 	if err := into.MkdirAll(path.Dir(target), 0o700); err != nil {
 		return err
 	}

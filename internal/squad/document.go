@@ -3,14 +3,11 @@ package squad
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 )
 
@@ -24,19 +21,10 @@ type Document struct {
 	values map[string][]string
 }
 
-// ReadText reads a file of up to limit bytes, as any editor may have saved it.
-func ReadText(file io.Reader, limit int) ([]byte, error) {
-	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
-	if len(content) > limit {
-		return nil, fmt.Errorf("it is over the limit of %d MiB; shorten it", limit>>20)
-	}
-	return content, err
-}
-
-// ReadDocument takes the frontmatter as YAML. Where it is not, each line is split
+// readDocument takes the frontmatter as YAML. Where it is not, each line is split
 // at its first colon, as SWAT does, so that a value may hold an unquoted ": ".
-func ReadDocument(file io.Reader) (Document, error) {
-	content, err := ReadText(file, maxDocumentBytes)
+func readDocument(file io.Reader) (Document, error) {
+	content, err := readText(file, maxDocumentBytes)
 	if err != nil {
 		return Document{}, err
 	}
@@ -124,8 +112,8 @@ func (d Document) Text(key string) string {
 	return strings.TrimSpace(strings.Join(d.values[key], ", "))
 }
 
-// List returns the items of the keys, whether they are written as a block, in brackets or between commas.
-func (d Document) List(keys ...string) []string {
+// list returns the items of the keys, whether they are written as a block, in brackets or between commas.
+func (d Document) list(keys ...string) []string {
 	var items []string
 	for _, key := range keys {
 		for _, value := range d.values[key] {

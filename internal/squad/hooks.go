@@ -10,12 +10,15 @@ import (
 	"slices"
 )
 
-// HooksFolder has a folder for each runtime, in a skill or a squad.
-const HooksFolder = "hooks"
+// hooksFolder has a folder for each runtime, in a skill or a squad.
+const hooksFolder = "hooks"
 
 // HookFile declares hooks. Each entry is in its runtime's own form.
 type HookFile struct {
 	Events map[string][]json.RawMessage `json:"hooks"`
+
+	name string
+	text []byte
 }
 
 // Hook is a command that a runtime runs by itself.
@@ -29,15 +32,17 @@ type Hook struct {
 
 // HookFiles returns those that c has for a runtime.
 func (c Component) HookFiles(runtime string) ([]HookFile, error) {
-	folder := path.Join(HooksFolder, runtime)
-	entries, _ := fs.ReadDir(c.Files, folder) // most have no hooks
+	folder := path.Join(hooksFolder, runtime)
+	entries, _ := fs.ReadDir(c.files, folder) // most have no hooks
 	var files []HookFile
 	for _, entry := range entries {
 		if name := path.Join(folder, entry.Name()); path.Ext(name) == ".json" {
-			var file HookFile
-			if _, err := readJSON(c.Files, name, &file); err != nil {
+			file := HookFile{name: entry.Name()}
+			text, err := readJSON(c.files, name, &file)
+			if err != nil {
 				return nil, fmt.Errorf("%s/%s: %w", c.part, name, err)
 			}
+			file.text = text
 			files = append(files, file)
 		}
 	}
@@ -46,7 +51,7 @@ func (c Component) HookFiles(runtime string) ([]HookFile, error) {
 
 // hooks returns all that c has, for any runtime.
 func (c Component) hooks() ([]Hook, error) {
-	runtimes, _ := fs.ReadDir(c.Files, HooksFolder) // as above
+	runtimes, _ := fs.ReadDir(c.files, hooksFolder) // as above
 	var hooks []Hook
 	for _, runtime := range runtimes {
 		files, err := c.HookFiles(runtime.Name())

@@ -27,14 +27,16 @@ func (l Library) newInstallation(m *Marketplace) (*installation, error) {
 	return &installation{library: l, market: m, known: known, change: change{put: map[string]file{}}}, err
 }
 
-// stock fills a new library.
+// stock adds the shipped squads to a library without a ledger. It may hold the user's own files already.
 func (l Library) stock() error {
 	in, err := l.newInstallation(builtIn())
 	if err != nil {
 		return err
 	}
 	for _, p := range partsIn(in.market.files, squadsFolder) {
-		if _, err := in.plan(p.name()); err != nil {
+		if l.has(p) {
+			continue
+		} else if err := in.merge(p); err != nil {
 			return err
 		}
 	}

@@ -1,18 +1,12 @@
 package squad
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 )
-
-// maxJSONBytes bounds a server's definition, and a file of hooks.
-const maxJSONBytes = 1 << 20
 
 // Kit is a squad with all that it depends on.
 type Kit struct {
@@ -25,7 +19,7 @@ type Kit struct {
 // Component is a squad or a skill.
 type Component struct {
 	Manifest
-	Files fs.FS
+	files fs.FS
 	part  part
 }
 
@@ -111,7 +105,7 @@ func (r resolver) component(p, neededBy part) (Component, error) {
 	}
 	c := Component{part: p}
 	if c.Manifest, err = readManifest(root, p); err == nil {
-		c.Files, err = fs.Sub(root, string(p))
+		c.files, err = fs.Sub(root, string(p))
 	}
 	return c, err
 }
@@ -135,26 +129,4 @@ func (r resolver) addServers(servers []Server, needy Component) ([]Server, error
 		servers = append(servers, server)
 	}
 	return servers, nil
-}
-
-// readJSON also returns the file's text.
-func readJSON[Value any](root fs.FS, name string, into *Value) (json.RawMessage, error) {
-	file, err := root.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := ReadText(file, maxJSONBytes)
-	if err != nil {
-		return nil, err
-	}
-	err = json.Unmarshal(content, into)
-	lineAt := func(offset int64) int { return 1 + bytes.Count(content[:max(offset-1, 0)], []byte("\n")) }
-	if flaw, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fmt.Errorf("line %d: %w; write plain JSON, without comments or trailing commas", lineAt(flaw.Offset), err)
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return nil, fmt.Errorf("line %d: %s takes no %s there; put text in quotes, and a list in brackets", lineAt(wrong.Offset), cmp.Or(wrong.Field, "the file"), wrong.Value)
-	}
-	return content, err
 }

@@ -50,7 +50,7 @@ func (l Library) locked(ctx context.Context, use func() error) error {
 	if err := l.finishChange(); err != nil {
 		return err
 	}
-	if _, err := os.Stat(l.dir); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(l.path(ledgerFile)); errors.Is(err, fs.ErrNotExist) {
 		if err := l.stock(); err != nil {
 			return err
 		}

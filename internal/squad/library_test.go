@@ -1,12 +1,15 @@
 package squad_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/internal/proc"
@@ -35,7 +38,7 @@ func newShop(t *testing.T) shop {
 		"skills/sop/SKILL.md":           "---\nrequires:\n  skills:\n    - notes\n---\n",
 		"skills/sop/scripts/run.sh":     "echo one\n",
 		"skills/notes/SKILL.md":         "---\ndependencies: {skills: [sop], mcps: [browser]}\n---\n",
-		"skills/git-pr/SKILL.md":        "Open one.\n",
+		"skills/git-pr/SKILL.md":        "---\ndependencies: python>=3.8, pandas\n---\nOpen one.\n",
 		"mcps/browser.json":             `{"command": "npx", "args": ["browse"], "env": {"KEY": "${BROWSER_KEY}"}}`,
 	})}
 }
@@ -125,7 +128,11 @@ func TestAFailedInstallLeavesNothing(t *testing.T) {
 		"browser.json: line 2: invalid character '}'":                 func(m fakerepo.Repo) { m.Write(files{"mcps/browser.json": "{\"command\": \"npx\",\n}\n"}) },
 		"line 1: env takes no number":                                 func(m fakerepo.Repo) { m.Write(files{"mcps/browser.json": `{"command": "npx", "env": {"PORT": 80}}`}) },
 		"skills/notes/SKILL.md is empty":                              func(m fakerepo.Repo) { m.Write(files{"skills/notes/SKILL.md": "\n"}) },
-		"is a link":                                                   func(m fakerepo.Repo) { _ = os.Symlink("../sop/SKILL.md", m.Dir+"/skills/notes/link") },
+		"notes/SKILL.md: dependencies does not say":                   func(m fakerepo.Repo) { m.Write(files{"skills/notes/SKILL.md": "---\ndependencies: [sop]\n---\n"}) },
+		"sop/SKILL.md: dependencies does not say": func(m fakerepo.Repo) {
+			m.Write(files{"skills/sop/SKILL.md": "---\ndependencies: {skill: notes}\n---\n"})
+		},
+		"is a link": func(m fakerepo.Repo) { _ = os.Symlink("../sop/SKILL.md", m.Dir+"/skills/notes/link") },
 	} {
 		t.Run(want, func(t *testing.T) {
 			s := newShop(t)
@@ -208,4 +215,31 @@ func TestABrokenSquadHidesNoOther(t *testing.T) {
 	if !strings.Contains(squads[0].Problem, "depends on skills/git-pr/SKILL.md") || squads[1].Problem+squads[2].Problem != "" {
 		t.Errorf("got %+v, want a problem with only the first", squads)
 	}
+}
+
+func TestALibraryThatWasBegunByHandGetsTheShippedSquads(t *testing.T) {
+	s := newShop(t)
+	s.blueprints.Write(files{"squads/mine/MANIFEST.md": "Mine.", "squads/research/MANIFEST.md": "Mine."})
+	squads, err := s.Squads(t.Context())
+	s.must(err)
+	var origins []string
+	for _, installed := range squads {
+		origins = append(origins, installed.Name+":"+installed.Marketplace)
+	}
+	s.equal("the squads", strings.Join(origins, " "), "code-review:built-in mine: research:")
+	s.equal("the one with a shipped name", s.blueprints.Read("squads/research/MANIFEST.md"), "Mine.")
+}
+
+func TestARuntimeGetsPlainUTF8HoweverTheFilesWereSaved(t *testing.T) {
+	s := newShop(t)
+	const skill, hooks = "---\ndescription: Café\n---\n", `{"hooks": {}}`
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(skill)
+	s.blueprints.Write(files{"squads/mine/MANIFEST.md": "---\nskills: sop\n---\n", "skills/sop/SKILL.md": wide, "skills/sop/hooks/copilot/a.json": "\ufeff" + hooks})
+	root, err := os.OpenRoot(s.home.Dir)
+	s.must(err)
+	defer root.Close()
+	s.must(s.Use(t.Context(), "mine", func(kit squad.Kit) error {
+		return errors.Join(kit.Skills[1].CopyTo(root, "skill"), kit.Skills[1].CopyHooksTo(root, "hooks", "copilot"))
+	}))
+	s.equal("the copies", s.home.Read("skill/SKILL.md")+s.home.Read("hooks/a.json"), skill+hooks)
 }

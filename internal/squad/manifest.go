@@ -3,15 +3,16 @@ package squad
 import (
 	"fmt"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// The files that describe a squad and a skill, in the same form.
+// ManifestFile describes a squad, and skillFile a skill, in the same form.
 const (
 	ManifestFile = "MANIFEST.md"
-	SkillFile    = "SKILL.md"
+	skillFile    = "SKILL.md"
 )
 
 // Manifest describes a squad or a skill.
@@ -48,7 +49,7 @@ func readManifest(root fs.FS, p part) (Manifest, error) {
 		return m, err
 	}
 	defer file.Close()
-	d, err := ReadDocument(file)
+	d, err := readDocument(file)
 	if err != nil {
 		return m, fmt.Errorf("%s: %w", p.mainFile(), err)
 	}
@@ -57,10 +58,10 @@ func readManifest(root fs.FS, p part) (Manifest, error) {
 	}
 	m.document, m.Version, m.Prerequisite = d, d.Text("version"), d.Text("prereq")
 	m.Description = strings.Join(strings.Fields(d.Text("description")), " ")
-	m.Skills, m.Servers = d.List(d.keysNamed("skills")...), d.List(d.keysNamed("mcps")...)
-	m.Asks = Access{Read: d.List("access.read"), Write: d.List("access.write"), Env: d.List("access.env")}
+	m.Skills, m.Servers = d.list(d.keysNamed("skills")...), d.list(d.keysNamed("mcps")...)
+	m.Asks = Access{Read: d.list("access.read"), Write: d.list("access.write"), Env: d.list("access.env")}
 
-	if len(d.List("dependencies")) > 0 {
+	if d.mislaysDependencies() {
 		return m, fmt.Errorf("%s: dependencies does not say which are skills and which are MCP servers; write skills: [a, b] and mcps: [c] below it", p.mainFile())
 	}
 	for _, name := range slices.Concat(m.Skills, m.Servers) {
@@ -72,4 +73,17 @@ func readManifest(root fs.FS, p part) (Manifest, error) {
 		return m, fmt.Errorf("%s: prereq leads out of %s; name a file in it", p.mainFile(), p)
 	}
 	return m, nil
+}
+
+// mislaysDependencies reports whether skills or servers seem to be named where they would go unseen.
+// A skill written for another program may well list packages there, such as python>=3.8.
+func (d Document) mislaysDependencies() bool {
+	for key := range d.values {
+		meant := strings.TrimSuffix(strings.ToLower(key), "s") + "s"
+		if (meant == "dependencies.skills" || meant == "dependencies.mcps") && path.Ext(key) != path.Ext(meant) {
+			return true
+		}
+	}
+	bare := d.list("dependencies")
+	return len(bare) > 0 && !slices.ContainsFunc(bare, func(name string) bool { return CheckName(name) != nil })
 }

@@ -89,11 +89,8 @@ func openFolder(dir string, origin Origin, cleanUp func() error) (*Marketplace, 
 // Close removes what was fetched.
 func (m *Marketplace) Close() error { return m.close() }
 
-// Has reports whether the marketplace offers a squad.
-func (m *Marketplace) Has(name string) bool { return squadPart(name).isIn(m.files) }
-
 func (m *Marketplace) checkHas(name string) error {
-	if m.Has(name) {
+	if squadPart(name).isIn(m.files) {
 		return nil
 	}
 	return fmt.Errorf("the marketplace %s has no squad %s; %s", m.Marketplace, name, describeSquads(m.files))

@@ -135,7 +135,7 @@ func ReferenceTo(id string) Reference { return Reference{Type: "operation", Valu
 func (o Operation) Referenced() []string {
 	var ids []string
 	for _, reference := range o.References {
-		if id := strings.Trim(reference.Value, "./"); reference == ReferenceTo(id) && IsOperationID(id) {
+		if id := strings.Trim(reference.Value, "./"); reference == ReferenceTo(id) && isOperationID(id) {
 			ids = append(ids, id)
 		}
 	}
@@ -154,8 +154,8 @@ func RandomID() string {
 	return hex.EncodeToString(random[:])
 }
 
-// IsOperationID reports whether id has the form of one, which is safe in a path.
-func IsOperationID(id string) bool {
+// isOperationID reports whether id has the form of one, which is safe in a path.
+func isOperationID(id string) bool {
 	date, random, _ := strings.Cut(id, "-")
 	_, dateErr := time.Parse(idDate, date)
 	decoded, err := hex.DecodeString(random)

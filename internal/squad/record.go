@@ -12,7 +12,7 @@ import (
 )
 
 // ReadRecord reads the OPERATION.md in an operation's folder. Its error names the file.
-func ReadRecord(dir string) (Document, error) { return readLeft(dir, OperationFile, ReadDocument) }
+func ReadRecord(dir string) (Document, error) { return readLeft(dir, OperationFile, readDocument) }
 
 // Status returns the one that an OPERATION.md claims.
 func (d Document) Status() Status {
@@ -22,7 +22,7 @@ func (d Document) Status() Status {
 
 // ReadReport reads the report in an operation's folder. Its error names the file.
 func ReadReport(dir string) (string, error) {
-	content, err := readLeft(dir, ReportFile, func(file io.Reader) ([]byte, error) { return ReadText(file, maxReportBytes) })
+	content, err := readLeft(dir, ReportFile, func(file io.Reader) ([]byte, error) { return readText(file, maxReportBytes) })
 	if err == nil && len(bytes.TrimSpace(content)) == 0 {
 		return "", errors.New(ReportFile + " is empty")
 	}

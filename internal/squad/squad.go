@@ -58,7 +58,7 @@ func (p part) mainFile() string {
 	case squadsFolder:
 		return string(p) + "/" + ManifestFile
 	case skillsFolder:
-		return string(p) + "/" + SkillFile
+		return string(p) + "/" + skillFile
 	}
 	return string(p)
 }

@@ -19,27 +19,18 @@ type SWAT struct {
 	Dir string
 }
 
-// Blueprints returns the folder of its squads, skills and servers.
-func (s SWAT) Blueprints() string { return filepath.Join(s.Dir, "blueprints") }
-
-// Schedule makes an operation whenever its cron expression fires. Its JSON form is SWAT's.
-type Schedule struct {
-	// Type is set only under the names of SWAT's later generation.
-	Type      string    `json:"type,omitempty"`
-	ID        string    `json:"id"`
-	Brief     string    `json:"brief"`
-	Details   string    `json:"details,omitempty"`
-	Squad     string    `json:"squad,omitempty"`
-	Cron      string    `json:"cron"`
-	Timezone  string    `json:"timezone"`
-	Enabled   bool      `json:"enabled"`
-	CreatedAt time.Time `json:"created_at,omitzero"`
-	LastRun   time.Time `json:"last_run,omitzero"`
-	NextRun   time.Time `json:"next_run,omitzero"`
+// Check returns an error unless the folder is SWAT's.
+func (s SWAT) Check() error {
+	for _, name := range []string{"blueprints", "squads", "schedules", "intake"} {
+		if _, err := os.Stat(filepath.Join(s.Dir, name)); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return fmt.Errorf("%s has nothing of SWAT's; name its data directory with --from", s.Dir)
 }
 
-// Recurring is the only Type of a [Schedule].
-const Recurring = "recurring"
+// Blueprints returns the folder of its squads, skills and servers.
+func (s SWAT) Blueprints() string { return filepath.Join(s.Dir, "blueprints") }
 
 // Schedules returns those of both generations, and what is wrong with each file that cannot be read.
 func (s SWAT) Schedules() (schedules []Schedule, problems []error) {
@@ -74,7 +65,7 @@ func (s SWAT) History() []Past {
 		if CheckName(past.squad) != nil {
 			past.squad = "" // it was never classified
 		}
-		if IsOperationID(past.ID) {
+		if isOperationID(past.ID) {
 			history = append(history, past)
 		}
 	}
@@ -91,7 +82,7 @@ func (p Past) CopyTo(dir string) error {
 		return err
 	}
 	defer root.Close()
-	return CopyTree(root, ".", os.DirFS(p.dir), ".", func(name string) bool { return name == ScratchFolder })
+	return copyTree(root, ".", os.DirFS(p.dir), ".", func(name string) bool { return name == ScratchFolder })
 }
 
 // Read returns the operation, which has ended, and its report. One that is broken,
@@ -104,7 +95,7 @@ func (p Past) Read() (o Operation, report string) {
 	title, _, _ := strings.Cut(strings.TrimSpace(d.Body), "\n")
 	o.Brief, o.Details = cmp.Or(strings.TrimSpace(strings.TrimLeft(title, "#")), "Operation "+p.ID), d.Section("Assignment")
 	o.Summary, o.Source = d.Text("summary"), d.Text("source")
-	for _, value := range d.List("references.value") {
+	for _, value := range d.list("references.value") {
 		if reference := ReferenceTo(strings.Trim(value, "./")); reference.Value == value {
 			o.References = append(o.References, reference)
 		}
@@ -131,14 +122,4 @@ func (p Past) Read() (o Operation, report string) {
 func (d Document) time(key string) time.Time {
 	t, _ := time.Parse(time.RFC3339, d.Text(key)) // anything else is none
 	return t
-}
-
-// Check returns an error unless the folder is SWAT's.
-func (s SWAT) Check() error {
-	for _, name := range []string{"blueprints", "squads", "schedules", "intake"} {
-		if _, err := os.Stat(filepath.Join(s.Dir, name)); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return fmt.Errorf("%s has nothing of SWAT's; name its data directory with --from", s.Dir)
 }

@@ -61,7 +61,7 @@ func (l Library) save(p part) (string, error) {
 	}
 	defer root.Close()
 	name := filepath.Join("uninstalled", p.name()+time.Now().UTC().Format("-20060102-150405.000"))
-	return l.path(name), CopyTree(root, name, l.files(), string(p), nil)
+	return l.path(name), copyTree(root, name, l.files(), string(p), nil)
 }
 
 // neededWithout returns the other squads, and all that they or the user's own skills depend on.

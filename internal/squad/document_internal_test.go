@@ -1,4 +1,4 @@
-package squad_test
+package squad
 
 import (
 	"fmt"
@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/openswarm/openswarm/internal/squad"
 )
 
 func TestAManifestReadsTheSameHoweverItIsWritten(t *testing.T) {
@@ -26,8 +24,8 @@ func TestAManifestReadsTheSameHoweverItIsWritten(t *testing.T) {
 		"a list at the top, and bare": strings.NewReplacer("dependencies:\n  ", "", "[", "", "]", "").Replace(clean),
 		"a key twice":                 strings.Replace(clean, "---\n", "---\ndescription: Old\n", 1),
 	} {
-		d, err := squad.ReadDocument(strings.NewReader(text))
-		got := fmt.Sprint(d.Text("description"), d.List("dependencies.skills", "skills"), d.Section("Domain"), err)
+		d, err := readDocument(strings.NewReader(text))
+		got := fmt.Sprint(d.Text("description"), d.list("dependencies.skills", "skills"), d.Section("Domain"), err)
 		if want := "Reads logs: all of them[sop git-pr]Logs.<nil>"; got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
@@ -37,7 +35,7 @@ func TestAManifestReadsTheSameHoweverItIsWritten(t *testing.T) {
 func TestADocumentThatCannotBeReadSaysWhy(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{"---\nname: x\n": "does not end", "\x00\x01": "not text", strings.Repeat("x", 5<<20): "limit of 4 MiB"} {
-		if _, err := squad.ReadDocument(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := readDocument(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: got %v, want it to say %q", text, err, want)
 		}
 	}
