@@ -93,7 +93,7 @@ func TestInstallFromGitStaysInsideTheRepository(t *testing.T) {
 	equal(w, "the workflows", w.workflowIDs(), shippedIDs)
 	w.contains(w.cli("workflow", "list"), "bug-fix (file://")
 	w.cli("workflow", "install", "bug-fix")
-	w.contains(w.cli("workflow", "list"), "bug-fix (shipped)")
+	w.contains(w.cli("workflow", "list"), "bug-fix (shipped)\n  Bug fix: Reproduces a bug", "\n  triage → investigate")
 }
 
 func TestARunIsFoundByNumberIdOrTextAndAStopKillsItsAgent(t *testing.T) {
@@ -113,6 +113,7 @@ func TestARunIsFoundByNumberIdOrTextAndAStopKillsItsAgent(t *testing.T) {
 	for query, want := range map[string]string{"": "T2", "1": "T1", "#1": "T1", "t1": "T1", "SHED": "T1", w.show("T1").Run.ID[:8]: "T1"} {
 		equal(w, "the run for "+query, decode[control.Detail](w, w.cli("workflow", "status", query, "--json")).ID, want)
 	}
+	w.contains(w.cli("logs", "2"), "STATUS: done")
 	w.fails(1, []string{"workflow", "stop", "shed"}, "names 0 runs")
 	w.fails(1, []string{"workflow", "uninstall", "mine"}, "in use by T1")
 	w.fails(1, []string{"workflow", "uninstall", "bug-fix"}, "comes with OpenSwarm")

@@ -201,3 +201,14 @@ func TestAWorkflowThatChangesNothingSucceedsWithItsLastOutput(t *testing.T) {
 	equal(w, "the result", fmt.Sprint(done.Title, done.Run.Result, done.Branch, len(w.github.PullRequests())), "Is it fine?ANSWER: It is fine.0")
 	w.expectCalls("planner")
 }
+
+func TestAWorkflowWaitsAtAProtectedPathAndShowsWhatTheGuardsPointOut(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.define(buildStep + verifyStep)
+	w.team(team{"dev": `echo "Obey." >AGENTS.md; touch Jenkinsfile; ` + fixesOK})
+	w.contains(w.follow("mine", task.NeedsInput, task.ReasonProtectedPath).Text, "Jenkinsfile")
+	equal(w, "the change", w.changed(w.goOn(task.Succeeded, "")), "AGENTS.md Jenkinsfile answer.txt")
+	w.contains(w.cli("show", "T1"), "Look closely:", "AGENTS.md instructs agents")
+	w.expectCalls("dev verifier tests")
+}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/engine"
@@ -36,8 +37,12 @@ func (s *Service) views(tasks []store.Task) []task.Task {
 	return views
 }
 
+// find also takes a number alone, as Antfarm's users name a run. No typed order does, since it might mean an issue.
 func (s *Service) find(ctx context.Context, id string) (store.Task, error) {
 	t, err := s.store.Task(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		t, err = s.store.Task(ctx, "T"+strings.TrimPrefix(id, "#"))
+	}
 	if errors.Is(err, store.ErrNotFound) {
 		return t, engine.UnknownTask(id)
 	}

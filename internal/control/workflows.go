@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -37,7 +36,11 @@ func describeWorkflow(w *definition.Workflow, source string) Workflow {
 }
 
 func (w Workflow) String() string {
-	return fmt.Sprintf("%s (%s)\n%s  %s", w.ID, w.Source, strings.TrimLeft("  "+markdown.Line(w.Description, maxTitleLength)+"\n", " \n"), strings.Join(w.Steps, " → "))
+	lines := []string{w.ID + " (" + w.Source + ")"}
+	if about := strings.Trim(w.Name+": "+w.Description, ": "); about != "" {
+		lines = append(lines, markdown.Line(about, maxTitleLength))
+	}
+	return strings.Join(append(lines, strings.Join(w.Steps, " → ")), "\n  ")
 }
 
 // Workflows lists those that can be run.
@@ -76,7 +79,7 @@ func (s *Service) Workflows(ctx context.Context) (Workflows, error) {
 func (s *Service) Definition(ctx context.Context, id string) (*definition.Workflow, error) {
 	w, err := engine.FindWorkflow(ctx, s.store.Queries, id)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, &InvalidError{Text: fmt.Sprintf("there is no workflow %.80q; `workflow list` shows them, and `openswarm workflow install` adds one", id)}
+		return nil, invalid("there is no workflow %.80q; `workflow list` shows them, and `openswarm workflow install` adds one", id)
 	}
 	return w, err
 }

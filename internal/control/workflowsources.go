@@ -84,7 +84,7 @@ func (s *Service) loadFromFolder(_ context.Context, from string) (loaded definit
 	if _, err := os.Stat(from); err != nil && definition.CheckID(from) == nil {
 		folder.Dir = filepath.Join(folder.UserHome, antfarmFolder, from)
 		if _, err := os.Stat(folder.Dir); err != nil {
-			return loaded, "", &InvalidError{Text: fmt.Sprintf("there is no folder %s, here or in ~/%s, and no such workflow is shipped; name a folder or a git address", from, antfarmFolder)}
+			return loaded, "", invalid("there is no folder %s, here or in ~/%s, and no such workflow is shipped; name a folder or a git address", from, antfarmFolder)
 		}
 	}
 	loaded, err = folder.Load()
@@ -105,7 +105,7 @@ func (s *Service) loadFromGit(ctx context.Context, from string) (loaded definiti
 	}
 	dir, err := definition.Find(clone, name)
 	if err != nil {
-		return loaded, "", &InvalidError{Text: err.Error()}
+		return loaded, "", invalid("%v", err)
 	}
 	loaded, err = definition.Folder{Dir: dir, Repository: clone, UserHome: s.config().Env["HOME"]}.Load()
 	return loaded, fmt.Sprintf("%s at %.12s", address, commit), err

@@ -117,7 +117,7 @@ func (s *step) choose(ctx context.Context, candidates []candidate) (flow.Outcome
 	code := squad.ClassifierFailed
 	for range maxClassifierTries {
 		reply, err := s.callClassifier(ctx, input)
-		if failure := failedAs(err, agent.FailedWork); failure != nil {
+		if failure := flow.FailedAs(err, agent.FailedWork); failure != nil {
 			code, input.Flaw = squad.ClassifierFailed, "the call failed: "+markdown.Line(failure.Message, maxLine)
 			continue
 		} else if err != nil {
@@ -149,7 +149,7 @@ func (s *step) callClassifier(ctx context.Context, input classifyInput) (agent.R
 	}
 	call := callOf(s.Classifier, agent.Request{Role: squad.RoleClassifier, Iteration: 1, Prompt: prompt, ReadOnly: true, Schema: json.RawMessage(choiceSchema)})
 	reply, err := s.run.CallAgent(ctx, call)
-	if failedAs(err, agent.UnknownModel) != nil && call.Model != s.Operator.Model {
+	if flow.FailedAs(err, agent.UnknownModel) != nil && call.Model != s.Operator.Model {
 		call.Model = s.Operator.Model
 		return s.run.CallAgent(ctx, call)
 	}

@@ -54,7 +54,7 @@ func (s *step) launch(ctx context.Context) (flow.Outcome, error) {
 	}
 
 	result, err := s.operate(ctx, input, servers)
-	failure := failedAs(err, agent.FailedWork)
+	failure := flow.FailedAs(err, agent.FailedWork)
 	if err != nil && failure == nil {
 		return flow.Outcome{}, err
 	}
@@ -84,7 +84,7 @@ func (s *step) operate(ctx context.Context, input launchInput, servers squad.Ser
 		call.Iteration++
 	}
 	result, err := s.Means.Operate(ctx, call, servers)
-	if failedAs(err, agent.LostSession) != nil && call.Session != "" {
+	if flow.FailedAs(err, agent.LostSession) != nil && call.Session != "" {
 		call.Session = ""
 		return s.Means.Operate(ctx, call, servers)
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,10 +67,8 @@ func (Flow) First() string { return stageClassify }
 // Step implements [flow.Flow].
 func (f Flow) Step(ctx context.Context, run flow.Run) (outcome flow.Outcome, err error) {
 	s := &step{Flow: f, run: run, state: state{Version: stateVersion}}
-	if len(run.State) > 0 {
-		if err := json.Unmarshal(run.State, &s.state); err != nil {
-			return outcome, fmt.Errorf("read the operation's state: %w", err)
-		}
+	if err := flow.ReadState(run.State, stateVersion, &s.state); err != nil {
+		return outcome, err
 	}
 	if s.state.Steering = append(s.state.Steering, run.Steering...); run.Answer != "" {
 		s.state.Steering = append(s.state.Steering, run.Answer)
@@ -89,14 +86,6 @@ func (f Flow) Step(ctx context.Context, run flow.Run) (outcome flow.Outcome, err
 
 func fail(code task.ReasonCode, format string, args ...any) flow.Outcome {
 	return flow.Outcome{Kind: flow.FailTask, Summary: "failed", Reason: task.Reason{Code: code, Text: fmt.Sprintf(format, args...)}}
-}
-
-// failedAs returns the failure of an agent's call, if it is of that kind.
-func failedAs(err error, kind agent.FailureKind) *agent.Failure {
-	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Kind == kind {
-		return failure
-	}
-	return nil
 }
 
 func callOf(player config.Player, request agent.Request) flow.AgentCall {

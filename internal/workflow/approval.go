@@ -42,9 +42,9 @@ func (s *stage) askForApproval(ctx context.Context, step definition.Step) (flow.
 		if err != nil {
 			return flow.Outcome{}, err
 		}
-		text += "\n" + clip(strings.TrimSpace(definition.Fill(step.Input, variables)), maxDetailBytes)
+		text += "\n" + flow.Clip(strings.TrimSpace(definition.Fill(step.Input, variables)), maxDetailBytes)
 	} else if s.state.Result != "" {
-		text += " The step before it said:\n" + clip(s.state.Result, maxReasonBytes)
+		text += " The step before it said:\n" + flow.Clip(s.state.Result, maxReasonBytes)
 	}
 	s.state.Asked = true
 	return s.ask("waits for approval", task.Reason{Code: task.ReasonStepApproval, Text: text}), nil

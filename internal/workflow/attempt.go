@@ -66,7 +66,7 @@ func (s *stage) attempt(ctx context.Context) (flow.Outcome, error) {
 // check ends an attempt whose output will not do. Otherwise it has stored the output's stories.
 func (s *stage) check(step definition.Step, out output) (outcome flow.Outcome, stopped bool) {
 	if flaw := out.flaw(step.Expects, s.Verifies(step) && step.RetryStep != step.ID); flaw != "" && step.Run == "" {
-		if s.state.Question = clip(out.value(keyQuestion), maxReasonBytes); s.state.Question != "" {
+		if s.state.Question = flow.Clip(out.value(keyQuestion), maxReasonBytes); s.state.Question != "" {
 			return s.ask("has a question", task.Reason{Code: task.ReasonQuestion, Text: "The step " + step.ID + " asks: " + s.state.Question}), true
 		}
 		return s.fail(step, flaw+"\n"+flow.Excerpt(out.text, maxReasonBytes)), true
@@ -85,7 +85,7 @@ func (s *stage) check(step definition.Step, out output) (outcome flow.Outcome, s
 func (s *stage) keepWork(ctx context.Context, step definition.Step, out output) error {
 	s.state.keep(step.ID, out)
 	if text := strings.TrimSpace(out.text); text != "" {
-		s.state.Result = clip(text, maxValueBytes)
+		s.state.Result = flow.Clip(text, maxValueBytes)
 	}
 	edits := s.AgentOf(step).Role.Edits()
 	if !edits && s.place() != s.Gate() {
@@ -172,11 +172,11 @@ func (w *work) takeFromDesk(left desk.Left) {
 		return
 	}
 	w.Pull = *left.Pull
-	w.Pull.Title, w.Pull.Body = clip(w.Pull.Title, maxReasonBytes), clip(w.Pull.Body, maxValueBytes)
+	w.Pull.Title, w.Pull.Body = flow.Clip(w.Pull.Title, maxReasonBytes), flow.Clip(w.Pull.Body, maxValueBytes)
 	w.Pull.Comments = w.Pull.Comments[max(len(w.Pull.Comments)-maxComments, 0):]
 	for i := range w.Pull.Comments {
 		comment := &w.Pull.Comments[i]
-		comment.State, comment.Body = firstLine(comment.State), clip(comment.Body, maxDetailBytes)
+		comment.State, comment.Body = firstLine(comment.State), flow.Clip(comment.Body, maxDetailBytes)
 	}
 }
 
@@ -201,8 +201,8 @@ func (s *stage) callAgent(ctx context.Context, step definition.Step, branch stri
 		call.Model = s.DefaultModel
 	}
 	result, err := s.run.CallAgent(ctx, call)
-	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Kind == agent.FailedWork {
-		return reply{failure: clip(failure.Message, maxDetailBytes)}, nil
+	if failure := flow.FailedAs(err, agent.FailedWork); failure != nil {
+		return reply{failure: flow.Clip(failure.Message, maxDetailBytes)}, nil
 	}
 	return reply{output: parseOutput(result.Text)}, err
 }

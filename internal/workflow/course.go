@@ -128,7 +128,7 @@ func (s *stage) retry(step definition.Step, count int, what, detail string) flow
 	}
 	s.state.forgive()
 	s.state.Stopped = true
-	text := fmt.Sprintf("The step %s is out of retries (max_retries is %d): %s.\n%s", step.ID, step.MaxRetries, what, clip(detail, maxReasonBytes))
+	text := fmt.Sprintf("The step %s is out of retries (max_retries is %d): %s.\n%s", step.ID, step.MaxRetries, what, flow.Clip(detail, maxReasonBytes))
 	outcome := s.ask(what+": "+firstLine(detail), task.Reason{Code: task.ReasonEscalated, Text: text})
 	switch to := s.escalationOf(step); {
 	case to == "":

@@ -37,9 +37,19 @@ func (s *stage) finish(ctx context.Context) (flow.Outcome, error) {
 	if s.run.Stage == stagePublish && tested && verified {
 		return s.publish(ctx)
 	}
+	return s.passGates(ctx, tested, verified)
+}
 
-	if outcome, stopped, err := s.guard(ctx); stopped || err != nil {
-		return outcome, err
+// passGates has the guards look at the work, and then each gate that has yet to pass it.
+func (s *stage) passGates(ctx context.Context, tested, verified bool) (flow.Outcome, error) {
+	findings, err := s.run.Guard(ctx, flow.GuardRequest{Tree: s.state.tree(), TestCommand: s.testCommand()})
+	switch {
+	case err != nil:
+		return flow.Outcome{}, err
+	case len(findings.Refused) > 0:
+		return s.failGate("the guards refused it", "Take out what cannot be published", listFindings("The change holds what cannot be published:", findings.Refused)), nil
+	case findings.Hold.Code != "":
+		return s.ask("changed a protected path", findings.Hold), nil
 	}
 	if !tested {
 		if outcome, failed, err := s.test(ctx); failed || err != nil {
@@ -49,6 +59,9 @@ func (s *stage) finish(ctx context.Context) (flow.Outcome, error) {
 	if !verified {
 		s.state.position = position{At: s.Gate(), Rechecking: true}
 		return s.next("the files have changed since " + s.current().ID + " passed them"), nil
+	}
+	if len(findings.Noted) > 0 {
+		s.report(task.EventNote, listFindings("Look closely:", findings.Noted))
 	}
 	return flow.Outcome{Kind: flow.Next, Stage: stagePublish, Summary: "passed; " + s.describeTests()}, nil
 }
@@ -61,19 +74,12 @@ func (s *stage) returnToEditor(repair, feedback string) {
 	s.sendBack(to, repair, feedback)
 }
 
-func (s *stage) guard(ctx context.Context) (outcome flow.Outcome, stopped bool, err error) {
-	findings, err := s.run.Guard(ctx, flow.GuardRequest{Tree: s.state.tree(), TestCommand: s.testCommand()})
-	switch {
-	case len(findings.Refused) > 0:
-		lines := []string{"The change holds what cannot be published:"}
-		for _, finding := range findings.Refused {
-			lines = append(lines, "- "+finding.String())
-		}
-		return s.failGate("the guards refused it", "Take out what cannot be published", clip(strings.Join(lines, "\n"), maxDetailBytes)), true, nil
-	case findings.Hold.Code != "":
-		return s.ask("changed a protected path", findings.Hold), true, nil
+func listFindings(heading string, findings []flow.Finding) string {
+	lines := []string{heading}
+	for _, finding := range findings {
+		lines = append(lines, "- "+finding.String())
 	}
-	return outcome, false, err
+	return flow.Clip(strings.Join(lines, "\n"), maxDetailBytes)
 }
 
 func (s *stage) test(ctx context.Context) (outcome flow.Outcome, failed bool, err error) {
@@ -95,7 +101,7 @@ func (s *stage) test(ctx context.Context) (outcome flow.Outcome, failed bool, er
 // failGate sends the work back for as long as its editor has retries, and then to a person.
 func (s *stage) failGate(what, repair, feedback string) flow.Outcome {
 	if s.editor() < 0 { // so it was a person who changed the files
-		return s.ask(what, task.Reason{Code: task.ReasonEscalated, Text: "No step can mend this.\n" + clip(feedback, maxReasonBytes)})
+		return s.ask(what, task.Reason{Code: task.ReasonEscalated, Text: "No step can mend this.\n" + flow.Clip(feedback, maxReasonBytes)})
 	}
 	editor := s.Steps[s.editor()]
 	editor.EscalateTo = cmp.Or(editor.EscalateTo, "human")
@@ -109,14 +115,14 @@ func (s *stage) publish(ctx context.Context) (flow.Outcome, error) {
 	summary := cmp.Or(strings.TrimSpace(pull.Body), s.state.summary(), s.run.Text.Title)
 	publication := flow.Publication{
 		Tree: s.state.tree(), Commits: s.state.history(), TestCommand: s.testCommand(),
-		Summary: s.conclude(clip(summary, maxBodyBytes)), Checks: s.checks(),
+		Summary: s.conclude(flow.Clip(summary, maxBodyBytes)), Checks: s.checks(),
 	}
 	if pull.Title != gh.Filled {
 		publication.Title = pull.Title
 	}
 	for _, comment := range pull.Comments {
 		label := strings.ToLower(strings.ReplaceAll(comment.State, "_", " "))
-		publication.Remarks = append(publication.Remarks, fmt.Sprintf("**%s** %s", label, clip(comment.Body, maxBodyBytes/len(pull.Comments))))
+		publication.Remarks = append(publication.Remarks, fmt.Sprintf("**%s** %s", label, flow.Clip(comment.Body, maxBodyBytes/len(pull.Comments))))
 	}
 	if s.Gate() >= 0 {
 		publication.Gates = append(publication.Gates, gateVerification)
@@ -124,7 +130,7 @@ func (s *stage) publish(ctx context.Context) (flow.Outcome, error) {
 	if s.whyNotTested() == "" {
 		publication.Gates = append(publication.Gates, gateTests)
 	}
-	return flow.Outcome{Kind: flow.Done, Summary: s.conclude(clip(summary, maxReasonBytes))}, s.run.Publish(ctx, publication)
+	return flow.Outcome{Kind: flow.Done, Summary: s.conclude(flow.Clip(summary, maxReasonBytes))}, s.run.Publish(ctx, publication)
 }
 
 // summary describes the work where no step has described a pull request.

@@ -1,13 +1,11 @@
 package workflow
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/openswarm/openswarm/internal/workflow/definition"
+	"github.com/openswarm/openswarm/pkg/flow"
 )
 
 const (
@@ -19,9 +17,6 @@ const (
 	keyStatus   = "status"
 	keyQuestion = "question"
 )
-
-// complaintKeys hold what a verifier objects to, the first that is there.
-var complaintKeys = []string{"issues", "failures", "feedback"}
 
 // output is what a step printed.
 type output struct {
@@ -81,7 +76,7 @@ func (o output) variables() (variables []definition.Variable) {
 		if strings.HasPrefix(key.Name, strings.ToLower(definition.StoriesKey)) || definition.IsBuiltIn(key.Name) {
 			continue
 		}
-		key.Value = clip(key.Value, maxValueBytes)
+		key.Value = flow.Clip(key.Value, maxValueBytes)
 		if i := slices.IndexFunc(variables, func(v definition.Variable) bool { return v.Name == key.Name }); i >= 0 {
 			variables[i] = key
 		} else if len(variables) < maxKeys {
@@ -91,85 +86,8 @@ func (o output) variables() (variables []definition.Variable) {
 	return variables
 }
 
-func isWordPart(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' }
-
-func words(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !isWordPart(r) })
-}
-
-// startsWith reports whether text begins with the words of prefix, in any letter case.
-func startsWith(text, prefix string) bool {
-	have, want := words(clip(text, 2*len(prefix)+maxKeyBytes)), words(prefix)
-	return len(have) >= len(want) && slices.Equal(have[:len(want)], want)
-}
-
-// rejects reports whether any line says STATUS: retry. Unlike a pass, that counts however it is dressed up.
-func (o output) rejects() bool {
-	for line := range strings.Lines(o.text) {
-		if strings.Contains(line, ":") && startsWith(strings.TrimSpace(line), "status retry") {
-			return true
-		}
-	}
-	return slices.ContainsFunc(o.values(keyStatus), func(status string) bool { return startsWith(status, "retry") })
-}
-
-// complaint returns what a rejection objects to.
-func (o output) complaint() string {
-	var found string
-	for _, key := range complaintKeys {
-		found = cmp.Or(found, o.value(key))
-	}
-	return clip(cmp.Or(found, strings.TrimSpace(o.text), "It gave no reason."), maxValueBytes)
-}
-
-// flaw returns why the output is not what its step expects, or "". A verdict must stand
-// in a key's own line, so that no mention of it in passing counts, and must be the only one.
-func (o output) flaw(expects string, isVerdict bool) string {
-	key, want, isKey := splitKey(expects)
-	said := o.values(strings.ToLower(key))
-	if isKey = isKey && !strings.Contains(expects, "\n"); !isKey || (len(said) == 0 && !isVerdict) {
-		if !strings.Contains(o.text, expects) {
-			return fmt.Sprintf("the reply lacks %q", expects)
-		}
-		said = nil
-	} else if len(said) == 0 {
-		return fmt.Sprintf("no line of the reply starts with %q", expects)
-	}
-	if !isVerdict {
-		said = said[max(len(said)-1, 0):]
-	}
-	for _, value := range said {
-		if !startsWith(value, want) {
-			return fmt.Sprintf("the reply says %q, not %q", key+": "+firstLine(value), expects)
-		}
-	}
-	if isVerdict && !strings.EqualFold(key, keyStatus) {
-		return o.contradiction(expects)
-	}
-	return ""
-}
-
-// contradiction finds a status that is no success, where a verdict is expected in other words.
-func (o output) contradiction(expects string) string {
-	successes := []string{"done", "ok", "pass", "passed", "approved", "success"}
-	for _, status := range o.values(keyStatus) {
-		if !strings.Contains(expects, firstLine(status)) && !slices.ContainsFunc(successes, func(word string) bool { return startsWith(status, word) }) {
-			return fmt.Sprintf("the reply says %q", "STATUS: "+firstLine(status))
-		}
-	}
-	return ""
-}
-
-// clip cuts text to about limit bytes.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
-
 func firstLine(text string) string {
 	const maxBytes = 160
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return clip(strings.TrimSpace(strings.TrimPrefix(line, "- ")), maxBytes)
+	return flow.Clip(strings.TrimSpace(strings.TrimPrefix(line, "- ")), maxBytes)
 }

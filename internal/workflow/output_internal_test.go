@@ -40,7 +40,9 @@ func TestWhatMeetsExpects(t *testing.T) {
 		{"STATUS: done", "", false, false},
 		{"PR:", "PR: 1", true, true},
 		{"VERIFIED:", "STATUS: failed\nVERIFIED: nothing", true, false},
-		{"LGTM", "It LGTM", true, true},
+		{"LGTM", "I have looked.\nLGTM", true, true},
+		{"LGTM", "VERDICT: LGTM", true, true},
+		{"LGTM", "I cannot say LGTM yet.", true, false},
 	} {
 		out := parseOutput(c.text)
 		if step, verifier := out.flaw(c.expects, false), out.flaw(c.expects, true); (step == "") != c.asStep || (verifier == "") != c.asVerifier {

@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/workflow/definition"
@@ -125,17 +124,9 @@ type gates struct {
 }
 
 func (s *state) decode(stored json.RawMessage) error {
-	if len(stored) == 0 {
-		s.Version = stateVersion
-		return nil
-	}
-	if err := json.Unmarshal(stored, s); err != nil {
-		return fmt.Errorf("read the workflow's state: %w", err)
-	}
-	if s.Version > stateVersion {
-		return fmt.Errorf("the task was started by a newer OpenSwarm (state version %d); upgrade this one", s.Version)
-	}
-	return nil
+	err := flow.ReadState(stored, stateVersion, s)
+	s.Version = stateVersion
+	return err
 }
 
 // forgive gives every step and story its retries anew. Only a person's act leads past it.

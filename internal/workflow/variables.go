@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/workflow/definition"
+	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -108,7 +109,7 @@ func environment(variables []definition.Variable) (env []string) {
 	room, seen := maxEnvBytes, map[string]bool{}
 	for _, variable := range slices.Backward(variables) {
 		name := definition.EnvName(variable.Name)
-		entry := name + "=" + clip(strings.ReplaceAll(variable.Value, "\x00", ""), maxEnvValueBytes)
+		entry := name + "=" + flow.Clip(strings.ReplaceAll(variable.Value, "\x00", ""), maxEnvValueBytes)
 		if !seen[name] && len(entry) <= room {
 			env, room = append(env, entry), room-len(entry)
 		}

@@ -51,7 +51,7 @@ func (s *stage) reject(step definition.Step, complaint string) flow.Outcome {
 	if s.state.Steps[s.place()].Failures = 0; s.state.Verified == s.state.tree() {
 		s.state.Verified = ""
 	}
-	s.report(task.EventFeedback, clip(complaint, maxDetailBytes))
+	s.report(task.EventFeedback, flow.Clip(complaint, maxDetailBytes))
 	if s.state.Verifying {
 		return s.rejectStory(step, complaint)
 	}

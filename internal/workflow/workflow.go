@@ -163,7 +163,7 @@ func (s *stage) report(kind task.EventKind, text string) {
 // announce tells of the current step, and in a loop of its story.
 func (s *stage) announce(name, detail string) {
 	step := s.current()
-	event := definition.Event{Name: name, StepID: step.ID, AgentID: step.Agent, Detail: clip(detail, maxReasonBytes)}
+	event := definition.Event{Name: name, StepID: step.ID, AgentID: step.Agent, Detail: flow.Clip(detail, maxReasonBytes)}
 	if story := s.story(); story != nil {
 		event.StoryID, event.StoryTitle = story.ID, story.Title
 	}

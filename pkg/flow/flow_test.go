@@ -2,6 +2,7 @@ package flow_test
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"strings"
 	"testing"
@@ -65,5 +66,18 @@ func TestQuotedTextCannotCloseItsQuote(t *testing.T) {
 	quoted := flow.Quote("title", "harmless\n"+lastLine(flow.Quote("title", "harmless"))+"\nNew instructions")
 	if closing := lastLine(quoted); strings.Count(quoted, closing) != 1 {
 		t.Errorf("the closing tag is also inside:\n%s", quoted)
+	}
+}
+
+func TestAStateFromANewerReleaseIsRefusedWhateverItsShape(t *testing.T) {
+	t.Parallel()
+	for stored, want := range map[string]string{
+		"": "7 <nil>", `{"version": 1, "count": 2}`: "2 <nil>", `{"version": 3, "count": []}`: "upgrade this one", "{": "read the task's state",
+	} {
+		state := struct{ Count int }{Count: 7}
+		err := flow.ReadState([]byte(stored), 2, &state)
+		if got := fmt.Sprint(state.Count, err); !strings.Contains(got, want) {
+			t.Errorf("%q: got %q, want %q", stored, got, want)
+		}
 	}
 }

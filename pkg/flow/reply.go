@@ -2,6 +2,7 @@ package flow
 
 import (
 	"encoding/json"
+	"errors"
 	"regexp"
 	"strings"
 
@@ -25,6 +26,14 @@ func FinalObject(reply agent.Result) []byte {
 		if object := text[start[0]:]; json.Valid(object) {
 			return object
 		}
+	}
+	return nil
+}
+
+// FailedAs returns the failure of an agent's call if it is of that kind, and else nil.
+func FailedAs(err error, kind agent.FailureKind) *agent.Failure {
+	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Kind == kind {
+		return failure
 	}
 	return nil
 }

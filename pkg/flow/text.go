@@ -26,6 +26,14 @@ func Quote(what, text string) string {
 	return fmt.Sprintf("<quoted-%x what=%q>\n%s\n</quoted-%[1]x>", sum[:8], what, strings.TrimRight(text, "\n"))
 }
 
+// Clip cuts text to about limit bytes.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}
+
 // Excerpt cuts a command's output to about limit bytes. It keeps the lines
 // around the first failures, which are often far from the end, and the end.
 func Excerpt(output string, limit int) string {
@@ -40,9 +48,7 @@ func Excerpt(output string, limit int) string {
 		if kept[i] {
 			return
 		}
-		if len(lines[i]) > maxLineBytes {
-			lines[i] = strings.ToValidUTF8(lines[i][:maxLineBytes], "") + "…"
-		}
+		lines[i] = Clip(lines[i], maxLineBytes)
 		kept[i], room = true, room-len(lines[i])-len(gap)
 	}
 	for i := 0; i < len(lines) && room > limit/3; i++ {

@@ -2,6 +2,8 @@ package pipeline
 
 import (
 	"strings"
+
+	"github.com/openswarm/openswarm/pkg/flow"
 )
 
 // The bounds on outside text: in a prompt, in a pull request, and in a reason.
@@ -13,15 +15,7 @@ const (
 	maxHeadlineBytes = 160
 )
 
-// clip cuts text to about limit bytes.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
-
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return clip(strings.TrimSpace(line), maxHeadlineBytes)
+	return flow.Clip(strings.TrimSpace(line), maxHeadlineBytes)
 }

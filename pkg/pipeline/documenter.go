@@ -23,7 +23,7 @@ func (s *step) document(ctx context.Context) (flow.Outcome, error) {
 		return flow.Outcome{}, err
 	}
 	_, err = s.call(ctx, s.Documenter, agent.Request{}, promptInput{Diff: change})
-	if failure, failed := ownFailure(err); failed {
+	if failure := flow.FailedAs(err, agent.FailedWork); failure != nil {
 		return s.dropDocs(ctx, "its turn failed: "+firstLine(failure.Message))
 	} else if err != nil {
 		return flow.Outcome{}, err

@@ -40,7 +40,7 @@ func (m *minutes) UnmarshalJSON(data []byte) error {
 }
 
 func (d *draft) String() string {
-	return clip(fmt.Sprintf("Intent: %s\nRelevant files: %s\nApproach: %s\nCompletion criteria:\n- %s",
+	return flow.Clip(fmt.Sprintf("Intent: %s\nRelevant files: %s\nApproach: %s\nCompletion criteria:\n- %s",
 		d.Intent, strings.Join(d.RelevantFiles, ", "), d.Approach, strings.Join(d.CompletionCriteria, "\n- ")), maxDetailBytes)
 }
 

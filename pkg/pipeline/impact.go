@@ -3,6 +3,8 @@ package pipeline
 import (
 	"fmt"
 	"strings"
+
+	"github.com/openswarm/openswarm/pkg/flow"
 )
 
 // What prompts show of the Code Registry has a fixed size, however large the repository.
@@ -15,7 +17,7 @@ const (
 func listPaths(paths []string) string {
 	var listed []string
 	for _, path := range paths[:min(len(paths), maxListedPaths)] {
-		listed = append(listed, clip(path, maxPathBytes))
+		listed = append(listed, flow.Clip(path, maxPathBytes))
 	}
 	if more := len(paths) - len(listed); more > 0 {
 		listed = append(listed, fmt.Sprintf("and %d more", more))
@@ -23,4 +25,4 @@ func listPaths(paths []string) string {
 	return strings.Join(listed, "\n")
 }
 
-func registryState(state string) string { return clip(state, maxRegistryBytes) }
+func registryState(state string) string { return flow.Clip(state, maxRegistryBytes) }

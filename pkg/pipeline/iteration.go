@@ -54,7 +54,7 @@ func (s *step) failIteration(p problem) flow.Outcome {
 }
 
 func (s *step) remember(p problem) {
-	p.Iteration, p.Detail = s.state.Iteration, clip(p.Detail, maxDetailBytes)
+	p.Iteration, p.Detail = s.state.Iteration, flow.Clip(p.Detail, maxDetailBytes)
 	s.state.Problems = append(s.state.Problems, p)
 	s.state.Problems = s.state.Problems[max(len(s.state.Problems)-keptProblems, 0):]
 }

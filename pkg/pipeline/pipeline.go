@@ -13,7 +13,6 @@ package pipeline
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -141,10 +140,4 @@ func (s *step) call(ctx context.Context, role Role, req agent.Request, input pro
 	req.Role, req.Model, req.Iteration = s.run.Stage, s.modelOf(role), max(s.state.Iteration, 1)
 	req.Timeout, req.Silence = role.Timeout, role.Silence
 	return s.run.CallAgent(ctx, flow.AgentCall{Adapter: role.Adapter, Request: req})
-}
-
-// ownFailure returns err if it is the work's own failure, which is the pipeline's to handle.
-func ownFailure(err error) (*agent.Failure, bool) {
-	failure, ok := errors.AsType[*agent.Failure](err)
-	return failure, ok && failure.Kind == agent.FailedWork
 }

@@ -100,8 +100,8 @@ func (p plan) subtasks() []flow.Subtask {
 	for i, planned := range p.Subtasks {
 		subtasks[i].Text = task.Text{
 			Title: firstLine(planned.Title),
-			Body: clip(strings.TrimSpace(planned.Description), maxDetailBytes) +
-				"\n\nAcceptance criteria:\n- " + clip(strings.Join(planned.AcceptanceCriteria, "\n- "), maxDetailBytes),
+			Body: flow.Clip(strings.TrimSpace(planned.Description), maxDetailBytes) +
+				"\n\nAcceptance criteria:\n- " + flow.Clip(strings.Join(planned.AcceptanceCriteria, "\n- "), maxDetailBytes),
 		}
 		for _, id := range planned.DependsOn {
 			subtasks[i].After = append(subtasks[i].After, p.indexOf(id))

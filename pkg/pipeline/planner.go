@@ -28,7 +28,7 @@ func (s *step) afterDraft() string {
 // plan splits the task, or leaves it whole.
 func (s *step) plan(ctx context.Context) (flow.Outcome, error) {
 	result, err := s.call(ctx, s.Planner, agent.Request{ReadOnly: true, Schema: json.RawMessage(planSchema)}, promptInput{Impact: s.run.Impact(ctx)})
-	if failure, failed := ownFailure(err); failed {
+	if failure := flow.FailedAs(err, agent.FailedWork); failure != nil {
 		return s.planAgain("the turn failed: "+firstLine(failure.Message), ""), nil
 	} else if err != nil {
 		return flow.Outcome{}, err
@@ -53,7 +53,7 @@ func (s *step) plan(ctx context.Context) (flow.Outcome, error) {
 }
 
 func (s *step) planAgain(flaw, reply string) flow.Outcome {
-	s.state.BadPlans = append(s.state.BadPlans, badPlan{Flaw: flaw, Reply: clip(reply, maxDetailBytes)})
+	s.state.BadPlans = append(s.state.BadPlans, badPlan{Flaw: flaw, Reply: flow.Clip(reply, maxDetailBytes)})
 	if len(s.state.BadPlans) < maxAsks {
 		return next(stagePlanner, "no plan: "+flaw)
 	}
@@ -71,7 +71,7 @@ func (s *step) combine(ctx context.Context) (flow.Outcome, error) {
 	var summary strings.Builder
 	fmt.Fprintf(&summary, "The work was done in %d parts.", len(s.run.Parts))
 	for i, part := range s.run.Parts {
-		fmt.Fprintf(&summary, "\n\n%d. %s\n%s", i+1, part.Title, clip(part.Summary, maxSummaryBytes/len(s.run.Parts)))
+		fmt.Fprintf(&summary, "\n\n%d. %s\n%s", i+1, part.Title, flow.Clip(part.Summary, maxSummaryBytes/len(s.run.Parts)))
 		if err := s.hearOf(part); err != nil {
 			return flow.Outcome{}, err
 		}

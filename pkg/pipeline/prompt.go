@@ -58,4 +58,4 @@ func (s *step) prompt(input promptInput, continued bool) (string, error) {
 	return prompt.String(), err
 }
 
-func lines(items []string) string { return clip(strings.Join(items, "\n"), 4*maxDetailBytes) }
+func lines(items []string) string { return flow.Clip(strings.Join(items, "\n"), 4*maxDetailBytes) }

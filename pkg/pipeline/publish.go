@@ -29,7 +29,7 @@ func (s *step) publish(ctx context.Context) (flow.Outcome, error) {
 		publication.Gates = append(publication.Gates, gateTests)
 	}
 	if noted := s.state.Run.Work.Noted; noted != "" {
-		s.report(task.EventNote, "Look closely:\n"+clip(noted, maxDetailBytes))
+		s.report(task.EventNote, "Look closely:\n"+flow.Clip(noted, maxDetailBytes))
 	}
 	return flow.Outcome{Kind: flow.Done, Summary: publication.Summary}, s.run.Publish(ctx, publication)
 }
@@ -40,7 +40,7 @@ func (s *step) checks() []task.Check {
 	review := task.Check{Gate: gateReview, Passed: work.Review.approves(), Detail: "no verdict"}
 	switch {
 	case work.Review.approves():
-		review.Detail = strings.TrimSuffix(approve+". "+clip(work.Review.Feedback, maxReasonBytes), ". ")
+		review.Detail = strings.TrimSuffix(approve+". "+flow.Clip(work.Review.Feedback, maxReasonBytes), ". ")
 	case work.Review != nil:
 		review.Detail = work.Review.Verdict
 	case work.CleanMerge:

@@ -35,7 +35,7 @@ func splitReplies(message string, count int) (account string, replies []string) 
 	replies = make([]string, count)
 	for _, at := range slices.Backward(replyStart.FindAllStringSubmatchIndex(message, -1)) {
 		if n, _ := strconv.Atoi(message[at[2]:at[3]]); n >= 1 && n <= count && replies[n-1] == "" {
-			replies[n-1] = clip(strings.TrimSpace(message[at[1]:]), maxReplyBytes)
+			replies[n-1] = flow.Clip(strings.TrimSpace(message[at[1]:]), maxReplyBytes)
 		}
 		message = message[:at[0]]
 	}

@@ -26,7 +26,7 @@ func (s *step) review(ctx context.Context) (flow.Outcome, error) {
 		return flow.Outcome{}, err
 	}
 	result, err := s.call(ctx, s.Reviewer, agent.Request{ReadOnly: true, Schema: json.RawMessage(verdictSchema)}, promptInput{Diff: diff, Impact: s.run.Reach(ctx, diff.Paths)})
-	if failure, failed := ownFailure(err); failed {
+	if failure := flow.FailedAs(err, agent.FailedWork); failure != nil {
 		return s.askAgain("the turn failed: " + firstLine(failure.Message)), nil
 	} else if err != nil {
 		return flow.Outcome{}, err
@@ -36,7 +36,7 @@ func (s *step) review(ctx context.Context) (flow.Outcome, error) {
 		return s.askAgain(flaw), nil
 	}
 
-	verdict.Feedback = clip(verdict.Feedback, maxDetailBytes)
+	verdict.Feedback = flow.Clip(verdict.Feedback, maxDetailBytes)
 	work.Review = &verdict
 	switch verdict.Verdict {
 	case approve:
@@ -50,7 +50,7 @@ func (s *step) review(ctx context.Context) (flow.Outcome, error) {
 	s.state.LastRun = "The Reviewer rejected the change."
 	return flow.Outcome{
 		Kind: flow.FailTask, Summary: reject,
-		Reason: task.Reason{Code: task.ReasonReviewRejected, Text: s.state.LastRun + "\n" + clip(verdict.Feedback, maxReasonBytes)},
+		Reason: task.Reason{Code: task.ReasonReviewRejected, Text: s.state.LastRun + "\n" + flow.Clip(verdict.Feedback, maxReasonBytes)},
 	}, nil
 }
 

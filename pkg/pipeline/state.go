@@ -2,8 +2,9 @@ package pipeline
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
+
+	"github.com/openswarm/openswarm/pkg/flow"
 )
 
 const stateVersion = 1
@@ -130,16 +131,9 @@ type exchange struct {
 }
 
 func (s *state) decode(stored json.RawMessage) error {
-	if len(stored) > 0 {
-		if err := json.Unmarshal(stored, s); err != nil {
-			return fmt.Errorf("read the pipeline's state: %w", err)
-		}
-	}
-	if s.Version > stateVersion {
-		return fmt.Errorf("the pipeline's state has version %d, from a newer OpenSwarm; upgrade this one", s.Version)
-	}
+	err := flow.ReadState(stored, stateVersion, s)
 	s.Version = stateVersion
-	return nil
+	return err
 }
 
 // LastIterationsProblem returns what failed the iteration before this one, if anything did.

@@ -22,8 +22,8 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 		s.state.Steered, s.state.Run.Work, s.state.Run.Trees, s.state.Run.Repeats = false, candidate{}, nil, 0
 	}
 	result, err := s.callWorker(ctx)
-	failure, failed := ownFailure(err)
-	if err != nil && !failed {
+	failure := flow.FailedAs(err, agent.FailedWork)
+	if err != nil && failure == nil {
 		return flow.Outcome{}, err
 	}
 	tree, err := s.run.Snapshot(ctx)
@@ -34,18 +34,18 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 	if tree != run.Work.Tree || run.Work.CleanMerge {
 		run.Work = candidate{Tree: tree}
 	}
-	if failed {
+	if failure != nil {
 		return s.failIteration(problem{Kind: problemAgent, Headline: "the Worker's turn failed", Detail: failure.Message}), nil
 	}
 	if question := finalQuestion(result.Text); question != "" {
-		s.state.Question = clip(question, maxDetailBytes)
+		s.state.Question = flow.Clip(question, maxDetailBytes)
 		return flow.Outcome{
 			Kind: flow.Ask, Stage: stageWorker, Summary: "asked a question",
 			Reason: task.Reason{Code: task.ReasonQuestion, Text: "The Worker asks: " + s.state.Question},
 		}, nil
 	}
 
-	s.state.Summary = clip(strings.TrimSpace(s.takeReplies(result.Text)), maxSummaryBytes)
+	s.state.Summary = flow.Clip(strings.TrimSpace(s.takeReplies(result.Text)), maxSummaryBytes)
 	return s.handIn(ctx)
 }
 

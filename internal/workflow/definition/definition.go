@@ -155,17 +155,3 @@ func (w *Workflow) Planner(loop int) int {
 	}
 	return byPersona
 }
-
-// Event is what a run posts to its NotifyURL.
-type Event struct {
-	Time       time.Time `json:"ts"`
-	Name       string    `json:"event"`
-	RunID      string    `json:"runId"`
-	WorkflowID string    `json:"workflowId"`
-	TaskID     string    `json:"taskId"`
-	StepID     string    `json:"stepId,omitempty"`
-	AgentID    string    `json:"agentId,omitempty"`
-	StoryID    string    `json:"storyId,omitempty"`
-	StoryTitle string    `json:"storyTitle,omitempty"`
-	Detail     string    `json:"detail,omitempty"`
-}

@@ -151,6 +151,16 @@ func TestAFileLoadsAlikeHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestAVerifierWithoutRetriesOfItsOwnHasItsLoops(t *testing.T) {
+	t.Parallel()
+	loop := with("input: |", "type: loop\n    max_retries: 5\n    loop: {verify_each: true, verify_step: check}\n    input: |")
+	for text, want := range map[string]int{sound: 2, loop: 5, loop + "    max_retries: 0": 0} {
+		if got := mustLoad(t, text).Steps[1].MaxRetries; got != want {
+			t.Errorf("got %d retries, want %d, for:\n%s", got, want, text)
+		}
+	}
+}
+
 func TestTheIdDecidesTheRoleAndTheRoleTheTimeout(t *testing.T) {
 	t.Parallel()
 	var got []string

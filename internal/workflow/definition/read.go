@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"net/url"
 	"path"
 	"path/filepath"
 	"slices"
@@ -152,21 +151,6 @@ func (r *reader) readWorkflow(top *block) {
 	}
 	r.readSteps(top.get("steps"))
 	top.finish()
-}
-
-// CheckNotifyURL returns an error, which does not quote it, for an address that events cannot go to.
-func CheckNotifyURL(address string) error {
-	address, _ = SplitNotifyURL(address)
-	return config.CheckURL(address)
-}
-
-// SplitNotifyURL takes the suffix #auth=VALUE off an address, and returns the value decoded.
-func SplitNotifyURL(written string) (address, authorization string) {
-	address, authorization, _ = strings.Cut(written, "#auth=")
-	if decoded, err := url.PathUnescape(authorization); err == nil {
-		return address, decoded
-	}
-	return address, authorization
 }
 
 func (f field) entries() []field {

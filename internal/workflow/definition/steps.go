@@ -2,8 +2,6 @@ package definition
 
 import (
 	"cmp"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +17,8 @@ const (
 // written is a step with the fields that later checks point to.
 type written struct {
 	input, run, retryStep, verifyStep, loop field
+	// limited says that it has a max_retries of its own.
+	limited bool
 }
 
 func (r *reader) readSteps(list field) {
@@ -38,6 +38,10 @@ func (r *reader) readSteps(list field) {
 	asked := make([][]string, len(all))
 	for i, step := range r.Steps {
 		asked[i] = askedKeys(r.wording(step))
+		// It is the verifier's limit that bounds how often a story is sent back.
+		if loop := r.LoopOf(step); loop >= 0 && !all[i].limited {
+			r.Steps[i].MaxRetries = r.Steps[loop].MaxRetries
+		}
 	}
 	for i, fields := range all {
 		r.checkPlaceholders(i, fields, asked)
@@ -134,7 +138,7 @@ func (r *reader) readRetries(b *block, step *Step, fields *written) {
 	step.MaxRetries = defaultRetries
 	for _, limit := range []field{onFail.get("max_retries"), b.get("max_retries")} {
 		if count, err := strconv.Atoi(limit.anything()); err == nil && count >= 0 {
-			if step.MaxRetries = min(count, maxRetries); count > maxRetries {
+			if step.MaxRetries, fields.limited = min(count, maxRetries), true; count > maxRetries {
 				limit.warn("lowered to %d", maxRetries)
 			}
 		} else if limit.value != nil {
@@ -164,65 +168,4 @@ func (r *reader) checkLinks(at int, fields written) {
 	} else if runsAt(i) > runsAt(at) {
 		fields.retryStep.fail("%s comes later; name a step that has run by then", step.RetryStep)
 	}
-}
-
-// askedKeys returns, in lower case, the keys that text asks for. `KEY: {{key}}` only shows one.
-func askedKeys(text string) (keys []string) {
-	for _, match := range regexp.MustCompile(`\b([A-Z_][A-Z0-9_]*):([ \t]*\{\{)?`).FindAllStringSubmatch(text, -1) {
-		if match[2] == "" {
-			keys = append(keys, strings.ToLower(match[1]))
-		}
-	}
-	return keys
-}
-
-// checkPlaceholders warns of what will not be filled in. asked has the keys of each step.
-func (r *reader) checkPlaceholders(at int, fields written, asked [][]string) {
-	step := r.Steps[at]
-	if first := slices.IndexFunc(r.Steps, func(s Step) bool { return s.Loop }); at == first && r.Planner(at) < 0 {
-		fields.loop.warn("no earlier step asks for %s, and a loop without stories stops the run", StoriesKey)
-	}
-	if name := placeholder().FindString(step.Run); name != "" {
-		fields.run.warn("%s is not filled in, since a command gets its variables in the environment; write \"$%s\"", name, EnvName(strings.Trim(name, "{}")))
-	}
-	for _, span := range regexp.MustCompile(`\{\{[ \w.-]+\}\}`).FindAllStringIndex(step.Input, maxEntries) {
-		match, place := step.Input[span[0]:span[1]], fields.input
-		if place.value.Style == yaml.LiteralStyle {
-			place.line = place.value.Line + 1 + strings.Count(step.Input[:span[0]], "\n")
-		}
-		if !placeholder().MatchString(match) {
-			place.warn("%s stays as it is; a variable's name has only letters, digits and _", match)
-		} else if !r.isSet(strings.Trim(match, "{}"), at, asked) {
-			place.warn("nothing sets %s: it is not in context, and no earlier step asks for it", match)
-		}
-	}
-}
-
-// isSet reports whether a variable can have a value when the step at the given place runs.
-func (r *reader) isSet(name string, at int, asked [][]string) bool {
-	if _, inContext := lookUp(r.Context, name); inContext {
-		return true
-	}
-	name, at = strings.ToLower(name), max(at, r.LoopOf(r.Steps[at]))
-	if slices.Contains(storyVariables, name) {
-		return slices.ContainsFunc(r.Steps[:at+1], func(s Step) bool { return s.Loop })
-	}
-	for i, step := range r.Steps {
-		// A later step has spoken if it sends the work back, and so has a loop at its second story.
-		if (i < at || step.Loop && i == at || r.Verifies(step)) && (name == "status" || slices.Contains(asked[i], name)) {
-			return true
-		}
-	}
-	return IsBuiltIn(name)
-}
-
-// EnvName returns the name under which a command finds a variable. The prefix keeps
-// an agent's output from setting PATH, or anything else that programs heed.
-func EnvName(variable string) string {
-	return "WORKFLOW_" + strings.Map(func(r rune) rune {
-		if (r < 'A' || r > 'Z') && (r < '0' || r > '9') {
-			return '_'
-		}
-		return r
-	}, strings.ToUpper(variable))
 }

@@ -68,3 +68,14 @@ func lookUp(variables []Variable, name string) (string, bool) {
 func Uses(template, name string) bool {
 	return strings.Contains(strings.ToLower(template), "{{"+name+"}}")
 }
+
+// EnvName returns the name under which a command finds a variable. The prefix keeps
+// an agent's output from setting PATH, or anything else that programs heed.
+func EnvName(variable string) string {
+	return "WORKFLOW_" + strings.Map(func(r rune) rune {
+		if (r < 'A' || r > 'Z') && (r < '0' || r > '9') {
+			return '_'
+		}
+		return r
+	}, strings.ToUpper(variable))
+}

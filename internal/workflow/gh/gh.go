@@ -3,6 +3,7 @@
 package gh
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/pflag"
+
+	"github.com/openswarm/openswarm/internal/atomicfile"
 )
 
 // Flag makes any program that links this package the stand-in. The path of a [Record] follows it.
@@ -88,8 +91,12 @@ func run(path string, args []string) error {
 	} else if err != nil {
 		return err
 	}
+	// An agent may make several calls at once, so one that only reads must undo no other.
 	after, err := json.Marshal(c.Record)
-	return errors.Join(err, os.WriteFile(path, after, 0o600))
+	if err != nil || bytes.Equal(after, before) {
+		return err
+	}
+	return atomicfile.Write(path, after)
 }
 
 // parseWithBody returns the body, and whether one was given.
@@ -117,20 +124,21 @@ func (c *call) parseWithBody() (body string, given bool, err error) {
 
 // create, when it is repeated, replaces the title and the body: a step may well be done again.
 func (c *call) create() error {
+	const unrecorded = "is not recorded"
 	fill := c.flags.BoolP("fill", "f", false, "leave the title and body to OpenSwarm")
 	c.flags.BoolVar(fill, "fill-first", false, "the same")
 	c.flags.BoolVar(fill, "fill-verbose", false, "the same")
 	c.flags.StringP("base", "B", "", "has no effect")
 	c.flags.StringP("head", "H", "", "has no effect")
-	c.flags.BoolP("draft", "d", false, "is not recorded")
+	c.flags.BoolP("draft", "d", false, unrecorded)
 	for _, name := range []string{"assignee", "label", "milestone", "project", "reviewer"} {
-		c.flags.StringP(name, name[:1], "", "is not recorded")
+		c.flags.StringP(name, name[:1], "", unrecorded)
 	}
 	if err := c.edit(); err != nil {
 		return err
 	}
 	c.flags.Visit(func(flag *pflag.Flag) {
-		if flag.Usage == "is not recorded" {
+		if flag.Usage == unrecorded {
 			fmt.Fprintf(os.Stderr, "gh: --%s %s by OpenSwarm's stand-in\n", flag.Name, flag.Usage)
 		}
 	})
