@@ -91,7 +91,7 @@ func (s *session) checkWithoutShell(location config.Location, inShell *config.Co
 	secrets := inShell.Secrets()
 	for _, name := range slices.Sorted(maps.Keys(inShell.Env)) {
 		if value := inShell.Env[name]; value != "" && value != inService.Env[name] && slices.Contains(secrets, value) {
-			s.warn(fmt.Sprintf("the service does not get %s from this shell; if it needs it, put it in %s", name, filepath.Join(filepath.Dir(location.File), ".env")))
+			s.warn(fmt.Sprintf("the service does not get %s from this shell; if it needs it, put it in %s", name, location.EnvFile()))
 		}
 	}
 	return nil

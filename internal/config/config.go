@@ -140,8 +140,8 @@ type Count int
 type OneOrMany []string
 
 func defaults() *Config {
-	processor := PRProcessor{Schedule: "*/15 * * * *", CooldownHours: 6, MaxIterations: 3, Scope: ScopeOwn, RerunFailed: true, ChecksTimeout: 2 * time.Hour}
-	return &Config{Sandbox: Sandbox{Mode: SandboxAuto, TestNetwork: true}, PRProcessor: processor, Autonomous: Autonomous{
+	processor := PRProcessor{Schedule: "*/15 * * * *", CooldownHours: 6, MaxIterations: 3, Scope: scopeOwn, RerunFailed: true, ChecksTimeout: 2 * time.Hour}
+	return &Config{Sandbox: Sandbox{Mode: sandboxAuto, TestNetwork: true}, PRProcessor: processor, Autonomous: Autonomous{
 		Enabled: true, PairMode: true, Schedule: "*/15 * * * *",
 		MaxAttempts: 3, MaxIterations: 5, MaxConcurrentTasks: 4,
 		RateLimit:     RateLimit{Window: 5 * time.Hour, MaxTasks: 10, MaxTasksPerProject: 6},

@@ -362,3 +362,20 @@ func TestAProgramsArgumentsMayStartAtHome(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestANameInPlaceOfADiscordIDWarns(t *testing.T) {
+	t.Parallel()
+	cfg := newFolder(t).mustLoad(t, `discord: {token: t, channelId: "#builds", allowedUsers: [1, alice, 2], allowedRoles: "3, 4"}`)
+	if got := fmt.Sprint(len(cfg.Warnings), cfg.Discord.AllowedRoles); got != "2 [3 4]" ||
+		!strings.Contains(cfg.Warnings[0], "channelId: a name has no effect") || !strings.Contains(cfg.Warnings[1], "allowedUsers: a name has no effect") {
+		t.Errorf("got %s and %q", got, cfg.Warnings)
+	}
+}
+
+func TestAHugeTimeoutIsALongOne(t *testing.T) {
+	t.Parallel()
+	worker := newFolder(t).mustLoad(t, "worker: {timeoutMs: 9999999999999, silenceTimeoutMs: 9007199254740991}").Cast(config.Project{}, config.Choice{}).Worker
+	if year := 365 * 24 * time.Hour; worker.Timeout < year || worker.Silence < year {
+		t.Errorf("got %s and %s", worker.Timeout, worker.Silence)
+	}
+}

@@ -11,10 +11,14 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 )
 
 const maxFileBytes = 1 << 20
+
+var errTooLarge = errors.New("the file is over the limit of 1 MiB; check that it is the right one")
 
 // Error lists all that is wrong with a config or a path that the user gave.
 type Error struct {
@@ -59,16 +63,17 @@ func Locate(flag string) (Location, error) {
 	return Location{Home: home, File: file, Named: named != "", Environ: os.Environ()}, nil
 }
 
+// EnvFile is the .env beside the config.
+func (l Location) EnvFile() string { return filepath.Join(filepath.Dir(l.File), ".env") }
+
 // Load reads the config. Its error is an [*Error].
 func (l Location) Load() (*Config, error) {
-	cfg := defaults()
-	cfg.file = l.File
-	dir := filepath.Dir(l.File)
-	var err error
-	if cfg.Env, err = readEnv(filepath.Join(dir, ".env"), l.Environ); err != nil {
-		return nil, &Error{Path: filepath.Join(dir, ".env"), Problems: []string{err.Error()}}
+	inFile, err := ReadEnv(l.EnvFile())
+	if err != nil {
+		return nil, &Error{Path: l.EnvFile(), Problems: []string{err.Error()}}
 	}
-
+	cfg := defaults()
+	cfg.file, cfg.Env = l.File, inFile.under(l.Environ)
 	document, err := parseFile(l.File)
 	switch {
 	case err == nil:
@@ -79,7 +84,8 @@ func (l Location) Load() (*Config, error) {
 		return nil, &Error{Path: l.File, Problems: []string{"the config file does not exist; correct --config or OPENSWARM_CONFIG"}}
 	}
 
-	r := &reader{cfg: cfg, dir: dir, lines: map[string]int{}}
+	r := &reader{cfg: cfg, dir: filepath.Dir(l.File), lines: map[string]int{}}
+	r.warnOfReferences(inFile)
 	if document != nil {
 		r.readDocument(document)
 	}
@@ -100,6 +106,20 @@ func (l Location) WithoutFiles() *Config {
 	return cfg
 }
 
+// ReadText returns a file that a person has written, in UTF-8 and without a BOM.
+func ReadText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	if len(text) > maxFileBytes {
+		return nil, errTooLarge
+	}
+	return text, err
+}
+
 // parseFile returns nil for a file without content.
 func parseFile(path string) (*yaml.Node, error) {
 	file, err := os.Open(path)
@@ -117,7 +137,7 @@ func ParseYAML(file io.Reader) (*yaml.Node, error) {
 		return nil, err
 	}
 	if len(content) > maxFileBytes {
-		return nil, fmt.Errorf("the file is over the limit of %d MiB; check that it is the right one", maxFileBytes>>20)
+		return nil, errTooLarge
 	}
 
 	var root *yaml.Node

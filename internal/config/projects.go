@@ -40,7 +40,7 @@ type Project struct {
 // The values of a project's Proof.
 const (
 	ProofOff      = "off"
-	ProofReport   = "report"
+	proofReport   = "report"
 	ProofRequired = "required"
 )
 
@@ -86,7 +86,7 @@ func (c *Config) ProjectAt(path string) Project {
 	auto := c.Autonomous
 	project.Name = cmp.Or(project.Name, defaultName(path))
 	project.ProtectedPaths = c.protectedPaths(project)
-	project.Proof = cmp.Or(project.Proof, ProofReport)
+	project.Proof = cmp.Or(project.Proof, proofReport)
 	project.MaxAttempts = cmp.Or(project.MaxAttempts, auto.MaxAttempts)
 	project.MaxIterations = cmp.Or(project.MaxIterations, auto.MaxIterations)
 	project.MaxConcurrentTasks = cmp.Or(project.MaxConcurrentTasks, auto.projectSlots)

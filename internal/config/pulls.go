@@ -10,8 +10,8 @@ import (
 
 // The scopes of repair.
 const (
-	// ScopeOwn is our pull requests, and those that are labelled for it.
-	ScopeOwn = "own"
+	// scopeOwn is our pull requests, and those that are labelled for it.
+	scopeOwn = "own"
 	ScopeAll = "all"
 )
 

@@ -148,7 +148,12 @@ func (p Player) with(layer Role) Player {
 	p.Model = cmp.Or(layer.Model, p.Model)
 	p.EscalateModel = cmp.Or(layer.EscalateModel, p.EscalateModel)
 	p.EscalateAfter = cmp.Or(int(layer.EscalateAfterIteration), p.EscalateAfter)
-	p.Timeout = cmp.Or(time.Duration(layer.TimeoutMs)*time.Millisecond, p.Timeout)
-	p.Silence = cmp.Or(time.Duration(layer.SilenceTimeoutMs)*time.Millisecond, p.Silence)
+	p.Timeout = cmp.Or(milliseconds(layer.TimeoutMs), p.Timeout)
+	p.Silence = cmp.Or(milliseconds(layer.SilenceTimeoutMs), p.Silence)
 	return p
+}
+
+// milliseconds keeps a row of nines, written for "no limit", from overflowing into a time that has passed.
+func milliseconds(count int) time.Duration {
+	return min(time.Duration(count), Count(forEver).Days()/time.Millisecond) * time.Millisecond
 }

@@ -3,13 +3,12 @@ package config
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 )
 
 // The modes of the sandbox.
 const (
-	SandboxAuto     = "auto"
-	SandboxRequired = "required"
+	sandboxAuto     = "auto"
+	sandboxRequired = "required"
 	SandboxOff      = "off"
 )
 
@@ -25,7 +24,7 @@ type Sandbox struct {
 // Demand words the setting that forbids running without a sandbox, if there is one.
 func (s Sandbox) Demand() string {
 	switch {
-	case s.Mode == SandboxRequired:
+	case s.Mode == sandboxRequired:
 		return "sandbox.mode is required"
 	case !s.TestNetwork:
 		return "sandbox.testNetwork is false"
@@ -35,13 +34,13 @@ func (s Sandbox) Demand() string {
 
 // Files returns the paths of the config and its .env, whether or not they exist.
 func (c *Config) Files() []string {
-	return []string{c.file, filepath.Join(filepath.Dir(c.file), ".env")}
+	return []string{c.file, Location{File: c.file}.EnvFile()}
 }
 
 func (r *reader) validateSandbox() {
 	sandbox := &r.cfg.Sandbox
 	if sandbox.Mode == "" {
-		sandbox.Mode = SandboxAuto
+		sandbox.Mode = sandboxAuto
 	}
 	r.validateOpenedPaths("sandbox.read", sandbox.Read)
 	r.validateOpenedPaths("sandbox.write", sandbox.Write)
@@ -58,14 +57,6 @@ func (r *reader) validateOpenedPaths(list string, paths []string) {
 			r.fail(key, "%v", err)
 		} else if _, err := os.Stat(paths[i]); err != nil {
 			r.fail(key, "%s does not exist; create it, or correct the path", paths[i])
-		}
-	}
-}
-
-func (r *reader) validateCopied(list string, paths []string) {
-	for i, path := range paths {
-		if !filepath.IsLocal(path) {
-			r.fail(fmt.Sprintf("%s[%d]", list, i), "%s is not inside the project; write it from the repository's root, such as .env.test", path)
 		}
 	}
 }

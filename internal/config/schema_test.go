@@ -3,13 +3,17 @@ package config_test
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"gopkg.in/yaml.v3"
 
 	"github.com/openswarm/openswarm/internal/config"
+	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 )
 
 func readSchema(t *testing.T) (schema *jsonschema.Schema, judge func(text string) error) {
@@ -45,6 +49,7 @@ func TestTheSchemaAndTheReaderAgree(t *testing.T) {
 		`sandbox: {mode: "${MODE:-off}"}`:                                                          true,
 
 		"adaptor: claude":                         false,
+		"log: {format: xml}":                      false,
 		"adapter: clod":                           false,
 		"worker: {mdl: x}":                        false,
 		"sandbox: {mode: sometimes}":              false,
@@ -78,5 +83,20 @@ func TestTheSchemaHasTheDefaultsAndTakesAllOfTheExample(t *testing.T) {
 	modeline := regexp.MustCompile(`(?m)^# yaml-language-server.*`)
 	if err := judge(commentedKey.ReplaceAllString(modeline.ReplaceAllString(string(example), ""), "$1$2")); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestTheManualNamesEveryKey(t *testing.T) {
+	t.Parallel()
+	var manual strings.Builder
+	pages, _ := filepath.Glob("../../docs/*.md")
+	for _, page := range pages {
+		manual.WriteString(fakerepo.At(t, ".").Read(page))
+	}
+	for _, key := range regexp.MustCompile(`"(\w+)": \{\n`).FindAllStringSubmatch(string(config.Schema()), -1) {
+		ofTheSchema := slices.Contains(strings.Fields("properties additionalProperties items definitions Role"), key[1])
+		if text := manual.String(); !ofTheSchema && !strings.Contains(text, key[1]+"`") && !strings.Contains(text, key[1]+":") {
+			t.Errorf("no page names the key %s", key[1])
+		}
 	}
 }

@@ -16,13 +16,10 @@ const forEver = 100_000
 // Days returns that many.
 func (c Count) Days() time.Duration { return time.Duration(min(c, forEver)) * 24 * time.Hour }
 
-// The formats of the daemon's log.
-const (
-	LogText = "text"
-	LogJSON = "json"
-)
+// LogJSON is the format of a log for programs.
+const LogJSON = "json"
 
 // Log is the daemon's own.
 type Log struct {
-	Format string `yaml:"format"`
+	Format string `oneOf:"text json" yaml:"format"`
 }

@@ -14,9 +14,9 @@ import (
 
 // The places to which an operation's notifications can go.
 const (
-	NotifyDesktop  = "desktop"
+	notifyDesktop  = "desktop"
 	NotifyOpenClaw = "openclaw"
-	NotifyDiscord  = "discord"
+	notifyDiscord  = "discord"
 )
 
 // Operations has what holds for every squad.
@@ -101,9 +101,9 @@ func (c *Config) grantedSecrets() []string {
 // CheckNotify returns an error unless notifications can go to target.
 func (c *Config) CheckNotify(target string) error {
 	switch {
-	case !slices.Contains([]string{NotifyDesktop, NotifyOpenClaw, NotifyDiscord}, target):
+	case !slices.Contains([]string{notifyDesktop, NotifyOpenClaw, notifyDiscord}, target):
 		return &Error{Problems: []string{fmt.Sprintf("%q is no place for notifications; use desktop, openclaw or discord", target)}}
-	case target == NotifyDiscord && c.Discord.Token == "":
+	case target == notifyDiscord && c.Discord.Token == "":
 		return &Error{Problems: []string{"notifications cannot go to Discord, which is off; set discord.token and discord.channelId"}}
 	}
 	return nil
@@ -119,7 +119,7 @@ func (r *reader) preferCopilot() {
 func (r *reader) validateOperations() {
 	all := &r.cfg.Operations
 	r.validateAdapter("operations.adapter", all.Adapter)
-	all.Notify = cmp.Or(all.Notify, NotifyDesktop)
+	all.Notify = cmp.Or(all.Notify, notifyDesktop)
 	if err := r.cfg.CheckNotify(all.Notify); err != nil {
 		r.fail("operations.notify", "%v", err)
 	}

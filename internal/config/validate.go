@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -32,7 +33,6 @@ func (r *reader) validate() {
 	r.validateDecomposition()
 	r.validateSchedule("autonomous.schedule", r.cfg.Autonomous.Schedule)
 	r.validateDatabase()
-	r.validateChoice("log.format", r.cfg.Log.Format, LogText, LogJSON)
 }
 
 func (r *reader) validateDecomposition() {
@@ -67,6 +67,10 @@ func (r *reader) validateServices() {
 		discord.AllowedUsers = OneOrMany{r.cfg.Env[allowedUsersVariable]}
 	}
 	linear.Teams, discord.AllowedUsers = splitAtCommas(linear.Teams...), splitAtCommas(discord.AllowedUsers...)
+	discord.AllowedRoles = splitAtCommas(discord.AllowedRoles...)
+	r.warnOfNames("discord.channelId", discord.ChannelID)
+	r.warnOfNames("discord.allowedUsers", discord.AllowedUsers...)
+	r.warnOfNames("discord.allowedRoles", discord.AllowedRoles...)
 	r.validateURL("linear.apiUrl", linear.APIURL)
 	r.validateURL("discord.apiUrl", discord.APIURL)
 	r.validateURL("github.apiUrl", r.cfg.GitHub.APIURL)
@@ -86,6 +90,12 @@ func (r *reader) validateServices() {
 		r.warn("discord", "token is empty, so Discord is off")
 	case discord.Token != "" && len(discord.AllowedUsers)+len(discord.AllowedRoles) == 0:
 		r.warn("discord", "allowedUsers and allowedRoles are empty, so nobody can command the bot")
+	}
+}
+
+func (r *reader) warnOfNames(key string, discordIDs ...string) {
+	if strings.Trim(strings.Join(discordIDs, ""), "0123456789") != "" {
+		r.warn(key, "a name has no effect; copy the id, which has only digits, from its menu in Discord's developer mode")
 	}
 }
 
@@ -125,6 +135,14 @@ func (r *reader) validateProjects() {
 		r.validateProtected(key+".protectedPaths", r.cfg.Projects[i].ProtectedPaths)
 		r.validateCopied(key+".copy", r.cfg.Projects[i].Copy)
 		r.validateRoles(key+".roles", r.cfg.Projects[i].Roles)
+	}
+}
+
+func (r *reader) validateCopied(list string, paths []string) {
+	for i, path := range paths {
+		if !filepath.IsLocal(path) {
+			r.fail(fmt.Sprintf("%s[%d]", list, i), "%s is not inside the project; write it from the repository's root, such as .env.test", path)
+		}
 	}
 }
 

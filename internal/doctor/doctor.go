@@ -127,7 +127,7 @@ func (e *exam) checkConfig(n *notes, loadErr error) {
 	for _, warning := range e.cfg.Warnings {
 		n.warn("a setting may not do what you expect", warning)
 	}
-	env := e.cfg.Files()[1]
+	env := e.location.EnvFile()
 	if info, err := os.Stat(env); err == nil && info.Mode().Perm()&0o077 != 0 {
 		n.warn("others may read or write "+env, "run `chmod 600` on it")
 	}

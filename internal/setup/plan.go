@@ -23,7 +23,7 @@ const (
 
 // Plan is a config and its tokens, not yet written.
 type Plan struct {
-	path      string
+	location  config.Location
 	config    configFile
 	variables []variable
 }
@@ -88,18 +88,18 @@ func checkFree(path string) error {
 // Write returns the config's text and the files that it has made or added to. The config
 // comes last, so that after a failure the command can be run again.
 func (p Plan) Write() (text string, paths []string, err error) {
-	dir := filepath.Dir(p.path)
-	if err := errors.Join(checkFree(p.path), os.MkdirAll(dir, 0o700)); err != nil {
+	dir := filepath.Dir(p.location.File)
+	if err := errors.Join(checkFree(p.location.File), os.MkdirAll(dir, 0o700)); err != nil {
 		return "", nil, err
 	}
 	content := bytes.NewBufferString(configHead)
 	encoder := yaml.NewEncoder(content)
 	encoder.SetIndent(2)
-	env, schema := filepath.Join(dir, ".env"), filepath.Join(dir, config.SchemaFile)
+	env, schema := p.location.EnvFile(), filepath.Join(dir, config.SchemaFile)
 	if err := errors.Join(encoder.Encode(p.config), p.addVariables(env)); err != nil {
 		return "", nil, err
 	}
-	paths = []string{p.path, env}
+	paths = []string{p.location.File, env}
 	if err := create(schema, config.Schema()); err == nil {
 		paths = append(paths, schema)
 	} else if !errors.Is(err, fs.ErrExist) {
@@ -107,7 +107,7 @@ func (p Plan) Write() (text string, paths []string, err error) {
 	}
 	// An empty block would be in the way of the first key that its owner adds.
 	text = strings.TrimSuffix(content.String(), "{}\n")
-	return strings.TrimPrefix(text, configHead), paths, create(p.path, []byte(text))
+	return strings.TrimPrefix(text, configHead), paths, create(p.location.File, []byte(text))
 }
 
 // addVariables keeps every line of a file that is there.

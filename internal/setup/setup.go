@@ -61,7 +61,7 @@ func Interview(ctx context.Context, location config.Location, answers Answers, p
 	if err != nil {
 		return Plan{}, err
 	}
-	iv := &interview{Answers: answers, person: person, cfg: cfg, secrets: redact.New(cfg.Secrets()...), plan: Plan{path: location.File}}
+	iv := &interview{Answers: answers, person: person, cfg: cfg, secrets: redact.New(cfg.Secrets()...), plan: Plan{location: location}}
 	for _, address := range []string{answers.GitHubURL, answers.LinearURL, answers.DiscordURL} {
 		if err := config.CheckURL(address); err != nil && address != "" {
 			iv.refuse("%q will not do: %v", address, err)

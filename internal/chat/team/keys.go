@@ -1,17 +1,12 @@
 package team
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
+	"cmp"
 	"net"
 	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/joho/godotenv"
 
 	"github.com/openswarm/openswarm/internal/config"
 )
@@ -62,46 +57,16 @@ func ProviderVariableFor(base string) string {
 	return providers[i].variable
 }
 
-// readKeys takes the nine variables from env, and else from a .env file. The file's
-// other lines are some other program's, so they are not even parsed.
+// readKeys takes the nine variables from env, and else from a .env file, whose other lines are some other program's.
 func readKeys(path string, env config.Env) (config.Env, error) {
-	var text []byte
-	if info, err := os.Stat(path); err == nil && !info.IsDir() { // a Python environment often has that name
-		if text, err = readText(path); err != nil {
-			return nil, err
-		}
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
 	wanted, keys := append(ProviderVariables(), gatewayTokenVariable), config.Env{}
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") {
-		line = unquoted(strings.TrimSpace(line))
-		words := strings.FieldsFunc(strings.TrimPrefix(line, "export"), func(r rune) bool { return strings.ContainsRune("=: \t", r) })
-		if len(words) == 0 || !slices.Contains(wanted, words[0]) {
-			continue
-		}
-		parsed, err := godotenv.Unmarshal(line)
-		value, found := parsed[words[0]]
-		if err != nil || !found { // the parser's own message would quote the key
-			return nil, fmt.Errorf("line %d cannot be read; write it as %s=value, and close every quote", i+1, words[0])
-		}
-		keys[words[0]] = value
-	}
+	inFile, err := config.ReadEnv(path, wanted...)
 	for _, name := range wanted {
-		if env[name] != "" {
-			keys[name] = env[name]
-		} else if keys[name] == "" {
-			delete(keys, name)
+		if key := cmp.Or(env[name], inFile[name]); key != "" {
+			keys[name] = key
 		}
 	}
-	return keys, nil
-}
-
-func unquoted(line string) string {
-	if len(line) > 1 && (line[0] == '"' || line[0] == '\'') && line[len(line)-1] == line[0] {
-		return line[1 : len(line)-1]
-	}
-	return line
+	return keys, err
 }
 
 // minSecretLength leaves out the words that stand in for a key at a local server, such as "ollama".

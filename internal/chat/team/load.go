@@ -5,22 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 	"unicode"
 
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/openswarm/openswarm/internal/config"
 )
 
 const (
-	maxFileBytes   = 1 << 20
 	maxPrefixBytes = 64
 
 	defaultMentionDepth = 3
@@ -92,22 +86,9 @@ func (l *loader) warn(format string, args ...any) {
 	l.team.Warnings = append(l.team.Warnings, fmt.Sprintf(format, args...))
 }
 
-func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, textunicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if len(text) > maxFileBytes {
-		return nil, errors.New("it is larger than 1 MiB; check that it is the right file")
-	}
-	return text, err
-}
-
 func readDocument(path string) (document, error) {
 	var doc document
-	text, err := readText(path)
+	text, err := config.ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return doc, errors.New("there is no such file; write one with `openswarm init --chat`, or name another with --config")
 	} else if err != nil {

@@ -93,7 +93,7 @@ func TestAMistakeIsNamed(t *testing.T) {
 		only(`{"url": "localhost:11434"}`):                             "whole address",
 		only(`{"workspace": "nowhere"}`):                               "there is no openclaw.json",
 		only(`{"adapter": "claude", "url": "http://localhost"}`):       "keep one",
-		only(`{"systemPrompt": "` + strings.Repeat("x", 1<<20) + `"}`): "larger than 1 MiB",
+		only(`{"systemPrompt": "` + strings.Repeat("x", 1<<20) + `"}`): "over the limit of 1 MiB",
 	} {
 		if _, err := load(t, text, nil, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s: got %v, want %q", text, err, want)
@@ -141,10 +141,10 @@ func TestEachKeyGoesOnlyToItsOwnHost(t *testing.T) {
 }
 
 func TestOnlyKeysAreTakenFromTheEnvFile(t *testing.T) {
-	const text = "\ufeffexport OPENAI_API_KEY=\"one\"\r\n# MISTRAL_API_KEY=no\r\n'GROQ_API_KEY=two'\r\nPATH=/planted\r\nnot a \"variable\r\n" +
-		"GOOGLE_API_KEY = three # mine\r\nDEEPSEEK_API_KEY=overruled\r\nTOGETHER_API_KEY="
+	const text = "\ufeffexport OPENAI_API_KEY=\"one\"\r\n# MISTRAL_API_KEY=no\r\n'GROQ_API_KEY=t$WO'\r\nPATH=/planted\r\nnot a \"variable\r\n" +
+		"GOOGLE_API_KEY = three # mine\r\nDEEPSEEK_API_KEY=overruled\r\nTOGETHER_API_KEY= # optional"
 	got := mustLoad(t, only(`{}`), files{".env": text}, config.Env{"DEEPSEEK_API_KEY": "four"}).Keys
-	if want := "map[DEEPSEEK_API_KEY:four GOOGLE_API_KEY:three GROQ_API_KEY:two OPENAI_API_KEY:one]"; fmt.Sprint(got) != want {
+	if want := "map[DEEPSEEK_API_KEY:four GOOGLE_API_KEY:three GROQ_API_KEY:t$WO OPENAI_API_KEY:one]"; fmt.Sprint(got) != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 	_, err := load(t, only(`{}`), files{".env": "\nOPENAI_API_KEY=\"secret"}, nil)
