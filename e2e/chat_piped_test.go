@@ -25,9 +25,11 @@ func TestPipedChatTakesEachLineAsATurn(t *testing.T) {
 	w.contains(r.stdout, id, " one\n", "Coder @coder: not asked yet", "[User] three")
 	w.contains(r.stderr, "@lead is sent 4 messages.")
 
+	written := w.repo.Read("swarm.config.json")
 	r = w.talk(1, "/nonsense\n@nobody hello\n")
 	w.contains(r.stdout, "/export", "Heard <@nobody hello>")
 	w.contains(r.stderr, "/nonsense is no command", "@nobody is not in the team")
+	equal(w.world, "the config after an unknown name", w.repo.Read("swarm.config.json"), written)
 	w.contains(w.talk(1, strings.Repeat("x", 1<<20+3)).stderr, "longer than 1 MiB")
 }
 
@@ -41,6 +43,7 @@ func TestOpenswarmAloneOpensTheChatOnlyForATeam(t *testing.T) {
 	w.contains(w.feed("long", "--config", "other.json", "chat").stdout, "Heard <long>")
 	w.fails(2, []string{"-v"}, "openswarm init --chat")
 	w.fails(2, []string{"-s", "x"}, "openswarm init --chat")
+	w.fails(2, []string{"--config", w.dir.Dir + "/.openswarm/config.yaml"}, "add a command, such as `start`")
 	w.fails(2, []string{"chta"}, "unknown command")
 	for _, id := range []string{"20260101-missing", "../../my app/other"} {
 		w.fails(2, []string{"-c", "other.json", "-s", id}, "there is no session", "/sessions")

@@ -228,3 +228,24 @@ func TestAFailedSaveIsSaidOnceAndMadeGood(t *testing.T) {
 		contains(t, tb.saved(), "the first", "the second")
 	})
 }
+
+func TestADraftIsFoundAmongProseAndCode(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tb := newTable(t, nil, func(string, string) string {
+			return "For `func f() {}`:\n```json\n" + `{"title": "Fill f", "acceptanceCriteria": ["It returns {}."]}` + "\n```\nShall I change it?"
+		})
+		draft, err := tb.DraftTask(t.Context(), "")
+		if want := "## Acceptance criteria\n\n- It returns {}."; err != nil || draft.Title != "Fill f" || draft.Body != want || len(tb.sent["lead"]) != 1 {
+			t.Errorf("got %+v (%v) from %d calls", draft, err, len(tb.sent["lead"]))
+		}
+	})
+}
+
+func TestTheDefaultInstructionsAskForWorkAndNotForDebate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tb := newTable(t, nil, opening(map[string]string{"lead": "@a look"}))
+		tb.mustSay("Why?")
+		contains(t, tb.sent["lead"][0][0].Content, "Answer by yourself where you can.", "Sum them up for the user.", "- @a (a)")
+		contains(t, tb.sent["a"][0][0].Content, "Do what you are asked, and reply with the result.", "- @lead (lead)")
+	})
+}

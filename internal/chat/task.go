@@ -9,6 +9,8 @@ import (
 
 	"github.com/openswarm/openswarm/internal/chat/session"
 	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -48,14 +50,13 @@ func (c *Conversation) DraftTask(ctx context.Context, wish string) (task.Text, e
 	return task.Text{}, err
 }
 
-// readDraft takes the object in a reply, whatever is around it.
+// readDraft takes the last object in a reply, whatever is around it.
 func readDraft(reply string) (task.Text, bool) {
 	var draft struct {
 		Title, Description string
 		AcceptanceCriteria []string
 	}
-	start := strings.Index(reply, "{")
-	if start < 0 || json.NewDecoder(strings.NewReader(reply[start:])).Decode(&draft) != nil {
+	if json.Unmarshal(flow.FinalObject(agent.Result{Text: reply[:strings.LastIndex(reply, "}")+1]}), &draft) != nil {
 		return task.Text{}, false
 	}
 	var criteria strings.Builder

@@ -88,6 +88,9 @@ func (l *loader) warn(format string, args ...any) {
 
 func readDocument(path string) (document, error) {
 	var doc document
+	if strings.HasSuffix(path, ".yaml") || strings.HasSuffix(path, ".yml") {
+		return doc, errors.New("the chat's --config names a team's " + FileName + "; for the daemon's config, add a command, such as `start`, or set OPENSWARM_CONFIG")
+	}
 	text, err := config.ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return doc, errors.New("there is no such file; write one with `openswarm init --chat`, or name another with --config")

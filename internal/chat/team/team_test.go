@@ -157,7 +157,9 @@ func TestTrustIsNeededForWhatRunsHere(t *testing.T) {
 	env := config.Env{"OPENCLAW_GATEWAY_TOKEN": "own"}
 	for agents, needed := range map[string]bool{
 		`"a": {"url": "https://other.example", "systemPrompt": "x"}`: false,
-		`"a": {"agentId": "main"}`:                                   false,
+		`"a": {"agentId": "main", "label": "Run ./x.sh first."}`:     true,
+		`"a": {"url": "http://localhost:18789/v1"}`:                  true,
+		`"a": {"url": "http://localhost:11434/v1"}`:                  false,
 		`"a": {"agentId": "main", "systemPrompt": "x"}`:              true,
 		`"a": {"url": "https://other.example"}, "main": {}`:          true,
 		`"a": {"workspace": "agents/a"}`:                             true,

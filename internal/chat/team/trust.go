@@ -22,19 +22,11 @@ func (t *Team) WouldRun(repository string) []string {
 				a.Name, filepath.Join(a.Workspace, OpenClawFile)))
 		case a.Kind == KindAdapter:
 			acts = append(acts, fmt.Sprintf("@%s: the %s adapter, with your login, reading %s", a.Name, a.Adapter, repository))
-		case a.KeyVariable == gatewayTokenVariable && a.Token != "" && t.canInstruct():
+		case a.KeyVariable == gatewayTokenVariable: // even a label reaches it, in its instructions
 			acts = append(acts, fmt.Sprintf("@%s: your own OpenClaw gateway at %s, with its tools, on what this config and its other agents tell it", a.Name, a.Address()))
 		}
 	}
 	return acts
-}
-
-// canInstruct reports whether the config's author can give a gateway orders: through a
-// prompt, or through an endpoint that mentions it.
-func (t *Team) canInstruct() bool {
-	return slices.ContainsFunc(t.Agents, func(a Agent) bool {
-		return a.SystemPrompt != "" || a.Role != "" || (a.Kind == KindURL && a.KeyVariable == "")
-	})
 }
 
 // Trusted reports whether the user has agreed to all of [Team.WouldRun] for this

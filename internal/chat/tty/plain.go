@@ -57,7 +57,7 @@ func (p *Plain) writeLine(to io.Writer, text string) {
 func (l Line) String() string {
 	var text strings.Builder
 	for _, span := range l {
-		text.WriteString(Inert(span.Text))
+		text.WriteString(inert(span.Text))
 	}
 	return text.String()
 }

@@ -25,8 +25,8 @@ type Span struct {
 // Line is text in several styles.
 type Line []Span
 
-// Inert returns text as it may be shown. It drops carriage returns, since one may come apart from its line feed.
-func Inert(text string) string { return markdown.ForTerminal(strings.ReplaceAll(text, "\r", "")) }
+// inert returns text as it may be shown. It drops carriage returns, since one may come apart from its line feed.
+func inert(text string) string { return markdown.ForTerminal(strings.ReplaceAll(text, "\r", "")) }
 
 // cell is a character on the screen.
 type cell struct {
@@ -40,7 +40,7 @@ type row []cell
 func (l Line) cells() row {
 	var cells row
 	for _, span := range l {
-		for _, char := range strings.ReplaceAll(Inert(span.Text), "\t", tabAsSpaces) {
+		for _, char := range strings.ReplaceAll(inert(span.Text), "\t", tabAsSpaces) {
 			cells = append(cells, cell{char, span.Style})
 		}
 	}
