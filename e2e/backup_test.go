@@ -79,6 +79,7 @@ func TestBackupOverwritesNothingAndLeavesNoHalfCopy(t *testing.T) {
 	w.fails(2, []string{"backup", "."}, "is taken")
 	w.fails(2, []string{"backup", "no/such/folder"}, "make it first")
 	w.fails(2, []string{"backup", w.dir.Dir + "/.openswarm/copy"}, "in the data directory")
+	w.fails(2, []string{"backup", "copy"}, "there is no database in", "OPENSWARM_HOME")
 	w.dir.Write(files{".openswarm/openswarm.db": strings.Repeat("damaged ", 1000)})
 	w.fails(1, []string{"backup", "copy"}, "copy the database")
 	left, _ := filepath.Glob(w.repo.Dir + "/copy*")

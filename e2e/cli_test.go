@@ -83,7 +83,7 @@ func TestRunNeedsNoConfig(t *testing.T) {
 	w.dir.Write(files{"bin/claude": scriptedClaude})
 	done := w.run(task.Succeeded, "")
 	equal(w, "cost", done.Usage.CostUSD, 0.75)
-	w.contains(w.cli("show", done.ID), "$0.75", "not tested")
+	w.contains(w.cli("show", done.ID), "\nCost:         $0.75", "not tested")
 }
 
 func TestCtrlCCancelsARun(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,6 +57,30 @@ func TestTheManualHasEveryCommand(t *testing.T) {
 	for _, command := range commands {
 		if command[1] != "help" {
 			w.contains(string(manual), "`"+command[1])
+		}
+	}
+}
+
+func TestTheManualHasEveryFlag(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	var manual strings.Builder
+	pages, _ := filepath.Glob("../docs/*.md")
+	for _, page := range pages {
+		manual.WriteString(fakerepo.At(t, ".").Read(page))
+	}
+	subcommand, flag := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`), regexp.MustCompile(`(?m)^  (?:-\w,|   ) (--[\w-]+)`)
+	for commands := [][]string{nil}; len(commands) > 0; commands = commands[1:] {
+		help := w.cli(append(commands[0], "--help")...)
+		for _, found := range subcommand.FindAllStringSubmatch(help, -1) {
+			if found[1] != "completion" { // its flags are the library's
+				commands = append(commands, slices.Concat(commands[0], found[1:]))
+			}
+		}
+		for _, found := range flag.FindAllStringSubmatch(help, -1) {
+			if !strings.Contains(manual.String(), found[1]) {
+				t.Errorf("no page names %s of %s", found[1], commands[0])
+			}
 		}
 	}
 }

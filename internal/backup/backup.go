@@ -29,6 +29,9 @@ func Write(ctx context.Context, home string, cfg *config.Config, to string) (wri
 	if home, to, err = resolve(home, to); err != nil {
 		return written, err
 	}
+	if _, err := os.Stat(filepath.Join(home, store.FileName)); cfg.Database.URL == "" && errors.Is(err, fs.ErrNotExist) {
+		return written, &config.Error{Problems: []string{"there is no database in " + home + "; check OPENSWARM_HOME or, if you have only chatted, copy that folder as it is"}}
+	}
 	draft, err := os.MkdirTemp(filepath.Dir(to), filepath.Base(to)+".partial-")
 	if err != nil {
 		return written, fmt.Errorf("%w; name a place where you may write", err)

@@ -120,7 +120,7 @@ func TestOrdersToTasks(t *testing.T) {
 func TestWhyExplainsAnIssueThatWasPassedOver(t *testing.T) {
 	t.Parallel()
 	f := setup(t).connect()
-	wantAll(t, f.ask("!why ENG-7"), "no heartbeat has seen ENG-7", "`!auto run`")
+	wantAll(t, f.ask("!why ENG-7"), "no such task", "no heartbeat has seen ENG-7", "`!tasks`", "`!auto run`")
 	must(t, f.store.Update(t.Context(), func(tx *store.Tx) error {
 		return tx.SaveDecision(t.Context(), store.Decision{
 			Identifier: "ENG-7", Title: "Later", Reason: task.Reason{Code: task.ReasonBlocked, Text: "It is blocked by ENG-6."},

@@ -64,6 +64,18 @@ func printJSON[T any](s *screen, value T) error {
 	return encoder.Encode(value)
 }
 
+// printView prints something that words itself.
+func printView[View fmt.Stringer](s *session, view View, err error) error {
+	switch {
+	case err != nil:
+		return err
+	case s.jsonFlag:
+		return printJSON(s.out, view)
+	}
+	s.out.printf("%s\n", view)
+	return nil
+}
+
 func printJSONLine[T any](s *screen, value T) error { return json.NewEncoder(s.raw).Encode(value) }
 
 func indent(text, prefix string) string {

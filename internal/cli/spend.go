@@ -2,24 +2,11 @@ package cli
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/openswarm/openswarm/internal/control"
 )
-
-// printView prints something that words itself.
-func printView[View fmt.Stringer](s *session, view View, err error) error {
-	switch {
-	case err != nil:
-		return err
-	case s.jsonFlag:
-		return printJSON(s.out, view)
-	}
-	s.out.printf("%s\n", view)
-	return nil
-}
 
 func (s *session) costCommand() *cobra.Command {
 	var since, by string

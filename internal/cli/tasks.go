@@ -105,10 +105,10 @@ func (s *session) printStanding(d control.Detail) {
 	for _, check := range d.Checks {
 		s.field(strings.ToUpper(check.Gate[:1])+check.Gate[1:], check.Detail)
 	}
-	if d.Worktree != "" {
+	if d.Usage.Tokens() > 0 || d.Usage.CostUSD > 0 || !d.Usage.CostKnown {
 		s.field("Cost", d.Usage.String())
-		s.field("Worktree", d.Worktree)
 	}
+	s.field("Worktree", d.Worktree)
 }
 
 func (s *session) printDetail(d control.Detail) {

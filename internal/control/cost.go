@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,6 +38,29 @@ type CostRow struct {
 	agent.Usage
 }
 
+// tally adds calls up by their row's name.
+type tally map[string]CostRow
+
+func (t tally) add(name string, calls int, usage agent.Usage) {
+	if earlier, seen := t[name]; seen {
+		calls, usage = earlier.Calls+calls, earlier.Plus(usage)
+	}
+	t[name] = CostRow{Name: name, Calls: calls, Usage: usage}
+}
+
+func (t tally) byName() []CostRow {
+	rows := slices.AppendSeq([]CostRow{}, maps.Values(t))
+	slices.SortFunc(rows, func(a, b CostRow) int { return cmp.Compare(a.Name, b.Name) })
+	return rows
+}
+
+// byCost has the highest first.
+func (t tally) byCost() []CostRow {
+	rows := t.byName()
+	slices.SortStableFunc(rows, func(a, b CostRow) int { return cmp.Compare(b.CostUSD, a.CostUSD) })
+	return rows
+}
+
 var groupings = map[string]func(store.ProjectCall) string{
 	"task":    func(c store.ProjectCall) string { return c.TaskID },
 	"stage":   func(c store.ProjectCall) string { return c.Role },
@@ -48,7 +72,7 @@ var groupings = map[string]func(store.ProjectCall) string{
 // Cost adds up the calls since a span ago, such as "7d", or since a date. Empty
 // arguments mean the last 7 days, by task.
 func (s *Service) Cost(ctx context.Context, since, by string) (Cost, error) {
-	cost := Cost{By: strings.ToLower(cmp.Or(by, "task")), Rows: []CostRow{}, Total: agent.Usage{CostKnown: true}}
+	cost := Cost{By: strings.ToLower(cmp.Or(by, "task")), Total: agent.Usage{CostKnown: true}}
 	nameOf, ok := groupings[cost.By]
 	if !ok {
 		return cost, &InvalidError{Text: fmt.Sprintf("cannot group by %q; use task, stage, model, project or day", by)}
@@ -59,21 +83,14 @@ func (s *Service) Cost(ctx context.Context, since, by string) (Cost, error) {
 	calls, callsErr := s.store.AgentCallsSince(ctx, cost.Since)
 	succeeded, tasksErr := s.store.CountEndedSince(ctx, task.Succeeded, task.EventSucceeded, cost.Since)
 
-	rowOf := map[string]int{}
+	rows := tally{}
 	for _, call := range calls {
-		name := nameOf(call)
-		if _, seen := rowOf[name]; !seen {
-			rowOf[name], cost.Rows = len(cost.Rows), append(cost.Rows, CostRow{Name: name, Usage: agent.Usage{CostKnown: true}})
-		}
-		row := &cost.Rows[rowOf[name]]
-		row.Calls, row.Usage, cost.Total = row.Calls+1, row.Plus(call.Usage), cost.Total.Plus(call.Usage)
+		rows.add(nameOf(call), 1, call.Usage)
+		cost.Total = cost.Total.Plus(call.Usage)
 	}
-	slices.SortStableFunc(cost.Rows, func(a, b CostRow) int {
-		if cost.By == "day" {
-			return cmp.Compare(a.Name, b.Name)
-		}
-		return cmp.Compare(b.CostUSD, a.CostUSD)
-	})
+	if cost.Rows = rows.byCost(); cost.By == "day" {
+		cost.Rows = rows.byName()
+	}
 	if cost.Succeeded = succeeded; cost.Succeeded > 0 && (cost.Total.CostKnown || cost.Total.CostUSD > 0) {
 		cost.PerSucceededUSD = new(cost.Total.CostUSD / float64(cost.Succeeded))
 	}

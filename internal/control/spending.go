@@ -1,10 +1,8 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -29,17 +27,24 @@ func (s *Service) Spending(ctx context.Context, days int) (Spending, error) {
 	now := time.Now()
 	since := time.Date(now.Year(), now.Month(), now.Day()+1-days, 0, 0, 0, 0, now.Location())
 	spending := Spending{Total: agent.Usage{CostKnown: true}}
+	dates, projects, models, stages := tally{}, tally{}, tally{}, tally{}
 	for i := range days {
 		day := since.AddDate(0, 0, i)
 		sums, err := s.sumDay(ctx, day)
 		if err != nil {
 			return spending, err
 		}
-		spending.add(day.Format(time.DateOnly), sums)
+		date := day.Format(time.DateOnly)
+		dates.add(date, 0, agent.Usage{CostKnown: true})
+		for _, sum := range sums {
+			dates.add(date, sum.Calls, sum.Usage)
+			projects.add(sum.Project, sum.Calls, sum.Usage)
+			models.add(sum.Model, sum.Calls, sum.Usage)
+			stages.add(sum.Role, sum.Calls, sum.Usage)
+			spending.Total = spending.Total.Plus(sum.Usage)
+		}
 	}
-	for _, rows := range [][]CostRow{spending.Projects, spending.Models, spending.Stages} {
-		slices.SortStableFunc(rows, func(a, b CostRow) int { return cmp.Compare(b.CostUSD, a.CostUSD) })
-	}
+	spending.Days, spending.Projects, spending.Models, spending.Stages = dates.byName(), projects.byCost(), models.byCost(), stages.byCost()
 	var mergedErr, reviewsErr error
 	spending.Merged, mergedErr = s.store.CountEvents(ctx, task.EventMerged, since)
 	spending.Reviews, reviewsErr = s.store.FirstReviewsSince(ctx, since)
@@ -64,22 +69,4 @@ func (s *Service) sumDay(ctx context.Context, day time.Time) ([]store.CallSum, e
 		s.past.sums[day.Unix()] = sums
 	}
 	return sums, err
-}
-
-func (s *Spending) add(day string, sums []store.CallSum) {
-	s.Days = addTo(s.Days, day, 0, agent.Usage{CostKnown: true})
-	for _, sum := range sums {
-		s.Days, s.Projects = addTo(s.Days, day, sum.Calls, sum.Usage), addTo(s.Projects, sum.Project, sum.Calls, sum.Usage)
-		s.Models, s.Stages = addTo(s.Models, sum.Model, sum.Calls, sum.Usage), addTo(s.Stages, sum.Role, sum.Calls, sum.Usage)
-		s.Total = s.Total.Plus(sum.Usage)
-	}
-}
-
-func addTo(rows []CostRow, name string, calls int, usage agent.Usage) []CostRow {
-	i := slices.IndexFunc(rows, func(row CostRow) bool { return row.Name == name })
-	if i < 0 {
-		return append(rows, CostRow{Name: name, Calls: calls, Usage: usage})
-	}
-	rows[i].Calls, rows[i].Usage = rows[i].Calls+calls, rows[i].Plus(usage)
-	return rows
 }

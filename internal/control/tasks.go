@@ -185,7 +185,8 @@ func (s *Service) Why(ctx context.Context, id string) (Explanation, error) {
 	switch {
 	case errors.Is(err, store.ErrNotFound) && why.ID == "":
 		return why, refuse(
-			"no heartbeat has seen %s; check that it is in Todo or In Progress, in a team that linear.teamId names, then try `auto run`", id)
+			"there is no such task, and no heartbeat has seen %s. `tasks` lists the tasks. "+
+				"An issue must be in Todo or In Progress, in a team that linear.teamId names; then try `auto run`", id)
 	case errors.Is(err, store.ErrNotFound):
 		return why, nil
 	case why.ID == "":
