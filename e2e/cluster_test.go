@@ -179,6 +179,34 @@ func TestClusterNodeThatIsFrozenOrCutOffStopsItsAgentsAndComesBack(t *testing.T)
 	}
 }
 
+func TestClusterRunGoesOnByItselfAfterBeingOutOfTouch(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).asCluster("test: ~/test.sh")
+	w.script(script{reviewer: "if first review; then hold review; fi; " + approves})
+	w.startOn("a")
+	run := w.spawn("openswarm", "run", "Fix the answer")
+	w.held("review")
+	w.check(run.cmd.Process.Signal(syscall.SIGSTOP))
+	w.await("T1", task.Queued, task.ReasonOtherMachine)
+	w.check(run.cmd.Process.Signal(syscall.SIGCONT))
+	equal(w, "exit status", run.wait(), 0)
+	equal(w, "the Worker's turns", w.countCalls("worker"), 1)
+}
+
+func TestClusterTakesASnapshotThatIsLongOnItsWay(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).asCluster("test: ~/test.sh")
+	w.auto("autoApprove: true")
+	w.script(script{worker: `head -c 3000000 /dev/urandom >noise; echo "QUESTION: Which?"`})
+	cable := fakedatabase.NewCable(t, w.database)
+	cable.Throttle(450_000) // so that it takes longer than a transaction may stall
+	w.startOn("a", "DATABASE="+cable.URL)
+	w.await(w.addTo("app", "Make some noise"), task.NeedsInput, task.ReasonQuestion)
+	w.contains(w.cli("diff", "T1"), "noise")
+	equal(w, "the Worker's turns", w.countCalls("worker"), 1)
+	equal(w, "uploads that are left", w.countRows()["uploads"], 0)
+}
+
 func TestClusterNodeThatFreezesWhilePublishingLeavesOneBranch(t *testing.T) {
 	t.Parallel()
 	for _, applied := range []bool{false, true} {

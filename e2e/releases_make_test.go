@@ -54,7 +54,7 @@ func TestMakeFixture(t *testing.T) { //nolint:paralleltest // It changes the who
 
 	w.goOnAsACluster()
 	for table, rows := range w.countRows() {
-		if rows == 0 {
+		if rows == 0 && table != "uploads" { // whose rows last only until a stage's commit
 			t.Errorf("nothing here fills the table %s", table)
 		}
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/store"
@@ -14,8 +15,11 @@ func (e *Engine) AddRun(ctx context.Context, project config.Project, text task.T
 }
 
 // Attend is [Engine.AddRun] for a task that only this node starts. Where another task would wait, it needs input instead.
+// Call it before [Node.Run].
 func (n *Node) Attend(ctx context.Context, project config.Project, text task.Text, order store.Order) (store.Task, error) {
-	return n.engine.addRun(ctx, project, text, order, n.member.ID)
+	t, err := n.engine.addRun(ctx, project, text, order, n.member.ID)
+	n.attends = t.ID
+	return t, err
 }
 
 func (e *Engine) addRun(ctx context.Context, project config.Project, text task.Text, order store.Order, attendant string) (store.Task, error) {
@@ -43,8 +47,28 @@ func (n *Node) AttendAgain(ctx context.Context, id, answer, by string) (lastEven
 		if lastEvent, err = c.LastEventID(ctx); err != nil {
 			return err
 		}
-		t.Attendant = n.member.ID
+		t.Attendant, n.attends = n.member.ID, t.ID
 		return c.goOn(ctx, t, answer, by)
 	})
 	return lastEvent, err
+}
+
+// reclaim takes back the task that the node attends, and its subtasks, after it has been out of touch with
+// a shared database. They can run on no other machine, and this one may have no daemon.
+func (n *Node) reclaim(ctx context.Context, c *change) error {
+	if n.seat == nil || n.attends == "" {
+		return nil
+	}
+	t, err := c.Task(ctx, n.attends)
+	if err != nil || (t.Status != task.Queued && t.Code != task.ReasonSubtasks) {
+		return err
+	}
+	subtasks, err := c.Subtasks(ctx, t.ID)
+	for _, member := range append(subtasks, t) {
+		if member.Attendant == "" && member.Node == "" && !member.Status.Ended() {
+			member.Attendant = n.member.ID
+			err = errors.Join(err, c.SaveTask(ctx, &member))
+		}
+	}
+	return err
 }

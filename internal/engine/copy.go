@@ -67,7 +67,7 @@ func (e *Engine) copyFiles(ctx context.Context, tx *store.Tx, t *store.Task, git
 		return err
 	}
 	copied.Snapshots++
-	return tx.SaveSnapshot(ctx, t.ID, *snapshot)
+	return errors.Join(tx.Upload(ctx, t.ID, t.JobID, *snapshot), tx.KeepUpload(ctx, t.ID, t.JobID))
 }
 
 // packWork returns nil for a task that has none here.

@@ -109,6 +109,9 @@ func (d *driver) drive(ctx, run context.Context) error {
 // commit is the one transaction between two stages: it stores how the last one
 // ended, and then either begins the next or lets go of the task.
 func (d *driver) commit(ctx, run context.Context, conclude conclusion) (more bool, err error) {
+	if err := d.uploadSnapshot(ctx, run); err != nil {
+		return false, err
+	}
 	before := *d
 	err = d.node.engine.insist(ctx, run, func(c *change) error {
 		*d, more = before, false
@@ -119,7 +122,7 @@ func (d *driver) commit(ctx, run context.Context, conclude conclusion) (more boo
 		if d.recovered && d.worktree.LastTree() != "" {
 			t.Progress.Tree = d.worktree.LastTree()
 		}
-		if err := d.storeSnapshot(ctx, c, &t); err != nil {
+		if err := d.keepSnapshot(ctx, c, &t); err != nil {
 			return err
 		}
 		if t.Epoch == d.job.Args.Epoch {

@@ -77,6 +77,8 @@ type Node struct {
 	bell       *doorbell
 	// seat is nil on SQLite.
 	seat *seat
+	// attends is the id of the task that a person waits for in this process, if any.
+	attends string
 	// passedOn is that of the last round's [crew].
 	passedOn map[string]time.Time
 	// wholeLineAt is when a round last went past the [lineHead].

@@ -72,7 +72,7 @@ func (a *admission) place(ctx context.Context, t *store.Task) (store.Node, task.
 	if len(able) == 0 {
 		return store.Node{}, because(task.ReasonOtherMachine, "It can go on only on the machine where it last ran, and no daemon runs there. Start one, or `cancel %s`.", t.ID), nil
 	}
-	able, lowDisk := a.crew.withRoomOnDisk(t, able)
+	able, lowDisk := a.crew.withRoomOnDisk(t, files.Site, able)
 	if len(able) == 0 {
 		return store.Node{}, lowDisk, nil
 	}

@@ -119,12 +119,12 @@ func (d *driver) openPullRequest(ctx context.Context, repository github.Reposito
 }
 
 // recordPublication ignores the epoch: the branch exists even if the task was
-// cancelled while it was being pushed.
+// cancelled while it was being pushed. But what a node that took over has published stands.
 func (d *driver) recordPublication(ctx context.Context, branch, url string) error {
 	return d.node.engine.update(ctx, func(c *change) error {
 		c.quiet = true
 		t, err := c.Task(ctx, d.task.ID)
-		if err != nil {
+		if err != nil || (t.JobID != d.job.ID && t.Branch != "") {
 			return err
 		}
 		t.Branch, t.PullRequestURL = branch, url

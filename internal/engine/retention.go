@@ -35,6 +35,8 @@ func (n *Node) prune(ctx context.Context) error {
 // expiry says which of a task's remains may go.
 type expiry struct {
 	log, snapshots bool
+	// operation says that its snapshot in a shared database is its folder, which stays.
+	operation bool
 }
 
 // expiryOf lets snapshots go only if all of their work is on a branch.
@@ -47,7 +49,7 @@ func expiryOf(ctx context.Context, db store.Queries, id string, before time.Time
 		t, err = db.Task(ctx, t.Parent) // which publishes a subtask's work
 	}
 	published := t.Status == task.Succeeded && (t.Branch != "" || t.Progress.Tree == "" || t.Progress.Tree == t.Progress.BaseTree)
-	return expiry{log: err == nil, snapshots: err == nil && published}, err
+	return expiry{log: err == nil, snapshots: err == nil && published, operation: isOperation(&t)}, err
 }
 
 func (n *Node) pruneFiles(ctx context.Context, id string, before time.Time) error {
@@ -78,11 +80,11 @@ func (n *Node) pruneSharedLogs(ctx context.Context, before time.Time) error {
 	for i := 0; err == nil && i < len(ids); i++ {
 		err = n.pruneAsLeader(ctx, func(c *change) error {
 			expired, err := expiryOf(ctx, c.Queries, ids[i], before)
-			if expired.snapshots {
+			if expired.snapshots && !expired.operation {
 				err = c.DropSnapshot(ctx, ids[i])
 			}
 			if expired.log {
-				err = errors.Join(err, c.DropLog(ctx, ids[i]))
+				err = errors.Join(err, c.DropLog(ctx, ids[i]), c.DropUploads(ctx, ids[i]))
 			}
 			return err
 		})

@@ -25,7 +25,7 @@ func (c clockwork) leave(t store.Task, status task.Status, also func(*change, *s
 			must(c.t, also(change, &t))
 		}
 		if c.db.Shared() {
-			must(c.t, change.SaveSnapshot(ctx, t.ID, store.Snapshot{Whereabouts: store.Whereabouts{Site: c.db.Site()}}))
+			c.snapshot(change, t.ID, store.Whereabouts{Site: c.db.Site()})
 		}
 		if !status.Ended() {
 			return change.save(ctx, &t, status, task.Reason{})
@@ -36,6 +36,11 @@ func (c clockwork) leave(t store.Task, status task.Status, also func(*change, *s
 	must(c.t, err)
 	log.close()
 	must(c.t, os.MkdirAll(filepath.Join(workspace.TaskDir(c.home, t.ID), "git"), 0o700))
+}
+
+func (c clockwork) snapshot(change *change, id string, files store.Whereabouts) {
+	must(c.t, change.Upload(c.t.Context(), id, 1, store.Snapshot{Whereabouts: files}))
+	must(c.t, change.KeepUpload(c.t.Context(), id, 1))
 }
 
 // remains tidies up at the given time, and lists what is left of a task.

@@ -104,7 +104,7 @@ func (a *admission) run(ctx context.Context) error {
 	if a.history.Running, err = a.node.reap(ctx, a.change, &a.crew); err != nil {
 		return err
 	}
-	if err := a.watchDisks(ctx); err != nil {
+	if err := errors.Join(a.node.reclaim(ctx, a.change), a.watchDisks(ctx)); err != nil {
 		return err
 	}
 	if a.standingIn = a.node.standsIn(a.crew.nodes); a.standingIn {

@@ -82,9 +82,9 @@ func (s *seat) keepBeating(ctx context.Context) {
 		}
 		err := s.beat(ctx)
 		if logger := s.node.opts.Logger; err != nil && heard && ctx.Err() == nil {
-			logger.Error("cannot reach the database; trying again", zap.Error(err))
+			logger.Error("cannot keep this node's place in the database; trying again", zap.Error(err))
 		} else if err == nil && !heard {
-			logger.Info("reached the database again")
+			logger.Info("this node has its place in the database again")
 		}
 		heard = err == nil
 	}

@@ -57,12 +57,18 @@ func (a *admission) watchDisks(ctx context.Context) error {
 	return errors.Join(err, a.ClearCondition(ctx, own))
 }
 
-// withRoomOnDisk returns those of the nodes that may start t, or else why none may. A run
-// that has begun goes on, and so does one that a person watches.
-func (c *crew) withRoomOnDisk(t *store.Task, nodes []store.Node) ([]store.Node, task.Reason) {
-	if t.Progress.RunID != 0 || t.Attendant != "" {
+// withRoomOnDisk returns those of the nodes that may start t, whose files are at site, or else why none may.
+// A run that has begun goes on, and so does one that a person watches, but neither moves to a low disk if it can help it.
+func (c *crew) withRoomOnDisk(t *store.Task, site string, nodes []store.Node) ([]store.Node, task.Reason) {
+	goesOn := t.Progress.RunID != 0 || t.Attendant != ""
+	roomy := slices.DeleteFunc(slices.Clone(nodes), func(n store.Node) bool {
+		return c.lowDisks[subjectDisk(n.Site)].Code != "" && (!goesOn || n.Site != site)
+	})
+	switch {
+	case len(roomy) > 0:
+		return roomy, task.Reason{}
+	case goesOn:
 		return nodes, task.Reason{}
 	}
-	hold := c.lowDisks[subjectDisk(nodes[0].Site)]
-	return slices.DeleteFunc(nodes, func(n store.Node) bool { return c.lowDisks[subjectDisk(n.Site)].Code != "" }), hold
+	return nil, c.lowDisks[subjectDisk(nodes[0].Site)]
 }

@@ -173,7 +173,15 @@ func pack(ctx context.Context, worktree *workspace.Worktree, t *store.Task, tree
 	return &store.Snapshot{Whereabouts: store.Whereabouts{Site: site, Pinned: pinned}, Parcel: parcel, Patch: []byte(secrets.Hide(patch.String()))}, err
 }
 
-func (d *driver) storeSnapshot(ctx context.Context, c *change, t *store.Task) error {
+// uploadSnapshot sends the one that waits for the commit, if any.
+func (d *driver) uploadSnapshot(ctx, run context.Context) error {
+	if d.snapshot == nil {
+		return nil
+	}
+	return outlastOutage(run, func() error { return d.node.engine.store.Upload(ctx, d.task.ID, d.job.ID, *d.snapshot) })
+}
+
+func (d *driver) keepSnapshot(ctx context.Context, c *change, t *store.Task) error {
 	snapshot := d.snapshot
 	if d.snapshot = nil; snapshot == nil {
 		return nil
@@ -188,45 +196,5 @@ func (d *driver) storeSnapshot(ctx context.Context, c *change, t *store.Task) er
 			}
 		}
 	}
-	return c.SaveSnapshot(ctx, t.ID, *snapshot)
-}
-
-// removeStrays removes the files that runs have left here when they moved on.
-func (n *Node) removeStrays(ctx context.Context) error {
-	if n.seat == nil {
-		return nil
-	}
-	var err error
-	for _, id := range workspace.TasksIn(n.engine.home) {
-		if n.workspaces.Worktree(id, "").HasFiles() {
-			err = errors.Join(err, n.removeIfStray(ctx, id))
-		}
-	}
-	return err
-}
-
-func (n *Node) removeIfStray(ctx context.Context, id string) error {
-	db := n.engine.store
-	lock, free := n.tryLockWorktree(ctx, id)
-	if !free {
-		return nil
-	}
-	defer lock.Close()
-	t, err := db.Task(ctx, id)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil // it is from another database
-	}
-	files, filesErr := db.Whereabouts(ctx, id)
-	if err = errors.Join(err, filesErr); err != nil || files.Site == db.Site() || (files.Site == "" && t.Progress.BaseCommit != "") {
-		return err
-	}
-	p := premises{node: n, task: &t, worktree: n.workspaces.Worktree(t.ID, t.Path)}
-	failure := p.tearDown(ctx)
-	if ctx.Err() != nil || errors.Is(failure, proc.ErrLapsed) {
-		return failure
-	}
-	if failure != nil {
-		failure = n.engine.Alert(ctx, fmt.Sprintf("Cleaning up after %s on %s, which it has left: %v. Stop by hand what its setup started there.", id, n.name(), failure))
-	}
-	return errors.Join(failure, p.worktree.Discard(), workspace.RemoveAll(p.private()))
+	return c.KeepUpload(ctx, t.ID, d.job.ID)
 }

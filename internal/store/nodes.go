@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 )
@@ -50,8 +51,13 @@ func Leader(nodes []Node) string {
 	return ""
 }
 
-// AddNode adds a node behind all others.
+// AddNode adds a node behind all others. It refuses one that was away while a newer OpenSwarm migrated the database.
 func (tx *Tx) AddNode(ctx context.Context, node Node) error {
+	if found, err := tx.version(ctx); err != nil {
+		return err
+	} else if found.isNewer() {
+		return errors.New("a newer OpenSwarm has upgraded the database meanwhile; upgrade this one, and restart it")
+	}
 	number, err := tx.next(ctx, "node")
 	if err != nil {
 		return err

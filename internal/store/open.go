@@ -38,13 +38,20 @@ const checkedFirst = 8 << 20
 
 // latest is the schema that this binary knows: the numbers of the last of our
 // migrations and of River's. A test holds it to both.
-var latest = version{own: 11, river: 8}
+var latest = version{own: 12, river: 8}
 
 //go:embed migrations/*.sql
 var migrations embed.FS
 
 type version struct {
 	own, river int64
+}
+
+func (v version) isNewer() bool { return v.own > latest.own || v.river > latest.river }
+
+func (q Queries) version(ctx context.Context) (version, error) {
+	return one(ctx, q, func(v *version) []any { return []any{&v.own, &v.river} },
+		`SELECT (SELECT coalesce(max(version_id), 0) FROM goose_db_version), (SELECT max(version) FROM river_migration)`)
 }
 
 // Options are the options of [Open].
@@ -119,7 +126,7 @@ func makeCurrent(ctx context.Context, path string, opts Options) error {
 		return fmt.Errorf("open %s; see that its disk works and has room: %w", path, classified(err))
 	case err != nil:
 		return fmt.Errorf("the database %s cannot be read, and was left untouched: %w; %s", path, err, whenDamaged)
-	case found.own > latest.own || found.river > latest.river:
+	case found.isNewer():
 		return fmt.Errorf("the database %s was written by a newer OpenSwarm, and was left untouched; upgrade this one", path)
 	case found == latest:
 		return nil
@@ -136,9 +143,8 @@ func inspect(ctx context.Context, path string, whole bool) (version, error) {
 		return version{}, err
 	}
 	defer db.Close()
-	var found version
-	if err := db.QueryRowContext(ctx, `SELECT (SELECT max(version_id) FROM goose_db_version), (SELECT max(version) FROM river_migration)`).
-		Scan(&found.own, &found.river); err != nil || !whole {
+	found, err := Queries{db}.version(ctx)
+	if err != nil || !whole {
 		return found, err
 	}
 	var verdict string

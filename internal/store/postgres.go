@@ -120,12 +120,11 @@ func (s *Store) isCurrent(ctx context.Context) (bool, error) {
 	if begun, err := one(ctx, s.Queries, single[bool], `SELECT to_regclass('goose_db_version') IS NOT NULL`); err != nil || !begun {
 		return false, err
 	}
-	found, err := one(ctx, s.Queries, func(v *version) []any { return []any{&v.own, &v.river} },
-		`SELECT (SELECT coalesce(max(version_id), 0) FROM goose_db_version), (SELECT max(version) FROM river_migration)`)
+	found, err := s.version(ctx)
 	switch {
 	case err != nil:
 		return false, fmt.Errorf("the database %s cannot be read, and was left untouched: %w; give OpenSwarm a database of its own", s.postgres, err)
-	case found.own > latest.own || found.river > latest.river:
+	case found.isNewer():
 		return false, fmt.Errorf("the database %s was written by a newer OpenSwarm, and was left untouched; upgrade this one", s.postgres)
 	}
 	return found == latest, nil

@@ -18,10 +18,10 @@ func (q Queries) Outlived(ctx context.Context, id string, before time.Time) (Tas
 }
 
 // OutlivedInDatabase returns the ids of the tasks that ended before the given time and still have a log,
-// or that succeeded and still have a snapshot. It is for a shared database only.
+// or that succeeded and still have a snapshot of a worktree. It is for a shared database only.
 func (q Queries) OutlivedInDatabase(ctx context.Context, before time.Time) ([]string, error) {
 	return all(ctx, q, single[string], `SELECT id FROM tasks WHERE `+outlived+` AND (EXISTS (SELECT 1 FROM log_chunks WHERE task_id = id)
-		OR (status = 'succeeded' AND EXISTS (SELECT 1 FROM snapshots WHERE task_id = id)))`, millis{&before})
+		OR (status = 'succeeded' AND source <> 'operation' AND EXISTS (SELECT 1 FROM snapshots WHERE task_id = id)))`, millis{&before})
 }
 
 // DropLog deletes a task's log and the records of its stages.

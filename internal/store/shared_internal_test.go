@@ -33,10 +33,16 @@ func TestASharedDatabaseIsMigratedOnlyForwardAndOnlyWhileNoNodeLives(t *testing.
 			t.Errorf("got %v, want it to say %q", err, want)
 		}
 	}
+	join := func(name string) error {
+		return db.Update(t.Context(), func(tx *Tx) error { return tx.AddNode(t.Context(), Node{ID: name, Name: name}) })
+	}
+	check(t, join("attic"))
 	fakedatabase.Exec(t, url, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, TRUE)`)
 	expectRefusal("newer OpenSwarm")
+	if err := join("laptop"); err == nil || !strings.Contains(err.Error(), "upgrade this one") {
+		t.Errorf("a node that slept through an upgrade got %v", err)
+	}
 
-	check(t, db.Update(t.Context(), func(tx *Tx) error { return tx.AddNode(t.Context(), Node{ID: "old", Name: "attic"}) }))
 	fakedatabase.Exec(t, url, `DELETE FROM goose_db_version WHERE version_id = 9999; DELETE FROM river_migration WHERE version = (SELECT max(version) FROM river_migration)`)
 	expectRefusal("on attic is using it")
 }

@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // Whereabouts says where a task's files are. It is zero for a task that has no snapshot.
 type Whereabouts struct {
@@ -17,10 +20,28 @@ type Snapshot struct {
 	Parcel, Patch []byte
 }
 
-// SaveSnapshot replaces a task's.
-func (tx *Tx) SaveSnapshot(ctx context.Context, taskID string, s Snapshot) error {
-	return tx.exec(ctx, `INSERT INTO snapshots (task_id, site, pinned, parcel, patch) VALUES ($1, $2, $3, coalesce($4, ''::bytea), coalesce($5, ''::bytea))
-		ON CONFLICT (task_id) DO UPDATE SET site = $2, pinned = $3, parcel = excluded.parcel, patch = excluded.patch`, taskID, s.Site, s.Pinned, s.Parcel, s.Patch)
+// Upload sends a snapshot ahead of the commit in which a job will keep it. It needs no write lock:
+// on a slow line it would hold every node up, and outlast the [stallLimit] of each try.
+func (q Queries) Upload(ctx context.Context, taskID string, jobID int64, s Snapshot) error {
+	_, err := q.conn.ExecContext(ctx, `INSERT INTO uploads (task_id, job_id, site, pinned, parcel, patch)
+		VALUES ($1, $2, $3, $4, coalesce($5, ''::bytea), coalesce($6, ''::bytea))
+		ON CONFLICT (task_id, job_id) DO UPDATE SET site = $3, pinned = $4, parcel = excluded.parcel, patch = excluded.patch`,
+		taskID, jobID, s.Site, s.Pinned, s.Parcel, s.Patch)
+	return classified(err)
+}
+
+// KeepUpload makes a job's upload the task's snapshot, and drops those of jobs that have lost the task.
+func (tx *Tx) KeepUpload(ctx context.Context, taskID string, jobID int64) error {
+	_, err := one(ctx, tx.Queries, single[string], `INSERT INTO snapshots (task_id, site, pinned, parcel, patch)
+		SELECT task_id, site, pinned, parcel, patch FROM uploads WHERE task_id = $1 AND job_id = $2
+		ON CONFLICT (task_id) DO UPDATE SET site = excluded.site, pinned = excluded.pinned, parcel = excluded.parcel, patch = excluded.patch
+		RETURNING task_id`, taskID, jobID)
+	return errors.Join(err, tx.DropUploads(ctx, taskID))
+}
+
+// DropUploads deletes those of a task that no commit has kept.
+func (tx *Tx) DropUploads(ctx context.Context, taskID string) error {
+	return tx.exec(ctx, `DELETE FROM uploads WHERE task_id = $1`, taskID)
 }
 
 // Whereabouts returns those of a task.

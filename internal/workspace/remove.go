@@ -40,10 +40,14 @@ func (w *Worktree) RemoveFiles(ctx context.Context) error {
 
 // Discard removes the working files and the snapshots, of a task whose work is elsewhere.
 func (w *Worktree) Discard() error {
-	if err := os.WriteFile(filepath.Join(w.taskDir, arrivingNote), nil, 0o600); err != nil {
+	halfGone := filepath.Join(w.taskDir, arrivingNote)
+	if err := os.WriteFile(halfGone, nil, 0o600); err != nil {
 		return err
 	}
-	return errors.Join(RemoveAll(w.gitDir), RemoveAll(w.Dir))
+	if err := errors.Join(RemoveAll(w.gitDir), RemoveAll(w.Dir)); err != nil {
+		return err
+	}
+	return os.Remove(halfGone)
 }
 
 // RemoveAll is [os.RemoveAll], also for folders that are read-only, as those of

@@ -32,3 +32,16 @@ func TestRemovingTheFilesLosesNoWork(t *testing.T) {
 		t.Errorf("the agent sees %q; want its own change, and setup asked for again", status)
 	}
 }
+
+func TestAWorktreeThatIsMadeWhereOneWasDiscardedIsWhole(t *testing.T) {
+	t.Parallel()
+	f := open(t, fakerepo.New(t, nil))
+	f.check(f.Discard())
+	if f.IsWhole() || f.HasFiles() {
+		t.Fatal("it is still there")
+	}
+	f.check(f.Create(t.Context(), f.base, f.checkout))
+	if !f.IsWhole() {
+		t.Error("it would be replaced by its last snapshot")
+	}
+}

@@ -5,7 +5,9 @@ import (
 	"net"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // Cable is one machine's way to a database. While it is pulled nothing gets through, and neither end is told.
@@ -15,6 +17,8 @@ type Cable struct {
 
 	// plugged is held for writing while the cable is pulled.
 	plugged sync.RWMutex
+	// perByte is how long each takes.
+	perByte atomic.Int64
 }
 
 // NewCable returns one that is plugged in.
@@ -51,6 +55,7 @@ func (c *Cable) carry(from, to net.Conn) {
 	defer to.Close()
 	for buffer := make([]byte, 32<<10); ; {
 		n, readErr := from.Read(buffer)
+		time.Sleep(time.Duration(int64(n) * c.perByte.Load()))
 		c.plugged.RLock()
 		_, writeErr := to.Write(buffer[:n])
 		c.plugged.RUnlock()
@@ -65,3 +70,6 @@ func (c *Cable) Pull() (plug func()) {
 	c.plugged.Lock()
 	return sync.OnceFunc(c.plugged.Unlock)
 }
+
+// Throttle lets each connection carry only so much, either way.
+func (c *Cable) Throttle(bytesPerSecond int64) { c.perByte.Store(int64(time.Second) / bytesPerSecond) }
