@@ -51,24 +51,85 @@ linters:
             - github.com/openswarm/openswarm/pkg/task
           deny:
             - {pkg: database/sql, desc: a flow knows no SQL}
-        below-the-faces:
-          files: ["**/internal/engine/**", "**/internal/control/**", "**/internal/store/**", "**/internal/tracker/**", "!$test"]
+        # Each of these holds all but the layers above, so a new package counts among the means until it is named here.
+        below-the-command-line:
+          files:
+            ["**/internal/**", "!$test", "!**/internal/cli/**"]
           deny:
-            - {pkg: github.com/openswarm/openswarm/internal/bot, desc: faces depend on control and not the reverse}
-            - {pkg: github.com/openswarm/openswarm/internal/cli, desc: faces depend on control and not the reverse}
-            - {pkg: github.com/openswarm/openswarm/internal/web$, desc: faces depend on control and not the reverse}
-            - {pkg: github.com/openswarm/openswarm/internal/daemon, desc: wiring depends on everything else}
+            - {pkg: github.com/openswarm/openswarm/internal/cli, desc: only the programs import it}
+        below-the-commands:
+          files:
+            ["**/internal/**", "!$test", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/doctor/**",
+             "!**/internal/setup/**", "!**/internal/chat/**"]
+          deny:
+            - {pkg: github.com/openswarm/openswarm/internal/daemon, desc: only the command line and its commands import it}
+            - {pkg: github.com/openswarm/openswarm/internal/demo, desc: only the command line and its commands import it}
+            - {pkg: github.com/openswarm/openswarm/internal/doctor, desc: only the command line and its commands import it}
+            - {pkg: github.com/openswarm/openswarm/internal/setup, desc: only the command line and its commands import it}
+            - {pkg: github.com/openswarm/openswarm/internal/chat, desc: only the command line and its commands import it}
+        below-the-wiring:
+          files:
+            ["**/internal/**", "!$test", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/doctor/**",
+             "!**/internal/setup/**", "!**/internal/chat/**", "!**/internal/daemon/**"]
+          deny:
+            - {pkg: github.com/openswarm/openswarm/internal/bot, desc: only the wiring imports the faces that the daemon serves}
+            - {pkg: github.com/openswarm/openswarm/internal/web$, desc: only the wiring imports the faces that the daemon serves}
+            - {pkg: github.com/openswarm/openswarm/internal/mcpserver, desc: only the wiring imports the faces that the daemon serves}
+        below-control:
+          files:
+            ["**/internal/**", "!$test", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/doctor/**",
+             "!**/internal/setup/**", "!**/internal/chat/**", "!**/internal/daemon/**", "!**/internal/bot/**",
+             "!**/internal/web/**", "!**/internal/mcpserver/**"]
+          deny:
+            - {pkg: github.com/openswarm/openswarm/internal/control, desc: only the faces and the wiring import control}
+        below-the-engine:
+          files:
+            ["**/internal/**", "!$test", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/doctor/**",
+             "!**/internal/setup/**", "!**/internal/chat/**", "!**/internal/daemon/**", "!**/internal/bot/**",
+             "!**/internal/web/**", "!**/internal/mcpserver/**", "!**/internal/control/**", "!**/internal/engine/**",
+             "!**/internal/tracker/**", "!**/internal/prprocessor/**", "!**/internal/inbound/**", "!**/internal/webhook/**",
+             "!**/internal/notify/**"]
+          deny:
+            - {pkg: github.com/openswarm/openswarm/internal/engine, desc: the engine drives flows and means and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/tracker, desc: the engine drives flows and means and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/prprocessor, desc: the engine drives flows and means and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/inbound, desc: the engine drives flows and means and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/webhook, desc: the engine drives flows and means and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/notify, desc: the engine drives flows and means and not the reverse}
+        below-the-flows:
+          files:
+            ["**/internal/**", "!$test", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/doctor/**",
+             "!**/internal/setup/**", "!**/internal/chat/**", "!**/internal/daemon/**", "!**/internal/bot/**",
+             "!**/internal/web/**", "!**/internal/mcpserver/**", "!**/internal/control/**", "!**/internal/engine/**",
+             "!**/internal/tracker/**", "!**/internal/prprocessor/**", "!**/internal/inbound/**", "!**/internal/webhook/**",
+             "!**/internal/notify/**", "!**/internal/workflow/**", "!**/internal/operation/**"]
+          deny:
+            - {pkg: github.com/openswarm/openswarm/internal/workflow, desc: flows use the means and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/operation, desc: flows use the means and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/pkg/pipeline, desc: flows use the means and not the reverse}
         engine:
-          files: ["**/internal/engine/**", "!$test"]
+          files:
+            ["**/internal/engine/**", "!$test"]
           deny:
-            - {pkg: github.com/openswarm/openswarm/internal/control, desc: control depends on the engine}
             - {pkg: github.com/openswarm/openswarm/pkg/pipeline, desc: the engine drives any flow}
             - {pkg: github.com/openswarm/openswarm/internal/workflow$, desc: the engine drives any flow}
-        workflows:
-          files: ["**/internal/workflow/**", "!$test"]
+            - {pkg: github.com/openswarm/openswarm/internal/operation, desc: the engine drives any flow}
+        inner-flows:
+          files:
+            ["**/internal/workflow/**", "**/internal/operation/**", "!$test"]
           deny:
             - {pkg: github.com/openswarm/openswarm/internal/store, desc: a flow knows no SQL}
-            - {pkg: github.com/openswarm/openswarm/internal/engine, desc: the engine drives flows and not the reverse}
+            - {pkg: database/sql, desc: a flow knows no SQL}
+        rules:
+          list-mode: lax
+          files: ["**/pkg/runner/**", "**/pkg/ratelimit/**", "!$test"]
+          allow: [github.com/openswarm/openswarm/pkg/ratelimit, github.com/openswarm/openswarm/pkg/task]
+          deny:
+            - {pkg: github.com/openswarm/openswarm, desc: the rules know only the vocabulary}
+        clients:
+          files: ["**/pkg/linear/**", "**/pkg/discord/**", "!$test"]
+          deny:
+            - {pkg: github.com/openswarm/openswarm/pkg/pipeline, desc: flows use the means and not the reverse}
         fakes:
           files: ["!$test", "!**/internal/fake/**"]
           deny:
