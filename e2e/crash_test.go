@@ -238,3 +238,30 @@ func TestDamageInALargeDatabaseStopsTheDaemon(t *testing.T) {
 	w.dir.Write(files{".openswarm/openswarm.db": string(content)})
 	w.fails(1, []string{"start"}, "OpenSwarm is running", "is damaged", "restore it")
 }
+
+// phoenix is a daemon that a service's hook kills, and that the test's next wait starts again.
+type phoenix struct {
+	world  *world
+	daemon atomic.Pointer[process]
+	kills  atomic.Int32
+}
+
+func (p *phoenix) start() { p.daemon.Store(p.world.start()) }
+
+// kill may be called from any goroutine.
+func (p *phoenix) kill() {
+	victim := p.daemon.Load()
+	_ = victim.cmd.Process.Kill()
+	<-victim.exited
+	p.kills.Add(1)
+}
+
+func (p *phoenix) waitFor(what string, done func() bool) {
+	p.world.t.Helper()
+	p.world.waitFor(what, func() bool {
+		if p.daemon.Load().hasExited() {
+			p.daemon.Store(p.world.spawn("openswarm", "start"))
+		}
+		return done()
+	})
+}

@@ -140,32 +140,26 @@ func TestKillAroundEachSubIssueAndRelation(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t).withLinear().withGitHub().splitting(script{planner: diamond()})
 			id := w.addIssue()
-			var daemon atomic.Pointer[process]
-			var kills, spared atomic.Int32
+			daemon := phoenix{world: w}
+			var spared atomic.Int32
 			w.linear.OnMutation(func(write fakelinear.Mutation) fakelinear.Verdict {
 				makes := write.Operation == "createSubIssue" || write.Operation == "createBlocking"
 				// Before a write that was dropped can land, its repeat must be let through.
-				if !makes || write.Applied != applied || (!applied && (spared.Load() > 0 || kills.Load() == 8)) {
+				if !makes || write.Applied != applied || (!applied && (spared.Load() > 0 || daemon.kills.Load() == 8)) {
 					if makes && write.Applied {
 						spared.Store(0)
 					}
 					return fakelinear.Proceed
 				}
-				victim := daemon.Load()
-				_ = victim.cmd.Process.Kill()
-				<-victim.exited
-				kills.Add(1)
+				daemon.kill()
 				spared.Store(1)
 				return fakelinear.Drop
 			})
-			daemon.Store(w.start())
-			w.waitFor("the task and its effects", func() bool {
-				if daemon.Load().hasExited() {
-					daemon.Store(w.spawn("openswarm", "start"))
-				}
+			daemon.start()
+			daemon.waitFor("the task and its effects", func() bool {
 				return w.try("show", id).code == 0 && w.show(id).Status == task.Succeeded && w.status().UndeliveredEffects == 0
 			})
-			equal(w, "kills, for four issues and four relations", kills.Load(), 8)
+			equal(w, "kills, for four issues and four relations", daemon.kills.Load(), 8)
 			w.expectSubIssues("In Review")
 			equal(w, "pull requests", len(w.github.PullRequests()), 1)
 			equal(w, "calls of the Planner", w.countCalls("planner"), 1)

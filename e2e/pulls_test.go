@@ -160,30 +160,20 @@ func TestKillAroundEachPushAndCommentOfARepair(t *testing.T) {
 			t.Parallel()
 			w := newPullWorld(t, "")
 			w.withLinear()
-			var daemon atomic.Pointer[process]
-			var kills, spared atomic.Int32
+			daemon := phoenix{world: w.world}
+			var spared atomic.Int32
 			w.github.OnWrite(func(write fakegithub.Write) fakegithub.Action {
 				// Before a write that was dropped can land, its repeat must be let through.
 				if write.Applied != applied || write.Kind == fakegithub.CreatePullRequest || (!applied && spared.CompareAndSwap(1, 0)) {
 					return fakegithub.Proceed
 				}
-				victim := daemon.Load()
-				_ = victim.cmd.Process.Kill()
-				<-victim.exited
-				kills.Add(1)
+				daemon.kill()
 				spared.Store(1)
 				return fakegithub.Drop
 			})
-			daemon.Store(w.start())
-			w.journey(func(what string, done func() bool) {
-				w.waitFor(what, func() bool {
-					if daemon.Load().hasExited() {
-						daemon.Store(w.spawn("openswarm", "start"))
-					}
-					return done()
-				})
-			})
-			equal(w.world, "kills, for four pushes and three comments", kills.Load(), 7)
+			daemon.start()
+			w.journey(daemon.waitFor)
+			equal(w.world, "kills, for four pushes and three comments", daemon.kills.Load(), 7)
 		})
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -75,7 +75,7 @@ func TestIssuesListsWhatTheHeartbeatSaw(t *testing.T) {
 func TestOfAHugeLogTheEndIsShown(t *testing.T) {
 	t.Parallel()
 	f := setup(t).connect()
-	path := engine.LogPath(f.home, f.add(task.Text{Title: "Noisy"}).ID)
+	path := filepath.Join(workspace.TaskDir(f.home, f.add(task.Text{Title: "Noisy"}).ID), "log")
 	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	must(t, os.WriteFile(path, []byte("FIRST\n"+strings.Repeat("日本語 ...\n", 200_000)+"LAST\n"), 0o600))
 	wantAll(t, f.ask("!logs T1"), "LAST", "`openswarm logs T1`", "attached")

@@ -38,7 +38,7 @@ func (d *daemon) pace(ctx context.Context) (runner.Pace, <-chan struct{}) {
 	return pace, changed
 }
 
-func (d *daemon) beat(ctx context.Context, _ bool) {
+func (d *daemon) beat(ctx context.Context) {
 	sources := map[task.Source]runner.Source{task.FromBacklog: d.Engine.Backlog()}
 	if d.tracker != nil {
 		sources[task.FromLinear] = d.tracker

@@ -52,7 +52,7 @@ func (a *App) noticeCouriers(cfg *config.Config, logger *zap.Logger) (map[store.
 // newStandIn makes this process a node. The caller must run it.
 func (a *App) newStandIn(log io.Writer) (*standIn, error) {
 	logger := newLogger(log, log, logStyle{}, a.secrets).WithOptions(zap.IncreaseLevel(zap.WarnLevel))
-	opts, optsErr := a.nodeOptions(logger, func(cfg *config.Config) string { return cfg.GitHub.Token })
+	opts, optsErr := a.nodeOptions(logger, configuredToken)
 	couriers, couriersErr := a.noticeCouriers(a.config, logger)
 	if err := errors.Join(optsErr, couriersErr); err != nil {
 		return nil, err

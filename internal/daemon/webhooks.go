@@ -24,7 +24,7 @@ func (d *daemon) listenForWebhooks(ctx context.Context) (net.Listener, error) {
 	if address == "" {
 		return nil, nil
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	listener, err := listen(ctx, address)
 	if err != nil {
 		return nil, fmt.Errorf("%w; free that address, or change webhooks.listen", err)
 	}

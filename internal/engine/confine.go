@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/proc"
@@ -144,20 +143,18 @@ func (p premises) policy(cfg *config.Config, who tenant) sandbox.Policy {
 	return policy
 }
 
-var gitQuoting = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-
 // writeGitConfig stands in for the user's, which may hold credentials and commands.
 func (p premises) writeGitConfig(ctx context.Context) (path string, err error) {
 	path = p.private("gitconfig")
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 		return path, nil
 	}
-	content := "[user]\n"
-	// Without an identity a teardown still works, when the checkout is long gone.
-	if isOperation(p.task) {
-		content += "\tname = OpenSwarm\n\temail = openswarm@localhost\n"
-	} else if checkout, err := p.node.workspaces.Inspect(ctx, p.task.Path); err == nil {
-		content += fmt.Sprintf("\tname = \"%s\"\n\temail = \"%s\"\n", gitQuoting.Replace(checkout.Identity.Name), gitQuoting.Replace(checkout.Identity.Email))
+	identity := workspace.OwnIdentity()
+	if !isOperation(p.task) {
+		// A teardown must work even when the checkout is long gone.
+		if checkout, err := p.node.workspaces.Inspect(ctx, p.task.Path); err == nil {
+			identity = checkout.Identity
+		}
 	}
-	return path, errors.Join(ctx.Err(), os.MkdirAll(p.private(), 0o700), os.WriteFile(path, []byte(content), 0o600))
+	return path, errors.Join(ctx.Err(), os.MkdirAll(p.private(), 0o700), os.WriteFile(path, []byte(identity.GitConfig()), 0o600))
 }

@@ -75,6 +75,7 @@ type driver struct {
 
 	mended    mended
 	joined    joined
+	analysed  analysis
 	worktree  *workspace.Worktree
 	lock      *flock.Flock
 	recovered bool
@@ -141,6 +142,21 @@ func (d *driver) commit(ctx, run context.Context, conclude conclusion) (more boo
 		return d.beginStage(ctx, c, &t)
 	})
 	return more, err
+}
+
+// note stores a change to the task in the middle of a stage, unless the driver has been disowned.
+func (d *driver) note(ctx context.Context, edit func(*store.Task) error) error {
+	return d.node.engine.update(ctx, func(c *change) error {
+		c.quiet = true
+		t, err := c.Task(ctx, d.task.ID)
+		if err != nil || t.Epoch != d.job.Args.Epoch {
+			return cmp.Or(err, errDisowned)
+		}
+		if err := edit(&t); err != nil {
+			return err
+		}
+		return c.SaveTask(ctx, &t)
+	})
 }
 
 func (d *driver) beginStage(ctx context.Context, c *change, t *store.Task) (err error) {

@@ -79,17 +79,9 @@ func (d *driver) unresolved(ctx context.Context, tree string) ([]flow.Finding, e
 
 // noteAsked stores what resuming the task would allow, should it now be held.
 func (d *driver) noteAsked(ctx context.Context, stamps []string) error {
-	return d.node.engine.update(ctx, func(c *change) error {
-		c.quiet = true
-		t, err := c.Task(ctx, d.task.ID)
-		switch {
-		case err != nil:
-			return err
-		case t.Epoch != d.job.Args.Epoch:
-			return errDisowned
-		}
+	return d.note(ctx, func(t *store.Task) error {
 		t.Progress.ProtectedAsked = stamps
-		return c.SaveTask(ctx, &t)
+		return nil
 	})
 }
 

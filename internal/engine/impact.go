@@ -18,8 +18,17 @@ func (d *driver) revision(tree string) registry.Revision {
 	return registry.Revision{Project: d.task.Path, GitDir: d.worktree.Mirror(), Tree: tree}
 }
 
-// impactOn analyses the task's text against a tree.
+// analysis is the impact of a text on a tree.
+type analysis struct {
+	tree, textDigest string
+	impact           registry.Impact
+}
+
+// impactOn analyses the task's text against a tree, once for all the stages that ask.
 func (d *driver) impactOn(ctx context.Context, tree string) registry.Impact {
+	if d.analysed.tree == tree && d.analysed.textDigest == d.task.Approval.TextDigest {
+		return d.analysed.impact
+	}
 	text, err := d.node.engine.store.Text(ctx, d.task.ID)
 	if err != nil {
 		return d.orNothing(ctx, registry.Impact{}, err)
@@ -29,6 +38,9 @@ func (d *driver) impactOn(ctx context.Context, tree string) registry.Impact {
 		parts = append(parts, comment.Body)
 	}
 	impact, err := d.node.code.Impact(ctx, d.revision(tree), strings.Join(parts, "\n"))
+	if err == nil {
+		d.analysed = analysis{tree: tree, textDigest: d.task.Approval.TextDigest, impact: impact}
+	}
 	return d.orNothing(ctx, impact, err)
 }
 

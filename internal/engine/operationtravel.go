@@ -75,7 +75,7 @@ func (s *operationStage) fetchFolder(ctx context.Context, id string) error {
 	if known := harness.ReadInside(dir, fetchedNote, sha256.Size*2); err != nil || len(parcel) == 0 || (string(known) == digest && id != s.task.ID) {
 		return err
 	}
-	s.log.printf("Fetching the folder of %s to %s.\n", id, s.node.describe().Name)
+	s.log.printf("Fetching the folder of %s to %s.\n", id, s.node.name())
 	if err := workspace.UnpackFolder(dir, parcel); err != nil {
 		return err
 	}

@@ -73,13 +73,3 @@ func (d *driver) keep(ctx context.Context, record Record, text string) {
 		_ = os.WriteFile(e.recordPath(id), []byte(e.secrets.Clean(text)), 0o600)
 	}
 }
-
-// RemoveWorktree has that of an ended task removed now, as it would be in time: after its teardown, and with its work kept.
-func (e *Engine) RemoveWorktree(ctx context.Context, id string) (store.Task, error) {
-	return e.order(ctx, id, func(c *change, t *store.Task) error {
-		if !t.Status.Ended() {
-			return refuse("%s still needs its worktree: it is %s. Give it up first, with `cancel %[1]s`.", t.ID, t.Status)
-		}
-		return c.SaveRemoval(ctx, store.Removal{TaskID: t.ID, From: c.now})
-	})
-}

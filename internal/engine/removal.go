@@ -40,6 +40,16 @@ func (c *change) planRemoval(ctx context.Context, t *store.Task, status task.Sta
 	return c.SaveRemoval(ctx, store.Removal{TaskID: t.ID, From: c.now, Retained: status != task.Succeeded})
 }
 
+// RemoveWorktree has that of an ended task removed now, as it would be in time: after its teardown, and with its work kept.
+func (e *Engine) RemoveWorktree(ctx context.Context, id string) (store.Task, error) {
+	return e.order(ctx, id, func(c *change, t *store.Task) error {
+		if !t.Status.Ended() {
+			return refuse("%s still needs its worktree: it is %s. Give it up first, with `cancel %[1]s`.", t.ID, t.Status)
+		}
+		return c.SaveRemoval(ctx, store.Removal{TaskID: t.ID, From: c.now})
+	})
+}
+
 // lockWorktree keeps a task's driver and the removal of its worktree apart, across processes.
 func (n *Node) lockWorktree(ctx context.Context, taskID string) (*flock.Flock, error) {
 	dir := workspace.TaskDir(n.engine.home, taskID)

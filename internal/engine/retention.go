@@ -66,7 +66,7 @@ func (n *Node) pruneFiles(ctx context.Context, id string, before time.Time) erro
 	case expired.snapshots:
 		return workspace.RemoveAll(workspace.TaskDir(home, id))
 	case expired.log:
-		return errors.Join(os.RemoveAll(LogPath(home, id)), os.RemoveAll(recordsDir(home, id)))
+		return errors.Join(os.RemoveAll(logPath(home, id)), os.RemoveAll(recordsDir(home, id)))
 	default:
 		return err
 	}

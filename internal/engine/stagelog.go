@@ -23,8 +23,8 @@ const (
 	lateLogBytes = 512 << 10
 )
 
-// LogPath returns the file that has the output of a task's agents and commands, on SQLite.
-func LogPath(home, taskID string) string {
+// logPath returns the file that has the output of a task's agents and commands, on SQLite.
+func logPath(home, taskID string) string {
 	return filepath.Join(workspace.TaskDir(home, taskID), "log")
 }
 
@@ -34,7 +34,7 @@ func (e *Engine) OpenLog(ctx context.Context, taskID string) (log *io.SectionRea
 		log, err = e.store.Log(ctx, taskID)
 		return log, func() {}, err
 	}
-	file, err := os.Open(LogPath(e.home, taskID))
+	file, err := os.Open(logPath(e.home, taskID))
 	if errors.Is(err, fs.ErrNotExist) {
 		return io.NewSectionReader(strings.NewReader(""), 0, 0), func() {}, nil
 	} else if err != nil {
@@ -68,7 +68,7 @@ func (e *Engine) appendToLog(taskID string) (io.WriteCloser, error) {
 	if e.store.Shared() {
 		return openSharedLog(e.store, taskID), nil
 	}
-	path := LogPath(e.home, taskID)
+	path := logPath(e.home, taskID)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}

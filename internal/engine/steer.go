@@ -40,18 +40,11 @@ func (c *change) steer(ctx context.Context, t *store.Task, text, by string) erro
 // closeSteering is the point of no return. Steering either is stored before it,
 // and sends the stage round again, or is refused.
 func (d *driver) closeSteering(ctx context.Context) error {
-	return d.node.engine.update(ctx, func(c *change) error {
-		c.quiet = true
-		t, err := c.Task(ctx, d.task.ID)
-		switch {
-		case err != nil:
-			return err
-		case t.Epoch != d.job.Args.Epoch:
-			return errDisowned
-		case len(t.Progress.Steering) > len(d.task.Progress.Steering):
+	return d.note(ctx, func(t *store.Task) error {
+		if len(t.Progress.Steering) > len(d.task.Progress.Steering) {
 			return &setbackError{again: true, reason: task.Reason{Text: "Steering arrived just before publishing."}}
 		}
 		t.Progress.Publishing = true
-		return c.SaveTask(ctx, &t)
+		return nil
 	})
 }

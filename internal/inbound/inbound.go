@@ -47,15 +47,15 @@ type Options struct {
 
 // Serve answers on listener until ctx ends.
 func Serve(ctx context.Context, listener net.Listener, opts Options) {
-	server := &http.Server{Handler: Handler(opts), ReadTimeout: readTimeout, WriteTimeout: 2 * readTimeout, MaxHeaderBytes: 16 << 10, ErrorLog: zap.NewStdLog(opts.Logger)}
+	server := &http.Server{Handler: handler(opts), ReadTimeout: readTimeout, WriteTimeout: 2 * readTimeout, MaxHeaderBytes: 16 << 10, ErrorLog: zap.NewStdLog(opts.Logger)}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(listener); ctx.Err() == nil {
 		opts.Logger.Error("webhooks are no longer received", zap.Error(err))
 	}
 }
 
-// Handler has an endpoint for each service that has a secret.
-func Handler(opts Options) http.Handler {
+// handler has an endpoint for each service that has a secret.
+func handler(opts Options) http.Handler {
 	mux, reading := http.NewServeMux(), make(chan struct{}, maxReading)
 	for path, e := range map[string]endpoint{
 		"/github": {secret: opts.Config.GitHubSecret, header: "X-Hub-Signature-256", prefix: "sha256=", read: opts.readGitHub},

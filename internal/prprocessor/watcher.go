@@ -47,9 +47,7 @@ func New(opts Options) *Watcher { return &Watcher{Options: opts, hinted: make(ch
 // Run watches until ctx ends.
 func (w *Watcher) Run(ctx context.Context) {
 	var parts sync.WaitGroup
-	parts.Go(func() {
-		runner.Heartbeat{Pace: w.pace, Beat: func(ctx context.Context, _ bool) { w.pass(ctx) }}.Run(ctx)
-	})
+	parts.Go(func() { runner.Heartbeat{Pace: w.pace, Beat: w.pass}.Run(ctx) })
 	parts.Go(func() { w.followHints(ctx) })
 	w.lookWhenDue(ctx)
 	parts.Wait()

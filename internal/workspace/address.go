@@ -25,7 +25,7 @@ func (m *Manager) standInFor(address string) (string, error) {
 	}
 	defer os.RemoveAll(draft)
 	gitDir := filepath.Join(draft, ".git")
-	remote := "[remote \"origin\"]\n\turl = \"" + configEscaper.Replace(address) + "\"\n"
+	remote := "[remote \"origin\"]\n\turl = " + configValue(address) + "\n"
 	if err := errors.Join(initGitDir(gitDir, false), appendFile(filepath.Join(gitDir, "config"), remote)); err != nil {
 		return "", err
 	}

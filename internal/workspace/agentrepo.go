@@ -21,6 +21,9 @@ var (
 	patternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
 )
 
+// configValue quotes text for a config file of git's.
+func configValue(text string) string { return `"` + configEscaper.Replace(text) + `"` }
+
 // resetAgentRepository gives the agents a new .git at the base, whose tree must be in our index.
 func (w *Worktree) resetAgentRepository(ctx context.Context) error {
 	return w.placeAgentRepository(ctx, func(string) error { return nil })
@@ -100,15 +103,14 @@ func (w *Worktree) buildAgentRepository(ctx context.Context, r agentRepository, 
 // settings returns what the agents' git needs in its config file.
 func (r agentRepository) settings(identity Identity) string {
 	var config strings.Builder
-	quote := func(text string) string { return `"` + configEscaper.Replace(text) + `"` }
-	fmt.Fprintf(&config, "[user]\n\tname = %s\n\temail = %s\n", quote(identity.Name), quote(identity.Email))
+	config.WriteString(identity.GitConfig())
 	config.WriteString("[commit]\n\tgpgSign = false\n[submodule]\n\tactive = .\n")
 	if r.dir != "" {
-		fmt.Fprintf(&config, "[core]\n\tworktree = %s\n", quote(upFrom(r.gitDir)+r.dir))
+		fmt.Fprintf(&config, "[core]\n\tworktree = %s\n", configValue(upFrom(r.gitDir)+r.dir))
 	}
 	for _, s := range r.Submodules {
 		if s.LeftEmpty {
-			fmt.Fprintf(&config, "[submodule %s]\n\tactive = false\n", quote(s.Name))
+			fmt.Fprintf(&config, "[submodule %s]\n\tactive = false\n", configValue(s.Name))
 		}
 	}
 	return config.String()

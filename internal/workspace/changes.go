@@ -1,12 +1,8 @@
 package workspace
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"strings"
 
 	"github.com/openswarm/openswarm/internal/guard"
 )
@@ -89,62 +85,4 @@ func (w *Worktree) Links(ctx context.Context, tree string) (map[string]string, e
 		links[link.Path] = string(link.Content)
 		return nil
 	})
-}
-
-// readFiles visits files in turn with their size and content, holding only one in memory.
-func (m *Manager) readFiles(ctx context.Context, gitDir string, files []guard.File, visit func(guard.File) error) error {
-	if len(files) == 0 {
-		return nil
-	}
-	var ids strings.Builder
-	for _, file := range files {
-		if hasBlob(file) {
-			ids.WriteString(file.ID + "\n")
-		}
-	}
-	output, sink := io.Pipe()
-	in := onObjects(gitDir, "cat-file", "--batch", "--buffer")
-	in.stdin, in.stdout = ids.String(), sink
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		_, err := m.git(ctx, in)
-		sink.CloseWithError(err)
-	}()
-	defer func() {
-		_ = output.Close() // it cannot fail, and ends git if that has more to say
-		<-ended
-	}()
-
-	batch := bufio.NewReader(output)
-	for _, file := range files {
-		if hasBlob(file) {
-			if err := readBlob(batch, &file); err != nil {
-				return fmt.Errorf("read %q from git: %w", file.Path, err)
-			}
-		}
-		if err := visit(file); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// readBlob reads the next answer of `git cat-file --batch`.
-func readBlob(batch *bufio.Reader, file *guard.File) error {
-	header, err := batch.ReadString('\n')
-	if err != nil {
-		return err
-	}
-	if _, err := fmt.Sscanf(header, file.ID+" blob %d", &file.Size); err != nil {
-		return errors.New(strings.TrimSpace(header))
-	}
-	if file.Size <= guard.MaxFileBytes {
-		file.Content = make([]byte, file.Size)
-	}
-	if _, err := io.ReadFull(batch, file.Content); err != nil {
-		return err
-	}
-	_, err = batch.Discard(int(file.Size) - len(file.Content) + len("\n"))
-	return err
 }

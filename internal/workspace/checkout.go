@@ -39,6 +39,14 @@ type Identity struct {
 	Name, Email string
 }
 
+// OwnIdentity is for where the user has none.
+func OwnIdentity() Identity { return Identity{Name: "OpenSwarm", Email: "openswarm@localhost"} }
+
+// GitConfig returns the identity as a section of a config file.
+func (i Identity) GitConfig() string {
+	return "[user]\n\tname = " + configValue(i.Name) + "\n\temail = " + configValue(i.Email) + "\n"
+}
+
 // settingsInUse matches the settings that [Manager.Inspect] reads.
 const settingsInUse = `^(remote\.origin\.(url|promisor|lfsurl|lfspushurl)|user\.(name|email|signingkey)|commit\.gpgsign|core\.(excludesfile|sshcommand)|` +
 	`extensions\.objectformat|(credential|http|ssh|lfs|url|protocol|submodule|author|committer|gpg)\..*)$`
@@ -67,7 +75,7 @@ func (m *Manager) inspect(ctx context.Context, path string) (Checkout, error) {
 	if err != nil && !answeredNo(err) {
 		return Checkout{}, refusal(ctx, err, "cannot read the repository at %s", path)
 	}
-	c := Checkout{Path: path, fetchURL: path, Identity: Identity{Name: "OpenSwarm", Email: "openswarm@localhost"}}
+	c := Checkout{Path: path, fetchURL: path, Identity: OwnIdentity()}
 	// The settings include the user's global ones, which git would add to these lists a second time.
 	c.transport = []string{"credential.helper\n", "http.extraheader\n"}
 	var excludesFile string

@@ -1,14 +1,9 @@
 package workspace
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/guard"
@@ -43,31 +38,11 @@ func (s Stored) Lacking(ctx context.Context, tree string) (map[string]bool, erro
 	return lacking, err
 }
 
-// Blob is the content of a file.
-type Blob struct {
-	// Content is empty if the blob is Missing or TooLarge.
-	Content           []byte
-	Missing, TooLarge bool
-}
-
 // ReadBlobs hands use each blob in turn, until it returns an error. Content is valid only
 // during the call. To ask for a blob that is [Stored.Lacking] is an error.
 func (s Stored) ReadBlobs(ctx context.Context, ids []string, maxBytes int, use func(Blob) error) error {
-	output, input := io.Pipe()
-	in := onObjects(s.gitDir, "cat-file", "--batch", "--buffer")
-	in.stdin, in.stdout = strings.Join(ids, "\n")+"\n", input
-	exited := make(chan struct{})
-	go func() {
-		defer close(exited)
-		_, err := s.manager.git(ctx, in)
-		input.CloseWithError(err)
-	}()
-	defer func() {
-		_ = output.Close() // it never fails, and stops a git that has more to say
-		<-exited
-	}()
-
-	batch := blobBatch{reader: bufio.NewReader(output), maxBytes: maxBytes}
+	batch := s.manager.openBlobs(ctx, s.gitDir, ids, maxBytes)
+	defer batch.close()
 	for range ids {
 		blob, err := batch.next()
 		if err != nil {
@@ -78,35 +53,6 @@ func (s Stored) ReadBlobs(ctx context.Context, ids []string, maxBytes int, use f
 		}
 	}
 	return nil
-}
-
-// blobBatch reads what `git cat-file --batch` prints.
-type blobBatch struct {
-	reader   *bufio.Reader
-	maxBytes int
-	buffer   []byte
-}
-
-func (b *blobBatch) next() (Blob, error) {
-	header, err := b.reader.ReadString('\n')
-	if err != nil {
-		return Blob{}, err
-	}
-	last := strings.TrimSpace(header[strings.LastIndexByte(header, ' ')+1:])
-	if last == "missing" {
-		return Blob{Missing: true}, nil
-	}
-	size, err := strconv.Atoi(last)
-	if err != nil {
-		return Blob{}, fmt.Errorf("git cat-file printed %q", header)
-	}
-	if size > b.maxBytes {
-		_, err = b.reader.Discard(size + 1)
-		return Blob{TooLarge: true}, err
-	}
-	b.buffer = slices.Grow(b.buffer[:0], size+1)[:size+1]
-	_, err = io.ReadFull(b.reader, b.buffer)
-	return Blob{Content: b.buffer[:size]}, err
 }
 
 // HeadTree returns the tree that the checkout at path has committed, and the git directory that holds it.

@@ -20,7 +20,7 @@ type Pace struct {
 	// While Turbo is active, heartbeats are at most TurboEvery apart.
 	Turbo      ratelimit.Turbo
 	TurboEvery time.Duration
-	// Requested asks for a heartbeat now. It must be cleared by that heartbeat.
+	// Requested asks for a heartbeat now. It is set only once for each request.
 	Requested bool
 }
 
@@ -47,8 +47,8 @@ type Heartbeat struct {
 	// Pace returns the current pace, and a channel that is closed when that may
 	// have changed.
 	Pace func(ctx context.Context) (Pace, <-chan struct{})
-	// Beat is one heartbeat. requested says that a person asked for it.
-	Beat func(ctx context.Context, requested bool)
+	// Beat is one heartbeat.
+	Beat func(ctx context.Context)
 }
 
 // Run beats until ctx ends. Beats never overlap: firings that fall within one
@@ -63,7 +63,7 @@ func (h Heartbeat) Run(ctx context.Context) {
 		}
 		next := pace.Next(last, now)
 		if !next.IsZero() && !next.After(now) {
-			h.Beat(ctx, pace.Requested)
+			h.Beat(ctx)
 			last = wallClock()
 			continue
 		}

@@ -54,7 +54,7 @@ func startHeart(t *testing.T, enabled bool, beatTakes time.Duration) *heart {
 			h.pace.Requested = false
 			return pace, h.changed
 		},
-		Beat: func(ctx context.Context, _ bool) {
+		Beat: func(ctx context.Context) {
 			h.mu.Lock()
 			h.beats = append(h.beats, int(time.Since(start).Minutes()))
 			h.mu.Unlock()
