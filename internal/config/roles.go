@@ -155,5 +155,5 @@ func (p Player) with(layer Role) Player {
 
 // milliseconds keeps a row of nines, written for "no limit", from overflowing into a time that has passed.
 func milliseconds(count int) time.Duration {
-	return min(time.Duration(count), Count(forEver).Days()/time.Millisecond) * time.Millisecond
+	return time.Duration(min(int64(count), Count(forEver).Days().Milliseconds())) * time.Millisecond
 }

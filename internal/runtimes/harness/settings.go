@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 
-	"github.com/joho/godotenv"
 	"github.com/titanous/json5"
 
 	"github.com/openswarm/openswarm/internal/config"
@@ -40,13 +39,9 @@ func ReadSettings[Settings any](path string) (Settings, error) {
 
 // ReadEnvUnder returns env with what only a program's own .env file sets, which need not exist.
 func ReadEnvUnder(env config.Env, path string) (config.Env, error) {
-	content, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	merged, err := godotenv.UnmarshalBytes(bytes.TrimPrefix(content, []byte("\ufeff")))
+	merged, err := config.ReadEnv(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s has a line that is not NAME=value", path) // the parser's message would quote the keys
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	maps.Copy(merged, env)
 	return merged, nil
