@@ -17,7 +17,7 @@ import (
 // noticeable are the reports that go to the channel itself, because an edit notifies
 // nobody, and a thread only those who have joined it. The others go to the task's thread.
 var noticeable = []task.EventKind{
-	task.EventApprovalRequested, task.EventNeedsInput, task.EventBudgetWarning, task.EventAlert,
+	task.EventApprovalRequested, task.EventNeedsInput, task.EventBudgetWarning, task.EventAlert, task.EventNotified,
 	task.EventSucceeded, task.EventFailed, task.EventCancelled, task.EventCIFailed, task.EventCIRecovered,
 }
 

@@ -116,12 +116,13 @@ func TestAnAlertNeedsNoTask(t *testing.T) {
 	wantAll(t, f.message("**Alert**").Content, "Linear refused the key.")
 }
 
-func TestWarningsAndTheDigestGoToTheChannel(t *testing.T) {
+func TestWarningsNotificationsAndTheDigestGoToTheChannel(t *testing.T) {
 	t.Parallel()
 	f := setup(t)
 	f.report(task.Task{ID: "T1"}, task.EventBudgetWarning, "80% is spent.")
+	f.report(task.Task{ID: "T1"}, task.EventNotified, "Found it.")
 	f.report(task.Task{}, task.EventDigest, "Done: 3")
-	f.wantMessages(f.fake.ChannelID, "**T1** · ", "**T1** is close to a budget\n> 80% is spent.", "**Daily digest**\n> Done: 3")
+	f.wantMessages(f.fake.ChannelID, "**T1** · ", "**T1** is close to a budget\n> 80% is spent.", "**T1** says\n> Found it.", "**Daily digest**\n> Done: 3")
 }
 
 func TestSuccessLinksToTheWork(t *testing.T) {
