@@ -117,8 +117,8 @@ func (s *step) choose(ctx context.Context, candidates []candidate) (flow.Outcome
 	code := squad.ClassifierFailed
 	for range maxClassifierTries {
 		reply, err := s.callClassifier(ctx, input)
-		if failure := flow.FailedAs(err, agent.FailedWork); failure != nil {
-			code, input.Flaw = squad.ClassifierFailed, "the call failed: "+markdown.Line(failure.Message, maxLine)
+		if failure, failed := flow.FailedAs(err, agent.FailedWork); failed {
+			code, input.Flaw = squad.ClassifierFailed, "the call failed: "+markdown.Line(failure, maxLine)
 			continue
 		} else if err != nil {
 			return flow.Outcome{}, err
@@ -149,7 +149,7 @@ func (s *step) callClassifier(ctx context.Context, input classifyInput) (agent.R
 	}
 	call := callOf(s.Classifier, agent.Request{Role: squad.RoleClassifier, Iteration: 1, Prompt: prompt, ReadOnly: true, Schema: json.RawMessage(choiceSchema)})
 	reply, err := s.run.CallAgent(ctx, call)
-	if flow.FailedAs(err, agent.UnknownModel) != nil && call.Model != s.Operator.Model {
+	if _, unknown := flow.FailedAs(err, agent.UnknownModel); unknown && call.Model != s.Operator.Model {
 		call.Model = s.Operator.Model
 		return s.run.CallAgent(ctx, call)
 	}

@@ -54,21 +54,21 @@ func (s *step) launch(ctx context.Context) (flow.Outcome, error) {
 	}
 
 	result, err := s.operate(ctx, input, servers)
-	failure := flow.FailedAs(err, agent.FailedWork)
-	if err != nil && failure == nil {
+	failure, failed := flow.FailedAs(err, agent.FailedWork)
+	if err != nil && !failed {
 		return flow.Outcome{}, err
 	}
 	outcome, shortfall := s.judge()
 	if shortfall == "" {
 		return outcome, nil
 	}
-	if failure != nil {
-		shortfall += "; the agent's run failed: " + markdown.Line(failure.Message, maxLine)
+	if failed {
+		shortfall += "; the agent's run failed: " + markdown.Line(failure, maxLine)
 	}
 	if reminding {
 		return fail(squad.NotCompleted, "The agent did not complete it, even when reminded: %s.", shortfall), nil
 	}
-	if s.state.Shortfall = shortfall; failure == nil {
+	if s.state.Shortfall = shortfall; !failed {
 		s.state.Session = result.Session
 	}
 	return flow.Outcome{Kind: flow.Next, Stage: stageRemind, Summary: "not complete: " + shortfall}, nil
@@ -84,7 +84,7 @@ func (s *step) operate(ctx context.Context, input launchInput, servers squad.Ser
 		call.Iteration++
 	}
 	result, err := s.Means.Operate(ctx, call, servers)
-	if flow.FailedAs(err, agent.LostSession) != nil && call.Session != "" {
+	if _, lost := flow.FailedAs(err, agent.LostSession); lost && call.Session != "" {
 		call.Session = ""
 		return s.Means.Operate(ctx, call, servers)
 	}

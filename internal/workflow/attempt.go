@@ -201,8 +201,8 @@ func (s *stage) callAgent(ctx context.Context, step definition.Step, branch stri
 		call.Model = s.DefaultModel
 	}
 	result, err := s.run.CallAgent(ctx, call)
-	if failure := flow.FailedAs(err, agent.FailedWork); failure != nil {
-		return reply{failure: flow.Clip(failure.Message, maxDetailBytes)}, nil
+	if failure, failed := flow.FailedAs(err, agent.FailedWork); failed {
+		return reply{failure: flow.Clip(failure, maxDetailBytes)}, nil
 	}
 	return reply{output: parseOutput(result.Text)}, err
 }

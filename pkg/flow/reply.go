@@ -30,10 +30,10 @@ func FinalObject(reply agent.Result) []byte {
 	return nil
 }
 
-// FailedAs returns the failure of an agent's call if it is of that kind, and else nil.
-func FailedAs(err error, kind agent.FailureKind) *agent.Failure {
+// FailedAs reports whether an agent's call has failed in that way, and with what message.
+func FailedAs(err error, kind agent.FailureKind) (message string, failed bool) {
 	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Kind == kind {
-		return failure
+		return failure.Message, true
 	}
-	return nil
+	return "", false
 }

@@ -23,8 +23,8 @@ func (s *step) document(ctx context.Context) (flow.Outcome, error) {
 		return flow.Outcome{}, err
 	}
 	_, err = s.call(ctx, s.Documenter, agent.Request{}, promptInput{Diff: change})
-	if failure := flow.FailedAs(err, agent.FailedWork); failure != nil {
-		return s.dropDocs(ctx, "its turn failed: "+firstLine(failure.Message))
+	if failure, failed := flow.FailedAs(err, agent.FailedWork); failed {
+		return s.dropDocs(ctx, "its turn failed: "+firstLine(failure))
 	} else if err != nil {
 		return flow.Outcome{}, err
 	}

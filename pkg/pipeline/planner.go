@@ -28,8 +28,8 @@ func (s *step) afterDraft() string {
 // plan splits the task, or leaves it whole.
 func (s *step) plan(ctx context.Context) (flow.Outcome, error) {
 	result, err := s.call(ctx, s.Planner, agent.Request{ReadOnly: true, Schema: json.RawMessage(planSchema)}, promptInput{Impact: s.run.Impact(ctx)})
-	if failure := flow.FailedAs(err, agent.FailedWork); failure != nil {
-		return s.planAgain("the turn failed: "+firstLine(failure.Message), ""), nil
+	if failure, failed := flow.FailedAs(err, agent.FailedWork); failed {
+		return s.planAgain("the turn failed: "+firstLine(failure), ""), nil
 	} else if err != nil {
 		return flow.Outcome{}, err
 	}

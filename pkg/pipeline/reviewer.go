@@ -26,8 +26,8 @@ func (s *step) review(ctx context.Context) (flow.Outcome, error) {
 		return flow.Outcome{}, err
 	}
 	result, err := s.call(ctx, s.Reviewer, agent.Request{ReadOnly: true, Schema: json.RawMessage(verdictSchema)}, promptInput{Diff: diff, Impact: s.run.Reach(ctx, diff.Paths)})
-	if failure := flow.FailedAs(err, agent.FailedWork); failure != nil {
-		return s.askAgain("the turn failed: " + firstLine(failure.Message)), nil
+	if failure, failed := flow.FailedAs(err, agent.FailedWork); failed {
+		return s.askAgain("the turn failed: " + firstLine(failure)), nil
 	} else if err != nil {
 		return flow.Outcome{}, err
 	}

@@ -22,8 +22,8 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 		s.state.Steered, s.state.Run.Work, s.state.Run.Trees, s.state.Run.Repeats = false, candidate{}, nil, 0
 	}
 	result, err := s.callWorker(ctx)
-	failure := flow.FailedAs(err, agent.FailedWork)
-	if err != nil && failure == nil {
+	failure, failed := flow.FailedAs(err, agent.FailedWork)
+	if err != nil && !failed {
 		return flow.Outcome{}, err
 	}
 	tree, err := s.run.Snapshot(ctx)
@@ -34,8 +34,8 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 	if tree != run.Work.Tree || run.Work.CleanMerge {
 		run.Work = candidate{Tree: tree}
 	}
-	if failure != nil {
-		return s.failIteration(problem{Kind: problemAgent, Headline: "the Worker's turn failed", Detail: failure.Message}), nil
+	if failed {
+		return s.failIteration(problem{Kind: problemAgent, Headline: "the Worker's turn failed", Detail: failure}), nil
 	}
 	if question := finalQuestion(result.Text); question != "" {
 		s.state.Question = flow.Clip(question, maxDetailBytes)
