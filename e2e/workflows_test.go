@@ -212,3 +212,15 @@ func TestAWorkflowWaitsAtAProtectedPathAndShowsWhatTheGuardsPointOut(t *testing.
 	w.contains(w.cli("show", "T1"), "Look closely:", "AGENTS.md instructs agents")
 	w.expectCalls("dev verifier tests")
 }
+
+func TestAWorkflowRunsTheProjectsSetupOnceAndPublishesNothingOfIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.define(buildStep + verifyStep)
+	w.team(team{"dev": "test -f dependency || exit; " + fixesOK})
+	w.project("setup: 'echo No registry.; false', test: test -f dependency")
+	w.contains(w.follow("mine", task.Failed, task.ReasonSetupFailed).Text, "No registry.")
+	w.project("setup: echo setup >>~/calls; touch dependency, test: test -f dependency")
+	equal(w, "the change", w.changed(w.goOn(task.Succeeded, "")), "answer.txt")
+	w.expectCalls("setup dev verifier")
+}
