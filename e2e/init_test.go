@@ -120,6 +120,20 @@ func TestInitAsksWhatToSetUpAndLetsEverythingBeSkipped(t *testing.T) {
 	w.cli("validate")
 }
 
+func TestCtrlCAtATokenGivesTheTerminalItsEchoBack(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).unconfigured()
+	wizard := w.inTerminal(200, 50, "init", "--daemon")
+	wizard.await("Repository to work on")
+	wizard.enter("none")
+	wizard.await("GitHub token")
+	w.waitFor("the echo to go", func() bool { return !wizard.echoes() })
+	wizard.press(ctrlC)
+	equal(w, "exit status", wizard.wait(), 1)
+	equal(w, "the terminal echoes", wizard.echoes(), true)
+	w.contains(wizard.text(), "nothing was done")
+}
+
 func TestInitNeedsNoTerminalAndNeverOverwrites(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

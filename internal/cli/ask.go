@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"os"
+	"os/signal"
 	"strings"
 
 	"golang.org/x/term"
@@ -27,12 +28,34 @@ func (s *session) Ask(question string) (string, error) {
 
 // AskSecret is [session.Ask], without showing what is typed.
 func (s *session) AskSecret(question string) (string, error) {
-	s.err.printf("%s", question)
-	answer, err := term.ReadPassword(int(os.Stdin.Fd()))
-	if s.err.printf("\n"); err != nil {
-		return "", errNoAnswer
+	terminal := int(os.Stdin.Fd())
+	echoing, err := term.GetState(terminal)
+	if err != nil {
+		return "", err
 	}
-	return strings.TrimSpace(string(answer)), nil
+	// To die of Ctrl+C would leave the user's shell without its echo.
+	interrupted := make(chan os.Signal, 1)
+	signal.Notify(interrupted, os.Interrupt)
+	defer signal.Stop(interrupted)
+
+	s.err.printf("%s", question)
+	defer s.err.printf("\n")
+	var answer []byte
+	read := make(chan error, 1)
+	go func() { // nothing can end its wait but the end of the process
+		var err error
+		answer, err = term.ReadPassword(terminal)
+		read <- err
+	}()
+	select {
+	case <-interrupted:
+		return "", errors.Join(errNoAnswer, term.Restore(terminal, echoing))
+	case err := <-read:
+		if err != nil {
+			return "", errNoAnswer
+		}
+		return strings.TrimSpace(string(answer)), nil
+	}
 }
 
 // Tell says something to that person.
