@@ -206,3 +206,40 @@ func TestANotifyURLGetsEachEventOnceAndInOrderWithItsCredentialKeptOutOfSight(t 
 	w.contains(shown, "the notify URL answered 503")
 	w.lacks(shown, "s3cret", "/flaky")
 }
+
+func TestANotifyURLHearsOfAStoryThatIsSentBackAndGivenUp(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	names := make(chan string, 100)
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var event definition.Event
+		if err := json.NewDecoder(r.Body).Decode(&event); err != nil || !strings.HasPrefix(event.Name, "step.") {
+			names <- event.Name
+		}
+	}))
+	w.define(planStep + loopStep + "- {id: verify, agent: verifier, input: x, on_fail: {retry_step: build, max_retries: 1, escalate_to: human}}")
+	w.team(team{"planner": "stories A", "dev": doesStory, "verifier": `again "Not yet."`})
+	w.try("workflow", "run", "mine", "Fix the answer", "--wait", "--notify-url", receiver.URL)
+	receiver.Close()
+	close(names)
+	var got []string
+	for name := range names {
+		got = append(got, name)
+	}
+	equal(w, "the events", strings.Join(got, " "),
+		"run.started pipeline.advanced story.started story.done story.retry story.started story.done story.failed run.needs_input")
+}
+
+func TestAWorkflowsAgentRunsOnItsOwnAdapter(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.dir.Write(files{"bin/claude": `#!/bin/sh
+		echo "$@" >~/arguments; printf '%s\n' '{"type": "result", "subtype": "success", "result": "STATUS: done\nFOUND: by Claude"}'`})
+	w.defineWith("agents: [{id: planner, adapter: claude, model: haiku}, {id: tester}]",
+		"- {id: look, agent: planner, input: '{{task}}'}\n- {id: check, agent: tester, input: 'Found {{found}}'}")
+	w.team(team{})
+	w.follow("mine", task.Succeeded, "")
+	w.expectCalls("tester")
+	w.contains(w.dir.Read("arguments"), "--model=haiku")
+	w.contains(w.told("tester", 1), "Found by Claude")
+}

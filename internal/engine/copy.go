@@ -73,7 +73,7 @@ func (e *Engine) copyFiles(ctx context.Context, tx *store.Tx, t *store.Task, git
 // packWork returns nil for a task that has none here.
 func (e *Engine) packWork(ctx context.Context, t *store.Task, git *workspace.Manager, site string) (*store.Snapshot, error) {
 	if _, err := os.Stat(squad.OperationDir(e.home, t.ID)); err == nil {
-		return packFolder(ctx, e.home, t.ID, site)
+		return e.packFolder(ctx, t.ID, site)
 	}
 	if worktree := git.Worktree(t.ID, t.Path); t.Progress.BaseCommit != "" && worktree.Exists() {
 		return pack(ctx, worktree, t, cmp.Or(t.Progress.Tree, t.Progress.BaseTree), site, e.secrets)

@@ -26,8 +26,8 @@ func staysBehind(name string) bool {
 	return name == squad.ScratchFolder || strings.HasPrefix(name, ".")
 }
 
-func packFolder(ctx context.Context, home, id, site string) (*store.Snapshot, error) {
-	parcel, err := workspace.PackFolder(ctx, squad.OperationDir(home, id), staysBehind)
+func (e *Engine) packFolder(ctx context.Context, id, site string) (*store.Snapshot, error) {
+	parcel, err := workspace.PackFolder(ctx, squad.OperationDir(e.home, id), e.secrets, staysBehind)
 	pinned := errors.Is(err, workspace.ErrParcelTooLarge)
 	if err != nil && !pinned {
 		return nil, fmt.Errorf("store the operation's folder: %w", err)

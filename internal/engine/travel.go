@@ -141,7 +141,7 @@ func (d *driver) takeSnapshot(ctx context.Context, stageErr error) (err error) {
 		return nil
 	}
 	if isOperation(t) {
-		d.snapshot, err = packFolder(ctx, d.node.engine.home, t.ID, db.Site())
+		d.snapshot, err = d.node.engine.packFolder(ctx, t.ID, db.Site())
 		return err
 	}
 	movesBase := t.Stage == stagePrepare || t.Stage == stageCombine

@@ -9,11 +9,13 @@ import (
 	"io/fs"
 	"os"
 	"path"
+
+	"github.com/openswarm/openswarm/internal/redact"
 )
 
 // PackFolder returns a parcel of the files and links in a folder that has no snapshots, but for those that
-// skip names and those that are shut. It follows no link. Its error may be [ErrParcelTooLarge].
-func PackFolder(ctx context.Context, dir string, skip func(name string) bool) ([]byte, error) {
+// skip names and those that are shut. It follows no link, and redacts the files. Its error may be [ErrParcelTooLarge].
+func PackFolder(ctx context.Context, dir string, secrets *redact.Secrets, skip func(name string) bool) ([]byte, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
@@ -27,7 +29,7 @@ func PackFolder(ctx context.Context, dir string, skip func(name string) bool) ([
 		case skip(name) && entry.IsDir():
 			return fs.SkipDir
 		case !skip(name):
-			err = packEntry(archive, root, name)
+			err = packEntry(archive, root, name, secrets)
 		}
 		if errors.Is(err, fs.ErrPermission) {
 			err = nil
@@ -40,7 +42,7 @@ func PackFolder(ctx context.Context, dir string, skip func(name string) bool) ([
 	return parcel.content, nil
 }
 
-func packEntry(archive *zip.Writer, root *os.Root, name string) error {
+func packEntry(archive *zip.Writer, root *os.Root, name string, secrets *redact.Secrets) error {
 	info, err := root.Lstat(name)
 	if err != nil {
 		return err
@@ -68,10 +70,12 @@ func packEntry(archive *zip.Writer, root *os.Root, name string) error {
 	header := &zip.FileHeader{Name: name, Method: zip.Deflate}
 	header.SetMode(info.Mode())
 	packed, err := archive.CreateHeader(header)
-	if err == nil {
-		_, err = io.Copy(packed, content)
+	if err != nil {
+		return err
 	}
-	return err
+	redacted := secrets.Stream(packed)
+	_, err = io.Copy(redacted, content)
+	return errors.Join(err, redacted.Close())
 }
 
 // UnpackFolder makes dir what [PackFolder] has found, in place of all that is there.

@@ -11,20 +11,21 @@ import (
 	"testing"
 
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/workspace"
 )
 
-func TestAFolderArrivesAsItLeftAndNoLinkIsFollowed(t *testing.T) {
+func TestAFolderArrivesAsItLeftButForSecretsAndNoLinkIsFollowed(t *testing.T) {
 	t.Parallel()
 	from, to, outside := fakerepo.At(t, t.TempDir()), fakerepo.At(t, t.TempDir()), fakerepo.At(t, t.TempDir())
 	outside.Write(fakerepo.Files{"key": "private"})
-	from.Write(fakerepo.Files{"deep/ñ a\\me": "\x00\xff", "deep/skipped": "kept", "run.sh": "#!/bin/sh", "skipped/file": "no"})
+	from.Write(fakerepo.Files{"deep/ñ a\\me": "\x00\xff", "deep/skipped": "kept a-token", "run.sh": "#!/bin/sh", "skipped/file": "no"})
 	to.Write(fakerepo.Files{"stale": "old"})
 	if err := errors.Join(os.Mkdir(from.Dir+"/empty", 0o500), os.Symlink(outside.Dir, from.Dir+"/link"), syscall.Mkfifo(from.Dir+"/pipe", 0o600)); err != nil {
 		t.Fatal(err)
 	}
 
-	parcel, err := workspace.PackFolder(t.Context(), from.Dir, func(name string) bool { return name == "skipped" })
+	parcel, err := workspace.PackFolder(t.Context(), from.Dir, redact.New("a-token"), func(name string) bool { return name == "skipped" })
 	var got []string
 	err = errors.Join(err, workspace.UnpackFolder(to.Dir, parcel), fs.WalkDir(os.DirFS(to.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		info, infoErr := entry.Info()
@@ -32,7 +33,7 @@ func TestAFolderArrivesAsItLeftAndNoLinkIsFollowed(t *testing.T) {
 		got = append(got, fmt.Sprintf("%.4s %s %s", info.Mode(), name, to.Read(name)+target))
 		return errors.Join(err, infoErr)
 	}))
-	want := "drwx . |drwx deep |-rw- deep/skipped kept|-rw- deep/ñ a\\me \x00\xff|drwx empty |Lrwx link " + outside.Dir + "|-rwx run.sh #!/bin/sh"
+	want := "drwx . |drwx deep |-rw- deep/skipped kept [redacted]|-rw- deep/ñ a\\me \x00\xff|drwx empty |Lrwx link " + outside.Dir + "|-rwx run.sh #!/bin/sh"
 	if err != nil || strings.Join(got, "|") != want {
 		t.Errorf("got %q (%v), want %q", strings.Join(got, "|"), err, want)
 	}
@@ -43,7 +44,7 @@ func TestAFolderThatIsTooLargeIsRefused(t *testing.T) {
 	dir, noise := fakerepo.At(t, t.TempDir()), make([]byte, workspace.MaxParcelBytes)
 	_, _ = rand.Read(noise) // it never fails
 	dir.Write(fakerepo.Files{"noise": string(noise)})
-	if _, err := workspace.PackFolder(t.Context(), dir.Dir, func(string) bool { return false }); !errors.Is(err, workspace.ErrParcelTooLarge) {
+	if _, err := workspace.PackFolder(t.Context(), dir.Dir, redact.New(), func(string) bool { return false }); !errors.Is(err, workspace.ErrParcelTooLarge) {
 		t.Errorf("got %v", err)
 	}
 }
