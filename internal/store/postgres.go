@@ -127,7 +127,9 @@ func (s *Store) isCurrent(ctx context.Context) (bool, error) {
 	case found.isNewer():
 		return false, fmt.Errorf("the database %s was written by a newer OpenSwarm, and was left untouched; upgrade this one", s.postgres)
 	}
-	return found == latest, nil
+	// The index is dropped last, so a migration that was cut short leaves it.
+	dropped, err := one(ctx, s.Queries, single[bool], `SELECT to_regclass('tasks_by_words') IS NULL`)
+	return found == latest && dropped, err
 }
 
 // begin returns a transaction that holds the write lock. The caller calls done once it has ended.

@@ -47,6 +47,16 @@ func TestASharedDatabaseIsMigratedOnlyForwardAndOnlyWhileNoNodeLives(t *testing.
 	expectRefusal("on attic is using it")
 }
 
+func TestASharedDatabaseWhoseSetUpWasCutShortIsFinished(t *testing.T) {
+	t.Parallel()
+	url := fakedatabase.Postgres(t)
+	openShared(t, url)
+	fakedatabase.Exec(t, url, `CREATE INDEX tasks_by_words ON tasks (title)`)
+	if left, err := one(t.Context(), openShared(t, url).Queries, single[bool], `SELECT to_regclass('tasks_by_words') IS NOT NULL`); err != nil || left {
+		t.Errorf("the index that refuses long titles is still there: %v", err)
+	}
+}
+
 func TestALogReadsBackFromAnyOffset(t *testing.T) {
 	t.Parallel()
 	db, random := openShared(t, fakedatabase.Postgres(t)), rand.NewChaCha8([32]byte{})
