@@ -81,6 +81,27 @@ func TestClusterSharesOneBudget(t *testing.T) {
 	}
 }
 
+func TestClusterCountsWhatWasSpentWhileTheDatabaseWasDown(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).asCluster("")
+	w.withSpender(`case $n in 1) if first call; then hold before; else hold resumed; fi ;; 5) hold during ;; esac`)
+	w.auto("autoApprove: true")
+	cable := fakedatabase.NewCable(t, w.database)
+	a := w.startOn("a", "DATABASE="+cable.URL)
+	w.addTo("app", "Never end")
+	before := w.held("before")
+	mend := cable.Cut()
+	before.release()
+	w.held("during").expectDead()
+	failedRounds := func() int { return strings.Count(a.output.String(), "cannot schedule tasks") }
+	soFar := failedRounds()
+	w.waitFor("the outage to outlast a write's patience", func() bool { return failedRounds() >= soFar+2 })
+
+	mend()
+	w.held("resumed")
+	w.waitFor("all six requests to count", func() bool { return w.cost().Total.InputTokens == 6000 })
+}
+
 func TestClusterBeatsAndFiresOnceAndHandsDiscordOver(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).withAllServices().asCluster("test: ~/test.sh")

@@ -114,7 +114,7 @@ func (d *driver) commit(ctx, run context.Context, conclude conclusion) (more boo
 		return false, err
 	}
 	before := *d
-	err = d.node.engine.insist(ctx, run, func(c *change) error {
+	err = d.node.engine.insist(ctx, run.Done(), func(c *change) error {
 		*d, more = before, false
 		t, err := c.Task(ctx, d.job.Args.Task)
 		if err != nil || t.JobID != d.job.ID {

@@ -74,19 +74,19 @@ func (e *Engine) update(ctx context.Context, apply func(*change) error) error {
 }
 
 // insist is update for a change that stores work which has been paid for. It waits out a
-// full disk or a database that is away, for as long as patience lasts.
-func (e *Engine) insist(ctx, patience context.Context, apply func(*change) error) error {
-	return outlastOutage(patience, func() error { return e.update(ctx, apply) })
+// full disk or a database that is away, until giveUp is closed.
+func (e *Engine) insist(ctx context.Context, giveUp <-chan struct{}, apply func(*change) error) error {
+	return outlastOutage(giveUp, func() error { return e.update(ctx, apply) })
 }
 
-func outlastOutage(patience context.Context, write func() error) error {
+func outlastOutage(giveUp <-chan struct{}, write func() error) error {
 	for {
 		err := write()
 		if !errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrInDoubt) {
 			return err
 		}
 		select {
-		case <-patience.Done():
+		case <-giveUp:
 			return err
 		case <-time.After(deathWatch):
 		}

@@ -43,7 +43,8 @@ func (d *driver) meteredCall(ctx context.Context, call flow.AgentCall) (agent.Re
 	writer.Wait()
 
 	var forFlow error
-	err := d.node.engine.insist(lasting, ctx, func(c *change) (err error) {
+	// What was spent counts even if the run has been stopped, as by a long outage of the database.
+	err := d.node.engine.insist(lasting, d.node.stopping, func(c *change) (err error) {
 		try := *m
 		forFlow, err = try.end(lasting, c, result, callErr)
 		return err

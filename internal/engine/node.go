@@ -77,6 +77,8 @@ type Node struct {
 	bell       *doorbell
 	// seat is nil on SQLite.
 	seat *seat
+	// stopping is closed as [Node.Run] stops the runs for good.
+	stopping <-chan struct{}
 	// attends is the id of the task that a person waits for in this process, if any.
 	attends string
 	// passedOn is that of the last round's [crew].
@@ -161,6 +163,7 @@ func (n *Node) Run(ctx context.Context) error {
 	lasting := context.WithoutCancel(ctx)
 	runs, stopRuns := context.WithCancelCause(lasting)
 	defer stopRuns(errShutdown)
+	n.stopping = runs.Done()
 
 	for err := n.river.Start(lasting); err != nil; err = n.river.Start(lasting) {
 		if !n.opts.Daemon || !store.IsOutage(err) || ctx.Err() != nil {

@@ -178,7 +178,7 @@ func (d *driver) uploadSnapshot(ctx, run context.Context) error {
 	if d.snapshot == nil {
 		return nil
 	}
-	return outlastOutage(run, func() error { return d.node.engine.store.Upload(ctx, d.task.ID, d.job.ID, *d.snapshot) })
+	return outlastOutage(run.Done(), func() error { return d.node.engine.store.Upload(ctx, d.task.ID, d.job.ID, *d.snapshot) })
 }
 
 func (d *driver) keepSnapshot(ctx context.Context, c *change, t *store.Task) error {

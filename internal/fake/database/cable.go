@@ -17,6 +17,8 @@ type Cable struct {
 
 	// plugged is held for writing while the cable is pulled.
 	plugged sync.RWMutex
+	// cut is set while it ends every connection.
+	cut atomic.Bool
 	// perByte is how long each takes.
 	perByte atomic.Int64
 }
@@ -55,6 +57,9 @@ func (c *Cable) carry(from, to net.Conn) {
 	defer to.Close()
 	for buffer := make([]byte, 32<<10); ; {
 		n, readErr := from.Read(buffer)
+		if c.cut.Load() {
+			return
+		}
 		time.Sleep(time.Duration(int64(n) * c.perByte.Load()))
 		c.plugged.RLock()
 		_, writeErr := to.Write(buffer[:n])
@@ -73,3 +78,9 @@ func (c *Cable) Pull() (plug func()) {
 
 // Throttle lets each connection carry only so much, either way.
 func (c *Cable) Throttle(bytesPerSecond int64) { c.perByte.Store(int64(time.Second) / bytesPerSecond) }
+
+// Cut ends each connection as soon as it is used, as a server that is down would, until mend is called.
+func (c *Cable) Cut() (mend func()) {
+	c.cut.Store(true)
+	return func() { c.cut.Store(false) }
+}
