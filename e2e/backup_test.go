@@ -85,3 +85,22 @@ func TestBackupOverwritesNothingAndLeavesNoHalfCopy(t *testing.T) {
 	left, _ := filepath.Glob(w.repo.Dir + "/copy*")
 	equal(w, "what is left", len(left), 0)
 }
+
+func TestANewDatabaseLeavesTheWorkOfTheLastOnesTasksAlone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).onSQLite()
+	w.script(script{worker: `echo precious >draft.txt; echo "QUESTION: Which?"`})
+	w.run(task.NeedsInput, task.ReasonQuestion)
+	home := w.dir.Dir + "/.openswarm/"
+	w.check(os.Remove(home + "openswarm.db"))
+
+	w.script(script{})
+	for _, command := range [][]string{{"run", "Fix the answer"}, {"start"}} {
+		w.contains(w.try(command...).stderr, "another database's tasks", home+"tasks", "move that folder away")
+	}
+	equal(w, "the work", w.dir.Read(".openswarm/tasks/T1/work/draft.txt"), "precious\n")
+
+	w.check(os.Rename(home+"tasks", home+"tasks.old"))
+	equal(w, "the first task", w.run(task.Succeeded, "").ID, "T1")
+	equal(w, "the second", w.run(task.Succeeded, "").ID, "T2")
+}

@@ -106,6 +106,9 @@ type job struct {
 
 // Join makes this process a node. The caller must call [Node.Leave].
 func (e *Engine) Join(opts NodeOptions) (*Node, error) {
+	if err := e.claimFolders(context.Background()); err != nil {
+		return nil, err
+	}
 	member, err := e.registry.Join(func() { e.orders.fire(); e.events.fire() })
 	if err != nil {
 		return nil, err

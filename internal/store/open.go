@@ -82,7 +82,7 @@ func Open(ctx context.Context, home string, opts Options) (*Store, error) {
 	return &Store{Queries: Queries{db}, db: db, path: path}, nil
 }
 
-const whenDamaged = "restore it from a backup, or move it away to start afresh"
+const whenDamaged = "restore it from a backup, or move it and the folder tasks away to start afresh"
 
 // Verify reads a whole SQLite database, beside its other users, to find damage.
 func (s *Store) Verify(ctx context.Context) error {
