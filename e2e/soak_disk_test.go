@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -59,4 +60,19 @@ func TestSoakFindsAnOperationWaitingOutAFullDisk(t *testing.T) { //nolint:parall
 	own.setFull(false)
 	w.await(id, task.Succeeded, "")
 	w.expectCalls("classifier1 operator1")
+}
+
+// Git does not say why it could not write a worktree's file.
+func TestSoakFindsACheckoutWaitingForRoom(t *testing.T) { //nolint:paralleltest // As above.
+	w := newWorld(t).asCluster("test: ~/test.sh")
+	w.auto("autoApprove: true")
+	w.set("node", "{minFreeDiskMb: 0}")
+	w.repo.Commit(files{"large": strings.Repeat("0", 8<<20)})
+	own := w.mountDisk("a")
+	w.check(syscall.Mount("soak", own.dir, "tmpfs", syscall.MS_REMOUNT, "size=4m"))
+	w.startOn("a")
+	id := w.addTo("app", "Fix the answer")
+	w.waitFor("the checkout to fail", func() bool { return strings.Contains(w.cli("show", id), "unable to write file") })
+	own.setFull(false)
+	w.await(id, task.Succeeded, "")
 }

@@ -65,9 +65,9 @@ func classify(t *store.Task, err error) *setbackError {
 	return &setbackError{lasting: true, reason: because(task.ReasonInternal, "OpenSwarm itself failed: %v.", err)}
 }
 
-// isPassing reports whether err comes of a database that is away, or of a full disk. Of that, git has only its words.
+// isPassing reports whether err comes of a database that is away, or of a full disk. Of that, other programs have only its words.
 func isPassing(err error) bool {
-	return err != nil && (errors.Is(err, store.ErrUnavailable) || errors.Is(err, proc.ErrLapsed) ||
+	return err != nil && (errors.Is(err, store.ErrUnavailable) || errors.Is(err, proc.ErrLapsed) || errors.Is(err, syscall.ENOSPC) ||
 		strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()))
 }
 

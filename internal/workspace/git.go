@@ -10,8 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/proc"
@@ -56,6 +58,14 @@ func (e *gitError) Error() string {
 }
 
 func (e *gitError) Unwrap() error { return e.cause }
+
+// noRoom matches how git tells of a full disk. Of a file, a ref or a config, it leaves the cause out.
+var noRoom = regexp.MustCompile(`(unable to|couldn't|failed to) write|Out of diskspace|No space left on device`)
+
+// Is has a write that failed here, and not at a remote, count as [syscall.ENOSPC].
+func (e *gitError) Is(target error) bool {
+	return target == syscall.ENOSPC && noRoom.MatchString(e.stderr) && !strings.Contains(e.stderr, "remote: ")
+}
 
 // answeredNo reports whether err is the exit with 1 by which git says that nothing matches or fits.
 func answeredNo(err error) bool {
