@@ -18,8 +18,8 @@ agent() { echo prompt | OPENSWARM_ROLE=$1 OPENSWARM_ITERATION=1 ~/agent.sh; }
 
 git -C "$checkout" status --porcelain=v2 --branch
 git -C "$checkout" config --get-regexp '^core'
-git --git-dir "$mirror" fetch "$checkout" "+HEAD:refs/tasks/$2"
-base=$(git --git-dir "$mirror" rev-parse "refs/tasks/$2")
+git --git-dir "$mirror" fetch "$checkout" "+HEAD:refs/fetched/commit"
+base=$(git --git-dir "$mirror" rev-parse "refs/fetched/commit")
 git --git-dir "$mirror" ls-tree -r -z "$base"
 in_task read-tree --reset -u "$base"
 changes; agent draft; changes

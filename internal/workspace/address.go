@@ -12,7 +12,7 @@ func isAddress(path string) bool { return path != "" && !isLocal(path) }
 // standInFor returns an empty checkout whose origin is at address. In it, git
 // goes by the user's own settings, as it would in a clone of theirs.
 func (m *Manager) standInFor(address string) (string, error) {
-	dir := filepath.Join(m.home, "origins", projectKey(address))
+	dir := filepath.Join(m.home, "origins", nameKey(address))
 	if _, err := os.Stat(dir); err == nil {
 		return dir, nil
 	}

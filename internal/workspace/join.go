@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 
 	"github.com/openswarm/openswarm/pkg/flow"
 )
@@ -55,11 +53,7 @@ func (w *Worktree) share(ctx context.Context, base Base, shape layout) error {
 		return err
 	}
 	defer unlock()
-	ref := taskRefs + w.name + "+joined"
-	if err := os.RemoveAll(filepath.Join(w.mirror, ref+".lock")); err != nil {
-		return err
-	}
-	if err := m.fetch(ctx, w.mirror, remote{address: w.gitDir}, []string{"--no-tags"}, "+"+carrier+":"+ref); err != nil || shape.isPlain() {
+	if _, err := w.fetchIntoMirror(ctx, remote{address: w.gitDir}, carrier, "--no-tags"); err != nil || shape.isPlain() {
 		return err
 	}
 	return writeNote(layoutsDir(w.mirror), layoutNote(base), shape)

@@ -56,9 +56,6 @@ func (w *Worktree) MergeInto(ctx context.Context, head Base, start Start) (Base,
 	scaffold := Commit{Tree: tree, Parent: head.Commit, Merged: tip, Message: "Merge " + start.Branch + ", as far as git can"}
 	commit, err := m.git(ctx, scaffold.invocation(w.mirror, start.Checkout))
 	if err == nil {
-		_, err = m.git(ctx, onObjects(w.mirror, "update-ref", taskRefs+w.name, commit))
-	}
-	if err == nil {
 		err = w.changeKept(func(known *kept) {
 			if known.Merges == nil {
 				known.Merges = map[string][]string{}
@@ -79,11 +76,8 @@ func (w *Worktree) fetchToMerge(ctx context.Context, start Start) (string, error
 	if _, err := os.Stat(filepath.Join(w.mirror, "shallow")); err == nil {
 		options = []string{"--unshallow"}
 	}
-	ref := taskRefs + w.name + "+target"
-	if err := os.RemoveAll(filepath.Join(w.mirror, ref+".lock")); err != nil {
-		return "", err
-	}
-	if err := w.manager.fetch(ctx, w.mirror, start.origin(), options, "+refs/heads/"+start.Branch+":"+ref); err != nil {
+	ref, err := w.fetchIntoMirror(ctx, start.origin(), "refs/heads/"+start.Branch, options...)
+	if err != nil {
 		return "", err
 	}
 	return w.manager.git(ctx, onObjects(w.mirror, "rev-parse", ref))

@@ -16,8 +16,6 @@ import (
 	"github.com/gofrs/flock"
 )
 
-const taskRefs = "refs/tasks/"
-
 // Base is a commit to build on.
 type Base struct {
 	Commit string `json:"commit"`
@@ -43,16 +41,17 @@ type Start struct {
 func (s Start) origin() remote { return s.Checkout.origin(s.Checkout.fetchURL, s.Token) }
 
 func (m *Manager) mirrorDir(checkout string) string {
-	return filepath.Join(m.home, "mirrors", projectKey(checkout)+".git")
+	return filepath.Join(m.home, "mirrors", nameKey(checkout)+".git")
 }
 
 // CacheDir returns the build cache that the tasks on a checkout share.
 func CacheDir(home, checkout string) string {
-	return filepath.Join(home, "caches", projectKey(checkout))
+	return filepath.Join(home, "caches", nameKey(checkout))
 }
 
-func projectKey(checkout string) string {
-	sum := sha256.Sum256([]byte(checkout))
+// nameKey stands for any name where one of a file or a ref is needed.
+func nameKey(name string) string {
+	sum := sha256.Sum256([]byte(name))
 	return hex.EncodeToString(sum[:8])
 }
 
@@ -80,12 +79,8 @@ func (w *Worktree) Fetch(ctx context.Context, start Start) (Base, error) {
 	if from.address == start.Checkout.Path && start.Checkout.partial {
 		options = []string{"--depth=1", "--no-tags"}
 	}
-	// The task's own ref keeps its base reachable, whatever becomes of the branch.
-	ref := taskRefs + w.name
-	if err := os.RemoveAll(filepath.Join(w.mirror, ref+".lock")); err != nil {
-		return Base{}, err
-	}
-	if err := m.fetch(ctx, w.mirror, from, options, "+"+source+":"+ref); err != nil {
+	ref, err := w.fetchIntoMirror(ctx, from, source, options...)
+	if err != nil {
 		return Base{}, err
 	}
 	ids, err := m.git(ctx, invocation{options: []string{"--git-dir", w.mirror}, args: []string{"rev-parse", ref, ref + "^{tree}"}})
@@ -94,6 +89,17 @@ func (w *Worktree) Fetch(ctx context.Context, start Start) (Base, error) {
 	}
 	base.Commit, base.Tree, _ = strings.Cut(ids, "\n")
 	return unfolder{Manager: m, mirror: w.mirror, start: start}.unfoldBase(ctx, base)
+}
+
+// fetchIntoMirror fetches a commit, or a branch by its full name, and returns a ref that names it
+// until the caller lets go of the mirror. Refs are used again, since git reads them all in every
+// fetch. They only spare transfers: the mirror keeps an object whether or not one leads to it.
+func (w *Worktree) fetchIntoMirror(ctx context.Context, from remote, source string, options ...string) (ref string, err error) {
+	ref = "refs/fetched/commit"
+	if strings.HasPrefix(source, "refs/") {
+		ref = "refs/fetched/" + nameKey(source)
+	}
+	return ref, w.manager.fetch(ctx, w.mirror, from, options, "+"+source+":"+ref)
 }
 
 func (m *Manager) fetch(ctx context.Context, mirror string, from remote, options []string, refspecs ...string) error {
@@ -123,15 +129,10 @@ func (m *Manager) lockMirror(ctx context.Context, mirror string) (unlock func(),
 func removeStaleLocks(mirror string) error {
 	err := os.RemoveAll(filepath.Join(mirror, "shallow.lock"))
 	return errors.Join(err, filepath.WalkDir(filepath.Join(mirror, "refs"), func(path string, _ fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
+		if err != nil || !strings.HasSuffix(path, ".lock") {
 			return err
-		case path == filepath.Join(mirror, taskRefs):
-			return fs.SkipDir // they are many, and each task sees to its own
-		case strings.HasSuffix(path, ".lock"):
-			return os.Remove(path) //nolint:gosec // Only OpenSwarm writes here.
 		}
-		return nil
+		return os.Remove(path) //nolint:gosec // Only OpenSwarm writes here.
 	}))
 }
 
@@ -189,7 +190,8 @@ func initGitDir(dir string, bare bool) error {
 	}
 	// Snapshots must reach the disk before the database names them.
 	settings := fmt.Sprintf("[core]\n\trepositoryformatversion = 0\n\tbare = %t\n\tfsync = loose-object\n\tfsyncMethod = batch\n", bare)
-	settings += "[lfs]\n\tstorage = lfs\n" // whatever the user's global config says
+	settings += "[lfs]\n\tstorage = lfs\n"      // whatever the user's global config says
+	settings += "[gc]\n\tpruneExpire = never\n" // no ref leads to snapshots or old bases, should somebody run `git gc`
 	if err := os.WriteFile(filepath.Join(dir, "config"), []byte(settings), 0o600); err != nil {
 		return err
 	}

@@ -163,9 +163,8 @@ func (w *Worktree) gather(ctx context.Context, parcel []byte, start Start, optio
 	}
 	defer unlock()
 
-	for i, commit := range m.Fetched {
-		ref := fmt.Sprintf("%s%s+from%d", taskRefs, w.name, i)
-		if err := errors.Join(os.RemoveAll(filepath.Join(w.mirror, ref+".lock")), w.manager.fetch(ctx, w.mirror, start.origin(), options, "+"+commit+":"+ref)); err != nil {
+	for _, commit := range m.Fetched {
+		if _, err := w.fetchIntoMirror(ctx, start.origin(), commit, options...); err != nil {
 			return m, explain("cannot fetch "+commit[:12]+", on which the work of another machine builds", err)
 		}
 	}

@@ -28,7 +28,7 @@ type submodule struct {
 // commit's id, says that the commit has arrived whole.
 const pinnedRefs = "refs/pinned/"
 
-func submoduleRefs(dir string) string { return "refs/submodules/" + projectKey(dir) + "/" }
+func submoduleRefs(dir string) string { return "refs/submodules/" + nameKey(dir) + "/" }
 
 // unfoldSubmodule fetches the submodule at link, and returns its files. declared is the parent's .gitmodules.
 func (u unfolder) unfoldSubmodule(ctx context.Context, parent source, declared []string, link guard.File) (submodule, []guard.File, error) {

@@ -98,6 +98,31 @@ func TestTheBaseIsFetchedFromOriginNotTakenFromAStaleCheckout(t *testing.T) {
 	}
 }
 
+func TestTheMirrorGainsNoRefWithEachTaskAndLosesNoBase(t *testing.T) {
+	t.Parallel()
+	checkout := fakerepo.New(t, files{"a.txt": "first"})
+	f := open(t, checkout)
+	mirror := fakerepo.At(t, f.Mirror())
+	ref := mirror.Git("for-each-ref", "--format=%(refname)")
+	mirror.Write(files{ref + ".lock": ""}) // as a killed fetch leaves it
+
+	checkout.Write(files{"a.txt": "rewritten"})
+	checkout.Git("commit", "--quiet", "--all", "--amend", "--no-edit")
+	must(f.manager.Worktree("T2", checkout.Dir).Fetch(t.Context(), workspace.Start{Checkout: f.checkout}))
+	if got := mirror.Git("for-each-ref", "--format=%(refname)"); got != ref {
+		t.Errorf("the mirror has the refs %q, want only %q", got, ref)
+	}
+
+	longAgo := time.Unix(1e9, 0)
+	for _, object := range must(filepath.Glob(f.Mirror() + "/objects/??/*")) {
+		f.check(os.Chtimes(object, longAgo, longAgo))
+	}
+	mirror.Git("gc", "--quiet")
+	if got := f.agent.Git("show", "HEAD:a.txt"); got != "first" {
+		t.Errorf("the first task's base has %q", got)
+	}
+}
+
 func TestManyWorktreesAtOnce(t *testing.T) {
 	t.Parallel()
 	checkout, home := fakerepo.New(t, files{"a.txt": "a"}), t.TempDir()

@@ -26,7 +26,6 @@ type Worktree struct {
 	Dir string
 
 	manager *Manager
-	name    string
 	taskDir string
 	mirror  string
 	// gitDir is ours. It borrows the mirror's objects and holds the snapshots.
@@ -57,7 +56,7 @@ func TasksIn(home string) (ids []string) {
 func (m *Manager) Worktree(taskID, checkout string) *Worktree {
 	dir := TaskDir(m.home, taskID)
 	return &Worktree{
-		Dir: filepath.Join(dir, "work"), manager: m, name: taskID, taskDir: dir,
+		Dir: filepath.Join(dir, "work"), manager: m, taskDir: dir,
 		mirror: m.mirrorDir(checkout), gitDir: filepath.Join(dir, "git"), shown: map[Commit]string{},
 	}
 }
