@@ -113,9 +113,8 @@ func useOf(starts []time.Time, limit int, window time.Duration) WindowUse {
 }
 
 func (l Limits) admitByWindows(project string, history History, now time.Time) Verdict {
-	since := now.Add(-l.Window)
-	overall := freesAt(startTimes(history, since, anyStart), l.MaxTasks, l.Window)
-	own := freesAt(startTimes(history, since, startIn(project)), l.MaxTasksPerProject, l.Window)
+	overall := fullUntil(history, anyStart, l.MaxTasks, l.Window, now)
+	own := fullUntil(history, startIn(project), l.MaxTasksPerProject, l.Window, now)
 	if overall.IsZero() && own.IsZero() {
 		return Verdict{Admitted: true}
 	}
@@ -138,7 +137,7 @@ func (l Limits) admitByWindows(project string, history History, now time.Time) V
 		return Verdict{Reason: held}
 	}
 
-	turboFrees := freesAt(startTimes(history, now.Add(-Day), turboStart), l.TurboDailyCap, Day)
+	turboFrees := fullUntil(history, turboStart, l.TurboDailyCap, Day, now)
 	if turboFrees.IsZero() {
 		return Verdict{Admitted: true, Turbo: true}
 	}
@@ -180,6 +179,14 @@ func startTimes(history History, since time.Time, counts func(Start) bool) []tim
 		}
 	}
 	return times
+}
+
+// fullUntil is [freesAt] for the starts that count. Where the limit is out of reach, it looks at none.
+func fullUntil(history History, counts func(Start) bool, limit int, window time.Duration, now time.Time) time.Time {
+	if limit == 0 || len(history.Starts) < limit {
+		return time.Time{}
+	}
+	return freesAt(startTimes(history, now.Add(-window), counts), limit, window)
 }
 
 // freesAt returns when a window next has room, or the zero time if it has now.
