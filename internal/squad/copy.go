@@ -1,6 +1,7 @@
 package squad
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -10,9 +11,11 @@ import (
 	"slices"
 )
 
+func isShellScript(name string) bool { return path.Ext(name) == ".sh" }
+
 // fileMode lets any shell script run, as SWAT does: marketplaces rely on it.
 func fileMode(name string, executable bool) fs.FileMode {
-	if executable || path.Ext(name) == ".sh" {
+	if executable || isShellScript(name) {
 		return 0o755
 	}
 	return 0o644
@@ -28,7 +31,7 @@ func (c Component) CopyTo(into *os.Root, target string) error {
 	if err := copyTree(into, target, c.files, ".", func(name string) bool { return name == main || (name == hooksFolder && main == skillFile) }); err != nil {
 		return err
 	}
-	return into.WriteFile(path.Join(target, main), text, fileMode(main, false))
+	return errors.Join(into.WriteFile(path.Join(target, main), text, fileMode(main, false)), mendScripts(into, target))
 }
 
 // CopyHooksTo adds c's hooks for a runtime to the folder target. Its declarations arrive in
@@ -49,7 +52,26 @@ func (c Component) CopyHooksTo(into *os.Root, target, runtime string) error {
 		}
 		err = errors.Join(err, into.WriteFile(name, declaration.text, fileMode(name, false)))
 	}
-	return err
+	return errors.Join(err, mendScripts(into, target))
+}
+
+// mendScripts takes the byte order mark and the CRLFs out of each shell script in dir that
+// was saved on Windows. No shell can run it as it is, and a hook that fails tells nobody.
+func mendScripts(root *os.Root, dir string) error {
+	return fs.WalkDir(root.FS(), dir, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || !isShellScript(name) {
+			return err
+		}
+		script, err := root.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		// The first line decides, since a script may carry an archive after its text.
+		if first, _, _ := bytes.Cut(script, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
+			script = bytes.ReplaceAll(script, []byte("\r\n"), []byte("\n"))
+		}
+		return root.WriteFile(name, bytes.TrimPrefix(script, []byte("\ufeff")), fileMode(name, true))
+	})
 }
 
 // copyTree copies the file or folder at source to target, over what is there. A link

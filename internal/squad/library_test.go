@@ -235,6 +235,9 @@ func TestARuntimeGetsPlainUTF8HoweverTheFilesWereSaved(t *testing.T) {
 	const skill, hooks = "---\ndescription: Café\n---\n", `{"hooks": {}}`
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(skill)
 	s.blueprints.Write(files{"squads/mine/MANIFEST.md": "---\nskills: sop\n---\n", "skills/sop/SKILL.md": wide, "skills/sop/hooks/copilot/a.json": "\ufeff" + hooks})
+	const script, archive = "#!/bin/sh\necho ran\n", "#!/bin/sh\nexit\n\x00\r\n"
+	fromWindows := "\ufeff" + strings.ReplaceAll(script, "\n", "\r\n")
+	s.blueprints.Write(files{"skills/sop/scripts/a.sh": fromWindows, "skills/sop/hooks/copilot/scripts/a.sh": fromWindows, "skills/sop/archive.sh": archive})
 	root, err := os.OpenRoot(s.home.Dir)
 	s.must(err)
 	defer root.Close()
@@ -242,4 +245,5 @@ func TestARuntimeGetsPlainUTF8HoweverTheFilesWereSaved(t *testing.T) {
 		return errors.Join(kit.Skills[1].CopyTo(root, "skill"), kit.Skills[1].CopyHooksTo(root, "hooks", "copilot"))
 	}))
 	s.equal("the copies", s.home.Read("skill/SKILL.md")+s.home.Read("hooks/a.json"), skill+hooks)
+	s.equal("the scripts", s.home.Read("skill/scripts/a.sh")+s.home.Read("hooks/scripts/a.sh")+s.home.Read("skill/archive.sh"), script+script+archive)
 }
