@@ -75,8 +75,13 @@ func (d Document) takeNode(key string, node *yaml.Node, inList bool) {
 
 func (d Document) takeLines(lines []string) {
 	var block, key string
+	var inText bool // below a key that ends in | or >
 	for _, line := range lines {
 		text := strings.TrimSpace(line)
+		if inText = inText && (text == "" || !strings.HasPrefix(line, text)); inText {
+			d.values[key] = []string{strings.TrimSpace(d.Text(key) + " " + text)}
+			continue
+		}
 		name, value, hasColon := strings.Cut(text, ":")
 		if item, isItem := strings.CutPrefix(text, "- "); isItem {
 			d.values[key] = append(d.values[key], unquote(item))
@@ -89,7 +94,7 @@ func (d Document) takeLines(lines []string) {
 		case block != "" && !strings.HasPrefix(line, text):
 			key = block + "." + key
 		case opensBlock:
-			block, value = key, ""
+			block, value, inText = key, "", value != ""
 		default:
 			block = ""
 		}

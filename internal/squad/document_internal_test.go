@@ -20,6 +20,7 @@ func TestAManifestReadsTheSameHoweverItIsWritten(t *testing.T) {
 		"a block list":                asBlock.Replace(clean),
 		"no YAML":                     unquoted,
 		"no YAML, and a block list":   asBlock.Replace(unquoted),
+		"no YAML, and a folded text":  strings.NewReplacer("'Reads logs: all of them'", ">-\n  Reads logs:\n  all of them", "  skills", "\tskills").Replace(clean),
 		"tabs":                        strings.ReplaceAll(clean, "  ", "\t"),
 		"a list at the top, and bare": strings.NewReplacer("dependencies:\n  ", "", "[", "", "]", "").Replace(clean),
 		"a key twice":                 strings.Replace(clean, "---\n", "---\ndescription: Old\n", 1),
