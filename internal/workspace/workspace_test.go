@@ -117,9 +117,11 @@ func TestTheMirrorGainsNoRefWithEachTaskAndLosesNoBase(t *testing.T) {
 	for _, object := range must(filepath.Glob(f.Mirror() + "/objects/??/*")) {
 		f.check(os.Chtimes(object, longAgo, longAgo))
 	}
-	mirror.Git("gc", "--quiet")
-	if got := f.agent.Git("show", "HEAD:a.txt"); got != "first" {
-		t.Errorf("the first task's base has %q", got)
+	for _, packing := range [][]string{{"repack", "-adk"}, {"gc", "--quiet"}} { // the manual gives the first
+		mirror.Git(packing...)
+		if got := f.agent.Git("show", "HEAD:a.txt"); got != "first" {
+			t.Errorf("after git %s, the first task's base has %q", packing[0], got)
+		}
 	}
 }
 
