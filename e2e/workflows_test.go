@@ -33,13 +33,16 @@ func shippedTeam() team {
 
 func TestEachShippedWorkflowEndsInAPullRequestAfterARejection(t *testing.T) {
 	t.Parallel()
-	for id, want := range map[string]struct{ calls, commits, mender string }{
+	for id, want := range map[string]struct {
+		calls, commits, mender string
+		setbacks               int
+	}{
 		"feature-dev": {
 			"planner setup developer:S1 verifier:S1 developer:S1 verifier:S1 developer:S2 verifier:S2 tester pr reviewer developer:repair-1 verifier:repair-1 tester pr reviewer tests",
-			"S1: Do S1\nS2: Do S2\nrepair-1: Mend what review found", "developer",
+			"S1: Do S1\nS2: Do S2\nrepair-1: Mend what review found", "developer", 2,
 		},
-		"bug-fix":        {"triager investigator setup fixer verifier fixer verifier pr tests", "Count properly (skip ci)", "fixer"},
-		"security-audit": {"scanner prioritizer setup fixer:S1 verifier:S1 fixer:S1 verifier:S1 tester pr tests", "Count properly (skip ci)", "fixer"},
+		"bug-fix":        {"triager investigator setup fixer verifier fixer verifier pr tests", "Count properly (skip ci)", "fixer", 1},
+		"security-audit": {"scanner prioritizer setup fixer:S1 verifier:S1 fixer:S1 verifier:S1 tester pr tests", "Count properly (skip ci)", "fixer", 1},
 	} {
 		t.Run(id, func(t *testing.T) {
 			t.Parallel()
@@ -59,6 +62,8 @@ func TestEachShippedWorkflowEndsInAPullRequestAfterARejection(t *testing.T) {
 			equal(w, "the commits", w.origin.Git("log", "--reverse", "--format=%s", "main.."+done.Branch), want.commits)
 			equal(w, "the branches", strings.Join(w.origin.Branches(), " "), done.Branch)
 			w.lacks(w.origin.Git("log", "--name-only", "--format=", "main.."+done.Branch), "progress", ".md")
+			w.start()
+			equal(w, "setbacks on its page", strings.Count(w.site().get("/tasks/"+done.ID), `class="setback"`), want.setbacks)
 			if id == "feature-dev" {
 				w.contains(pulls[0].Body, "**changes requested** Say why.", "**approved**")
 				w.contains(w.told("developer", 3), "learnt 1\nlearnt 2", "- S1: Do S1")

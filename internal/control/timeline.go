@@ -12,6 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/operation"
 	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workflow"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -45,7 +46,7 @@ type Step struct {
 	EndedAt time.Time
 	// Iteration is set for a turn of the Worker, and for the work of subtasks.
 	Iteration int
-	// Setback marks a stage after which the work went back to the Worker.
+	// Setback marks a stage after which the work went back to the Worker, or to a step of its workflow.
 	Setback bool
 	// Remarks are what the stage had to add, such as the Reviewer's feedback.
 	Remarks []task.Event
@@ -90,13 +91,15 @@ func timeline(events []task.Event) (steps []Step) {
 			if event.Stage == stageWorker || event.Stage == "combined" { // the work of subtasks counts as one
 				step.Iteration = turns + 1
 			}
-			if latest >= 0 && (event.Stage == stageWorker || event.Stage == "baseline") {
-				steps[latest].Setback = slices.Contains([]string{"reviewer", "tester", "proof"}, steps[latest].Stage)
+			backToWorker := event.Stage == stageWorker || event.Stage == "baseline"
+			if latest >= 0 && backToWorker && slices.Contains([]string{"reviewer", "tester", "proof"}, steps[latest].Stage) {
+				steps[latest].Setback = true
 			}
 			latest, steps = len(steps), append(steps, step)
 		case task.EventStageFinished:
 			step := &steps[latest]
 			step.EndedAt, step.Text, turns = event.Time, iterationPrefix.ReplaceAllString(event.Text, ""), max(turns, step.Iteration)
+			step.Setback = workflow.IsSetback(event.Text)
 		case task.EventFeedback:
 			steps[latest].Remarks = append(steps[latest].Remarks, event)
 		case task.EventStarted, task.EventApprovalRequested: // the first stage and the status say the same

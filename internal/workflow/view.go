@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 
 	"github.com/openswarm/openswarm/pkg/task"
@@ -19,6 +20,12 @@ const (
 	Done    Standing = "done"
 	Failed  Standing = "failed"
 )
+
+// retried matches the summary of a stage that [stage.retry] has ended. What an agent said comes after a semicolon.
+var retried = regexp.MustCompile(`^[^;]* \(retry \d+ of \d+\): `)
+
+// IsSetback reports whether a stage's summary says that work is to be done again.
+func IsSetback(summary string) bool { return retried.MatchString(summary) }
 
 // Progress is how far a workflow's run has come. Its JSON form is what commands print.
 type Progress struct {
