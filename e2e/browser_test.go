@@ -16,6 +16,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
+	"github.com/openswarm/openswarm/internal/squad"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -191,19 +192,39 @@ func TestEveryPageFitsABrowserOfEitherWidth(t *testing.T) {
 	empty := newWorld(t)
 	empty.cli("task", "add", "Fix the answer")
 	for name, w := range map[string]*world{"empty": newWorld(t), "new": empty, "full": newBusyShop(t)} {
-		paths := []string{"/", "/history", "/pulls", "/cost", "/schedules", "/worktrees", "/new"}
+		paths := []string{"/", "/history", "/pulls", "/operations", "/cost", "/schedules", "/worktrees", "/new"}
 		ofTasks := []string{"/tasks/T1", "/tasks/T1/diff", "/tasks/T1/log", "/tasks/T1/prompts"}
 		if name == "full" {
 			paths = append(append(paths, ofTasks...), "/tasks/T5", "/tasks/T1/log?q=fail")
 		} else if w.start(); name == "new" {
 			paths = ofTasks
 		}
-		b := w.browse()
-		for _, path := range paths {
-			b.do(chromedp.Navigate(w.site().address + path))
-			b.sees("body[data-live=true]", "OpenSwarm")
-			b.lookAt(name + strings.NewReplacer("/", "-", "?", "-").Replace(path))
-		}
+		w.browse().tour(name, paths...)
+	}
+
+	midStory := newWorld(t)
+	busy := shippedTeam()
+	busy["verifier"] = `if first verifier; then again "Count once more."; else hold verifier; fi`
+	midStory.team(busy)
+	midStory.start()
+	midStory.cli("workflow", "run", "feature-dev", "Fix the answer")
+	midStory.held("verifier")
+	midStory.browse().tour("workflow", "/", "/tasks/T1")
+
+	squads := newSquadWorld(t, squadScript{})
+	squads.start()
+	done := squads.operate(squad.Completed, "Find the answer", "--squad", "research")
+	squads.squadScript(squadScript{operator: "true"})
+	failed := squads.operate(squad.Failed, "Review the answer", "--squad", "code-review")
+	squads.browse().tour("squads", "/operations", "/operations/"+done.ID, "/operations/"+failed.ID, "/tasks/"+done.ID)
+}
+
+func (b browser) tour(name string, paths ...string) {
+	b.t.Helper()
+	for _, path := range paths {
+		b.do(chromedp.Navigate(b.site().address + path))
+		b.sees("body[data-live=true]", "OpenSwarm")
+		b.lookAt(name + strings.NewReplacer("/", "-", "?", "-").Replace(path))
 	}
 }
 

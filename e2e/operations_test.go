@@ -222,7 +222,7 @@ func TestAReportIsServedWithoutTheDashboardsRights(t *testing.T) {
 	site := w.site()
 	w.contains(site.get("/operations"), "/operations/"+id, "Show &lt;b&gt;this", "Completed", "the answer is 42")
 	w.contains(site.get("/operations/"+id), `sandbox="allow-scripts" src="/operations/`+id+`/report"`)
-	w.contains(site.get("/tasks/"+id), "/operations/"+id, "Launch")
+	w.contains(site.get("/tasks/"+id), "/operations/"+id, "Launch", "<dt>Squad</dt>")
 	equal(w, "the report", site.get("/operations/"+id+"/report"), "<h1>Report of "+id+"</h1>\n")
 	response := site.open("GET /operations/"+id+"/report", "")
 	defer response.Body.Close()
