@@ -34,6 +34,7 @@ func (r rig) step(stage string) flow.Outcome {
 			CallAgent: func(ctx context.Context, call flow.AgentCall) (agent.Result, error) {
 				return r.runAsIs(ctx, call.Request)
 			},
+			Reach:   func(context.Context, []string) flow.Impact { return flow.Impact{} },
 			Restore: func(context.Context, string) error { return nil },
 			Diff:    func(context.Context, string, string) (flow.Diff, error) { return flow.Diff{Patch: "+fixed"}, nil },
 		},
