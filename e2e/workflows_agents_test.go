@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,14 +40,39 @@ func fixesABug(req fakemodel.Request) fakemodel.Reply {
 
 func TestRealAgentTakesAShippedWorkflowToAPullRequest(t *testing.T) {
 	forEachAgent(t, func(t *testing.T, a realAgent) {
-		if a.adapter == "openclaw" {
-			t.Skip("it takes so long to start that eight calls outlast a test's patience")
-		}
 		w := newSandboxedWorld(t).withGitHub()
 		w.cast(a, fixesABug, "worker")
-		done := w.follow("bug-fix", task.Succeeded, "")
+		w.start()
+		id := decode[task.Task](w, w.cli("workflow", "run", "bug-fix", "Fix the answer", "--json")).ID
+		for _, step := range []string{"fix", "pr"} { // OpenClaw's eight calls would outlast one wait
+			w.waitFor("the step "+step, func() bool {
+				return slices.ContainsFunc(w.show(id).Events, func(e task.Event) bool { return e.Stage == step })
+			})
+		}
+		done := w.await(id, task.Succeeded, "")
 		equal(w, "rejections", countEvents(done, task.EventFeedback), 1)
 		equal(w, "the title", w.github.PullRequests()[0].Title, "Count to 42")
 		equal(w, "the files", w.origin.Git("show", done.Branch+":answer.txt", done.Branch+":notes.txt"), "42\n"+workersNote)
+	})
+}
+
+// toldToRead finds the progress file and the skill in a step's prompt.
+var toldToRead = regexp.MustCompile(`(?s)The progress file is (\S+)\. .*? - (\S+/SKILL.md)`)
+
+func TestRealAgentReadsWhatItsWorkflowGivesIt(t *testing.T) {
+	forEachAgent(t, func(t *testing.T, a realAgent) {
+		w := newSandboxedWorld(t)
+		w.cast(a, func(req fakemodel.Request) fakemodel.Reply {
+			paths := toldToRead.FindStringSubmatch(req.Prompt)
+			replies := []fakemodel.Reply{
+				fakemodel.Bash(`cat "$TMPDIR/left"; echo Noted. >>` + paths[1]), fakemodel.Read(paths[1]), fakemodel.Read(paths[2]),
+				fakemodel.Text("STATUS: done\nREAD: " + toolResults(req)),
+			}
+			return replies[min(len(req.ToolResults), len(replies)-1)]
+		}, "worker")
+		w.dir.Write(files{"flows/mine/skills/sop/SKILL.md": "Count on both hands.\n"})
+		w.defineWith("agents: [{id: planner, workspace: {skills: [sop]}}]",
+			"- {id: leave, run: 'echo Left behind. >$TMPDIR/left'}\n- {id: plan, agent: planner, input: '{{task}}'}")
+		w.contains(w.follow("mine", task.Succeeded, "").Run.Result, "Left behind.", "Noted.", "Count on both hands.")
 	})
 }

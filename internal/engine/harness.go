@@ -25,8 +25,8 @@ func (d *driver) runAgent(ctx context.Context, call flow.AgentCall) (agent.Resul
 	}
 	site := harness.Site{
 		StateDir: premises.private("roles", call.Role, call.Adapter, "state"),
-		Secrets:  d.node.engine.secrets,
-		Env:      cfg.AgentEnv(), TrustAgentConfig: d.project.TrustAgentConfig, MCPServers: map[string]config.MCPServer{},
+		Secrets:  d.node.engine.secrets, Opened: d.desk.Access().Opened,
+		Env: cfg.AgentEnv(), TrustAgentConfig: d.project.TrustAgentConfig, MCPServers: map[string]config.MCPServer{},
 	}
 	who := tenant{home: premises.private("roles", call.Role, call.Adapter, "home"), readOnly: call.ReadOnly, write: []string{site.StateDir}}
 	if argv := cfg.Adapters.Command.Argv; call.Adapter == config.AdapterCommand {

@@ -23,6 +23,7 @@ const (
 	instructionsFile = ".gemini/GEMINI.md"
 	loginFile        = ".gemini/oauth_creds.json"
 	sessionsFolders  = ".gemini/tmp/*/chats"
+	exceptionsFile   = "not-ignored"
 	tmpFolder        = "tmp"
 )
 
@@ -105,7 +106,8 @@ func (r Runtime) prepareState(req agent.Request, user user, billing string) (sto
 	}
 	if err := errors.Join(
 		r.Site.Clear(kept...),
-		r.Site.Put(settingsFile, r.settings(user.authType(billing))),
+		r.Site.Put(settingsFile, r.settings(user.authType(billing), req.Dir)),
+		r.Site.Put(exceptionsFile, r.exceptions(req.Dir)),
 		r.Site.Put(policyFile, policy(req)),
 		r.Site.Put(instructionsFile, []byte(harness.Instructions(req.Dir, "GEMINI.md"))),
 		r.Site.Put(tmpFolder+"/.keep", nil),

@@ -2,6 +2,7 @@ package gemini
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
@@ -26,9 +27,9 @@ const settingsFormat = `{
 	"model": {"maxSessionTurns": %d},
 	"privacy": {"usageStatisticsEnabled": false},
 	// Otherwise "@param" in an issue would attach every file with that in its name.
-	"context": {"fileFiltering": {"enableRecursiveFileSearch": false}},
+	"context": {"fileFiltering": {"enableRecursiveFileSearch": false, "customIgnoreFilePaths": [%[6]s]}},
 	// A repository's subagents can bring MCP servers of their own.
-	"experimental": {"enableAgents": %t},
+	"experimental": {"enableAgents": %[4]t},
 	"hooksConfig": {"enabled": %[4]t},
 	"mcpServers": %s
 }`
@@ -41,12 +42,24 @@ type server struct {
 	Headers config.Headers `json:"headers,omitempty"`
 }
 
-func (r Runtime) settings(authType string) []byte {
+func (r Runtime) settings(authType, worktree string) []byte {
 	servers := map[string]server{}
 	for name, listed := range r.Site.MCPServers {
 		servers[name] = server{Command: listed.Command, Args: listed.Args, Env: escaped(listed.Env), URL: listed.URL, Headers: escaped(listed.Headers)}
 	}
-	return fmt.Appendf(nil, settingsFormat, authType, maxAttempts, maxTurns, r.Site.TrustAgentConfig, harness.EncodeLiterally(servers))
+	exceptions, _ := filepath.Rel(worktree, filepath.Join(r.Site.StateDir, exceptionsFile)) // both are absolute
+	return fmt.Appendf(nil, settingsFormat, authType, maxAttempts, maxTurns, r.Site.TrustAgentConfig,
+		harness.EncodeLiterally(servers), harness.EncodeLiterally(exceptions))
+}
+
+// exceptions lets the file tools read what is opened in the worktree. They refuse whatever git ignores.
+func (r Runtime) exceptions(worktree string) (patterns []byte) {
+	for _, path := range r.Site.Opened {
+		if inside, ok := strings.CutPrefix(path, worktree+"/"); ok {
+			patterns = fmt.Appendf(patterns, "!/%s\n", inside)
+		}
+	}
+	return patterns
 }
 
 // escaped is for the values that Gemini CLI expands a second time.

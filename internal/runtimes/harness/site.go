@@ -38,7 +38,8 @@ type Site struct {
 	TrustAgentConfig bool
 	// MCPServers are those that the role lists, by name.
 	MCPServers map[string]config.MCPServer
-	// Opened are paths outside the worktree that the agent is meant to use.
+	// Opened are paths that the agent is meant to use, though they are outside the worktree or git ignores
+	// them. They are only for one that has a shell, since a runtime may lift its file tools' bounds altogether.
 	Opened []string
 }
 

@@ -25,7 +25,7 @@ const settingsFormat = `{
 		// A repository's own settings could name the shell.
 		embeddedAgent: {projectSettingsPolicy: "ignore"},
 	}},
-	tools: {allow: %s, toolSearch: false},
+	tools: {allow: %s, toolSearch: false, fs: {workspaceOnly: %t}},
 	mcp: {servers: %s},
 	models: {catalogRefresh: {enabled: false}, providers: %s},
 	plugins: %s,
@@ -85,7 +85,7 @@ func (r Runtime) settings(req agent.Request, chosen choice) []byte {
 	if chosen.definition != nil {
 		providers[chosen.provider] = *chosen.definition
 	}
-	return fmt.Appendf(nil, settingsFormat, harness.Encode(tools), reference.ReplaceAll(harness.Encode(servers), []byte("$$$0")),
+	return fmt.Appendf(nil, settingsFormat, harness.Encode(tools), len(r.Site.Opened) == 0, reference.ReplaceAll(harness.Encode(servers), []byte("$$$0")),
 		harness.Encode(providers), harness.Encode(pluginsFor(chosen, req.Dir)), harness.Encode(filepath.Join(r.Site.StateDir, "log")))
 }
 

@@ -140,7 +140,9 @@ func (d *Desk) Clear() (left Left, err error) {
 // Access is what a process needs to use a desk.
 type Access struct {
 	Read, Write []string
-	bin         string
+	// Opened is what an agent is told to read, which its own file tools must reach too.
+	Opened []string
+	bin    string
 }
 
 // Env returns a copy of env whose PATH leads to the stand-in gh first.
@@ -159,5 +161,9 @@ func (d *Desk) Access() Access {
 	if d == nil || d.program == "" {
 		return Access{}
 	}
-	return Access{Read: []string{d.given, d.program, d.worktree.OwnObjects()}, Write: []string{d.shared}, bin: filepath.Dir(d.GH())}
+	opened := []string{d.AgentDir()}
+	for _, name := range d.loose {
+		opened = append(opened, filepath.Join(d.Repo(), name))
+	}
+	return Access{Read: []string{d.given, d.program, d.worktree.OwnObjects()}, Write: []string{d.shared}, Opened: opened, bin: filepath.Dir(d.GH())}
 }
