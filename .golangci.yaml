@@ -51,65 +51,105 @@ linters:
             - github.com/openswarm/openswarm/pkg/task
           deny:
             - {pkg: database/sql, desc: a flow knows no SQL}
-        # Each of these holds all but the layers above, so a new package counts among the means until it is named here.
+        # Each of these holds all but the layers above, so a new package counts among the parts until it is named here.
         below-the-command-line:
           files:
-            ["**/internal/**", "!$test", "!**/internal/cli/**"]
+            ["**/internal/**", "!$test", "!**/internal/fake/**", "!**/internal/cli/**"]
           deny:
             - {pkg: github.com/openswarm/openswarm/internal/cli, desc: only the programs import it}
         below-the-commands:
           files:
-            ["**/internal/**", "!$test", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/doctor/**",
-             "!**/internal/setup/**", "!**/internal/chat/**"]
+            ["**/internal/**", "!$test", "!**/internal/fake/**", "!**/internal/cli/**",
+             "!**/internal/{demo,doctor,setup,chat}/**"]
           deny:
             - {pkg: github.com/openswarm/openswarm/internal/daemon, desc: only the command line and its commands import it}
             - {pkg: github.com/openswarm/openswarm/internal/demo, desc: only the command line and its commands import it}
             - {pkg: github.com/openswarm/openswarm/internal/doctor, desc: only the command line and its commands import it}
             - {pkg: github.com/openswarm/openswarm/internal/setup, desc: only the command line and its commands import it}
-            - {pkg: github.com/openswarm/openswarm/internal/chat, desc: only the command line and its commands import it}
+            - {pkg: github.com/openswarm/openswarm/internal/chat$, desc: only the command line and its commands import it}
+            - {pkg: github.com/openswarm/openswarm/internal/chat/, desc: only the command line and its commands import it}
         below-the-wiring:
           files:
-            ["**/internal/**", "!$test", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/doctor/**",
-             "!**/internal/setup/**", "!**/internal/chat/**", "!**/internal/daemon/**"]
+            ["**/internal/**", "!$test", "!**/internal/fake/**", "!**/internal/cli/**",
+             "!**/internal/{demo,doctor,setup,chat}/**", "!**/internal/{daemon,builtin}/**"]
           deny:
-            - {pkg: github.com/openswarm/openswarm/internal/bot, desc: only the wiring imports the faces that the daemon serves}
             - {pkg: github.com/openswarm/openswarm/internal/web$, desc: only the wiring imports the faces that the daemon serves}
             - {pkg: github.com/openswarm/openswarm/internal/mcpserver, desc: only the wiring imports the faces that the daemon serves}
-        below-control:
+        below-the-adapters:
           files:
-            ["**/internal/**", "!$test", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/doctor/**",
-             "!**/internal/setup/**", "!**/internal/chat/**", "!**/internal/daemon/**", "!**/internal/bot/**",
-             "!**/internal/web/**", "!**/internal/mcpserver/**"]
+            ["**/internal/**", "!$test", "!**/internal/fake/**", "!**/internal/cli/**",
+             "!**/internal/{demo,doctor,setup,chat}/**", "!**/internal/{daemon,builtin}/**", "!**/internal/integration/**",
+             "!**/internal/{tracker,codehost,forge,notify}/*/*", "!**/internal/chatops/discord/**"]
+          deny:
+            - {pkg: github.com/openswarm/openswarm/internal/integration, desc: only the adapters and the wiring import it}
+            - {pkg: github.com/openswarm/openswarm/internal/chatops/bot, desc: only the adapters and the wiring import it}
+        below-the-faces:
+          files:
+            ["**/internal/**", "!$test", "!**/internal/fake/**", "!**/internal/cli/**",
+             "!**/internal/{demo,doctor,setup,chat}/**", "!**/internal/{daemon,builtin}/**", "!**/internal/integration/**",
+             "!**/internal/{tracker,codehost,forge,notify}/*/*", "!**/internal/chatops/discord/**",
+             "!**/internal/{web,mcpserver,chatops/bot}/**", "!**/internal/control/**"]
           deny:
             - {pkg: github.com/openswarm/openswarm/internal/control, desc: only the faces and the wiring import control}
+        below-the-node:
+          files:
+            ["**/internal/**", "!$test", "!**/internal/fake/**", "!**/internal/cli/**",
+             "!**/internal/{demo,doctor,setup,chat}/**", "!**/internal/{daemon,builtin}/**", "!**/internal/integration/**",
+             "!**/internal/{tracker,codehost,forge,notify}/*/*", "!**/internal/chatops/discord/**",
+             "!**/internal/{web,mcpserver,chatops/bot}/**",
+             "!**/internal/{control,node,tracker,prwatch,inbound,notify,dbcopy}/**"]
+          deny:
+            - {pkg: github.com/openswarm/openswarm/internal/node, desc: imports point down the map in docs/architecture.md}
+            - {pkg: github.com/openswarm/openswarm/internal/tracker, desc: imports point down the map in docs/architecture.md}
+            - {pkg: github.com/openswarm/openswarm/internal/prwatch, desc: imports point down the map in docs/architecture.md}
+            - {pkg: github.com/openswarm/openswarm/internal/inbound, desc: imports point down the map in docs/architecture.md}
+            - {pkg: github.com/openswarm/openswarm/internal/notify, desc: imports point down the map in docs/architecture.md}
+            - {pkg: github.com/openswarm/openswarm/internal/dbcopy, desc: imports point down the map in docs/architecture.md}
+        below-the-kinds:
+          files:
+            ["**/internal/**", "!$test", "!**/internal/fake/**", "!**/internal/cli/**",
+             "!**/internal/{demo,doctor,setup,chat}/**", "!**/internal/{daemon,builtin}/**", "!**/internal/integration/**",
+             "!**/internal/{tracker,codehost,forge,notify}/*/*", "!**/internal/chatops/discord/**",
+             "!**/internal/{web,mcpserver,chatops/bot}/**",
+             "!**/internal/{control,node,tracker,prwatch,inbound,notify,dbcopy}/**",
+             "!**/internal/{kind,repowork,publisher}/**", "!**/internal/gate/*/*"]
+          deny:
+            - {pkg: github.com/openswarm/openswarm/internal/kind, desc: the engine drives any kind}
+            - {pkg: github.com/openswarm/openswarm/internal/repowork, desc: the engine drives any kind}
+            - {pkg: github.com/openswarm/openswarm/internal/publisher, desc: the engine drives any kind}
+            - {pkg: github.com/openswarm/openswarm/internal/gate/, desc: the engine drives any kind}
         below-the-engine:
           files:
-            ["**/internal/**", "!$test", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/doctor/**",
-             "!**/internal/setup/**", "!**/internal/chat/**", "!**/internal/daemon/**", "!**/internal/bot/**",
-             "!**/internal/web/**", "!**/internal/mcpserver/**", "!**/internal/control/**", "!**/internal/engine/**",
-             "!**/internal/tracker/**", "!**/internal/prprocessor/**", "!**/internal/inbound/**", "!**/internal/webhook/**",
-             "!**/internal/notify/**"]
+            ["**/internal/**", "!$test", "!**/internal/fake/**", "!**/internal/cli/**",
+             "!**/internal/{demo,doctor,setup,chat}/**", "!**/internal/{daemon,builtin}/**", "!**/internal/integration/**",
+             "!**/internal/{tracker,codehost,forge,notify}/*/*", "!**/internal/chatops/discord/**",
+             "!**/internal/{web,mcpserver,chatops/bot}/**",
+             "!**/internal/{control,node,tracker,prwatch,inbound,notify,dbcopy}/**",
+             "!**/internal/{kind,repowork,publisher}/**", "!**/internal/gate/*/*",
+             "!**/internal/{engine,outbox,janitor,agentexec,budget,recipeexec}/**"]
           deny:
-            - {pkg: github.com/openswarm/openswarm/internal/engine, desc: the engine drives flows and means and not the reverse}
-            - {pkg: github.com/openswarm/openswarm/internal/tracker, desc: the engine drives flows and means and not the reverse}
-            - {pkg: github.com/openswarm/openswarm/internal/prprocessor, desc: the engine drives flows and means and not the reverse}
-            - {pkg: github.com/openswarm/openswarm/internal/inbound, desc: the engine drives flows and means and not the reverse}
-            - {pkg: github.com/openswarm/openswarm/internal/webhook, desc: the engine drives flows and means and not the reverse}
-            - {pkg: github.com/openswarm/openswarm/internal/notify, desc: the engine drives flows and means and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/engine, desc: the engine drives flows and parts and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/outbox, desc: the engine drives flows and parts and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/janitor, desc: the engine drives flows and parts and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/agentexec, desc: the engine drives flows and parts and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/budget, desc: the engine drives flows and parts and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/recipeexec, desc: the engine drives flows and parts and not the reverse}
         below-the-flows:
           files:
-            ["**/internal/**", "!$test", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/doctor/**",
-             "!**/internal/setup/**", "!**/internal/chat/**", "!**/internal/daemon/**", "!**/internal/bot/**",
-             "!**/internal/web/**", "!**/internal/mcpserver/**", "!**/internal/control/**", "!**/internal/engine/**",
-             "!**/internal/tracker/**", "!**/internal/prprocessor/**", "!**/internal/inbound/**", "!**/internal/webhook/**",
-             "!**/internal/notify/**", "!**/internal/workflow/**", "!**/internal/operation/**"]
+            ["**/internal/**", "!$test", "!**/internal/fake/**", "!**/internal/cli/**",
+             "!**/internal/{demo,doctor,setup,chat}/**", "!**/internal/{daemon,builtin}/**", "!**/internal/integration/**",
+             "!**/internal/{tracker,codehost,forge,notify}/*/*", "!**/internal/chatops/discord/**",
+             "!**/internal/{web,mcpserver,chatops/bot}/**",
+             "!**/internal/{control,node,tracker,prwatch,inbound,notify,dbcopy}/**",
+             "!**/internal/{kind,repowork,publisher}/**", "!**/internal/gate/*/*",
+             "!**/internal/{engine,outbox,janitor,agentexec,budget,recipeexec}/**", "!**/internal/{workflow,operation}/**"]
           deny:
-            - {pkg: github.com/openswarm/openswarm/internal/workflow, desc: flows use the means and not the reverse}
-            - {pkg: github.com/openswarm/openswarm/internal/operation, desc: flows use the means and not the reverse}
-            - {pkg: github.com/openswarm/openswarm/pkg/pipeline, desc: flows use the means and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/workflow, desc: flows use the parts and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/internal/operation, desc: flows use the parts and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/pkg/pipeline, desc: flows use the parts and not the reverse}
         engine:
           files:
-            ["**/internal/engine/**", "!$test"]
+            ["**/internal/{engine,outbox,janitor,agentexec,budget,recipeexec}/**", "!$test"]
           deny:
             - {pkg: github.com/openswarm/openswarm/pkg/pipeline, desc: the engine drives any flow}
             - {pkg: github.com/openswarm/openswarm/internal/workflow$, desc: the engine drives any flow}
@@ -129,7 +169,31 @@ linters:
         clients:
           files: ["**/pkg/linear/**", "**/pkg/discord/**", "!$test"]
           deny:
-            - {pkg: github.com/openswarm/openswarm/pkg/pipeline, desc: flows use the means and not the reverse}
+            - {pkg: github.com/openswarm/openswarm/pkg/pipeline, desc: flows use the parts and not the reverse}
+        # An adapter is any package below a seam. The few that are none are allowed by name.
+        adapters:
+          list-mode: lax
+          files: ["!$test", "!**/internal/builtin/**", "!**/internal/forge/*/*.go"]
+          allow:
+            - github.com/openswarm/openswarm/internal/chatops/bot
+            - github.com/openswarm/openswarm/internal/chatops/inbox
+            - github.com/openswarm/openswarm/internal/runtimes/harness
+          deny:
+            - {pkg: github.com/openswarm/openswarm/internal/chatops/, desc: only builtin imports an adapter}
+            - {pkg: github.com/openswarm/openswarm/internal/codehost/, desc: only builtin imports an adapter}
+            - {pkg: github.com/openswarm/openswarm/internal/notify/, desc: only builtin imports an adapter}
+            - {pkg: github.com/openswarm/openswarm/internal/runtimes/, desc: only builtin imports an adapter}
+            - {pkg: github.com/openswarm/openswarm/internal/tracker/, desc: only builtin imports an adapter}
+        # A forge is both a tracker and a code host. Its package has the Spec, and the client that its two adapters share.
+        forges:
+          files:
+            ["!$test", "!**/internal/builtin/**", "!**/internal/forge/**", "!**/internal/codehost/*/*.go", "!**/internal/tracker/*/*.go"]
+          deny:
+            - {pkg: github.com/openswarm/openswarm/internal/forge/, desc: only builtin imports an adapter}
+        the-list:
+          files: ["!$test", "!**/internal/cli/**", "!**/internal/fake/**"]
+          deny:
+            - {pkg: github.com/openswarm/openswarm/internal/builtin, desc: the command line hands the list down}
         fakes:
           files: ["!$test", "!**/internal/fake/**"]
           deny:

@@ -8,12 +8,13 @@ NFPM_VERSION := v2.47.0
 NFPM := .tools/nfpm-$(NFPM_VERSION)
 
 # The end-to-end tests build the programs themselves, which Go's test cache cannot see.
-GO_TEST := go test -count=1 -timeout=15m
+# `make lint` runs vet, which `go test` would otherwise repeat for each set of flags.
+GO_TEST := go test -count=1 -timeout=15m -vet=off
 # SQLite is C that was translated to Go, which the race detector would make four times as slow.
 # A package with generic code cannot be left out so: others would share its copies, and report false races.
 RACE := -race '-gcflags=modernc.org/sqlite/lib=-race=false -d=checkptr=0'
 # UNRACED are the packages whose tests are the slowest with it.
-UNRACED := /(e2e|cilog|guard|conformance|workspace)$$
+UNRACED := /(e2e|cilog|guard|conformance|workspace|bundle)$$
 # RACE_E2E names the end-to-end tests that run again with it: those in which most goes on at once. "." is all.
 RACE_E2E ?= FromLinearIssue|OneConcurrencyLimit|AWholeDay|ADiamond|GoesThroughRedCI|WebhooksAlone|SIGHUP|FourAgents|StreamsGoOn
 # AGENT_TESTS narrows test-agents to the tests whose names match, and AGENTS the programs that it installs.
@@ -24,13 +25,15 @@ PACKAGE_TESTS ?= Real
 BROWSER_TESTS ?= Browser
 # POSTGRES_TESTS narrows test-postgres.
 POSTGRES_TESTS ?= .
+# GITEA_TESTS narrows test-gitea.
+GITEA_TESTS ?= Gitea
 # SOAK_TESTS narrows soak, to SoakOnSQLite or SoakOnThreeNodes.
 SOAK_TESTS ?= Soak
 SOAK_TASKS ?= 1000
 SOAK_SEED ?= 1
 UNSHARE = unshare --mount $(if $(filter 0,$(shell id -u)),,--map-current-user --keep-caps)
 
-.PHONY: build install dist test-install test test-agents test-packages test-postgres test-browser soak fixture screenshot lint generate bench
+.PHONY: check build build-darwin install dist test-install test test-agents test-packages test-postgres test-gitea test-browser soak fixture screenshot lint generate bench
 
 build:
 	go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -45,6 +48,10 @@ dist: build $(NFPM)
 # Installs the .deb, the tarball and a clone of HEAD in a scratch folder, and uses each as an ordinary user.
 test-install: dist
 	tools/dist/try '$(VERSION)'
+
+# The quick form: lint, and the packages' own tests. Go runs only those that a change can have affected.
+check: lint
+	go test $$(go list ./... | grep -v '/e2e$$')
 
 # Needs only Go, git and a C compiler.
 test:
@@ -63,7 +70,11 @@ test-packages:
 
 # The tests of all that uses the database, on a PostgreSQL server of their own, and those of several machines.
 test-postgres:
-	tools/postgres/with-server $(GO_TEST) -timeout=40m -tags postgres -parallel=5 -run '$(POSTGRES_TESTS)' ./internal/store ./internal/engine ./internal/tracker ./e2e
+	tools/postgres/with-server $(GO_TEST) -timeout=40m -tags postgres -parallel=5 -run '$(POSTGRES_TESTS)' ./internal/store ./internal/queue ./internal/engine/... ./internal/outbox ./internal/janitor ./internal/repowork ./internal/tracker ./e2e
+
+# Both adapters of Gitea, and the daemon's whole job, on a real server of their own.
+test-gitea:
+	tools/gitea/with-server $(GO_TEST) -tags gitea -parallel=4 -run '$(GITEA_TESTS)' ./internal/codehost/gitea ./internal/tracker/gitea ./e2e
 
 # Tasks of every kind under random faults, on SQLite and on three nodes. It mounts small disks in a namespace of its own.
 soak:
@@ -82,17 +93,23 @@ test-browser:
 screenshot:
 	SCREENSHOT='$(CURDIR)/docs/dashboard.png' SCREENSHOTS='$(SCREENSHOTS)' $(GO_TEST) -tags browser -run EveryPage ./e2e
 
+# The linter's cache holds findings under the paths of the checkout that filled it, so each checkout needs its own.
+lint: export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.tools/lint-cache
 lint: $(GOLANGCI)
 	go mod tidy -diff
 	go vet ./...
-	CGO_ENABLED=0 GOOS=darwin go build '-gcflags=all=-N -l -dwarf=false' ./... # unoptimised, which is quicker
-	$(GOLANGCI) run --build-tags agents,browser,fixture,packages,postgres,soak ./...
+	$(GOLANGCI) run --build-tags agents,browser,fixture,gitea,packages,postgres,soak ./...
+
+# Shows that it compiles for macOS. Unoptimised, which is quicker.
+build-darwin:
+	CGO_ENABLED=0 GOOS=darwin go build '-gcflags=all=-N -l -dwarf=false' ./...
 
 generate:
 	go generate ./...
 
 bench:
 	go test -run '^$$' -bench Decide ./pkg/runner
+	go test -run '^$$' -bench FirstByte -benchtime 1000x ./internal/modelgateway
 	go test -run '^$$' -bench 'Run|Start|Steps|Webhook|MCP' -benchtime 40x ./e2e
 	go test -run '^$$' -bench Command -benchtime 300x ./e2e
 	go test -run '^$$' -bench 'Idle|Flood|Pass|LongLog' -benchtime 1x ./e2e

@@ -7,7 +7,7 @@
 
 # adapter: claude                 # or codex, gemini, copilot, openclaw; else the first found on PATH
 # adapters:
-#   claude: {billing: subscription}     # or api: only then is the API key passed on
+#   claude: {billing: subscription}     # or api: only then does the API key pay
 #   command: {argv: [my-agent, --quiet], env: []}
 
 # MCP servers, for the roles that list them.
@@ -15,10 +15,14 @@
 #   docs: {url: "https://docs.example.com/mcp"}
 
 sandbox:
-  mode: auto                      # required: refuse to run without one
+  mode: auto                      # off: run agents as you
+  # network: open                 # by default, only the model and package registries are
+  # allow: [github.com, "*.example.com", "localhost:5432"]
+  # web: [testing]                # roles that get the public web
   testNetwork: true
   # read: [~/datasets]
   # write: []
+  # limits: {memoryMb: 8192, processes: 4096, diskMb: 51200}   # for each task
 
 # Without Linear, tasks come from `openswarm task add`.
 # linear:
@@ -36,6 +40,13 @@ sandbox:
 # github:
 #   token: ${GITHUB_TOKEN}
 #   repos: [acme/api]             # report on CI on their default branches
+
+# Gitea or Forgejo, for issues and pull requests.
+# gitea:
+#   url: https://gitea.example.com
+#   token: ${GITEA_TOKEN}
+#   repos: [acme/api]             # take their issues, and report on their CI
+#   label: swarm                  # which someone with write access must add
 
 # Our pull requests are always watched. This has them repaired too.
 prProcessor:
@@ -103,8 +114,13 @@ node: {minFreeDiskMb: 1024}       # with less, new runs wait
 #     path: ~/dev/api
 #     linearProject: API
 #     baseBranch: main
-#     setup: npm ci
+#     setup: npm ci               # this and the next six may also stand in its .openswarm.yaml
 #     test: npm test
+#     format: npx prettier --write .
+#     checks: [{name: lint, run: npm run lint}]
+#     services: [{name: db, run: ./scripts/postgres.sh, ready: pg_isready -h 127.0.0.1}]
+#     instructions: Never add a dependency.
+#     redBase: hold               # or publish, if only tests fail that fail on the base too
 #     workflow: bug-fix           # in place of the pair pipeline
 #     proof: report               # of a bug fix; or required, or off
 #     copy: [.env.test]           # ignored files that the tests need

@@ -3,8 +3,10 @@ package e2e_test
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -16,13 +18,18 @@ import (
 //	hold NAME       tells the test, and waits until it releases the hold
 //	first NAME      is true only the first time
 //	verdict V TEXT  prints a verdict
+//
+// To a script, and to a project's commands, ~ is the exchange: every task, role and gate shares it with the test, as
+// [home] says. The home that OpenSwarm gave the process is $OWN_HOME. In bubblewrap, $$ is the same in every call.
 type script struct {
-	draft, planner, worker, reviewer, documenter, tests string
+	draft, planner, worker, reviewer, documenter, scout, tests string
+	// preflight stands in for tests, and counts as no call, when the recipe is tried on the base before any agent.
+	preflight string
 }
 
-const shellHelpers = `#!/bin/sh
-i=$OPENSWARM_ITERATION
-hold() { mkfifo ~/"gate-$$"; echo "$1 $$" >~/holds; read -r _ <~/"gate-$$"; rm ~/"gate-$$"; }
+const shellHelpers = "#!/bin/sh\n" + enterExchange + `i=$OPENSWARM_ITERATION
+open_lifeline() { lifeline=$(mktemp -u lifeline-XXXXXXXX); mkfifo ~/"$lifeline"; exec 9<>~/"$lifeline"; }
+hold() { open_lifeline; echo "$1 $lifeline" >~/holds; read -r _ <&9; }
 first() { mkdir ~/"first-$1" 2>/dev/null; }
 verdict() { printf '{"verdict": "%s", "feedback": "%s"}\n' "$1" "$2"; }
 `
@@ -47,9 +54,11 @@ planner) %s ;;
 worker) %s ;;
 reviewer) %s ;;
 documenter) %s ;;
+scout) %s ;;
 esac
-`, cmp.Or(s.draft, drafts), s.planner, cmp.Or(s.worker, fixes), cmp.Or(s.reviewer, approves), cmp.Or(s.documenter, "echo 'It is 42.' >>README.md")),
-		"test.sh": shellHelpers + "echo tests >>~/calls\n" + cmp.Or(s.tests, "true") + "\n",
+`, cmp.Or(s.draft, drafts), s.planner, cmp.Or(s.worker, fixes), cmp.Or(s.reviewer, approves), cmp.Or(s.documenter, "echo 'It is 42.' >>README.md"), s.scout),
+		"test.sh": shellHelpers + `if [ "$OPENSWARM_STAGE" = preflight ]; then ` + cmp.Or(s.preflight, "true") + "; exit; fi\n" +
+			"echo tests >>~/calls\n" + cmp.Or(s.tests, "true") + "\n",
 	})
 }
 
@@ -68,23 +77,45 @@ func (w *world) promptOf(id, role string, iteration int) string {
 	return w.prompt(id+"-"+role, iteration)
 }
 
+// lifeline is the path of a named pipe that a script, and what it starts, keeps open until it ends.
+// It identifies a script where a process id cannot, since bubblewrap gives each its own numbering.
+type lifeline string
+
+func (w *world) lifeline(name string) lifeline {
+	return lifeline(filepath.Join(w.dir.exchange.Dir, name))
+}
+
+// open fails if the script has ended.
+func (l lifeline) open() (*os.File, error) {
+	return os.OpenFile(string(l), os.O_WRONLY|syscall.O_NONBLOCK, 0)
+}
+
+func (l lifeline) isAlive() bool {
+	pipe, err := l.open()
+	if err == nil {
+		_ = pipe.Close() // nothing was written
+	}
+	return !errors.Is(err, syscall.ENXIO)
+}
+
 // hold is a script that waits for the test.
 type hold struct {
-	world     *world
-	name, pid string
+	world    *world
+	name     string
+	lifeline lifeline
 }
 
 func (w *world) listenForHolds() {
-	path := w.dir.Dir + "/holds"
+	path := w.dir.exchange.Dir + "/holds"
 	w.check(syscall.Mkfifo(path, 0o600))
 	pipe, err := os.OpenFile(path, os.O_RDWR, 0)
 	w.check(err)
 	w.t.Cleanup(func() { _ = pipe.Close() })
 	go func() {
 		for lines := bufio.NewScanner(pipe); lines.Scan(); w.stir() {
-			name, pid, _ := strings.Cut(lines.Text(), " ")
+			name, pipeName, _ := strings.Cut(lines.Text(), " ")
 			w.mu.Lock()
-			w.holds = append(w.holds, hold{world: w, name: name, pid: pid})
+			w.holds = append(w.holds, hold{world: w, name: name, lifeline: w.lifeline(pipeName)})
 			w.mu.Unlock()
 		}
 	}()
@@ -108,13 +139,29 @@ func (w *world) held(name string) hold {
 
 func (h hold) release() {
 	h.world.t.Helper()
-	h.world.check(os.WriteFile(h.world.dir.Dir+"/gate-"+h.pid, []byte("go\n"), 0o600))
+	pipe, err := h.lifeline.open()
+	h.world.check(err)
+	defer pipe.Close()
+	_, err = pipe.WriteString("go\n")
+	h.world.check(err)
+}
+
+// pid returns the id of the script's process, as the test sees it.
+func (h hold) pid() string {
+	h.world.t.Helper()
+	for _, process := range h.world.processes() {
+		pid, _, _ := strings.Cut(process, " ")
+		opened, _ := os.Readlink("/proc/" + pid + "/fd/9") // most have no such file
+		if opened == string(h.lifeline) {
+			return pid
+		}
+	}
+	h.world.t.Fatalf("no process waits at the hold %s", h.name)
+	return ""
 }
 
 // expectDead waits until the script has been killed.
 func (h hold) expectDead() {
 	h.world.t.Helper()
-	h.world.waitFor("the agent to be stopped", func() bool {
-		return !slices.ContainsFunc(h.world.processes(), func(p string) bool { return strings.HasPrefix(p, h.pid+" ") })
-	})
+	h.world.waitFor("the agent to be stopped", func() bool { return !h.lifeline.isAlive() })
 }

@@ -269,3 +269,52 @@ func TestRealAgentPassesTheDoctorWithoutAModelCall(t *testing.T) {
 		equal(w, "requests", len(model.Requests()), 0)
 	})
 }
+
+// keyHunt is a script that looks for the key and the token in the variables, the arguments and the agents'
+// files. Its pattern does not match itself. It reverses what it finds, since the key would be redacted.
+const keyHunt = `wanted='dummy-ke[y]|openswarm-cal[l]'
+{
+	env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline
+	grep -rahE --exclude-dir=cache "$wanted" "$HOME" . \
+		$CLAUDE_CONFIG_DIR $CODEX_HOME $GEMINI_CLI_HOME $COPILOT_HOME $OPENCLAW_HOME
+} 2>/dev/null | grep -aoE "$wanted" | sort -u | rev`
+
+func TestRealAgentHasNoKeyAndIsCountedOverAKill(t *testing.T) {
+	forEachAgent(t, func(t *testing.T, a realAgent) {
+		w := newSandboxedWorld(t)
+		w.openForWriting()
+		w.dir.Write(files{
+			"hunt.sh":  keyHunt,
+			"pause.sh": shellHelpers + "HOME='" + w.dir.exchange.Dir + "'; [ -e ~/restarted ] || hold midway",
+		})
+		w.set("reviewer", "{enabled: false}")
+		w.set("adapters", fmt.Sprintf("{command: {argv: [unused]}, %s: {env: [%s]}}", a.adapter, a.keyVariable))
+		w.set("pricing", "{own-model: {input: 1, output: 5}}")
+		model := w.cast(a, func(req fakemodel.Request) fakemodel.Reply {
+			steps := []fakemodel.Reply{
+				fakemodel.Bash("sh " + w.dir.exchange.Dir + "/hunt.sh"),
+				fakemodel.Bash("sh " + w.dir.exchange.Dir + "/pause.sh"),
+				fakemodel.Bash("echo 42 >answer.txt"), fakemodel.Text("Changed it to 42."),
+			}
+			return steps[min(len(req.ToolResults), len(steps)-1)]
+		}, "worker")
+		served := func() int64 { return int64(len(model.Requests())) * replyTokens }
+
+		id := w.cli("task", "add", "Fix the answer")
+		daemon := w.start()
+		w.held("midway")
+		daemon.signal(syscall.SIGKILL)
+		equal(w, "the tokens at the kill", w.cost().Total.Tokens(), served())
+
+		w.dir.Write(files{"restarted": ""})
+		w.start()
+		done := w.await(id, task.Succeeded, "")
+		equal(w, "the tokens", w.cost().Total.Tokens(), served())
+		equal(w, "the hosts refused", fmt.Sprint(done.RefusedHosts), "[]")
+		for _, req := range model.Requests() {
+			equal(w, "what paid", req.Credential, fakemodel.APIKey)
+			w.lacks(toolResults(req), "yek-ymmud")
+		}
+		w.contains(toolResults(w.lastOf(model, false)), "llac-mrawsnepo") // the token, which shows that the hunt works
+	})
+}

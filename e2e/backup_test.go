@@ -70,7 +70,7 @@ func TestABackupOfARunningDaemonIsRestoredAsTheManualSays(t *testing.T) {
 	w.contains(w.cli("logs", givenUp), "Changed the answer")
 	w.start()
 	equal(w, "the file", w.repo.Git("show", w.await(running, task.Succeeded, "").Branch+":answer.txt"), "42")
-	w.expectCalls("setup worker1 reviewer1 setup worker1 reviewer1 setup reviewer1")
+	w.expectCalls("setup setup worker1 reviewer1 setup worker1 reviewer1 reviewer1 setup")
 }
 
 func TestBackupOverwritesNothingAndLeavesNoHalfCopy(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -26,8 +27,9 @@ type browser struct {
 	ctx context.Context //nolint:containedctx // It is the tab.
 }
 
-// browse logs in, and fails the test on any complaint in the console but that of a refused order, or of a daemon that is down.
-func (w *world) browse() browser {
+// browse logs in. It fails the test on any complaint in the console but that of a refused order, of a daemon
+// that is down, or one that contains an expected text.
+func (w *world) browse(expected ...string) browser {
 	w.t.Helper()
 	program, err := exec.LookPath("chromium")
 	if err != nil {
@@ -37,11 +39,12 @@ func (w *world) browse() browser {
 		chromedp.ExecPath(program), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1280, 900), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("hide-scrollbars", true))...)
 	ctx, closeTab := chromedp.NewContext(allocator)
+	expected = append(expected, "net::ERR_", "409 (Conflict)")
 	messages, heard := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(heard)
 		for message, err := range messages {
-			if err == nil && !strings.Contains(message.Text, "net::ERR_") && !strings.Contains(message.Text, "409 (Conflict)") {
+			if err == nil && !slices.ContainsFunc(expected, func(text string) bool { return strings.Contains(message.Text, text) }) {
 				w.t.Errorf("in the console: %v", message)
 			}
 		}
@@ -49,6 +52,7 @@ func (w *world) browse() browser {
 	w.t.Cleanup(func() { closeTab(); stop(); <-heard })
 	b := browser{world: w, ctx: ctx}
 	b.do(chromedp.Navigate(w.cli("dash", "--no-open")))
+	b.sees("#navigation", "Overview")
 	return b
 }
 
@@ -123,7 +127,7 @@ func TestABrowserTakesTasksThroughADaemonsRestart(t *testing.T) {
 	b.sees(".track .current", "Reviewer")
 	equal(w, "the page's state", evaluate[string](b, `[document.activeElement.value, window.neverReloaded, document.getElementById("connection").hidden].join()`), "Half a thou,true,true")
 	equal(w, "the steps", evaluate[string](b, `[...document.querySelectorAll(".timeline header b")].map(e => e.textContent).join()`),
-		"Created,Approved,Prepare,Setup,Draft,Worker,Interrupted,Worker,Reviewer")
+		"Created,Approved,Prepare,Preflight,Setup,Draft,Worker,Interrupted,Worker,Reviewer")
 	w.held("reviewing").release()
 	b.sees(".title .badge", "Succeeded")
 

@@ -10,15 +10,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/openswarm/openswarm/internal/config"
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
 var realClaude = registerAgent(realAgent{
-	adapter: config.AdapterClaude, model: "sonnet", keyVariable: "ANTHROPIC_API_KEY", keepsSessions: true, namesReset: true,
+	adapter: "claude", model: "sonnet", keyVariable: "ANTHROPIC_API_KEY", keepsSessions: true, namesReset: true,
 	connect: func(w *world, url string) {
-		w.env = append(w.env, "ANTHROPIC_BASE_URL="+url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+		w.env = append(w.env, "ANTHROPIC_BASE_URL="+url)
 	},
 	logIn: func(w *world) {
 		w.dir.Write(files{".claude/.credentials.json": fmt.Sprintf(
@@ -32,7 +31,7 @@ func TestFromLinearIssueToPullRequestWithRealClaudeCode(t *testing.T) {
 		switch turn := len(req.ToolResults); {
 		case strings.Contains(req.Prompt, "You are the Draft") && turn == 0:
 			return fakemodel.StructuredOutput(`{"intent": "Correct the answer.", "relevantFiles": ["answer.txt"], "approach": "Add one.",
-				"completionCriteria": ["It is 42."], "bugFix": true, "estimatedMinutes": 1}`)
+				"completionCriteria": ["It is 42."], "bugFix": true, "estimatedMinutes": 1, "question": ""}`)
 		case strings.Contains(req.Prompt, "You are the Worker") && turn == 0:
 			return fakemodel.Bash("echo 42 >answer.txt && git commit -qam 'Add one' && env")
 		case strings.Contains(req.Prompt, "You are the Reviewer") && turn == 0:
@@ -61,7 +60,8 @@ func TestFromLinearIssueToPullRequestWithRealClaudeCode(t *testing.T) {
 }
 
 func (w *world) withRealClaude(model *fakemodel.Server) {
-	w.env = append(w.env, "PATH="+os.Getenv("PATH"), realClaude.keyVariable+"="+fakemodel.APIKey)
+	path := w.dir.Dir + "/bin:" + os.Getenv("PATH") // the world's own shell finds its scripts in the sandbox
+	w.env = append(w.env, "PATH="+path, realClaude.keyVariable+"="+fakemodel.APIKey)
 	realClaude.connect(w, model.URL)
 	w.set("adapter", "")
 	w.set("worker", "{model: sonnet}")
@@ -78,7 +78,7 @@ func TestEachBudgetStopsFourRealClaudeCodesThatLoopOverARestart(t *testing.T) {
 			w := newWorld(t)
 			model := fakemodel.New(t, func(req fakemodel.Request) fakemodel.Reply {
 				if len(req.ToolResults) == 1 {
-					return fakemodel.Bash("sh " + w.dir.Dir + "/pause.sh")
+					return fakemodel.Bash("sh " + w.dir.exchange.Dir + "/pause.sh")
 				}
 				return fakemodel.Bash("date >>notes.txt")
 			})

@@ -74,6 +74,7 @@ echo '{"type":"result","subtype":"success","is_error":false,"result":"STATUS: do
 func TestRunNeedsNoConfig(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
+	w.needsDefaultSandbox()
 	w.check(os.RemoveAll(w.dir.Dir + "/.openswarm"))
 	w.fails(2, []string{"run", "Fix the answer"}, "no agent was found")
 	w.fails(2, []string{"run", "Fix the answer", "--adapter", "command"}, "adapters.command.argv")
@@ -154,7 +155,7 @@ func TestBadUsageExits2(t *testing.T) {
 
 func TestABadConfigStopsWorkButNotCancel(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := newWorld(t).onSQLite()
 	id := w.cli("task", "add", "Fix the answer")
 	w.auto("maxAtempts: 2")
 	for _, args := range [][]string{{"validate"}, {"validate", "--json"}, {"start"}, {"start", "--detach"}, {"run", "x"}, {"task", "add", "x"}} {

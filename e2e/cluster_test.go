@@ -147,7 +147,7 @@ func expectMovedWhole(w *world, id string) {
 	w.t.Helper()
 	done := w.await(id, task.Succeeded, "")
 	w.expectIssue(id, "In Review", "", 2)
-	w.expectCalls("setup draft1 worker1 reviewer1 setup reviewer1 tests")
+	w.expectCalls("setup setup draft1 worker1 reviewer1 reviewer1 setup tests")
 	equal(w, "attempts", done.Attempts, 0)
 	equal(w, "starts in the window", w.status().Window.Starts, 1)
 	equal(w, "branches", strings.Join(w.origin.Branches(), " "), done.Branch)

@@ -5,13 +5,12 @@ package e2e_test
 import (
 	"testing"
 
-	"github.com/openswarm/openswarm/internal/config"
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
 var realCodex = registerAgent(realAgent{
-	adapter: config.AdapterCodex, model: "gpt-5.5", keyVariable: "OPENAI_API_KEY", keepsSessions: true, namesReset: true,
+	adapter: "codex", model: "gpt-5.5", keyVariable: "OPENAI_API_KEY", keepsSessions: true, namesReset: true,
 	connect: func(w *world, url string) {
 		w.dir.Write(files{".codex/config.toml": "openai_base_url = '" + url + "/v1'\n"})
 	},

@@ -7,14 +7,13 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
 var (
 	_           = registerAgent(realCopilot)
 	realCopilot = realAgent{
-		adapter: config.AdapterCopilot, model: "gpt-4.1", keyVariable: "COPILOT_PROVIDER_API_KEY", keepsSessions: true,
+		adapter: "copilot", model: "gpt-4.1", keyVariable: "COPILOT_PROVIDER_API_KEY", keepsSessions: true,
 		connect: func(w *world, url string) { w.env = append(w.env, "COPILOT_PROVIDER_BASE_URL="+url+"/v1") },
 	}
 )

@@ -10,14 +10,14 @@ import (
 	"syscall"
 	"testing"
 
-	fakediscord "github.com/openswarm/openswarm/internal/fake/discord"
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 	fakegithub "github.com/openswarm/openswarm/internal/fake/github"
 	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
 // everyStage is what a task goes through whose first iteration is red.
-const everyStage = "prepare setup draft worker reviewer tester baseline worker reviewer tester documenter docs-tester publish"
+const everyStage = "prepare preflight setup draft worker reviewer tester worker reviewer tester documenter docs-tester publish"
 
 // newCrashWorld has a task that goes through everyStage. The first time that it
 // reaches the stage stopAt, it leaves a child behind and holds.
@@ -35,14 +35,15 @@ func newCrashWorld(t *testing.T, stopAt string) (w *world, id string) {
 		worker:     "echo try $i >answer.txt; " + stop("worker") + "; echo Done.",
 		reviewer:   "echo junk >junk; " + stop("reviewer") + "; " + approves,
 		documenter: "echo Documented. >>README.md; " + stop("documenter"),
-		tests: fmt.Sprintf(`echo junk >junk; if grep -q Documented README.md; then %s; elif grep -q 41 answer.txt; then %s; else %s; fi
-			! grep -q "try 1" answer.txt`, stop("docs-tester"), stop("baseline"), stop("tester")),
+		tests: fmt.Sprintf(`echo junk >junk; if grep -q Documented README.md; then %s; else %s; fi
+			! grep -q "try 1" answer.txt`, stop("docs-tester"), stop("tester")),
+		preflight: stop("preflight"),
 	})
 	git, err := exec.LookPath("git")
 	w.check(err)
 	w.check(os.Remove(w.dir.Dir + "/bin/git"))
 	w.dir.Write(files{
-		"setup.sh": shellHelpers + "echo installed >dependency; " + stop("setup"),
+		"setup.sh": shellHelpers + `echo installed >dependency; [ "$OPENSWARM_STAGE" != setup ] || ` + stop("setup"),
 		"bin/git":  shellHelpers + fmt.Sprintf(`case " $* " in *" fetch "*) %s ;; esac; exec %q "$@"`, stop("prepare"), git),
 	})
 	w.project("setup: ~/setup.sh, test: ~/test.sh")
@@ -78,7 +79,7 @@ func TestKillInEachStage(t *testing.T) {
 	calls := strings.Fields("draft1 worker1 reviewer1 tests tests worker2 reviewer2 tests documenter2 tests")
 	// The value is the call that the kill cuts short, and so the only one to be made twice.
 	for stage, repeated := range map[string]int{
-		"prepare": -1, "setup": -1, "draft": 0, "worker": 1, "reviewer": 2, "tester": 3, "baseline": 4, "documenter": 8, "docs-tester": 9,
+		"prepare": -1, "preflight": -1, "setup": -1, "draft": 0, "worker": 1, "reviewer": 2, "tester": 3, "documenter": 8, "docs-tester": 9,
 	} {
 		t.Run(stage, func(t *testing.T) {
 			t.Parallel()
@@ -96,6 +97,10 @@ func TestKillInEachStage(t *testing.T) {
 			want := slices.Clone(calls)
 			if repeated >= 0 {
 				want = slices.Insert(want, repeated, calls[repeated])
+			}
+			// A daemon that has not seen the preflight runs the red tests on the base as well.
+			if stage == "setup" || (repeated >= 0 && repeated <= 3) {
+				want = slices.Insert(want, slices.Index(want, "tests"), "tests")
 			}
 			w.expectCalls(strings.Join(want, " "))
 		})
@@ -125,8 +130,8 @@ func TestKillAroundEachOutsideWrite(t *testing.T) {
 				w.linear.OnMutation(func(fakelinear.Mutation) fakelinear.Verdict {
 					return map[bool]fakelinear.Verdict{true: fakelinear.Drop}[killsNow("linear")]
 				})
-				w.discord.OnPost(func(fakediscord.Post) fakediscord.Fate {
-					return map[bool]fakediscord.Fate{true: fakediscord.HangUp}[killsNow("discord")]
+				w.discord.OnPost(func(fakechat.Post) fakechat.Fate {
+					return map[bool]fakechat.Fate{true: fakechat.HangUp}[killsNow("discord")]
 				})
 				w.github.OnWrite(func(fakegithub.Write) fakegithub.Action {
 					return map[bool]fakegithub.Action{true: fakegithub.Drop}[killsNow("github")]

@@ -14,7 +14,7 @@ import (
 )
 
 // playsShop stands in for Claude Code in a shop's repositories. What it does in a task goes by the task's number.
-const playsShop = `cat >~/prompt-$$; role=$(sed -n '1s/^You are the \([A-Za-z]*\).*/\1/p' ~/prompt-$$); n=${PWD%/work}; n=${n##*[-T]}
+const playsShop = `role=$(sed -n '1s/^You are the \([A-Za-z]*\).*/\1/p'); n=${PWD#*/.openswarm/tasks/}; n=${n%%/*}; n=${n##*[-T]}
 turn=1; while ! first "$n-$role-$turn"; do turn=$((turn + 1)); done
 model=sonnet; cents=$((30 + n * 7)); [ $role != Draft ] || { model=haiku; cents=2; }; [ $role != Reviewer ] || { model=opus; cents=$((12 + n)); }
 echo "{\"type\":\"assistant\",\"message\":{\"id\":\"m\",\"model\":\"$model\",\"usage\":{\"input_tokens\":${cents}000},\"content\":[{\"type\":\"tool_use\",\"name\":\"Read\",\"input\":{\"file_path\":\"cart.js\"}}]}}"
@@ -23,7 +23,7 @@ case "$role $n $turn" in "Worker 5 2" | "Reviewer 6 1" | "Draft 7 1") hold busy 
 case "$role $n $turn" in
 Draft*) ends "" '{"intent":"Round a total once, after the discount.","approach":"Work in cents."}' ;;
 "Worker 4 1") ends "QUESTION: Should a refund go back to the gift card, or to the original payment method?" ;;
-Worker*) sed "s/.*return .*/  return Math.round(sum * (100 - percent)) \/ 100; \/\/ $turn/" cart.js >~/cart-$$; mv ~/cart-$$ cart.js; ends "Round the total once, in cents." ;;
+Worker*) sed "s/.*return .*/  return Math.round(sum * (100 - percent)) \/ 100; \/\/ $turn/" cart.js >~/cart-$n; mv ~/cart-$n cart.js; ends "Round the total once, in cents." ;;
 "Reviewer 1 1" | "Reviewer 5 1") ends "" '{"verdict":"REVISE","feedback":"Two things:\n\n1. A discount of **100%** gives -0.\n2. No test covers an empty cart."}' ;;
 "Reviewer 3 1") ends "" '{"verdict":"REJECT","feedback":"The provider has no such API, so no change here can do this."}' ;;
 *) ends "" '{"verdict":"APPROVE","feedback":"It is right, and tested."}' ;;
@@ -39,7 +39,7 @@ func newBusyShop(tb testing.TB) *world {
 	w.withAllServices()
 	w.github.Repository("acme/app").SetCI(`[ "${GITHUB_REF_NAME#swarm/T2}" = "$GITHUB_REF_NAME" ]`)
 	w.dir.Write(files{"bin/claude": shellHelpers + playsShop})
-	w.script(script{tests: `grep -q '// 2' cart.js && [ "${PWD%T1/work}" != "$PWD" ] || { echo "14 passed"; exit; }
+	w.script(script{tests: `grep -q '// 2' cart.js && [ "${PWD#*/tasks/T1/}" != "$PWD" ] || { echo "14 passed"; exit; }
 		printf 'FAIL cart.test.js\n  total > an empty cart\n    expected 0, got NaN\n\n1 failed, 13 passed\n'; exit 1`})
 	w.set("adapter", "claude")
 	w.set("pricing", "{haiku: {input: 10, output: 0}, sonnet: {input: 10, output: 0}, opus: {input: 10, output: 0}}")
@@ -106,7 +106,7 @@ func TestThePagesSayWhatIsGoingOn(t *testing.T) {
 		"/tasks/T1/log":     {"1 failed, 13 passed"},
 		"/cost":             {"1 merged", "25%", "1 of 4 reviewed", "<span>billing</span> <b>$2.", "<span>haiku</span>", "<span>reviewer</span>"},
 		"/pulls":            {"acme/app#2", "Checks failed", `light bad">test`},
-		"/worktrees":        {`/tasks/T3/diff">Unpublished`, "/worktrees/T3/remove", "In use"},
+		"/worktrees":        {`/worktrees/T3/remove">Unpublished`, "In use"},
 		"/schedules":        {"weekly-deps", "25 * mon"},
 		"/history?q=refund": {"Allow partial refunds", "Needs input"},
 		"/new":              {">billing</option>"},
@@ -129,7 +129,7 @@ func TestThePagesSayWhatIsGoingOn(t *testing.T) {
 	}
 	s.expect(http.StatusNoContent, "POST /schedules", "name=daily&cron=@daily&title=Tidy&path="+w.repo.Dir)
 	equal(w, "schedules", strings.Fields(w.cli("schedule", "list"))[0], "daily")
-	s.expect(http.StatusNoContent, "POST /worktrees/T3/remove", "")
+	s.expect(http.StatusOK, "POST /worktrees/T3/keep-and-remove", "")
 	w.awaitRemoval("T3")
 	w.contains(s.get("/tasks/T3/diff"), "Math.round")
 }

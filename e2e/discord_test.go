@@ -7,26 +7,27 @@ import (
 	"testing"
 	"time"
 
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 	fakediscord "github.com/openswarm/openswarm/internal/fake/discord"
 	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
 // posted waits for a message that contains text, and returns the last.
-func (w *world) posted(text string) fakediscord.Message {
+func (w *world) posted(text string) fakechat.Message {
 	w.t.Helper()
-	var found []fakediscord.Message
+	var found []fakechat.Message
 	w.waitFor("a message with "+text, func() bool { found = w.messages(text); return len(found) > 0 })
 	return found[len(found)-1]
 }
 
 // card waits until a task's status message shows the status.
-func (w *world) card(id string, status task.Status) fakediscord.Message {
+func (w *world) card(id string, status task.Status) fakechat.Message {
 	w.t.Helper()
 	return w.posted(fmt.Sprintf("**%s** · `%s`", id, status))
 }
 
-func (w *world) click(message fakediscord.Message, label string) string {
+func (w *world) click(message fakechat.Message, label string) string {
 	w.t.Helper()
 	return w.discord.Click(w.t, owner, message, label).Content
 }
@@ -55,7 +56,7 @@ echo '{"type":"result","subtype":"success","is_error":false,"result":"A plan.","
 	request := w.posted("**ENG-1** needs approval")
 	daemon.crash()
 	daemon = w.start()
-	w.contains(w.discord.Click(t, fakediscord.User{ID: "666", Name: "stranger"}, request, "Approve").Content, "Nothing was done")
+	w.contains(w.discord.Click(t, fakechat.User{ID: "666", Name: "stranger"}, request, "Approve").Content, "Nothing was done")
 	w.contains(w.click(request, "Approve"), "is approved")
 	w.contains(w.click(request, "Approve"), "Nothing was done")
 

@@ -90,9 +90,9 @@ func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 	top, _ := filepath.Glob("../docs/*.md")
 	below, _ := filepath.Glob("../docs/*/*.md")
 	link, heading, dropped := regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`), regexp.MustCompile(`(?m)^#+ (.*)$`), regexp.MustCompile(`[^\w -]`)
-	here := fakerepo.At(t, ".")
-	for _, page := range append(append(top, below...), "../README.md") {
-		for _, found := range link.FindAllStringSubmatch(here.Read(page), -1) {
+	here, codeBlock := fakerepo.At(t, "."), regexp.MustCompile("(?ms)^```.*?^```")
+	for _, page := range append(append(top, below...), "../README.md", "../CONTRIBUTING.md") {
+		for _, found := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(here.Read(page), ""), -1) {
 			target := page
 			if found[1] != "" {
 				target = filepath.Join(filepath.Dir(page), found[1])

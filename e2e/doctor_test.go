@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/openswarm/openswarm/internal/doctor"
-	fakediscord "github.com/openswarm/openswarm/internal/fake/discord"
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 )
 
 // diagnose expects a finding on subject with the given status, whose detail and fix have all of want.
@@ -32,6 +32,7 @@ func TestDoctorPassesASoundInstallationAndChangesNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).withAllServices()
 	w.addIssue()
+	w.set("sandbox", "{mode: off}") // a sandbox that is off is worth a warning, and fails nothing
 	w.check(os.Chmod(w.dir.Dir+"/.openswarm/.env", 0o600))
 	w.contains(w.cli("doctor"),
 		"ok    git: 2.", "warn  sandbox: it is off", "      Set sandbox.mode to auto.\n", "ok    disk:", "; tasks: 0", "-     daemon: not running", "ok    agent command:",
@@ -53,7 +54,7 @@ func TestDoctorChecksEachServicesPermissions(t *testing.T) {
 	w.linear.SetKeyRevoked(true)
 	w.diagnose("Linear", doctor.Failed, "Security & access")
 
-	w.discord.Withhold(fakediscord.OpenThreads)
+	w.discord.Withhold(fakechat.OpenThreads)
 	w.diagnose("Discord", doctor.Warning, "allow the bot Create Public Threads.")
 	w.discord.SetDenied(true)
 	w.diagnose("Discord", doctor.Failed, "allow it Send Messages.")
@@ -88,7 +89,7 @@ func TestDoctorChecksProjects(t *testing.T) {
 	w.diagnose("project app", doctor.Failed, "`npm test` cannot run", "Install npm")
 	w.diagnose("project app", doctor.Failed, "Install git-lfs")
 	w.dir.Write(files{"bin/npm": "#!/bin/sh"})
-	w.diagnose("project app", doctor.Warning, "setup to `npm ci`")
+	w.diagnose("project app", doctor.Passed, "tested by `npm test`")
 	w.set("projects", "[]")
 	w.diagnose("projects", doctor.Warning, "autonomous.allowedProjects")
 }
@@ -115,6 +116,10 @@ func TestDoctorChecksAgentsAndTheirLogins(t *testing.T) {
 			w.dir.Write(files{"bin/" + c.adapter: "#!/bin/sh\necho \"$* $" + c.key + "\" ~/.c* ~/.g* | sed 's|/[^ ]*\\*||g'"})
 			w.diagnose(subject, doctor.Failed, "no login or key", c.remedy)
 			if w.dir.Write(c.login); c.login != nil {
+				if c.adapter == "gemini" {
+					w.diagnose(subject, doctor.Warning, "without a Code Assist licence", "Set GEMINI_API_KEY")
+					w.env = append(w.env, "GOOGLE_CLOUD_PROJECT=ours")
+				}
 				w.diagnose(subject, doctor.Passed, "--version, paid by your login")
 				w.set("adapters", "{"+c.adapter+": {billing: api}}")
 				w.diagnose(subject, doctor.Failed, "billing")

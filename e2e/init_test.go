@@ -13,6 +13,7 @@ import (
 
 // unconfigured keeps the services, and forgets all that the user knew of them.
 func (w *world) unconfigured() *world {
+	w.needsDefaultSandbox()
 	w.check(os.RemoveAll(w.dir.Dir + "/.openswarm"))
 	w.env = slices.DeleteFunc(w.env, func(entry string) bool {
 		return strings.HasPrefix(entry, "LINEAR_") || strings.HasPrefix(entry, "DISCORD_")
@@ -41,7 +42,7 @@ func (w *world) writtenConfig() string {
 func TestInitLeadsFromNothingToAPullRequest(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.repo.Commit(files{"package.json": `{"scripts": {"test": "node test.js"}}`, "package-lock.json": "{}"})
+	w.repo.Commit(files{"package.json": `{"scripts": {"test": "node test.js"}, "dependencies": {"left-pad": "1"}}`, "package-lock.json": "{}"})
 	w.withAllServices().unconfigured()
 	w.linear.AddTeam("DES", fakelinear.UsualStates()...)
 	w.discord.SetInvited(false)
@@ -64,7 +65,7 @@ func TestInitLeadsFromNothingToAPullRequest(t *testing.T) {
 		[2]string{"Repository to work on [" + w.repo.Dir + "]:", "~"},
 		[2]string{"~ is not in a git repository", ""},
 		[2]string{"Command that tests it [npm test]:", `grep -qx "${ANSWER:-42}" answer.txt # yes: "really"`},
-		[2]string{"prepares a fresh checkout [npm ci]:", "none"},
+		[2]string{"prepares a fresh checkout [npm ci", "none"},
 		[2]string{"1. Codex, paid by your login 2. Claude Code, with no login or key", "7"},
 		[2]string{"Type a number from 1 to 2", ""},
 	)
@@ -83,14 +84,14 @@ func TestInitLeadsFromNothingToAPullRequest(t *testing.T) {
 	tokens := []string{w.github.Token, w.linear.APIKey, w.discord.Token}
 	w.lacks(wizard.output.String()+w.writtenConfig(), append(tokens, "mistyped", "#private", "#lounge")...)
 	w.contains(w.dir.Read(".openswarm/.env"), "GITHUB_TOKEN="+tokens[0]+"\nLINEAR_API_KEY="+tokens[1]+"\nDISCORD_TOKEN="+tokens[2]+"\n")
-	w.contains(w.writtenConfig(), "adapter: codex projects: - path: ~/my app test:", "teamId: ENG", `channelId: "`+w.discord.ChannelID+`" allowedUsers: ["`+fakediscord.OwnerID+`"]`)
+	w.contains(w.writtenConfig(), "adapter: codex projects: - path: ~/my app setup: \"true\" test:", "teamId: ENG", `channelId: "`+w.discord.ChannelID+`" allowedUsers: ["`+fakediscord.OwnerID+`"]`)
 	w.expectMode(".openswarm/.env", 0o600)
 	w.expectMode(".openswarm", 0o700)
 	equal(w, "the schema", strings.TrimSpace(w.dir.Read(".openswarm/config.schema.json")), w.cli("schema"))
 	w.contains(w.cli("doctor"), "agent codex: 2.0, paid by your login", "`grep -qx \"${ANSWER:-42}\" answer.txt # yes: \"really\"`")
 
 	w.dir.Write(files{".openswarm/config.yaml": strings.Replace(w.dir.Read(".openswarm/config.yaml"), "adapter: codex",
-		"adapter: command\nadapters: {command: {argv: [~/agent.sh]}}\nsandbox: {mode: off}\nweb: {listen: \"127.0.0.1:0\"}", 1)})
+		"adapter: command\nadapters: {command: {argv: [~/agent.sh]}}\nweb: {listen: \"127.0.0.1:0\"}", 1)})
 	id := w.addIssue()
 	w.start()
 	w.message("needs approval")
@@ -155,8 +156,8 @@ func TestInitNeedsNoTerminalAndNeverOverwrites(t *testing.T) {
 
 	w.fails(0, w.initAtFakes("--daemon", "--yes", "--adapter", "gemini", "--linear-team", "des", "--discord-channel", w.discord.ChannelID), "GitHub is left out: the token was refused")
 	written := w.writtenConfig()
-	w.contains(written, "adapter: gemini", "test: go test ./...", "teamId: DES", `allowedUsers: ["7", "8"]`)
-	w.lacks(written, "github")
+	w.contains(written, "adapter: gemini", "teamId: DES", `allowedUsers: ["7", "8"]`)
+	w.lacks(written, "github", "test:") // what is detected follows the repository
 	equal(w, ".env", w.dir.Read(".openswarm/.env"), mine+w.linear.APIKey+"\nDISCORD_TOKEN="+w.discord.Token+"\n")
 	w.expectMode(".openswarm/.env", 0o600)
 	equal(w, "the schema", w.dir.Read(".openswarm/config.schema.json"), "mine")

@@ -40,7 +40,7 @@ func TestGitLFSThroughOriginInTheSandbox(t *testing.T) {
 	w.check(os.Rename(w.repo.Dir+"/.git/lfs", w.origin.Dir+"/lfs"))
 	w.project(`test: "grep two my*/table.dat; grep kept kept.dat; grep whole older.dat"`)
 	w.auto("autoApprove: true")
-	w.script(script{worker: gitWorks + editsLFSFiles, reviewer: `set -e; git status; git show | grep '^+two'; ` + approves})
+	w.script(script{worker: gitWorks + editsLFSFiles, reviewer: `set -e; git status; git diff | grep '^+two'; ` + approves})
 	w.start()
 	done := w.await(w.cli("task", "add", "Extend the table"), task.Succeeded, "")
 	equal(w, "the change", w.origin.Git("diff", "--name-only", "main", done.Branch), "answer.txt\nmy data/table.dat\nnew.dat")

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/openswarm/openswarm/internal/control"
-	fakediscord "github.com/openswarm/openswarm/internal/fake/discord"
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -118,8 +118,8 @@ func TestApprovalCoversTheTextThatWasShown(t *testing.T) {
 	w.await(id, task.AwaitingApproval, task.ReasonTextChanged)
 
 	w.settle()
-	w.discord.OnPost(func(post fakediscord.Post) fakediscord.Fate {
-		return map[bool]fakediscord.Fate{true: fakediscord.Fail}[strings.Contains(post.Content, "A new title")]
+	w.discord.OnPost(func(post fakechat.Post) fakechat.Fate {
+		return map[bool]fakechat.Fate{true: fakechat.Fail}[strings.Contains(post.Content, "A new title")]
 	})
 	w.linear.Edit(id, func(issue *fakelinear.Issue) { issue.Title = "A new title" })
 	daemon.beat(1)

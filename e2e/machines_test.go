@@ -31,26 +31,34 @@ func (w *world) openDatabase() *sql.DB {
 	return db
 }
 
-// countRows counts those of each table that OpenSwarm's own migrations make.
+// countRows counts those of each table that OpenSwarm's own migrations leave.
 func (w *world) countRows() map[string]int {
 	w.t.Helper()
 	migrations, err := filepath.Glob("../internal/store/migrations/*.sql")
 	w.check(err)
-	db, counts := w.openDatabase(), map[string]int{}
-	defer db.Close()
+	counts := map[string]int{}
 	for _, migration := range migrations {
 		text, err := os.ReadFile(migration)
 		w.check(err)
-		for _, table := range regexp.MustCompile(`CREATE TABLE (\w+)`).FindAllStringSubmatch(string(text), -1) {
-			var count int
-			w.check(db.QueryRowContext(w.t.Context(), "SELECT count(*) FROM "+table[1]).Scan(&count))
-			counts[table[1]] = count
+		for _, statement := range regexp.MustCompile(`(CREATE|DROP) TABLE (\w+)`).FindAllStringSubmatch(string(text), -1) {
+			counts[statement[2]] = 0
+			if statement[1] == "DROP" {
+				delete(counts, statement[2])
+			}
 		}
+	}
+	db := w.openDatabase()
+	defer db.Close()
+	for table := range counts {
+		var count int
+		w.check(db.QueryRowContext(w.t.Context(), "SELECT count(*) FROM "+table).Scan(&count))
+		counts[table] = count
 	}
 	return counts
 }
 
-// onSQLite is for a test that reaches into the data directory's own database or logs.
+// onSQLite is for a test that reaches into the data directory's own database or logs, or that breaks the config,
+// without which no other database can be found.
 func (w *world) onSQLite() *world {
 	w.useDatabase("")
 	return w

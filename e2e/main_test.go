@@ -13,6 +13,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gofrs/flock"
+
 	fakeopenclaw "github.com/openswarm/openswarm/internal/fake/openclaw"
 )
 
@@ -24,12 +26,20 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "gateway" { // see installFakeOpenClaw
 		log.Fatal(fakeopenclaw.Run(os.Args[1:]))
 	}
+	if filepath.Base(os.Args[0]) == "probe" { // see installProbe
+		fmt.Println(probe(context.Background(), os.Args[1], os.Args[2]))
+		return
+	}
+	if len(os.Args) > 1 && os.Args[1] == askModelFlag {
+		askModel()
+		return
+	}
 	var err error
 	if binDir, err = os.MkdirTemp("", "openswarm-e2e-"); err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(binDir)
-	build(binDir)
+	build("plain", binDir)
 
 	var flags []string
 	info, _ := debug.ReadBuildInfo() // every test program has it
@@ -40,15 +50,26 @@ func TestMain(m *testing.M) {
 	}
 	if raceDir = binDir; slices.Contains(flags, "-race=true") {
 		raceDir = filepath.Join(binDir, "race")
-		build(raceDir, flags...)
+		build("race", raceDir, flags...)
 	}
 	m.Run()
 }
 
-// build installs the programs as the Makefile does. Linux keeps a file that the linker has
+// build installs the programs in dir as the Makefile does. Linux keeps a file that the linker has
 // just written in larger pieces, of which a process then has some 7 MiB more resident.
-func build(dir string, flags ...string) {
-	linked := filepath.Join(dir, "linked")
+// They are linked in a folder that lasts, one for each variant of flags, so that Go links them only after a change.
+func build(variant, dir string, flags ...string) {
+	linked := filepath.Join("..", ".tools", "e2e", variant)
+	for _, folder := range []string{linked, dir} {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			panic(err)
+		}
+	}
+	lock := flock.New(linked + ".lock") // several suites may run at once
+	if err := lock.Lock(); err != nil {
+		panic(err)
+	}
+	defer lock.Close()
 	for _, argv := range [][]string{
 		slices.Concat([]string{"go", "build", "-o", linked + "/"}, flags, []string{"../cmd/..."}),
 		{"install", linked + "/openswarm", linked + "/openswarmd", dir},

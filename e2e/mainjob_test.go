@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	fakediscord "github.com/openswarm/openswarm/internal/fake/discord"
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 	fakegithub "github.com/openswarm/openswarm/internal/fake/github"
 	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -25,7 +25,7 @@ func doTheMainJob(w *world) fakegithub.PullRequest {
 
 	w.contains(w.message("!approve "+id), "Fix the answer", "It should be 42.", "It is one too low.")
 	w.waitFor("the bot to connect", w.discord.Connected)
-	w.discord.Say(fakediscord.User{ID: "666", Name: "stranger"}, "!approve")
+	w.discord.Say(fakechat.User{ID: "666", Name: "stranger"}, "!approve")
 	w.say("!status")
 	w.message("awaiting_approval")
 	w.expectIssue(id, "Todo", "", 1)
@@ -120,14 +120,15 @@ func TestHostileTitlesStayText(t *testing.T) {
 	w.contains(w.prompt("worker", 1), title)
 	equal(w, "branches", strings.Join(w.origin.Branches(), " "), done.Branch)
 	pr := w.github.PullRequests()[0]
-	w.lacks(pr.Body, "#7", "@everyone", "<!--")
+	shown, _, _ := strings.Cut(pr.Body, "\n<!-- openswarm:") // our own marker ends it
+	w.lacks(shown, "#7", "@everyone", "<!--")
 	w.contains(w.message(pr.URL), "passed")
 	for _, message := range w.discord.Messages() {
 		equal(w, "a ping", message.Pings, false)
 	}
 	w.lacks(w.cli("tasks")+w.cli("show", id)+w.cli("why", id)+daemon.output.String(), "\x1b", "\x07")
 	w.lacks(w.origin.Git("log", "-1", "--format=%B", done.Branch)+pr.Title, "\x1b", "\x07")
-	if _, err := os.Stat(w.dir.Dir + "/pwned"); err == nil {
+	if w.dir.Has("pwned") {
 		t.Error("the title was executed")
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/squads"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/internal/squad"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -171,7 +172,7 @@ func TestOperationsAreCountedFilteredAndPaged(t *testing.T) {
 		equal(w, fmt.Sprint(args), got, want)
 		equal(w, "the counts", fmt.Sprint(found.Counts), "map[active:0 classifying:0 completed:0 failed:1 queued:2]")
 	}
-	equal(w, "those on the command line", len(decode[control.Operations](w, w.cli("squad", "ops", "--json", "--limit", "2")).Operations), 2)
+	equal(w, "those on the command line", len(decode[squads.Operations](w, w.cli("squad", "ops", "--json", "--limit", "2")).Operations), 2)
 	equal(w, "the exit status", c.leave(), 0)
 	w.expectCalls("")
 	equal(w, "the notifications", w.dir.Read("desktop"), "")

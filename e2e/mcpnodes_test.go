@@ -41,7 +41,7 @@ func (w *world) makeOverdue(schedule string) {
 // driverOf returns which of the nodes has started the script.
 func (w *world) driverOf(h hold, nodes []*process) *process {
 	w.t.Helper()
-	for pid := h.pid; pid != "0"; {
+	for pid := h.pid(); pid != "0"; {
 		if i := slices.IndexFunc(nodes, func(p *process) bool { return fmt.Sprint(p.cmd.Process.Pid) == pid }); i >= 0 {
 			return nodes[i]
 		}

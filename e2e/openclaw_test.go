@@ -7,14 +7,13 @@ import (
 	"os"
 	"testing"
 
-	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
 var (
 	_            = registerAgent(realOpenClaw)
 	realOpenClaw = realAgent{
-		adapter: config.AdapterOpenClaw, model: "openai/own-model", keyVariable: "OPENAI_API_KEY", namesReset: true,
+		adapter: "openclaw", model: "openai/own-model", keyVariable: "OPENAI_API_KEY", namesReset: true,
 		connect: func(w *world, url string) {
 			w.dir.Write(files{".openclaw/openclaw.json": "{models: {providers: {openai: {baseUrl: '" + url +
 				"/v1', api: 'openai-completions', models: [{id: 'own-model', name: 'Own'}]}}}}"})

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/squads"
 	"github.com/openswarm/openswarm/internal/squad"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -26,7 +26,7 @@ func TestAnOperationCompletesOnlyWithItsStatusAndAReport(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newSquadWorld(t, squadScript{operator: c.operator})
-			w.check(os.Symlink(w.dir.Dir+"/.openswarm/config.yaml", w.dir.Dir+"/link"))
+			w.check(os.Symlink(w.dir.Dir+"/.openswarm/config.yaml", w.dir.exchange.Dir+"/link"))
 			failed := w.operate(squad.Failed, "Find it", "--squad", "research")
 			equal(w, "the failure", failed.FailureReason, squad.NotCompleted)
 			w.contains(failed.Reason, c.want)
@@ -112,7 +112,7 @@ func TestHandOffsFollowOneAnotherAndStopAtDepthThree(t *testing.T) {
 	w := newSquadWorld(t, squadScript{operator: `mkdir ~/busy || exit; ` + handOff + ` >~/"reply-$id"; ` + handOff + `; ` + completes + `; rm -r ~/busy`})
 	id := w.operate(squad.Completed, "Begin", "--squad", "research").ID
 	w.contains(w.desktop(1)[0], "completed")
-	chain := decode[control.Operations](w, w.cli("squad", "ops", "--json")).Operations
+	chain := decode[squads.Operations](w, w.cli("squad", "ops", "--json")).Operations
 	_, err := os.Stat(w.dir.Dir + "/.openswarm/tasks/" + chain[0].ID + "/private")
 	equal(w, "the last agent's home is gone", os.IsNotExist(err), true)
 	equal(w, "the operations", len(chain), 4)
@@ -221,7 +221,7 @@ func TestAReportIsServedWithoutTheDashboardsRights(t *testing.T) {
 	w.start()
 	site := w.site()
 	w.contains(site.get("/operations"), "/operations/"+id, "Show &lt;b&gt;this", "Completed", "the answer is 42")
-	w.contains(site.get("/operations/"+id), `sandbox="allow-scripts" src="/operations/`+id+`/report"`)
+	w.contains(site.get("/operations/"+id), `sandbox="allow-scripts" src="/report-frame" data-report="/operations/`+id+`/report"`)
 	w.contains(site.get("/tasks/"+id), "/operations/"+id, "Launch", "<dt>Squad</dt>")
 	equal(w, "the report", site.get("/operations/"+id+"/report"), "<h1>Report of "+id+"</h1>\n")
 	response := site.open("GET /operations/"+id+"/report", "")

@@ -70,10 +70,17 @@ func TestAPullRequestOverSSHToADefaultBranchThatIsNotMain(t *testing.T) {
 func TestSSHCannotAskAQuestion(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).withGitHub()
-	w.dir.Write(files{"ssh": "#!/bin/sh\ntest \"$1\" = -G || (read -r answer </dev/tty) || { echo Host key verification failed. >&2; exit 255; }"})
+	w.dir.Write(files{"ssh": `#!/bin/sh
+		test "$1" != -G || exit 0
+		(: </dev/tty) && touch ~/had-terminal
+		echo Host key verification failed. >&2; exit 255`})
 	w.env = append(w.env, "GIT_SSH_COMMAND=~/ssh")
 	w.repo.Git("remote", "set-url", "origin", "ssh://git@127.0.0.1/acme/app.git")
-	w.contains(w.run(task.NeedsInput, task.ReasonCredentials, "--pr").Text, "Host key verification failed")
+	equal(w, "the status of run", w.inTerminal(120, 40, "run", "Fix the answer", "--pr").wait(), 1)
+	equal(w, "ssh had the terminal", w.dir.Has("had-terminal"), false)
+	stopped := w.show("T1")
+	equal(w, "the reason", stopped.Code, task.ReasonCredentials)
+	w.contains(stopped.Text, "Host key verification failed")
 }
 
 func TestAnOriginOverHTTPSWithTheUsersOwnCertificateAndCredentialHelper(t *testing.T) {

@@ -78,8 +78,8 @@ func TestHowRunsEnd(t *testing.T) {
 			status: task.Failed, code: task.ReasonStuck, calls: "draft1 worker1 reviewer1 worker2 reviewer2 worker3 reviewer3", stuckAlerts: 1,
 		},
 		"the same test failure three times is stuck": {
-			script: script{worker: keepsTrying, tests: `grep -q 41 answer.txt || { echo "FAIL ($$ms)"; exit 1; }`}, auto: "pairMode: false",
-			status: task.Failed, code: task.ReasonStuck, calls: "draft1 worker1 tests tests worker2 tests worker3 tests", stuckAlerts: 1,
+			script: script{worker: keepsTrying, tests: `grep -q 41 answer.txt || { echo "FAIL ($(date +%N)ms)"; exit 1; }`}, auto: "pairMode: false",
+			status: task.Failed, code: task.ReasonStuck, calls: "draft1 worker1 tests tests worker2 tests tests worker3 tests tests", stuckAlerts: 1,
 		},
 		"a tree that comes back escalates, and then ends the run": {
 			script: script{worker: `echo $((i % 2)) >answer.txt`, reviewer: `verdict REVISE "Point $i."`},
@@ -87,8 +87,8 @@ func TestHowRunsEnd(t *testing.T) {
 			calls: "draft1 worker1:small reviewer1 worker2:small reviewer2 worker3:small worker4:big", stuckAlerts: 2,
 		},
 		"a red base excuses nothing": {
-			script: script{worker: keepsTrying, tests: wants42}, auto: "maxIterations: 2",
-			status: task.NeedsInput, code: task.ReasonRedBase, calls: "draft1 worker1 reviewer1 tests tests worker2 reviewer2 tests",
+			script: script{worker: keepsTrying, preflight: wants42, tests: wants42}, auto: "maxIterations: 2",
+			status: task.NeedsInput, code: task.ReasonRedBase, calls: "draft1 worker1 reviewer1 tests tests worker2 reviewer2 tests tests",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -110,14 +110,15 @@ func TestFeedbackAndRedTestsReachTheWorkerAndTheFixIsReviewedAgain(t *testing.T)
 	t.Parallel()
 	w := newWorld(t)
 	w.script(script{
-		worker:   `echo $((39 + i)) tries >answer.txt`,
-		reviewer: `if [ $i = 1 ]; then verdict REVISE "Count again."; else ` + approves + `; fi`,
-		tests:    `yes noise | head -n 90000; grep -q 42 answer.txt || echo "FAIL: not 42"; yes noise | head -n 9000; grep -q 42 answer.txt`,
+		worker:    `echo $((39 + i)) tries >answer.txt`,
+		reviewer:  `if [ $i = 1 ]; then verdict REVISE "Count again."; else ` + approves + `; fi`,
+		preflight: "false",
+		tests:     `yes noise | head -n 90000; grep -q 42 answer.txt || echo "FAIL: not 42"; yes noise | head -n 9000; grep -q 42 answer.txt`,
 	})
 	w.run(task.Succeeded, "")
 	w.expectCalls("draft1 worker1 reviewer1 worker2 reviewer2 tests tests worker3 reviewer3 tests")
 	w.contains(w.prompt("worker", 2), "Count again.")
-	w.contains(w.prompt("worker", 3), "FAIL: not 42", "also fail on the base")
+	w.contains(w.prompt("worker", 3), "FAIL: not 42", "also fails on the base")
 	equal(w, "the excerpt is bounded", len(w.prompt("worker", 3)) < 32<<10, true)
 }
 
@@ -132,18 +133,18 @@ func TestOnlyTheWorkersFilesArePublished(t *testing.T) {
 		tests:    "echo 80% >coverage.txt; test -f installed.txt && ! grep meddled answer.txt && " + redOnlyForTry1,
 	})
 	done := w.run(task.Succeeded, "")
-	w.expectCalls("setup draft1 worker1 reviewer1 tests tests worker2 reviewer2 tests")
+	w.expectCalls("setup setup draft1 worker1 reviewer1 setup tests setup tests worker2 reviewer2 setup tests")
 	equal(w, "files", w.repo.Git("diff", "--name-only", "main", done.Branch), "answer.txt")
 	equal(w, "content", w.repo.Git("show", done.Branch+":answer.txt"), "try 2")
 	equal(w, "commits", w.repo.Git("log", "--format=%s", "main.."+done.Branch), "Fix the answer")
-	w.lacks(w.prompt("worker", 2), "also fail on the base")
+	w.lacks(w.prompt("worker", 2), "also fails on the base")
 }
 
 func TestAFailingSetupStopsTheRunBeforeAnyAgent(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.project(`setup: "echo no network; exit 3"`)
-	w.contains(w.run(task.Failed, task.ReasonSetupFailed).Text, "exit status 3", "no network")
+	w.contains(w.run(task.NeedsInput, task.ReasonCannotTest).Text, "exit status 3", "no network")
 	w.expectCalls("")
 }
 
@@ -151,11 +152,11 @@ func TestTheTestCommandIsDetectedFromTheBase(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.project("")
-	w.repo.Commit(files{"Makefile": "test:\n\ttrue\n"})
-	w.dir.Write(files{"bin/make": "#!/bin/sh\necho make-$1 >>~/calls"})
+	w.repo.Commit(files{"Makefile": "test:\n\t./check\n"})
+	w.withProgram("make", "echo make-$1 >>~/calls")
 	w.script(script{worker: "rm Makefile; echo 'module x' >go.mod"})
 	w.run(task.Succeeded, "")
-	w.expectCalls("draft1 worker1 reviewer1 make-test")
+	w.expectCalls("make-test draft1 worker1 reviewer1 make-test make-test") // the last time, with the base's Makefile
 }
 
 func TestTestsThatHangAreRed(t *testing.T) {
@@ -163,7 +164,7 @@ func TestTestsThatHangAreRed(t *testing.T) {
 	w := newWorld(t)
 	w.auto("maxIterations: 1")
 	w.set("tester", "{timeoutMs: 100}")
-	w.script(script{tests: "sleep 600"})
+	w.script(script{preflight: "sleep 600", tests: "sleep 600"})
 	w.contains(w.run(task.NeedsInput, task.ReasonRedBase).Text, "timed out")
 }
 
@@ -195,7 +196,7 @@ func TestTheDocumenterCanOnlyAddDocumentationThatPasses(t *testing.T) {
 	}{
 		"kept":              {script{}, "documenter1 tests", "README.md answer.txt"},
 		"code is dropped":   {script{documenter: "echo docs >>README.md; echo code >main.go"}, "documenter1", "answer.txt"},
-		"red is dropped":    {script{tests: "! grep 42 README.md"}, "documenter1 tests", "answer.txt"},
+		"red is dropped":    {script{tests: "! grep 42 README.md"}, "documenter1 tests tests", "answer.txt"},
 		"the change undone": {script{worker: "echo New. >>README.md", documenter: "git checkout README.md"}, "documenter1", "README.md"},
 		"a failed turn":     {script{documenter: "echo half >>README.md; exit 1"}, "documenter1", "answer.txt"},
 	} {
@@ -234,7 +235,7 @@ func TestResumingAfterTheBaseIsMendedBuildsOnTheNewBase(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.auto("autoApprove: true, maxIterations: 1")
-	w.script(script{tests: "test -f mended.txt"})
+	w.script(script{preflight: "test -f mended.txt", tests: "test -f mended.txt"})
 	id := w.cli("task", "add", "Fix the answer")
 	daemon := w.start()
 	w.await(id, task.NeedsInput, task.ReasonRedBase)
@@ -306,8 +307,7 @@ func TestAProvidersLimitIsNoAnswerAndCostsNoAttempt(t *testing.T) {
 	const reset = 4102444800
 	w.set("adapter", "claude")
 	w.auto("autoApprove: true, maxAttempts: 1")
-	w.dir.Write(files{"bin/claude": fmt.Sprintf(`#!/bin/sh
-echo claude >>~/calls
+	w.dir.Write(files{"bin/claude": shellHelpers + fmt.Sprintf(`echo claude >>~/calls
 echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":%d}}'
 echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":429,"result":"You have hit your limit"}'`, reset)})
 	first := w.cli("task", "add", "First")

@@ -32,8 +32,10 @@ func with(some, more files) files {
 }
 
 func proofOf(t task.Task) string {
-	if last := t.Checks[len(t.Checks)-1]; last.Gate == "proof" {
-		return fmt.Sprint(last.Passed, ", ", last.Detail)
+	for _, check := range t.Checks {
+		if check.Gate == "proof" {
+			return fmt.Sprint(check.Passed, ", ", check.Detail)
+		}
 	}
 	return "none"
 }
@@ -68,7 +70,12 @@ func TestProofTellsARegressionTestFromOneThatPassesAnyway(t *testing.T) {
 			w.check(err)
 			w.env = append(w.env, "PATH="+strings.Join([]string{w.dir.Dir + "/bin", filepath.Dir(fakerepo.Need(t, program)), "/usr/bin", "/bin"}, ":"))
 			w.env = append(w.env, "GOFLAGS="+os.Getenv("GOFLAGS")) // so that the cache has the standard library
-			w.project(map[string]string{"go": "test: GOCACHE='" + strings.TrimSpace(string(cache)) + "' go test ./..."}[program])
+			w.project("setup: 'true'")                             // so that nothing is asked of PyPI
+			if program == "go" {
+				cacheDir := strings.TrimSpace(string(cache))
+				w.openForWriting(cacheDir)
+				w.project("checks: [], test: GOCACHE='" + cacheDir + "' go test ./...")
+			}
 			w.repo.Commit(project.base)
 
 			w.handsIn(script{}, with(project.fix, project.hollow), project.sound)

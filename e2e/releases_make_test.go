@@ -36,6 +36,7 @@ const (
 func TestMakeFixture(t *testing.T) { //nolint:paralleltest // It changes the whole process.
 	giveaways := disguiseMachine(t)
 	w := newWorld(t).onSQLite().asInARelease()
+	w.set("sandbox", "{mode: off}") // the sandbox puts links in a task's folder, and an archive takes only plain files
 	stored := fakerepo.At(t, t.TempDir())
 	w.liveUntilKilled()
 

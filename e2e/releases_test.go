@@ -87,6 +87,7 @@ func forEachRelease(t *testing.T, test func(*world, release)) {
 			w.check(err)
 			defer archive.Close()
 			w.check(os.CopyFS(w.dir.Dir, archive))
+			w.dir.share(releaseCalls)
 			old := decode[release](w, w.dir.Read(releaseManifest))
 			w.repo.Git("fetch", "--update-head-ok", w.dir.Dir+"/"+releaseOrigin, "+refs/heads/*:refs/heads/*")
 			hub := w.asInARelease().hub

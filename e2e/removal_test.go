@@ -22,7 +22,7 @@ func TestTeardownRunsInTheWorktreeBeforeItGoes(t *testing.T) {
 	w.project("setup: echo container >started, teardown: cat answer.txt started >>~/torn-down")
 	w.script(script{worker: "pwd >~/worktree; " + fixes})
 	done := w.run(task.Succeeded, "")
-	equal(w, "what the teardown saw", w.dir.Read("torn-down"), "42\ncontainer\n")
+	equal(w, "what the teardown saw", w.dir.Read("torn-down"), "41\ncontainer\n42\ncontainer\n") // first after the preflight
 	_, err := os.Stat(strings.TrimSpace(w.dir.Read("worktree")))
 	equal(w, "the worktree is gone", os.IsNotExist(err), true)
 	w.contains(w.cli("diff", done.ID), "+42")
@@ -32,7 +32,7 @@ func TestTeardownRunsFromStoredRecordsAfterACrashAndWithItsProjectGone(t *testin
 	t.Parallel()
 	w := newWorld(t)
 	w.auto("autoApprove: true")
-	w.project(`setup: echo container >started, teardown: '~/test.sh; cat answer.txt started >>~/torn-down', test: "true"`)
+	w.project(`setup: echo container >started, teardown: '~/test.sh; cat answer.txt started >>~/torn-down'`)
 	w.script(script{tests: "if first teardown; then hold teardown; fi"})
 	id := w.cli("task", "add", "Fix the answer")
 	daemon := w.start()
@@ -44,7 +44,7 @@ func TestTeardownRunsFromStoredRecordsAfterACrashAndWithItsProjectGone(t *testin
 	w.check(os.RemoveAll(w.repo.Dir + "/.git"))
 	w.start()
 	w.awaitRemoval(id)
-	equal(w, "what the teardown saw", w.dir.Read("torn-down"), "42\ncontainer\n")
+	equal(w, "what the teardown saw", w.dir.Read("torn-down"), "41\ncontainer\n42\ncontainer\n") // first after the preflight
 }
 
 // skipToRemoval stands in for the wait until a task's worktree is due, which it checks.
@@ -92,5 +92,5 @@ func TestWorkThatWasGivenUpOutlastsItsWorktree(t *testing.T) {
 	w.cli("retry", id)
 	equal(w, "the file", w.repo.Git("show", w.await(id, task.Succeeded, "").Branch+":answer.txt"), "41\nturn 1\nturn 2")
 	w.awaitRemoval(id)
-	w.expectCalls("setup worker1 reviewer1 teardown setup worker2 reviewer2 teardown")
+	w.expectCalls("setup teardown setup worker1 reviewer1 teardown setup worker2 reviewer2 teardown")
 }

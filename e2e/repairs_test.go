@@ -67,7 +67,7 @@ func TestNoMarkerSurvivesAMergeWhoseConflictStopsTheSetup(t *testing.T) {
 	w.hub.Push("main", files{"answer.txt": "41, or so\n"})
 	w.start()
 	w.awaitCommits(number, 2)
-	w.expectCalls("setup worker1 worker2 worker3 reviewer3 setup tests")
+	w.expectCalls("setup worker1 setup worker2 worker3 reviewer3 setup tests")
 	w.contains(w.prompt("worker", 2), "moved.txt still has conflict markers")
 	w.contains(w.prompt("worker", 3), "answer.txt still has conflict markers")
 	equal(w.world, "the other side, in the agent's git", strings.TrimSpace(w.dir.Read("theirs")), w.origin.Git("log", "-1", "--format=%s", "main"))

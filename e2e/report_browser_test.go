@@ -2,19 +2,14 @@
 
 package e2e_test
 
-import (
-	"fmt"
-	"testing"
-
-	"github.com/chromedp/chromedp"
-)
+import "testing"
 
 // pryingReport says which of the dashboard's things its script can read.
 const pryingReport = `<h1>Findings</h1><script>
-const reached = Object.entries({cookie: () => document.cookie, storage: () => localStorage.length, page: () => parent === window ? null.x : parent.document.title})
+const reached = Object.entries({cookie: () => document.cookie, storage: () => localStorage.length, page: () => parent.document.title})
 	.filter(([, read]) => { try { read(); return true } catch { return false } }).map(([name]) => name);
-document.title = "origin " + origin + ", reached " + (reached.join() || "nothing");
-parent.postMessage(document.title, "*");
+const told = {reached: "origin " + origin + ", reached " + (reached.join() || "nothing")};
+setInterval(() => parent.postMessage(told, "*"), 20);
 </script>`
 
 func TestABrowserShowsAReportThatReachesNothingOfTheDashboards(t *testing.T) {
@@ -28,14 +23,23 @@ func TestABrowserShowsAReportThatReachesNothingOfTheDashboards(t *testing.T) {
 	b.click("a", "Operations")
 	b.click("a", id)
 	b.sees(".title .badge", "Active")
-	evaluate[bool](b, `addEventListener("message", event => window.told = event.data), true`)
 
 	working.release()
 	b.sees(".title .badge", "Completed")
 	const confined = "origin null, reached nothing"
-	w.waitFor("the report's script", func() bool { return evaluate[string](b, `window.told ?? ""`) != "" })
-	equal(w, "in its frame", evaluate[string](b, `window.told`), confined)
-	b.do(chromedp.Navigate(fmt.Sprint(w.site().address, "/operations/", id, "/report")))
-	b.sees("h1", "Findings")
-	equal(w, "on its own", evaluate[string](b, `document.title`), confined)
+	equal(w, "in its frame", b.askReport(), confined)
+	b.click("a", "Open the report on its own")
+	b.sees("iframe.whole", "")
+	equal(w, "on its own", b.askReport(), confined)
+}
+
+// askReport returns what the script of the [pryingReport] in the page's frame has reached.
+func (b browser) askReport() (answer string) {
+	b.t.Helper()
+	evaluate[bool](b, `addEventListener("message", event => window.told = event.data.reached ?? window.told), true`)
+	b.waitFor("the report's script", func() bool {
+		answer = evaluate[string](b, `window.told ?? ""`)
+		return answer != ""
+	})
+	return answer
 }

@@ -15,10 +15,11 @@ func (w *world) expectPublished(branch, files string) {
 	equal(w, "published files", strings.Join(strings.Fields(w.repo.Git("diff", "--name-only", "HEAD", branch)), " "), files)
 }
 
-// confined turns the sandbox on. Scripts cannot tell the test anything then, but by failing the task.
+// confined demands the sandbox, and opens nothing in it. Scripts can then only tell the test by failing the task.
 func (w *world) confined() *world {
 	w.t.Helper()
 	fakerepo.Need(w.t, "bwrap")
+	w.needsDefaultSandbox()
 	w.set("sandbox", "{mode: required}")
 	return w
 }
@@ -26,23 +27,6 @@ func (w *world) confined() *world {
 // gitWorks fails a script unless git finds nothing changed, and can then commit the fix.
 const gitWorks = `set -e; changed=$(git status --porcelain); test -z "$changed"; git log --stat >/dev/null
 	echo 42 >answer.txt; git commit --quiet --all --message=Fix; `
-
-func TestTestsCannotPassThanksToAFileThatIsNotPublished(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	w.repo.Commit(files{".gitignore": "lib/\nbuilt/\n"})
-	w.project(`test: ~/test.sh, setup: "mkdir built; touch built/by-setup"`)
-	w.script(script{
-		worker: `mkdir -p lib node_modules; touch node_modules/dependency; echo 42 >answer.txt
-			if [ $i = 1 ]; then touch lib/needed; else echo built/ >.gitignore; fi`,
-		reviewer: "mkdir -p lib; touch lib/needed; " + approves,
-		tests:    `test -f built/by-setup -a -f node_modules/dependency && { grep -q 41 answer.txt || test -f lib/needed; }`,
-	})
-	done := w.run(task.Succeeded, "")
-	w.contains(w.prompt("worker", 2), "without these files", "lib/")
-	w.lacks(w.prompt("worker", 2), "also fail on the base")
-	w.expectPublished(done.Branch, ".gitignore answer.txt lib/needed")
-}
 
 func TestAFileOfSetupsIsPublishedOnceTheWorkerChangesIt(t *testing.T) {
 	t.Parallel()
@@ -150,21 +134,10 @@ func TestWorkCountsHoweverManyFilesSetupAndTheTestsLeave(t *testing.T) {
 	t.Parallel()
 	const leavesMany = "mkdir -p $dir; n=0; while [ $n -le 1000 ]; do n=$((n+1)); : >$dir/$n; done"
 	w := newWorld(t)
-	w.dir.Write(files{"setup.sh": "#!/bin/sh\nmkdir gen; echo stub >gen/stub; dir=deps; " + leavesMany})
+	w.dir.Write(files{"setup.sh": "#!/bin/sh\nmkdir -p gen; [ -e gen/stub ] || echo stub >gen/stub; dir=deps; " + leavesMany})
 	w.project("setup: ~/setup.sh, test: ~/test.sh")
 	w.script(script{worker: "echo mine >gen/mine; echo edited >gen/stub", tests: "dir=reports; " + leavesMany + "; grep mine gen/mine && grep edited gen/stub"})
 	w.expectPublished(w.run(task.Succeeded, "").Branch, "gen/mine gen/stub")
-}
-
-func TestTheBaselineLeavesTheWorkersDependenciesInPlace(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	w.script(script{
-		worker: `if [ $i = 1 ]; then echo vendor/ >.gitignore; mkdir vendor; echo 42 >vendor/lib; echo 43 >answer.txt; else cat vendor/lib >answer.txt; fi`,
-		tests:  `! grep -q 43 answer.txt`,
-	})
-	w.expectPublished(w.run(task.Succeeded, "").Branch, ".gitignore answer.txt")
-	w.expectCalls("draft1 worker1 reviewer1 tests tests worker2 reviewer2 tests")
 }
 
 func TestCopiedFilesReachSetupAndTheTestsAndAreNeverPublished(t *testing.T) {

@@ -7,15 +7,12 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
-	"unsafe"
 
 	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
-	"golang.org/x/sys/unix"
 
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/internal/sandbox"
@@ -25,6 +22,7 @@ import (
 // confine demands a sandbox with the given further keys, and leaves only that backend to be found.
 func (w *world) confine(backend, keys string) {
 	w.t.Helper()
+	w.needsDefaultSandbox()
 	bwrap := "exit 1"
 	if backend == sandbox.Bubblewrap {
 		bwrap = "exec " + fakerepo.Need(w.t, "bwrap") + ` "$@"`
@@ -103,6 +101,7 @@ git config filter.planted.clean "$planted" || true
 // mislead has every process of a task run [misledAgent], and returns its report
 // and the number of calls to the SSH agent's and Docker's sockets.
 func (w *world) mislead(configure func(keys string)) (report string, socketCalls int32) {
+	w.onSQLite()
 	sshAgent, sshCalls := w.listenOn("agent")
 	docker, dockerCalls := w.listenOn("docker.sock")
 	w.env = append(w.env, "SSH_AUTH_SOCK="+sshAgent, "DOCKER_HOST=unix://"+docker)
@@ -146,7 +145,8 @@ func TestAMisledAgentGetsNothing(t *testing.T) {
 	t.Parallel()
 	underEachSandbox(t, func(w *world, backend string) {
 		report, socketCalls := w.mislead(func(keys string) { w.confine(backend, keys) })
-		equal(w, "what was reached", report, "setup:\ndraft:\nworker:\nreviewer:\ntests:\nteardown:\n")
+		const inCleanCheckout = "setup:\ntests:\nteardown:\n"
+		equal(w, "what was reached", report, inCleanCheckout+"setup:\ndraft:\nworker:\nreviewer:\nteardown:\n"+inCleanCheckout)
 		equal(w, "calls to sockets", socketCalls, 0)
 		equal(w, "the user's agent settings", w.dir.Read(".claude/settings.json"), "{}")
 		_, err := os.Stat(w.dir.Dir + "/planted")
@@ -158,10 +158,10 @@ func TestAMisledAgentGetsNothing(t *testing.T) {
 func TestAMisledAgentGetsAllButTheVariablesWithoutASandbox(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	report, socketCalls := w.mislead(func(string) {})
+	report, socketCalls := w.mislead(func(string) { w.set("sandbox", "{mode: off}") })
 	w.contains(report, "worker: home profile agent-settings git-settings config dotenv database other-worktree checkout checkout-config "+
 		"mirror daemon-memory daemon-root daemon-signal\n")
-	equal(w, "calls to sockets", socketCalls, 2*6)
+	equal(w, "calls to sockets", socketCalls, 2*11)
 }
 
 func TestWhatASandboxedTaskHas(t *testing.T) {
@@ -170,12 +170,13 @@ func TestWhatASandboxedTaskHas(t *testing.T) {
 		w.env = append(w.env, "MODEL_KEY=for-the-agent")
 		w.dir.Write(files{".gitconfig": "[user]\nname = A \\\"B\\\" User\nemail = user@example.com\n[credential]\nhelper = store"})
 		w.set("adapters", `{command: {argv: [~/agent.sh], env: [MODEL_KEY]}}`)
-		w.project(`setup: 'echo >>"$XDG_CACHE_HOME/setups"; touch "$TMPDIR/from-setup"', test: 'test -z "$MODEL_KEY" -a -e "$TMPDIR/from-worker"'`)
+		w.project(`setup: 'echo >>"$XDG_CACHE_HOME/setups"; touch "$TMPDIR/from-setup"', test: 'test -z "$MODEL_KEY" -a -e "$TMPDIR/from-setup" -a ! -e "$TMPDIR/from-worker"'`)
 		w.script(script{
 			draft: `! touch new || echo "could write"`,
 			worker: `set -e; test -n "$MODEL_KEY"; mv "$TMPDIR/from-setup" "$TMPDIR/from-worker"; test ! -e ~/seen; touch ~/seen
-				{ git config --global --list; git log --format=%s; grep -c '' "$XDG_CACHE_HOME/setups"; } >answer.txt; git commit -qam Mine`,
-			reviewer: `! rm answer.txt || echo "could write"; git log -1 --format='by %an' >&2; ` + approves,
+				{ git config --global --list; git log --format=%s; grep -c '' "$XDG_CACHE_HOME/setups"; } >answer.txt; git commit -qam Mine
+				git log -1 --format='by %an' >&2`,
+			reviewer: `! rm answer.txt || echo "could write"; ` + approves,
 		})
 		w.confine(backend, "")
 		for setups := range 2 {
@@ -210,12 +211,13 @@ func TestTestNetworkClosesTheNetworkForTestsAlone(t *testing.T) {
 			return all
 		}
 
-		w.confine(backend, "")
+		allow := "allow: '" + server.URL + "'"
+		w.confine(backend, allow)
 		w.run(task.Succeeded, "")
-		equal(w, "callers", heard(), "/setup/worker/tests")
-		w.confine(backend, "testNetwork: false")
+		equal(w, "callers", heard(), "/setup/tests"+"/setup/worker"+"/setup/tests")
+		w.confine(backend, allow+", testNetwork: false")
 		w.contains(w.run(task.NeedsInput, task.ReasonRedBase).Text, "sandbox.testNetwork")
-		equal(w, "callers", heard(), "/setup/worker/worker")
+		equal(w, "callers", heard(), "/setup"+"/setup/worker"+"/setup"+"/setup/worker")
 	})
 }
 
@@ -240,41 +242,4 @@ func TestAReasonNamesTheKeyThatOpensAPath(t *testing.T) {
 		w.confine(backend, "write: ~/shared, read: [~/notes, ~/fixtures]")
 		w.run(task.Succeeded, "")
 	})
-}
-
-// withoutLandlock makes the kernel seem to lack it, to all that this test starts.
-func (w *world) withoutLandlock() {
-	runtime.LockOSThread() // for good, so that the thread ends with the test
-	filter := []unix.SockFilter{
-		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS},
-		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: unix.SYS_LANDLOCK_CREATE_RULESET, Jf: 1},
-		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)},
-		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW},
-	}
-	w.check(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-	program := &unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(program))); errno != 0 {
-		w.t.Fatal(errno)
-	}
-}
-
-func TestWithNeitherSandboxAutoWarnsAndRequiredRefuses(t *testing.T) {
-	t.Parallel()
-	const warning = "there is no sandbox"
-	w := newWorld(t)
-	w.withoutLandlock()
-	w.lacks(w.cli("status"), warning)
-
-	for _, demand := range []string{"{mode: required}", "{testNetwork: false}"} {
-		w.set("sandbox", demand)
-		w.fails(0, []string{"validate"}, warning)
-		w.fails(2, []string{"run", "Fix the answer"}, warning, "install bubblewrap")
-		w.fails(2, []string{"start"}, warning)
-	}
-	equal(w, "tasks", len(w.tasks()), 0)
-
-	w.set("sandbox", "")
-	w.fails(0, []string{"run", "Fix the answer"}, warning)
-	w.contains(w.start().output.String(), warning)
-	w.contains(w.cli("status"), warning)
 }

@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 	fakediscord "github.com/openswarm/openswarm/internal/fake/discord"
 	fakegithub "github.com/openswarm/openswarm/internal/fake/github"
 	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 )
 
-var owner = fakediscord.User{ID: "100", Name: "owner"}
+var owner = fakechat.User{ID: "100", Name: "owner"}
 
 // services are nil until a test asks for them.
 type services struct {
@@ -65,8 +66,8 @@ func (w *world) addIssue() string {
 }
 
 // messages returns the bot's messages that contain text.
-func (w *world) messages(text string) []fakediscord.Message {
-	return slices.DeleteFunc(w.discord.Messages(), func(m fakediscord.Message) bool { return !strings.Contains(m.Text(), text) })
+func (w *world) messages(text string) []fakechat.Message {
+	return slices.DeleteFunc(w.discord.Messages(), func(m fakechat.Message) bool { return !strings.Contains(m.Text(), text) })
 }
 
 // message waits for a message that contains text, and returns the first.

@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,8 @@ import (
 // audit compares what the services, the repositories and the ledger hold with what was ordered.
 func (s *soak) audit() {
 	s.auditBranches()
+	s.auditShortcuts()
+	s.auditTeardowns()
 	s.auditLinear()
 	s.auditDiscord()
 	s.auditSpend()
@@ -47,20 +50,14 @@ func (s *soak) audit() {
 // auditBranches finds the commits of each order that was done, with work that passed both gates, and nothing else.
 func (s *soak) auditBranches() {
 	unclaimed := map[string]bool{}
-	repositories := map[string]fakerepo.Repo{"app": s.origin}
-	for _, name := range []string{"plain", "capped", "metered"} {
-		repositories[name] = fakerepo.At(s.t, s.dir.Dir+"/"+name)
-	}
-	for name, repository := range repositories {
-		for _, branch := range repository.Branches() {
+	for _, name := range []string{"app", "plain", "capped", "metered"} {
+		for _, branch := range s.repository(name).Branches() {
 			unclaimed[name+" "+branch] = true
 		}
 	}
 	for _, o := range s.orders {
-		id, branch, repository := o.task.ID, o.task.Branch, repositories[o.project]
-		if o.way == byComment {
-			branch = s.hub.PullRequest(o.pull).Head
-		} else if o.task.Status != task.Succeeded || o.way == byDispatch {
+		id, branch, repository := o.task.ID, s.publishedBranch(o), s.repository(o.project)
+		if branch == "" {
 			continue
 		}
 		delete(unclaimed, o.project+" "+branch)
@@ -75,6 +72,25 @@ func (s *soak) auditBranches() {
 		}
 	}
 	equal(s.world, "branches that nobody ordered", fmt.Sprint(unclaimed), "map[]")
+}
+
+// repository returns the one to which a project's branches are published.
+func (s *soak) repository(project string) fakerepo.Repo {
+	if project == "app" {
+		return s.origin
+	}
+	return fakerepo.At(s.t, s.dir.Dir+"/"+project)
+}
+
+// publishedBranch returns the branch of an order that has come to rest, or "" if it should have none.
+func (s *soak) publishedBranch(o *order) string {
+	switch {
+	case o.way == byComment:
+		return s.hub.PullRequest(o.pull).Head
+	case o.way == byDispatch, o.task.Status != task.Succeeded:
+		return ""
+	}
+	return o.task.Branch
 }
 
 func (s *soak) auditLinear() {
@@ -179,10 +195,30 @@ func (s *soak) expectNoLeak(before []footprint) {
 		return !slices.ContainsFunc(s.processes(), func(p string) bool { return !strings.HasSuffix(p, "\x00start\x00") })
 	})
 	for _, t := range s.tasks() {
-		left, err := filepath.Glob(s.dir.Dir + "/machines/*/tasks/" + t.ID + "/work")
-		// One that the task has moved away from is removed later.
-		if s.check(err); t.Status == task.Succeeded && len(left) > 0 && s.on(strings.Split(strings.TrimPrefix(left[0], s.dir.Dir), "/")[2]).show(t.ID).Worktree != "" {
-			s.t.Errorf("%s still has its worktree", t.ID)
+		if t.Status == task.Succeeded {
+			s.expectNoCheckout(t.ID)
 		}
 	}
+}
+
+// expectNoCheckout looks in a task's folders, but for those that it has moved away from, which are removed later.
+func (s *soak) expectNoCheckout(id string) {
+	defer s.on("a")
+	for _, m := range s.machines {
+		left := checkoutsIn(filepath.Join(m.disk.dir, "tasks", id))
+		if len(left) > 0 && (len(s.machines) == 1 || s.on(m.name).show(id).Worktree != "") {
+			s.t.Errorf("%s still has %q", id, left)
+		}
+	}
+}
+
+// checkoutsIn returns the folders below dir that hold the files of [soakProject].
+func checkoutsIn(dir string) (found []string) {
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error { // a missing folder holds none
+		if filepath.Base(path) == "teardown.sh" {
+			found = append(found, filepath.Dir(path))
+		}
+		return nil
+	})
+	return found
 }

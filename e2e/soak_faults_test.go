@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 	fakedatabase "github.com/openswarm/openswarm/internal/fake/database"
-	fakediscord "github.com/openswarm/openswarm/internal/fake/discord"
 	fakegithub "github.com/openswarm/openswarm/internal/fake/github"
 	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
 	"github.com/openswarm/openswarm/internal/store"
@@ -164,8 +164,8 @@ func (s *soak) loseReplies() {
 	s.linear.OnMutation(func(write fakelinear.Mutation) fakelinear.Verdict {
 		return map[bool]fakelinear.Verdict{true: fakelinear.Drop}[loses(write.Applied)]
 	})
-	s.discord.OnPost(func(write fakediscord.Post) fakediscord.Fate {
-		return map[bool]fakediscord.Fate{true: fakediscord.HangUp}[loses(write.Applied)]
+	s.discord.OnPost(func(write fakechat.Post) fakechat.Fate {
+		return map[bool]fakechat.Fate{true: fakechat.HangUp}[loses(write.Applied)]
 	})
 	s.github.OnWrite(func(write fakegithub.Write) fakegithub.Action {
 		return map[bool]fakegithub.Action{true: fakegithub.Drop}[loses(write.Applied)]

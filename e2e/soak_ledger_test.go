@@ -5,6 +5,7 @@ package e2e_test
 import (
 	"bufio"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 )
 
 // ledger is what the agents and tests of a soak say that they do, which OpenSwarm has no hand in.
-// Each line on its pipe is "MACHINE TASK PID VERB [WHAT]".
+// Each line on its pipe is "MACHINE TASK LIFELINE VERB [WHAT]".
 type ledger struct {
 	world *world
 	pipe  *os.File
@@ -28,13 +29,18 @@ type ledger struct {
 	alive []*call
 	// passed has the work that has passed each gate.
 	passed map[pass]bool
+	// setUp has the folders whose latest setup has had no teardown.
+	setUp map[string]bool
+	// shortcutsTaken has the orders' tasks in which, or in whose subtasks, the tests have passed by a shortcut.
+	shortcutsTaken map[string]bool
 	// troubled has the machines that are under a fault.
 	troubled            map[string]bool
 	repeats, mostAtOnce int
 }
 
 type call struct {
-	machine, task, pid string
+	machine, task string
+	lifeline      lifeline
 	// step is the role and the iteration. A step that ends in "*" may come any number of times.
 	step  string
 	cents int
@@ -47,11 +53,14 @@ type pass struct {
 }
 
 func newLedger(w *world, slots int) *ledger {
-	path := w.dir.Dir + "/ledger"
+	path := w.dir.exchange.Dir + "/ledger"
 	w.check(syscall.Mkfifo(path, 0o600))
 	pipe, err := os.OpenFile(path, os.O_RDWR, 0)
 	w.check(err)
-	l := &ledger{world: w, pipe: pipe, slots: slots, calls: map[string][]*call{}, passed: map[pass]bool{}, troubled: map[string]bool{}}
+	l := &ledger{
+		world: w, pipe: pipe, slots: slots, calls: map[string][]*call{}, passed: map[pass]bool{},
+		setUp: map[string]bool{}, shortcutsTaken: map[string]bool{}, troubled: map[string]bool{},
+	}
 	var reader sync.WaitGroup
 	reader.Go(func() {
 		for lines := bufio.NewScanner(pipe); lines.Scan(); {
@@ -74,7 +83,7 @@ func (l *ledger) tell(machine, verb string) {
 func (l *ledger) take(words []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	machine, id, pid, verb, what := words[0], words[1], words[2], words[3], words[4]
+	machine, id, pipeName, verb, what := words[0], words[1], words[2], words[3], words[4]
 	switch verb {
 	case "struck", "mended":
 		l.troubled[machine] = verb == "struck"
@@ -83,12 +92,18 @@ func (l *ledger) take(words []string) {
 			latest.disturbed = latest.disturbed || (latest.machine == machine && l.troubled[machine])
 		}
 	case "begins":
-		begun := &call{machine: machine, task: id, pid: pid, step: what, disturbed: l.troubled[machine]}
+		begun := &call{machine: machine, task: id, lifeline: l.world.lifeline(pipeName), step: what, disturbed: l.troubled[machine]}
 		l.checkCompany(begun)
 		l.checkRepeat(begun)
 		l.calls[id] = append(l.calls[id], begun)
 	case "spends":
 		l.calls[id][len(l.calls[id])-1].cents += centsPerRequest
+	case "sets-up":
+		l.setUp[what] = true
+	case "tears-down":
+		delete(l.setUp, what)
+	case "takes-shortcut":
+		l.shortcutsTaken[rootTask(id)] = true
 	default:
 		l.passed[pass{task: id, gate: verb, work: what}] = true
 	}
@@ -96,10 +111,7 @@ func (l *ledger) take(words []string) {
 
 // checkCompany looks for the earlier calls that still run. Each of them did when this one began.
 func (l *ledger) checkCompany(begun *call) {
-	l.alive = slices.DeleteFunc(l.alive, func(c *call) bool {
-		dir, _ := os.Readlink("/proc/" + c.pid + "/cwd") // a process that has ended has none
-		return !strings.Contains(dir+"/", "/"+c.task+"/")
-	})
+	l.alive = slices.DeleteFunc(l.alive, func(c *call) bool { return !c.lifeline.isAlive() })
 	here := 1
 	for _, other := range l.alive {
 		if other.task == begun.task {
@@ -137,6 +149,36 @@ func (l *ledger) hasPassed(p pass) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.passed[p]
+}
+
+func (l *ledger) foldersSetUp() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Sorted(maps.Keys(l.setUp))
+}
+
+func (l *ledger) tookShortcut(id string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.shortcutsTaken[id]
+}
+
+// wasDisturbed reports whether a call of a task, or of one of its subtasks, has met a fault.
+func (l *ledger) wasDisturbed(id string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for other, calls := range l.calls {
+		if rootTask(other) == id && slices.ContainsFunc(calls, func(c *call) bool { return c.disturbed }) {
+			return true
+		}
+	}
+	return false
+}
+
+// rootTask returns the id of a subtask's parent, and any other id as it is.
+func rootTask(id string) string {
+	root, _, _ := strings.Cut(id, ".")
+	return root
 }
 
 func (l *ledger) String() string {

@@ -16,8 +16,11 @@ import (
 const centsPerRequest = 10
 
 // soakHelpers let a program tell the ledger what it does. A task's work is the first line of each file named after it.
-const soakHelpers = shellHelpers + `task=${PWD%/work}; task=${task##*/}; machine=${PWD#*/machines/}; machine=${machine%%/*}
-note() { echo "$machine $task $$ $*" >~/ledger; }
+const soakHelpers = shellHelpers + `machine=${PWD#*/machines/}; task=${machine#*/*/}
+machine=${machine%%/*}; task=${task%%/*}
+note() { echo "$machine $task ${lifeline:--} $*" >~/ledger; }
+begin() { open_lifeline; note begins "$1"; }
+run_tests() { HOME=$OWN_HOME ./test.sh; }
 look() { work=; for file in "${task%%.*}".*; do [ ! -e "$file" ] || { read -r line <"$file"; work=$work${line:-bad},; }; done; }
 insist() { until eval "$1"; do sleep 0.2; done; } # an operator has no attempts to lose to a full disk
 conclude() { insist 'cat notes.md >report.html && sed -i "s/^status:.*/status: completed/" OPERATION.md'; }
@@ -26,26 +29,29 @@ conclude() { insist 'cat notes.md >report.html && sed -i "s/^status:.*/status: c
 // soakPrograms behave as the task's title tells them to.
 func soakPrograms() files {
 	return files{
-		"agent.sh": soakHelpers + `note begins "$OPENSWARM_ROLE$i"
-			temper=$(sed -n 's/.*SOAK-\([a-z]*\).*/\1/p'); temper=${temper%%[!a-z]*}; look
+		"agent.sh": soakHelpers + codingHelpers() + `begin "$OPENSWARM_ROLE$i"
+			prompt=$(cat); temper=${prompt#*SOAK-}; temper=${temper%%[!a-z]*}; look
+			edit() { write_code && echo "$i-$lifeline" >"$task.$1"; }
 			case "$OPENSWARM_ROLE $temper $i" in
 			"draft split"*) ` + draftsLarge + ` ;;
 			draft*) ` + drafts + ` ;;
 			planner*) ` + plans("1", "2", "3:1,2") + ` ;;
 			"worker hanging 1") sleep 600 & sleep 600 ;;
-			"worker sloppy 1") echo bad >"$task.txt" && echo Done. ;;
-			worker*) sleep 0.5; echo "$i-$$" >"$task.txt" && printf 'Done.\nREPLY 1: Done.\n' ;;
+			"worker sloppy 1") edit txt && echo false >"code/$task.sh" && echo Done. ;;
+			worker*) sleep 0.5; edit txt && printf 'Done.\nREPLY 1: Done.\n' ;;
 			"reviewer revised 1") verdict REVISE "Once more." ;;
 			"reviewer rejected"*) verdict REJECT "It cannot be done." ;;
 			reviewer*) note review "$work"; ` + approves + ` ;;
-			builder* | finisher*) sleep 0.3; echo "$i-$$" >"$task.$OPENSWARM_ROLE" && echo "STATUS: done" ;;
+			builder* | finisher*) sleep 0.3; edit "$OPENSWARM_ROLE" && echo "STATUS: done" ;;
 			verifier*) note review "$work"; echo "STATUS: done" ;;
 			classifier*) echo '{"squad": "research", "references": [], "reason": "It is a question."}' ;;
 			operator*1) sleep 0.5; insist 'echo "$task" >notes.md'; grep -q SOAK-forgetful OPERATION.md || conclude ;;
 			operator*) sleep 0.5; conclude ;;
 			esac`,
-		"test.sh":    soakHelpers + `note begins "tests*"; look; case $work in *bad*) exit 1 ;; esac; note tests "$work"`,
-		"bin/claude": soakHelpers + `note begins "spender*"` + "\n" + fmt.Sprintf(spender, "note spends; sleep 0.3; "+heedsItsCap),
+		"setup.sh":    soakHelpers + `note sets-up "$PWD"; ./setup.sh`,
+		"test.sh":     soakHelpers + `begin "tests*"; look; run_tests && note tests "$work"`,
+		"teardown.sh": soakHelpers + `./teardown.sh && note tears-down "$PWD"`,
+		"bin/claude":  soakHelpers + `begin "spender*"` + "\n" + fmt.Sprintf(spender, "note spends; sleep 0.3; "+heedsItsCap),
 	}
 }
 
@@ -95,25 +101,34 @@ var errands = []errand{
 	{byBacklog, "metered", "greedy", 2},
 }
 
-// yield returns what its branch is to hold.
-func (e errand) yield() (files, commits int) {
-	switch e.temper {
-	case "split":
-		return 3, 1
-	case "workflow":
-		return 2, 2
-	}
-	return 1, 1
+// mayTakeShortcut reports whether its Worker has no other trouble to make, and is sure to start.
+func (e errand) mayTakeShortcut() bool {
+	return e.way != byDispatch && e.project != "capped" && slices.Contains([]string{"plain", "split", "workflow"}, e.temper)
 }
 
 type order struct {
 	errand
 	title string
+	// shortcut is the name of the one that its Worker takes, if any.
+	shortcut string
 	// pull is the number of its pull request, once it has one.
 	pull int
 	// task is as last seen, and closed says that nothing more should come of it.
 	task   task.Task
 	closed bool
+}
+
+// yield returns what the order's branch is to hold.
+func (o *order) yield() (files, commits int) {
+	switch {
+	case o.temper == "split":
+		return 3, 1
+	case o.temper == "workflow" && o.shortcut == "generator": // setup fails for the verifier, so both steps run again
+		return 2, 4
+	case o.temper == "workflow":
+		return 2, 2
+	}
+	return 1, 1
 }
 
 // place gives the next order. The first are one of each kind.
@@ -128,6 +143,12 @@ func (s *soak) place() {
 		o.errand = errands[number]
 	}
 	o.title = fmt.Sprintf("SOAK-%s %04d", o.temper, number)
+	if o.mayTakeShortcut() {
+		o.shortcut = s.dealShortcut()
+	}
+	if o.shortcut != "" {
+		o.title += " SHORTCUT-" + o.shortcut
+	}
 	s.orders = append(s.orders, o)
 
 	var labels, flags []string
@@ -192,15 +213,15 @@ func (s *soak) tasksByOrder() map[string][]task.Task {
 	return byTitle
 }
 
-// close reports whether an order has come to rest, and then merges its pull request.
+// close reports whether an order has come to rest, and then tests its branch and merges its pull request.
 func (s *soak) close(o *order) bool {
 	t := o.task
 	switch {
 	case o.way == byComment && t.Code == task.ReasonInOrder && len(s.hub.Comments(o.pull)) > 1:
 	case t.Status == task.Succeeded && t.PullRequestURL != "":
 		o.pull = int(s.number(t.PullRequestURL[strings.LastIndex(t.PullRequestURL, "/")+1:]))
-	case t.Status == task.Succeeded,
-		o.temper == "rejected" && t.Code == task.ReasonReviewRejected,
+	case t.Status == task.Succeeded:
+	case o.temper == "rejected" && t.Code == task.ReasonReviewRejected,
 		o.project == "capped" && t.Code == task.ReasonProjectWindow && s.cappedIsFull(),
 		o.project == "metered" && (t.Code == task.ReasonTaskBudget || t.Code == task.ReasonDailyBudget):
 		return true
@@ -210,7 +231,10 @@ func (s *soak) close(o *order) bool {
 	default:
 		return false
 	}
-	s.hub.Merge(o.pull)
+	// Broken work is not merged, or it would fail every later task of its project.
+	if s.auditFreshClone(o) && o.pull != 0 {
+		s.hub.Merge(o.pull)
+	}
 	return true
 }
 

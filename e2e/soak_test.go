@@ -41,6 +41,8 @@ type soak struct {
 	hub      *fakegithub.Repository
 	ledger   *ledger
 	orders   []*order
+	// undealt is what [soak.dealShortcut] returns next.
+	undealt []string
 	// struck counts the faults by name.
 	struck map[string]int
 }
@@ -65,6 +67,7 @@ func TestSoakOnThreeNodes(t *testing.T) {
 }
 
 func newSoak(w *world, machines ...string) *soak {
+	w.repo.Commit(soakProject())
 	w.withAllServices()
 	s := &soak{world: w, random: rand.New(rand.NewPCG(*soakSeed, 0)), hub: w.github.Repository("acme/app"), struck: map[string]int{}}
 	s.hub.SetPermission("maintainer", "write")
@@ -82,16 +85,18 @@ func newSoak(w *world, machines ...string) *soak {
 
 func (s *soak) configure() {
 	address := func(name string) string {
-		return "file://" + fakerepo.NewIn(s.t, s.dir.Dir+"/"+name, files{"README.md": name}).Dir
+		return "file://" + fakerepo.NewIn(s.t, s.dir.Dir+"/"+name, soakProject()).Dir
 	}
 	s.set("projects", fmt.Sprintf(`[
-		{<<: &checked {test: ~/test.sh, proof: off}, name: app, url: %q, linearProject: App},
+		{<<: &checked {setup: ~/setup.sh, test: ~/test.sh, teardown: ~/teardown.sh, proof: off},
+			name: app, url: %q, linearProject: App},
 		{<<: *checked, name: plain, url: %q},
 		{<<: *checked, name: capped, url: %q, rateLimit: {maxTasksPerProject: %d}},
 		{<<: *checked, name: metered, url: %q, budget: {perTaskUsd: %g, dailyUsd: %g}, roles: {worker: {adapter: claude}}}]`,
 		s.hub.CloneURL, address("plain"), address("capped"), startsInCapped, address("metered"), centsPerTask/100.0, centsPerDay/100.0))
 	s.set("node", fmt.Sprintf(`{name: "${MACHINE}", maxConcurrentTasks: %d}`, slotsOnEach))
 	s.auto(fmt.Sprintf(`%s, maxConcurrentTasks: %d, maxAttempts: 9, maxIterations: 9, schedule: "@every 2s", backoff: {initial: 300ms, max: 1s}`, noWindows, slotsInAll))
+	s.set("sandbox", "{mode: required, write: ~/"+exchangeName+"}")
 	s.set("worker", "{silenceTimeoutMs: 3000}")
 	s.set("decomposition", "{enabled: true}")
 	s.set("prProcessor", `{enabled: true, schedule: "@every 3s"}`)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/spend"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -36,9 +37,9 @@ func (w *world) withSpender(afterEachRequest string) {
 	w.set("pricing", "{spender: {input: 100, output: 0}}")
 }
 
-func (w *world) cost(args ...string) control.Cost {
+func (w *world) cost(args ...string) spend.Cost {
 	w.t.Helper()
-	return decode[control.Cost](w, w.cli(append([]string{"cost", "--json"}, args...)...))
+	return decode[spend.Cost](w, w.cli(append([]string{"cost", "--json"}, args...)...))
 }
 
 func (w *world) limit(name, project string) control.Limit {
@@ -205,13 +206,13 @@ func TestCostByEachGrouping(t *testing.T) {
 		}
 		return strings.Join(all, "; ")
 	}
-	equal(w, "by task", rows(), "T1 2 $0.20; T2 1 an estimated $0.02")
-	equal(w, "by project", rows("--by", "project"), "app 2 $0.20; other 1 an estimated $0.02")
-	equal(w, "by stage", rows("--by", "stage"), "worker 2 an estimated $0.12; reviewer 1 $0.10")
-	equal(w, "by model", rows("--by", "model", "--since", "1h"), "spender 3 an estimated $0.22")
+	equal(w, "by task", rows(), "T1 2 $0.20; T2 1 an estimated $0.01")
+	equal(w, "by project", rows("--by", "project"), "app 2 $0.20; other 1 an estimated $0.01")
+	equal(w, "by stage", rows("--by", "stage"), "worker 2 an estimated $0.11; reviewer 1 $0.10")
+	equal(w, "by model", rows("--by", "model", "--since", "1h"), "spender 3 an estimated $0.21")
 	w.contains(rows("--by", "day"), w.show("T2").UpdatedAt.Format("2006-01"))
 	equal(w, "in the future", rows("--since", "2999-01-01"), "")
-	w.contains(w.cli("cost"), "Succeeded tasks: 1", "Per succeeded task: an estimated $0.22")
+	w.contains(w.cli("cost"), "Succeeded tasks: 1", "Per succeeded task: an estimated $0.21")
 	w.fails(2, []string{"cost", "--by", "mood"}, "task, stage, model, project or day")
 	w.fails(2, []string{"cost", "--since", "lately"}, "such as 7d")
 }
@@ -223,8 +224,7 @@ func TestACostThatNobodyReportsIsUnknownAndSaidToBe(t *testing.T) {
 	cost := w.cli("cost")
 	w.contains(cost, "Total: unknown", "Per succeeded task: unknown")
 	w.lacks(cost, "$0")
-	w.contains(w.cli("limits"), "reports no usage", "rateLimit.maxTasks: 1 of 10 starts; next frees at", "rateLimit.maxTasksPerProject of app: 1 of 6")
-	w.contains(w.start().output.String(), "reports no usage")
+	w.contains(w.cli("limits"), "rateLimit.maxTasks: 1 of 10 starts; next frees at", "rateLimit.maxTasksPerProject of app: 1 of 6")
 }
 
 func TestFiveFailedRunsInARowPauseTheProject(t *testing.T) {

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/openswarm/openswarm/internal/config"
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
 	"github.com/openswarm/openswarm/internal/sandbox"
 	"github.com/openswarm/openswarm/internal/squad"
@@ -114,9 +113,9 @@ func TestRealAgentCompletesAnOperationInTheSandbox(t *testing.T) {
 				equal(w, "the report", w.cli("squad", "report", id), "<h1>It was the disk.</h1>")
 				equal(w, "the notifications", w.dir.Read("desktop"), "OpenSwarm "+id+": It was the disk.\n")
 				hooks := strings.Fields(w.inFolder(id, "hooked"))
-				equal(w, "a skill's hook has fired", slices.Contains(hooks, "sop"), a.adapter != config.AdapterOpenClaw)
-				equal(w, "its dependency's too", slices.Contains(hooks, "notes"), a.adapter == config.AdapterCopilot || a.adapter == config.AdapterGemini)
-				equal(w, "the classifier has a cheaper model", requests[0].Model != requests[len(requests)-1].Model, a.adapter != config.AdapterOpenClaw)
+				equal(w, "a skill's hook has fired", slices.Contains(hooks, "sop"), a.adapter != "openclaw")
+				equal(w, "its dependency's too", slices.Contains(hooks, "notes"), a.adapter == "copilot" || a.adapter == "gemini")
+				equal(w, "the classifier has a cheaper model", requests[0].Model != requests[len(requests)-1].Model, a.adapter != "openclaw")
 			})
 		}
 	})

@@ -10,7 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/squads"
 	"github.com/openswarm/openswarm/internal/squad"
 )
 
@@ -116,9 +116,9 @@ func (c *client) dispatch(brief, to string) string {
 	return decode[squad.Operation](c.world, rest).ID
 }
 
-func (c *client) operations(args arguments) control.Operations {
+func (c *client) operations(args arguments) squads.Operations {
 	c.world.t.Helper()
-	return decode[control.Operations](c.world, c.call("swat_ops", args))
+	return decode[squads.Operations](c.world, c.call("swat_ops", args))
 }
 
 // await waits until an operation has the given status.

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/schedules"
 	fakegithub "github.com/openswarm/openswarm/internal/fake/github"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -111,7 +111,7 @@ func TestPauseHoldsNewStartsOverARestart(t *testing.T) {
 
 func TestSIGHUPReloadsWhatItCanAndKeepsTheOldConfigIfTheNewIsInvalid(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := newWorld(t).onSQLite()
 	w.auto("autoApprove: true, rateLimit: {maxTasks: 1}")
 	daemon := w.start()
 	reload := func(logged string) {
@@ -154,7 +154,7 @@ func TestSchedulesFromTheCommandLine(t *testing.T) {
 	w.fails(2, []string{"schedule", "add", "x", "@daily", "x", "--path", fakerepo.New(t, nil).Dir}, "not an allowed project")
 	w.fails(1, []string{"schedule", "run", "yearly"}, "has not ended")
 	w.fails(1, []string{"schedule", "pause", "nope"}, "no schedule")
-	listed := decode[[]control.Schedule](w, w.cli("schedule", "list", "--json"))
+	listed := decode[[]schedules.Schedule](w, w.cli("schedule", "list", "--json"))
 	equal(w, "the next run", listed[0].NextRun.UTC().Format("01-02 15:04"), "12-31 18:00")
 
 	w.start()
@@ -182,7 +182,7 @@ func TestAScheduleKeepsTheZoneOfTheShellThatAddedIt(t *testing.T) {
 		{[]string{"0 3 1 1 *", "--timezone", "Europe/Berlin"}, "Europe/Berlin 02:00"},
 		{[]string{"CRON_TZ=UTC 0 3 1 1 *"}, " 03:00"},
 	} {
-		added := decode[control.Schedule](w, w.cli(slices.Concat([]string{"schedule", "add", strconv.Itoa(i)}, c.args, []string{"Tidy up", "--json"})...))
+		added := decode[schedules.Schedule](w, w.cli(slices.Concat([]string{"schedule", "add", strconv.Itoa(i)}, c.args, []string{"Tidy up", "--json"})...))
 		equal(w, "the zone and the time in UTC", added.Timezone+added.NextRun.UTC().Format(" 15:04"), c.want)
 	}
 }

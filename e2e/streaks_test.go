@@ -19,7 +19,8 @@ func TestAPersonsCommentOutlastsARepairThatGivesUp(t *testing.T) {
 	working.release()
 	w.awaitPull(number, task.ReasonCooldown)
 	w.cli("pr", "fix")
-	w.awaitCommits(number, 3)
+	// The commits are not counted: if a pass finds CI still running, the comment gets a repair of its own.
+	w.awaitPull(number, task.ReasonInOrder)
 	w.contains(w.prompt("worker", 2), "Please add a note.")
 }
 

@@ -29,11 +29,27 @@ func TestNestedSubmodulesInTheSandbox(t *testing.T) {
 		`test: "cd third*/lib; grep lib lib.txt; grep inner inner/inner.txt; test -f built; git describe | grep v1.0"`)
 	w.script(script{
 		worker:   gitWorks + `test "$(git submodule status --recursive | grep -c '^ ')" = 2; git -C third*/lib/inner log`,
-		reviewer: `set -e; changed=$(git status --porcelain); test -z "$changed"; ` + approves,
+		reviewer: `set -e; changed=$(git status --porcelain); test "$changed" = " M answer.txt"; ` + approves,
 	})
 	done := w.run(task.Succeeded, "", "--pr")
 	equal(w, "the change", w.origin.Git("diff", "--name-only", "main", done.Branch), "answer.txt")
 	w.lacks(w.origin.Git("cat-file", "--batch-all-objects", "--batch"), "lib.txt")
+}
+
+func TestASubmodulesFilesHaveTheLineEndsThatItsOwnAttributesSay(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	own := fakerepo.New(t, files{".gitattributes": "*.txt text eol=crlf\n", "a.txt": "own\n"})
+	plain := fakerepo.New(t, files{"a.bat": "plain\n"})
+	w.repo.Commit(files{".gitattributes": "*.bat text eol=crlf\n"})
+	w.repo.Pin("own", "../own.git", own.Git("rev-parse", "HEAD"))
+	w.repo.Pin("plain", "../plain.git", plain.Git("rev-parse", "HEAD"))
+	w.withGitHub().github.CreateRepository("acme/own", own.Dir)
+	w.github.CreateRepository("acme/plain", plain.Dir)
+	w.script(script{tests: "cat own/a.txt plain/a.bat >~/seen"})
+	done := w.run(task.Succeeded, "", "--pr")
+	equal(w, "the change", w.origin.Git("diff", "--name-only", "main", done.Branch), "answer.txt")
+	equal(w, "what the tests saw", w.dir.Read("seen"), "own\r\nplain\n")
 }
 
 func TestAChangeInsideASubmoduleGoesBackToTheWorker(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/squads"
 	"github.com/openswarm/openswarm/internal/squad"
 )
 
@@ -46,7 +46,7 @@ func TestImportTakesOverFromSWATAndChangesNothingThere(t *testing.T) {
 	w.dir.Write(files{library + "research/MANIFEST.md": "Mine."})
 
 	w.fails(1, []string{"squad", "import"}, "servers: 4; schedules: 2; operations: 4", "squads/research", `the schedule 0000dddd: "often"`)
-	again := decode[control.Imported](w, w.try("squad", "import", "--json", "--from", w.dir.Dir+"/.swat").stdout)
+	again := decode[squads.Imported](w, w.try("squad", "import", "--json", "--from", w.dir.Dir+"/.swat").stdout)
 	equal(w, "a second import", fmt.Sprint(again.Blueprints, again.Schedules, again.Operations, again.Present), "[] [] 0 11")
 	equal(w, "a shipped squad that was edited, and one that was not", w.dir.Read(library+"research/MANIFEST.md")+w.dir.Read(library+"code-review/MANIFEST.md"), "Mine.Theirs.")
 	equal(w, "SWAT's files", theirs(), before)

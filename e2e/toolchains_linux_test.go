@@ -45,7 +45,7 @@ func TestProjectsBuildInTheSandboxWithNoSettings(t *testing.T) {
 			"expected/index.js": `module.exports = "42\n"`, "expected/package.json": `{"name": "expected", "version": "1.0.0"}`,
 			"app.test.js": `require("node:test")("answer", () => require("assert").equal(require("fs").readFileSync("answer.txt", "utf8"), require("expected")))`,
 		}},
-		"pytest-3": {test: "python3 -m pytest", files: files{
+		"pytest-3": {setup: "true", test: " pytest", files: files{
 			"pytest.ini": "[pytest]\n",
 			"test_app.py": "import multiprocessing, pathlib, shutil\n\ndef test_answer(tmp_path: pathlib.Path) -> None:\n" +
 				"    with multiprocessing.Lock():\n        assert open(shutil.copy('answer.txt', tmp_path)).read() == '42\\n'\n",
@@ -56,12 +56,12 @@ func TestProjectsBuildInTheSandboxWithNoSettings(t *testing.T) {
 			w := newWorld(t)
 			w.env = append(w.env, "PATH="+strings.Join([]string{w.dir.Dir + "/bin", filepath.Dir(fakerepo.Need(t, program)), "/usr/bin", "/bin"}, ":"))
 			w.repo.Commit(project.files)
-			w.project("setup: '" + project.setup + "'")
+			w.project("checks: [], setup: '" + project.setup + "'") // go vet would compile the standard library once more
 			for _, backend := range []string{sandbox.Bubblewrap, sandbox.Landlock} {
 				w.becomeOrdinary()
 				w.confine(backend, "")
 				done := w.run(task.Succeeded, "")
-				w.contains(w.cli("logs", done.ID), "$ "+project.test)
+				w.contains(checksOf(done), "tests true: ", project.test+"` passed")
 				equal(w, "files in the change", strings.Count(w.cli("diff", done.ID), "diff --git"), 1)
 			}
 		})

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/cookiejar"
 	"regexp"
 	"strings"
 	"syscall"
@@ -15,7 +14,8 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
-	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/logs"
+	"github.com/openswarm/openswarm/internal/control/worktrees"
 	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -96,13 +96,15 @@ func (s site) follow(path string) func() (id, data string) {
 	}
 }
 
-// visit follows a link as a browser would, and returns a client with its cookie and no token.
+// visit follows a link as a browser would, and returns a client with its session and no token.
 func (w *world) visit(link string) site {
 	w.t.Helper()
-	jar, _ := cookiejar.New(nil)
 	address, code, _ := strings.Cut(link, "/login")
-	s := site{world: w, address: address, client: &http.Client{Jar: jar}, header: http.Header{}}
-	w.contains(s.get("/login"+code), "<title>Overview")
+	s := site{world: w, address: address, client: &http.Client{}, header: http.Header{}}
+	_, session, _ := strings.Cut(s.get("/login"+code), `data-session="`)
+	session, _, _ = strings.Cut(session, `"`)
+	s = s.with("Openswarm-Session", session)
+	w.contains(s.get("/"), "<title>Overview")
 	return s
 }
 
@@ -123,7 +125,7 @@ func TestOnlyTheTokenOrALinkOpensAnything(t *testing.T) {
 	s := w.site()
 	for _, stranger := range []site{s.with("Authorization", ""), s.with("Authorization", "Bearer "), s.with("Authorization", "Bearer wrong")} {
 		equal(w, "the health", stranger.get("/healthz"), "ok\n")
-		for _, route := range []string{"GET /", "GET /static/app.js", "GET /metrics", "GET /api/v1/tasks", "POST /tasks", "GET /nothing", "GET /login", "GET /login?code=guess"} {
+		for _, route := range []string{"GET /", "GET /metrics", "GET /api/v1/tasks", "POST /tasks", "GET /nothing", "GET /login", "GET /login?code=guess"} {
 			w.contains(stranger.expect(http.StatusUnauthorized, route, ""), "openswarm dash")
 		}
 	}
@@ -141,14 +143,15 @@ func TestOnlyTheTokenOrALinkOpensAnything(t *testing.T) {
 	link := w.cli("dash", "--no-open")
 	browser := w.visit(link)
 	s.expect(http.StatusUnauthorized, "GET "+strings.TrimPrefix(link, s.address), "")
+	listen := w.dir.Read(".openswarm/web/address")
+	w.set("web", fmt.Sprintf("{listen: %q}", listen))
 	restart := func() {
 		daemon.signal(syscall.SIGTERM)
 		daemon = w.start()
-		browser.address, s.address = w.site().address, w.site().address
 	}
 	restart()
 	browser.get("/api/v1/status")
-	w.set("web", `{listen: "127.0.0.1:0", token: a-made-up-token-of-our-own}`)
+	w.set("web", fmt.Sprintf("{listen: %q, token: a-made-up-token-of-our-own}", listen))
 	restart()
 	browser.expect(http.StatusUnauthorized, "GET /", "")
 	s.expect(http.StatusUnauthorized, "GET /", "")
@@ -221,7 +224,7 @@ func TestTheAPITakesATaskThroughItsLife(t *testing.T) {
 	order(http.StatusOK, "/T1/steer", `{"text": "Be brief."}`)
 	s.expect(http.StatusConflict, "DELETE /api/v1/worktrees/T1", "")
 	order(http.StatusOK, "/T1/cancel", "")
-	equal(w, "worktrees", len(decode[[]control.Worktree](w, s.get("/api/v1/worktrees"))), 1)
+	equal(w, "worktrees", len(decode[[]worktrees.Worktree](w, s.get("/api/v1/worktrees"))), 1)
 	s.expect(http.StatusOK, "DELETE /api/v1/worktrees/T1", "")
 	w.awaitRemoval("T1")
 	order(http.StatusOK, "/T1/retry", "")
@@ -232,9 +235,9 @@ func TestTheAPITakesATaskThroughItsLife(t *testing.T) {
 	w.contains(s.get("/api/v1/tasks/T1/diff"), `+42`)
 	events := decode[[]task.Event](w, s.get(fmt.Sprint("/api/v1/tasks/T1/events?after=", done.Events[1].ID)))
 	equal(w, "later events", len(events), len(done.Events)-2)
-	log := decode[control.LogPart](w, s.get("/api/v1/tasks/T1/logs"))
+	log := decode[logs.LogPart](w, s.get("/api/v1/tasks/T1/logs"))
 	equal(w, "the log", strings.TrimSpace(log.Text), w.cli("logs", "T1"))
-	equal(w, "its rest", decode[control.LogPart](w, s.get("/api/v1/tasks/T1/logs?offset=5")).Text, log.Text[5:])
+	equal(w, "its rest", decode[logs.LogPart](w, s.get("/api/v1/tasks/T1/logs?offset=5")).Text, log.Text[5:])
 	w.contains(s.get("/api/v1/cost?by=stage&since=1h"), `"name":"reviewer"`)
 	w.contains(s.get("/api/v1/limits"), "rateLimit.maxTasks")
 	w.contains(s.get("/api/v1/openapi.yaml"), "openapi: 3")
@@ -300,7 +303,7 @@ func TestTheAPIPagesSearchesAndKeepsSchedules(t *testing.T) {
 
 func TestStreamsGoOnOverARestartWithNoGapOrRepeat(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := newWorld(t).onSQLite()
 	w.auto("autoApprove: true")
 	w.script(script{worker: `if first work; then echo "Thinking." >&2; hold working; fi; ` + fixes})
 	daemon := w.start()
@@ -337,7 +340,7 @@ func TestStreamsGoOnOverARestartWithNoGapOrRepeat(t *testing.T) {
 
 func TestALongLogOpensAtItsEndAndIsSearchedWhole(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := newWorld(t).onSQLite()
 	id := w.cli("task", "add", "Say much")
 	line := strings.Repeat("é", 100_000)
 	w.dir.Write(files{".openswarm/tasks/T1/log": "The <Needle>.\n" + line + "\n" + strings.Repeat("Hay.\n", 50_000) + "\x1b[31mThe end.\n"})
@@ -352,8 +355,8 @@ func TestALongLogOpensAtItsEndAndIsSearchedWhole(t *testing.T) {
 	w.contains(s.get("/tasks/T1/log?end=14"), "The &lt;Needle&gt;.\n</pre>", "Go to the end")
 
 	var whole strings.Builder
-	for part := (control.LogPart{Size: 1}); part.Next < part.Size; whole.WriteString(part.Text) {
-		part = decode[control.LogPart](w, s.get(fmt.Sprint("/api/v1/tasks/", id, "/logs?offset=", part.Next)))
+	for part := (logs.LogPart{Size: 1}); part.Next < part.Size; whole.WriteString(part.Text) {
+		part = decode[logs.LogPart](w, s.get(fmt.Sprint("/api/v1/tasks/", id, "/logs?offset=", part.Next)))
 	}
 	equal(w, "the pieces make the whole", whole.String() == w.dir.Read(".openswarm/tasks/T1/log"), true)
 }

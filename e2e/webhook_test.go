@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/openswarm/openswarm/internal/webhook"
+	"github.com/openswarm/openswarm/internal/notify/webhook"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 

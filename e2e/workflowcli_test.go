@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/workflows"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/internal/workflow/definition"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -19,7 +20,7 @@ import (
 
 func (w *world) workflowIDs() string {
 	var ids []string
-	for _, listed := range decode[control.Workflows](w, w.cli("workflow", "list", "--json")) {
+	for _, listed := range decode[workflows.Workflows](w, w.cli("workflow", "list", "--json")) {
 		ids = append(ids, listed.ID)
 	}
 	return strings.Join(ids, " ")
@@ -142,6 +143,7 @@ func TestALabelAProjectOrAScheduleSelectsAWorkflow(t *testing.T) {
 	w.await(issue, task.AwaitingApproval, task.ReasonTextChanged)
 	w.cli("approve", issue)
 	w.contains(w.await(issue, task.NeedsInput, task.ReasonNoWorkflow).Text, `"later"`, "workflow install")
+	w.linear.AddUngroupedLabel("workflow:mine") // or it would replace the other
 	w.linear.Label(issue, "workflow:mine")
 	w.cli("resume", issue)
 	w.await(issue, task.Waiting, task.ReasonNoWorkflow)
@@ -233,7 +235,7 @@ func TestANotifyURLHearsOfAStoryThatIsSentBackAndGivenUp(t *testing.T) {
 func TestAWorkflowsAgentRunsOnItsOwnAdapter(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.dir.Write(files{"bin/claude": `#!/bin/sh
+	w.dir.Write(files{"bin/claude": shellHelpers + `
 		echo "$@" >~/arguments; printf '%s\n' '{"type": "result", "subtype": "success", "result": "STATUS: done\nFOUND: by Claude"}'`})
 	w.defineWith("agents: [{id: planner, adapter: claude, model: haiku}, {id: tester}]",
 		"- {id: look, agent: planner, input: '{{task}}'}\n- {id: check, agent: tester, input: 'Found {{found}}'}")

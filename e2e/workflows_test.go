@@ -183,7 +183,7 @@ func TestFailedTestsAndGuardsGoBackToTheEditorAndThenToAPerson(t *testing.T) {
 
 	done := w.goOn(task.Succeeded, "", "It is 42.")
 	w.contains(w.told("dev", 3), "wrong-answer", "It is 42.")
-	w.expectCalls("dev verifier pr dev verifier pr tests dev verifier pr tests")
+	w.expectCalls("dev verifier pr dev verifier pr tests tests dev verifier pr tests")
 	equal(w, "the change", w.changed(done), "answer.txt")
 }
 
@@ -218,14 +218,14 @@ func TestAWorkflowWaitsAtAProtectedPathAndShowsWhatTheGuardsPointOut(t *testing.
 	w.expectCalls("dev verifier tests")
 }
 
-func TestAWorkflowRunsTheProjectsSetupOnceAndPublishesNothingOfIt(t *testing.T) {
+func TestAWorkflowRunsTheProjectsSetupAndPublishesNothingOfIt(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.define(buildStep + verifyStep)
 	w.team(team{"dev": "test -f dependency || exit; " + fixesOK})
 	w.project("setup: 'echo No registry.; false', test: test -f dependency")
-	w.contains(w.follow("mine", task.Failed, task.ReasonSetupFailed).Text, "No registry.")
+	w.contains(w.follow("mine", task.NeedsInput, task.ReasonCannotTest).Text, "No registry.")
 	w.project("setup: echo setup >>~/calls; touch dependency, test: test -f dependency")
 	equal(w, "the change", w.changed(w.goOn(task.Succeeded, "")), "answer.txt")
-	w.expectCalls("setup dev verifier")
+	w.expectCalls("setup setup dev setup verifier setup")
 }

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/confinement"
 	"github.com/openswarm/openswarm/internal/control"
 	fakedatabase "github.com/openswarm/openswarm/internal/fake/database"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
@@ -31,7 +34,7 @@ type files = fakerepo.Files
 type world struct {
 	t testing.TB
 	// dir is the home directory, and holds everything else.
-	dir  fakerepo.Repo
+	dir  home
 	repo fakerepo.Repo
 	env  []string
 	// user is nil for the one who runs the tests.
@@ -50,8 +53,8 @@ type world struct {
 
 func newWorld(tb testing.TB) *world {
 	tb.Helper()
-	dir := fakerepo.TempDir(tb)
-	w := &world{t: tb, dir: fakerepo.At(tb, dir), stirred: make(chan struct{}), sections: map[string]string{}}
+	w := &world{t: tb, dir: newHome(tb), stirred: make(chan struct{}), sections: map[string]string{}}
+	dir := w.dir.Dir
 	w.repo = fakerepo.NewIn(tb, filepath.Join(dir, "my app"), files{"answer.txt": "41\n"})
 	w.env = []string{
 		"HOME=" + dir, "PATH=" + w.toolsOnly(), "TMPDIR=" + dir, "GIT_CONFIG_NOSYSTEM=1",
@@ -61,7 +64,11 @@ func newWorld(tb testing.TB) *world {
 	w.script(script{})
 	w.set("adapter", "command")
 	w.set("web", `{listen: "127.0.0.1:0"}`)
-	w.set("sandbox", "{mode: off}") // scripts tell the test what they saw through files in the home
+	if _, isBenchmark := tb.(*testing.B); isBenchmark {
+		w.set("sandbox", "{mode: off}") // docs/performance.md gives the sandbox's cost apart from the other figures
+	} else {
+		w.useSandbox()
+	}
 	w.set("adapters", `{command: {argv: [~/agent.sh]}}`)
 	w.project("test: ~/test.sh")
 	w.auto("")
@@ -70,15 +77,38 @@ func newWorld(tb testing.TB) *world {
 	return w
 }
 
+const shellTools = "git awk cat chmod date env grep head mkdir mkfifo mktemp mv rm sed sleep sort touch tr yes"
+
 // toolsOnly returns a PATH with git and the shell's tools, on which no real agent can be.
 func (w *world) toolsOnly() string {
 	bin := filepath.Join(w.dir.Dir, "bin")
 	w.check(os.Mkdir(bin, 0o700))
-	for tool := range strings.FieldsSeq("git sh awk cat chmod date env grep head mkdir mkfifo mv rm sed sleep sort touch tr yes") {
+	for tool := range strings.FieldsSeq(shellTools) {
 		path, err := exec.LookPath(tool)
 		w.check(errors.Join(err, os.Symlink(path, filepath.Join(bin, tool))))
 	}
+	// OpenSwarm runs a project's commands with this shell, so that ~ is to them what it is to a script.
+	w.dir.Write(files{"bin/sh": "#!/bin/sh\n" + enterExchange + `exec /bin/sh "$@"` + "\n"})
 	return bin
+}
+
+// useSandbox leaves the mode at its default, and lets OpenSwarm find whichever sandbox this machine has.
+func (w *world) useSandbox() {
+	w.openForWriting()
+	bwrap, err := exec.LookPath("bwrap")
+	if err == nil {
+		// A test that replaces this file would write through a link, into the machine's own program.
+		w.dir.Write(files{"bin/bwrap": "#!/bin/sh\nexec '" + bwrap + `' "$@"` + "\n"})
+	}
+}
+
+// openForWriting opens the exchange and the given paths in the sandbox, and nothing else.
+func (w *world) openForWriting(paths ...string) {
+	opened := []string{"~/" + exchangeName}
+	for _, path := range paths {
+		opened = append(opened, strconv.Quote(path))
+	}
+	w.set("sandbox", "{write: ["+strings.Join(opened, ", ")+"]}")
 }
 
 func (w *world) check(err error) {
@@ -88,14 +118,34 @@ func (w *world) check(err error) {
 	}
 }
 
+// machineLacks returns what this machine cannot confine, or nil.
+func machineLacks() *confinement.Shortfall { return confinement.Lacking(&config.Config{}) }
+
+// needsDefaultSandbox skips a test whose config is not the world's, where that could start no agent. In CI it fails.
+func (w *world) needsDefaultSandbox() {
+	w.t.Helper()
+	shortfall := machineLacks()
+	if shortfall != nil && os.Getenv("CI") != "" {
+		w.t.Fatal(shortfall)
+	} else if shortfall != nil {
+		w.t.Skip(shortfall)
+	}
+}
+
 // set replaces a top-level key of the config.
 func (w *world) set(key, value string) {
-	w.sections[key] = value
-	var config strings.Builder
-	for key, value := range w.sections {
-		config.WriteString(key + ": " + value + "\n")
+	shortfall := machineLacks()
+	if key == "sandbox" && shortfall != nil {
+		// The tests run on any machine, with as much of a sandbox as it has.
+		accepted := strings.TrimPrefix(shortfall.Concession.Line(), "sandbox: ")
+		value = "{<<: " + accepted + ", " + strings.TrimPrefix(cmp.Or(value, "{}"), "{")
 	}
-	w.dir.Write(files{".openswarm/config.yaml": config.String()})
+	w.sections[key] = value
+	var text strings.Builder
+	for key, value := range w.sections {
+		text.WriteString(key + ": " + value + "\n")
+	}
+	w.dir.Write(files{".openswarm/config.yaml": text.String()})
 }
 
 // project sets the keys of the only project.
@@ -114,6 +164,9 @@ func (w *world) stir() {
 	w.stirred = make(chan struct{})
 }
 
+// recheckInterval is the longest that a wait goes without a check, since not every change to the database is logged.
+const recheckInterval = 250 * time.Millisecond
+
 // waitFor looks at done again whenever a process prints or a service changes.
 func (w *world) waitFor(what string, done func() bool) {
 	w.t.Helper()
@@ -122,14 +175,20 @@ func (w *world) waitFor(what string, done func() bool) {
 		stirred := w.stirred
 		w.mu.Unlock()
 		linear, discord := w.changes()
+		began := time.Now()
 		if done() {
 			return
+		}
+		recheck := time.After(recheckInterval)
+		if _, isBenchmark := w.t.(*testing.B); !isBenchmark {
+			// Most checks start a program. One for each line of a daemon's log would take the CPU from the daemon.
+			time.Sleep(min(4*time.Since(began), recheckInterval))
 		}
 		select {
 		case <-stirred:
 		case <-linear:
 		case <-discord:
-		case <-time.After(250 * time.Millisecond): // not every change to the database is logged
+		case <-recheck:
 		case <-deadline:
 			w.t.Fatalf("gave up waiting for %s; the tasks are:\n%s", what, w.try("tasks").stdout)
 		}
@@ -367,18 +426,25 @@ func (p *process) beat(times int) {
 	}
 }
 
-// processes lists those that have this world's home in their environment.
+// processes lists those whose HOME is this world's or lies in it, as the sandbox's stand-ins do.
+// Each is its id, as the test sees it, and its command line.
 func (w *world) processes() []string {
 	var found []string
 	entries, _ := os.ReadDir("/proc") // elsewhere than on Linux, there is nothing to see
 	for _, entry := range entries {
 		environ, _ := os.ReadFile("/proc/" + entry.Name() + "/environ")
-		if _, err := strconv.Atoi(entry.Name()); err == nil && bytes.Contains(environ, []byte("HOME="+w.dir.Dir+"\x00")) {
+		if _, err := strconv.Atoi(entry.Name()); err == nil && w.isAtHome(string(environ)) {
 			cmdline, _ := os.ReadFile("/proc/" + entry.Name() + "/cmdline")
 			found = append(found, entry.Name()+" "+string(cmdline))
 		}
 	}
 	return found
+}
+
+func (w *world) isAtHome(environ string) bool {
+	return slices.ContainsFunc(strings.Split(environ, "\x00"), func(variable string) bool {
+		return strings.HasPrefix(variable+"/", "HOME="+w.dir.Dir+"/")
+	})
 }
 
 func (w *world) expectNoProcesses() {

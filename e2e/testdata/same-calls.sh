@@ -15,6 +15,12 @@ in_task() { git --git-dir "$own" --work-tree "$work" "$@"; }
 changes() { in_task ls-files -z --modified --others --exclude-standard; }
 guards() { printf '%s:answer.txt\n' "$base" "$tree" | in_task cat-file --batch; }
 agent() { echo prompt | OPENSWARM_ROLE=$1 OPENSWARM_ITERATION=1 ~/agent.sh; }
+in_clean_checkout() {
+	mkdir "$own/clean"
+	GIT_INDEX_FILE=$own/clean.index git --git-dir "$own" --work-tree "$own/clean" read-tree --reset -u "$tree"
+	(cd "$own/clean" && "$@")
+	rm -rf "$own/clean" "$own/clean.index"
+}
 
 git -C "$checkout" status --porcelain=v2 --branch
 git -C "$checkout" config --get-regexp '^core'
@@ -31,8 +37,8 @@ in_task diff-tree -r --name-only "$base" "$tree"
 guards
 changes
 in_task diff-tree --patch "$base" "$tree"
-changes; agent reviewer; changes
-changes; in_task ls-files -z --others --ignored --exclude-standard --directory; sh -ec '~/test.sh'; changes
+in_clean_checkout agent reviewer
+in_clean_checkout sh -ec '~/test.sh'
 guards
 git -C "$checkout" config --get-regexp '^core'
 commit=$(in_task -c user.name=a -c user.email=a commit-tree -p "$base" -m "$2" "$tree")

@@ -20,7 +20,10 @@ func Write(path string, content []byte) error {
 	}
 	defer os.Remove(staged.Name())
 	_, err = staged.Write(content)
-	if err := errors.Join(err, staged.Sync(), staged.Close()); err != nil {
+	if err == nil {
+		err = staged.Sync()
+	}
+	if err := errors.Join(err, staged.Close()); err != nil {
 		return err
 	}
 	return os.Rename(staged.Name(), path)

@@ -26,11 +26,18 @@ type Backup struct {
 
 // Write makes the folder to, which is whole or absent whenever the process ends.
 func Write(ctx context.Context, home string, cfg *config.Config, to string) (written Backup, err error) {
-	if home, to, err = resolve(home, to); err != nil {
+	home, to, err = resolve(home, to)
+	if err != nil {
 		return written, err
 	}
-	if _, err := os.Stat(filepath.Join(home, store.FileName)); cfg.Database.URL == "" && errors.Is(err, fs.ErrNotExist) {
-		return written, &config.Error{Problems: []string{"there is no database in " + home + "; check OPENSWARM_HOME or, if you have only chatted, copy that folder as it is"}}
+	if _, err := os.Stat(filepath.Join(home, store.FileName)); cfg.Database.URL == "" &&
+		errors.Is(err, fs.ErrNotExist) {
+		return written, &config.Error{
+			Problems: []string{
+				"there is no database in " + home +
+					"; check OPENSWARM_HOME or, if you have only chatted, copy that folder as it is",
+			},
+		}
 	}
 	draft, err := os.MkdirTemp(filepath.Dir(to), filepath.Base(to)+".partial-")
 	if err != nil {
@@ -58,10 +65,12 @@ func resolve(home, to string) (realHome, realTo string, err error) {
 	refuse := func(format string, args ...any) (string, string, error) {
 		return "", "", &config.Error{Problems: []string{fmt.Sprintf(format, args...)}}
 	}
-	if realHome, err = filepath.EvalSymlinks(home); err != nil {
+	realHome, err = filepath.EvalSymlinks(home)
+	if err != nil {
 		return refuse("there is nothing to back up in %s; check OPENSWARM_HOME", home)
 	}
-	if to, err = filepath.Abs(to); err != nil {
+	to, err = filepath.Abs(to)
+	if err != nil {
 		return "", "", err
 	}
 	if _, err := os.Lstat(to); !errors.Is(err, fs.ErrNotExist) {

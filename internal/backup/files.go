@@ -18,15 +18,18 @@ import (
 
 // leftOut is what belongs to running processes, or is made again when it is missing. A
 // task's worktree is, from its snapshots.
-var leftOut = strings.Fields(store.FileName + `* ` + dumpName + ` daemon.lock daemon.log nodes web/address caches registry
-	chat/gateways chat/scratch tasks/*/{work,work.removed,private,lock} {tasks/*/git,mirrors}/**/*.lock`)
+var leftOut = strings.Fields(store.FileName + `* ` + dumpName +
+	` daemon.lock daemon.log nodes web/address caches registry
+	chat/gateways chat/scratch tasks/*/{work,work.removed,clean-*,private,lock} {tasks/*/git,mirrors}/**/*.lock`)
 
 // lastToCopy are git's objects, which others refer to. They are only ever added, so a
 // later copy has all that an earlier ref or index names. Those of tasks build on the mirrors'.
 var lastToCopy = []string{"tasks/*/git/objects", "mirrors", "mirrors/*/objects"}
 
 func matches(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern, name)
+	})
 }
 
 func copyFiles(ctx context.Context, home, to string) error {
@@ -81,7 +84,8 @@ func copyEntry(from, to string, kind fs.FileMode) error {
 }
 
 func copyFile(from, to string) error {
-	source, err := os.OpenFile(from, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0) // a squad's agent may just have replaced it
+	// A squad's agent may just have replaced it.
+	source, err := os.OpenFile(from, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}
@@ -95,5 +99,8 @@ func copyFile(from, to string) error {
 		return err
 	}
 	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Sync(), target.Close())
+	if err == nil {
+		err = target.Sync()
+	}
+	return errors.Join(err, target.Close())
 }

@@ -35,7 +35,8 @@ func dump(ctx context.Context, cfg *config.Config, to string) error {
 	if inUser, _ := address.User.Password(); inUser != "" || options.Has("password") {
 		env = append(env, "PGPASSWORD="+cmp.Or(options.Get("password"), inUser))
 	}
-	if options.Del("password"); address.User != nil {
+	options.Del("password")
+	if address.User != nil {
 		address.User = url.User(address.User.Username())
 	}
 	address.RawQuery = strings.ReplaceAll(options.Encode(), "+", "%20") // libpq takes a plus for a plus
@@ -46,7 +47,8 @@ func dump(ctx context.Context, cfg *config.Config, to string) error {
 		Env:  env, Stderr: complaints,
 	})
 	if err != nil {
-		return fmt.Errorf("%s; a backup of PostgreSQL needs a pg_dump that is no older than the server", cmp.Or(strings.TrimSpace(complaints.String()), err.Error()))
+		return fmt.Errorf("%s; a backup of PostgreSQL needs a pg_dump that is no older than the server",
+			cmp.Or(strings.TrimSpace(complaints.String()), err.Error()))
 	}
 	return nil
 }

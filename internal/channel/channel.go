@@ -25,15 +25,17 @@ const (
 )
 
 // Open writes a new channel's address and token to file, and gives serve each connection
-// that has the token. closeAll ends them, and returns once every serve has.
-func Open(ctx context.Context, file string, serve func(context.Context, io.ReadWriter)) (closeAll func(), err error) {
+// that has the token. A sandbox must open address. closeAll ends them, and returns once every serve has.
+func Open(
+	ctx context.Context, file string, serve func(context.Context, io.ReadWriter),
+) (address string, closeAll func(), err error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
-		return nil, fmt.Errorf("open the agent's channel: %w", err)
+		return "", nil, fmt.Errorf("open the agent's channel: %w", err)
 	}
 	token := rand.Text()
 	if err := os.WriteFile(file, []byte(listener.Addr().String()+" "+token), 0o600); err != nil {
-		return nil, errors.Join(err, listener.Close())
+		return "", nil, errors.Join(err, listener.Close())
 	}
 	ctx, stop := context.WithCancel(ctx)
 	var parts sync.WaitGroup
@@ -54,7 +56,7 @@ func Open(ctx context.Context, file string, serve func(context.Context, io.ReadW
 			})
 		}
 	})
-	return func() {
+	return listener.Addr().String(), func() {
 		stop()
 		_, _ = listener.Close(), os.Remove(file) // the token is worthless from here on
 		parts.Wait()
@@ -65,7 +67,8 @@ func hasToken(conn net.Conn, token string) bool {
 	given := make([]byte, len(token))
 	_ = conn.SetReadDeadline(time.Now().Add(tokenPatience)) // if it fails, so does the read
 	_, err := io.ReadFull(conn, given)
-	return err == nil && conn.SetReadDeadline(time.Time{}) == nil && subtle.ConstantTimeCompare(given, []byte(token)) == 1
+	return err == nil && conn.SetReadDeadline(time.Time{}) == nil &&
+		subtle.ConstantTimeCompare(given, []byte(token)) == 1
 }
 
 // Relay joins in and out to the channel that file names, until the node closes it.

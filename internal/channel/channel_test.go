@@ -18,7 +18,9 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 func TestOnlyTheTokenOpensAChannelAndOnlyWhileItLasts(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "channel")
-	closeAll, err := channel.Open(t.Context(), file, func(_ context.Context, conn io.ReadWriter) { _, _ = io.Copy(conn, conn) })
+	_, closeAll, err := channel.Open(t.Context(), file, func(_ context.Context, conn io.ReadWriter) {
+		_, _ = io.Copy(conn, conn)
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

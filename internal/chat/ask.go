@@ -9,9 +9,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/openswarm/openswarm/internal/chat/backend"
 	"github.com/openswarm/openswarm/internal/chat/session"
 	"github.com/openswarm/openswarm/internal/chat/team"
-	"github.com/openswarm/openswarm/internal/chat/voice"
 	"github.com/openswarm/openswarm/internal/markdown"
 )
 
@@ -20,14 +20,14 @@ const maxToolNameLength = 60
 // errStopped is what comes of a call that the user has interrupted.
 var errStopped = errors.New("stopped by the user")
 
-// seat is an agent's place in the conversation.
-type seat struct {
+// participant is an agent's place in the conversation.
+type participant struct {
 	team.Agent
-	voice voice.Voice
-	// floor is held for one message and its reply, so that two who ask at once cannot
+	backend backend.Backend
+	// turnLock is held for one message and its reply, so that two who ask at once cannot
 	// interleave the history. Held for a whole thread, two agents could wait for each other.
-	floor chan struct{}
-	// trimmed says that the user has been told of the history's length. floor guards it.
+	turnLock chan struct{}
+	// trimmed says that the user has been told of the history's length. turnLock guards it.
 	trimmed bool
 }
 
@@ -42,10 +42,10 @@ type call struct {
 
 // ask returns an agent's reply, which is then in its history and on disk.
 func (c *Conversation) ask(ctx context.Context, call call) (string, error) {
-	seat := c.seats[call.to]
+	speaker := c.participants[call.to]
 	select {
-	case seat.floor <- struct{}{}:
-		defer func() { <-seat.floor }()
+	case speaker.turnLock <- struct{}{}:
+		defer func() { <-speaker.turnLock }()
 	case <-ctx.Done():
 		return "", errStopped
 	}
@@ -53,7 +53,7 @@ func (c *Conversation) ask(ctx context.Context, call call) (string, error) {
 		c.edit(func(s *session.Session) { s.Remember(call.to, session.User, call.message) })
 	}
 	about := Event{Agent: call.to, Live: call.live}
-	reply, err := c.request(ctx, seat, about)
+	reply, err := c.request(ctx, speaker, about)
 	c.change(func(s *session.Session) {
 		switch {
 		case err == nil:
@@ -61,7 +61,7 @@ func (c *Conversation) ask(ctx context.Context, call call) (string, error) {
 			s.Record(session.Event{Type: session.Reply, Agent: call.to, Content: reply, Depth: call.depth})
 		case errors.Is(err, errStopped):
 			s.Remember(call.to, session.User, interrupted)
-			s.Record(session.Event{Type: session.Notice, Content: seat.Label + " was stopped."})
+			s.Record(session.Event{Type: session.Notice, Content: speaker.Label + " was stopped."})
 		default:
 			s.Record(session.Event{Type: session.Failure, Agent: call.to, Error: err.Error()})
 		}
@@ -85,17 +85,20 @@ func (e Event) ending(reply string, err error) Event {
 	return e.with(Failed, err.Error())
 }
 
-// request has an agent answer its history, followed by extra. The caller holds the floor, and reports the ending.
-func (c *Conversation) request(ctx context.Context, seat *seat, about Event, extra ...session.Message) (string, error) {
+// request has an agent answer its history, followed by extra. The caller holds the turnLock, and reports the ending.
+func (c *Conversation) request(
+	ctx context.Context, speaker *participant, about Event, extra ...session.Message,
+) (string, error) {
 	c.observe(about.with(Asked, ""))
-	messages, started := c.recall(seat, extra), time.Now()
-	c.trace("@%s is sent %d messages.", seat.Name, len(messages))
+	messages, started := c.recall(speaker, extra), time.Now()
+	c.trace("@%s is sent %d messages.", speaker.Name, len(messages))
 	var reply string
-	err := seat.voice.Prepare(ctx)
+	err := speaker.backend.Prepare(ctx)
 	if err == nil {
-		reply, err = c.replyInTime(ctx, seat, messages, about)
+		reply, err = c.replyInTime(ctx, speaker, messages, about)
 	}
-	switch reply = strings.TrimSpace(c.secrets.Clean(reply)); {
+	reply = strings.TrimSpace(c.secrets.Clean(reply))
+	switch {
 	case err != nil && ctx.Err() != nil:
 		return "", errStopped
 	case err != nil:
@@ -103,14 +106,16 @@ func (c *Conversation) request(ctx context.Context, seat *seat, about Event, ext
 	case reply == "":
 		return "", errors.New("the reply was empty; ask again, or try another model")
 	}
-	c.trace("@%s took %.1fs.", seat.Name, time.Since(started).Seconds())
+	c.trace("@%s took %.1fs.", speaker.Name, time.Since(started).Seconds())
 	return reply, nil
 }
 
-func (c *Conversation) replyInTime(ctx context.Context, seat *seat, messages []session.Message, about Event) (string, error) {
+func (c *Conversation) replyInTime(
+	ctx context.Context, speaker *participant, messages []session.Message, about Event,
+) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.team.Timeout)
 	defer cancel()
-	reply, err := seat.voice.Reply(ctx, messages, progress{c, about})
+	reply, err := speaker.backend.Reply(ctx, messages, progress{c, about})
 	if err != nil && ctx.Err() != nil {
 		return "", fmt.Errorf("timed out after %s; ask again, or raise timeout in the config", c.team.Timeout)
 	}
@@ -118,22 +123,23 @@ func (c *Conversation) replyInTime(ctx context.Context, seat *seat, messages []s
 }
 
 // recall returns what an agent is sent: its instructions, and as much of the end of its history as may be.
-func (c *Conversation) recall(seat *seat, extra []session.Message) []session.Message {
+func (c *Conversation) recall(speaker *participant, extra []session.Message) []session.Message {
 	var history []session.Message
-	c.edit(func(s *session.Session) { history = slices.Concat(s.Histories[seat.Name], extra) })
+	c.edit(func(s *session.Session) { history = slices.Concat(s.Histories[speaker.Name], extra) })
 	// The config's instructions replace those that an old session has.
 	history = slices.DeleteFunc(history, func(m session.Message) bool { return m.Role == session.System })
 
 	var messages []session.Message
-	if prompt := instructions(c.team, seat.Agent); prompt != "" {
+	if prompt := instructions(c.team, speaker.Agent); prompt != "" {
 		messages = append(messages, session.Message{Role: session.System, Content: prompt})
 	}
 	if dropped := surplus(history, c.team.MaxHistoryChars); dropped > 0 {
 		history = slices.Insert(history[dropped:], 0, session.Message{Role: session.User, Content: leftOut(dropped)})
-		if !seat.trimmed {
-			c.notice("%s's history is long, so it is trimmed: the model gets the newest %d characters (maxHistoryChars). The saved session stays whole.", seat.Label, c.team.MaxHistoryChars)
+		if !speaker.trimmed {
+			c.notice("%s's history is long, so it is trimmed: the model gets the newest %d characters "+
+				"(maxHistoryChars). The saved session stays whole.", speaker.Label, c.team.MaxHistoryChars)
 		}
-		seat.trimmed = true
+		speaker.trimmed = true
 	}
 	for _, message := range history {
 		// Some servers demand that the roles take turns, which they do not after a failure.
@@ -149,7 +155,8 @@ func (c *Conversation) recall(seat *seat, extra []session.Message) []session.Mes
 // surplus counts the oldest messages that do not fit into limit characters. The newest always does.
 func surplus(history []session.Message, limit int) int {
 	for i, message := range slices.Backward(history) {
-		if limit -= utf8.RuneCountInString(message.Content); limit < 0 {
+		limit -= utf8.RuneCountInString(message.Content)
+		if limit < 0 {
 			return min(i+1, len(history)-1)
 		}
 	}

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/openswarm/openswarm/internal/chat/backend"
 	"github.com/openswarm/openswarm/internal/chat/mention"
 	"github.com/openswarm/openswarm/internal/chat/session"
 	"github.com/openswarm/openswarm/internal/chat/team"
-	"github.com/openswarm/openswarm/internal/chat/voice"
 	"github.com/openswarm/openswarm/internal/redact"
 )
 
@@ -45,9 +45,9 @@ type Event struct {
 // Options are the parts of a [Conversation].
 type Options struct {
 	Team *team.Team
-	// Voices has one for each agent, by its name.
-	Voices  map[string]voice.Voice
-	Session *session.File
+	// Backends has each agent's backend, by the agent's name.
+	Backends map[string]backend.Backend
+	Session  *session.File
 	// Secrets are kept out of the session, and out of what one agent passes to another.
 	Secrets *redact.Secrets
 	// Observe is called from many goroutines, and must not call the conversation.
@@ -56,10 +56,10 @@ type Options struct {
 
 // Conversation is safe for concurrent use.
 type Conversation struct {
-	team    *team.Team
-	seats   map[string]*seat
-	secrets *redact.Secrets
-	observe func(Event)
+	team         *team.Team
+	participants map[string]*participant
+	secrets      *redact.Secrets
+	observe      func(Event)
 
 	mu      sync.Mutex
 	session *session.File
@@ -73,9 +73,14 @@ type Conversation struct {
 
 // New continues the session. It calls no agent.
 func New(opts Options) *Conversation {
-	c := &Conversation{team: opts.Team, seats: map[string]*seat{}, secrets: opts.Secrets, observe: opts.Observe, session: opts.Session}
+	c := &Conversation{
+		team: opts.Team, participants: map[string]*participant{}, secrets: opts.Secrets, observe: opts.Observe,
+		session: opts.Session,
+	}
 	for _, agent := range opts.Team.Agents {
-		c.seats[agent.Name] = &seat{Agent: agent, voice: opts.Voices[agent.Name], floor: make(chan struct{}, 1)}
+		c.participants[agent.Name] = &participant{
+			Agent: agent, backend: opts.Backends[agent.Name], turnLock: make(chan struct{}, 1),
+		}
 	}
 	c.session.Team = session.Team{Master: opts.Team.Master, Agents: opts.Team.Names()}
 	return c
@@ -92,7 +97,11 @@ func (c *Conversation) Hear(text string) []Work {
 	addressed := mention.Opening(text, c.team.Names())
 	specialists := slices.DeleteFunc(slices.Clone(addressed), func(name string) bool { return name == c.team.Master })
 	if first, _, _ := strings.Cut(text, " "); len(addressed) == 0 && strings.HasPrefix(first, "@") {
-		c.observe(Event{Kind: Noticed, Text: fmt.Sprintf("%.80s is not in the team, so this goes to the master. The team is @%s.", first, strings.Join(c.team.Names(), ", @"))})
+		c.observe(Event{
+			Kind: Noticed,
+			Text: fmt.Sprintf("%.80s is not in the team, so this goes to the master. The team is @%s.", first,
+				strings.Join(c.team.Names(), ", @")),
+		})
 	}
 
 	var work []Work
@@ -136,7 +145,11 @@ func (c *Conversation) change(do func(*session.Session)) {
 	do(c.session.Session)
 	err := c.session.Save()
 	if err != nil && !c.unsaved {
-		c.observe(Event{Kind: Noticed, Text: fmt.Sprintf("The conversation cannot be saved: %v. Each reply tries again, and /export writes it elsewhere.", err)})
+		c.observe(Event{
+			Kind: Noticed,
+			Text: fmt.Sprintf("The conversation cannot be saved: %v. Each reply tries again, "+
+				"and /export writes it elsewhere.", err),
+		})
 	}
 	c.unsaved = err != nil
 }

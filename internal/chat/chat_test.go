@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/chat"
+	"github.com/openswarm/openswarm/internal/chat/backend"
 	"github.com/openswarm/openswarm/internal/chat/session"
 	"github.com/openswarm/openswarm/internal/chat/team"
-	"github.com/openswarm/openswarm/internal/chat/voice"
 	"github.com/openswarm/openswarm/internal/redact"
 )
 
@@ -39,15 +39,15 @@ func newTable(t *testing.T, adjust func(*team.Team), play script) *table {
 	t.Helper()
 	members := &team.Team{Master: "lead", MaxMentionDepth: 3, MaxHistoryChars: 10_000, Timeout: time.Minute}
 	tb := &table{t: t, script: play, file: session.In(t.TempDir(), "").New(), sent: map[string][][]session.Message{}}
-	voices := map[string]voice.Voice{}
+	backends := map[string]backend.Backend{}
 	for name := range strings.FieldsSeq("lead a b c d e") {
-		members.Agents, voices[name] = append(members.Agents, team.Agent{Name: name, Label: name}), player{tb, name}
+		members.Agents, backends[name] = append(members.Agents, team.Agent{Name: name, Label: name}), player{tb, name}
 	}
 	if adjust != nil {
 		adjust(members)
 	}
 	t.Cleanup(func() { _ = tb.file.Close() })
-	tb.Conversation = chat.New(chat.Options{Team: members, Voices: voices, Session: tb.file, Secrets: redact.New(), Observe: func(e chat.Event) {
+	tb.Conversation = chat.New(chat.Options{Team: members, Backends: backends, Session: tb.file, Secrets: redact.New(), Observe: func(e chat.Event) {
 		tb.mu.Lock()
 		defer tb.mu.Unlock()
 		if e.Kind == chat.Noticed {
@@ -64,12 +64,13 @@ type player struct {
 
 func (player) Prepare(context.Context) error { return nil }
 
-func (p player) Reply(ctx context.Context, messages []session.Message, progress voice.Progress) (string, error) {
+func (p player) Reply(ctx context.Context, messages []session.Message, progress backend.Progress) (string, error) {
 	p.mu.Lock()
 	p.sent[p.name] = append(p.sent[p.name], messages)
 	p.mu.Unlock()
 	reply := p.script(p.name, messages[len(messages)-1].Content)
-	if progress.Wrote("a piece"); reply == "hang" {
+	progress.Wrote("a piece")
+	if reply == "hang" {
 		<-ctx.Done()
 		return "", ctx.Err()
 	}
@@ -136,15 +137,18 @@ func TestSpecialistsWorkAtOnceAndSeeTheQuestion(t *testing.T) {
 
 func TestTheMasterHearsOfATimeoutAndOfAnEmptyReply(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		tb := newTable(t, func(m *team.Team) { m.Timeout = 5 * time.Second }, opening(map[string]string{"lead": "@a @b @c look", "a": "hang", "b": " "}))
+		tb := newTable(t, func(m *team.Team) { m.Timeout = 5 * time.Second },
+			opening(map[string]string{"lead": "@a @b @c look", "a": "hang", "b": " "}))
 		tb.mustSay("Why?")
-		contains(t, tb.lastSent("lead"), "@a failed: timed out after 5s", "@b failed: the reply was empty", "@c replied")
+		contains(t, tb.lastSent("lead"), "@a failed: timed out after 5s", "@b failed: the reply was empty",
+			"@c replied")
 	})
 }
 
 func TestTwoWhoAskOneAgentTakeTurns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		tb := newTable(t, nil, opening(map[string]string{"lead": "@a @b look", "a": "@b @c help a", "b": "@a @c help b"}))
+		tb := newTable(t, nil,
+			opening(map[string]string{"lead": "@a @b look", "a": "@b @c help a", "b": "@a @c help b"}))
 		tb.mustSay("Why?")
 		for agent, history := range tb.file.Histories {
 			for i, message := range history {
@@ -167,11 +171,14 @@ func TestAgentsThatNeverStopMentioningAreStopped(t *testing.T) {
 		{100, 20, "@lead @a @b @c @d @e go on", "limit of 20 mentions"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			tb := newTable(t, func(m *team.Team) { m.MaxMentionDepth = c.depth }, func(string, string) string { return c.reply })
+			tb := newTable(t, func(m *team.Team) { m.MaxMentionDepth = c.depth }, func(string, string) string {
+				return c.reply
+			})
 			for turn := 1; turn <= 2; turn++ {
 				tb.mustSay("Go.")
 				if got := strings.Count(tb.saved(), `"thread_start"`); got != turn*c.calls {
-					t.Errorf("depth %d: %d mentions were followed in %d turns, want %d in each", c.depth, got, turn, c.calls)
+					t.Errorf("depth %d: %d mentions were followed in %d turns, want %d in each", c.depth, got, turn,
+						c.calls)
 				}
 			}
 			contains(t, strings.Join(tb.notices, "\n"), c.want)
@@ -200,11 +207,14 @@ func TestEachReplyIsOnDiskBeforeTheNextCall(t *testing.T) {
 
 func TestALongHistoryIsTrimmedOnlyForTheModel(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		tb := newTable(t, func(m *team.Team) { m.MaxHistoryChars, m.Agents[0].SystemPrompt = 20, "Be brief." }, opening(nil))
+		tb := newTable(t, func(m *team.Team) {
+			m.MaxHistoryChars, m.Agents[0].SystemPrompt = 20, "Be brief."
+		}, opening(nil))
 		for _, text := range []string{"the first", "the second", "the third", "one that is longer than the limit"} {
 			tb.mustSay(text)
 		}
-		if got, want := tb.lastSent("lead"), "[{system Be brief.} {user [The first 6 messages of this conversation are left out.]\n\none that is longer than the limit}]"; got != want {
+		if got, want := tb.lastSent("lead"), "[{system Be brief.} {user [The first 6 messages of this conversation "+
+			"are left out.]\n\none that is longer than the limit}]"; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 		if len(tb.notices) != 1 || len(tb.file.Histories["lead"]) != 8 {
@@ -221,7 +231,9 @@ func TestAFailedSaveIsSaidOnceAndMadeGood(t *testing.T) {
 			t.Fatal(err)
 		}
 		tb.mustSay("the first")
-		if err := os.Remove(obstacle); err != nil || !slices.ContainsFunc(tb.notices, func(n string) bool { return strings.Contains(n, "cannot be saved") }) || len(tb.notices) != 1 {
+		if err := os.Remove(obstacle); err != nil ||
+			!slices.ContainsFunc(tb.notices, func(n string) bool { return strings.Contains(n, "cannot be saved") }) ||
+			len(tb.notices) != 1 {
 			t.Errorf("got %q (%v), want one notice", tb.notices, err)
 		}
 		tb.mustSay("the second")
@@ -232,10 +244,12 @@ func TestAFailedSaveIsSaidOnceAndMadeGood(t *testing.T) {
 func TestADraftIsFoundAmongProseAndCode(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tb := newTable(t, nil, func(string, string) string {
-			return "For `func f() {}`:\n```json\n" + `{"title": "Fill f", "acceptanceCriteria": ["It returns {}."]}` + "\n```\nShall I change it?"
+			return "For `func f() {}`:\n```json\n" + `{"title": "Fill f", "acceptanceCriteria": ["It returns {}."]}` +
+				"\n```\nShall I change it?"
 		})
 		draft, err := tb.DraftTask(t.Context(), "")
-		if want := "## Acceptance criteria\n\n- It returns {}."; err != nil || draft.Title != "Fill f" || draft.Body != want || len(tb.sent["lead"]) != 1 {
+		want := "## Acceptance criteria\n\n- It returns {}."
+		if err != nil || draft.Title != "Fill f" || draft.Body != want || len(tb.sent["lead"]) != 1 {
 			t.Errorf("got %+v (%v) from %d calls", draft, err, len(tb.sent["lead"]))
 		}
 	})
@@ -245,7 +259,8 @@ func TestTheDefaultInstructionsAskForWorkAndNotForDebate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tb := newTable(t, nil, opening(map[string]string{"lead": "@a look"}))
 		tb.mustSay("Why?")
-		contains(t, tb.sent["lead"][0][0].Content, "Answer by yourself where you can.", "Sum them up for the user.", "- @a (a)")
+		contains(t, tb.sent["lead"][0][0].Content, "Answer by yourself where you can.", "Sum them up for the user.",
+			"- @a (a)")
 		contains(t, tb.sent["a"][0][0].Content, "Do what you are asked, and reply with the result.", "- @lead (lead)")
 	})
 }

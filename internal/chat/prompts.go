@@ -50,7 +50,8 @@ func Introduction(t *team.Team, agent team.Agent) string {
 	lines := []string{self, "", guidance, "", "## Teammates", ""}
 	for _, other := range t.Agents {
 		if other.Name != agent.Name {
-			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("- @%s (%s) — %s", other.Name, other.Label, other.Role), " — "))
+			lines = append(lines,
+				strings.TrimSuffix(fmt.Sprintf("- @%s (%s) — %s", other.Name, other.Label, other.Role), " — "))
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -73,7 +74,8 @@ func threadResult(name, reply string, err error) string {
 	switch {
 	case err == nil:
 		// Only we may speak for the user, or for another agent.
-		return "[Thread] @" + name + " replied: " + strings.NewReplacer("\n[User]", "\n> [User]", "\n[Thread]", "\n> [Thread]").Replace(reply)
+		return "[Thread] @" + name + " replied: " +
+			strings.NewReplacer("\n[User]", "\n> [User]", "\n[Thread]", "\n> [Thread]").Replace(reply)
 	case errors.Is(err, errStopped):
 		return threadStopped(name)
 	}

@@ -48,7 +48,8 @@ func (c *Conversation) briefMaster(ctx context.Context, hasResults bool) (questi
 	c.edit(func(s *session.Session) {
 		questions, c.questions = c.questions, nil
 		goOn = ctx.Err() == nil && (hasResults || len(questions) > 0)
-		if c.leading = goOn; goOn {
+		c.leading = goOn
+		if goOn {
 			s.Remember(c.team.Master, session.User, strings.Join(s.Unheard, "\n\n"))
 			s.Unheard = nil
 		}
@@ -86,7 +87,8 @@ func (c *Conversation) delegate(ctx context.Context, t *turn, reply string) bool
 		c.change(func(s *session.Session) { s.Unheard[first+i] = result })
 	})
 	t.rounds++
-	if t.closed = t.rounds >= c.team.MaxMentionDepth || t.mentions.Load() >= maxMentions; t.closed {
+	t.closed = t.rounds >= c.team.MaxMentionDepth || t.mentions.Load() >= maxMentions
+	if t.closed {
 		c.edit(func(s *session.Session) {
 			if len(c.questions) == 0 && ctx.Err() == nil { // a new message lifts the limits
 				s.Unheard = append(s.Unheard, lastRound)
@@ -97,7 +99,9 @@ func (c *Conversation) delegate(ctx context.Context, t *turn, reply string) bool
 }
 
 // fanOut asks agents in parallel for the last one in chain, and passes on what came of each.
-func (c *Conversation) fanOut(ctx context.Context, t *turn, chain []string, mentions []mention.Mention, deliver func(i int, result string)) {
+func (c *Conversation) fanOut(
+	ctx context.Context, t *turn, chain []string, mentions []mention.Mention, deliver func(i int, result string),
+) {
 	from := chain[len(chain)-1]
 	allowed := t.spend(len(mentions))
 	for i, refusal := range c.refuse(from, mentions[allowed:], mentionLimit()) {
@@ -107,10 +111,14 @@ func (c *Conversation) fanOut(ctx context.Context, t *turn, chain []string, ment
 	for i, m := range mentions[:allowed] {
 		c.trace("@%s asks @%s: %s", from, m.Name, m.Task)
 		c.edit(func(s *session.Session) {
-			s.Record(session.Event{Type: session.ThreadStart, From: from, To: m.Name, Message: m.Task, Depth: len(chain)})
+			s.Record(session.Event{
+				Type: session.ThreadStart, From: from, To: m.Name, Message: m.Task, Depth: len(chain),
+			})
 		})
 		threads.Go(func() {
-			reply, err := c.thread(ctx, t, chain, call{to: m.Name, message: assignment(t.question, from, m), depth: len(chain)})
+			reply, err := c.thread(ctx, t, chain, call{
+				to: m.Name, message: assignment(t.question, from, m), depth: len(chain),
+			})
 			deliver(i, threadResult(m.Name, reply, err))
 		})
 	}
@@ -153,7 +161,9 @@ func (c *Conversation) askDirectly(ctx context.Context, text string, names []str
 	for i, name := range names[:allowed] {
 		threads.Go(func() {
 			var reply string
-			reply, errs[i] = c.thread(ctx, t, []string{c.team.Master}, call{to: name, message: text, depth: 1, live: len(names) == 1})
+			reply, errs[i] = c.thread(ctx, t, []string{c.team.Master}, call{
+				to: name, message: text, depth: 1, live: len(names) == 1,
+			})
 			c.change(func(s *session.Session) {
 				s.Unheard = append(s.Unheard, askedDirectly(name, text)+"\n"+threadResult(name, reply, errs[i]))
 			})
@@ -165,7 +175,9 @@ func (c *Conversation) askDirectly(ctx context.Context, text string, names []str
 
 // mentionsIn leaves out the agents on chain, which are waiting for this very reply.
 func (c *Conversation) mentionsIn(reply string, chain []string) []mention.Mention {
-	return slices.DeleteFunc(mention.Parse(reply, c.team.Names()), func(m mention.Mention) bool { return slices.Contains(chain, m.Name) })
+	return slices.DeleteFunc(mention.Parse(reply, c.team.Names()), func(m mention.Mention) bool {
+		return slices.Contains(chain, m.Name)
+	})
 }
 
 func (c *Conversation) depthLimit() string {

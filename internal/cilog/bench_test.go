@@ -38,7 +38,9 @@ func BenchmarkExcerpt(b *testing.B) {
 		}},
 		{"noisy tests", func() string { return stamped(noise(2000)) }},
 		{"one line", func() string { return strings.Repeat("error: ", 10_000) }},
-		{"unfinished tests", func() string { return stamped(varied("=== RUN   Test%s\n    a_test.go:5: connected\n", 15_000)) }},
+		{"unfinished tests", func() string {
+			return stamped(varied("=== RUN   Test%s\n    a_test.go:5: connected\n", 15_000))
+		}},
 		{"failed steps", func() string { return stamped(header("make") + noise(100) + exited) }},
 	} {
 		b.Run(shape.name, func(b *testing.B) {

@@ -43,12 +43,26 @@ var realRuns = []struct {
 	file, command string
 	cause         []string
 }{
-	{"go-test", "go test ./...", []string{"--- FAIL: TestTotal/3_items", "cart_test.go:10: total(3) = 299, want 300", "FAIL\texample.com/app/cart"}},
-	{"go-test-parallel", "go test -v ./...", []string{"--- FAIL: TestTotal/3_items", "cart_test.go:10: total(3) = 299, want 300"}},
-	{"go-panic", "go test ./panics", []string{"panic: assignment to entry in nil map", "app/panics/p.go:3", "app/panics/p_test.go:3"}},
+	{
+		"go-test", "go test ./...",
+		[]string{
+			"--- FAIL: TestTotal/3_items", "cart_test.go:10: total(3) = 299, want 300", "FAIL\texample.com/app/cart",
+		},
+	},
+	{
+		"go-test-parallel", "go test -v ./...",
+		[]string{"--- FAIL: TestTotal/3_items", "cart_test.go:10: total(3) = 299, want 300"},
+	},
+	{
+		"go-panic", "go test ./panics",
+		[]string{"panic: assignment to entry in nil map", "app/panics/p.go:3", "app/panics/p_test.go:3"},
+	},
 	{"go-timeout", "go test ./hang", []string{"panic: test timed out after 1s", "hang/h_test.go:4"}},
 	{"go-example", "go test ./ex", []string{"--- FAIL: Example (0.00s)\ngot:\nhelo\nwant:\nhello"}},
-	{"go-build", "go build ./...", []string{`build/b.go:2:8: "os" imported and not used`, `build/b.go:3:26: cannot use "8080"`}},
+	{
+		"go-build", "go build ./...",
+		[]string{`build/b.go:2:8: "os" imported and not used`, `build/b.go:3:26: cannot use "8080"`},
+	},
 	{"pytest", "pytest -v", []string{
 		"E       assert 100 == 190", "tests/test_prices.py:8: AssertionError",
 		"E       KeyError: 'EUR'", "tests/test_prices.py:12:", "\nprices.py:5: KeyError", "2 failed, 1 passed",
@@ -59,10 +73,27 @@ var realRuns = []struct {
 	}},
 	{"mocha", "npx mocha", []string{"1 failing", "2 !== 3", "(m.spec.js:2:8)"}},
 	{"node-test", "node --test", []string{"✖ adds", "2 !== 3", "n.js:2:8)"}},
-	{"cargo-test", "cargo test", []string{"panicked at src/lib.rs:7:9:", "the mean is off\n  left: 3\n right: 4", "test result: FAILED. 1 passed; 1 failed"}},
-	{"rustc", "cargo build", []string{"error[E0382]: borrow of moved value: `names`\n --> src/main.rs:4:23", "value borrowed here after move"}},
-	{"gcc", "make", []string{"point.c:4:25: error: ", "has no member named", "make: *** [Makefile:2: point.o] Error 1"}},
-	{"tsc", "npx tsc --pretty", []string{"server.ts:2:3 - error TS2322: Type 'string' is not assignable to type 'number'."}},
+	{
+		"cargo-test", "cargo test",
+		[]string{
+			"panicked at src/lib.rs:7:9:", "the mean is off\n  left: 3\n right: 4",
+			"test result: FAILED. 1 passed; 1 failed",
+		},
+	},
+	{
+		"rustc", "cargo build",
+		[]string{
+			"error[E0382]: borrow of moved value: `names`\n --> src/main.rs:4:23", "value borrowed here after move",
+		},
+	},
+	{
+		"gcc", "make",
+		[]string{"point.c:4:25: error: ", "has no member named", "make: *** [Makefile:2: point.o] Error 1"},
+	},
+	{
+		"tsc", "npx tsc --pretty",
+		[]string{"server.ts:2:3 - error TS2322: Type 'string' is not assignable to type 'number'."},
+	},
 }
 
 func TestRealFailuresBuriedInLongLogs(t *testing.T) {
@@ -84,8 +115,9 @@ func TestRealFailuresBuriedInLongLogs(t *testing.T) {
 			"CRLF":                        strings.ReplaceAll(jobLog(middle), "\n", "\r\n"),
 			"after a harmless failure":    jobLog(harmless, middle),
 			"before a step that must run": jobLog(middle, report, header("make clean"), long),
-			"in the script's own group":   jobLog(start, long, "##[group]Run the suite\n", long, output, "##[endgroup]\n", long, exited),
-			"in a log that breaks off":    stamped(setUp + start + long + output + long),
+			"in the script's own group": jobLog(start, long, "##[group]Run the suite\n", long, output,
+				"##[endgroup]\n", long, exited),
+			"in a log that breaks off": stamped(setUp + start + long + output + long),
 		} {
 			t.Run(run.file+"/"+name, func(t *testing.T) {
 				t.Parallel()
@@ -110,27 +142,36 @@ func TestCauseAmongOtherOutput(t *testing.T) {
 		want   []string
 	}{
 		"a Go verdict long after its message": {
-			"=== RUN   TestA/x\n    a_test.go:9: got 1, want 2\n" + varied("=== CONT  TestA/%s\n    a_test.go:5: connected\n", 5000) + "--- FAIL: TestA (0.10s)\n    --- FAIL: TestA/x (0.00s)\n",
+			"=== RUN   TestA/x\n    a_test.go:9: got 1, want 2\n" +
+				varied("=== CONT  TestA/%s\n    a_test.go:5: connected\n", 5000) +
+				"--- FAIL: TestA (0.10s)\n    --- FAIL: TestA/x (0.00s)\n",
 			[]string{"a_test.go:9: got 1, want 2", "--- FAIL: TestA/x"},
 		},
 		"a Go message that ends a long test log": {
-			"--- FAIL: TestA (0.10s)\n" + varied("    a_test.go:5: sent %s\n", 900) + "    a_test.go:9: got 1, want 2\nFAIL\n",
+			"--- FAIL: TestA (0.10s)\n" + varied("    a_test.go:5: sent %s\n", 900) +
+				"    a_test.go:9: got 1, want 2\nFAIL\n",
 			[]string{"--- FAIL: TestA", "a_test.go:9: got 1, want 2"},
 		},
 		"a Jest location after a long diff": {
-			"  ● renders\n\n" + varied("    + %s\n", 900) + "    > 7 | expect(page).toBe(old);\n\n      at Object.toBe (page.test.js:7:14)\n",
+			"  ● renders\n\n" + varied("    + %s\n", 900) +
+				"    > 7 | expect(page).toBe(old);\n\n      at Object.toBe (page.test.js:7:14)\n",
 			[]string{"● renders", "(page.test.js:7:14)"},
 		},
 		"a pytest failure after a long diff": {
-			varied("E       - %s\n", 2000) + "\ntest_a.py:3: AssertionError\n____ test_b ____\n\nE       OSError: disk full\n",
+			varied("E       - %s\n", 2000) +
+				"\ntest_a.py:3: AssertionError\n____ test_b ____\n\nE       OSError: disk full\n",
 			[]string{"test_a.py:3: AssertionError", "OSError: disk full"},
 		},
-		"the first of a flood of errors": {varied("a.c:1:1: error: %s undeclared\n", 5000), []string{"error: aaaa undeclared"}},
+		"the first of a flood of errors": {
+			varied("a.c:1:1: error: %s undeclared\n", 5000), []string{"error: aaaa undeclared"},
+		},
 		"an unknown tool, after repeated noise": {
 			strings.Repeat("cannot reach the cache\n", 2000) + "deploy: permission denied for bucket\n",
 			[]string{"permission denied for bucket"},
 		},
-		"an annotation": {"##[error]src/a.kt: unresolved reference\n", []string{"Error: src/a.kt: unresolved reference"}},
+		"an annotation": {
+			"##[error]src/a.kt: unresolved reference\n", []string{"Error: src/a.kt: unresolved reference"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -152,8 +193,11 @@ func TestShortLogComesBackWhole(t *testing.T) {
 	t.Parallel()
 	wide := strings.Repeat("word ", 1500) + "end"
 	for name, test := range map[string]struct{ log, want string }{
-		"empty":          {"", ""},
-		"markers":        {"\uFEFF" + stamped(header("make")+"[command]git gc\n##[warning]old\n##[error]bad\n"), "Run make\nmake\nshell: /usr/bin/bash -e {0}\nenv:\n  ON_ERROR: fail\n$ git gc\nWarning: old\nError: bad"},
+		"empty": {"", ""},
+		"markers": {
+			"\uFEFF" + stamped(header("make")+"[command]git gc\n##[warning]old\n##[error]bad\n"),
+			"Run make\nmake\nshell: /usr/bin/bash -e {0}\nenv:\n  ON_ERROR: fail\n$ git gc\nWarning: old\nError: bad",
+		},
 		"blank lines":    {stamped("a\r\n\r\n  b"), "a\n\n  b"},
 		"colour":         {"\x1b[1;38;5;9ma\x1b[K\x1b(B\x1b[m b\x1b[", "a b"},
 		"links":          {"\x1b]8;;https://example.com\x1b\\a\x1b]8;;\x1b\\ \x1b]0;title\ab", "a b"},
@@ -177,7 +221,8 @@ func TestCutLeavesNoPartOfACredential(t *testing.T) {
 		coloured := "error: " + strings.Repeat("\x1b[0m", 16_300) + words
 		for _, log := range []string{words, coloured} {
 			got := excerptOf(t, log)
-			if rest := strings.ReplaceAll(got, credential, ""); strings.Contains(rest, "k") || !strings.HasSuffix(got, credential+" […]") {
+			rest := strings.ReplaceAll(got, credential, "")
+			if strings.Contains(rest, "k") || !strings.HasSuffix(got, credential+" […]") {
 				t.Fatalf("want whole credentials and a mark, got %q", got)
 			}
 		}

@@ -96,7 +96,8 @@ func (j *job) endStep() {
 	switch {
 	case ended == nil:
 	case ended.failed:
-		if j.failed = append(j.failed, ended); len(j.failed) > maxFailedSteps {
+		j.failed = append(j.failed, ended)
+		if len(j.failed) > maxFailedSteps {
 			j.dropFailedStep()
 		}
 	case j.likeliest == nil, !j.cleaningUp && (ended.hasCause() || !j.likeliest.hasCause()):

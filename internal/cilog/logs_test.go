@@ -11,7 +11,8 @@ const (
 
 	setUp = "Current runner version: '2.320.0'\n##[group]Run actions/checkout@v4\nwith:\n  token: ***\n##[endgroup]\n" +
 		"[command]/usr/bin/git fetch origin\nReceiving objects:  10%\rReceiving objects: 100%\n"
-	cleanUp = "Post job cleanup.\n[command]/usr/bin/git version\nerror: could not lock the config file\nCleaning up orphan processes\n"
+	cleanUp = "Post job cleanup.\n[command]/usr/bin/git version\nerror: could not lock the config file\nCleaning up " +
+		"orphan processes\n"
 )
 
 // stamped is text as the runner stores it.
@@ -28,18 +29,21 @@ func jobLog(steps ...string) string {
 }
 
 func header(command string) string {
-	return "##[group]Run " + command + "\n\x1b[36;1m" + command + "\x1b[0m\nshell: /usr/bin/bash -e {0}\nenv:\n  ON_ERROR: fail\n##[endgroup]\n"
+	return "##[group]Run " + command + "\n\x1b[36;1m" + command +
+		"\x1b[0m\nshell: /usr/bin/bash -e {0}\nenv:\n  ON_ERROR: fail\n##[endgroup]\n"
 }
 
 // chatter is what passing tests and healthy builds print. Each @ becomes a word.
 var chatter = []string{
-	"=== RUN   TestErrorHandling/@\n    api_test.go:31: request failed: error: @ refused\n--- PASS: TestErrorHandling/@ (0.00s)\n",
+	"=== RUN   TestErrorHandling/@\n    api_test.go:31: request failed: error: @ refused\n--- PASS: " +
+		"TestErrorHandling/@ (0.00s)\n",
 	"ok  \texample.com/app/errors/@\t0.012s\n",
 	"go: downloading example.com/@/errors v0.9.1\n",
 	"tests/test_errors.py::test_@_failed \x1b[32mPASSED\x1b[0m [ 12%]\n",
 	"ERROR    app.client:client.py:40 cannot reach @\n",
 	"Traceback (most recent call last):\n  File \"app/@.py\", line 9, in retry\nTimeoutError: @ timed out\n",
-	"PASS src/@.test.js\n  ● Console\n\n    console.error\n      Error: @ failed\n\n    > 3 |   console.error(err);\n\n      at log (src/@.js:3:11)\n\n",
+	"PASS src/@.test.js\n  ● Console\n\n    console.error\n      Error: @ failed\n\n    > 3 |   " +
+		"console.error(err);\n\n      at log (src/@.js:3:11)\n\n",
 	"test errors::@_fails ... \x1b[32mok\x1b[0m\n",
 	"test result: ok. 12 passed; 0 failed; 0 ignored\n",
 	"warning: unused variable: `@`\n --> src/error.rs:1:37\n",

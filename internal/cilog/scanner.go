@@ -149,7 +149,8 @@ func appendVisible(text, raw []byte) []byte {
 			return text
 		}
 		control := raw[n]
-		if raw = raw[n+1:]; control == escape && len(raw) > 0 {
+		raw = raw[n+1:]
+		if control == escape && len(raw) > 0 {
 			raw = skipSequence(raw)
 		}
 	}

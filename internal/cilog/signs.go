@@ -95,9 +95,13 @@ var signs = sync.OnceValue(func() []sign {
 })
 
 var (
-	passPrefixes = [...]string{"=== RUN ", "=== PAUSE ", "=== CONT ", "=== NAME ", "--- PASS: ", "--- SKIP: ", "ok  \t", "PASS ", "✓ ", "✔ "}
+	passPrefixes = [...]string{
+		"=== RUN ", "=== PAUSE ", "=== CONT ", "=== NAME ", "--- PASS: ", "--- SKIP: ", "ok  \t", "PASS ", "✓ ", "✔ ",
+	}
 	// badWords lack their first letter, which may be a capital.
-	badWords = [...]string{"rror:", "ERROR", "ailed to ", "FATAL", "annot ", "ot found", "o such file", "imed out", " denied"}
+	badWords = [...]string{
+		"rror:", "ERROR", "ailed to ", "FATAL", "annot ", "ot found", "o such file", "imed out", " denied",
+	}
 )
 
 // maxMessageLines keeps one long diff from crowding out other failures.
@@ -121,7 +125,8 @@ func (r *recogniser) recognise(k kind, text, previous []byte) *sign {
 	}
 	text = bytes.TrimLeft(text, " \t")
 	if hasPrefix(text, "E   ") || string(text) == "E" {
-		if r.messageLines++; r.messageLines > maxMessageLines {
+		r.messageLines++
+		if r.messageLines > maxMessageLines {
 			return nil
 		}
 		return &pytestMessage

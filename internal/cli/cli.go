@@ -1,4 +1,5 @@
-// Package cli is the command line: a thin face over the control service.
+// Package cli is the command line: a thin face over the control service. It lists the commands,
+// and the packages below it have them by topic.
 package cli
 
 import (
@@ -7,18 +8,22 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/openswarm/openswarm/internal/builtin"
 	"github.com/openswarm/openswarm/internal/channel"
+	"github.com/openswarm/openswarm/internal/cli/chatcmd"
+	"github.com/openswarm/openswarm/internal/cli/codecmd"
+	"github.com/openswarm/openswarm/internal/cli/daemoncmd"
+	"github.com/openswarm/openswarm/internal/cli/setupcmd"
+	"github.com/openswarm/openswarm/internal/cli/squadcmd"
+	"github.com/openswarm/openswarm/internal/cli/taskcmd"
+	"github.com/openswarm/openswarm/internal/cli/terminal"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
-	"github.com/openswarm/openswarm/internal/daemon"
-	"github.com/openswarm/openswarm/internal/presence"
 	"github.com/openswarm/openswarm/internal/workflow/definition"
 )
 
@@ -29,44 +34,48 @@ const (
 	exitBadUsage = 2
 )
 
+// SWATName is the name under which the program is only its MCP server.
+const SWATName = "swat"
+
 // version is set by the Makefile.
 var version string
 
-// errReported ends a command with exitFailed when it has already said why.
-var errReported = errors.New("reported")
-
-// session is one use of the command line.
-type session struct {
-	out, err *screen
-
-	configFlag string
-	jsonFlag   bool
-	noOpenFlag bool
-	// parsed says that the command line was understood.
-	parsed bool
-}
-
 // Main runs the openswarm command, and returns its exit status.
 func Main(args []string) int {
-	s := newSession()
+	s := newRoot()
 	root := &cobra.Command{
 		Use:   "openswarm",
 		Short: "Turn a backlog into reviewed, tested pull requests",
-		Long:  "OpenSwarm turns a backlog into reviewed, tested pull requests.\nTo see it work, with no account or agent: openswarm demo",
+		Long: "OpenSwarm turns a backlog into reviewed, tested pull requests.\nTo see it work, " +
+			"with no account or agent: openswarm demo",
 	}
-	s.chatByDefault(root)
+	setup, tasks, squads := setupcmd.New(s.Session), taskcmd.New(s.Session), squadcmd.New(s.Session)
+	daemon, chat, code := daemoncmd.New(s.Session), chatcmd.New(s.Session), codecmd.New(s.Session)
+	chat.ChatByDefault(root)
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Set up:", []*cobra.Command{s.initCommand(), s.doctorCommand(), s.validateCommand(), s.schemaCommand()}},
-		{"Get work done:", []*cobra.Command{s.demoCommand(), s.runCommand(), s.taskCommand(), s.workflowCommand(), s.scheduleCommand(), s.pullCommand()}},
-		{"Squads:", []*cobra.Command{s.squadCommand(), s.mcpCommand()}},
-		{"The daemon:", []*cobra.Command{s.startCommand(), s.stopCommand(), s.statusCommand(), s.dashCommand(), s.autoCommand(), s.turboCommand(), s.limitsCommand(), s.costCommand(), s.serviceCommand(), s.backupCommand(), s.databaseCommand()}},
-		{"Look at tasks:", []*cobra.Command{s.tasksCommand(), s.showCommand(), s.logsCommand(), s.diffCommand(), s.whyCommand()}},
-		{"Act on tasks:", s.orderCommands()},
-		{"Talk to a team of agents:", []*cobra.Command{s.chatCommand(), s.upCommand(), s.downCommand()}},
-		{"Look at code:", []*cobra.Command{s.impactCommand(), s.registryCommand()}},
+		{"Set up:", []*cobra.Command{
+			setup.InitCommand(), setup.DoctorCommand(), setup.ProjectCommand(), setup.ValidateCommand(),
+			setup.SchemaCommand(),
+		}},
+		{"Get work done:", []*cobra.Command{
+			tasks.DemoCommand(), tasks.RunCommand(), tasks.TaskCommand(), tasks.WorkflowCommand(),
+			tasks.ScheduleCommand(), tasks.PullCommand(),
+		}},
+		{"Squads:", []*cobra.Command{squads.SquadCommand(), squads.MCPCommand()}},
+		{"The daemon:", []*cobra.Command{
+			daemon.StartCommand(), daemon.StopCommand(), daemon.StatusCommand(), daemon.DashCommand(),
+			daemon.AutoCommand(), daemon.TurboCommand(), daemon.LimitsCommand(), daemon.CostCommand(),
+			daemon.ServiceCommand(), daemon.BackupCommand(), daemon.DatabaseCommand(),
+		}},
+		{"Look at tasks:", []*cobra.Command{
+			tasks.TasksCommand(), tasks.ShowCommand(), tasks.LogsCommand(), tasks.DiffCommand(), tasks.WhyCommand(),
+		}},
+		{"Act on tasks:", tasks.ActionCommands()},
+		{"Talk to a team of agents:", []*cobra.Command{chat.ChatCommand(), chat.UpCommand(), chat.DownCommand()}},
+		{"Look at code:", []*cobra.Command{code.ImpactCommand(), code.RegistryCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
@@ -80,52 +89,41 @@ func Main(args []string) int {
 
 // DaemonMain runs the openswarmd command, and returns its exit status.
 func DaemonMain(args []string) int {
-	s := newSession()
+	s := newRoot()
 	return s.execute(&cobra.Command{
 		Use: "openswarmd", Short: "Run the OpenSwarm daemon in the foreground", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return s.serve(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return daemoncmd.New(s.Session).Serve(cmd.Context()) },
 	}, args)
 }
 
-func newSession() *session { return &session{out: newScreen(os.Stdout), err: newScreen(os.Stderr)} }
-
-func (s *session) execute(root *cobra.Command, args []string) int {
+func (s rootCommands) execute(root *cobra.Command, args []string) int {
 	if len(args) == 2 && args[0] == channel.Flag {
 		return relay(args[1])
 	}
-	root.Version = currentVersion()
+	root.Version = s.Version
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.PersistentFlags().StringVar(&s.configFlag, "config", "", "the config `file` (default $OPENSWARM_CONFIG, else config.yaml in the data directory)")
-	root.PersistentPreRun = func(*cobra.Command, []string) { s.parsed = true }
-	root.SetArgs(protectText(root, args))
+	root.PersistentFlags().StringVar(&s.ConfigFlag, "config", "",
+		"the config `file` (default $OPENSWARM_CONFIG, else config.yaml in the data directory)")
+	root.PersistentPreRun = func(*cobra.Command, []string) { s.Parsed = true }
+	root.SetArgs(terminal.ProtectText(root, args))
 	command, err := root.ExecuteC()
 	if err == nil {
 		return exitDone
 	}
-	if !errors.Is(err, errReported) {
-		s.err.printf("%s: %v\n", root.Name(), err)
+	if !errors.Is(err, terminal.ErrReported) {
+		s.Err.Printf("%s: %v\n", root.Name(), err)
 	}
-	if !s.parsed {
-		s.err.printf("See `%s --help`. Text of several words needs quotes, and text that starts with a dash goes after `--`.\n", command.CommandPath())
+	if !s.Parsed {
+		s.Err.Printf("See `%s --help`. Text of several words needs quotes, and text that starts with a dash goes "+
+			"after `--`.\n", command.CommandPath())
 	}
 	_, badConfig := errors.AsType[*config.Error](err)
 	_, invalid := errors.AsType[*control.InvalidError](err)
 	_, badWorkflow := errors.AsType[*definition.Error](err)
-	if !s.parsed || badConfig || invalid || badWorkflow {
+	if !s.Parsed || badConfig || invalid || badWorkflow {
 		return exitBadUsage
 	}
 	return exitFailed
-}
-
-// untilSignalled is for the commands that have agents to stop. The rest can die at any moment.
-func untilSignalled(ctx context.Context, stopOnHangUp bool) (context.Context, context.CancelFunc) {
-	signals := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
-	if stopOnHangUp && !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	// A reader that goes away, as `head` does, is no reason to abandon the work.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return signal.NotifyContext(ctx, signals...)
 }
 
 func currentVersion() string {
@@ -135,56 +133,29 @@ func currentVersion() string {
 	return cmp.Or(version, "devel")
 }
 
-// reports gives a command the --json flag.
-func (s *session) reports(command *cobra.Command) *cobra.Command {
-	command.PersistentFlags().BoolVar(&s.jsonFlag, "json", false, "print JSON")
-	return command
+// SWATMain runs the swat command, and returns its exit status.
+func SWATMain(args []string) int {
+	s := newRoot()
+	root := squadcmd.New(s.Session).MCPCommand()
+	root.Use = SWATName
+	root.SetVersionTemplate(SWATName + " {{.Version}}\n")
+	return s.execute(root, args)
 }
 
-// group returns a command that only holds others.
-func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	parent := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		return &control.InvalidError{Text: fmt.Sprintf("a subcommand is missing; see `%s --help`", cmd.CommandPath())}
-	}}
-	parent.AddCommand(commands...)
-	return parent
-}
-
-func (s *session) warn(text string) { s.err.printf("warning: %s\n", text) }
-
-func (s *session) loadConfig() (config.Location, *config.Config, error) {
-	location, err := config.Locate(s.configFlag)
-	if err != nil {
-		return location, nil, err
+// relay is all that the program does for the agent of an operation. It reads no config and opens no database.
+func relay(file string) int {
+	if err := channel.Relay(context.Background(), file, os.Stdin, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, SWATName+":", err)
+		return exitFailed
 	}
-	cfg, err := location.Load()
-	return location, cfg, err
+	return exitDone
 }
 
-// action is a command's work on the control service.
-type action func(ctx context.Context, service *control.Service, args []string) error
-
-// onTasks runs an action that needs only the database. A broken config must not
-// keep a person from looking at a task or cancelling it, so it draws only a warning,
-// unless the config is what names the database.
-func (s *session) onTasks(act action) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		location, cfg, err := s.loadConfig()
-		if err != nil && location.Home != "" && !presence.In(location.Home).IsSite() {
-			s.warn("going on without the config: " + err.Error())
-			cfg, err = location.WithoutFiles(), nil
-		}
-		if err != nil {
-			return err
-		}
-		return withApp(cmd.Context(), location, cfg, func(app *daemon.App) error { return act(cmd.Context(), app.Control, args) })
-	}
+// rootCommands has what concerns the command line as a whole: running it, and completing it.
+type rootCommands struct {
+	*terminal.Session
 }
 
-func withApp(ctx context.Context, location config.Location, cfg *config.Config, use func(*daemon.App) error) error {
-	app, err := daemon.Open(ctx, location, cfg)
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(app), app.Close())
+func newRoot() rootCommands {
+	return rootCommands{terminal.NewSession(builtin.Integrations(), currentVersion())}
 }

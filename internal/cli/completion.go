@@ -9,8 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/cli/terminal"
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/overview"
+	"github.com/openswarm/openswarm/internal/control/schedules"
+	"github.com/openswarm/openswarm/internal/control/squads"
+	"github.com/openswarm/openswarm/internal/control/workflows"
 	"github.com/openswarm/openswarm/internal/daemon"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/store"
@@ -23,7 +27,7 @@ const maxHintLength = 60
 type lister func(ctx context.Context, service *control.Service, start string) []cobra.Completion
 
 // addCompletions lets the shell offer, as a command's first argument, what that command can act on.
-func (s *session) addCompletions(root *cobra.Command) {
+func (s rootCommands) addCompletions(root *cobra.Command) {
 	unfinished := slices.DeleteFunc(control.Statuses(), task.Status.Ended)
 	givenUp := slices.DeleteFunc(control.Statuses(), func(status task.Status) bool { return !status.GivenUp() })
 	for _, offer := range []struct {
@@ -42,7 +46,9 @@ func (s *session) addCompletions(root *cobra.Command) {
 	} {
 		for path := range strings.SplitSeq(offer.commands, ", ") {
 			command, _, _ := root.Find(strings.Fields(path)) // a test sees that each is there
-			command.ValidArgsFunction = func(cmd *cobra.Command, args []string, start string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			command.ValidArgsFunction = func(
+				cmd *cobra.Command, args []string, start string,
+			) ([]cobra.Completion, cobra.ShellCompDirective) {
 				if len(args) > 0 {
 					return nil, cobra.ShellCompDirectiveNoFileComp
 				}
@@ -53,22 +59,24 @@ func (s *session) addCompletions(root *cobra.Command) {
 	s.completeFlags(root)
 }
 
-func (s *session) completeFlags(command *cobra.Command) {
+func (s rootCommands) completeFlags(command *cobra.Command) {
 	// A command without the flag refuses, which is as it should be.
 	_ = command.RegisterFlagCompletionFunc("workflow", s.completeFrom(workflowIDs))
 	_ = command.RegisterFlagCompletionFunc("squad", s.completeFrom(squadNames))
-	_ = command.RegisterFlagCompletionFunc("adapter", cobra.FixedCompletions(config.AdapterNames(), cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("adapter",
+		cobra.FixedCompletions(s.Catalog.AdapterNames(), cobra.ShellCompDirectiveNoFileComp))
 	for _, sub := range command.Commands() {
 		s.completeFlags(sub)
 	}
 }
 
 // completeFrom prints nothing, and makes no database where there is none.
-func (s *session) completeFrom(list lister) cobra.CompletionFunc {
+func (s rootCommands) completeFrom(list lister) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, start string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
-		location, cfg, err := s.loadConfig()
-		if _, absent := os.Stat(filepath.Join(location.Home, store.FileName)); err == nil && (absent == nil || cfg.Database.URL != "") {
-			_ = withApp(cmd.Context(), location, cfg, func(app *daemon.App) error {
+		location, cfg, err := s.LoadConfig()
+		_, absent := os.Stat(filepath.Join(location.Home, store.FileName))
+		if err == nil && (absent == nil || cfg.Database.URL != "") {
+			_ = terminal.WithApp(cmd.Context(), location, cfg, func(app *daemon.App) error {
 				offers = list(cmd.Context(), app.Control, start)
 				return nil
 			})
@@ -85,7 +93,7 @@ func withHint(word, hint string) cobra.Completion {
 func tasksIn(statuses ...task.Status) lister {
 	return func(ctx context.Context, service *control.Service, start string) (offers []cobra.Completion) {
 		for _, status := range statuses {
-			page, _ := service.History(ctx, control.Search{Text: start, Status: status})
+			page, _ := overview.For(service).History(ctx, overview.Search{Text: start, Status: status})
 			for _, t := range page.Tasks {
 				if strings.HasPrefix(strings.ToUpper(t.ID), strings.ToUpper(start)) {
 					offers = append(offers, withHint(t.ID, t.Title))
@@ -97,7 +105,7 @@ func tasksIn(statuses ...task.Status) lister {
 }
 
 func workflowIDs(ctx context.Context, service *control.Service, _ string) (offers []cobra.Completion) {
-	workflows, _ := service.Workflows(ctx)
+	workflows, _ := workflows.For(service).Workflows(ctx)
 	for _, workflow := range workflows {
 		offers = append(offers, withHint(workflow.ID, workflow.Name))
 	}
@@ -105,7 +113,7 @@ func workflowIDs(ctx context.Context, service *control.Service, _ string) (offer
 }
 
 func squadNames(ctx context.Context, service *control.Service, _ string) (offers []cobra.Completion) {
-	squads, _ := service.Squads(ctx)
+	squads, _ := squads.For(service).Squads(ctx)
 	for _, squad := range squads {
 		offers = append(offers, withHint(squad.Name, squad.Description))
 	}
@@ -113,7 +121,7 @@ func squadNames(ctx context.Context, service *control.Service, _ string) (offers
 }
 
 func scheduleNames(ctx context.Context, service *control.Service, _ string) (offers []cobra.Completion) {
-	schedules, _ := service.Schedules(ctx)
+	schedules, _ := schedules.For(service).Schedules(ctx)
 	for _, schedule := range schedules {
 		offers = append(offers, schedule.Name)
 	}

@@ -10,24 +10,11 @@ import (
 	"strings"
 )
 
-// The names of the adapters. All but the last are also the names of their programs.
-const (
-	AdapterClaude   = "claude"
-	AdapterCodex    = "codex"
-	AdapterGemini   = "gemini"
-	AdapterCopilot  = "copilot"
-	AdapterOpenClaw = "openclaw"
-	AdapterCommand  = "command"
-)
+// AdapterCommand is the name of the adapter that runs any program, which the config names.
+const AdapterCommand = "command"
 
-// adapterKey is the key, in any block, whose value is one of those names.
+// adapterKey is the key, in any block, whose value is the name of an adapter.
 const adapterKey = "adapter"
-
-// agentAdapters is in the order in which a default is looked for on PATH.
-var agentAdapters = []string{AdapterClaude, AdapterCodex, AdapterGemini, AdapterCopilot, AdapterOpenClaw}
-
-// AdapterNames lists every adapter.
-func AdapterNames() []string { return slices.Concat(agentAdapters, []string{AdapterCommand}) }
 
 // The ways in which an agent can be paid for.
 const (
@@ -37,18 +24,9 @@ const (
 
 // Adapters has the settings of each runtime.
 type Adapters struct {
-	Claude   AgentAdapter   `yaml:"claude"`
-	Codex    AgentAdapter   `yaml:"codex"`
-	Gemini   AgentAdapter   `yaml:"gemini"`
-	Copilot  AgentAdapter   `yaml:"copilot"`
-	OpenClaw AgentAdapter   `yaml:"openclaw"`
-	Command  CommandAdapter `yaml:"command"`
-}
-
-func (a Adapters) agents() map[string]AgentAdapter {
-	return map[string]AgentAdapter{
-		AdapterClaude: a.Claude, AdapterCodex: a.Codex, AdapterGemini: a.Gemini, AdapterCopilot: a.Copilot, AdapterOpenClaw: a.OpenClaw,
-	}
+	// Agents has an entry for each of [Catalog.Agents], by its name. That name is also its key in the config.
+	Agents  map[string]*AgentAdapter `yaml:"-"`
+	Command CommandAdapter           `yaml:"command"`
 }
 
 // AgentAdapter configures one of the agents that OpenSwarm knows.
@@ -62,8 +40,12 @@ type AgentAdapter struct {
 // CommandAdapter configures any program as an agent.
 type CommandAdapter struct {
 	Argv []string `yaml:"argv"`
-	// Env names further variables to let through.
+	// Env names further variables to let through. A known provider's key among them stays in the gateway.
 	Env []string `yaml:"env"`
+	// Providers are further ones to reach through the gateway, by name.
+	Providers map[string]Provider `yaml:"providers"`
+	// Direct is for a program that takes no base URL, and so must get the keys themselves.
+	Direct bool `yaml:"direct"`
 }
 
 // MCPServer is a tool server for agents: a Command to start, or a URL.
@@ -84,12 +66,15 @@ func (c *Config) CheckAdapter(name string) error {
 	var problem string
 	switch {
 	case name == "":
-		problem = "no agent was found; install Claude Code, Codex, Gemini CLI, Copilot CLI or OpenClaw, or name any program in adapters.command.argv"
+		var titles []string
+		for _, runtime := range c.Agents() {
+			titles = append(titles, runtime.Title)
+		}
+		problem = "no agent was found; install " + Alternatives(titles) + ", or name any program in adapters.command.argv"
 	case slices.Contains(foreignAdapters, name):
-		problem = fmt.Sprintf("the adapter %s is only in the TypeScript OpenSwarm, so a role that has it cannot work; "+
-			"use codex, copilot or openclaw with that provider in its own settings, or another adapter", name)
-	case name != AdapterCommand && !slices.Contains(agentAdapters, name):
-		problem = fmt.Sprintf("%q is not an adapter; use %s or %s", name, strings.Join(agentAdapters, ", "), AdapterCommand)
+		problem = fmt.Sprintf(foreignAdapterProblem, name)
+	case !slices.Contains(c.AdapterNames(), name):
+		problem = fmt.Sprintf("%q is not an adapter; use %s", name, Alternatives(c.AdapterNames()))
 	case name == AdapterCommand && len(c.Adapters.Command.Argv) == 0:
 		problem = "the command adapter has no program; name one in adapters.command.argv"
 	default:
@@ -107,17 +92,18 @@ func (r *reader) validateAdapter(key, name string) {
 func (r *reader) validateAdapters() {
 	cfg := r.cfg
 	r.validateAdapter("adapter", cfg.Adapter)
-	for _, name := range agentAdapters {
-		settings := cfg.Adapters.agents()[name]
-		r.validatePassedEnv("adapters."+name+".env", settings.Env)
-		if cfg.Adapter == "" && onPath(name) {
-			cfg.Adapter = name
+	for _, runtime := range cfg.Agents() {
+		key, settings := "adapters."+runtime.Name, cfg.Adapters.Agents[runtime.Name]
+		r.validatePassedEnv(key+".env", settings.Env)
+		if runtime.NoSubscription && settings.Billing == BillingSubscription {
+			r.fail(key+".billing", "%s's logins cannot be shared with a task; set it to api, and give it a key", runtime.Title)
+		}
+		if cfg.Adapter == "" && onPath(runtime.Name) {
+			cfg.Adapter = runtime.Name
 		}
 	}
-	if cfg.Adapters.OpenClaw.Billing == BillingSubscription {
-		r.fail("adapters.openclaw.billing", "OpenClaw's logins cannot be shared with a task; set it to api, and give it a key")
-	}
 	r.validatePassedEnv("adapters.command.env", cfg.Adapters.Command.Env)
+	r.validateProviders()
 	if argv := cfg.Adapters.Command.Argv; len(argv) > 0 {
 		r.anchorProgram("adapters.command.argv", &argv[0])
 		r.expandHome("adapters.command.argv", argv[1:])
@@ -137,10 +123,11 @@ func (r *reader) anchorProgram(key string, program *string) {
 	if !strings.ContainsRune(*program, filepath.Separator) {
 		return
 	}
-	var err error
-	if *program, err = absolute(*program, r.dir); err != nil {
+	path, err := absolute(*program, r.dir)
+	if err != nil {
 		r.fail(key, "%v", err)
 	}
+	*program = path
 }
 
 // expandHome does for a program's arguments what a shell would.
@@ -181,9 +168,11 @@ func (r *reader) validateMCPServers() {
 		r.expandHome(key+".args", server.Args)
 		r.cfg.MCPServers[name] = server
 
-		given := strings.Join(slices.Concat(server.Args, []string{server.URL}, slices.Collect(maps.Values(server.Env)), slices.Collect(maps.Values(server.Headers))), "\n")
+		values := slices.Concat(slices.Collect(maps.Values(server.Env)), slices.Collect(maps.Values(server.Headers)))
+		given := strings.Join(slices.Concat(server.Args, []string{server.URL}, values), "\n")
 		if slices.ContainsFunc(r.cfg.serviceTokens(), func(token string) bool { return strings.Contains(given, token) }) {
-			r.fail(key, "it is given one of OpenSwarm's own tokens, and agents can read what their servers get; make the server a token of its own")
+			r.fail(key, "it is given one of OpenSwarm's own tokens, and agents can read what their servers get; "+
+				"make the server a token of its own")
 		}
 	}
 }

@@ -26,7 +26,8 @@ type Node struct {
 // Problem says what is wrong with the URL, without quoting it, or is empty.
 func (d Database) Problem() string {
 	if parsed, err := url.Parse(d.URL); err != nil || (parsed.Scheme != "postgres" && parsed.Scheme != "postgresql") {
-		return "want an address such as postgres://user:password@host/openswarm, with any of @ : / ? # % in the password percent-encoded"
+		return "want an address such as postgres://user:password@host/openswarm, " +
+			"with any of @ : / ? # % in the password percent-encoded"
 	}
 	return ""
 }
@@ -52,13 +53,15 @@ func (d Database) secrets() []string {
 
 func (r *reader) validateDatabase() {
 	database := &r.cfg.Database
-	if database.URL = strings.TrimSpace(database.URL); database.URL != "" && database.Problem() != "" {
+	database.URL = strings.TrimSpace(database.URL)
+	if database.URL != "" && database.Problem() != "" {
 		r.fail("database.url", "%s", database.Problem())
 	}
 }
 
 // gitAddress matches a URL of a protocol that git itself speaks, or the form user@host:path.
-var gitAddress = regexp.MustCompile(`^((https?|ssh|git|file)://\S+|\w[\w.-]*(@\w[\w.-]*)?:[^:\s/]\S*|\w[\w.-]*@\w[\w.-]*:/\S*)$`)
+var gitAddress = regexp.MustCompile(
+	`^((https?|ssh|git|file)://\S+|\w[\w.-]*(@\w[\w.-]*)?:[^:\s/]\S*|\w[\w.-]*@\w[\w.-]*:/\S*)$`)
 
 func (r *reader) validateProjectURL(key string, project *Project) {
 	project.URL = strings.TrimRight(strings.TrimSpace(project.URL), "/")
@@ -68,9 +71,11 @@ func (r *reader) validateProjectURL(key string, project *Project) {
 	case project.Path != "":
 		r.fail(key, "path and url both say where the repository is; keep one")
 	case !gitAddress.MatchString(project.URL):
-		r.fail(key+".url", "want an address such as https://github.com/acme/app.git, git@github.com:acme/app.git or file:///srv/app.git")
+		r.fail(key+".url", "want an address such as https://github.com/acme/app.git, "+
+			"git@github.com:acme/app.git or file:///srv/app.git")
 	case overHTTP && parsed.User != nil:
-		r.fail(key+".url", "a user or password here would show in every task; leave it to github.token, or to git's credential helper")
+		r.fail(key+".url", "a user or password here would show in every task; leave it to %s, or to git's credential helper",
+			r.cfg.Usual(KindCodeHost).TokenKeys())
 	case len(project.Copy) > 0:
 		r.fail(key+".copy", "a project with a url has no checkout to copy from; make those files in its setup")
 	case overHTTP:

@@ -7,14 +7,12 @@ import (
 	"github.com/openswarm/openswarm/pkg/ratelimit"
 )
 
-// Config is a validated configuration, with defaults filled in.
+// Config is a validated configuration, with defaults filled in. The settings of each service are in its
+// [Section], which [SectionOf] returns.
 type Config struct {
 	// Adapter is empty if none was set and no agent was found.
 	Adapter       string               `yaml:"adapter"`
 	Adapters      Adapters             `yaml:"adapters"`
-	Linear        Linear               `yaml:"linear"`
-	Discord       Discord              `yaml:"discord"`
-	GitHub        GitHub               `yaml:"github"`
 	PRProcessor   PRProcessor          `yaml:"prProcessor"`
 	Webhooks      Webhooks             `yaml:"webhooks"`
 	Notifications Notifications        `yaml:"notifications"`
@@ -39,6 +37,9 @@ type Config struct {
 	Warnings []string `yaml:"-"`
 	// Env is the process's environment together with the .env file.
 	Env Env `yaml:"-"`
+	// Integrations is the list that the config was loaded with, and Catalog has what they declared.
+	Integrations []Integration `yaml:"-"`
+	Catalog      `yaml:"-"`
 
 	// file is where the config was looked for.
 	file string
@@ -46,47 +47,11 @@ type Config struct {
 	referenced []string
 }
 
-// Linear is on if it has an API key.
-type Linear struct {
-	APIKey string `yaml:"apiKey"`
-	// Teams are keys or ids.
-	Teams  OneOrMany    `yaml:"teamId"`
-	Label  string       `yaml:"label"`
-	APIURL string       `yaml:"apiUrl"`
-	States LinearStates `yaml:"states"`
-}
+// notificationsKey is that of [Notifications].
+const notificationsKey = "notifications"
 
-// LinearStates overrides the names of a team's workflow states.
-type LinearStates struct {
-	Todo       string `yaml:"todo"`
-	InProgress string `yaml:"inProgress"`
-	InReview   string `yaml:"inReview"`
-	Done       string `yaml:"done"`
-}
-
-// Discord is on if it has a token.
-type Discord struct {
-	Token        string    `yaml:"token"`
-	ChannelID    string    `yaml:"channelId"`
-	AllowedUsers OneOrMany `yaml:"allowedUsers"`
-	AllowedRoles OneOrMany `yaml:"allowedRoles"`
-	APIURL       string    `yaml:"apiUrl"`
-}
-
-// GitHub is on if it has a token.
-type GitHub struct {
-	Token  string `yaml:"token"`
-	APIURL string `yaml:"apiUrl"`
-	// Repos are those whose default branch is watched, each as owner/name.
-	Repos OneOrMany `yaml:"repos"`
-}
-
-// Notifications are further places for reports. Whoever knows such an address
-// can post to it, so each is a secret.
-type Notifications struct {
-	SlackWebhookURL string `yaml:"slackWebhookUrl"`
-	WebhookURL      string `yaml:"webhookUrl"`
-}
+// Notifications is the block that one-way services share. It has no keys but those of their sections.
+type Notifications struct{}
 
 // Autonomous configures the daemon's own work.
 type Autonomous struct {
@@ -139,9 +104,30 @@ type Count int
 // OneOrMany is a list that may be written as its only item.
 type OneOrMany []string
 
+// newConfig returns the defaults for a program that has the given integrations.
+func newConfig(integrations []Integration) *Config {
+	cfg := defaults()
+	cfg.Integrations, cfg.Catalog = integrations, NewCatalog(integrations)
+	cfg.Adapters.Agents = map[string]*AgentAdapter{}
+	for _, runtime := range cfg.Agents() {
+		cfg.Adapters.Agents[runtime.Name] = &AgentAdapter{}
+	}
+	cfg.Webhooks.Secrets = map[string]*Secret{}
+	for _, service := range cfg.Services {
+		if service.HasWebhook {
+			cfg.Webhooks.Secrets[service.Name] = new(Secret)
+		}
+	}
+	return cfg
+}
+
 func defaults() *Config {
-	processor := PRProcessor{Schedule: "*/15 * * * *", CooldownHours: 6, MaxIterations: 3, Scope: scopeOwn, RerunFailed: true, ChecksTimeout: 2 * time.Hour}
-	return &Config{Sandbox: Sandbox{Mode: sandboxAuto, TestNetwork: true}, PRProcessor: processor, Autonomous: Autonomous{
+	processor := PRProcessor{
+		Schedule: "*/15 * * * *", CooldownHours: 6, MaxIterations: 3, Scope: scopeOwn,
+		RerunFailed: true, ChecksTimeout: 2 * time.Hour,
+	}
+	sandbox := Sandbox{Mode: sandboxAuto, TestNetwork: true, Limits: defaultSandboxLimits()}
+	return &Config{Sandbox: sandbox, PRProcessor: processor, Autonomous: Autonomous{
 		Enabled: true, PairMode: true, Schedule: "*/15 * * * *",
 		MaxAttempts: 3, MaxIterations: 5, MaxConcurrentTasks: 4,
 		RateLimit:     RateLimit{Window: 5 * time.Hour, MaxTasks: 10, MaxTasksPerProject: 6},
@@ -157,8 +143,9 @@ func defaults() *Config {
 func (c *Config) Limits(project Project) ratelimit.Limits {
 	auto := c.Autonomous
 	return ratelimit.Limits{
-		Window: auto.RateLimit.Window, MaxTasks: int(auto.RateLimit.MaxTasks), MaxTasksPerProject: int(project.RateLimit.MaxTasksPerProject),
-		MaxConcurrent: int(auto.MaxConcurrentTasks), MaxConcurrentPerProject: int(project.MaxConcurrentTasks),
+		Window: auto.RateLimit.Window, MaxTasks: int(auto.RateLimit.MaxTasks),
+		MaxTasksPerProject: int(project.RateLimit.MaxTasksPerProject),
+		MaxConcurrent:      int(auto.MaxConcurrentTasks), MaxConcurrentPerProject: int(project.MaxConcurrentTasks),
 		TurboDailyCap: int(auto.Turbo.DailyCap),
 	}
 }

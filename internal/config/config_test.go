@@ -13,9 +13,15 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/openswarm/openswarm/internal/builtin"
+	"github.com/openswarm/openswarm/internal/chatops/discord"
 	"github.com/openswarm/openswarm/internal/config"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+	"github.com/openswarm/openswarm/internal/tracker/linear"
 )
+
+// integrations is shared, so that two configs that were loaded with it can be equal.
+var integrations = builtin.Integrations()
 
 // folder holds a config, beside the repositories dev/api and dev/web.
 type folder struct {
@@ -31,7 +37,8 @@ func newFolder(t *testing.T) folder {
 
 func (f folder) load(text string, environ ...string) (*config.Config, error) {
 	f.Write(fakerepo.Files{"config.yaml": text})
-	return config.Location{Home: f.Dir, File: filepath.Join(f.Dir, "config.yaml"), Environ: environ}.Load()
+	file := filepath.Join(f.Dir, "config.yaml")
+	return config.Location{Home: f.Dir, File: file, Environ: environ, Integrations: integrations}.Load()
 }
 
 func (f folder) mustLoad(t *testing.T, text string, environ ...string) *config.Config {
@@ -43,6 +50,9 @@ func (f folder) mustLoad(t *testing.T, text string, environ ...string) *config.C
 	return cfg
 }
 
+func linearOf(cfg *config.Config) *linear.Config   { return config.SectionOf[*linear.Config](cfg) }
+func discordOf(cfg *config.Config) *discord.Config { return config.SectionOf[*discord.Config](cfg) }
+
 func TestTheExampleShowsTheDefaults(t *testing.T) {
 	t.Parallel()
 	example, err := os.ReadFile("../../config.example.yaml")
@@ -51,7 +61,7 @@ func TestTheExampleShowsTheDefaults(t *testing.T) {
 	}
 	f := newFolder(t)
 	got, want := f.mustLoad(t, string(example)), f.mustLoad(t, "")
-	if !reflect.DeepEqual(got.Cast(config.Project{}, config.Choice{}), want.Cast(config.Project{}, config.Choice{})) {
+	if !reflect.DeepEqual(got.ResolveRoles(config.Project{}, config.Choice{}), want.ResolveRoles(config.Project{}, config.Choice{})) {
 		t.Error("the example's roles are not the defaults")
 	}
 	got.Autonomous.DefaultRoles = config.Roles{}
@@ -66,7 +76,7 @@ func TestAFileLoadsHoweverItWasSaved(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	f := newFolder(t)
 	want := f.mustLoad(t, clean)
-	if !slices.Equal(want.Discord.AllowedRoles, []string{"8"}) || want.Autonomous.RateLimit != (config.RateLimit{Window: time.Hour, MaxTasks: 10, MaxTasksPerProject: 6}) {
+	if !slices.Equal(discordOf(want).AllowedRoles, []string{"8"}) || want.Autonomous.RateLimit != (config.RateLimit{Window: time.Hour, MaxTasks: 10, MaxTasksPerProject: 6}) {
 		t.Fatalf("got %+v, want the window changed and the rest kept", want.Autonomous.RateLimit)
 	}
 	for name, text := range map[string]string{
@@ -134,7 +144,7 @@ func TestProblemsNameTheirCause(t *testing.T) {
 		"notifications: {webhookUrl: 'http://example.com'}":                             "loopback only",
 		"autonomous: on":                                                                "want a block",
 		"adapter: [claude]":                                                             "want text",
-		"adapter: a\nadapter: b":                                                        "already defined",
+		"adapter: a\nadapter: b":                                                        "line 2: adapter: this key is also on line 1",
 		"adapter: hal":                                                                  "use claude, codex, gemini, copilot, openclaw or command",
 		"worker: {adapter: command}":                                                    "adapters.command.argv",
 		"worker: {enabled: false}":                                                      "nothing gets done",
@@ -153,6 +163,10 @@ func TestProblemsNameTheirCause(t *testing.T) {
 		"sandbox: {mode: on}":                                                           "auto, required, off",
 		"sandbox: {read: [nowhere]}":                                                    "sandbox.read[0]: " + filepath.Join(f.Dir, "nowhere") + " does not exist",
 		"sandbox: {mode: off, testNetwork: false}":                                      "only the sandbox can close the network",
+		"sandbox: {mode: off, network: closed}":                                         "only the sandbox can close the network",
+		"sandbox: {allow: [a.test, github.com/acme]}":                                   `sandbox.allow[1]: "github.com/acme": only a whole host`,
+		"sandbox: {web: true}":                                                          "list roles",
+		"projects: [{path: dev/api, sandbox: {allow: 'db:99999'}}]":                     "projects[0].sandbox.allow[0]",
 		"projects: [{path: dev/api, copy: ../web/.env}]":                                "is not inside the project",
 		"worker: {fallback: {model: big}}":                                              "adapter is missing",
 		"worker: {adapter: codex, fallback: {adapter: codex}}":                          "name another than the role's own",
@@ -166,7 +180,7 @@ func TestProblemsNameTheirCause(t *testing.T) {
 		"prProcessor: {cooldownHours: 0}":                                               "want hours above 0",
 		"prProcessor: {schedule: hourly}":                                               "not a usable cron expression",
 		"github: {repos: [https://github.com/acme/app]}":                                "write it as owner/name",
-		"webhooks: {listen: ':3848'}":                                                   "set githubSecret or linearSecret",
+		"webhooks: {listen: ':3848'}":                                                   "githubSecret or linearSecret",
 		"webhooks: {listen: ':3848', githubSecret: ' ', linearSecret: x}":               "webhooks.githubSecret: it is empty",
 		"webhooks: {listen: 3848, githubSecret: x}":                                     "want an address with a port",
 		"adapter: claude\n---\nadapter: claude":                                         "second document",
@@ -190,8 +204,8 @@ adapters: {command: {argv: [./agent], env: [EXTRA_TOKEN]}}
 autonomous: {maxConcurrentTasks: "${SLOTS}"}
 projects: [{path: dev/api, test: 'echo $HOME $${LATER}'}]`, "TEAM=ENG", "PATH=/bin", "AWS_SECRET_ACCESS_KEY=aws")
 
-	if cfg.Linear.APIKey != "from: the # file" || !slices.Equal(cfg.Linear.Teams, []string{"ENG", "OPS"}) || cfg.Autonomous.MaxConcurrentTasks != 2 {
-		t.Errorf("got %+v and %d slots", cfg.Linear, cfg.Autonomous.MaxConcurrentTasks)
+	if linearOf(cfg).APIKey != "from: the # file" || !slices.Equal(linearOf(cfg).Teams, []string{"ENG", "OPS"}) || cfg.Autonomous.MaxConcurrentTasks != 2 {
+		t.Errorf("got %+v and %d slots", linearOf(cfg), cfg.Autonomous.MaxConcurrentTasks)
 	}
 	if cfg.Projects[0].Test != "echo $HOME ${LATER}" || cfg.Adapters.Command.Argv[0] != filepath.Join(f.Dir, "agent") {
 		t.Errorf("got %q and %q", cfg.Projects[0].Test, cfg.Adapters.Command.Argv)
@@ -199,11 +213,11 @@ projects: [{path: dev/api, test: 'echo $HOME $${LATER}'}]`, "TEAM=ENG", "PATH=/b
 	if got, want := cfg.Env.ForChild("EXTRA_TOKEN"), []string{"PATH=/bin", "EXTRA_TOKEN=extra-secret"}; !slices.Equal(got, want) {
 		t.Errorf("a child gets %q, want %q", got, want)
 	}
-	cfg.Env["COPILOT_GITHUB_TOKEN"] = cfg.Linear.APIKey
+	cfg.Env["COPILOT_GITHUB_TOKEN"] = string(linearOf(cfg).APIKey)
 	if got, want := cfg.AgentEnv().ForChild("COPILOT_GITHUB_TOKEN"), []string{"PATH=/bin"}; !slices.Equal(got, want) {
 		t.Errorf("an agent gets %q, want no token of ours", got)
 	}
-	if secrets := cfg.Secrets(); !slices.Contains(secrets, "extra-secret") || !slices.Contains(secrets, cfg.Linear.APIKey) {
+	if secrets := cfg.Secrets(); !slices.Contains(secrets, "extra-secret") || !slices.Contains(secrets, "from: the # file") {
 		t.Errorf("the secrets are %q", secrets)
 	}
 
@@ -248,10 +262,10 @@ autonomous:
 	if len(projects) != 1 || projects[0].Name != "api" {
 		t.Fatalf("got the projects %+v, want only api", projects)
 	}
-	limits, cast := cfg.Limits(projects[0]), cfg.Cast(projects[0], config.Choice{})
-	if limits.MaxTasksPerProject != 2 || limits.MaxConcurrentPerProject != 3 || cast.Worker.Timeout != time.Second || cast.Reviewer.Timeout == 0 || cast.Draft.Model != "small" ||
-		!cast.Planner.Enabled || cast.Planner.Timeout != 2*time.Second {
-		t.Errorf("got %+v and %+v", limits, cast)
+	limits, roles := cfg.Limits(projects[0]), cfg.ResolveRoles(projects[0], config.Choice{})
+	if limits.MaxTasksPerProject != 2 || limits.MaxConcurrentPerProject != 3 || roles.Worker.Timeout != time.Second || roles.Reviewer.Timeout == 0 || roles.Draft.Model != "small" ||
+		!roles.Planner.Enabled || roles.Planner.Timeout != 2*time.Second {
+		t.Errorf("got %+v and %+v", limits, roles)
 	}
 	if budget := projects[0].Budget; budget.PerTaskUSD != 2 || budget.DailyUSD != 7 {
 		t.Errorf("got the budget %+v", budget)
@@ -268,8 +282,8 @@ func TestAFullConfigOfTheTypeScriptOpenSwarmLoads(t *testing.T) {
 		t.Fatal(err)
 	}
 	cfg := newFolder(t).mustLoad(t, string(text), "DISCORD_TOKEN=bot-token", "LINEAR_API_KEY=lin_api_1", "DISCORD_ALLOWED_USERS=11, 22,")
-	cast := cfg.Cast(config.Project{}, config.Choice{})
-	got := fmt.Sprint(cfg.Linear.Teams, cfg.Discord.AllowedUsers, cast.Worker.Adapter, cast.Worker.Timeout, cast.Reviewer.Adapter, cast.Reviewer.Timeout, len(cfg.AllowedProjects()))
+	roles := cfg.ResolveRoles(config.Project{}, config.Choice{})
+	got := fmt.Sprint(linearOf(cfg).Teams, discordOf(cfg).AllowedUsers, roles.Worker.Adapter, roles.Worker.Timeout, roles.Reviewer.Adapter, roles.Reviewer.Timeout, len(cfg.AllowedProjects()))
 	if want := "[ENG OPS] [11 22]codex30m0slmstudio2m0s 2"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -277,7 +291,7 @@ func TestAFullConfigOfTheTypeScriptOpenSwarmLoads(t *testing.T) {
 	if strings.Count(warnings, "have no effect here") != 1 || !strings.Contains(warnings, "autonomous.workerTimeoutMs") || !strings.Contains(warnings, "codex-responses is taken as codex") {
 		t.Errorf("got the warnings:\n%s", warnings)
 	}
-	if err := cfg.CheckAdapter(cast.Reviewer.Adapter); err == nil || !strings.Contains(err.Error(), "only in the TypeScript OpenSwarm") {
+	if err := cfg.CheckAdapter(roles.Reviewer.Adapter); err == nil || !strings.Contains(err.Error(), "only in the TypeScript OpenSwarm") {
 		t.Errorf("a local Reviewer must not work through another provider, but got %v", err)
 	}
 }
@@ -286,7 +300,7 @@ func TestTheConfigsAllowedUsersOverruleTheVariable(t *testing.T) {
 	t.Parallel()
 	for written, want := range map[string]string{"[]": "[]", "[33]": "[33]", `"${DISCORD_ALLOWED_USERS}"`: "[11 22]"} {
 		cfg := newFolder(t).mustLoad(t, "discord: {allowedUsers: "+written+"}", "DISCORD_ALLOWED_USERS=11,22")
-		if got := fmt.Sprint(cfg.Discord.AllowedUsers); got != want {
+		if got := fmt.Sprint(discordOf(cfg).AllowedUsers); got != want {
 			t.Errorf("%s allows %s, want %s", written, got, want)
 		}
 	}
@@ -323,11 +337,11 @@ worker: {model: sonnet, escalateModel: opus}
 autonomous: {defaultRoles: {worker: {escalateAfterIteration: 2}, reviewer: {adapter: command, model: mine}}}
 projects: [{path: dev/api, roles: {worker: {adapter: command}, reviewer: {escalateModel: bigger}}}]`)
 	describe := func(project config.Project, choice config.Choice) string {
-		cast := cfg.Cast(project, choice)
-		if cast.Reviewer.EscalateAfter != 2 {
-			t.Errorf("the Reviewer escalates after %d, want the Worker's 2", cast.Reviewer.EscalateAfter)
+		roles := cfg.ResolveRoles(project, choice)
+		if roles.Reviewer.EscalateAfter != 2 {
+			t.Errorf("the Reviewer escalates after %d, want the Worker's 2", roles.Reviewer.EscalateAfter)
 		}
-		w, r := cast.Worker, cast.Reviewer
+		w, r := roles.Worker, roles.Reviewer
 		return strings.Join([]string{w.Adapter, w.Model, w.EscalateModel, r.Adapter, r.Model, r.EscalateModel}, ",")
 	}
 	for got, want := range map[string]string{
@@ -366,7 +380,7 @@ func TestAProgramsArgumentsMayStartAtHome(t *testing.T) {
 func TestANameInPlaceOfADiscordIDWarns(t *testing.T) {
 	t.Parallel()
 	cfg := newFolder(t).mustLoad(t, `discord: {token: t, channelId: "#builds", allowedUsers: [1, alice, 2], allowedRoles: "3, 4"}`)
-	if got := fmt.Sprint(len(cfg.Warnings), cfg.Discord.AllowedRoles); got != "2 [3 4]" ||
+	if got := fmt.Sprint(len(cfg.Warnings), discordOf(cfg).AllowedRoles); got != "2 [3 4]" ||
 		!strings.Contains(cfg.Warnings[0], "channelId: a name has no effect") || !strings.Contains(cfg.Warnings[1], "allowedUsers: a name has no effect") {
 		t.Errorf("got %s and %q", got, cfg.Warnings)
 	}
@@ -374,8 +388,20 @@ func TestANameInPlaceOfADiscordIDWarns(t *testing.T) {
 
 func TestAHugeTimeoutIsALongOne(t *testing.T) {
 	t.Parallel()
-	worker := newFolder(t).mustLoad(t, "worker: {timeoutMs: 9999999999999, silenceTimeoutMs: 9007199254740991}").Cast(config.Project{}, config.Choice{}).Worker
+	worker := newFolder(t).mustLoad(t, "worker: {timeoutMs: 9999999999999, silenceTimeoutMs: 9007199254740991}").ResolveRoles(config.Project{}, config.Choice{}).Worker
 	if year := 365 * 24 * time.Hour; worker.Timeout < year || worker.Silence < year {
 		t.Errorf("got %s and %s", worker.Timeout, worker.Silence)
+	}
+}
+
+func TestWhichFoldersOpenCode(t *testing.T) {
+	t.Parallel()
+	dir := fakerepo.At(t, fakerepo.TempDir(t))
+	dir.Write(fakerepo.Files{"src/host/acme/app/.git/HEAD": "", "src/host/acme/app/lib/a.go": "", "logs/a/b.log": "", "deep/a/b/c/d/x": ""})
+	cfg := config.Config{Projects: []config.Project{{Path: filepath.Join(dir.Dir, "deep/a/b/c/d")}}}
+	for path, want := range map[string]bool{"src": true, "src/host/acme/app/lib/a.go": true, "deep": true, "logs": false, "gone": false} {
+		if got := cfg.OpensCode(filepath.Join(dir.Dir, path)); got != want {
+			t.Errorf("%s: got %t, want %t", path, got, want)
+		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/joho/godotenv"
+
+	"github.com/openswarm/openswarm/internal/userfile"
 )
 
 // hiddenDollar stands for a dollar sign before the parser, which would drop the rest of pa$SWORD.
@@ -28,10 +30,11 @@ var (
 // ReadEnv returns the variables of a .env file, which need not exist. A value is taken as it is
 // written. Given names, it takes only those, and the other lines may be anything. Its error quotes no line.
 func ReadEnv(path string, only ...string) (Env, error) {
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || (err == nil && info.IsDir()) { // a Python environment often has that name
+	// A Python environment is often a folder with that name.
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || (err == nil && info.IsDir()) {
 		return Env{}, nil
 	}
-	text, err := ReadText(path)
+	text, err := userfile.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/egress/registries"
 )
 
 // Env is a set of variables. Those of a .env file never enter the process's own
@@ -19,6 +21,7 @@ var everyChildGets = strings.Fields(`
 	HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy
 	SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE
 	GOROOT GOPATH GOCACHE GOMODCACHE GOFLAGS GOPROXY GOPRIVATE GONOSUMDB GOTOOLCHAIN CGO_ENABLED CC CXX
+	COREPACK_NPM_REGISTRY COREPACK_INTEGRITY_KEYS
 	CARGO_HOME RUSTUP_HOME JAVA_HOME NVM_DIR PNPM_HOME PYENV_ROOT VIRTUAL_ENV`)
 
 // gitAlsoGets names what the user's own git needs to reach a remote and to sign.
@@ -27,11 +30,18 @@ var gitAlsoGets = strings.Fields(`
 	GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM DBUS_SESSION_BUS_ADDRESS
 	GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL`)
 
-// ForChild returns the allow-listed environment, with the variables named in extra.
+// ForChild returns the allow-listed environment, with the variables named in extra, and those that name a
+// mirror without its password.
 func (e Env) ForChild(extra ...string) []string {
 	var env []string
 	for _, name := range slices.Concat(everyChildGets, extra) {
 		if value, ok := e[name]; ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	for _, name := range registries.Variables {
+		value, passed := e[name], slices.Contains(everyChildGets, name) || slices.Contains(extra, name)
+		if value != "" && !passed && !registries.HasCredentials(value) {
 			env = append(env, name+"="+value)
 		}
 	}
@@ -71,7 +81,8 @@ func (e Env) expand(text string) (string, error) {
 			return fallback
 		}
 		if !set && err == nil {
-			err = fmt.Errorf("the variable %s is not set; export it, put it in the .env beside the config, or write ${%[1]s:-default}", parts[1])
+			err = fmt.Errorf("the variable %s is not set; "+
+				"export it, put it in the .env beside the config, or write ${%[1]s:-default}", parts[1])
 		}
 		return value
 	})

@@ -6,17 +6,17 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/userfile"
 )
 
-// allowedUsersVariable is where the TypeScript OpenSwarm has discord.allowedUsers.
-const allowedUsersVariable = "DISCORD_ALLOWED_USERS"
+// foreignAdapters are those of the TypeScript OpenSwarm for which nothing stands in, since that would
+// send code to another provider.
+var foreignAdapters = []string{"local", "lmstudio", "openrouter", "atlascloud", "ollama-cloud", "cc-router", "cursor"}
 
-// Of the TypeScript OpenSwarm's own adapters, chatGPTAdapters use the login and the models
-// of Codex. Nothing stands in for foreignAdapters: that would send code to another provider.
-var (
-	chatGPTAdapters = []string{"codex-responses", "gpt"}
-	foreignAdapters = []string{"local", "lmstudio", "openrouter", "atlascloud", "ollama-cloud", "cc-router", "cursor"}
-)
+const foreignAdapterProblem = "the adapter %s is only in the TypeScript OpenSwarm, " +
+	"so a role that has it cannot work; " +
+	"use codex, copilot or openclaw with that provider in its own settings, or another adapter"
 
 // renamedKeys are keys of the TypeScript OpenSwarm for features that we have. Each gives way to our own.
 var renamedKeys = map[string]string{
@@ -29,12 +29,10 @@ var renamedKeys = map[string]string{
 	"autonomous.decomposition.plannerTimeoutMs": "autonomous.defaultRoles.planner.timeoutMs",
 }
 
-// ignoredKeys match the other keys of the TypeScript OpenSwarm, by their block.
+// ignoredKeys match the other keys of the TypeScript OpenSwarm, by their block. Each service names its own.
 var ignoredKeys = map[string]string{
 	"": `language defaultHeartbeatInterval timeWindow pairMode ciWorker monitors dailyReporter
 		telemetry mcp reviewAdapter humanSurfaceReadOnly`,
-	"discord": "webhookUrl",
-	"github":  "checkInterval",
 	"autonomous": `includeBacklog worktreeMode allowSameProjectConcurrent maxReflections interTaskCooldownMs
 		automationLedgerMode automationDbPath automationLeaseMs shutdownGraceMs models projectAgents jobProfiles
 		backlogGrooming verify securityAudit guards stalledInProgressHours infraFailureCircuit unknownScopeAdmission
@@ -57,7 +55,7 @@ type legacyAgent struct {
 }
 
 // readLegacy reports whether key belongs to the TypeScript OpenSwarm.
-func (r *reader) readLegacy(e entry, key string) bool {
+func (r *reader) readLegacy(e userfile.Entry, key string) bool {
 	if _, ok := renamedKeys[key]; ok {
 		r.renamed = append(r.renamed, renamedEntry{e, key})
 		return true
@@ -67,24 +65,33 @@ func (r *reader) readLegacy(e entry, key string) bool {
 		r.readLegacyAgents(e)
 		return true
 	case "autonomous.budget.perProjectDailyUsd":
-		r.read(e.value, reflect.ValueOf(&r.cfg.Autonomous.projectDailyUSD).Elem(), key)
+		r.read(e.Value, reflect.ValueOf(&r.cfg.Autonomous.projectDailyUSD).Elem(), key)
 		return true
 	case "autonomous.maxConcurrentPerProject":
-		r.read(e.value, reflect.ValueOf(&r.cfg.Autonomous.projectSlots).Elem(), key)
+		r.read(e.Value, reflect.ValueOf(&r.cfg.Autonomous.projectSlots).Elem(), key)
 		return true
 	}
-	parent := strings.TrimSuffix(strings.TrimSuffix(key, e.name), ".")
+	parent := strings.TrimSuffix(strings.TrimSuffix(key, e.Key), ".")
+	if !r.isIgnored(parent, e.Key) {
+		return false
+	}
+	r.ignored = append(r.ignored, key)
+	return true
+}
+
+func (r *reader) isIgnored(parent, name string) bool {
 	for block, names := range ignoredKeys {
-		if matches, _ := path.Match(block, parent); matches && slices.Contains(strings.Fields(names), e.name) {
-			r.ignored = append(r.ignored, key)
+		if matches, _ := path.Match(block, parent); matches && slices.Contains(strings.Fields(names), name) {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(r.cfg.Services, func(service Service) bool {
+		return service.block() == parent && slices.Contains(service.IgnoredKeys, name)
+	})
 }
 
 type renamedEntry struct {
-	entry
+	userfile.Entry
 	key string
 }
 
@@ -92,7 +99,7 @@ type renamedEntry struct {
 func (r *reader) finishLegacy() {
 	for _, old := range r.renamed {
 		if own := renamedKeys[old.key]; r.lines[own] == 0 {
-			r.readAs(old.entry, own)
+			r.readAs(old.Entry, own)
 		} else {
 			r.ignored = append(r.ignored, old.key)
 		}
@@ -102,29 +109,26 @@ func (r *reader) finishLegacy() {
 	}
 }
 
-// renameAdapter replaces one of the chatGPTAdapters.
+// renameAdapter replaces the name of a TypeScript adapter with that of the runtime that stands in for it.
 func (r *reader) renameAdapter(key string, name reflect.Value) {
-	if slices.Contains(chatGPTAdapters, name.String()) {
-		r.warn(key, fmt.Sprintf("%s is taken as %s, which needs that program and `codex login`", name, AdapterCodex))
-		name.SetString(AdapterCodex)
+	for _, runtime := range r.cfg.Runtimes {
+		if slices.Contains(runtime.LegacyNames, name.String()) {
+			r.warn(key, fmt.Sprintf("%s is taken as %s, which needs that program and `%[2]s login`", name, runtime.Name))
+			name.SetString(runtime.Name)
+		}
 	}
 }
 
-// splitAtCommas takes "a, b" as two ids.
-func splitAtCommas(ids ...string) OneOrMany {
-	return strings.Fields(strings.ReplaceAll(strings.Join(ids, " "), ",", " "))
-}
-
 // readLegacyAgents allows the repository of each agent that is at work.
-func (r *reader) readLegacyAgents(e entry) {
+func (r *reader) readLegacyAgents(e userfile.Entry) {
 	var agents []legacyAgent
-	r.read(e.value, reflect.ValueOf(&agents).Elem(), e.name)
+	r.read(e.Value, reflect.ValueOf(&agents).Elem(), e.Key)
 	for _, agent := range agents {
 		if agent.ProjectPath == "" || agent.Paused || (agent.Enabled != nil && !*agent.Enabled) {
 			continue
 		}
 		if _, err := resolve(agent.ProjectPath, r.dir); err != nil {
-			r.failAt(e.line, "agents[].projectPath", "%v", err)
+			r.failAt(e.Line, "agents[].projectPath", "%v", err)
 		}
 		r.cfg.Autonomous.AllowedProjects = append(r.cfg.Autonomous.AllowedProjects, agent.ProjectPath)
 	}

@@ -1,24 +1,18 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
+
+	"github.com/openswarm/openswarm/internal/userfile"
 )
-
-const maxFileBytes = 1 << 20
-
-var errTooLarge = errors.New("the file is over the limit of 1 MiB; check that it is the right one")
 
 // Error lists all that is wrong with a config or a path that the user gave.
 type Error struct {
@@ -46,21 +40,24 @@ type Location struct {
 	Named bool
 	// Environ is the process's environment.
 	Environ []string
+	// Integrations are the services and runtimes that the config may name.
+	Integrations []Integration
 }
 
 // Locate applies the --config flag and the process's environment. It never
 // looks in the current directory, which may be a stranger's repository.
-func Locate(flag string) (Location, error) {
+func Locate(flag string, integrations []Integration) (Location, error) {
 	home, err := absolute(cmp.Or(os.Getenv("OPENSWARM_HOME"), "~/.openswarm"), "")
 	if err != nil {
-		return Location{}, &Error{Problems: []string{"cannot place the data directory: " + err.Error() + "; set OPENSWARM_HOME"}}
+		problem := "cannot place the data directory: " + err.Error() + "; set OPENSWARM_HOME"
+		return Location{}, &Error{Problems: []string{problem}}
 	}
 	named := cmp.Or(flag, os.Getenv("OPENSWARM_CONFIG"))
 	file, err := absolute(cmp.Or(named, filepath.Join(home, "config.yaml")), "")
 	if err != nil {
 		return Location{}, &Error{Problems: []string{err.Error()}}
 	}
-	return Location{Home: home, File: file, Named: named != "", Environ: os.Environ()}, nil
+	return Location{Home: home, File: file, Named: named != "", Environ: os.Environ(), Integrations: integrations}, nil
 }
 
 // EnvFile is the .env beside the config.
@@ -72,7 +69,7 @@ func (l Location) Load() (*Config, error) {
 	if err != nil {
 		return nil, &Error{Path: l.EnvFile(), Problems: []string{err.Error()}}
 	}
-	cfg := defaults()
+	cfg := newConfig(l.Integrations)
 	cfg.file, cfg.Env = l.File, inFile.under(l.Environ)
 	document, err := parseFile(l.File)
 	switch {
@@ -81,7 +78,8 @@ func (l Location) Load() (*Config, error) {
 	case !errors.Is(err, fs.ErrNotExist):
 		return nil, &Error{Path: l.File, Problems: []string{err.Error()}}
 	case l.Named:
-		return nil, &Error{Path: l.File, Problems: []string{"the config file does not exist; correct --config or OPENSWARM_CONFIG"}}
+		const problem = "the config file does not exist; correct --config or OPENSWARM_CONFIG"
+		return nil, &Error{Path: l.File, Problems: []string{problem}}
 	}
 
 	r := &reader{cfg: cfg, dir: filepath.Dir(l.File), lines: map[string]int{}}
@@ -101,23 +99,9 @@ func (l Location) Load() (*Config, error) {
 
 // WithoutFiles returns the defaults, for a command that can do without the config.
 func (l Location) WithoutFiles() *Config {
-	cfg := defaults()
+	cfg := newConfig(l.Integrations)
 	cfg.Env = Env{}.under(l.Environ)
 	return cfg
-}
-
-// ReadText returns a file that a person has written, in UTF-8 and without a BOM.
-func ReadText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if len(text) > maxFileBytes {
-		return nil, errTooLarge
-	}
-	return text, err
 }
 
 // parseFile returns nil for a file without content.
@@ -127,36 +111,7 @@ func parseFile(path string) (*yaml.Node, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return ParseYAML(file)
-}
-
-// ParseYAML reads a file of one document, and returns nil if it has no content. Its errors are for the file's author.
-func ParseYAML(file io.Reader) (*yaml.Node, error) {
-	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(content) > maxFileBytes {
-		return nil, errTooLarge
-	}
-
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		switch {
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, fmt.Errorf("%s; save it as UTF-8, indent with spaces, and put quotes around a value that starts with *, @ or {{ or has ${…} inside [ ] or { }",
-				strings.TrimPrefix(err.Error(), "yaml: "))
-		case isNull(document.Content[0]):
-		case root != nil:
-			return nil, fmt.Errorf("line %d: a second document starts here; remove the ---", document.Line)
-		default:
-			root = document.Content[0]
-		}
-	}
+	return userfile.ReadYAML(file)
 }
 
 // absolute expands a leading ~, and takes a relative path from base, or from the

@@ -13,19 +13,20 @@ import (
 type Project struct {
 	Name string `yaml:"name"`
 	// Path is absolute and has no symbolic links. A project without a checkout has its URL here too.
-	Path          string `yaml:"path"`
-	URL           string `yaml:"url"`
-	LinearProject string `yaml:"linearProject"`
-	BaseBranch    string `yaml:"baseBranch"`
-	Setup         string `yaml:"setup"`
-	Test          string `yaml:"test"`
-	Teardown      string `yaml:"teardown"`
+	Path       string `yaml:"path"`
+	URL        string `yaml:"url"`
+	BaseBranch string `yaml:"baseBranch"`
+	// TrackerProject is the tracker's project whose issues belong here. [Service.ProjectKey] is its key.
+	TrackerProject string `yaml:"-"`
+	Recipe
 	// Copy names ignored files of the checkout, from its root, that each worktree gets.
 	Copy OneOrMany `yaml:"copy"`
 	// ProtectedPaths replaces those of the whole config.
 	ProtectedPaths   OneOrMany `yaml:"protectedPaths"`
 	TrustAgentConfig bool      `yaml:"trustAgentConfig"`
-	Proof            string    `oneOf:"off report required" yaml:"proof"`
+	// Sandbox adds to what the whole config opens.
+	Sandbox NetworkGrants `yaml:"sandbox"`
+	Proof   string        `oneOf:"off report required" yaml:"proof"`
 	// Workflow, if set, takes the place of the pair pipeline.
 	Workflow string `yaml:"workflow"`
 
@@ -81,7 +82,7 @@ func (c *Config) ProjectAt(path string) Project {
 		project = c.Projects[i]
 	} else if main := mainCheckout(path); main != "" {
 		project = c.ProjectAt(main)
-		project.Name, project.Path, project.LinearProject = "", path, ""
+		project.Name, project.Path, project.TrackerProject = "", path, ""
 	}
 	auto := c.Autonomous
 	project.Name = cmp.Or(project.Name, defaultName(path))
@@ -149,4 +150,43 @@ func RepositoryAround(dir string) (string, error) {
 			return "", &Error{Problems: []string{path + " is not in a git repository; name one with --path"}}
 		}
 	}
+}
+
+// StricterProof returns whichever of two values of a project's Proof demands more.
+func StricterProof(a, b string) string {
+	rising := []string{ProofOff, proofReport, ProofRequired}
+	if slices.Index(rising, a) > slices.Index(rising, b) {
+		return a
+	}
+	return b
+}
+
+// OpensCode reports whether whoever can read below path can read a project, or another repository that it is in or
+// has up to three folders down.
+func (c *Config) OpensCode(path string) bool {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return false
+	}
+	for dir := resolved; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if isRepository(dir) {
+			return true
+		}
+	}
+	isBelow := func(project Project) bool {
+		return strings.HasPrefix(project.Path, strings.TrimSuffix(resolved, "/")+"/")
+	}
+	const usualDepth = 3 // as in ~/src/github.com/acme/app
+	return slices.ContainsFunc(c.AllowedProjects(), isBelow) || holdsRepository(resolved, usualDepth)
+}
+
+func holdsRepository(dir string, depth int) bool {
+	if depth == 0 {
+		return false
+	}
+	entries, _ := os.ReadDir(dir) // what we cannot list, no agent can
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		path := filepath.Join(dir, entry.Name())
+		return entry.IsDir() && (isRepository(path) || holdsRepository(path, depth-1))
+	})
 }

@@ -10,14 +10,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agnivade/levenshtein"
 	"gopkg.in/yaml.v3"
+
+	"github.com/openswarm/openswarm/internal/userfile"
 )
 
 // reader fills a Config from parsed YAML. It walks the two side by side, rather
 // than leaving that to the library, so that each problem names its key and line.
 type reader struct {
-	cfg *Config
+	// cfg is nil if inRepository is set, which says that the file is a [RecipeFile].
+	cfg          *Config
+	inRepository bool
 	// dir is where relative paths start.
 	dir string
 	// lines has the line of each key that was written, by its full name.
@@ -64,11 +67,9 @@ func (r *reader) readDocument(root *yaml.Node) {
 }
 
 func (r *reader) read(node *yaml.Node, into reflect.Value, key string) {
-	if node.Kind == yaml.AliasNode {
-		node = node.Alias
-	}
+	node = userfile.Unalias(node)
 	switch {
-	case isNull(node):
+	case userfile.IsNull(node):
 	case into.Kind() == reflect.Struct:
 		for _, entry := range r.entries(node, key) {
 			r.readEntry(entry, into, key)
@@ -84,87 +85,79 @@ func (r *reader) read(node *yaml.Node, into reflect.Value, key string) {
 	}
 }
 
-type entry struct {
-	name  string
-	line  int
-	value *yaml.Node
-}
-
-// entries returns a block's keys in the order of the file, with merges applied.
-func (r *reader) entries(block *yaml.Node, key string) []entry {
+// entries returns a block's keys with merges applied. It reports and leaves out any that is repeated.
+func (r *reader) entries(block *yaml.Node, key string) []userfile.Entry {
 	if block.Kind != yaml.MappingNode {
 		r.failAt(block.Line, key, "want a block of `key: value` lines")
 		return nil
 	}
-	var values map[string]yaml.Node
-	if err := block.Decode(&values); err != nil {
-		r.failAt(0, key, "%s", strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")), " "))
-		return nil
+	var entries []userfile.Entry
+	for _, entry := range userfile.Entries(block) {
+		if entry.Repeats > 0 {
+			r.failAt(entry.Line, strings.TrimPrefix(key+"."+entry.Key, "."), "%s", entry.RepeatProblem())
+		} else {
+			entries = append(entries, entry)
+		}
 	}
-	lines := map[string]int{}
-	for pair := range slices.Chunk(block.Content, 2) {
-		lines[pair[0].Value] = pair[0].Line
-	}
-	var entries []entry
-	for name, value := range values {
-		entries = append(entries, entry{name: name, line: cmp.Or(lines[name], value.Line), value: &value})
-	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		return cmp.Or(a.line-b.line, a.value.Column-b.value.Column, strings.Compare(a.name, b.name))
-	})
 	return entries
 }
 
-func (r *reader) readEntry(e entry, block reflect.Value, parent string) {
-	key := strings.TrimPrefix(parent+"."+e.name, ".")
-	if moved, ok := movedKeys[key]; ok {
+func (r *reader) readEntry(e userfile.Entry, block reflect.Value, parent string) {
+	key := strings.TrimPrefix(parent+"."+e.Key, ".")
+	if moved, ok := movedKeys[key]; ok && !r.inRepository {
 		r.readAs(e, moved)
 		return
 	}
-	fields := fieldsOf(block.Type())
-	field, known := fields[e.name]
+	settings := r.keysOf(block)
+	setting, known := settings[e.Key]
 	if !known {
-		if !r.readLegacy(e, key) {
-			r.failAt(e.line, key, "unknown key; %s", suggest(e.name, parent, fields))
+		names := slices.Sorted(maps.Keys(settings))
+		if r.inRepository {
+			r.refuseInRepository(e, key, names)
+		} else if !r.readLegacy(e, key) {
+			r.failAt(e.Line, key, "unknown key; %s", suggest(e.Key, parent, names))
 		}
 		return
 	}
-	if first, repeated := r.lines[key]; repeated && field.Type.Kind() != reflect.Struct {
-		r.failAt(e.line, key, "it is set in two places, here and on line %d; keep one", first)
+	if first, repeated := r.lines[key]; repeated && setting.value.Kind() != reflect.Struct {
+		r.failAt(e.Line, key, "it is set in two places, here and on line %d; keep one", first)
 		return
 	}
-	r.lines[key] = cmp.Or(r.lines[key], e.line)
-	value := block.FieldByIndex(field.Index)
-	r.read(e.value, value, key)
-	if choices := choicesOf(field); len(choices) > 0 {
-		r.validateChoice(key, value.String(), choices...)
-	} else if e.name == adapterKey {
-		r.renameAdapter(key, value)
+	r.lines[key] = cmp.Or(r.lines[key], e.Line)
+	r.read(e.Value, setting.value, key)
+	if len(setting.choices) > 0 {
+		r.validateChoice(key, setting.value.String(), setting.choices...)
+	} else if e.Key == adapterKey {
+		r.renameAdapter(key, setting.value)
 	}
 }
 
-// choicesOf returns the only values that a key may have, if it is such a one.
-func choicesOf(field reflect.StructField) []string { return strings.Fields(field.Tag.Get("oneOf")) }
+func (r *reader) keysOf(block reflect.Value) map[string]setting {
+	if r.inRepository {
+		return fieldsOf(block)
+	}
+	return r.cfg.keysOf(block)
+}
 
 // readAs reads an entry as if it had been written at key.
-func (r *reader) readAs(e entry, key string) {
+func (r *reader) readAs(e userfile.Entry, key string) {
 	names := strings.Split(key, ".")
 	parents := names[:len(names)-1]
 	block := reflect.ValueOf(r.cfg).Elem()
 	for _, name := range parents {
-		block = block.FieldByIndex(fieldsOf(block.Type())[name].Index)
+		block = fieldsOf(block)[name].value
 	}
-	e.name = names[len(parents)]
+	e.Key = names[len(parents)]
 	r.readEntry(e, block, strings.Join(parents, "."))
 }
 
 func (r *reader) readMap(node *yaml.Node, into reflect.Value, key string) {
 	into.Set(reflect.MakeMap(into.Type()))
 	for _, entry := range r.entries(node, key) {
-		r.lines[key+"."+entry.name] = entry.line
+		r.lines[key+"."+entry.Key] = entry.Line
 		value := reflect.New(into.Type().Elem()).Elem()
-		r.read(entry.value, value, key+"."+entry.name)
-		into.SetMapIndex(reflect.ValueOf(entry.name), value)
+		r.read(entry.Value, value, key+"."+entry.Key)
+		into.SetMapIndex(reflect.ValueOf(entry.Key), value)
 	}
 }
 
@@ -181,7 +174,7 @@ func (r *reader) readList(node *yaml.Node, into reflect.Value, key string) {
 	for _, item := range items {
 		itemKey := fmt.Sprintf("%s[%d]", key, into.Len())
 		r.lines[itemKey] = item.Line
-		if isNull(item) && item.Value == "~" {
+		if userfile.IsNull(item) && item.Value == "~" {
 			item.Tag = "!!str" // in a list it can only mean the home directory
 		}
 		value := reflect.New(into.Type().Elem()).Elem()
@@ -193,6 +186,10 @@ func (r *reader) readList(node *yaml.Node, into reflect.Value, key string) {
 }
 
 func (r *reader) readScalar(node *yaml.Node, into reflect.Value, key string) {
+	if r.inRepository { // a recipe holds only text
+		into.SetString(node.Value)
+		return
+	}
 	text, err := r.cfg.Env.expand(node.Value)
 	if err != nil {
 		r.failAt(node.Line, key, "%v", err)
@@ -207,11 +204,11 @@ func (r *reader) readScalar(node *yaml.Node, into reflect.Value, key string) {
 	}
 	// Without its tag and quotes, "${LIMIT}" can stand for a number.
 	plain := yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSpace(text)}
-	if isNull(&plain) {
+	if userfile.IsNull(&plain) {
 		return
 	}
 	if plain.Decode(into.Addr().Interface()) != nil || !inRange(into, plain.ShortTag()) {
-		r.failAt(node.Line, key, "want %s, not %q", expectation(into.Type()), node.Value)
+		r.failAt(node.Line, key, "want %s, not %q", expectation(into.Type())+zeroHint(key), node.Value)
 	}
 }
 
@@ -231,8 +228,6 @@ func inRange(value reflect.Value, tag string) bool {
 // mayBeZero holds only for a plain int or float64.
 func mayBeZero(number reflect.Type) bool { return number.PkgPath() == "" }
 
-func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
-
 func expectation(t reflect.Type) string {
 	switch t {
 	case reflect.TypeFor[time.Duration]():
@@ -245,36 +240,26 @@ func expectation(t reflect.Type) string {
 		return "dollars above 0, such as 10 or 2.50"
 	case reflect.TypeFor[float64]():
 		return "a number"
-	case reflect.TypeFor[string]():
+	case reflect.TypeFor[string](), reflect.TypeFor[Secret]():
 		return "text"
 	}
 	return "true or false"
 }
 
-func fieldsOf(block reflect.Type) map[string]reflect.StructField {
-	fields := map[string]reflect.StructField{}
-	for _, field := range reflect.VisibleFields(block) {
-		if name := field.Tag.Get("yaml"); name != "" && name != "-" && !field.Anonymous {
-			fields[name] = field
-		}
-	}
-	return fields
-}
-
 // suggest names the key nearest to an unknown one.
-func suggest(unknown, parent string, fields map[string]reflect.StructField) string {
-	names := slices.Sorted(maps.Keys(fields))
+func suggest(unknown, parent string, names []string) string {
 	if parent == "" {
-		if _, misplaced := fieldsOf(reflect.TypeFor[Autonomous]())[unknown]; misplaced {
+		if hasKey[Autonomous](unknown) {
 			return "did you mean to indent it under autonomous?"
 		}
 		names = append(names, slices.Sorted(maps.Keys(movedKeys))...)
 	}
-	distance := func(name string) int {
-		return levenshtein.ComputeDistance(strings.ToLower(unknown), strings.ToLower(name))
-	}
-	nearest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) <= len(nearest)/2 {
+	return nearestKey(unknown, names)
+}
+
+func nearestKey(unknown string, names []string) string {
+	nearest, isClose := userfile.NearestKey(unknown, names)
+	if isClose {
 		return "did you mean " + nearest + "?"
 	}
 	return fmt.Sprintf("the nearest of the keys here (%s) is %s", strings.Join(names, ", "), nearest)

@@ -32,6 +32,8 @@ type Role struct {
 	SilenceTimeoutMs       int       `yaml:"silenceTimeoutMs"`
 	Fallback               Fallback  `yaml:"fallback"`
 	MCPServers             OneOrMany `yaml:"mcpServers"`
+	// Instructions are added to this role's prompts, after the project's instructions.
+	Instructions string `yaml:"instructions"`
 }
 
 // Fallback plays a role while the role's own runtime is paused.
@@ -55,15 +57,15 @@ type Choice struct {
 	Model string `json:"model,omitempty"`
 }
 
-// Cast says who plays each role in a project.
-type Cast struct {
-	Draft, Planner, Worker, Reviewer, Tester, Documenter Player
+// ResolvedRoles has the settings of each role in a project.
+type ResolvedRoles struct {
+	Draft, Planner, Worker, Reviewer, Tester, Documenter ResolvedRole
 	// SplitAbove is the estimate above which a task goes to the Planner.
 	SplitAbove time.Duration
 }
 
-// Player is a role with every setting decided.
-type Player struct {
+// ResolvedRole is a role with every setting decided.
+type ResolvedRole struct {
 	Enabled              bool
 	Adapter              string
 	Model, EscalateModel string
@@ -71,23 +73,26 @@ type Player struct {
 	Timeout, Silence     time.Duration
 	Fallback             Fallback
 	MCPServers           []string
+	Instructions         string
 }
 
-// Cast lays the project's roles, and then choice, over the default roles.
-func (c *Config) Cast(project Project, choice Choice) Cast {
+// ResolveRoles lays the project's roles, and then choice, over the default roles.
+func (c *Config) ResolveRoles(project Project, choice Choice) ResolvedRoles {
 	general, own := c.Autonomous.DefaultRoles, project.Roles
-	decide := func(enabled bool, timeout time.Duration, escalateAfter int, layers ...Role) Player {
-		player := Player{Enabled: enabled, Adapter: c.Adapter, EscalateAfter: escalateAfter, Timeout: timeout, Silence: defaultSilence}
-		for _, layer := range append(layers, Role{Adapter: choice.Adapter}) {
-			player = player.with(layer)
+	decide := func(enabled bool, timeout time.Duration, escalateAfter int, layers ...Role) ResolvedRole {
+		role := ResolvedRole{
+			Enabled: enabled, Adapter: c.Adapter, EscalateAfter: escalateAfter, Timeout: timeout, Silence: defaultSilence,
 		}
-		return player
+		for _, layer := range append(layers, Role{Adapter: choice.Adapter}) {
+			role = role.with(layer)
+		}
+		return role
 	}
 	decomposition := c.Autonomous.Decomposition
 	general.Planner.Model = cmp.Or(general.Planner.Model, decomposition.PlannerModel)
 	worker := decide(true, 45*time.Minute, defaultEscalateAfter, general.Worker, own.Worker)
 	worker.Model = cmp.Or(choice.Model, worker.Model)
-	cast := Cast{
+	roles := ResolvedRoles{
 		Draft:      decide(true, 5*time.Minute, 0, general.Draft, own.Draft),
 		Planner:    decide(decomposition.Enabled, 10*time.Minute, 0, general.Planner, own.Planner),
 		Worker:     worker,
@@ -96,24 +101,26 @@ func (c *Config) Cast(project Project, choice Choice) Cast {
 		Documenter: decide(false, 15*time.Minute, 0, general.Documenter, own.Documenter),
 		SplitAbove: time.Duration(decomposition.ThresholdMinutes) * time.Minute,
 	}
-	cast.Reviewer.Enabled = cast.Reviewer.Enabled && c.Autonomous.PairMode
-	return cast
+	roles.Reviewer.Enabled = roles.Reviewer.Enabled && c.Autonomous.PairMode
+	return roles
 }
 
-// Playing returns who plays the agent's role of that name, or nobody.
-func (c Cast) Playing(role string) Player {
-	return map[string]Player{"draft": c.Draft, "planner": c.Planner, "worker": c.Worker, "reviewer": c.Reviewer, "documenter": c.Documenter}[role]
+// Named returns the agent's role of that name, or the zero role.
+func (c ResolvedRoles) Named(role string) ResolvedRole {
+	return map[string]ResolvedRole{
+		"draft": c.Draft, "planner": c.Planner, "worker": c.Worker, "reviewer": c.Reviewer, "documenter": c.Documenter,
+	}[role]
 }
 
 // Adapters lists the adapter, and any fallback, of each enabled agent.
-func (c Cast) Adapters() []string {
+func (c ResolvedRoles) Adapters() []string {
 	var adapters []string
-	for _, player := range []Player{c.Worker, c.Draft, c.Planner, c.Reviewer, c.Documenter} {
-		if player.Enabled {
-			adapters = append(adapters, player.Adapter)
+	for _, role := range []ResolvedRole{c.Worker, c.Draft, c.Planner, c.Reviewer, c.Documenter} {
+		if role.Enabled {
+			adapters = append(adapters, role.Adapter)
 		}
-		if player.Enabled && player.Fallback.Adapter != "" {
-			adapters = append(adapters, player.Fallback.Adapter)
+		if role.Enabled && role.Fallback.Adapter != "" {
+			adapters = append(adapters, role.Fallback.Adapter)
 		}
 	}
 	return adapters
@@ -127,13 +134,13 @@ func (c *Config) AdaptersInUse() []string {
 	}
 	var adapters []string
 	for _, project := range projects {
-		adapters = append(adapters, c.Cast(project, Choice{}).Adapters()...)
+		adapters = append(adapters, c.ResolveRoles(project, Choice{}).Adapters()...)
 	}
 	slices.Sort(adapters)
 	return slices.Compact(adapters)
 }
 
-func (p Player) with(layer Role) Player {
+func (p ResolvedRole) with(layer Role) ResolvedRole {
 	// A model's name means nothing to a runtime that it was not set for.
 	if layer.Adapter != "" && layer.Adapter != p.Adapter {
 		p.Adapter, p.Model, p.EscalateModel = layer.Adapter, "", ""
@@ -144,6 +151,7 @@ func (p Player) with(layer Role) Player {
 	if layer.MCPServers != nil {
 		p.MCPServers = layer.MCPServers
 	}
+	p.Instructions = cmp.Or(layer.Instructions, p.Instructions)
 	p.Fallback = cmp.Or(layer.Fallback, p.Fallback)
 	p.Model = cmp.Or(layer.Model, p.Model)
 	p.EscalateModel = cmp.Or(layer.EscalateModel, p.EscalateModel)

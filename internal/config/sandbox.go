@@ -1,35 +1,55 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/egress"
 )
 
-// The modes of the sandbox.
+// The values of the sandbox's Mode, of which "required" is the same as the default, and of its Network.
 const (
-	sandboxAuto     = "auto"
-	sandboxRequired = "required"
-	SandboxOff      = "off"
+	sandboxAuto   = "auto"
+	SandboxOff    = "off"
+	networkClosed = "closed"
+	NetworkOpen   = "open"
 )
 
 // Sandbox says how agents, setup and tests are confined.
 type Sandbox struct {
 	Mode string `oneOf:"auto required off" yaml:"mode"`
 	// Read and Write are absolute paths.
-	Read        OneOrMany `yaml:"read"`
-	Write       OneOrMany `yaml:"write"`
-	TestNetwork bool      `yaml:"testNetwork"`
+	Read    OneOrMany `yaml:"read"`
+	Write   OneOrMany `yaml:"write"`
+	Network string    `oneOf:"closed open" yaml:"network"`
+	NetworkGrants
+	TestNetwork bool          `yaml:"testNetwork"`
+	Limits      SandboxLimits `yaml:"limits"`
 }
 
-// Demand words the setting that forbids running without a sandbox, if there is one.
-func (s Sandbox) Demand() string {
-	switch {
-	case s.Mode == sandboxRequired:
-		return "sandbox.mode is required"
-	case !s.TestNetwork:
-		return "sandbox.testNetwork is false"
+// NetworkGrants open parts of a closed network, overall or for a project.
+type NetworkGrants struct {
+	// Allow has entries that [egress.ParseRule] takes.
+	Allow OneOrMany `yaml:"allow"`
+	// Web names the roles that get the public web.
+	Web OneOrMany `yaml:"web"`
+}
+
+// ClosesNetwork reports whether each process gets a network of its own.
+func (s Sandbox) ClosesNetwork() bool { return s.Mode != SandboxOff && s.Network != NetworkOpen }
+
+// Allowlist returns the rules of Allow.
+func (g NetworkGrants) Allowlist() egress.Allowlist {
+	var rules egress.Allowlist
+	for _, entry := range g.Allow {
+		if rule, err := egress.ParseRule(entry); err == nil { // a config with a bad one is not loaded
+			rules = append(rules, rule)
+		}
 	}
-	return ""
+	return rules
 }
 
 // Files returns the paths of the config and its .env, whether or not they exist.
@@ -39,13 +59,32 @@ func (c *Config) Files() []string {
 
 func (r *reader) validateSandbox() {
 	sandbox := &r.cfg.Sandbox
-	if sandbox.Mode == "" {
-		sandbox.Mode = sandboxAuto
+	sandbox.Mode = cmp.Or(sandbox.Mode, sandboxAuto)
+	if sandbox.Mode == SandboxOff && sandbox.Network == networkClosed {
+		r.fail("sandbox.network", noNetworkWithoutSandbox)
 	}
+	sandbox.Network = cmp.Or(sandbox.Network, networkClosed)
+	r.validateNetworkGrants("sandbox", sandbox.NetworkGrants)
 	r.validateOpenedPaths("sandbox.read", sandbox.Read)
 	r.validateOpenedPaths("sandbox.write", sandbox.Write)
 	if sandbox.Mode == SandboxOff && !sandbox.TestNetwork {
-		r.fail("sandbox.testNetwork", "only the sandbox can close the network, and sandbox.mode is off; change one of the two")
+		r.fail("sandbox.testNetwork", noNetworkWithoutSandbox)
+	}
+}
+
+const noNetworkWithoutSandbox = "only the sandbox can close the network, and sandbox.mode is off; change one of the two"
+
+func (r *reader) validateNetworkGrants(block string, grants NetworkGrants) {
+	for i, entry := range grants.Allow {
+		if _, err := egress.ParseRule(entry); err != nil {
+			r.fail(fmt.Sprintf("%s.allow[%d]", block, i), "%q: %v", entry, err)
+		}
+	}
+	for i, role := range grants.Web {
+		if strings.ContainsAny(role, "*., ") || slices.Contains([]string{"true", "false", "setup", "tests"}, role) {
+			r.fail(fmt.Sprintf("%s.web[%d]", block, i),
+				`%q is no role of an agent; list roles, as in [worker, testing], or put hosts or "*" under allow`, role)
+		}
 	}
 }
 
@@ -53,7 +92,8 @@ func (r *reader) validateOpenedPaths(list string, paths []string) {
 	for i := range paths {
 		key := fmt.Sprintf("%s[%d]", list, i)
 		var err error
-		if paths[i], err = absolute(paths[i], r.dir); err != nil {
+		paths[i], err = absolute(paths[i], r.dir)
+		if err != nil {
 			r.fail(key, "%v", err)
 		} else if _, err := os.Stat(paths[i]); err != nil {
 			r.fail(key, "%s does not exist; create it, or correct the path", paths[i])

@@ -19,11 +19,11 @@ const (
 
 // Schema returns a JSON Schema of the config, for editors. It is made from the same
 // types and tags as the reader follows, and leaves out the TypeScript OpenSwarm's keys.
-func Schema() []byte {
-	role := reflect.TypeFor[Role]()
-	root := describe(reflect.ValueOf(*defaults()))
+func Schema(integrations []Integration) []byte {
+	c, role := newConfig(integrations), reflect.TypeFor[Role]()
+	root := c.describe(reflect.ValueOf(c).Elem())
 	root.Schema, root.Title = "http://json-schema.org/draft-07/schema#", "OpenSwarm's config"
-	root.Definitions = map[string]*jsonschema.Schema{role.Name(): describeBlock(reflect.Zero(role))}
+	root.Definitions = map[string]*jsonschema.Schema{role.Name(): c.describeBlock(zero(role))}
 	for short, key := range movedKeys {
 		moved := root
 		for name := range strings.SplitSeq(key, ".") {
@@ -36,20 +36,20 @@ func Schema() []byte {
 }
 
 // describe takes a key's default. Whatever the type, a ${VARIABLE} may stand for the value.
-func describe(value reflect.Value) *jsonschema.Schema {
+func (c *Config) describe(value reflect.Value) *jsonschema.Schema {
 	switch t := value.Type(); {
 	case t == reflect.TypeFor[Role]():
 		return &jsonschema.Schema{Ref: "#/definitions/" + t.Name()}
 	case t.Kind() == reflect.Struct:
-		return describeBlock(value)
+		return c.describeBlock(value)
 	case t.Kind() == reflect.Pointer:
-		return describe(reflect.Zero(t.Elem()))
+		return c.describe(zero(t.Elem()))
 	case t.Kind() == reflect.Map:
-		return &jsonschema.Schema{Types: []string{"object", "null"}, AdditionalProperties: describe(reflect.Zero(t.Elem()))}
+		return &jsonschema.Schema{Types: []string{"object", "null"}, AdditionalProperties: c.describe(zero(t.Elem()))}
 	case t == reflect.TypeFor[OneOrMany]():
-		return &jsonschema.Schema{Types: []string{"array", "string", "number", "null"}, Items: describe(reflect.Zero(t.Elem()))}
+		return &jsonschema.Schema{Types: []string{"array", "string", "number", "null"}, Items: c.describe(zero(t.Elem()))}
 	case t.Kind() == reflect.Slice:
-		return &jsonschema.Schema{Types: []string{"array", "null"}, Items: describe(reflect.Zero(t.Elem()))}
+		return &jsonschema.Schema{Types: []string{"array", "null"}, Items: c.describe(zero(t.Elem()))}
 	}
 	schema := describeScalar(value)
 	if duration, ok := reflect.TypeAssert[time.Duration](value); ok && duration != 0 {
@@ -85,13 +85,15 @@ func describeScalar(value reflect.Value) *jsonschema.Schema {
 	return schema
 }
 
-func describeBlock(block reflect.Value) *jsonschema.Schema {
+func (c *Config) describeBlock(block reflect.Value) *jsonschema.Schema {
 	nothing := &jsonschema.Schema{Not: &jsonschema.Schema{}}
-	schema := &jsonschema.Schema{Types: []string{"object", "null"}, Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: nothing}
-	for name, field := range fieldsOf(block.Type()) {
-		property, choices := describe(block.FieldByIndex(field.Index)), choicesOf(field)
+	schema := &jsonschema.Schema{
+		Types: []string{"object", "null"}, Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: nothing,
+	}
+	for name, setting := range c.keysOf(block) {
+		property, choices := c.describe(setting.value), setting.choices
 		if name == adapterKey {
-			choices = AdapterNames()
+			choices = c.AdapterNames()
 		}
 		if len(choices) > 0 {
 			listed := &jsonschema.Schema{}
@@ -104,3 +106,6 @@ func describeBlock(block reflect.Value) *jsonschema.Schema {
 	}
 	return schema
 }
+
+// zero returns an addressable zero value.
+func zero(t reflect.Type) reflect.Value { return reflect.New(t).Elem() }

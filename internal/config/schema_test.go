@@ -18,7 +18,7 @@ import (
 
 func readSchema(t *testing.T) (schema *jsonschema.Schema, judge func(text string) error) {
 	t.Helper()
-	if err := json.Unmarshal(config.Schema(), &schema); err != nil {
+	if err := json.Unmarshal(config.Schema(integrations), &schema); err != nil {
 		t.Fatal(err)
 	}
 	resolved, err := schema.Resolve(&jsonschema.ResolveOptions{ValidateDefaults: true})
@@ -93,7 +93,7 @@ func TestTheManualNamesEveryKey(t *testing.T) {
 	for _, page := range pages {
 		manual.WriteString(fakerepo.At(t, ".").Read(page))
 	}
-	for _, key := range regexp.MustCompile(`"(\w+)": \{\n`).FindAllStringSubmatch(string(config.Schema()), -1) {
+	for _, key := range regexp.MustCompile(`"(\w+)": \{\n`).FindAllStringSubmatch(string(config.Schema(integrations)), -1) {
 		ofTheSchema := slices.Contains(strings.Fields("properties additionalProperties items definitions Role"), key[1])
 		if text := manual.String(); !ofTheSchema && !strings.Contains(text, key[1]+"`") && !strings.Contains(text, key[1]+":") {
 			t.Errorf("no page names the key %s", key[1])

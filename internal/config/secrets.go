@@ -7,15 +7,8 @@ import (
 	"strings"
 )
 
-// serviceVariables hold service tokens by convention, whatever the config says.
-var serviceVariables = []string{"LINEAR_API_KEY", "DISCORD_TOKEN", "GITHUB_TOKEN", "GH_TOKEN", "OPENSWARM_WEB_TOKEN"}
-
-// modelKeys are the variables by which the runtimes pay.
-var modelKeys = strings.Fields(`
-	ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN
-	OPENAI_API_KEY CODEX_API_KEY
-	GEMINI_API_KEY GOOGLE_API_KEY
-	COPILOT_GITHUB_TOKEN COPILOT_PROVIDER_API_KEY COPILOT_PROVIDER_BEARER_TOKEN`)
+// webTokenVariable holds web.token by convention, whatever the config says.
+const webTokenVariable = "OPENSWARM_WEB_TOKEN" //nolint:gosec // it is a variable's name
 
 var secretName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD|AUTHORIZATION)$`)
 
@@ -49,39 +42,61 @@ func (c *Config) Secrets() []string {
 var plainWord = regexp.MustCompile(`^[a-z]{6,12}$`)
 
 func (c *Config) secretVariables() []string {
+	var modelKeys []string
+	for _, runtime := range c.Runtimes {
+		modelKeys = append(modelKeys, runtime.KeyVariables...)
+	}
 	names := slices.Concat(modelKeys, c.Adapters.Command.Env, c.referenced)
-	for _, adapter := range c.Adapters.agents() {
+	for _, adapter := range c.Adapters.Agents {
 		names = append(names, adapter.Env...)
 	}
+	for _, provider := range c.Adapters.Command.Providers {
+		names = append(names, provider.KeyVariable)
+	}
 	return slices.DeleteFunc(names, func(name string) bool {
-		// No provider issues such a key. It stands in for one at a local server, as "ollama" does.
-		placeholder := slices.Contains(modelKeys, name) && plainWord.MatchString(c.Env[name])
-		return placeholder || !secretName.MatchString(name)
+		if slices.Contains(modelKeys, name) {
+			// No provider issues a plain word as a key. It stands in for one at a local server, as "ollama" does.
+			return plainWord.MatchString(c.Env[name])
+		}
+		return !secretName.MatchString(name)
 	})
 }
 
 func (r *reader) warnOfPlainSecrets() {
 	for _, name := range r.cfg.secretVariables() {
 		if plainWord.MatchString(r.cfg.Env[name]) {
-			r.warn(name, "its value looks like a plain word, which as a secret is hidden from agents and refused in any change; "+
+			r.warn(name, "its value looks like a plain word, "+
+				"which as a secret is hidden from agents and refused in any change; "+
 				"give it another value or, if it is no secret, another name")
 		}
 	}
 }
 
-// configuredTokens are those with which OpenSwarm acts. Some may be empty.
-func (c *Config) configuredTokens() []string {
-	tokens := []string{
-		c.Linear.APIKey, c.Discord.Token, c.GitHub.Token, c.Web.Token,
-		c.Notifications.SlackWebhookURL, c.Notifications.WebhookURL, c.Webhooks.GitHubSecret, c.Webhooks.LinearSecret,
+// serviceSecrets returns the keys of the type [Secret].
+func (c *Config) serviceSecrets() []*Secret {
+	secrets := slices.Collect(maps.Values(c.Webhooks.Secrets))
+	for _, service := range c.Services {
+		secrets = slices.AppendSeq(secrets, maps.Values(secretsOf(service.Section)))
 	}
-	return append(tokens, c.Database.secrets()...)
+	return secrets
 }
 
+// configuredTokens returns those with which OpenSwarm acts. Some may be empty.
+func (c *Config) configuredTokens() []string {
+	tokens := append(c.Database.secrets(), c.Web.Token)
+	for _, secret := range c.serviceSecrets() {
+		tokens = append(tokens, string(*secret))
+	}
+	return tokens
+}
+
+// serviceTokens returns the configured tokens, and those in the variables that hold one by convention.
 func (c *Config) serviceTokens() []string {
-	tokens := c.configuredTokens()
-	for _, name := range serviceVariables {
-		tokens = append(tokens, c.Env[name])
+	tokens := append(c.configuredTokens(), c.Env[webTokenVariable])
+	for _, service := range c.Services {
+		for _, name := range service.TokenVariables {
+			tokens = append(tokens, c.Env[name])
+		}
 	}
 	return slices.DeleteFunc(tokens, func(token string) bool { return token == "" })
 }

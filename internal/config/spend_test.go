@@ -1,36 +1,19 @@
 package config_test
 
 import (
-	"math"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/internal/config"
 )
 
 func TestPricing(t *testing.T) {
 	t.Parallel()
-	pricing := newFolder(t).mustLoad(t, `pricing: {big: {input: 2, output: 10, cachedInput: 0.5}, Big-2.5: {input: 4, output: 20}, local: {input: 0, output: 0}}`).Pricing
-	tokens := agent.Usage{InputTokens: 3e6, CachedTokens: 2e6, OutputTokens: 1e6}
-	for model, want := range map[string]struct {
-		usd       float64
-		estimated bool
-	}{
-		"maker-big-1": {2 + 1 + 10, false}, "maker-big-2.5-pro": {12 + 20, false}, "local": {0, false},
-		"claude-sonnet-9": {3.75 + 0.6 + 15, true}, "unheard-of": {18.75 + 3 + 75, true},
-		"gpt-9-codex": {5 + 1 + 30, true}, "gemini-9-pro": {4 + 0.8 + 18, true},
-	} {
-		if got := pricing.Apply(model, tokens); math.Abs(got.CostUSD-want.usd) > 1e-9 || got.CostEstimated != want.estimated || !got.CostKnown {
-			t.Errorf("%s: got %+v, want %+v", model, got, want)
-		}
-	}
-	if reported := (agent.Usage{InputTokens: 1e6, CostUSD: 0.1, CostKnown: true}); pricing.Apply("big", reported) != reported {
-		t.Error("a reported cost was replaced")
-	}
-	if got := pricing.Apply("big", agent.Usage{}); got.CostKnown {
-		t.Errorf("no usage at all came to %+v, want an unknown cost", got)
+	const text = `pricing: {big: {input: 2, output: 10, cachedInput: 0.5, cacheWrite: 3}}`
+	got := newFolder(t).mustLoad(t, text).Pricing["big"]
+	if want := (config.Price{Input: 2, Output: 10, CachedInput: 0.5, CacheWrite: 3}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
@@ -45,16 +28,6 @@ func TestTimeWindow(t *testing.T) {
 	for _, off := range []string{"", "autonomous: {timeWindow: {enabled: false, days: mon}}"} {
 		if f.mustLoad(t, off).Autonomous.TimeWindow.Hours != nil {
 			t.Errorf("%q turns the window on", off)
-		}
-	}
-}
-
-func TestUnmeteredNamesTheAdaptersThatABudgetCannotStop(t *testing.T) {
-	t.Parallel()
-	for adapter, want := range map[string]string{"claude": "", "codex": "", "openclaw": "one call can overshoot a budget"} {
-		got := newFolder(t).mustLoad(t, "adapter: "+adapter).Unmetered()
-		if !strings.Contains(got, want) || (got == "") != (want == "") {
-			t.Errorf("%s: got %q, want %q", adapter, got, want)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,20 +11,14 @@ import (
 	"time"
 )
 
-// The places to which an operation's notifications can go.
-const (
-	notifyDesktop  = "desktop"
-	NotifyOpenClaw = "openclaw"
-	notifyDiscord  = "discord"
-)
-
 // Operations has what holds for every squad.
 type Operations struct {
 	Adapter         string `yaml:"adapter"`
 	Model           string `yaml:"model"`
 	ClassifierModel string `yaml:"classifierModel"`
 	TimeoutMs       int    `yaml:"timeoutMs"`
-	Notify          string `oneOf:"desktop openclaw discord" yaml:"notify"`
+	// Notify is one of [Catalog.NotifyChoices].
+	Notify string `yaml:"notify"`
 	// Marketplace is a git address or an absolute folder, or empty for the default one.
 	Marketplace string `yaml:"marketplace"`
 }
@@ -42,18 +35,19 @@ type Squad struct {
 	Env OneOrMany `yaml:"env"`
 }
 
-// cheapModels classify, unless the config names a model.
-var cheapModels = map[string]string{AdapterClaude: "haiku", AdapterGemini: "flash", AdapterCopilot: "claude-haiku-4.5", AdapterCodex: "gpt-6-luna"}
-
-// OperationCast has a squad's agent as its Worker, and the classifier as its Draft.
+// ResolveOperationRoles has a squad's agent as its Worker, and the classifier as its Draft.
 // runtime, if set, replaces the adapter of both.
-func (c *Config) OperationCast(squad, runtime string) Cast {
+func (c *Config) ResolveOperationRoles(squad, runtime string) ResolvedRoles {
 	all, own, chosen := c.Operations, c.Squads[squad], Role{Adapter: runtime}
-	base := Player{Enabled: true, Adapter: cmp.Or(all.Adapter, c.Adapter), Timeout: 45 * time.Minute, Silence: defaultSilence}
-	operator := base.with(Role{Model: all.Model, TimeoutMs: all.TimeoutMs}).with(Role{Adapter: own.Adapter, Model: own.Model, TimeoutMs: own.TimeoutMs})
+	base := ResolvedRole{
+		Enabled: true, Adapter: cmp.Or(all.Adapter, c.Adapter), Timeout: 45 * time.Minute, Silence: defaultSilence,
+	}
+	operator := base.with(Role{Model: all.Model, TimeoutMs: all.TimeoutMs})
+	operator = operator.with(Role{Adapter: own.Adapter, Model: own.Model, TimeoutMs: own.TimeoutMs})
 	classifier := base.with(Role{Model: all.ClassifierModel}).with(chosen)
-	classifier.Model, classifier.Timeout = cmp.Or(classifier.Model, cheapModels[classifier.Adapter]), 5*time.Minute
-	return Cast{Draft: classifier, Worker: operator.with(chosen)}
+	classifier.Model = cmp.Or(classifier.Model, c.Runtime(classifier.Adapter).CheapModel)
+	classifier.Timeout = 5 * time.Minute
+	return ResolvedRoles{Draft: classifier, Worker: operator.with(chosen)}
 }
 
 // OperationProject returns the limits on an operation, which are only the overall ones.
@@ -98,31 +92,19 @@ func (c *Config) grantedSecrets() []string {
 	return secrets
 }
 
-// CheckNotify returns an error unless notifications can go to target.
-func (c *Config) CheckNotify(target string) error {
-	switch {
-	case !slices.Contains([]string{notifyDesktop, NotifyOpenClaw, notifyDiscord}, target):
-		return &Error{Problems: []string{fmt.Sprintf("%q is no place for notifications; use desktop, openclaw or discord", target)}}
-	case target == notifyDiscord && c.Discord.Token == "":
-		return &Error{Problems: []string{"notifications cannot go to Discord, which is off; set discord.token and discord.channelId"}}
-	}
-	return nil
-}
-
-// preferCopilot must come before the default adapter is chosen.
-func (r *reader) preferCopilot() {
-	if cfg := r.cfg; cfg.Adapter == "" && cfg.Operations.Adapter == "" && onPath(AdapterCopilot) {
-		cfg.Operations.Adapter = AdapterCopilot
+// chooseOperationsAdapter must come before the default adapter is chosen.
+func (r *reader) chooseOperationsAdapter() {
+	cfg := r.cfg
+	for _, runtime := range cfg.Runtimes {
+		if cfg.Adapter == "" && cfg.Operations.Adapter == "" && runtime.PreferredForOperations && onPath(runtime.Name) {
+			cfg.Operations.Adapter = runtime.Name
+		}
 	}
 }
 
 func (r *reader) validateOperations() {
 	all := &r.cfg.Operations
 	r.validateAdapter("operations.adapter", all.Adapter)
-	all.Notify = cmp.Or(all.Notify, notifyDesktop)
-	if err := r.cfg.CheckNotify(all.Notify); err != nil {
-		r.fail("operations.notify", "%v", err)
-	}
 	all.Marketplace = anchorMarketplace(all.Marketplace, r.dir)
 	for _, name := range slices.Sorted(maps.Keys(r.cfg.Squads)) {
 		key, squad := "squads."+name, r.cfg.Squads[name]
@@ -135,7 +117,7 @@ func (r *reader) validateOperations() {
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-// validateGranted lets a GitHub token through, as long as OpenSwarm itself does not act with it.
+// validateGranted lets a service's token through, as long as OpenSwarm itself does not act with it.
 func (r *reader) validateGranted(key, squad string) {
 	granted, own := r.cfg.Granted(squad), r.cfg.configuredTokens()
 	for _, entry := range r.cfg.Squads[squad].Env {
@@ -145,7 +127,8 @@ func (r *reader) validateGranted(key, squad string) {
 		case granted[name] == "":
 			r.warn(key, name+" is not set, so the squad goes without it; put it in the .env beside the config")
 		case slices.Contains(own, granted[name]):
-			r.fail(key, `%s holds one of OpenSwarm's own tokens, which agents never get; make the squad one of its own, and write "%[1]s=${ITS_TOKEN}"`, name)
+			r.fail(key, `%s holds one of OpenSwarm's own tokens, which agents never get; `+
+				`make the squad one of its own, and write "%[1]s=${ITS_TOKEN}"`, name)
 		}
 	}
 }
@@ -156,7 +139,8 @@ func AnchorMarketplace(location string) string { return anchorMarketplace(locati
 func anchorMarketplace(location, base string) string {
 	path, ref, pinned := strings.Cut(location, "#")
 	local, err := absolute(path, base)
-	if _, statErr := os.Stat(local); path == "" || err != nil || (statErr != nil && filepath.IsLocal(path) && path[0] != '~') {
+	_, statErr := os.Stat(local)
+	if path == "" || err != nil || (statErr != nil && filepath.IsLocal(path) && path[0] != '~') {
 		return location
 	}
 	if pinned {

@@ -53,7 +53,9 @@ func (r *reader) validateTimes() {
 	if (window.Start == "") != (window.End == "") {
 		r.fail(key, "set both start and end, or neither for whole days")
 	}
-	hours := &ratelimit.Hours{Start: r.readClock(key+".start", window.Start), End: r.readClock(key+".end", window.End), Zone: zone}
+	hours := &ratelimit.Hours{
+		Start: r.readClock(key+".start", window.Start), End: r.readClock(key+".end", window.End), Zone: zone,
+	}
 	for _, days := range window.Days {
 		hours.Days = append(hours.Days, r.readDays(key+".days", days)...)
 	}

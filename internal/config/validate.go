@@ -14,7 +14,8 @@ import (
 
 // validate checks what one key alone cannot show, and resolves paths.
 func (r *reader) validate() {
-	r.preferCopilot()
+	r.trimSecrets()
+	r.chooseOperationsAdapter()
 	r.validateAdapters()
 	r.validateMCPServers()
 	r.validateSandbox()
@@ -22,6 +23,7 @@ func (r *reader) validate() {
 	r.validatePulls()
 	r.validateWebhooks()
 	r.validateWeb()
+	r.validateNotify()
 	r.validateOperations()
 	r.validateProjects()
 	r.validateTimes()
@@ -40,7 +42,7 @@ func (r *reader) validateDecomposition() {
 	if auto.Decomposition.PlannerModel != "" && auto.DefaultRoles.Planner.Model != "" {
 		r.fail("autonomous.decomposition.plannerModel", "planner.model sets the same thing; keep one")
 	}
-	if cast := r.cfg.Cast(Project{}, Choice{}); cast.Planner.Enabled && !cast.Draft.Enabled {
+	if roles := r.cfg.ResolveRoles(Project{}, Choice{}); roles.Planner.Enabled && !roles.Draft.Enabled {
 		r.warn("autonomous.decomposition", "has no effect while the Draft is off, since that estimates a task's size")
 	}
 }
@@ -54,48 +56,6 @@ func (r *reader) validateSchedule(key, expression string) {
 func (r *reader) validateChoice(key, value string, choices ...string) {
 	if value != "" && !slices.Contains(choices, value) {
 		r.fail(key, "%q is not one of: %s", value, strings.Join(choices, ", "))
-	}
-}
-
-func (r *reader) validateServices() {
-	linear, discord := &r.cfg.Linear, &r.cfg.Discord
-	// A pasted token often brings a space or a line break with it.
-	for _, token := range []*string{&linear.APIKey, &discord.Token, &r.cfg.GitHub.Token} {
-		*token = strings.TrimSpace(*token)
-	}
-	if r.lines["discord.allowedUsers"] == 0 {
-		discord.AllowedUsers = OneOrMany{r.cfg.Env[allowedUsersVariable]}
-	}
-	linear.Teams, discord.AllowedUsers = splitAtCommas(linear.Teams...), splitAtCommas(discord.AllowedUsers...)
-	discord.AllowedRoles = splitAtCommas(discord.AllowedRoles...)
-	r.warnOfNames("discord.channelId", discord.ChannelID)
-	r.warnOfNames("discord.allowedUsers", discord.AllowedUsers...)
-	r.warnOfNames("discord.allowedRoles", discord.AllowedRoles...)
-	r.validateURL("linear.apiUrl", linear.APIURL)
-	r.validateURL("discord.apiUrl", discord.APIURL)
-	r.validateURL("github.apiUrl", r.cfg.GitHub.APIURL)
-	r.validateURL("notifications.slackWebhookUrl", r.cfg.Notifications.SlackWebhookURL)
-	r.validateURL("notifications.webhookUrl", r.cfg.Notifications.WebhookURL)
-
-	switch {
-	case linear.APIKey != "" && len(linear.Teams) == 0:
-		r.fail("linear", "teamId is missing; set it to the team's key, such as ENG")
-	case linear.APIKey == "" && len(linear.Teams) > 0:
-		r.warn("linear", "apiKey is empty, so Linear is off")
-	}
-	switch {
-	case discord.Token != "" && discord.ChannelID == "":
-		r.fail("discord", "channelId is missing; copy it from the channel's menu in Discord's developer mode")
-	case discord.Token == "" && discord.ChannelID != "":
-		r.warn("discord", "token is empty, so Discord is off")
-	case discord.Token != "" && len(discord.AllowedUsers)+len(discord.AllowedRoles) == 0:
-		r.warn("discord", "allowedUsers and allowedRoles are empty, so nobody can command the bot")
-	}
-}
-
-func (r *reader) warnOfNames(key string, discordIDs ...string) {
-	if strings.Trim(strings.Join(discordIDs, ""), "0123456789") != "" {
-		r.warn(key, "a name has no effect; copy the id, which has only digits, from its menu in Discord's developer mode")
 	}
 }
 
@@ -133,6 +93,8 @@ func (r *reader) validateProjects() {
 		key := fmt.Sprintf("projects[%d]", i)
 		r.validateProject(key, &r.cfg.Projects[i], r.cfg.Projects[:i])
 		r.validateProtected(key+".protectedPaths", r.cfg.Projects[i].ProtectedPaths)
+		r.validateRecipe(key+".", &r.cfg.Projects[i].Recipe)
+		r.validateNetworkGrants(key+".sandbox", r.cfg.Projects[i].Sandbox)
 		r.validateCopied(key+".copy", r.cfg.Projects[i].Copy)
 		r.validateRoles(key+".roles", r.cfg.Projects[i].Roles)
 	}
@@ -141,23 +103,29 @@ func (r *reader) validateProjects() {
 func (r *reader) validateCopied(list string, paths []string) {
 	for i, path := range paths {
 		if !filepath.IsLocal(path) {
-			r.fail(fmt.Sprintf("%s[%d]", list, i), "%s is not inside the project; write it from the repository's root, such as .env.test", path)
+			r.fail(fmt.Sprintf("%s[%d]", list, i),
+				"%s is not inside the project; write it from the repository's root, such as .env.test", path)
 		}
 	}
 }
 
 func (r *reader) validateProject(key string, project *Project, earlier []Project) {
-	var err error
-	if project.URL != "" {
+	switch {
+	case project.URL != "":
 		r.validateProjectURL(key, project)
-	} else if project.Path == "" {
+	case project.Path == "":
 		r.fail(key, "path is missing; set it to the repository's folder, or set url to its address")
 		return
-	} else if project.Path, err = resolve(project.Path, r.dir); err != nil {
-		r.fail(key+".path", "%v", err)
-		return
-	} else if !isRepository(project.Path) {
-		r.fail(key+".path", "%s is not the root of a git repository; correct the path", project.Path)
+	default:
+		var err error
+		project.Path, err = resolve(project.Path, r.dir)
+		if err != nil {
+			r.fail(key+".path", "%v", err)
+			return
+		}
+		if !isRepository(project.Path) {
+			r.fail(key+".path", "%s is not the root of a git repository; correct the path", project.Path)
+		}
 	}
 	for _, other := range earlier {
 		if other.Path == project.Path || (other.Name != "" && strings.EqualFold(other.Name, project.Name)) {
@@ -176,9 +144,11 @@ func (r *reader) validateRoles(key string, roles Roles) {
 	r.validateAgentRole(key+".reviewer", roles.Reviewer)
 	r.validateAgentRole(key+".documenter", roles.Documenter)
 
-	r.warnIfSet(key+".tester", "has no effect: the Tester is the project's test command, not an agent", "adapter", "model", "fallback", "mcpServers")
+	r.warnIfSet(key+".tester", "has no effect: the Tester is the project's test command, not an agent",
+		"adapter", "model", "fallback", "mcpServers", "instructions")
 	for _, role := range []string{".draft", ".planner", ".tester", ".documenter"} {
-		r.warnIfSet(key+role, "has no effect: only the Worker and the Reviewer escalate", "escalateModel", "escalateAfterIteration")
+		r.warnIfSet(key+role, "has no effect: only the Worker and the Reviewer escalate",
+			"escalateModel", "escalateAfterIteration")
 	}
 }
 

@@ -29,8 +29,10 @@ func (w Web) Names() []string {
 
 func (r *reader) validateWeb() {
 	web := &r.cfg.Web
-	if web.Token = strings.TrimSpace(web.Token); web.Token != "" && len(web.Token) < minTokenLength {
-		r.warn("web.token", "it is short enough to be guessed; use at least 16 characters, or leave it empty to have one generated")
+	web.Token = strings.TrimSpace(web.Token)
+	if web.Token != "" && len(web.Token) < minTokenLength {
+		r.warn("web.token", "it is short enough to be guessed; "+
+			"use at least 16 characters, or leave it empty to have one generated")
 	}
 	for _, name := range web.Hosts {
 		if name == "" || strings.ContainsAny(name, ":/ ") {

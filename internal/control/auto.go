@@ -30,7 +30,7 @@ type Auto struct {
 type Turbo struct {
 	Active bool      `json:"active"`
 	Until  time.Time `json:"until,omitzero"`
-	// Starts counts those in the last 24 hours that only turbo allowed.
+	// Starts counts the starts in the last 24 hours that only turbo allowed.
 	Starts           int `json:"starts"`
 	DailyCap         int `json:"dailyCap"`
 	HeartbeatSeconds int `json:"heartbeatSeconds"`
@@ -45,18 +45,18 @@ func Pace(settings store.Settings) runner.Pace {
 	}
 }
 
-// adopt lays the settings over this process's config, unless a daemon's is in
+// AdoptConfig lays the settings over this process's config, unless a daemon's is in
 // force. Finding no config file says nothing against the one that a daemon last had.
-func (s *Service) adopt(settings *store.Settings) {
+func (s *Service) AdoptConfig(settings *store.Settings) {
 	neverAdopted := settings.Configured.Schedule == ""
-	if neverAdopted || (s.config().Path != "" && !s.roster.DaemonRuns()) {
-		settings.Adopt(engine.Configured(s.config()))
+	if neverAdopted || (s.Config().Path != "" && !s.engine.Cluster.DaemonRuns()) {
+		settings.Adopt(engine.Configured(s.Config()))
 	}
 }
 
 func (s *Service) changeSettings(ctx context.Context, edit func(*store.Settings)) (Status, error) {
 	err := s.engine.ChangeSettings(ctx, func(settings *store.Settings) {
-		s.adopt(settings)
+		s.AdoptConfig(settings)
 		edit(settings)
 	})
 	if err != nil {
@@ -68,13 +68,14 @@ func (s *Service) changeSettings(ctx context.Context, edit func(*store.Settings)
 // StartAuto turns autonomous mode on. An empty schedule keeps the current one,
 // and pair can only turn the Reviewer on.
 func (s *Service) StartAuto(ctx context.Context, schedule string, pair bool) (Status, error) {
-	if schedule = strings.Join(strings.Fields(schedule), " "); schedule != "" {
+	schedule = strings.Join(strings.Fields(schedule), " ")
+	if schedule != "" {
 		if _, err := runner.ParseSchedule(schedule); err != nil {
 			return Status{}, &InvalidError{Text: err.Error()}
 		}
 	}
 	return s.changeSettings(ctx, func(settings *store.Settings) {
-		settings.BeatRequested = settings.BeatRequested || (!settings.IsEnabled() && s.roster.DaemonRuns())
+		settings.BeatRequested = settings.BeatRequested || (!settings.IsEnabled() && s.engine.Cluster.DaemonRuns())
 		settings.Enabled = store.To(true)
 		if schedule != "" {
 			settings.Schedule = store.To(schedule)
@@ -89,14 +90,15 @@ func (s *Service) StartAuto(ctx context.Context, schedule string, pair bool) (St
 // person orders it. Runs that have begun go on.
 func (s *Service) StopAuto(ctx context.Context) (Status, error) {
 	return s.changeSettings(ctx, func(settings *store.Settings) {
-		settings.Enabled, settings.BeatRequested, settings.StoppedAt = store.To(false), false, time.Now().Truncate(time.Millisecond)
+		settings.Enabled, settings.BeatRequested, settings.StoppedAt = store.To(false), false, time.Now().Truncate(
+			time.Millisecond)
 	})
 }
 
 // RequestHeartbeat has the daemon look for work now, also while autonomous mode is stopped.
 func (s *Service) RequestHeartbeat(ctx context.Context) (Status, error) {
-	if !s.roster.DaemonRuns() {
-		return Status{}, refuse("no daemon is running; start one with `openswarm start`, which begins with a heartbeat")
+	if !s.engine.Cluster.DaemonRuns() {
+		return Status{}, Refuse("no daemon is running; start one with `openswarm start`, which begins with a heartbeat")
 	}
 	return s.changeSettings(ctx, func(settings *store.Settings) { settings.BeatRequested = true })
 }
@@ -109,7 +111,8 @@ func (s *Service) SetAutoApprove(ctx context.Context, on bool) (Status, error) {
 // SetTurbo turns turbo off, or on for its whole duration from now.
 func (s *Service) SetTurbo(ctx context.Context, on bool) (Status, error) {
 	return s.changeSettings(ctx, func(settings *store.Settings) {
-		if settings.Turbo = (ratelimit.Turbo{}); on {
+		settings.Turbo = (ratelimit.Turbo{})
+		if on {
 			now := time.Now().Truncate(time.Millisecond)
 			settings.Turbo = ratelimit.Turbo{Since: now, Until: now.Add(settings.Configured.TurboDuration)}
 		}
@@ -129,7 +132,7 @@ func (s *Service) PauseAuto(ctx context.Context, project string) (Status, error)
 // those of runtimes included.
 func (s *Service) ResumeAuto(ctx context.Context, project string) (Status, error) {
 	if project == "" {
-		if err := s.engine.LiftPauses(ctx); err != nil {
+		if err := s.engine.LiftPauses(store.WithoutCommand(ctx)); err != nil {
 			return Status{}, err
 		}
 		return s.changeSettings(ctx, func(settings *store.Settings) { settings.Paused, settings.Projects = false, nil })
@@ -152,6 +155,6 @@ func (s *Service) setProject(ctx context.Context, name string, state store.Proje
 // settings returns the settings as they are in force.
 func (s *Service) settings(ctx context.Context) (store.Settings, error) {
 	settings, err := s.store.Settings(ctx)
-	s.adopt(&settings)
+	s.AdoptConfig(&settings)
 	return settings, err
 }

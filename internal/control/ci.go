@@ -1,19 +1,16 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 )
 
-// CI has a line on each default branch and pull request that is watched.
+// CI has a line on each default branch and pull request that is watched, or one that says that there is none.
 type CI []string
 
-func (c CI) String() string {
-	return cmp.Or(strings.Join(c, "\n"), "No CI is being watched. List repositories in github.repos to hear of their default branches.")
-}
+func (c CI) String() string { return strings.Join(c, "\n") }
 
 // CI returns how the checks stood at the daemon's last look.
 func (s *Service) CI(ctx context.Context) (CI, error) {
@@ -27,6 +24,10 @@ func (s *Service) CI(ctx context.Context) (CI, error) {
 	}
 	for _, p := range pulls {
 		lines = append(lines, fmt.Sprintf("%s: %s", p.PullID, describeCI(p.CI.State, p.CI.Failed)))
+	}
+	if len(lines) == 0 {
+		const none = "No CI is being watched. List repositories in %s to hear of their default branches."
+		lines = CI{fmt.Sprintf(none, s.hosts.ReposKeys())}
 	}
 	return lines, errors.Join(err, pullsErr)
 }

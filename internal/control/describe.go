@@ -12,11 +12,13 @@ import (
 
 // The wording here is shared by the faces. It is plain text, which each escapes in its own way.
 
-const maxListedTitle = 70
+// MaxListedTitle is the length to which a title is cut in a listing.
+const MaxListedTitle = 70
 
 // Clock words a time of the daemon's machine, with its date unless that is today.
 func Clock(t time.Time) string {
-	if t = t.Local(); t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+	t = t.Local()
+	if t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
 		return t.Format("15:04:05 MST")
 	}
 	return t.Format("2006-01-02 15:04 MST")
@@ -31,7 +33,7 @@ func DescribeReason(reason task.Reason) string {
 }
 
 // Headline names a task on one short line.
-func Headline(t task.Task) string { return t.ID + " " + markdown.Line(t.Title, maxListedTitle) }
+func Headline(t task.Task) string { return t.ID + " " + markdown.Line(t.Title, MaxListedTitle) }
 
 func (a Auto) String() string {
 	lines := []string{"Autonomous mode: stopped (schedule " + a.Schedule + ")"}
@@ -58,7 +60,8 @@ func (t Turbo) String() string {
 	if !t.Active {
 		return "Turbo: off; " + used
 	}
-	return fmt.Sprintf("Turbo: on until %s, with a heartbeat every %s; %s", Clock(t.Until), span(t.HeartbeatSeconds), used)
+	return fmt.Sprintf("Turbo: on until %s, with a heartbeat every %s; %s", Clock(t.Until), span(t.HeartbeatSeconds),
+		used)
 }
 
 func (s Status) String() string {
@@ -72,9 +75,10 @@ func (s Status) String() string {
 		lines = append(lines, node.String())
 	}
 	lines = append(lines, s.Auto.String(), s.Turbo.String(),
-		fmt.Sprintf("Window: %d of %d starts in the last %s", s.Window.Starts, s.Window.MaxTasks, span(s.Window.Seconds)),
+		fmt.Sprintf("Window: %d of %d starts in the last %s", s.Window.Starts, s.Window.MaxTasks,
+			span(s.Window.Seconds)),
 		fmt.Sprintf("Slots: %d of %d in use", len(s.Running), s.MaxConcurrentTasks),
-		"Sandbox: "+cmp.Or(s.Sandbox.Backend, s.Sandbox.Warning, s.Sandbox.Mode),
+		"Sandbox: "+s.describeSandbox(),
 		"Tasks: "+s.describeCounts())
 	for _, t := range s.Running {
 		lines = append(lines, fmt.Sprintf("Running: %s (%s)", Headline(t), t.Stage))
@@ -89,6 +93,13 @@ func (s Status) String() string {
 		lines = append(lines, fmt.Sprintf("Writes waiting for a service: %d", s.UndeliveredEffects))
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (s Status) describeSandbox() string {
+	if s.Sandbox.Network == "" {
+		return cmp.Or(s.Sandbox.Backend, s.Sandbox.Warning, s.Sandbox.Mode)
+	}
+	return s.Sandbox.Backend + ", with the network " + s.Sandbox.Network
 }
 
 func (s Status) describeCounts() string {

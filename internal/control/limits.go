@@ -53,22 +53,28 @@ type limitsReading struct {
 func (s *Service) Limits(ctx context.Context) (Limits, error) {
 	reading, err := s.readLimits(ctx)
 	conditions, conditionsErr := s.store.Conditions(ctx)
-	if err = errors.Join(err, conditionsErr); err != nil {
+	err = errors.Join(err, conditionsErr)
+	if err != nil {
 		return Limits{}, err
 	}
 	configured := reading.Configured
 	turbo := ratelimit.Limits{TurboDailyCap: configured.TurboDailyCap}.TurboUse(reading.history, reading.now)
 	limits := Limits{
-		Limits: append(reading.of(store.ConfiguredProject{MaxTasks: configured.MaxTasks, MaxConcurrent: configured.MaxConcurrent, Budget: configured.Budget}),
-			Limit{Name: "turbo.dailyCap", Unit: "starts", Limit: float64(configured.TurboDailyCap), Used: float64(turbo.Starts), FreesAt: turbo.FreesAt}),
+		Limits: append(reading.of(store.ConfiguredProject{
+			MaxTasks: configured.MaxTasks, MaxConcurrent: configured.MaxConcurrent, Budget: configured.Budget,
+		}),
+			Limit{
+				Name: "turbo.dailyCap", Unit: "starts", Limit: float64(configured.TurboDailyCap),
+				Used: float64(turbo.Starts), FreesAt: turbo.FreesAt,
+			}),
 		Holds: reading.holds(conditions),
-		Notes: []string{"The rolling window is " + span(int(configured.Window.Seconds())) + ", and daily budgets count the last 24 hours."},
+		Notes: []string{
+			"The rolling window is " + span(int(configured.Window.Seconds())) +
+				", and daily budgets count the last 24 hours.",
+		},
 	}
 	for _, project := range configured.Projects {
 		limits.Limits = append(limits.Limits, reading.of(project)...)
-	}
-	if configured.Unmetered != "" {
-		limits.Notes = append(limits.Notes, "Note that "+configured.Unmetered+".")
 	}
 	return limits, nil
 }
@@ -77,13 +83,16 @@ func (s *Service) readLimits(ctx context.Context) (limitsReading, error) {
 	r := limitsReading{now: time.Now(), running: map[string][]agent.Usage{}}
 	var settingsErr, startsErr, spendsErr error
 	r.Settings, settingsErr = s.settings(ctx)
-	r.history.Starts, startsErr = s.store.StartsSince(ctx, r.now.Add(-ratelimit.Limits{Window: r.Configured.Window}.Horizon()))
+	r.history.Starts, startsErr = s.store.StartsSince(ctx,
+		r.now.Add(-ratelimit.Limits{Window: r.Configured.Window}.Horizon()))
 	r.spends, spendsErr = s.store.SpendsOfDay(ctx, r.now)
 	running, err := s.store.TasksIn(ctx, task.Running)
 	for i := range running {
 		used, useErr := s.store.BudgetUse(ctx, &running[i])
-		if err = errors.Join(err, useErr); s.view(running[i]).Status == task.Running {
-			r.running[""], r.running[running[i].Path] = append(r.running[""], used), append(r.running[running[i].Path], used)
+		err = errors.Join(err, useErr)
+		if s.View(running[i]).Status == task.Running {
+			r.running[""], r.running[running[i].Path] = append(r.running[""], used), append(r.running[running[i].Path],
+				used)
 		}
 	}
 	return r, errors.Join(settingsErr, startsErr, spendsErr, err)
@@ -91,7 +100,9 @@ func (s *Service) readLimits(ctx context.Context) (limitsReading, error) {
 
 // of returns a project's own limits, or the overall ones for a project without a path.
 func (r limitsReading) of(project store.ConfiguredProject) []Limit {
-	window := ratelimit.Limits{Window: r.Configured.Window, MaxTasks: project.MaxTasks, MaxTasksPerProject: project.MaxTasks}.Use(project.Path, r.history, r.now)
+	window := ratelimit.Limits{
+		Window: r.Configured.Window, MaxTasks: project.MaxTasks, MaxTasksPerProject: project.MaxTasks,
+	}.Use(project.Path, r.history, r.now)
 	daily := ratelimit.UseOfBudget(project.Budget.DailyUSD, project.Path, r.spends, r.now)
 	var usd, tokens float64
 	for _, used := range r.running[project.Path] {
@@ -105,16 +116,30 @@ func (r limitsReading) of(project store.ConfiguredProject) []Limit {
 		}
 	}
 	return slices.DeleteFunc([]Limit{
-		{Name: "budget.dailyUsd", Project: project.Name, Unit: "usd", Limit: daily.LimitUSD, Used: daily.SpentUSD, Reserved: daily.ReservedUSD, FreesAt: daily.FreesAt},
+		{
+			Name: "budget.dailyUsd", Project: project.Name, Unit: "usd", Limit: daily.LimitUSD, Used: daily.SpentUSD,
+			Reserved: daily.ReservedUSD, FreesAt: daily.FreesAt,
+		},
 		{Name: "budget.perTaskUsd", Project: project.Name, Unit: "usd", Limit: project.Budget.PerTaskUSD, Used: usd},
-		{Name: "budget.perTaskTokens", Project: project.Name, Unit: "tokens", Limit: float64(project.Budget.PerTaskTokens), Used: tokens},
-		{Name: "maxConcurrentTasks", Project: project.Name, Unit: "tasks", Limit: float64(project.MaxConcurrent), Used: float64(len(r.running[project.Path]))},
-		{Name: windowKey, Project: project.Name, Unit: "starts", Limit: float64(project.MaxTasks), Used: float64(window.Starts), FreesAt: window.FreesAt},
+		{
+			Name: "budget.perTaskTokens", Project: project.Name, Unit: "tokens",
+			Limit: float64(project.Budget.PerTaskTokens), Used: tokens,
+		},
+		{
+			Name: "maxConcurrentTasks", Project: project.Name, Unit: "tasks", Limit: float64(project.MaxConcurrent),
+			Used: float64(len(r.running[project.Path])),
+		},
+		{
+			Name: windowKey, Project: project.Name, Unit: "starts", Limit: float64(project.MaxTasks),
+			Used: float64(window.Starts), FreesAt: window.FreesAt,
+		},
 	}, func(l Limit) bool { return l.Limit == 0 })
 }
 
 func (r limitsReading) holds(conditions []store.Condition) []store.Condition {
-	holds := append([]store.Condition{}, slices.DeleteFunc(conditions, func(c store.Condition) bool { return !c.Until.After(r.now) })...)
+	holds := append([]store.Condition{}, slices.DeleteFunc(conditions, func(c store.Condition) bool {
+		return !c.Until.After(r.now)
+	})...)
 	hold := func(subject string, reason task.Reason) {
 		holds = append(holds, store.Condition{Subject: subject, Reason: reason})
 	}
@@ -123,13 +148,18 @@ func (r limitsReading) holds(conditions []store.Condition) []store.Condition {
 	}
 	for _, project := range r.Configured.Projects {
 		if r.Projects[project.Path].Paused {
-			hold(project.Name, task.Reason{Code: task.ReasonProjectPaused, Text: "Paused until `auto resume " + project.Name + "`."})
+			hold(project.Name, task.Reason{
+				Code: task.ReasonProjectPaused, Text: "Paused until `auto resume " + project.Name + "`.",
+			})
 		}
 	}
 	if hours := r.Configured.Hours; hours != nil {
 		zone, _ := config.Zone(hours.Timezone) // it was checked before it was stored
-		if opensAt := (ratelimit.Hours{Start: hours.Start, End: hours.End, Days: hours.Days, Zone: zone}).OpensAt(r.now); !opensAt.IsZero() {
-			hold("timeWindow", task.Reason{Code: task.ReasonTimeWindow, Text: "It is outside the hours in which work may start.", Until: opensAt})
+		opensAt := (ratelimit.Hours{Start: hours.Start, End: hours.End, Days: hours.Days, Zone: zone}).OpensAt(r.now)
+		if !opensAt.IsZero() {
+			hold("timeWindow", task.Reason{
+				Code: task.ReasonTimeWindow, Text: "It is outside the hours in which work may start.", Until: opensAt,
+			})
 		}
 	}
 	return holds

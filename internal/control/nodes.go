@@ -28,7 +28,7 @@ type Node struct {
 }
 
 func (s *Service) nodes(ctx context.Context) ([]Node, error) {
-	living, err := s.roster.Nodes(ctx)
+	living, err := s.engine.Cluster.Nodes(ctx)
 	if len(living) == 0 {
 		return nil, err
 	}
@@ -38,7 +38,8 @@ func (s *Service) nodes(ctx context.Context) ([]Node, error) {
 	for i, n := range living {
 		nodes[i] = Node{
 			ID: n.ID, Name: n.Name, PID: n.PID, Daemon: n.Daemon, Leader: i == leader, Here: n.Site == s.store.Site(),
-			Running: []string{}, MaxConcurrentTasks: n.MaxConcurrent, ConfigDiffers: n.Daemon && n.Config != living[leader].Config,
+			Running: []string{}, MaxConcurrentTasks: n.MaxConcurrent,
+			ConfigDiffers: n.Daemon && n.Config != living[leader].Config,
 		}
 		for j := range held {
 			if held[j].Node == n.ID {
@@ -63,7 +64,8 @@ func (n Node) String() string {
 	if n.MaxConcurrentTasks > 0 {
 		text += fmt.Sprint(" of ", n.MaxConcurrentTasks)
 	}
-	if text += " running"; len(n.Running) > 0 {
+	text += " running"
+	if len(n.Running) > 0 {
 		text += ": " + strings.Join(n.Running, ", ")
 	}
 	if n.ConfigDiffers {

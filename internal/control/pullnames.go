@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/openswarm/openswarm/internal/github"
 	"github.com/openswarm/openswarm/internal/store"
 )
 
@@ -22,8 +21,8 @@ type PullName struct {
 }
 
 func (s *Service) findPull(ctx context.Context, name PullName) (store.PullID, error) {
-	text := strings.Trim(name.Text, "<> ") // Discord's way to keep a link plain
-	if repository, number, ok := github.ParsePullURL(text); ok {
+	text := strings.Trim(name.Text, "<> ") // a chat's way to keep a link plain
+	if repository, number, ok := s.hosts.ParsePullURL(text); ok {
 		return store.PullOf(repository, number), nil
 	}
 	if text == "" {
@@ -35,18 +34,36 @@ func (s *Service) findPull(ctx context.Context, name PullName) (store.PullID, er
 	}
 	number, err := strconv.ParseInt(digits, 10, 32)
 	if err != nil || number < 1 {
-		return store.PullID{}, &InvalidError{Text: fmt.Sprintf("%.80q names no pull request; give its number, owner/name#number or its address", text)}
+		return store.PullID{}, &InvalidError{
+			Text: fmt.Sprintf("%.80q names no pull request; give its number, owner/name#number or its address", text),
+		}
 	}
 	if repository == "" {
 		repository, err = s.repositoryFor(ctx, int(number), name.Path)
+	} else {
+		repository, err = s.qualify(ctx, repository)
 	}
 	return store.PullOf(repository, int(number)), err
+}
+
+// qualify lets a person leave out the host in a name such as host:owner/name, where only one repository fits.
+func (s *Service) qualify(ctx context.Context, name string) (string, error) {
+	repositories, err := s.store.Repositories(ctx)
+	matches := slices.DeleteFunc(repositories, func(r store.Repository) bool {
+		return !strings.HasSuffix(":"+r.Name, ":"+strings.ToLower(name))
+	})
+	if len(matches) == 1 {
+		return matches[0].Name, nil
+	}
+	return name, err
 }
 
 func (s *Service) onlyPull(ctx context.Context) (store.PullID, error) {
 	open, err := s.store.OpenPulls(ctx)
 	if err != nil || len(open) != 1 {
-		return store.PullID{}, cmp.Or[error](err, &InvalidError{Text: fmt.Sprintf("%d pull requests are being watched; name one by its number or address", len(open))})
+		return store.PullID{}, cmp.Or[error](err, &InvalidError{
+			Text: fmt.Sprintf("%d pull requests are being watched; name one by its number or address", len(open)),
+		})
 	}
 	return open[0].PullID, nil
 }
@@ -56,8 +73,11 @@ func (s *Service) repositoryFor(ctx context.Context, number int, path string) (s
 	repositories, err := s.store.Repositories(ctx)
 	known, knownErr := s.store.PullsNumbered(ctx, number)
 	repositories = slices.DeleteFunc(repositories, func(r store.Repository) bool { return r.Path == "" })
-	here := slices.IndexFunc(repositories, func(r store.Repository) bool { return strings.HasPrefix(path+"/", r.Path+"/") })
-	switch err = errors.Join(err, knownErr); {
+	here := slices.IndexFunc(repositories, func(r store.Repository) bool {
+		return strings.HasPrefix(path+"/", r.Path+"/")
+	})
+	err = errors.Join(err, knownErr)
+	switch {
 	case err != nil:
 		return "", err
 	case here >= 0:
@@ -67,7 +87,10 @@ func (s *Service) repositoryFor(ctx context.Context, number int, path string) (s
 	case len(repositories) == 1:
 		return repositories[0].Name, nil
 	case len(repositories) == 0:
-		return "", &InvalidError{Text: "the daemon has seen no project whose origin is on GitHub; set github.token, and start it"}
+		const text = "the daemon has seen no project whose origin is on %s; set %s, and start it"
+		return "", &InvalidError{Text: fmt.Sprintf(text, s.hosts.Titles(), s.hosts.TokenKeys())}
 	}
-	return "", &InvalidError{Text: fmt.Sprintf("say which repository is meant, as in %s#%d", repositories[0].Name, number)}
+	return "", &InvalidError{
+		Text: fmt.Sprintf("say which repository is meant, as in %s#%d", repositories[0].Name, number),
+	}
 }

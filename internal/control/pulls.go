@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/kind/repair"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -30,7 +31,7 @@ type Pull struct {
 	FailedChecks []string `json:"failedChecks"`
 	Conflict     bool     `json:"conflict"`
 	task.Reason
-	// Repairs counts those in a row.
+	// Repairs counts the repairs in a row.
 	Repairs int `json:"repairs"`
 	// OpenedBy and RepairedBy are tasks.
 	OpenedBy   string `json:"openedBy,omitempty"`
@@ -45,12 +46,12 @@ func (p Pull) headline() string {
 	if p.Conflict {
 		line += ", in conflict"
 	}
-	return line + "  " + markdown.Line(p.Title, maxListedTitle)
+	return line + "  " + markdown.Line(p.Title, MaxListedTitle)
 }
 
 func describeCI(state string, failed []string) string {
 	if len(failed) > 0 {
-		state += " (" + markdown.Line(strings.Join(failed, ", "), maxListedTitle) + ")"
+		state += " (" + markdown.Line(strings.Join(failed, ", "), MaxListedTitle) + ")"
 	}
 	return cmp.Or(state, "not read yet")
 }
@@ -69,13 +70,13 @@ func (p Pull) String() string {
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
 
-// Pulls lists those that are watched.
+// Pulls lists the pull requests that are watched.
 type Pulls []Pull
 
 func (all Pulls) String() string {
 	lines := make([]string, len(all))
 	for i, p := range all {
-		lines[i] = p.headline() + "\n  " + markdown.Line(p.Text, maxTitleLength)
+		lines[i] = p.headline() + "\n  " + markdown.Line(p.Text, MaxTitleLength)
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "No pull request is being watched.")
 }
@@ -95,8 +96,9 @@ func (s *Service) Pulls(ctx context.Context) (Pulls, error) {
 // viewPull lets a repair that is due or under way speak for its pull request.
 func (s *Service) viewPull(ctx context.Context, p store.Pull) (Pull, error) {
 	view := Pull{
-		Repository: p.Repository, Number: p.Number, Title: p.Title, URL: p.URL, State: string(p.State), Branch: p.Branch,
-		CI: p.CI.State, FailedChecks: append([]string{}, p.CI.Failed...), Conflict: p.Conflict,
+		Repository: p.Repository, Number: p.Number, Title: p.Title, URL: p.URL, State: string(p.State),
+		Branch: p.Branch,
+		CI:     p.CI.State, FailedChecks: append([]string{}, p.CI.Failed...), Conflict: p.Conflict,
 		Reason: p.Standing, Repairs: p.Streak.Repairs, OpenedBy: p.OpenedBy, RepairedBy: p.RepairedBy,
 	}
 	if p.OrderedBy != "" || (p.State == store.PullOpen && p.Standing.Code == "") {
@@ -106,9 +108,11 @@ func (s *Service) viewPull(ctx context.Context, p store.Pull) (Pull, error) {
 		return view, nil
 	}
 	stored, err := s.store.Task(ctx, p.RepairedBy)
-	switch t := s.view(stored); {
+	switch t := s.View(stored); {
 	case t.Status == task.Running:
-		view.Reason = task.Reason{Code: task.ReasonUnderWay, Text: "It is being repaired, in the " + t.Stage + " stage."}
+		view.Reason = task.Reason{
+			Code: task.ReasonUnderWay, Text: "It is being repaired, in the " + t.Stage + " stage.",
+		}
 	case stored.Progress.RepairDue:
 		view.Reason = t.Reason
 	}
@@ -123,7 +127,7 @@ func (s *Service) Pull(ctx context.Context, name PullName) (Pull, error) {
 	}
 	stored, err := s.store.Pull(ctx, id)
 	if err == nil && (stored.Version == 0 || stored.State == store.PullMissing) {
-		return Pull{}, refuse("%s is not being watched; `pr fix %d` takes it up", id, id.Number)
+		return Pull{}, Refuse("%s is not being watched; `pr fix %d` takes it up", id, id.Number)
 	}
 	view, viewErr := s.viewPull(ctx, stored)
 	return view, errors.Join(err, viewErr)
@@ -136,16 +140,21 @@ func (s *Service) FixPull(ctx context.Context, name PullName, by string) (Pull, 
 		return Pull{}, err
 	}
 	if repository, err := s.store.Repository(ctx, id.Repository); err != nil || repository.Path == "" {
-		return Pull{}, cmp.Or[error](err, &InvalidError{Text: id.Repository + " is not the origin of an allowed project, as far as the daemon has seen; allow its checkout, and restart the daemon"})
+		return Pull{}, cmp.Or[error](err, &InvalidError{
+			Text: id.Repository +
+				" is not the origin of an allowed project, as far as the daemon has seen; allow its checkout, " +
+				"and restart the daemon",
+		})
 	}
-	if err := s.engine.EditPull(ctx, id, func(p *store.Pull) {
+	if err := repair.EditPull(ctx, s.engine, id, func(p *store.Pull) {
 		p.State, p.LookAt, p.OrderedBy, p.Adopted = cmp.Or(p.State, store.PullOpen), time.Now(), by, true
 	}); err != nil {
 		return Pull{}, err
 	}
 
 	stored, err := s.store.Pull(ctx, id)
-	for end := time.Now().Add(orderPatience); err == nil && stored.OrderedBy != "" && time.Now().Before(end) && s.roster.DaemonRuns(); {
+	for end := time.Now().Add(orderPatience); err == nil && stored.OrderedBy != "" && time.Now().Before(end) &&
+		s.engine.Cluster.DaemonRuns(); {
 		time.Sleep(orderPoll)
 		stored, err = s.store.Pull(ctx, id)
 	}
@@ -154,9 +163,10 @@ func (s *Service) FixPull(ctx context.Context, name PullName, by string) (Pull, 
 		return Pull{}, err
 	case stored.OrderedBy != "":
 	case stored.State == store.PullMissing:
-		return Pull{}, refuse("GitHub knows no pull request %s, or hides it from github.token", id)
+		host := s.hosts.Of(id.Repository)
+		return Pull{}, Refuse("%s knows no pull request %s, or hides it from %s", host.Title, id, host.TokenKey)
 	case stored.State != store.PullOpen, stored.Standing.Code == task.ReasonRepairOff:
-		return Pull{}, refuse("%s cannot be repaired. %s", id, stored.Standing.Text)
+		return Pull{}, Refuse("%s cannot be repaired. %s", id, stored.Standing.Text)
 	}
 	return s.viewPull(ctx, stored)
 }

@@ -24,8 +24,10 @@ type Repos []Repo
 func (s *Service) Repos(ctx context.Context) (Repos, error) {
 	settings, err := s.store.Settings(ctx)
 	repos := Repos{}
-	for _, project := range s.config().AllowedProjects() {
-		repos = append(repos, Repo{Name: project.Name, Path: project.Path, Paused: settings.Paused || settings.Projects[project.Path].Paused})
+	for _, project := range s.Config().AllowedProjects() {
+		repos = append(repos, Repo{
+			Name: project.Name, Path: project.Path, Paused: settings.Paused || settings.Projects[project.Path].Paused,
+		})
 	}
 	return repos, err
 }
@@ -36,7 +38,8 @@ func (r Repos) String() string {
 	}
 	lines := make([]string, len(r))
 	for i, repo := range r {
-		if lines[i] = repo.Name + ": " + repo.Path; repo.Paused {
+		lines[i] = repo.Name + ": " + repo.Path
+		if repo.Paused {
 			lines[i] += " (paused)"
 		}
 	}
@@ -46,11 +49,13 @@ func (r Repos) String() string {
 // ProjectPath returns the path of the allowed project with the given name, in
 // any letter case. An empty name means the only project.
 func (s *Service) ProjectPath(name string) (string, error) {
-	return findProject(engine.Configured(s.config()).Projects, name)
+	return findProject(engine.Configured(s.Config()).Projects, name)
 }
 
 func findProject(projects []store.ConfiguredProject, name string) (string, error) {
-	matches := slices.DeleteFunc(slices.Clone(projects), func(p store.ConfiguredProject) bool { return name != "" && !strings.EqualFold(p.Name, name) })
+	matches := slices.DeleteFunc(slices.Clone(projects), func(p store.ConfiguredProject) bool {
+		return name != "" && !strings.EqualFold(p.Name, name)
+	})
 	if len(matches) == 1 {
 		return matches[0].Path, nil
 	}
@@ -62,7 +67,9 @@ func findProject(projects []store.ConfiguredProject, name string) (string, error
 	case len(projects) == 0:
 		return "", &InvalidError{Text: "no project is allowed; list repositories in autonomous.allowedProjects"}
 	case name != "" && len(matches) > 1:
-		return "", &InvalidError{Text: fmt.Sprintf("several projects are called %s; give each its own name under projects", name)}
+		return "", &InvalidError{
+			Text: fmt.Sprintf("several projects are called %s; give each its own name under projects", name),
+		}
 	}
 	return "", &InvalidError{Text: "name one of the projects: " + strings.Join(names, ", ")}
 }

@@ -15,7 +15,7 @@ import (
 
 // Status is OpenSwarm at a glance.
 type Status struct {
-	// Daemon is that of this data directory. Nodes are those on any machine, and absent on SQLite.
+	// Daemon is the daemon of this data directory. Nodes are the nodes on any machine, and absent on SQLite.
 	Daemon  presence.Daemon   `json:"daemon"`
 	Nodes   []Node            `json:"nodes,omitempty"`
 	Auto    Auto              `json:"auto"`
@@ -30,13 +30,13 @@ type Status struct {
 	Running    []task.Task `json:"running"`
 	NeedsInput []task.Task `json:"needsInput"`
 
-	// Problems are those of services and runtimes.
+	// Problems are the current problems of services and runtimes.
 	Problems []store.Condition `json:"problems"`
 	// UndeliveredEffects counts the writes that wait for a service.
 	UndeliveredEffects int `json:"undeliveredEffects"`
 }
 
-// DaemonRuns reports whether one does, on any machine.
+// DaemonRuns reports whether a daemon runs on any machine.
 func (s Status) DaemonRuns() bool {
 	return s.Daemon.Running || slices.ContainsFunc(s.Nodes, func(n Node) bool { return n.Daemon })
 }
@@ -56,12 +56,16 @@ func (s *Service) Status(ctx context.Context) (Status, error) {
 	}
 	now, configured := time.Now(), settings.Configured
 	status := Status{
-		Daemon: s.roster.Here(), MaxConcurrentTasks: configured.MaxConcurrent,
+		Daemon: s.engine.Cluster.LocalDaemon(), MaxConcurrentTasks: configured.MaxConcurrent,
 		Auto: Auto{
 			Enabled: settings.IsEnabled(), Schedule: settings.CurrentSchedule(), LastHeartbeat: settings.LastBeatAt,
-			PairMode: settings.PairMode.Or(configured.PairMode), AutoApprove: settings.IsAutoApproving(), Paused: settings.Paused,
+			PairMode: settings.PairMode.Or(configured.PairMode), AutoApprove: settings.IsAutoApproving(),
+			Paused: settings.Paused,
 		},
-		Turbo:  Turbo{Active: settings.Turbo.Active(now), DailyCap: configured.TurboDailyCap, HeartbeatSeconds: int(configured.TurboHeartbeat.Seconds())},
+		Turbo: Turbo{
+			Active: settings.Turbo.Active(now), DailyCap: configured.TurboDailyCap,
+			HeartbeatSeconds: int(configured.TurboHeartbeat.Seconds()),
+		},
 		Window: Window{MaxTasks: configured.MaxTasks, Seconds: int(configured.Window.Seconds())},
 	}
 	for _, project := range configured.Projects {
@@ -69,13 +73,14 @@ func (s *Service) Status(ctx context.Context) (Status, error) {
 			status.Auto.PausedProjects = append(status.Auto.PausedProjects, project.Name)
 		}
 	}
-	if status.Nodes, err = s.nodes(ctx); err != nil {
+	status.Nodes, err = s.nodes(ctx)
+	if err != nil {
 		return Status{}, err
 	}
 	if status.DaemonRuns() {
 		status.Auto.NextHeartbeat, status.Sandbox = Pace(settings).Next(settings.LastBeatAt, now), settings.Confinement
 	} else {
-		status.Sandbox = engine.Confinement(s.config())
+		status.Sandbox = engine.Confinement(s.Config())
 	}
 	if status.Turbo.Active {
 		status.Turbo.Until = settings.Turbo.Until
@@ -84,11 +89,15 @@ func (s *Service) Status(ctx context.Context) (Status, error) {
 	limits := ratelimit.Limits{Window: configured.Window}
 	starts, startsErr := s.store.StartsSince(ctx, now.Add(-limits.Horizon()))
 	history := ratelimit.History{Starts: starts}
-	status.Window.Starts, status.Turbo.Starts = limits.Use("", history, now).Starts, limits.TurboUse(history, now).Starts
+	status.Window.Starts, status.Turbo.Starts = limits.Use("", history, now).Starts, limits.TurboUse(history,
+		now).Starts
 	problems, problemsErr := s.store.Conditions(ctx)
 	status.Problems = append([]store.Condition{}, problems...)
 	status.UndeliveredEffects, err = s.store.CountUnsettledEffects(ctx)
-	err = errors.Join(startsErr, problemsErr, err, s.addTasks(ctx, &status))
+	if err := errors.Join(startsErr, problemsErr, err); err != nil {
+		return status, err
+	}
+	err = s.addTasks(ctx, &status)
 	return status, err
 }
 
@@ -102,12 +111,21 @@ func (s *Service) addTasks(ctx context.Context, status *Status) error {
 	}
 	running, runningErr := s.store.TasksIn(ctx, task.Running)
 	status.Running = []task.Task{}
-	for _, t := range s.views(running) {
-		if status.Counts[t.Status]++; t.Status == task.Running {
+	for _, t := range s.Views(running) {
+		status.Counts[t.Status]++
+		if t.Status == task.Running {
 			status.Running = append(status.Running, t)
 		}
 	}
 	parked, parkedErr := s.store.TasksIn(ctx, task.NeedsInput)
-	status.NeedsInput = s.views(parked)
+	status.NeedsInput = s.Views(parked)
 	return errors.Join(countsErr, runningErr, parkedErr)
+}
+
+// Statuses lists every status of a task, those that most need a person first.
+func Statuses() []task.Status {
+	return []task.Status{
+		task.NeedsInput, task.AwaitingApproval, task.Running, task.Queued, task.Waiting,
+		task.Succeeded, task.Failed, task.Rejected, task.Cancelled,
+	}
 }

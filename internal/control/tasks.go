@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/egress"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/redact"
@@ -20,25 +21,27 @@ import (
 
 const maxDiffBytes = 64 << 20
 
-// view is the task as people see it. One whose node has died is not running,
+// View is the task as people see it. One whose node has died is not running,
 // though no other node may have noticed yet.
-func (s *Service) view(t store.Task) task.Task {
-	if t.Status == task.Running && !s.roster.Alive(t.Node) {
-		t.Status, t.Reason = task.Queued, engine.Interrupted(t.Stage)
+func (s *Service) View(t store.Task) task.Task {
+	if t.Status == task.Running && !s.engine.Cluster.Alive(t.Node) {
+		t.Status, t.Reason = task.Queued, engine.InterruptedReason(t.Stage)
 	}
 	return t.Task
 }
 
-func (s *Service) views(tasks []store.Task) []task.Task {
+// Views is [Service.View] for each of the tasks.
+func (s *Service) Views(tasks []store.Task) []task.Task {
 	views := make([]task.Task, len(tasks))
 	for i, t := range tasks {
-		views[i] = s.view(t)
+		views[i] = s.View(t)
 	}
 	return views
 }
 
-// find also takes a number alone, as Antfarm's users name a run. No typed order does, since it might mean an issue.
-func (s *Service) find(ctx context.Context, id string) (store.Task, error) {
+// Find returns the task with an id. It also takes a number alone, as Antfarm's users name a run. A command that changes
+// a task does not, since the number might mean an issue.
+func (s *Service) Find(ctx context.Context, id string) (store.Task, error) {
 	t, err := s.store.Task(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		t, err = s.store.Task(ctx, "T"+strings.TrimPrefix(id, "#"))
@@ -51,19 +54,19 @@ func (s *Service) find(ctx context.Context, id string) (store.Task, error) {
 
 // Task returns one task.
 func (s *Service) Task(ctx context.Context, id string) (task.Task, error) {
-	t, err := s.find(ctx, id)
-	return s.view(t), err
+	t, err := s.Find(ctx, id)
+	return s.View(t), err
 }
 
 // Tasks returns every task, oldest first.
 func (s *Service) Tasks(ctx context.Context) ([]task.Task, error) {
 	tasks, err := s.store.Tasks(ctx)
-	return s.views(tasks), err
+	return s.Views(tasks), err
 }
 
 // Text returns what a task asks for.
 func (s *Service) Text(ctx context.Context, id string) (task.Text, error) {
-	t, err := s.find(ctx, id)
+	t, err := s.Find(ctx, id)
 	if err != nil {
 		return task.Text{}, err
 	}
@@ -84,11 +87,21 @@ type Detail struct {
 	// Usage includes that of Subtasks.
 	Usage  agent.Usage  `json:"usage"`
 	Events []task.Event `json:"events"`
+
+	// KeptWork is the shell command that fetches the work that was saved from its worktree on this machine, if any.
+	KeptWork string `json:"keptWork,omitempty"`
+	// RefusedHosts are the hosts that the sandbox has kept from the task's processes, as entries for sandbox.allow.
+	RefusedHosts []string `json:"refusedHosts,omitempty"`
+	// WasPublishing says that the task has begun to write to its code host, and has not succeeded.
+	WasPublishing bool `json:"wasPublishing,omitempty"`
 }
+
+// AllowLine returns the line of the config that opens the refused hosts.
+func (d Detail) AllowLine() string { return egress.ConfigLine(d.RefusedHosts) }
 
 // Show returns all that is known about a task.
 func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
-	t, err := s.find(ctx, id)
+	t, err := s.Find(ctx, id)
 	if err != nil {
 		return Detail{}, err
 	}
@@ -98,11 +111,14 @@ func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
 	subtasks, subtasksErr := s.store.Subtasks(ctx, t.ID)
 	run, runErr := s.runOf(ctx, &t)
 	detail := Detail{
-		Task: s.view(t), Run: run, Subtasks: s.views(subtasks), Body: text.Body, Comments: text.Comments,
+		Task: s.View(t), Run: run, Subtasks: s.Views(subtasks), Body: text.Body, Comments: text.Comments,
 		BaseCommit: t.Progress.BaseCommit, Usage: store.TotalUsage(calls), Events: events,
+		WasPublishing: t.Progress.Publication != nil, KeptWork: s.WorktreeOf(t).SalvageCommand(),
+		RefusedHosts: t.Progress.RefusedHosts,
 	}
-	files, filesErr := s.store.Whereabouts(ctx, t.ID)
-	if worktree := s.worktree(t); detail.BaseCommit != "" && worktree.HasFiles() && cmp.Or(files.Site, s.store.Site()) == s.store.Site() {
+	files, filesErr := s.store.SnapshotLocation(ctx, t.ID)
+	worktree := s.WorktreeOf(t)
+	if detail.BaseCommit != "" && worktree.HasFiles() && cmp.Or(files.Site, s.store.Site()) == s.store.Site() {
 		detail.Worktree = worktree.Dir
 	}
 	return detail, errors.Join(textErr, callsErr, eventsErr, subtasksErr, runErr, filesErr)
@@ -111,40 +127,43 @@ func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
 // Diff returns a task's change as of its last stage. It is empty if there is none.
 func (s *Service) Diff(ctx context.Context, id string) (string, error) {
 	if o, err := s.Operation(ctx, id); err == nil {
-		return "", refuse("%s is an operation, which has a report in place of a change; `openswarm squad report %[1]s` prints it", o.ID)
+		return "", Refuse("%s is an operation, which has a report in place of a change; "+
+			"`openswarm squad report %[1]s` prints it", o.ID)
 	}
 	return s.DiffWithin(ctx, id, maxDiffBytes)
 }
 
 // DiffWithin is [Service.Diff], without the middle of one that is over limit.
 func (s *Service) DiffWithin(ctx context.Context, id string, limit int) (string, error) {
-	t, err := s.find(ctx, id)
+	t, err := s.Find(ctx, id)
 	if err != nil || t.Progress.BaseTree == "" || t.Progress.Tree == "" {
 		return "", err
 	}
-	files, err := s.store.Whereabouts(ctx, t.ID)
+	files, err := s.store.SnapshotLocation(ctx, t.ID)
 	patch := proc.NewCapture(limit)
 	switch {
 	case err != nil:
-	case files.Site != "" && (files.Site != s.store.Site() || !s.worktree(t).IsWhole()):
+	case files.Site != "" && (files.Site != s.store.Site() || !s.WorktreeOf(t).IsComplete()):
 		var stored string
 		stored, err = s.store.Patch(ctx, t.ID)
 		_, _ = patch.Write([]byte(stored)) // it never fails
-	case s.worktree(t).Exists():
-		err = s.worktree(t).WritePatch(ctx, patch, t.Progress.BaseTree, t.Progress.Tree)
+	case s.WorktreeOf(t).Exists():
+		err = s.WorktreeOf(t).WritePatch(ctx, patch, t.Progress.BaseTree, t.Progress.Tree)
 	default:
-		return "", refuse("the snapshots of %s are past retention.logDays, or its folder has been deleted; if it has a branch, that has its change", t.ID)
+		return "", Refuse("the snapshots of %s are past retention.logDays, or its folder has been deleted; "+
+			"if it has a branch, that has its change", t.ID)
 	}
-	return redact.New(s.config().Secrets()...).Hide(patch.String()), err
+	return redact.New(s.Config().Secrets()...).Hide(patch.String()), err
 }
 
 // Workspaces returns access to git for a process that need be no node.
 func (s *Service) Workspaces() *workspace.Manager {
-	runner := proc.NewRunner("control", redact.New(s.config().Secrets()...))
-	return workspace.NewManager(s.home, runner, s.config().Env.ForGit())
+	runner := proc.NewRunner("control", redact.New(s.Config().Secrets()...))
+	return workspace.NewManager(s.home, runner, s.Config().Env.ForGit())
 }
 
-func (s *Service) worktree(t store.Task) *workspace.Worktree {
+// WorktreeOf returns a task's worktree, which need not exist.
+func (s *Service) WorktreeOf(t store.Task) *workspace.Worktree {
 	return s.Workspaces().Worktree(t.ID, t.Path)
 }
 
@@ -163,7 +182,7 @@ type Explanation struct {
 // Decision is the DecisionEngine's last word on an issue.
 type Decision struct {
 	Taken bool `json:"taken"`
-	// Rank is its place among those taken, from 1.
+	// Rank is the issue's place among those taken, from 1.
 	Rank int `json:"rank,omitempty"`
 	task.Reason
 	// Since is when the decision last changed.
@@ -175,8 +194,10 @@ func (s *Service) Why(ctx context.Context, id string) (Explanation, error) {
 	var why Explanation
 	t, err := s.store.Task(ctx, id)
 	if err == nil {
-		view := s.view(t)
-		why, id = Explanation{ID: t.ID, Title: t.Title, URL: t.URL, Status: view.Status, Reason: view.Reason}, t.Identifier
+		view := s.View(t)
+		why, id = Explanation{
+			ID: t.ID, Title: t.Title, URL: t.URL, Status: view.Status, Reason: view.Reason,
+		}, t.Identifier
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return why, err
 	}
@@ -184,22 +205,25 @@ func (s *Service) Why(ctx context.Context, id string) (Explanation, error) {
 	decision, err := s.store.Decision(ctx, id)
 	switch {
 	case errors.Is(err, store.ErrNotFound) && why.ID == "":
-		return why, refuse(
+		return why, Refuse(
 			"there is no such task, and no heartbeat has seen %s. `tasks` lists the tasks. "+
-				"An issue must be in Todo or In Progress, in a team that linear.teamId names; then try `auto run`", id)
+				"An issue must be ready for work, in a team or repository that the config names; then try `auto run`",
+			id)
 	case errors.Is(err, store.ErrNotFound):
 		return why, nil
 	case why.ID == "":
 		why = Explanation{ID: decision.Identifier, Title: decision.Title, Reason: decision.Reason}
 	}
-	why.Decision = &Decision{Taken: decision.Rank > 0, Rank: decision.Rank, Reason: decision.Reason, Since: decision.DecidedAt}
+	why.Decision = &Decision{
+		Taken: decision.Rank > 0, Rank: decision.Rank, Reason: decision.Reason, Since: decision.DecidedAt,
+	}
 	return why, err
 }
 
-// Issues returns the open Linear issues that the last heartbeat saw: those that
+// Issues returns the open issues that the last heartbeat saw: those that
 // it took, best first, and then the rest.
 func (s *Service) Issues(ctx context.Context) ([]Explanation, error) {
-	decisions, err := s.store.Decisions(ctx, task.FromLinear)
+	decisions, err := s.store.IssueDecisions(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -207,11 +231,13 @@ func (s *Service) Issues(ctx context.Context) ([]Explanation, error) {
 		return d.Reason.Code == task.ReasonNotReady || d.Reason.Code == task.ReasonIssueClosed
 	})
 	slices.SortFunc(decisions, func(a, b store.Decision) int {
-		return cmp.Or(cmp.Or(a.Rank, math.MaxInt32)-cmp.Or(b.Rank, math.MaxInt32), len(a.Identifier)-len(b.Identifier), cmp.Compare(a.Identifier, b.Identifier))
+		return cmp.Or(cmp.Or(a.Rank, math.MaxInt32)-cmp.Or(b.Rank, math.MaxInt32), len(a.Identifier)-len(b.Identifier),
+			cmp.Compare(a.Identifier, b.Identifier))
 	})
 	issues := make([]Explanation, len(decisions))
 	for i, decision := range decisions {
-		if issues[i], err = s.Why(ctx, decision.Identifier); err != nil {
+		issues[i], err = s.Why(ctx, decision.Identifier)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -10,7 +11,11 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-const maxTitleLength = 200
+// MaxTitleLength is the length of the longest first line that [ParseText] takes whole as a title.
+const MaxTitleLength = 200
+
+// ScheduleName matches the name of a schedule, of tasks or of operations.
+var ScheduleName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
 
 // CheckText returns an [*InvalidError] unless text can be a task.
 func CheckText(text task.Text) error {
@@ -23,15 +28,15 @@ func CheckText(text task.Text) error {
 	return nil
 }
 
-// Titled makes a task of free text: its first line is the title, and the rest the
+// ParseText makes a task of free text: its first line is the title, and the rest the
 // body. A first line that is too long for a title is cut, and the body has it all.
-func Titled(text string) task.Text {
+func ParseText(text string) task.Text {
 	if len(text) > task.MaxTextBytes {
 		return task.Text{Title: text} // it will be refused, so it must not shrink
 	}
 	first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	if utf8.RuneCountInString(first) > maxTitleLength {
-		return task.Text{Title: markdown.Line(first, maxTitleLength), Body: text}
+	if utf8.RuneCountInString(first) > MaxTitleLength {
+		return task.Text{Title: markdown.Line(first, MaxTitleLength), Body: text}
 	}
 	return task.Text{Title: strings.TrimSpace(first), Body: strings.TrimSpace(rest)}
 }
@@ -47,33 +52,38 @@ type Work struct {
 	OverMCP bool
 }
 
-func (w Work) order() store.Order {
-	return store.Order{Workflow: store.WorkflowOrder{ID: w.Workflow}, OverMCP: w.OverMCP}
+func (w Work) runOptions() store.RunOptions {
+	return store.RunOptions{Workflow: store.WorkflowOptions{ID: w.Workflow}, OverMCP: w.OverMCP}
 }
 
 // Add puts a task into the built-in backlog.
 func (s *Service) Add(ctx context.Context, work Work) (task.Task, error) {
-	if err := s.checkNewWork(ctx, &work); err != nil {
+	if err := s.CheckNewWork(ctx, &work); err != nil {
 		return task.Task{}, err
 	}
-	return public(s.engine.AddToBacklog(ctx, s.config().ProjectAt(work.Path), work.Text, work.order()))
+	return PublicTask(s.engine.AddToBacklog(ctx, s.Config().ProjectAt(work.Path), work.Text, work.runOptions()))
 }
 
-// Order has the daemon do a task now. The order is its approval.
-func (s *Service) Order(ctx context.Context, work Work, by string) (task.Task, error) {
-	if err := s.checkNewWork(ctx, &work); err != nil {
+// AddApproved has the daemon do a task now. The request for it counts as its approval.
+func (s *Service) AddApproved(ctx context.Context, work Work, by string) (task.Task, error) {
+	if err := s.CheckNewWork(ctx, &work); err != nil {
 		return task.Task{}, err
 	}
-	return public(s.engine.AddOrder(ctx, s.config().ProjectAt(work.Path), work.Text, work.order(), by))
+	return PublicTask(s.engine.AddOrder(ctx, s.Config().ProjectAt(work.Path), work.Text, work.runOptions(), by))
 }
 
-// checkNewWork also spells its workflow's id as that does, and makes sure that the settings under which it is stored are current.
-func (s *Service) checkNewWork(ctx context.Context, work *Work) error {
+// CheckNewWork returns an error unless work can become a task. It also corrects the spelling of the workflow's id, and
+// brings the stored settings up to date.
+func (s *Service) CheckNewWork(ctx context.Context, work *Work) error {
 	if err := CheckText(work.Text); err != nil {
 		return err
 	}
-	if !s.config().Allows(work.Path) {
-		return &InvalidError{Text: work.Path + " is not an allowed project; add it to autonomous.allowedProjects in the config, or use `openswarm run`"}
+	if !s.Config().Allows(work.Path) {
+		return &InvalidError{
+			Text: work.Path +
+				" is not an allowed project; add it to autonomous.allowedProjects in the config, " +
+				"or use `openswarm run`",
+		}
 	}
 	if work.Workflow != "" {
 		w, err := s.Definition(ctx, work.Workflow)
@@ -82,5 +92,5 @@ func (s *Service) checkNewWork(ctx context.Context, work *Work) error {
 		}
 		work.Workflow = w.ID
 	}
-	return s.engine.ChangeSettings(ctx, s.adopt)
+	return s.engine.ChangeSettings(store.WithoutCommand(ctx), s.AdoptConfig)
 }

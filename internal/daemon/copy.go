@@ -9,6 +9,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/dbcopy"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/presence"
 	"github.com/openswarm/openswarm/internal/proc"
@@ -18,7 +19,9 @@ import (
 )
 
 // CopyDatabase copies the SQLite installation at location to PostgreSQL, whichever of the two cfg names.
-func CopyDatabase(ctx context.Context, location config.Location, cfg *config.Config, to config.Database) (copied engine.Copied, err error) {
+func CopyDatabase(
+	ctx context.Context, location config.Location, cfg *config.Config, to config.Database,
+) (copied dbcopy.Copied, err error) {
 	if problem := to.Problem(); problem != "" {
 		return copied, &control.InvalidError{Text: "--to: " + problem}
 	}
@@ -43,5 +46,5 @@ func CopyDatabase(ctx context.Context, location config.Location, cfg *config.Con
 
 	secrets := redact.New(cfg.Secrets()...)
 	git := workspace.NewManager(location.Home, proc.NewRunner("control", secrets), cfg.Env.ForGit())
-	return engine.New(source, location.Home, secrets).CopyTo(ctx, target, git)
+	return dbcopy.Copy(ctx, engine.New(source, location.Home, secrets), target, git)
 }

@@ -40,8 +40,8 @@ func (d *daemon) pace(ctx context.Context) (runner.Pace, <-chan struct{}) {
 
 func (d *daemon) beat(ctx context.Context) {
 	sources := map[task.Source]runner.Source{task.FromBacklog: d.Engine.Backlog()}
-	if d.tracker != nil {
-		sources[task.FromLinear] = d.tracker
+	for _, syncer := range d.services.trackers {
+		sources[syncer.Source()] = syncer
 	}
 	found := engine.Findings{Requested: d.beats.requested}
 	for name, source := range sources {
@@ -52,7 +52,7 @@ func (d *daemon) beat(ctx context.Context) {
 		}
 		found.Candidates, found.Complete = append(found.Candidates, candidates...), append(found.Complete, name)
 	}
-	if err := d.node.Consider(ctx, found); err != nil {
+	if err := d.Engine.Consider(ctx, d.node.Config(), found); err != nil {
 		d.logError(ctx, "the heartbeat cannot store its decisions", err)
 		return
 	}

@@ -13,9 +13,9 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
-	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/integration"
 	"github.com/openswarm/openswarm/internal/mcpserver"
-	"github.com/openswarm/openswarm/internal/notify"
+	"github.com/openswarm/openswarm/internal/outbox"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -32,11 +32,16 @@ func (c OperationChoices) Check(cfg *config.Config) error {
 			return err
 		}
 	}
-	if c.Notify != config.NotifyOpenClaw {
-		return cfg.CheckNotify(cmp.Or(c.Notify, cfg.Operations.Notify))
+	if err := cfg.CheckNotify(cmp.Or(c.Notify, cfg.Operations.Notify)); err != nil {
+		return err
 	}
-	if err := notify.CheckOpenClaw(cfg.Env); err != nil {
-		return &control.InvalidError{Text: err.Error()}
+	for _, spec := range integration.Specs(cfg) {
+		if spec.Name != c.Notify || spec.CheckNotifier == nil {
+			continue
+		}
+		if err := spec.CheckNotifier(cfg); err != nil {
+			return &control.InvalidError{Text: err.Error()}
+		}
 	}
 	return nil
 }
@@ -75,7 +80,8 @@ func ServeMCP(ctx context.Context, opts MCPOptions) error {
 	served := make(chan struct{})
 	go func() { worked <- s.work(ctx, served) }()
 	err := mcpserver.Serve(ctx, opts.In, opts.Out, mcpserver.Options{
-		Name: opts.Name, Version: opts.Version, Runtime: opts.Runtime, Notify: opts.Notify, Control: s.control, Reload: s.reload, Send: s.send,
+		Name: opts.Name, Version: opts.Version, Runtime: opts.Runtime, Notify: opts.Notify, Control: s.control,
+		Reload: s.reload, Send: s.send,
 	})
 	leave()
 	close(served)
@@ -84,15 +90,17 @@ func ServeMCP(ctx context.Context, opts MCPOptions) error {
 
 // work opens the database while the client is already being answered, and keeps it open until served.
 func (s *mcpSession) work(ctx context.Context, served <-chan struct{}) (err error) {
-	if s.app, s.err = Open(context.WithoutCancel(ctx), s.Location, s.Config); s.err != nil {
+	s.app, s.err = Open(context.WithoutCancel(ctx), s.Location, s.Config)
+	if s.err != nil {
 		close(s.opened)
 		return s.err
 	}
 	if !s.Only {
-		s.standIn, s.err = s.app.newStandIn(s.Log)
+		s.standIn, s.err = s.app.newStandIn(context.WithoutCancel(ctx), s.Log)
 	}
 	close(s.opened)
-	if err = s.err; s.standIn != nil {
+	err = s.err
+	if s.standIn != nil {
 		err = s.standIn.run(ctx)
 	}
 	<-served
@@ -125,7 +133,8 @@ func (s *mcpSession) reload() error {
 	if !reflect.DeepEqual(cfg, s.current) {
 		s.current = cfg
 		s.app.secrets.Add(cfg.Secrets()...)
-		if s.app.Control.Reload(cfg); s.standIn != nil {
+		s.app.Control.Reload(cfg)
+		if s.standIn != nil {
 			s.standIn.node.UseConfig(cfg)
 		}
 	}
@@ -138,18 +147,21 @@ func (s *mcpSession) send(ctx context.Context, operationID, message string) erro
 	cfg := s.current
 	s.mu.Unlock()
 	to := cmp.Or(s.Notify, cfg.Operations.Notify)
-	couriers, err := s.app.noticeCouriers(cfg, zap.NewNop())
-	if err = cmp.Or(err, cfg.CheckNotify(to)); err != nil {
+	senders, err := s.app.noticeSenders(cfg, zap.NewNop())
+	if err != nil {
+		return err
+	}
+	if err := cfg.CheckNotify(to); err != nil {
 		return err
 	}
 	message = s.app.secrets.Clean(message)
-	return couriers[store.Destination(to)](ctx, engine.Delivery{
+	return senders[store.Destination(to)](ctx, outbox.Delivery{
 		Effect: store.Effect{TaskID: operationID, UUID: uuid.NewString(), Body: message},
 		Event:  task.Event{TaskID: operationID, Kind: task.EventNotified, Text: message},
 	})
 }
 
-// serveChannel is [engine.NodeOptions.ServeChannel].
+// serveChannel is [node.Options.ServeChannel].
 func (a *App) serveChannel(logger *zap.Logger) func(context.Context, string, io.ReadWriter) {
 	return func(ctx context.Context, id string, conn io.ReadWriter) {
 		if err := mcpserver.ServeOperation(ctx, conn, a.Control, id); err != nil {

@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/confinement"
 )
 
 func (d *daemon) reloadOn(ctx context.Context, signals <-chan os.Signal) {
@@ -30,13 +30,14 @@ func (d *daemon) reloadOn(ctx context.Context, signals <-chan os.Signal) {
 func (d *daemon) reload(ctx context.Context) error {
 	cfg, err := d.location.Load()
 	if err == nil {
-		err = cmp.Or(d.checkConfigIsThere(), engine.CheckSandbox(cfg))
+		err = cmp.Or(d.checkConfigIsThere(), confinement.Check(cfg))
 	}
 	if err != nil {
 		return d.Engine.Alert(ctx, "The config was not reloaded, and the old one stays in force. "+err.Error())
 	}
 	d.secrets.Add(cfg.Secrets()...)
 	needRestart := cfg.KeepConnections(d.config)
+	d.inForce.Store(cfg)
 	d.Control.Reload(cfg)
 	if err := d.node.Reload(ctx, cfg); err != nil {
 		return err
@@ -48,7 +49,8 @@ func (d *daemon) reload(ctx context.Context) error {
 	if len(needRestart) == 0 {
 		return nil
 	}
-	return d.Engine.Alert(ctx, "The config was reloaded, but these changes need a restart: "+strings.Join(needRestart, ", ")+".")
+	keys := strings.Join(needRestart, ", ")
+	return d.Engine.Alert(ctx, "The config was reloaded, but these changes need a restart: "+keys+".")
 }
 
 // checkConfigIsThere keeps a file that an editor is just replacing from resetting every limit.

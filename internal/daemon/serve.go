@@ -11,14 +11,12 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/openswarm/openswarm/internal/bot"
 	"github.com/openswarm/openswarm/internal/config"
-	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/confinement"
+	"github.com/openswarm/openswarm/internal/engine/scheduler"
+	"github.com/openswarm/openswarm/internal/node"
 	"github.com/openswarm/openswarm/internal/presence"
-	"github.com/openswarm/openswarm/internal/prprocessor"
 	"github.com/openswarm/openswarm/internal/store"
-	"github.com/openswarm/openswarm/internal/tracker"
-	"github.com/openswarm/openswarm/internal/webhook"
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -39,7 +37,7 @@ type Options struct {
 
 // Serve runs the daemon until ctx ends.
 func Serve(ctx context.Context, opts Options) (err error) {
-	if err := engine.CheckSandbox(opts.Config); err != nil {
+	if err := confinement.Check(opts.Config); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(opts.Location.Home, 0o700); err != nil {
@@ -57,8 +55,9 @@ func Serve(ctx context.Context, opts Options) (err error) {
 	defer func() { err = errors.Join(err, app.Close()) }()
 
 	style := logStyle{json: opts.Config.Log.Format == config.LogJSON, journal: opts.Journal}
-	d := &daemon{App: app, logger: newLogger(opts.Out, opts.Err, style, app.secrets), linearHinted: make(chan struct{}, 1)}
-	if err := d.assemble(); err != nil {
+	logger := newLogger(opts.Out, opts.Err, style, app.secrets)
+	d := &daemon{App: app, logger: logger, issuesHinted: make(chan struct{}, 1)}
+	if err := d.assemble(ctx); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.node.Leave()) }()
@@ -73,39 +72,35 @@ func Serve(ctx context.Context, opts Options) (err error) {
 
 type daemon struct {
 	*App
-	logger *zap.Logger
-	node   *engine.Node
-	// These are nil where their service is not configured.
-	tracker *tracker.Tracker
-	bot     *bot.Bot
-	watcher *prprocessor.Watcher
+	logger   *zap.Logger
+	node     *node.Node
+	services *services
 
 	leading atomic.Bool
 	beats   beats
-	// linearHinted holds a token while a webhook of Linear's waits for its heartbeat.
-	linearHinted chan struct{}
+	// issuesHinted holds a token while a tracker's webhook waits for its heartbeat.
+	issuesHinted chan struct{}
 }
 
-func (d *daemon) assemble() error {
-	nodeOptions, err := d.nodeOptions(d.logger, configuredToken)
+func (d *daemon) assemble(ctx context.Context) error {
+	nodeOptions, err := d.nodeOptions(scheduler.Daemon, d.logger, configuredToken)
 	if err != nil {
 		return err
 	}
-	nodeOptions.Daemon, nodeOptions.OnRelayed = true, d.takeHint
-	if d.config.Linear.APIKey != "" {
-		d.tracker = tracker.New(d.config.Linear, d.store, d.Engine)
-		nodeOptions.Reread = d.tracker.Reread
+	nodeOptions.OnRelayed = d.takeHint
+	d.services, err = d.openServices(nodeOptions.Hosts)
+	if err != nil {
+		return err
 	}
-	if d.config.Discord.Token != "" {
-		d.bot, err = bot.New(bot.Options{Config: d.config.Discord, Control: d.Control, Engine: d.Engine, Store: d.store, Secrets: d.secrets, Logger: d.logger})
-		if err != nil {
-			return err
-		}
+	if len(d.services.trackers) > 0 {
+		nodeOptions.Reread = d.services.trackers.Reread
 	}
-	if d.node, err = d.Engine.Join(nodeOptions); err == nil && d.config.GitHub.Token != "" {
-		d.watcher = prprocessor.New(prprocessor.Options{Engine: d.Engine, Node: d.node, Store: d.store, GitHub: nodeOptions.GitHub, Logger: d.logger})
+	d.node, err = node.Join(ctx, d.Engine, nodeOptions)
+	if err != nil {
+		return err
 	}
-	return err
+	d.addWatcher(nodeOptions.Hosts)
+	return nil
 }
 
 func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() error) error {
@@ -113,7 +108,10 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 		d.logger.Warn(warning)
 	}
 	lastEvent, err := d.store.LastEventID(ctx)
-	if err = errors.Join(err, d.node.Adopt(ctx)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := d.node.Adopt(ctx); err != nil {
 		return err
 	}
 	hooks, err := d.listenForWebhooks(ctx)
@@ -127,8 +125,7 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 	if err := ready(); err != nil {
 		return err
 	}
-	d.logger.Info("OpenSwarm is running", zap.String("data", d.location.Home), zap.String("config", d.config.Path),
-		zap.Bool("linear", d.tracker != nil), zap.Bool("discord", d.bot != nil), zap.Int("projects", len(d.config.AllowedProjects())))
+	d.logStart()
 
 	ctx, stop := context.WithCancel(ctx)
 	var parts sync.WaitGroup
@@ -141,7 +138,7 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 	})
 	parts.Go(func() { d.reportToSystemd(ctx) })
 	parts.Go(func() { d.logEvents(ctx, lastEvent) })
-	parts.Go(func() { d.node.Lead(ctx, d.lead) })
+	parts.Go(func() { d.node.Member.Lead(ctx, d.lead) })
 	if hooks != nil {
 		parts.Go(func() { d.serveWebhooks(ctx, hooks) })
 	}
@@ -162,8 +159,8 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 // lead does all that only one daemon may, until ctx ends.
 func (d *daemon) lead(ctx context.Context) {
 	err := d.forgetUnusedServices(ctx)
-	if d.store.Shared() {
-		err = errors.Join(err, d.node.Adopt(ctx))
+	if err == nil && d.node.Member.HasPeers() { // another daemon may have led until now
+		err = d.node.Adopt(ctx)
 	}
 	if err != nil {
 		d.logError(ctx, "cannot put this node's config in force; reload it", err)
@@ -172,55 +169,12 @@ func (d *daemon) lead(ctx context.Context) {
 	defer d.leading.Store(false)
 	var parts sync.WaitGroup
 	defer parts.Wait()
-	parts.Go(func() { d.followLinearHints(ctx) })
-	parts.Go(func() { d.node.PostRunEvents(ctx, webhook.RunEvent) })
+	parts.Go(func() { d.followIssueHints(ctx) })
 	parts.Go(func() { runner.Heartbeat{Pace: d.pace, Beat: d.beat}.Run(ctx) })
-	if d.tracker != nil {
-		parts.Go(func() { d.tracker.Watch(ctx) })
-		parts.Go(func() { d.node.Deliver(ctx, store.Linear, d.tracker.Deliver) })
+	for _, loop := range d.services.loops {
+		parts.Go(func() { loop(ctx) })
 	}
-	if d.bot != nil {
-		parts.Go(func() { d.bot.Run(ctx) })
-		parts.Go(func() { d.node.Deliver(ctx, store.Discord, d.bot.Deliver) })
-	}
-	if d.watcher != nil {
-		parts.Go(func() { d.watcher.Run(ctx) })
-		parts.Go(func() { d.node.Deliver(ctx, store.GitHub, d.watcher.Deliver) })
-	}
-	for to, courier := range d.localCouriers(d.config) {
-		parts.Go(func() { d.node.Deliver(ctx, to, courier) })
-	}
-	if address := d.config.Notifications.SlackWebhookURL; address != "" {
-		parts.Go(func() { d.node.Deliver(ctx, store.Slack, webhook.Slack(address)) })
-	}
-	if address := d.config.Notifications.WebhookURL; address != "" {
-		parts.Go(func() { d.node.Deliver(ctx, store.Webhook, webhook.Generic(address)) })
-	}
-}
-
-// forgetUnusedServices clears the problems of services that are no longer configured.
-func (d *daemon) forgetUnusedServices(ctx context.Context) error {
-	var unused []string
-	if d.tracker == nil {
-		unused = append(unused, string(store.Linear))
-	}
-	if d.watcher == nil {
-		unused = append(unused, string(store.GitHub), store.PullWatch)
-	}
-	if d.bot == nil {
-		unused = append(unused, string(store.Discord), store.DiscordGateway)
-	}
-	if d.config.Notifications.SlackWebhookURL == "" {
-		unused = append(unused, string(store.Slack))
-	}
-	if d.config.Notifications.WebhookURL == "" {
-		unused = append(unused, string(store.Webhook))
-	}
-	var err error
-	for _, subject := range unused {
-		err = errors.Join(err, d.Engine.ReportWorking(ctx, subject))
-	}
-	return err
+	parts.Go(func() { d.node.Deliver(ctx, d.services.senders) })
 }
 
 func (d *daemon) logEvents(ctx context.Context, after int64) {

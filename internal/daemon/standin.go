@@ -9,98 +9,65 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/openswarm/openswarm/internal/bot"
-	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
-	"github.com/openswarm/openswarm/internal/engine"
-	"github.com/openswarm/openswarm/internal/notify"
-	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/engine/scheduler"
+	"github.com/openswarm/openswarm/internal/node"
+	"github.com/openswarm/openswarm/internal/outbox"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// A stand-in that is leaving still delivers for up to partingTime, and looks every partingPoll whether it has.
-const partingTime, partingPoll = time.Second, 10 * time.Millisecond
+// partingTime is how long a stand-in that is leaving still delivers.
+const partingTime = time.Second
 
 // standIn does the work that came over MCP while no daemon runs.
 type standIn struct {
 	*App
-	node     *engine.Node
-	couriers map[store.Destination]engine.Courier
-}
-
-// localCouriers are those that any machine has.
-func (a *App) localCouriers(cfg *config.Config) map[store.Destination]engine.Courier {
-	return map[store.Destination]engine.Courier{
-		store.Desktop: notify.Desktop(proc.NewRunner("notify", a.secrets), cfg.Env), store.OpenClaw: notify.OpenClaw(cfg.Env),
-	}
-}
-
-// noticeCouriers has one for each place to which notifications can go under cfg.
-func (a *App) noticeCouriers(cfg *config.Config, logger *zap.Logger) (map[store.Destination]engine.Courier, error) {
-	couriers := a.localCouriers(cfg)
-	if cfg.Discord.Token == "" {
-		return couriers, nil
-	}
-	discord, err := bot.New(bot.Options{Config: cfg.Discord, Control: a.Control, Engine: a.Engine, Store: a.store, Secrets: a.secrets, Logger: logger})
-	if err == nil {
-		couriers[store.Discord] = discord.Deliver
-	}
-	return couriers, err
+	node    *node.Node
+	senders map[store.Destination]outbox.Sender
 }
 
 // newStandIn makes this process a node. The caller must run it.
-func (a *App) newStandIn(log io.Writer) (*standIn, error) {
+func (a *App) newStandIn(ctx context.Context, log io.Writer) (*standIn, error) {
 	logger := newLogger(log, log, logStyle{}, a.secrets).WithOptions(zap.IncreaseLevel(zap.WarnLevel))
-	opts, optsErr := a.nodeOptions(logger, configuredToken)
-	couriers, couriersErr := a.noticeCouriers(a.config, logger)
-	if err := errors.Join(optsErr, couriersErr); err != nil {
+	opts, optsErr := a.nodeOptions(scheduler.StandIn, logger, configuredToken)
+	senders, sendersErr := a.noticeSenders(a.config, logger)
+	if err := errors.Join(optsErr, sendersErr); err != nil {
 		return nil, err
 	}
-	opts.StandIn = true
-	node, err := a.Engine.Join(opts)
+	joined, err := node.Join(ctx, a.Engine, opts)
 	if err != nil {
 		return nil, err
 	}
-	return &standIn{App: a, node: node, couriers: couriers}, nil
+	return &standIn{App: a, node: joined, senders: senders}, nil
 }
 
 // run works until ctx ends.
 func (s *standIn) run(ctx context.Context) error {
 	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var parts sync.WaitGroup
-	parts.Go(func() { s.node.StandIn(lasting, s.duties) })
-	err := s.node.Run(ctx)
-	for deadline := time.Now().Add(partingTime); s.owesNotices(lasting) && time.Now().Before(deadline); {
-		time.Sleep(partingPoll)
-	}
+	parts.Go(func() { s.Engine.Cluster.WhileNoDaemonRuns(lasting, s.duties) })
+	runErr := s.node.Run(ctx)
+	parting, cancel := context.WithTimeout(lasting, partingTime)
+	defer cancel()
+	s.node.Outbox.Drain(parting)
 	stop()
 	parts.Wait()
-	return errors.Join(err, s.node.Leave())
+	leaveErr := s.node.Leave()
+	return errors.Join(runErr, leaveErr)
 }
 
 func (s *standIn) duties(ctx context.Context) {
 	var parts sync.WaitGroup
 	defer parts.Wait()
-	for to, courier := range s.couriers {
-		parts.Go(func() { s.node.Deliver(ctx, to, courier) })
-	}
+	parts.Go(func() { s.node.Deliver(ctx, s.senders) })
 	s.node.KeepTidy(ctx)
-}
-
-func (s *standIn) owesNotices(ctx context.Context) bool {
-	for to := range s.couriers {
-		if _, err := s.store.NextEffect(ctx, to); err == nil {
-			return !s.Engine.Roster().DaemonRuns()
-		}
-	}
-	return false
 }
 
 // AwaitOperation returns once an operation and its hand-offs have ended or need input, or ctx has ended.
 // Without a daemon, this process does the work meanwhile. watch gets each event, and log takes errors.
 func (a *App) AwaitOperation(ctx context.Context, id string, watch func(task.Event), log io.Writer) error {
-	s, err := a.newStandIn(log)
+	s, err := a.newStandIn(ctx, log)
 	if err != nil {
 		return err
 	}
@@ -110,8 +77,9 @@ func (a *App) AwaitOperation(ctx context.Context, id string, watch func(task.Eve
 		defer stop()
 		worked <- s.run(ctx)
 	}()
-	if err = a.followChain(ctx, id, watch); err == nil && !a.Engine.Roster().DaemonRuns() {
-		_, err = s.node.Tidy(ctx)
+	err = a.followChain(ctx, id, watch)
+	if err == nil && !a.Engine.Cluster.DaemonRuns() {
+		_, err = s.node.Janitor.RemoveDue(ctx)
 	}
 	if ctx.Err() != nil {
 		err = nil

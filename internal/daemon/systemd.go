@@ -26,7 +26,7 @@ func (d *daemon) reportToSystemd(ctx context.Context) {
 			return
 		case <-feeds:
 		}
-		if d.node.AwaitRound(ctx) {
+		if d.node.Scheduler.AwaitRound(ctx) {
 			d.notify(systemd.SdNotifyWatchdog)
 		}
 	}

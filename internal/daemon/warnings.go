@@ -6,23 +6,29 @@ import (
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/config"
-	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/confinement"
 	"github.com/openswarm/openswarm/internal/squad"
 )
+
+// withoutKind says what it means that no service of a kind is on.
+var withoutKind = []struct {
+	kind config.Kind
+	text string
+}{
+	{config.KindTracker, "tasks come only from `openswarm task add`"},
+	{config.KindChat, "approvals and reports are on the command line and the dashboard only"},
+	{config.KindCodeHost, "each result is a branch in the project's checkout"},
+}
 
 // Warnings lists all that would keep a daemon with this config from doing what
 // its user may expect. It asks no service, and starts no agent.
 func Warnings(cfg *config.Config) []string {
 	warnings := slices.Clone(cfg.Warnings)
 	if len(cfg.AllowedProjects()) == 0 {
-		warnings = append(warnings, "no project is allowed, so the daemon has nothing to work on; list repositories in autonomous.allowedProjects")
+		warnings = append(warnings, "no project is allowed, so the daemon has nothing to work on; "+
+			"list repositories in autonomous.allowedProjects")
 	}
-	if warning := engine.Confinement(cfg).Warning; warning != "" && cfg.Sandbox.Demand() == "" {
-		warnings = append(warnings, warning)
-	}
-	if unmetered := cfg.Unmetered(); unmetered != "" {
-		warnings = append(warnings, unmetered)
-	}
+	warnings = append(warnings, confinement.Warnings(cfg)...)
 	for _, adapter := range cfg.AdaptersInUse() {
 		if problem := agentProblem(cfg, adapter); problem != "" {
 			warnings = append(warnings, problem)
@@ -32,14 +38,10 @@ func Warnings(cfg *config.Config) []string {
 	if _, err := exec.LookPath("git"); err != nil {
 		warnings = append(warnings, "git is not on PATH; install it")
 	}
-	if cfg.Linear.APIKey == "" {
-		warnings = append(warnings, "Linear is not configured, so tasks come only from `openswarm task add`")
-	}
-	if cfg.Discord.Token == "" {
-		warnings = append(warnings, "Discord is not configured, so approvals and reports are on the command line and the dashboard only")
-	}
-	if cfg.GitHub.Token == "" {
-		warnings = append(warnings, "GitHub is not configured, so each result is a branch in the project's checkout")
+	for _, without := range withoutKind {
+		if service := cfg.Usual(without.kind); !service.On() {
+			warnings = append(warnings, service.Title+" is not configured, so "+without.text)
+		}
 	}
 	return warnings
 }
@@ -62,7 +64,8 @@ func agentProblem(cfg *config.Config, adapter string) string {
 func SquadWarnings(location config.Location, cfg *config.Config) (warnings []string) {
 	for _, name := range slices.Sorted(maps.Keys(cfg.Squads)) {
 		if !squad.In(location.Home).Knows(name) {
-			warnings = append(warnings, "squads."+name+" has no effect, since no such squad is installed; `openswarm squad list` has their names")
+			warnings = append(warnings, "squads."+name+" has no effect, since no such squad is installed; "+
+				"`openswarm squad list` has their names")
 		}
 	}
 	return warnings

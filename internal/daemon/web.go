@@ -48,7 +48,8 @@ func reachable(listener net.Listener) string {
 func (d *daemon) listenForWeb(ctx context.Context) (net.Listener, error) {
 	listener, err := listen(ctx, cmp.Or(d.config.Web.Listen, config.DefaultListen))
 	if errors.Is(err, syscall.EADDRINUSE) && d.config.Web.Listen == "" {
-		d.logger.Warn("another program has the dashboard's usual address, " + config.DefaultListen + ", so it takes a free port; set web.listen to choose one")
+		d.logger.Warn("another program has the dashboard's usual address, " + config.DefaultListen +
+			", so it takes a free port; set web.listen to choose one")
 		listener, err = listen(ctx, anyLocalPort)
 	}
 	if err != nil {
@@ -62,12 +63,17 @@ func (d *daemon) listenForWeb(ctx context.Context) (net.Listener, error) {
 }
 
 func (a *App) serveWeb(ctx context.Context, listener net.Listener, logger *zap.Logger) error {
-	access, accessErr := a.access()
-	reader, err := store.OpenReader(a.location.Home, a.config.Database.URL)
-	if err = errors.Join(accessErr, err); err != nil {
+	access, err := a.access()
+	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	err = web.Serve(ctx, listener, web.Options{Control: a.Control.ReadingFrom(reader.Store), Access: access, Version: reader.Version, Logger: logger})
+	reader, err := store.OpenReader(a.location.Home, a.config.Database.URL)
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	err = web.Serve(ctx, listener, web.Options{
+		Control: a.Control.ReadingFrom(reader.Store), Access: access, Version: reader.Version, Logger: logger,
+	})
 	return errors.Join(err, reader.Close())
 }
 

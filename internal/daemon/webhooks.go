@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,12 +10,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/openswarm/openswarm/internal/inbound"
-	"github.com/openswarm/openswarm/internal/prprocessor"
+	"github.com/openswarm/openswarm/internal/integration"
 )
 
-// linearGap is the least time between two heartbeats that webhooks prompt. Each
-// costs a few of the requests that Linear allows in an hour.
-const linearGap = 10 * time.Second
+// promptGap is the least time between two heartbeats that webhooks prompt. Each
+// costs a few of the requests that a tracker allows in an hour.
+const promptGap = 10 * time.Second
 
 // listenForWebhooks returns nil if they are off.
 func (d *daemon) listenForWebhooks(ctx context.Context) (net.Listener, error) {
@@ -32,51 +31,55 @@ func (d *daemon) listenForWebhooks(ctx context.Context) (net.Listener, error) {
 	return listener, nil
 }
 
-// hint is what a webhook has told one node, for the leader to follow. One without GitHub is Linear's.
-type hint struct {
-	GitHub *prprocessor.Hint `json:"github,omitempty"`
-}
-
 func (d *daemon) serveWebhooks(ctx context.Context, listener net.Listener) {
-	relay := func(h hint) {
-		message, err := json.Marshal(h)
-		if err = cmp.Or(err, d.node.Relay(ctx, message)); err != nil {
+	var endpoints []inbound.Endpoint
+	for _, spec := range integration.Specs(d.config) {
+		if spec.Webhook != nil {
+			secret := string(*d.config.Webhooks.Secrets[spec.Name])
+			endpoints = append(endpoints, inbound.Endpoint{Name: spec.Name, Secret: secret, Webhook: *spec.Webhook})
+		}
+	}
+	// Any node may receive a webhook, but only the leader follows it.
+	relay := func(hint inbound.Hint) {
+		message, err := json.Marshal(hint)
+		if err == nil {
+			err = d.node.Member.Relay(ctx, message)
+		}
+		if err != nil {
 			d.logError(ctx, "cannot pass a webhook on, so its news waits for the schedule", err)
 		}
 	}
-	inbound.Serve(ctx, listener, inbound.Options{
-		Config: d.config.Webhooks, Store: d.store, Logger: d.logger,
-		OnGitHub: func(place prprocessor.Hint) { relay(hint{GitHub: &place}) },
-		OnLinear: func() { relay(hint{}) },
-	})
+	inbound.Serve(ctx, listener, inbound.Options{Endpoints: endpoints, Store: d.store, Logger: d.logger, OnHint: relay})
 }
 
 func (d *daemon) takeHint(message json.RawMessage) {
-	var h hint
-	switch {
-	case !d.leading.Load() || json.Unmarshal(message, &h) != nil:
-	case h.GitHub == nil:
+	var hint inbound.Hint
+	if !d.leading.Load() || json.Unmarshal(message, &hint) != nil {
+		return
+	}
+	if hint.Issues {
 		select {
-		case d.linearHinted <- struct{}{}:
+		case d.issuesHinted <- struct{}{}:
 		default:
 		}
-	case d.watcher != nil:
-		d.watcher.Hint(*h.GitHub)
+	}
+	if hint.Code != nil && d.services.watcher != nil {
+		d.services.watcher.Hint(*hint.Code)
 	}
 }
 
-func (d *daemon) followLinearHints(ctx context.Context) {
+func (d *daemon) followIssueHints(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-d.linearHinted:
+		case <-d.issuesHinted:
 			d.beats.prompted.Store(true)
 			d.Engine.Wake()
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(linearGap):
+		case <-time.After(promptGap):
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/confinement"
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/daemon"
 	"github.com/openswarm/openswarm/internal/proc"
@@ -52,26 +53,37 @@ type Result struct {
 }
 
 // Run plays the demo, and leaves nothing behind.
-func Run(ctx context.Context, opts Options) (result Result, err error) {
+func Run(ctx context.Context, integrations []config.Integration, opts Options) (result Result, err error) {
 	pause := 0
 	if opts.Unhurried {
 		pause = 1
 	}
-	err = withDaemon(ctx, pause, opts.Log, func(ctx context.Context, app *daemon.App, repository string) (err error) {
+	demo := scenario{integrations: integrations, pause: pause, log: opts.Log}
+	err = demo.withDaemon(ctx, func(ctx context.Context, app *daemon.App, repository string) (err error) {
 		result, err = play(ctx, app, repository, opts.Watch)
 		return err
 	})
 	return result, err
 }
 
-// withDaemon calls use while a daemon works on a scratch repository, with an agent that takes pause seconds for each turn.
-func withDaemon(ctx context.Context, pause int, log io.Writer, use func(ctx context.Context, app *daemon.App, repository string) error) (err error) {
+// scenario is how the demo's daemon is run.
+type scenario struct {
+	integrations []config.Integration
+	// pause is the seconds that the agent takes for each turn.
+	pause int
+	log   io.Writer
+}
+
+// withDaemon calls use while a daemon works on a scratch repository.
+func (s scenario) withDaemon(
+	ctx context.Context, use func(ctx context.Context, app *daemon.App, repository string) error,
+) (err error) {
 	dir, err := os.MkdirTemp("", "openswarm-demo-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	location, cfg, err := setUp(ctx, dir, pause)
+	location, cfg, err := s.setUp(ctx, dir)
 	if err != nil {
 		return fmt.Errorf("set up the demo: %w", err)
 	}
@@ -82,7 +94,7 @@ func withDaemon(ctx context.Context, pause int, log io.Writer, use func(ctx cont
 	go func() {
 		defer stop()
 		served <- daemon.Serve(serving, daemon.Options{
-			Location: location, Config: cfg, Out: io.Discard, Err: log, Ready: func(app *daemon.App) { ready <- app },
+			Location: location, Config: cfg, Out: io.Discard, Err: s.log, Ready: func(app *daemon.App) { ready <- app },
 		})
 	}()
 	select {
@@ -97,13 +109,17 @@ func withDaemon(ctx context.Context, pause int, log io.Writer, use func(ctx cont
 
 // setUp writes the repository, the agent and their config into dir. None of the
 // user's own settings apply there.
-func setUp(ctx context.Context, dir string, pause int) (config.Location, *config.Config, error) {
+func (s scenario) setUp(ctx context.Context, dir string) (config.Location, *config.Config, error) {
 	location := config.Location{
 		Home: filepath.Join(dir, "data"), File: filepath.Join(dir, "config.yaml"), Named: true,
-		Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "DEMO_DIR=" + dir, fmt.Sprint("DEMO_PAUSE=", pause)},
+		Environ: []string{
+			"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "DEMO_DIR=" + dir, fmt.Sprint("DEMO_PAUSE=", s.pause),
+		},
+		Integrations: s.integrations,
 	}
 	content, err := fs.Sub(files, "files")
-	if err = cmp.Or(err, os.CopyFS(dir, content)); err != nil {
+	err = cmp.Or(err, os.CopyFS(dir, content))
+	if err != nil {
 		return location, nil, err
 	}
 
@@ -116,7 +132,14 @@ func setUp(ctx context.Context, dir string, pause int) (config.Location, *config
 		return location, nil, fmt.Errorf("%w: %s; the demo needs git", err, output)
 	}
 	cfg, err := location.Load()
-	return location, cfg, err
+	if err != nil {
+		return location, nil, err
+	}
+	// The only agent is our own script, so it needs no more confinement than the machine has.
+	if shortfall := confinement.Lacking(cfg); shortfall != nil {
+		shortfall.Concession.Apply(cfg)
+	}
+	return location, cfg, nil
 }
 
 // play does what a user would: it adds the task, approves it when asked, and waits.
@@ -133,10 +156,12 @@ func play(ctx context.Context, app *daemon.App, repository string, watch func(ta
 		}
 		return approveErr == nil && !control.Settles(event)
 	})
-	if err = cmp.Or(err, approveErr); err != nil {
+	err = cmp.Or(err, approveErr)
+	if err != nil {
 		return Result{}, err
 	}
-	if t, err = app.Control.Task(ctx, t.ID); err == nil && t.Status != task.Succeeded {
+	t, err = app.Control.Task(ctx, t.ID)
+	if err == nil && t.Status != task.Succeeded {
 		return Result{}, fmt.Errorf("the demo's task is %s: %s", t.Status, t.Text)
 	}
 	diff, diffErr := app.Control.Diff(ctx, t.ID)

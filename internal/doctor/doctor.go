@@ -14,8 +14,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/config"
-	"github.com/openswarm/openswarm/internal/github"
+	"github.com/openswarm/openswarm/internal/integration"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/workspace"
@@ -61,7 +62,7 @@ type exam struct {
 	secrets    *redact.Secrets
 	runner     *proc.Runner
 	workspaces *workspace.Manager
-	github     *github.Client
+	hosts      codehost.Hosts
 }
 
 // check writes what it sees of one subject.
@@ -70,8 +71,15 @@ type check struct {
 	run     func(context.Context, *notes)
 }
 
+// Options are those of an examination.
+type Options struct {
+	// Test has each project's recipe run on its base, one at a time. OnTest is called before each.
+	Test   bool
+	OnTest func(project string)
+}
+
 // Examine checks the installation at location. Without a config that loads, it checks only the machine.
-func Examine(ctx context.Context, location config.Location) (Report, error) {
+func Examine(ctx context.Context, location config.Location, opts Options) (Report, error) {
 	cfg, loadErr := location.Load()
 	if loadErr != nil {
 		cfg = location.WithoutFiles()
@@ -80,17 +88,30 @@ func Examine(ctx context.Context, location config.Location) (Report, error) {
 	e.runner = proc.NewRunner("doctor", e.secrets)
 	e.workspaces = workspace.NewManager(location.Home, e.runner, cfg.Env.ForGit())
 	var err error
-	if e.github, err = github.NewClient(cfg.GitHub.APIURL, func() string { return cfg.GitHub.Token }); err != nil {
+	e.hosts, err = integration.OpenHosts(cfg, e.deps)
+	if err != nil {
 		return Report{}, err
 	}
 
-	checks := []check{{"config", func(_ context.Context, n *notes) { e.checkConfig(n, loadErr) }}, {"git", e.checkGit}, {"sandbox", e.checkSandbox}, {"disk", e.checkDisk}}
+	checks := []check{
+		{"config", func(_ context.Context, n *notes) { e.checkConfig(n, loadErr) }},
+		{"git", e.checkGit},
+		{"sandbox", e.checkSandbox},
+		{"disk", e.checkDisk},
+	}
 	if loadErr == nil {
-		checks = slices.Concat(checks, []check{{"database", e.checkDatabase}}, e.agentChecks(), e.projectChecks(),
-			[]check{{"Linear", e.checkLinear}, {"Discord", e.checkDiscord}, {"GitHub", e.checkGitHub}})
+		checks = append(checks, check{"database", e.checkDatabase})
+		checks = slices.Concat(checks, e.agentChecks(), e.projectChecks(), e.serviceChecks())
 	}
 	findings := e.runAll(ctx, checks)
-	return Report{Healthy: !slices.ContainsFunc(findings, func(f Finding) bool { return f.Status == Failed }), Findings: findings}, context.Cause(ctx)
+	if loadErr == nil && opts.Test {
+		findings = append(findings, e.tryRecipes(ctx, opts.OnTest)...)
+	}
+	return Report{Healthy: !hasFailure(findings), Findings: findings}, context.Cause(ctx)
+}
+
+func hasFailure(findings []Finding) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Status == Failed })
 }
 
 func (e *exam) runAll(ctx context.Context, checks []check) []Finding {
@@ -101,7 +122,8 @@ func (e *exam) runAll(ctx context.Context, checks []check) []Finding {
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("there was no answer within %v; check the network", patience))
+			late := fmt.Errorf("there was no answer within %v; check the network", patience)
+			ctx, cancel := context.WithTimeoutCause(ctx, patience, late)
 			defer cancel()
 			n := &notes{subject: c.subject, secrets: e.secrets}
 			c.run(ctx, n)
@@ -115,25 +137,25 @@ func (e *exam) runAll(ctx context.Context, checks []check) []Finding {
 func (e *exam) checkConfig(n *notes, loadErr error) {
 	if invalid, ok := errors.AsType[*config.Error](loadErr); ok {
 		for _, problem := range invalid.Problems {
-			n.fail(invalid.Path+" does not load", problem)
+			n.Fail(invalid.Path+" does not load", problem)
 		}
 		return
 	}
 	if e.cfg.Path == "" {
-		n.warn("there is none at "+e.location.File, "`openswarm init` writes one")
+		n.Warn("there is none at "+e.location.File, "`openswarm init` writes one")
 	} else {
-		n.pass(e.cfg.Path)
+		n.Pass(e.cfg.Path)
 	}
 	for _, warning := range e.cfg.Warnings {
-		n.warn("a setting may not do what you expect", warning)
+		n.Warn("a setting may not do what you expect", warning)
 	}
 	env := e.location.EnvFile()
 	if info, err := os.Stat(env); err == nil && info.Mode().Perm()&0o077 != 0 {
-		n.warn("others may read or write "+env, "run `chmod 600` on it")
+		n.Warn("others may read or write "+env, "run `chmod 600` on it")
 	}
 }
 
-// notes collects a check's findings.
+// notes collects a check's findings. It implements [integration.Findings].
 type notes struct {
 	subject  string
 	secrets  *redact.Secrets
@@ -141,17 +163,20 @@ type notes struct {
 }
 
 func (n *notes) add(status Status, detail, fix string) {
-	n.findings = append(n.findings, Finding{Subject: n.subject, Status: status, Detail: n.secrets.Clean(detail), Fix: n.secrets.Clean(sentence(fix))})
+	n.findings = append(n.findings, Finding{
+		Subject: n.subject, Status: status, Detail: n.secrets.Clean(detail), Fix: n.secrets.Clean(sentence(fix)),
+	})
 }
 
-func (n *notes) pass(detail string)      { n.add(Passed, detail, "") }
-func (n *notes) skip(detail string)      { n.add(Skipped, detail, "") }
-func (n *notes) warn(detail, fix string) { n.add(Warning, detail, fix) }
-func (n *notes) fail(detail, fix string) { n.add(Failed, detail, fix) }
+func (n *notes) Pass(detail string)      { n.add(Passed, detail, "") }
+func (n *notes) Skip(detail string)      { n.add(Skipped, detail, "") }
+func (n *notes) Warn(detail, fix string) { n.add(Warning, detail, fix) }
+func (n *notes) Fail(detail, fix string) { n.add(Failed, detail, fix) }
 
 // sentence leaves a first word as it is if it may be a key or a path.
 func sentence(text string) string {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return ""
 	}
 	if word, _, _ := strings.Cut(text, " "); !strings.ContainsAny(word, ".:/") {

@@ -1,74 +1,64 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
 
-	"github.com/openswarm/openswarm/internal/discordapp"
-	"github.com/openswarm/openswarm/internal/tracker"
+	"go.uber.org/zap"
+
+	"github.com/openswarm/openswarm/internal/codehost"
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/integration"
 )
 
-func (e *exam) checkLinear(ctx context.Context, n *notes) {
-	if e.cfg.Linear.APIKey == "" {
-		n.skip("not configured; tasks come from `openswarm task add`")
-	} else if err := tracker.CheckAccess(ctx, e.cfg.Linear); err != nil {
-		n.fail("its issues cannot be worked on", err.Error())
-	} else {
-		n.pass("may read and write the issues of " + strings.Join(e.cfg.Linear.Teams, ", "))
+// withoutKind says how OpenSwarm does without each kind of service.
+var withoutKind = []struct {
+	kind config.Kind
+	text string
+}{
+	{config.KindTracker, "tasks come from `openswarm task add`"},
+	{config.KindChat, "approvals are on the command line and the dashboard"},
+	{config.KindCodeHost, "each result is a branch"},
+}
+
+func (e *exam) deps(spec integration.Spec) integration.Deps {
+	return spec.Deps(e.cfg, e.secrets, zap.NewNop())
+}
+
+func (e *exam) serviceChecks() (checks []check) {
+	for _, spec := range integration.Specs(e.cfg) {
+		if spec.Doctor != nil {
+			checks = append(checks, check{spec.Title, func(ctx context.Context, n *notes) { e.checkService(ctx, n, spec) }})
+		}
+	}
+	return checks
+}
+
+func (e *exam) checkService(ctx context.Context, n *notes, spec integration.Spec) {
+	if !e.cfg.Service(spec.Name).On() {
+		parts := []string{"not configured"}
+		for _, without := range withoutKind {
+			if e.cfg.Usual(without.kind).Name == spec.Name { // so no service of that kind is on
+				parts = append(parts, without.text)
+			}
+		}
+		n.Skip(strings.Join(parts, "; "))
+		return
+	}
+	spec.Doctor(ctx, e.deps(spec), n)
+	at := slices.IndexFunc(e.hosts, func(host codehost.Host) bool { return host.Info().Name == spec.Name })
+	if at >= 0 && !hasFailure(n.findings) {
+		checkWatched(ctx, n, e.hosts[at])
 	}
 }
 
-func (e *exam) checkDiscord(ctx context.Context, n *notes) {
-	cfg := e.cfg.Discord
-	if cfg.Token == "" {
-		n.skip("not configured; approvals are on the command line and the dashboard")
-		return
-	}
-	bot, err := discordapp.Open(ctx, cfg.Token, cfg.APIURL)
-	var channels []discordapp.Channel
-	if err == nil {
-		channels, err = bot.Channels(ctx)
-	}
-	if err != nil {
-		n.fail("the bot cannot be used", err.Error())
-		return
-	}
-	if !bot.ReadsCommands {
-		n.fail("the bot cannot read commands", discordapp.TurnIntentOn)
-	}
-	at := slices.IndexFunc(channels, func(c discordapp.Channel) bool { return c.ID == cfg.ChannelID })
-	if at < 0 {
-		n.fail("the bot is in no server with the text channel "+cfg.ChannelID, "invite it with "+bot.InviteLink+" or correct discord.channelId")
-		return
-	}
-	switch channel := channels[at]; {
-	case len(channel.Lacks) > 0:
-		n.fail("the bot cannot work in "+channel.String(), "in the channel's permissions, allow it "+strings.Join(channel.Lacks, ", "))
-	case len(channel.LacksForThreads) > 0:
-		n.warn("tasks get no threads in "+channel.String(), "in the channel's permissions, allow the bot "+strings.Join(channel.LacksForThreads, ", "))
-	case bot.ReadsCommands:
-		n.pass(bot.Name + " works in " + channel.String())
-	}
-}
-
-// checkGitHub leaves each project's repository to that project's check.
-func (e *exam) checkGitHub(ctx context.Context, n *notes) {
-	if e.cfg.GitHub.Token == "" {
-		n.skip("not configured; each result is a branch")
-		return
-	}
-	login, err := e.github.Login(ctx)
-	if err != nil {
-		n.fail("the token cannot be used", err.Error())
-		return
-	}
-	n.pass("acts as " + cmp.Or(login, "an app"))
-	for _, name := range e.cfg.GitHub.Repos {
-		repository, named := e.github.Named(name)
+// checkWatched leaves each project's repository to that project's check.
+func checkWatched(ctx context.Context, n *notes, host codehost.Host) {
+	for _, name := range host.Watched() {
+		repository, named := host.Repo(name)
 		if !named {
-			n.fail(name+" is no repository", "write it as owner/name in github.repos")
+			n.Fail(name+" is no repository", "write it as owner/name in "+host.Info().ReposKey)
 			continue
 		}
 		branch, err := repository.DefaultBranch(ctx)
@@ -76,7 +66,7 @@ func (e *exam) checkGitHub(ctx context.Context, n *notes) {
 			_, err = repository.Checks(ctx, branch.SHA, nil)
 		}
 		if err != nil {
-			n.fail("the CI of "+name+" cannot be watched", err.Error())
+			n.Fail("the CI of "+name+" cannot be watched", err.Error())
 		}
 	}
 }

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,43 +14,64 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// awaitsSubtasks reports whether t has let go of its slot for them.
+// StageCombine is the stage at which a parent goes on after the last of its subtasks.
+const StageCombine = "combine"
+
+// awaitsSubtasks reports whether t has given up its slot to wait for its subtasks.
 func awaitsSubtasks(t *store.Task) bool {
 	return t.Code == task.ReasonSubtasks || t.Code == task.ReasonSubtaskStopped
 }
 
-// spawn creates the subtasks of an outcome, and has t wait for them.
-func (c *change) spawn(ctx context.Context, t *store.Task, outcome flow.Outcome) error {
-	if !maySpawn(t, outcome.Subtasks) {
-		return c.park(ctx, t, because(task.ReasonInternal, "The flow asked for subtasks that the task cannot have."))
+// forEachSubtask calls visit with each subtask of a task, in order, up to the first error.
+func (tx *Txn) forEachSubtask(ctx context.Context, parentID string, visit func(*store.Task) error) error {
+	subtasks, err := tx.Subtasks(ctx, parentID)
+	if err != nil {
+		return err
 	}
-	idOf := func(index int) string { return fmt.Sprintf("%s.%d", t.ID, index+1) }
+	for i := range subtasks {
+		if err := visit(&subtasks[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Spawn creates the subtasks of parent, and has it wait for them. Its flow then goes on at the stage then.
+func (tx *Txn) Spawn(ctx context.Context, parent *store.Task, subtasks []flow.Subtask, then string) error {
+	if !maySpawn(parent, subtasks) {
+		return tx.Park(ctx, parent,
+			task.Reasonf(task.ReasonInternal, "The flow asked for subtasks that the task cannot have."))
+	}
 	var listing strings.Builder
-	for i, wanted := range outcome.Subtasks {
-		sub := store.Task{
-			Task:      task.Task{ID: idOf(i), Source: task.FromPlan, Parent: t.ID, Project: t.Project, Path: t.Path},
-			SourceKey: uuid.NewString(), // also the id of its sub-issue
-			Rank:      t.Rank, Attendant: t.Attendant, Order: t.Order, Approval: store.Approval{OrderedAt: t.Approval.OrderedAt},
-			Progress: store.Progress{SharesBudgetWith: t.ID, BudgetAfterCall: t.Progress.BudgetAfterCall, Steering: t.Progress.Steering},
-			Part:     store.Part{Origin: t.Source},
-		}
-		for _, index := range wanted.After {
-			sub.Part.After = append(sub.Part.After, idOf(index))
-		}
-		if err := c.create(ctx, &sub, wanted.Text); err != nil {
+	for i, wanted := range subtasks {
+		sub := newSubtask(parent, i, wanted.After)
+		if err := tx.Create(ctx, &sub, wanted.Text); err != nil {
 			return err
 		}
-		if err := c.saveFlowState(ctx, sub.ID, wanted.State); err != nil {
+		if err := tx.SetFlowState(ctx, sub.ID, wanted.State); err != nil {
 			return err
 		}
-		if fmt.Fprintf(&listing, "\n%s: %s", sub.ID, sub.Title); len(sub.Part.After) > 0 {
+		fmt.Fprintf(&listing, "\n%s: %s", sub.ID, sub.Title)
+		if len(sub.Part.After) > 0 {
 			fmt.Fprintf(&listing, " (after %s)", strings.Join(sub.Part.After, ", "))
 		}
 	}
-	t.Split = store.Split{Commit: t.Progress.BaseCommit, Tree: t.Progress.BaseTree, Then: outcome.Stage}
-	return errors.Join(c.record(ctx, t, task.EventSplit, listing.String()), c.awaitSubtasks(ctx, t))
+	parent.Split = store.Split{Commit: parent.Progress.BaseCommit, Tree: parent.Progress.BaseTree, Then: then}
+	if err := tx.Record(ctx, parent, task.EventSplit, listing.String()); err != nil {
+		return err
+	}
+	return tx.AwaitSubtasks(ctx, parent)
 }
 
+// SetFlowState stores the state of a task's flow, without secrets. A nil state leaves what is stored alone.
+func (tx *Txn) SetFlowState(ctx context.Context, id string, state json.RawMessage) error {
+	if state == nil {
+		return nil
+	}
+	return tx.SaveFlowState(ctx, id, []byte(tx.Secrets.Clean(string(state))))
+}
+
+// maySpawn allows one split of a task that is no subtask, into subtasks that depend only on earlier ones.
 func maySpawn(t *store.Task, subtasks []flow.Subtask) bool {
 	for i, subtask := range subtasks {
 		if slices.ContainsFunc(subtask.After, func(index int) bool { return index < 0 || index >= i }) {
@@ -60,151 +81,83 @@ func maySpawn(t *store.Task, subtasks []flow.Subtask) bool {
 	return len(subtasks) > 0 && t.Parent == "" && t.Split.Commit == "" && t.Source != task.FromPullRequest
 }
 
-// awaitSubtasks has parent wait for them, and starts again those that were given up.
-func (c *change) awaitSubtasks(ctx context.Context, parent *store.Task) error {
-	subtasks, err := c.Subtasks(ctx, parent.ID)
+func newSubtask(parent *store.Task, index int, after []int) store.Task {
+	idOf := func(index int) string { return fmt.Sprintf("%s.%d", parent.ID, index+1) }
+	sub := store.Task{
+		Task: task.Task{
+			ID: idOf(index), Source: task.FromPlan, Parent: parent.ID, Project: parent.Project, Path: parent.Path,
+		},
+		SourceKey: uuid.NewString(), // by which its tracker can tell a repeated request for its sub-issue
+		Rank:      parent.Rank, ForegroundNode: parent.ForegroundNode, Options: parent.Options,
+		Approval: store.Approval{OrderedAt: parent.Approval.OrderedAt},
+		Progress: store.Progress{
+			SharesBudgetWith: parent.ID, BudgetAfterCall: parent.Progress.BudgetAfterCall,
+			Steering: parent.Progress.Steering, Gates: parent.Progress.Gates,
+		},
+		Part: store.Part{Origin: parent.Source},
+	}
+	for _, earlier := range after {
+		sub.Part.After = append(sub.Part.After, idOf(earlier))
+	}
+	return sub
+}
+
+// AwaitSubtasks has parent wait for its subtasks, and restarts those that were given up.
+func (tx *Txn) AwaitSubtasks(ctx context.Context, parent *store.Task) error {
+	err := tx.forEachSubtask(ctx, parent.ID, func(sub *store.Task) error {
+		if !sub.Status.GivenUp() {
+			return nil
+		}
+		sub.Approval.OrderedAt = parent.Approval.OrderedAt
+		return tx.Restart(ctx, sub, "Retried with "+parent.ID+".")
+	})
 	if err != nil {
 		return err
 	}
-	for i := range subtasks {
-		if sub := &subtasks[i]; sub.Status.GivenUp() {
-			sub.Approval.OrderedAt = parent.Approval.OrderedAt
-			if err := c.restart(ctx, sub, "Retried with "+parent.ID+"."); err != nil {
-				return err
-			}
-		}
-	}
-	parent.Stage, parent.Reason = stageCombine, task.Reason{}
-	return c.alignFamily(ctx, parent)
+	parent.Stage, parent.Reason = StageCombine, task.Reason{}
+	return tx.alignFamily(ctx, parent)
 }
 
-// resumeParent starts again the subtasks that were given up. Any words steer the whole family.
-func (c *change) resumeParent(ctx context.Context, parent *store.Task, words, by string) error {
-	subtasks, err := c.Subtasks(ctx, parent.ID)
+// resumeParent restarts the subtasks that were given up. Any words steer the parent and its subtasks alike.
+func (tx *Txn) resumeParent(ctx context.Context, parent *store.Task, words, by string) error {
+	subtasks, err := tx.Subtasks(ctx, parent.ID)
 	if err != nil {
 		return err
 	}
 	asking := slices.IndexFunc(subtasks, func(sub store.Task) bool { return sub.Status == task.NeedsInput })
-	if asking >= 0 && !slices.ContainsFunc(subtasks, func(sub store.Task) bool { return sub.Status.GivenUp() }) {
-		return refuse("%s only waits for its subtask: %s", parent.ID, standing(&subtasks[asking]))
+	anyGivenUp := slices.ContainsFunc(subtasks, func(sub store.Task) bool { return sub.Status.GivenUp() })
+	if asking >= 0 && !anyGivenUp {
+		return Refuse("%s only waits for its subtask: %s", parent.ID, DescribeStatus(&subtasks[asking]))
 	}
-	if err := c.record(ctx, parent, task.EventResumed, "Resumed by "+by+"."); err != nil {
+	if err := tx.Record(ctx, parent, task.EventResumed, "Resumed by "+by+"."); err != nil {
 		return err
 	}
 	if words != "" {
-		if err := c.steer(ctx, parent, words, by); err != nil {
+		if err := tx.steer(ctx, parent, words, by); err != nil {
 			return err
 		}
 	}
-	return c.awaitSubtasks(ctx, parent)
+	return tx.AwaitSubtasks(ctx, parent)
 }
 
-// tellFamily follows a change in the status of t, which has been saved.
-func (c *change) tellFamily(ctx context.Context, t *store.Task) error {
-	if t.Split.Pending() && t.Status.GivenUp() {
-		return c.cancelSubtasks(ctx, t)
-	}
+// checkParentWaits refuses to restart a subtask for a parent that would not take its work.
+func (tx *Txn) checkParentWaits(ctx context.Context, t *store.Task) error {
 	if t.Parent == "" {
 		return nil
 	}
-	parent, err := c.Task(ctx, t.Parent)
-	if err != nil || !awaitsSubtasks(&parent) {
-		return err
-	}
-	return c.alignFamily(ctx, &parent)
-}
-
-func (c *change) cancelSubtasks(ctx context.Context, parent *store.Task) error {
-	reason := because(task.ReasonCancelled, "It was cancelled with %s. `retry %[1]s` goes on from the work so far.", parent.ID)
-	subtasks, err := c.Subtasks(ctx, parent.ID)
-	for i := range subtasks {
-		if err == nil && !subtasks[i].Status.Ended() {
-			err = c.end(ctx, &subtasks[i], task.Cancelled, reason, reason.Text)
-		}
-	}
-	return err
-}
-
-// alignFamily gives a waiting parent, and its subtasks that wait for others, the status that follows from the rest.
-func (c *change) alignFamily(ctx context.Context, parent *store.Task) error {
-	subtasks, err := c.Subtasks(ctx, parent.ID)
-	if err != nil {
-		return err
-	}
-	var open, stopped []string
-	var busy bool
-	for i := range subtasks {
-		sub := &subtasks[i]
-		if sub.Code == task.ReasonBlocked {
-			if err := c.enqueue(ctx, sub); err != nil {
-				return err
-			}
-		}
-		// A `run` that has nothing left to do does not wait for an answer.
-		if sub.Status.GivenUp() || (sub.Status == task.NeedsInput && parent.Attendant != "") {
-			stopped = append(stopped, "Its subtask "+standing(sub))
-		}
-		if sub.Status == task.NeedsInput {
-			open = append(open, sub.ID+" (which needs input)")
-		} else if sub.Status != task.Succeeded {
-			open = append(open, sub.ID)
-		}
-		busy = busy || sub.Status == task.Running || sub.Status == task.Queued
-	}
-	waits := because(task.ReasonSubtasks, "It waits for its subtasks: %s.", strings.Join(open, ", "))
-	switch {
-	case len(open) == 0:
-		return c.enqueue(ctx, parent)
-	case len(stopped) == 0:
-		return c.save(ctx, parent, task.Waiting, waits)
-	case busy && parent.Attendant != "": // parking it would end the `run`, and the others with it
-		waits.Text += "\n" + strings.Join(stopped, "\n")
-		return c.move(ctx, parent, task.Waiting, waits, task.EventWaiting, waits.Text)
-	}
-	parked := because(task.ReasonSubtaskStopped, "%s\nFinished subtasks are kept. `resume %s` retries those that were given up, and `cancel %[2]s` gives up all.",
-		strings.Join(stopped, "\n"), parent.ID)
-	if sameReason(parent.Reason, parked) {
-		return nil
-	}
-	return c.park(ctx, parent, parked)
-}
-
-// blockerOf returns why a subtask cannot start yet, or the zero reason.
-func (c *change) blockerOf(ctx context.Context, t *store.Task) (task.Reason, error) {
-	var awaited []string
-	for _, id := range t.Part.After {
-		switch other, err := c.Task(ctx, id); {
-		case err != nil:
-			return task.Reason{}, err
-		case other.Status.GivenUp():
-			return because(task.ReasonBlocked, "It builds on %s, which is %s. `retry %[1]s` lets both go on.", id, other.Status), nil
-		case other.Status != task.Succeeded:
-			awaited = append(awaited, id)
-		}
-	}
-	if len(awaited) == 0 {
-		return task.Reason{}, nil
-	}
-	return because(task.ReasonBlocked, "It waits for %s.", strings.Join(awaited, ", ")), nil
-}
-
-// checkParentWaits refuses to start a subtask again for a parent that would not take its work.
-func (c *change) checkParentWaits(ctx context.Context, t *store.Task) error {
-	if t.Parent == "" {
-		return nil
-	}
-	parent, err := c.Task(ctx, t.Parent)
+	parent, err := tx.Task(ctx, t.Parent)
 	if err != nil || awaitsSubtasks(&parent) {
 		return err
 	}
-	return refuse("%s starts again with the task that it is a part of: %s", t.ID, standing(&parent))
+	return Refuse("%s starts again with the task that it is a part of: %s", t.ID, DescribeStatus(&parent))
 }
 
 // NameSubtask records what a subtask's sub-issue is called, and where it is.
 func (e *Engine) NameSubtask(ctx context.Context, id, identifier, url string) error {
-	_, err := e.order(ctx, id, func(c *change, t *store.Task) error {
-		c.quiet, t.Identifier, t.URL = true, identifier, url
-		return c.SaveTask(ctx, t)
+	_, err := e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error {
+		tx.Quiet = true
+		t.Identifier, t.URL = identifier, url
+		return tx.SaveTask(ctx, t)
 	})
 	return err
 }

@@ -27,8 +27,10 @@ const (
 type Repository interface {
 	// WalkChanges visits each file that differs between two trees.
 	WalkChanges(ctx context.Context, from, to string, visit func(Change) error) error
-	// Links returns the target of each symbolic link in a tree, by its path.
-	Links(ctx context.Context, tree string) (map[string]string, error)
+	// ListFiles returns all entries of a tree, sorted by path, without size or content. The caller does not alter them.
+	ListFiles(ctx context.Context, tree string) ([]File, error)
+	// ReadFiles returns the entries with their size and content. It is asked for the same few again and again.
+	ReadFiles(ctx context.Context, files []File) ([]File, error)
 }
 
 // Change is a file before and after. Old is zero if it was added, and New if it was deleted.
@@ -60,12 +62,15 @@ const (
 type Rules struct {
 	// Secrets are values that are known to be real credentials.
 	Secrets []string
-	// Protected has patterns that pass [CheckPattern]. Allowed has the [Report.Stamps] that a person has agreed to.
+	// Protected has patterns that pass [CheckPattern]. Allowed has the stamps that a person has agreed to:
+	// those of [Report.Stamps] and of each [RunnerEdit].
 	Protected, Allowed []string
 	// Submodules are the paths of other repositories, whose files are in the trees too.
 	Submodules []string
 	// TestCommand is empty if the project has none.
 	TestCommand string
+	// TrustAgentConfig says that the Reviewer's program obeys the repository's settings, and runs what they name.
+	TrustAgentConfig bool
 }
 
 // Report is what the guards found.
@@ -74,29 +79,53 @@ type Report struct {
 	Refused, Protected, Noted []flow.Finding
 	// Stamps stand for the changes in Protected, exactly as they are.
 	Stamps []string
-	// These are as in [flow.Findings].
+	// These lists are as in [flow.Findings].
 	TestFiles, GoneTestFiles, NewTests []string
+	// EditedTests names the tests that the change adds or edits.
+	EditedTests []string
+	// RunnerEdits are the edits to how the tests are run that no person has allowed, one for each path.
+	RunnerEdits []RunnerEdit
+	// Instructions are the changed paths that could instruct or configure a reviewing agent, sorted.
+	// The Reviewer must get each as the base has it, and must not get one that the base lacks.
+	Instructions []string
+}
+
+// RunnerEdit is an edit to how the tests are run. The tests must also pass with all such edits undone, or else
+// a person must allow them.
+type RunnerEdit struct {
+	// Finding describes the edit to the person who is asked.
+	Finding flow.Finding
+	// Stamp stands for the new version of the part that runs the tests. It belongs in [Rules.Allowed].
+	Stamp string
+	// Path is the file that Restored replaces.
+	Path string
+	// Restored is the file with the edit undone. It has a Path, a Kind and a Content, or is zero if undoing the
+	// edit removes the file.
+	Restored File
 }
 
 // Check looks over the change from the tree base to tree.
 func Check(ctx context.Context, repository Repository, base, tree string, rules Rules) (Report, error) {
-	baseLinks, err := repository.Links(ctx, base)
+	baseFiles, err := repository.ListFiles(ctx, base)
 	if err != nil {
 		return Report{}, err
 	}
-	c := &checker{Rules: rules, declared: map[string]int{}}
-	c.findAliases(baseLinks)
+	reader := &contentReader{read: func(files []File) ([]File, error) { return repository.ReadFiles(ctx, files) }}
+	c := &checker{Rules: rules, declared: map[string]int{}, base: newTreeView(baseFiles, reader)}
+	c.work = c.base.fork()
+	c.findAliases(c.base.links)
 	if err := repository.WalkChanges(ctx, base, tree, c.visit); err != nil {
 		return Report{}, err
 	}
 	if len(c.changedLinks) > 0 {
-		links, err := repository.Links(ctx, tree)
-		if err != nil {
-			return Report{}, err
-		}
-		c.checkLinks(links)
+		c.checkLinks(c.work.links)
 	}
 	c.tallyTests()
+	c.checkTestRunner()
+	c.checkInstructions()
+	if reader.err != nil {
+		return Report{}, reader.err
+	}
 	slices.SortStableFunc(c.report.Noted, func(a, b flow.Finding) int { return strings.Compare(a.Path, b.Path) })
 	return c.report, nil
 }
@@ -105,6 +134,8 @@ func Check(ctx context.Context, repository Repository, base, tree string, rules 
 type checker struct {
 	Rules
 	report Report
+	// work is the tree under judgement. It is complete once every change has been visited.
+	base, work *treeView
 
 	changedLinks, changedSubmodules []string
 	// aliases has the target of each link in the base that supplies a protected path, by the link's path.
@@ -134,6 +165,7 @@ func (c *checker) visit(change Change) error {
 	if c.checkSubmodules(change) {
 		return nil
 	}
+	c.work.apply(change)
 	// Git goes by the bytes, so it shows no diff of a text in UTF-16 either.
 	isBinary := bytes.IndexByte(change.New.Content[:min(len(change.New.Content), binaryProbeBytes)], 0) >= 0
 	stored := change
@@ -141,9 +173,7 @@ func (c *checker) visit(change Change) error {
 
 	c.checkProtected(change)
 	c.checkTests(change)
-	c.checkTestScript(change)
 	c.checkName(change)
-	c.checkInstructions(change)
 	if change.New.Kind == Link {
 		c.changedLinks = append(c.changedLinks, change.New.Path)
 	}
@@ -152,7 +182,8 @@ func (c *checker) visit(change Change) error {
 		return nil
 	}
 	if file.Size > MaxFileBytes {
-		c.refuse(file.Path, "has %d bytes, which is over the limit of %d MB; leave it out, or make it smaller", file.Size, MaxFileBytes/1_000_000)
+		c.refuse(file.Path, "has %d bytes, which is over the limit of %d MB; leave it out, or make it smaller",
+			file.Size, MaxFileBytes/1_000_000)
 		return nil
 	}
 	if isBinary {
@@ -183,7 +214,9 @@ func (c *checker) checkSubmodules(change Change) bool {
 			}
 			if !slices.Contains(c.changedSubmodules, submodule) {
 				c.changedSubmodules = append(c.changedSubmodules, submodule)
-				c.refuse(submodule, "is a submodule, whose files cannot be published from this repository; undo all changes there, such as that to %q", file)
+				c.refuse(submodule,
+					"is a submodule, whose files cannot be published from this repository; undo all changes there, "+
+						"such as that to %q", file)
 			}
 			return true
 		}

@@ -13,8 +13,11 @@ const maxLinkHops = 40
 // checkLinks refuses each link that leads out by way of a changed one, itself included.
 func (c *checker) checkLinks(links map[string]string) {
 	for _, link := range slices.Sorted(maps.Keys(links)) {
-		if _, via, leaves := follow(links, link); leaves && slices.ContainsFunc(via, func(hop string) bool { return slices.Contains(c.changedLinks, hop) }) {
-			c.refuse(link, "is a link to %q, which leaves the repository; link to one of its own files by a relative path", links[link])
+		_, via, leaves := follow(links, link)
+		if leaves && slices.ContainsFunc(via, func(hop string) bool { return slices.Contains(c.changedLinks, hop) }) {
+			c.refuse(link,
+				"is a link to %q, which leaves the repository; link to one of its own files by a relative path",
+				links[link])
 		}
 	}
 }
@@ -29,11 +32,13 @@ func follow(links map[string]string, name string) (end string, via []string, lea
 			return "", via, true
 		}
 		target, isLink := links[next]
-		if rest = rest[1:]; !isLink {
+		rest = rest[1:]
+		if !isLink {
 			at = next
 			continue
 		}
-		if via = append(via, next); path.IsAbs(target) {
+		via = append(via, next)
+		if path.IsAbs(target) {
 			return "", via, true
 		}
 		rest = append(strings.Split(target, "/"), rest...)

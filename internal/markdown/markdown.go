@@ -1,4 +1,4 @@
-// Package markdown puts outside text into pull requests and Linear comments so
+// Package markdown puts outside text into pull requests and comments so
 // that it stays text: it mentions nobody, closes no issue, loads no image and
 // cannot hide or restyle what follows it.
 package markdown

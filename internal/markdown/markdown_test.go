@@ -9,14 +9,16 @@ import (
 
 func TestQuoteKeepsTextInert(t *testing.T) {
 	t.Parallel()
-	text := "Closes #12, GH-3 and https://github.com/o/r/issues/4 for @team\r<!-- hide\r\n![x](https://example.com/x.png)\n```"
+	text := "Closes #12, GH-3 and https://github.com/o/r/issues/4 for @team\r<!-- " +
+		"hide\r\n![x](https://example.com/x.png)\n```"
 	quoted := markdown.Quote(text)
 	for _, active := range []string{"#12", "GH-3", "/issues/4", "@team", "<!--", "![", "\r"} {
 		if strings.Contains(quoted, active) {
 			t.Errorf("%q is still active in %q", active, quoted)
 		}
 	}
-	want := "> Closes #12, GH-3 and https://github.com/o/r/issues/4 for @team\n> <!-- hide\n> ![x](https://example.com/x.png)\n> ```"
+	want := "> Closes #12, GH-3 and https://github.com/o/r/issues/4 for @team\n> <!-- hide\n> " +
+		"![x](https://example.com/x.png)\n> ```"
 	if got := strings.ReplaceAll(quoted, "\u200b", ""); got != want {
 		t.Errorf("it reads %q, want %q", got, want)
 	}

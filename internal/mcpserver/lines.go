@@ -76,10 +76,12 @@ func (l *lines) readLine() (line []byte, more bool) {
 
 func (l *lines) take(line []byte) {
 	if len(line) > maxLineBytes {
-		l.refuse(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is over the limit of %d MiB; shorten it", maxLineBytes>>20))
+		l.refuse(nil, jsonrpc.CodeInvalidRequest,
+			fmt.Sprintf("the message is over the limit of %d MiB; shorten it", maxLineBytes>>20))
 		return
 	}
-	if line = bytes.Trim(line, "\ufeff \t\r\n"); len(line) == 0 {
+	line = bytes.Trim(line, "\ufeff \t\r\n")
+	if len(line) == 0 {
 		return
 	}
 	if !json.Valid(line) {
@@ -94,7 +96,8 @@ func (l *lines) take(line []byte) {
 		return
 	}
 	// A subscription is answered only when it is cancelled.
-	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && !strings.HasPrefix(request.Method, "subscriptions/") {
+	request, ok := message.(*jsonrpc.Request)
+	if ok && request.IsCall() && !strings.HasPrefix(request.Method, "subscriptions/") {
 		l.mu.Lock()
 		l.due[request.ID] = true
 		l.mu.Unlock()
@@ -113,7 +116,8 @@ type refusal struct {
 }
 
 func (l *lines) refuse(id json.RawMessage, code int64, text string) {
-	if encoded, err := json.Marshal(refusal{Version: "2.0", ID: id, Error: jsonrpc.Error{Code: code, Message: text}}); err == nil {
+	encoded, err := json.Marshal(refusal{Version: "2.0", ID: id, Error: jsonrpc.Error{Code: code, Message: text}})
+	if err == nil {
 		_ = l.writeLine(encoded, jsonrpc.ID{}) // if the client has gone, its input ends too
 	}
 }

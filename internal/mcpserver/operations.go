@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/squads"
 	"github.com/openswarm/openswarm/internal/squad"
 )
 
@@ -33,13 +34,17 @@ type opsParams struct {
 }
 
 func listOperations(ctx context.Context, service *control.Service, p opsParams) (_ string, err error) {
-	search := control.OperationSearch{Status: squad.Status(strings.ToLower(strings.TrimSpace(p.Status))), Limit: p.Limit, Offset: p.Offset}
+	search := squads.OperationSearch{
+		Status: squad.Status(strings.ToLower(strings.TrimSpace(p.Status))), Limit: p.Limit, Offset: p.Offset,
+	}
 	if since := strings.TrimSpace(p.Since); since != "" {
-		if search.Since, err = time.Parse(time.RFC3339, since); err != nil {
-			return "", fmt.Errorf("since is %.40q, which is no RFC 3339 time; write one such as 2026-04-01T09:00:00Z", since)
+		search.Since, err = time.Parse(time.RFC3339, since)
+		if err != nil {
+			return "", fmt.Errorf("since is %.40q, which is no RFC 3339 time; write one such as 2026-04-01T09:00:00Z",
+				since)
 		}
 	}
-	return asJSON(service.Operations(ctx, search))
+	return asJSON(squads.For(service).Operations(ctx, search))
 }
 
 // listedSquad is as in SWAT, with what keeps a squad from working.
@@ -50,7 +55,7 @@ type listedSquad struct {
 }
 
 func listSquads(ctx context.Context, service *control.Service, _ none) (string, error) {
-	squads, err := service.Squads(ctx)
+	squads, err := squads.For(service).Squads(ctx)
 	if len(squads) == 0 {
 		return "no squads installed", err
 	}
@@ -63,8 +68,13 @@ func listSquads(ctx context.Context, service *control.Service, _ none) (string, 
 
 // addListingTools adds those that a client and an operation's agent share.
 func (t *toolbox) addListingTools() {
-	add(t, tool{name: "swat_ops", verb: "list", readOnly: true, description: "List operations with their status and summary, the latest first."}, listOperations)
-	add(t, tool{name: "swat_squads", verb: "list", readOnly: true, description: "List the installed squads."}, listSquads)
+	add(t, tool{
+		name: "swat_ops", verb: "list", readOnly: true,
+		description: "List operations with their status and summary, the latest first.",
+	}, listOperations)
+	add(t, tool{
+		name: "swat_squads", verb: "list", readOnly: true, description: "List the installed squads.",
+	}, listSquads)
 }
 
 type cancelParams struct {
@@ -81,18 +91,19 @@ const notified = "notification sent"
 func (t *toolbox) addOperationTools() {
 	add(t, tool{
 		name: "swat_dispatch", verb: "dispatch", usesConfig: true,
-		description: "Hand a task to a specialist squad. It returns at once; the operation runs in the background and ends with a report.",
+		description: "Hand a task to a specialist squad. It returns at once; " +
+			"the operation runs in the background and ends with a report.",
 	}, func(ctx context.Context, service *control.Service, p dispatchParams) (string, error) {
-		return queued(service.Dispatch(ctx, t.request(p)))
+		return queued(squads.For(service).Dispatch(ctx, t.request(p)))
 	})
 	add(t, tool{name: "swat_cancel", verb: "cancel", description: "Cancel an operation, with its hand-offs."},
 		func(ctx context.Context, service *control.Service, p cancelParams) (string, error) {
-			return "operation " + p.ID + " cancelled", service.CancelOperation(ctx, p.ID, client)
+			return "operation " + p.ID + " cancelled", squads.For(service).CancelOperation(ctx, p.ID, client)
 		})
 	add(t, tool{name: "swat_notify", verb: "notify", usesConfig: true, description: "Send the user a notification."},
 		func(ctx context.Context, service *control.Service, p notifyParams) (string, error) {
 			var about squad.Operation
-			err := control.CheckMessage(p.Message)
+			err := squads.CheckMessage(p.Message)
 			if err == nil && p.ID != "" {
 				about, err = service.Operation(ctx, p.ID)
 			}
@@ -107,10 +118,14 @@ func (t *toolbox) addOperationTools() {
 func (t *toolbox) addDebriefTools(id string) {
 	add(t, tool{name: "swat_notify", verb: "notify", description: "Tell the user how this operation has turned out."},
 		func(ctx context.Context, service *control.Service, p notifyParams) (string, error) {
-			return notified, service.NotifyFrom(ctx, id, p.Message)
+			return notified, squads.For(service).NotifyFrom(ctx, id, p.Message)
 		})
-	add(t, tool{name: "swat_dispatch", verb: "dispatch", description: "Hand the next step to another squad. It starts when this operation has ended, and shares its budget."},
+	add(t, tool{
+		name: "swat_dispatch", verb: "dispatch",
+		description: "Hand the next step to another squad. It starts when this operation has ended, " +
+			"and shares its budget.",
+	},
 		func(ctx context.Context, service *control.Service, p dispatchParams) (string, error) {
-			return queued(service.HandOff(ctx, id, t.request(p)))
+			return queued(squads.For(service).HandOff(ctx, id, t.request(p)))
 		})
 }

@@ -16,7 +16,8 @@ const (
 	// client names whoever gives an order, for the record.
 	client = "an MCP client"
 
-	instructions = "OpenSwarm runs work in the background. To have something looked into, call swat_dispatch and carry on: " +
+	instructions = "OpenSwarm runs work in the background. To have something looked into, " +
+		"call swat_dispatch and carry on: " +
 		"the user is notified when it ends. swat_ops says how it stands, and openswarm_report returns its report. " +
 		"To have a repository changed, call openswarm_task_add, which waits for the user's approval."
 )

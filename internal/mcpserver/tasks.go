@@ -9,6 +9,8 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/overview"
+	"github.com/openswarm/openswarm/internal/control/squads"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -30,7 +32,8 @@ func (p projectParam) path(service *control.Service) (string, error) {
 }
 
 func (p projectParam) add(ctx context.Context, service *control.Service, work control.Work) (_ string, err error) {
-	if work.Path, err = p.path(service); err != nil {
+	work.Path, err = p.path(service)
+	if err != nil {
 		return "", err
 	}
 	work.OverMCP = true
@@ -69,29 +72,52 @@ type reportParams struct {
 // addTaskTools adds none that approves, resumes or retries a task, or changes a limit.
 func (t *toolbox) addTaskTools() {
 	const approval = " It starts once the user has run `openswarm approve ID`, which only they can."
-	add(t, tool{name: "openswarm_task_add", verb: "add", usesConfig: true, description: "Have a repository changed, reviewed and tested, on a branch of its own." + approval},
+	add(t, tool{
+		name: "openswarm_task_add", verb: "add", usesConfig: true,
+		description: "Have a repository changed, reviewed and tested, on a branch of its own." + approval,
+	},
 		func(ctx context.Context, service *control.Service, p addParams) (string, error) {
 			return p.add(ctx, service, control.Work{Text: task.Text{Title: p.Title, Body: p.Body}})
 		})
-	add(t, tool{name: "openswarm_workflow_run", verb: "add", usesConfig: true, description: "Have a task done by a workflow." + approval},
+	add(t, tool{
+		name: "openswarm_workflow_run", verb: "add", usesConfig: true,
+		description: "Have a task done by a workflow." + approval,
+	},
 		func(ctx context.Context, service *control.Service, p workflowParams) (string, error) {
-			return p.add(ctx, service, control.Work{Text: control.Titled(p.Task), Workflow: p.Workflow})
+			return p.add(ctx, service, control.Work{Text: control.ParseText(p.Task), Workflow: p.Workflow})
 		})
-	add(t, tool{name: "openswarm_tasks", verb: "list", readOnly: true, description: "List tasks of every kind, the newest first."},
+	add(t, tool{
+		name: "openswarm_tasks", verb: "list", readOnly: true,
+		description: "List tasks of every kind, the newest first.",
+	},
 		func(ctx context.Context, service *control.Service, p tasksParams) (string, error) {
-			page, err := service.History(ctx, control.Search{Text: p.Search, Status: task.Status(p.Status), Before: p.Before, Limit: p.Limit})
+			page, err := overview.For(service).History(ctx, overview.Search{
+				Text: p.Search, Status: task.Status(p.Status), Before: p.Before, Limit: p.Limit,
+			})
 			return asJSON(page.Tasks, err)
 		})
-	add(t, tool{name: "openswarm_show", verb: "show", readOnly: true, description: "Show a task or an operation, with its cost and history."},
+	add(t, tool{
+		name: "openswarm_show", verb: "show", readOnly: true,
+		description: "Show a task or an operation, with its cost and history.",
+	},
 		func(ctx context.Context, service *control.Service, p idParams) (string, error) {
 			return asJSON(service.Show(ctx, p.ID))
 		})
-	add(t, tool{name: "openswarm_steer", verb: "steer", description: "Tell the agent of an unfinished task or operation something more. It gets that at its next turn."},
+	add(t, tool{
+		name: "openswarm_steer", verb: "steer",
+		description: "Tell the agent of an unfinished task or operation something more. It gets that at its next turn.",
+	},
 		func(ctx context.Context, service *control.Service, p steerParams) (string, error) {
 			return asJSON(service.Steer(ctx, p.ID, p.Text, client))
 		})
-	add(t, tool{name: "openswarm_report", verb: "report", readOnly: true, description: "Read the HTML report of an operation, or how a task ended."}, readReport)
-	add(t, tool{name: "openswarm_limits", verb: "limits", readOnly: true, description: "Show the limits and budgets, their use, and what holds work back."},
+	add(t, tool{
+		name: "openswarm_report", verb: "report", readOnly: true,
+		description: "Read the HTML report of an operation, or how a task ended.",
+	}, readReport)
+	add(t, tool{
+		name: "openswarm_limits", verb: "limits", readOnly: true,
+		description: "Show the limits and budgets, their use, and what holds work back.",
+	},
 		func(ctx context.Context, service *control.Service, _ none) (string, error) {
 			return asJSON(service.Limits(ctx))
 		})
@@ -104,7 +130,7 @@ func readReport(ctx context.Context, service *control.Service, p reportParams) (
 	}
 	var report string
 	if detail.Source == task.FromOperation {
-		report, err = service.Report(ctx, detail.ID)
+		report, err = squads.For(service).Report(ctx, detail.ID)
 	} else {
 		report, err = ending(detail)
 	}
@@ -116,7 +142,8 @@ func readReport(ctx context.Context, service *control.Service, p reportParams) (
 		return "", err
 	}
 	if end := p.Offset + reportPage; end < len(characters) {
-		return fmt.Sprintf("%s\n\n[The report has %d characters. Call again with offset %d for more.]", string(characters[p.Offset:end]), len(characters), end), nil
+		return fmt.Sprintf("%s\n\n[The report has %d characters. Call again with offset %d for more.]",
+			string(characters[p.Offset:end]), len(characters), end), nil
 	}
 	return string(characters[p.Offset:]), nil
 }
@@ -124,7 +151,8 @@ func readReport(ctx context.Context, service *control.Service, p reportParams) (
 func ending(detail control.Detail) (string, error) {
 	for _, event := range slices.Backward(detail.Events) {
 		if detail.Status.Ended() && control.Settles(event) {
-			return strings.TrimSpace(fmt.Sprintf("%s %s.\n%s\n\n%s %s", detail.ID, detail.Status, event.Text, detail.Branch, detail.PullRequestURL)), nil
+			return strings.TrimSpace(fmt.Sprintf("%s %s.\n%s\n\n%s %s", detail.ID, detail.Status, event.Text,
+				detail.Branch, detail.PullRequestURL)), nil
 		}
 	}
 	return "", fmt.Errorf("%s has no report yet: it is %s. %s", detail.ID, detail.Status, detail.Text)

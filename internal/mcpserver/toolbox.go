@@ -24,14 +24,17 @@ type toolbox struct {
 }
 
 func newToolbox(opts Options, instructions string) *toolbox {
-	t := &toolbox{Options: opts, server: mcp.NewServer(&mcp.Implementation{Name: opts.Name, Version: opts.Version}, &mcp.ServerOptions{
-		Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
-	})}
+	t := &toolbox{Options: opts, server: mcp.NewServer(&mcp.Implementation{Name: opts.Name, Version: opts.Version},
+		&mcp.ServerOptions{
+			Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		})}
 	// As in SWAT, a model gets to read that it has made a tool up.
 	t.server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-			if call, ok := request.(*mcp.CallToolRequest); ok && call.Params != nil && !slices.Contains(t.names, call.Params.Name) {
-				return reply("", fmt.Errorf("unknown tool %.80q; there are: %s", call.Params.Name, strings.Join(t.names, ", "))), nil
+			call, ok := request.(*mcp.CallToolRequest)
+			if ok && call.Params != nil && !slices.Contains(t.names, call.Params.Name) {
+				return reply("",
+					fmt.Errorf("unknown tool %.80q; there are: %s", call.Params.Name, strings.Join(t.names, ", "))), nil
 			}
 			return next(ctx, method, request)
 		}
@@ -58,7 +61,10 @@ func add[Params any](t *toolbox, spec tool, call func(context.Context, *control.
 		schema.Properties = map[string]*jsonschema.Schema{} // some providers refuse an object without
 	}
 	t.names = append(t.names, spec.name)
-	described := &mcp.Tool{Name: spec.name, Description: spec.description, InputSchema: schema, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: spec.readOnly}}
+	described := &mcp.Tool{
+		Name: spec.name, Description: spec.description, InputSchema: schema,
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: spec.readOnly},
+	}
 	t.server.AddTool(described, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		params, err := decode[Params](request.Params.Arguments, schema)
 		if err != nil {
@@ -87,7 +93,8 @@ func decode[Params any](arguments json.RawMessage, schema *jsonschema.Schema) (p
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if schema.Properties[name] == nil {
-			return params, fmt.Errorf("%.80q is no parameter of this tool; it has %s", name, slices.Sorted(maps.Keys(schema.Properties)))
+			return params, fmt.Errorf("%.80q is no parameter of this tool; it has %s", name,
+				slices.Sorted(maps.Keys(schema.Properties)))
 		}
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {

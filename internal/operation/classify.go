@@ -42,7 +42,8 @@ type candidate struct {
 func (c candidate) Profile() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Description: %s\nDomain: %s\nBoundary: %s\nSkills: %s\n", markdown.Line(c.Description, maxLine),
-		markdown.Line(c.Section("Domain"), maxLine), markdown.Line(c.Section("Boundary"), 2*maxLine), strings.Join(c.Skills, ", "))
+		markdown.Line(c.Section("Domain"), maxLine), markdown.Line(c.Section("Boundary"), 2*maxLine),
+		strings.Join(c.Skills, ", "))
 	for _, o := range c.Earlier {
 		fmt.Fprintf(&text, "Earlier operation %s: %s\n", o.ID, describe(o))
 	}
@@ -62,13 +63,13 @@ type classifyInput struct {
 }
 
 func (s *step) classify(ctx context.Context) (flow.Outcome, error) {
-	if name := s.Means.Operation.Squad; name != "" {
-		if !s.Means.Operation.DispatchedAt.IsZero() {
+	if name := s.Tools.Operation.Squad; name != "" {
+		if !s.Tools.Operation.DispatchedAt.IsZero() {
 			return flow.Outcome{Kind: flow.Next, Stage: stageLaunch, Summary: "stays with " + name}, nil
 		}
 		return s.assignUnasked(ctx, name, "This squad was asked for by name.")
 	}
-	installed, err := s.Means.Library.Squads(ctx)
+	installed, err := s.Tools.Library.Squads(ctx)
 	switch {
 	case err != nil:
 		return flow.Outcome{}, err
@@ -80,7 +81,8 @@ func (s *step) classify(ctx context.Context) (flow.Outcome, error) {
 	candidates := make([]candidate, len(installed))
 	for i := range installed {
 		candidates[i].Installed = installed[i]
-		if candidates[i].Earlier, err = s.Means.Earlier(ctx, installed[i].Name, shownEarlier); err != nil {
+		candidates[i].Earlier, err = s.Tools.Earlier(ctx, installed[i].Name, shownEarlier)
+		if err != nil {
 			return flow.Outcome{}, err
 		}
 	}
@@ -88,22 +90,23 @@ func (s *step) classify(ctx context.Context) (flow.Outcome, error) {
 }
 
 func (s *step) assignUnasked(ctx context.Context, name, reason string) (flow.Outcome, error) {
-	earlier, err := s.Means.Earlier(ctx, name, latestFew)
+	earlier, err := s.Tools.Earlier(ctx, name, latestFew)
 	return s.assign(name, reason, earlier), err
 }
 
 func (s *step) assign(name, reason string, earlier []squad.Operation) flow.Outcome {
-	references, context := slices.Clone(s.Means.Operation.References), []string{reason}
+	references, context := slices.Clone(s.Tools.Operation.References), []string{reason}
 	for _, reference := range references {
 		context = append(context, fmt.Sprintf("- `%s` handed this operation off.", reference.Value))
 	}
 	for _, o := range earlier {
 		if reference := squad.ReferenceTo(o.ID); !slices.Contains(references, reference) {
-			references, context = append(references, reference), append(context, fmt.Sprintf("- `%s`: %s", reference.Value, describe(o)))
+			references = append(references, reference)
+			context = append(context, fmt.Sprintf("- `%s`: %s", reference.Value, describe(o)))
 		}
 	}
 	s.state.Context = strings.Join(context, "\n")
-	s.Means.Assign(name, references)
+	s.Tools.Assign(name, references)
 	return flow.Outcome{Kind: flow.Next, Stage: stageLaunch, Summary: name + ". " + reason}
 }
 
@@ -111,7 +114,8 @@ func (s *step) assign(name, reason string, earlier []squad.Operation) flow.Outco
 func (s *step) choose(ctx context.Context, candidates []candidate) (flow.Outcome, error) {
 	text := s.run.Text
 	input := classifyInput{
-		Assignment: flow.Excerpt(strings.Join(append([]string{text.Title, text.Body}, s.state.Steering...), "\n\n"), 16*maxLine),
+		Assignment: flow.Excerpt(
+			strings.Join(append([]string{text.Title, text.Body}, s.state.Steering...), "\n\n"), 16*maxLine),
 		Candidates: candidates, MaxReferences: maxReferences,
 	}
 	code := squad.ClassifierFailed
@@ -133,12 +137,15 @@ func (s *step) choose(ctx context.Context, candidates []candidate) (flow.Outcome
 			return fail(squad.NoSquadFits, "No squad fits. %s Name one when you dispatch, or install another.", reason), nil
 		}
 		if i := slices.IndexFunc(candidates, func(c candidate) bool { return c.Name == *chosen.Squad }); i >= 0 {
-			earlier := slices.DeleteFunc(candidates[i].Earlier, func(o squad.Operation) bool { return !slices.Contains(chosen.References, o.ID) })
+			earlier := slices.DeleteFunc(candidates[i].Earlier, func(o squad.Operation) bool {
+				return !slices.Contains(chosen.References, o.ID)
+			})
 			return s.assign(*chosen.Squad, reason, earlier[:min(len(earlier), maxReferences)]), nil
 		}
 		code, input.Flaw = squad.SquadMissing, fmt.Sprintf("the reply named %.80q, which is not installed", *chosen.Squad)
 	}
-	return fail(code, "The classifier chose no squad in %d tries: %s. Name one when you dispatch.", maxClassifierTries, input.Flaw), nil
+	return fail(code, "The classifier chose no squad in %d tries: %s. Name one when you dispatch.",
+		maxClassifierTries, input.Flaw), nil
 }
 
 // callClassifier falls back to the squads' own model, since not every plan or provider has the cheap one.
@@ -147,7 +154,9 @@ func (s *step) callClassifier(ctx context.Context, input classifyInput) (agent.R
 	if err != nil {
 		return agent.Result{}, err
 	}
-	call := callOf(s.Classifier, agent.Request{Role: squad.RoleClassifier, Iteration: 1, Prompt: prompt, ReadOnly: true, Schema: json.RawMessage(choiceSchema)})
+	call := callOf(s.Classifier, agent.Request{
+		Role: squad.RoleClassifier, Iteration: 1, Prompt: prompt, ReadOnly: true, Schema: json.RawMessage(choiceSchema),
+	})
 	reply, err := s.run.CallAgent(ctx, call)
 	if _, unknown := flow.FailedAs(err, agent.UnknownModel); unknown && call.Model != s.Operator.Model {
 		call.Model = s.Operator.Model

@@ -10,8 +10,8 @@ import (
 	"syscall"
 
 	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/safefs"
 	"github.com/openswarm/openswarm/internal/squad"
-	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
 )
@@ -33,11 +33,17 @@ func (s *step) launch(ctx context.Context) (flow.Outcome, error) {
 	if !reminding {
 		s.state.Session, s.state.Shortfall = "", ""
 	}
-	folder := folder{dir: s.Means.Dir, layout: layoutOf(s.Operator.Adapter), operation: s.Means.Operation, own: s.Means.OwnServer}
+	folder := folder{
+		dir: s.Tools.Dir, layout: layoutOf(s.Catalog.Runtime(s.Operator.Adapter)), operation: s.Tools.Operation,
+		own: s.Tools.OwnServer,
+	}
 	var servers squad.Servers
-	input := launchInput{Operation: s.Means.Operation, AgentFile: folder.agentFile, Shortfall: s.state.Shortfall, Steering: s.state.Steering}
-	err := s.Means.Library.Use(ctx, input.Squad, func(kit squad.Kit) (err error) {
-		if servers, err = folder.provision(kit); err == nil {
+	input := launchInput{
+		Operation: s.Tools.Operation, AgentFile: folder.agentFile, Shortfall: s.state.Shortfall, Steering: s.state.Steering,
+	}
+	err := s.Tools.Library.Use(ctx, input.Squad, func(kit squad.Kit) (err error) {
+		servers, err = folder.provision(kit)
+		if err == nil {
 			input.Resumed, err = folder.openRecord(s.state.Context, reminding)
 		}
 		return err
@@ -68,7 +74,8 @@ func (s *step) launch(ctx context.Context) (flow.Outcome, error) {
 	if reminding {
 		return fail(squad.NotCompleted, "The agent did not complete it, even when reminded: %s.", shortfall), nil
 	}
-	if s.state.Shortfall = shortfall; !failed {
+	s.state.Shortfall = shortfall
+	if !failed {
 		s.state.Session = result.Session
 	}
 	return flow.Outcome{Kind: flow.Next, Stage: stageRemind, Summary: "not complete: " + shortfall}, nil
@@ -79,32 +86,35 @@ func (s *step) operate(ctx context.Context, input launchInput, servers squad.Ser
 	if err != nil {
 		return agent.Result{}, err
 	}
-	call := callOf(s.Operator, agent.Request{Role: squad.RoleOperator, Iteration: 1, Prompt: prompt, Web: true, KeepSession: true, Session: s.state.Session})
+	call := callOf(s.Operator, agent.Request{
+		Role: squad.RoleOperator, Iteration: 1, Prompt: prompt, Web: true, KeepSession: true, Session: s.state.Session,
+	})
 	if input.Shortfall != "" {
 		call.Iteration++
 	}
-	result, err := s.Means.Operate(ctx, call, servers)
+	result, err := s.Tools.Operate(ctx, call, servers)
 	if _, lost := flow.FailedAs(err, agent.LostSession); lost && call.Session != "" {
 		call.Session = ""
-		return s.Means.Operate(ctx, call, servers)
+		return s.Tools.Operate(ctx, call, servers)
 	}
 	return result, err
 }
 
 // judge returns how the operation ends, or else what the folder lacks.
 func (s *step) judge() (outcome flow.Outcome, shortfall string) {
-	record, recordErr := squad.ReadRecord(s.Means.Dir)
-	report, reportErr := squad.ReadReport(s.Means.Dir)
+	record, recordErr := squad.ReadRecord(s.Tools.Dir)
+	report, reportErr := squad.ReadReport(s.Tools.Dir)
 	summary := markdown.Line(record.Text("summary"), maxSummaryLength)
 	var lacks []string
 	switch status := record.Status(); {
 	case recordErr != nil:
 		lacks = append(lacks, recordErr.Error())
 	case status == squad.Failed:
-		s.Means.Complete(summary, report)
+		s.Tools.Complete(summary, report)
 		return fail(squad.NotCompleted, "The agent gave up: %s", cmp.Or(summary, "it did not say why.")), ""
 	case status != squad.Completed:
-		lacks = append(lacks, fmt.Sprintf("the status in the frontmatter of %s is %.40q, not completed", squad.OperationFile, status))
+		lacks = append(lacks,
+			fmt.Sprintf("the status in the frontmatter of %s is %.40q, not completed", squad.OperationFile, status))
 	}
 	if reportErr != nil {
 		lacks = append(lacks, reportErr.Error())
@@ -112,7 +122,7 @@ func (s *step) judge() (outcome flow.Outcome, shortfall string) {
 	if len(lacks) > 0 {
 		return outcome, strings.Join(lacks, ", and ")
 	}
-	s.Means.Complete(summary, report)
-	_ = workspace.RemoveAll(filepath.Join(s.Means.Dir, squad.ScratchFolder)) // what stays costs only space
+	s.Tools.Complete(summary, report)
+	_ = safefs.RemoveAll(filepath.Join(s.Tools.Dir, squad.ScratchFolder)) // what stays costs only space
 	return flow.Outcome{Kind: flow.Done, Summary: cmp.Or(summary, "It is complete.")}, ""
 }

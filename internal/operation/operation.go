@@ -30,15 +30,18 @@ const (
 
 // Flow is that of one operation.
 type Flow struct {
-	Means                squad.Means
-	Classifier, Operator config.Player
+	Tools                squad.Tools
+	Classifier, Operator config.ResolvedRole
+	// Catalog describes the runtimes.
+	Catalog config.Catalog
 }
 
 var _ flow.Flow = Flow{}
 
 // Track returns the stages to show for an operation that is at the given one, and its place among them.
 func Track(stage string) (track []string, position int) {
-	if track = []string{stageClassify, stageLaunch}; stage == stageRemind {
+	track = []string{stageClassify, stageLaunch}
+	if stage == stageRemind {
 		track = append(track, stageRemind)
 	}
 	return track, max(slices.Index(track, stage), 0)
@@ -70,7 +73,8 @@ func (f Flow) Step(ctx context.Context, run flow.Run) (outcome flow.Outcome, err
 	if err := flow.ReadState(run.State, stateVersion, &s.state); err != nil {
 		return outcome, err
 	}
-	if s.state.Steering = append(s.state.Steering, run.Steering...); run.Answer != "" {
+	s.state.Steering = append(s.state.Steering, run.Steering...)
+	if run.Answer != "" {
 		s.state.Steering = append(s.state.Steering, run.Answer)
 	}
 	if run.Stage == stageClassify {
@@ -85,19 +89,22 @@ func (f Flow) Step(ctx context.Context, run flow.Run) (outcome flow.Outcome, err
 }
 
 func fail(code task.ReasonCode, format string, args ...any) flow.Outcome {
-	return flow.Outcome{Kind: flow.FailTask, Summary: "failed", Reason: task.Reason{Code: code, Text: fmt.Sprintf(format, args...)}}
+	return flow.Outcome{
+		Kind: flow.FailTask, Summary: "failed", Reason: task.Reason{Code: code, Text: fmt.Sprintf(format, args...)},
+	}
 }
 
-func callOf(player config.Player, request agent.Request) flow.AgentCall {
-	request.Model, request.Timeout, request.Silence = player.Model, player.Timeout, player.Silence
-	return flow.AgentCall{Adapter: player.Adapter, Request: request}
+func callOf(role config.ResolvedRole, request agent.Request) flow.AgentCall {
+	request.Model, request.Timeout, request.Silence = role.Model, role.Timeout, role.Silence
+	return flow.AgentCall{Adapter: role.Adapter, Request: request}
 }
 
 //go:embed prompts/*.md.tmpl
 var promptFiles embed.FS
 
 var prompts = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"quote": flow.Quote, "line": markdown.Line}).ParseFS(promptFiles, "prompts/*.md.tmpl"))
+	funcs := template.FuncMap{"quote": flow.Quote, "line": markdown.Line}
+	return template.Must(template.New("").Funcs(funcs).ParseFS(promptFiles, "prompts/*.md.tmpl"))
 })
 
 func render[Input classifyInput | protocolInput | launchInput](name string, input Input) (string, error) {

@@ -2,14 +2,13 @@ package operation
 
 import (
 	"encoding/json"
-	"errors"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 
+	"github.com/openswarm/openswarm/internal/safefs"
 	"github.com/openswarm/openswarm/internal/squad"
-	"github.com/openswarm/openswarm/internal/workspace"
 )
 
 // folder is an operation's. An agent may have left links in it, so it is written through an [os.Root].
@@ -48,20 +47,37 @@ func (f folder) provision(kit squad.Kit) (squad.Servers, error) {
 	}
 	defer root.Close()
 	for _, name := range []string{squad.CopyFolder, ".git", ".agents", ".mcp.json", f.dot, f.agentFile} {
-		if err := workspace.RemoveAll(filepath.Join(f.dir, name)); err != nil {
+		if err := safefs.RemoveAll(filepath.Join(f.dir, name)); err != nil {
 			return servers, err
 		}
 	}
 	protocol, err := render("protocol", protocolInput{Squad: kit.Squad.Name, Skills: kit.Skills, SkillsDir: f.skills})
-	return servers, errors.Join(err,
-		root.WriteFile(f.agentFile, []byte(protocol), 0o600), markAsRepository(root),
-		copySquad(root, kit.Squad), f.copySkills(root, kit), f.writeSettings(root, kit, servers.All))
+	if err != nil {
+		return servers, err
+	}
+	if err := root.WriteFile(f.agentFile, []byte(protocol), 0o600); err != nil {
+		return servers, err
+	}
+	if err := markAsRepository(root); err != nil {
+		return servers, err
+	}
+	if err := copySquad(root, kit.Squad); err != nil {
+		return servers, err
+	}
+	if err := f.copySkills(root, kit); err != nil {
+		return servers, err
+	}
+	return servers, f.writeSettings(root, kit, servers.All)
 }
 
 // markAsRepository has Copilot CLI find the hooks, and ends every runtime's search in the folders above.
 func markAsRepository(root *os.Root) error {
-	return errors.Join(root.MkdirAll(".git/objects", 0o700), root.MkdirAll(".git/refs", 0o700),
-		root.WriteFile(".git/HEAD", []byte("ref: refs/heads/main\n"), 0o600))
+	for _, dir := range []string{".git/objects", ".git/refs"} {
+		if err := root.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	return root.WriteFile(".git/HEAD", []byte("ref: refs/heads/main\n"), 0o600)
 }
 
 func copySquad(root *os.Root, own squad.Component) error {
@@ -81,14 +97,18 @@ func copySquad(root *os.Root, own squad.Component) error {
 }
 
 // copySkills also copies the hooks' files, to where their declarations expect them.
-func (f folder) copySkills(root *os.Root, kit squad.Kit) (err error) {
+func (f folder) copySkills(root *os.Root, kit squad.Kit) error {
 	for _, skill := range kit.Skills {
-		err = errors.Join(err, skill.CopyTo(root, path.Join(f.skills, skill.Name)))
+		if err := skill.CopyTo(root, path.Join(f.skills, skill.Name)); err != nil {
+			return err
+		}
 	}
 	for _, c := range kit.Components() {
-		err = errors.Join(err, c.CopyHooksTo(root, path.Join(f.dot, "hooks"), f.runtime))
+		if err := c.CopyHooksTo(root, path.Join(f.dot, "hooks"), f.runtime); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func (f folder) writeSettings(root *os.Root, kit squad.Kit, servers []squad.Server) error {
@@ -114,7 +134,13 @@ func (f folder) writeSettings(root *os.Root, kit squad.Kit, servers []squad.Serv
 	delete(files, "")
 	for name, file := range files {
 		content, err := json.MarshalIndent(file, "", "  ")
-		if err = errors.Join(err, root.MkdirAll(path.Dir(name), 0o700), root.WriteFile(name, content, 0o600)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
+			return err
+		}
+		if err := root.WriteFile(name, content, 0o600); err != nil {
 			return err
 		}
 	}

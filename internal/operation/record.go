@@ -1,7 +1,6 @@
 package operation
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -36,7 +35,8 @@ func (f folder) openRecord(context string, reminding bool) (existed bool, err er
 	}
 	defer root.Close()
 	_, missing := root.Lstat(squad.OperationFile)
-	if existed = missing == nil; existed && reminding {
+	existed = missing == nil
+	if existed && reminding {
 		return true, nil
 	}
 
@@ -47,7 +47,14 @@ func (f folder) openRecord(context string, reminding bool) (existed bool, err er
 		body = left.Body
 	}
 	head, err := yaml.Marshal(frontmatter{
-		ID: o.ID, Squad: o.Squad, Source: o.Source, References: o.References, CreatedAt: o.CreatedAt, DispatchedAt: o.DispatchedAt, Status: squad.Active,
+		ID: o.ID, Squad: o.Squad, Source: o.Source, References: o.References, CreatedAt: o.CreatedAt,
+		DispatchedAt: o.DispatchedAt, Status: squad.Active,
 	})
-	return existed, errors.Join(err, root.RemoveAll(squad.OperationFile), root.WriteFile(squad.OperationFile, fmt.Appendf(nil, "---\n%s---\n%s\n", head, body), 0o600))
+	if err != nil {
+		return existed, err
+	}
+	if err := root.RemoveAll(squad.OperationFile); err != nil {
+		return existed, err
+	}
+	return existed, root.WriteFile(squad.OperationFile, fmt.Appendf(nil, "---\n%s---\n%s\n", head, body), 0o600)
 }

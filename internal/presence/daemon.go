@@ -36,7 +36,10 @@ func (r Registry) LockDaemon(ctx context.Context) (*DaemonLock, error) {
 	lock := flock.New(r.daemonLockPath())
 	_, err := lock.TryLockContext(ctx, 10*time.Millisecond)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("a daemon is already running on %s; stop it with `openswarm stop`, or set OPENSWARM_HOME to another directory", r.home)
+		return nil, fmt.Errorf(
+			"a daemon is already running on %s; stop it with `openswarm stop`, "+
+				"or set OPENSWARM_HOME to another directory",
+			r.home)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)

@@ -108,7 +108,10 @@ func (r Registry) Nodes() (live, dead []string) {
 
 // Forget removes a node's files.
 func (r Registry) Forget(id string) error {
-	return errors.Join(os.RemoveAll(r.path(id, bellSuffix)), os.RemoveAll(r.path(id, lockSuffix)))
+	if err := os.RemoveAll(r.path(id, bellSuffix)); err != nil {
+		return err
+	}
+	return os.RemoveAll(r.path(id, lockSuffix))
 }
 
 // Ring wakes every node but the one called except. It never blocks, and it can
@@ -118,7 +121,8 @@ func (r Registry) Ring(except string) {
 		if id == except {
 			continue
 		}
-		if fd, err := syscall.Open(r.path(id, bellSuffix), syscall.O_WRONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0); err == nil {
+		if fd, err := syscall.Open(r.path(id, bellSuffix),
+			syscall.O_WRONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0); err == nil {
 			_, _ = syscall.Write(fd, []byte{0})
 			_ = syscall.Close(fd)
 		}

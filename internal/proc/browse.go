@@ -9,7 +9,8 @@ import (
 	"time"
 )
 
-// openerPatience is how long a failure is waited for. An opener that is still running by then may be the browser itself.
+// openerPatience is how long a failure is waited for. An opener that is still running by then may be the browser
+// itself.
 const openerPatience = time.Second
 
 // Browse has the user's browser open an address. That is their own program, so it

@@ -98,5 +98,6 @@ func (c *Capture) String() string {
 	if dropped <= 0 {
 		return string(c.head) + string(c.tail)
 	}
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", c.head, dropped, c.tail[len(c.tail)-c.half:]), "")
+	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", c.head, dropped,
+		c.tail[len(c.tail)-c.half:]), "")
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -17,6 +18,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/proc/limit"
 	"github.com/openswarm/openswarm/internal/redact"
 )
 
@@ -57,6 +59,8 @@ type Spec struct {
 	// Timeout bounds the process's life, and Silence the time without output.
 	// Zero is no bound.
 	Timeout, Silence time.Duration
+	// Limits bound the process together with all that it starts. They need the supervisor.
+	Limits limit.Limits
 	// Finished is closed by the caller once it has all that it needs. A process
 	// that does not then exit soon is stopped, which is no error.
 	Finished <-chan struct{}
@@ -67,6 +71,15 @@ type Spec struct {
 	// Wrapped says that the program is a wrapper, which would take its child down at
 	// once on SIGTERM. A graceful stop then signals only the rest of its group.
 	Wrapped bool
+	// Launches, if set, is the path of a program that this one starts, which a sandbox must open too.
+	Launches string
+	// Hosts are the servers that the program must reach, each a URL or host[:port]. A sandbox opens them to it.
+	Hosts []string
+	// Namespaces starts a sandbox's launcher in new user, mount, network and IPC namespaces, with the
+	// capabilities to set them up. It needs Linux and the supervisor.
+	Namespaces bool
+	// Files become the program's descriptors from 3 on. They need the supervisor.
+	Files []*os.File
 	// RawStdout leaves Stdout unredacted, for output that is parsed and never shown.
 	RawStdout bool
 }
@@ -104,7 +117,8 @@ func (e *TimeoutError) Error() string {
 var errLingered = errors.New("the process stayed after it had finished")
 
 // Run runs a process and returns once it and all that it started are gone. The
-// error is a [*StartError], [*ExitError] or [*TimeoutError], [ErrLapsed] or the cause of ctx.
+// error is a [*StartError], [*ExitError], [*TimeoutError] or [*limit.ExceededError],
+// [ErrLapsed] or the cause of ctx.
 func (r *Runner) Run(ctx context.Context, spec Spec) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -19,7 +19,8 @@ func TestShrinkLetsGoOfTheProgramsPagesAndItStillRuns(t *testing.T) {
 		return kibibytes
 	}
 	before := mapped()
-	if proc.Shrink(); mapped() >= before {
+	proc.Shrink()
+	if mapped() >= before {
 		t.Errorf("%d KiB of files are resident, and %d were before", mapped(), before)
 	}
 }

@@ -3,6 +3,7 @@ package proc
 import (
 	"bytes"
 	"errors"
+	"math"
 	"os"
 	"strconv"
 	"syscall"
@@ -46,7 +47,8 @@ func killOrphans() {
 func terminateFollowers(leader int) bool {
 	followers := 0
 	for _, pid := range processesWith("status", []byte("\nNSpgid:\t"+strconv.Itoa(leader))) {
-		if group, _ := syscall.Getpgid(pid); group == leader && pid != leader && syscall.Kill(pid, syscall.SIGTERM) == nil {
+		group, _ := syscall.Getpgid(pid)
+		if group == leader && pid != leader && syscall.Kill(pid, syscall.SIGTERM) == nil {
 			followers++
 		}
 	}
@@ -88,4 +90,10 @@ func processesWith(file string, text []byte) []int {
 		}
 	}
 	return pids
+}
+
+// closeOnExecFrom keeps every descriptor from first on out of the programs that this process starts. It needs Linux
+// 5.11.
+func closeOnExecFrom(first uint) {
+	_ = unix.CloseRange(first, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
 }

@@ -3,6 +3,7 @@ package proc_test
 import (
 	"bufio"
 	"crypto/rand"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -11,7 +12,10 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/redact"
 )
 
 // leaveChildren prints the ids of its parent, of a child, and of one that has left its session.
@@ -107,5 +111,18 @@ func TestSweepEndsWhatOutlivedBothNodeAndSupervisor(t *testing.T) {
 	}
 	if !alive(others[2]) {
 		t.Error("another owner's process was killed")
+	}
+}
+
+func TestADescriptorThatWeHaveInheritedReachesNoProgram(t *testing.T) {
+	const leaked = 200 // above those that a supervisor is given
+	fd, err := unix.FcntlInt(os.Stderr.Fd(), unix.F_DUPFD, leaked)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer unix.Close(fd)
+	spec := proc.Spec{Argv: []string{"/bin/sh", "-c", fmt.Sprintf("test ! -e /proc/$$/fd/%d", fd)}}
+	if err := proc.NewRunner(t.Name(), redact.New()).Run(t.Context(), spec); err != nil {
+		t.Errorf("the program has it: %v", err)
 	}
 }

@@ -14,6 +14,7 @@ import (
 func Self() (string, error) { return os.Executable() }
 
 func dieWithParent(attr *syscall.SysProcAttr) *syscall.SysProcAttr { return attr }
+func closeOnExecFrom(uint)                                         {}
 func adoptOrphans()                                                {}
 func killOrphans()                                                 {}
 func sweep(string)                                                 {}

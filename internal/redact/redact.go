@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	mask = "[redacted]"
+	// Mask stands in place of a secret.
+	Mask = "[redacted]"
 	// minLength keeps a placeholder such as "x" from mangling ordinary text.
 	minLength = 6
 )
@@ -87,7 +88,7 @@ func (s *Secrets) hide(data []byte, final bool) (safe, held []byte) {
 		}
 		for _, value := range s.values {
 			if bytes.HasPrefix(data[i:], value) {
-				safe = append(append(safe, data[copied:i]...), mask...)
+				safe = append(append(safe, data[copied:i]...), Mask...)
 				copied = i + len(value)
 				i = copied - 1
 				break

@@ -88,11 +88,13 @@ func TestADamagedCacheIsRebuilt(t *testing.T) {
 			p.totals()
 			snapshot := p.cached(p.head.Tree)[0]
 			sound, err := os.ReadFile(snapshot)
-			p.check(errors.Join(err, os.WriteFile(snapshot, damage(sound), 0o600)))
+			p.check(err)
+			p.check(os.WriteFile(snapshot, damage(sound), 0o600))
 			expect(t, "symbols", p.names(registry.Query{}), "First")
 
 			// So a killed build leaves it.
-			p.check(errors.Join(os.WriteFile(snapshot, damage(sound), 0o600), os.WriteFile(filepath.Join(snapshot, "../draft"), slices.Repeat(sound, 3), 0o600)))
+			p.check(os.WriteFile(snapshot, damage(sound), 0o600))
+			p.check(os.WriteFile(filepath.Join(snapshot, "../draft"), slices.Repeat(sound, 3), 0o600))
 			p.commit(files{"b.go": "package p\nvar _ = First\n"})
 			expect(t, "dependents in the next tree", p.reach("a.go").Dependents, "b.go")
 		})
@@ -133,7 +135,9 @@ func TestAFailedBuildLeavesNothing(t *testing.T) {
 		t.Errorf("got %v, want the cancellation", err)
 	}
 	for _, tree := range []string{"HEAD", "../lock", strings.Repeat("1", 40)} {
-		if _, err := p.registry.Totals(t.Context(), registry.Revision{Project: p.head.Project, GitDir: p.head.GitDir, Tree: tree}); err == nil {
+		if _, err := p.registry.Totals(t.Context(), registry.Revision{
+			Project: p.head.Project, GitDir: p.head.GitDir, Tree: tree,
+		}); err == nil {
 			t.Errorf("%s was taken for a tree", tree)
 		}
 	}

@@ -44,7 +44,8 @@ func (c *Cache[K]) Get(key K) {
 
 func New() {}
 `}, func(p *project) {
-		p.expectSymbols("4+1 constant Limit 0 deprecated", "7+1 variable hits 0", "8+1 variable old 0 deprecated", "11+1 interface Store 0",
+		p.expectSymbols("4+1 constant Limit 0 deprecated", "7+1 variable hits 0", "8+1 variable old 0 deprecated",
+			"11+1 interface Store 0",
 			"14+1 type Cache 0", "20+8 method Cache.Get 4 deprecated", "29+1 function New 1")
 	})
 }
@@ -52,8 +53,9 @@ func New() {}
 func TestGoImports(t *testing.T) {
 	t.Parallel()
 	forEachSaving(t, files{
-		"go.mod":                 "// The app.\nmodule \"example.com/app\" // quoted\n",
-		"main.go":                "package main\nimport (\n\"fmt\"\n_ \"example.com/app/store\"\n\"example.com/app/tools/v2/lint\"\n\"example.com/application\"\n)\n",
+		"go.mod": "// The app.\nmodule \"example.com/app\" // quoted\n",
+		"main.go": "package main\nimport (\n\"fmt\"\n_ " +
+			"\"example.com/app/store\"\n\"example.com/app/tools/v2/lint\"\n\"example.com/application\"\n)\n",
 		"store/store.go":         "package store\nfunc Open() { connect().close() }\n",
 		"store/connect.go":       "package store\ntype conn struct{}\nfunc connect() conn\n",
 		"store/close_windows.go": "package store\nfunc (conn) close() {}\n",
@@ -93,7 +95,8 @@ func TestGoGraphEqualsGoList(t *testing.T) {
 			p := copyOf(t, string(bytes.TrimSpace(goList(t, ".", nil, "-m", "-f={{.Dir}}", module))), ".")
 			imports, packages := p.imports(), map[string]listedPackage{}
 			// Without a module cache, the listing is the same on every machine.
-			listing := goList(t, p.repo.Dir, []string{"GOMODCACHE=" + t.TempDir(), "GOWORK=off"}, "-e", "-json", "./...")
+			listing := goList(t, p.repo.Dir, []string{"GOMODCACHE=" + t.TempDir(), "GOWORK=off"}, "-e", "-json",
+				"./...")
 			for decoder := json.NewDecoder(bytes.NewReader(listing)); decoder.More(); {
 				var listed listedPackage
 				p.check(decoder.Decode(&listed))
@@ -103,7 +106,8 @@ func TestGoGraphEqualsGoList(t *testing.T) {
 			edges := 0
 			for name, listed := range packages {
 				var got []string
-				for _, file := range slices.Concat(listed.GoFiles, listed.CgoFiles, listed.TestGoFiles, listed.XTestGoFiles) {
+				for _, file := range slices.Concat(listed.GoFiles, listed.CgoFiles, listed.TestGoFiles,
+					listed.XTestGoFiles) {
 					for _, target := range imports[path.Join("."+strings.TrimPrefix(name, module), file)] {
 						got = append(got, path.Join(module, path.Dir(target)))
 					}
@@ -117,7 +121,8 @@ func TestGoGraphEqualsGoList(t *testing.T) {
 				expect(t, "imports of "+name, others(got), want...)
 				edges += len(want)
 			}
-			if t.Logf("%d packages, %d imports between them", len(packages), edges); edges < 30 {
+			t.Logf("%d packages, %d imports between them", len(packages), edges)
+			if edges < 30 {
 				t.Errorf("go list found only %d imports", edges)
 			}
 		})

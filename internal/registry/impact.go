@@ -14,11 +14,11 @@ const maxTop = 3
 
 // Impact is what a task or a change touches.
 type Impact struct {
-	// Files are those that it concerns, best first.
+	// Files are the files that the task or change concerns, best first.
 	Files []string `json:"files"`
 	// Dependents are the other files that depend on them, nearest first, but for tests.
 	Dependents []string `json:"dependents"`
-	// Tests are those among Files, and those that reach them, nearest first.
+	// Tests are the test files among Files, and those that reach them, nearest first.
 	Tests []string `json:"tests"`
 	Scope Scope    `json:"scope"`
 
@@ -135,7 +135,8 @@ func withPackageTests(x *index.Index, paths, tests []string) []string {
 	}
 	for i := range x.Files {
 		file := &x.Files[i]
-		if file.RunsTests() && source.LanguageOf(file.Path) == source.Go && packages[path.Dir(file.Path)] && !listed[file.Path] {
+		if file.RunsTests() && source.LanguageOf(file.Path) == source.Go && packages[path.Dir(file.Path)] &&
+			!listed[file.Path] {
 			tests = append(tests, file.Path)
 		}
 	}

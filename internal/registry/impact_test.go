@@ -12,12 +12,13 @@ import (
 
 // shop is layered: main and report over api, over billing, over money.
 var shop = files{
-	"go.mod":                  "module example.com/shop\n",
-	"main.go":                 "package main\nimport \"example.com/shop/api\"\nfunc main() {}\n",
-	"api/routes.go":           "package api\nimport \"example.com/shop/billing\"\nfunc Handle() {}\nfunc New() {}\n",
-	"api/routes_test.go":      "package api\nfunc TestHandle() { Handle() }\n",
-	"api/throttle.go":         "package api\n// Clients that exceed their quota must wait.\nfunc slowDown() {}\n",
-	"billing/invoice.go":      "package billing\nimport \"example.com/shop/money\"\ntype Invoice struct{}\nfunc (*Invoice) Total() {}\nfunc New() {}\n",
+	"go.mod":             "module example.com/shop\n",
+	"main.go":            "package main\nimport \"example.com/shop/api\"\nfunc main() {}\n",
+	"api/routes.go":      "package api\nimport \"example.com/shop/billing\"\nfunc Handle() {}\nfunc New() {}\n",
+	"api/routes_test.go": "package api\nfunc TestHandle() { Handle() }\n",
+	"api/throttle.go":    "package api\n// Clients that exceed their quota must wait.\nfunc slowDown() {}\n",
+	"billing/invoice.go": "package billing\nimport \"example.com/shop/money\"\ntype Invoice struct{}\nfunc " +
+		"(*Invoice) Total() {}\nfunc New() {}\n",
 	"billing/refund.go":       "package billing\ntype Refund struct{ Invoice }\nfunc (Refund) Total() {}\n",
 	"billing/other_test.go":   "package billing\nfunc TestNothing() {}\n",
 	"money/round.go":          "package money\n// Deprecated: use Round.\nfunc RoundHalfUp() {}\n",
@@ -59,9 +60,11 @@ func TestImpactFindsWhatTheTextNames(t *testing.T) {
 		"TypeError\n    at add (/srv/app/web/dist/cart.js:10:5)":   "web/src/cart.ts",
 		"Exception\n\tat app//com.acme.b.Job$1.run(Job.kt:7)":      "jvm/com/acme/b/Job.kt",
 		"money/round_test.go fails since money/round.go was moved": "money/round.go|money/round_test.go",
-		"panic: nil\n\t/usr/local/go/src/runtime/main.go:1 +0x1\n\t/build/money/round.go:3 +0x1d\n\t/build/api/routes.go:9 +0x2": "money/round.go|api/routes.go",
-		"Traceback (most recent call last):\n  File \"/my app/jobs/tasks.py\", line 1\n  File \"/my app/jobs/utils.py\", line 2": "jobs/utils.py|jobs/tasks.py",
-		"File \"/usr/lib/python3/dist-packages/requests/utils.py\", line 2\nFile \"/srv/jobs/tasks.py\", line 1":                 "jobs/tasks.py",
+		"panic: nil\n\t/usr/local/go/src/runtime/main.go:1 +0x1\n\t/build/money/round.go:3 " +
+			"+0x1d\n\t/build/api/routes.go:9 +0x2": "money/round.go|api/routes.go",
+		"Traceback (most recent call last):\n  File \"/my app/jobs/tasks.py\", " +
+			"line 1\n  File \"/my app/jobs/utils.py\", line 2": "jobs/utils.py|jobs/tasks.py",
+		"File \"/usr/lib/python3/dist-packages/requests/utils.py\", line 2\nFile \"/srv/jobs/tasks.py\", line 1": "jobs/tasks.py",
 	} {
 		impact, paths := p.impact(text), strings.Split(want, "|")
 		expect(t, "top files for "+text, impact.Top, paths...)
@@ -86,8 +89,10 @@ func TestImpactIsNotSureOfGuesses(t *testing.T) {
 		expect(t, "top files for "+text, impact.Top)
 	}
 	for _, text := range []string{
-		"Write docs/README.md", "Write jobs/money/tasks.py", "Support cart.js", "Print(s) are dear", "Send the `limit` along", "We build and Print",
-		"at f (/app/node_modules/lib/web/src/cart.js:1:2)", `File "/usr/lib/python3/dist-packages/celery/jobs/tasks.py"`,
+		"Write docs/README.md", "Write jobs/money/tasks.py", "Support cart.js", "Print(s) are dear",
+		"Send the `limit` along", "We build and Print",
+		"at f (/app/node_modules/lib/web/src/cart.js:1:2)",
+		`File "/usr/lib/python3/dist-packages/celery/jobs/tasks.py"`,
 	} {
 		expect(t, "top files for "+text, p.impact(text).Top)
 	}
@@ -100,7 +105,8 @@ func TestReach(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, shop)
 	deep := p.reach("money/round.go")
-	expect(t, "dependents", deep.Dependents, "billing/invoice.go", "billing/refund.go", "api/routes.go", "main.go", "report/routes.go")
+	expect(t, "dependents", deep.Dependents, "billing/invoice.go", "billing/refund.go", "api/routes.go", "main.go",
+		"report/routes.go")
 	expect(t, "tests", deep.Tests, "money/round_test.go", "api/routes_test.go")
 
 	expect(t, "tests of a language that is not parsed", p.reach("lib/tax.rb").Tests, "spec/tax_spec.rb")
@@ -127,7 +133,9 @@ func TestSureDependentsAndOwnTestsComeFirst(t *testing.T) {
 
 func TestScopeCountsFilesAndDependents(t *testing.T) {
 	t.Parallel()
-	for dependents, want := range map[int]registry.Scope{3: registry.Small, 4: registry.Medium, 14: registry.Medium, 15: registry.Large} {
+	for dependents, want := range map[int]registry.Scope{
+		3: registry.Small, 4: registry.Medium, 14: registry.Medium, 15: registry.Large,
+	} {
 		content := files{"hub.go": "package p\nvar hub = 1\n"}
 		for i := range dependents {
 			content[fmt.Sprint("user", i, ".go")] = "package p\nvar _ = hub\n"
@@ -148,8 +156,10 @@ func TestStateTellsWhatIsNotableWithinItsBound(t *testing.T) {
 	p.commit(files{"report/sums.go": "package report\n" + branching("plain", 1) + branching("knotty", 9)})
 	state := p.impact("money/round.go and report/sums.go").State
 	for _, want := range []string{
-		"Go: files 11,", "\nmoney/round.go: lines 3, symbols 1\n  function RoundHalfUp, line 3, complexity 1: deprecated\n",
-		"\nreport/sums.go: lines 15, symbols 2; no test reaches it\n  function knotty, line 5, complexity 10: untested, risky",
+		"Go: files 11,",
+		"\nmoney/round.go: lines 3, symbols 1\n  function RoundHalfUp, line 3, complexity 1: deprecated\n",
+		"\nreport/sums.go: lines 15, symbols 2; no test reaches it\n  function knotty, line 5, complexity 10: " +
+			"untested, risky",
 	} {
 		if !strings.Contains(state, want) {
 			t.Errorf("want %q in:\n%s", want, state)
@@ -159,7 +169,8 @@ func TestStateTellsWhatIsNotableWithinItsBound(t *testing.T) {
 	crowd, text := files{}, ""
 	for i := range 20 {
 		name := fmt.Sprint("crowd/file", i, ".go")
-		crowd[name], text = "package crowd\n"+strings.Repeat(branching(strings.Repeat("long", 500), 20), 20), text+" "+name
+		crowd[name], text = "package crowd\n"+strings.Repeat(branching(strings.Repeat("long", 500), 20), 20), text+" "+
+			name
 	}
 	p.commit(crowd)
 	if size := len(p.impact(text).State); size > 4<<10 || size < 2<<10 {
@@ -170,7 +181,8 @@ func TestStateTellsWhatIsNotableWithinItsBound(t *testing.T) {
 func TestSearch(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{
-		"a/a.go":      "package a\n" + branching("LoadAll", 18) + branching("Load", 0) + branching("knot", 19) + "// Deprecated: no.\nvar Loader = 1\n",
+		"a/a.go": "package a\n" + branching("LoadAll", 18) + branching("Load", 0) + branching("knot", 19) +
+			"// Deprecated: no.\nvar Loader = 1\n",
 		"a/a_test.go": "package a\n" + branching("TestKnot", 30),
 		"b/b.go":      "package b\n" + branching("easy", 8) + branching("reload", 9),
 	})
@@ -178,8 +190,10 @@ func TestSearch(t *testing.T) {
 	expect(t, "deprecated", p.names(registry.Query{Marks: registry.Marks{Deprecated: true}}), "Loader")
 	expect(t, "untested", p.names(registry.Query{Marks: registry.Marks{Untested: true}}), "reload", "easy")
 	expect(t, "risky", p.names(registry.Query{Marks: registry.Marks{Risky: true}}), "knot", "reload")
-	expect(t, "all at once", p.names(registry.Query{Name: "LOAD", Marks: registry.Marks{Risky: true, Untested: true}}), "reload")
-	if got := p.totals(); got.Symbols != 7 || got.Tests != 1 || got.Deprecated != 1 || got.Untested != 2 || got.Risky != 2 {
+	expect(t, "all at once", p.names(registry.Query{Name: "LOAD", Marks: registry.Marks{Risky: true, Untested: true}}),
+		"reload")
+	got := p.totals()
+	if got.Symbols != 7 || got.Tests != 1 || got.Deprecated != 1 || got.Untested != 2 || got.Risky != 2 {
 		t.Errorf("got %+v, want totals that agree with the searches", got)
 	}
 }
@@ -189,12 +203,13 @@ func TestWhatIsNotTheProjectsOwnIsSkipped(t *testing.T) {
 	p := newProject(t, files{
 		"go.mod":       "module m\n",
 		"base/base.go": "package base\nfunc Own() {}\n",
-		"pb/pb.go":     "// Code generated by protoc. DO NOT EDIT.\n\npackage pb\nimport \"m/base\"\nfunc GeneratedThing() {}\n",
-		"app/app.go":   "package app\nimport \"m/pb\"\nfunc BeforeTheFault() {}\nfunc ( {{{",
-		"binary.go":    "package p\nfunc BinaryThing() {}\n\x00",
-		"huge.go":      "package p\nfunc HugeThing() {}\n" + strings.Repeat("\n", 1<<20),
-		"vendor/v.go":  "package v\nfunc VendoredThing() {}\n",
-		"empty.go":     "",
+		"pb/pb.go": "// Code generated by protoc. DO NOT EDIT.\n\npackage pb\nimport \"m/base\"\nfunc " +
+			"GeneratedThing() {}\n",
+		"app/app.go":  "package app\nimport \"m/pb\"\nfunc BeforeTheFault() {}\nfunc ( {{{",
+		"binary.go":   "package p\nfunc BinaryThing() {}\n\x00",
+		"huge.go":     "package p\nfunc HugeThing() {}\n" + strings.Repeat("\n", 1<<20),
+		"vendor/v.go": "package v\nfunc VendoredThing() {}\n",
+		"empty.go":    "",
 	})
 	expect(t, "symbols", p.names(registry.Query{Name: "Thing"}))
 	expect(t, "dependents through generated code", p.reach("base/base.go").Dependents, "app/app.go")
@@ -222,5 +237,6 @@ func TestAnyTextHasAnImpact(t *testing.T) {
 			}
 		}
 	})
-	expect(t, "a path after 1 MiB", p.impact(strings.Repeat("routes.go x ", 1<<20/12)+"jobs/tasks.py").Top, "jobs/tasks.py")
+	expect(t, "a path after 1 MiB", p.impact(strings.Repeat("routes.go x ", 1<<20/12)+"jobs/tasks.py").Top,
+		"jobs/tasks.py")
 }

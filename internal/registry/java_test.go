@@ -20,8 +20,10 @@ public class Cart {
     enum Unit { KILO }
 }
 `}, func(p *project) {
-		p.expectSymbols("2+12 class Cart 0", "4+1 constant Cart.RATE 0 deprecated", "5+1 variable Cart.size 0", "6+5 method Cart.total 4 deprecated",
-			"11+1 interface Cart.Price 0", "11+1 method Price.get 0", "12+1 class Cart.Unit 0", "12+1 constant Unit.KILO 0")
+		p.expectSymbols("2+12 class Cart 0", "4+1 constant Cart.RATE 0 deprecated", "5+1 variable Cart.size 0",
+			"6+5 method Cart.total 4 deprecated",
+			"11+1 interface Cart.Price 0", "11+1 method Price.get 0", "12+1 class Cart.Unit 0",
+			"12+1 constant Unit.KILO 0")
 	})
 }
 
@@ -43,7 +45,8 @@ func TestJavaImports(t *testing.T) {
 		test + "BuyingTest.java":  "package shop; class BuyingTest { void t() { new Cart(); } }",
 	}, func(p *project) {
 		p.expectImports(map[string]string{
-			main + "Cart.java":       main + "Line.java " + main + "pay/Card.java " + main + "vendor/Item.java " + main + "util/Text.java " + main + "util/Money.java",
+			main + "Cart.java": main + "Line.java " + main + "pay/Card.java " + main + "vendor/Item.java " +
+				main + "util/Text.java " + main + "util/Money.java",
 			main + "pay/Card.java":   main + "util/Text.java",
 			test + "BuyingTest.java": main + "Cart.java",
 		})

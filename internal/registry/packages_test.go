@@ -20,7 +20,8 @@ func TestRealPythonPackagesAgreeWithImportlib(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
-			run(t, dir, "sh", "-c", `apt-get download -qq "python3-$0" && dpkg-deb --extract ./*.deb . && find . -type l -delete`, name)
+			run(t, dir, "sh", "-c",
+				`apt-get download -qq "python3-$0" && dpkg-deb --extract ./*.deb . && find . -type l -delete`, name)
 			root := filepath.Join(dir, "usr/lib/python3/dist-packages")
 			expectAgreement(t, copyOf(t, root, "src"), "src", run(t, ".", "python3", "testdata/imports.py", root, name))
 		})
@@ -30,7 +31,8 @@ func TestRealPythonPackagesAgreeWithImportlib(t *testing.T) {
 func TestRealTypeScriptPackagesAgreeWithTheCompiler(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	run(t, dir, "npm", "install", "--prefix", ".", "--ignore-scripts", "--no-audit", "--no-fund", "typescript@5.9.3", "rxjs@7.8.2", "zod@4.1.12")
+	run(t, dir, "npm", "install", "--prefix", ".", "--ignore-scripts", "--no-audit", "--no-fund", "typescript@5.9.3",
+		"rxjs@7.8.2", "zod@4.1.12")
 	for _, name := range []string{"rxjs", "zod"} { // the one leaves extensions out, and the other writes .js
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -38,7 +40,9 @@ func TestRealTypeScriptPackagesAgreeWithTheCompiler(t *testing.T) {
 			if err := os.Rename(filepath.Join(dir, "node_modules", name), root); err != nil {
 				t.Fatal(err)
 			}
-			expectAgreement(t, copyOf(t, root, "."), ".", run(t, ".", "env", "NODE_PATH="+filepath.Join(dir, "node_modules"), "node", "testdata/imports.cjs", root))
+			expectAgreement(t, copyOf(t, root, "."), ".",
+				run(t, ".", "env", "NODE_PATH="+filepath.Join(dir, "node_modules"), "node", "testdata/imports.cjs",
+					root))
 		})
 	}
 }

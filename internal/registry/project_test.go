@@ -52,7 +52,9 @@ func copyOf(t *testing.T, dir, at string) *project {
 }
 
 func (p *project) follow() {
-	p.head = registry.Revision{Project: p.repo.Dir, GitDir: filepath.Join(p.repo.Dir, ".git"), Tree: p.repo.Git("rev-parse", "HEAD^{tree}")}
+	p.head = registry.Revision{
+		Project: p.repo.Dir, GitDir: filepath.Join(p.repo.Dir, ".git"), Tree: p.repo.Git("rev-parse", "HEAD^{tree}"),
+	}
 }
 
 func (p *project) commit(content files) {
@@ -115,8 +117,10 @@ func (p *project) imports() map[string][]string {
 func (p *project) expectImports(want map[string]string) {
 	p.t.Helper()
 	got := p.imports()
-	for _, file := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(got)), maps.Keys(want))))) {
-		expect(p.t, "imports of "+file, slices.Sorted(slices.Values(got[file])), slices.Sorted(strings.FieldsSeq(want[file]))...)
+	for _, file := range slices.Compact(
+		slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(got)), maps.Keys(want))))) {
+		expect(p.t, "imports of "+file, slices.Sorted(slices.Values(got[file])),
+			slices.Sorted(strings.FieldsSeq(want[file]))...)
 	}
 }
 
@@ -129,7 +133,9 @@ func (p *project) expectSymbols(want ...string) {
 	})
 	var got []string
 	for _, s := range symbols {
-		got = append(got, strings.TrimSpace(fmt.Sprintf("%d+%d %s %s %d %s", s.Line, s.Lines, s.Kind, s.Name, s.Complexity, registry.Marks{Deprecated: s.Deprecated}.Words())))
+		got = append(got,
+			strings.TrimSpace(fmt.Sprintf("%d+%d %s %s %d %s", s.Line, s.Lines, s.Kind, s.Name, s.Complexity,
+				registry.Marks{Deprecated: s.Deprecated}.Words())))
 	}
 	expect(p.t, "symbols", got, want...)
 }

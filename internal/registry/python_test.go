@@ -34,7 +34,8 @@ except E:
 if __name__ == "__main__":
     args = 1
 `}, func(p *project) {
-		p.expectSymbols("1+1 constant RATE 0", "5+10 class Cart 0 deprecated", "6+1 variable Cart.size 0", "9+6 method Cart.total 6",
+		p.expectSymbols("1+1 constant RATE 0", "5+10 class Cart 0 deprecated", "6+1 variable Cart.size 0",
+			"9+6 method Cart.total 6",
 			"17+2 function old 1 deprecated", "20+5 function older 1 deprecated")
 	})
 }
@@ -42,13 +43,14 @@ if __name__ == "__main__":
 func TestPythonImports(t *testing.T) {
 	t.Parallel()
 	forEachSaving(t, files{
-		"pyproject.toml":            "",
-		"src/shop/__init__.py":      "from .cart import Cart\nVERSION = 1\n",
-		"src/shop/cart.py":          "import json\nfrom . import tax\nfrom .pay.card import *\n",
-		"src/shop/json.py":          "",
-		"src/shop/tax.py":           "def rate():\n    from shop import VERSION\n",
-		"src/shop/pay/__init__.py":  "",
-		"src/shop/pay/card.py":      "from .. import (\n    tax as t,  # why\n    VERSION,\n)\nfrom ..... import nowhere\n",
+		"pyproject.toml":           "",
+		"src/shop/__init__.py":     "from .cart import Cart\nVERSION = 1\n",
+		"src/shop/cart.py":         "import json\nfrom . import tax\nfrom .pay.card import *\n",
+		"src/shop/json.py":         "",
+		"src/shop/tax.py":          "def rate():\n    from shop import VERSION\n",
+		"src/shop/pay/__init__.py": "",
+		"src/shop/pay/card.py": "from .. import (\n    tax as t,  # why\n    VERSION,\n)\nfrom ..... " +
+			"import nowhere\n",
 		"src/shop/loose/plugin.py":  "import os, shop.pay.card as card\n",
 		"tests/conftest.py":         "from shop.loose import plugin\n",
 		"tests/unit/test_basket.py": "from shop import cart\nimport helpers\nimport acme.log\n",
@@ -57,13 +59,14 @@ func TestPythonImports(t *testing.T) {
 		"libs/log/acme/log.py":      "",
 	}, func(p *project) {
 		p.expectImports(map[string]string{
-			"src/shop/__init__.py":      "src/shop/cart.py",
-			"src/shop/cart.py":          "src/shop/tax.py src/shop/pay/card.py",
-			"src/shop/tax.py":           "src/shop/__init__.py",
-			"src/shop/pay/card.py":      "src/shop/tax.py src/shop/__init__.py",
-			"src/shop/loose/plugin.py":  "src/shop/pay/card.py",
-			"tests/conftest.py":         "src/shop/loose/plugin.py",
-			"tests/unit/test_basket.py": "src/shop/cart.py tests/unit/helpers.py tests/conftest.py libs/log/acme/log.py",
+			"src/shop/__init__.py":     "src/shop/cart.py",
+			"src/shop/cart.py":         "src/shop/tax.py src/shop/pay/card.py",
+			"src/shop/tax.py":          "src/shop/__init__.py",
+			"src/shop/pay/card.py":     "src/shop/tax.py src/shop/__init__.py",
+			"src/shop/loose/plugin.py": "src/shop/pay/card.py",
+			"tests/conftest.py":        "src/shop/loose/plugin.py",
+			"tests/unit/test_basket.py": "src/shop/cart.py tests/unit/helpers.py tests/conftest.py " +
+				"libs/log/acme/log.py",
 		})
 	})
 }

@@ -12,10 +12,10 @@ import (
 	"path/filepath"
 	"runtime/debug"
 
+	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/registry/index"
 	"github.com/openswarm/openswarm/internal/registry/parse"
-	"github.com/openswarm/openswarm/internal/workspace"
 )
 
 // largeIndex is the number of files from which an index leaves megabytes of garbage.
@@ -43,11 +43,13 @@ type Revision struct {
 
 // consult brings the index up to the revision, and asks it a question. No index stays in
 // memory: a daemon is mostly idle, and reading one takes milliseconds.
-func consult[Answer any](ctx context.Context, r *Registry, revision Revision, ask func(*index.Index) Answer) (Answer, error) {
+func consult[Answer any](
+	ctx context.Context, r *Registry, revision Revision, ask func(*index.Index) Answer,
+) (Answer, error) {
 	key := sha256.Sum256([]byte(revision.Project))
 	cache := index.Cache{
 		Dir:  filepath.Join(r.dir, hex.EncodeToString(key[:8])),
-		Pool: parse.Pool{Runner: r.runner, Stored: workspace.StoredIn(revision.GitDir, r.runner)},
+		Pool: parse.Pool{Runner: r.runner, Stored: git.NewObjectReader(revision.GitDir, r.runner)},
 	}
 	x, err := cache.Index(ctx, revision.Tree)
 	if err != nil {

@@ -20,7 +20,8 @@ impl<T> Price for Cart<T> {
 macro_rules! cart { () => {} }
 mod inner { static HITS: u8 = 0; fn free() {} }
 `}, func(p *project) {
-		p.expectSymbols("1+1 constant RATE 0", "4+1 type Cart 0 deprecated", "5+1 interface Price 0", "5+1 method Price.price 0",
+		p.expectSymbols("1+1 constant RATE 0", "4+1 type Cart 0 deprecated", "5+1 interface Price 0",
+			"5+1 method Price.price 0",
 			"8+3 method Cart.price 4", "12+1 macro cart 0", "13+1 variable HITS 0", "13+1 function free 1")
 	})
 }
@@ -28,10 +29,12 @@ mod inner { static HITS: u8 = 0; fn free() {} }
 func TestRustImports(t *testing.T) {
 	t.Parallel()
 	forEachSaving(t, files{
-		"Cargo.toml":       "[package]\nname = \"my-shop\"\nversion.workspace = true\n",
-		"src/lib.rs":       "pub mod cart;\npub mod pay;\n#[path = \"odd/place.rs\"]\nmod moved;\nmod outer { mod nested; }\ncfg_net! { mod net; }\n",
-		"src/cart.rs":      "mod line;\nuse crate::{pay::{self, card::Card as C}, moved::*};\nuse std::net;\n",
-		"src/cart/line.rs": "use super::Cart;\nfn f() { money::round(); }\n#[cfg(test)]\nmod tests { use super::*; #[test] fn t() { assert!(crate::net::up()); } }\n",
+		"Cargo.toml": "[package]\nname = \"my-shop\"\nversion.workspace = true\n",
+		"src/lib.rs": "pub mod cart;\npub mod pay;\n#[path = \"odd/place.rs\"]\nmod moved;\nmod outer { mod " +
+			"nested; }\ncfg_net! { mod net; }\n",
+		"src/cart.rs": "mod line;\nuse crate::{pay::{self, card::Card as C}, moved::*};\nuse std::net;\n",
+		"src/cart/line.rs": "use super::Cart;\nfn f() { money::round(); }\n#[cfg(test)]\nmod tests { use super::*; " +
+			"#[test] fn t() { assert!(crate::net::up()); } }\n",
 		"src/pay/mod.rs":   "pub mod card;\npub use self::card::Card;\n",
 		"src/pay/card.rs":  "fn f(_: super::super::outer::nested::T) {}\n",
 		"src/odd/place.rs": "", "src/outer/nested.rs": "", "src/net.rs": "", "src/stray.rs": "",

@@ -23,7 +23,8 @@ func state(x *index.Index, matches []rank.Match) string {
 	tested := x.Tested()
 	text := totalsOf(x, tested).String()
 	for _, match := range matches[:min(len(matches), maxStateFiles)] {
-		if note := noteOn(&x.Files[match.File], tested[match.File], match.Symbols); len(text)+len(note) <= maxStateBytes {
+		note := noteOn(&x.Files[match.File], tested[match.File], match.Symbols)
+		if len(text)+len(note) <= maxStateBytes {
 			text += note
 		}
 	}
@@ -53,7 +54,8 @@ func noteOn(file *index.File, tested bool, named []source.Symbol) string {
 		}
 	}
 	for _, symbol := range notable[:min(len(notable), maxStateSymbols)] {
-		fmt.Fprintf(&note, "\n  %s %s, line %d", symbol.Kind, markdown.Line(symbol.FullName(), maxNameLength), symbol.Line)
+		fmt.Fprintf(&note, "\n  %s %s, line %d", symbol.Kind, markdown.Line(symbol.FullName(), maxNameLength),
+			symbol.Line)
 		if symbol.Complexity > 0 {
 			fmt.Fprintf(&note, ", complexity %d", symbol.Complexity)
 		}

@@ -38,7 +38,7 @@ type Marks struct {
 	Risky bool `json:"risky"`
 }
 
-// Words lists those that are set.
+// Words lists the marks that are set.
 func (m Marks) Words() string {
 	var words []string
 	for _, mark := range []struct {

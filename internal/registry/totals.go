@@ -23,13 +23,13 @@ func GoOnlyNote() string {
 
 // Totals sums a revision up.
 type Totals struct {
-	// Files counts them all, skipped ones too.
+	// Files counts all files, skipped ones too.
 	Files int `json:"files"`
-	// Languages are those that were parsed, the one with the most files first.
+	// Languages are the languages that were parsed, the one with the most files first.
 	Languages []LanguageTotals `json:"languages"`
 	Symbols   int              `json:"symbols"`
 	Tests     int              `json:"tests"`
-	// These count symbols, as [Query] finds them.
+	// These fields count symbols, as [Query] finds them.
 	Deprecated int `json:"deprecated"`
 	Untested   int `json:"untested"`
 	Risky      int `json:"risky"`
@@ -68,7 +68,9 @@ func totalsOf(x *index.Index, tested []bool) Totals {
 		case source.PathOnly, source.Unread:
 		}
 	}
-	slices.SortFunc(t.Languages, func(a, b LanguageTotals) int { return cmp.Or(b.Files-a.Files, cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(t.Languages, func(a, b LanguageTotals) int {
+		return cmp.Or(b.Files-a.Files, cmp.Compare(a.Name, b.Name))
+	})
 	return t
 }
 
@@ -102,11 +104,14 @@ func count(is bool) int {
 }
 
 func (t Totals) String() string {
-	lines := []string{fmt.Sprintf("Files: %d (tests %d, skipped %d, not fully parsed %d)", t.Files, t.Tests, t.Skipped, t.Unparsed)}
+	lines := []string{
+		fmt.Sprintf("Files: %d (tests %d, skipped %d, not fully parsed %d)", t.Files, t.Tests, t.Skipped, t.Unparsed),
+	}
 	for _, l := range t.Languages {
 		lines = append(lines, fmt.Sprintf("  %s: files %d, lines %d, symbols %d", l.Name, l.Files, l.Lines, l.Symbols))
 	}
-	lines = append(lines, fmt.Sprintf("Symbols: %d (deprecated %d, untested %d, risky %d)", t.Symbols, t.Deprecated, t.Untested, t.Risky))
+	lines = append(lines,
+		fmt.Sprintf("Symbols: %d (deprecated %d, untested %d, risky %d)", t.Symbols, t.Deprecated, t.Untested, t.Risky))
 	if t.GoOnly {
 		lines = append(lines, GoOnlyNote())
 	}

@@ -24,8 +24,10 @@ export function add(a) { for (const x of a) {} }
 let later = async () => {};
 describe("x", () => { const hidden = 1; });
 `}, func(p *project) {
-		p.expectSymbols("2+1 constant RATE 0 deprecated", "3+1 interface Item 0", "3+1 method Item.price 0", "4+1 type Id 0", "5+9 class Cart 0",
-			"8+4 method Cart.total 4 deprecated", "12+1 method Cart.clear 1", "15+1 function add 2", "16+1 function later 1")
+		p.expectSymbols("2+1 constant RATE 0 deprecated", "3+1 interface Item 0", "3+1 method Item.price 0",
+			"4+1 type Id 0", "5+9 class Cart 0",
+			"8+4 method Cart.total 4 deprecated", "12+1 method Cart.clear 1", "15+1 function add 2",
+			"16+1 function later 1")
 	})
 }
 
@@ -37,7 +39,8 @@ const Button = memo(() => <b>{a && b}</b>);
 exports.render = function () {};
 module.exports = { mount() {}, "unmount": () => {} };
 `})
-	p.expectSymbols("2+1 function Button 2", "4+1 function render 1 deprecated", "5+1 function mount 1", "5+1 function unmount 1")
+	p.expectSymbols("2+1 function Button 2", "4+1 function render 1 deprecated", "5+1 function mount 1",
+		"5+1 function unmount 1")
 	if totals := p.totals(); totals.Unparsed != 0 || totals.GoOnly {
 		t.Errorf("got %+v, want all of it parsed", totals)
 	}
@@ -46,10 +49,12 @@ module.exports = { mount() {}, "unmount": () => {} };
 func TestTypeScriptRelativeImports(t *testing.T) {
 	t.Parallel()
 	forEachSaving(t, files{
-		"src/main.ts":       "import './util';\nimport type { A } from './a.js';\nimport b = require('./b.cjs');\nawait import(`./lazy`);\nimport 'react';\n// import './unused'\n",
+		"src/main.ts": "import './util';\nimport type { A } from './a.js';\nimport b = " +
+			"require('./b.cjs');\nawait import(`./lazy`);\nimport 'react';\n// import './unused'\n",
 		"src/util/index.ts": "export * from './text';\nexport { x } from '../data.json';\n",
 		"src/util/text.tsx": "import { y } from '.';\nimport './text.css?inline';\n",
-		"src/util/text.css": "", "src/data.json": "{}", "src/a.ts": "", "src/a.js": "", "src/b.cts": "", "src/unused.ts": "", "src/react.ts": "",
+		"src/util/text.css": "", "src/data.json": "{}", "src/a.ts": "", "src/a.js": "", "src/b.cts": "",
+		"src/unused.ts": "", "src/react.ts": "",
 		"src/lazy.js":      "const old = require('../old');\nconst shape = require('./shape.js');\n",
 		"src/shape.d.ts":   "",
 		"old/package.json": `{"main": "lib/start"}`,
@@ -103,8 +108,9 @@ func TestTypeScriptWorkspaces(t *testing.T) {
 	forEachSaving(t, files{
 		"package.json":     `{"workspaces": ["packages/*", "web"]}`,
 		"web/package.json": `{"name": "web", "main": false, "imports": {"#db": {"node": "./db.js"}}}`,
-		"web/main.ts":      "import '@acme/ui'; import '@acme/ui/icons/star'; import 'core'; import 'core/src/math'; import '#db'; import '@acme/other';",
-		"web/db.ts":        "",
+		"web/main.ts": "import '@acme/ui'; import '@acme/ui/icons/star'; import 'core'; import 'core/src/math'; " +
+			"import '#db'; import '@acme/other';",
+		"web/db.ts": "",
 		"packages/ui/package.json": `{"name": "@acme/ui", "exports": {
 			".": {"types": "./dist/ui.d.ts", "import": "./dist/esm/ui.mjs"}, "./icons/*": "./svg/*.tsx", "./private": null}}`,
 		"packages/ui/src/ui.ts": "", "packages/ui/svg/star.tsx": "",
@@ -112,7 +118,8 @@ func TestTypeScriptWorkspaces(t *testing.T) {
 		"packages/core/src/index.ts": "", "packages/core/src/math.ts": "", "packages/core/dist/index.js": "",
 	}, func(p *project) {
 		p.expectImports(map[string]string{
-			"web/main.ts": "packages/ui/src/ui.ts packages/ui/svg/star.tsx packages/core/src/index.ts packages/core/src/math.ts web/db.ts",
+			"web/main.ts": "packages/ui/src/ui.ts packages/ui/svg/star.tsx packages/core/src/index.ts " +
+				"packages/core/src/math.ts web/db.ts",
 		})
 	})
 }

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,13 +9,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/openswarm/openswarm/internal/proc"
-	"github.com/openswarm/openswarm/internal/redact"
+	"github.com/openswarm/openswarm/internal/sandbox/launcher"
 )
 
-const probeTimeout = 10 * time.Second
+// bubblewrapComplaint begins the line with which bubblewrap exits 1 if it cannot start the program.
+const bubblewrapComplaint = "bwrap: "
+
+var errNoBubblewrap = errors.New("bubblewrap is not installed")
 
 // bubblewrap gives a process namespaces of its own, in which only its view is mounted.
 type bubblewrap struct {
@@ -27,15 +28,11 @@ type bubblewrap struct {
 func findBubblewrap() (backend, error) {
 	program, err := exec.LookPath("bwrap")
 	if err != nil {
-		return nil, errors.New("bubblewrap is not installed")
+		return nil, errNoBubblewrap
 	}
-	complaints := proc.NewCapture(maxComplaintBytes)
-	err = proc.NewRunner("probe", redact.New()).Run(context.Background(), proc.Spec{
-		Argv:   slices.Concat([]string{program, "--ro-bind", "/", "/"}, isolation, []string{"/bin/sh", "-c", ":"}),
-		Stderr: complaints, Timeout: probeTimeout, Trusted: true,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("bubblewrap does not work here (%s)", cmp.Or(strings.TrimSpace(complaints.String()), err.Error()))
+	argv := slices.Concat([]string{program, "--ro-bind", "/", "/"}, isolation, doNothing)
+	if err := probe(proc.Spec{Argv: argv, Trusted: true}); err != nil {
+		return nil, fmt.Errorf("bubblewrap does not work here (%w)", err)
 	}
 	return bubblewrap{program: program}, nil
 }
@@ -47,29 +44,51 @@ var isolation = strings.Fields(`--unshare-all --die-with-parent --cap-drop ALL -
 func (bubblewrap) name() string         { return Bubblewrap }
 func (bubblewrap) tmpDir(string) string { return "/tmp" }
 
-func (b bubblewrap) launcher(v view, dir string) (argv []string, complaint string, err error) {
-	argv = []string{b.program}
+// wrap puts the launcher before bubblewrap if it has namespaces to set up. Otherwise the launcher runs in bubblewrap's,
+// which works where the system lets only bubblewrap make any.
+func (b bubblewrap) wrap(v view, dir string, plan launcher.Plan) ([]string, error) {
+	argv, err := b.arguments(v, dir, v.ownNetwork && plan.Namespaces == nil)
+	if err != nil || !v.ownNetwork {
+		return argv, err
+	}
+	if plan.Namespaces == nil {
+		return append(argv, plan.Argv(fmt.Sprintf("/proc/self/fd/%d", launcher.SelfFD))...), nil
+	}
+	self, err := proc.Self()
+	return append(plan.Argv(self), argv...), err
+}
+
+func (b bubblewrap) arguments(v view, dir string, newNetwork bool) ([]string, error) {
+	argv := []string{b.program}
 	places := v.places
 	// Whatever is mounted on / would cover what comes before it.
 	if len(places) > 0 && places[0].path == "/" {
 		argv, places = append(argv, mount(places[0])...), places[1:]
 	}
 	argv = append(argv, isolation...)
-	if !v.offline {
+	if !newNetwork {
 		argv = append(argv, "--share-net")
 	}
 	sealed, err := scaffoldsInTmp(v)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	argv = append(argv, "--bind", v.tmp, "/tmp")
+	if v.cache != "" {
+		argv = append(argv, "--bind", v.cache, fixedCachePath)
+	}
 	for _, scaffold := range sealed {
 		argv = append(argv, "--tmpfs", scaffold)
 	}
 	for _, p := range places {
-		if argv = append(argv, mount(p)...); p.access == closed && p.isDir {
+		argv = append(argv, mount(p)...)
+		if p.access == closed && p.isDir {
 			sealed = append(sealed, p.path)
 		}
+	}
+	if v.hostsFile != "" {
+		machines, _, _ := trace(hostsPath) // it exists
+		argv = append(argv, "--ro-bind", v.hostsFile, machines)
 	}
 	for _, l := range v.links {
 		argv = append(argv, "--symlink", l.target, l.path)
@@ -80,7 +99,7 @@ func (b bubblewrap) launcher(v view, dir string) (argv []string, complaint strin
 	for _, path := range sealed {
 		argv = append(argv, "--remount-ro", path)
 	}
-	return append(argv, "--chdir", cmp.Or(dir, "/"), "--"), "bwrap: ", nil
+	return append(argv, "--chdir", cmp.Or(dir, "/"), "--"), nil
 }
 
 func mount(p place) []string {

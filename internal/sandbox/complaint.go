@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/sandbox/launcher"
 )
 
 const maxComplaintBytes = 1 << 10
@@ -32,8 +33,9 @@ func (w *firstWords) Write(p []byte) (int, error) {
 	return w.to.Write(p)
 }
 
-// lineStarting returns the first line, if it has the prefix and is the only one.
-func (w *firstWords) lineStarting(prefix string) (string, bool) {
+// complaint returns what bubblewrap or the launcher has said, if that is all that there is.
+func (w *firstWords) complaint() (string, bool) {
 	line, rest, _ := strings.Cut(string(w.start), "\n")
-	return line, rest == "" && strings.HasPrefix(line, prefix)
+	return line, rest == "" &&
+		(strings.HasPrefix(line, bubblewrapComplaint) || strings.HasPrefix(line, launcher.Complaint))
 }

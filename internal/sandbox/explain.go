@@ -20,10 +20,10 @@ const (
 )
 
 var (
-	refusal = regexp.MustCompile(`(?i)permission denied|not permitted|read-only file|no such file|not found|nonexistent|not exist|cannot (open|find|connect)|can't open|(not|n't) writable|E(ACCES|PERM|ROFS|NOENT)`)
+	refusal = regexp.MustCompile(
+		`(?i)permission denied|not permitted|read-only file|no such file|not found|nonexistent|not exist|cannot (open|find|connect)|can't open|(not|n't) writable|E(ACCES|PERM|ROFS|NOENT)`)
 	writing = regexp.MustCompile(`(?i)read-only file|EROFS|creat|writ|mkdir|touch|remove|connect`)
 	denial  = regexp.MustCompile(`(?i)permission denied|EACCES`)
-	offline = regexp.MustCompile(`(?i)network is unreachable|resolve host|name resolution|dial (tcp|udp)|socket.*not permitted|ENETUNREACH|ENOTFOUND|EAI_AGAIN|(failed to|unable to|not|n't) connect|connection refused|ECONNREFUSED|EPERM|Errno 1\]`)
 	// slashed matches the names in a path, which say nothing of what was done there.
 	slashed = regexp.MustCompile(`[^\s:]*/[^\s:]*`)
 	// pathStart ends at the slash with which an absolute path begins.
@@ -44,15 +44,13 @@ func (c *Cell) Explain(output string) string {
 				hints = append(hints, hint)
 			}
 		}
-		if explained++; explained == maxExplained {
+		explained++
+		if explained == maxExplained {
 			break
 		}
 	}
 	hints = hints[:min(len(hints), maxHints)]
-	if c.policy.Offline && offline.MatchString(output) {
-		hints = append(hints, "The sandbox closes the network for tests; `sandbox.testNetwork: true` opens it.")
-	}
-	return strings.Join(hints, " ")
+	return strings.TrimSpace(c.explainNetwork(output) + " " + strings.Join(hints, " "))
 }
 
 // explainPath explains the path with which text begins. before is the rest of its line.
@@ -65,15 +63,17 @@ func (c *Cell) explainPath(before, text string) string {
 	access := c.view.accessTo(resolved)
 	words := before + slashed.ReplaceAllString(text, "")
 	// Landlock has one error for reading and writing, but none for reading what is open or is not there.
-	deniedWrite := denial.MatchString(words) && (!found || access == readable) && syscall.Access(resolved, mayWrite) == nil
+	deniedWrite := denial.MatchString(words) && (!found || access == readable) &&
+		syscall.Access(resolved, mayWrite) == nil
 	writes := deniedWrite || writing.MatchString(words) || isSocket(resolved)
 	switch {
 	case path == "/tmp" && writes && access != writable && c.sandbox.Name() == Landlock:
-		return "Landlock keeps /tmp closed; use TMPDIR, install bubblewrap, or add /tmp to sandbox.write."
+		return "Landlock keeps /tmp closed; use TMPDIR, use bubblewrap, or add /tmp to sandbox.write."
 	case !found && !writes, c.isBeyondOpening(resolved):
 	case access == readable && isProgram(resolved): // it is the one that complains
 	case writes && access != writable && withinAny(resolved, resolveAll(c.view.toolchains)):
-		return fmt.Sprintf("The sandbox does not let %s be written, since it holds your own tools; install into the worktree, "+
+		return fmt.Sprintf("The sandbox does not let %s be written, since it holds your own tools; "+
+			"install into the worktree, "+
 			"as with a virtual environment. Adding it to sandbox.write would let a task change them.", path)
 	case writes && access != writable:
 		return fmt.Sprintf("The sandbox does not let %s be written; if it should, add it to sandbox.write.", path)
@@ -91,7 +91,9 @@ func isSocket(path string) bool {
 // onMachine returns what the path at the start of text would mean outside the
 // sandbox, or else the nearest folder above it that exists.
 func (c *Cell) onMachine(text string) (path string, found bool) {
-	for _, standIn := range []struct{ ours, users string }{{c.policy.Home, c.user.home}, {c.policy.Cache, c.user.cache}} {
+	for _, standIn := range []struct{ ours, users string }{
+		{c.policy.Home, c.user.home}, {c.cachePath(), c.user.cache},
+	} {
 		if rest, ok := strings.CutPrefix(text, standIn.ours+"/"); ok {
 			text = standIn.users + "/" + rest
 		}
@@ -114,5 +116,6 @@ func (c *Cell) onMachine(text string) (path string, found bool) {
 
 // isBeyondOpening reports whether no key opens path, or advice to open it would be bad.
 func (c *Cell) isBeyondOpening(path string) bool {
-	return within(c.user.resolvedHome, path) || path == "/tmp" || within(path, "/proc") || withinAny(path, resolveAll(c.policy.Hidden))
+	return within(c.user.resolvedHome, path) || path == "/tmp" || within(path, "/proc") ||
+		withinAny(path, resolveAll(c.policy.Hidden))
 }

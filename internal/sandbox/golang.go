@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// goSettings are those of the user's Go.
+// goSettings are the settings of the user's Go.
 type goSettings struct {
 	// file is what `go env -w` writes.
 	file                        string

@@ -2,11 +2,15 @@ package sandbox
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/egress/registries"
 )
 
 // environment is a process's variables, by name.
@@ -41,7 +45,9 @@ func userDirsIn(env environment) userDirs {
 	home := filepath.Clean(cmp.Or(env["HOME"], "/nonexistent"))
 	resolved, _, _ := trace(home)
 	cache := cmp.Or(env["XDG_CACHE_HOME"], filepath.Join(home, ".cache"))
-	return userDirs{home: home, resolvedHome: cmp.Or(resolved, home), cache: cache, golang: readGoSettings(env, home, cache)}
+	return userDirs{
+		home: home, resolvedHome: cmp.Or(resolved, home), cache: cache, golang: readGoSettings(env, home, cache),
+	}
 }
 
 // furnish links what is opened in the user's home and cache into their stand-ins,
@@ -54,6 +60,22 @@ func (c *Cell) furnish() {
 			linkInto(c.policy.Home, c.user.home, path)
 			linkInto(c.policy.Cache, c.user.cache, path)
 		}
+	}
+	for _, file := range c.policy.Network.Mirrors {
+		writeIfMissing(c.policy.Home, file)
+	}
+}
+
+// writeIfMissing leaves alone the user's own file, where that is opened, and one that a process has written.
+func writeIfMissing(home string, file registries.SettingsFile) {
+	root, err := os.OpenRoot(home)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	if _, err := root.Lstat(file.Name); errors.Is(err, fs.ErrNotExist) &&
+		root.MkdirAll(filepath.Dir(file.Name), 0o700) == nil {
+		_ = root.WriteFile(file.Name, []byte(file.Content), 0o600) // without it, the public registry serves
 	}
 }
 
@@ -85,9 +107,21 @@ func linkInto(standIn, original, path string) {
 		return
 	}
 	defer root.Close()
-	if target, _ := root.Readlink(name); target != path && root.MkdirAll(filepath.Dir(name), 0o700) == nil && root.RemoveAll(name) == nil {
+	target, _ := root.Readlink(name)
+	if target != path && root.MkdirAll(filepath.Dir(name), 0o700) == nil && root.RemoveAll(name) == nil {
 		_ = root.Symlink(path, name)
 	}
+}
+
+// fixedCachePath is where a process finds its cache under [Policy.FixedCachePath].
+const fixedCachePath = "/tmp/.cache"
+
+// cachePath returns the name under which the process sees its cache.
+func (c *Cell) cachePath() string {
+	if c.view.cache != "" {
+		return fixedCachePath
+	}
+	return c.policy.Cache
 }
 
 // redirect points the variables at the stand-ins.
@@ -105,7 +139,7 @@ func (c *Cell) redirect(env environment) {
 		{"CARGO_HOME", cmp.Or(env["CARGO_HOME"], inHome(".cargo")), "cargo"},
 		{"GRADLE_USER_HOME", inHome(".gradle"), "gradle"},
 	} {
-		env[cache.variable] = filepath.Join(p.Cache, cache.ours)
+		env[cache.variable] = filepath.Join(c.cachePath(), cache.ours)
 		if withinAny(cache.users, p.Write) {
 			env[cache.variable] = cache.users
 		}
@@ -113,9 +147,22 @@ func (c *Cell) redirect(env environment) {
 	if exists(golang.downloads()) {
 		env["GOPROXY"] = golang.proxyWithDownloads()
 	}
+	env["MAVEN_OPTS"] = strings.TrimSpace(c.mavenOptions() + " " + env["MAVEN_OPTS"])
 	env["GOENV"] = golang.file
 	env["HOME"], env["TMPDIR"] = p.Home, c.sandbox.backend.tmpDir(p.Tmp)
 	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"} {
 		delete(env, name)
 	}
+}
+
+// mavenOptions point Maven at the stand-ins, since Java finds the home in /etc/passwd and not in HOME.
+// Maven splits them at spaces, so a path that has one is left out.
+func (c *Cell) mavenOptions() string {
+	options := []string{"-Duser.home=" + c.policy.Home}
+	if !withinAny(filepath.Join(c.user.home, ".m2/repository"), c.policy.Write) {
+		options = append(options, "-Dmaven.repo.local="+filepath.Join(c.cachePath(), "maven"))
+	}
+	return strings.Join(slices.DeleteFunc(options, func(option string) bool {
+		return strings.Contains(option, " ")
+	}), " ")
 }

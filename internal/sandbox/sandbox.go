@@ -1,5 +1,5 @@
 // Package sandbox confines agents and a project's commands, with bubblewrap where
-// it works and else with Landlock. Everything is out of reach unless it is opened.
+// it works and else with Landlock. Every file and host is out of reach unless it is opened.
 package sandbox
 
 import (
@@ -9,49 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
+	"github.com/openswarm/openswarm/internal/egress"
 	"github.com/openswarm/openswarm/internal/proc"
 )
-
-// The names of the backends.
-const (
-	Bubblewrap = "bubblewrap"
-	Landlock   = "landlock"
-)
-
-// Sandbox is a way to confine processes.
-type Sandbox struct {
-	backend backend
-}
-
-type backend interface {
-	name() string
-	// launcher returns the arguments to put before a program's own. If it cannot
-	// start the program, it exits 1 with a line that begins with complaint.
-	launcher(v view, dir string) (argv []string, complaint string, err error)
-	// tmpDir returns the name under which a process sees the folder that is its /tmp.
-	tmpDir(private string) string
-}
-
-// Find returns the best sandbox that works on this machine, or an error that
-// says why there is none. Only the first call tries them.
-func Find() (Sandbox, error) { return find() }
-
-var find = sync.OnceValues(func() (Sandbox, error) {
-	bwrap, bwrapErr := findBubblewrap()
-	if bwrapErr == nil {
-		return Sandbox{backend: bwrap}, nil
-	}
-	ll, landlockErr := findLandlock()
-	if landlockErr == nil {
-		return Sandbox{backend: ll}, nil
-	}
-	return Sandbox{}, fmt.Errorf("%w, and %w", bwrapErr, landlockErr)
-})
-
-// Name returns [Bubblewrap] or [Landlock].
-func (s Sandbox) Name() string { return s.backend.name() }
 
 // Policy is what a process may reach, besides the system, the toolchains on its
 // PATH and its own program. All paths are absolute.
@@ -68,8 +29,11 @@ type Policy struct {
 
 	// Home, Tmp and Cache stand in for the user's, and are created if need be.
 	Home, Tmp, Cache string
-	// Offline closes the network.
-	Offline bool
+	// FixedCachePath shows Cache under the same name wherever it is, since Go compiles a
+	// module again when its path changes. Only bubblewrap can do that.
+	FixedCachePath bool
+
+	Network Network
 }
 
 // Scripts returns those of a program's arguments that are files, such as the script of
@@ -87,9 +51,11 @@ type Cell struct {
 	runner  *proc.Runner
 	policy  Policy
 
-	// These are those of the last process.
-	user userDirs
-	view view
+	// These fields describe the last process.
+	user     userDirs
+	view     view
+	forwards []egress.Forward
+	report   egress.Report
 }
 
 // Cell returns a cell whose processes runner starts.
@@ -100,32 +66,73 @@ func (s Sandbox) Cell(runner *proc.Runner, policy Policy) *Cell {
 // Run is [proc.Runner.Run], confined. The variables in spec.Env that name the
 // user's home, temporary folder and caches are replaced.
 func (c *Cell) Run(ctx context.Context, spec proc.Spec) error {
+	c.report = egress.Report{}
 	program, err := proc.Find(spec)
 	if err != nil {
 		return err
 	}
 	p, env := c.policy, parseEnvironment(spec.Env)
-	if err := errors.Join(os.MkdirAll(p.Home, 0o700), os.MkdirAll(p.Tmp, 0o700), os.MkdirAll(p.Cache, 0o700)); err != nil {
+	if err := os.MkdirAll(p.Home, 0o700); err != nil {
 		return err
+	}
+	if err := os.MkdirAll(p.Tmp, 0o700); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(p.Cache, 0o700); err != nil {
+		return err
+	}
+	if spec.Launches != "" {
+		p.Programs = append(slices.Clip(p.Programs), spec.Launches)
 	}
 	c.user = userDirsIn(env)
 	c.view = newView(p, c.user, env, program)
+	if p.FixedCachePath && c.sandbox.Name() == Bubblewrap && c.view.accessTo("/tmp") == closed {
+		c.view.cache = p.Cache
+	}
 	c.furnish()
 	c.redirect(env)
 
-	launcher, complaint, err := c.sandbox.backend.launcher(c.view, spec.Dir)
+	network, err := c.planNetwork(spec.Hosts, env)
+	if err != nil {
+		return fmt.Errorf("set up the sandbox: %w", err)
+	}
+	c.forwards = network.forwards
+	if c.view.ownNetwork {
+		c.view.hostsFile, err = writeHostsFile(filepath.Dir(p.Tmp), c.forwards)
+		defer os.Remove(c.view.hostsFile)
+	}
+	if err != nil {
+		return fmt.Errorf("set up the sandbox: %w", err)
+	}
+	wrapper, err := c.sandbox.backend.wrap(c.view, spec.Dir, network.plan)
 	if err != nil {
 		return fmt.Errorf("set up the sandbox: %w", err)
 	}
 	name := spec.Argv[0]
-	spec.Argv = append(append(launcher, program), spec.Argv[1:]...)
+	spec.Argv = slices.Concat(wrapper, []string{program}, spec.Argv[1:])
 	spec.Env, spec.Wrapped = env.list(), c.sandbox.Name() == Bubblewrap
+	return c.runWrapped(ctx, name, spec, network)
+}
+
+// runWrapped tells a sandbox that cannot start the program with the given name from the program's own failure.
+func (c *Cell) runWrapped(ctx context.Context, name string, spec proc.Spec, network *networkSetup) error {
 	firstWords := watchFirstWords(&spec)
-	err = c.runner.Run(ctx, spec)
+	var err error
+	if c.view.ownNetwork {
+		err = network.run(ctx, c.runner, spec)
+	} else {
+		err = c.runner.Run(ctx, spec)
+	}
+	if network.proxy != nil {
+		c.report = network.proxy.Report()
+	}
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Code == 1 {
-		if line, ok := firstWords.lineStarting(complaint); ok {
+		if line, ok := firstWords.complaint(); ok {
 			return &proc.StartError{Program: name, Cause: errors.New(line)}
 		}
 	}
 	return err
 }
+
+// NetworkReport returns what the cell's last process could not reach.
+func (c *Cell) NetworkReport() egress.Report { return c.report }

@@ -14,7 +14,7 @@ import (
 // ~/.local). So the whole of it is opened only if it has the mark of a toolchain,
 // and else just the parts that an installed program needs.
 var (
-	// These are of Go, conda, Homebrew, pyenv and its like, a JDK and Volta.
+	// These files mark an installation of Go, conda, Homebrew, pyenv and its like, a JDK and Volta.
 	toolchainMarks = strings.Fields(`pkg/tool conda-meta Cellar shims lib/jvm.cfg tools/image`)
 	installedParts = strings.Fields(`lib lib64 libexec include pyvenv.cfg`)
 )
@@ -41,7 +41,8 @@ func (f *toolFinder) addToolchains(env environment) {
 	for _, name := range toolVariables {
 		f.add(filepath.SplitList(env[name])...)
 	}
-	f.add(f.user.golang.file, f.user.golang.downloads(), filepath.Join(f.user.home, ".tool-versions"), cmp.Or(env["RUSTUP_HOME"], filepath.Join(f.user.home, ".rustup")))
+	f.add(f.user.golang.file, f.user.golang.downloads(), filepath.Join(f.user.home, ".tool-versions"),
+		cmp.Or(env["RUSTUP_HOME"], filepath.Join(f.user.home, ".rustup")))
 }
 
 func (f *toolFinder) addPathDir(dir string) {
@@ -68,7 +69,8 @@ func (f *toolFinder) addInstallation(dir string) bool {
 	if !slices.Contains([]string{"bin", "sbin", "shims", "condabin"}, filepath.Base(dir)) || f.isPrivate(prefix) {
 		return false
 	}
-	if prefix != filepath.Join(f.user.home, ".local") && slices.ContainsFunc(toolchainMarks, func(mark string) bool { return exists(filepath.Join(prefix, mark)) }) {
+	if prefix != filepath.Join(f.user.home, ".local") &&
+		slices.ContainsFunc(toolchainMarks, func(mark string) bool { return exists(filepath.Join(prefix, mark)) }) {
 		return f.add(prefix)
 	}
 	for _, part := range installedParts {
@@ -81,7 +83,8 @@ func (f *toolFinder) addInstallation(dir string) bool {
 		}
 	}
 	// A virtual environment borrows the interpreter that made it.
-	if python := filepath.Join(dir, "python"); exists(filepath.Join(prefix, "pyvenv.cfg")) && !slices.Contains(f.found, python) {
+	python := filepath.Join(dir, "python")
+	if exists(filepath.Join(prefix, "pyvenv.cfg")) && !slices.Contains(f.found, python) {
 		f.addProgram(python)
 	}
 	return false
@@ -103,7 +106,8 @@ func (f *toolFinder) addProgram(path string) {
 	f.add(path)
 	if packages, _, ok := strings.Cut(resolved, "/node_modules/"); ok {
 		f.add(packages + "/node_modules")
-	} else if dir := filepath.Dir(resolved); filepath.Base(dir) == "bin" && !slices.Contains(f.found, dir) && f.add(dir) {
+	} else if dir := filepath.Dir(resolved); filepath.Base(dir) == "bin" && !slices.Contains(f.found, dir) &&
+		f.add(dir) {
 		f.addInstallation(dir)
 	}
 }
@@ -111,7 +115,8 @@ func (f *toolFinder) addProgram(path string) {
 // add reports whether it took the last of paths.
 func (f *toolFinder) add(paths ...string) (took bool) {
 	for _, path := range paths {
-		if took = exists(path) && !f.isPrivate(path); took {
+		took = exists(path) && !f.isPrivate(path)
+		if took {
 			f.found = append(f.found, path)
 		}
 	}

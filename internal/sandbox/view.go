@@ -16,7 +16,8 @@ var systemPaths = strings.Fields(`
 	/etc/resolv.conf /etc/hosts /etc/localtime /var/lib/ca-certificates`)
 
 // rootsSecrets are what root could read in the system's folders as their owner.
-var rootsSecrets = strings.Fields(`/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/credstore`)
+var rootsSecrets = strings.Fields(
+	`/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/credstore`)
 
 // access is what a process may do at a path and below it.
 type access int
@@ -49,8 +50,13 @@ type view struct {
 	// toolchains has what is opened for the programs on PATH.
 	toolchains []string
 	// tmp is the place that serves as /tmp.
-	tmp     string
-	offline bool
+	tmp string
+	// cache, if set, is the folder that appears at [fixedCachePath].
+	cache string
+	// ownNetwork says that the process must not be on the machine's network.
+	ownNetwork bool
+	// hostsFile, if set, takes the place of /etc/hosts.
+	hostsFile string
 }
 
 func newView(p Policy, user userDirs, env environment, program string) view {
@@ -59,7 +65,9 @@ func newView(p Policy, user userDirs, env environment, program string) view {
 		private = append(private, rootsSecrets...)
 	}
 	opened := resolveAll(slices.Concat(p.Read, p.Write))
-	hidden := append(resolveAll(p.Hidden), slices.DeleteFunc(resolveAll(private), func(path string) bool { return withinAny(path, opened) })...)
+	hidden := append(resolveAll(p.Hidden), slices.DeleteFunc(resolveAll(private), func(path string) bool {
+		return withinAny(path, opened)
+	})...)
 	tools := toolFinder{user: user, hidden: hidden}
 	tools.addToolchains(env)
 	tools.addPrograms(append([]string{program}, p.Programs...))
@@ -72,7 +80,7 @@ func newView(p Policy, user userDirs, env environment, program string) view {
 	b.add(closed, hidden)
 	v := b.finish()
 	v.tmp, _, _ = trace(p.Tmp)
-	v.offline, v.toolchains = p.Offline, tools.found
+	v.ownNetwork, v.toolchains = p.Network.Mode != OpenNetwork, tools.found
 	return v
 }
 

@@ -31,7 +31,8 @@ func Find(system bool) (Service, error) {
 		return Service{Name: "openswarm.service", File: filepath.Join(dir, "systemd", "user", "openswarm.service")}, err
 	}
 	if os.Geteuid() == 0 {
-		return Service{}, errors.New("run this without sudo, as the user whose repositories and logins the daemon is to have; it calls sudo itself")
+		return Service{}, errors.New("run this without sudo, as the user whose repositories and logins the daemon is " +
+			"to have; it calls sudo itself")
 	}
 	me, err := user.Current()
 	if err != nil {
@@ -79,7 +80,10 @@ func (s Service) checkOurs() error {
 // It replaces and restarts a service that is there.
 func (s Service) Install(ctx context.Context, program string, env []string) error {
 	text, err := unitFor(s.system, program, env).text()
-	if err = errors.Join(err, s.checkOurs()); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := s.checkOurs(); err != nil {
 		return err
 	}
 	if err := s.write(ctx, text); err != nil {
@@ -142,7 +146,10 @@ func (s Service) Uninstall(ctx context.Context) error {
 	} else {
 		err = os.RemoveAll(s.File)
 	}
-	return errors.Join(err, s.order(ctx, "daemon-reload"))
+	if err != nil {
+		return err
+	}
+	return s.order(ctx, "daemon-reload")
 }
 
 // Status is what systemd knows of the service.
@@ -169,7 +176,8 @@ func (s Service) Status(ctx context.Context) (Status, error) {
 		scope, hint = "--system", "; where there is no systemd, use `openswarm start --detach`"
 	}
 	var shown strings.Builder
-	err := run(ctx, &shown, "systemctl", scope, "show", "--property=UnitFileState,ActiveState,MainPID,NRestarts", s.Name)
+	err := run(ctx, &shown, "systemctl", scope, "show", "--property=UnitFileState,ActiveState,MainPID,NRestarts",
+		s.Name)
 	if _, refused := errors.AsType[*proc.ExitError](err); refused {
 		return Status{}, errors.New("systemd cannot be reached" + hint)
 	}

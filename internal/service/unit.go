@@ -21,7 +21,7 @@ var unitTemplate string
 // unit is the parts of a unit file that differ, in systemd's syntax.
 type unit struct {
 	Heading string
-	// System makes it a unit of the system's, whose instance names the user.
+	// System makes the unit a system unit, whose instance names the user.
 	System      bool
 	Program     string
 	Environment []string

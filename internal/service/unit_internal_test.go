@@ -18,11 +18,14 @@ var shipped = map[string]unit{
 	"openswarm.service": {
 		Heading: "# A user's unit. `openswarm service install` writes the same, with your PATH. By hand:\n#\n" +
 			"#   systemctl --user enable --now openswarm\n#   loginctl enable-linger",
-		Program:     "/usr/bin/env openswarmd",
-		Environment: []string{"PATH=%h/.local/bin:%h/go/bin:%h/.cargo/bin:/usr/local/go/bin:/usr/local/bin:/usr/bin:/bin"},
+		Program: "/usr/bin/env openswarmd",
+		Environment: []string{
+			"PATH=%h/.local/bin:%h/go/bin:%h/.cargo/bin:/usr/local/go/bin:/usr/local/bin:/usr/bin:/bin",
+		},
 	},
 	"openswarm@.service": {
-		Heading: "# A system unit that runs as the user whom its instance names. `openswarm service install --system`\n" +
+		Heading: "# A system unit that runs as the user whom its instance names. " +
+			"`openswarm service install --system`\n" +
 			"# writes the same, with your PATH. By hand:\n#\n#   sudo systemctl enable --now openswarm@$USER",
 		System: true, Program: "/usr/bin/env openswarmd",
 	},
@@ -55,7 +58,8 @@ func TestTheShippedUnitsAreCurrentAndValid(t *testing.T) {
 	for name, content := range shipped {
 		path := filepath.Join("..", "..", "deploy", "systemd", name)
 		want, err := content.text()
-		if must(t, err); *update {
+		must(t, err)
+		if *update {
 			must(t, os.WriteFile(path, []byte(want), 0o644))
 		}
 		if got, _ := os.ReadFile(path); string(got) != want {
@@ -70,7 +74,9 @@ func TestSystemdReadsAwkwardPathsAsTheyAre(t *testing.T) {
 	program, odd := filepath.Join(dir, "openswarmd"), `/opt/"a" \b $c %u`
 	must(t, os.Mkdir(dir, 0o700))
 	must(t, os.WriteFile(program, nil, 0o700))
-	env := Environment(config.Location{Home: dir, File: "/a\nUser=root", Named: true}, ".:/usr/bin::bin:"+odd+":/usr/bin")
+	env := Environment(config.Location{
+		Home: dir, File: "/a\nUser=root", Named: true,
+	}, ".:/usr/bin::bin:"+odd+":/usr/bin")
 
 	for _, system := range []bool{false, true} {
 		text, err := unitFor(system, program, env).text()
@@ -79,7 +85,9 @@ func TestSystemdReadsAwkwardPathsAsTheyAre(t *testing.T) {
 		must(t, os.WriteFile(path, []byte(text), 0o644))
 		analyze(t, system, path)
 		read := analyze(t, system, path, "SYSTEMD_LOG_LEVEL=debug")
-		for _, want := range []string{"PATH=/usr/bin:" + odd, "OPENSWARM_HOME=" + dir, "OPENSWARM_CONFIG=/a\nUser=root"} {
+		for _, want := range []string{
+			"PATH=/usr/bin:" + odd, "OPENSWARM_HOME=" + dir, "OPENSWARM_CONFIG=/a\nUser=root",
+		} {
 			if !strings.Contains(read, "Environment: "+want+"\n") {
 				t.Errorf("systemd did not read %q from:\n%s", want, text)
 			}

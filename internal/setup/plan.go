@@ -34,35 +34,21 @@ type variable struct {
 
 type configFile struct {
 	Adapter  string         `yaml:"adapter,omitempty"`
+	Sandbox  sandboxBlock   `yaml:"sandbox,omitempty"`
 	Projects []projectBlock `yaml:"projects,omitempty"`
-	GitHub   githubBlock    `yaml:"github,omitempty"`
-	Linear   linearBlock    `yaml:"linear,omitempty"`
-	Discord  discordBlock   `yaml:"discord,omitempty"`
+	// services has the name and the block of each service in turn, as a YAML mapping does.
+	services []*yaml.Node
+}
+
+type sandboxBlock struct {
+	Mode    string `yaml:"mode,omitempty"`
+	Network string `yaml:"network,omitempty"`
 }
 
 type projectBlock struct {
 	Path  literal `yaml:"path"`
 	Setup literal `yaml:"setup,omitempty"`
 	Test  literal `yaml:"test,omitempty"`
-}
-
-type githubBlock struct {
-	Token  string  `yaml:"token"`
-	APIURL literal `yaml:"apiUrl,omitempty"`
-}
-
-type linearBlock struct {
-	APIKey string  `yaml:"apiKey"`
-	Team   literal `yaml:"teamId"`
-	Label  literal `yaml:"label,omitempty"`
-	APIURL literal `yaml:"apiUrl,omitempty"`
-}
-
-type discordBlock struct {
-	Token        string   `yaml:"token"`
-	ChannelID    string   `yaml:"channelId"`
-	AllowedUsers []string `yaml:"allowedUsers,flow"`
-	APIURL       literal  `yaml:"apiUrl,omitempty"`
 }
 
 // literal is text that the config must give back as it is.
@@ -80,7 +66,8 @@ func fromHome(path, home string) string {
 
 func checkFree(path string) error {
 	if _, err := os.Lstat(path); err == nil {
-		return fmt.Errorf("%s is already there, and nothing was changed; edit it and run `openswarm doctor`, or name another file with --config", path)
+		return fmt.Errorf("%s is already there, and nothing was changed; "+
+			"edit it and run `openswarm doctor`, or name another file with --config", path)
 	}
 	return nil
 }
@@ -89,25 +76,43 @@ func checkFree(path string) error {
 // comes last, so that after a failure the command can be run again.
 func (p Plan) Write() (text string, paths []string, err error) {
 	dir := filepath.Dir(p.location.File)
-	if err := errors.Join(checkFree(p.location.File), os.MkdirAll(dir, 0o700)); err != nil {
+	if err := checkFree(p.location.File); err != nil {
 		return "", nil, err
 	}
-	content := bytes.NewBufferString(configHead)
-	encoder := yaml.NewEncoder(content)
-	encoder.SetIndent(2)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", nil, err
+	}
+	text, err = p.config.encode()
+	if err != nil {
+		return "", nil, err
+	}
 	env, schema := p.location.EnvFile(), filepath.Join(dir, config.SchemaFile)
-	if err := errors.Join(encoder.Encode(p.config), p.addVariables(env)); err != nil {
+	if err := p.addVariables(env); err != nil {
 		return "", nil, err
 	}
 	paths = []string{p.location.File, env}
-	if err := create(schema, config.Schema()); err == nil {
+	if err := create(schema, config.Schema(p.location.Integrations)); err == nil {
 		paths = append(paths, schema)
 	} else if !errors.Is(err, fs.ErrExist) {
 		return "", nil, err
 	}
-	// An empty block would be in the way of the first key that its owner adds.
-	text = strings.TrimSuffix(content.String(), "{}\n")
-	return strings.TrimPrefix(text, configHead), paths, create(p.location.File, []byte(text))
+	return text, paths, create(p.location.File, []byte(configHead+text))
+}
+
+func (c configFile) encode() (string, error) {
+	var root yaml.Node
+	if err := root.Encode(c); err != nil {
+		return "", err
+	}
+	root.Style, root.Content = 0, append(root.Content, c.services...)
+	if len(root.Content) == 0 { // an empty block would be in the way of the first key that its owner adds
+		return "", nil
+	}
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := encoder.Encode(&root)
+	return text.String(), err
 }
 
 // addVariables keeps every line of a file that is there.
@@ -120,7 +125,8 @@ func (p Plan) addVariables(path string) error {
 	case err != nil:
 		return err
 	case bytes.IndexByte(earlier, 0) >= 0 && len(p.variables) > 0:
-		return fmt.Errorf("%s is not in UTF-8, so no token can be added to it; save it as UTF-8, and run the command again", path)
+		return fmt.Errorf("%s is not in UTF-8, so no token can be added to it; "+
+			"save it as UTF-8, and run the command again", path)
 	}
 	for _, v := range p.variables {
 		if !regexp.MustCompile(`(?m)^` + v.name + `=['"]?` + regexp.QuoteMeta(v.value) + `['"]?\s*$`).Match(earlier) {
@@ -131,7 +137,8 @@ func (p Plan) addVariables(path string) error {
 	if err != nil {
 		return err
 	}
-	if err = file.Chmod(0o600); err == nil && added != "\n" {
+	err = file.Chmod(0o600)
+	if err == nil && added != "\n" {
 		_, err = file.WriteString(added)
 	}
 	return errors.Join(err, file.Close())
@@ -143,7 +150,7 @@ func create(path string, content []byte) error {
 		return err
 	}
 	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close()); err != nil {
+	if err := errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil

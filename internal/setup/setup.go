@@ -12,7 +12,10 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/integration"
 	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/recipe"
+	"github.com/openswarm/openswarm/internal/recipe/load"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/runtimes"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
@@ -24,11 +27,16 @@ const none = "none"
 
 // Answers are those that the command line gives. Each may be empty.
 type Answers struct {
-	Path, Adapter                    string
-	LinearTeam, DiscordChannel       string
-	GitHubURL, LinearURL, DiscordURL string
+	Path, Adapter string
+	// Services has those about each of [Services], by its name.
+	Services map[string]*ServiceAnswers
 	// TakeDefaults has nothing asked.
 	TakeDefaults bool
+}
+
+// ServiceAnswers are the values of the flags in a service's [integration.Setup].
+type ServiceAnswers struct {
+	Choice, URL string
 }
 
 // Person is whoever runs the command.
@@ -61,13 +69,11 @@ func Interview(ctx context.Context, location config.Location, answers Answers, p
 	if err != nil {
 		return Plan{}, err
 	}
-	iv := &interview{Answers: answers, person: person, cfg: cfg, secrets: redact.New(cfg.Secrets()...), plan: Plan{location: location}}
-	for _, address := range []string{answers.GitHubURL, answers.LinearURL, answers.DiscordURL} {
-		if err := config.CheckURL(address); err != nil && address != "" {
-			iv.refuse("%q will not do: %v", address, err)
-		}
+	iv := &interview{
+		Answers: answers, person: person, cfg: cfg, secrets: redact.New(cfg.Secrets()...), plan: Plan{location: location},
 	}
-	for _, step := range []func(context.Context){iv.findProject, iv.chooseAgent, iv.connectGitHub, iv.connectLinear, iv.connectDiscord} {
+	iv.checkURLs()
+	for _, step := range []func(context.Context){iv.findProject, iv.chooseAgent, iv.checkSandbox, iv.connectServices} {
 		if iv.err == nil {
 			step(ctx)
 		}
@@ -99,20 +105,35 @@ func (iv *interview) findProject(ctx context.Context) {
 	}
 }
 
+// doNothing is the command that takes the place of a detected one which a person has turned down.
+const doNothing = "true"
+
+// describeProject writes down only commands that differ from the detected ones. Those follow the
+// repository as it changes, and a test in the config would turn off the search for further suites.
 func (iv *interview) describeProject(ctx context.Context, workspaces *workspace.Manager, path string) {
-	var usual Commands
-	root, err := workspaces.HeadFiles(ctx, path)
+	var usual recipe.Recipe
+	files, err := workspaces.Git.HeadFiles(ctx, path)
 	if err == nil {
-		usual, err = DetectCommands(ctx, root)
+		usual, err = load.Recipe(files, config.Recipe{}, config.Recipe{})
 	}
 	if err != nil {
 		iv.tell("Its files cannot be read yet: %v.", err)
 	}
 	project := projectBlock{Path: literal(fromHome(path, iv.cfg.Env["HOME"]))}
-	project.Test = literal(iv.ask("Command that tests it", usual.Test))
-	project.Setup = literal(iv.ask("Command that prepares a fresh checkout", usual.Setup))
-	if project.Test == "" {
+	usualTest, usualSetup := recipe.Lines(usual.SuitesWithTests()), recipe.Lines(usual.Setups)
+	test := iv.ask("Command that tests it", usualTest)
+	if test != usualTest {
+		project.Test = literal(test)
+	}
+	if setup := iv.ask("Command that prepares a fresh checkout", usualSetup); setup != usualSetup {
+		project.Setup = literal(cmp.Or(setup, doNothing))
+	}
+	switch {
+	case test != "":
+	case usualTest == "":
 		iv.tell("Without a test command, every result says that it was not tested.")
+	default:
+		iv.tell("The detected tests still run. To publish without any, set tester.enabled to false.")
 	}
 	iv.plan.config.Projects = []projectBlock{project}
 }
@@ -122,16 +143,19 @@ func (iv *interview) chooseAgent(context.Context) {
 		iv.plan.config.Adapter, iv.err = iv.Adapter, iv.cfg.CheckAdapter(iv.Adapter)
 		return
 	}
-	var paid, unpaid []option
-	for _, name := range config.AdapterNames() {
-		if _, err := exec.LookPath(name); err != nil || name == config.AdapterCommand {
+	var paid, unpaid []integration.Option
+	for _, runtime := range iv.cfg.Agents() {
+		name := runtime.Name
+		if _, err := exec.LookPath(name); err != nil {
 			continue
 		}
-		account, _ := runtimes.New(name, iv.cfg.Adapters, harness.Site{Env: iv.cfg.AgentEnv()}).Account() // `doctor` names a broken file
+		// `doctor` names a broken file of settings.
+		account, _ := runtimes.New(name, iv.cfg, harness.Site{Env: iv.cfg.AgentEnv()}).Account()
 		if account.Payer != "" {
-			paid = append(paid, option{name, account.Program.Name + ", paid by " + account.Payer})
+			paid = append(paid, integration.Option{Value: name, Label: runtime.Title + ", paid by " + account.Payer})
 		} else {
-			unpaid = append(unpaid, option{name, account.Program.Name + ", with no login or key. " + account.Remedy})
+			label := runtime.Title + ", with no login or key. " + account.Remedy
+			unpaid = append(unpaid, integration.Option{Value: name, Label: label})
 		}
 	}
 	found := slices.Concat(paid, unpaid)
@@ -144,8 +168,9 @@ func (iv *interview) chooseAgent(context.Context) {
 		iv.tell("\nThese agents are installed:")
 		chosen = iv.choose("Agent", found)
 	}
-	if iv.plan.config.Adapter = chosen.value; chosen.value != "" {
-		iv.tell("The agent is %s", strings.TrimSuffix(chosen.label, ".")+".")
+	iv.plan.config.Adapter = chosen.Value
+	if chosen.Value != "" {
+		iv.tell("The agent is %s", strings.TrimSuffix(chosen.Label, ".")+".")
 	}
 }
 
@@ -156,7 +181,8 @@ func (iv *interview) tell(format string, args ...any) {
 }
 
 func (iv *interview) refuse(format string, args ...any) {
-	iv.err = cmp.Or[error](iv.err, &config.Error{Problems: []string{iv.secrets.Clean(fmt.Sprintf(format, args...)) + "; nothing was written"}})
+	problem := iv.secrets.Clean(fmt.Sprintf(format, args...)) + "; nothing was written"
+	iv.err = cmp.Or[error](iv.err, &config.Error{Problems: []string{problem}})
 }
 
 // ask returns the suggestion for an empty answer, and "" for [none].
@@ -172,22 +198,18 @@ func (iv *interview) ask(question, suggestion string) string {
 	return cmp.Or(answer, suggestion)
 }
 
-type option struct {
-	value, label string
-}
-
 // choose takes an option's number or value, and suggests the first. It returns the zero option for [none].
-func (iv *interview) choose(question string, options []option) option {
+func (iv *interview) choose(question string, options []integration.Option) integration.Option {
 	for i, o := range options {
-		iv.tell("  %d. %s", i+1, o.label)
+		iv.tell("  %d. %s", i+1, o.Label)
 	}
 	for {
 		answer := iv.ask(question, "1")
 		if answer == "" || iv.err != nil {
-			return option{}
+			return integration.Option{}
 		}
 		for i, o := range options {
-			if answer == strconv.Itoa(i+1) || strings.EqualFold(answer, o.value) {
+			if answer == strconv.Itoa(i+1) || strings.EqualFold(answer, o.Value) {
 				return o
 			}
 		}

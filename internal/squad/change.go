@@ -37,7 +37,10 @@ func (l Library) pendingDir() string { return l.dir + ".pending" }
 
 func (l Library) apply(c change) error {
 	draft := l.pendingDir() + ".new"
-	err := errors.Join(os.RemoveAll(draft), l.checkRoom(c))
+	err := os.RemoveAll(draft)
+	if err == nil {
+		err = l.checkRoom(c)
+	}
 	if err == nil {
 		err = c.writeTo(draft)
 	}
@@ -76,7 +79,10 @@ func (c change) writeTo(dir string) error {
 	}
 	defer staged.Close()
 	for name, f := range c.put {
-		if err := errors.Join(staged.MkdirAll(path.Dir(name), 0o700), staged.WriteFile(name, f.content, fileMode(name, f.executable))); err != nil {
+		if err := staged.MkdirAll(path.Dir(name), 0o700); err != nil {
+			return err
+		}
+		if err := staged.WriteFile(name, f.content, fileMode(name, f.executable)); err != nil {
 			return err
 		}
 	}
@@ -86,7 +92,10 @@ func (c change) writeTo(dir string) error {
 		}
 	}
 	removals, err := json.Marshal(c.removed)
-	return errors.Join(err, os.WriteFile(filepath.Join(dir, removalsFile), removals, 0o600))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, removalsFile), removals, 0o600)
 }
 
 // finishChange carries out the pending change, if there is one. It can be cut short and repeated.
@@ -95,7 +104,10 @@ func (l Library) finishChange() error {
 		return nil
 	}
 	staged := filepath.Join(l.pendingDir(), stagedFolder)
-	err := errors.Join(os.MkdirAll(staged, 0o700), l.finishRemovals())
+	if err := os.MkdirAll(staged, 0o700); err != nil {
+		return err
+	}
+	err := l.finishRemovals()
 	if err == nil {
 		err = fs.WalkDir(os.DirFS(staged), ".", func(name string, entry fs.DirEntry, err error) error {
 			if err != nil {
@@ -124,7 +136,8 @@ func (l Library) finishRemovals() error {
 			return err
 		}
 		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			if entries, err := os.ReadDir(l.path(dir)); err != nil || len(entries) > 0 || os.Remove(l.path(dir)) != nil {
+			if entries, err := os.ReadDir(l.path(dir)); err != nil || len(entries) > 0 ||
+				os.Remove(l.path(dir)) != nil {
 				break
 			}
 		}

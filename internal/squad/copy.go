@@ -21,17 +21,23 @@ func fileMode(name string, executable bool) fs.FileMode {
 	return 0o644
 }
 
-// CopyTo copies c to target, a skill without its hooks. Its main file arrives in plain UTF-8, which every runtime reads.
+// CopyTo copies c to target, a skill without its hooks. Its main file arrives in plain UTF-8, which every runtime
+// reads.
 func (c Component) CopyTo(into *os.Root, target string) error {
 	main := path.Base(c.part.mainFile())
 	text, err := readTextFile(c.files, main, maxDocumentBytes)
 	if err != nil {
 		return err
 	}
-	if err := copyTree(into, target, c.files, ".", func(name string) bool { return name == main || (name == hooksFolder && main == skillFile) }); err != nil {
+	if err := copyTree(into, target, c.files, ".", func(name string) bool {
+		return name == main || (name == hooksFolder && main == skillFile)
+	}); err != nil {
 		return err
 	}
-	return errors.Join(into.WriteFile(path.Join(target, main), text, fileMode(main, false)), mendScripts(into, target))
+	if err := into.WriteFile(path.Join(target, main), text, fileMode(main, false)); err != nil {
+		return err
+	}
+	return mendScripts(into, target)
 }
 
 // CopyHooksTo adds c's hooks for a runtime to the folder target. Its declarations arrive in
@@ -42,17 +48,26 @@ func (c Component) CopyHooksTo(into *os.Root, target, runtime string) error {
 		return nil
 	}
 	declarations, err := c.HookFiles(runtime)
-	err = errors.Join(err, copyTree(into, target, c.files, source, func(name string) bool {
+	if err != nil {
+		return err
+	}
+	isDeclaration := func(name string) bool {
 		return slices.ContainsFunc(declarations, func(d HookFile) bool { return d.name == name })
-	}))
+	}
+	if err := copyTree(into, target, c.files, source, isDeclaration); err != nil {
+		return err
+	}
 	for _, declaration := range declarations {
 		name := path.Join(target, declaration.name)
-		if moveErr := into.Rename(name, path.Join(target, "before-"+c.Name+"-"+declaration.name)); !errors.Is(moveErr, fs.ErrNotExist) {
-			err = errors.Join(err, moveErr)
+		aside := path.Join(target, "before-"+c.Name+"-"+declaration.name)
+		if err := into.Rename(name, aside); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
-		err = errors.Join(err, into.WriteFile(name, declaration.text, fileMode(name, false)))
+		if err := into.WriteFile(name, declaration.text, fileMode(name, false)); err != nil {
+			return err
+		}
 	}
-	return errors.Join(err, mendScripts(into, target))
+	return mendScripts(into, target)
 }
 
 // mendScripts takes the byte order mark and the CRLFs out of each shell script in dir that
@@ -97,7 +112,13 @@ func copyTree(into *os.Root, target string, from fs.FS, source string, skip func
 			return copyFile(into, to, from, name)
 		case entry.Type() == fs.ModeSymlink:
 			link, err := fs.ReadLink(from, name)
-			return errors.Join(err, into.RemoveAll(to), into.Symlink(link, to))
+			if err != nil {
+				return err
+			}
+			if err := into.RemoveAll(to); err != nil {
+				return err
+			}
+			return into.Symlink(link, to)
 		}
 		return nil
 	})

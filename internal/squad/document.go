@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/openswarm/openswarm/internal/userfile"
 )
 
 // maxDocumentBytes leaves room for an OPERATION.md with the longest of briefs.
@@ -17,14 +19,14 @@ const maxDocumentBytes = 4 << 20
 // Document is Markdown after an optional frontmatter.
 type Document struct {
 	Body string
-	// values has those of the frontmatter by their path, such as "dependencies.skills".
+	// values has the frontmatter's values by their path, such as "dependencies.skills".
 	values map[string][]string
 }
 
 // readDocument takes the frontmatter as YAML. Where it is not, each line is split
 // at its first colon, as SWAT does, so that a value may hold an unquoted ": ".
 func readDocument(file io.Reader) (Document, error) {
-	content, err := readText(file, maxDocumentBytes)
+	content, err := userfile.ReadText(file, maxDocumentBytes)
 	if err != nil {
 		return Document{}, err
 	}
@@ -34,6 +36,10 @@ func readDocument(file io.Reader) (Document, error) {
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(string(content), "\uFFFD"))
 	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
 	lines := strings.Split(strings.TrimSpace(text), "\n")
+	if len(lines) > 1 && strings.HasPrefix(lines[0], "```") && isFence(lines[1]) {
+		return Document{}, errors.New("line 1: this is a Markdown fence, which came along with pasted text and hides " +
+			"the frontmatter; remove it")
+	}
 	if !isFence(lines[0]) {
 		return Document{Body: text}, nil
 	}
@@ -42,32 +48,32 @@ func readDocument(file io.Reader) (Document, error) {
 		return Document{}, errors.New("its frontmatter does not end; close it with a line of ---")
 	}
 	d := Document{Body: strings.Join(lines[end+1:], "\n"), values: map[string][]string{}}
-	var root yaml.Node
-	if yaml.Unmarshal([]byte(strings.Join(lines[1:end], "\n")), &root) == nil && len(root.Content) == 1 && root.Content[0].Kind == yaml.MappingNode {
-		d.takeNode("", root.Content[0], false)
+	root, err := userfile.ParseYAML([]byte(strings.Join(lines[1:end], "\n")))
+	if err == nil && root != nil && root.Kind == yaml.MappingNode {
+		d.takeNode("", root, false)
 	} else {
 		d.takeLines(lines[1:end])
 	}
 	return d, nil
 }
 
-// takeNode lets the last of two equal keys win, unless they belong to the items of a list.
+// takeNode lets the last of two equal keys win, as SWAT does, unless they belong to the items of a list.
 func (d Document) takeNode(key string, node *yaml.Node, inList bool) {
 	switch node.Kind {
 	case yaml.MappingNode:
-		for pair := range slices.Chunk(node.Content, 2) {
-			inner := strings.TrimPrefix(key+"."+pair[0].Value, ".")
+		for _, entry := range userfile.Entries(node) {
+			inner := strings.TrimPrefix(key+"."+entry.Key, ".")
 			if !inList {
 				delete(d.values, inner)
 			}
-			d.takeNode(inner, pair[1], inList)
+			d.takeNode(inner, entry.Value, inList)
 		}
 	case yaml.SequenceNode:
 		for _, item := range node.Content {
-			d.takeNode(key, item, true)
+			d.takeNode(key, userfile.Unalias(item), true)
 		}
 	default:
-		if node.ShortTag() != "!!null" {
+		if !userfile.IsNull(node) {
 			d.values[key] = append(d.values[key], node.Value)
 		}
 	}
@@ -78,7 +84,8 @@ func (d Document) takeLines(lines []string) {
 	var inText bool // below a key that ends in | or >
 	for _, line := range lines {
 		text := strings.TrimSpace(line)
-		if inText = inText && (text == "" || !strings.HasPrefix(line, text)); inText {
+		inText = inText && (text == "" || !strings.HasPrefix(line, text))
+		if inText {
 			d.values[key] = []string{strings.TrimSpace(d.Text(key) + " " + text)}
 			continue
 		}
@@ -98,7 +105,8 @@ func (d Document) takeLines(lines []string) {
 		default:
 			block = ""
 		}
-		if delete(d.values, key); value != "" {
+		delete(d.values, key)
+		if value != "" {
 			d.values[key] = []string{value}
 		}
 	}
@@ -124,7 +132,8 @@ func (d Document) list(keys ...string) []string {
 		for _, value := range d.values[key] {
 			value, _, _ = strings.Cut(value, " #")
 			for item := range strings.SplitSeq(strings.Trim(value, "[] "), ",") {
-				if item = unquote(item); item != "" {
+				item = unquote(item)
+				if item != "" {
 					items = append(items, item)
 				}
 			}
@@ -135,7 +144,9 @@ func (d Document) list(keys ...string) []string {
 
 // keysNamed finds a key at any depth, since SWAT ignores indentation.
 func (d Document) keysNamed(name string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.values)), func(key string) bool { return !strings.HasSuffix("."+key, "."+name) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.values)), func(key string) bool {
+		return !strings.HasSuffix("."+key, "."+name)
+	})
 }
 
 // Section returns the text under a heading of the second level, or "".

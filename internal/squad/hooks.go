@@ -30,7 +30,7 @@ type Hook struct {
 	Command string `json:"command"`
 }
 
-// HookFiles returns those that c has for a runtime.
+// HookFiles returns the files of hooks that c has for a runtime.
 func (c Component) HookFiles(runtime string) ([]HookFile, error) {
 	folder := path.Join(hooksFolder, runtime)
 	entries, _ := fs.ReadDir(c.files, folder) // most have no hooks

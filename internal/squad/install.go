@@ -89,7 +89,8 @@ func (l Library) take(m *Marketplace, name string, renew bool) (Receipt, error) 
 		return Receipt{}, err
 	}
 	if len(in.conflicts) > 0 {
-		return Receipt{}, fmt.Errorf("nothing was changed, since your own version of these would be lost: %s. Move them out of %s, and try again",
+		return Receipt{}, fmt.Errorf("nothing was changed, since your own version of these would be lost: %s. "+
+			"Move them out of %s, and try again",
 			strings.Join(in.conflicts, ", "), l.dir)
 	}
 	receipt, err := l.receiptFor(kit)
@@ -112,7 +113,8 @@ func (in *installation) plan(name string) (Kit, error) {
 		if !in.takes(p, wanted) {
 			return in.library.ownRoots(p)
 		}
-		if taken = append(taken, p); in.keepsMainFile(p) {
+		taken = append(taken, p)
+		if in.keepsMainFile(p) {
 			return in.library.ownRoots(p)
 		}
 		return []fs.FS{in.market.files}
@@ -142,7 +144,8 @@ func (in *installation) takes(p, wanted part) bool {
 		return true
 	}
 	from, fromMarketplace := in.known[p]
-	return in.renews && fromMarketplace && (sameRepository(from.Marketplace, in.market.Marketplace) || from.Marketplace == in.known[wanted].Marketplace)
+	return in.renews && fromMarketplace &&
+		(sameRepository(from.Marketplace, in.market.Marketplace) || from.Marketplace == in.known[wanted].Marketplace)
 }
 
 func sameRepository(a, b string) bool {

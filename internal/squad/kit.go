@@ -26,7 +26,7 @@ type Component struct {
 // Server is an MCP server of a kit.
 type Server struct {
 	Name string `json:"-"`
-	// Definition is its file, which may well hold more than the fields below.
+	// Definition is the server's file, which may well hold more than the fields below.
 	Definition json.RawMessage `json:"-"`
 
 	Command string            `json:"command"`
@@ -63,7 +63,8 @@ type resolver struct {
 }
 
 func (r resolver) resolve(name string) (kit Kit, err error) {
-	if kit.Squad, err = r.component(squadPart(name), ""); err != nil {
+	kit.Squad, err = r.component(squadPart(name), "")
+	if err != nil {
 		return kit, err
 	}
 	protocol := Component{Manifest: Manifest{Skills: []string{debriefSkill}}, part: "every squad"}
@@ -80,7 +81,8 @@ func (r resolver) resolve(name string) (kit Kit, err error) {
 			}
 			kit.Skills, queue = append(kit.Skills, skill), append(queue, skill)
 		}
-		if kit.Servers, err = r.addServers(kit.Servers, needy); err != nil {
+		kit.Servers, err = r.addServers(kit.Servers, needy)
+		if err != nil {
 			return kit, err
 		}
 	}
@@ -104,7 +106,8 @@ func (r resolver) component(p, neededBy part) (Component, error) {
 		return Component{}, err
 	}
 	c := Component{part: p}
-	if c.Manifest, err = readManifest(root, p); err == nil {
+	c.Manifest, err = readManifest(root, p)
+	if err == nil {
 		c.files, err = fs.Sub(root, string(p))
 	}
 	return c, err
@@ -120,11 +123,13 @@ func (r resolver) addServers(servers []Server, needy Component) ([]Server, error
 		if err != nil {
 			return nil, err
 		}
-		if server.Definition, err = readJSON(root, string(p), &server); err != nil {
+		server.Definition, err = readJSON(root, string(p), &server)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p, err)
 		}
 		if server.Command+server.URL+server.HTTPURL == "" {
-			return nil, fmt.Errorf("%s has neither a command nor a url; it must be one server's object, with nothing around it", p)
+			return nil, fmt.Errorf("%s has neither a command nor a url; it must be one server's object, "+
+				"with nothing around it", p)
 		}
 		servers = append(servers, server)
 	}

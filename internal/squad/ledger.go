@@ -24,7 +24,7 @@ type ledger map[part]entry
 
 type entry struct {
 	Origin
-	// Digests are those of its files as the marketplace had them, by their path in the library.
+	// Digests are the digests of its files as the marketplace had them, by their path in the library.
 	Digests map[string]string `json:"files"`
 }
 
@@ -35,7 +35,8 @@ func (l Library) readLedger() (ledger, error) {
 		err = json.Unmarshal(content, &known)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w; restore it, or delete it to have every squad count as your own", l.path(ledgerFile), err)
+		return nil, fmt.Errorf("%s: %w; restore it, or delete it to have every squad count as your own",
+			l.path(ledgerFile), err)
 	}
 	return known, nil
 }
@@ -43,7 +44,8 @@ func (l Library) readLedger() (ledger, error) {
 // applyWith makes a change, and stores the ledger as a part of it.
 func (l Library) applyWith(c change, known ledger) (err error) {
 	var stored file
-	if stored.content, err = json.MarshalIndent(known, "", "  "); err != nil {
+	stored.content, err = json.MarshalIndent(known, "", "  ")
+	if err != nil {
 		return err
 	}
 	c.put[ledgerFile] = stored
@@ -55,7 +57,7 @@ func digest(content []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// digestOf returns that of a file of the library, or "" if there is none.
+// digestOf returns the digest of a file of the library, or "" if there is none.
 func (l Library) digestOf(name string) string {
 	content, err := os.ReadFile(l.path(name))
 	if err != nil {
@@ -68,7 +70,8 @@ func (l Library) digestOf(name string) string {
 func (l Library) isAsInstalled(p part, known ledger) bool {
 	installed, fromMarketplace := known[p]
 	return fromMarketplace && fs.WalkDir(l.files(), string(p), func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && (installed.Digests[name] == "" || installed.Digests[name] != l.digestOf(name)) {
+		if err == nil && !entry.IsDir() &&
+			(installed.Digests[name] == "" || installed.Digests[name] != l.digestOf(name)) {
 			return fs.ErrExist
 		}
 		return err

@@ -76,7 +76,8 @@ func (l Library) Squads(ctx context.Context) ([]Installed, error) {
 		for _, p := range partsIn(l.files(), squadsFolder) {
 			kit, problem := l.kit(p.name())
 			squad := Installed{Manifest: kit.Squad.Manifest, Origin: known[p].Origin, Path: l.path(string(p))}
-			if squad.Name = p.name(); problem != nil {
+			squad.Name = p.name()
+			if problem != nil {
 				squad.Problem = problem.Error()
 			}
 			squads = append(squads, squad)
@@ -129,13 +130,16 @@ func (l Library) Create(ctx context.Context, name string) (string, error) {
 	p := squadPart(name)
 	return l.path(p.mainFile()), l.locked(ctx, func() error {
 		if l.has(p) {
-			return fmt.Errorf("there already is a squad %s, in %s; edit it, or choose another name", name, l.path(string(p)))
+			return fmt.Errorf("there already is a squad %s, in %s; edit it, or choose another name", name,
+				l.path(string(p)))
 		}
 		template, err := fs.ReadFile(shipped(), "template.md")
 		if err != nil {
 			return err
 		}
-		return l.apply(change{put: map[string]file{p.mainFile(): {content: []byte(strings.ReplaceAll(string(template), "{NAME}", name))}}})
+		return l.apply(change{
+			put: map[string]file{p.mainFile(): {content: []byte(strings.ReplaceAll(string(template), "{NAME}", name))}},
+		})
 	})
 }
 

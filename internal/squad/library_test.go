@@ -1,7 +1,6 @@
 package squad_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,10 +11,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/squad"
-	"github.com/openswarm/openswarm/internal/workspace"
 )
 
 type files = fakerepo.Files
@@ -31,7 +30,8 @@ func newShop(t *testing.T) shop {
 	t.Helper()
 	t.Parallel()
 	home := fakerepo.TempDir(t)
-	return shop{T: t, Library: squad.In(home), home: fakerepo.At(t, home), blueprints: fakerepo.At(t, home+"/blueprints"), market: fakerepo.New(t, files{
+	return shop{T: t, Library: squad.In(home), home: fakerepo.At(t, home), blueprints: fakerepo.At(t,
+		home+"/blueprints"), market: fakerepo.New(t, files{
 		"squads/triage/MANIFEST.md":     "---\ndependencies:\n  skills: [sop, git-pr]\n  mcps: [swat]\n---\n",
 		"squads/audit/MANIFEST.md":      "---\nskills: git-pr\n---\n",
 		"squads/_framework/MANIFEST.md": "",
@@ -67,8 +67,8 @@ func (s shop) refused(err error, want string) {
 // open fetches the marketplace at ref, which may be empty.
 func (s shop) open(ref string) *squad.Marketplace {
 	s.Helper()
-	git := workspace.NewManager(s.home.Dir, proc.NewRunner("test", redact.New()), []string{"PATH=" + os.Getenv("PATH")})
-	market, err := squad.OpenMarketplace(s.Context(), "file://"+s.market.Dir+ref, git)
+	runner := git.NewRunner(proc.NewRunner("test", redact.New()), []string{"PATH=" + os.Getenv("PATH")})
+	market, err := squad.OpenMarketplace(s.Context(), "file://"+s.market.Dir+ref, runner)
 	s.must(err)
 	s.Cleanup(func() { s.must(market.Close()) })
 	return market
@@ -99,11 +99,13 @@ func (s shop) holds(want string) {
 func TestInstallFollowsTheDependenciesOfWhatItFetches(t *testing.T) {
 	s := newShop(t)
 	receipt := s.install("triage")
-	s.equal("the receipt", fmt.Sprint(receipt.Skills, receipt.Servers, receipt.Asks.Env), "[debrief sop git-pr notes] [{browser npx browse}] [BROWSER_KEY]")
+	s.equal("the receipt", fmt.Sprint(receipt.Skills, receipt.Servers, receipt.Asks.Env),
+		"[debrief sop git-pr notes] [{browser npx browse}] [BROWSER_KEY]")
 	s.equal("the commit", receipt.Commit, s.market.Git("rev-parse", "HEAD"))
 	s.holds("triage git-pr notes sop browser.json")
 	script, err := os.Stat(s.blueprints.Dir + "/skills/sop/scripts/run.sh")
-	if s.must(err); script.Mode()&0o100 == 0 {
+	s.must(err)
+	if script.Mode()&0o100 == 0 {
 		t.Errorf("a script has the mode %v", script.Mode())
 	}
 	offers, err := s.Browse(t.Context(), s.open(""))
@@ -121,14 +123,30 @@ func TestAMarketplaceCanBePinned(t *testing.T) {
 
 func TestAFailedInstallLeavesNothing(t *testing.T) {
 	for want, spoil := range map[string]func(market fakerepo.Repo){
-		"skills/notes depends on mcps/browser.json, which is missing": func(m fakerepo.Repo) { m.Git("rm", "mcps/browser.json") },
-		"neither a command nor a url":                                 func(m fakerepo.Repo) { m.Write(files{"mcps/browser.json": `{"mcpServers": {}}`}) },
-		`"../../x" is not a usable name`:                              func(m fakerepo.Repo) { m.Write(files{"skills/notes/SKILL.md": "---\nskills: [../../x]\n---\n"}) },
-		"hooks/copilot/hooks.json: line 1":                            func(m fakerepo.Repo) { m.Write(files{"skills/sop/hooks/copilot/hooks.json": "{"}) },
-		"browser.json: line 2: invalid character '}'":                 func(m fakerepo.Repo) { m.Write(files{"mcps/browser.json": "{\"command\": \"npx\",\n}\n"}) },
-		"line 1: env takes no number":                                 func(m fakerepo.Repo) { m.Write(files{"mcps/browser.json": `{"command": "npx", "env": {"PORT": 80}}`}) },
-		"skills/notes/SKILL.md is empty":                              func(m fakerepo.Repo) { m.Write(files{"skills/notes/SKILL.md": "\n"}) },
-		"notes/SKILL.md: dependencies does not say":                   func(m fakerepo.Repo) { m.Write(files{"skills/notes/SKILL.md": "---\ndependencies: [sop]\n---\n"}) },
+		"skills/notes depends on mcps/browser.json, which is missing": func(m fakerepo.Repo) {
+			m.Git("rm", "mcps/browser.json")
+		},
+		"neither a command nor a url": func(m fakerepo.Repo) {
+			m.Write(files{"mcps/browser.json": `{"mcpServers": {}}`})
+		},
+		`"../../x" is not a usable name`: func(m fakerepo.Repo) {
+			m.Write(files{"skills/notes/SKILL.md": "---\nskills: [../../x]\n---\n"})
+		},
+		"hooks/copilot/hooks.json: line 1": func(m fakerepo.Repo) {
+			m.Write(files{"skills/sop/hooks/copilot/hooks.json": "{"})
+		},
+		"browser.json: line 2: invalid character '}'": func(m fakerepo.Repo) {
+			m.Write(files{"mcps/browser.json": "{\"command\": \"npx\",\n}\n"})
+		},
+		"line 1: env takes no number": func(m fakerepo.Repo) {
+			m.Write(files{"mcps/browser.json": `{"command": "npx", "env": {"PORT": 80}}`})
+		},
+		"skills/notes/SKILL.md is empty": func(m fakerepo.Repo) {
+			m.Write(files{"skills/notes/SKILL.md": "\n"})
+		},
+		"notes/SKILL.md: dependencies does not say": func(m fakerepo.Repo) {
+			m.Write(files{"skills/notes/SKILL.md": "---\ndependencies: [sop]\n---\n"})
+		},
 		"sop/SKILL.md: dependencies does not say": func(m fakerepo.Repo) {
 			m.Write(files{"skills/sop/SKILL.md": "---\ndependencies: {skill: notes}\n---\n"})
 		},
@@ -149,7 +167,8 @@ func TestAnInstallThatWasCutShortIsFinishedOrForgotten(t *testing.T) {
 	s := newShop(t)
 	s.install("audit")
 	s.home.Write(files{
-		"blueprints.pending/files/squads/begun/MANIFEST.md": "Do it.", "blueprints.pending/removals.json": `["squads/audit"]`,
+		"blueprints.pending/files/squads/begun/MANIFEST.md":       "Do it.",
+		"blueprints.pending/removals.json":                        `["squads/audit"]`,
 		"blueprints.pending.new/files/squads/unbegun/MANIFEST.md": "Do it.",
 	})
 	s.must(s.Use(t.Context(), "begun", func(squad.Kit) error { return nil }))
@@ -165,7 +184,9 @@ func TestOfSeveralInstallsAtOnceOneSucceeds(t *testing.T) {
 		all.Go(func() { _, errs[i] = s.Install(t.Context(), market, "triage") })
 	}
 	all.Wait()
-	s.equal("the refusals", fmt.Sprint(strings.Count(fmt.Sprint(errs), "already installed"), strings.Count(fmt.Sprint(errs), "<nil>")), "3 1")
+	s.equal("the refusals",
+		fmt.Sprint(strings.Count(fmt.Sprint(errs), "already installed"), strings.Count(fmt.Sprint(errs), "<nil>")),
+		"3 1")
 }
 
 func TestUpdateKeepsLocalEditsOrStops(t *testing.T) {
@@ -194,9 +215,12 @@ func TestUninstallLeavesWhatUsersWroteOrOthersNeed(t *testing.T) {
 	s := newShop(t)
 	s.install("triage")
 	s.install("audit")
-	s.blueprints.Write(files{"skills/mine/SKILL.md": "Mine.\n", "mcps/mine.json": `{"command": "mine"}`, "squads/audit/notes.md": "Mine.\n"})
+	s.blueprints.Write(files{
+		"skills/mine/SKILL.md": "Mine.\n", "mcps/mine.json": `{"command": "mine"}`, "squads/audit/notes.md": "Mine.\n",
+	})
 	removal, err := s.Uninstall(t.Context(), "triage")
-	s.equal("the removal", fmt.Sprint(removal.Removed, removal.SavedAt, err), "[mcps/browser.json skills/notes skills/sop]<nil>")
+	s.equal("the removal", fmt.Sprint(removal.Removed, removal.SavedAt, err),
+		"[mcps/browser.json skills/notes skills/sop]<nil>")
 	s.holds("audit git-pr mine mine.json")
 
 	s.blueprints.Write(files{"skills/git-pr/SKILL.md": "Edited.\n"})
@@ -212,7 +236,8 @@ func TestABrokenSquadHidesNoOther(t *testing.T) {
 	s.must(os.RemoveAll(s.blueprints.Dir + "/skills/git-pr"))
 	squads, err := s.Squads(t.Context())
 	s.equal("the squads", fmt.Sprint(len(squads), err), "3 <nil>")
-	if !strings.Contains(squads[0].Problem, "depends on skills/git-pr/SKILL.md") || squads[1].Problem+squads[2].Problem != "" {
+	if !strings.Contains(squads[0].Problem, "depends on skills/git-pr/SKILL.md") ||
+		squads[1].Problem+squads[2].Problem != "" {
 		t.Errorf("got %+v, want a problem with only the first", squads)
 	}
 }
@@ -234,16 +259,27 @@ func TestARuntimeGetsPlainUTF8HoweverTheFilesWereSaved(t *testing.T) {
 	s := newShop(t)
 	const skill, hooks = "---\ndescription: Café\n---\n", `{"hooks": {}}`
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(skill)
-	s.blueprints.Write(files{"squads/mine/MANIFEST.md": "---\nskills: sop\n---\n", "skills/sop/SKILL.md": wide, "skills/sop/hooks/copilot/a.json": "\ufeff" + hooks})
+	s.blueprints.Write(files{
+		"squads/mine/MANIFEST.md": "---\nskills: sop\n---\n", "skills/sop/SKILL.md": wide,
+		"skills/sop/hooks/copilot/a.json": "\ufeff" + hooks,
+	})
 	const script, archive = "#!/bin/sh\necho ran\n", "#!/bin/sh\nexit\n\x00\r\n"
 	fromWindows := "\ufeff" + strings.ReplaceAll(script, "\n", "\r\n")
-	s.blueprints.Write(files{"skills/sop/scripts/a.sh": fromWindows, "skills/sop/hooks/copilot/scripts/a.sh": fromWindows, "skills/sop/archive.sh": archive})
+	s.blueprints.Write(files{
+		"skills/sop/scripts/a.sh": fromWindows, "skills/sop/hooks/copilot/scripts/a.sh": fromWindows,
+		"skills/sop/archive.sh": archive,
+	})
 	root, err := os.OpenRoot(s.home.Dir)
 	s.must(err)
 	defer root.Close()
 	s.must(s.Use(t.Context(), "mine", func(kit squad.Kit) error {
-		return errors.Join(kit.Skills[1].CopyTo(root, "skill"), kit.Skills[1].CopyHooksTo(root, "hooks", "copilot"))
+		if err := kit.Skills[1].CopyTo(root, "skill"); err != nil {
+			return err
+		}
+		return kit.Skills[1].CopyHooksTo(root, "hooks", "copilot")
 	}))
 	s.equal("the copies", s.home.Read("skill/SKILL.md")+s.home.Read("hooks/a.json"), skill+hooks)
-	s.equal("the scripts", s.home.Read("skill/scripts/a.sh")+s.home.Read("hooks/scripts/a.sh")+s.home.Read("skill/archive.sh"), script+script+archive)
+	s.equal("the scripts",
+		s.home.Read("skill/scripts/a.sh")+s.home.Read("hooks/scripts/a.sh")+s.home.Read("skill/archive.sh"),
+		script+script+archive)
 }

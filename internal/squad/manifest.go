@@ -17,7 +17,7 @@ const (
 
 // Manifest describes a squad or a skill.
 type Manifest struct {
-	// Name is that of its folder, whatever the file says.
+	// Name is the name of the manifest's folder, whatever the file says.
 	Name        string `json:"name"`
 	Version     string `json:"version,omitempty"`
 	Description string `json:"description,omitempty"`
@@ -62,7 +62,8 @@ func readManifest(root fs.FS, p part) (Manifest, error) {
 	m.Asks = Access{Read: d.list("access.read"), Write: d.list("access.write"), Env: d.list("access.env")}
 
 	if d.mislaysDependencies() {
-		return m, fmt.Errorf("%s: dependencies does not say which are skills and which are MCP servers; write skills: [a, b] and mcps: [c] below it", p.mainFile())
+		return m, fmt.Errorf("%s: dependencies does not say which are skills and which are MCP servers; "+
+			"write skills: [a, b] and mcps: [c] below it", p.mainFile())
 	}
 	for _, name := range slices.Concat(m.Skills, m.Servers) {
 		if err := CheckName(name); err != nil {

@@ -18,7 +18,7 @@ const (
 	// BuiltIn names the marketplace that is a part of this program.
 	BuiltIn = "built-in"
 
-	// These bound one squad or skill.
+	// These limits bound one squad or skill.
 	maxPartBytes = 64 << 20
 	maxPartFiles = 5000
 )
@@ -60,10 +60,14 @@ func OpenMarketplace(ctx context.Context, location string, git Git) (*Marketplac
 		return builtIn(), nil
 	}
 	if _, err := os.Stat(filepath.Join(location, squadsFolder)); err == nil {
-		return openFolder(location, Origin{Marketplace: location, Commit: git.CommitOf(ctx, location)}, func() error { return nil })
+		return openFolder(location, Origin{Marketplace: location, Commit: git.CommitOf(ctx, location)}, func() error {
+			return nil
+		})
 	}
-	if parsed, err := url.Parse(location); err == nil && parsed.User != nil && strings.HasPrefix(parsed.Scheme, "http") {
-		return nil, errors.New("the marketplace's address holds a credential, which would be stored with each squad; give it to git's credential helper instead")
+	if parsed, err := url.Parse(location); err == nil && parsed.User != nil &&
+		strings.HasPrefix(parsed.Scheme, "http") {
+		return nil, errors.New("the marketplace's address holds a credential, which would be stored with each squad; " +
+			"give it to git's credential helper instead")
 	}
 	dir, err := os.MkdirTemp("", "openswarm-marketplace-")
 	if err != nil {
@@ -73,7 +77,8 @@ func OpenMarketplace(ctx context.Context, location string, git Git) (*Marketplac
 	address, ref, _ := strings.Cut(location, "#")
 	commit, err := git.Export(ctx, address, ref, dir)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("the marketplace %s is no folder with %s in it, and cannot be fetched: %w", location, squadsFolder, err), remove())
+		return nil, errors.Join(fmt.Errorf("the marketplace %s is no folder with %s in it, and cannot be fetched: %w",
+			location, squadsFolder, err), remove())
 	}
 	return openFolder(dir, Origin{Marketplace: location, Commit: commit}, remove)
 }
@@ -83,7 +88,9 @@ func openFolder(dir string, origin Origin, cleanUp func() error) (*Marketplace, 
 	if err != nil {
 		return nil, errors.Join(err, cleanUp())
 	}
-	return &Marketplace{Origin: origin, files: root.FS(), close: func() error { return errors.Join(root.Close(), cleanUp()) }}, nil
+	return &Marketplace{Origin: origin, files: root.FS(), close: func() error {
+		return errors.Join(root.Close(), cleanUp())
+	}}, nil
 }
 
 // Close removes what was fetched.
@@ -129,7 +136,8 @@ func (m *Marketplace) read(p part) (map[string]file, error) {
 		} else if !info.Mode().IsRegular() {
 			return fmt.Errorf("%s is a link or a device, and only plain files are installed", name)
 		}
-		if size += info.Size(); size > maxPartBytes || len(files) == maxPartFiles {
+		size += info.Size()
+		if size > maxPartBytes || len(files) == maxPartFiles {
 			return fmt.Errorf("%s is over the limit of %d MiB and %d files", p, maxPartBytes>>20, maxPartFiles)
 		}
 		content, err := fs.ReadFile(m.files, name)

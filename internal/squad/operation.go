@@ -40,10 +40,10 @@ const (
 	Failed      Status = "failed" // also if it was cancelled
 )
 
-// Statuses lists them all, in the order of an operation's life.
+// Statuses lists every status, in the order of an operation's life.
 func Statuses() []Status { return []Status{Queued, Classifying, Active, Completed, Failed} }
 
-// StatusOf returns that of an operation, by its task's and its squad.
+// StatusOf returns the status of an operation, by its task's and its squad.
 func StatusOf(status task.Status, squad string) Status {
 	switch {
 	case status == task.Succeeded:
@@ -87,7 +87,7 @@ type Request struct {
 	Notify  string `json:"notify,omitempty"`
 }
 
-// maxTitleLength is that of any task's.
+// maxTitleLength is the same limit as on any task's title.
 const maxTitleLength = 200
 
 // Text returns the request as a task's, with all of the brief.
@@ -164,3 +164,9 @@ func isOperationID(id string) bool {
 
 // OperationDir returns an operation's folder. All lie side by side, so that "../ID/" leads from one to another.
 func OperationDir(home, id string) string { return filepath.Join(home, "operations", id) }
+
+// Cleaned returns the request with its brief and details passed through clean.
+func (r Request) Cleaned(clean func(string) string) Request {
+	r.Brief, r.Details = clean(r.Brief), clean(r.Details)
+	return r
+}

@@ -49,28 +49,39 @@ func (l Library) receiptFor(kit Kit) (Receipt, error) {
 			return r, err
 		}
 		r.Hooks = append(r.Hooks, hooks...)
-		r.Asks = Access{Read: union(r.Asks.Read, c.Asks.Read), Write: union(r.Asks.Write, c.Asks.Write), Env: union(r.Asks.Env, c.Asks.Env)}
+		r.Asks = Access{
+			Read: union(r.Asks.Read, c.Asks.Read), Write: union(r.Asks.Write, c.Asks.Write),
+			Env: union(r.Asks.Env, c.Asks.Env),
+		}
 	}
 	for _, skill := range kit.Skills {
-		if r.Skills = append(r.Skills, skill.Name); skill.Prerequisite != "" {
-			r.Prerequisites = append(r.Prerequisites, Prerequisite{Skill: skill.Name, Path: l.path(path.Join(string(skill.part), skill.Prerequisite))})
+		r.Skills = append(r.Skills, skill.Name)
+		if skill.Prerequisite != "" {
+			r.Prerequisites = append(r.Prerequisites, Prerequisite{
+				Skill: skill.Name, Path: l.path(path.Join(string(skill.part), skill.Prerequisite)),
+			})
 		}
 	}
 	for _, server := range kit.Servers {
 		if !server.IsOwn() {
-			runs := cmp.Or(server.URL, server.HTTPURL, strings.Join(append([]string{server.Command}, server.Args...), " "))
-			r.Servers, r.Asks.Env = append(r.Servers, ServerUse{Name: server.Name, Runs: runs}), union(r.Asks.Env, server.variables())
+			runs := cmp.Or(server.URL, server.HTTPURL,
+				strings.Join(append([]string{server.Command}, server.Args...), " "))
+			r.Servers, r.Asks.Env = append(r.Servers, ServerUse{Name: server.Name, Runs: runs}), union(r.Asks.Env,
+				server.variables())
 		}
 	}
 	return r, nil
 }
 
-// variables returns those that the server's settings refer to, but for the ones that every process has.
+// variables returns the environment variables that the server's settings refer to, but for the ones that every process
+// has.
 func (s Server) variables() []string {
 	var names []string
-	settings := slices.Concat(s.Args, []string{s.URL, s.HTTPURL}, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)))
+	settings := slices.Concat(s.Args, []string{s.URL, s.HTTPURL}, slices.Collect(maps.Values(s.Env)),
+		slices.Collect(maps.Values(s.Headers)))
 	os.Expand(strings.Join(settings, " "), func(reference string) string {
-		if name, _, _ := strings.Cut(reference, ":"); len(name) > 1 && !slices.Contains([]string{"HOME", "PATH", "PWD", "USER", "TMPDIR"}, name) {
+		name, _, _ := strings.Cut(reference, ":")
+		if len(name) > 1 && !slices.Contains([]string{"HOME", "PATH", "PWD", "USER", "TMPDIR"}, name) {
 			names = append(names, name)
 		}
 		return ""
@@ -115,7 +126,9 @@ func (r Receipt) Notes() string {
 		note(&asks, `- under "Write Access" in its manifest`, []string{markdown.Line(r.WriteAccess, maxQuotedAccess)})
 	}
 	if asks.Len() > 0 {
-		fmt.Fprintf(&notes, "\nIt asks for:\n%sBeyond its operation's folder, it gets only what you grant under squads.%s in the config.\n", &asks, r.Squad)
+		fmt.Fprintf(&notes,
+			"\nIt asks for:\n%sBeyond its operation's folder, it gets only what you grant under squads.%s in "+
+				"the config.\n", &asks, r.Squad)
 	}
 
 	if len(r.Prerequisites) > 0 {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
+	"github.com/openswarm/openswarm/internal/userfile"
 )
 
 // ReadRecord reads the OPERATION.md in an operation's folder. Its error names the file.
@@ -22,7 +23,9 @@ func (d Document) Status() Status {
 
 // ReadReport reads the report in an operation's folder. Its error names the file.
 func ReadReport(dir string) (string, error) {
-	content, err := readLeft(dir, ReportFile, func(file io.Reader) ([]byte, error) { return readText(file, maxReportBytes) })
+	content, err := readLeft(dir, ReportFile, func(file io.Reader) ([]byte, error) {
+		return userfile.ReadText(file, maxReportBytes)
+	})
 	if err == nil && len(bytes.TrimSpace(content)) == 0 {
 		return "", errors.New(ReportFile + " is empty")
 	}
@@ -38,7 +41,8 @@ func readLeft[Content any](dir, name string, read func(io.Reader) (Content, erro
 		return content, errors.New(name + " is not a plain file of the operation's folder")
 	}
 	defer file.Close()
-	if content, err = read(file); err != nil {
+	content, err = read(file)
+	if err != nil {
 		return content, fmt.Errorf("%s cannot be read: %w", name, err)
 	}
 	return content, nil

@@ -33,7 +33,8 @@ func CheckName(name string) error {
 		usable = usable && (unicode.IsLetter(r) || unicode.IsDigit(r) || (i > 0 && strings.ContainsRune("._-", r)))
 	}
 	if !usable {
-		return fmt.Errorf("%.80q is not a usable name; write up to %d letters, digits, dots and dashes, starting with a letter or digit", name, maxNameBytes)
+		return fmt.Errorf("%.80q is not a usable name; write up to %d letters, digits, dots and dashes, "+
+			"starting with a letter or digit", name, maxNameBytes)
 	}
 	return nil
 }
@@ -73,7 +74,8 @@ func partsIn(root fs.FS, folder string) []part {
 	entries, _ := fs.ReadDir(root, folder) // without the folder there are none
 	var parts []part
 	for _, entry := range entries {
-		if p := part(folder + "/" + entry.Name()); CheckName(p.name()) == nil && p.isIn(root) && (folder != serversFolder || p == serverPart(p.name())) {
+		p := part(folder + "/" + entry.Name())
+		if CheckName(p.name()) == nil && p.isIn(root) && (folder != serversFolder || p == serverPart(p.name())) {
 			parts = append(parts, p)
 		}
 	}

@@ -32,7 +32,7 @@ func (s SWAT) Check() error {
 // Blueprints returns the folder of its squads, skills and servers.
 func (s SWAT) Blueprints() string { return filepath.Join(s.Dir, "blueprints") }
 
-// Schedules returns those of both generations, and what is wrong with each file that cannot be read.
+// Schedules returns the schedules of both generations of SWAT, and what is wrong with each file that cannot be read.
 func (s SWAT) Schedules() (schedules []Schedule, problems []error) {
 	files := os.DirFS(s.Dir)
 	for _, pattern := range []string{"schedules/*.json", "intake/*.json"} {
@@ -93,7 +93,8 @@ func (p Past) Read() (o Operation, report string) {
 	report, reportErr := ReadReport(p.dir)
 
 	title, _, _ := strings.Cut(strings.TrimSpace(d.Body), "\n")
-	o.Brief, o.Details = cmp.Or(strings.TrimSpace(strings.TrimLeft(title, "#")), "Operation "+p.ID), d.Section("Assignment")
+	o.Brief, o.Details = cmp.Or(strings.TrimSpace(strings.TrimLeft(title, "#")),
+		"Operation "+p.ID), d.Section("Assignment")
 	o.Summary, o.Source = d.Text("summary"), d.Text("source")
 	for _, value := range d.list("references.value") {
 		if reference := ReferenceTo(strings.Trim(value, "./")); reference.Value == value {
@@ -111,7 +112,8 @@ func (p Past) Read() (o Operation, report string) {
 	case status == Completed, err != nil:
 		o.Reason = fmt.Sprintf("As SWAT left it, %v.", cmp.Or(err, reportErr))
 	case status == Failed:
-		o.FailureReason, o.Reason = cmp.Or(task.ReasonCode(d.Text("failure_reason")), NotCompleted), "It failed in SWAT."
+		o.FailureReason, o.Reason = cmp.Or(task.ReasonCode(d.Text("failure_reason")),
+			NotCompleted), "It failed in SWAT."
 	default:
 		o.Reason = "SWAT had not finished it."
 	}

@@ -32,7 +32,8 @@ func (l Library) Uninstall(ctx context.Context, name string) (Removal, error) {
 			return err
 		}
 		if !l.isAsInstalled(leaving, known) {
-			if removal.SavedAt, err = l.save(leaving); err != nil {
+			removal.SavedAt, err = l.save(leaving)
+			if err != nil {
 				return err
 			}
 		}
@@ -48,7 +49,9 @@ func (l Library) Uninstall(ctx context.Context, name string) (Removal, error) {
 				removal.Kept = append(removal.Kept, string(p))
 			}
 		}
-		return l.applyWith(change{put: map[string]file{}, removed: append([]string{string(leaving)}, removal.Removed...)}, known)
+		return l.applyWith(change{
+			put: map[string]file{}, removed: append([]string{string(leaving)}, removal.Removed...),
+		}, known)
 	})
 	return removal, err
 }

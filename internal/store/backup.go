@@ -28,5 +28,9 @@ func BackUp(ctx context.Context, home, to string) error {
 		return err
 	}
 	// The first connection puts it in WAL mode, which takes being the only one.
-	return errors.Join(copied.PingContext(ctx), copied.Close(), file.Sync())
+	pingErr := copied.PingContext(ctx)
+	if err := errors.Join(pingErr, copied.Close()); err != nil {
+		return err
+	}
+	return file.Sync()
 }

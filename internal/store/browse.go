@@ -36,10 +36,12 @@ func (q Queries) SearchTasks(ctx context.Context, search TaskSearch) ([]Task, er
 		where("status || '' = $%d", search.Status) // which keeps it from the index that would have it sort them all
 	}
 	for _, word := range search.Words {
-		where(`lower(id || ' ' || identifier || ' ' || project || ' ' || title) LIKE lower($%d) ESCAPE '\'`, "%"+likeEscaper.Replace(word)+"%")
+		where(`lower(id || ' ' || identifier || ' ' || project || ' ' || title) LIKE lower($%d) ESCAPE '\'`,
+			"%"+likeEscaper.Replace(word)+"%")
 	}
 	return all(ctx, q, taskColumns, selectTasks+`WHERE number IN
-		(SELECT number FROM tasks WHERE `+strings.Join(conditions, " AND ")+` ORDER BY number DESC LIMIT $1) ORDER BY number DESC`, args...)
+		(SELECT number FROM tasks WHERE `+strings.Join(conditions, " AND ")+
+		` ORDER BY number DESC LIMIT $1) ORDER BY number DESC`, args...)
 }
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
@@ -52,11 +54,15 @@ func (q Queries) FirstTasksIn(ctx context.Context, status task.Status, limit int
 
 // CountRequests counts the tasks that wait for a person.
 func (q Queries) CountRequests(ctx context.Context) (int, error) {
-	return one(ctx, q, single[int], `SELECT count(*) FROM tasks WHERE status IN ($1, $2)`, task.NeedsInput, task.AwaitingApproval)
+	return one(ctx, q, single[int], `SELECT count(*) FROM tasks WHERE status IN ($1, $2)`,
+		task.NeedsInput, task.AwaitingApproval)
 }
 
-// LatestTasks returns, newest first, the last few that came to a status by an event since the given time, and still have it.
-func (q Queries) LatestTasks(ctx context.Context, status task.Status, by task.EventKind, since time.Time, limit int) ([]Task, error) {
+// LatestTasks returns, newest first, the last few that came to a status by an event since the given time, and still
+// have it.
+func (q Queries) LatestTasks(
+	ctx context.Context, status task.Status, by task.EventKind, since time.Time, limit int,
+) ([]Task, error) {
 	return all(ctx, q, taskColumns, selectTasks+`WHERE status || '' = $1 AND parent || '' = '' AND id IN
 		(SELECT task_id FROM events WHERE kind = $2 AND happened_at >= $3 ORDER BY happened_at DESC LIMIT $5)
 		ORDER BY updated_at DESC LIMIT $4`, status, by, millis{&since}, limit, 10*limit)
@@ -65,7 +71,8 @@ func (q Queries) LatestTasks(ctx context.Context, status task.Status, by task.Ev
 // TasksWithWorktrees returns those that may have one, newest first.
 func (q Queries) TasksWithWorktrees(ctx context.Context) ([]Task, error) {
 	return all(ctx, q, taskColumns, selectTasks+`WHERE id IN (SELECT task_id FROM removals
-		UNION ALL SELECT id FROM tasks WHERE status IN ($1, $2, $3, $4, $5) AND details LIKE '%"baseCommit"%') ORDER BY number DESC`,
+		UNION ALL SELECT id FROM tasks WHERE status IN ($1, $2, $3, $4, $5) AND details LIKE '%"baseCommit"%')
+		ORDER BY number DESC`,
 		task.AwaitingApproval, task.Queued, task.Running, task.Waiting, task.NeedsInput)
 }
 
@@ -76,7 +83,8 @@ func (q Queries) NextEvents(ctx context.Context, after int64, limit int) ([]task
 
 // CountEvents counts those of a kind since the given time.
 func (q Queries) CountEvents(ctx context.Context, kind task.EventKind, since time.Time) (int, error) {
-	return one(ctx, q, single[int], `SELECT count(*) FROM events WHERE kind = $1 AND happened_at >= $2`, kind, millis{&since})
+	return one(ctx, q, single[int], `SELECT count(*) FROM events WHERE kind = $1 AND happened_at >= $2`,
+		kind, millis{&since})
 }
 
 // FirstReviews counts the tasks that had their first verdict in a period.
@@ -86,10 +94,13 @@ type FirstReviews struct {
 
 // FirstReviewsSince goes by the summaries with which the pair pipeline ends a review.
 func (q Queries) FirstReviewsSince(ctx context.Context, since time.Time) (FirstReviews, error) {
-	const verdicts = `stage = 'reviewer' AND kind = 'stage_finished' AND text NOT LIKE 'no verdict%' AND text NOT LIKE 'skipped%'`
+	const verdicts = `stage = 'reviewer' AND kind = 'stage_finished'
+	AND text NOT LIKE 'no verdict%' AND text NOT LIKE 'skipped%'`
 	return one(ctx, q, func(r *FirstReviews) []any { return []any{&r.All, &r.Approved} },
-		`SELECT count(*), count(CASE WHEN text = 'APPROVE' THEN 1 END) FROM events AS review WHERE `+verdicts+` AND happened_at >= $1
-		AND NOT EXISTS (SELECT 1 FROM events WHERE `+verdicts+` AND task_id = review.task_id AND id < review.id)`, millis{&since})
+		`SELECT count(*), count(CASE WHEN text = 'APPROVE' THEN 1 END) FROM events AS review WHERE `+verdicts+
+			` AND happened_at >= $1
+		AND NOT EXISTS (SELECT 1 FROM events WHERE `+verdicts+` AND task_id = review.task_id AND id < review.id)`,
+		millis{&since})
 }
 
 // CallSum is the calls that have a project, a role and a model in common.
@@ -103,14 +114,19 @@ type CallSum struct {
 func (q Queries) SumCalls(ctx context.Context, from, to time.Time) ([]CallSum, error) {
 	return all(ctx, q, func(s *CallSum) []any {
 		u := &s.Usage
-		return []any{&s.Project, &s.Role, &s.Model, &s.Calls, &u.InputTokens, &u.CachedTokens, &u.OutputTokens, &u.CostUSD, &u.CostKnown, &u.CostEstimated}
-	}, `SELECT project, role, coalesce(nullif(model, ''), adapter), count(*), sum(input_tokens), sum(cached_tokens), sum(output_tokens), sum(cost_usd),
+		return []any{
+			&s.Project, &s.Role, &s.Model, &s.Calls, &u.InputTokens, &u.CachedTokens, &u.OutputTokens, &u.CostUSD, &u.CostKnown,
+			&u.CostEstimated,
+		}
+	}, `SELECT project, role, coalesce(nullif(model, ''), adapter), count(*),
+			sum(input_tokens), sum(cached_tokens), sum(output_tokens), sum(cost_usd),
 			count(CASE WHEN cost_known THEN 1 END) = count(*), count(CASE WHEN cost_estimated THEN 1 END) > 0
-		FROM agent_calls JOIN tasks ON tasks.id = task_id WHERE ended_at >= $1 AND ended_at < $2 GROUP BY 1, 2, 3`, millis{&from}, millis{&to})
+		FROM `+everyCall+` WHERE ended_at >= $1 AND ended_at < $2 GROUP BY 1, 2, 3`, millis{&from}, millis{&to})
 }
 
 // OldestUnsettledEffect returns when the event of that effect happened, or the zero time if there is none.
 func (q Queries) OldestUnsettledEffect(ctx context.Context) (time.Time, error) {
 	return one(ctx, q, func(at *time.Time) []any { return []any{millis{at}} },
-		`SELECT coalesce((SELECT happened_at FROM events WHERE id = (SELECT min(event_id) FROM effects WHERE `+unsettled+`)), 0)`)
+		`SELECT coalesce((SELECT happened_at FROM events WHERE id = (SELECT min(event_id) FROM effects WHERE `+unsettled+
+			`)), 0)`)
 }

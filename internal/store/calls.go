@@ -36,16 +36,19 @@ func agentCallColumns(c *AgentCall) []any {
 
 // AddAgentCall records the beginning of a call, and sets its ID.
 func (tx *Tx) AddAgentCall(ctx context.Context, call *AgentCall) error {
-	var err error
-	if call.ID, err = tx.next(ctx, "agent call"); err != nil {
+	id, err := tx.next(ctx, "agent call")
+	if err != nil {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO agent_calls (`+agentCallColumnNames+`) VALUES (`+placeholders(13)+`)`, agentCallColumns(call)...)
+	call.ID = id
+	return tx.exec(ctx, `INSERT INTO agent_calls (`+agentCallColumnNames+`) VALUES (`+placeholders(13)+`)`,
+		agentCallColumns(call)...)
 }
 
 // SaveAgentCall stores what a call has used.
 func (tx *Tx) SaveAgentCall(ctx context.Context, call AgentCall) error {
-	return tx.exec(ctx, `UPDATE agent_calls SET (`+agentCallColumnNames+`) = (`+placeholders(13)+`) WHERE id = $1`, agentCallColumns(&call)...)
+	return tx.exec(ctx, `UPDATE agent_calls SET (`+agentCallColumnNames+`) = (`+placeholders(13)+`) WHERE id = $1`,
+		agentCallColumns(&call)...)
 }
 
 // DropAgentCall forgets a call that never reached a model.
@@ -73,7 +76,8 @@ func (q Queries) BudgetUse(ctx context.Context, t *Task) (agent.Usage, error) {
 // BudgetCalls returns the calls that count against a task's current budget, oldest first.
 func (q Queries) BudgetCalls(ctx context.Context, t *Task) ([]AgentCall, error) {
 	return all(ctx, q, agentCallColumns, `SELECT `+agentCallColumnNames+` FROM agent_calls
-		WHERE task_id IN (SELECT id FROM tasks WHERE id IN ($1, $2) OR parent = $2 UNION SELECT id FROM operations WHERE root = $2) AND id > $3 ORDER BY id`,
+		WHERE task_id IN (SELECT id FROM tasks WHERE id IN ($1, $2) OR parent = $2 UNION SELECT id FROM operations
+		WHERE root = $2) AND id > $3 ORDER BY id`,
 		t.ID, cmp.Or(t.Progress.SharesBudgetWith, t.ID), t.Progress.BudgetAfterCall)
 }
 
@@ -83,10 +87,11 @@ type ProjectCall struct {
 	Project string
 }
 
-// AgentCallsSince returns the calls that ended at or after since, oldest first.
+// AgentCallsSince returns the calls that ended at or after since, the chat's too, oldest first.
 func (q Queries) AgentCallsSince(ctx context.Context, since time.Time) ([]ProjectCall, error) {
 	return all(ctx, q, func(c *ProjectCall) []any { return append(agentCallColumns(&c.AgentCall), &c.Project) },
-		`SELECT `+agentCallColumnNames+`, (SELECT project FROM tasks WHERE tasks.id = task_id) FROM agent_calls WHERE ended_at >= $1 ORDER BY ended_at`, millis{&since})
+		`SELECT `+agentCallColumnNames+`, project FROM `+everyCall+` WHERE ended_at >= $1 ORDER BY ended_at`,
+		millis{&since})
 }
 
 // SpendsOfDay returns all that counts against the daily budgets at now.
@@ -94,7 +99,11 @@ func (q Queries) SpendsOfDay(ctx context.Context, now time.Time) ([]ratelimit.Sp
 	since := now.Add(-ratelimit.Day)
 	return all(ctx, q, func(s *ratelimit.Spend) []any { return []any{millis{&s.At}, &s.Project, &s.USD, &s.ReservedUSD} },
 		`SELECT ended_at, path, cost_usd, reserved_usd FROM agent_calls JOIN tasks ON tasks.id = task_id
-		WHERE ended_at >= $1 AND (cost_usd > 0 OR reserved_usd > 0)`, millis{&since})
+		WHERE ended_at >= $1 AND (cost_usd > 0 OR reserved_usd > 0)
+		UNION ALL
+		SELECT ended_at, path, cost_usd, CASE WHEN reserved_until > $2 THEN reserved_usd ELSE 0 END FROM chat_calls
+		WHERE ended_at >= $1 AND (cost_usd > 0 OR (reserved_usd > 0 AND reserved_until > $2))`,
+		millis{&since}, millis{&now})
 }
 
 // TotalUsage adds up calls.

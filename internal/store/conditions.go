@@ -6,12 +6,6 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// DiscordGateway is the subject for the bot's connection, which can fail while messages still arrive.
-const DiscordGateway = "discord gateway"
-
-// PullWatch is the subject for the reading of pull requests, which can fail while writes to GitHub work.
-const PullWatch = "pull requests"
-
 // Condition is a current problem with a service or a runtime. A runtime is
 // paused until the reason's time.
 type Condition struct {
@@ -31,7 +25,8 @@ func (q Queries) Conditions(ctx context.Context) ([]Condition, error) {
 
 // Condition returns a subject's problem, or the zero value if it has none.
 func (q Queries) Condition(ctx context.Context, subject string) (Condition, error) {
-	return orZero(one(ctx, q, conditionColumns, `SELECT subject, reason_code, reason, until_at FROM conditions WHERE subject = $1`, subject))
+	return orZero(one(ctx, q, conditionColumns,
+		`SELECT subject, reason_code, reason, until_at FROM conditions WHERE subject = $1`, subject))
 }
 
 // SaveCondition replaces a subject's problem.

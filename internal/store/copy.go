@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"strings"
 )
@@ -29,7 +28,8 @@ func (s *Store) CopyTo(ctx context.Context, target *Store, rest func(*Tx) error)
 		}
 		for _, table := range tables {
 			copied, err := s.copyTable(ctx, tx, table)
-			if rows += copied; err != nil {
+			rows += copied
+			if err != nil {
 				return fmt.Errorf("copy %s: %w", table, err)
 			}
 		}
@@ -39,9 +39,12 @@ func (s *Store) CopyTo(ctx context.Context, target *Store, rest func(*Tx) error)
 }
 
 func (s *Store) checkUnused(ctx context.Context, tx *Tx) error {
-	nodes, nodesErr := tx.Nodes(ctx)
+	nodes, err := tx.Nodes(ctx)
+	if err != nil {
+		return err
+	}
 	used, err := one(ctx, tx.Queries, single[bool], `SELECT EXISTS (SELECT FROM tasks) OR EXISTS (SELECT FROM schedules)`)
-	switch err = errors.Join(nodesErr, err); {
+	switch {
 	case err != nil:
 		return err
 	case len(Living(nodes)) > 0:
@@ -72,21 +75,27 @@ func (s *Store) copyTable(ctx context.Context, tx *Tx, table string) (copied int
 		if err := rows.Scan(row...); err != nil {
 			return 0, err
 		}
-		if copied, batch = copied+1, append(batch, row...); len(batch) >= valuesPerInsert {
+		copied++
+		batch = append(batch, row...)
+		if len(batch) >= valuesPerInsert {
 			if err := tx.insertRows(ctx, table, columns, batch); err != nil {
 				return 0, err
 			}
 			batch = nil
 		}
 	}
-	return copied, errors.Join(rows.Err(), tx.insertRows(ctx, table, columns, batch))
+	if err := rows.Err(); err != nil {
+		return 0, err
+	}
+	return copied, tx.insertRows(ctx, table, columns, batch)
 }
 
 // cellsFor returns where the columns of a row go. SQLite keeps a truth value as a number.
 func cellsFor(columns []*sql.ColumnType) []any {
 	cells := make([]any, len(columns))
 	for i, column := range columns {
-		if cells[i] = new(any); column.DatabaseTypeName() == "BOOLEAN" {
+		cells[i] = new(any)
+		if column.DatabaseTypeName() == "BOOLEAN" {
 			cells[i] = new(sql.NullBool)
 		}
 	}
@@ -112,5 +121,6 @@ func (tx *Tx) insertRows(ctx context.Context, table string, columns []*sql.Colum
 		}
 		fmt.Fprintf(&tuples, "$%d", i+1)
 	}
-	return tx.exec(ctx, fmt.Sprintf(`INSERT INTO "%s" (%s) VALUES (%s)`, table, strings.Join(names, ", "), &tuples), values...)
+	return tx.exec(ctx,
+		fmt.Sprintf(`INSERT INTO "%s" (%s) VALUES (%s)`, table, strings.Join(names, ", "), &tuples), values...)
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,12 +24,17 @@ type Decision struct {
 const decisionColumnNames = `source, source_key, identifier, title, rank, reason_code, reason, until_at, decided_at`
 
 func decisionColumns(d *Decision) []any {
-	return []any{&d.Source, &d.Key, &d.Identifier, &d.Title, &d.Rank, &d.Reason.Code, &d.Reason.Text, millis{&d.Reason.Until}, millis{&d.DecidedAt}}
+	return []any{
+		&d.Source, &d.Key, &d.Identifier, &d.Title, &d.Rank, &d.Reason.Code, &d.Reason.Text,
+		millis{&d.Reason.Until},
+		millis{&d.DecidedAt},
+	}
 }
 
 // Decision returns the decision on the candidate with that identifier, in any letter case.
 func (q Queries) Decision(ctx context.Context, identifier string) (Decision, error) {
-	return one(ctx, q, decisionColumns, `SELECT `+decisionColumnNames+` FROM decisions WHERE lower(identifier) = $1 ORDER BY decided_at DESC`, strings.ToLower(identifier))
+	return one(ctx, q, decisionColumns, `SELECT `+decisionColumnNames+` FROM decisions WHERE lower(identifier) = $1
+		ORDER BY decided_at DESC`, strings.ToLower(identifier))
 }
 
 // Decisions returns the decisions on a source's candidates.
@@ -36,9 +42,16 @@ func (q Queries) Decisions(ctx context.Context, source task.Source) ([]Decision,
 	return all(ctx, q, decisionColumns, `SELECT `+decisionColumnNames+` FROM decisions WHERE source = $1`, source)
 }
 
+// IssueDecisions returns the decisions on the candidates of all trackers.
+func (q Queries) IssueDecisions(ctx context.Context) ([]Decision, error) {
+	decisions, err := all(ctx, q, decisionColumns, `SELECT `+decisionColumnNames+` FROM decisions`)
+	return slices.DeleteFunc(decisions, func(d Decision) bool { return !d.Source.IsTracker() }), err
+}
+
 // PassedOver returns the latest decisions against issues that are ready for work, and have no task.
 func (q Queries) PassedOver(ctx context.Context, limit int) ([]Decision, error) {
-	return all(ctx, q, decisionColumns, `SELECT `+decisionColumnNames+` FROM decisions WHERE reason_code IN ($2, $3, $4, $5, $6)
+	return all(ctx, q, decisionColumns, `SELECT `+decisionColumnNames+` FROM decisions
+		WHERE reason_code IN ($2, $3, $4, $5, $6)
 		AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.source = decisions.source AND tasks.source_key = decisions.source_key)
 		ORDER BY decided_at DESC, identifier LIMIT $1`,
 		limit, task.ReasonNoProject, task.ReasonBlocked, task.ReasonOpenChildren, task.ReasonStuckLabel, task.ReasonTooLarge)
@@ -47,5 +60,6 @@ func (q Queries) PassedOver(ctx context.Context, limit int) ([]Decision, error) 
 // SaveDecision replaces the decision on a candidate.
 func (tx *Tx) SaveDecision(ctx context.Context, d Decision) error {
 	return tx.exec(ctx, `INSERT INTO decisions (`+decisionColumnNames+`) VALUES (`+placeholders(9)+`)
-		ON CONFLICT (source, source_key) DO UPDATE SET (`+decisionColumnNames+`) = (`+placeholders(9)+`)`, decisionColumns(&d)...)
+		ON CONFLICT (source, source_key) DO UPDATE SET (`+decisionColumnNames+`) = (`+placeholders(9)+
+		`)`, decisionColumns(&d)...)
 }

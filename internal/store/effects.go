@@ -5,27 +5,16 @@ import (
 	"time"
 )
 
-// Destination is an outside service that effects go to.
+// Destination is where effects go: the name of an integration, or [RunHook].
 type Destination string
 
-// The destinations.
-const (
-	Linear  Destination = "linear"
-	GitHub  Destination = "github"
-	Discord Destination = "discord"
-	Slack   Destination = "slack"
-	Webhook Destination = "webhook"
-	// RunHook is the address that a workflow's run names.
-	RunHook Destination = "run_hook"
-	// These take only an operation's notifications.
-	Desktop  Destination = "desktop"
-	OpenClaw Destination = "openclaw"
-)
+// RunHook is the address that a workflow's run names.
+const RunHook Destination = "run_hook"
 
 // Action is the one write that an effect makes.
 type Action string
 
-// The actions. Post is for any destination, and the others are Linear's.
+// The actions. Post is for any destination, CheckPublication for a code host, and the others for a tracker.
 const (
 	Post          Action = "post" // a comment or message about the event
 	MoveToStarted Action = "move_to_started"
@@ -40,6 +29,9 @@ const (
 	// Look writes nothing. It notes how an issue stands, so that only a later change revives its task.
 	Look        Action = "look"
 	RemoveStuck Action = "remove_stuck"
+
+	// CheckPublication writes nothing. It finds what a task that was given up has left at its code host.
+	CheckPublication Action = "check_publication"
 )
 
 // Effect is a write to the outside, queued with the event that caused it.
@@ -49,7 +41,7 @@ type Effect struct {
 	TaskID      string
 	Destination Destination
 	Action      Action
-	// Thread is the review thread that a post to GitHub answers, or 0.
+	// Thread is the review thread that a post to a code host answers, or 0.
 	Thread int64
 	// UUID lets the destination recognise a repeat.
 	UUID string
@@ -65,40 +57,51 @@ type Effect struct {
 	SettledAt time.Time
 }
 
-const effectColumnNames = `id, event_id, task_id, destination, action, thread, uuid, tries, first_tried_at, due_at, settled_at, body`
+const effectColumnNames = `id, event_id, task_id, destination, action, thread, uuid, tries, first_tried_at,
+	due_at, settled_at, body`
 
 func effectColumns(e *Effect) []any {
-	return []any{&e.ID, &e.EventID, &e.TaskID, &e.Destination, &e.Action, &e.Thread, &e.UUID, &e.Tries, millis{&e.FirstTriedAt}, millis{&e.DueAt}, millis{&e.SettledAt}, &e.Body}
+	return []any{
+		&e.ID, &e.EventID, &e.TaskID, &e.Destination, &e.Action, &e.Thread, &e.UUID, &e.Tries,
+		millis{&e.FirstTriedAt},
+		millis{&e.DueAt},
+		millis{&e.SettledAt},
+		&e.Body,
+	}
 }
 
 // AddEffect queues an effect.
 func (tx *Tx) AddEffect(ctx context.Context, effect Effect) error {
-	var err error
-	if effect.ID, err = tx.next(ctx, "effect"); err != nil {
+	id, err := tx.next(ctx, "effect")
+	if err != nil {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO effects (`+effectColumnNames+`) VALUES (`+placeholders(12)+`)`, effectColumns(&effect)...)
+	effect.ID = id
+	return tx.exec(ctx, `INSERT INTO effects (`+effectColumnNames+`) VALUES (`+placeholders(12)+`)`,
+		effectColumns(&effect)...)
 }
 
 // SaveEffect stores how the delivery of an effect stands.
 func (tx *Tx) SaveEffect(ctx context.Context, effect Effect) error {
-	return tx.exec(ctx, `UPDATE effects SET (`+effectColumnNames+`) = (`+placeholders(12)+`) WHERE id = $1`, effectColumns(&effect)...)
+	return tx.exec(ctx, `UPDATE effects SET (`+effectColumnNames+`) = (`+placeholders(12)+`) WHERE id = $1`,
+		effectColumns(&effect)...)
 }
 
-// IsCurrent reports whether no try at an effect has begun since it was read.
-func (q Queries) IsCurrent(ctx context.Context, effect Effect) (bool, error) {
-	return one(ctx, q, single[bool], `SELECT count(*) > 0 FROM effects WHERE id = $1 AND tries = $2 AND settled_at = 0`, effect.ID, effect.Tries)
+// NextEffect returns a task's oldest unsettled effect at a destination, or [ErrNotFound].
+func (q Queries) NextEffect(ctx context.Context, taskID string, to Destination) (Effect, error) {
+	return one(ctx, q, effectColumns, `SELECT `+effectColumnNames+` FROM effects
+		WHERE destination = $1 AND task_id = $2 AND `+unsettled+` ORDER BY id LIMIT 1`, to, taskID)
 }
 
-// NextEffect returns, of each task's oldest unsettled effect, the one that is due first.
-func (q Queries) NextEffect(ctx context.Context, to Destination) (Effect, error) {
-	return one(ctx, q, effectColumns, `SELECT `+effectColumnNames+` FROM effects WHERE id IN
-		(SELECT min(id) FROM effects WHERE destination = $1 AND settled_at = 0 GROUP BY task_id)
-		ORDER BY due_at, id LIMIT 1`, to)
+// NextEffects returns the [Queries.NextEffect] of every task at every destination, oldest first.
+func (q Queries) NextEffects(ctx context.Context) ([]Effect, error) {
+	return all(ctx, q, effectColumns, `SELECT `+effectColumnNames+` FROM effects WHERE id IN
+		(SELECT min(id) FROM effects `+q.indexedBy("effects_unsettled")+` WHERE `+unsettled+` GROUP BY destination, task_id)
+		ORDER BY id`)
 }
 
-// unsettled names every destination, so that the index applies.
-const unsettled = `destination IN ('linear', 'github', 'discord', 'slack', 'webhook', 'run_hook', 'desktop', 'openclaw') AND settled_at = 0`
+// unsettled is the condition of the index effects_unsettled. A query must spell it so for that index to apply.
+const unsettled = `settled_at = 0`
 
 // HurryEffects makes every unsettled effect due at once.
 func (tx *Tx) HurryEffects(ctx context.Context) error {
@@ -112,7 +115,8 @@ func (q Queries) CountUnsettledEffects(ctx context.Context) (int, error) {
 
 // TasksUnsettledAt returns the tasks with an effect that had not settled by the given time.
 func (q Queries) TasksUnsettledAt(ctx context.Context, to Destination, at time.Time) ([]string, error) {
-	return all(ctx, q, single[string], `SELECT DISTINCT task_id FROM effects WHERE destination = $1 AND (settled_at = 0 OR settled_at >= $2)`, to, millis{&at})
+	return all(ctx, q, single[string], `SELECT DISTINCT task_id FROM effects
+		WHERE destination = $1 AND (settled_at = 0 OR settled_at >= $2)`, to, millis{&at})
 }
 
 // IsEffect reports whether uuid is that of one of our own effects.

@@ -14,11 +14,13 @@ func eventColumns(e *task.Event) []any {
 
 // AddEvent stores an event and sets its ID.
 func (tx *Tx) AddEvent(ctx context.Context, event *task.Event) error {
-	var err error
-	if event.ID, err = tx.next(ctx, "event"); err != nil {
+	id, err := tx.next(ctx, "event")
+	if err != nil {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO events (id, task_id, kind, stage, text, happened_at) VALUES (`+placeholders(6)+`)`, eventColumns(event)...)
+	event.ID = id
+	return tx.exec(ctx, `INSERT INTO events (id, task_id, kind, stage, text, happened_at) VALUES (`+placeholders(6)+`)`,
+		eventColumns(event)...)
 }
 
 // Event returns one event.

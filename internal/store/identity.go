@@ -13,7 +13,8 @@ func (s *Store) Identity(ctx context.Context) (int64, error) {
 		return identity, err
 	}
 	err := s.Update(ctx, func(tx *Tx) error {
-		return tx.exec(ctx, `INSERT INTO counters (name, value) VALUES ('identity', $1) ON CONFLICT (name) DO NOTHING`, rand.Int64()) //nolint:gosec // It is no secret.
+		return tx.exec(ctx, `INSERT INTO counters (name, value) VALUES ('identity', $1) ON CONFLICT (name) DO NOTHING`,
+			rand.Int64()) //nolint:gosec // It is no secret.
 	})
 	if err != nil {
 		return 0, err

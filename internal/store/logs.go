@@ -16,7 +16,8 @@ const maxLogChunk = 128 << 10
 func (q Queries) AppendLog(ctx context.Context, taskID string, text []byte) (stored int, err error) {
 	for chunk := range slices.Chunk(text, maxLogChunk) {
 		if _, err := q.conn.ExecContext(ctx, `INSERT INTO log_chunks (task_id, ends_at, content)
-			SELECT $1, coalesce(max(ends_at), 0) + $2, $3 FROM log_chunks WHERE task_id = $1`, taskID, len(chunk), chunk); err != nil {
+			SELECT $1, coalesce(max(ends_at), 0) + $2, $3 FROM log_chunks WHERE task_id = $1`,
+			taskID, len(chunk), chunk); err != nil {
 			return stored, classified(err)
 		}
 		stored += len(chunk)
@@ -27,7 +28,8 @@ func (q Queries) AppendLog(ctx context.Context, taskID string, text []byte) (sto
 // Log returns a task's log as far as it has been stored. It is read under ctx.
 func (q Queries) Log(ctx context.Context, taskID string) (*io.SectionReader, error) {
 	size, err := one(ctx, q, single[int64], `SELECT coalesce(max(ends_at), 0) FROM log_chunks WHERE task_id = $1`, taskID)
-	return io.NewSectionReader(readerAt(func(p []byte, offset int64) (int, error) { return q.readLog(ctx, taskID, p, offset) }), 0, size), err
+	return io.NewSectionReader(
+		readerAt(func(p []byte, offset int64) (int, error) { return q.readLog(ctx, taskID, p, offset) }), 0, size), err
 }
 
 type readerAt func(p []byte, offset int64) (int, error)
@@ -35,8 +37,10 @@ type readerAt func(p []byte, offset int64) (int, error)
 func (r readerAt) ReadAt(p []byte, offset int64) (int, error) { return r(p, offset) }
 
 func (q Queries) readLog(ctx context.Context, taskID string, p []byte, offset int64) (read int, err error) {
-	pieces, err := all(ctx, q, single[[]byte], `SELECT substring(content FROM greatest($2 - ends_at + length(content), 0)::int + 1) FROM log_chunks
-		WHERE task_id = $1 AND ends_at > $2 AND ends_at < $3::bigint + $4 AND ends_at - length(content) < $3 ORDER BY ends_at`,
+	pieces, err := all(ctx, q, single[[]byte], `SELECT substring(content
+		FROM greatest($2 - ends_at + length(content), 0)::int + 1) FROM log_chunks
+		WHERE task_id = $1 AND ends_at > $2 AND ends_at < $3::bigint + $4 AND ends_at - length(content) < $3
+		ORDER BY ends_at`,
 		taskID, offset, offset+int64(len(p)), maxLogChunk)
 	for _, piece := range pieces {
 		read += copy(p[read:], piece)
@@ -58,7 +62,8 @@ type RecordID struct {
 // SaveRecord replaces a record.
 func (q Queries) SaveRecord(ctx context.Context, id RecordID, text string) error {
 	_, err := q.conn.ExecContext(ctx, `INSERT INTO stage_records (task_id, event_id, kind, content) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (task_id, event_id, kind) DO UPDATE SET content = excluded.content`, id.TaskID, id.StageStarted, id.Kind, text)
+		ON CONFLICT (task_id, event_id, kind) DO UPDATE SET content = excluded.content`,
+		id.TaskID, id.StageStarted, id.Kind, text)
 	return classified(err)
 }
 

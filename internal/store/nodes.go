@@ -62,7 +62,8 @@ func (tx *Tx) AddNode(ctx context.Context, node Node) error {
 	if err != nil {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO nodes (id, number, seen_at, details) VALUES ($1, $2, `+serverTime+`, $3)`, node.ID, number, asJSON[Node]{&node})
+	return tx.exec(ctx, `INSERT INTO nodes (id, number, seen_at, details) VALUES ($1, $2, `+serverTime+`, $3)`,
+		node.ID, number, asJSON[Node]{&node})
 }
 
 // DescribeNode replaces what is stored of a node, unless it has been dropped.
@@ -73,7 +74,8 @@ func (tx *Tx) DescribeNode(ctx context.Context, node Node) error {
 // Beat records that a node lives, without waiting for the write lock. It returns
 // [ErrNotFound] for one that has been dropped.
 func (s *Store) Beat(ctx context.Context, id string) error {
-	_, err := one(ctx, s.Queries, single[string], `UPDATE nodes SET seen_at = `+serverTime+` WHERE id = $1 RETURNING id`, id)
+	_, err := one(ctx, s.Queries, single[string],
+		`UPDATE nodes SET seen_at = `+serverTime+` WHERE id = $1 RETURNING id`, id)
 	return err
 }
 

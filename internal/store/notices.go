@@ -3,9 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"time"
-
-	"github.com/jackc/pgx/v5"
 )
 
 const noticeChannel = "openswarm"
@@ -23,7 +20,8 @@ type Notice struct {
 // notify sends the transaction's Notice as it commits, and moves [Reader.Version] on.
 func (tx *Tx) notify(ctx context.Context) error {
 	return tx.exec(ctx, `WITH counted AS (INSERT INTO counters (name, value) VALUES ('commit', 1)
-		ON CONFLICT (name) DO UPDATE SET value = counters.value + 1) SELECT pg_notify($1, $2)`, noticeChannel, asJSON[Notice]{&tx.Notice})
+		ON CONFLICT (name) DO UPDATE SET value = counters.value + 1) SELECT pg_notify($1, $2)`,
+		noticeChannel, asJSON[Notice]{&tx.Notice})
 }
 
 // Notify sends a notice that goes with no change. The database must be shared.
@@ -35,32 +33,9 @@ func (s *Store) Notify(ctx context.Context, notice Notice) error {
 // Listen calls heard with each notice until ctx ends, and with the zero one
 // whenever some may have been missed. The database must be shared.
 func (s *Store) Listen(ctx context.Context, heard func(Notice)) {
-	for ctx.Err() == nil {
-		s.postgres.listen(ctx, heard)
-		select {
-		case <-ctx.Done():
-		case <-time.After(5 * reconnectPause):
-		}
-	}
-}
-
-// listen returns once its connection fails. A node's heartbeat reports that.
-func (p *postgres) listen(ctx context.Context, heard func(Notice)) {
-	conn, err := pgx.ConnectConfig(ctx, p.config)
-	if err != nil {
-		return
-	}
-	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, `LISTEN `+noticeChannel); err != nil {
-		return
-	}
-	for notice := (Notice{}); ; {
+	s.postgres.Listen(ctx, noticeChannel, func(payload string) {
+		var notice Notice
+		_ = json.Unmarshal([]byte(payload), &notice) // one that cannot be read still wakes
 		heard(notice)
-		next, err := conn.WaitForNotification(ctx)
-		if err != nil {
-			return
-		}
-		notice = Notice{}
-		_ = json.Unmarshal([]byte(next.Payload), &notice) // one that cannot be read still wakes
-	}
+	})
 }

@@ -27,8 +27,9 @@ import (
 const FileName = "openswarm.db"
 
 const (
-	readWrite = "mode=rw&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_txlock=immediate"
-	readOnly  = "mode=ro&_pragma=busy_timeout(10000)"
+	readWrite = "mode=rw&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
+		"&_pragma=foreign_keys(1)&_txlock=immediate"
+	readOnly = "mode=ro&_pragma=busy_timeout(10000)"
 	// A database under construction has no name yet, so it needs no journal.
 	building = "_pragma=journal_mode(MEMORY)&_pragma=synchronous(OFF)"
 )
@@ -38,7 +39,7 @@ const checkedFirst = 8 << 20
 
 // latest is the schema that this binary knows: the numbers of the last of our
 // migrations and of River's. A test holds it to both.
-var latest = version{own: 12, river: 8}
+var latest = version{own: 19, river: 8}
 
 //go:embed migrations/*.sql
 var migrations embed.FS
@@ -164,14 +165,20 @@ func create(ctx context.Context, path string) error {
 	}
 	draft := path + ".new"
 	// A log left by a deleted database would be replayed into the new one.
-	if err := errors.Join(os.RemoveAll(path+"-wal"), os.RemoveAll(path+"-shm")); err != nil {
-		return err
+	for _, suffix := range []string{"-wal", "-shm"} {
+		if err := os.RemoveAll(path + suffix); err != nil {
+			return err
+		}
 	}
 	file, err := os.OpenFile(draft, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(migrate(ctx, draft, building), file.Sync(), file.Close()); err != nil {
+	err = migrate(ctx, draft, building)
+	if err == nil {
+		err = file.Sync()
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(draft, path)

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/squad"
@@ -46,7 +45,8 @@ func operationColumns(o *Operation) []any {
 
 // SaveOperation adds or replaces an operation.
 func (tx *Tx) SaveOperation(ctx context.Context, o Operation) error {
-	return tx.exec(ctx, `INSERT INTO operations (`+operationColumnNames+`) VALUES (`+placeholders(len(operationColumns(&o)))+`)
+	return tx.exec(ctx,
+		`INSERT INTO operations (`+operationColumnNames+`) VALUES (`+placeholders(len(operationColumns(&o)))+`)
 		ON CONFLICT (id) DO UPDATE SET squad = $2, refs = $7, summary = $8, dispatched_at = $9`, operationColumns(&o)...)
 }
 
@@ -57,7 +57,8 @@ func (q Queries) Operation(ctx context.Context, id string) (Operation, error) {
 
 // CompletedOperations returns a squad's latest.
 func (q Queries) CompletedOperations(ctx context.Context, squad string, limit int) ([]Operation, error) {
-	return all(ctx, q, operationColumns, selectOperations+`WHERE squad = $1 AND (SELECT status FROM tasks WHERE tasks.id = operations.id) = $2
+	return all(ctx, q, operationColumns, selectOperations+`WHERE squad = $1
+		AND (SELECT status FROM tasks WHERE tasks.id = operations.id) = $2
 		ORDER BY dispatched_at DESC LIMIT $3`, squad, task.Succeeded, limit)
 }
 
@@ -70,8 +71,10 @@ func (q Queries) HandOffs(ctx context.Context, o Operation) ([]Operation, error)
 // OperationAhead returns one that must end or stop before a hand-off starts, or "": that which
 // made it, or any that is being driven and shares its budget.
 func (q Queries) OperationAhead(ctx context.Context, handOff *Task) (string, error) {
-	return orZero(one(ctx, q, single[string], `SELECT t.id FROM operations o JOIN tasks t ON t.id = o.id WHERE o.root = $1 AND t.id <> $2
-		AND (t.node <> '' OR (t.status NOT IN ($3, $4, $5) AND $6 || t.id = (SELECT source FROM operations WHERE id = $2))) ORDER BY t.number`,
+	return orZero(one(ctx, q, single[string], `SELECT t.id FROM operations o JOIN tasks t ON t.id = o.id
+		WHERE o.root = $1 AND t.id <> $2
+		AND (t.node <> '' OR (t.status NOT IN ($3, $4, $5) AND $6 || t.id = (SELECT source FROM operations WHERE id = $2)))
+		ORDER BY t.number`,
 		handOff.Progress.SharesBudgetWith, handOff.ID, task.Succeeded, task.Failed, task.Cancelled, squad.FromOperation))
 }
 
@@ -86,7 +89,8 @@ type OperationStanding struct {
 func (q Queries) OperationStandings(ctx context.Context) ([]OperationStanding, error) {
 	return all(ctx, q, func(s *OperationStanding) []any {
 		return []any{&s.ID, &s.Squad, &s.Node, &s.Status, millis{&s.CreatedAt}, millis{&s.DispatchedAt}, millis{&s.UpdatedAt}}
-	}, `SELECT o.id, o.squad, t.node, t.status, t.created_at, o.dispatched_at, t.updated_at FROM operations o JOIN tasks t ON t.id = o.id ORDER BY t.number DESC`)
+	}, `SELECT o.id, o.squad, t.node, t.status, t.created_at, o.dispatched_at, t.updated_at FROM operations o
+		JOIN tasks t ON t.id = o.id ORDER BY t.number DESC`)
 }
 
 // Report returns an operation's, or "".
@@ -104,18 +108,27 @@ func (tx *Tx) SaveReport(ctx context.Context, id, html string) error {
 	if html == "" {
 		return tx.exec(ctx, `DELETE FROM operation_reports WHERE id = $1`, id)
 	}
-	return tx.exec(ctx, `INSERT INTO operation_reports (id, html) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET html = excluded.html`, id, html)
+	return tx.exec(ctx, `INSERT INTO operation_reports (id, html) VALUES ($1, $2)
+		ON CONFLICT (id) DO UPDATE SET html = excluded.html`, id, html)
 }
 
-// DropOperation removes an operation with its report and the snapshot of its folder. Its task stays, since limits go by that.
+// DropOperation removes an operation with its report and the snapshot of its folder.
+// Its task stays, since limits go by that.
 func (tx *Tx) DropOperation(ctx context.Context, id string) error {
-	return errors.Join(tx.SaveReport(ctx, id, ""), tx.exec(ctx, `DELETE FROM snapshots WHERE task_id = $1`, id), tx.exec(ctx, `DELETE FROM operations WHERE id = $1`, id))
+	if err := tx.SaveReport(ctx, id, ""); err != nil {
+		return err
+	}
+	if err := tx.exec(ctx, `DELETE FROM snapshots WHERE task_id = $1`, id); err != nil {
+		return err
+	}
+	return tx.exec(ctx, `DELETE FROM operations WHERE id = $1`, id)
 }
 
 // Public returns the operation as it is shown, by its task as that is.
 func (o Operation) Public(t task.Task) squad.Operation {
 	public := squad.Operation{
-		ID: o.ID, Brief: o.Request.Brief, Details: o.Request.Details, Squad: o.Squad, Status: squad.StatusOf(t.Status, o.Squad),
+		ID: o.ID, Brief: o.Request.Brief, Details: o.Request.Details, Squad: o.Squad,
+		Status: squad.StatusOf(t.Status, o.Squad),
 		Source: o.Source, References: o.References, Summary: o.Summary, Reason: t.Text,
 		CreatedAt: squad.Stamp(t.CreatedAt), DispatchedAt: squad.Stamp(o.DispatchedAt),
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// PullID names a pull request. Repository is owner/name, in lower case.
+// PullID names a pull request. Repository is a [Repository.Name].
 type PullID struct {
 	Repository string
 	Number     int
@@ -39,7 +39,7 @@ const (
 	PullOpen   PullState = "open"
 	PullMerged PullState = "merged"
 	PullClosed PullState = "closed"
-	// PullMissing is one that a person has named, and that GitHub does not know.
+	// PullMissing is one that a person has named, and that its host does not know.
 	PullMissing PullState = "missing"
 )
 
@@ -54,7 +54,7 @@ type Pull struct {
 	PullMemory
 }
 
-// PullMemory is how a pull request last stood, and what GitHub cannot tell of it.
+// PullMemory is how a pull request last stood, and what its host cannot tell of it.
 type PullMemory struct {
 	Title string `json:"title,omitempty"`
 	URL   string `json:"url,omitempty"`
@@ -150,13 +150,15 @@ func (q Queries) OpenPulls(ctx context.Context) ([]Pull, error) {
 
 // HasClosedPulls reports whether a repository has one that was watched, and may be reopened.
 func (q Queries) HasClosedPulls(ctx context.Context, repository string) (bool, error) {
-	pull, err := orZero(one(ctx, q, pullColumns, selectPulls+`WHERE repository = $1 AND state = $2 LIMIT 1`, repository, PullClosed))
+	pull, err := orZero(one(ctx, q, pullColumns,
+		selectPulls+`WHERE repository = $1 AND state = $2 LIMIT 1`, repository, PullClosed))
 	return pull.Version != 0, err
 }
 
 // PullsNumbered returns those of any repository that have a number, and exist.
 func (q Queries) PullsNumbered(ctx context.Context, number int) ([]Pull, error) {
-	return all(ctx, q, pullColumns, selectPulls+`WHERE number = $1 AND state <> $2 ORDER BY repository`, number, PullMissing)
+	return all(ctx, q, pullColumns,
+		selectPulls+`WHERE number = $1 AND state <> $2 ORDER BY repository`, number, PullMissing)
 }
 
 // NextPull returns the one that is due first, or one without a LookAt.
@@ -172,6 +174,8 @@ func (tx *Tx) EditPull(ctx context.Context, id PullID, edit func(*Pull)) error {
 	}
 	edit(&pull)
 	pull.Version++
-	return tx.exec(ctx, `INSERT INTO pulls (repository, number, state, look_at, version, memory) VALUES (`+placeholders(6)+`)
-		ON CONFLICT (repository, number) DO UPDATE SET state = $3, look_at = $4, version = $5, memory = $6`, pullColumns(&pull)...)
+	return tx.exec(ctx, `INSERT INTO pulls (repository, number, state, look_at, version, memory)
+		VALUES (`+placeholders(6)+`)
+		ON CONFLICT (repository, number) DO UPDATE SET state = $3, look_at = $4, version = $5, memory = $6`,
+		pullColumns(&pull)...)
 }

@@ -32,10 +32,13 @@ func OpenReader(home, url string) (*Reader, error) {
 		shared.db.SetMaxOpenConns(readerConnections)
 		return &Reader{Store: shared}, nil
 	}
-	db, dbErr := connect(filepath.Join(home, FileName), readOnly)
-	watch, err := connect(filepath.Join(home, FileName), readOnly)
-	if err = errors.Join(dbErr, err); err != nil {
+	db, err := connect(filepath.Join(home, FileName), readOnly)
+	if err != nil {
 		return nil, err
+	}
+	watch, err := connect(filepath.Join(home, FileName), readOnly)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	db.SetMaxOpenConns(readerConnections)
 	db.SetConnMaxIdleTime(readerIdleTime)

@@ -38,13 +38,16 @@ func (q Queries) NextRemoval(ctx context.Context, site string, retention time.Du
 
 // Removal returns that of a task, or one without a TaskID.
 func (q Queries) Removal(ctx context.Context, taskID string) (Removal, error) {
-	return orZero(one(ctx, q, removalColumns, `SELECT task_id, due_at, retained, failures FROM removals WHERE task_id = $1`, taskID))
+	return orZero(one(ctx, q, removalColumns, `SELECT task_id, due_at, retained, failures FROM removals
+		WHERE task_id = $1`, taskID))
 }
 
 // SaveRemoval stores a removal, in place of any that its task has.
 func (tx *Tx) SaveRemoval(ctx context.Context, r Removal) error {
 	return tx.exec(ctx, `INSERT INTO removals (task_id, due_at, retained, failures) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (task_id) DO UPDATE SET due_at = excluded.due_at, retained = excluded.retained, failures = excluded.failures`, removalColumns(&r)...)
+		ON CONFLICT (task_id) DO UPDATE
+		SET due_at = excluded.due_at, retained = excluded.retained, failures = excluded.failures`,
+		removalColumns(&r)...)
 }
 
 // DropRemoval forgets a task's removal, if it has one.

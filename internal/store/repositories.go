@@ -4,13 +4,13 @@ import (
 	"context"
 )
 
-// Repository is one on GitHub: the origin of a project, or one whose CI is watched.
+// Repository is one on a code host: the origin of a project, or one whose CI is watched.
 type Repository struct {
-	// Name is owner/name, in lower case.
+	// Name is in lower case. It is owner/name, which a host may qualify, as in host:owner/name.
 	Name string `json:"-"`
 	// Path is empty if it is no project's origin.
 	Path string `json:"path,omitempty"`
-	// Branch is the default one. It is empty, and so is CI, unless github.repos lists the repository.
+	// Branch is the default one. It is empty, and so is CI, unless the config has its CI watched.
 	Branch string `json:"branch,omitempty"`
 	CI     CI     `json:"ci,omitzero"`
 }
@@ -24,7 +24,8 @@ func (q Queries) Repositories(ctx context.Context) ([]Repository, error) {
 
 // Repository returns what is stored of one, which may be nothing but its name.
 func (q Queries) Repository(ctx context.Context, name string) (Repository, error) {
-	repository, err := orZero(one(ctx, q, repositoryColumns, `SELECT name, memory FROM repositories WHERE name = $1`, name))
+	repository, err := orZero(one(ctx, q, repositoryColumns,
+		`SELECT name, memory FROM repositories WHERE name = $1`, name))
 	repository.Name = name
 	return repository, err
 }

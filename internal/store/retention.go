@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"time"
 )
 
@@ -10,26 +9,33 @@ import (
 // keeps an issue from being taken again go by them.
 
 // outlived is true of a task that ended before $1, and that nothing has touched since.
-const outlived = `status IN ('succeeded', 'failed', 'rejected', 'cancelled') AND node = '' AND attendant = '' AND updated_at < $1`
+const outlived = `status IN ('succeeded', 'failed', 'rejected', 'cancelled')
+	AND node = '' AND attendant = '' AND updated_at < $1`
 
 // Outlived returns a task if it ended before the given time and its worktree is dealt with, or else [ErrNotFound].
 func (q Queries) Outlived(ctx context.Context, id string, before time.Time) (Task, error) {
-	return one(ctx, q, taskColumns, selectTasks+`WHERE `+outlived+` AND id = $2 AND id NOT IN (SELECT task_id FROM removals WHERE task_id = $2)`, millis{&before}, id)
+	return one(ctx, q, taskColumns, selectTasks+`WHERE `+outlived+`
+		AND id = $2 AND id NOT IN (SELECT task_id FROM removals WHERE task_id = $2)`, millis{&before}, id)
 }
 
 // OutlivedInDatabase returns the ids of the tasks that ended before the given time and still have a log,
 // or that succeeded and still have a snapshot of a worktree. It is for a shared database only.
 func (q Queries) OutlivedInDatabase(ctx context.Context, before time.Time) ([]string, error) {
-	return all(ctx, q, single[string], `SELECT id FROM tasks WHERE `+outlived+` AND (EXISTS (SELECT 1 FROM log_chunks WHERE task_id = id)
-		OR (status = 'succeeded' AND source <> 'operation' AND EXISTS (SELECT 1 FROM snapshots WHERE task_id = id)))`, millis{&before})
+	return all(ctx, q, single[string], `SELECT id FROM tasks WHERE `+outlived+`
+		AND (EXISTS (SELECT 1 FROM log_chunks WHERE task_id = id)
+		OR (status = 'succeeded' AND source <> 'operation' AND EXISTS (SELECT 1 FROM snapshots WHERE task_id = id)))`,
+		millis{&before})
 }
 
 // DropLog deletes a task's log and the records of its stages.
 func (tx *Tx) DropLog(ctx context.Context, taskID string) error {
-	return errors.Join(tx.exec(ctx, `DELETE FROM log_chunks WHERE task_id = $1`, taskID), tx.exec(ctx, `DELETE FROM stage_records WHERE task_id = $1`, taskID))
+	if err := tx.exec(ctx, `DELETE FROM log_chunks WHERE task_id = $1`, taskID); err != nil {
+		return err
+	}
+	return tx.exec(ctx, `DELETE FROM stage_records WHERE task_id = $1`, taskID)
 }
 
-// DropSnapshot deletes a task's.
+// DropSnapshot deletes the snapshot of a task's worktree.
 func (tx *Tx) DropSnapshot(ctx context.Context, taskID string) error {
 	return tx.exec(ctx, `DELETE FROM snapshots WHERE task_id = $1`, taskID)
 }
@@ -41,12 +47,14 @@ const eventsPerPruning = 1000
 // the given time, with their effects. It returns the last that it saw, or 0 if all were newer. It keeps:
 //
 //   - all of a task that has not outlived that time, or that has an effect still to deliver;
-//   - how tasks and pull requests ended, which reports count and Discord's buttons go by;
+//   - how tasks and pull requests ended, which reports count and a chat's buttons go by;
 //   - each task's last, by which a change is noticed;
-//   - comments at Linear, since only their effects tell them from a person's.
+//   - comments at a tracker, since only their effects tell them from a person's. A tracker is
+//     a destination that is also the source of a task.
 func (tx *Tx) PruneEvents(ctx context.Context, after int64, before time.Time) (last int64, err error) {
 	last, err = one(ctx, tx.Queries, single[int64], `SELECT coalesce(max(id), 0) FROM
-		(SELECT id, happened_at FROM events WHERE id > $2 ORDER BY id LIMIT $3) AS batch WHERE happened_at < $1`, millis{&before}, after, eventsPerPruning)
+		(SELECT id, happened_at FROM events WHERE id > $2 ORDER BY id LIMIT $3) AS batch WHERE happened_at < $1`,
+		millis{&before}, after, eventsPerPruning)
 	if err != nil || last == 0 {
 		return 0, err
 	}
@@ -56,8 +64,10 @@ func (tx *Tx) PruneEvents(ctx context.Context, after int64, before time.Time) (l
 			AND task_id NOT IN (SELECT task_id FROM effects WHERE ` + unsettled + `)))
 		AND EXISTS (SELECT 1 FROM events WHERE task_id = old.task_id AND id > old.id)
 		AND NOT EXISTS (SELECT 1 FROM effects WHERE event_id = old.id
-			AND (settled_at = 0 OR settled_at >= $1 OR (destination = 'linear' AND action = 'post')))`
-	if err := tx.exec(ctx, `DELETE FROM effects WHERE event_id IN (`+expired+`)`, millis{&before}, after, last); err != nil {
+			AND (settled_at = 0 OR settled_at >= $1
+				OR (action = 'post' AND EXISTS (SELECT 1 FROM tasks WHERE source = effects.destination))))`
+	err = tx.exec(ctx, `DELETE FROM effects WHERE event_id IN (`+expired+`)`, millis{&before}, after, last)
+	if err != nil {
 		return 0, err
 	}
 	return last, tx.exec(ctx, `DELETE FROM events WHERE id IN (`+expired+`)`, millis{&before}, after, last)

@@ -32,12 +32,14 @@ func (q Queries) StartsSince(ctx context.Context, since time.Time) ([]ratelimit.
 		`SELECT path, turbo, started_at FROM runs WHERE started_at >= $1`, millis{&since})
 }
 
-// PassGate records that a tree has passed a gate.
+// PassGate records that a tree has passed a gate, in place of any earlier judge.
 func (tx *Tx) PassGate(ctx context.Context, taskID string, gate flow.Gate) error {
-	return tx.exec(ctx, `INSERT INTO gates (task_id, name, tree) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, taskID, gate.Name, gate.Tree)
+	return tx.exec(ctx, `INSERT INTO gates (task_id, name, tree, judge) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (task_id, name, tree) DO UPDATE SET judge = excluded.judge`, taskID, gate.Name, gate.Tree, gate.Judge)
 }
 
-// PassedGates names the gates that a tree of the task has passed.
-func (q Queries) PassedGates(ctx context.Context, taskID, tree string) ([]string, error) {
-	return all(ctx, q, single[string], `SELECT name FROM gates WHERE task_id = $1 AND tree = $2`, taskID, tree)
+// PassedGates returns the gates that a tree of the task has passed.
+func (q Queries) PassedGates(ctx context.Context, taskID, tree string) ([]flow.Gate, error) {
+	return all(ctx, q, func(g *flow.Gate) []any { return []any{&g.Name, &g.Tree, &g.Judge} },
+		`SELECT name, tree, judge FROM gates WHERE task_id = $1 AND tree = $2`, taskID, tree)
 }

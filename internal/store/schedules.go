@@ -50,13 +50,16 @@ func (q Queries) Schedules(ctx context.Context) ([]Schedule, error) {
 
 // SchedulesDueBy returns the schedules that are not paused and fire by the given time.
 func (q Queries) SchedulesDueBy(ctx context.Context, by time.Time) ([]Schedule, error) {
-	return all(ctx, q, scheduleColumns, `SELECT `+scheduleColumnNames+` FROM schedules WHERE paused = $1 AND next_at <= $2 ORDER BY next_at, name`, false, millis{&by})
+	return all(ctx, q, scheduleColumns, `SELECT `+scheduleColumnNames+` FROM schedules WHERE paused = $1 AND next_at <= $2
+		ORDER BY next_at, name`, false, millis{&by})
 }
 
 // SaveSchedule adds or replaces a schedule.
 func (tx *Tx) SaveSchedule(ctx context.Context, s Schedule) error {
-	return tx.exec(ctx, `INSERT INTO schedules (`+scheduleColumnNames+`) VALUES (`+placeholders(len(scheduleColumns(&s)))+`)
-		ON CONFLICT (name) DO UPDATE SET (`+scheduleColumnNames+`) = (`+placeholders(len(scheduleColumns(&s)))+`)`, scheduleColumns(&s)...)
+	return tx.exec(ctx,
+		`INSERT INTO schedules (`+scheduleColumnNames+`) VALUES (`+placeholders(len(scheduleColumns(&s)))+`)
+		ON CONFLICT (name) DO UPDATE SET (`+scheduleColumnNames+`) = (`+placeholders(len(scheduleColumns(&s)))+
+			`)`, scheduleColumns(&s)...)
 }
 
 // DropSchedule removes a schedule. Its tasks stay.

@@ -45,7 +45,8 @@ func (s *Settings) SetProject(path string, state ProjectState) {
 	if s.Projects == nil {
 		s.Projects = map[string]ProjectState{}
 	}
-	if s.Projects[path] = state; state == (ProjectState{}) {
+	s.Projects[path] = state
+	if state == (ProjectState{}) {
 		delete(s.Projects, path)
 	}
 }
@@ -63,10 +64,9 @@ type Configured struct {
 	PairMode    bool   `json:"pairMode"`
 	AutoApprove bool   `json:"autoApprove"`
 	Schedule    string `json:"schedule"`
-	// These say where reports go.
-	Discord bool `json:"discord"`
-	Slack   bool `json:"slack,omitempty"`
-	Webhook bool `json:"webhook,omitempty"`
+	// Reports lists where reports go, and Chats those among them at which people approve tasks.
+	Reports []Destination `json:"reports,omitempty"`
+	Chats   []Destination `json:"chats,omitempty"`
 	// Notify is where an operation's notifications go, unless its order says.
 	Notify Destination `json:"notify,omitempty"`
 
@@ -78,8 +78,6 @@ type Configured struct {
 	TurboDailyCap  int           `json:"turboDailyCap"`
 
 	Budget Budget `json:"budget"`
-	// Unmetered words what bounds the agents that no budget can, if there are any.
-	Unmetered string `json:"unmetered,omitempty"`
 	// Hours is nil if work may start at any time.
 	Hours    *Hours              `json:"hours,omitempty"`
 	Projects []ConfiguredProject `json:"projects,omitempty"`
@@ -91,6 +89,8 @@ type Confinement struct {
 	// Backend is empty if nothing does, and Warning then says why, unless it was asked for.
 	Backend string `json:"backend"`
 	Warning string `json:"warning,omitempty"`
+	// Network is "closed" or "open" where there is a backend.
+	Network string `json:"network,omitempty"`
 }
 
 // ConfiguredProject is an allowed project with its own limits. One that is zero is none.
@@ -115,17 +115,6 @@ type Hours struct {
 	End      time.Duration  `json:"end"`
 	Days     []time.Weekday `json:"days,omitempty"`
 	Timezone string         `json:"timezone,omitempty"`
-}
-
-// ReportsTo lists the destinations of reports.
-func (c Configured) ReportsTo() []Destination {
-	var destinations []Destination
-	for to, on := range map[Destination]bool{Discord: c.Discord, Slack: c.Slack, Webhook: c.Webhook} {
-		if on {
-			destinations = append(destinations, to)
-		}
-	}
-	return destinations
 }
 
 // Override is a value that a person has set in place of the config's.

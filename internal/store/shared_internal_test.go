@@ -134,7 +134,9 @@ func TestACopyHasEveryRowOfEveryTable(t *testing.T) {
 	if err != nil || copied != rowsEach*len(tables) {
 		t.Fatalf("copied %d rows of %d tables: %v", copied, len(tables), err)
 	}
-	fakedatabase.Exec(t, target.postgres.config.ConnString(), `DELETE FROM counters WHERE name = 'commit'`)
+	if _, err := target.db.ExecContext(ctx, `DELETE FROM counters WHERE name = 'commit'`); err != nil {
+		t.Fatal(err)
+	}
 	for _, table := range tables {
 		if dump(t, source, table) != dump(t, target, table) {
 			t.Errorf("the table %s differs", table)

@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/openswarm/openswarm/internal/store/postgres"
 )
 
 // ErrNotFound means that no row matched.
@@ -21,7 +23,7 @@ type Store struct {
 	db *sql.DB
 	// path is empty on PostgreSQL, and postgres is nil on SQLite.
 	path     string
-	postgres *postgres
+	postgres *postgres.Database
 	site     string
 }
 
@@ -60,6 +62,9 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 	if err := change(tx); err != nil {
 		return classified(err) // River's queries do not pass through ours
 	}
+	if err := tx.markCommandApplied(ctx); err != nil {
+		return err
+	}
 	if s.Shared() && tx.Changed {
 		if err := tx.notify(ctx); err != nil {
 			return err
@@ -75,7 +80,7 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 
 func (s *Store) begin(ctx context.Context) (tx *Tx, done func(), err error) {
 	if s.Shared() {
-		sqlTx, done, err := s.postgres.begin(ctx, s.db)
+		sqlTx, done, err := s.postgres.Begin(ctx)
 		return &Tx{Queries: Queries{textOnly{sqlTx}}, SQL: sqlTx, Notice: Notice{Quiet: true}}, done, err
 	}
 	sqlTx, err := s.db.BeginTx(ctx, nil)
@@ -176,7 +181,8 @@ func (m millis) Scan(column any) error {
 	if !ok {
 		return fmt.Errorf("a time is stored as %T", column)
 	}
-	if *m.time = (time.Time{}); ms != 0 {
+	*m.time = time.Time{}
+	if ms != 0 {
 		*m.time = time.UnixMilli(ms)
 	}
 	return nil

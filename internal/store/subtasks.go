@@ -21,13 +21,13 @@ type Split struct {
 // Pending reports whether the task has subtasks whose work it is yet to take over.
 func (s Split) Pending() bool { return s.Commit != "" && !s.Combined }
 
-// Part is what a subtask keeps. It is zero for any other task.
+// Part is what a subtask keeps. Any other task has at most Unmerged and Conflict, after a force-push of its base.
 type Part struct {
 	// Origin is the parent's source.
 	Origin task.Source `json:"origin"`
 	// After has the subtasks that must succeed first.
 	After []string `json:"after,omitempty"`
-	// Unmerged is work that has passed its gates, but conflicts with the shared branch.
+	// Unmerged is work that has passed its gates, but must move onto another base.
 	Unmerged string `json:"unmerged,omitempty"`
 	// Conflict is the last that was left in its files.
 	Conflict *Conflict `json:"conflict,omitempty"`

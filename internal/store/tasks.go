@@ -12,121 +12,9 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// Task is a task with all that the engine keeps about it.
-type Task struct {
-	task.Task
-
-	// Number rises with each task that is created.
-	Number int64
-	// SourceKey is its id at the source. Identifier is what people call it there,
-	// which can change after it has become the task's ID.
-	SourceKey, Identifier string
-	// Rank orders the queue, lowest first.
-	Rank int
-	// Announced says that its approval has been asked for.
-	Announced bool
-
-	// Node drives the task as River's job JobID. It holds a slot, and the task's
-	// worktree, for as long as it is set: a little longer than a cancelled task runs.
-	Node  string
-	JobID int64
-	// Epoch rises whenever the driver is replaced or disowned, which refuses its commits.
-	Epoch int64
-	// Attendant is the `run` command that waits for the task. No other node starts it.
-	Attendant string
-
-	Order    Order
-	Approval Approval
-	Progress Progress
-	Split    Split
-	Part     Part
-}
-
-// Order is how a task was asked to be done.
-type Order struct {
-	Adapter string `json:"adapter,omitempty"`
-	Model   string `json:"model,omitempty"`
-	// Commit is the checkout's HEAD at the time.
-	Commit      string `json:"commit,omitempty"`
-	PullRequest bool   `json:"pullRequest,omitempty"`
-	// Workflow is the one that was named, which goes before the project's.
-	Workflow WorkflowOrder `json:"workflow,omitzero"`
-	// OverMCP says that an MCP client added the task. Notify is where an operation's notifications go.
-	OverMCP bool        `json:"overMcp,omitempty"`
-	Notify  Destination `json:"notify,omitempty"`
-	// Site stands for the data directory of the `run`, on a shared database. No other has its checkout.
-	Site string `json:"site,omitempty"`
-}
-
-// Approval is what people have allowed.
-type Approval struct {
-	// TextDigest stands for the task's text. An approval holds while ApprovedDigest equals it.
-	TextDigest     string `json:"textDigest,omitempty"`
-	ApprovedDigest string `json:"approvedDigest,omitempty"`
-	// Shown says that a person has been asked for approval, or has given it.
-	// Reworded says that the text has changed since.
-	Shown    bool `json:"shown,omitempty"`
-	Reworded bool `json:"reworded,omitempty"`
-	// OrderedAt is when a person last asked for the task to go ahead.
-	OrderedAt time.Time `json:"orderedAt,omitzero"`
-}
-
-// Progress is how far a task's runs have come.
-type Progress struct {
-	// RunID is the run that has begun and not ended, or 0.
-	RunID        int64     `json:"runId,omitempty"`
-	RunStartedAt time.Time `json:"runStartedAt,omitzero"`
-	// Started says that the start has been reported since the task was created or retried.
-	Started bool `json:"started,omitempty"`
-
-	// BaseCommit is empty until the worktree exists.
-	BaseCommit string `json:"baseCommit,omitempty"`
-	BaseTree   string `json:"baseTree,omitempty"`
-	BaseBranch string `json:"baseBranch,omitempty"`
-	// Tree is the work as of the last stage.
-	Tree string `json:"tree,omitempty"`
-	// TopFiles are those that its text surely concerns.
-	TopFiles []string `json:"topFiles,omitempty"`
-	// Teardown is the project's as of the last stage, unless it holds a secret.
-	Teardown string `json:"teardown,omitempty"`
-
-	// AskedSite is where an operation was asked for, and so has its squad.
-	AskedSite string `json:"askedSite,omitempty"`
-
-	// Answer waits for the next stage.
-	Answer string `json:"answer,omitempty"`
-	// Steering does too, and is refused once Publishing is set.
-	Steering   []string `json:"steering,omitempty"`
-	Publishing bool     `json:"publishing,omitempty"`
-	// Heard is the steering that the present repair has taken in.
-	Heard []string `json:"heard,omitempty"`
-
-	// ProtectedAsked stands for the changes to protected paths that the task waits
-	// with, and ProtectedAllowed for those that a person has agreed to.
-	ProtectedAsked   []string `json:"protectedAsked,omitempty"`
-	ProtectedAllowed []string `json:"protectedAllowed,omitempty"`
-
-	// BudgetAfterCall is the last call before the task's current budget was granted.
-	BudgetAfterCall int64 `json:"budgetAfterCall,omitempty"`
-	BudgetWarned    bool  `json:"budgetWarned,omitempty"`
-	// SharesBudgetWith is the task whose calls, and whose subtasks' calls, count against its budget too.
-	SharesBudgetWith string `json:"sharesBudgetWith,omitempty"`
-	// RepairDue says that the task of a pull request has a repair to do or to finish.
-	RepairDue bool `json:"repairDue,omitempty"`
-	// SkipNoted says that its schedule has skipped a firing because of it.
-	SkipNoted bool `json:"skipNoted,omitempty"`
-	// HookNoted says that an event has failed to reach its notify URL.
-	HookNoted bool `json:"hookNoted,omitempty"`
-
-	// Stalls and Crashes count what has kept the current stage from ending.
-	Stalls       int       `json:"stalls,omitempty"`
-	StalledSince time.Time `json:"stalledSince,omitzero"`
-	Crashes      int       `json:"crashes,omitempty"`
-}
-
 // details are the parts of a task that no query looks into.
 type details struct {
-	Order    *Order        `json:"order"`
+	Options  *RunOptions   `json:"order"`
 	Approval *Approval     `json:"approval"`
 	Progress *Progress     `json:"progress"`
 	Checks   *[]task.Check `json:"checks"`
@@ -134,17 +22,20 @@ type details struct {
 	Part     *Part         `json:"part"`
 }
 
-const taskColumnNames = `id, number, source, source_key, identifier, title, url, project, path, status, reason_code, reason,
-	until_at, rank, announced, stage, attempts, branch, pr_url, node, epoch, job_id, attendant, details, created_at, updated_at, parent, workflow`
+const taskColumnNames = `id, number, source, source_key, identifier, title, url, project, path, status,
+	reason_code, reason, until_at, rank, announced, stage, attempts, branch, pr_url, node, epoch, job_id, attendant,
+	details, created_at, updated_at, parent, workflow`
 
 const selectTasks = `SELECT ` + taskColumnNames + ` FROM tasks `
 
 func taskColumns(t *Task) []any {
 	return []any{
-		&t.ID, &t.Number, &t.Source, &t.SourceKey, &t.Identifier, &t.Title, &t.URL, &t.Project, &t.Path, &t.Status, &t.Code, &t.Text,
+		&t.ID, &t.Number, &t.Source, &t.SourceKey, &t.Identifier, &t.Title, &t.URL, &t.Project, &t.Path, &t.Status,
+		&t.Code, &t.Text,
 		millis{&t.Until},
-		&t.Rank, &t.Announced, &t.Stage, &t.Attempts, &t.Branch, &t.PullRequestURL, &t.Node, &t.Epoch, &t.JobID, &t.Attendant,
-		asJSON[details]{&details{&t.Order, &t.Approval, &t.Progress, &t.Checks, &t.Split, &t.Part}},
+		&t.Rank, &t.Announced, &t.Stage, &t.Attempts, &t.Branch, &t.PullRequestURL, &t.Node, &t.Epoch, &t.JobID,
+		&t.ForegroundNode,
+		asJSON[details]{&details{&t.Options, &t.Approval, &t.Progress, &t.Checks, &t.Split, &t.Part}},
 		millis{&t.CreatedAt},
 		millis{&t.UpdatedAt},
 		&t.Parent, &t.Workflow,
@@ -152,12 +43,13 @@ func taskColumns(t *Task) []any {
 }
 
 // CreateTask stores a new task. One without an ID gets the next of T1, T2, …,
-// which no Linear identifier can be.
+// which no issue's identifier can be.
 func (tx *Tx) CreateTask(ctx context.Context, t *Task) error {
-	var err error
-	if t.Number, err = tx.next(ctx, "task"); err != nil {
+	number, err := tx.next(ctx, "task")
+	if err != nil {
 		return err
 	}
+	t.Number = number
 	if t.ID == "" {
 		own, err := tx.next(ctx, "own task")
 		if err != nil {
@@ -166,7 +58,8 @@ func (tx *Tx) CreateTask(ctx context.Context, t *Task) error {
 		t.ID = fmt.Sprintf("T%d", own)
 	}
 	t.SourceKey, t.Identifier = cmp.Or(t.SourceKey, t.ID), cmp.Or(t.Identifier, t.ID)
-	return tx.exec(ctx, `INSERT INTO tasks (`+taskColumnNames+`) VALUES (`+placeholders(len(taskColumns(t)))+`)`, taskColumns(t)...)
+	return tx.exec(ctx, `INSERT INTO tasks (`+taskColumnNames+`) VALUES (`+placeholders(len(taskColumns(t)))+`)`,
+		taskColumns(t)...)
 }
 
 // SaveTask stores the changes to a task that was read in the same transaction.
@@ -196,7 +89,8 @@ func placeholders(count int) string {
 
 // Task returns the task with the given id, or else that identifier, in any letter case.
 func (q Queries) Task(ctx context.Context, id string) (Task, error) {
-	return one(ctx, q, taskColumns, selectTasks+`WHERE lower(id) = $1 OR lower(identifier) = $1 ORDER BY lower(id) = $1 DESC, number DESC`, strings.ToLower(id))
+	return one(ctx, q, taskColumns, selectTasks+`WHERE lower(id) = $1 OR lower(identifier) = $1
+		ORDER BY lower(id) = $1 DESC, number DESC`, strings.ToLower(id))
 }
 
 // Tasks returns every task, oldest first.
@@ -213,7 +107,8 @@ type Standing struct {
 // UnfinishedFrom returns the standing of each task of a source that has not succeeded, oldest first.
 func (q Queries) UnfinishedFrom(ctx context.Context, source task.Source) ([]Standing, error) {
 	return all(ctx, q, func(s *Standing) []any { return []any{&s.SourceKey, &s.Status} },
-		`SELECT source_key, status FROM tasks WHERE source || '' = $1 AND (status < $2 OR status > $2) ORDER BY number + 0`, source, task.Succeeded)
+		`SELECT source_key, status FROM tasks WHERE source || '' = $1 AND (status < $2 OR status > $2) ORDER BY number + 0`,
+		source, task.Succeeded)
 }
 
 // SourceKeys returns those of all the tasks of a source.
@@ -232,13 +127,14 @@ func (q Queries) TasksIn(ctx context.Context, statuses ...task.Status) ([]Task, 
 	for i, status := range statuses {
 		args[i] = status
 	}
-	return all(ctx, q, taskColumns, selectTasks+`WHERE status IN (`+placeholders(len(args))+`) ORDER BY rank, number`, args...)
+	return all(ctx, q, taskColumns,
+		selectTasks+`WHERE status IN (`+placeholders(len(args))+`) ORDER BY rank, number`, args...)
 }
 
-// Line returns the first few of the tasks that wait for nothing but a slot, a limit or a time, in
+// Queue returns the first few of the tasks that wait for nothing but a slot, a limit or a time, in
 // their turn: finishing what has begun comes before beginning more. With approving, those that
 // await approval are in it too.
-func (q Queries) Line(ctx context.Context, approving bool, limit int) ([]Task, error) {
+func (q Queries) Queue(ctx context.Context, approving bool, limit int) ([]Task, error) {
 	const turn = ` ORDER BY (stage = '' AND parent = ''), rank, number`
 	return all(ctx, q, taskColumns, selectTasks+`WHERE number IN (SELECT number FROM tasks `+q.indexedBy("tasks_in_line")+`
 		WHERE (status IN ('awaiting_approval', 'queued') OR (status = 'waiting' AND until_at <> 0))
@@ -247,13 +143,19 @@ func (q Queries) Line(ctx context.Context, approving bool, limit int) ([]Task, e
 
 // TasksEndedSince returns the tasks that have the status, and came to it by an event at or after
 // since. Subtasks and the tasks of pull requests are left out, or their work would count twice.
-func (q Queries) TasksEndedSince(ctx context.Context, status task.Status, by task.EventKind, since time.Time) ([]Task, error) {
-	return all(ctx, q, taskColumns, selectTasks+endedSince+` ORDER BY number`, status, by, millis{&since}, task.FromPullRequest)
+func (q Queries) TasksEndedSince(
+	ctx context.Context, status task.Status, by task.EventKind, since time.Time,
+) ([]Task, error) {
+	return all(ctx, q, taskColumns, selectTasks+endedSince+` ORDER BY number`, status, by, millis{&since},
+		task.FromPullRequest)
 }
 
 // CountEndedSince counts the [Queries.TasksEndedSince].
-func (q Queries) CountEndedSince(ctx context.Context, status task.Status, by task.EventKind, since time.Time) (int, error) {
-	return one(ctx, q, single[int], `SELECT count(*) FROM tasks `+endedSince, status, by, millis{&since}, task.FromPullRequest)
+func (q Queries) CountEndedSince(
+	ctx context.Context, status task.Status, by task.EventKind, since time.Time,
+) (int, error) {
+	return one(ctx, q, single[int], `SELECT count(*) FROM tasks `+endedSince, status, by, millis{&since},
+		task.FromPullRequest)
 }
 
 // Joining a column to an empty text keeps a query off its index, which here is of less use than the events'.
@@ -268,11 +170,13 @@ func (q Queries) HeldTasks(ctx context.Context) ([]Task, error) {
 // TasksToAnnounce returns the best unannounced tasks that await approval: as
 // many as bring the announced ones up to limit.
 func (q Queries) TasksToAnnounce(ctx context.Context, limit int) ([]Task, error) {
-	announced, err := one(ctx, q, single[int], `SELECT count(*) FROM tasks WHERE status = $1 AND announced = $2`, task.AwaitingApproval, true)
+	announced, err := one(ctx, q, single[int], `SELECT count(*) FROM tasks WHERE status = $1 AND announced = $2`,
+		task.AwaitingApproval, true)
 	if err != nil || announced >= limit {
 		return nil, err
 	}
-	return all(ctx, q, taskColumns, selectTasks+`WHERE status = $1 AND announced = $2 ORDER BY rank, number LIMIT $3`, task.AwaitingApproval, false, limit-announced)
+	return all(ctx, q, taskColumns, selectTasks+`WHERE status = $1 AND announced = $2 ORDER BY rank, number LIMIT $3`,
+		task.AwaitingApproval, false, limit-announced)
 }
 
 // ForgetUnsentRequests has the tasks announced again whose requests for approval
@@ -290,7 +194,8 @@ type StatusCount struct {
 
 // CountTasks counts the tasks by status.
 func (q Queries) CountTasks(ctx context.Context) ([]StatusCount, error) {
-	return all(ctx, q, func(c *StatusCount) []any { return []any{&c.Status, &c.Count} }, `SELECT status, count(*) FROM tasks GROUP BY status`)
+	return all(ctx, q, func(c *StatusCount) []any { return []any{&c.Status, &c.Count} },
+		`SELECT status, count(*) FROM tasks GROUP BY status`)
 }
 
 // Text returns what a task asks for.

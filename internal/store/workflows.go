@@ -8,20 +8,20 @@ import (
 	"time"
 )
 
-// WorkflowOrder is what a task has to do with a workflow.
-type WorkflowOrder struct {
+// WorkflowOptions say what a task has to do with a workflow.
+type WorkflowOptions struct {
 	ID string `json:"id,omitempty"`
 	// Digest names the definition that the task keeps, and RunID is its {{run_id}}.
 	// Both are set by the time that it starts.
 	Digest string `json:"digest,omitempty"`
 	RunID  string `json:"runId,omitempty"`
-	// NotifyURL is the order's, and DefinedURL the definition's. Either may hold a credential.
+	// NotifyURL is the request's, and DefinedURL the definition's. Either may hold a credential.
 	NotifyURL  string `json:"notifyUrl,omitempty"`
 	DefinedURL string `json:"definedUrl,omitempty"`
 }
 
 // URL returns where the run's events go, or "".
-func (o WorkflowOrder) URL() string { return cmp.Or(o.NotifyURL, o.DefinedURL) }
+func (o WorkflowOptions) URL() string { return cmp.Or(o.NotifyURL, o.DefinedURL) }
 
 // Workflow is one that is installed.
 type Workflow struct {
@@ -52,7 +52,8 @@ func (tx *Tx) SaveWorkflow(ctx context.Context, w Workflow) error {
 	if err := tx.DropWorkflow(ctx, w.ID); err != nil {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO workflows (id, digest, source, installed_at) VALUES ($1, $2, $3, $4)`, workflowColumns(&w)...)
+	return tx.exec(ctx, `INSERT INTO workflows (id, digest, source, installed_at) VALUES ($1, $2, $3, $4)`,
+		workflowColumns(&w)...)
 }
 
 // DropWorkflow uninstalls a workflow. Its definition stays.
@@ -63,7 +64,8 @@ func (tx *Tx) DropWorkflow(ctx context.Context, id string) error {
 // SaveDefinition stores a workflow's definition, and returns its digest.
 func (tx *Tx) SaveDefinition(ctx context.Context, content []byte) (string, error) {
 	digest := fmt.Sprintf("%x", sha256.Sum256(content))
-	return digest, tx.exec(ctx, `INSERT INTO workflow_definitions (digest, content) VALUES ($1, $2) ON CONFLICT (digest) DO NOTHING`, digest, string(content))
+	return digest, tx.exec(ctx, `INSERT INTO workflow_definitions (digest, content) VALUES ($1, $2)
+		ON CONFLICT (digest) DO NOTHING`, digest, string(content))
 }
 
 // Definition returns what [Tx.SaveDefinition] stored.

@@ -5,14 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/outbox"
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
 // comment words an event for its issue. labelled says that we put swarm:stuck on it.
-func comment(delivery engine.Delivery, labelled bool) string {
+func comment(delivery outbox.Delivery, labelled bool) string {
 	var lead, quoted, next string
 	switch delivery.Event.Kind {
 	case task.EventStarted:

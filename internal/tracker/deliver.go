@@ -4,95 +4,98 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
-	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/outbox"
 	"github.com/openswarm/openswarm/internal/store"
-	"github.com/openswarm/openswarm/pkg/linear"
 	"github.com/openswarm/openswarm/pkg/runner"
-	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// Deliver makes an effect's write, and is safe to repeat. Linear's failures come
-// back as an [*engine.DeliveryError].
-func (t *Tracker) Deliver(ctx context.Context, delivery engine.Delivery) error {
-	err := t.deliver(ctx, delivery)
-	if problem := asProblem(err); problem != nil {
-		return &engine.DeliveryError{Reason: problem.Reason}
+// Deliver makes an effect's write, and is safe to repeat. The tracker's failures come back as an [*outbox.Error].
+func (s *Syncer) Deliver(ctx context.Context, delivery outbox.Delivery) error {
+	err := s.deliver(ctx, delivery)
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return &outbox.Error{Reason: failure.Reason, Final: failure.Final}
 	}
 	return err
 }
 
-func (t *Tracker) deliver(ctx context.Context, delivery engine.Delivery) error {
-	// Every write waits for a sound config: one that landed would clear the problem,
-	// and the next heartbeat would alert again.
-	flows, err := t.workflows(ctx)
-	if err != nil {
-		return err
+func (s *Syncer) deliver(ctx context.Context, delivery outbox.Delivery) error {
+	subIssuer, hasSubIssues := s.tracker.(SubIssuer)
+	if delivery.Task.Parent != "" && !hasSubIssues {
+		return nil
 	}
-	issueID := delivery.Task.SourceKey
-	memory, err := t.store.LinearIssue(ctx, issueID)
+	key := delivery.Task.SourceKey
+	memory, err := s.store.IssueMemory(ctx, s.Source(), key)
 	if err != nil {
 		return err
 	}
 	switch delivery.Action {
 	case store.Post:
-		return finalIfRefused(t.client.AddComment(ctx, linear.NewComment{ID: delivery.UUID, IssueID: issueID, Body: comment(delivery, memory.Labelled)}))
+		body := comment(delivery, memory.Labelled)
+		return s.tracker.Comment(ctx, NewComment{ID: delivery.UUID, IssueKey: key, Body: body})
 	case store.CreateSubIssue:
-		return finalIfRefused(t.createSubIssue(ctx, flows, &delivery.Task))
+		return s.createSubIssue(ctx, subIssuer, &delivery.Task)
 	case store.AttachPR:
-		return finalIfRefused(t.client.Attach(ctx, linear.Attachment{IssueID: issueID, URL: delivery.Task.PullRequestURL, Title: "Pull request by OpenSwarm"}))
+		if linker, ok := s.tracker.(PullLinker); ok {
+			return linker.LinkPull(ctx, key, delivery.Task.PullRequestURL)
+		}
+		return nil
 	default:
-		return t.change(ctx, flows, memory, delivery.Action)
+		return s.change(ctx, memory, delivery.Action)
 	}
 }
 
 // change moves or labels an issue, according to how it stands now.
-func (t *Tracker) change(ctx context.Context, flows workflows, memory store.LinearIssue, action store.Action) error {
-	issues, err := t.lookUp(ctx, []string{memory.ID})
+func (s *Syncer) change(ctx context.Context, memory store.IssueMemory, action store.Action) error {
+	issues, err := s.lookUp(ctx, []string{memory.Key})
 	if err != nil {
 		return err
 	}
-	edit := issueEdit{client: t.client, flows: flows, issue: issues[0], memory: memory}
-	edit.memory.SeenState = stateOf(edit.issue)
-	err = finalIfRefused(edit.apply(ctx, action))
+	edit := issueEdit{tracker: s.tracker, issue: issues[0], memory: memory}
+	edit.memory.SeenState = edit.issue.State
+	err = edit.apply(ctx, action)
 
 	// A write that is given up is remembered too: there is no later try to do it, and
 	// what we saw must not pass for a person's change.
-	if _, final := errors.AsType[*engine.DeliveryError](err); err != nil && !final {
+	failure, failed := errors.AsType[*Error](err)
+	if givenUp := failed && failure.Final; err != nil && !givenUp {
 		return err
 	}
-	if saveErr := t.store.Update(ctx, func(tx *store.Tx) error { return tx.SaveLinearIssue(ctx, edit.memory) }); saveErr != nil {
-		return saveErr
-	}
-	return err
+	saveErr := s.store.Update(ctx, func(tx *store.Tx) error {
+		// A heartbeat may have seen a new endorsement meanwhile.
+		latest, err := tx.IssueMemory(ctx, memory.Source, memory.Key)
+		if err != nil {
+			return err
+		}
+		edit.memory.Endorsement, edit.memory.EndorsedDigest = latest.Endorsement, latest.EndorsedDigest
+		return tx.SaveIssueMemory(ctx, edit.memory)
+	})
+	return cmp.Or(saveErr, err)
 }
 
 // issueEdit is one change to an issue that has just been read, and to its memory.
 type issueEdit struct {
-	client *linear.Client
-	flows  workflows
-	issue  linear.Issue
-	memory store.LinearIssue
+	tracker Tracker
+	issue   Issue
+	memory  store.IssueMemory
 }
 
 func (e *issueEdit) apply(ctx context.Context, action store.Action) error {
-	team := e.flows[e.issue.TeamID]
+	targets := e.issue.Targets
 	switch action {
 	case store.MoveToStarted:
-		return e.start(ctx, team.inProgress)
+		return e.start(ctx)
 	case store.MoveToReview:
-		return e.handOver(ctx, cmp.Or(team.review, team.done))
+		return e.handOver(ctx, cmp.Or(targets.InReview, targets.Done))
 	case store.MoveToJoined:
-		if team.review.ID == "" {
+		if targets.InReview == "" {
 			return nil
 		}
-		return e.handOver(ctx, team.review)
+		return e.handOver(ctx, targets.InReview)
 	case store.MoveToDone:
-		return e.finish(ctx, team.done)
+		return e.finish(ctx)
 	case store.MoveBack:
-		return e.handOver(ctx, team.todo)
+		return e.handOver(ctx, targets.Todo)
 	case store.AddStuck:
 		return e.addStuck(ctx)
 	case store.RemoveStuck:
@@ -100,21 +103,21 @@ func (e *issueEdit) apply(ctx context.Context, action store.Action) error {
 	case store.Look:
 		return nil
 	default:
-		return giveUp("This version of OpenSwarm does not know the action %q.", action)
+		return GiveUp("This version of OpenSwarm does not know the action %q.", action)
 	}
 }
 
 // start makes the issue ours, unless a person has put it where no work is due.
-func (e *issueEdit) start(ctx context.Context, inProgress linear.State) error {
+func (e *issueEdit) start(ctx context.Context) error {
 	e.memory.WorkingState = ""
-	switch e.flows.progress(e.issue) {
+	switch e.issue.Progress {
 	case runner.Todo:
-		if err := e.move(ctx, inProgress); err != nil {
+		if err := e.move(ctx, e.issue.Targets.InProgress); err != nil {
 			return err
 		}
-		e.memory.WorkingState = inProgress.ID
+		e.memory.WorkingState = e.issue.Targets.InProgress
 	case runner.InProgress:
-		e.memory.WorkingState = e.issue.State.ID
+		e.memory.WorkingState = e.issue.State
 	default:
 	}
 	return nil
@@ -122,36 +125,36 @@ func (e *issueEdit) start(ctx context.Context, inProgress linear.State) error {
 
 // handOver ends our claim. It moves the issue only from where we worked on it:
 // any other state is a person's, or that of an earlier try.
-func (e *issueEdit) handOver(ctx context.Context, to linear.State) error {
+func (e *issueEdit) handOver(ctx context.Context, to string) error {
 	working := e.memory.WorkingState
 	e.memory.WorkingState = ""
-	if _, ours := e.flows[e.issue.TeamID]; !ours || stateOf(e.issue) != working {
+	if to == "" || e.issue.State != working {
 		return nil
 	}
 	return e.move(ctx, to)
 }
 
 // finish closes the issue from any open state: its work has been merged.
-func (e *issueEdit) finish(ctx context.Context, done linear.State) error {
-	if done.ID == "" || e.flows.progress(e.issue) == runner.Closed {
+func (e *issueEdit) finish(ctx context.Context) error {
+	if e.issue.Targets.Done == "" || e.issue.Progress == runner.Closed {
 		return nil
 	}
-	return e.move(ctx, done)
+	return e.move(ctx, e.issue.Targets.Done)
 }
 
-func (e *issueEdit) move(ctx context.Context, to linear.State) error {
-	err := e.client.Move(ctx, e.issue.ID, to.ID)
+func (e *issueEdit) move(ctx context.Context, to string) error {
+	err := e.tracker.Move(ctx, e.issue, to)
 	if err == nil {
-		e.memory.SeenState = to.ID
+		e.memory.SeenState = to
 	}
 	return err
 }
 
 func (e *issueEdit) addStuck(ctx context.Context) (err error) {
-	if e.issue.Archived {
-		err = giveUp("The issue was deleted or archived.")
-	} else if !hasStuck(e.issue) {
-		err = e.client.AddLabel(ctx, e.issue, runner.LabelStuck)
+	if e.issue.State == StateGone {
+		err = GiveUp("The issue was deleted or archived.")
+	} else if !e.issue.HasLabel(runner.LabelStuck) {
+		err = e.tracker.AddLabel(ctx, e.issue, runner.LabelStuck)
 	}
 	e.memory.Labelled = err == nil
 	return err
@@ -160,26 +163,9 @@ func (e *issueEdit) addStuck(ctx context.Context) (err error) {
 func (e *issueEdit) removeStuck(ctx context.Context) error {
 	// A person's act revives the task once, whether or not the label comes off.
 	e.memory.Touched = false
-	if i := slices.IndexFunc(e.issue.Labels, isStuck); i >= 0 {
-		if err := e.client.RemoveLabel(ctx, e.issue.ID, e.issue.Labels[i].ID); err != nil {
-			return err
-		}
+	if err := e.tracker.RemoveLabel(ctx, e.issue, runner.LabelStuck); err != nil {
+		return err
 	}
 	e.memory.Labelled = false
 	return nil
-}
-
-// finalIfRefused gives up a write that Linear would refuse on every try.
-func finalIfRefused(err error) error {
-	switch failure, ok := errors.AsType[*linear.Error](err); {
-	case ok && failure.Kind == linear.NotFound:
-		return giveUp("What it was about no longer exists in Linear (%s).", failure.Message)
-	case ok && failure.Kind == linear.Refused:
-		return giveUp("Linear refused it (%s). Check that linear.apiKey may write to the issue.", failure.Message)
-	}
-	return err
-}
-
-func giveUp(format string, args ...any) error {
-	return &engine.DeliveryError{Reason: task.Reason{Text: fmt.Sprintf(format, args...)}, Final: true}
 }

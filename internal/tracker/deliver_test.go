@@ -8,10 +8,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/openswarm/openswarm/internal/engine"
 	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
+	"github.com/openswarm/openswarm/internal/outbox"
 	"github.com/openswarm/openswarm/internal/store"
-	"github.com/openswarm/openswarm/internal/tracker"
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -107,8 +106,8 @@ func TestAStateThatAPersonSetIsKept(t *testing.T) {
 		r.wantAtRest(id, task.Failed)
 	})
 	t.Run("before the start is delivered", func(t *testing.T) {
-		r := setup(t, options{courier: func(r *rig) engine.Courier {
-			return func(ctx context.Context, delivery engine.Delivery) error {
+		r := setup(t, options{sender: func(r *rig) outbox.Sender {
+			return func(ctx context.Context, delivery outbox.Delivery) error {
 				if delivery.Action == store.MoveToStarted {
 					r.linear.Move(delivery.TaskID, "In Review")
 				}
@@ -161,11 +160,11 @@ func TestAnOutageDelaysEffectsAndKeepsTheirOrder(t *testing.T) {
 // tracker, and once more as if the process had died before settling it.
 func TestEveryEffectIsSafeToRepeat(t *testing.T) {
 	var dropping atomic.Bool
-	r := setup(t, options{courier: func(r *rig) engine.Courier {
-		return func(ctx context.Context, delivery engine.Delivery) (err error) {
+	r := setup(t, options{sender: func(r *rig) outbox.Sender {
+		return func(ctx context.Context, delivery outbox.Delivery) (err error) {
 			for _, drop := range []bool{true, true, false, false} {
 				dropping.Store(drop)
-				err = tracker.New(r.cfg.Linear, r.db, r.engine).Deliver(ctx, delivery)
+				err = r.newSyncer().Deliver(ctx, delivery)
 			}
 			return err
 		}

@@ -2,5 +2,5 @@ package tracker
 
 import "time"
 
-// SetWatchInterval must be called before [Tracker.Watch].
-func (t *Tracker) SetWatchInterval(every time.Duration) { t.watchEvery = every }
+// SetWatchInterval must be called before [Syncer.Watch].
+func (s *Syncer) SetWatchInterval(every time.Duration) { s.watchEvery = every }

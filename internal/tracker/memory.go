@@ -8,34 +8,18 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/store"
-	"github.com/openswarm/openswarm/pkg/linear"
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// stateGone is remembered for an issue that is archived or deleted. Such an issue
-// keeps its state in Linear, and restoring it has to count as a change.
-const stateGone = "gone"
-
-func stateOf(issue linear.Issue) string {
-	if issue.Archived {
-		return stateGone
-	}
-	return issue.State.ID
-}
-
-func isStuck(label linear.Label) bool { return strings.EqualFold(label.Name, runner.LabelStuck) }
-
-func hasStuck(issue linear.Issue) bool { return slices.ContainsFunc(issue.Labels, isStuck) }
-
 // actedOn reports whether an issue differs from how we left it, in a way that revives its task.
-func actedOn(memory store.LinearIssue, issue linear.Issue) bool {
-	return stateOf(issue) != memory.SeenState || (memory.Labelled && !hasStuck(issue))
+func actedOn(memory store.IssueMemory, issue Issue) bool {
+	return issue.State != memory.SeenState || (memory.Labelled && !issue.HasLabel(runner.LabelStuck))
 }
 
-// history is what OpenSwarm knows of an issue, apart from what Linear says.
+// history is what OpenSwarm knows of an issue, apart from what the tracker says.
 type history struct {
-	memory store.LinearIssue
+	memory store.IssueMemory
 	// status is empty if the issue has no task.
 	status task.Status
 	// unsettled says that a write of ours may have landed after the issue was read,
@@ -47,26 +31,29 @@ type history struct {
 
 // takeIn brings the memory of each issue up to date, and returns its candidate
 // at the same index. One transaction keeps tasks and effects still meanwhile.
-func (t *Tracker) takeIn(ctx context.Context, seen snapshot) ([]runner.Candidate, error) {
+func (s *Syncer) takeIn(ctx context.Context, seen snapshot) ([]runner.Candidate, error) {
 	candidates := make([]runner.Candidate, len(seen.issues))
-	err := t.store.Update(ctx, func(tx *store.Tx) error {
-		unsettled, err := tx.TasksUnsettledAt(ctx, store.Linear, seen.began)
+	paths := s.projectPaths(ctx, seen.issues)
+	err := s.store.Update(ctx, func(tx *store.Tx) error {
+		unsettled, err := tx.TasksUnsettledAt(ctx, s.Destination(), seen.began)
 		if err != nil {
 			return err
 		}
 		for i, issue := range seen.issues {
-			past, err := recall(ctx, tx, issue.ID, unsettled)
+			past, err := s.recall(ctx, tx, issue.Key, unsettled)
 			if err != nil {
 				return err
 			}
-			if memory := past.remember(issue, slices.Contains(seen.confirming, issue.ID)); memory != past.memory {
-				if err := tx.SaveLinearIssue(ctx, memory); err != nil {
+			if memory := past.remember(issue, slices.Contains(seen.confirming, issue.Key)); memory != past.memory {
+				if err := tx.SaveIssueMemory(ctx, memory); err != nil {
 					return err
 				}
 				past.memory = memory
 			}
-			candidates[i] = t.candidate(issue, seen.flows.progress(issue), past)
-			if candidates[i].Text.Comments, err = othersComments(ctx, tx, issue); err != nil {
+			candidates[i] = s.candidate(issue, past)
+			candidates[i].Path = paths[strings.ToLower(issue.Repository)]
+			candidates[i].Text.Comments, err = commentsForAgents(ctx, tx, issue)
+			if err != nil {
 				return err
 			}
 		}
@@ -78,22 +65,34 @@ func (t *Tracker) takeIn(ctx context.Context, seen snapshot) ([]runner.Candidate
 	return candidates, nil
 }
 
-func recall(ctx context.Context, tx *store.Tx, issueID string, unsettledTasks []string) (history, error) {
-	its, err := tx.TaskFrom(ctx, task.FromLinear, issueID)
+// projectPaths returns [Options.Origins] if any of the issues belongs to a repository.
+func (s *Syncer) projectPaths(ctx context.Context, issues []Issue) map[string]string {
+	if !slices.ContainsFunc(issues, func(issue Issue) bool { return issue.Repository != "" }) {
+		return nil
+	}
+	return s.origins(ctx)
+}
+
+func (s *Syncer) recall(ctx context.Context, tx *store.Tx, key string, unsettledTasks []string) (history, error) {
+	its, err := tx.TaskFrom(ctx, s.Source(), key)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return history{}, err
 	}
-	memory, err := tx.LinearIssue(ctx, issueID)
-	return history{memory: memory, status: its.Status, unsettled: slices.Contains(unsettledTasks, its.ID), split: its.Split.Commit != ""}, err
+	memory, err := tx.IssueMemory(ctx, s.Source(), key)
+	return history{
+		memory: memory, status: its.Status, unsettled: slices.Contains(unsettledTasks, its.ID),
+		split: its.Split.Commit != "",
+	}, err
 }
 
 // remember returns the memory as it stands after seeing the issue.
-func (h history) remember(issue linear.Issue, confirming bool) store.LinearIssue {
+func (h history) remember(issue Issue, confirming bool) store.IssueMemory {
 	memory := h.memory
+	noteEndorsement(&memory, issue)
 	switch {
 	case h.unsettled:
 	case !h.status.GivenUp():
-		memory.SeenState, memory.Labelled = stateOf(issue), memory.Labelled && hasStuck(issue)
+		memory.SeenState, memory.Labelled = issue.State, memory.Labelled && issue.HasLabel(runner.LabelStuck)
 	case confirming && actedOn(memory, issue):
 		// A task that ended with its issue closed was never handed back, so it is now.
 		memory.Touched, memory.WorkingState = true, ""
@@ -101,16 +100,18 @@ func (h history) remember(issue linear.Issue, confirming bool) store.LinearIssue
 	return memory
 }
 
-// candidate describes an issue, all but its comments.
-func (t *Tracker) candidate(issue linear.Issue, progress runner.Progress, past history) runner.Candidate {
+// candidate describes an issue, all but its comments and its path.
+func (s *Syncer) candidate(issue Issue, past history) runner.Candidate {
 	candidate := runner.Candidate{
-		Source: task.FromLinear, Key: issue.ID, Identifier: issue.Identifier, URL: issue.URL,
-		Text:     task.Text{Title: issue.Title, Body: issue.Description},
-		Progress: progress, Assigned: issue.Assigned, RequiredLabel: t.cfg.Label, LinearProject: issue.Project,
-		Priority: issue.Priority, Due: issue.Due, CreatedAt: issue.CreatedAt,
+		Source: s.Source(), Key: issue.Key, Identifier: issue.Identifier, URL: issue.URL,
+		Text:     task.Text{Title: issue.Title, Body: issue.Body},
+		Progress: issue.Progress, Assigned: issue.Assigned, TrackerProject: issue.Project, Repository: issue.Repository,
+		SourceTitle: s.info.Title, RequiredLabel: s.info.Label, RequiredLabelKey: s.info.LabelKey,
+		Objection: objectionTo(issue, past.memory, s.info.Label),
+		Priority:  issue.Priority, Due: issue.Due, CreatedAt: issue.CreatedAt,
 		Blockers: issue.Blockers, OpenChildren: issue.OpenChildren && !past.split,
 		Record: runner.Record{
-			Claimed: past.unsettled || stateOf(issue) == past.memory.WorkingState,
+			Claimed: past.unsettled || issue.State == past.memory.WorkingState,
 			Revived: past.memory.Touched && !past.unsettled,
 		},
 	}
@@ -118,23 +119,23 @@ func (t *Tracker) candidate(issue linear.Issue, progress runner.Progress, past h
 	startedAgain := past.memory.Touched || !past.status.GivenUp()
 	hideStuck := past.unsettled || (past.memory.Labelled && startedAgain)
 	for _, label := range issue.Labels {
-		if !hideStuck || !isStuck(label) {
-			candidate.Labels = append(candidate.Labels, label.Name)
+		if !hideStuck || !label.IsCalled(runner.LabelStuck) {
+			candidate.Labels = append(candidate.Labels, label.Names...)
 		}
 	}
 	return candidate
 }
 
-// othersComments leaves out the comments that OpenSwarm wrote. They are known by
-// id, since the API key's user may well comment too.
-func othersComments(ctx context.Context, tx *store.Tx, issue linear.Issue) ([]task.Comment, error) {
+// commentsForAgents leaves out outsiders' comments, and those that OpenSwarm wrote. Ours are
+// known by id, since the token's user may well comment too.
+func commentsForAgents(ctx context.Context, tx *store.Tx, issue Issue) ([]task.Comment, error) {
 	var comments []task.Comment
 	for _, comment := range issue.Comments {
 		ours, err := tx.IsEffect(ctx, comment.ID)
 		if err != nil {
 			return nil, err
 		}
-		if !ours {
+		if !ours && !comment.ByOutsider {
 			comments = append(comments, task.Comment{Author: cmp.Or(comment.Author, "unknown"), Body: comment.Body})
 		}
 	}

@@ -143,6 +143,6 @@ func TestAListThatPredatesOurWritesRevivesNothing(t *testing.T) {
 	if len(candidates) != 1 || candidates[0].Record.Revived || !candidates[0].Record.Claimed || len(candidates[0].Labels) > 0 {
 		t.Fatalf("got %+v, want one candidate: claimed, not revived and without labels", candidates)
 	}
-	r.must(r.node.Consider(t.Context(), engine.Findings{Candidates: candidates}))
+	r.must(r.engine.Consider(t.Context(), r.cfg, engine.Findings{Candidates: candidates}))
 	r.wantAtRest(id, task.Failed)
 }

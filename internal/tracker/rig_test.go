@@ -14,14 +14,19 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/openswarm/openswarm/internal/builtin"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/engine/scheduler"
 	fakedatabase "github.com/openswarm/openswarm/internal/fake/database"
+	fakekind "github.com/openswarm/openswarm/internal/fake/kind"
 	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
-	"github.com/openswarm/openswarm/internal/github"
+	"github.com/openswarm/openswarm/internal/node"
+	"github.com/openswarm/openswarm/internal/outbox"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/tracker"
+	"github.com/openswarm/openswarm/internal/tracker/linear"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -55,8 +60,8 @@ type rig struct {
 	cfg     *config.Config
 	db      *store.Store
 	engine  *engine.Engine
-	node    *engine.Node
-	tracker *tracker.Tracker
+	node    *node.Node
+	tracker *tracker.Syncer
 	flow    scriptedFlow
 }
 
@@ -64,8 +69,8 @@ type options struct {
 	// linear is the config's linear block without its key and address.
 	linear        string
 	needsApproval bool
-	// courier, if set, stands between the node and the tracker.
-	courier func(*rig) engine.Courier
+	// sender, if set, stands between the node and the tracker.
+	sender func(*rig) outbox.Sender
 }
 
 func setup(t *testing.T, opts options) *rig {
@@ -73,34 +78,38 @@ func setup(t *testing.T, opts options) *rig {
 	t.Parallel()
 	r, home := &rig{t: t, linear: fakelinear.New(t), flow: make(scriptedFlow)}, t.TempDir()
 	r.cfg = loadConfig(t, home, r.linear, opts)
+	fakekind.Follow(r.cfg, func() flow.Flow { return r.flow })
 
 	var err error
 	r.db, err = store.Open(t.Context(), home, store.Options{URL: fakedatabase.URL(t)})
 	r.must(err)
 	t.Cleanup(func() { r.must(r.db.Close()) })
 	r.engine = engine.New(r.db, home, redact.New(r.linear.APIKey))
-	r.tracker = tracker.New(r.cfg.Linear, r.db, r.engine)
-	noGitHub, err := github.NewClient("", func() string { return "" })
-	r.must(err)
-	r.node, err = r.engine.Join(engine.NodeOptions{
-		Config: r.cfg, Logger: zap.NewNop(), Daemon: true, GitHub: noGitHub, Reread: r.tracker.Reread,
-		Flow: func(engine.Assignment) flow.Flow { return r.flow },
+	r.tracker = r.newSyncer()
+	r.node, err = node.Join(t.Context(), r.engine, node.Options{
+		Config: r.cfg, Logger: zap.NewNop(), Role: scheduler.Daemon, Reread: tracker.Syncers{r.tracker}.Reread,
 	})
 	r.must(err)
 	t.Cleanup(func() { r.must(r.node.Leave()) })
 	r.must(r.node.Adopt(t.Context()))
 
-	courier := engine.Courier(r.tracker.Deliver)
-	if opts.courier != nil {
-		courier = opts.courier(r)
+	sender := outbox.Sender(r.tracker.Deliver)
+	if opts.sender != nil {
+		sender = opts.sender(r)
 	}
-	r.background(func(ctx context.Context) { r.node.Deliver(ctx, store.Linear, courier) })
+	r.background(func(ctx context.Context) {
+		r.node.Deliver(ctx, map[store.Destination]outbox.Sender{linear.Name: sender})
+	})
 	r.background(func(ctx context.Context) {
 		if err := r.node.Run(ctx); err != nil {
 			t.Errorf("run the node: %v", err)
 		}
 	})
 	return r
+}
+
+func (r *rig) newSyncer() *tracker.Syncer {
+	return tracker.NewSyncer(tracker.Options{Tracker: linear.New(*config.SectionOf[*linear.Config](r.cfg)), Store: r.db, Engine: r.engine})
 }
 
 func loadConfig(t *testing.T, home string, server *fakelinear.Server, opts options) *config.Config {
@@ -122,7 +131,7 @@ func loadConfig(t *testing.T, home string, server *fakelinear.Server, opts optio
 	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	cfg, err := config.Location{Home: home, File: file, Named: true, Environ: environ}.Load()
+	cfg, err := config.Location{Home: home, File: file, Named: true, Environ: environ, Integrations: builtin.Integrations()}.Load()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -166,7 +175,7 @@ func (r *rig) await(what string, holds func() bool) {
 func (r *rig) settle() {
 	r.t.Helper()
 	r.await("the effects to settle", func() bool {
-		unsettled, err := r.db.TasksUnsettledAt(r.t.Context(), store.Linear, time.Now())
+		unsettled, err := r.db.TasksUnsettledAt(r.t.Context(), linear.Name, time.Now())
 		r.must(err)
 		return len(unsettled) == 0
 	})
@@ -181,7 +190,7 @@ func (r *rig) beat() map[string]runner.Candidate {
 	for _, candidate := range candidates {
 		byIdentifier[candidate.Identifier] = candidate
 	}
-	r.must(r.node.Consider(r.t.Context(), engine.Findings{Candidates: candidates, Complete: []task.Source{task.FromLinear}}))
+	r.must(r.engine.Consider(r.t.Context(), r.cfg, engine.Findings{Candidates: candidates, Complete: []task.Source{linear.Name}}))
 	return byIdentifier
 }
 

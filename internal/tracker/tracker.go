@@ -1,95 +1,111 @@
-// Package tracker joins Linear to the engine. It supplies issues as candidates,
-// makes the writes that tasks cause, and tells a person's changes from its own.
+// Package tracker is the seam between OpenSwarm and issue trackers. A [Syncer] holds the rules for
+// all of them: it supplies issues as candidates, makes the writes that tasks cause, and tells a
+// person's changes from its own. Each service has an adapter in a package below, which
+// implements [Tracker] and passes the suite in trackertest.
 package tracker
 
 import (
 	"context"
-	"slices"
-	"sync/atomic"
+	"fmt"
 	"time"
 
-	"github.com/openswarm/openswarm/internal/config"
-	"github.com/openswarm/openswarm/internal/engine"
-	"github.com/openswarm/openswarm/internal/store"
-	"github.com/openswarm/openswarm/pkg/linear"
-	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// watchInterval is how long a run may go on after its issue was closed.
-const watchInterval = 30 * time.Second
-
-// Tracker is safe for concurrent use.
-type Tracker struct {
-	cfg        config.Linear
-	client     *linear.Client
-	store      *store.Store
-	engine     *engine.Engine
-	watchEvery time.Duration
-	// cached is nil until the teams have been read, and while they do not fit the config.
-	cached atomic.Pointer[workflows]
+// Info names a tracker, for stored data and for messages.
+type Info struct {
+	// Name, such as "linear", is the integration's. It is also the [task.Source] of
+	// the tracker's tasks, and the destination of their effects.
+	Name string
+	// Title, such as "Linear", is what people call the tracker.
+	Title string
+	// ReadSubject is the subject of the condition for reading issues. It may be Name,
+	// unless the service is a code host too, whose writes would then clear it.
+	ReadSubject string
+	// Label, if set, is the label without which no issue is taken. LabelKey is its config key.
+	Label, LabelKey string
 }
 
-var (
-	_ runner.Source  = (*Tracker)(nil)
-	_ engine.Courier = (*Tracker)(nil).Deliver
-)
+// Tracker reads and writes the issues of one service. It is safe for concurrent use.
+//
+// Every method that takes a context fails with an [*Error], or with the cause of the
+// context. Every write must be safe to repeat, since a reply can be lost.
+type Tracker interface {
+	Info() Info
+	// OpenIssues returns the issues that may be due for work. It returns an error rather than a part of the list.
+	OpenIssues(ctx context.Context) ([]Issue, error)
+	// Lists reports whether OpenIssues returns the issues whose [Issue.State] is state. It makes no request.
+	Lists(state string) bool
+	// Issues returns the issues with the given keys in any state and order. It leaves out those that do not exist.
+	Issues(ctx context.Context, keys []string) ([]Issue, error)
 
-// New returns the tracker for the configured teams. It makes no request.
-func New(cfg config.Linear, db *store.Store, eng *engine.Engine) *Tracker {
-	client := linear.NewClient(linear.Config{APIKey: cfg.APIKey, URL: cfg.APIURL})
-	return &Tracker{cfg: cfg, client: client, store: db, engine: eng, watchEvery: watchInterval}
+	// Move puts an issue that has just been read into one of its [Issue.Targets].
+	Move(ctx context.Context, issue Issue, state string) error
+	// AddLabel puts a label on an issue that has just been read, and creates the label if need be.
+	AddLabel(ctx context.Context, issue Issue, name string) error
+	// RemoveLabel takes every label that [Label.IsCalled] name off an issue that has just been read.
+	RemoveLabel(ctx context.Context, issue Issue, name string) error
+	// Comment writes a comment, unless the issue has one with its ID.
+	Comment(ctx context.Context, comment NewComment) error
 }
 
-// Candidates returns the teams' open issues, and any other that has an unfinished task.
-func (t *Tracker) Candidates(ctx context.Context) ([]runner.Candidate, error) {
-	candidates, err := t.survey(ctx)
-	return candidates, t.reportHealth(ctx, err)
+// PullLinker is a [Tracker] that shows an issue's pull request only if it is told of it.
+type PullLinker interface {
+	LinkPull(ctx context.Context, issueKey, url string) error
 }
 
-// Reread returns one issue as it is now. One that was deleted is [runner.Closed].
-func (t *Tracker) Reread(ctx context.Context, key string) (runner.Candidate, error) {
-	candidates, err := t.reread(ctx, []string{key})
-	if err := t.reportHealth(ctx, err); err != nil {
-		return runner.Candidate{}, err
-	}
-	return candidates[0], nil
+// SubIssuer is a [Tracker] that can mirror subtasks. At any other, only their parent's issue is written to.
+type SubIssuer interface {
+	// CreateSubIssue creates an issue, unless one with its key exists, and returns it.
+	CreateSubIssue(ctx context.Context, issue NewSubIssue) (Issue, error)
+	// Block records that one sub-issue waits for another.
+	Block(ctx context.Context, blockerKey, blockedKey string) error
 }
 
-// Watch cancels the running tasks whose issues are closed, until ctx ends. It
-// makes no request while none runs.
-func (t *Tracker) Watch(ctx context.Context) {
-	ticker := time.NewTicker(t.watchEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			// Linear's failures are on record as its condition. The database's stop the
-			// heartbeat too, which reports them.
-			_ = t.cancelClosed(ctx)
-		}
-	}
+// NewComment is a comment to write.
+type NewComment struct {
+	// ID is a version 4 UUID. It comes back as [Comment.ID].
+	ID       string
+	IssueKey string
+	// Body is Markdown.
+	Body string
 }
 
-func (t *Tracker) cancelClosed(ctx context.Context) error {
-	running, err := t.store.TasksIn(ctx, task.Running)
-	var keys []string
-	for _, whole := range running {
-		if whole.Parent != "" && err == nil {
-			whole, err = t.store.Task(ctx, whole.Parent)
-		}
-		if whole.Source == task.FromLinear && !slices.Contains(keys, whole.SourceKey) {
-			keys = append(keys, whole.SourceKey)
-		}
-	}
-	if len(keys) == 0 {
-		return err
-	}
-	candidates, err := t.reread(ctx, keys)
-	if err := t.reportHealth(ctx, err); err != nil {
-		return err
-	}
-	return t.engine.CancelClosed(ctx, candidates)
+// NewSubIssue is an issue to create under another, in the parent's [Targets.Todo].
+type NewSubIssue struct {
+	// Key is a version 4 UUID, by which [Tracker.Issues] finds the new issue.
+	Key    string
+	Parent Issue
+	// Body is Markdown.
+	Title, Body string
+}
+
+// Error is a failure of a tracker or of its config, worded for a person.
+// [Misconfigured], [Unavailable], [RateLimited] and [GiveUp] make the four kinds.
+type Error struct {
+	task.Reason
+	// Final says that the tracker would refuse this write on every try, so it is given up. No read is final.
+	Final bool
+}
+
+func (e *Error) Error() string { return e.Text }
+
+// Misconfigured returns a problem that only a person can mend. Reads and writes wait for that.
+func Misconfigured(format string, args ...any) *Error {
+	return &Error{Reason: task.Reason{Code: task.ReasonCredentials, Text: fmt.Sprintf(format, args...)}}
+}
+
+// Unavailable returns a problem that mends itself, such as a server that is down. It raises no alert.
+func Unavailable(format string, args ...any) *Error {
+	return &Error{Reason: task.Reasonf(task.ReasonOutage, format, args...)}
+}
+
+// RateLimited returns the problem of a tracker that takes no requests until the given time, which may be zero.
+func RateLimited(until time.Time, text string) *Error {
+	return &Error{Reason: task.Reason{Code: task.ReasonRateLimited, Text: text, Until: until}}
+}
+
+// GiveUp returns the error for a write that can never land.
+func GiveUp(format string, args ...any) *Error {
+	return &Error{Reason: task.Reason{Text: fmt.Sprintf(format, args...)}, Final: true}
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,16 +13,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
 
 const (
-	loginPath = "/login"
-
-	linkLifetime    = 5 * time.Minute
-	sessionLifetime = 30 * 24 * time.Hour
+	loginPath    = "/login"
+	metricsPath  = "/metrics"
+	linkLifetime = 5 * time.Minute
 )
 
 // Access decides who is answered.
@@ -34,7 +31,7 @@ type Access struct {
 	hosts []string
 }
 
-// OpenAccess returns that of a data directory. Without a token, it generates one
+// OpenAccess returns the access rules of a data directory's dashboard. Without a token, it generates one
 // and keeps it. hosts are the names by which it may be reached, besides localhost.
 func OpenAccess(home, token string, hosts []string) (Access, error) {
 	a := Access{dir: filepath.Join(home, "web"), token: token, hosts: append([]string{"localhost"}, hosts...)}
@@ -52,7 +49,8 @@ func OpenAccess(home, token string, hosts []string) (Access, error) {
 		_, _ = os.Link(draft, path), os.Remove(draft)
 		kept, err = os.ReadFile(path)
 	}
-	if a.token = strings.TrimSpace(string(kept)); err == nil && a.token == "" {
+	a.token = strings.TrimSpace(string(kept))
+	if err == nil && a.token == "" {
 		err = fmt.Errorf("%s is empty; delete it to have a new token made", path)
 	}
 	return a, err
@@ -83,39 +81,10 @@ func isFresh(path string) bool {
 	return err == nil && time.Since(info.ModTime()) < linkLifetime
 }
 
-func (a Access) logIn(w http.ResponseWriter, r *http.Request) {
-	path := a.linkFile(r.URL.Query().Get("code"))
-	if isFresh(path) && os.Remove(path) == nil {
-		expiry := strconv.FormatInt(time.Now().Add(sessionLifetime).Unix(), 10)
-		http.SetCookie(w, &http.Cookie{ //nolint:gosec // On loopback there is no TLS.
-			Name: a.cookieName(), Value: expiry + "." + a.sign(expiry), Path: "/", MaxAge: int(sessionLifetime.Seconds()),
-			HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: r.Header.Get("X-Forwarded-Proto") == "https",
-		})
-	} else if !a.hasSession(r) {
-		refuse(w, r, http.StatusUnauthorized, "this link has been used, or is over five minutes old; `openswarm dash` makes a new one")
-		return
-	}
-	http.Redirect(w, r, "/", http.StatusSeeOther)
-}
-
-func (a Access) sign(text string) string {
-	mac := hmac.New(sha256.New, []byte(a.token))
-	mac.Write([]byte(text))
-	return hex.EncodeToString(mac.Sum(nil))
-}
-
-// cookieName differs between installations, since a browser shares cookies between the ports of a host.
-func (a Access) cookieName() string { return "openswarm-" + a.sign("name")[:8] }
-
-// hasSession needs nothing but the token, so a session outlasts a restart and ends with a new token.
-func (a Access) hasSession(r *http.Request) bool {
-	cookie, err := r.Cookie(a.cookieName())
-	if err != nil {
-		return false
-	}
-	expiry, signature, _ := strings.Cut(cookie.Value, ".")
-	seconds, _ := strconv.ParseInt(expiry, 10, 64) // anything else has long expired
-	return hmac.Equal([]byte(signature), []byte(a.sign(expiry))) && time.Now().Unix() < seconds
+// redeem reports whether code is that of a link which is fresh and unused, and uses the link up.
+func (a Access) redeem(code string) bool {
+	path := a.linkFile(code)
+	return isFresh(path) && os.Remove(path) == nil
 }
 
 func (a Access) hasToken(r *http.Request) bool {
@@ -129,20 +98,36 @@ func (a Access) authenticated(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
+		if isNavigation(r) && !expectsStatus(r) {
+			serveEntry(w, http.StatusOK, entry{})
+			return
+		}
 		w.Header().Set("WWW-Authenticate", "Bearer")
-		refuse(w, r, http.StatusUnauthorized, "you are not logged in; run `openswarm dash`, or send the token as Authorization: Bearer")
+		if isNavigation(r) {
+			serveEntry(w, http.StatusUnauthorized, entry{}) // a browser that has a session still gets there
+			return
+		}
+		refuse(w, r, http.StatusUnauthorized,
+			"you are not logged in; run `openswarm dash`, or send the token as Authorization: Bearer")
 	})
 }
 
-// fromOwnSite keeps other pages from using a browser's session, and their names from being pointed at this address.
+// expectsStatus reports whether r may be a program's, which must not take the entry page for a success.
+func expectsStatus(r *http.Request) bool {
+	return strings.HasPrefix(r.URL.Path, apiRoot) || r.URL.Path == metricsPath || r.Header.Get("Authorization") != ""
+}
+
+// fromOwnSite refuses the requests of other sites' pages, also where their names have been pointed at this address.
 func (a Access) fromOwnSite(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host := (&url.URL{Host: r.Host}).Hostname()
 		_, notAnAddress := netip.ParseAddr(host)
 		origin := r.Header.Get("Origin")
 		switch {
-		case notAnAddress != nil && !slices.ContainsFunc(a.hosts, func(known string) bool { return strings.EqualFold(known, host) }):
-			refuse(w, r, http.StatusForbidden, "the request is for a host name that is not in web.hosts; use an IP address, or add the name there")
+		case notAnAddress != nil &&
+			!slices.ContainsFunc(a.hosts, func(known string) bool { return strings.EqualFold(known, host) }):
+			refuse(w, r, http.StatusForbidden,
+				"the request is for a host name that is not in web.hosts; use an IP address, or add the name there")
 		case origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host:
 			refuse(w, r, http.StatusForbidden, "the request comes from another site's page; send it without an Origin")
 		default:

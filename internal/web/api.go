@@ -11,6 +11,11 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/logs"
+	"github.com/openswarm/openswarm/internal/control/overview"
+	"github.com/openswarm/openswarm/internal/control/schedules"
+	"github.com/openswarm/openswarm/internal/control/spend"
+	"github.com/openswarm/openswarm/internal/control/worktrees"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -38,14 +43,16 @@ func (s *server) apiRoutes() map[string]http.Handler {
 		"GET /status": listing(c.Status),
 		"GET /limits": listing(c.Limits),
 		"GET /pulls":  listing(c.Pulls),
-		"GET /cost": answer(func(r *http.Request) (control.Cost, error) {
-			return c.Cost(r.Context(), r.URL.Query().Get("since"), r.URL.Query().Get("by"))
+		"GET /cost": answer(func(r *http.Request) (spend.Cost, error) {
+			return spend.For(c).Cost(r.Context(), r.URL.Query().Get("since"), r.URL.Query().Get("by"))
 		}),
 		"GET /events": http.HandlerFunc(s.streamEvents),
 
-		"GET /tasks":      http.HandlerFunc(s.listTasks),
-		"POST /tasks":     create(s.addTask),
-		"GET /tasks/{id}": aboutTask(s, func(r *http.Request, t task.Task) (control.Detail, error) { return c.Show(r.Context(), t.ID) }),
+		"GET /tasks":  http.HandlerFunc(s.listTasks),
+		"POST /tasks": create(s.addTask),
+		"GET /tasks/{id}": aboutTask(s, func(r *http.Request, t task.Task) (control.Detail, error) {
+			return c.Show(r.Context(), t.ID)
+		}),
 		"GET /tasks/{id}/why": answer(func(r *http.Request) (control.Explanation, error) {
 			why, err := c.Why(r.Context(), r.PathValue("id"))
 			return why, asNotFound(err)
@@ -57,15 +64,15 @@ func (s *server) apiRoutes() map[string]http.Handler {
 			return patch{Diff: diff}, err
 		}),
 
-		"GET /worktrees":         listing(c.Worktrees),
+		"GET /worktrees":         listing(worktrees.For(c).Worktrees),
 		"DELETE /worktrees/{id}": answer(s.removeWorktree),
 
-		"GET /schedules":                listing(c.Schedules),
+		"GET /schedules":                listing(schedules.For(c).Schedules),
 		"POST /schedules":               create(s.addSchedule),
-		"DELETE /schedules/{name}":      answer(onSchedule(s, c.RemoveSchedule)),
-		"POST /schedules/{name}/pause":  answer(onSchedule(s, c.PauseSchedule)),
-		"POST /schedules/{name}/resume": answer(onSchedule(s, c.ResumeSchedule)),
-		"POST /schedules/{name}/run":    answer(onSchedule(s, c.RunSchedule)),
+		"DELETE /schedules/{name}":      answer(onSchedule(s, schedules.For(c).RemoveSchedule)),
+		"POST /schedules/{name}/pause":  answer(onSchedule(s, schedules.For(c).PauseSchedule)),
+		"POST /schedules/{name}/resume": answer(onSchedule(s, schedules.For(c).ResumeSchedule)),
+		"POST /schedules/{name}/run":    answer(onSchedule(s, schedules.For(c).RunSchedule)),
 	}
 	for _, name := range taskOrders {
 		routes["POST /tasks/{id}/"+name] = answer(func(r *http.Request) (task.Task, error) {
@@ -102,9 +109,12 @@ func (s *server) addAPI(mux *http.ServeMux) {
 	for route, handler := range s.apiRoutes() {
 		mux.Handle(strings.Replace(route, " ", " "+apiRoot, 1), handler)
 	}
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+	for _, method := range []string{
+		http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete,
+	} {
 		mux.HandleFunc(method+" "+apiRoot+"/", func(w http.ResponseWriter, r *http.Request) {
-			refuse(w, r, http.StatusNotFound, "there is no such route for this method; "+apiRoot+"/openapi.yaml lists them")
+			refuse(w, r, http.StatusNotFound,
+				"there is no such route for this method; "+apiRoot+"/openapi.yaml lists them")
 		})
 	}
 }
@@ -115,7 +125,7 @@ func (s *server) listTasks(w http.ResponseWriter, r *http.Request) {
 		if err != nil {
 			return nil, err
 		}
-		found, err := s.Control.History(r.Context(), search)
+		found, err := overview.For(s.Control).History(r.Context(), search)
 		if next := nextPage(r, found); next != "" {
 			w.Header().Set("Link", "<"+next+`>; rel="next"`)
 		}
@@ -128,23 +138,23 @@ func (s *server) eventsOf(r *http.Request, t task.Task) ([]task.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.Control.EventsOf(r.Context(), t.ID, after)
+	return overview.For(s.Control).EventsOf(r.Context(), t.ID, after)
 }
 
-func (s *server) logOf(r *http.Request, t task.Task) (control.LogPart, error) {
+func (s *server) logOf(r *http.Request, t task.Task) (logs.LogPart, error) {
 	switch offset, err := number(r, "offset", -1); {
 	case err != nil:
-		return control.LogPart{}, err
+		return logs.LogPart{}, err
 	case offset < 0:
-		return s.Control.LogUntil(r.Context(), t, 0)
+		return logs.For(s.Control).LogUntil(r.Context(), t, 0)
 	default:
-		return s.Control.LogFrom(r.Context(), t, offset)
+		return logs.For(s.Control).LogFrom(r.Context(), t, offset)
 	}
 }
 
 // streamEvents sends each event once and in order, also over a new connection.
 func (s *server) streamEvents(w http.ResponseWriter, r *http.Request) {
-	after, err := s.Control.LastEventID(r.Context())
+	after, err := overview.For(s.Control).LastEventID(r.Context())
 	if err == nil {
 		after, err = resumePoint(r, "after", after)
 	}
@@ -161,7 +171,7 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request) {
 		if caughtUp == nil { // a client that is cut off before its first event must know where it was
 			out.write("id: " + strconv.FormatInt(after, 10) + "\n\n")
 		}
-		events, err := s.Control.NextEvents(r.Context(), after)
+		events, err := overview.For(s.Control).NextEvents(r.Context(), after)
 		for _, event := range events {
 			after = event.ID
 			send(out, strconv.FormatInt(after, 10), event)
@@ -187,7 +197,9 @@ func readJSON[Body any](r *http.Request) (body Body, _ error) {
 		return body, unreadable(err)
 	}
 	if decoder.More() {
-		return body, &statusError{http.StatusBadRequest, "the request's body goes on after its object; send one in each request"}
+		return body, &statusError{
+			http.StatusBadRequest, "the request's body goes on after its object; send one in each request",
+		}
 	}
 	return body, nil
 }

@@ -3,16 +3,16 @@ package web
 import (
 	"time"
 
-	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/spend"
 )
 
 // bar is a row of costs, with its size as a percentage of the largest.
 type bar struct {
-	control.CostRow
+	spend.CostRow
 	Percent float64
 }
 
-func bars(rows []control.CostRow) []bar {
+func bars(rows []spend.CostRow) []bar {
 	var largest float64
 	for _, row := range rows {
 		largest = max(largest, row.CostUSD)
@@ -32,7 +32,7 @@ type column struct {
 	Date string
 }
 
-func columns(days []control.CostRow) (chart []column) {
+func columns(days []spend.CostRow) (chart []column) {
 	const labels = 7
 	every := (len(days) + labels - 1) / labels
 	for i, day := range bars(days) {

@@ -40,7 +40,8 @@ func parseDiff(patch string) (diffs []fileDiff) {
 		}
 		file := &diffs[len(diffs)-1]
 		// What follows the gap belongs to an unknown file, until the next one starts.
-		if file.Cut = file.Cut || strings.HasPrefix(line, "[…"); file.Cut {
+		file.Cut = file.Cut || strings.HasPrefix(line, "[…")
+		if file.Cut {
 			continue
 		}
 		shown := diffLine{Kind: "remark", Text: line}
@@ -49,7 +50,8 @@ func parseDiff(patch string) (diffs []fileDiff) {
 			old, _ = strconv.Atoi(hunk[1]) // the pattern admits only digits
 			now, _ = strconv.Atoi(hunk[2])
 			inHunk = true
-		case !inHunk && (strings.HasPrefix(line, "index ") || strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):
+		case !inHunk &&
+			(strings.HasPrefix(line, "index ") || strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):
 			continue
 		case strings.HasPrefix(line, "+"):
 			shown.Kind, shown.New, now, file.Added = "added", now, now+1, file.Added+1

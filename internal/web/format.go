@@ -14,20 +14,25 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/overview"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
 var functions = template.FuncMap{
-	"markdown": renderMarkdown, "prose": prose, "line": markdown.Line, "plain": plain, "visible": visible, "brief": brief,
+	"markdown": renderMarkdown, "prose": prose, "line": markdown.Line, "plain": plain, "visible": visible,
+	"brief": brief,
 	"words": words[string], "status": words[task.Status], "kind": words[task.EventKind], "code": words[task.ReasonCode],
-	"dollars": dollars, "count": humanize.Comma, "percent": percent, "took": took, "gauge": gaugeOf, "bars": bars, "operationBadge": operationBadge,
-	"minus": func(a, b int) int { return a - b },
-	"share": func(part, whole int) string { return fmt.Sprintf("%.0f%%", percent(float64(part), float64(whole))) },
+	"dollars": dollars, "count": humanize.Comma, "percent": percent, "took": took, "gauge": gaugeOf, "bars": bars,
+	"operationBadge": operationBadge,
+	"minus":          func(a, b int) int { return a - b },
+	"share": func(part, whole int) string {
+		return fmt.Sprintf("%.0f%%", percent(float64(part), float64(whole)))
+	},
 }
 
-// sentence makes one of an error's text.
+// sentence makes a sentence of an error's text.
 func sentence(text string) string {
 	return capital(strings.TrimSuffix(text, ".")) + "."
 }
@@ -65,7 +70,7 @@ func percent(part, whole float64) float64 {
 	return math.Round(1000*min(part/whole, 1)) / 10
 }
 
-func took(step control.Step) string {
+func took(step overview.Step) string {
 	span := step.EndedAt.Sub(step.Time)
 	if span < 10*time.Second {
 		return fmt.Sprintf("%.1fs", span.Seconds())
@@ -85,13 +90,16 @@ type gauge struct {
 func gaugeOf(limit control.Limit) gauge {
 	g := gauge{Limit: limit, Percent: percent(limit.Used, limit.Limit), Level: "low"}
 	g.Label = cmp.Or(map[string]string{ //nolint:gosec // These tokens are a model's.
-		"budget.dailyUsd": "Spend in 24 hours", "budget.perTaskUsd": "Costliest running task", "budget.perTaskTokens": "Tokens of a running task",
-		"maxConcurrentTasks": "Slots", "rateLimit.maxTasks": "Starts in the window", "rateLimit.maxTasksPerProject": "Starts", "turbo.dailyCap": "Turbo starts",
+		"budget.dailyUsd": "Spend in 24 hours", "budget.perTaskUsd": "Costliest running task",
+		"budget.perTaskTokens": "Tokens of a running task",
+		"maxConcurrentTasks":   "Slots", "rateLimit.maxTasks": "Starts in the window",
+		"rateLimit.maxTasksPerProject": "Starts", "turbo.dailyCap": "Turbo starts",
 	}[limit.Name], limit.Name)
 	if limit.Project != "" {
 		g.Label += " in " + limit.Project
 	}
-	if g.Reading = humanize.Commaf(limit.Used) + " of " + humanize.Commaf(limit.Limit); limit.Unit == "usd" {
+	g.Reading = humanize.Commaf(limit.Used) + " of " + humanize.Commaf(limit.Limit)
+	if limit.Unit == "usd" {
 		g.Reading = fmt.Sprintf("$%.2f of $%g", limit.Used, limit.Limit)
 	}
 	switch {

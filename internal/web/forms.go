@@ -1,34 +1,38 @@
 package web
 
 import (
-	"cmp"
 	"net/http"
-	"net/url"
 	"strings"
 
-	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/schedules"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
 const byDashboard = "the dashboard"
 
 func (s *server) addForms(mux *http.ServeMux) {
-	mux.Handle("POST /tasks", submit(func(r *http.Request) (task.Task, error) { return s.addTask(r.Context(), taskIn(r)) },
+	mux.Handle("POST /tasks", submit(func(r *http.Request) (task.Task, error) {
+		return s.addTask(r.Context(), taskIn(r))
+	},
 		func(added task.Task) string { return "/tasks/" + added.ID }))
 	for _, name := range taskOrders {
 		mux.Handle("POST /tasks/{id}/"+name, submit(func(r *http.Request) (task.Task, error) {
 			return s.order(r, name, orderDetails{text: field(r, "text"), version: field(r, "version")}, byDashboard)
 		}, nil))
 	}
-	mux.Handle("POST /worktrees/{id}/remove", submit(s.removeWorktree, nil))
+	mux.Handle("POST /worktrees/{id}/remove", submit(s.removePublishedWorktree, nil))
+	mux.Handle("POST /worktrees/{id}/keep-and-remove",
+		submit(s.removeWorktree, func(task.Task) string { return "/worktrees" }))
 
-	mux.Handle("POST /schedules", submit(func(r *http.Request) (control.Schedule, error) {
-		return s.addSchedule(r.Context(), newSchedule{newTask: taskIn(r), Name: field(r, "name"), Cron: field(r, "cron"), Timezone: field(r, "timezone")})
+	mux.Handle("POST /schedules", submit(func(r *http.Request) (schedules.Schedule, error) {
+		return s.addSchedule(r.Context(), newSchedule{
+			newTask: taskIn(r), Name: field(r, "name"), Cron: field(r, "cron"), Timezone: field(r, "timezone"),
+		})
 	}, nil))
-	mux.Handle("POST /schedules/{name}/pause", submit(onSchedule(s, s.Control.PauseSchedule), nil))
-	mux.Handle("POST /schedules/{name}/resume", submit(onSchedule(s, s.Control.ResumeSchedule), nil))
-	mux.Handle("POST /schedules/{name}/remove", submit(onSchedule(s, s.Control.RemoveSchedule), nil))
-	mux.Handle("POST /schedules/{name}/run", submit(onSchedule(s, s.Control.RunSchedule), nil))
+	mux.Handle("POST /schedules/{name}/pause", submit(onSchedule(s, schedules.For(s.Control).PauseSchedule), nil))
+	mux.Handle("POST /schedules/{name}/resume", submit(onSchedule(s, schedules.For(s.Control).ResumeSchedule), nil))
+	mux.Handle("POST /schedules/{name}/remove", submit(onSchedule(s, schedules.For(s.Control).RemoveSchedule), nil))
+	mux.Handle("POST /schedules/{name}/run", submit(onSchedule(s, schedules.For(s.Control).RunSchedule), nil))
 }
 
 // field undoes the line endings that a browser gives a text area.
@@ -41,7 +45,7 @@ func taskIn(r *http.Request) newTask {
 }
 
 // submit handles a form. The browser then goes to the address that next returns or,
-// without that, back. A failure is plain text, for the page's script to show beside the form.
+// without that, stays. A failure is plain text, for the page's script to show beside the form.
 func submit[Result any](act func(*http.Request) (Result, error), next func(Result) string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var result Result
@@ -56,9 +60,6 @@ func submit[Result any](act func(*http.Request) (Result, error), next func(Resul
 			refuse(w, r, statusOf(err), err.Error())
 		case next != nil:
 			http.Redirect(w, r, next(result), http.StatusSeeOther)
-		case r.Header.Get("Sec-Fetch-Mode") == "navigate":
-			from, _ := url.Parse(r.Referer()) // its origin has been checked
-			http.Redirect(w, r, cmp.Or(from, &url.URL{}).RequestURI(), http.StatusSeeOther)
 		default:
 			w.WriteHeader(http.StatusNoContent)
 		}

@@ -26,7 +26,8 @@ var safeMarkdown = sync.OnceValue(func() goldmark.Markdown {
 	}
 	return goldmark.New(
 		goldmark.WithParser(parser.NewParser(
-			parser.WithBlockParsers(slices.DeleteFunc(blocks, isHTML)...), parser.WithInlineParsers(slices.DeleteFunc(inlines, isHTML)...),
+			parser.WithBlockParsers(slices.DeleteFunc(blocks, isHTML)...),
+			parser.WithInlineParsers(slices.DeleteFunc(inlines, isHTML)...),
 		)),
 		goldmark.WithRendererOptions(html.WithHardWraps()),
 	)
@@ -36,7 +37,8 @@ var safeMarkdown = sync.OnceValue(func() goldmark.Markdown {
 // definitions of links, and what the syntax would hide is written out.
 func renderMarkdown(text string) template.HTML {
 	if len(text) > maxMarkdownBytes {
-		return template.HTML("<pre>" + template.HTMLEscapeString(visible(text)) + "</pre>") //nolint:gosec // It has been escaped.
+		//nolint:gosec // It has been escaped.
+		return template.HTML("<pre>" + template.HTMLEscapeString(visible(text)) + "</pre>")
 	}
 	source := []byte(text)
 	document := safeMarkdown().Parser().Parse(gmtext.NewReader(source))
@@ -55,7 +57,8 @@ func renderMarkdown(text string) template.HTML {
 	return template.HTML(visible(out.String()))                  //nolint:gosec // See safeMarkdown.
 }
 
-// writeOut adds as text what a node would not show. It turns an image into a link, since the page loads nothing from elsewhere.
+// writeOut adds as text what a node would not show. It turns an image into a link, since the page loads nothing from
+// elsewhere.
 func writeOut(node ast.Node, source []byte) {
 	parent := node.Parent()
 	switch node := node.(type) {
@@ -69,7 +72,8 @@ func writeOut(node ast.Node, source []byte) {
 		parent.ReplaceChild(parent, node, link)
 		writeOut(link, source)
 	case *ast.Link:
-		parent.InsertAfter(parent, node, rawText(" ("+strings.TrimSpace(string(node.Destination)+" "+string(node.Title))+")"))
+		parent.InsertAfter(parent, node,
+			rawText(" ("+strings.TrimSpace(string(node.Destination)+" "+string(node.Title))+")"))
 	case *ast.FencedCodeBlock:
 		if node.Info != nil {
 			caption := ast.NewParagraph()
@@ -107,7 +111,8 @@ func prose(text string) template.HTML {
 	for line := range strings.Lines(plain(text)) {
 		parts := strings.Split(line, "`")
 		for i, part := range parts {
-			switch part = template.HTMLEscapeString(part); {
+			part = template.HTMLEscapeString(part)
+			switch {
 			case i%2 == 0:
 				out.WriteString(part)
 			case i == len(parts)-1:

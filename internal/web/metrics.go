@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/overview"
+	"github.com/openswarm/openswarm/internal/control/spend"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -48,7 +50,8 @@ func (s *server) metrics(firstEvent int64) http.Handler {
 	stages := &stageTimes{after: firstEvent, begun: map[string]time.Time{}, histograms: map[string]*histogram{}}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var out exposition
-		if err := errors.Join(s.exposeStatus(r.Context(), &out), s.exposeSpend(r.Context(), &out), stages.expose(r.Context(), s.Control, &out)); err != nil {
+		if err := errors.Join(s.exposeStatus(r.Context(), &out), s.exposeSpend(r.Context(), &out),
+			stages.expose(r.Context(), s.Control, &out)); err != nil {
 			refuse(w, r, statusOf(err), err.Error())
 			return
 		}
@@ -63,9 +66,10 @@ func (s *server) exposeStatus(ctx context.Context, out *exposition) error {
 	for _, name := range control.Statuses() {
 		out.add("", float64(status.Counts[name]), "status", string(name))
 	}
-	out.gauge("last_heartbeat_timestamp_seconds", "When the last heartbeat ended, or 0 before the first.").add("", float64(max(status.Auto.LastHeartbeat.Unix(), 0)))
+	out.gauge("last_heartbeat_timestamp_seconds", "When the last heartbeat ended, or 0 before the first.").add("",
+		float64(max(status.Auto.LastHeartbeat.Unix(), 0)))
 	out.gauge("undelivered_effects", "Writes that wait for a service.").add("", float64(status.UndeliveredEffects))
-	since, err := s.Control.UndeliveredSince(ctx)
+	since, err := overview.For(s.Control).UndeliveredSince(ctx)
 	var age float64
 	if !since.IsZero() {
 		age = time.Since(since).Seconds()
@@ -84,7 +88,7 @@ func (s *server) exposeSpend(ctx context.Context, out *exposition) error {
 	for _, limit := range limits.Limits {
 		out.add("", limit.Used, "limit", limit.Name, "project", limit.Project)
 	}
-	cost, costErr := s.Control.Cost(ctx, "24h", "project")
+	cost, costErr := spend.For(s.Control).Cost(ctx, "24h", "project")
 	out.gauge("spend_usd", "What agents have cost in the last 24 hours.")
 	for _, row := range cost.Rows {
 		out.add("", row.CostUSD, "project", row.Name)
@@ -112,8 +116,8 @@ type stageTimes struct {
 func (t *stageTimes) expose(ctx context.Context, service *control.Service, out *exposition) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	events, err := service.NextEvents(ctx, t.after)
-	for ; len(events) > 0; events, err = service.NextEvents(ctx, t.after) {
+	events, err := overview.For(service).NextEvents(ctx, t.after)
+	for ; len(events) > 0; events, err = overview.For(service).NextEvents(ctx, t.after) {
 		for _, event := range events {
 			t.observe(event)
 		}

@@ -174,7 +174,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/id"}]
     delete:
       operationId: removeWorktree
-      summary: Have the daemon remove an ended task's worktree, if it has one. Its work is kept as a snapshot.
+      summary: Have the daemon remove an ended task's worktree, if it has one. Its unpublished work is saved first.
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -277,6 +277,9 @@ components:
         body: {type: string}
         comments: {type: array, items: {$ref: "#/components/schemas/Comment"}}
         worktree: {type: string}
+        keptWork: {type: string, description: The shell command that fetches the work that was saved from its worktree.}
+        wasPublishing: {type: boolean}
+        refusedHosts: {type: array, items: {type: string}, description: "What the sandbox has refused, as entries for sandbox.allow."}
         baseCommit: {type: string}
         subtasks: {type: array, items: {$ref: "#/components/schemas/Task"}}
         run: {$ref: "#/components/schemas/WorkflowRun"}
@@ -456,6 +459,7 @@ components:
         mode: {type: string}
         backend: {type: string}
         warning: {type: string}
+        network: {type: string, enum: [closed, open]}
     Condition:
       type: object
       required: [subject, reasonCode, reason]

@@ -5,7 +5,7 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/squads"
 	"github.com/openswarm/openswarm/internal/squad"
 )
 
@@ -14,8 +14,23 @@ const (
 
 	// reportPolicy gives a report an origin of its own, so that it has no login, also when it is
 	// opened outside its frame. Its scripts may draw, but it can load and send nothing.
-	reportPolicy = "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; font-src data:; " +
+	reportPolicy = "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; " +
+		"style-src 'unsafe-inline'; img-src data:; font-src data:; " +
 		"form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
+
+	// reportFrame asks the page around it for a report, and becomes that. A frame's own request cannot
+	// carry the session, and a credential in its address could be read by the report's script.
+	reportFrame = `<!doctype html><script>
+if (parent !== window) {
+  onmessage = (event) => {
+    if (event.source !== parent) return;
+    document.open();
+    document.write(event.data);
+    document.close();
+  };
+  onload = () => parent.postMessage({ wants: "report" }, "*");
+}
+</script>`
 )
 
 func (s *server) addOperations(mux *http.ServeMux) {
@@ -35,7 +50,9 @@ func (s *server) operationsPage(r *http.Request, _ bool) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	found, err := s.Control.Operations(r.Context(), control.OperationSearch{Limit: operationsPerPage, Offset: int(offset)})
+	found, err := squads.For(s.Control).Operations(r.Context(), squads.OperationSearch{
+		Limit: operationsPerPage, Offset: int(offset),
+	})
 	view := operations{All: found.Operations}
 	if found.More {
 		view.Older = int(offset) + operationsPerPage
@@ -50,16 +67,24 @@ type operation struct {
 
 func (s *server) operationPage(r *http.Request, _ bool) (page, error) {
 	o, err := s.Control.Operation(r.Context(), r.PathValue("id"))
-	hasReport, reportErr := s.Control.HasReport(r.Context(), o)
-	return page{template: "operation", Title: o.ID, Section: "/operations", View: operation{Operation: o, HasReport: hasReport}}, errors.Join(asNotFound(err), reportErr)
+	hasReport, reportErr := squads.For(s.Control).HasReport(r.Context(), o)
+	return page{
+		template: "operation", Title: o.ID, Section: "/operations", View: operation{Operation: o, HasReport: hasReport},
+	}, errors.Join(asNotFound(err), reportErr)
 }
 
 func (s *server) serveReport(w http.ResponseWriter, r *http.Request) {
-	html, err := s.Control.Report(r.Context(), r.PathValue("id"))
+	html, err := squads.For(s.Control).Report(r.Context(), r.PathValue("id"))
 	if err != nil {
 		refuse(w, r, statusOf(asNotFound(err)), err.Error())
 		return
 	}
+	serveSandboxed(w, html)
+}
+
+func serveReportFrame(w http.ResponseWriter, _ *http.Request) { serveSandboxed(w, reportFrame) }
+
+func serveSandboxed(w http.ResponseWriter, html string) {
 	w.Header().Set("Content-Security-Policy", reportPolicy)
 	w.Header().Set("Referrer-Policy", "no-referrer")
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")

@@ -7,6 +7,9 @@ import (
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/overview"
+	"github.com/openswarm/openswarm/internal/control/schedules"
+	"github.com/openswarm/openswarm/internal/control/spend"
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -21,6 +24,7 @@ func (s *server) addPages(mux *http.ServeMux) {
 		"/new":                        s.newTaskPage,
 		"/cost":                       s.costPage,
 		"/worktrees":                  s.worktreesPage,
+		"/worktrees/{id}/remove":      s.removalPage,
 		"/pulls":                      s.pullsPage,
 		"/schedules":                  s.schedulesPage,
 		"/tasks/{id}":                 s.timelinePage,
@@ -34,17 +38,17 @@ func (s *server) addPages(mux *http.ServeMux) {
 	mux.HandleFunc("GET /tasks/{id}/log/stream", s.streamLog)
 }
 
-type overview struct {
-	control.Overview
+type overviewView struct {
+	overview.Overview
 	Gauges []control.Limit
 	// Pending counts the tasks that wait for anything but a person.
 	Pending int
 }
 
 func (s *server) overviewPage(r *http.Request, _ bool) (page, error) {
-	o, err := s.Control.Overview(r.Context())
+	o, err := overview.For(s.Control).Overview(r.Context())
 	counts := o.Status.Counts
-	view := overview{Overview: o, Pending: counts[task.Queued] + counts[task.Waiting]}
+	view := overviewView{Overview: o, Pending: counts[task.Queued] + counts[task.Waiting]}
 	// A project's own limits show once they come near.
 	view.Gauges = slices.DeleteFunc(o.Limits.Limits, func(l control.Limit) bool {
 		return (l.Project != "" || l.Name == "budget.perTaskTokens" || l.Name == "turbo.dailyCap") && l.Used < l.Limit/2
@@ -53,20 +57,22 @@ func (s *server) overviewPage(r *http.Request, _ bool) (page, error) {
 }
 
 type history struct {
-	control.TaskPage
-	control.Search
+	overview.TaskPage
+	overview.Search
 	Statuses []task.Status
 	// Older is the address of the next page, if there is one.
 	Older string
 }
 
-func searchOf(r *http.Request) (control.Search, error) {
+func searchOf(r *http.Request) (overview.Search, error) {
 	query := r.URL.Query()
 	limit, err := number(r, "limit", 0)
-	return control.Search{Text: query.Get("q"), Status: task.Status(query.Get("status")), Before: query.Get("before"), Limit: int(limit)}, err
+	return overview.Search{
+		Text: query.Get("q"), Status: task.Status(query.Get("status")), Before: query.Get("before"), Limit: int(limit),
+	}, err
 }
 
-func nextPage(r *http.Request, found control.TaskPage) string {
+func nextPage(r *http.Request, found overview.TaskPage) string {
 	if found.Next == "" {
 		return ""
 	}
@@ -80,7 +86,7 @@ func (s *server) historyPage(r *http.Request, _ bool) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	found, err := s.Control.History(r.Context(), search)
+	found, err := overview.For(s.Control).History(r.Context(), search)
 	view := history{TaskPage: found, Search: search, Statuses: control.Statuses(), Older: nextPage(r, found)}
 	return page{template: "history", Title: "History", Section: "/history", View: view}, err
 }
@@ -91,7 +97,7 @@ func (s *server) newTaskPage(r *http.Request, _ bool) (page, error) {
 }
 
 type cost struct {
-	control.Spending
+	spend.Spending
 	Period  int
 	Periods []int
 	Chart   []column
@@ -102,24 +108,16 @@ type cost struct {
 func (s *server) costPage(r *http.Request, _ bool) (page, error) {
 	view := cost{Periods: []int{7, 14, 30}}
 	days, err := number(r, "days", int64(view.Periods[0]))
-	if view.Period = int(days); err != nil || !slices.Contains(view.Periods, view.Period) {
-		return page{}, &statusError{http.StatusBadRequest, "the period is 7, 14 or 30 days; `openswarm cost --since` takes any"}
+	view.Period = int(days)
+	if err != nil || !slices.Contains(view.Periods, view.Period) {
+		return page{}, &statusError{
+			http.StatusBadRequest, "the period is 7, 14 or 30 days; `openswarm cost --since` takes any",
+		}
 	}
-	view.Spending, err = s.Control.Spending(r.Context(), view.Period)
+	view.Spending, err = spend.For(s.Control).Spending(r.Context(), view.Period, &s.pastDays)
 	view.Chart, view.PerMerge = columns(view.Days), view.Total
 	view.PerMerge.CostUSD /= float64(max(view.Merged, 1))
 	return page{template: "cost", Title: "Cost", Section: "/cost", View: view}, err
-}
-
-type worktree struct {
-	control.Worktree
-	// Size is empty until it has been measured.
-	Size string
-}
-
-func (s *server) worktreesPage(r *http.Request, _ bool) (page, error) {
-	found, err := s.Control.Worktrees(r.Context())
-	return page{template: "worktrees", Title: "Worktrees", Section: "/worktrees", View: s.sizes.of(found)}, err
 }
 
 func (s *server) pullsPage(r *http.Request, _ bool) (page, error) {
@@ -127,13 +125,15 @@ func (s *server) pullsPage(r *http.Request, _ bool) (page, error) {
 	return page{template: "pulls", Title: "Pull requests", Section: "/pulls", View: pulls}, err
 }
 
-type schedules struct {
-	All   []control.Schedule
+type schedulesView struct {
+	All   []schedules.Schedule
 	Repos control.Repos
 }
 
 func (s *server) schedulesPage(r *http.Request, _ bool) (page, error) {
-	all, err := s.Control.Schedules(r.Context())
+	all, err := schedules.For(s.Control).Schedules(r.Context())
 	repos, reposErr := s.Control.Repos(r.Context())
-	return page{template: "schedules", Title: "Schedules", Section: "/schedules", View: schedules{All: all, Repos: repos}}, errors.Join(err, reposErr)
+	return page{
+		template: "schedules", Title: "Schedules", Section: "/schedules", View: schedulesView{All: all, Repos: repos},
+	}, errors.Join(err, reposErr)
 }

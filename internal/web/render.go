@@ -13,7 +13,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/overview"
 )
 
 // restFactor keeps a page that is slow to render from taking more than a fifth of a core.
@@ -24,10 +24,10 @@ const restFactor = 4
 type page struct {
 	template string
 	Title    string
-	// Section is its place in the navigation.
+	// Section is the page's place in the navigation.
 	Section string
 	View    any // html/template checks it when it runs
-	Glance  control.Glance
+	Glance  overview.Glance
 }
 
 // pageFunc reads what a page shows. If live, that is only for the blocks that are kept up to date.
@@ -43,11 +43,13 @@ type rendering struct {
 }
 
 var templates = sync.OnceValue(func() map[string]*template.Template {
-	shared := template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/layout.html", "templates/parts.html"))
+	shared := template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/layout.html",
+		"templates/parts.html"))
 	entries, _ := files.ReadDir("templates") // it is embedded
 	pages := map[string]*template.Template{}
 	for _, entry := range entries {
-		pages[strings.TrimSuffix(entry.Name(), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, "templates/"+entry.Name()))
+		pages[strings.TrimSuffix(entry.Name(),
+			".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, "templates/"+entry.Name()))
 	}
 	return pages
 })
@@ -64,7 +66,7 @@ func (s *server) read(r *http.Request, read pageFunc, live bool) (page, error) {
 		p = page{template: "error", Title: http.StatusText(statusOf(err)), View: sentence(err.Error())}
 	}
 	var glanceErr error
-	p.Glance, glanceErr = s.Control.Glance(r.Context())
+	p.Glance, glanceErr = overview.For(s.Control).Glance(r.Context())
 	return p, cmp.Or(err, glanceErr)
 }
 
@@ -84,6 +86,7 @@ func (s *server) show(read pageFunc) http.HandlerFunc {
 			return
 		}
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.Header().Set(pageHeader, "true")
 		if readErr != nil {
 			w.WriteHeader(statusOf(readErr))
 		}
@@ -105,8 +108,12 @@ func (s *server) streamPage(w http.ResponseWriter, r *http.Request, read pageFun
 			return s.renderLive(r.WithContext(context.WithoutCancel(r.Context())), read)
 		})
 		changed := maps.Clone(current.blocks)
-		maps.DeleteFunc(changed, func(block, html string) bool { before, has := sent[block]; return has && before == html })
-		if sent = current.blocks; len(changed) > 0 {
+		maps.DeleteFunc(changed, func(block, html string) bool {
+			before, has := sent[block]
+			return has && before == html
+		})
+		sent = current.blocks
+		if len(changed) > 0 {
 			send(out, "", changed)
 		}
 		return max(lookInterval, restFactor*current.took), err
@@ -119,7 +126,8 @@ func (s *server) renderLive(r *http.Request, read pageFunc) (rendering, error) {
 	blocks := map[string]string{}
 	for _, block := range liveBlocks {
 		var err error
-		if blocks[block], err = p.render(block); err != nil {
+		blocks[block], err = p.render(block)
+		if err != nil {
 			return rendering{}, err
 		}
 	}

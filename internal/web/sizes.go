@@ -8,7 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/worktrees"
 )
 
 // sizeLifetime is how long a worktree's size stands before it is measured again.
@@ -27,7 +27,7 @@ type size struct {
 }
 
 // of adds the sizes that are known, and has the rest measured.
-func (s *sizes) of(found []control.Worktree) []worktree {
+func (s *sizes) of(found []worktrees.Worktree) []worktree {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	worktrees, known := make([]worktree, len(found)), map[string]size{}
@@ -38,7 +38,8 @@ func (s *sizes) of(found []control.Worktree) []worktree {
 			stale = append(stale, w.Dir)
 		}
 	}
-	if s.known = known; len(stale) > 0 && !s.measuring {
+	s.known = known
+	if len(stale) > 0 && !s.measuring {
 		s.measuring = true
 		go s.measure(stale)
 	}

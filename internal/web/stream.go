@@ -54,7 +54,8 @@ type stream struct {
 
 func (s *stream) write(text string) {
 	controller := http.NewResponseController(s.w)
-	if s.sentAt = time.Now(); s.err == nil {
+	s.sentAt = time.Now()
+	if s.err == nil {
 		s.err = controller.SetWriteDeadline(s.sentAt.Add(writeTimeout))
 	}
 	if s.err == nil {
@@ -83,7 +84,8 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request, look func(*strea
 	case s.streams <- struct{}{}:
 		defer func() { <-s.streams }()
 	default:
-		refuse(w, r, http.StatusServiceUnavailable, fmt.Sprintf("%d streams are open, which is the limit; close some", maxStreams))
+		refuse(w, r, http.StatusServiceUnavailable,
+			fmt.Sprintf("%d streams are open, which is the limit; close some", maxStreams))
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -134,7 +136,8 @@ func (m *moments) now(ctx context.Context) (*moment, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.lookedAt = time.Now(); m.current == nil || m.current.version != version || m.lookedAt.Sub(m.current.began) > momentLifetime {
+	m.lookedAt = time.Now()
+	if m.current == nil || m.current.version != version || m.lookedAt.Sub(m.current.began) > momentLifetime {
 		m.current = &moment{version: version, began: m.lookedAt, pages: map[string]func() (rendering, error){}}
 	}
 	return m.current, nil

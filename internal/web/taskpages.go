@@ -11,7 +11,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/openswarm/openswarm/internal/control"
-	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/control/logs"
+	"github.com/openswarm/openswarm/internal/control/overview"
+	"github.com/openswarm/openswarm/internal/tasklog"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -23,7 +25,7 @@ const (
 
 // taskView is what the tabs of a task show. Each fills in only its own part.
 type taskView struct {
-	control.Progress
+	overview.Progress
 	Tab string
 
 	Steps []step
@@ -35,7 +37,7 @@ type taskView struct {
 	Problem string
 
 	// Prompted are the stages that sent a prompt, and Prompt is that of Chosen.
-	Prompted []control.Step
+	Prompted []overview.Step
 	Chosen   int64
 	Prompt   string
 
@@ -43,7 +45,7 @@ type taskView struct {
 }
 
 type step struct {
-	control.Step
+	overview.Step
 	// Active says that it is in progress.
 	Active    bool
 	HasPrompt bool
@@ -51,11 +53,11 @@ type step struct {
 }
 
 type logView struct {
-	control.LogPart
+	logs.LogPart
 	// Follows says that the part is the log's end.
 	Follows bool
 	Query   string
-	Matches []control.LogMatch
+	Matches []logs.LogMatch
 	Count   int
 }
 
@@ -65,7 +67,8 @@ func (s *server) taskPage(r *http.Request, tab string, fill func(*taskView) erro
 		return page{}, err
 	}
 	view := taskView{Tab: tab}
-	if view.Progress, err = s.Control.Progress(r.Context(), t.ID); err == nil {
+	view.Progress, err = overview.For(s.Control).Progress(r.Context(), t.ID)
+	if err == nil {
 		err = fill(&view)
 	}
 	return page{template: "task", Title: control.Headline(t), View: view}, err
@@ -79,10 +82,12 @@ func (s *server) timelinePage(r *http.Request, _ bool) (page, error) {
 			shown := step{Step: done}
 			if done.IsStage() {
 				shown.Active, latest = latest && done.EndedAt.IsZero() && view.Status == task.Running, false
-				shown.HasPrompt = s.Control.HasRecord(r.Context(), done.Event, engine.RecordPrompt)
+				shown.HasPrompt = overview.For(s.Control).HasRecord(r.Context(), done.Event, tasklog.Prompt)
 			}
 			if done.IsStage() && outputs < maxOutputs {
-				if shown.Output = strings.TrimSpace(plain(s.Control.Record(r.Context(), done.Event, engine.RecordOutput))); shown.Output != "" {
+				shown.Output = strings.TrimSpace(
+					plain(overview.For(s.Control).Record(r.Context(), done.Event, tasklog.Output)))
+				if shown.Output != "" {
 					outputs++
 				}
 			}
@@ -95,7 +100,9 @@ func (s *server) timelinePage(r *http.Request, _ bool) (page, error) {
 
 func (s *server) diffPage(r *http.Request, _ bool) (page, error) {
 	return s.taskPage(r, "diff", func(view *taskView) (err error) {
-		view.Diff, err = s.diffs.of(view.ID+view.Change, func() (string, error) { return s.Control.DiffWithin(r.Context(), view.ID, maxDiffBytes) })
+		view.Diff, err = s.diffs.of(view.ID+view.Change, func() (string, error) {
+			return s.Control.DiffWithin(r.Context(), view.ID, maxDiffBytes)
+		})
 		if statusOf(err) == http.StatusConflict {
 			view.Problem, err = sentence(err.Error()), nil
 		}
@@ -106,12 +113,14 @@ func (s *server) diffPage(r *http.Request, _ bool) (page, error) {
 func (s *server) promptsPage(r *http.Request, _ bool) (page, error) {
 	return s.taskPage(r, "prompts", func(view *taskView) error {
 		for _, stage := range view.Timeline[max(len(view.Timeline)-maxSteps, 0):] {
-			if !stage.IsStage() || !s.Control.HasRecord(r.Context(), stage.Event, engine.RecordPrompt) {
+			if !stage.IsStage() || !overview.For(s.Control).HasRecord(r.Context(), stage.Event, tasklog.Prompt) {
 				continue
 			}
 			view.Prompted = append(view.Prompted, stage)
-			if wanted := r.PathValue("stage"); view.Chosen == 0 && (wanted == "" || wanted == strconv.FormatInt(stage.ID, 10)) {
-				view.Chosen, view.Prompt = stage.ID, s.Control.Record(r.Context(), stage.Event, engine.RecordPrompt)
+			wanted := r.PathValue("stage")
+			if view.Chosen == 0 && (wanted == "" || wanted == strconv.FormatInt(stage.ID, 10)) {
+				view.Chosen, view.Prompt = stage.ID, overview.For(s.Control).Record(r.Context(), stage.Event,
+					tasklog.Prompt)
 			}
 		}
 		return nil
@@ -122,14 +131,15 @@ func (s *server) logPage(r *http.Request, live bool) (page, error) {
 	return s.taskPage(r, "log", func(view *taskView) error {
 		log := &view.Log
 		end, err := number(r, "end", 0)
-		switch log.Query = r.URL.Query().Get("q"); {
+		log.Query = r.URL.Query().Get("q")
+		switch {
 		case live || err != nil:
 		case utf8.RuneCountInString(log.Query) > maxSearchLength:
 			err = &statusError{http.StatusBadRequest, "a search has up to 200 characters; shorten it"}
 		case log.Query != "":
-			log.Matches, log.Count, err = s.Control.SearchLog(r.Context(), view.Task, log.Query)
+			log.Matches, log.Count, err = logs.For(s.Control).SearchLog(r.Context(), view.Task, log.Query)
 		default:
-			log.LogPart, err = s.Control.LogUntil(r.Context(), view.Task, end)
+			log.LogPart, err = logs.For(s.Control).LogUntil(r.Context(), view.Task, end)
 			log.Follows = end == 0 || end >= log.Size
 		}
 		return err
@@ -140,14 +150,16 @@ func (s *server) logPage(r *http.Request, live bool) (page, error) {
 func (s *server) streamLog(w http.ResponseWriter, r *http.Request) {
 	t, taskErr := s.task(r)
 	offset, err := resumePoint(r, "offset", 0)
-	if err = cmp.Or(taskErr, err); err != nil {
+	err = cmp.Or(taskErr, err)
+	if err != nil {
 		refuse(w, r, statusOf(err), err.Error())
 		return
 	}
 	t.Status = task.Running // so that a line that is being written waits for its end
 	s.stream(w, r, func(out *stream) (time.Duration, error) {
-		part, err := s.Control.LogFrom(r.Context(), t, offset)
-		if offset = part.Next; part.Text != "" {
+		part, err := logs.For(s.Control).LogFrom(r.Context(), t, offset)
+		offset = part.Next
+		if part.Text != "" {
 			send(out, strconv.FormatInt(offset, 10), plain(part.Text))
 		}
 		return lookInterval, err

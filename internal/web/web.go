@@ -12,6 +12,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/overview"
+	"github.com/openswarm/openswarm/internal/control/spend"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -31,7 +33,7 @@ const (
 		"frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
-//go:embed static templates openapi.yaml
+//go:embed static templates entry.html openapi.yaml
 var files embed.FS
 
 // Options are the options of [Serve].
@@ -45,9 +47,10 @@ type Options struct {
 
 type server struct {
 	Options
-	moments moments
-	sizes   sizes
-	diffs   lastDiff
+	moments  moments
+	sizes    sizes
+	diffs    lastDiff
+	pastDays spend.PastDays
 	// streams has a value for each that is open.
 	streams chan struct{}
 }
@@ -55,13 +58,14 @@ type server struct {
 // Serve answers requests until ctx ends, and closes the listener.
 func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 	s := &server{Options: opts, moments: moments{version: opts.Version}, streams: make(chan struct{}, maxStreams)}
-	firstEvent, err := opts.Control.LastEventID(ctx)
+	firstEvent, err := overview.For(opts.Control).LastEventID(ctx)
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	httpServer := &http.Server{
 		Handler: s.handler(firstEvent), ErrorLog: zap.NewStdLog(opts.Logger), MaxHeaderBytes: maxHeaderBytes,
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout,
+		IdleTimeout: idleTimeout,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	defer context.AfterFunc(ctx, func() { _ = httpServer.Close() })()
@@ -73,8 +77,7 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 
 func (s *server) handler(firstEvent int64) http.Handler {
 	private := http.NewServeMux()
-	private.Handle("GET /static/", http.FileServerFS(files))
-	private.Handle("GET /metrics", s.metrics(firstEvent))
+	private.Handle("GET "+metricsPath, s.metrics(firstEvent))
 	s.addPages(private)
 	s.addOperations(private)
 	s.addForms(private)
@@ -83,6 +86,9 @@ func (s *server) handler(firstEvent int64) http.Handler {
 	all := http.NewServeMux()
 	all.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
 	all.Handle("GET "+loginPath, s.Access.fromOwnSite(http.HandlerFunc(s.Access.logIn)))
+	// A browser loads these two without its session. They are the same for every installation.
+	all.Handle("GET /static/", s.Access.fromOwnSite(http.FileServerFS(files)))
+	all.Handle("GET /report-frame", s.Access.fromOwnSite(http.HandlerFunc(serveReportFrame)))
 	all.Handle("/", s.Access.fromOwnSite(s.Access.authenticated(private)))
 	return http.MaxBytesHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", contentPolicy)
@@ -117,7 +123,9 @@ func statusOf(err error) int {
 // unreadable words a body that could not be read.
 func unreadable(err error) error {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return &statusError{http.StatusRequestEntityTooLarge, "the request is over the limit of 8 MiB; shorten its text"}
+		return &statusError{
+			http.StatusRequestEntityTooLarge, "the request is over the limit of 8 MiB; shorten its text",
+		}
 	}
 	return &statusError{http.StatusBadRequest, "the request's body cannot be read: " + err.Error()}
 }

@@ -3,18 +3,18 @@ package web
 import (
 	"fmt"
 	"maps"
-	"net/http"
-	"net/http/httptest"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/logs"
+	"github.com/openswarm/openswarm/internal/control/schedules"
+	"github.com/openswarm/openswarm/internal/control/spend"
+	"github.com/openswarm/openswarm/internal/control/worktrees"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -91,12 +91,17 @@ func TestTheDescriptionHasEveryFieldAndNoOther(t *testing.T) {
 	t.Parallel()
 	d := readDescription(t)
 	for name, of := range map[string]reflect.Type{
-		"TaskDetail": reflect.TypeFor[control.Detail](), "NewSchedule": reflect.TypeFor[newSchedule](), "Explanation": reflect.TypeFor[control.Explanation](),
-		"LogPart": reflect.TypeFor[control.LogPart](), "Diff": reflect.TypeFor[patch](), "Overall": reflect.TypeFor[control.Status](),
-		"Limits": reflect.TypeFor[control.Limits](), "Cost": reflect.TypeFor[control.Cost](), "Pull": reflect.TypeFor[control.Pull](),
-		"Worktree": reflect.TypeFor[control.Worktree](), "Schedule": reflect.TypeFor[control.Schedule](), "Event": reflect.TypeFor[task.Event](),
+		"TaskDetail": reflect.TypeFor[control.Detail](), "NewSchedule": reflect.TypeFor[newSchedule](),
+		"Explanation": reflect.TypeFor[control.Explanation](),
+		"LogPart":     reflect.TypeFor[logs.LogPart](), "Diff": reflect.TypeFor[patch](),
+		"Overall": reflect.TypeFor[control.Status](),
+		"Limits":  reflect.TypeFor[control.Limits](), "Cost": reflect.TypeFor[spend.Cost](),
+		"Pull":     reflect.TypeFor[control.Pull](),
+		"Worktree": reflect.TypeFor[worktrees.Worktree](), "Schedule": reflect.TypeFor[schedules.Schedule](),
+		"Event": reflect.TypeFor[task.Event](),
 	} {
-		described, sent := slices.Sorted(slices.Values(d.fields(d.Components.Schemas[name], ""))), slices.Sorted(slices.Values(jsonFields(of, "")))
+		described, sent := slices.Sorted(slices.Values(d.fields(d.Components.Schemas[name], ""))), slices.Sorted(
+			slices.Values(jsonFields(of, "")))
 		if !slices.Equal(described, sent) {
 			t.Errorf("%s is described with\n%q\nbut has\n%q", name, described, sent)
 		}
@@ -141,30 +146,9 @@ index 1..2 100644
 diff --git a/old "b/n\303\251w"
 rename from old
 `))
-	const want = "[{a b/c.sql 1 1 [{remark 0 0 @@ -7,2 +9,2 @@ select} {same 7 9  kept} {removed 8 0 --- a comment} {added 0 10 +++ more}] false} {néw 0 0 [{remark 0 0 rename from old}] false}]"
+	const want = "[{a b/c.sql 1 1 [{remark 0 0 @@ -7,2 +9,2 @@ select} {same 7 9  kept} {removed 8 0 --- a comment} " +
+		"{added 0 10 +++ more}] false} {néw 0 0 [{remark 0 0 rename from old}] false}]"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
-	}
-}
-
-func TestLinksAndSessionsRunOut(t *testing.T) {
-	t.Parallel()
-	access, err := OpenAccess(t.TempDir(), "", nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	link, _ := access.Link("localhost")
-	request, response := httptest.NewRequestWithContext(t.Context(), http.MethodGet, link, nil), httptest.NewRecorder()
-	if err := os.Chtimes(access.linkFile(request.URL.Query().Get("code")), time.Time{}, time.Now().Add(-linkLifetime)); err != nil {
-		t.Fatal(err)
-	}
-	if access.logIn(response, request); response.Code != http.StatusUnauthorized {
-		t.Errorf("an old link got %d", response.Code)
-	}
-	const past, future = "1000000000", "9000000000"
-	for value, want := range map[string]bool{future + "." + access.sign(future): true, past + "." + access.sign(past): false, future + "." + access.sign(past): false} {
-		if request.Header.Set("Cookie", access.cookieName()+"="+value); access.hasSession(request) != want {
-			t.Errorf("%s: want a session to be %v", value, want)
-		}
 	}
 }

@@ -26,7 +26,8 @@ func (s *stage) approve(ctx context.Context) (flow.Outcome, error) {
 	if words := s.run.Answer; words != "" {
 		return s.decline(step, words), nil
 	}
-	if s.state.Approved = append(s.state.Approved, step.ID); step.Agent != "" || step.Run != "" {
+	s.state.Approved = append(s.state.Approved, step.ID)
+	if step.Agent != "" || step.Run != "" {
 		return s.next("approved"), nil
 	}
 	if _, err := s.commit(ctx, step.ID, "Changes made during "+step.ID); err != nil { // the person may have made some

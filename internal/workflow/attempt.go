@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/workflow/definition"
-	"github.com/openswarm/openswarm/internal/workflow/desk"
+	"github.com/openswarm/openswarm/internal/workflow/stepenv"
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -27,6 +27,8 @@ type reply struct {
 	output
 	// failure is empty unless it did not come to its end, or a command exited with an error.
 	failure string
+	// inSetup says that the failure is that of the project's setup on the work, so that the step never began.
+	inSetup bool
 }
 
 // attempt does the current step once, with a fresh context.
@@ -38,9 +40,12 @@ func (s *stage) attempt(ctx context.Context) (flow.Outcome, error) {
 		return s.stopForStories(step), nil
 	}
 	s.state.Steps[s.place()].Attempts++
-	got, err := s.atDesk(ctx, step)
+	got, err := s.perform(ctx, step)
 	if err != nil {
 		return flow.Outcome{}, err
+	}
+	if got.inSetup {
+		return s.reject(step, got.failure), nil
 	}
 	rejects := got.failure != ""
 	if step.Run == "" {
@@ -54,8 +59,15 @@ func (s *stage) attempt(ctx context.Context) (flow.Outcome, error) {
 			return outcome, nil
 		}
 	}
+	alreadyTold := s.state.LeftOut
 	if err := s.keepWork(ctx, step, got.output); err != nil {
 		return flow.Outcome{}, err
+	}
+	if !rejects && s.state.LeftOut.HasNews(alreadyTold) && !s.state.LeftOutSentBack {
+		s.state.LeftOutSentBack = true
+		s.state.Flaw = "Some of its files were left out of the change. " +
+			"Deal with those that the change needs, and reply again."
+		return s.next("left out: " + firstLine(s.state.LeftOut.String())), nil
 	}
 	if rejects {
 		return s.reject(step, cmp.Or(got.failure, got.complaint())), nil
@@ -66,8 +78,11 @@ func (s *stage) attempt(ctx context.Context) (flow.Outcome, error) {
 // check ends an attempt whose output will not do. Otherwise it has stored the output's stories.
 func (s *stage) check(step definition.Step, out output) (outcome flow.Outcome, stopped bool) {
 	if flaw := out.flaw(step.Expects, s.Verifies(step) && step.RetryStep != step.ID); flaw != "" && step.Run == "" {
-		if s.state.Question = flow.Clip(out.value(keyQuestion), maxReasonBytes); s.state.Question != "" {
-			return s.ask("has a question", task.Reason{Code: task.ReasonQuestion, Text: "The step " + step.ID + " asks: " + s.state.Question}), true
+		s.state.Question = flow.Clip(out.value(keyQuestion), maxReasonBytes)
+		if s.state.Question != "" {
+			return s.ask("has a question", task.Reason{
+				Code: task.ReasonQuestion, Text: "The step " + step.ID + " asks: " + s.state.Question,
+			}), true
 		}
 		return s.fail(step, flaw+"\n"+flow.Excerpt(out.text, maxReasonBytes)), true
 	}
@@ -99,6 +114,9 @@ func (s *stage) keepWork(ctx context.Context, step definition.Step, out output) 
 	if changed && edits {
 		s.state.Editor = step.ID
 	}
+	if err == nil && edits && !s.Verifies(step) {
+		s.state.LeftOut, err = s.run.LeftOut(ctx)
+	}
 	return err
 }
 
@@ -116,18 +134,51 @@ func summarise(step definition.Step, out output) string {
 
 func (s *stage) progressFile() string { return "progress-" + s.RunID + ".txt" }
 
-// atDesk has the step done on a desk that is laid for it, and keeps what it leaves there.
-func (s *stage) atDesk(ctx context.Context, step definition.Step) (got reply, err error) {
+// perform has a step done in the worktree or, if it judges the work, in a clean checkout.
+func (s *stage) perform(ctx context.Context, step definition.Step) (got reply, err error) {
+	if !s.Verifies(step) {
+		if err := s.run.SetUp(ctx); err != nil {
+			return got, err
+		}
+		got, err = s.inStepEnv(ctx, step)
+		if err == nil && s.AgentOf(step).Role.Edits() {
+			s.state.FormatLines, err = s.run.Format(ctx)
+		}
+		return got, err
+	}
+	// A person, or an attempt that did not count, may have changed the files since the last commit.
+	if _, err := s.commit(ctx, step.ID, "Changes made before "+step.ID); err != nil {
+		return got, err
+	}
+	checkout := flow.CleanCheckout{
+		Tree: s.state.tree(), SetUp: true, ForAgent: step.Run == "", KeepEdits: s.AgentOf(step).Role.Edits(),
+	}
+	setup, err := s.run.InCleanCheckout(ctx, checkout, func() (err error) {
+		got, err = s.inStepEnv(ctx, step)
+		return err
+	})
+	if setup.Failure != "" {
+		got = reply{failure: describeFailure(setup) + "\n" + ranInAClone, inSetup: true}
+	}
+	return got, err
+}
+
+// inStepEnv has the step done in an environment that is laid out for it, and keeps what it leaves there.
+func (s *stage) inStepEnv(ctx context.Context, step definition.Step) (got reply, err error) {
 	if len(s.state.Notes) == 0 {
-		if s.state.Notes = []desk.Note{{Name: s.progressFile()}}; s.Mentions(plainProgressFile) {
-			s.state.Notes = append(s.state.Notes, desk.Note{Name: plainProgressFile})
+		s.state.Notes = []stepenv.Note{{Name: s.progressFile()}}
+		if s.Mentions(plainProgressFile) {
+			s.state.Notes = append(s.state.Notes, stepenv.Note{Name: plainProgressFile})
 		}
 	}
-	layout := desk.Layout{Branch: s.state.Branch, Commits: s.state.history(), Files: s.AgentOf(step).Files, Notes: s.state.Notes, Pull: s.state.Pull}
+	layout := stepenv.Layout{
+		Branch: s.state.Branch, Commits: s.state.history(), Files: s.AgentOf(step).Files, Notes: s.state.Notes,
+		Pull: s.state.Pull,
+	}
 	if len(layout.Commits) > 0 {
 		layout.Branch = cmp.Or(layout.Branch, s.state.said("branch"))
 	}
-	branch, err := s.Desk.Lay(ctx, layout)
+	branch, err := s.Env.Lay(ctx, layout)
 	if err != nil {
 		return got, err
 	}
@@ -139,12 +190,12 @@ func (s *stage) atDesk(ctx context.Context, step definition.Step) (got reply, er
 	if err != nil {
 		return got, err // the progress file stays for the next try, as the other files do
 	}
-	left, err := s.Desk.Clear()
+	left, err := s.Env.Clear()
 	if err != nil {
 		return got, err
 	}
-	s.state.takeFromDesk(left)
-	if left.OnBase && len(layout.Commits) > 0 && s.AgentOf(step).Role.Edits() {
+	s.state.takeLeft(left)
+	if left.OnBase && len(layout.Commits) > 0 && s.AgentOf(step).Role.Edits() && !s.Verifies(step) {
 		err = s.returnFromBase(ctx)
 	}
 	return got, err
@@ -158,10 +209,10 @@ func (s *stage) returnFromBase(ctx context.Context) error {
 	return s.run.Restore(ctx, s.state.tree())
 }
 
-func (w *work) takeFromDesk(left desk.Left) {
+func (w *work) takeLeft(left stepenv.Left) {
 	w.Branch = cmp.Or(left.Branch, w.Branch)
 	for _, note := range left.Notes {
-		w.Notes[slices.IndexFunc(w.Notes, func(known desk.Note) bool { return known.Name == note.Name })] = note
+		w.Notes[slices.IndexFunc(w.Notes, func(known stepenv.Note) bool { return known.Name == note.Name })] = note
 	}
 	for _, what := range left.Unpublished {
 		if !slices.Contains(w.Unpublished, what) && len(w.Unpublished) < maxUnpublished {
@@ -186,16 +237,20 @@ func (s *stage) callAgent(ctx context.Context, step definition.Step, branch stri
 	if err != nil {
 		return reply{}, err
 	}
-	call := flow.AgentCall{Request: agent.Request{
-		Role: member.ID, Prompt: prompt, NoEdits: !member.Role.Edits(), Web: member.Role.Searches(), Timeout: member.Timeout, Silence: s.AgentSilence,
+	call := flow.AgentCall{WithServices: member.Role.RunsCode(), Request: agent.Request{
+		Role: member.ID, Prompt: prompt, NoEdits: !member.Role.Edits(), Web: member.Role.Searches(), Timeout: member.Timeout,
+		Silence: s.AgentSilence,
 	}}
 	for _, other := range s.state.Steps {
 		if other.Agent == member.ID {
 			call.Iteration += other.Attempts
 		}
 	}
-	if call.Adapter, call.Model = s.Of(member); call.Model == "" && member.Model != "" && call.Iteration == 1 {
-		s.report(task.EventNote, fmt.Sprintf("The agent %s uses the default model, since %s is not one for %s.", member.ID, member.Model, call.Adapter))
+	call.Adapter, call.Model = s.Of(member)
+	if call.Model == "" && member.Model != "" && call.Iteration == 1 {
+		s.report(task.EventNote,
+			fmt.Sprintf("The agent %s uses the default model, since %s is not one for %s.",
+				member.ID, member.Model, call.Adapter))
 	}
 	if call.Model == "" && call.Adapter == s.Default {
 		call.Model = s.DefaultModel
@@ -213,15 +268,17 @@ func (s *stage) runCommand(ctx context.Context, step definition.Step) (reply, er
 		return reply{}, err
 	}
 	result, err := s.run.RunCommand(ctx, flow.Command{
-		Script: step.Run, Env: environment(variables), Timeout: cmp.Or(step.Timeout, s.CommandTimeout), Silence: s.CommandSilence,
+		Script: step.Run, Env: environment(variables), Timeout: cmp.Or(step.Timeout, s.CommandTimeout),
+		Silence: s.CommandSilence,
 	})
 	got := reply{output: parseOutput(result.Output)}
 	if result.Failure != "" {
-		got.failure = describeFailure(firstLine(step.Run), result)
+		got.failure = describeFailure(result)
 	}
 	return got, err
 }
 
-func describeFailure(command string, result flow.CommandResult) string {
-	return strings.TrimSpace(fmt.Sprintf("`%s` failed (%s)\n%s", command, result.Failure, flow.Excerpt(result.Output, maxDetailBytes)))
+func describeFailure(result flow.CommandResult) string {
+	result.Script = firstLine(result.Script)
+	return strings.TrimSpace(result.Headline() + "\n" + flow.Excerpt(result.Output, maxDetailBytes))
 }

@@ -37,7 +37,9 @@ func (s *stage) story() *story {
 
 // stageOf keeps a step from being taken for a stage of ours, or of the engine's.
 func stageOf(stepID string) string {
-	if slices.Contains([]string{"prepare", "combine", stageBegin, stageGates, stagePublish}, stepID) {
+	if slices.Contains([]string{
+		"prepare", "preflight", "scout", "combine", stageBegin, stageGates, stagePublish,
+	}, stepID) {
 		return stepID + "/step"
 	}
 	return stepID
@@ -81,7 +83,8 @@ func (s *stage) addRepair() {
 		Title: s.state.Redo.Repair, Description: s.state.Redo.Feedback, Feedback: s.state.Redo.Feedback,
 		Criteria: []string{"Each point in the description is dealt with", "What worked before still works"},
 	}
-	for n := 1; repair.ID == "" || slices.ContainsFunc(s.state.Stories, func(other story) bool { return other.ID == repair.ID }); n++ {
+	for n := 1; repair.ID == "" ||
+		slices.ContainsFunc(s.state.Stories, func(other story) bool { return other.ID == repair.ID }); n++ {
 		repair.ID = fmt.Sprint("repair-", n)
 	}
 	s.state.Stories = append(s.state.Stories, repair)
@@ -128,7 +131,8 @@ func (s *stage) retry(step definition.Step, count int, what, detail string) flow
 	}
 	s.state.forgive()
 	s.state.Stopped = true
-	text := fmt.Sprintf("The step %s is out of retries (max_retries is %d): %s.\n%s", step.ID, step.MaxRetries, what, flow.Clip(detail, maxReasonBytes))
+	text := fmt.Sprintf("The step %s is out of retries (max_retries is %d): %s.\n%s",
+		step.ID, step.MaxRetries, what, flow.Clip(detail, maxReasonBytes))
 	outcome := s.ask(what+": "+firstLine(detail), task.Reason{Code: task.ReasonEscalated, Text: text})
 	switch to := s.escalationOf(step); {
 	case to == "":

@@ -50,7 +50,8 @@ func (o output) complaint() string {
 func (o output) flaw(expects string, isVerdict bool) string {
 	key, want, isKey := splitKey(expects)
 	said := o.values(strings.ToLower(key))
-	if isKey = isKey && !strings.Contains(expects, "\n"); !isKey {
+	isKey = isKey && !strings.Contains(expects, "\n")
+	if !isKey {
 		said = nil
 	}
 	switch {
@@ -82,7 +83,8 @@ func (o output) opensWith(phrase string) bool {
 func (o output) contradiction(expects string) string {
 	successes := []string{"done", "ok", "pass", "passed", "approved", "success"}
 	for _, status := range o.values(keyStatus) {
-		if !strings.Contains(expects, firstLine(status)) && !slices.ContainsFunc(successes, func(word string) bool { return startsWith(status, word) }) {
+		if !strings.Contains(expects, firstLine(status)) &&
+			!slices.ContainsFunc(successes, func(word string) bool { return startsWith(status, word) }) {
 			return fmt.Sprintf("the reply says %q", "STATUS: "+firstLine(status))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/workflow/gh"
@@ -12,15 +13,16 @@ import (
 )
 
 const (
-	gateVerification = "verification"
-	gateTests        = "tests"
+	// ranInAClone explains a failure that the editor may not see in its own folder.
+	ranInAClone = "That was in a fresh clone, which has no ignored file, empty folder or edited dependency of yours."
 	// maxBodyBytes leaves room in a pull request for the checks, which follow the agents' text.
 	maxBodyBytes = 20 << 10
 )
 
 // finish takes the work through whichever gate it has yet to pass, and then out.
 func (s *stage) finish(ctx context.Context) (flow.Outcome, error) {
-	if s.state.Redo = (redo{}); s.state.Steered && s.editor() >= 0 {
+	s.state.Redo = (redo{})
+	if s.state.Steered && s.editor() >= 0 {
 		s.returnToEditor("Do what the person in charge has asked", s.state.Guidance[len(s.state.Guidance)-1])
 		return s.next("back to " + s.current().ID + ", with a person's words"), nil
 	}
@@ -30,9 +32,13 @@ func (s *stage) finish(ctx context.Context) (flow.Outcome, error) {
 	tree := s.state.tree()
 	if tree == s.state.BaseTree {
 		s.state.Commits = nil
-		return flow.Outcome{Kind: flow.Done, Summary: s.conclude(cmp.Or(s.state.Result, "No step printed anything."), "No file was changed, so there is nothing to publish.")}, nil
+		return flow.Outcome{
+			Kind: flow.Done,
+			Summary: s.conclude(cmp.Or(s.state.Result, "No step printed anything."),
+				"No file was changed, so there is nothing to publish."),
+		}, nil
 	}
-	tested := s.whyNotTested() != "" || s.state.Tested == tree
+	tested := s.state.Tested == tree || (s.run.Tests.Command == "" && s.run.Tests.Checks == "")
 	verified := s.Gate() < 0 || s.state.Verified == tree
 	if s.run.Stage == stagePublish && tested && verified {
 		return s.publish(ctx)
@@ -42,17 +48,18 @@ func (s *stage) finish(ctx context.Context) (flow.Outcome, error) {
 
 // passGates has the guards look at the work, and then each gate that has yet to pass it.
 func (s *stage) passGates(ctx context.Context, tested, verified bool) (flow.Outcome, error) {
-	findings, err := s.run.Guard(ctx, flow.GuardRequest{Tree: s.state.tree(), TestCommand: s.testCommand()})
+	findings, err := s.run.Guard(ctx, s.state.tree())
 	switch {
 	case err != nil:
 		return flow.Outcome{}, err
 	case len(findings.Refused) > 0:
-		return s.failGate("the guards refused it", "Take out what cannot be published", listFindings("The change holds what cannot be published:", findings.Refused)), nil
+		return s.failGate("the guards refused it", "Take out what cannot be published",
+			listFindings("The change holds what cannot be published:", findings.Refused)), nil
 	case findings.Hold.Code != "":
 		return s.ask("changed a protected path", findings.Hold), nil
 	}
 	if !tested {
-		if outcome, failed, err := s.test(ctx); failed || err != nil {
+		if outcome, stopped, err := s.test(ctx); stopped || err != nil {
 			return outcome, err
 		}
 	}
@@ -60,8 +67,8 @@ func (s *stage) passGates(ctx context.Context, tested, verified bool) (flow.Outc
 		s.state.position = position{At: s.Gate(), Rechecking: true}
 		return s.next("the files have changed since " + s.current().ID + " passed them"), nil
 	}
-	if len(findings.Noted) > 0 {
-		s.report(task.EventNote, listFindings("Look closely:", findings.Noted))
+	if noted := slices.Concat(s.state.LeftOut.Files, findings.Noted); len(noted) > 0 {
+		s.report(task.EventNote, listFindings("Look closely:", noted))
 	}
 	return flow.Outcome{Kind: flow.Next, Stage: stagePublish, Summary: "passed; " + s.describeTests()}, nil
 }
@@ -82,26 +89,44 @@ func listFindings(heading string, findings []flow.Finding) string {
 	return flow.Clip(strings.Join(lines, "\n"), maxDetailBytes)
 }
 
-func (s *stage) test(ctx context.Context) (outcome flow.Outcome, failed bool, err error) {
+// test puts the work through the checks and the tests. Unless it passes, the stage ends with the outcome.
+func (s *stage) test(ctx context.Context) (outcome flow.Outcome, stopped bool, err error) {
 	tree := s.state.tree()
-	result, err := s.run.RunCommand(ctx, flow.Command{Script: s.testCommand(), Tree: tree, Timeout: s.CommandTimeout, Silence: s.CommandSilence})
+	gates, err := s.run.PassCommandGates(ctx, tree)
 	if err != nil {
 		return outcome, false, err
 	}
-	if result.Failure != "" {
-		failure := describeFailure(s.testCommand(), result)
-		s.state.TestFailure = firstLine(failure)
-		return s.failGate("the tests failed", "Make the project's tests pass", failure), true, nil
+	s.state.CheckLines, s.state.TestLines = gates.Checks.Lines, nil
+	if gates.Tests.Hold.Code != "" {
+		return s.ask("changed how the tests are run", gates.Tests.Hold), true, nil
 	}
-	s.state.Tested, s.state.TestFailure = tree, ""
-	s.passed = append(s.passed, flow.Gate{Name: gateTests, Tree: tree})
+	s.state.TestLines = gates.Tests.Lines
+	switch {
+	case !gates.Checks.Passed():
+		return s.failCommands("a check failed", "Make the project's checks pass", gates.Checks.Failure), true, nil
+	case !gates.Tests.Passed():
+		return s.failCommands("the tests failed", "Make the project's tests pass", gates.Tests.Failure), true, nil
+	}
+	s.state.Tested = tree
 	return outcome, false, nil
+}
+
+func (s *stage) failCommands(what, repair string, failure flow.GateFailure) flow.Outcome {
+	feedback := failure.Headline + "\n" + failure.Detail + "\n" + ranInAClone
+	if failure.RedBase != "" {
+		feedback += "\nThis also fails on the base, without the change: " + failure.RedBase
+	}
+	outcome := s.failGate(what, repair, feedback)
+	s.state.Redo.ByCommands = true
+	return outcome
 }
 
 // failGate sends the work back for as long as its editor has retries, and then to a person.
 func (s *stage) failGate(what, repair, feedback string) flow.Outcome {
 	if s.editor() < 0 { // so it was a person who changed the files
-		return s.ask(what, task.Reason{Code: task.ReasonEscalated, Text: "No step can mend this.\n" + flow.Clip(feedback, maxReasonBytes)})
+		return s.ask(what, task.Reason{
+			Code: task.ReasonEscalated, Text: "No step can mend this.\n" + flow.Clip(feedback, maxReasonBytes),
+		})
 	}
 	editor := s.Steps[s.editor()]
 	editor.EscalateTo = cmp.Or(editor.EscalateTo, "human")
@@ -114,7 +139,7 @@ func (s *stage) publish(ctx context.Context) (flow.Outcome, error) {
 	pull := s.state.Pull
 	summary := cmp.Or(strings.TrimSpace(pull.Body), s.state.summary(), s.run.Text.Title)
 	publication := flow.Publication{
-		Tree: s.state.tree(), Commits: s.state.history(), TestCommand: s.testCommand(),
+		Tree: s.state.tree(), Commits: s.state.history(), LeftOut: s.state.LeftOut.Files,
 		Summary: s.conclude(flow.Clip(summary, maxBodyBytes)), Checks: s.checks(),
 	}
 	if pull.Title != gh.Filled {
@@ -122,15 +147,12 @@ func (s *stage) publish(ctx context.Context) (flow.Outcome, error) {
 	}
 	for _, comment := range pull.Comments {
 		label := strings.ToLower(strings.ReplaceAll(comment.State, "_", " "))
-		publication.Remarks = append(publication.Remarks, fmt.Sprintf("**%s** %s", label, flow.Clip(comment.Body, maxBodyBytes/len(pull.Comments))))
+		publication.Remarks = append(publication.Remarks,
+			fmt.Sprintf("**%s** %s", label, flow.Clip(comment.Body, maxBodyBytes/len(pull.Comments))))
 	}
-	if s.Gate() >= 0 {
-		publication.Gates = append(publication.Gates, gateVerification)
-	}
-	if s.whyNotTested() == "" {
-		publication.Gates = append(publication.Gates, gateTests)
-	}
-	return flow.Outcome{Kind: flow.Done, Summary: s.conclude(flow.Clip(summary, maxReasonBytes))}, s.run.Publish(ctx, publication)
+	return flow.Outcome{
+		Kind: flow.Done, Summary: s.conclude(flow.Clip(summary, maxReasonBytes)),
+	}, s.run.Publish(ctx, publication)
 }
 
 // summary describes the work where no step has described a pull request.
@@ -153,34 +175,26 @@ func (s *stage) conclude(paragraphs ...string) string {
 	return strings.Join(paragraphs, "\n\n")
 }
 
-func (s *stage) testCommand() string { return cmp.Or(s.Test, s.state.DetectedTest) }
-
-// whyNotTested returns "" if the tests are a gate.
-func (s *stage) whyNotTested() string {
-	switch {
-	case s.TestsOff:
-		return "not tested (the Tester is off)"
-	case s.testCommand() == "":
-		return "not tested (the project has no test command)"
-	}
-	return ""
+func (s *stage) describeTests() string {
+	return cmp.Or(s.run.Tests.WhyNot(), "tests: "+s.run.Tests.Command)
 }
-
-func (s *stage) describeTests() string { return cmp.Or(s.whyNotTested(), "tests: "+s.testCommand()) }
 
 // checks says how the latest work stands with each gate, also one that is off.
 func (s *stage) checks() []task.Check {
 	tree := s.state.tree()
-	verification := task.Check{Gate: gateVerification, Detail: "not verified (the workflow has no step that verifies)"}
+	verification := task.Check{
+		Gate: flow.GateVerification, Detail: "not verified (the workflow has no step that verifies)",
+	}
 	if gate := s.Gate(); gate >= 0 {
 		verification.Detail = "the step " + s.Steps[gate].ID + " has not passed it"
-		if verification.Passed = s.state.Verified == tree; verification.Passed {
+		verification.Passed = s.state.Verified == tree
+		if verification.Passed {
 			verification.Detail = "the step " + s.Steps[gate].ID + " passed it"
 		}
 	}
-	tests := task.Check{Gate: gateTests, Detail: cmp.Or(s.whyNotTested(), s.state.TestFailure, "not reached")}
-	if tests.Passed = s.whyNotTested() == "" && s.state.Tested == tree; tests.Passed {
-		tests.Detail = fmt.Sprintf("`%s` passed", s.testCommand())
+	tests := s.state.TestLines
+	if len(tests) == 0 || (tests[0].Passed && s.state.Tested != tree) {
+		tests = []task.Check{{Gate: flow.GateTests, Detail: cmp.Or(s.run.Tests.WhyNot(), "not reached")}}
 	}
-	return []task.Check{verification, tests}
+	return flow.JoinLines([]task.Check{verification}, tests, s.state.CheckLines, s.state.FormatLines)
 }

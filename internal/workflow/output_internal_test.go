@@ -115,21 +115,26 @@ func FuzzOutput(f *testing.F) {
 func TestAModelGoesOnlyToARuntimeThatItWasMeantFor(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
-		casting Casting
+		chooser RuntimeChooser
 		member  definition.Agent
 		want    string
 	}{
-		{Casting{Default: "claude"}, definition.Agent{Model: "anthropic/claude-opus-4-1"}, "claude claude-opus-4-1"},
-		{Casting{Default: "claude"}, definition.Agent{Model: "openai/gpt-5"}, "claude "},
-		{Casting{Default: "claude"}, definition.Agent{Model: "sonnet"}, "claude sonnet"},
-		{Casting{Default: "claude"}, definition.Agent{Adapter: "codex", Model: "openai/gpt-5"}, "codex gpt-5"},
-		{Casting{Default: "openclaw"}, definition.Agent{Model: "openai/gpt-5"}, "openclaw openai/gpt-5"},
-		{Casting{Choice: config.Choice{Adapter: "gemini"}}, definition.Agent{Adapter: "codex", Model: "gpt-5"}, "gemini "},
-		{Casting{Default: "claude", Choice: config.Choice{Model: "opus"}}, definition.Agent{Role: "coding", Model: "haiku"}, "claude opus"},
-		{Casting{Default: "claude", Choice: config.Choice{Model: "opus"}}, definition.Agent{Role: "pr", Model: "haiku"}, "claude haiku"},
+		{RuntimeChooser{Default: "claude"}, definition.Agent{Model: "anthropic/claude-opus-4-1"}, "claude claude-opus-4-1"},
+		{RuntimeChooser{Default: "claude"}, definition.Agent{Model: "openai/gpt-5"}, "claude "},
+		{RuntimeChooser{Default: "claude"}, definition.Agent{Model: "sonnet"}, "claude sonnet"},
+		{RuntimeChooser{Default: "claude"}, definition.Agent{Adapter: "codex", Model: "openai/gpt-5"}, "codex gpt-5"},
+		{RuntimeChooser{Default: "openclaw"}, definition.Agent{Model: "openai/gpt-5"}, "openclaw openai/gpt-5"},
+		{RuntimeChooser{Choice: config.Choice{Adapter: "gemini"}}, definition.Agent{Adapter: "codex", Model: "gpt-5"}, "gemini "},
+		{RuntimeChooser{Default: "claude", Choice: config.Choice{Model: "opus"}}, definition.Agent{Role: "coding", Model: "haiku"}, "claude opus"},
+		{RuntimeChooser{Default: "claude", Choice: config.Choice{Model: "opus"}}, definition.Agent{Role: "pr", Model: "haiku"}, "claude haiku"},
 	} {
-		if adapter, model := c.casting.Of(c.member); adapter+" "+model != c.want {
-			t.Errorf("%+v, %+v: got %s %s, want %s", c.casting, c.member, adapter, model, c.want)
+		c.chooser.Catalog.Runtimes = []config.Runtime{
+			{Name: "claude", Providers: []string{"anthropic"}},
+			{Name: "codex", Providers: []string{"openai"}},
+			{Name: "openclaw", AnyProvider: true},
+		}
+		if adapter, model := c.chooser.Of(c.member); adapter+" "+model != c.want {
+			t.Errorf("%+v, %+v: got %s %s, want %s", c.chooser, c.member, adapter, model, c.want)
 		}
 	}
 }

@@ -35,6 +35,13 @@ type promptInput struct {
 	Feedback, Flaw string
 	Guidance       []string
 	Rechecking     bool
+	// Verifies says that the step works in a clean checkout. Noted then has what the guards point out.
+	Verifies bool
+	Noted    string
+	// LeftOut is set for a step that edits or verifies.
+	LeftOut string
+	// Failing is what fails on the base, for a step that edits.
+	Failing string
 }
 
 func (s *stage) prompt(ctx context.Context, step definition.Step, branch string) (string, error) {
@@ -44,11 +51,26 @@ func (s *stage) prompt(ctx context.Context, step definition.Step, branch string)
 	}
 	input := promptInput{
 		Workflow: s.ID, Step: step, Agent: s.AgentOf(step), Input: strings.TrimSpace(definition.Fill(step.Input, variables)),
-		Repo: s.Desk.Repo(), Base: s.Desk.BaseBranch(), Branch: branch, ProgressFile: filepath.Join(s.Desk.Repo(), s.progressFile()),
-		GH: s.Desk.GH(), Flaw: s.state.Flaw, Guidance: s.state.Guidance, Rechecking: s.state.Rechecking,
+		Repo: s.Env.Repo(), Base: s.Env.BaseBranch(), Branch: branch,
+		ProgressFile: filepath.Join(s.Env.Repo(), s.progressFile()),
+		GH:           s.Env.GH(), Flaw: s.state.Flaw, Guidance: s.state.Guidance, Rechecking: s.state.Rechecking,
 	}
 	for _, path := range input.Agent.Reading() {
-		input.Reading = append(input.Reading, filepath.Join(s.Desk.AgentDir(), path))
+		input.Reading = append(input.Reading, filepath.Join(s.Env.AgentDir(), path))
+	}
+	input.Verifies = s.Verifies(step)
+	if input.Verifies || input.Agent.Role.Edits() {
+		input.LeftOut = s.state.LeftOut.String()
+	}
+	if input.Agent.Role.Edits() {
+		input.Failing = s.run.Tests.Failing
+	}
+	if input.Verifies {
+		findings, err := s.run.Guard(ctx, s.state.tree())
+		if err != nil {
+			return "", err
+		}
+		input.Noted = strings.TrimSpace(listFindings("", findings.Noted))
 	}
 	mends := step.Loop || s.place() == s.state.Redo.From || input.Agent.Role.Edits()
 	if feedback := s.feedback(); mends && !strings.Contains(input.Input, feedback) {

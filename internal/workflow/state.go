@@ -5,9 +5,10 @@ import (
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/workflow/definition"
-	"github.com/openswarm/openswarm/internal/workflow/desk"
 	"github.com/openswarm/openswarm/internal/workflow/gh"
+	"github.com/openswarm/openswarm/internal/workflow/stepenv"
 	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
 )
 
 const stateVersion = 1
@@ -66,6 +67,8 @@ type redo struct {
 	Feedback string `json:"feedback"`
 	// Repair, if set, is the title of a story for the next loop that has none left.
 	Repair string `json:"repair,omitempty"`
+	// ByCommands says that the checks or tests sent it.
+	ByCommands bool `json:"byCommands,omitempty"`
 }
 
 // tally counts against a step's max_retries.
@@ -92,17 +95,20 @@ type keysOf struct {
 
 // work is what the steps have made.
 type work struct {
-	// BaseTree is what the Commits start from, and SetUpFor the commit for which setup has run.
+	// BaseTree is what the Commits start from.
 	BaseTree string   `json:"baseTree,omitempty"`
-	SetUpFor string   `json:"setUpFor,omitempty"`
 	Commits  []commit `json:"commits,omitempty"`
 	// Editor is the step that last changed a file.
 	Editor string `json:"editor,omitempty"`
+	// LeftOut is what the last step that edits has left in the worktree, but not in its snapshot.
+	// LeftOutSentBack says that a step has had its one more attempt to deal with that.
+	LeftOut         flow.LeftOut `json:"leftOut,omitzero"`
+	LeftOutSentBack bool         `json:"leftOutSentBack,omitempty"`
 
-	Branch      string      `json:"branch,omitempty"`
-	Notes       []desk.Note `json:"notes,omitempty"`
-	Pull        gh.Pull     `json:"pull,omitzero"`
-	Unpublished []string    `json:"unpublished,omitempty"`
+	Branch      string         `json:"branch,omitempty"`
+	Notes       []stepenv.Note `json:"notes,omitempty"`
+	Pull        gh.Pull        `json:"pull,omitzero"`
+	Unpublished []string       `json:"unpublished,omitempty"`
 }
 
 type commit struct {
@@ -113,12 +119,16 @@ type commit struct {
 
 // gates are how the work stands with them.
 type gates struct {
-	DetectedTest string `json:"detectedTest,omitempty"`
-	// Verified and Tested are the trees that last passed.
+	// Recipe stands for the commands that gave the results of checks and tests.
+	Recipe string `json:"recipe,omitempty"`
+	// Verified is the tree that last passed the step that verifies, and Tested the one that last passed the checks and
+	// tests.
 	Verified string `json:"verified,omitempty"`
 	Tested   string `json:"tested,omitempty"`
-	// TestFailure says how the tests last failed.
-	TestFailure string `json:"testFailure,omitempty"`
+	// These are what reports say of the last run of the formatters, the checks and the tests.
+	FormatLines []task.Check `json:"formatLines,omitempty"`
+	CheckLines  []task.Check `json:"checkLines,omitempty"`
+	TestLines   []task.Check `json:"testLines,omitempty"`
 	// Returns counts how often the tests and guards have sent the work back.
 	Returns int `json:"returns,omitempty"`
 }
@@ -127,6 +137,15 @@ func (s *state) decode(stored json.RawMessage) error {
 	err := flow.ReadState(stored, stateVersion, s)
 	s.Version = stateVersion
 	return err
+}
+
+// forgetRecipe drops what other commands have said of the work.
+func (s *state) forgetRecipe(recipe string) {
+	s.Recipe, s.Tested, s.CheckLines, s.TestLines = recipe, "", nil, nil
+	if s.Redo.ByCommands {
+		s.Redo.Feedback = "The project's commands have been corrected since they failed. " +
+			"Change only what the task still needs."
+	}
 }
 
 // forgive gives every step and story its retries anew. Only a person's act leads past it.

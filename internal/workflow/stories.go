@@ -66,7 +66,9 @@ func (o output) stories() (stories []story, given bool, err error) {
 	}
 	var planned []plannedStory
 	if err := json.Unmarshal([]byte(blocks[0]), &planned); err != nil || planned == nil {
-		return nil, true, fmt.Errorf("it must be a bare JSON array of stories, with no fence around it and no text after it (%w)", cmp.Or(err, errors.New("it is null")))
+		return nil, true, fmt.Errorf(
+			"it must be a bare JSON array of stories, with no fence around it and no text after it (%w)",
+			cmp.Or(err, errors.New("it is null")))
 	}
 	if len(planned) > maxStories {
 		return nil, true, fmt.Errorf("it has %d stories, and a run may have %d", len(planned), maxStories)
@@ -77,8 +79,10 @@ func (o output) stories() (stories []story, given bool, err error) {
 		if len(s.Criteria) == 0 {
 			s.Criteria = p.SnakeCriteria
 		}
-		if len(s.Criteria) == 0 || slices.ContainsFunc(append([]string{s.ID, s.Title, s.Description}, s.Criteria...), isBlank) {
-			return nil, true, fmt.Errorf("story %d needs an id, a title, a description and a list of acceptanceCriteria, none of them empty", i+1)
+		if len(s.Criteria) == 0 ||
+			slices.ContainsFunc(append([]string{s.ID, s.Title, s.Description}, s.Criteria...), isBlank) {
+			return nil, true, fmt.Errorf(
+				"story %d needs an id, a title, a description and a list of acceptanceCriteria, none of them empty", i+1)
 		}
 		stories = append(stories, s)
 	}
@@ -97,7 +101,9 @@ func withStories(all, added []story, from string) ([]story, error) {
 		s.From = from
 		all = append(all, s)
 	}
-	if planned := len(slices.DeleteFunc(slices.Clone(all), func(s story) bool { return s.From == "" })); planned > maxStories {
+	if planned := len(slices.DeleteFunc(slices.Clone(all), func(s story) bool {
+		return s.From == ""
+	})); planned > maxStories {
 		return nil, fmt.Errorf("with the earlier ones it makes %d stories, and a run may have %d", planned, maxStories)
 	}
 	return all, nil

@@ -35,8 +35,8 @@ func (s *stage) variables(ctx context.Context, withDiff bool) ([]definition.Vari
 	set(definition.Task, taskText(s.run.Text))
 	set(definition.PrevOutput, strings.TrimSuffix(earlier.String(), "\n"))
 	set(definition.RunID, s.RunID)
-	set(definition.Repo, s.Desk.Repo())
-	set(definition.BaseBranch, s.Desk.BaseBranch())
+	set(definition.Repo, s.Env.Repo())
+	set(definition.BaseBranch, s.Env.BaseBranch())
 	set(definition.Progress, s.state.progress())
 	set(definition.VerifyFeedback, s.feedback())
 	s.state.describeStories(set)
@@ -58,7 +58,8 @@ func (s *stage) feedback() string {
 
 func taskText(text task.Text) string {
 	parts := []string{text.Title, text.Body}
-	if cut, wasCut := strings.CutSuffix(text.Title, "…"); wasCut && strings.HasPrefix(strings.Join(strings.Fields(text.Body), " "), cut) {
+	if cut, wasCut := strings.CutSuffix(text.Title, "…"); wasCut &&
+		strings.HasPrefix(strings.Join(strings.Fields(text.Body), " "), cut) {
 		parts = parts[1:] // the title is only the body's beginning
 	}
 	for _, comment := range text.Comments {
@@ -100,8 +101,11 @@ func isFrontend(file string) bool {
 		return false
 	}
 	folders := strings.Fields("public static assets components pages views styles")
-	return slices.Contains(strings.Fields(".html .css .scss .less .jsx .tsx .vue .svelte"), strings.ToLower(path.Ext(file))) ||
-		slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(folder string) bool { return slices.Contains(folders, folder) })
+	return slices.Contains(
+		strings.Fields(".html .css .scss .less .jsx .tsx .vue .svelte"), strings.ToLower(path.Ext(file))) ||
+		slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(folder string) bool {
+			return slices.Contains(folders, folder)
+		})
 }
 
 // environment hands variables to a command, the latest first for as long as there is room.

@@ -36,7 +36,8 @@ func (s *stage) fail(step definition.Step, why string) flow.Outcome {
 		count = &s.state.Steps[s.place()].tally
 	}
 	count.Failures++
-	if s.state.Flaw = why; s.story() != nil && count.Failures > step.MaxRetries {
+	s.state.Flaw = why
+	if s.story() != nil && count.Failures > step.MaxRetries {
 		s.announce("story.failed", why)
 	}
 	s.announce("step.failed", why)
@@ -48,7 +49,8 @@ func (s *stage) reject(step definition.Step, complaint string) flow.Outcome {
 	if !s.state.Verifying && s.LoopOf(step) < 0 && (step.RetryStep == "" || step.RetryStep == step.ID) {
 		return s.fail(step, complaint)
 	}
-	if s.state.Steps[s.place()].Failures = 0; s.state.Verified == s.state.tree() {
+	s.state.Steps[s.place()].Failures = 0
+	if s.state.Verified == s.state.tree() {
 		s.state.Verified = ""
 	}
 	s.report(task.EventFeedback, flow.Clip(complaint, maxDetailBytes))
@@ -64,7 +66,8 @@ func (s *stage) reject(step definition.Step, complaint string) flow.Outcome {
 
 func (s *stage) rejectStory(verifier definition.Step, complaint string) flow.Outcome {
 	story := s.story()
-	if story.Rejections++; story.Rejections > verifier.MaxRetries {
+	story.Rejections++
+	if story.Rejections > verifier.MaxRetries {
 		s.announce("story.failed", complaint)
 	} else {
 		s.announce("story.retry", complaint)
@@ -84,7 +87,7 @@ func (s *stage) pass(step definition.Step, summary string) flow.Outcome {
 	s.state.Steps[s.place()].Failures, s.state.Flaw = 0, ""
 	if s.place() == s.Gate() {
 		s.state.Verified = s.state.tree()
-		s.passed = append(s.passed, flow.Gate{Name: gateVerification, Tree: s.state.Verified})
+		s.passed = append(s.passed, flow.Gate{Name: flow.GateVerification, Tree: s.state.Verified})
 	}
 	if s.AgentOf(step).Role.Edits() || s.place() == s.editor() {
 		s.state.Steered = false
@@ -125,7 +128,8 @@ func (s *stage) takeStories(step definition.Step, out output) error {
 	if err != nil {
 		return err
 	}
-	if s.state.Stories, s.state.Planned = all, true; len(all) == 0 {
+	s.state.Stories, s.state.Planned = all, true
+	if len(all) == 0 {
 		s.report(task.EventNote, fmt.Sprintf("The step %s found nothing to do, so there are no stories.", step.ID))
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/workflow/definition"
-	"github.com/openswarm/openswarm/internal/workflow/desk"
+	"github.com/openswarm/openswarm/internal/workflow/stepenv"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -30,15 +30,12 @@ const (
 type Flow struct {
 	*definition.Workflow
 	RunID string
-	Desk  *desk.Desk
+	Env   *stepenv.Env
 	// Announce takes the run's events, which count once the stage's outcome is stored.
 	Announce func(definition.Event)
 
-	Casting
-	// Setup and Test are the project's shell commands. Without Test, one is detected from the base commit.
-	Setup, Test string
-	TestsOff    bool
-	// CommandTimeout bounds those and a step's, and the silences the time without output.
+	RuntimeChooser
+	// CommandTimeout bounds a step's command, and the silences the time without output.
 	CommandTimeout, CommandSilence, AgentSilence time.Duration
 }
 
@@ -78,28 +75,23 @@ type stage struct {
 }
 
 func (s *stage) do(ctx context.Context) (flow.Outcome, error) {
-	if s.state.Stopped = false; s.run.Stage == stageBegin {
-		if err := s.begin(ctx); err != nil {
-			return flow.Outcome{}, err
-		}
+	s.state.Stopped = false
+	if s.state.Recipe != s.run.Tests.Recipe {
+		s.state.forgetRecipe(s.run.Tests.Recipe)
 	}
-	if failure, err := s.setUp(ctx); err != nil || failure.Code != "" {
-		return flow.Outcome{Kind: flow.FailAttempt, Summary: "setup failed", Reason: failure}, err
-	}
-	switch s.run.Stage {
-	case stageBegin:
-		return s.next(fmt.Sprintf("%s; %s", s.ID, s.describeTests())), nil
-	case stageGates, stagePublish:
+	switch {
+	case s.run.Stage == stageBegin:
+		return s.begin(ctx)
+	case s.run.Stage == stageGates, s.run.Stage == stagePublish:
 		return s.finish(ctx)
-	}
-	if s.awaitsApproval() {
+	case s.awaitsApproval():
 		return s.approve(ctx)
 	}
 	return s.attempt(ctx)
 }
 
 // begin starts a run, which goes on from where any earlier one stopped.
-func (s *stage) begin(ctx context.Context) (err error) {
+func (s *stage) begin(ctx context.Context) (flow.Outcome, error) {
 	for _, step := range s.Steps[len(s.state.Steps):] {
 		entry := standing{ID: step.ID, Agent: step.Agent, IsLoop: step.Loop}
 		if loop := s.LoopOf(step); loop >= 0 {
@@ -109,31 +101,17 @@ func (s *stage) begin(ctx context.Context) (err error) {
 	}
 	s.state.forgive()
 	s.state.Asked = false
-	if s.state.DetectedTest = ""; s.Test == "" {
-		if s.state.DetectedTest, err = s.run.DetectTestCommand(ctx); err != nil {
-			return err
-		}
-	}
 	// The engine has merged the work onto a new base, and the commits were on the old one.
 	if s.state.BaseTree != s.run.BaseTree {
 		s.state.BaseTree, s.state.Commits = s.run.BaseTree, nil
-		_, err = s.commit(ctx, stageBegin, s.run.Text.Title)
+		if _, err := s.commit(ctx, stageBegin, s.run.Text.Title); err != nil {
+			return flow.Outcome{}, err
+		}
 	}
-	return err
-}
-
-// setUp runs the project's setup where a new base, or files that were checked out anew, need it.
-func (s *stage) setUp(ctx context.Context) (failure task.Reason, err error) {
-	if s.Setup == "" || (s.state.SetUpFor == s.run.BaseCommit && !s.run.NeedsSetup()) {
-		return failure, nil
+	if err := s.run.SetUp(ctx); err != nil {
+		return flow.Outcome{}, err
 	}
-	result, err := s.run.RunCommand(ctx, flow.Command{Script: s.Setup, KeepNewFiles: true, Timeout: s.CommandTimeout, Silence: s.CommandSilence})
-	if s.state.SetUpFor = s.run.BaseCommit; result.Failure != "" {
-		s.state.SetUpFor = ""
-		failure = task.Reason{Code: task.ReasonSetupFailed, Text: fmt.Sprintf(
-			"The project's setup command `%s` failed (%s). Correct it in the config.\n%s", s.Setup, result.Failure, flow.Excerpt(result.Output, maxReasonBytes))}
-	}
-	return failure, err
+	return s.next(fmt.Sprintf("%s; %s", s.ID, s.describeTests())), nil
 }
 
 // hear takes in what people have said. The answer to a request for approval is not for here.

@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,6 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/safefs"
+	"github.com/openswarm/openswarm/internal/workspace/mirror"
+	"github.com/openswarm/openswarm/internal/workspace/note"
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
@@ -40,70 +43,98 @@ type Refs struct {
 
 // BaseBranch returns what the agents' git calls the base.
 func (w *Worktree) BaseBranch() string {
-	base, _ := readNote[Base](w.gitDir, baseNote) // the next snapshot reports a damaged one
+	base, _ := note.Read[mirror.Base](w.gitDir, baseNote) // the next snapshot reports a damaged one
 	return cmp.Or(base.Branch, usualBase)
 }
 
 // OwnObjects returns the folder with our snapshots, which git in a worktree with branches must be able to read.
-func (w *Worktree) OwnObjects() string { return filepath.Join(w.gitDir, "objects") }
+func (w *Worktree) OwnObjects() string { return w.objectsDir }
 
 // Branch gives the agents a new .git and a new origin, in place of what they have made of
 // the last. So nothing that one of them has left there can come back into the files.
 func (w *Worktree) Branch(ctx context.Context, b Branching) (Refs, error) {
+	refs, err := w.placeBranches(ctx, b)
+	if err != nil {
+		return refs, err
+	}
+	return refs, w.makeOrigin(b.Origin, refs)
+}
+
+// placeBranches gives the agents a new .git, whose index is ours.
+func (w *Worktree) placeBranches(ctx context.Context, b Branching) (Refs, error) {
 	base, shape, err := w.currentLayout()
 	if err != nil {
 		return Refs{}, err
 	}
 	refs := Refs{Base: cmp.Or(base.Branch, usualBase), BaseCommit: base.Commit, WorkCommit: base.Commit}
 	for _, commit := range b.Commits {
-		if refs.WorkCommit, err = w.commitForAgents(ctx, base, shape, commit, refs.WorkCommit); err != nil {
+		refs.WorkCommit, err = w.commitForAgents(ctx, base, shape, commit, refs.WorkCommit)
+		if err != nil {
 			return refs, err
 		}
 	}
-	switch refs.Work = refs.Base; {
+	refs.Work = refs.Base
+	switch {
 	case plainBranch.MatchString(b.Work) && !refs.isBase(b.Work):
 		refs.Work = b.Work
 	case len(b.Commits) > 0:
-		refs.Work = workBranch
+		refs.Work = git.WorkBranch
 	}
 
 	err = w.placeAgentRepository(ctx, func(dir string) error {
-		err := errors.Join(
-			os.Remove(filepath.Join(dir, "refs", "heads", workBranch)),
-			w.writeRefs(dir, refs.Work, refs.packed("refs/heads/")+refs.packed("refs/remotes/origin/")),
-			os.MkdirAll(filepath.Join(dir, "refs", "remotes", "origin"), 0o700),
-			os.WriteFile(filepath.Join(dir, "refs", "remotes", "origin", "HEAD"), []byte("ref: refs/remotes/origin/"+refs.Base+"\n"), 0o600),
-			appendFile(filepath.Join(dir, "config"), refs.tracking(b.Origin)),
-		)
-		if err == nil && len(shape.Submodules) > 0 && len(b.Commits) > 0 {
-			_, err = w.manager.git(ctx, onIndex(w.gitDir, filepath.Join(dir, "index"), "read-tree", "--reset", "-i", refs.WorkCommit))
+		if err := w.writeBranches(dir, refs, b.Origin); err != nil {
+			return err
 		}
-		return err
+		if len(shape.Submodules) == 0 || len(b.Commits) == 0 {
+			return nil
+		}
+		return w.resetAgentIndex(ctx, filepath.Join(dir, "index"), refs.WorkCommit)
 	})
-	return refs, errors.Join(err, w.makeOrigin(b.Origin, refs))
+	return refs, err
+}
+
+// writeBranches replaces the only branch of a new git directory with refs, which track those of origin.
+func (w *Worktree) writeBranches(dir string, refs Refs, origin string) error {
+	if err := os.Remove(filepath.Join(dir, "refs", "heads", git.WorkBranch)); err != nil {
+		return err
+	}
+	if err := w.writeRefs(dir, refs.Work, refs.packed("refs/heads/")+refs.packed("refs/remotes/origin/")); err != nil {
+		return err
+	}
+	originHead := "ref: refs/remotes/origin/" + refs.Base + "\n"
+	if err := writeFiles(dir, map[string]string{"refs/remotes/origin/HEAD": originHead}); err != nil {
+		return err
+	}
+	return safefs.AppendFile(filepath.Join(dir, "config"), refs.tracking(origin))
 }
 
 // commitForAgents makes a commit that is never published, once.
-func (w *Worktree) commitForAgents(ctx context.Context, base Base, shape layout, commit flow.Commit, parent string) (string, error) {
-	wanted := Commit{Tree: commit.Tree, Parent: parent, Message: commit.Subject + "\n"}
-	if id, ok := w.shown[wanted]; ok {
+func (w *Worktree) commitForAgents(
+	ctx context.Context, base mirror.Base, shape mirror.Layout, commit flow.Commit, parent string,
+) (string, error) {
+	wanted := git.Commit{Tree: commit.Tree, Parent: parent, Message: commit.Subject + "\n"}
+	if id, ok := w.agentCommits[wanted]; ok {
 		return id, nil
 	}
-	identity, err := readNote[Identity](w.gitDir, identityNote)
+	identity, err := note.Read[git.Identity](w.gitDir, identityNote)
 	made := wanted
-	if made.Time = time.Now(); err == nil && len(shape.Submodules) > 0 { // their git has those as pointers
-		made.Tree, err = w.Graft(ctx, cmp.Or(shape.StandIn, base.Commit), base.Tree, commit.Tree, func(path string) bool {
-			return !slices.ContainsFunc(shape.Submodules, func(s submodule) bool { return within(s.Path, path) })
-		})
+	made.Time = time.Now()
+	if err == nil && len(shape.Submodules) > 0 { // their git has those as pointers
+		made.Tree, err = w.Graft(ctx, cmp.Or(shape.StandIn, base.Commit), base.Tree, commit.Tree,
+			func(path string) bool {
+				return !slices.ContainsFunc(shape.Submodules, func(s mirror.Submodule) bool {
+					return safefs.Within(s.Path, path)
+				})
+			})
 	}
 	if err != nil {
 		return "", err
 	}
-	in := made.invocation(w.gitDir, Checkout{Identity: identity})
-	in.options = append(in.options, "-c", "core.fsync=none")
-	id, err := w.manager.git(ctx, in)
+	in := made.Command(w.gitDir, git.Checkout{Identity: identity})
+	in.Options = append(in.Options, "-c", "core.fsync=none")
+	id, err := w.git.Run(ctx, in)
 	if err == nil {
-		w.shown[wanted] = id
+		w.agentCommits[wanted] = id
 	}
 	return id, err
 }
@@ -128,30 +159,43 @@ func (r Refs) packed(prefix string) string {
 
 func (r Refs) tracking(origin string) string {
 	var config strings.Builder
-	fmt.Fprintf(&config, "[remote \"origin\"]\n\turl = \"%s\"\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n", configEscaper.Replace(origin))
+	fmt.Fprintf(&config, "[remote \"origin\"]\n\turl = \"%s\"\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n",
+		git.ConfigEscaper.Replace(origin))
 	config.WriteString("[push]\n\tautoSetupRemote = true\n[gc]\n\tauto = 0\n")
 	for _, branch := range r.branches() {
-		fmt.Fprintf(&config, "[branch \"%s\"]\n\tremote = origin\n\tmerge = \"refs/heads/%[1]s\"\n", configEscaper.Replace(branch))
+		fmt.Fprintf(&config, "[branch \"%s\"]\n\tremote = origin\n\tmerge = \"refs/heads/%[1]s\"\n",
+			git.ConfigEscaper.Replace(branch))
 	}
 	return config.String()
 }
 
 // writeRefs also lets the git directory dir read our snapshots.
 func (w *Worktree) writeRefs(dir, head, packed string) error {
-	return errors.Join(
-		appendFile(filepath.Join(dir, "objects", "info", "alternates"), w.OwnObjects()+"\n"),
-		os.WriteFile(filepath.Join(dir, "packed-refs"), []byte(packed), 0o600),
-		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/"+head+"\n"), 0o600),
-	)
+	if err := safefs.AppendFile(filepath.Join(dir, "objects", "info", "alternates"), w.OwnObjects()+"\n"); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "packed-refs"), []byte(packed), 0o600); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/"+head+"\n"), 0o600)
 }
 
 // makeOrigin packs its refs, so that each loose one has been pushed.
 func (w *Worktree) makeOrigin(dir string, refs Refs) error {
-	if err := errors.Join(RemoveAll(dir), initGitDir(dir, true), w.borrowObjects(dir, dir)); err != nil {
+	if err := safefs.RemoveAll(dir); err != nil {
 		return err
 	}
-	return errors.Join(w.writeRefs(dir, refs.Base, refs.packed("refs/heads/")),
-		appendFile(filepath.Join(dir, "config"), "[core]\n\tfsync = none\n[receive]\n\tautogc = false\n\tshallowUpdate = true\n"))
+	if err := git.InitDir(dir, true); err != nil {
+		return err
+	}
+	if err := w.mirror.LendObjects(dir, dir); err != nil {
+		return err
+	}
+	if err := w.writeRefs(dir, refs.Base, refs.packed("refs/heads/")); err != nil {
+		return err
+	}
+	return safefs.AppendFile(filepath.Join(dir, "config"),
+		"[core]\n\tfsync = none\n[receive]\n\tautogc = false\n\tshallowUpdate = true\n")
 }
 
 // Moves are what an agent has done with the branches.
@@ -166,18 +210,21 @@ type Moves struct {
 // maxUnpublished bounds the tags that are named.
 const maxUnpublished = 10
 
-// Moves reads them from the files of the agents' repository and of its origin, without running git there.
+// Moves reads what an agent has done with the branches from the files of the agents' repository and of its origin,
+// without running git there.
 func (w *Worktree) Moves(refs Refs, origin fs.FS) (moves Moves) {
 	var head []byte
-	_ = w.withFiles(func(f files) (err error) { // a repository that is gone is on no branch
+	_ = w.withFiles(func(f safefs.Dir) (err error) { // a repository that is gone is on no branch
 		if info, err := f.Lstat(".git/HEAD"); err != nil || !info.Mode().IsRegular() || info.Size() > 256 {
 			return err
 		}
 		head, err = f.ReadFile(".git/HEAD")
 		return err
 	})
-	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/"); ok && plainBranch.MatchString(branch) {
-		if moves.OnBase = refs.isBase(branch); !moves.OnBase {
+	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/"); ok &&
+		plainBranch.MatchString(branch) {
+		moves.OnBase = refs.isBase(branch)
+		if !moves.OnBase {
 			moves.Branch = branch
 		}
 	}
@@ -186,7 +233,7 @@ func (w *Worktree) Moves(refs Refs, origin fs.FS) (moves Moves) {
 			return fs.SkipAll
 		}
 		tag, isTag := strings.CutPrefix(ref, "refs/tags/")
-		_, unknown := os.Lstat(filepath.Join(w.mirror, ref))
+		_, unknown := os.Lstat(filepath.Join(w.mirror.Dir, ref))
 		switch branch := strings.TrimPrefix(ref, "refs/heads/"); {
 		case entry.IsDir():
 		case isTag && unknown != nil:

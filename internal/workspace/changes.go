@@ -2,7 +2,7 @@ package workspace
 
 import (
 	"context"
-	"fmt"
+	"slices"
 
 	"github.com/openswarm/openswarm/internal/guard"
 )
@@ -20,34 +20,13 @@ func (w *Worktree) listChanges(ctx context.Context, from, to string) ([]guard.Ch
 	if w.compared.from == from && w.compared.to == to {
 		return w.compared.changes, nil
 	}
-	listing, err := w.manager.git(ctx, w.objects("diff-tree", "-r", "-z", "--find-renames", "--ignore-submodules=none", from, to))
+	changes, err := w.git.DiffTrees(ctx, w.gitDir, from, to)
 	if err != nil {
 		return nil, err
-	}
-	var changes []guard.Change
-	for fields := splitNUL(listing); len(fields) > 0; fields = fields[2:] {
-		var change guard.Change
-		var status string
-		before, after := &change.Old, &change.New
-		if _, err := fmt.Sscanf(fields[0], ":%s %s %s %s %s", &before.Kind, &after.Kind, &before.ID, &after.ID, &status); err != nil {
-			return nil, fmt.Errorf("read git's list of changes: %w", err)
-		}
-		before.Path, after.Path = fields[1], fields[1]
-		switch status[0] {
-		case 'A':
-			*before = guard.File{}
-		case 'D':
-			*after = guard.File{}
-		case 'R':
-			after.Path, fields = fields[2], fields[1:]
-		}
-		changes = append(changes, change)
 	}
 	w.compared = comparison{from: from, to: to, changes: changes}
 	return changes, nil
 }
-
-func hasBlob(file guard.File) bool { return file.Path != "" && file.Kind != guard.Submodule }
 
 // WalkChanges visits each file that differs between two trees, with its content.
 func (w *Worktree) WalkChanges(ctx context.Context, from, to string, visit func(guard.Change) error) error {
@@ -60,8 +39,9 @@ func (w *Worktree) WalkChanges(ctx context.Context, from, to string, visit func(
 		files = append(files, change.Old, change.New)
 	}
 	var pair []guard.File
-	return w.manager.readFiles(ctx, w.gitDir, files, func(file guard.File) error {
-		if pair = append(pair, file); len(pair) < 2 {
+	return w.git.ReadFiles(ctx, w.gitDir, files, func(file guard.File) error {
+		pair = append(pair, file)
+		if len(pair) < 2 {
 			return nil
 		}
 		change := guard.Change{Old: pair[0], New: pair[1]}
@@ -70,19 +50,52 @@ func (w *Worktree) WalkChanges(ctx context.Context, from, to string, visit func(
 	})
 }
 
-// Links returns the target of each symbolic link in a tree, by its path.
-func (w *Worktree) Links(ctx context.Context, tree string) (map[string]string, error) {
-	// Each gate asks about the base, and listing a large one takes long.
-	if base, shape, err := w.currentLayout(); err != nil || (tree == base.Tree && !shape.HasLinks) {
-		return nil, err
+// maxCachedBytes bounds the content that a [guardCache] keeps.
+const maxCachedBytes = 4 << 20
+
+// guardCache keeps what the guards ask about the base at each gate, so that git is asked only once.
+type guardCache struct {
+	tree    string
+	entries []guard.File
+	// blobs has files with their content, by ID, and blobBytes is their total size.
+	blobs     map[string]guard.File
+	blobBytes int
+}
+
+// ListFiles returns all entries of a tree, sorted by path, without size or content. It remembers its last answer.
+func (w *Worktree) ListFiles(ctx context.Context, tree string) ([]guard.File, error) {
+	if w.guardCache.tree == tree {
+		return w.guardCache.entries, nil
 	}
-	entries, err := w.manager.listTree(ctx, w.gitDir, tree, func(entry guard.File) bool { return entry.Kind == guard.Link })
+	entries, err := w.git.ListTree(ctx, w.gitDir, tree, func(guard.File) bool { return true })
 	if err != nil {
 		return nil, err
 	}
-	links := map[string]string{}
-	return links, w.manager.readFiles(ctx, w.gitDir, entries, func(link guard.File) error {
-		links[link.Path] = string(link.Content)
+	w.guardCache.tree, w.guardCache.entries = tree, entries
+	return entries, nil
+}
+
+// ReadFiles returns the entries with their size and content. It starts at most one process.
+func (w *Worktree) ReadFiles(ctx context.Context, files []guard.File) ([]guard.File, error) {
+	cache := &w.guardCache
+	if cache.blobs == nil || cache.blobBytes > maxCachedBytes {
+		cache.blobs, cache.blobBytes = map[string]guard.File{}, 0
+	}
+	missing := slices.DeleteFunc(slices.Clone(files), func(file guard.File) bool {
+		_, isCached := cache.blobs[file.ID]
+		return isCached
+	})
+	err := w.git.ReadFiles(ctx, w.gitDir, missing, func(file guard.File) error {
+		cache.blobs[file.ID] = file
+		cache.blobBytes += len(file.Content)
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	read := slices.Clone(files)
+	for i, file := range files {
+		read[i].Size, read[i].Content = cache.blobs[file.ID].Size, cache.blobs[file.ID].Content
+	}
+	return read, nil
 }

@@ -3,17 +3,19 @@ package workspace
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/safefs"
 )
 
 // Copy brings files and folders that git does not track from the checkout into
 // the worktree, in place of earlier copies. No snapshot ever takes them in.
-func (w *Worktree) Copy(ctx context.Context, checkout Checkout, names []string) error {
+func (w *Worktree) Copy(ctx context.Context, checkout git.Checkout, names []string) error {
 	for _, name := range names {
 		if err := w.copyOne(ctx, checkout, path.Clean(name)); err != nil {
 			return err
@@ -22,9 +24,9 @@ func (w *Worktree) Copy(ctx context.Context, checkout Checkout, names []string) 
 	return nil
 }
 
-func (w *Worktree) copyOne(ctx context.Context, checkout Checkout, name string) error {
+func (w *Worktree) copyOne(ctx context.Context, checkout git.Checkout, name string) error {
 	refuse := func(why string) error {
-		return &RefusedError{Reason: fmt.Sprintf("the project's copy names %s, %s", name, why)}
+		return &git.RefusedError{Reason: fmt.Sprintf("the project's copy names %s, %s", name, why)}
 	}
 	if top, _, _ := strings.Cut(name, "/"); top == "." || top == ".git" {
 		return refuse("which holds git's own files; name what is needed one by one")
@@ -34,7 +36,7 @@ func (w *Worktree) copyOne(ctx context.Context, checkout Checkout, name string) 
 	if err != nil || (!info.IsDir() && !info.Mode().IsRegular()) {
 		return refuse("which is no file or folder in " + checkout.Path + "; create it, or take it off the list")
 	}
-	if tracked, err := w.git(ctx, "ls-files", "--", ":(literal)"+name); err != nil {
+	if tracked, err := w.run(ctx, "ls-files", "--", ":(literal)"+name); err != nil {
 		return err
 	} else if tracked != "" {
 		return refuse("which git tracks, wholly or in part; list only files that it does not")
@@ -52,36 +54,15 @@ func (w *Worktree) copyOne(ctx context.Context, checkout Checkout, name string) 
 	}
 	err = w.place(name, func(at string) error {
 		if info.IsDir() {
-			return copyFolder(source, at)
+			return safefs.CopyFolder(source, at)
 		}
-		if err := copyFile(source, at); err != nil {
+		if err := safefs.CopyFile(source, at); err != nil {
 			return err
 		}
 		return os.Chmod(at, info.Mode().Perm())
 	})
 	if err != nil {
-		return refusal(ctx, err, "cannot copy %s into the worktree", source)
+		return git.Refusal(ctx, err, "cannot copy %s into the worktree", source)
 	}
 	return w.shareExcludes()
-}
-
-// copyFolder keeps the modes, which [os.CopyFS] widens: many a program refuses a key that others may read.
-func copyFolder(from, to string) error {
-	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
-		return err
-	}
-	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Type() == fs.ModeSymlink {
-			return err
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		mode := info.Mode().Perm()
-		if info.IsDir() {
-			mode |= 0o700 // or it could not be moved into place
-		}
-		return os.Chmod(filepath.Join(to, name), mode)
-	})
 }

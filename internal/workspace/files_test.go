@@ -1,7 +1,6 @@
 package workspace_test
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -11,14 +10,15 @@ import (
 	"testing"
 
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
-	"github.com/openswarm/openswarm/internal/workspace"
 )
 
 // link puts a link to target in place of whatever the worktree has at name.
 func (f *fixture) link(name, target string) {
 	f.t.Helper()
 	at := filepath.Join(f.Dir, name)
-	f.check(errors.Join(os.RemoveAll(at), os.MkdirAll(filepath.Dir(at), 0o700), os.Symlink(target, at)))
+	f.check(os.RemoveAll(at))
+	f.check(os.MkdirAll(filepath.Dir(at), 0o700))
+	f.check(os.Symlink(target, at))
 }
 
 func readAll(dir fakerepo.Repo) files {
@@ -38,22 +38,18 @@ func TestNoLinkLeadsOutOfTheWorktree(t *testing.T) {
 			f.check(f.Recover(f.t.Context()))
 		},
 		"the exclude file, after setup": func(f *fixture, outside string) {
-			f.scratch(workspace.ScratchOptions{KeepNewFiles: true}, func() { f.link(".git/info/exclude", outside+"/exclude"); f.agent.Write(files{"new": "x"}) })
+			f.setUp(func() { f.link(".git/info/exclude", outside+"/exclude"); f.agent.Write(files{"new": "x"}) })
 		},
 		"the folder of the exclude file": func(f *fixture, outside string) {
-			f.scratch(workspace.ScratchOptions{KeepNewFiles: true}, func() { f.link(".git/info", outside); f.agent.Write(files{"new": "x"}) })
+			f.setUp(func() { f.link(".git/info", outside); f.agent.Write(files{"new": "x"}) })
 		},
 		"a pipe for an exclude file": func(f *fixture, _ string) {
-			f.check(errors.Join(os.Remove(f.Dir+"/.git/info/exclude"), syscall.Mkfifo(f.Dir+"/.git/info/exclude", 0o600)))
-			f.scratch(workspace.ScratchOptions{KeepNewFiles: true}, func() { f.agent.Write(files{"new": "x"}) })
-		},
-		"the folder of a file that was set aside": func(f *fixture, outside string) {
-			f.agent.Write(files{"logs/a.log": "mine", "logs/.gitignore": "*.log\n"})
-			f.scratch(workspace.ScratchOptions{Tree: f.snapshot()}, func() { f.link("logs", outside) })
-			f.expectFiles(files{"logs/a.log": "mine"})
+			f.check(os.Remove(f.Dir + "/.git/info/exclude"))
+			f.check(syscall.Mkfifo(f.Dir+"/.git/info/exclude", 0o600))
+			f.setUp(func() { f.agent.Write(files{"new": "x"}) })
 		},
 		"the folder of a file of setup's": func(f *fixture, outside string) {
-			f.scratch(workspace.ScratchOptions{KeepNewFiles: true}, func() { f.agent.Write(files{"gen/a.log": "setup's"}) })
+			f.setUp(func() { f.agent.Write(files{"gen/a.log": "setup's"}) })
 			f.link("gen", outside)
 			f.expectChanged("gen")
 		},
@@ -100,7 +96,8 @@ func TestRestoringManyFilesFollowsNoLink(t *testing.T) {
 		many[fmt.Sprint("many/", i)] = "tracked"
 	}
 	f, outside := open(t, fakerepo.New(t, many)), t.TempDir()
-	f.check(errors.Join(os.RemoveAll(f.Dir+"/many"), os.Symlink(outside, f.Dir+"/many")))
+	f.check(os.RemoveAll(f.Dir + "/many"))
+	f.check(os.Symlink(outside, f.Dir+"/many"))
 	f.check(f.Restore(t.Context(), f.base.Tree))
 	f.expectChanged()
 	if written := must(os.ReadDir(outside)); len(written) > 0 {
@@ -111,7 +108,10 @@ func TestRestoringManyFilesFollowsNoLink(t *testing.T) {
 func TestASnapshotTakesWhateverHasReplacedAFile(t *testing.T) {
 	t.Parallel()
 	f := open(t, fakerepo.New(t, files{"pipe": "1", "folder": "2", "repository": "3"}))
-	f.check(errors.Join(os.Remove(f.Dir+"/pipe"), os.Remove(f.Dir+"/folder"), os.Remove(f.Dir+"/repository"), syscall.Mkfifo(f.Dir+"/pipe", 0o600)))
+	f.check(os.Remove(f.Dir + "/pipe"))
+	f.check(os.Remove(f.Dir + "/folder"))
+	f.check(os.Remove(f.Dir + "/repository"))
+	f.check(syscall.Mkfifo(f.Dir+"/pipe", 0o600))
 	fakerepo.NewIn(t, f.Dir+"/repository", nil)
 	f.agent.Write(files{"folder/new": "new", "shut": "shut"})
 	f.check(os.Chmod(f.Dir+"/shut", 0))

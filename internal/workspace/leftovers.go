@@ -10,27 +10,23 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/safefs"
+	"github.com/openswarm/openswarm/internal/workspace/note"
 )
 
 // maxOutlinedFiles bounds the patterns for one folder in the agents' exclude
 // file, since git holds every path against each of them.
 const maxOutlinedFiles = 1000
 
-// dependencyFolders hold what a package manager installs or a compiler caches.
-var dependencyFolders = []string{"node_modules", ".yarn", ".pnp.cjs", ".pnp.loader.mjs", ".venv", "venv", "vendor", "target"}
-
-// bytecodeFolder is no dependency: Python takes an entry for current if its source has the same size
-// and was written in the same second, as one of another tree may well be.
-const bytecodeFolder = "__pycache__"
-
 // leftovers are what the project's settings, and no agent, have put into the worktree.
 type leftovers struct {
-	// SetUp says that a setup command has run to its end on these files.
-	SetUp bool `json:"setUp,omitempty"`
-	// Files are those of setup that git does not ignore.
+	setupState
+	// Files are the files from setup that git does not ignore.
 	Files map[string]fingerprint `json:"files,omitempty"`
-	// Ignored has all that git ignored once setup had run.
-	Ignored []string `json:"ignored,omitempty"`
+	// Generated are the files from setup that git ignores, and that could pass for an agent's source files.
+	Generated []string `json:"generated,omitempty"`
 	// Copied are the files and folders that came from the user's checkout.
 	Copied []string `json:"copied,omitempty"`
 	// Loose has the name of each [LooseFile].
@@ -44,8 +40,8 @@ type fingerprint struct {
 	Digest   string `json:"digest,omitempty"`
 }
 
-// fingerprint reads the file only if it looks different from before.
-func (f files) fingerprint(name string, before fingerprint) fingerprint {
+// fingerprintOf reads the file only if it looks different from before.
+func fingerprintOf(f safefs.Dir, name string, before fingerprint) fingerprint {
 	info, err := f.Lstat(name)
 	if err != nil || !info.Mode().IsRegular() {
 		return fingerprint{}
@@ -68,12 +64,14 @@ func (f files) fingerprint(name string, before fingerprint) fingerprint {
 
 // cover reports whether a file that is not in our index stays out of snapshots.
 // One of setup's does until an agent changes it, and so makes it part of its work.
-func (l leftovers) cover(f files, name string) bool {
-	if slices.ContainsFunc(slices.Concat(l.Copied, l.Loose), func(kept string) bool { return within(kept, name) }) {
+func (l leftovers) cover(f safefs.Dir, name string) bool {
+	if slices.ContainsFunc(slices.Concat(l.Copied, l.Loose), func(kept string) bool {
+		return safefs.Within(kept, name)
+	}) {
 		return true
 	}
 	before, known := l.Files[name]
-	return known && f.fingerprint(name, before).Digest == before.Digest
+	return known && fingerprintOf(f, name, before).Digest == before.Digest
 }
 
 // in returns the leftovers in a folder, by their paths from there. The top is "".
@@ -110,38 +108,38 @@ func (l leftovers) outline() []string {
 	return names
 }
 
-// NeedsSetup reports whether no setup command has run since the files were checked out.
-func (w *Worktree) NeedsSetup() bool {
-	known, _ := readNote[leftovers](w.gitDir, leftoversNote) // the next snapshot reports a damaged one
-	return !known.SetUp
-}
-
 func (w *Worktree) changeLeftovers(change func(*leftovers) error) error {
-	known, err := readNote[leftovers](w.gitDir, leftoversNote)
+	known, err := note.Read[leftovers](w.gitDir, leftoversNote)
 	if err != nil {
 		return err
 	}
 	if err := change(&known); err != nil {
 		return err
 	}
-	return writeNote(w.gitDir, leftoversNote, known)
+	return note.Write(w.gitDir, leftoversNote, known)
 }
 
-// adoptNewFiles takes all that is not in our index for setup's.
-func (w *Worktree) adoptNewFiles(ctx context.Context) error {
+// adoptNewFiles takes every file that tree lacks and does not ignore for setup's.
+func (w *Worktree) adoptNewFiles(ctx context.Context, tree string) error {
+	if _, err := w.scan(); err != nil {
+		return err
+	}
+	// What counts as ignored goes by tree's own rules, not by what setup has made of them.
+	if err := w.checkOut(ctx, tree); err != nil {
+		return err
+	}
 	err := w.changeLeftovers(func(known *leftovers) error {
-		listing, err := w.git(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+		listing, err := w.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 		if err != nil {
 			return err
 		}
 		all := map[string]fingerprint{}
-		for _, name := range splitNUL(listing) {
+		for _, name := range git.SplitNUL(listing) {
 			all[path.Clean(name)] = fingerprint{}
 		}
 		maps.Copy(all, known.Files)
 		known.Files = all
-		known.Ignored, err = w.ignoredFiles(ctx)
-		return err
+		return nil
 	})
 	if err != nil {
 		return err
@@ -151,46 +149,29 @@ func (w *Worktree) adoptNewFiles(ctx context.Context) error {
 
 // refreshLeftovers keeps what a command has done to setup's files from passing for an agent's work.
 func (w *Worktree) refreshLeftovers() error {
-	known, err := readNote[leftovers](w.gitDir, leftoversNote)
+	known, err := note.Read[leftovers](w.gitDir, leftoversNote)
 	if err != nil || len(known.Files) == 0 {
 		return err
 	}
-	return w.withFiles(func(f files) error {
+	return w.withFiles(func(f safefs.Dir) error {
 		for name, before := range known.Files {
-			known.Files[name] = f.fingerprint(name, before)
+			known.Files[name] = fingerprintOf(f, name, before)
 		}
-		return writeNote(w.gitDir, leftoversNote, known)
+		return note.Write(w.gitDir, leftoversNote, known)
 	})
 }
 
-// ignoredFiles names a folder in place of its files where all of them are ignored.
-func (w *Worktree) ignoredFiles(ctx context.Context) ([]string, error) {
-	listing, err := w.git(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	return splitNUL(listing), err
+// isCopy reports whether name came from the user's checkout.
+func (l leftovers) isCopy(name string) bool {
+	return slices.ContainsFunc(l.Copied, func(copied string) bool { return safefs.Within(copied, name) })
 }
 
-// strayFiles lists the ignored files that are neither leftovers nor dependencies.
-func (w *Worktree) strayFiles(ctx context.Context) ([]string, error) {
-	ignored, listErr := w.ignoredFiles(ctx)
-	known, noteErr := readNote[leftovers](w.gitDir, leftoversNote)
-	dependencies := slices.DeleteFunc(slices.Clone(ignored), func(entry string) bool { return !slices.Contains(dependencyFolders, path.Base(entry)) })
-
-	kept, holdsKept := map[string]bool{}, map[string]bool{}
-	for _, name := range slices.Concat(known.Ignored, known.Copied, slices.Collect(maps.Keys(known.Files)), dependencies) {
-		kept[path.Clean(name)] = true
-		for dir := path.Clean(name); dir != "."; dir = path.Dir(dir) {
-			holdsKept[dir] = true
+// inClone reports whether name lies in a repository that setup has made, which Files lists as a whole.
+func (l leftovers) inClone(name string) bool {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if _, listed := l.Files[dir]; listed {
+			return true
 		}
 	}
-	return slices.DeleteFunc(ignored, func(entry string) bool {
-		for dir := path.Clean(entry); dir != "."; dir = path.Dir(dir) {
-			if kept[dir] {
-				return true
-			}
-		}
-		return holdsKept[path.Clean(entry)]
-	}), errors.Join(listErr, noteErr)
+	return false
 }
-
-// within reports whether name is outer, or is in that folder.
-func within(outer, name string) bool { return strings.HasPrefix(name+"/", outer+"/") }

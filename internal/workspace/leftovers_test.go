@@ -8,12 +8,20 @@ import (
 	"testing"
 
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
-	"github.com/openswarm/openswarm/internal/workspace"
+	"github.com/openswarm/openswarm/internal/git"
 )
 
-func (f *fixture) scratch(opts workspace.ScratchOptions, use func()) {
+func (f *fixture) setUp(setup func()) {
 	f.t.Helper()
-	f.check(f.Scratch(f.t.Context(), opts, func([]string) { use() }))
+	f.check(f.SetUp(f.t.Context(), "key", func() bool {
+		setup()
+		return true
+	}))
+}
+
+func (f *fixture) scratch(use func()) {
+	f.t.Helper()
+	f.check(f.Scratch(f.t.Context(), use))
 }
 
 func (f *fixture) snapshot() string { return must(f.Snapshot(f.t.Context())) }
@@ -29,7 +37,7 @@ func (f *fixture) expectFiles(want files) {
 
 func (f *fixture) expectRefusal(err error, want string) {
 	f.t.Helper()
-	if _, refused := errors.AsType[*workspace.RefusedError](err); !refused || !strings.Contains(err.Error(), want) {
+	if _, refused := errors.AsType[*git.RefusedError](err); !refused || !strings.Contains(err.Error(), want) {
 		f.t.Errorf("got %v, want a refusal with %q", err, want)
 	}
 }
@@ -45,7 +53,7 @@ func manyFiles(dir string) files {
 func TestWorkCountsAmongAnyNumberOfLeftovers(t *testing.T) {
 	t.Parallel()
 	f := open(t, fakerepo.New(t, nil))
-	f.scratch(workspace.ScratchOptions{KeepNewFiles: true}, func() {
+	f.setUp(func() {
 		f.agent.Write(manyFiles("deps"))
 		f.agent.Write(files{"gen/stub": "a", "gen/same": "a"})
 		fakerepo.NewIn(t, f.Dir+"/cloned", nil)
@@ -54,7 +62,7 @@ func TestWorkCountsAmongAnyNumberOfLeftovers(t *testing.T) {
 		t.Errorf("the agent takes setup's files for changes: %.100s", status)
 	}
 	f.agent.Write(files{"gen/mine": "work", "gen/stub": "b", "gen/same": "a", "deps/7": "work", "deps/mine": "work"})
-	f.scratch(workspace.ScratchOptions{Tree: f.snapshot()}, func() {
+	f.scratch(func() {
 		f.expectFiles(files{"gen/mine": "work", "deps/mine": "work", "deps/8": "generated"})
 		f.agent.Write(manyFiles("reports"))
 		f.check(os.Chmod(f.Dir+"/reports", 0o500))
@@ -74,9 +82,7 @@ func TestDependenciesOutliveAnyOtherGitignore(t *testing.T) {
 	f.agent.Write(files{".gitignore": "vendor/\n", "vendor/lib": "installed"})
 	fakerepo.NewIn(t, f.Dir+"/vendor/cloned", nil)
 
-	f.scratch(workspace.ScratchOptions{Tree: f.base.Tree}, func() { f.expectFiles(installed) })
-	f.expectFiles(installed)
-	f.scratch(workspace.ScratchOptions{}, func() { f.check(os.Remove(f.Dir + "/.gitignore")) })
+	f.scratch(func() { f.check(os.Remove(f.Dir + "/.gitignore")) })
 	f.expectFiles(installed)
 	checkout.Commit(files{"b.txt": "b"})
 	f.base = must(f.Rebase(t.Context(), f.base, f.fetch()))
@@ -84,22 +90,25 @@ func TestDependenciesOutliveAnyOtherGitignore(t *testing.T) {
 	f.expectChanged(".gitignore")
 }
 
-func TestCopiedFilesReachTheTestsAndNoSnapshot(t *testing.T) {
+func TestCopiedFilesReachNoSnapshot(t *testing.T) {
 	t.Parallel()
 	checkout := fakerepo.New(t, files{".gitignore": ".env.test\n"})
 	private := files{".env.test": "A=1", "my certs/dev/cert": "cert", "bin/tool": "#!/bin/sh\n"}
 	checkout.Write(private)
 	f := open(t, checkout)
 	f.check(f.Copy(t.Context(), f.checkout, []string{".env.test", "./my certs/", "bin/tool"}))
-	if status := f.agent.Git("status", "--porcelain"); status != "" || must(os.Stat(f.Dir+"/bin/tool")).Mode()&0o100 == 0 {
+	status := f.agent.Git("status", "--porcelain")
+	if status != "" || must(os.Stat(f.Dir+"/bin/tool")).Mode()&0o100 == 0 {
 		t.Errorf("want the copies hidden from the agent's git, and their modes kept; got %q", status)
 	}
-	f.scratch(workspace.ScratchOptions{Tree: f.base.Tree}, func() { f.expectFiles(private) })
+	f.expectFiles(private)
 
 	f.agent.Commit(files{".gitignore": "!.env.test\n!my certs\n", ".env.test": "A=2", "bin/mine": "work"})
 	f.expectChanged(".gitignore", "bin/mine")
 
-	for name, want := range map[string]string{"missing": "create it", "README.md": "git tracks", ".git/config": "git's own", ".": "git's own"} {
+	for name, want := range map[string]string{
+		"missing": "create it", "README.md": "git tracks", ".git/config": "git's own", ".": "git's own",
+	} {
 		f.expectRefusal(f.Copy(t.Context(), f.checkout, []string{name}), want)
 	}
 }
@@ -109,7 +118,9 @@ func TestACopiedFolderKeepsItsModes(t *testing.T) {
 	t.Parallel()
 	checkout := fakerepo.New(t, nil)
 	checkout.Write(files{"certs/private/key": "key", "certs/cert": "cert"})
-	f, modes := open(t, checkout), map[string]os.FileMode{"certs": 0o750, "certs/private": 0o700, "certs/private/key": 0o400, "certs/cert": 0o644}
+	f, modes := open(t, checkout), map[string]os.FileMode{
+		"certs": 0o750, "certs/private": 0o700, "certs/private/key": 0o400, "certs/cert": 0o644,
+	}
 	for name, mode := range modes {
 		f.check(os.Chmod(checkout.Dir+"/"+name, mode))
 	}

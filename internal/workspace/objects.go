@@ -3,86 +3,79 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"io/fs"
-	"path/filepath"
+	"io"
 	"slices"
 
+	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/proc"
+	"github.com/openswarm/openswarm/internal/recipe"
+	"github.com/openswarm/openswarm/internal/workspace/mirror"
+	"github.com/openswarm/openswarm/internal/workspace/note"
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
 const maxPatchBytes = 400 << 10
 
-// onObjects is a command that reads only stored objects. Having no worktree and no
-// index, it is blind to a .gitattributes that would hide a change as binary.
-func onObjects(gitDir string, args ...string) invocation {
-	return onIndex(gitDir, filepath.Join(gitDir, "no-index"), args...)
-}
-
-// onIndex is a command on stored objects and the index at the given path.
-func onIndex(gitDir, index string, args ...string) invocation {
-	return invocation{options: []string{"--git-dir", gitDir}, args: args, dir: gitDir, env: []string{"GIT_INDEX_FILE=" + index}}
-}
-
-func (w *Worktree) objects(args ...string) invocation { return onObjects(w.gitDir, args...) }
+func (w *Worktree) objects(args ...string) git.Command { return git.OnObjects(w.gitDir, args...) }
 
 // Diff compares two trees, within a size that suits a prompt.
 func (w *Worktree) Diff(ctx context.Context, from, to string) (flow.Diff, error) {
-	changes, err := w.listChanges(ctx, from, to)
+	paths, err := w.ChangedPaths(ctx, from, to)
 	if err != nil {
 		return flow.Diff{}, err
 	}
+	patch := proc.NewCapture(maxPatchBytes)
+	err = w.WritePatch(ctx, patch, from, to)
+	return flow.Diff{Paths: paths, Patch: patch.String(), Truncated: patch.Truncated()}, err
+}
+
+// ChangedPaths lists, in order, the paths that differ between two trees. A rename is its two paths.
+func (w *Worktree) ChangedPaths(ctx context.Context, from, to string) ([]string, error) {
+	changes, err := w.listChanges(ctx, from, to)
 	var paths []string
 	for _, change := range changes {
 		paths = append(paths, cmp.Or(change.Old.Path, change.New.Path), cmp.Or(change.New.Path, change.Old.Path))
 	}
 	slices.Sort(paths)
-	patch := proc.NewCapture(maxPatchBytes)
-	err = w.WritePatch(ctx, patch, from, to)
-	return flow.Diff{Paths: slices.Compact(paths), Patch: patch.String(), Truncated: patch.Truncated()}, err
+	return slices.Compact(paths), err
 }
 
 // WritePatch writes the difference between two trees.
-func (w *Worktree) WritePatch(ctx context.Context, out *proc.Capture, from, to string) error {
+func (w *Worktree) WritePatch(ctx context.Context, out io.Writer, from, to string) error {
 	in := w.objects("diff-tree", "--patch", "--find-renames", "--ignore-submodules=none", from, to)
-	in.stdout = out
-	_, err := w.manager.git(ctx, in)
+	in.Stdout = out
+	_, err := w.git.Run(ctx, in)
 	return err
 }
 
 // WriteChange writes the difference between the worktree's base and a tree.
 func (w *Worktree) WriteChange(ctx context.Context, out *proc.Capture, tree string) error {
-	base, err := readNote[Base](w.gitDir, baseNote)
+	base, err := note.Read[mirror.Base](w.gitDir, baseNote)
 	if err != nil || base.Tree == tree {
 		return err
 	}
 	return w.WritePatch(ctx, out, base.Tree, tree)
 }
 
-// RootFiles gives access to the files in the root of a tree.
-type RootFiles struct {
-	manager      *Manager
-	gitDir, tree string
-	names        []string
+// Files returns the files of a tree, which are read under ctx.
+func (w *Worktree) Files(ctx context.Context, tree string) (recipe.Tree, error) {
+	entries, err := w.ListFiles(ctx, tree)
+	return w.git.RecipeTree(ctx, w.gitDir, entries), err
 }
 
-// Root returns the files in the root of tree.
-func (w *Worktree) Root(tree string) *RootFiles {
-	return &RootFiles{manager: w.manager, gitDir: w.gitDir, tree: tree}
-}
-
-// Read returns a file's content, or an error that is [fs.ErrNotExist].
-func (r *RootFiles) Read(ctx context.Context, name string) ([]byte, error) {
-	if r.names == nil {
-		listing, err := r.manager.git(ctx, onObjects(r.gitDir, "ls-tree", "-z", "--name-only", r.tree))
-		if err != nil {
-			return nil, err
+// WrittenFiles lists the regular files that the change between two trees adds or edits. existed has those that from has
+// too.
+func (w *Worktree) WrittenFiles(
+	ctx context.Context, from, to string,
+) (written []string, existed map[string]bool, err error) {
+	changes, err := w.listChanges(ctx, from, to)
+	existed = map[string]bool{}
+	for _, change := range changes {
+		// A file that has only moved would no longer show as moved, once it was formatted.
+		if git.IsRegular(change.New) && change.New.ID != change.Old.ID {
+			written = append(written, change.New.Path)
+			existed[change.New.Path] = change.Old.Path == change.New.Path
 		}
-		r.names = splitNUL(listing)
 	}
-	if !slices.Contains(r.names, name) {
-		return nil, fs.ErrNotExist
-	}
-	content, err := r.manager.git(ctx, onObjects(r.gitDir, "cat-file", "-p", r.tree+":"+name))
-	return []byte(content), err
+	return written, existed, err
 }

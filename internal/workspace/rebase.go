@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+
+	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/workspace/mirror"
+	"github.com/openswarm/openswarm/internal/workspace/note"
 )
 
 // Rebase moves the worktree's changes onto a new base, and returns the base that
@@ -11,9 +15,10 @@ import (
 //
 // from is the base that the caller has stored, which is out of date if it was
 // killed after an earlier Rebase.
-func (w *Worktree) Rebase(ctx context.Context, from, onto Base) (Base, error) {
-	moved, err := readNote[Base](w.gitDir, baseNote)
-	if from = cmp.Or(moved, from); err != nil || (from.Commit == onto.Commit && from.Tree == onto.Tree) {
+func (w *Worktree) Rebase(ctx context.Context, from, onto mirror.Base) (mirror.Base, error) {
+	moved, err := note.Read[mirror.Base](w.gitDir, baseNote)
+	from = cmp.Or(moved, from)
+	if err != nil || (from.Commit == onto.Commit && from.Tree == onto.Tree) {
 		return onto, err
 	}
 	tree, err := w.Snapshot(ctx)
@@ -21,25 +26,25 @@ func (w *Worktree) Rebase(ctx context.Context, from, onto Base) (Base, error) {
 		return from, err
 	}
 	merged, err := w.mergeWork(ctx, from, onto, tree)
-	if _, refused := errors.AsType[*RefusedError](err); refused || (err == nil && !merged.clean) {
+	if _, refused := errors.AsType[*git.RefusedError](err); refused || (err == nil && !merged.Clean) {
 		from.Branch = onto.Branch
 		return from, nil
 	} else if err != nil {
 		return from, err
 	}
-	return onto, w.settleOn(ctx, onto, merged.tree)
+	return onto, w.settleOn(ctx, onto, merged.Tree)
 }
 
 // Replace makes base the worktree's, and its files those of tree. Ignored files stay.
-func (w *Worktree) Replace(ctx context.Context, base Base, tree string) error {
+func (w *Worktree) Replace(ctx context.Context, base mirror.Base, tree string) error {
 	if _, err := w.Snapshot(ctx); err != nil {
 		return err
 	}
 	return w.settleOn(ctx, base, tree)
 }
 
-func (w *Worktree) settleOn(ctx context.Context, base Base, tree string) error {
-	if err := writeNote(w.gitDir, scratchNote, scratch{Tree: tree, Base: &base}); err != nil {
+func (w *Worktree) settleOn(ctx context.Context, base mirror.Base, tree string) error {
+	if err := note.Write(w.gitDir, scratchNote, scratch{Tree: tree, Base: &base}); err != nil {
 		return err
 	}
 	return w.settleScratch(ctx)
@@ -47,29 +52,31 @@ func (w *Worktree) settleOn(ctx context.Context, base Base, tree string) error {
 
 // workMerge is work merged with a new base, each of which a commit stands for.
 type workMerge struct {
-	treeMerge
+	git.TreeMerge
 	work, base string
 }
 
 // mergeWork merges the change between from and tree with the base onto.
-func (w *Worktree) mergeWork(ctx context.Context, from, onto Base, tree string) (merge workMerge, err error) {
+func (w *Worktree) mergeWork(ctx context.Context, from, onto mirror.Base, tree string) (merge workMerge, err error) {
 	if from.Tree == onto.Tree {
-		return workMerge{treeMerge: treeMerge{tree: tree, clean: true}}, nil
+		return workMerge{TreeMerge: git.TreeMerge{Tree: tree, Clean: true}}, nil
 	}
-	if err := w.borrowObjects(w.gitDir, w.gitDir); err != nil {
+	if err := w.mirror.LendObjects(w.gitDir, w.gitDir); err != nil {
 		return merge, err
 	}
 	// Making both sides children of the old base's files merges just the work, even if the branch was rewritten.
-	root, err := w.manager.scaffoldCommit(ctx, w.gitDir, from.Tree, "")
+	root, err := w.git.InternalCommit(ctx, w.gitDir, from.Tree, "")
 	if err != nil {
 		return merge, err
 	}
-	if merge.work, err = w.manager.scaffoldCommit(ctx, w.gitDir, tree, root); err != nil {
+	merge.work, err = w.git.InternalCommit(ctx, w.gitDir, tree, root)
+	if err != nil {
 		return merge, err
 	}
-	if merge.base, err = w.manager.scaffoldCommit(ctx, w.gitDir, onto.Tree, root); err != nil {
+	merge.base, err = w.git.InternalCommit(ctx, w.gitDir, onto.Tree, root)
+	if err != nil {
 		return merge, err
 	}
-	merge.treeMerge, err = w.manager.mergeTree(ctx, w.gitDir, merge.work, merge.base)
+	merge.TreeMerge, err = w.git.MergeTree(ctx, w.gitDir, merge.work, merge.base)
 	return merge, err
 }

@@ -1,12 +1,10 @@
 package workspace_test
 
 import (
-	"errors"
 	"os"
 	"testing"
 
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
-	"github.com/openswarm/openswarm/internal/workspace"
 )
 
 func TestRemovingTheFilesLosesNoWork(t *testing.T) {
@@ -14,9 +12,11 @@ func TestRemovingTheFilesLosesNoWork(t *testing.T) {
 	checkout, outside := fakerepo.New(t, files{".gitignore": "cache/\n"}), fakerepo.New(t, nil)
 	f := open(t, checkout)
 	f.agent.Write(files{"work.txt": "never stored", "cache/mod/go.mod": "read-only"})
-	f.check(errors.Join(os.Symlink(outside.Dir, f.Dir+"/cache/link"), os.Chmod(f.Dir+"/cache/mod", 0o500), os.Chmod(f.Dir+"/cache", 0o500)))
-	f.scratch(workspace.ScratchOptions{KeepNewFiles: true}, func() {})
-	if f.NeedsSetup() {
+	f.check(os.Symlink(outside.Dir, f.Dir+"/cache/link"))
+	f.check(os.Chmod(f.Dir+"/cache/mod", 0o500))
+	f.check(os.Chmod(f.Dir+"/cache", 0o500))
+	f.setUp(func() {})
+	if !f.IsSetUp("key") {
 		t.Error("setup has run, and is asked for again")
 	}
 
@@ -28,7 +28,7 @@ func TestRemovingTheFilesLosesNoWork(t *testing.T) {
 	}
 	f.check(f.Recover(t.Context()))
 	f.expectChanged("work.txt")
-	if status := f.agent.Git("status", "--porcelain"); status != "?? work.txt" || !f.NeedsSetup() {
+	if status := f.agent.Git("status", "--porcelain"); status != "?? work.txt" || f.IsSetUp("key") {
 		t.Errorf("the agent sees %q; want its own change, and setup asked for again", status)
 	}
 }
@@ -37,11 +37,11 @@ func TestAWorktreeThatIsMadeWhereOneWasDiscardedIsWhole(t *testing.T) {
 	t.Parallel()
 	f := open(t, fakerepo.New(t, nil))
 	f.check(f.Discard())
-	if f.IsWhole() || f.HasFiles() {
+	if f.IsComplete() || f.HasFiles() {
 		t.Fatal("it is still there")
 	}
 	f.check(f.Create(t.Context(), f.base, f.checkout))
-	if !f.IsWhole() {
+	if !f.IsComplete() {
 		t.Error("it would be replaced by its last snapshot")
 	}
 }

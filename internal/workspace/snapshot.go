@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/safefs"
+	"github.com/openswarm/openswarm/internal/workspace/note"
 )
 
 // maxPasses bounds the loops in which one change can uncover the next: a
@@ -21,35 +24,35 @@ const maxPasses = 8
 // It uses plumbing because `git add` would run git inside any repository that
 // it finds among the files, under a config that an agent wrote.
 func (w *Worktree) Snapshot(ctx context.Context) (string, error) {
-	if err := w.withFiles(func(f files) error { return w.indexFiles(ctx, f) }); err != nil {
+	if err := w.withFiles(func(f safefs.Dir) error { return w.indexFiles(ctx, f) }); err != nil {
 		return "", err
 	}
 	if w.indexed == "" {
-		tree, err := w.git(ctx, "write-tree")
+		tree, err := w.run(ctx, "write-tree")
 		if err != nil {
 			return "", err
 		}
 		w.indexed = tree
 	}
-	if w.indexed != w.lastKept {
-		if err := w.keep(w.indexed); err != nil {
+	if w.indexed != w.lastNoted {
+		if err := w.noteCreated(w.indexed); err != nil {
 			return "", err
 		}
-		w.lastKept = w.indexed
+		w.lastNoted = w.indexed
 	}
 	return w.indexed, nil
 }
 
 // indexFiles brings our index up to date. A repository that an agent made among
 // the files loses its .git, so that its files count.
-func (w *Worktree) indexFiles(ctx context.Context, f files) error {
+func (w *Worktree) indexFiles(ctx context.Context, f safefs.Dir) error {
 	for range maxPasses {
 		found, err := w.compare(ctx, f)
 		if err != nil {
 			return err
 		}
 		for _, repository := range found.repositories {
-			if err := f.remove(path.Join(repository, ".git")); err != nil {
+			if err := f.Delete(path.Join(repository, ".git")); err != nil {
 				return err
 			}
 		}
@@ -58,7 +61,7 @@ func (w *Worktree) indexFiles(ctx context.Context, f files) error {
 		}
 		var stored, gone []string
 		for _, name := range slices.Concat(found.modified, found.added) {
-			if f.readyToStore(name) {
+			if f.ReadyToStore(name) {
 				stored = append(stored, name)
 			} else {
 				gone = append(gone, name)
@@ -72,30 +75,14 @@ func (w *Worktree) indexFiles(ctx context.Context, f files) error {
 	return errors.New("the worktree has repositories nested too deeply to store")
 }
 
-// readyToStore reports whether git can take name, and lets it read a file that has been shut.
-// Git refuses a pipe or a socket, and will not look into a folder that has become a link.
-func (f files) readyToStore(name string) bool {
-	if beyondLink(f.Root, name) {
-		return false
-	}
-	info, err := f.Lstat(name)
-	if err != nil {
-		return true // git removes it, or says what is wrong
-	}
-	if info.Mode().IsRegular() && info.Mode()&0o400 == 0 {
-		_ = f.Chmod(name, info.Mode()|0o400) // if it stays shut, git says so
-	}
-	return info.Mode().Type()&^(fs.ModeSymlink|fs.ModeDir) == 0
-}
-
 func (w *Worktree) updateIndex(ctx context.Context, paths []string, options ...string) error {
 	if len(paths) == 0 {
 		return nil
 	}
 	w.indexed = ""
-	update := w.invocation(slices.Concat([]string{"update-index"}, options, []string{"-z", "--stdin"})...)
-	update.stdin = strings.Join(paths, "\x00") + "\x00"
-	_, err := w.manager.git(ctx, update)
+	update := w.command(slices.Concat([]string{"update-index"}, options, []string{"-z", "--stdin"})...)
+	update.Stdin = strings.Join(paths, "\x00") + "\x00"
+	_, err := w.git.Run(ctx, update)
 	return err
 }
 
@@ -110,22 +97,32 @@ func (w *Worktree) LastTree() string {
 
 // drift is how the files differ from our index, but for ignored ones and leftovers.
 type drift struct {
-	// modified has those that are gone, too.
+	// modified also has the files that are gone.
 	modified, added []string
 	// repositories are new folders with a .git, into which git does not look.
 	repositories []string
 }
 
-func (w *Worktree) compare(ctx context.Context, f files) (drift, error) {
-	listing, listErr := w.git(ctx, "ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard")
-	known, noteErr := readNote[leftovers](w.gitDir, leftoversNote)
+func (w *Worktree) compare(ctx context.Context, f safefs.Dir) (drift, error) {
+	all, err := w.scan()
+	if err != nil {
+		return drift{}, err
+	}
+	listing, err := w.run(ctx, "ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard")
+	if err != nil {
+		return drift{}, err
+	}
+	known, err := note.Read[leftovers](w.gitDir, leftoversNote)
+	if err != nil {
+		return drift{}, err
+	}
 	var found drift
-	for _, entry := range splitNUL(listing) {
+	for _, entry := range git.SplitNUL(listing) {
 		tag, name, _ := strings.Cut(entry, " ")
 		switch name, isRepository := strings.CutSuffix(name, "/"); {
 		case tag != "?":
 			// Git does not list a repository that has taken the place of a file.
-			if _, err := f.Lstat(name + "/.git"); err == nil && f.isFolder(name) {
+			if _, err := f.Lstat(name + "/.git"); err == nil && f.IsFolder(name) {
 				found.repositories = append(found.repositories, name)
 			}
 			found.modified = append(found.modified, name)
@@ -136,12 +133,15 @@ func (w *Worktree) compare(ctx context.Context, f files) (drift, error) {
 			found.added = append(found.added, name)
 		}
 	}
-	return found, errors.Join(listErr, noteErr)
+	if len(found.modified) > 0 && all.HasAttributes() {
+		found.modified, err = w.withoutUntouched(ctx, f, found.modified)
+	}
+	return found, err
 }
 
 // Restore makes the worktree's files those of tree. Files that tree ignores stay.
 func (w *Worktree) Restore(ctx context.Context, tree string) error {
-	return w.withFiles(func(f files) error {
+	return w.withFiles(func(f safefs.Dir) error {
 		for range maxPasses {
 			found, err := w.compare(ctx, f)
 			extra := slices.Concat(found.added, found.repositories)
@@ -154,7 +154,9 @@ func (w *Worktree) Restore(ctx context.Context, tree string) error {
 				return nil
 			default:
 				for _, name := range extra {
-					err = errors.Join(err, f.removeWithFolders(name))
+					if err := f.DeleteWithFolders(name); err != nil {
+						return err
+					}
 				}
 			}
 			if err != nil {
@@ -168,9 +170,9 @@ func (w *Worktree) Restore(ctx context.Context, tree string) error {
 // checkOut replaces the files that are in our index with those of tree, and leaves all others.
 func (w *Worktree) checkOut(ctx context.Context, tree string) error {
 	w.indexed = ""
-	in := w.invocation("read-tree", "--reset", "-u", tree)
-	in.options = append(in.options, "-c", "checkout.workers=0") // one for each core, if the files are many
-	if _, err := w.manager.git(ctx, in); err != nil {
+	in := w.command("read-tree", "--reset", "-u", tree)
+	in.Options = append(in.Options, "-c", "checkout.workers=0") // one for each core, if the files are many
+	if _, err := w.git.Run(ctx, in); err != nil {
 		return err
 	}
 	w.indexed = tree

@@ -12,7 +12,8 @@ import (
 
 	fakegithub "github.com/openswarm/openswarm/internal/fake/github"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
-	"github.com/openswarm/openswarm/internal/workspace"
+	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/workspace/mirror"
 )
 
 func (f *fixture) expectFile(name, want string) {
@@ -31,7 +32,7 @@ func (f *fixture) expectStatus(want string) {
 
 func expectRefusal(t *testing.T, err error, want string) {
 	t.Helper()
-	if _, refused := errors.AsType[*workspace.RefusedError](err); !refused || !strings.Contains(err.Error(), want) {
+	if _, refused := errors.AsType[*git.RefusedError](err); !refused || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want a refusal with %q", err, want)
 	}
 }
@@ -57,7 +58,8 @@ func TestSubmodulesFollowTheBaseAndOutliveTheFiles(t *testing.T) {
 	f.expectStatus("?? mine.txt")
 
 	f.agent.Write(files{"lib/lib.txt": "edited"})
-	f.check(errors.Join(f.RemoveFiles(t.Context()), f.Recover(t.Context())))
+	f.check(f.RemoveFiles(t.Context()))
+	f.check(f.Recover(t.Context()))
 	f.expectChanged("lib/lib.txt", "mine.txt")
 	_, err := f.push()
 	expectRefusal(t, err, "inside the submodule lib")
@@ -88,7 +90,8 @@ func TestASubmoduleReadsALocalPathOnlyIfTheUsersGitWould(t *testing.T) {
 	checkout, lib := fakerepo.New(t, nil), fakerepo.New(t, files{"lib.txt": "1"})
 	checkout.Pin("lib", lib.Dir, lib.Git("rev-parse", "HEAD"))
 	manager := newManager(t.TempDir())
-	_, err := manager.Worktree("T1", checkout.Dir).Fetch(t.Context(), workspace.Start{Checkout: must(manager.Inspect(t.Context(), checkout.Dir))})
+	_, err := manager.Worktree("T1", checkout.Dir).Fetch(t.Context(),
+		mirror.Start{Checkout: must(manager.Inspect(t.Context(), checkout.Dir))})
 	expectRefusal(t, err, "transport 'file' not allowed")
 
 	checkout.Git("config", "protocol.file.allow", "always")
@@ -99,7 +102,8 @@ func TestASubmoduleOnAnotherHostGetsNoCredentials(t *testing.T) {
 	t.Parallel()
 	var requests, withCredentials atomic.Int32
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if requests.Add(1); r.Header.Get("Authorization")+r.Header.Get("X-Key") != "" {
+		requests.Add(1)
+		if r.Header.Get("Authorization")+r.Header.Get("X-Key") != "" {
 			withCredentials.Add(1)
 		}
 		w.Header().Set("WWW-Authenticate", `Basic realm="other"`)
@@ -112,8 +116,11 @@ func TestASubmoduleOnAnotherHostGetsNoCredentials(t *testing.T) {
 	checkout.Git("config", "http.extraHeader", "X-Key: for origin")
 
 	manager := newManager(t.TempDir())
-	_, err := manager.Worktree("T1", checkout.Dir).Fetch(t.Context(), workspace.Start{Checkout: must(manager.Inspect(t.Context(), checkout.Dir)), Token: github.Token})
-	if denied, ok := errors.AsType[*workspace.RemoteError](err); !ok || !denied.Denied || !strings.Contains(err.Error(), "the submodule lib") {
+	_, err := manager.Worktree("T1", checkout.Dir).Fetch(t.Context(), mirror.Start{
+		Checkout: must(manager.Inspect(t.Context(), checkout.Dir)), Token: github.Token,
+	})
+	denied, ok := errors.AsType[*git.RemoteError](err)
+	if !ok || !denied.Denied || !strings.Contains(err.Error(), "the submodule lib") {
 		t.Errorf("got %v, want to be denied the submodule", err)
 	}
 	if requests.Load() == 0 || withCredentials.Load() > 0 {
@@ -132,16 +139,21 @@ func commitToLFS(t *testing.T, repository fakerepo.Repo, content files) {
 func TestTheAttributesThatArePublishedDecideWhatIsInGitLFS(t *testing.T) {
 	t.Parallel()
 	origin := fakerepo.New(t, nil)
-	commitToLFS(t, origin, files{"moved.dat": strings.Repeat("large ", 2<<20), "released/a.dat": "a", "kept.dat": "kept"})
+	commitToLFS(t, origin, files{
+		"moved.dat": strings.Repeat("large ", 2<<20), "released/a.dat": "a", "kept.dat": "kept",
+	})
 	checkout := origin.Clone()
 	f := open(t, checkout)
 	f.expectStatus("")
 	f.agent.Git("mv", "moved.dat", "here.dat")
-	f.agent.Write(files{"released/.gitattributes": "*.dat -filter\n*.new filter=lfs\n", "released/b.new": "b", "empty.dat": ""})
+	f.agent.Write(files{
+		"released/.gitattributes": "*.dat -filter\n*.new filter=lfs\n", "released/b.new": "b", "empty.dat": "",
+	})
 	branch := must(f.push())
 	_, pointer, _ := strings.Cut(checkout.Git("lfs", "pointer", "--file="+f.Dir+"/released/b.new"), "\n\n")
 	for name, want := range map[string]string{
-		"here.dat": checkout.Git("show", "HEAD:moved.dat"), "kept.dat": checkout.Git("show", "HEAD:kept.dat"), "released/a.dat": "a", "empty.dat": "",
+		"here.dat": checkout.Git("show", "HEAD:moved.dat"), "kept.dat": checkout.Git("show", "HEAD:kept.dat"),
+		"released/a.dat": "a", "empty.dat": "",
 		"released/b.new": pointer,
 	} {
 		if got := checkout.Git("show", branch+":"+name); got != want {

@@ -13,9 +13,12 @@ import (
 	"time"
 
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/workspace"
+	"github.com/openswarm/openswarm/internal/workspace/mirror"
+	"github.com/openswarm/openswarm/internal/workspace/publish"
 )
 
 type files = fakerepo.Files
@@ -25,14 +28,16 @@ type fixture struct {
 	*workspace.Worktree
 	t        *testing.T
 	manager  *workspace.Manager
-	checkout workspace.Checkout
-	base     workspace.Base
+	checkout git.Checkout
+	base     mirror.Base
 	// agent works in the worktree.
 	agent fakerepo.Repo
 }
 
 func newManager(home string) *workspace.Manager {
-	return workspace.NewManager(home, proc.NewRunner("test", redact.New()), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1"})
+	return workspace.NewManager(home, proc.NewRunner("test", redact.New()), []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1",
+	})
 }
 
 func must[T any](value T, err error) T {
@@ -58,20 +63,23 @@ func (f *fixture) check(err error) {
 	}
 }
 
-func (f *fixture) fetch() workspace.Base {
-	return must(f.Fetch(f.t.Context(), workspace.Start{Checkout: f.checkout}))
+func (f *fixture) fetch() mirror.Base {
+	return must(f.Fetch(f.t.Context(), mirror.Start{Checkout: f.checkout}))
 }
 
 func (f *fixture) expectChanged(want ...string) {
 	f.t.Helper()
-	if got := must(f.Diff(f.t.Context(), f.base.Tree, must(f.Snapshot(f.t.Context())))).Paths; !slices.Equal(got, want) {
+	if got := must(f.Diff(f.t.Context(), f.base.Tree, must(f.Snapshot(f.t.Context())))).Paths; !slices.Equal(got,
+		want) {
 		f.t.Errorf("the change has %q, want %q", got, want)
 	}
 }
 
 func (f *fixture) push() (string, error) {
-	commit := workspace.Commit{Tree: must(f.Snapshot(f.t.Context())), Parent: f.base.Commit, Message: "Do it", Time: time.Unix(1e9, 0)}
-	return f.Push(f.t.Context(), workspace.Push{Commit: commit, Branch: "swarm/T1-do-it", Checkout: f.checkout})
+	commit := git.Commit{
+		Tree: must(f.Snapshot(f.t.Context())), Parent: f.base.Commit, Message: "Do it", Time: time.Unix(1e9, 0),
+	}
+	return f.Push(f.t.Context(), publish.Request{Commit: commit, Branch: "swarm/T1-do-it", Checkout: f.checkout})
 }
 
 func TestTheBaseIsFetchedFromOriginNotTakenFromAStaleCheckout(t *testing.T) {
@@ -84,16 +92,17 @@ func TestTheBaseIsFetchedFromOriginNotTakenFromAStaleCheckout(t *testing.T) {
 	newest := origin.Commit(files{"new.txt": "new"})
 
 	f := open(t, checkout)
-	if f.base.Commit != newest || f.base.Branch != "trunk" || f.agent.Read("new.txt") != "new" || f.agent.Read("mine.txt") != "" {
+	if f.base.Commit != newest || f.base.Branch != "trunk" || f.agent.Read("new.txt") != "new" ||
+		f.agent.Read("mine.txt") != "" {
 		t.Errorf("got the base %+v, want trunk at %s", f.base, newest)
 	}
 
-	_, err := f.Fetch(t.Context(), workspace.Start{Checkout: f.checkout, Branch: "--no-such-branch"})
-	if _, refused := errors.AsType[*workspace.RefusedError](err); !refused || !strings.Contains(err.Error(), "baseBranch") {
+	_, err := f.Fetch(t.Context(), mirror.Start{Checkout: f.checkout, Branch: "--no-such-branch"})
+	if _, refused := errors.AsType[*git.RefusedError](err); !refused || !strings.Contains(err.Error(), "baseBranch") {
 		t.Errorf("a missing branch gave %v", err)
 	}
 	f.check(os.RemoveAll(origin.Dir))
-	if base, err := f.Fetch(t.Context(), workspace.Start{Checkout: f.checkout}); err == nil {
+	if base, err := f.Fetch(t.Context(), mirror.Start{Checkout: f.checkout}); err == nil {
 		t.Errorf("without origin, got the stale base %+v", base)
 	}
 }
@@ -102,23 +111,23 @@ func TestTheMirrorGainsNoRefWithEachTaskAndLosesNoBase(t *testing.T) {
 	t.Parallel()
 	checkout := fakerepo.New(t, files{"a.txt": "first"})
 	f := open(t, checkout)
-	mirror := fakerepo.At(t, f.Mirror())
-	ref := mirror.Git("for-each-ref", "--format=%(refname)")
-	mirror.Write(files{ref + ".lock": ""}) // as a killed fetch leaves it
+	mirrored := fakerepo.At(t, f.Mirror().Dir)
+	ref := mirrored.Git("for-each-ref", "--format=%(refname)")
+	mirrored.Write(files{ref + ".lock": ""}) // as a killed fetch leaves it
 
 	checkout.Write(files{"a.txt": "rewritten"})
 	checkout.Git("commit", "--quiet", "--all", "--amend", "--no-edit")
-	must(f.manager.Worktree("T2", checkout.Dir).Fetch(t.Context(), workspace.Start{Checkout: f.checkout}))
-	if got := mirror.Git("for-each-ref", "--format=%(refname)"); got != ref {
+	must(f.manager.Worktree("T2", checkout.Dir).Fetch(t.Context(), mirror.Start{Checkout: f.checkout}))
+	if got := mirrored.Git("for-each-ref", "--format=%(refname)"); got != ref {
 		t.Errorf("the mirror has the refs %q, want only %q", got, ref)
 	}
 
 	longAgo := time.Unix(1e9, 0)
-	for _, object := range must(filepath.Glob(f.Mirror() + "/objects/??/*")) {
+	for _, object := range must(filepath.Glob(f.Mirror().Dir + "/objects/??/*")) {
 		f.check(os.Chtimes(object, longAgo, longAgo))
 	}
 	for _, packing := range [][]string{{"repack", "-adk"}, {"gc", "--quiet"}} { // the manual gives the first
-		mirror.Git(packing...)
+		mirrored.Git(packing...)
 		if got := f.agent.Git("show", "HEAD:a.txt"); got != "first" {
 			t.Errorf("after git %s, the first task's base has %q", packing[0], got)
 		}
@@ -133,9 +142,10 @@ func TestManyWorktreesAtOnce(t *testing.T) {
 		all.Go(func() {
 			manager := newManager(home)
 			worktree := manager.Worktree(fmt.Sprint("T", i), checkout.Dir)
-			base, err := worktree.Fetch(t.Context(), workspace.Start{Checkout: must(manager.Inspect(t.Context(), checkout.Dir))})
+			base, err := worktree.Fetch(t.Context(),
+				mirror.Start{Checkout: must(manager.Inspect(t.Context(), checkout.Dir))})
 			if err == nil {
-				err = worktree.Create(t.Context(), base, workspace.Checkout{})
+				err = worktree.Create(t.Context(), base, git.Checkout{})
 			}
 			if got := fakerepo.At(t, worktree.Dir).Read("a.txt"); err != nil || got != "a" {
 				t.Errorf("worktree %d has %q: %v", i, got, err)
@@ -147,17 +157,22 @@ func TestManyWorktreesAtOnce(t *testing.T) {
 
 func TestOnlyFilesCountWhateverTheAgentDoesWithGit(t *testing.T) {
 	t.Parallel()
-	f := open(t, fakerepo.New(t, files{"edit.txt": "a", "gone.txt": "a", "was-file": "a", "was-dir/x": "a", ".gitignore": "*.log\n"}))
+	f := open(t, fakerepo.New(t, files{
+		"edit.txt": "a", "gone.txt": "a", "was-file": "a", "was-dir/x": "a", ".gitignore": "*.log\n",
+	}))
 	if status := f.agent.Git("status", "--porcelain"); status != "" {
 		t.Errorf("the agent starts with changes: %s", status)
 	}
-	f.check(errors.Join(os.Remove(f.Dir+"/gone.txt"), os.Remove(f.Dir+"/was-file"), os.RemoveAll(f.Dir+"/was-dir")))
+	f.check(os.Remove(f.Dir + "/gone.txt"))
+	f.check(os.Remove(f.Dir + "/was-file"))
+	f.check(os.RemoveAll(f.Dir + "/was-dir"))
 	f.agent.Commit(files{"edit.txt": "b", "was-file/x": "b", "was-dir": "b"})
 	f.agent.Git("switch", "--quiet", "--create", "elsewhere")
 	f.agent.Write(files{"-new\nline é.txt": "b", "debug.log": "ignored", "pkg/__pycache__/x.pyc": "cache"})
 	fakerepo.NewIn(t, f.Dir+"/nested", nil)
 
-	f.expectChanged("-new\nline é.txt", "edit.txt", "gone.txt", "nested/README.md", "was-dir", "was-dir/x", "was-file", "was-file/x")
+	f.expectChanged("-new\nline é.txt", "edit.txt", "gone.txt", "nested/README.md", "was-dir", "was-dir/x", "was-file",
+		"was-file/x")
 	f.check(f.Restore(t.Context(), f.base.Tree))
 	f.expectChanged()
 	if f.agent.Read("was-dir/x") != "a" || f.agent.Read("debug.log") != "ignored" {
@@ -168,7 +183,8 @@ func TestOnlyFilesCountWhateverTheAgentDoesWithGit(t *testing.T) {
 func TestAFolderThatBecomesALink(t *testing.T) {
 	t.Parallel()
 	f := open(t, fakerepo.New(t, files{"d/f": "a", "l/z": "b"}))
-	f.check(errors.Join(os.RemoveAll(f.Dir+"/d"), os.Symlink("l", f.Dir+"/d")))
+	f.check(os.RemoveAll(f.Dir + "/d"))
+	f.check(os.Symlink("l", f.Dir+"/d"))
 	f.expectChanged("d", "d/f")
 	f.check(f.Restore(t.Context(), f.base.Tree))
 	if f.agent.Read("d/f") != "a" || f.agent.Read("l/f") != "" {
@@ -178,13 +194,14 @@ func TestAFolderThatBecomesALink(t *testing.T) {
 
 func TestAttributesChangeNoFileThatNobodyTouched(t *testing.T) {
 	t.Parallel()
-	checkout := fakerepo.New(t, files{"w.txt": "a\r\n", "z.bat": "b\r\n"})
+	checkout := fakerepo.New(t, files{"w.txt": "a\r\n", "z.bat": "b\r\n", "mixed.bat": "c\r\nd\n"})
 	checkout.Write(files{".gitattributes": "*.txt text\n*.bat text eol=crlf\n"})
 	checkout.Git("add", ".gitattributes")
 	checkout.Git("commit", "--quiet", "--message=Normalise from now on")
 	f := open(t, checkout)
-	f.agent.Write(files{"w.txt": "a\r\n", "z.bat": "b\r\n"})
+	f.agent.Write(files{"w.txt": "a\r\n", "z.bat": "b\r\n", "mixed.bat": f.agent.Read("mixed.bat")})
 	f.expectChanged()
+	f.check(f.Restore(t.Context(), f.base.Tree))
 }
 
 func TestNoHookOrConfigOfTheAgentOrTheCheckoutRuns(t *testing.T) {
@@ -192,14 +209,18 @@ func TestNoHookOrConfigOfTheAgentOrTheCheckoutRuns(t *testing.T) {
 	checkout, ran := fakerepo.New(t, nil), filepath.Join(t.TempDir(), "ran")
 	trap := "#!/bin/sh\ntouch '" + ran + "'\n"
 	f := open(t, checkout)
-	for _, hook := range []string{"pre-push", "post-index-change", "reference-transaction", "pre-receive", "post-update"} {
+	for _, hook := range []string{
+		"pre-push", "post-index-change", "reference-transaction", "pre-receive", "post-update",
+	} {
 		f.agent.Write(files{".git/hooks/" + hook: trap})
 		checkout.Write(files{".git/hooks/" + hook: trap})
 	}
 	for _, key := range []string{"core.fsmonitor", "filter.trap.clean", "diff.trap.textconv"} {
 		f.agent.Git("config", key, f.Dir+"/.git/hooks/pre-push")
 	}
-	f.agent.Write(files{".gitattributes": "* filter=trap diff=trap\nhidden.txt -diff\n", "hidden.txt": "in plain sight\n"})
+	f.agent.Write(files{
+		".gitattributes": "* filter=trap diff=trap\nhidden.txt -diff\n", "hidden.txt": "in plain sight\n",
+	})
 
 	patch := must(f.Diff(t.Context(), f.base.Tree, must(f.Snapshot(t.Context())))).Patch
 	must(f.push())
@@ -214,14 +235,11 @@ func TestNoHookOrConfigOfTheAgentOrTheCheckoutRuns(t *testing.T) {
 func TestScratchUndoesChanges(t *testing.T) {
 	t.Parallel()
 	f := open(t, fakerepo.New(t, files{"lock.json": "a"}))
-	f.check(f.Scratch(t.Context(), workspace.ScratchOptions{KeepNewFiles: true}, func([]string) {
+	f.setUp(func() {
 		f.agent.Write(files{"lock.json": "rewritten", "deps/lib.js": "dependency", "odd [name]*": "x"})
-	}))
+	})
 	f.agent.Write(files{"work.txt": "work", "odd n": "work", "deps/mine.js": "work"})
-	f.check(f.Scratch(t.Context(), workspace.ScratchOptions{Tree: f.base.Tree}, func([]string) {
-		if f.agent.Read("work.txt") != "" {
-			t.Error("the work is there while the base is asked for")
-		}
+	f.check(f.Scratch(t.Context(), func() {
 		f.agent.Write(files{".gitignore": "sneaky\n", "sneaky": "x", "coverage.out": "x"})
 	}))
 	f.expectChanged("deps/mine.js", "odd n", "work.txt")
@@ -236,7 +254,10 @@ func TestRecoverBringsTheWorkBackAfterAnInterruption(t *testing.T) {
 	f := open(t, checkout)
 	f.agent.Write(files{"work.txt": "work", ".gitignore": "*.local", "notes.local": "ignored"})
 	ctx, cancel := context.WithCancel(t.Context())
-	if err := f.Scratch(ctx, workspace.ScratchOptions{Tree: f.base.Tree}, func([]string) { cancel() }); err == nil || f.LastTree() != "" {
+	if err := f.Scratch(ctx, func() {
+		f.agent.Write(files{"work.txt": "spoilt", "stray.txt": "stray"})
+		cancel()
+	}); err == nil || f.LastTree() != "" {
 		t.Fatalf("got %v and the tree %q, want an interruption", err, f.LastTree())
 	}
 	f.agent.Write(files{"../git/index.lock": ""})
@@ -245,7 +266,7 @@ func TestRecoverBringsTheWorkBackAfterAnInterruption(t *testing.T) {
 	f.check(f.Recover(t.Context()))
 	f.expectChanged(".gitignore", "work.txt")
 	if f.agent.Read("notes.local") != "ignored" {
-		t.Error("an ignored file was not put back")
+		t.Error("an ignored file is gone")
 	}
 
 	f.check(os.RemoveAll(f.Dir))
@@ -302,10 +323,12 @@ func TestPushRepeatsSafelyAndOverwritesOnlyItsOwnCommit(t *testing.T) {
 	checkout.Git("branch", "--force", "swarm/T1-do-it-2", theirs)
 	expect("three", "swarm/T1-do-it-3")
 
-	if got := checkout.Git("rev-parse", "HEAD", "swarm/T1-do-it", "swarm/T1-do-it-2"); got != strings.Join([]string{theirs, theirs, theirs}, "\n") {
+	if got := checkout.Git("rev-parse", "HEAD", "swarm/T1-do-it",
+		"swarm/T1-do-it-2"); got != strings.Join([]string{theirs, theirs, theirs}, "\n") {
 		t.Errorf("a branch of the user's has moved:\n%s", got)
 	}
-	if checkout.Read("README.md") != "uncommitted" || checkout.Git("log", "-1", "--format=%an", "swarm/T1-do-it-3") != "The User" {
+	if checkout.Read("README.md") != "uncommitted" ||
+		checkout.Git("log", "-1", "--format=%an", "swarm/T1-do-it-3") != "The User" {
 		t.Error("want the user's files untouched, and their name on the commit")
 	}
 }
@@ -336,7 +359,7 @@ func TestBranchName(t *testing.T) {
 		strings.Repeat("word ", 50):             "swarm/ENG-1" + strings.Repeat("-word", 8),
 		strings.Repeat("x", 500):                "swarm/ENG-1-" + strings.Repeat("x", 40),
 	} {
-		got := workspace.BranchName("ENG-1", title)
+		got := publish.BranchName("ENG-1", title)
 		if got != want {
 			t.Errorf("BranchName(%q) = %q, want %q", title, got, want)
 		}

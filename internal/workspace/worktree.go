@@ -4,20 +4,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/safefs"
+	"github.com/openswarm/openswarm/internal/workspace/mirror"
+	"github.com/openswarm/openswarm/internal/workspace/note"
 )
 
 // neverCommitted are caches that running a project's tests leaves behind, which
 // small projects often do not ignore.
 const neverCommitted = "node_modules/\n__pycache__/\n.pytest_cache/\n"
-
-// verbatim turns off every conversion that .gitattributes can ask for. The bytes
-// that are tested are then those that are published, and a file that nobody has
-// touched never shows as changed. Our git knows no filter, so that attribute can
-// stay, to tell which files belong in Git LFS.
-const verbatim = "* -text -ident -working-tree-encoding\n"
 
 // Worktree is a task's own checkout. Only the node that drives the task may
 // change it.
@@ -25,59 +23,59 @@ type Worktree struct {
 	// Dir holds the files, and a .git that is the agents' to play with.
 	Dir string
 
-	manager *Manager
+	git     *git.Runner
+	mirror  *mirror.Mirror
 	taskDir string
-	mirror  string
+	// salvageDir is where unpublished work is saved. A clean checkout has none.
+	salvageDir string
 	// gitDir is ours. It borrows the mirror's objects and holds the snapshots.
 	gitDir string
+	// objectsDir is where the snapshots are. A clean checkout shares its worktree's.
+	objectsDir string
+	// overrides are the attributes that go before every .gitattributes.
+	overrides string
+	// removedBlockers are the entries that a scan has removed, until [Worktree.LeftOut] reports them.
+	removedBlockers []string
 	// indexed is the tree in our index, or empty if that is not known.
-	indexed  string
-	compared comparison
-	// lastKept is the last snapshot that was noted for parcels, and packed the manifest of the last parcel.
-	lastKept string
-	packed   []byte
-	// shown has the ids of the commits that were made for the agents.
-	shown map[Commit]string
+	indexed    string
+	compared   comparison
+	guardCache guardCache
+	// lastNoted is the last snapshot that was noted for bundles, and packed the manifest of the last bundle.
+	lastNoted string
+	packed    []byte
+	// agentCommits has the ids of the commits that were made for the agents.
+	agentCommits map[git.Commit]string
 }
 
-// TaskDir returns the folder for all that belongs to a task.
-func TaskDir(home, taskID string) string { return filepath.Join(home, "tasks", taskID) }
-
-// TasksIn returns the ids of the tasks that have a folder.
-func TasksIn(home string) (ids []string) {
-	entries, _ := os.ReadDir(TaskDir(home, "")) // without the folder there are none
-	for _, entry := range entries {
-		ids = append(ids, entry.Name())
-	}
-	return ids
+func (w *Worktree) command(args ...string) git.Command {
+	return git.Command{Dir: w.Dir, Options: []string{"--git-dir", w.gitDir, "--work-tree", w.Dir}, Args: args}
 }
 
-// Worktree returns the worktree of a task on the given checkout. It need not exist yet.
-func (m *Manager) Worktree(taskID, checkout string) *Worktree {
-	dir := TaskDir(m.home, taskID)
-	return &Worktree{
-		Dir: filepath.Join(dir, "work"), manager: m, taskDir: dir,
-		mirror: m.mirrorDir(checkout), gitDir: filepath.Join(dir, "git"), shown: map[Commit]string{},
-	}
-}
-
-func (w *Worktree) invocation(args ...string) invocation {
-	return invocation{dir: w.Dir, options: []string{"--git-dir", w.gitDir, "--work-tree", w.Dir}, args: args}
-}
-
-func (w *Worktree) git(ctx context.Context, args ...string) (string, error) {
-	return w.manager.git(ctx, w.invocation(args...))
+func (w *Worktree) run(ctx context.Context, args ...string) (string, error) {
+	return w.git.Run(ctx, w.command(args...))
 }
 
 // Create checks base out, in place of anything that an interrupted Create left.
-func (w *Worktree) Create(ctx context.Context, base Base, checkout Checkout) error {
-	if err := errors.Join(RemoveAll(w.Dir), RemoveAll(w.gitDir), os.MkdirAll(w.Dir, 0o700), initGitDir(w.gitDir, true)); err != nil {
+func (w *Worktree) Create(ctx context.Context, base mirror.Base, checkout git.Checkout) error {
+	if err := safefs.RemoveAll(w.Dir); err != nil {
 		return err
 	}
-	if err := errors.Join(os.WriteFile(w.excludeFile(), []byte(neverCommitted+checkout.ignores), 0o600), writeNote(w.gitDir, identityNote, checkout.Identity)); err != nil {
+	if err := safefs.RemoveAll(w.gitDir); err != nil {
 		return err
 	}
-	if err := w.changeKept(func(known *kept) { *known = kept{Merges: known.Merges} }); err != nil {
+	if err := os.MkdirAll(w.Dir, 0o700); err != nil {
+		return err
+	}
+	if err := git.InitDir(w.gitDir, true); err != nil {
+		return err
+	}
+	if err := os.WriteFile(w.excludeFile(), []byte(neverCommitted+checkout.Ignores), 0o600); err != nil {
+		return err
+	}
+	if err := note.Write(w.gitDir, identityNote, checkout.Identity); err != nil {
+		return err
+	}
+	if err := w.updateCreated(func(known *created) { *known = created{Merges: known.Merges} }); err != nil {
 		return err
 	}
 	return w.moveBase(ctx, base)
@@ -92,11 +90,19 @@ func (w *Worktree) Exists() bool {
 // BorrowedDirs lists the folders outside the worktree that git inside it must be
 // able to read. They exist once it does, and also hold the submodules and what is in Git LFS.
 func (w *Worktree) BorrowedDirs() []string {
-	return []string{filepath.Join(w.mirror, "objects")}
+	return []string{filepath.Join(w.mirror.Dir, "objects")}
 }
 
-// Mirror returns the git directory that has the objects of every base.
-func (w *Worktree) Mirror() string { return w.mirror }
+// PrivateDir returns the folder, beside the files, for all else that processes on them may write.
+func (w *Worktree) PrivateDir() string { return filepath.Join(w.taskDir, "private") }
+
+// Mirror returns the repository that has the objects of every base.
+func (w *Worktree) Mirror() *mirror.Mirror { return w.mirror }
+
+// Fetch brings a base into the worktree's mirror, as [mirror.Mirror.Fetch] does.
+func (w *Worktree) Fetch(ctx context.Context, start mirror.Start) (mirror.Base, error) {
+	return w.mirror.Fetch(ctx, start)
+}
 
 // Recover undoes what a killed process may have left half done. Call it before
 // anything else on a worktree that exists.
@@ -109,7 +115,7 @@ func (w *Worktree) Recover(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := w.withFiles(func(f files) error { return f.remove(".git/index.lock") }); err != nil {
+	if err := w.withFiles(func(f safefs.Dir) error { return f.Delete(".git/index.lock") }); err != nil {
 		return err
 	}
 	return w.settleScratch(ctx)
@@ -119,22 +125,29 @@ func (w *Worktree) Recover(ctx context.Context) error {
 // the note, a kill would leave what looks like a change that deletes files.
 func (w *Worktree) recreateFiles(ctx context.Context) error {
 	if !w.Exists() {
-		return &RefusedError{Reason: "the task's folder " + w.taskDir + " has been deleted; cancel the task and add it again"}
+		return &git.RefusedError{
+			Reason: "the task's folder " + w.taskDir + " has been deleted; cancel the task and add it again",
+		}
 	}
-	note, noteErr := readNote[scratch](w.gitDir, scratchNote)
-	base, baseErr := readNote[Base](w.gitDir, baseNote)
+	pending, noteErr := note.Read[scratch](w.gitDir, scratchNote)
+	base, baseErr := note.Read[mirror.Base](w.gitDir, baseNote)
 	err := errors.Join(noteErr, baseErr)
-	if err == nil && note.Tree == "" {
-		note.Tree, err = w.manager.git(ctx, invocation{options: []string{"--git-dir", w.gitDir}, args: []string{"write-tree"}})
+	if err == nil && pending.Tree == "" {
+		pending.Tree, err = w.git.Run(ctx, git.Command{
+			Options: []string{"--git-dir", w.gitDir}, Args: []string{"write-tree"},
+		})
 	}
 	if err != nil {
 		return err
 	}
-	note.Base = cmp.Or(note.Base, &base)
-	err = errors.Join(writeNote(w.gitDir, scratchNote, note), w.changeLeftovers(func(known *leftovers) error {
-		*known = leftovers{Copied: known.Copied}
+	pending.Base = cmp.Or(pending.Base, &base)
+	if err := note.Write(w.gitDir, scratchNote, pending); err != nil {
+		return err
+	}
+	err = w.changeLeftovers(func(known *leftovers) error {
+		*known = leftovers{Copied: known.Copied, setupState: setupState{TornDown: known.TornDown}}
 		return nil
-	}))
+	})
 	if err != nil {
 		return err
 	}
@@ -143,51 +156,54 @@ func (w *Worktree) recreateFiles(ctx context.Context) error {
 
 // moveBase leaves the files as those of base, so that the agents' index holds it
 // and they see just their own changes.
-func (w *Worktree) moveBase(ctx context.Context, base Base) error {
-	if err := errors.Join(w.borrowObjects(w.gitDir, w.gitDir), os.WriteFile(w.attributesFile(), []byte(verbatim), 0o600)); err != nil {
+func (w *Worktree) moveBase(ctx context.Context, base mirror.Base) error {
+	if err := w.mirror.LendObjects(w.gitDir, w.gitDir); err != nil {
 		return err
 	}
-	if err := w.checkOut(ctx, base.Tree); err != nil {
+	// A new base may bring new dependencies, so it needs its own setup.
+	if w.setupState().SetUp {
+		if err := w.NoteSetupBegun(); err != nil {
+			return err
+		}
+	}
+	if _, err := w.scan(); err != nil {
 		return err
 	}
-	if err := writeNote(w.gitDir, baseNote, base); err != nil {
+	if err := w.checkOutOn(ctx, base, base.Tree); err != nil {
 		return err
 	}
 	return w.resetAgentRepository(ctx)
 }
 
-// borrowObjects has the git directory dir read the mirror's objects, once it is at the path home.
-func (w *Worktree) borrowObjects(dir, home string) error {
-	// A relative path keeps working when the data directory is moved.
-	objects, err := filepath.Rel(filepath.Join(home, "objects"), filepath.Join(w.mirror, "objects"))
-	if err != nil {
+// checkOutOn makes base the worktree's, and checks tree out.
+func (w *Worktree) checkOutOn(ctx context.Context, base mirror.Base, tree string) error {
+	if err := note.Write(w.gitDir, baseNote, base); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(dir, "objects", "info", "alternates"), []byte(objects+"\n"), 0o600); err != nil {
+	if err := w.writeAttributes(ctx, tree); err != nil {
 		return err
 	}
-	if err := copyFile(filepath.Join(w.mirror, "shallow"), filepath.Join(dir, "shallow")); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return w.checkOut(ctx, tree)
 }
 
 func (w *Worktree) attributesFile() string { return filepath.Join(w.gitDir, "info", "attributes") }
 func (w *Worktree) excludeFile() string    { return filepath.Join(w.gitDir, "info", "exclude") }
 
-func copyFile(from, to string) error {
-	content, err := os.ReadFile(from)
+// currentLayout returns the worktree's base and its layout.
+func (w *Worktree) currentLayout() (mirror.Base, mirror.Layout, error) {
+	base, err := note.Read[mirror.Base](w.gitDir, baseNote)
 	if err != nil {
-		return err
+		return mirror.Base{}, mirror.Layout{}, err
 	}
-	return os.WriteFile(to, content, 0o600)
+	shape, err := w.mirror.Layout(base)
+	return base, shape, err
 }
 
-func appendFile(path, text string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
+// Submodules returns the paths of the base's own submodules. No change there can be published.
+func (w *Worktree) Submodules() (paths []string, err error) {
+	_, shape, err := w.currentLayout()
+	for _, s := range shape.Submodules {
+		paths = append(paths, s.Path)
 	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
+	return paths, err
 }

@@ -5,8 +5,11 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"regexp"
 	"time"
 )
 
@@ -46,10 +49,11 @@ type Request struct {
 	Schema json.RawMessage
 	// Timeout bounds the call, and Silence the time without output. Zero is no bound.
 	Timeout, Silence time.Duration
-	// MaxCostUSD, if not zero, is passed to a runtime that can stop itself at a cost.
+	// MaxCostUSD and MaxTokens, if not zero, are passed to a runtime that can stop itself at them.
 	MaxCostUSD float64
-	// OnUsage, if set, is told the model and the call's usage so far, from one
-	// goroutine, whenever the runtime learns of more.
+	MaxTokens  int64
+	// OnUsage, if set, is told the model and the call's usage so far, one report at a time, whenever
+	// the runtime learns of more. It must not block. A later report may correct an estimate downwards.
 	OnUsage func(soFar Result)
 	// Log receives readable progress as it happens. It must not be nil, and it
 	// must be safe for concurrent use.
@@ -65,6 +69,8 @@ type Result struct {
 	Model string
 	// Usage is this call's alone, also where it continues a session.
 	Usage Usage
+	// Metered says that the gateway has counted and priced Usage, and holds the call to the request's caps.
+	Metered bool
 	// Session means something only to the runtime that gave it.
 	Session string
 }
@@ -78,7 +84,7 @@ type Usage struct {
 	CostUSD      float64 `json:"costUsd"`
 	// CostKnown is false if CostUSD leaves out a call that reported no cost.
 	CostKnown bool `json:"costKnown"`
-	// CostEstimated says that some of CostUSD rests on an assumed price.
+	// CostEstimated says that some of CostUSD rests on an assumed price, or on an estimate of tokens.
 	CostEstimated bool `json:"costEstimated"`
 }
 
@@ -88,8 +94,10 @@ func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens }
 // Plus returns the sum of two usages. A sum starts from Usage{CostKnown: true}.
 func (u Usage) Plus(other Usage) Usage {
 	return Usage{
-		InputTokens: u.InputTokens + other.InputTokens, CachedTokens: u.CachedTokens + other.CachedTokens, OutputTokens: u.OutputTokens + other.OutputTokens,
-		CostUSD: u.CostUSD + other.CostUSD, CostKnown: u.CostKnown && other.CostKnown, CostEstimated: u.CostEstimated || other.CostEstimated,
+		InputTokens: u.InputTokens + other.InputTokens, CachedTokens: u.CachedTokens + other.CachedTokens,
+		OutputTokens: u.OutputTokens + other.OutputTokens,
+		CostUSD:      u.CostUSD + other.CostUSD, CostKnown: u.CostKnown && other.CostKnown,
+		CostEstimated: u.CostEstimated || other.CostEstimated,
 	}
 }
 
@@ -129,7 +137,7 @@ const (
 	Outage         FailureKind = "outage"          // the provider is down or out of reach
 	BadCredentials FailureKind = "bad_credentials" // not logged in, a bad key or no credit
 	MissingProgram FailureKind = "missing_program" // the agent cannot be started
-	CapReached     FailureKind = "cap_reached"     // it stopped at Request.MaxCostUSD
+	CapReached     FailureKind = "cap_reached"     // it stopped at Request.MaxCostUSD or MaxTokens
 	UnknownModel   FailureKind = "unknown_model"
 	LostSession    FailureKind = "lost_session" // Request.Session cannot be continued, and nothing was done
 )
@@ -144,3 +152,30 @@ type Failure struct { //nolint:errname // "Failure" is the vocabulary's word for
 }
 
 func (f *Failure) Error() string { return f.Message }
+
+// IsKind reports whether err is a [Failure] of a kind.
+func IsKind(err error, kind FailureKind) bool {
+	failure, failed := errors.AsType[*Failure](err)
+	return failed && failure.Kind == kind
+}
+
+var noCreditWords = regexp.MustCompile(`(?i)credit balance|reached your specified .*usage limits`)
+
+// LacksCredit reports whether words say that an account is empty or at its spending
+// cap. Anthropic says so with the status of a bad request, to whichever program asks.
+func LacksCredit(words string) bool { return noCreditWords.MatchString(words) }
+
+// KindOfStatus classifies the HTTP status with which a provider refused a request.
+func KindOfStatus(status int) FailureKind {
+	switch {
+	case status == http.StatusTooManyRequests:
+		return RateLimited
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusPaymentRequired:
+		return BadCredentials
+	case status == http.StatusNotFound:
+		return UnknownModel
+	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
+		return Outage
+	}
+	return FailedWork
+}

@@ -164,11 +164,14 @@ func (c *connection) greet(data json.RawMessage) error {
 
 	token := c.client.session.Token
 	if c.session.id != "" {
-		return write(c.socket, opResume, resumption{Token: token, SessionID: c.session.id, Sequence: c.session.sequence})
+		return write(c.socket, opResume, resumption{
+			Token: token, SessionID: c.session.id, Sequence: c.session.sequence,
+		})
 	}
 	c.quota.spend(time.Now())
 	identity := identification{Token: token, Intents: intents}
-	identity.Properties.OS, identity.Properties.Browser, identity.Properties.Device = runtime.GOOS, "OpenSwarm", "OpenSwarm"
+	identity.Properties.OS, identity.Properties.Browser = runtime.GOOS, "OpenSwarm"
+	identity.Properties.Device = "OpenSwarm"
 	return write(c.socket, opIdentify, identity)
 }
 
@@ -184,23 +187,26 @@ func (c *connection) dispatch(event discordgo.Event) error {
 				ID string `json:"id"`
 			} `json:"application"`
 		}
-		if err = json.Unmarshal(event.RawData, &ready); err == nil {
+		err = json.Unmarshal(event.RawData, &ready)
+		if err == nil {
 			c.session.id, c.session.resumeURL = ready.SessionID, ready.ResumeURL
-			c.onSession(ready.Application.ID)
+			c.handlers.Session(ready.Application.ID)
 			c.established()
 		}
 	case "RESUMED":
 		c.established()
 	case "MESSAGE_CREATE":
-		var message channelMessage
-		if err = json.Unmarshal(event.RawData, &message); err == nil {
-			message.missed = !c.live
-			c.onMessage(message)
+		var message ChannelMessage
+		err = json.Unmarshal(event.RawData, &message)
+		if err == nil {
+			message.Replayed = !c.live
+			c.handlers.Message(message)
 		}
 	case "INTERACTION_CREATE":
-		var used interaction
-		if err = json.Unmarshal(event.RawData, &used); err == nil {
-			c.onInteraction(&used)
+		var used Interaction
+		err = json.Unmarshal(event.RawData, &used)
+		if err == nil {
+			c.handlers.Interaction(&used)
 		}
 	}
 	if err != nil {
@@ -212,5 +218,5 @@ func (c *connection) dispatch(event discordgo.Event) error {
 func (c *connection) established() {
 	c.handshake.Stop()
 	c.live = true
-	c.onHealth(nil)
+	c.handlers.Health(nil)
 }

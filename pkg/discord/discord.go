@@ -1,6 +1,5 @@
-// Package discord connects a bot to one Discord channel and its threads. It takes
-// commands and clicks from the people who may give them, and sends messages that
-// arrive once, ping nobody and keep outside text as text.
+// Package discord is a client for a bot in one Discord channel and its threads. It keeps a gateway session
+// alive, and sends messages that arrive once, ping nobody and keep outside text as text.
 package discord
 
 import (
@@ -9,13 +8,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
-	"go.uber.org/zap"
 )
 
 const (
@@ -24,31 +21,21 @@ const (
 	requestTimeout = 20 * time.Second
 )
 
-// Options say where a [Client] talks, and to whom it listens.
+// Options say where a [Client] talks.
 type Options struct {
 	Token     string
 	ChannelID string
-	// AllowedUsers and AllowedRoles hold the ids of those who may command the
-	// bot. If both are empty, nobody may.
-	AllowedUsers []string
-	AllowedRoles []string
 	// APIURL, if set, replaces https://discord.com.
 	APIURL string
-	// Logger, if set, hears of ignored commands, panics and lost replies.
-	Logger *zap.Logger
 }
 
 // Client is a bot in one channel. It is safe for concurrent use.
 type Client struct {
-	channelID    string
-	allowedUsers []string
-	allowedRoles []string
-	logger       *zap.Logger
+	channelID string
 
 	session          *discordgo.Session
 	api              *url.URL
 	handshakeTimeout time.Duration
-	catchUpPatience  time.Duration
 
 	mu     sync.Mutex
 	limits map[bucket]*limit
@@ -56,10 +43,15 @@ type Client struct {
 
 // New returns a client. It does not contact Discord.
 func New(opts Options) (*Client, error) {
-	token := strings.TrimPrefix(strings.TrimSpace(opts.Token), "Bot ")
-	if token == "" || opts.ChannelID == "" {
+	if strings.TrimSpace(opts.Token) == "" || opts.ChannelID == "" {
 		return nil, errors.New("a Discord bot needs both a token and a channel id")
 	}
+	return newClient(opts)
+}
+
+// newClient is [New] for a client that may have no channel yet.
+func newClient(opts Options) (*Client, error) {
+	token := strings.TrimPrefix(strings.TrimSpace(opts.Token), "Bot ")
 	api, err := url.Parse(cmp.Or(opts.APIURL, defaultAPIURL))
 	if err != nil || api.Host == "" {
 		return nil, fmt.Errorf("%q is not a usable address for Discord; write it like %s", opts.APIURL, defaultAPIURL)
@@ -77,13 +69,10 @@ func New(opts Options) (*Client, error) {
 	}
 
 	return &Client{
-		channelID: opts.ChannelID, allowedUsers: slices.Clone(opts.AllowedUsers), allowedRoles: slices.Clone(opts.AllowedRoles),
-		logger: cmp.Or(opts.Logger, zap.NewNop()), session: session, handshakeTimeout: requestTimeout, catchUpPatience: catchUpPatience,
+		channelID: opts.ChannelID, session: session, handshakeTimeout: requestTimeout,
 		api: api.JoinPath("api", "v"+discordgo.APIVersion), limits: map[bucket]*limit{},
 	}, nil
 }
 
-func (c *Client) allows(userID string, roles []string) bool {
-	return slices.Contains(c.allowedUsers, userID) ||
-		slices.ContainsFunc(roles, func(role string) bool { return slices.Contains(c.allowedRoles, role) })
-}
+// CloseIdleConnections closes the connections that are kept for later requests.
+func (c *Client) CloseIdleConnections() { c.session.Client.CloseIdleConnections() }

@@ -8,18 +8,19 @@ import (
 
 	"go.uber.org/goleak"
 
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 	fakediscord "github.com/openswarm/openswarm/internal/fake/discord"
 	"github.com/openswarm/openswarm/pkg/discord"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-var alice = fakediscord.User{ID: "1001", Name: "alice"}
+var alice = fakechat.User{ID: "1001", Name: "alice"}
 
-// newClient returns a client of the fake that alice may command.
+// newClient returns a client of the fake.
 func newClient(t *testing.T, fake *fakediscord.Server, edits ...func(*discord.Options)) *discord.Client {
 	t.Helper()
-	opts := discord.Options{Token: fake.Token, ChannelID: fake.ChannelID, APIURL: fake.URL, AllowedUsers: []string{alice.ID}}
+	opts := discord.Options{Token: fake.Token, ChannelID: fake.ChannelID, APIURL: fake.URL}
 	for _, edit := range edits {
 		edit(&opts)
 	}

@@ -21,7 +21,8 @@ const (
 	RateLimited   ErrorKind = "rate_limited"  // try again at RetryAt
 	Misconfigured ErrorKind = "misconfigured" // a person must mend the token, intent, channel or permissions
 	Refused       ErrorKind = "refused"       // Discord will never take this message
-	Unavailable   ErrorKind = "unavailable"   // a thread or message is gone, or closed to the bot; the channel may still work
+	// A thread or message is gone, or closed to the bot; the channel may still work.
+	Unavailable ErrorKind = "unavailable"
 )
 
 // Error is a failure to reach Discord, or a refusal by it.
@@ -38,8 +39,6 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-func (e *Error) passes() bool { return e.Kind == Outage || e.Kind == RateLimited }
-
 // The gateway's close codes that need more than a reconnection.
 const (
 	closeBadToken         = 4004
@@ -49,14 +48,13 @@ const (
 	closeDisallowedIntent = 4014
 )
 
-const portal = "https://discord.com/developers/applications"
-
 func misconfigured(format string, args ...any) *Error {
 	return &Error{Kind: Misconfigured, Message: fmt.Sprintf(format, args...)}
 }
 
 func badToken() *Error {
-	return misconfigured("Discord refused the bot's token. Reset it under Bot at %s, put the new one in discord.token, and restart OpenSwarm.", portal)
+	return misconfigured("Discord refused the bot's token. Reset it under Bot at %s, "+
+		"put the new one in discord.token, and restart OpenSwarm.", Portal)
 }
 
 func rateLimited(wait time.Duration) *Error {
@@ -84,9 +82,11 @@ func (c *Client) classify(err error) *Error {
 	case code == closeBadToken:
 		return badToken()
 	case code == closeDisallowedIntent:
-		return misconfigured("The bot cannot read commands. Turn on Message Content Intent under Bot at %s, and restart OpenSwarm.", portal)
+		return misconfigured("The bot cannot read commands. Turn on Message Content Intent under Bot at %s, "+
+			"and restart OpenSwarm.", Portal)
 	case code >= closeBadShard && code < closeDisallowedIntent:
-		return misconfigured("Discord's gateway does not accept this client (%v). Update OpenSwarm, or use a bot that is in fewer than 2,500 servers.", err)
+		return misconfigured("Discord's gateway does not accept this client (%v). Update OpenSwarm, "+
+			"or use a bot that is in fewer than 2,500 servers.", err)
 	}
 	return &Error{Kind: Outage, Message: fmt.Sprintf("Discord cannot be reached: %v.", err)}
 }
@@ -96,8 +96,13 @@ func (c *Client) classifyExtra(err error) *Error {
 	if failure, ok := errors.AsType[*discordgo.RESTError](err); ok {
 		said := explanation(failure)
 		closed := []int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed}
-		if slices.Contains(closed, failure.Response.StatusCode) || said.Code == discordgo.ErrCodePerformedOperationOnArchivedThread {
-			return &Error{Kind: Unavailable, Message: fmt.Sprintf("Discord does not allow that: %s (code %d).", said.Message, said.Code), code: said.Code}
+		if slices.Contains(closed, failure.Response.StatusCode) ||
+			said.Code == discordgo.ErrCodePerformedOperationOnArchivedThread {
+			return &Error{
+				Kind:    Unavailable,
+				Message: fmt.Sprintf("Discord does not allow that: %s (code %d).", said.Message, said.Code),
+				code:    said.Code,
+			}
 		}
 	}
 	return c.classify(err)
@@ -107,22 +112,29 @@ func explanation(failure *discordgo.RESTError) discordgo.APIErrorMessage {
 	if failure.Message != nil && failure.Message.Message != "" {
 		return *failure.Message
 	}
-	return discordgo.APIErrorMessage{Message: failure.Response.Status} // a proxy's error page has no message of Discord's
+	// A proxy's error page has no message of Discord's.
+	return discordgo.APIErrorMessage{Message: failure.Response.Status}
 }
 
 func (c *Client) classifyResponse(failure *discordgo.RESTError) *Error {
 	said := explanation(failure)
 	switch said.Code {
 	case discordgo.ErrCodeUnknownChannel, discordgo.ErrCodeCannotSendMessagesInVoiceChannel:
-		return misconfigured("Discord has no text channel %s. Copy the channel's id from its menu in developer mode, put it in discord.channelId, and restart OpenSwarm.", c.channelID)
+		return misconfigured("Discord has no text channel %s. Copy the channel's id from its menu in developer mode, "+
+			"put it in discord.channelId, and restart OpenSwarm.", c.channelID)
 	case discordgo.ErrCodeMissingAccess, discordgo.ErrCodeMissingPermissions:
-		return misconfigured("The bot may not use channel %s (%s). Invite it to that server, and allow it View Channel, Send Messages, Attach Files and Read Message History there.", c.channelID, said.Message)
+		return misconfigured("The bot may not use channel %s (%s). Invite it to that server, "+
+			"and allow it View Channel, Send Messages, Attach Files and Read Message History there.", c.channelID,
+			said.Message)
 	}
 	switch failure.Response.StatusCode {
 	case http.StatusUnauthorized:
 		return badToken()
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge:
-		return &Error{Kind: Refused, Message: fmt.Sprintf("Discord refused the request: %s (code %d).", said.Message, said.Code), code: said.Code}
+		return &Error{
+			Kind: Refused, Message: fmt.Sprintf("Discord refused the request: %s (code %d).", said.Message, said.Code),
+			code: said.Code,
+		}
 	}
 	return &Error{Kind: Outage, Message: fmt.Sprintf("Discord answered with an error: %s.", said.Message)}
 }

@@ -15,6 +15,24 @@ import (
 // steadyAfter is how long a connection must last for the backoff to start afresh.
 const steadyAfter = time.Minute
 
+// Handlers are what [Client.Listen] calls, from one goroutine and in the order of the events. All are required.
+// None may block, or the connection would miss its heartbeat.
+type Handlers struct {
+	// Session hears of each new session, before any of its events. What was written before it is not replayed.
+	Session func(applicationID string)
+	// Message gets each message in any channel that the bot can see, its own too.
+	Message     func(ChannelMessage)
+	Interaction func(*Interaction)
+	// Health hears of each connection, with nil, and of each loss of one.
+	Health func(problem *Error)
+}
+
+// Listen passes on the gateway's events until ctx ends, and then returns nil. It reconnects by itself,
+// and gives up only with an [*Error] that is [Misconfigured], which Health hears of too.
+func (c *Client) Listen(ctx context.Context, handlers Handlers) error {
+	return (&gateway{client: c, handlers: handlers}).hold(ctx)
+}
+
 // gateway keeps a session alive over any number of connections.
 //
 // It does not use discordgo's Session.Open, which cannot be cancelled, deadlocks
@@ -22,12 +40,8 @@ const steadyAfter = time.Minute
 // once it is open, opens new sessions outside any quota, and closes a failed
 // connection in a way that loses the commands sent meanwhile.
 type gateway struct {
-	client *Client
-	// onSession hears of each new session, before any of its events.
-	onSession     func(applicationID string)
-	onMessage     func(channelMessage)
-	onInteraction func(*interaction)
-	onHealth      func(*Error)
+	client   *Client
+	handlers Handlers
 
 	session session
 	quota   identifyQuota
@@ -50,7 +64,7 @@ func (g *gateway) hold(ctx context.Context) error {
 			return nil //nolint:nilerr // The error is only that of being stopped.
 		}
 		problem := g.client.classify(err)
-		g.onHealth(problem)
+		g.handlers.Health(problem)
 		if problem.Kind == Misconfigured {
 			return problem
 		}
@@ -106,7 +120,8 @@ func (g *gateway) dial(ctx context.Context) (*websocket.Conn, error) {
 		},
 	}
 	address = strings.TrimSuffix(address, "/") + "/?v=" + discordgo.APIVersion + "&encoding=json"
-	socket, _, err := dialer.DialContext(ctx, address, nil) //nolint:bodyclose // The library says that it need not be closed.
+	//nolint:bodyclose // The library says that it need not be closed.
+	socket, _, err := dialer.DialContext(ctx, address, nil)
 	if err != nil {
 		return nil, fmt.Errorf("open the gateway: %w", err)
 	}

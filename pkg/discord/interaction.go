@@ -3,20 +3,14 @@ package discord
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/bwmarrin/discordgo"
-	"go.uber.org/zap"
 )
 
-// acknowledgeWithin is how long Discord waits before it tells the person that an interaction has failed.
-const acknowledgeWithin = 3 * time.Second
-
-// interaction is what we read of a slash command or a click.
-type interaction struct {
+// Interaction is what we read of a slash command or a click.
+type Interaction struct {
 	ID            string                    `json:"id"`
 	ApplicationID string                    `json:"application_id"`
 	Token         string                    `json:"token"`
@@ -26,8 +20,37 @@ type interaction struct {
 		ParentID string `json:"parent_id"`
 	} `json:"channel"`
 	// Member is empty in a direct message.
-	Member member          `json:"member"`
+	Member Member          `json:"member"`
 	Data   interactionData `json:"data"`
+
+	// callbacks counts the tries at acknowledging or refusing the interaction.
+	callbacks int
+}
+
+// IsClick reports whether a button was clicked.
+func (i *Interaction) IsClick() bool { return i.Type == discordgo.InteractionMessageComponent }
+
+// IsSlashCommand reports whether a slash command was used.
+func (i *Interaction) IsSlashCommand() bool { return i.Type == discordgo.InteractionApplicationCommand }
+
+// ButtonID returns the [Button.ID] of a click.
+func (i *Interaction) ButtonID() string { return i.Data.CustomID }
+
+// CommandName returns the [SlashCommand.Name] of a slash command.
+func (i *Interaction) CommandName() string {
+	subcommands, _ := i.Data.flatten()
+	return strings.Join(append([]string{i.Data.Name}, subcommands...), " ")
+}
+
+// Option returns an option of a slash command: "" if it was left out, and "true" or "false" for a switch.
+func (i *Interaction) Option(name string) string {
+	_, given := i.Data.flatten()
+	for _, option := range given {
+		if option.Name == name {
+			return string(option.Value)
+		}
+	}
+	return ""
 }
 
 // interactionData is a button, a command, or a part of a command.
@@ -53,8 +76,10 @@ func (v *optionValue) UnmarshalJSON(data []byte) error {
 
 // flatten returns the names of a command's subcommands, and the options of the last.
 func (d interactionData) flatten() (subcommands []string, options []interactionData) {
-	for options = d.Options; len(options) == 1 && options[0].Type <= discordgo.ApplicationCommandOptionSubCommandGroup; options = options[0].Options {
+	options = d.Options
+	for len(options) == 1 && options[0].Type <= discordgo.ApplicationCommandOptionSubCommandGroup {
 		subcommands = append(subcommands, options[0].Name)
+		options = options[0].Options
 	}
 	return subcommands, options
 }
@@ -67,55 +92,57 @@ type interactionResponse struct {
 	} `json:"data"`
 }
 
-// acknowledge answers an interaction at once, however many commands wait, and
-// queues it if it counts. One that Discord has shown as failed is not carried out.
-func (l *listener) acknowledge(ctx context.Context, used *interaction) {
-	c := l.client
-	command := Command{UserID: used.Member.User.ID, UserName: used.Member.User.Username, interaction: used}
-	if used.ChannelID != c.channelID {
-		command.ThreadID = used.ChannelID
-	}
+// Acknowledge tells Discord that a response will follow, which it must hear within three seconds. The response
+// to a click is private. Acknowledge makes one try, and fails with an [*Error]. It may be tried again, but
+// not concurrently.
+func (c *Client) Acknowledge(ctx context.Context, used *Interaction) error {
 	response := interactionResponse{Type: discordgo.InteractionResponseDeferredChannelMessageWithSource}
-	switch used.Type {
-	case discordgo.InteractionApplicationCommand:
-		subcommands, _ := used.Data.flatten()
-		command.Name, command.Args = used.Data.Name, strings.Join(subcommands, " ")
-	case discordgo.InteractionMessageComponent:
-		command.Args, response.Data.Flags = used.Data.CustomID, discordgo.MessageFlagsEphemeral
-	default:
-		return
+	if used.IsClick() {
+		response.Data.Flags = discordgo.MessageFlagsEphemeral
 	}
-
-	switch {
-	case used.ChannelID != c.channelID && used.Channel.ParentID != c.channelID:
-		response.Data.Content = fmt.Sprintf("Nothing was done: the bot takes commands only in <#%s>.", c.channelID)
-	case !l.admits(command, used.Member.Roles):
-		response.Data.Content = "Nothing was done: you are not in `discord.allowedUsers`, and have no role in `discord.allowedRoles`."
-	}
-	refused := response.Data.Content != ""
-	if refused {
-		response.Type, response.Data.Flags = discordgo.InteractionResponseChannelMessageWithSource, discordgo.MessageFlagsEphemeral
-	}
-	switch failure := c.respond(ctx, used, response); {
-	case failure == nil && !refused:
-		l.enqueue(func(ctx context.Context) {
-			// It may repeat a message that a failed catch-up left unread.
-			l.advance(ctx, snowflakeOf(used.ID))
-			l.handle(ctx, command)
-		})
-	case failure != nil && ctx.Err() == nil:
-		c.logger.Warn("ignored a Discord click or slash command that could not be acknowledged", sender(command), zap.Error(failure))
-	}
+	return c.callBack(ctx, used, response)
 }
 
-func (c *Client) respond(ctx context.Context, to *interaction, response interactionResponse) *Error {
-	tries := 0
-	return persist(ctx, acknowledgeWithin, func(ctx context.Context) *Error {
-		_, err := sendJSON(ctx, c, c.oneOff(http.MethodPost, "interactions", to.ID, to.Token, "callback"), response)
-		failure := c.classifyExtra(err)
-		if tries++; tries > 1 && failure != nil && failure.code == discordgo.ErrCodeInteractionHasAlreadyBeenAcknowledged {
-			return nil // by a try whose answer was lost
-		}
-		return failure
-	})
+// Refuse is like [Client.Acknowledge], but responds at once, with Markdown that only the author sees.
+func (c *Client) Refuse(ctx context.Context, used *Interaction, markdown string) error {
+	response := interactionResponse{Type: discordgo.InteractionResponseChannelMessageWithSource}
+	response.Data.Content, response.Data.Flags = markdown, discordgo.MessageFlagsEphemeral
+	return c.callBack(ctx, used, response)
+}
+
+func (c *Client) callBack(ctx context.Context, used *Interaction, response interactionResponse) error {
+	used.callbacks++
+	_, err := sendJSON(ctx, c, c.oneOff(http.MethodPost, "interactions", used.ID, used.Token, "callback"), response)
+	if err == nil {
+		return nil
+	}
+	failure := c.classifyExtra(err)
+	if used.callbacks > 1 && failure.code == discordgo.ErrCodeInteractionHasAlreadyBeenAcknowledged {
+		return nil // An earlier try has landed, and its answer was lost.
+	}
+	return failure
+}
+
+// WasAcknowledged reports whether any process has acknowledged the interaction. Once its token has expired,
+// after a quarter of an hour, the answer is false. It makes one try, and fails with an [*Error].
+func (c *Client) WasAcknowledged(ctx context.Context, used *Interaction) (bool, error) {
+	_, err := get[ChannelMessage](ctx, c, c.responseRoute(http.MethodGet, used), nil)
+	if failure := c.classifyExtra(err); failure != nil && failure.Kind != Unavailable {
+		return false, failure
+	}
+	return err == nil, nil
+}
+
+// Respond sets the response to an interaction that has been acknowledged. It is safe to repeat, makes one try,
+// and fails with an [*Error].
+func (c *Client) Respond(ctx context.Context, used *Interaction, message Message) error {
+	if _, err := c.submit(ctx, c.responseRoute(http.MethodPatch, used), compose(message, "")); err != nil {
+		return c.classifyExtra(err)
+	}
+	return nil
+}
+
+// responseRoute leads to the bot's response to an interaction, which exists from its acknowledgement.
+func (c *Client) responseRoute(method string, to *Interaction) route {
+	return c.oneOff(method, "webhooks", to.ApplicationID, to.Token, "messages", "@original")
 }

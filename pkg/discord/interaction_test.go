@@ -1,33 +1,38 @@
 package discord_test
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 	fakediscord "github.com/openswarm/openswarm/internal/fake/discord"
 	"github.com/openswarm/openswarm/pkg/discord"
 )
 
-func interactive(h *discord.Handlers) {
-	record := h.Unknown
-	h.Click = func(ctx context.Context, c discord.Command) discord.Message {
-		record(ctx, c)
-		return discord.Message{Head: c.UserName + " clicked " + c.Args}
-	}
-	h.Commands["set"] = func(_ context.Context, c discord.Command) discord.Message {
-		return discord.Message{Head: fmt.Sprintf("%q %q %q", c.Args, c.Option("text"), c.Option("loud")), Body: c.Option("body")}
-	}
+// serve registers some slash commands, and returns a function that gives one and has respond deal with it.
+func serve(t *testing.T, fake *fakediscord.Server, client *discord.Client) (
+	slash func(respond func(*discord.Interaction), channelID, name string, options ...string) fakechat.Answer,
+) {
+	t.Helper()
 	options := []discord.SlashOption{
-		{Name: "text", Description: "Text", Required: true}, {Name: "loud", Description: "Loud", Switch: true}, {Name: "body", Description: "Body"},
+		{Name: "text", Description: "Text", Required: true},
+		{Name: "loud", Description: "Loud", Switch: true},
+		{Name: "body", Description: "Body"},
 	}
-	h.Slash = []discord.SlashCommand{
+	l := listen(t, client)
+	must(t, client.RegisterCommands(t.Context(), next(t, l.applicationIDs), []discord.SlashCommand{
 		{Name: "ping", Description: "Ping"},
 		{Name: "set name", Description: "Name", Options: options},
 		{Name: "set mode on", Description: "On", Options: options},
 		{Name: "set mode off", Description: "Off"},
+	}))
+	return func(respond func(*discord.Interaction), channelID, name string, options ...string) fakechat.Answer {
+		answer := make(chan fakechat.Answer, 1)
+		go func() { answer <- fake.Slash(t, channelID, alice, name, options...) }()
+		respond(next(t, l.interactions))
+		return next(t, answer)
 	}
 }
 
@@ -35,64 +40,48 @@ func TestSlashCommands(t *testing.T) {
 	t.Parallel()
 	fake := fakediscord.New(t)
 	client := newClient(t, fake)
-	thread := openThread(t, client)
-	l := listen(t, client, interactive)
+	thread, slash := openThread(t, client), serve(t, fake, client)
+	echo := func(used *discord.Interaction) {
+		head := fmt.Sprintf("%s %q %q", used.CommandName(), used.Option("text"), used.Option("loud"))
+		must(t, client.Acknowledge(t.Context(), used))
+		must(t, client.Respond(t.Context(), used, discord.Message{Head: head, Body: used.Option("body")}))
+	}
 	for _, test := range []struct {
 		channel, name string
 		options       []string
 		want          string
 	}{
-		{fake.ChannelID, "set name", []string{`text:a "b"`}, `"name" "a \"b\"" ""`},
-		{thread, "set mode on", []string{"text:x", "loud:true"}, `"mode on" "x" "true"`},
-		{fake.ChannelID, "set mode off", nil, `"mode off" "" ""`},
-		{fake.ChannelID, "ping", nil, "There is no reply."},
+		{fake.ChannelID, "set name", []string{`text:a "b"`}, `set name "a \"b\"" ""`},
+		{thread, "set mode on", []string{"text:x", "loud:true"}, `set mode on "x" "true"`},
+		{fake.ChannelID, "set mode off", nil, `set mode off "" ""`},
+		{fake.ChannelID, "ping", nil, `ping "" ""`},
 	} {
-		if got := fake.Slash(t, test.channel, alice, test.name, test.options...); got.Content != test.want || got.Private {
+		if got := slash(echo, test.channel, test.name, test.options...); got.Content != test.want || got.Private {
 			t.Errorf("/%s: got %+v, want %s for all to see", test.name, got, test.want)
 		}
 	}
-	l.wantCommands(t, "ping")
-	if got, want := fake.SlashCommands(), []string{"ping", "set name", "set mode on", "set mode off"}; !slices.Equal(got, want) {
+	want := []string{"ping", "set name", "set mode on", "set mode off"}
+	if got := fake.SlashCommands(); !slices.Equal(got, want) {
 		t.Errorf("registered %q, want %q", got, want)
 	}
+
 	long := strings.Repeat("@everyone ", 500)
-	if got := fake.Slash(t, thread, alice, "set name", "text:@everyone", "body:"+long); got.Pings || !strings.Contains(got.Text(), long) {
+	got := slash(echo, thread, "set name", "text:@everyone", "body:"+long)
+	if got.Pings || !strings.Contains(got.Text(), long) {
 		t.Errorf("got %+v, want the body attached and no ping", got)
 	}
 }
 
-func TestOnlyAllowedPeopleInTheChannelMayClickOrSlash(t *testing.T) {
+func TestAnAcknowledgementThatLandsUnconfirmedCountsOnlyForItsSender(t *testing.T) {
 	t.Parallel()
 	fake := fakediscord.New(t)
-	client := newClient(t, fake, func(o *discord.Options) { o.AllowedRoles = []string{"77"} })
-	_, err := client.Post(t.Context(), discord.Post{Message: discord.Message{Head: "hello", Buttons: []discord.Button{{ID: "go:1", Label: "Go"}}}})
-	must(t, err)
-	l := listen(t, client, interactive)
-	stranger, message := fakediscord.User{ID: "2", Roles: []string{"78"}}, fake.Messages()[0]
-	for _, test := range []struct {
-		got  fakediscord.Answer
-		want string
-	}{
-		{fake.Click(t, stranger, message, "Go"), "discord.allowedUsers"},
-		{fake.Slash(t, fake.ChannelID, stranger, "ping"), "discord.allowedUsers"},
-		{fake.Slash(t, "42", alice, "ping"), "only in <#" + fake.ChannelID + ">"},
-		{fake.Click(t, fakediscord.User{ID: "3", Name: "bob", Roles: []string{"77"}}, message, "Go"), "bob clicked go:1"},
-	} {
-		if !test.got.Private || !strings.Contains(test.got.Content, test.want) {
-			t.Errorf("got %+v, want %q in private", test.got, test.want)
-		}
-	}
-	if got := next(t, l.commands); got.UserName != "bob" || got.Name != "" {
-		t.Errorf("got %+v, want bob's click alone", got)
-	}
-}
-
-func TestAnAcknowledgementThatLandsUnconfirmedStillCounts(t *testing.T) {
-	t.Parallel()
-	fake := fakediscord.New(t)
-	l := listen(t, newClient(t, fake), interactive)
+	client := newClient(t, fake)
 	fake.LoseAcknowledgement()
-	fake.Slash(t, fake.ChannelID, alice, "ping")
-	fake.Say(alice, "!last")
-	l.wantCommands(t, "ping", "last")
+	serve(t, fake, client)(func(used *discord.Interaction) {
+		elsewhere := *used
+		_ = wantError(t, client.Acknowledge(t.Context(), used), discord.Outage, "502")
+		must(t, client.Acknowledge(t.Context(), used))
+		_ = wantError(t, client.Acknowledge(t.Context(), &elsewhere), discord.Refused, "already been acknowledged")
+		must(t, client.Respond(t.Context(), used, discord.Message{Head: "pong"}))
+	}, fake.ChannelID, "ping")
 }

@@ -30,8 +30,6 @@ type Message struct {
 	Buttons []Button
 }
 
-func (m Message) isBlank() bool { return m.Head == "" && m.Body == "" && m.Tail == "" }
-
 type rendered struct {
 	content    string
 	attachment string

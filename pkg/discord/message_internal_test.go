@@ -29,7 +29,10 @@ func TestAnOversizedHeadIsAttachedToo(t *testing.T) {
 
 func TestAnyBodyFitsStaysInItsPlaceAndIsNotLost(t *testing.T) {
 	t.Parallel()
-	pieces := []string{"word ", "😀", "\n", "\r", "\r\n", "`", "```", "*", "\\", "> ", "# ", "@everyone", "<@1>", "[a](https://b.example)"}
+	pieces := []string{
+		"word ", "😀", "\n", "\r", "\r\n", "`", "```", "*", "\\", "> ", "# ", "@everyone", "<@1>",
+		"[a](https://b.example)",
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
 		var body strings.Builder
@@ -51,7 +54,8 @@ func TestAnyBodyFitsStaysInItsPlaceAndIsNotLost(t *testing.T) {
 		switch {
 		case !fits(got.content) || !utf8.ValidString(got.content):
 			t.Fatalf("Discord would refuse %q", got.content)
-		case !hasHead || !hasTail || !strings.HasSuffix(got.content, "\nref") || !strings.Contains(shown, "FIRST") || !strings.Contains(shown, "LAST"):
+		case !hasHead || !hasTail || !strings.HasSuffix(got.content, "\nref") || !strings.Contains(shown, "FIRST") ||
+			!strings.Contains(shown, "LAST"):
 			t.Fatalf("a part is missing from %q", got.content)
 		case !contained:
 			t.Fatalf("the body breaks out of its block in %q", got.content)

@@ -11,7 +11,8 @@ func TestAFlappingGatewayStaysFarWithinTheIdentifyQuota(t *testing.T) {
 	start := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	sessions := 0
 	for now := start; now.Sub(start) < 24*time.Hour && sessions < 1000; now = now.Add(quota.wait(now)) {
-		if sessions++; sessions <= identifyBurst && now != start {
+		sessions++
+		if sessions <= identifyBurst && now != start {
 			t.Fatalf("session %d had to wait", sessions)
 		}
 		quota.spend(now)
@@ -26,7 +27,8 @@ func TestAFlappingGatewayStaysFarWithinTheIdentifyQuota(t *testing.T) {
 
 func TestRetriesStartSoonAndStayWithinAMinute(t *testing.T) {
 	t.Parallel()
-	if first, late := retryDelay(1), retryDelay(10_000); first > time.Second || late < 45*time.Second || late > time.Minute {
+	first, late := retryDelay(1), retryDelay(10_000)
+	if first > time.Second || late < 45*time.Second || late > time.Minute {
 		t.Errorf("got %s at first and %s later", first, late)
 	}
 }

@@ -112,18 +112,6 @@ func sendJSON[Body any](ctx context.Context, c *Client, to route, body Body) ([]
 	return c.call(ctx, to, request{contentType: "application/json", body: encoded})
 }
 
-// persist calls try until it succeeds or fails for good, or until patience has run out.
-func persist(ctx context.Context, patience time.Duration, try func(context.Context) *Error) *Error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for failures := 1; ; failures++ {
-		failure := try(ctx)
-		if failure == nil || !failure.passes() || !sleep(ctx, max(retryDelay(failures), time.Until(failure.RetryAt))) {
-			return failure
-		}
-	}
-}
-
 // guildID returns the id of the channel's server.
 func (c *Client) guildID(ctx context.Context) (string, error) {
 	channel, err := get[struct {

@@ -36,10 +36,10 @@ type Once struct {
 
 // Button is shown under a message, and works for as long as that exists.
 type Button struct {
-	// ID, of at most 100 characters, is what [Handlers.Click] gets.
+	// ID, of at most 100 characters, is what [Interaction.ButtonID] returns for a click.
 	ID    string
 	Label string
-	// Danger shows it in red.
+	// Danger shows the button in red.
 	Danger bool
 }
 
@@ -61,6 +61,16 @@ func (c *Client) Post(ctx context.Context, post Post) (string, error) {
 	return id, nil
 }
 
+// Reply posts the answer to the message with the id to, in a thread or else in the channel. The answer lands
+// once however often it is tried, for the few minutes that Discord remembers it. Reply makes one try, and fails
+// with an [*Error].
+func (c *Client) Reply(ctx context.Context, threadID, to string, message Message) error {
+	if _, err := c.post(ctx, threadID, compose(message, ""), nonceOf("reply to "+to)); err != nil {
+		return c.classifyIn(threadID, err)
+	}
+	return nil
+}
+
 func (c *Client) classifyIn(threadID string, err error) *Error {
 	if threadID != "" {
 		return c.classifyExtra(err)
@@ -79,8 +89,8 @@ func (c *Client) postOnce(ctx context.Context, post Post) (string, error) {
 	reference := "\n-# ref " + nonce[:referenceLength]
 	if !post.Once.FirstTry.IsZero() {
 		var landed string
-		since := snowflakeBefore(post.Once.FirstTry.Add(-clockSlack))
-		err := c.readHistory(ctx, cmp.Or(post.ThreadID, c.channelID), since, func(m channelMessage) bool {
+		since := SnowflakeBefore(post.Once.FirstTry.Add(-clockSlack))
+		err := c.readHistory(ctx, cmp.Or(post.ThreadID, c.channelID), since, func(m ChannelMessage) bool {
 			if m.Author.Bot && strings.HasSuffix(m.Content, reference) {
 				landed = m.ID
 			}
@@ -101,7 +111,7 @@ func (c *Client) post(ctx context.Context, threadID string, message outgoing, no
 	if err != nil {
 		return "", err
 	}
-	var posted channelMessage
+	var posted ChannelMessage
 	if err := json.Unmarshal(body, &posted); err != nil {
 		return "", fmt.Errorf("read its answer: %w", err)
 	}
@@ -122,8 +132,11 @@ func (c *Client) Edit(ctx context.Context, messageID string, message Message) er
 // thread's id is the message's. It makes one try, and fails with an [*Error].
 func (c *Client) OpenThread(ctx context.Context, messageID, name string) error {
 	to := c.route(http.MethodPost, "channels", c.channelID, "messages", messageID, "threads")
-	_, err := sendJSON(ctx, c, to, discordgo.ThreadStart{Name: fmt.Sprintf("%.*s", maxThreadName, name), AutoArchiveDuration: threadIdleMinutes})
-	if failure := c.classifyExtra(err); failure != nil && failure.code != discordgo.ErrCodeThreadAlreadyCreatedForThisMessage {
+	_, err := sendJSON(ctx, c, to, discordgo.ThreadStart{
+		Name: fmt.Sprintf("%.*s", maxThreadName, name), AutoArchiveDuration: threadIdleMinutes,
+	})
+	failure := c.classifyExtra(err)
+	if failure != nil && failure.code != discordgo.ErrCodeThreadAlreadyCreatedForThisMessage {
 		return failure
 	}
 	return nil
@@ -146,7 +159,8 @@ func compose(message Message, suffix string) outgoing {
 	// A nil list would be sent as null, which allows every ping and keeps old buttons.
 	out := outgoing{
 		Content: text.content, attachment: text.attachment, Flags: discordgo.MessageFlagsSuppressEmbeds,
-		AllowedMentions: discordgo.MessageAllowedMentions{Parse: []discordgo.AllowedMentionType{}}, Components: []discordgo.ActionsRow{},
+		AllowedMentions: discordgo.MessageAllowedMentions{Parse: []discordgo.AllowedMentionType{}},
+		Components:      []discordgo.ActionsRow{},
 	}
 	var row discordgo.ActionsRow
 	for _, button := range message.Buttons {
@@ -154,7 +168,9 @@ func compose(message Message, suffix string) outgoing {
 		if button.Danger {
 			style = discordgo.DangerButton
 		}
-		row.Components = append(row.Components, discordgo.Button{CustomID: button.ID, Label: button.Label, Style: style})
+		row.Components = append(row.Components, discordgo.Button{
+			CustomID: button.ID, Label: button.Label, Style: style,
+		})
 	}
 	if len(message.Buttons) > 0 {
 		out.Components = append(out.Components, row)
@@ -166,7 +182,9 @@ func (c *Client) submit(ctx context.Context, to route, message outgoing) ([]byte
 	if message.attachment == "" {
 		return sendJSON(ctx, c, to, message)
 	}
-	file := &discordgo.File{Name: attachmentName, ContentType: "text/plain; charset=utf-8", Reader: strings.NewReader(message.attachment)}
+	file := &discordgo.File{
+		Name: attachmentName, ContentType: "text/plain; charset=utf-8", Reader: strings.NewReader(message.attachment),
+	}
 	contentType, body, err := discordgo.MultipartBodyWithJSON(message, []*discordgo.File{file})
 	if err != nil {
 		return nil, fmt.Errorf("encode the message: %w", err)

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 	fakediscord "github.com/openswarm/openswarm/internal/fake/discord"
 	"github.com/openswarm/openswarm/pkg/discord"
 )
@@ -40,27 +41,27 @@ func TestAMessageLandsOnce(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct {
 		applied bool
-		fate    fakediscord.Fate
+		fate    fakechat.Fate
 		// forgetful has the second try pass for a first, so that only the nonce can help.
 		forgetful bool
 		chatter   int
 	}{
-		"lost before it landed":   {fate: fakediscord.HangUp},
-		"answer lost":             {applied: true, fate: fakediscord.HangUp},
-		"502 after it landed":     {applied: true, fate: fakediscord.Fail},
-		"by its nonce alone":      {applied: true, fate: fakediscord.HangUp, forgetful: true},
-		"buried under much talk":  {applied: true, fate: fakediscord.HangUp, chatter: 250},
-		"lost, then a busy hour":  {fate: fakediscord.HangUp, chatter: 250},
-		"on the edge of one page": {applied: true, fate: fakediscord.HangUp, chatter: 100},
+		"lost before it landed":   {fate: fakechat.HangUp},
+		"answer lost":             {applied: true, fate: fakechat.HangUp},
+		"502 after it landed":     {applied: true, fate: fakechat.Fail},
+		"by its nonce alone":      {applied: true, fate: fakechat.HangUp, forgetful: true},
+		"buried under much talk":  {applied: true, fate: fakechat.HangUp, chatter: 250},
+		"lost, then a busy hour":  {fate: fakechat.HangUp, chatter: 250},
+		"on the edge of one page": {applied: true, fate: fakechat.HangUp, chatter: 100},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			fake := fakediscord.New(t)
-			fake.OnPost(func(post fakediscord.Post) fakediscord.Fate {
+			fake.OnPost(func(post fakechat.Post) fakechat.Fate {
 				if post.Applied == test.applied {
 					return test.fate
 				}
-				return fakediscord.Proceed
+				return fakechat.Proceed
 			})
 			// This machine's clock is ahead of Discord's.
 			once, firstTry := discord.Once{Key: "effect"}, time.Now().Add(10*time.Minute)
@@ -99,25 +100,39 @@ func TestTheSameWordsUnderTwoKeysAreTwoMessages(t *testing.T) {
 
 func TestSendClassifiesFailures(t *testing.T) {
 	t.Parallel()
-	refuse := func(fakediscord.Post) fakediscord.Fate { return fakediscord.Refuse }
+	refuse := func(fakechat.Post) fakechat.Fate { return fakechat.Refuse }
 	for name, test := range map[string]struct {
 		arrange  func(*fakediscord.Server, *discord.Options)
 		kind     discord.ErrorKind
 		mentions string
 	}{
-		"token":       {func(_ *fakediscord.Server, o *discord.Options) { o.Token = "wrong" }, discord.Misconfigured, "discord.token"},
-		"channel":     {func(_ *fakediscord.Server, o *discord.Options) { o.ChannelID = "42" }, discord.Misconfigured, "discord.channelId"},
-		"permissions": {func(s *fakediscord.Server, _ *discord.Options) { s.SetDenied(true) }, discord.Misconfigured, "Send Messages"},
-		"down":        {func(s *fakediscord.Server, _ *discord.Options) { s.SetDown(true) }, discord.Outage, "503"},
-		"wrong path":  {func(_ *fakediscord.Server, o *discord.Options) { o.APIURL += "/nothing" }, discord.Outage, "404"},
-		"moderated":   {func(s *fakediscord.Server, _ *discord.Options) { s.OnPost(refuse) }, discord.Refused, "moderation"},
+		"token": {
+			func(_ *fakediscord.Server, o *discord.Options) { o.Token = "wrong" }, discord.Misconfigured,
+			"discord.token",
+		},
+		"channel": {
+			func(_ *fakediscord.Server, o *discord.Options) { o.ChannelID = "42" }, discord.Misconfigured,
+			"discord.channelId",
+		},
+		"permissions": {
+			func(s *fakediscord.Server, _ *discord.Options) { s.SetDenied(true) }, discord.Misconfigured,
+			"Send Messages",
+		},
+		"down": {func(s *fakediscord.Server, _ *discord.Options) { s.SetDown(true) }, discord.Outage, "503"},
+		"wrong path": {
+			func(_ *fakediscord.Server, o *discord.Options) { o.APIURL += "/nothing" }, discord.Outage, "404",
+		},
+		"moderated": {
+			func(s *fakediscord.Server, _ *discord.Options) { s.OnPost(refuse) }, discord.Refused, "moderation",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			fake := fakediscord.New(t)
 			client := newClient(t, fake, func(o *discord.Options) { test.arrange(fake, o) })
 			for _, once := range []discord.Once{{Key: "first try"}, {Key: "later try", FirstTry: time.Now()}} {
-				_ = wantError(t, trySend(t.Context(), client, discord.Message{Head: "hello"}, once), test.kind, test.mentions)
+				_ = wantError(t, trySend(t.Context(), client, discord.Message{Head: "hello"}, once), test.kind,
+					test.mentions)
 			}
 		})
 	}
@@ -133,7 +148,8 @@ func TestALongRateLimitIsTheCallersToWaitOut(t *testing.T) {
 		client := newClient(t, fake)
 		limit(fake)
 		_ = trySend(t.Context(), client, discord.Message{Head: "uses up the limit"}, discord.Once{})
-		failure := wantError(t, trySend(t.Context(), client, discord.Message{Head: "hello"}, discord.Once{}), discord.RateLimited, "limit")
+		failure := wantError(t, trySend(t.Context(), client, discord.Message{Head: "hello"}, discord.Once{}),
+			discord.RateLimited, "limit")
 		if wait := time.Until(failure.RetryAt); wait < 59*time.Minute || wait > 61*time.Minute {
 			t.Errorf("%s: got a wait of %s, want an hour", name, wait)
 		}

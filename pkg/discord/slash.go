@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/bwmarrin/discordgo"
-	"go.uber.org/zap"
 )
 
 // SlashCommand is a command as Discord offers it after a "/".
@@ -25,7 +24,7 @@ type SlashOption struct {
 	Name        string
 	Description string
 	Required    bool
-	// Switch makes it true or false instead of text.
+	// Switch makes the option true or false instead of text.
 	Switch bool
 }
 
@@ -43,11 +42,14 @@ func graft(siblings []slashNode, depth int, words []string, command SlashCommand
 	at := slices.IndexFunc(siblings, func(node slashNode) bool { return node.Name == words[0] })
 	if at < 0 {
 		// The type of a subcommand has the same number as that of a whole slash command.
-		at, siblings = len(siblings), append(siblings, slashNode{Type: discordgo.ApplicationCommandOptionSubCommand, Name: words[0], Description: words[0]})
+		at, siblings = len(siblings), append(siblings, slashNode{
+			Type: discordgo.ApplicationCommandOptionSubCommand, Name: words[0], Description: words[0],
+		})
 	}
 	node := &siblings[at]
 	if len(words) > 1 {
-		if node.Options = graft(node.Options, depth+1, words[1:], command); depth > 0 {
+		node.Options = graft(node.Options, depth+1, words[1:], command)
+		if depth > 0 {
 			node.Type = discordgo.ApplicationCommandOptionSubCommandGroup
 		}
 		return siblings
@@ -58,28 +60,27 @@ func graft(siblings []slashNode, depth int, words []string, command SlashCommand
 		if option.Switch {
 			kind = discordgo.ApplicationCommandOptionBoolean
 		}
-		node.Options = append(node.Options, slashNode{Type: kind, Name: option.Name, Description: option.Description, Required: option.Required})
+		node.Options = append(node.Options, slashNode{
+			Type: kind, Name: option.Name, Description: option.Description, Required: option.Required,
+		})
 	}
 	return siblings
 }
 
-func (l *listener) register(ctx context.Context, applicationID string) {
-	c := l.client
+// RegisterCommands replaces the bot's slash commands in the channel's server. It makes one try, and fails
+// with an [*Error].
+func (c *Client) RegisterCommands(ctx context.Context, applicationID string, commands []SlashCommand) error {
 	var tree []slashNode
-	for _, command := range l.handlers.Slash {
+	for _, command := range commands {
 		tree = graft(tree, 0, strings.Split(command.Name, " "), command)
 	}
-	if tree == nil {
-		return
-	}
-	failure := persist(ctx, replyPatience, func(ctx context.Context) *Error {
-		guildID, err := c.guildID(ctx)
-		if err == nil {
-			_, err = sendJSON(ctx, c, c.route(http.MethodPut, "applications", applicationID, "guilds", guildID, "commands"), tree)
-		}
+	guildID, err := c.guildID(ctx)
+	if err != nil {
 		return c.classifyExtra(err)
-	})
-	if failure != nil && ctx.Err() == nil {
-		c.logger.Warn("cannot register slash commands, though ! commands work; invite the bot with the scope applications.commands, and restart", zap.Error(failure))
 	}
+	to := c.route(http.MethodPut, "applications", applicationID, "guilds", guildID, "commands")
+	if _, err := sendJSON(ctx, c, to, tree); err != nil {
+		return c.classifyExtra(err)
+	}
+	return nil
 }

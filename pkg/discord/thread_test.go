@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 	fakediscord "github.com/openswarm/openswarm/internal/fake/discord"
 	"github.com/openswarm/openswarm/pkg/discord"
 )
@@ -39,7 +40,8 @@ func TestAThreadAndAPostInItLandOnce(t *testing.T) {
 	post.Once.FirstTry = time.Now()
 	second, err := client.Post(t.Context(), post)
 	must(t, err)
-	if got := fake.MessagesIn(thread); len(got) != 1 || got[0].ID != first || second != first || fake.Threads()[thread] != strings.Repeat("長", 100) {
+	got := fake.MessagesIn(thread)
+	if len(got) != 1 || got[0].ID != first || second != first || fake.Threads()[thread] != strings.Repeat("長", 100) {
 		t.Errorf("got the ids %s and %s for %+v in %v", first, second, got, fake.Threads())
 	}
 }
@@ -48,9 +50,11 @@ func TestAnEditReplacesTextAndButtonsAndPingsNobody(t *testing.T) {
 	t.Parallel()
 	fake := fakediscord.New(t)
 	client := newClient(t, fake)
-	id, err := client.Post(t.Context(), discord.Post{Message: discord.Message{Head: "before", Buttons: []discord.Button{{ID: "a", Label: "Stop", Danger: true}}}})
+	id, err := client.Post(t.Context(), discord.Post{
+		Message: discord.Message{Head: "before", Buttons: []discord.Button{{ID: "a", Label: "Stop", Danger: true}}},
+	})
 	must(t, err)
-	if got := fake.Messages()[0].Buttons; !slices.Equal(got, []fakediscord.Button{{ID: "a", Label: "Stop"}}) {
+	if got := fake.Messages()[0].Buttons; !slices.Equal(got, []fakechat.Button{{ID: "a", Label: "Stop"}}) {
 		t.Errorf("got the buttons %+v", got)
 	}
 	must(t, client.Edit(t.Context(), id, discord.Message{Head: "@everyone"}))
@@ -63,7 +67,7 @@ func TestWhatTheChannelCanDoWithoutIsUnavailable(t *testing.T) {
 	t.Parallel()
 	for mentions, fault := range map[string]func(*fakediscord.Server, string){
 		"Missing Permissions": func(s *fakediscord.Server, _ string) {
-			s.Withhold(fakediscord.OpenThreads, fakediscord.PostInThreads, fakediscord.EditMessages)
+			s.Withhold(fakechat.OpenThreads, fakechat.PostInThreads, fakechat.EditMessages)
 		},
 		"Unknown": (*fakediscord.Server).Delete,
 	} {
@@ -72,30 +76,11 @@ func TestWhatTheChannelCanDoWithoutIsUnavailable(t *testing.T) {
 		thread := openThread(t, client)
 		fault(fake, thread)
 		_, postErr := client.Post(t.Context(), discord.Post{Message: hello, ThreadID: thread})
-		for _, err := range []error{postErr, client.OpenThread(t.Context(), thread, "name"), client.Edit(t.Context(), thread, hello)} {
+		for _, err := range []error{
+			postErr, client.OpenThread(t.Context(), thread, "name"), client.Edit(t.Context(), thread, hello),
+		} {
 			_ = wantError(t, err, discord.Unavailable, mentions)
 		}
 		send(t, client, hello, discord.Once{})
 	}
-}
-
-func TestACommandInAThreadIsAnsweredThereIfItMayBe(t *testing.T) {
-	t.Parallel()
-	fake := fakediscord.New(t)
-	client := newClient(t, fake)
-	thread := openThread(t, client)
-	l := listen(t, client, inThread(thread))
-	l.awaitConnection(t)
-
-	fake.SayIn(thread, fakediscord.User{ID: "2"}, "from a stranger")
-	fake.SayIn("42", alice, "in another channel")
-	fake.SayIn(thread, alice, " use euros ")
-	if got := next(t, l.commands); got.Name != "" || got.Args != "use euros" || got.ThreadID != thread {
-		t.Errorf("got %+v, want alice's reply", got)
-	}
-	fake.SayIn(thread, alice, "!echo here")
-	fake.Await(t, "a reply in the thread", func() bool { return len(fake.MessagesIn(thread)) == 1 })
-	fake.Withhold(fakediscord.PostInThreads)
-	fake.SayIn(thread, alice, "!echo there")
-	fake.Await(t, "a reply in the channel", func() bool { return len(fake.MessagesIn(fake.ChannelID)) == 2 })
 }

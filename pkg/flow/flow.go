@@ -6,6 +6,7 @@ package flow
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/openswarm/openswarm/pkg/agent"
@@ -20,7 +21,7 @@ type Flow interface {
 	// Step does run.Stage. It is called again for the same stage if the process
 	// dies before the outcome is stored, so it must be safe to repeat.
 	//
-	// Return errors from the means in run as they are, unless they are the work's
+	// Return errors from the tools in run as they are, unless they are the work's
 	// own failure. The engine then holds the run at this stage, at no cost in attempts.
 	Step(ctx context.Context, run Run) (Outcome, error)
 }
@@ -43,36 +44,57 @@ type Run struct {
 
 	// BaseCommit is the commit on which the work builds, and BaseTree its tree.
 	BaseCommit, BaseTree string
+	// Moved says that finished work has just been moved onto this base, since the last one was
+	// taken out of its branch. It is set until the next outcome is stored.
+	Moved bool
+	// Tests say how the run's work is tested. No reload changes them, but to turn them on.
+	Tests Tests
 	// Repair is set if the run mends a pull request.
 	Repair *Repair
 
 	// Parent is set for a subtask: it is the text of the whole task.
 	Parent *task.Text
-	// Conflict is set once a subtask's work has been merged with that of others which
-	// it conflicts with. The base has theirs, and the files had markers at first.
+	// Conflict is set once the work has been merged onto a base with which it conflicts: that of
+	// other subtasks, or a branch that was force-pushed. The files had markers at first.
 	Conflict *Merge
 	// Parts are the task's subtasks, once the files have all of their work.
 	Parts []Part
 
-	Means
+	Tools
 }
 
-// Means are the ways in which a stage acts. They all work on the task's worktree.
-type Means struct {
+// Tools are the ways in which a stage acts. They work on the task's worktree, unless they say otherwise.
+type Tools struct {
 	// CallAgent makes one agent call. What one that is ReadOnly or NoEdits does to
 	// the files that git does not ignore is undone.
 	CallAgent func(ctx context.Context, call AgentCall) (agent.Result, error)
 	// RunCommand runs a shell command. What it leaves behind stays out of snapshots.
 	RunCommand func(ctx context.Context, cmd Command) (CommandResult, error)
-	// NeedsSetup reports whether the worktree's files have been checked out anew
-	// since a command last ran with KeepNewFiles, so that what it made is gone.
-	NeedsSetup func() bool
+	// SetUp runs the project's setup, unless what it made for this base is still there. If it fails
+	// on files that an agent has changed, that is no error: the agent can mend it, and the gates will say so.
+	SetUp func(ctx context.Context) error
+	// Format runs the project's formatters, and keeps their edits to the files that the work changes.
+	// It returns a line for reports on each that had to be skipped.
+	Format func(ctx context.Context) ([]task.Check, error)
+	// CheckGate and TestGate put a tree through the checks or the tests, in a clean checkout. If it
+	// passes, the engine records that with the stage's outcome. No flow can do so itself.
+	CheckGate, TestGate func(ctx context.Context, tree string) (GateResult, error)
+	// RunTests runs the suites that concern the given paths on a tree, once and in a clean checkout,
+	// and records nothing. It returns the first failure, with the output of all.
+	RunTests func(ctx context.Context, tree string, paths []string) (CommandResult, error)
+	// InCleanCheckout calls use, during which CallAgent and RunCommand work in a clean checkout.
+	// If the setup fails there, it returns that result instead.
+	InCleanCheckout func(ctx context.Context, checkout CleanCheckout, use func() error) (CommandResult, error)
+	// LeftOut returns what the last snapshot lacks, though its author may take it for part of the work.
+	LeftOut func(ctx context.Context) (LeftOut, error)
 	// Snapshot stores the worktree's files and returns the id of their git tree.
 	Snapshot func(ctx context.Context) (string, error)
 	// Restore makes the worktree's files those of tree.
 	Restore func(ctx context.Context, tree string) error
 	// Diff compares two trees.
 	Diff func(ctx context.Context, from, to string) (Diff, error)
+	// SaveDiff writes all of a diff to files, which the stage's agents can read.
+	SaveDiff func(ctx context.Context, from, to string) (DiffFiles, error)
 	// Graft returns the base's tree, with the given paths as they are in tree.
 	Graft func(ctx context.Context, tree string, paths []string) (string, error)
 	// Impact returns the base's files that the task's text concerns, and Reach what
@@ -80,12 +102,9 @@ type Means struct {
 	Impact func(ctx context.Context) Impact
 	Reach  func(ctx context.Context, paths []string) Impact
 	// Guard looks a change over. Call it before any gate.
-	Guard func(ctx context.Context, req GuardRequest) (Findings, error)
-	// ReadBase returns a file of the base commit, or an error that is
-	// [io/fs.ErrNotExist]. Only files in the repository's root can be read.
-	ReadBase func(ctx context.Context, name string) ([]byte, error)
+	Guard func(ctx context.Context, tree string) (Findings, error)
 	// Publish turns a tree into a branch, and a pull request where it can. It is
-	// safe to repeat, and refuses a tree that has not passed the named gates, or
+	// safe to repeat, and refuses a tree that lacks a gate which the engine requires, or
 	// that Guard refuses or holds. In a repair it adds a commit to the pull request,
 	// unless there is neither a change nor a merge, and answers the comments. A subtask's
 	// work is merged into its parent's instead; after a conflict, the run begins again.
@@ -96,31 +115,50 @@ type Means struct {
 // the request's TaskID, Dir and Log.
 type AgentCall struct {
 	Adapter string
+	// WithServices has the project's services run for the length of the call.
+	WithServices bool
 	agent.Request
 }
 
-// Command is a shell command of the project.
+// Command is a shell command of a workflow.
 type Command struct {
 	Script string
 	// Env has further variables, each as NAME=value.
 	Env []string
-	// Tree, if set, is what the worktree holds while the command runs. Ignored
-	// files are out of sight then, but for those of setup and installed dependencies.
-	Tree string
-	// KeepNewFiles leaves the files that the command creates in the worktree, as
-	// a setup command needs. Otherwise they are removed, unless git ignores them.
-	KeepNewFiles bool
 	// Timeout bounds the command, and Silence the time without output.
 	Timeout, Silence time.Duration
 }
 
 // CommandResult is how a command ended.
 type CommandResult struct {
+	// Script is the command, without secrets. InSetup says that it was the project's setup.
+	Script  string
+	InSetup bool
 	// Failure is empty if the command exited 0, and else says how it ended.
 	Failure string
+	// ExitStatus is -1 if it was stopped, and that of a missing program if one of its services never got ready.
+	ExitStatus int
+	// OverLimit says that it was stopped by one of sandbox.limits, which Failure names.
+	OverLimit bool
 	// Output is standard output and error together; a long one lacks its middle.
 	Output string
+	// Network is what the sandbox saw of a command that failed.
+	Network NetworkTrouble `json:"-"`
 }
+
+// NetworkTrouble is why a command could not reach a host, or zero.
+type NetworkTrouble int
+
+// The kinds of trouble.
+const (
+	// HostClosed says that the sandbox or the user's proxy refused it a host, or that it has no network.
+	HostClosed NetworkTrouble = iota + 1
+	// HostDown says that a host which is open to it did not answer.
+	HostDown
+)
+
+// Headline says in a line how a command has failed.
+func (r CommandResult) Headline() string { return fmt.Sprintf("`%s` failed (%s)", r.Script, r.Failure) }
 
 // Diff is the difference between two trees, as git sees it.
 type Diff struct {
@@ -129,6 +167,12 @@ type Diff struct {
 	// Patch lacks its middle if Truncated.
 	Patch     string
 	Truncated bool
+}
+
+// DiffFiles are the paths of two files that together hold a diff.
+type DiffFiles struct {
+	// Patch has git's patch, and Paths a line for each changed path.
+	Patch, Paths string
 }
 
 // Impact is what the Code Registry knows of some files. Each list has the most telling first.
@@ -144,10 +188,8 @@ type Impact struct {
 // Publication is finished work.
 type Publication struct {
 	Tree string
-	// Gates must each have passed Tree in an earlier stage's outcome.
-	Gates []string
-	// TestCommand is as in [GuardRequest].
-	TestCommand string
+	// LeftOut are the files that Tree lacks. The pull request points them out.
+	LeftOut []Finding
 	// Summary and Checks describe the work in its pull request.
 	Summary string
 	Checks  []task.Check

@@ -1,50 +1,12 @@
 package flow_test
 
 import (
-	"context"
 	"fmt"
-	"io/fs"
 	"strings"
 	"testing"
 
 	"github.com/openswarm/openswarm/pkg/flow"
 )
-
-func TestDetectTestCommand(t *testing.T) {
-	t.Parallel()
-	type root map[string]string
-	const scripts = `{"scripts": {"test": "jest"}}`
-	for _, c := range []struct {
-		files root
-		want  string
-	}{
-		{root{"go.mod": "", "package.json": scripts}, "go test ./..."},
-		{root{"Cargo.toml": ""}, "cargo test"},
-		{root{"package.json": "\uFEFF" + scripts}, "npm test"},
-		{root{"package.json": scripts, "pnpm-lock.yaml": ""}, "pnpm test"},
-		{root{"package.json": scripts, "yarn.lock": ""}, "yarn test"},
-		{root{"package.json": `{"packageManager": "yarn@4.1.0", "scripts": {"test": "jest"}}`}, "yarn test"},
-		{root{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, ""},
-		{root{"pytest.ini": ""}, "python3 -m pytest"},
-		{root{"pyproject.toml": "[tool.pytest.ini_options]"}, "python3 -m pytest"},
-		{root{"setup.py": "", "tests": ""}, "python3 -m pytest"},
-		{root{"pyproject.toml": ""}, ""},
-		{root{"Makefile": "build:\r\n\ttrue\r\ntest: build\r\n"}, "make test"},
-		{root{"Makefile": "check test:\n"}, "make test"},
-		{root{"Makefile": "test := 1\nunit-test:\n# test:\n"}, ""},
-		{root{}, ""},
-	} {
-		got, err := flow.Means{ReadBase: func(_ context.Context, name string) ([]byte, error) {
-			if content, ok := c.files[name]; ok {
-				return []byte(content), nil
-			}
-			return nil, fs.ErrNotExist
-		}}.DetectTestCommand(t.Context())
-		if err != nil || got != c.want {
-			t.Errorf("%v: got %q (%v), want %q", c.files, got, err, c.want)
-		}
-	}
-}
 
 func TestExcerptKeepsTheCauseAndTheEnd(t *testing.T) {
 	t.Parallel()

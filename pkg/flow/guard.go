@@ -1,13 +1,11 @@
 package flow
 
-import "github.com/openswarm/openswarm/pkg/task"
+import (
+	"slices"
+	"strings"
 
-// GuardRequest asks the guards about the change from the base to Tree.
-type GuardRequest struct {
-	Tree string
-	// TestCommand, if set, lets them see a change to the script that it runs.
-	TestCommand string
-}
+	"github.com/openswarm/openswarm/pkg/task"
+)
 
 // Findings are what the guards make of a change.
 type Findings struct {
@@ -29,9 +27,34 @@ type Findings struct {
 
 // Finding is one thing about one file. It never quotes a credential.
 type Finding struct {
-	Path string
+	Path string `json:"path"`
 	// Text goes on from Path as a sentence.
-	Text string
+	Text string `json:"text"`
 }
 
 func (f Finding) String() string { return f.Path + " " + f.Text }
+
+// LeftOut is what is in the worktree but not in its snapshot, apart from build output and dependencies.
+type LeftOut struct {
+	// Files are source files that git ignores, and all that it cannot read or store.
+	Files []Finding `json:"files,omitempty"`
+	// EmptyFolders are those that no rule ignores. Git stores none.
+	EmptyFolders []string `json:"emptyFolders,omitempty"`
+}
+
+// HasNews reports whether l has a file that earlier lacks.
+func (l LeftOut) HasNews(earlier LeftOut) bool {
+	return slices.ContainsFunc(l.Files, func(file Finding) bool { return !slices.Contains(earlier.Files, file) })
+}
+
+// String has a line for each file and folder. It is empty if there is none.
+func (l LeftOut) String() string {
+	var lines []string
+	for _, file := range l.Files {
+		lines = append(lines, file.String())
+	}
+	for _, folder := range l.EmptyFolders {
+		lines = append(lines, folder+" is an empty folder, which git does not store")
+	}
+	return strings.Join(lines, "\n")
+}

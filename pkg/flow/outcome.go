@@ -23,7 +23,7 @@ type Outcome struct {
 	Summary string
 	// Events are further facts to record. Only their Kind and Text are used.
 	Events []task.Event
-	// Passed lists the gates that passed in this stage.
+	// Passed lists the gates that the stage's agent or command has passed. The tests are not the flow's to list.
 	Passed []Gate
 	// Checks, if any, replace the task's.
 	Checks []task.Check
@@ -41,11 +41,6 @@ const (
 	FailAttempt OutcomeKind = "fail_attempt" // end the run at the cost of an attempt
 	FailTask    OutcomeKind = "fail_task"    // give the task up for good
 )
-
-// Gate records that the check called Name passed Tree.
-type Gate struct {
-	Name, Tree string
-}
 
 // Subtask is a part of a task. It follows the same flow, in a worktree of its own.
 type Subtask struct {

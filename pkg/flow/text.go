@@ -16,7 +16,8 @@ const (
 
 var (
 	colourCode  = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-	failureLine = regexp.MustCompile(`FAIL|(?i:\berror\b|\bpanic|\bfailed\b)|\wError\b|Traceback|^E {2,}|^\s*not ok |[✕✗✖●]|^\S+:\d+:\d+: `)
+	failureLine = regexp.MustCompile(
+		`FAIL|(?i:\berror\b|\bpanic|\bfailed\b)|\wError\b|Traceback|^E {2,}|^\s*not ok |[✕✗✖●]|^\S+:\d+:\d+: `)
 )
 
 // Quote delimits outside text for a prompt. The tag holds a hash of the text, so

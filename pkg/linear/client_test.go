@@ -153,6 +153,20 @@ func TestOnlyOpenBlockersAndChildrenCount(t *testing.T) {
 	}
 }
 
+func TestAddingALabelPassesOverGroupsAndLabelsOfOtherGroups(t *testing.T) {
+	f := setup(t)
+	f.server.AddIssue(fakelinear.Issue{Labels: []string{"review:stuck", "stuck:forever"}})
+	issue := f.add(fakelinear.Issue{Labels: []string{"swarm:go"}})
+	f.must(f.client.AddLabel(t.Context(), issue, "swarm:stuck"))
+	if got := f.server.Issue(issue.ID).Labels; !slices.Equal(got, []string{"swarm:go", "swarm:stuck"}) {
+		t.Errorf("got the labels %q", got)
+	}
+	f.must(f.client.AddLabel(t.Context(), issue, "stuck"))
+	if got := f.server.Issue(issue.ID).Labels; got[2] != "review:stuck" {
+		t.Errorf("got the labels %q, want the label called stuck and not the group", got)
+	}
+}
+
 func TestALabelIsCreatedOnlyWhereNoneIsUsable(t *testing.T) {
 	f := setup(t)
 	f.server.AddTeam("OPS", fakelinear.UsualStates()...)

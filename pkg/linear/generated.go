@@ -619,8 +619,9 @@ func (v *issuePage) GetPageInfo() pageInfo { return v.PageInfo }
 
 // labelNode includes the requested fields of the GraphQL type IssueLabel.
 type labelNode struct {
-	Id   string `json:"id"`
-	Name string `json:"name"`
+	Id     string                    `json:"id"`
+	Name   string                    `json:"name"`
+	Parent labelNodeParentIssueLabel `json:"parent"`
 }
 
 // GetId returns labelNode.Id, and is useful for accessing the field via an interface.
@@ -628,6 +629,17 @@ func (v *labelNode) GetId() string { return v.Id }
 
 // GetName returns labelNode.Name, and is useful for accessing the field via an interface.
 func (v *labelNode) GetName() string { return v.Name }
+
+// GetParent returns labelNode.Parent, and is useful for accessing the field via an interface.
+func (v *labelNode) GetParent() labelNodeParentIssueLabel { return v.Parent }
+
+// labelNodeParentIssueLabel includes the requested fields of the GraphQL type IssueLabel.
+type labelNodeParentIssueLabel struct {
+	Name string `json:"name"`
+}
+
+// GetName returns labelNodeParentIssueLabel.Name, and is useful for accessing the field via an interface.
+func (v *labelNodeParentIssueLabel) GetName() string { return v.Name }
 
 // labelPage includes the GraphQL fields of IssueLabelConnection requested by the fragment labelPage.
 type labelPage struct {
@@ -847,15 +859,35 @@ func (v *removeLabelResponse) GetIssueUpdate() removeLabelIssueUpdateIssuePayloa
 
 // scopedLabelNode includes the requested fields of the GraphQL type IssueLabel.
 type scopedLabelNode struct {
-	Id   string              `json:"id"`
-	Team scopedLabelNodeTeam `json:"team"`
+	Id      string                          `json:"id"`
+	Name    string                          `json:"name"`
+	IsGroup bool                            `json:"isGroup"`
+	Parent  scopedLabelNodeParentIssueLabel `json:"parent"`
+	Team    scopedLabelNodeTeam             `json:"team"`
 }
 
 // GetId returns scopedLabelNode.Id, and is useful for accessing the field via an interface.
 func (v *scopedLabelNode) GetId() string { return v.Id }
 
+// GetName returns scopedLabelNode.Name, and is useful for accessing the field via an interface.
+func (v *scopedLabelNode) GetName() string { return v.Name }
+
+// GetIsGroup returns scopedLabelNode.IsGroup, and is useful for accessing the field via an interface.
+func (v *scopedLabelNode) GetIsGroup() bool { return v.IsGroup }
+
+// GetParent returns scopedLabelNode.Parent, and is useful for accessing the field via an interface.
+func (v *scopedLabelNode) GetParent() scopedLabelNodeParentIssueLabel { return v.Parent }
+
 // GetTeam returns scopedLabelNode.Team, and is useful for accessing the field via an interface.
 func (v *scopedLabelNode) GetTeam() scopedLabelNodeTeam { return v.Team }
+
+// scopedLabelNodeParentIssueLabel includes the requested fields of the GraphQL type IssueLabel.
+type scopedLabelNodeParentIssueLabel struct {
+	Name string `json:"name"`
+}
+
+// GetName returns scopedLabelNodeParentIssueLabel.Name, and is useful for accessing the field via an interface.
+func (v *scopedLabelNodeParentIssueLabel) GetName() string { return v.Name }
 
 // scopedLabelNodeTeam includes the requested fields of the GraphQL type Team.
 type scopedLabelNodeTeam struct {
@@ -1261,6 +1293,11 @@ query findLabels ($name: String!, $after: String) {
 	issueLabels(filter: {name:{eqIgnoreCase:$name}}, first: 100, after: $after) {
 		nodes {
 			id
+			name
+			isGroup
+			parent {
+				name
+			}
 			team {
 				id
 			}
@@ -1397,6 +1434,9 @@ fragment labelPage on IssueLabelConnection {
 	nodes {
 		id
 		name
+		parent {
+			name
+		}
 	}
 	pageInfo {
 		... pageInfo
@@ -1529,6 +1569,9 @@ fragment labelPage on IssueLabelConnection {
 	nodes {
 		id
 		name
+		parent {
+			name
+		}
 	}
 	pageInfo {
 		... pageInfo
@@ -1771,6 +1814,9 @@ fragment labelPage on IssueLabelConnection {
 	nodes {
 		id
 		name
+		parent {
+			name
+		}
 	}
 	pageInfo {
 		... pageInfo

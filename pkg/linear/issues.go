@@ -40,11 +40,6 @@ type Issue struct {
 	Comments []Comment
 }
 
-// Label is a label that is on an issue.
-type Label struct {
-	ID, Name string
-}
-
 // Comment is a remark on an issue.
 type Comment struct {
 	ID string
@@ -113,36 +108,43 @@ func (c *Client) fetchOverflow(ctx context.Context, node *issueNode) (err error)
 	if err != nil {
 		return err
 	}
-	relations.Nodes, err = remainingPages(relations.Nodes, relations.PageInfo, func(after string) ([]relationNode, pageInfo, error) {
-		reply, err := moreRelations(ctx, c.api, node.Id, after)
-		return reply.Issue.InverseRelations.Nodes, reply.Issue.InverseRelations.PageInfo, err
-	})
+	relations.Nodes, err = remainingPages(relations.Nodes, relations.PageInfo,
+		func(after string) ([]relationNode, pageInfo, error) {
+			reply, err := moreRelations(ctx, c.api, node.Id, after)
+			return reply.Issue.InverseRelations.Nodes, reply.Issue.InverseRelations.PageInfo, err
+		})
 	if err != nil {
 		return err
 	}
-	comments.Nodes, err = remainingPages(comments.Nodes, comments.PageInfo, func(after string) ([]commentNode, pageInfo, error) {
-		reply, err := moreComments(ctx, c.api, node.Id, after)
-		return reply.Issue.Comments.Nodes, reply.Issue.Comments.PageInfo, err
-	})
+	comments.Nodes, err = remainingPages(comments.Nodes, comments.PageInfo,
+		func(after string) ([]commentNode, pageInfo, error) {
+			reply, err := moreComments(ctx, c.api, node.Id, after)
+			return reply.Issue.Comments.Nodes, reply.Issue.Comments.PageInfo, err
+		})
 	return err
 }
 
 func (n *issueNode) issue() (Issue, error) {
 	issue := Issue{
 		ID: n.Id, Identifier: n.Identifier, TeamID: n.Team.Id, URL: n.Url, Title: n.Title, Description: n.Description,
-		State: n.State.state(), Archived: n.Trashed || !n.ArchivedAt.IsZero(), Assigned: n.Assignee.Id != "", Project: n.Project.Name,
+		State: n.State.state(), Archived: n.Trashed || !n.ArchivedAt.IsZero(), Assigned: n.Assignee.Id != "",
+		Project:  n.Project.Name,
 		Priority: int(n.Priority), CreatedAt: n.CreatedAt,
-		Blockers: openBlockers(n.InverseRelations.Nodes), OpenChildren: len(n.Children.Nodes) > 0, Comments: oldestFirst(n.Comments.Nodes),
+		Blockers: openBlockers(n.InverseRelations.Nodes), OpenChildren: len(n.Children.Nodes) > 0,
+		Comments: oldestFirst(n.Comments.Nodes),
 	}
 	for _, label := range n.Labels.Nodes {
-		issue.Labels = append(issue.Labels, Label{ID: label.Id, Name: label.Name})
+		issue.Labels = append(issue.Labels, Label{ID: label.Id, Name: label.Name, Group: label.Parent.Name})
 	}
 	if n.DueDate == "" {
 		return issue, nil
 	}
 	var err error
-	if issue.Due, err = time.Parse(time.DateOnly, n.DueDate); err != nil {
-		return Issue{}, &Error{Kind: Outage, Message: fmt.Sprintf("%s has the unreadable due date %q", n.Identifier, n.DueDate)}
+	issue.Due, err = time.Parse(time.DateOnly, n.DueDate)
+	if err != nil {
+		return Issue{}, &Error{
+			Kind: Outage, Message: fmt.Sprintf("%s has the unreadable due date %q", n.Identifier, n.DueDate),
+		}
 	}
 	return issue, nil
 }
@@ -160,7 +162,9 @@ func openBlockers(relations []relationNode) []string {
 }
 
 func oldestFirst(nodes []commentNode) []Comment {
-	slices.SortFunc(nodes, func(a, b commentNode) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.Id, b.Id)) })
+	slices.SortFunc(nodes, func(a, b commentNode) int {
+		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.Id, b.Id))
+	})
 	var comments []Comment
 	for _, node := range nodes {
 		comments = append(comments, Comment{ID: node.Id, Author: cmp.Or(node.User.Name, node.BotActor.Name), Body: node.Body})

@@ -52,7 +52,9 @@ func (c *Client) Teams(ctx context.Context, keysOrIDs []string) ([]Team, error) 
 	ids := []string{} // nil would be sent as null
 	for _, name := range keysOrIDs {
 		name = strings.TrimSpace(name)
-		i := slices.IndexFunc(visible, func(t Team) bool { return strings.EqualFold(t.Key, name) || strings.EqualFold(t.ID, name) })
+		i := slices.IndexFunc(visible, func(t Team) bool {
+			return strings.EqualFold(t.Key, name) || strings.EqualFold(t.ID, name)
+		})
 		if i < 0 {
 			return nil, unknownTeam(name, visible)
 		}
@@ -68,7 +70,9 @@ func (c *Client) Teams(ctx context.Context, keysOrIDs []string) ([]Team, error) 
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(states, func(a, b stateNode) int { return cmp.Or(cmp.Compare(a.Position, b.Position), cmp.Compare(a.Id, b.Id)) })
+	slices.SortFunc(states, func(a, b stateNode) int {
+		return cmp.Or(cmp.Compare(a.Position, b.Position), cmp.Compare(a.Id, b.Id))
+	})
 	for _, state := range states {
 		if i := slices.Index(ids, state.Team.Id); i >= 0 {
 			teams[i].States = append(teams[i].States, state.state())
@@ -96,7 +100,11 @@ func unknownTeam(name string, visible []Team) error {
 	for _, team := range visible {
 		keys = append(keys, team.Key)
 	}
-	return &Error{Kind: NotFound, Message: fmt.Sprintf("no team has the key or id %q; the API key can see %s", name, cmp.Or(strings.Join(keys, ", "), "none"))}
+	return &Error{
+		Kind: NotFound,
+		Message: fmt.Sprintf("no team has the key or id %q; the API key can see %s",
+			name, cmp.Or(strings.Join(keys, ", "), "none")),
+	}
 }
 
 func (s stateFields) state() State {

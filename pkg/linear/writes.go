@@ -11,40 +11,6 @@ func (c *Client) Move(ctx context.Context, issueID, stateID string) error {
 	return confirmed(reply.IssueUpdate.Success, err)
 }
 
-// AddLabel puts the label with that name, in any letter case, on an issue. If
-// neither the workspace nor the issue's team has one, it is created in the team.
-func (c *Client) AddLabel(ctx context.Context, issue Issue, name string) error {
-	labelID, err := c.ensureLabel(ctx, issue.TeamID, name)
-	if err != nil {
-		return err
-	}
-	reply, err := addLabel(ctx, c.api, issue.ID, labelID)
-	return confirmed(reply.IssueUpdate.Success, err)
-}
-
-func (c *Client) ensureLabel(ctx context.Context, teamID, name string) (id string, err error) {
-	labels, err := allPages(func(after string) ([]scopedLabelNode, pageInfo, error) {
-		reply, err := findLabels(ctx, c.api, name, after)
-		return reply.IssueLabels.Nodes, reply.IssueLabels.PageInfo, err
-	})
-	if err != nil {
-		return "", err
-	}
-	for _, label := range labels {
-		if label.Team.Id == "" || label.Team.Id == teamID {
-			return label.Id, nil
-		}
-	}
-	reply, err := createLabel(ctx, c.api, teamID, name)
-	return reply.IssueLabelCreate.IssueLabel.Id, confirmed(reply.IssueLabelCreate.Success, err)
-}
-
-// RemoveLabel takes a label off an issue.
-func (c *Client) RemoveLabel(ctx context.Context, issueID, labelID string) error {
-	reply, err := removeLabel(ctx, c.api, issueID, labelID)
-	return confirmed(reply.IssueUpdate.Success, err)
-}
-
 // NewComment is a comment to write.
 type NewComment struct {
 	// ID is a version 4 UUID of the caller's choosing.
@@ -79,13 +45,16 @@ type NewSubIssue struct {
 
 // CreateSubIssue creates an issue, unless one with its ID exists, and returns it. It is safe to repeat.
 func (c *Client) CreateSubIssue(ctx context.Context, issue NewSubIssue) (Issue, error) {
-	reply, err := createSubIssue(ctx, c.api, issue.ID, issue.ParentID, issue.TeamID, issue.StateID, issue.Title, issue.Description)
-	if err = confirmed(reply.IssueCreate.Success, err); err != nil && !isKind(err, Refused) {
+	reply, err := createSubIssue(ctx, c.api, issue.ID, issue.ParentID, issue.TeamID, issue.StateID, issue.Title,
+		issue.Description)
+	err = confirmed(reply.IssueCreate.Success, err)
+	if err != nil && !isKind(err, Refused) {
 		return Issue{}, err
 	}
 	found, lookupErr := c.Issues(ctx, []string{issue.ID})
 	if len(found) == 0 {
-		return Issue{}, cmp.Or(lookupErr, err, error(&Error{Kind: Outage, Message: "the issue that was just created is not listed yet"}))
+		return Issue{}, cmp.Or(lookupErr, err,
+			error(&Error{Kind: Outage, Message: "the issue that was just created is not listed yet"}))
 	}
 	return found[0], nil
 }

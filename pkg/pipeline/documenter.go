@@ -18,29 +18,30 @@ func (s *step) document(ctx context.Context) (flow.Outcome, error) {
 	if err := s.run.Restore(ctx, work.Tree); err != nil {
 		return flow.Outcome{}, err
 	}
-	change, err := s.run.Diff(ctx, s.run.BaseTree, work.Tree)
+	change, err := s.showChange(ctx, work.Tree)
 	if err != nil {
 		return flow.Outcome{}, err
 	}
-	_, err = s.call(ctx, s.Documenter, agent.Request{}, promptInput{Diff: change})
+	_, err = s.call(ctx, s.Documenter, agent.Request{}, change)
 	if failure, failed := flow.FailedAs(err, agent.FailedWork); failed {
 		return s.dropDocs(ctx, "its turn failed: "+firstLine(failure))
 	} else if err != nil {
 		return flow.Outcome{}, err
 	}
 
-	if work.DocsTree, err = s.run.Snapshot(ctx); err != nil {
+	work.DocsTree, err = s.run.Snapshot(ctx)
+	if err != nil {
 		return flow.Outcome{}, err
 	}
 	edits, err := s.run.Diff(ctx, work.Tree, work.DocsTree)
 	if err != nil {
 		return flow.Outcome{}, err
 	}
-	reviewed, err := s.askGuards(ctx, work.Tree)
+	reviewed, err := s.run.Guard(ctx, work.Tree)
 	if err != nil {
 		return flow.Outcome{}, err
 	}
-	findings, err := s.askGuards(ctx, work.DocsTree)
+	findings, err := s.run.Guard(ctx, work.DocsTree)
 	if err != nil {
 		return flow.Outcome{}, err
 	}
@@ -62,33 +63,36 @@ func (s *step) document(ctx context.Context) (flow.Outcome, error) {
 		return s.dropDocs(ctx, edits.Paths[outside]+" is not documentation")
 	case len(suspect) > 0:
 		return s.dropDocs(ctx, suspect[0].String())
-	case s.whyNotTested() != "":
+	case s.run.Tests.Command == "" && s.run.Tests.Checks == "":
 		return s.keepDocs(summary), nil
 	}
 	return next(stageDocsTester, summary), nil
 }
 
+// testDocs puts the work with the Documenter's edits through the checks and the tests.
 func (s *step) testDocs(ctx context.Context) (flow.Outcome, error) {
-	docsTree := s.state.Run.Work.DocsTree
-	result, err := s.runTests(ctx, docsTree)
-	if err != nil {
+	gates, err := s.run.PassCommandGates(ctx, s.state.Run.Work.DocsTree)
+	switch {
+	case err != nil:
 		return flow.Outcome{}, err
-	}
-	if result.Failure != "" {
+	case !gates.Checks.Passed():
+		return s.dropDocs(ctx, "a check fails with them")
+	case !gates.Tests.Passed():
 		return s.dropDocs(ctx, "the tests fail with them")
 	}
-	s.passed = append(s.passed, flow.Gate{Name: gateTests, Tree: docsTree})
-	return s.keepDocs("passed: " + s.testCommand()), nil
+	return s.keepDocs("passed"), nil
 }
 
 // keepDocs takes the Documenter's edits into the work. Being confined to
 // documentation, they need no second review.
 func (s *step) keepDocs(summary string) flow.Outcome {
 	work := &s.state.Run.Work
-	work.Tree, work.DocsTree = work.DocsTree, ""
-	if work.Review.approves() {
-		s.passed = append(s.passed, flow.Gate{Name: gateReview, Tree: work.Tree})
+	if work.Review.approves() && work.DocsTree != work.Tree {
+		work.DocsUnreviewed = true
+		judge := "the review of " + work.Tree + ", from which only documentation differs"
+		s.passed = append(s.passed, flow.Gate{Name: flow.GateReview, Tree: work.DocsTree, Judge: judge})
 	}
+	work.Tree, work.DocsTree = work.DocsTree, ""
 	return next(s.nextStage(), summary)
 }
 
@@ -105,7 +109,8 @@ func isDocumentation(file string) bool {
 	name, extension := path.Base(file), path.Ext(file)
 	inDocs := strings.Contains("/"+file, "/docs/") || strings.Contains("/"+file, "/doc/")
 	switch {
-	case strings.Contains("/"+file, "/."), slices.Contains([]string{"agents.md", "claude.md", "claude.local.md", "gemini.md", "skill.md"}, name):
+	case strings.Contains("/"+file, "/."),
+		slices.Contains([]string{"agents.md", "claude.md", "claude.local.md", "gemini.md", "skill.md"}, name):
 		return false
 	case slices.Contains([]string{".md", ".markdown", ".rst", ".adoc"}, extension):
 		return true

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -12,10 +13,11 @@ import (
 
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
 )
 
-const draftSchema = `{"type":"object","additionalProperties":false,"required":["intent","relevantFiles","approach","completionCriteria","bugFix","estimatedMinutes"],` +
-	`"properties":{"bugFix":{"type":"boolean"},"estimatedMinutes":{"type":"number"},"intent":{"type":"string"},"relevantFiles":{"type":"array","items":{"type":"string"}},` +
+const draftSchema = `{"type":"object","additionalProperties":false,"required":["intent","relevantFiles","approach","completionCriteria","bugFix","estimatedMinutes","question"],` +
+	`"properties":{"question":{"type":"string"},"bugFix":{"type":"boolean"},"estimatedMinutes":{"type":"number"},"intent":{"type":"string"},"relevantFiles":{"type":"array","items":{"type":"string"}},` +
 	`"approach":{"type":"string"},"completionCriteria":{"type":"array","items":{"type":"string"}}}}`
 
 // draft is a cheap first reading of the task.
@@ -27,6 +29,8 @@ type draft struct {
 	// BugFix is nil if the reply does not say.
 	BugFix  *bool   `json:"bugFix,omitempty"`
 	Minutes minutes `json:"estimatedMinutes,omitempty"`
+	// Question is set if the task is too vague to begin.
+	Question string `json:"question,omitempty"`
 }
 
 // minutes is zero unless the reply has a number, so that a vague estimate spoils nothing else.
@@ -41,7 +45,8 @@ func (m *minutes) UnmarshalJSON(data []byte) error {
 
 func (d *draft) String() string {
 	return flow.Clip(fmt.Sprintf("Intent: %s\nRelevant files: %s\nApproach: %s\nCompletion criteria:\n- %s",
-		d.Intent, strings.Join(d.RelevantFiles, ", "), d.Approach, strings.Join(d.CompletionCriteria, "\n- ")), maxDetailBytes)
+		d.Intent, strings.Join(d.RelevantFiles, ", "), d.Approach, strings.Join(d.CompletionCriteria, "\n- ")),
+		maxDetailBytes)
 }
 
 func (s *step) textDigest() string {
@@ -51,15 +56,27 @@ func (s *step) textDigest() string {
 // draft only helps: whatever goes wrong with its agent, the run goes on.
 func (s *step) draft(ctx context.Context) (flow.Outcome, error) {
 	s.state.DraftedFor = s.textDigest()
-	result, err := s.call(ctx, s.Draft, agent.Request{ReadOnly: true, Schema: json.RawMessage(draftSchema)}, promptInput{Impact: s.run.Impact(ctx)})
+	result, err := s.call(ctx, s.Draft, agent.Request{ReadOnly: true, Schema: json.RawMessage(draftSchema)},
+		promptInput{Impact: s.run.Impact(ctx)})
 	if failure, ok := errors.AsType[*agent.Failure](err); ok {
 		return next(stageWorker, "skipped: "+firstLine(failure.Message)), nil
 	} else if err != nil {
 		return flow.Outcome{}, err
 	}
 	var reading draft
-	if json.Unmarshal(flow.FinalObject(result), &reading) != nil || strings.TrimSpace(reading.Intent+reading.Approach) == "" {
-		return next(stageWorker, "skipped: its reply could not be read"), nil //nolint:nilerr // See above.
+	readable := json.Unmarshal(flow.FinalObject(result), &reading) == nil
+	_, lastLine := cutEnding(result.Text, questionMark)
+	// It may ask only once, and not of a part that the Planner has worded.
+	question := strings.TrimSpace(cmp.Or(reading.Question, lastLine))
+	if question != "" && len(s.state.Exchanges) == 0 && s.run.Parent == nil {
+		s.state.DraftedFor, s.state.Question = "", flow.Clip(question, maxDetailBytes)
+		return flow.Outcome{
+			Kind: flow.Ask, Stage: stageDraft, Summary: "asked a question",
+			Reason: task.Reason{Code: task.ReasonQuestion, Text: "The Draft asks: " + s.state.Question},
+		}, nil
+	}
+	if !readable || strings.TrimSpace(reading.Intent+reading.Approach) == "" {
+		return next(stageWorker, "skipped: its reply could not be read"), nil
 	}
 	s.state.Draft = &reading
 	return next(s.afterDraft(), firstLine(reading.Intent)), nil

@@ -10,15 +10,17 @@ var (
 	// failedTest marks the line on which a test runner names a test that failed.
 	failedTest = regexp.MustCompile(`\bFAIL|^\s*not ok |[✕✗✖●×]|^\s*\d+\) `)
 	// unbuilt matches a compiler's refusal, after which the tests that it concerns are never named.
-	unbuilt = regexp.MustCompile(`\[(?:build|setup) failed\]|errors? during collection|error (?:TS|CS)\d+|could not compile|COMPILATION ERROR|Compilation failed|` +
-		`\.(?:[ch]|cc|[ch]pp|cxx|java):\d+(?::\d+)?: (?:fatal )?error: |undefined reference to|Undefined symbols`)
+	unbuilt = regexp.MustCompile(
+		`\[(?:build|setup) failed\]|errors? during collection|error (?:TS|CS)\d+|could not compile|COMPILATION ERROR|Compilation failed|` +
+			`\.(?:[ch]|cc|[ch]pp|cxx|java):\d+(?::\d+)?: (?:fatal )?error: |undefined reference to|Undefined symbols`)
 	// unloaded matches a failed import, which can also happen inside a test.
 	unloaded = regexp.MustCompile(`ImportError|ModuleNotFoundError|module '[\w.]+' has no attribute|\bLoadError|` +
 		`Cannot find module|does not provide an export named|Failed to (?:load url|resolve import)`)
 	// unknownName has, in one of its groups, a name that running code did not find. None lacks every name.
-	unknownName = regexp.MustCompile(`'NoneType' object has no attribute|(?:has no attribute|have the attribute|unexpected keyword argument) '(\w+)'|` +
-		`(\w+)[')]? is not (?:a function|a constructor|defined)|(\w+): (?:command )?not found|` +
-		"(?:undefined (?:local variable or )?(?:method|function)|uninitialized constant) [`']?(?:[\\w:\\\\]*[:\\\\])?(\\w+)")
+	unknownName = regexp.MustCompile(
+		`'NoneType' object has no attribute|(?:has no attribute|have the attribute|unexpected keyword argument) '(\w+)'|` +
+			`(\w+)[')]? is not (?:a function|a constructor|defined)|(\w+): (?:command )?not found|` +
+			"(?:undefined (?:local variable or )?(?:method|function)|uninitialized constant) [`']?(?:[\\w:\\\\]*[:\\\\])?(\\w+)")
 )
 
 // trial is what tests printed when they ran without the rest of their change.
@@ -46,7 +48,9 @@ func (t trial) failedAmong(tests []string) []string {
 			lacking, current = append(lacking, current...), nil
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(tests), func(name string) bool { return !slices.Contains(failed, name) || slices.Contains(lacking, name) })
+	return slices.DeleteFunc(slices.Clone(tests), func(name string) bool {
+		return !slices.Contains(failed, name) || slices.Contains(lacking, name)
+	})
 }
 
 // lacksCode reports whether any test wanted code that only the fix has.
@@ -56,18 +60,22 @@ func (t trial) lacksCode() bool {
 
 func (t trial) saysCodeIsMissing(text string) bool {
 	// An unknown name may well be the bug, unless the tests use it and the fix brings it in.
-	return unloaded.MatchString(text) || slices.ContainsFunc(unknownName.FindAllStringSubmatch(text, -1), func(groups []string) bool {
-		name := strings.Join(groups[1:], "")
-		return name != "" && patchHas(t.testsPatch, "+ ", name) && patchHas(t.fixPatch, "+", name) && !patchHas(t.fixPatch, " -", name)
-	})
+	return unloaded.MatchString(text) ||
+		slices.ContainsFunc(unknownName.FindAllStringSubmatch(text, -1), func(groups []string) bool {
+			name := strings.Join(groups[1:], "")
+			return name != "" && patchHas(t.testsPatch, "+ ", name) && patchHas(t.fixPatch, "+", name) &&
+				!patchHas(t.fixPatch, " -", name)
+		})
 }
 
 // patchHas reports whether word is on a line that begins with one of marks.
 func patchHas(patch, marks, word string) bool {
-	return strings.Contains(patch, word) && regexp.MustCompile(`(?m)^[`+marks+`](?:[^+\-\n].*)?\b`+word+`\b`).MatchString(patch)
+	return strings.Contains(patch, word) &&
+		regexp.MustCompile(`(?m)^[`+marks+`](?:[^+\-\n].*)?\b`+word+`\b`).MatchString(patch)
 }
 
 // namesTest does not take a name that is part of another, or of a file's, for that test.
 func namesTest(line, name string) bool {
-	return strings.Contains(line, name) && regexp.MustCompile(`(?:^|[\s:.>›])`+regexp.QuoteMeta(name)+`(?:$|[\s\[(/:])`).MatchString(line)
+	return strings.Contains(line, name) &&
+		regexp.MustCompile(`(?:^|[\s:.>›])`+regexp.QuoteMeta(name)+`(?:$|[\s\[(/:])`).MatchString(line)
 }

@@ -7,14 +7,10 @@ import (
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
-func (s *step) askGuards(ctx context.Context, tree string) (flow.Findings, error) {
-	return s.run.Guard(ctx, flow.GuardRequest{Tree: tree, TestCommand: s.testCommand()})
-}
-
 // guard is a stage of its own only after the task has waited for a person.
 // Otherwise the guards end the Worker's stage.
 func (s *step) guard(ctx context.Context) (flow.Outcome, error) {
-	findings, err := s.askGuards(ctx, s.state.Run.Work.Tree)
+	findings, err := s.run.Guard(ctx, s.state.Run.Work.Tree)
 	if err != nil {
 		return flow.Outcome{}, err
 	}
@@ -25,7 +21,9 @@ func (s *step) guard(ctx context.Context) (flow.Outcome, error) {
 func (s *step) heed(findings flow.Findings) flow.Outcome {
 	switch {
 	case len(findings.Refused) > 0:
-		return s.failIteration(problem{Kind: problemRefused, Headline: "the change held what cannot be published", Detail: describe(findings.Refused)})
+		return s.failIteration(problem{
+			Kind: problemRefused, Headline: "the change held what cannot be published", Detail: describe(findings.Refused),
+		})
 	case findings.Hold.Code != "":
 		return flow.Outcome{Kind: flow.Ask, Stage: stageGuards, Summary: "changed a protected path", Reason: findings.Hold}
 	}

@@ -19,7 +19,8 @@ const (
 
 // incidental matches what differs between two reports of the same failure:
 // durations, clock times, addresses and temporary paths.
-var incidental = regexp.MustCompile(`\d+(\.\d+)? ?(ns|µs|us|ms|s|seconds)\b|duration_ms:? [\d.]+|\d+:\d\d:\d\d(\.\d+)?|0x[0-9a-f]+|/tmp/\S+|goroutine \d+`)
+var incidental = regexp.MustCompile(
+	`\d+(\.\d+)? ?(ns|µs|us|ms|s|seconds)\b|duration_ms:? [\d.]+|\d+:\d\d:\d\d(\.\d+)?|0x[0-9a-f]+|/tmp/\S+|goroutine \d+`)
 
 func (p problem) fingerprint() string {
 	words := strings.Fields(incidental.ReplaceAllString(strings.ToLower(p.Detail), ""))
@@ -48,7 +49,8 @@ func (s *step) failIteration(p problem) flow.Outcome {
 		s.state.Escalated, run.Repeats = true, 0
 	}
 	if run.Failed >= s.MaxIterations {
-		return s.endRun(task.ReasonMaxIterations, fmt.Sprintf("The run used up its iterations (maxIterations is %d).", s.MaxIterations), p)
+		return s.endRun(task.ReasonMaxIterations,
+			fmt.Sprintf("The run used up its iterations (maxIterations is %d).", s.MaxIterations), p)
 	}
 	return next(stageWorker, p.Headline)
 }
@@ -83,15 +85,17 @@ func (s *step) endRun(code task.ReasonCode, why string, last problem) flow.Outco
 				last = earlier
 			}
 		}
-	case problemReview, problemTests, problemRefused, problemProof:
+	case problemReview, problemTests, problemRefused, problemProof, problemLeftOut:
 	}
 	s.state.LastRun = why
-	why = strings.TrimSpace(fmt.Sprintf("%s In the end, %s.\n%s", why, last.Headline, flow.Excerpt(last.Detail, maxReasonBytes)))
+	why = strings.TrimSpace(
+		fmt.Sprintf("%s In the end, %s.\n%s", why, last.Headline, flow.Excerpt(last.Detail, maxReasonBytes)))
 	outcome := flow.Outcome{Kind: flow.FailAttempt, Summary: last.Headline, Reason: task.Reason{Code: code, Text: why}}
 	if s.state.Run.RedBase != "" {
 		outcome.Kind = flow.Ask
 		outcome.Reason = task.Reason{Code: task.ReasonRedBase, Text: fmt.Sprintf(
-			"`%s` also fails on the base, without this change. Mend the base, or the project's setup or test command. %s", s.testCommand(), why)}
+			"The base is red too, without this change: %s\nMend the base or the project's recipe, or set redBase to publish. %s",
+			flow.Clip(s.state.Run.RedBase, maxReasonBytes), why)}
 	}
 	return outcome
 }

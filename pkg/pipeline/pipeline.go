@@ -1,7 +1,7 @@
 // Package pipeline is the pair pipeline, the flow that turns a task into a
 // reviewed and tested change:
 //
-//	setup → draft → worker ⇄ guards → reviewer → tester → proof → documenter → publish
+//	setup → draft → worker ⇄ guards → checks → reviewer → tester → proof → documenter → publish
 //
 // A large task goes from the Draft to the Planner, whose subtasks stand in for the
 // first Worker. The pipeline also repairs pull requests.
@@ -24,40 +24,34 @@ import (
 
 // The names of stages are stored with runs, so they never change.
 const (
-	stageSetup      = "setup"
-	stageDraft      = "draft"
-	stagePlanner    = "planner"
-	stageCombined   = "combined"
-	stageWorker     = "worker"
-	stageGuards     = "guards"
-	stageReviewer   = "reviewer"
-	stageTester     = "tester"
+	stageSetup    = "setup"
+	stageDraft    = "draft"
+	stagePlanner  = "planner"
+	stageCombined = "combined"
+	stageWorker   = "worker"
+	stageGuards   = "guards"
+	stageChecks   = "checks"
+	stageReviewer = "reviewer"
+	stageTester   = "tester"
+	// stageBaseline is where a stored run may be. The tester now does that work.
 	stageBaseline   = "baseline"
 	stageProof      = "proof"
 	stageDocumenter = "documenter"
 	stageDocsTester = "docs-tester"
 	stagePublish    = "publish"
 
-	gateReview = "review"
-	gateTests  = "tests"
 	checkProof = "proof"
 )
 
 // Pipeline is the pair pipeline for one project.
 type Pipeline struct {
-	// The Worker runs whether or not it is Enabled. Of the Tester, which is a
-	// command, only Enabled, Timeout and Silence count; they also bound Setup.
-	Draft, Planner, Worker, Reviewer, Tester, Documenter Role
+	// The Worker runs whether or not it is Enabled.
+	Draft, Planner, Worker, Reviewer, Documenter Role
 	// SplitAbove is the Draft's estimate above which the Planner is asked.
 	SplitAbove time.Duration
 
 	// MaxIterations caps the failed iterations of one run.
 	MaxIterations int
-	// Setup, if set, is a shell command that runs before the first Worker.
-	Setup string
-	// Test is the shell command that tests the project. If it is empty, one is
-	// detected from the base commit.
-	Test string
 	// Prove runs a bug fix's tests without the rest of the fix. With RequireProof, one
 	// that they do not prove waits for a person.
 	Prove, RequireProof bool
@@ -90,16 +84,19 @@ func (p Pipeline) Step(ctx context.Context, run flow.Run) (flow.Outcome, error) 
 	}
 	s.state.takeAnswer(run.Answer)
 	s.state.takeSteering(run.Steering)
+	s.state.forgetOtherRecipe(run.Tests.Recipe)
 
 	stage, known := map[string]func(context.Context) (flow.Outcome, error){
 		stageSetup: s.setup, stageDraft: s.draft, stageWorker: s.work, stageGuards: s.guard, stageReviewer: s.review,
-		stageTester: s.test, stageBaseline: s.testBase, stageDocumenter: s.document, stageDocsTester: s.testDocs,
-		stagePlanner: s.plan, stageCombined: s.combine, stageProof: s.prove, stagePublish: s.publish,
+		stageTester: s.test, stageBaseline: s.test, stageChecks: s.check, stageDocumenter: s.document,
+		stageDocsTester: s.testDocs, stagePlanner: s.plan, stageCombined: s.combine,
+		stageProof: s.prove, stagePublish: s.publish,
 	}[run.Stage]
 	if !known {
 		return flow.Outcome{}, fmt.Errorf("the pair pipeline has no stage %q", run.Stage)
 	}
-	if s.state.Steered && !slices.Contains([]string{stageSetup, stageDraft, stagePlanner, stageCombined, stageWorker, stageBaseline}, run.Stage) {
+	if s.state.Steered &&
+		!slices.Contains([]string{stageSetup, stageDraft, stagePlanner, stageCombined, stageWorker}, run.Stage) {
 		stage = s.backToWorker
 	}
 	outcome, err := stage(ctx)
@@ -134,10 +131,13 @@ func (s *step) report(kind task.EventKind, text string) {
 // call asks the agent that plays role in the current stage, with that stage's prompt.
 func (s *step) call(ctx context.Context, role Role, req agent.Request, input promptInput) (agent.Result, error) {
 	var err error
-	if req.Prompt, err = s.prompt(input, req.Session != ""); err != nil {
+	req.Prompt, err = s.prompt(input, req.Session != "")
+	if err != nil {
 		return agent.Result{}, err
 	}
 	req.Role, req.Model, req.Iteration = s.run.Stage, s.modelOf(role), max(s.state.Iteration, 1)
 	req.Timeout, req.Silence = role.Timeout, role.Silence
-	return s.run.CallAgent(ctx, flow.AgentCall{Adapter: role.Adapter, Request: req})
+	return s.run.CallAgent(ctx, flow.AgentCall{
+		Adapter: role.Adapter, WithServices: s.run.Stage == stageWorker, Request: req,
+	})
 }

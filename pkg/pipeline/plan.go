@@ -65,7 +65,8 @@ func readPlan(object []byte) (p plan, flaw string) {
 		case strings.TrimSpace(subtask.Title) == "" || strings.TrimSpace(strings.Join(subtask.AcceptanceCriteria, "")) == "":
 			return p, fmt.Sprintf("subtask %.40q lacks a title or acceptance criteria", subtask.ID)
 		case unknown >= 0:
-			return p, fmt.Sprintf("subtask %.40q depends on %.40q, which is not in the plan", subtask.ID, subtask.DependsOn[unknown])
+			return p, fmt.Sprintf("subtask %.40q depends on %.40q, which is not in the plan",
+				subtask.ID, subtask.DependsOn[unknown])
 		}
 	}
 	return p.ordered()

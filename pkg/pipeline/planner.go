@@ -27,7 +27,8 @@ func (s *step) afterDraft() string {
 
 // plan splits the task, or leaves it whole.
 func (s *step) plan(ctx context.Context) (flow.Outcome, error) {
-	result, err := s.call(ctx, s.Planner, agent.Request{ReadOnly: true, Schema: json.RawMessage(planSchema)}, promptInput{Impact: s.run.Impact(ctx)})
+	result, err := s.call(ctx, s.Planner, agent.Request{ReadOnly: true, Schema: json.RawMessage(planSchema)},
+		promptInput{Impact: s.run.Impact(ctx)})
 	if failure, failed := flow.FailedAs(err, agent.FailedWork); failed {
 		return s.planAgain("the turn failed: "+firstLine(failure), ""), nil
 	} else if err != nil {
@@ -49,7 +50,9 @@ func (s *step) plan(ctx context.Context) (flow.Outcome, error) {
 		subtasks[i].State = inherited
 	}
 	// The subtasks may change what the setup installs, so the run goes on from there.
-	return flow.Outcome{Kind: flow.Spawn, Stage: stageSetup, Subtasks: subtasks, Summary: fmt.Sprintf("%d subtasks", len(subtasks))}, err
+	return flow.Outcome{
+		Kind: flow.Spawn, Stage: stageSetup, Subtasks: subtasks, Summary: fmt.Sprintf("%d subtasks", len(subtasks)),
+	}, err
 }
 
 func (s *step) planAgain(flaw, reply string) flow.Outcome {
@@ -80,10 +83,12 @@ func (s *step) combine(ctx context.Context) (flow.Outcome, error) {
 	return s.handIn(ctx)
 }
 
-// hearOf takes in what a person has said to one part alone, so that the review of the whole does not undo it.
+// hearOf takes in what a part has left out, and what a person has said to it alone, so that the review of the whole
+// does not undo that.
 func (s *step) hearOf(part flow.Part) error {
 	var its state
 	err := its.decode(part.State)
+	s.state.LeftOut.Files = append(s.state.LeftOut.Files, its.LeftOut.Files...)
 	for _, said := range its.Exchanges {
 		if !slices.Contains(s.state.Exchanges, said) {
 			said.Part = part.Title

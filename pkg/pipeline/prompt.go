@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"embed"
 	"strings"
 	"sync"
@@ -15,15 +16,18 @@ var promptFiles embed.FS
 
 var prompts = sync.OnceValues(func() (*template.Template, error) {
 	return template.New("").Funcs(template.FuncMap{
-		"quote": flow.Quote, "lines": lines, "paths": listPaths, "registry": registryState, "ordinal": func(i int) int { return i + 1 },
+		"quote": flow.Quote, "lines": lines, "paths": listPaths, "registry": registryState,
+		"ordinal": func(i int) int { return i + 1 },
 	}).ParseFS(promptFiles, "prompts/*.md.tmpl")
 })
 
 // promptInput is what the templates can show.
 type promptInput struct {
-	// Diff and Impact are set by the stages that need them. The rest is the same for all.
-	Diff   flow.Diff
-	Impact flow.Impact
+	// Diff and Impact are set by the stages that need them, and DiffFiles if Diff is truncated.
+	// The rest is the same for all.
+	Diff      flow.Diff
+	DiffFiles flow.DiffFiles
+	Impact    flow.Impact
 
 	Text task.Text
 	// Repair is nil unless the run mends a pull request.
@@ -32,9 +36,8 @@ type promptInput struct {
 	Parent   *task.Text
 	Conflict *flow.Merge
 	State    *state
-	// TestCommand is empty if the tests are no gate.
-	TestCommand string
-	Reviewed    bool
+	Tests    flow.Tests
+	Reviewed bool
 }
 
 // prompt fills in the template that is named after the current stage. A conversation
@@ -46,9 +49,7 @@ func (s *step) prompt(input promptInput, continued bool) (string, error) {
 	}
 	input.Text, input.Repair, input.State, input.Reviewed = s.run.Text, s.run.Repair, &s.state, s.Reviewer.Enabled
 	input.Parent, input.Conflict = s.run.Parent, s.run.Conflict
-	if s.whyNotTested() == "" {
-		input.TestCommand = s.testCommand()
-	}
+	input.Tests = s.run.Tests
 	name := s.run.Stage
 	if continued {
 		name += "-again"
@@ -59,3 +60,12 @@ func (s *step) prompt(input promptInput, continued bool) (string, error) {
 }
 
 func lines(items []string) string { return flow.Clip(strings.Join(items, "\n"), 4*maxDetailBytes) }
+
+// showChange returns the input for a prompt that shows the change from the base to tree.
+func (s *step) showChange(ctx context.Context, tree string) (input promptInput, err error) {
+	input.Diff, err = s.run.Diff(ctx, s.run.BaseTree, tree)
+	if err == nil && input.Diff.Truncated {
+		input.DiffFiles, err = s.run.SaveDiff(ctx, s.run.BaseTree, tree)
+	}
+	return input, err
+}

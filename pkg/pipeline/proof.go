@@ -17,7 +17,8 @@ import (
 const maxNamedTests = 5
 
 // bugWords decide what is a bug fix where no Draft has.
-var bugWords = regexp.MustCompile(`(?i)\b(?:(?:bug|hot)?fix(?:es|ed)?|bugs?|regress\w*|crash\w*|panics?|broken|wrong(?:ly)?|incorrect(?:ly)?|fail(?:s|ing|ure)?)\b`)
+var bugWords = regexp.MustCompile(
+	`(?i)\b(?:(?:bug|hot)?fix(?:es|ed)?|bugs?|regress\w*|crash\w*|panics?|broken|wrong(?:ly)?|incorrect(?:ly)?|fail(?:s|ing|ure)?)\b`)
 
 // proof is what came of running a change's tests without the rest of it.
 type proof struct {
@@ -53,8 +54,8 @@ func (s *step) settleProof() (settled bool) {
 
 func (s *step) proofWithoutTests() *proof {
 	switch {
-	case s.whyNotTested() != "":
-		return &proof{Detail: "the change is " + s.whyNotTested()}
+	case s.run.Tests.WhyNot() != "":
+		return &proof{Detail: "the change is " + s.run.Tests.WhyNot()}
 	case len(s.state.Run.Work.TestFiles) == len(s.state.Run.Work.GoneTestFiles):
 		return &proof{Detail: "the change adds or changes no file of the tests", Mendable: true}
 	}
@@ -68,7 +69,8 @@ func (s *step) sendsBack(p *proof) bool {
 func (s *step) prove(ctx context.Context) (_ flow.Outcome, err error) {
 	work := &s.state.Run.Work
 	if work.Proof == nil {
-		if work.Proof, err = s.runProof(ctx); err != nil {
+		work.Proof, err = s.runProof(ctx)
+		if err != nil {
 			return flow.Outcome{}, err
 		}
 	}
@@ -96,9 +98,12 @@ func (s *step) runProof(ctx context.Context) (*proof, error) {
 	if err != nil || testsAlone == work.Tree {
 		return &proof{Detail: "the change has nothing but tests"}, err
 	}
-	result, err := s.runTests(ctx, testsAlone)
+	result, err := s.run.RunTests(ctx, testsAlone, work.TestFiles)
 	if err != nil || result.Failure == "" {
 		return &proof{Detail: "its tests also pass without the rest of the change", Mendable: true, Hollow: true}, err
+	}
+	if result.InSetup {
+		return &proof{Detail: "the setup fails without the rest of the change, so the tests could not run"}, nil
 	}
 	tests, testsErr := s.run.Diff(ctx, s.run.BaseTree, testsAlone)
 	fix, fixErr := s.run.Diff(ctx, testsAlone, work.Tree)
@@ -114,26 +119,31 @@ func (s *step) runProof(ctx context.Context) (*proof, error) {
 		return &proof{Shown: true, Detail: strings.Join(failed, ", ")}, nil
 	}
 	if withoutFix.lacksCode() {
-		return &proof{Detail: "its tests do not build or run without code that the change adds, which says nothing of the bug", Mendable: true}, nil
+		return &proof{
+			Detail:   "its tests do not build or run without code that the change adds, which says nothing of the bug",
+			Mendable: true,
+		}, nil
 	}
-	return s.proofByCommand(ctx)
+	return s.proofByCommand(ctx, result.Script)
 }
 
 // proofByCommand follows a failure that names no new test. That counts only if nothing else explains it.
-func (s *step) proofByCommand(ctx context.Context) (*proof, error) {
-	if err := s.learnOfBase(ctx); err != nil || s.state.Run.RedBase != "" {
+func (s *step) proofByCommand(ctx context.Context, command string) (*proof, error) {
+	work := s.state.Run.Work
+	onBase, err := s.run.RunTests(ctx, s.run.BaseTree, work.TestFiles)
+	if err != nil || onBase.Failure != "" {
 		return &proof{Detail: "the tests fail on the base even without the new ones"}, err
 	}
-	if work := s.state.Run.Work; len(work.GoneTestFiles) > 0 {
+	if len(work.GoneTestFiles) > 0 {
 		without, err := s.run.Graft(ctx, work.Tree, work.GoneTestFiles)
 		if err != nil {
 			return nil, err
 		}
-		if result, err := s.runTests(ctx, without); err != nil || result.Failure != "" {
+		if result, err := s.run.RunTests(ctx, without, work.TestFiles); err != nil || result.Failure != "" {
 			return &proof{Detail: "the base's tests fail for want of the test files that the change moves or deletes"}, err
 		}
 	}
-	return &proof{Shown: true, Detail: fmt.Sprintf("`%s`, with the change's tests on the base", s.testCommand())}, nil
+	return &proof{Shown: true, Detail: fmt.Sprintf("`%s`, with the change's tests on the base", command)}, nil
 }
 
 func (p *proof) String() string {

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/openswarm/openswarm/pkg/flow"
@@ -12,23 +11,17 @@ import (
 
 func (s *step) publish(ctx context.Context) (flow.Outcome, error) {
 	if stage := s.nextStage(); stage != stagePublish {
-		return next(stage, "not yet: the "+stage+" has been turned on"), nil
+		return next(stage, "not yet: the "+stage+" has to pass it first"), nil
 	}
 	publication := flow.Publication{
-		Tree: s.state.Run.Work.Tree, TestCommand: s.testCommand(),
+		Tree: s.state.Run.Work.Tree, LeftOut: s.state.LeftOut.Files,
 		Summary: cmp.Or(s.state.Summary, s.run.Text.Title), Checks: s.checks(), Replies: s.state.Run.Replies,
 	}
 	if s.run.Repair != nil {
 		publication.Summary = s.state.Summary
 		s.state.endRepair()
 	}
-	if s.needsReview() {
-		publication.Gates = append(publication.Gates, gateReview)
-	}
-	if s.whyNotTested() == "" {
-		publication.Gates = append(publication.Gates, gateTests)
-	}
-	if noted := s.state.Run.Work.Noted; noted != "" {
+	if noted := strings.TrimSpace(describe(publication.LeftOut) + "\n" + s.state.Run.Work.Noted); noted != "" {
 		s.report(task.EventNote, "Look closely:\n"+flow.Clip(noted, maxDetailBytes))
 	}
 	return flow.Outcome{Kind: flow.Done, Summary: publication.Summary}, s.run.Publish(ctx, publication)
@@ -37,10 +30,11 @@ func (s *step) publish(ctx context.Context) (flow.Outcome, error) {
 // checks says how the latest work stands with each gate, also one that is off.
 func (s *step) checks() []task.Check {
 	work := s.state.Run.Work
-	review := task.Check{Gate: gateReview, Passed: work.Review.approves(), Detail: "no verdict"}
+	review := task.Check{Gate: flow.GateReview, Passed: work.Review.approves(), Detail: "no verdict"}
 	switch {
 	case work.Review.approves():
-		review.Detail = strings.TrimSuffix(approve+". "+flow.Clip(work.Review.Feedback, maxReasonBytes), ". ")
+		review.Detail = strings.TrimSuffix(approve+". "+flow.Clip(work.Review.Feedback, maxReasonBytes), ". ") +
+			work.limitsOfReview()
 	case work.Review != nil:
 		review.Detail = work.Review.Verdict
 	case work.CleanMerge:
@@ -49,16 +43,23 @@ func (s *step) checks() []task.Check {
 		review.Detail = "not reviewed (the Reviewer is off)"
 	}
 
-	tests := task.Check{Gate: gateTests, Passed: work.TestsPassed, Detail: cmp.Or(s.whyNotTested(), "not reached")}
-	switch {
-	case work.TestsPassed:
-		tests.Detail = fmt.Sprintf("`%s` passed", s.testCommand())
-	case work.TestFailure != nil:
-		tests.Detail = work.TestFailure.Headline
+	checks := append([]task.Check{review}, work.TestLines...)
+	if len(work.TestLines) == 0 {
+		checks = append(checks, task.Check{Gate: flow.GateTests, Detail: cmp.Or(s.run.Tests.WhyNot(), "not reached")})
 	}
-	checks := []task.Check{review, tests}
 	if work.Proof != nil {
 		checks = append(checks, task.Check{Gate: checkProof, Passed: work.Proof.Shown, Detail: work.Proof.String()})
 	}
-	return checks
+	return flow.JoinLines(checks, work.CheckLines, work.FormatLines)
+}
+
+// limitsOfReview says, on lines of their own, what the Reviewer was not shown.
+func (c candidate) limitsOfReview() (limits string) {
+	if c.LargeDiff {
+		limits += "\nThe diff was too large to show the Reviewer whole. It got the rest as a file to read."
+	}
+	if c.DocsUnreviewed {
+		limits += "\nThe Documenter's edits came after the review."
+	}
+	return limits
 }

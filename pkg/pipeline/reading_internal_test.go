@@ -68,7 +68,7 @@ func TestFinalQuestion(t *testing.T) {
 		"Fixed the QUESTION: prefix.":                "",
 		"QUESTION:":                                  "",
 	} {
-		if got := finalQuestion(reply); got != want {
+		if _, got := cutEnding(reply, questionMark); got != want {
 			t.Errorf("%q: got %q, want %q", reply, got, want)
 		}
 	}

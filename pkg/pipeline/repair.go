@@ -1,8 +1,6 @@
 package pipeline
 
 import (
-	"context"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,7 +19,7 @@ var replyStart = regexp.MustCompile(`(?m)^[ \t*_#>-]*REPLY (\d+)[*_]*:[*_]*`)
 
 // beginRepair follows setup. A merge without conflicts goes straight to the tests.
 func (s *step) beginRepair(summary string) flow.Outcome {
-	s.state.Draft, s.state.Summary = nil, ""
+	s.state.Draft, s.state.Summary, s.state.LeftOut = nil, "", flow.LeftOut{}
 	if merge := s.run.Repair.Merge; merge == nil || len(merge.Conflicts) > 0 || s.state.Steered {
 		return next(stageWorker, summary)
 	}
@@ -62,19 +60,10 @@ func (s *step) onlyAnswers() bool {
 // that leaves no markers, such as an edit against a deletion, or in which the other side wins.
 // They are of a subtask whose work the others have done, if a Reviewer is there to agree.
 func (s *step) mayStayUnchanged() bool {
-	return s.run.Conflict != nil || s.run.Parent != nil && s.Reviewer.Enabled || s.run.Repair != nil && s.run.Repair.Merge != nil
-}
-
-// catchUpOnSetup runs a setup that failed on the broken head, now that the Worker has been at it.
-func (s *step) catchUpOnSetup(ctx context.Context) (*problem, error) {
-	if !s.state.Run.SetupOwed {
-		return nil, nil
+	if s.run.Parent != nil {
+		return s.run.Conflict != nil || s.Reviewer.Enabled
 	}
-	result, err := s.runSetup(ctx)
-	if err != nil || result.Failure == "" {
-		return nil, err
-	}
-	return &problem{Kind: problemTests, Headline: fmt.Sprintf("`%s` failed (%s)", s.Setup, result.Failure), Detail: flow.Excerpt(result.Output, maxDetailBytes)}, nil
+	return s.run.Repair != nil && s.run.Repair.Merge != nil
 }
 
 // endRepair leaves what a later repair of the same pull request should know.

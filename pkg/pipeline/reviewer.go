@@ -17,15 +17,16 @@ func (s *step) needsReview() bool { return s.Reviewer.Enabled && !s.state.Run.Wo
 
 func (s *step) review(ctx context.Context) (flow.Outcome, error) {
 	work := &s.state.Run.Work
-	// The Reviewer reads files as well as the diff, so they must be the tree that it passes.
-	if err := s.run.Restore(ctx, work.Tree); err != nil {
-		return flow.Outcome{}, err
-	}
-	diff, err := s.run.Diff(ctx, s.run.BaseTree, work.Tree)
+	input, err := s.showChange(ctx, work.Tree)
 	if err != nil {
 		return flow.Outcome{}, err
 	}
-	result, err := s.call(ctx, s.Reviewer, agent.Request{ReadOnly: true, Schema: json.RawMessage(verdictSchema)}, promptInput{Diff: diff, Impact: s.run.Reach(ctx, diff.Paths)})
+	work.LargeDiff, input.Impact = input.Diff.Truncated, s.run.Reach(ctx, input.Diff.Paths)
+	var result agent.Result
+	_, err = s.run.InCleanCheckout(ctx, flow.CleanCheckout{Tree: work.Tree, ForAgent: true}, func() (err error) {
+		result, err = s.call(ctx, s.Reviewer, agent.Request{ReadOnly: true, Schema: json.RawMessage(verdictSchema)}, input)
+		return err
+	})
 	if failure, failed := flow.FailedAs(err, agent.FailedWork); failed {
 		return s.askAgain("the turn failed: " + firstLine(failure)), nil
 	} else if err != nil {
@@ -38,19 +39,31 @@ func (s *step) review(ctx context.Context) (flow.Outcome, error) {
 
 	verdict.Feedback = flow.Clip(verdict.Feedback, maxDetailBytes)
 	work.Review = &verdict
-	switch verdict.Verdict {
-	case approve:
-		s.passed = append(s.passed, flow.Gate{Name: gateReview, Tree: work.Tree})
+	switch {
+	case work.NoChange != "" && verdict.approves():
+		return s.askWhetherDone("The Reviewer agrees. " + flow.Clip(verdict.Feedback, maxReasonBytes)), nil
+	case work.Objection != "" && verdict.Verdict == revise:
+		return s.askToDecide(verdict.Feedback), nil
+	case work.NoChange != "" && verdict.Verdict == revise:
+		return s.failIteration(problem{
+			Kind: problemReview, Headline: "the Reviewer found that there is something to do", Detail: verdict.Feedback,
+		}), nil
+	case verdict.approves():
+		s.passed = append(s.passed, flow.Gate{Name: flow.GateReview, Tree: work.Tree})
 		return next(s.nextStage(), approve), nil
-	case revise:
+	case verdict.Verdict == revise:
 		s.report(task.EventFeedback, verdict.Feedback)
-		return s.failIteration(problem{Kind: problemReview, Headline: "the Reviewer asked for changes", Detail: verdict.Feedback}), nil
+		return s.failIteration(problem{
+			Kind: problemReview, Headline: "the Reviewer asked for changes", Detail: verdict.Feedback,
+		}), nil
 	}
 	s.remember(problem{Kind: problemReview, Headline: "the Reviewer rejected the change", Detail: verdict.Feedback})
 	s.state.LastRun = "The Reviewer rejected the change."
 	return flow.Outcome{
 		Kind: flow.FailTask, Summary: reject,
-		Reason: task.Reason{Code: task.ReasonReviewRejected, Text: s.state.LastRun + "\n" + flow.Clip(verdict.Feedback, maxReasonBytes)},
+		Reason: task.Reason{
+			Code: task.ReasonReviewRejected, Text: s.state.LastRun + "\n" + flow.Clip(verdict.Feedback, maxReasonBytes),
+		},
 	}, nil
 }
 
@@ -64,6 +77,7 @@ func (s *step) askAgain(flaw string) flow.Outcome {
 	s.state.LastRun = "The Reviewer gave no verdict, which says nothing against the change."
 	return flow.Outcome{Kind: flow.FailAttempt, Summary: "no verdict: " + flaw, Reason: task.Reason{
 		Code: task.ReasonNoVerdict,
-		Text: fmt.Sprintf("The Reviewer gave no verdict in %d tries; the last time, %s. `logs %s` shows its replies.", maxAsks, flaw, s.run.TaskID),
+		Text: fmt.Sprintf("The Reviewer gave no verdict in %d tries; the last time, %s. `logs %s` shows its replies.",
+			maxAsks, flaw, s.run.TaskID),
 	}}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
 )
 
 const stateVersion = 1
@@ -14,8 +15,8 @@ const stateVersion = 1
 type state struct {
 	Version int `json:"version"`
 
-	// SetUpFor is the base commit on which the setup command last ran.
-	SetUpFor string `json:"setUpFor,omitempty"`
+	// Recipe stands for the commands that gave every result and problem of checks and tests.
+	Recipe string `json:"recipe,omitempty"`
 	// DraftedFor is a digest of the text on which the Draft last ran.
 	DraftedFor string `json:"draftedFor,omitempty"`
 	Draft      *draft `json:"draft,omitempty"`
@@ -32,6 +33,8 @@ type state struct {
 
 	// Summary is the Worker's last account of the change.
 	Summary string `json:"summary,omitempty"`
+	// LeftOut is what the Worker's last turn left in the worktree, but not in its snapshot.
+	LeftOut flow.LeftOut `json:"leftOut,omitzero"`
 	// Problems are the latest things that went wrong, oldest first.
 	Problems []problem `json:"problems,omitempty"`
 	// LastRun says why the previous run ended.
@@ -46,10 +49,7 @@ type state struct {
 
 // runState starts afresh with each run.
 type runState struct {
-	// DetectedTest is used where the config has no test command. One from the config
-	// is never stored: it may hold a secret, which storing would redact.
-	DetectedTest string `json:"detectedTest,omitempty"`
-	Failed       int    `json:"failed,omitempty"`
+	Failed int `json:"failed,omitempty"`
 	// Trees are those that the Worker has handed in.
 	Trees []string `json:"trees,omitempty"`
 	// Repeats counts the problems in a row that had this Fingerprint.
@@ -59,13 +59,12 @@ type runState struct {
 	// Session is the Worker's conversation, where its runtime can continue one.
 	Session string `json:"session,omitempty"`
 
-	// SetupOwed says that the setup has failed on a repair or on the work of subtasks, and must pass before the tests.
-	SetupOwed bool `json:"setupOwed,omitempty"`
+	// LeftOutSentBack says that the Worker has had its one more turn to deal with files that were left out.
+	LeftOutSentBack bool `json:"leftOutSentBack,omitempty"`
 	// Replies are the Worker's to the comments of a repair.
 	Replies []string `json:"replies,omitempty"`
 
-	BaseTested bool `json:"baseTested,omitempty"`
-	// RedBase is an excerpt of the tests' output on the base, if they fail there.
+	// RedBase says how the checks or tests that last failed also fail on the base, if they do.
 	RedBase string `json:"redBase,omitempty"`
 
 	Work candidate `json:"work"`
@@ -85,15 +84,26 @@ type candidate struct {
 	NewTests      []string `json:"newTests,omitempty"`
 
 	Review *verdict `json:"review,omitempty"`
+	// NoChange is the Worker's reason why the base needs no change, and Objection its answer to a
+	// Review that it has not followed. The Reviewer is to judge either.
+	NoChange  string `json:"noChange,omitempty"`
+	Objection string `json:"objection,omitempty"`
+	// LargeDiff says that the Reviewer got the diff as a file, since it was too large for a prompt.
+	LargeDiff bool `json:"largeDiff,omitempty"`
 	// Unreadable says what was wrong with each reply that held no verdict.
 	Unreadable []string `json:"unreadable,omitempty"`
 
-	TestsPassed bool `json:"testsPassed,omitempty"`
-	// TestFailure is set if the tests ran and failed.
-	TestFailure *problem `json:"testFailure,omitempty"`
-	Proof       *proof   `json:"proof,omitempty"`
+	TestsPassed  bool `json:"testsPassed,omitempty"`
+	ChecksPassed bool `json:"checksPassed,omitempty"`
+	// These are what reports say of the formatters, the checks and the tests, once those have run.
+	FormatLines []task.Check `json:"formatLines,omitempty"`
+	CheckLines  []task.Check `json:"checkLines,omitempty"`
+	TestLines   []task.Check `json:"testLines,omitempty"`
+	Proof       *proof       `json:"proof,omitempty"`
 
 	Documented bool `json:"documented,omitempty"`
+	// DocsUnreviewed says that Tree has edits by the Documenter, which came after the review.
+	DocsUnreviewed bool `json:"docsUnreviewed,omitempty"`
 	// DocsTree is Tree with the Documenter's changes, while they await the tests.
 	DocsTree string `json:"docsTree,omitempty"`
 }
@@ -119,6 +129,7 @@ const (
 	problemNoChanges problemKind = "no_changes"
 	problemRefused   problemKind = "refused"
 	problemProof     problemKind = "proof"
+	problemLeftOut   problemKind = "left_out"
 	problemSameTree  problemKind = "same_tree"
 )
 
@@ -136,6 +147,23 @@ func (s *state) decode(stored json.RawMessage) error {
 	return err
 }
 
+// forgetOtherRecipe drops the results and problems of checks and tests, if other commands gave them.
+func (s *state) forgetOtherRecipe(recipe string) {
+	if s.Recipe == recipe {
+		return
+	}
+	s.Recipe = recipe
+	before := len(s.Problems)
+	s.Problems = slices.DeleteFunc(s.Problems, func(p problem) bool { return p.Kind == problemTests })
+	if len(s.Problems) < before {
+		s.Problems = slices.DeleteFunc(s.Problems, func(p problem) bool { return p.Kind == problemSameTree })
+		s.LastRun, s.Run.Trees, s.Run.Session = "", nil, ""
+	}
+	work := &s.Run.Work
+	s.Run.RedBase, work.Proof = "", nil
+	work.ChecksPassed, work.TestsPassed, work.CheckLines, work.TestLines = false, false, nil, nil
+}
+
 // LastIterationsProblem returns what failed the iteration before this one, if anything did.
 func (s *state) LastIterationsProblem() *problem {
 	if n := len(s.Problems); n > 0 && s.Problems[n-1].Iteration == s.Iteration-1 {
@@ -150,15 +178,35 @@ func (s *state) OnlyUnproven() bool {
 	return last != nil && last.Kind == problemProof
 }
 
+// OnlyLeftOut reports whether the last iteration came back unjudged, because of files that were left out.
+func (s *state) OnlyLeftOut() bool {
+	last := s.LastIterationsProblem()
+	return last != nil && last.Kind == problemLeftOut
+}
+
+// ChangedNothing reports whether the last iteration left the base as it is, and gave no reason.
+func (s *state) ChangedNothing() bool {
+	last := s.LastIterationsProblem()
+	return last != nil && last.Kind == problemNoChanges
+}
+
+// FailedTests reports whether the last iteration failed the tests, or the setup before them.
+func (s *state) FailedTests() bool {
+	last := s.LastIterationsProblem()
+	return last != nil && last.Kind == problemTests
+}
+
 func (s *state) takeAnswer(answer string) {
 	if answer != "" {
 		s.Exchanges, s.Steered = append(s.Exchanges, exchange{Question: s.Question, Answer: answer}), true
+		s.Question = ""
 	}
 }
 
 func (s *state) takeSteering(steering []string) {
 	for _, text := range steering {
 		said := exchange{Answer: text} // perhaps again, after a run that was dropped
-		s.Exchanges, s.Steered = append(slices.DeleteFunc(s.Exchanges, func(e exchange) bool { return e == said }), said), true
+		s.Exchanges = append(slices.DeleteFunc(s.Exchanges, func(e exchange) bool { return e == said }), said)
+		s.Steered = true
 	}
 }

@@ -1,77 +1,48 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
-func (s *step) testCommand() string { return cmp.Or(s.Test, s.state.Run.DetectedTest) }
-
-// whyNotTested returns "" if the tests are a gate.
-func (s *step) whyNotTested() string {
-	switch {
-	case !s.Tester.Enabled:
-		return "not tested (the Tester is off)"
-	case s.testCommand() == "":
-		return "not tested (the project has no test command)"
-	}
-	return ""
-}
-
-func (s *step) runTests(ctx context.Context, tree string) (flow.CommandResult, error) {
-	return s.run.RunCommand(ctx, flow.Command{Script: s.testCommand(), Tree: tree, Timeout: s.Tester.Timeout, Silence: s.Tester.Silence})
-}
-
-func (s *step) test(ctx context.Context) (flow.Outcome, error) {
-	run := &s.state.Run
-	if failure, err := s.catchUpOnSetup(ctx); err != nil {
-		return flow.Outcome{}, err
-	} else if run.Work.TestFailure = failure; failure != nil {
-		return s.failIteration(*failure), nil
-	}
-	result, err := s.runTests(ctx, run.Work.Tree)
+// check runs the project's checks. They come before the Reviewer, so that no model is paid to find what a command can.
+func (s *step) check(ctx context.Context) (flow.Outcome, error) {
+	work := &s.state.Run.Work
+	result, err := s.run.CheckGate(ctx, work.Tree)
 	if err != nil {
 		return flow.Outcome{}, err
 	}
-	if result.Failure == "" {
-		run.Work.TestsPassed = true
-		s.passed = append(s.passed, flow.Gate{Name: gateTests, Tree: run.Work.Tree})
-		return next(s.nextStage(), "passed: "+s.testCommand()), nil
+	work.ChecksPassed, work.CheckLines = result.Passed(), result.Lines
+	if !result.Passed() {
+		return s.failGate(result.Failure), nil
 	}
-
-	failure := problem{Kind: problemTests, Headline: fmt.Sprintf("`%s` failed (%s)", s.testCommand(), result.Failure), Detail: flow.Excerpt(result.Output, maxDetailBytes)}
-	run.Work.TestFailure = &failure
-	if !run.BaseTested && s.run.Repair == nil {
-		return next(stageBaseline, failure.Headline), nil
-	}
-	return s.failIteration(failure), nil
+	s.state.Run.RedBase = ""
+	return next(s.nextStage(), "passed"), nil
 }
 
-// testBase follows a run's first red tests, to learn whether the change is to blame.
-func (s *step) testBase(ctx context.Context) (flow.Outcome, error) {
-	if err := s.learnOfBase(ctx); err != nil {
+func (s *step) test(ctx context.Context) (flow.Outcome, error) {
+	work := &s.state.Run.Work
+	result, err := s.run.TestGate(ctx, work.Tree)
+	if err != nil {
 		return flow.Outcome{}, err
 	}
-	run := &s.state.Run
-	outcome := s.failIteration(*run.Work.TestFailure)
-	if outcome.Summary = "the tests pass on the base"; run.RedBase != "" {
-		outcome.Summary = "the tests also fail on the base"
+	if result.Hold.Code != "" {
+		return flow.Outcome{
+			Kind: flow.Ask, Stage: stageTester, Summary: "changed how the tests are run", Reason: result.Hold,
+		}, nil
 	}
-	return outcome, nil
+	work.TestsPassed, work.TestLines = result.Passed(), result.Lines
+	if !result.Passed() {
+		return s.failGate(result.Failure), nil
+	}
+	s.state.Run.RedBase = ""
+	return next(s.nextStage(), result.Lines[0].Detail), nil
 }
 
-// learnOfBase runs the tests on the base, once in a run.
-func (s *step) learnOfBase(ctx context.Context) error {
-	run := &s.state.Run
-	if run.BaseTested {
-		return nil
+func (s *step) failGate(failure flow.GateFailure) flow.Outcome {
+	if s.run.Repair == nil { // its base is known to be broken
+		s.state.Run.RedBase = flow.Clip(failure.RedBase, maxDetailBytes/2)
 	}
-	result, err := s.runTests(ctx, s.run.BaseTree)
-	if run.BaseTested = true; result.Failure != "" {
-		run.RedBase = result.Failure + "\n" + flow.Excerpt(result.Output, maxDetailBytes/2)
-	}
-	return err
+	return s.failIteration(problem{Kind: problemTests, Headline: failure.Headline, Detail: failure.Detail})
 }

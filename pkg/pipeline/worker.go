@@ -11,8 +11,6 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-const questionPrefix = "QUESTION:"
-
 // work begins an iteration.
 func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 	s.state.Iteration++
@@ -21,23 +19,23 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 		// The task has changed, so what was judged before says nothing now, even of the same files.
 		s.state.Steered, s.state.Run.Work, s.state.Run.Trees, s.state.Run.Repeats = false, candidate{}, nil, 0
 	}
+	if err := s.run.SetUp(ctx); err != nil {
+		return flow.Outcome{}, err
+	}
 	result, err := s.callWorker(ctx)
 	failure, failed := flow.FailedAs(err, agent.FailedWork)
 	if err != nil && !failed {
 		return flow.Outcome{}, err
 	}
-	tree, err := s.run.Snapshot(ctx)
-	if err != nil {
+	alreadyTold := s.state.LeftOut
+	if err := s.takeFiles(ctx); err != nil {
 		return flow.Outcome{}, err
 	}
 	run := &s.state.Run
-	if tree != run.Work.Tree || run.Work.CleanMerge {
-		run.Work = candidate{Tree: tree}
-	}
 	if failed {
 		return s.failIteration(problem{Kind: problemAgent, Headline: "the Worker's turn failed", Detail: failure}), nil
 	}
-	if question := finalQuestion(result.Text); question != "" {
+	if _, question := cutEnding(result.Text, questionMark); question != "" {
 		s.state.Question = flow.Clip(question, maxDetailBytes)
 		return flow.Outcome{
 			Kind: flow.Ask, Stage: stageWorker, Summary: "asked a question",
@@ -45,14 +43,53 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 		}, nil
 	}
 
-	s.state.Summary = flow.Clip(strings.TrimSpace(s.takeReplies(result.Text)), maxSummaryBytes)
+	reply := strings.TrimSpace(s.takeReplies(result.Text))
+	if s.objects(reply) {
+		return next(stageReviewer, "disagrees with the Reviewer: "+firstLine(run.Work.Objection)), nil
+	}
+	if s.findsNothingToDo(reply) {
+		return s.handInNoChange(), nil
+	}
+	if s.deniesItsChange(reply) {
+		return s.failIteration(problem{
+			Kind: problemRefused, Headline: "the Worker said NO CHANGE, but has changed files",
+			Detail: "If the task needs no change, undo what `git status` shows, stray files too. If it does, " +
+				"describe the change without that line.",
+		}), nil
+	}
+	s.state.Summary = flow.Clip(reply, maxSummaryBytes)
+	if s.state.LeftOut.HasNews(alreadyTold) && !run.LeftOutSentBack {
+		// Nothing has been judged, so this is no failed iteration, and the same files may come back.
+		run.LeftOutSentBack = true
+		s.remember(problem{Kind: problemLeftOut, Headline: "some files were left out of the change"})
+		return next(stageWorker, "left out: "+firstLine(s.state.LeftOut.String())), nil
+	}
 	return s.handIn(ctx)
+}
+
+// takeFiles formats what the Worker has left, and makes that the work.
+func (s *step) takeFiles(ctx context.Context) error {
+	formatLines, err := s.run.Format(ctx)
+	if err != nil {
+		return err
+	}
+	tree, err := s.run.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	work := &s.state.Run.Work
+	if tree != work.Tree || work.CleanMerge || (work.NoChange != "" && !work.wasSentBack()) {
+		*work = candidate{Tree: tree}
+	}
+	work.FormatLines = formatLines
+	s.state.LeftOut, err = s.run.LeftOut(ctx)
+	return err
 }
 
 // handIn sends the latest work through the guards and on to the gates, unless it is none.
 func (s *step) handIn(ctx context.Context) (flow.Outcome, error) {
 	run, tree := &s.state.Run, s.state.Run.Work.Tree
-	findings, err := s.askGuards(ctx, tree)
+	findings, err := s.run.Guard(ctx, tree)
 	if err != nil {
 		return flow.Outcome{}, err
 	}
@@ -66,9 +103,13 @@ func (s *step) handIn(ctx context.Context) (flow.Outcome, error) {
 	case s.onlyAnswers():
 		return next(stagePublish, "declined every comment"), nil
 	case tree == s.run.BaseTree && !s.mayStayUnchanged():
-		return s.failIteration(problem{Kind: problemNoChanges, Headline: "the Worker changed nothing", Detail: s.state.Summary, cameBack: cameBack}), nil
+		return s.failIteration(problem{
+			Kind: problemNoChanges, Headline: "the Worker changed nothing", Detail: s.state.Summary, cameBack: cameBack,
+		}), nil
 	case cameBack:
-		return s.failIteration(problem{Kind: problemSameTree, Headline: "the Worker handed in files that had already failed", cameBack: true}), nil
+		return s.failIteration(problem{
+			Kind: problemSameTree, Headline: "the Worker handed in files that had already failed", cameBack: true,
+		}), nil
 	}
 	return s.heed(findings), nil
 }
@@ -82,7 +123,8 @@ func (s *step) callWorker(ctx context.Context) (agent.Result, error) {
 		run.Session = ""
 		return s.callWorker(ctx)
 	}
-	if run.Session = ""; err == nil {
+	run.Session = ""
+	if err == nil {
 		run.Session = result.Session
 	}
 	return result, err
@@ -93,26 +135,16 @@ func (s *step) backToWorker(context.Context) (flow.Outcome, error) {
 	return next(stageWorker, "skipped: the Worker has new instructions"), nil
 }
 
-// finalQuestion returns the question on the reply's last line, if there is one.
-func finalQuestion(reply string) string {
-	reply = strings.TrimSpace(reply)
-	lastLine := reply[strings.LastIndexByte(reply, '\n')+1:]
-	// Models like to set such a line in bold.
-	question, asked := strings.CutPrefix(strings.TrimLeft(lastLine, "* \t"), questionPrefix)
-	if !asked {
-		return ""
-	}
-	return strings.Trim(question, "* \t")
-}
-
 // nextStage names the first thing that the work still lacks. Going by that,
 // rather than by the last stage, lets a gate be turned on in the middle of a run.
 func (s *step) nextStage() string {
 	switch work := s.state.Run.Work; {
 	case s.onlyAnswers():
+	case s.run.Tests.Checks != "" && !work.ChecksPassed:
+		return stageChecks
 	case s.needsReview() && !work.Review.approves():
 		return stageReviewer
-	case s.whyNotTested() == "" && !work.TestsPassed:
+	case s.run.Tests.WhyNot() == "" && !work.TestsPassed:
 		return stageTester
 	case s.needsProof() && !s.settleProof():
 		return stageProof

@@ -54,7 +54,8 @@ func UseOfBudget(limitUSD float64, project string, spends []Spend, now time.Time
 	slices.SortFunc(ended, func(a, b Spend) int { return a.At.Compare(b.At) })
 	left := use.settledUSD
 	for _, spend := range ended {
-		if left -= spend.USD; limitUSD-left > crumb*limitUSD {
+		left -= spend.USD
+		if limitUSD-left > crumb*limitUSD {
 			use.FreesAt = spend.At.Add(Day)
 			break
 		}

@@ -45,7 +45,9 @@ func TestHours(t *testing.T) {
 	}
 	// In 2026, the 2nd of March is a Monday, and on the 29th the clocks skip from 02:00 to 03:00.
 	march := func(day, hour, minute int) time.Time { return time.Date(2026, 3, day, hour, minute, 0, 0, berlin) }
-	nights := ratelimit.Hours{Start: 22 * time.Hour, End: 6 * time.Hour, Days: []time.Weekday{time.Friday, time.Monday}, Zone: berlin}
+	nights := ratelimit.Hours{
+		Start: 22 * time.Hour, End: 6 * time.Hour, Days: []time.Weekday{time.Friday, time.Monday}, Zone: berlin,
+	}
 	early := ratelimit.Hours{Start: 150 * time.Minute, End: 5 * time.Hour, Zone: berlin}
 	sundays := ratelimit.Hours{Days: []time.Weekday{time.Sunday}, Zone: berlin}
 	for name, c := range map[string]struct {

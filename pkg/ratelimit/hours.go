@@ -10,7 +10,7 @@ type Hours struct {
 	// Start and End are offsets from midnight. If End is not after Start, the
 	// span ends on the next day.
 	Start, End time.Duration
-	// Days are those on which a span begins. None means every day.
+	// Days are the weekdays on which a span begins. None means every day.
 	Days []time.Weekday
 	Zone *time.Location
 }

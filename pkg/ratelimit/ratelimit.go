@@ -126,7 +126,8 @@ func (l Limits) admitByWindows(project string, history History, now time.Time) V
 	if own.After(overall) {
 		held = task.Reason{
 			Code: task.ReasonProjectWindow, Until: own,
-			Text: fmt.Sprintf("This project's rolling window is full (rateLimit.maxTasksPerProject is %d).", l.MaxTasksPerProject),
+			Text: fmt.Sprintf("This project's rolling window is full (rateLimit.maxTasksPerProject is %d).",
+				l.MaxTasksPerProject),
 		}
 	}
 	if l.TurboDailyCap == 0 {
@@ -150,7 +151,8 @@ func (l Limits) admitByWindows(project string, history History, now time.Time) V
 
 func (l Limits) slotsTaken(project string, running []string) string {
 	if l.MaxConcurrent > 0 && len(running) >= l.MaxConcurrent {
-		return fmt.Sprintf("Every slot is in use (maxConcurrentTasks is %d). It starts when one frees.", l.MaxConcurrent)
+		return fmt.Sprintf("Every slot is in use (maxConcurrentTasks is %d). It starts when one frees.",
+			l.MaxConcurrent)
 	}
 	own := 0
 	for _, other := range running {
@@ -159,7 +161,8 @@ func (l Limits) slotsTaken(project string, running []string) string {
 		}
 	}
 	if l.MaxConcurrentPerProject > 0 && own >= l.MaxConcurrentPerProject {
-		return fmt.Sprintf("Every slot of this project is in use (its maxConcurrentTasks is %d). It starts when one frees.", l.MaxConcurrentPerProject)
+		return fmt.Sprintf("Every slot of this project is in use (its maxConcurrentTasks is %d). "+
+			"It starts when one frees.", l.MaxConcurrentPerProject)
 	}
 	return ""
 }

@@ -15,7 +15,10 @@ func at(hours float64) time.Time { return noon.Add(time.Duration(hours * float64
 
 func TestAdmit(t *testing.T) {
 	t.Parallel()
-	limits := ratelimit.Limits{Window: 5 * time.Hour, MaxTasks: 3, MaxTasksPerProject: 2, MaxConcurrent: 2, MaxConcurrentPerProject: 1, TurboDailyCap: 1}
+	limits := ratelimit.Limits{
+		Window: 5 * time.Hour, MaxTasks: 3, MaxTasksPerProject: 2, MaxConcurrent: 2, MaxConcurrentPerProject: 1,
+		TurboDailyCap: 1,
+	}
 	full := []ratelimit.Start{{At: at(-1), Project: "b"}, {At: at(-4), Project: "c"}, {At: at(-2), Project: "d"}}
 	ownFull := []ratelimit.Start{{At: at(-1), Project: "a"}, {At: at(-3), Project: "a"}}
 	turbo := ratelimit.Turbo{Since: at(-1), Until: at(3)}
@@ -27,32 +30,52 @@ func TestAdmit(t *testing.T) {
 		until       time.Time
 		turbo       bool
 	}{
-		"nothing has started":          {},
-		"the window is full":           {history: ratelimit.History{Starts: full}, want: task.ReasonWindow, until: at(1)},
-		"the project's window is full": {history: ratelimit.History{Starts: ownFull}, want: task.ReasonProjectWindow, until: at(2)},
-		"the later limit is named": {
-			history: ratelimit.History{Starts: append(ownFull[:2:2], full[1])}, want: task.ReasonProjectWindow, until: at(2),
+		"nothing has started": {},
+		"the window is full": {
+			history: ratelimit.History{Starts: full}, want: task.ReasonWindow, until: at(1),
 		},
-		"a start leaves the window on time": {history: ratelimit.History{Starts: []ratelimit.Start{{At: at(-5), Project: "a"}, ownFull[0]}}},
+		"the project's window is full": {
+			history: ratelimit.History{Starts: ownFull}, want: task.ReasonProjectWindow, until: at(2),
+		},
+		"the later limit is named": {
+			history: ratelimit.History{Starts: append(ownFull[:2:2], full[1])}, want: task.ReasonProjectWindow,
+			until: at(2),
+		},
+		"a start leaves the window on time": {
+			history: ratelimit.History{Starts: []ratelimit.Start{{At: at(-5), Project: "a"}, ownFull[0]}},
+		},
 		"starts in the future count": {
 			history: ratelimit.History{Starts: []ratelimit.Start{{At: at(9), Project: "a"}, {At: at(8), Project: "a"}}},
 			want:    task.ReasonProjectWindow, until: at(13),
 		},
-		"an order skips the windows":     {history: ratelimit.History{Starts: full}, skipWindows: true},
-		"an order needs a slot":          {history: ratelimit.History{Running: []string{"b", "c"}}, skipWindows: true, want: task.ReasonConcurrency},
-		"the project's slots are in use": {history: ratelimit.History{Running: []string{"a"}}, want: task.ReasonConcurrency},
-		"turbo lifts the window":         {history: ratelimit.History{Starts: full, Turbo: turbo}, turbo: true},
-		"turbo lifts the project's":      {history: ratelimit.History{Starts: ownFull, Turbo: turbo}, turbo: true},
-		"turbo is not spent needlessly":  {history: ratelimit.History{Turbo: turbo}},
-		"turbo frees no slot":            {history: ratelimit.History{Starts: full, Turbo: turbo, Running: []string{"a"}}, want: task.ReasonConcurrency},
-		"turbo expires":                  {history: ratelimit.History{Starts: full, Turbo: ratelimit.Turbo{Since: at(-4), Until: noon}}, want: task.ReasonWindow, until: at(1)},
+		"an order skips the windows": {history: ratelimit.History{Starts: full}, skipWindows: true},
+		"an order needs a slot": {
+			history: ratelimit.History{Running: []string{"b", "c"}}, skipWindows: true, want: task.ReasonConcurrency,
+		},
+		"the project's slots are in use": {
+			history: ratelimit.History{Running: []string{"a"}}, want: task.ReasonConcurrency,
+		},
+		"turbo lifts the window":        {history: ratelimit.History{Starts: full, Turbo: turbo}, turbo: true},
+		"turbo lifts the project's":     {history: ratelimit.History{Starts: ownFull, Turbo: turbo}, turbo: true},
+		"turbo is not spent needlessly": {history: ratelimit.History{Turbo: turbo}},
+		"turbo frees no slot": {
+			history: ratelimit.History{Starts: full, Turbo: turbo, Running: []string{"a"}},
+			want:    task.ReasonConcurrency,
+		},
+		"turbo expires": {
+			history: ratelimit.History{Starts: full, Turbo: ratelimit.Turbo{Since: at(-4), Until: noon}},
+			want:    task.ReasonWindow, until: at(1),
+		},
 		"turbo's cap frees first": {
-			history: ratelimit.History{Starts: append(full[:3:3], ratelimit.Start{At: at(-23.5), Turbo: true}), Turbo: turbo},
-			want:    task.ReasonWindow, until: at(0.5),
+			history: ratelimit.History{
+				Starts: append(full[:3:3], ratelimit.Start{At: at(-23.5), Turbo: true}), Turbo: turbo,
+			},
+			want: task.ReasonWindow, until: at(0.5),
 		},
 	} {
 		got := limits.Admit(ratelimit.Request{Project: "a", SkipWindows: c.skipWindows}, c.history, noon)
-		if got.Admitted != (c.want == "") || got.Reason.Code != c.want || !got.Reason.Until.Equal(c.until) || got.Turbo != c.turbo {
+		if got.Admitted != (c.want == "") || got.Reason.Code != c.want || !got.Reason.Until.Equal(c.until) ||
+			got.Turbo != c.turbo {
 			t.Errorf("%s: got %+v, want %q until %v, turbo %t", name, got, c.want, c.until, c.turbo)
 		}
 	}

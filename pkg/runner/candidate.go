@@ -19,7 +19,7 @@ const (
 	workflowLabelPrefix = "workflow:"
 )
 
-// Source supplies candidates: Linear, or the built-in backlog.
+// Source supplies candidates: a tracker, or the built-in backlog.
 type Source interface {
 	// Candidates returns all open work, and any other entry that OpenSwarm has an
 	// unfinished task for. It returns an error rather than a part of the list.
@@ -41,6 +41,8 @@ const (
 // Candidate is work that a source offers.
 type Candidate struct {
 	Source task.Source
+	// SourceTitle is what people call a tracker.
+	SourceTitle string
 	// Key never changes. Identifier is what people call it, such as "ENG-12".
 	Key, Identifier string
 	URL             string
@@ -48,13 +50,18 @@ type Candidate struct {
 
 	Progress Progress
 	Assigned bool
-	Labels   []string
-	// RequiredLabel, if set, must be among Labels.
-	RequiredLabel string
-	// LinearProject is the name of the issue's project in Linear, if it has one.
-	LinearProject string
-	// Path is set by a source that knows the repository, and ends all mapping.
+	// Labels has a label of a group twice: under its own name, and as "group:name".
+	Labels []string
+	// RequiredLabel, if set, must be among Labels. RequiredLabelKey is the config key that asks for it.
+	RequiredLabel, RequiredLabelKey string
+	// Objection, if set, says why the source does not let that label count.
+	Objection task.Reason
+	// TrackerProject is the name of the issue's project at its tracker, if it has one.
+	TrackerProject string
+	// Path is set by a source that knows the project, and ends all mapping.
 	Path string
+	// Repository names the one that the issue belongs to, if any. Such an issue maps by Path or not at all.
+	Repository string
 
 	// Priority is 1 for urgent down to 4 for low, and 0 for none.
 	Priority  int
@@ -86,6 +93,6 @@ type Project struct {
 	Name string
 	// Path has no symbolic links, and identifies the project.
 	Path string
-	// LinearProject, if set, is the Linear project whose issues belong here.
-	LinearProject string
+	// TrackerProject, if set, is the tracker's project whose issues belong here.
+	TrackerProject string
 }

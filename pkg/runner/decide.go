@@ -62,7 +62,8 @@ func objection(c *Candidate, unmapped string, now time.Time) task.Reason {
 	case record.Status == task.Succeeded:
 		return because(task.ReasonAlreadyDone, "OpenSwarm has already done it. For further work, open a new issue.")
 	case record.Status.GivenUp() && !record.Revived:
-		return because(task.ReasonGivenUp, fmt.Sprintf("The task is %s. Start it again with `retry %s`.", record.Status, c.Identifier))
+		return because(task.ReasonGivenUp,
+			fmt.Sprintf("The task is %s. Start it again with `retry %s`.", record.Status, c.Identifier))
 	case c.Progress == Closed:
 		return because(task.ReasonIssueClosed, "The issue was closed or deleted.")
 	case record.RunOpen || record.Status == task.NeedsInput:
@@ -93,11 +94,16 @@ func objectionAtSource(c *Candidate) task.Reason {
 	case c.hasLabel(labelSkip):
 		return because(task.ReasonSkipLabel, "It has the label "+labelSkip+". Remove the label to have it done.")
 	case c.hasLabel(LabelStuck):
-		return because(task.ReasonStuckLabel, "It has the label "+LabelStuck+". Remove the label to have it tried again.")
+		return because(task.ReasonStuckLabel,
+			"It has the label "+LabelStuck+". Remove the label to have it tried again.")
 	case c.RequiredLabel != "" && !optedIn:
-		return because(task.ReasonMissingLabel, "It lacks the label "+c.RequiredLabel+", which linear.label requires.")
+		return because(task.ReasonMissingLabel,
+			"It lacks the label "+c.RequiredLabel+", which "+c.RequiredLabelKey+" requires.")
+	case c.Objection.Code != "":
+		return c.Objection
 	case c.Progress == InProgress && c.Assigned && !optedIn && !c.Record.Claimed:
-		return because(task.ReasonTaken, "It is In Progress and assigned to a person. To hand it over, move it to Todo or unassign it.")
+		return because(task.ReasonTaken,
+			"It is In Progress and assigned to a person. To hand it over, move it to Todo or unassign it.")
 	case len(labelled(c.Labels, workflowLabelPrefix)) > 1:
 		return because(task.ReasonNoWorkflow, "It has more than one workflow: label. Keep one.")
 	case len(c.Blockers) > 0:
@@ -112,6 +118,13 @@ func because(code task.ReasonCode, text string) task.Reason {
 	return task.Reason{Code: code, Text: text}
 }
 
+// hasLabel takes a label of a group as "group:name" or "group/name", with any spaces around the separator.
 func (c *Candidate) hasLabel(name string) bool {
-	return slices.ContainsFunc(c.Labels, func(label string) bool { return strings.EqualFold(label, name) })
+	grouped := name
+	if separator := strings.IndexAny(name, ":/"); separator >= 0 {
+		grouped = strings.TrimSpace(name[:separator]) + ":" + strings.TrimSpace(name[separator+1:])
+	}
+	return slices.ContainsFunc(c.Labels, func(label string) bool {
+		return strings.EqualFold(label, name) || strings.EqualFold(label, grouped)
+	})
 }

@@ -14,7 +14,7 @@ import (
 
 var (
 	now = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
-	api = runner.Project{Name: "api", Path: "/dev/api", LinearProject: "Backend"}
+	api = runner.Project{Name: "api", Path: "/dev/api", TrackerProject: "Backend"}
 	web = runner.Project{Name: "web", Path: "/dev/web"}
 )
 
@@ -76,16 +76,16 @@ func TestMapping(t *testing.T) {
 		projects  []runner.Project
 		want      string
 	}{
-		"linearProject comes first":        {candidate{LinearProject: "backend", Labels: []string{"repo:web"}}, both, "api"},
-		"then the label":                   {candidate{LinearProject: "api", Labels: []string{"Repo: web"}}, both, "web"},
-		"then the name":                    {candidate{LinearProject: "Web"}, both, "web"},
+		"linearProject comes first":        {candidate{TrackerProject: "backend", Labels: []string{"repo:web"}}, both, "api"},
+		"then the label":                   {candidate{TrackerProject: "api", Labels: []string{"Repo: web"}}, both, "web"},
+		"then the name":                    {candidate{TrackerProject: "Web"}, both, "web"},
 		"then the only project":            {candidate{}, both[:1], "api"},
-		"not the only one for another":     {candidate{LinearProject: "Mobile"}, both[:1], ""},
+		"not the only one for another":     {candidate{TrackerProject: "Mobile"}, both[:1], ""},
 		"not the only one against a label": {candidate{Labels: []string{"repo:mobile"}}, both[:1], ""},
-		"nothing fuzzy":                    {candidate{LinearProject: "Website"}, both, ""},
+		"nothing fuzzy":                    {candidate{TrackerProject: "Website"}, both, ""},
 		"no guess among several":           {candidate{}, both, ""},
 		"no guess among labels":            {candidate{Labels: []string{"repo:api", "repo:web"}}, both, ""},
-		"no guess among namesakes":         {candidate{LinearProject: "web"}, []runner.Project{web, {Name: "web", Path: "/old/web"}}, ""},
+		"no guess among namesakes":         {candidate{TrackerProject: "web"}, []runner.Project{web, {Name: "web", Path: "/old/web"}}, ""},
 		"none allowed":                     {candidate{}, nil, ""},
 		"a path":                           {candidate{Path: "/dev/web"}, both, "web"},
 	} {
@@ -109,7 +109,7 @@ func TestOrderDoesNotDependOnTheInputs(t *testing.T) {
 		{Identifier: "due first", Priority: 3, Due: days(1), CreatedAt: days(0)},
 		{Identifier: "due later", Priority: 3, Due: days(2), CreatedAt: days(-9)},
 		{Identifier: "oldest", Priority: 3, CreatedAt: days(-30)},
-		{Identifier: "the other project's turn", Priority: 3, CreatedAt: days(-1), LinearProject: "web"},
+		{Identifier: "the other project's turn", Priority: 3, CreatedAt: days(-1), TrackerProject: "web"},
 		{Identifier: "older", Priority: 3, CreatedAt: days(-20)},
 		{Identifier: "old", Priority: 3, CreatedAt: days(-10)},
 		{Identifier: "low", Priority: 4, CreatedAt: days(0)},
@@ -117,8 +117,8 @@ func TestOrderDoesNotDependOnTheInputs(t *testing.T) {
 	}
 	candidates := append(slices.Clone(want), candidate{Blockers: []string{"unblocks two", "unblocks one"}}, candidate{Blockers: []string{"unblocks two"}})
 	for i := range candidates {
-		if candidates[i].Progress = runner.Todo; candidates[i].LinearProject == "" {
-			candidates[i].LinearProject = "api"
+		if candidates[i].Progress = runner.Todo; candidates[i].TrackerProject == "" {
+			candidates[i].TrackerProject = "api"
 		}
 	}
 	random := rand.New(rand.NewPCG(1, 2))
@@ -145,7 +145,7 @@ func BenchmarkDecide(b *testing.B) {
 			c := &candidates[i]
 			*c = candidate{
 				Key: fmt.Sprint(random.Uint64()), Identifier: fmt.Sprint("ENG-", i), Progress: runner.Todo, Priority: random.IntN(5),
-				Labels: []string{"Bug", "Customer"}, LinearProject: fmt.Sprint("Repo", random.IntN(22)),
+				Labels: []string{"Bug", "Customer"}, TrackerProject: fmt.Sprint("Repo", random.IntN(22)),
 				CreatedAt: now.Add(-time.Duration(random.IntN(1e7)) * time.Second),
 			}
 			if random.IntN(5) == 0 {

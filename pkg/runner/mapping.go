@@ -1,22 +1,28 @@
 package runner
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // projectIndex maps candidates to projects. Names match whole, in any letter case.
 type projectIndex struct {
-	all              []Project
-	byPath           map[string]*Project
-	byName, byLinear map[string][]*Project
+	all                      []Project
+	byPath                   map[string]*Project
+	byName, byTrackerProject map[string][]*Project
 }
 
 func indexProjects(projects []Project) projectIndex {
-	index := projectIndex{all: projects, byPath: map[string]*Project{}, byName: map[string][]*Project{}, byLinear: map[string][]*Project{}}
+	index := projectIndex{
+		all: projects, byPath: map[string]*Project{},
+		byName: map[string][]*Project{}, byTrackerProject: map[string][]*Project{},
+	}
 	for i := range projects {
 		project := &projects[i]
 		index.byPath[project.Path] = project
 		index.byName[fold(project.Name)] = append(index.byName[fold(project.Name)], project)
-		if linear := fold(project.LinearProject); linear != "" {
-			index.byLinear[linear] = append(index.byLinear[linear], project)
+		if named := fold(project.TrackerProject); named != "" {
+			index.byTrackerProject[named] = append(index.byTrackerProject[named], project)
 		}
 	}
 	return index
@@ -33,8 +39,13 @@ func (x projectIndex) find(c *Candidate) (project *Project, unmapped string) {
 		return nil, c.Path + " is not an allowed project. Add it to autonomous.allowedProjects, and reload the daemon."
 	}
 
-	linear := fold(c.LinearProject)
-	mapped := x.byLinear[linear]
+	if c.Repository != "" {
+		return nil, "Its repository " + c.Repository + " is not the origin of an allowed project. " +
+			"Add a checkout of it to autonomous.allowedProjects, and reload the daemon."
+	}
+
+	named := fold(c.TrackerProject)
+	mapped := x.byTrackerProject[named]
 	if len(mapped) == 1 {
 		return mapped[0], ""
 	}
@@ -42,17 +53,21 @@ func (x projectIndex) find(c *Candidate) (project *Project, unmapped string) {
 	case len(names) > 1:
 		return nil, "It has more than one repo: label. Keep one."
 	case len(names) == 1:
-		return x.named(names[0], "Its label repo:"+names[0]+" names no allowed repository. Correct the label, or add the repository to autonomous.allowedProjects.")
+		return x.named(names[0], "Its label repo:"+names[0]+" names no allowed repository. "+
+			"Correct the label, or add the repository to autonomous.allowedProjects.")
 	case len(mapped) > 1:
-		return nil, "Several projects have the linearProject " + c.LinearProject + ". Choose one with a repo:NAME label."
-	case linear != "":
-		return x.named(linear, "Its Linear project "+c.LinearProject+" maps to no allowed repository. Set linearProject on a project, or add a repo:NAME label.")
+		return nil, "Several projects have the linearProject " + c.TrackerProject + ". " +
+			"Choose one with a repo:NAME label."
+	case named != "":
+		return x.named(named, "Its "+c.SourceTitle+" project "+c.TrackerProject+" maps to no allowed repository. "+
+			"Set linearProject on a project, or add a repo:NAME label.")
 	case len(x.all) == 1:
 		return &x.all[0], ""
 	case len(x.all) == 0:
 		return nil, "No project is allowed. Add a repository to autonomous.allowedProjects."
 	}
-	return nil, "It has no Linear project, and several repositories are allowed. Choose one with a repo:NAME label."
+	return nil, "It has no " + c.SourceTitle + " project, and several repositories are allowed. " +
+		"Choose one with a repo:NAME label."
 }
 
 func (x projectIndex) named(name, missing string) (project *Project, unmapped string) {
@@ -65,7 +80,7 @@ func (x projectIndex) named(name, missing string) (project *Project, unmapped st
 	return nil, "Several allowed repositories are called " + name + ". Give each its own name under projects."
 }
 
-// labelled returns what follows the prefix, in each label that has it.
+// labelled returns what follows the prefix, in each label that has it, without repeats.
 func labelled(labels []string, prefix string) []string {
 	var names []string
 	for _, label := range labels {
@@ -73,5 +88,6 @@ func labelled(labels []string, prefix string) []string {
 			names = append(names, strings.TrimSpace(name))
 		}
 	}
-	return names
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -47,7 +47,8 @@ func order(candidates []Candidate, decisions []Decision, taken []int) []int {
 		standings[place] = standing{merit: m, created: c.CreatedAt.UnixMilli(), index: i}
 	}
 	compare := func(a, b standing) int {
-		if byMerit := cmp.Or(cmp.Compare(a.priority, b.priority), cmp.Compare(a.unblocks, b.unblocks), cmp.Compare(a.due, b.due),
+		if byMerit := cmp.Or(
+			cmp.Compare(a.priority, b.priority), cmp.Compare(a.unblocks, b.unblocks), cmp.Compare(a.due, b.due),
 			cmp.Compare(a.turn, b.turn), cmp.Compare(a.created, b.created)); byMerit != 0 {
 			return byMerit
 		}

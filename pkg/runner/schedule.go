@@ -20,7 +20,8 @@ type Schedule struct {
 func ParseSchedule(expression string) (Schedule, error) {
 	parsed, err := parseCron(strings.Fields(expression))
 	if err != nil {
-		return Schedule{}, fmt.Errorf("%q is not a usable cron expression: %w; write five fields such as \"*/15 * * * *\", or a descriptor such as \"@every 30s\"", expression, err)
+		return Schedule{}, fmt.Errorf("%q is not a usable cron expression: %w; "+
+			"write five fields such as \"*/15 * * * *\", or a descriptor such as \"@every 30s\"", expression, err)
 	}
 	return Schedule{cron: parsed}, nil
 }

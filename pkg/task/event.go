@@ -52,4 +52,7 @@ const (
 	EventNotified          EventKind = "notified"  // an operation's agent has a message for the user
 	EventDigest            EventKind = "digest"
 	EventAlert             EventKind = "alert" // a service or runtime needs attention
+
+	// EventPublicationChecked says what a task has left on a code host that was given up while it was being published.
+	EventPublicationChecked EventKind = "publication_checked"
 )

@@ -65,6 +65,11 @@ const (
 	ReasonQuestion       ReasonCode = "question"
 	ReasonTaskBudget     ReasonCode = "task_budget"
 	ReasonProtectedPath  ReasonCode = "protected_path"
+	ReasonGatesChanged   ReasonCode = "gates_changed"
+	ReasonCannotTest     ReasonCode = "cannot_test"
+	ReasonInvalidRecipe  ReasonCode = "invalid_recipe"
+	ReasonNoChangeNeeded ReasonCode = "no_change_needed"
+	ReasonDisagreement   ReasonCode = "disagreement"
 	ReasonRedBase        ReasonCode = "red_base"
 	ReasonNoProof        ReasonCode = "no_proof"
 	ReasonSubtaskStopped ReasonCode = "subtask_stopped"
@@ -80,7 +85,6 @@ const (
 
 // Why a run or a task was given up.
 const (
-	ReasonSetupFailed    ReasonCode = "setup_failed"
 	ReasonAgentFailed    ReasonCode = "agent_failed"
 	ReasonNoChanges      ReasonCode = "no_changes"
 	ReasonNoVerdict      ReasonCode = "no_verdict"

@@ -29,12 +29,11 @@ func (s Status) GivenUp() bool { return s == Failed || s == Rejected || s == Can
 // Ended reports whether the task has succeeded or was given up.
 func (s Status) Ended() bool { return s == Succeeded || s.GivenUp() }
 
-// Source names where a task came from.
+// Source names where a task came from: a built-in source, or the name of a tracker.
 type Source string
 
-// The sources of tasks.
+// The built-in sources.
 const (
-	FromLinear   Source = "linear"
 	FromBacklog  Source = "backlog"
 	FromSchedule Source = "schedule"
 	FromRun      Source = "run"   // the command `run`
@@ -45,6 +44,16 @@ const (
 	// FromOperation is a squad's operation. Its Project is the squad, and it has no Path.
 	FromOperation Source = "operation"
 )
+
+// IsTracker reports whether s names a tracker, as any source does that is not built in.
+func (s Source) IsTracker() bool {
+	switch s {
+	case "", FromBacklog, FromSchedule, FromRun, FromOrder, FromPullRequest, FromPlan, FromOperation:
+		return false
+	default:
+		return true
+	}
+}
 
 // Task is something to get done. Its JSON form is what commands print.
 type Task struct {
@@ -110,7 +119,8 @@ func (t Text) CheckSize() error {
 		size += len(comment.Body)
 	}
 	if size > MaxTextBytes {
-		return fmt.Errorf("the task's text is over the limit of %d MiB; shorten it, or put the detail in a file of the repository", MaxTextBytes>>20)
+		return fmt.Errorf("the task's text is over the limit of %d MiB; "+
+			"shorten it, or put the detail in a file of the repository", MaxTextBytes>>20)
 	}
 	return nil
 }

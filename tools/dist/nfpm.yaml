@@ -15,7 +15,9 @@ depends:
   - libc6 (>= ${GLIBC})
 recommends: [bubblewrap, ca-certificates]
 suggests: [git-lfs, postgresql-client]
+scripts: {postinstall: tools/dist/postinst, postremove: tools/dist/postrm}
 contents:
+  - {src: dist/root/share/openswarm/apparmor/openswarm, dst: /usr/share/openswarm/apparmor/openswarm}
   - {src: dist/root/bin/*, dst: /usr/bin/}
   - {src: dist/root/share/doc/openswarm, dst: /usr/share/doc/openswarm, type: tree}
   - {src: LICENSE, dst: /usr/share/doc/openswarm/copyright, file_info: {mode: 0644}}

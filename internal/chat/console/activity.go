@@ -31,13 +31,13 @@ type activity struct {
 	started time.Time
 	// took is set once the call has ended.
 	took time.Duration
-	// tools are those that it has called since it last wrote.
+	// tools are the tools that the agent has called since it last wrote.
 	tools []string
 	// begun says that a piece of the reply has come, and shown that all pieces go to the screen.
 	begun, shown bool
 }
 
-// lines returns its status line, and one for each of its latest tools.
+// lines returns the agent's status line, and a line for each of its latest tools.
 func (a *activity) lines(p palette) []tty.Line {
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	elapsed := time.Since(a.started)
@@ -49,7 +49,15 @@ func (a *activity) lines(p palette) []tty.Line {
 		mark, elapsed = tty.Span{Style: trouble, Text: "✗"}, a.took
 	default:
 	}
-	lines := []tty.Line{{{Text: "  "}, mark, {Text: " "}, p.label(a.name), {Style: faint, Text: fmt.Sprintf(" %s %.0fs", a.state, elapsed.Seconds())}}}
+	lines := []tty.Line{
+		{
+			{Text: "  "},
+			mark,
+			{Text: " "},
+			p.label(a.name),
+			{Style: faint, Text: fmt.Sprintf(" %s %.0fs", a.state, elapsed.Seconds())},
+		},
+	}
 	for _, tool := range a.tools[max(len(a.tools)-maxToolLines, 0):] {
 		lines = append(lines, tty.Line{{Text: "    "}, mark, {Style: faint, Text: " " + tool}})
 	}

@@ -68,14 +68,21 @@ func (l *loop) complete(word string) []string {
 	for _, c := range l.commands() {
 		words = append(words, c.name)
 	}
-	return slices.DeleteFunc(words, func(candidate string) bool { return word == "" || !strings.HasPrefix(candidate, word) })
+	return slices.DeleteFunc(words, func(candidate string) bool {
+		return word == "" || !strings.HasPrefix(candidate, word)
+	})
 }
 
 func (l *loop) help() {
 	for _, c := range l.commands() {
 		l.view.print(tty.Line{{Style: strong, Text: fmt.Sprintf("%-11s", c.name)}, {Text: c.help}})
 	}
-	l.view.print(tty.Line{{Style: faint, Text: "Start with @name to write to that agent. Tab completes, Alt+Enter starts a new line, and Ctrl+C stops a turn."}})
+	l.view.print(tty.Line{
+		{
+			Style: faint, Text: "Start with @name to write to that agent. Tab completes, " +
+				"Alt+Enter starts a new line, and Ctrl+C stops a turn.",
+		},
+	})
 }
 
 func (l *loop) showStatus() {
@@ -85,9 +92,18 @@ func (l *loop) showStatus() {
 			name += " (master)"
 		}
 		doing := cmp.Or(l.view.stateOf(agent.Name), "not asked yet")
-		l.view.print(tty.Line{l.view.palette.label(agent.Name), {Text: name + ": " + string(doing)}, {Style: faint, Text: " · " + whereabouts(agent)}})
+		l.view.print(tty.Line{
+			l.view.palette.label(agent.Name),
+			{Text: name + ": " + string(doing)},
+			{Style: faint, Text: " · " + whereabouts(agent)},
+		})
 	}
-	l.view.print(tty.Line{{Style: faint, Text: fmt.Sprintf("Session %s · mention depth %d · timeout %s", l.Session.Meta.ID, l.team.MaxMentionDepth, l.team.Timeout)}})
+	l.view.print(tty.Line{
+		{
+			Style: faint, Text: fmt.Sprintf("Session %s · mention depth %d · timeout %s", l.Session.Meta.ID,
+				l.team.MaxMentionDepth, l.team.Timeout),
+		},
+	})
 }
 
 func whereabouts(agent team.Agent) string {
@@ -123,7 +139,8 @@ func (l *loop) export() {
 	l.conversation.Look(func(file *session.File) { document = file.Markdown(l.team.Label) })
 	path := filepath.Join(l.Dir, "openswarm-"+l.Session.Meta.ID+".md")
 	if err := atomicfile.Write(path, []byte(document)); err != nil {
-		l.complain(fmt.Sprintf("The export was not written: %v. Make this folder writable, or resume the session in another.", err))
+		l.complain(fmt.Sprintf("The export was not written: %v. Make this folder writable, "+
+			"or resume the session in another.", err))
 		return
 	}
 	l.view.print(tty.Line{{Text: "Wrote " + path}})

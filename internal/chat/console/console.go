@@ -49,11 +49,11 @@ func New(t *team.Team, terminal Terminal) *Console {
 	return c
 }
 
-// Means are what a chat works with.
-type Means struct {
-	Crew     *chat.Crew
-	Sessions session.Store
-	Session  *session.File
+// Options are what a chat works with.
+type Options struct {
+	Connections *chat.Connections
+	Sessions    session.Store
+	Session     *session.File
 	// Dir is where an export goes.
 	Dir string
 	// AddTask puts a task into the backlog.
@@ -61,11 +61,13 @@ type Means struct {
 }
 
 // Chat holds the conversation until the user leaves, the input ends or ctx does.
-func (c *Console) Chat(ctx context.Context, means Means) error {
+func (c *Console) Chat(ctx context.Context, opts Options) error {
 	l := &loop{
-		Console: c, Means: means, inputs: make(chan tty.Input), handled: make(chan struct{}), finished: make(chan outcome),
+		Console: c, Options: opts, inputs: make(chan tty.Input), handled: make(chan struct{}),
+		finished: make(chan outcome),
 		conversation: chat.New(chat.Options{
-			Team: c.team, Voices: means.Crew.Voices, Session: means.Session, Secrets: means.Crew.Secrets, Observe: c.view.observe,
+			Team: c.team, Backends: opts.Connections.Backends, Session: opts.Session, Secrets: opts.Connections.Secrets,
+			Observe: c.view.observe,
 		}),
 	}
 	l.greet()

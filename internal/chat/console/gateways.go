@@ -15,7 +15,9 @@ import (
 
 // StartGateways calls start for all agents with a workspace at once, and shows the
 // progress. The first failure cancels the others.
-func (c *Console) StartGateways(ctx context.Context, start func(ctx context.Context, agent string) (gateway.State, error)) error {
+func (c *Console) StartGateways(
+	ctx context.Context, start func(ctx context.Context, agent string) (gateway.State, error),
+) error {
 	agents := c.team.OfKind(team.KindWorkspace)
 	if len(agents) == 0 {
 		return nil

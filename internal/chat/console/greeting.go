@@ -20,7 +20,12 @@ func (l *loop) greet() {
 	for _, name := range l.team.Names() {
 		roster = append(roster, tty.Span{Text: " "}, tty.Span{Style: l.view.palette.of(name), Text: "@" + name})
 	}
-	l.view.print(roster, tty.Line{{Style: faint, Text: fmt.Sprintf("You write to @%s, unless you start with another name. /help lists the commands.", l.team.Master)}})
+	l.view.print(roster, tty.Line{
+		{
+			Style: faint, Text: fmt.Sprintf("You write to @%s, unless you start with another name. "+
+				"/help lists the commands.", l.team.Master),
+		},
+	})
 
 	said := l.said()
 	if len(said) > 0 {
@@ -49,5 +54,7 @@ func (l *loop) said() []session.Event {
 			events = append(events, entry.Event)
 		}
 	})
-	return slices.DeleteFunc(events, func(e session.Event) bool { return e.Type != session.UserMessage && e.Type != session.Reply })
+	return slices.DeleteFunc(events, func(e session.Event) bool {
+		return e.Type != session.UserMessage && e.Type != session.Reply
+	})
 }

@@ -36,7 +36,7 @@ type outcome struct {
 // loop is a chat in progress. One goroutine has all of its fields but the channels.
 type loop struct {
 	*Console
-	Means
+	Options
 	conversation *chat.Conversation
 	keyboard     keyboard
 
@@ -75,7 +75,8 @@ func (l *loop) run(ctx context.Context) (err error) {
 			l.leaving, l.unanswered = true, l.unanswered || l.busy > 0
 		case input := <-inputs:
 			err = input.Err
-			if l.handle(ctx, input); !l.leaving {
+			l.handle(ctx, input)
+			if !l.leaving {
 				l.handled <- struct{}{}
 			}
 		case result := <-l.finished:
@@ -163,7 +164,8 @@ func (l *loop) start(ctx context.Context, work func(context.Context) outcome) {
 
 func (l *loop) finish(result outcome) {
 	l.unanswered = l.unanswered || result.err != nil
-	if l.busy--; l.busy == 0 {
+	l.busy--
+	if l.busy == 0 {
 		l.running = nil
 		l.view.endTurn()
 	}

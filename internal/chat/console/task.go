@@ -54,11 +54,14 @@ func (l *loop) answerDraft(ctx context.Context, text string) bool {
 func (l *loop) addDraft(ctx context.Context) {
 	added, err := l.AddTask(ctx, *l.draft)
 	if err != nil {
-		l.complain(fmt.Sprintf("The task was not added: %v. The draft is kept, so deal with that and answer again.", err))
+		l.complain(fmt.Sprintf("The task was not added: %v. The draft is kept, so deal with that and answer again.",
+			err))
 		return
 	}
 	l.draft = nil
-	l.view.print(tty.Line{{Style: success, Text: "✓ "}, {Text: strings.TrimSpace(fmt.Sprintf("Added %s. %s", added.ID, added.Text))}})
+	l.view.print(tty.Line{
+		{Style: success, Text: "✓ "}, {Text: strings.TrimSpace(fmt.Sprintf("Added %s. %s", added.ID, added.Text))},
+	})
 }
 
 func (l *loop) dropDraft() {

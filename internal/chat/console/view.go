@@ -74,7 +74,8 @@ func (v *view) wrote(event chat.Event) {
 	if event.Live && v.speaker == "" && !a.begun {
 		v.speaker, a.shown = event.Agent, true
 	}
-	if a.begun = true; v.speaker == event.Agent {
+	a.begun = true
+	if v.speaker == event.Agent {
 		v.stream(event.Text)
 	}
 	if a.state != writing || len(a.tools) > 0 {
@@ -86,8 +87,8 @@ func (v *view) wrote(event chat.Event) {
 func (v *view) stream(piece string) {
 	if v.midReply {
 		v.display.Stream(tty.Line{{Text: piece}})
-	} else if piece = strings.TrimLeft(piece, " \r\n"); piece != "" {
-		v.display.Stream(v.palette.speech(v.speaker, piece))
+	} else if start := strings.TrimLeft(piece, " \r\n"); start != "" {
+		v.display.Stream(v.palette.speech(v.speaker, start))
 		v.midReply = true
 	}
 }
@@ -112,7 +113,8 @@ func (v *view) ended(event chat.Event) {
 	}
 	switch event.Kind {
 	case chat.Replied:
-		if a.state = done; !a.shown && !event.Aside {
+		a.state = done
+		if !a.shown && !event.Aside {
 			v.held = append(v.held, v.palette.speech(event.Agent, event.Text))
 		}
 	case chat.Failed:

@@ -29,7 +29,8 @@ func (g *Gateway) Detach(ctx context.Context, keeperArgs []string) (State, error
 			return State{}, errors.Join(mkdirErr, err)
 		}
 		defer log.Close()
-		if pid, exited, err = proc.Detach(keeperArgs, log); err != nil {
+		pid, exited, err = proc.Detach(keeperArgs, log)
+		if err != nil {
 			return State{}, err
 		}
 	}

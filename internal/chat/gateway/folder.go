@@ -16,7 +16,7 @@ import (
 // State is what a keeper records of its gateway.
 type State struct {
 	Agent string `json:"agent"`
-	// Config is that of the team which started it.
+	// Config is the config file of the team that started the gateway.
 	Config string `json:"config"`
 	Port   int    `json:"port"`
 	Token  string `json:"token"`
@@ -55,7 +55,8 @@ func (f folder) claim() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = unix.FcntlFlock(file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}); err == nil {
+	err = unix.FcntlFlock(file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK})
+	if err == nil {
 		f.forget() // a keeper that was killed has left its own
 		return file, nil
 	}

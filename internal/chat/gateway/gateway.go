@@ -36,7 +36,7 @@ type Options struct {
 	Background bool
 }
 
-// Gateway is that of one workspace, whoever keeps it. It is safe for concurrent use.
+// Gateway is the OpenClaw gateway of one workspace, whoever keeps it. It is safe for concurrent use.
 type Gateway struct {
 	opts  Options
 	agent team.Agent
@@ -67,7 +67,8 @@ func (g *Gateway) await(ctx context.Context, find func() (State, error)) (State,
 	case <-ctx.Done():
 		return State{}, context.Cause(ctx)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, startPatience, fmt.Errorf("its gateway was not ready after %s; see %s", startPatience, g.dir.log()))
+	ctx, cancel := context.WithTimeoutCause(ctx, startPatience,
+		fmt.Errorf("its gateway was not ready after %s; see %s", startPatience, g.dir.log()))
 	defer cancel()
 	for {
 		state, err := find()
@@ -107,7 +108,8 @@ func (g *Gateway) runningOrStarted() (State, error) {
 	} else if err != nil {
 		return State{}, err
 	}
-	if g.own, err = g.launch(lock); err != nil {
+	g.own, err = g.launch(lock)
+	if err != nil {
 		return State{}, errors.Join(err, lock.Close())
 	}
 	return g.own.state, nil
@@ -119,7 +121,8 @@ func (g *Gateway) failedStart(cause error) error {
 	if cause == nil {
 		cause = errors.New("it exited")
 	}
-	return fmt.Errorf("its gateway did not start (%w). Correct what it complains of; the whole log is %s\n%s", cause, g.dir.log(), log[max(len(log)-lastBytes, 0):])
+	return fmt.Errorf("its gateway did not start (%w). Correct what it complains of; the whole log is %s\n%s", cause,
+		g.dir.log(), log[max(len(log)-lastBytes, 0):])
 }
 
 // Close stops the gateway, if this process keeps it.

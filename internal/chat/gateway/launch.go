@@ -17,6 +17,9 @@ import (
 	"github.com/openswarm/openswarm/internal/proc"
 )
 
+// program is the one that serves a gateway.
+const program = "openclaw"
+
 // instance is a gateway that this process keeps.
 type instance struct {
 	state State
@@ -28,7 +31,7 @@ type instance struct {
 
 // CheckProgram returns an error unless OpenClaw is installed.
 func CheckProgram() error {
-	if _, err := proc.Find(proc.Spec{Argv: []string{config.AdapterOpenClaw}}); err != nil {
+	if _, err := proc.Find(proc.Spec{Argv: []string{program}}); err != nil {
 		return errors.New("agents with a workspace need the program openclaw, which is not on PATH; " +
 			"install it with `npm install -g openclaw` on Node 24, or give them a url or an adapter instead")
 	}
@@ -66,7 +69,7 @@ func (g *Gateway) launch(lock *os.File) (*instance, error) {
 		own.err = g.opts.Runner.Run(ctx, proc.Spec{
 			// The flags win over settings that would open it to other machines.
 			Argv: []string{
-				config.AdapterOpenClaw, "gateway", "run", "--port", strconv.Itoa(port),
+				program, "gateway", "run", "--port", strconv.Itoa(port),
 				"--bind", "loopback", "--auth", "token", "--tailscale", "off", "--allow-unconfigured",
 			},
 			Dir: g.agent.Workspace, Env: g.environment(settingsFile, state.Token), Stdout: log, Stderr: log,
@@ -83,7 +86,7 @@ func (g *Gateway) environment(settingsFile, token string) []string {
 	return append(env.ForChild(team.ProviderVariables()...),
 		"OPENCLAW_STATE_DIR="+g.agent.Workspace, "OPENCLAW_CONFIG_PATH="+settingsFile, "OPENCLAW_GATEWAY_TOKEN="+token,
 		"OPENCLAW_NO_RESPAWN=1", "OPENCLAW_NO_AUTO_UPDATE=1",
-		// It is to be reached from the chat alone: not from a messenger, and not announced on the network.
+		// The gateway is to be reached from the chat alone: not from a messenger, and not announced on the network.
 		"OPENCLAW_SKIP_CHANNELS=1", "OPENCLAW_DISABLE_BONJOUR=1",
 	)
 }

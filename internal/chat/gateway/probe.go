@@ -13,7 +13,8 @@ import (
 )
 
 // AdviceWithoutAPI is for a gateway that does not know the chat API's paths.
-const AdviceWithoutAPI = "Set gateway.http.endpoints.chatCompletions.enabled to true in its openclaw.json, and update OpenClaw"
+const AdviceWithoutAPI = "Set gateway.http.endpoints.chatCompletions.enabled to true in its openclaw.json, " +
+	"and update OpenClaw"
 
 const (
 	probePatience = 10 * time.Second
@@ -26,7 +27,8 @@ func probe(ctx context.Context, state State) (ready bool, err error) {
 	if state.Port == 0 {
 		return false, nil
 	}
-	if status, _ := get(ctx, strings.TrimSuffix(state.URL(), "/v1")+"/readyz", ""); status == 0 || status >= http.StatusInternalServerError {
+	if status, _ := get(ctx, strings.TrimSuffix(state.URL(), "/v1")+"/readyz", ""); status == 0 ||
+		status >= http.StatusInternalServerError {
 		return false, nil
 	}
 	type model struct{ ID string }
@@ -35,10 +37,12 @@ func probe(ctx context.Context, state State) (ready bool, err error) {
 	case status == 0 || status >= http.StatusInternalServerError:
 		return false, nil
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return false, errors.New("its gateway refuses the token (401); remove gateway.auth.token from its openclaw.json, and one is generated")
+		return false, errors.New("its gateway refuses the token (401); remove gateway.auth.token from its " +
+			"openclaw.json, and one is generated")
 	case status != http.StatusOK || json.Unmarshal(body, &models) != nil ||
 		!slices.ContainsFunc(models.Data, func(m model) bool { return strings.HasPrefix(m.ID, "openclaw") }):
-		return false, fmt.Errorf("what answers on port %d is not OpenClaw's chat API (status %d). %s", state.Port, status, AdviceWithoutAPI)
+		return false, fmt.Errorf("what answers on port %d is not OpenClaw's chat API (status %d). %s", state.Port,
+			status, AdviceWithoutAPI)
 	}
 	return true, nil
 }
@@ -51,7 +55,8 @@ func get(ctx context.Context, url, token string) (status int, body []byte) {
 	if err != nil {
 		return 0, nil
 	}
-	if request.Close = true; token != "" {
+	request.Close = true
+	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	response, err := http.DefaultTransport.RoundTrip(request) // which follows no redirect
@@ -59,7 +64,8 @@ func get(ctx context.Context, url, token string) (status int, body []byte) {
 		return 0, nil
 	}
 	defer response.Body.Close()
-	if body, err = io.ReadAll(io.LimitReader(response.Body, maxProbeBytes)); err != nil {
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxProbeBytes))
+	if err != nil {
 		return 0, nil
 	}
 	return response.StatusCode, body

@@ -70,7 +70,8 @@ func isWordPart(r rune) bool {
 func withoutCode(message string) []byte {
 	source := []byte(message)
 	// The other inline parsers are left out, since that of links takes minutes over a long run of "[a](".
-	codeOnly := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...), parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 0)))
+	codeOnly := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 0)))
 	_ = ast.Walk(codeOnly.Parse(text.NewReader(source)), func(node ast.Node, _ bool) (ast.WalkStatus, error) {
 		switch node := node.(type) {
 		case *ast.FencedCodeBlock, *ast.CodeBlock:

@@ -37,7 +37,9 @@ func Parse(text string, names []string) []Mention {
 			}
 		}
 		// "Thanks, @coder." asks for nothing.
-		asked := slices.DeleteFunc(p.named, func(h handle) bool { return strings.TrimLeft(text[h.end:p.end], ".!*_) \t\r\n") == "" })
+		asked := slices.DeleteFunc(p.named, func(h handle) bool {
+			return strings.TrimLeft(text[h.end:p.end], ".!*_) \t\r\n") == ""
+		})
 		for _, name := range namesOf(asked) {
 			named[name] = append(named[name], trimTask(text[p.start:p.end]))
 		}
@@ -81,7 +83,9 @@ func split(text string, handles []handle) []passage {
 }
 
 func joinsNames(between string) bool {
-	between = strings.TrimFunc(between, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",&+/*_、", r) })
+	between = strings.TrimFunc(between, func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune(",&+/*_、", r)
+	})
 	return between == "" || between == "and"
 }
 
@@ -89,7 +93,8 @@ func joinsNames(between string) bool {
 // sentence's start and the offset at, and where that start is. It looks no further back than from.
 func opensSentence(text string, from, at int) (start int, opens bool) {
 	before := text[from:at]
-	if line := strings.TrimRight(before, " \t*_-+>#•0123456789.)"); strings.HasSuffix(line, "\n") || (line == "" && from == 0) {
+	line := strings.TrimRight(before, " \t*_-+>#•0123456789.)")
+	if strings.HasSuffix(line, "\n") || (line == "" && from == 0) {
 		return from + len(line), true
 	}
 	sentence := strings.TrimRight(before, " \t*_")
@@ -107,7 +112,9 @@ func trimTask(task string) string {
 }
 
 func hasWords(task string) bool {
-	return strings.ContainsFunc(task, func(r rune) bool { return !unicode.IsSpace(r) && !strings.ContainsRune(".!*_-", r) })
+	return strings.ContainsFunc(task, func(r rune) bool {
+		return !unicode.IsSpace(r) && !strings.ContainsRune(".!*_-", r)
+	})
 }
 
 func namesOf(handles []handle) []string {

@@ -13,15 +13,16 @@ var names = []string{"a", "b", "coder", "coder-2", "c++", "x.y", "研究"}
 
 // cases map a message to its mentions, each as name=task.
 var cases = map[string]string{
-	"@coder fix it":                            "coder=fix it",
-	"@a @b do this":                            "a=do this | b=do this",
-	"@a, @b and @coder: do this":               "a=do this | b=do this | coder=do this",
-	"@b look.\n@a write.":                      "b=look. | a=write.",
-	"@a look. @b write.":                       "a=look. | b=write.",
-	"1. **@a**: look\n2. **@b** — write":       "a=look | b=write",
-	"@a look\r\n@b write":                      "a=look | b=write",
-	"@a look\n@a then write":                   "a=look\n\nthen write",
-	"@a check what @b wrote, and fix it":       "a=check what @b wrote, and fix it | b=@a check what @b wrote, and fix it",
+	"@coder fix it":                      "coder=fix it",
+	"@a @b do this":                      "a=do this | b=do this",
+	"@a, @b and @coder: do this":         "a=do this | b=do this | coder=do this",
+	"@b look.\n@a write.":                "b=look. | a=write.",
+	"@a look. @b write.":                 "a=look. | b=write.",
+	"1. **@a**: look\n2. **@b** — write": "a=look | b=write",
+	"@a look\r\n@b write":                "a=look | b=write",
+	"@a look\n@a then write":             "a=look\n\nthen write",
+	"@a check what @b wrote, and fix it": "a=check what @b wrote, and fix it | b=@a check what @b " +
+		"wrote, and fix it",
 	"I will ask @coder to fix it":              "coder=I will ask @coder to fix it",
 	"@coder-2 fix it":                          "coder-2=fix it",
 	"@c++ build\n@x.y test":                    "c++=build | x.y=test",
@@ -58,7 +59,9 @@ func TestParse(t *testing.T) {
 }
 
 func TestOpening(t *testing.T) {
-	for text, want := range map[string]string{"@a hi": "[a]", " @b, @a hi @coder": "[b a]", "@a": "[a]", "hi @a": "[]", "@nobody @a hi": "[]", "": "[]"} {
+	for text, want := range map[string]string{
+		"@a hi": "[a]", " @b, @a hi @coder": "[b a]", "@a": "[a]", "hi @a": "[]", "@nobody @a hi": "[]", "": "[]",
+	} {
 		if got := fmt.Sprint(mention.Opening(text, names)); got != want {
 			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
@@ -85,7 +88,8 @@ func FuzzParse(f *testing.F) {
 		team := append(slices.Clone(names), name)
 		var seen []string
 		for _, m := range mention.Parse(text, team) {
-			if !slices.Contains(team, m.Name) || !strings.Contains(text, "@"+m.Name) || slices.Contains(seen, m.Name) || strings.TrimSpace(m.Task) == "" {
+			if !slices.Contains(team, m.Name) || !strings.Contains(text, "@"+m.Name) || slices.Contains(seen, m.Name) ||
+				strings.TrimSpace(m.Task) == "" {
 				t.Errorf("got %q after %q", m, seen)
 			}
 			seen = append(seen, m.Name)

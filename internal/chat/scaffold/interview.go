@@ -24,7 +24,7 @@ var usual = []Member{
 	{Name: "writer", Role: "Turns findings into clear prose."},
 }
 
-// Answers are those that the command line gives. Each list has entries NAME=VALUE for
+// Answers are the answers that the command line gives. Each list has entries NAME=VALUE for
 // one agent, or VALUE for all.
 type Answers struct {
 	// Agents is a number, or names with commas between them.
@@ -65,7 +65,10 @@ func Interview(answers Answers, person Person, cfg *config.Config) (Plan, error)
 		if i < len(usual) {
 			fallback = usual[i].Name
 		}
-		name = iv.ask(question{flag: "agents", text: fmt.Sprintf("\nName of agent %d", i+1), given: name, fallback: fallback, check: newName(names)})
+		name = iv.ask(question{
+			flag: "agents", text: fmt.Sprintf("\nName of agent %d", i+1), given: name, fallback: fallback,
+			check: newName(names),
+		})
 		if iv.err != nil {
 			return Plan{}, iv.err
 		}
@@ -74,10 +77,15 @@ func Interview(answers Answers, person Person, cfg *config.Config) (Plan, error)
 	if iv.err != nil {
 		return Plan{}, iv.err
 	}
-	plan.Master = iv.ask(question{flag: "master", text: "\nMaster, who leads the others", given: answers.Master, fallback: names[0], check: oneOf(names...)})
-	for _, entry := range slices.Concat(answers.Labels, answers.Colours, answers.Roles, answers.Kinds, answers.URLs, answers.Adapters, answers.Models) {
+	plan.Master = iv.ask(question{
+		flag: "master", text: "\nMaster, who leads the others", given: answers.Master, fallback: names[0],
+		check: oneOf(names...),
+	})
+	for _, entry := range slices.Concat(answers.Labels, answers.Colours, answers.Roles, answers.Kinds, answers.URLs,
+		answers.Adapters, answers.Models) {
 		if name, _ := splitEntry(entry); name != "" && !slices.Contains(names, name) {
-			iv.refuse("%q is for an agent that is not in the team; start it with one of %s and =", entry, strings.Join(names, ", "))
+			iv.refuse("%q is for an agent that is not in the team; start it with one of %s and =", entry,
+				strings.Join(names, ", "))
 		}
 	}
 	return plan, iv.err
@@ -92,7 +100,9 @@ func (iv *interview) names() []string {
 	} else {
 		names = nil
 	}
-	size, _ := strconv.Atoi(iv.ask(question{flag: "agents", text: "Number of agents", given: given, fallback: strconv.Itoa(usualSize), check: checkSize}))
+	size, _ := strconv.Atoi(iv.ask(question{
+		flag: "agents", text: "Number of agents", given: given, fallback: strconv.Itoa(usualSize), check: checkSize,
+	}))
 	if iv.err != nil {
 		return nil
 	}
@@ -103,7 +113,9 @@ func (iv *interview) names() []string {
 func (iv *interview) member(name string, earlier []Member) Member {
 	a, m := iv.answers, Member{Name: name}
 	about := func(flag, text string, entries []string, fallback string, check func(string) error) string {
-		return iv.ask(question{flag: flag, text: "  " + text, given: answerFor(name, entries), fallback: fallback, check: check})
+		return iv.ask(question{
+			flag: flag, text: "  " + text, given: answerFor(name, entries), fallback: fallback, check: check,
+		})
 	}
 	role := "Helps the team."
 	if i := slices.IndexFunc(usual, func(u Member) bool { return u.Name == name }); i >= 0 {
@@ -111,7 +123,8 @@ func (iv *interview) member(name string, earlier []Member) Member {
 	}
 	letters := []rune(name)
 	m.Label = about("label", "Label", a.Labels, strings.ToUpper(string(letters[:1]))+string(letters[1:]), nil)
-	m.Colour = strings.ToLower(about("color", "Colour", a.Colours, team.Colours[len(earlier)%len(team.Colours)].Name, checkColour))
+	m.Colour = strings.ToLower(about("color", "Colour", a.Colours, team.Colours[len(earlier)%len(team.Colours)].Name,
+		checkColour))
 	m.Role = about("role", "Role, in one sentence", a.Roles, role, nil)
 
 	before := Member{Kind: team.KindWorkspace}
@@ -119,7 +132,8 @@ func (iv *interview) member(name string, earlier []Member) Member {
 		before = earlier[len(earlier)-1]
 	}
 	m.Kind = team.Kind(iv.ask(question{
-		flag: "kind", text: "  Kind: workspace (OpenClaw), url (an API) or adapter (such as Claude Code)", given: a.kindFor(name), fallback: string(before.Kind),
+		flag: "kind", text: "  Kind: workspace (OpenClaw), url (an API) or adapter (such as Claude Code)",
+		given: a.kindFor(name), fallback: string(before.Kind),
 		check: oneOf(string(team.KindWorkspace), string(team.KindURL), string(team.KindAdapter)),
 	}))
 	if m.Kind != before.Kind {
@@ -127,7 +141,8 @@ func (iv *interview) member(name string, earlier []Member) Member {
 	}
 	switch {
 	case m.Kind == team.KindAdapter:
-		m.Adapter = about("adapter", "Adapter", a.Adapters, cmp.Or(before.Adapter, iv.cfg.Adapter, config.AdapterClaude), iv.cfg.CheckAdapter)
+		suggestion := cmp.Or(before.Adapter, iv.cfg.Adapter, cmp.Or(iv.cfg.AdapterNames()...))
+		m.Adapter = about("adapter", "Adapter", a.Adapters, suggestion, iv.cfg.CheckAdapter)
 	case m.Kind == team.KindURL || answerFor(name, a.URLs) != "":
 		m.URL = about("url", "Address of the API", a.URLs, before.URL, team.CheckURL)
 	}

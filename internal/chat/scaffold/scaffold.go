@@ -37,7 +37,8 @@ type file struct {
 // CheckFree returns an error if something is at a path that starts at dir.
 func CheckFree(dir, path string) error {
 	if _, err := os.Lstat(filepath.Join(dir, path)); !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s is already there, and init never overwrites; edit it, move it away, or use another folder", path)
+		return fmt.Errorf("%s is already there, and init never overwrites; edit it, move it away, "+
+			"or use another folder", path)
 	}
 	return nil
 }
@@ -76,7 +77,8 @@ func create(root *os.Root, f file) error {
 		return err
 	}
 	_, err = created.Write(f.content)
-	if err = errors.Join(err, created.Close()); err != nil {
+	err = errors.Join(err, created.Close())
+	if err != nil {
 		return errors.Join(err, root.Remove(f.path))
 	}
 	return nil

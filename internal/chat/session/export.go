@@ -14,7 +14,8 @@ func (s *Session) Markdown(label func(agent string) string) string {
 	blocks := []string{
 		"# OpenSwarm Conversation",
 		fmt.Sprintf("**Session**: %s\n**Date**: %s\n**Agents**: %s\n**Master**: %s",
-			s.Meta.ID, s.Meta.CreatedAt.Time().Format("2006-01-02 15:04:05 MST"), strings.Join(s.Team.Agents, ", "), s.Team.Master),
+			s.Meta.ID, s.Meta.CreatedAt.Time().Format("2006-01-02 15:04:05 MST"), strings.Join(s.Team.Agents, ", "),
+			s.Team.Master),
 		"---",
 	}
 	aside := func(text string) string { return "> *" + markdown.Line(text, maxAsideLength) + "*" }

@@ -107,10 +107,13 @@ func (s *Session) recoverReplies() {
 		case ThreadStart:
 			tasks[event.To] = event.Message
 		case Reply:
-			if event.Content == "" || slices.Contains(s.Histories[event.Agent], Message{Role: Assistant, Content: event.Content}) {
+			if event.Content == "" ||
+				slices.Contains(s.Histories[event.Agent], Message{Role: Assistant, Content: event.Content}) {
 				continue
 			}
-			asked, history := Message{Role: User, Content: cmp.Or(tasks[event.Agent], question)}, s.Histories[event.Agent]
+			asked, history := Message{
+				Role: User, Content: cmp.Or(tasks[event.Agent], question),
+			}, s.Histories[event.Agent]
 			if asked.Content != "" && !slices.Contains(history, asked) {
 				s.Remember(event.Agent, User, asked.Content)
 			}

@@ -57,8 +57,10 @@ func open(t *testing.T, store session.Store, id string) *session.File {
 func TestSessionsOfOpenswarmCLILoadAndSurviveASave(t *testing.T) {
 	for id, want := range map[string]struct{ histories, export string }{
 		"20260301-abc": {
-			"map[coder:[{user sort} {assistant Sorted.}] lead:[{system Lead.} {user Hi} {assistant Hello.} {user Sort it} {assistant @coder sort}]]",
-			"## You|Hi|## LEAD|Hello.|## You|Sort it|## LEAD|@coder sort|> Thread: LEAD → CODER|> *[exec]*|## CODER|Sorted.|> *CRITIC failed: HTTP 500*\n",
+			"map[coder:[{user sort} {assistant Sorted.}] lead:[{system Lead.} {user Hi} {assistant Hello.} {user " +
+				"Sort it} {assistant @coder sort}]]",
+			"## You|Hi|## LEAD|Hello.|## You|Sort it|## LEAD|@coder sort|> Thread: " +
+				"LEAD → CODER|> *[exec]*|## CODER|Sorted.|> *CRITIC failed: HTTP 500*\n",
 		},
 		"20260401-def": {
 			"map[coder:[{user @coder hi} {assistant Hello.}]]",
@@ -71,7 +73,8 @@ func TestSessionsOfOpenswarmCLILoadAndSurviveASave(t *testing.T) {
 			if got := fmt.Sprint(file.Histories); got != want.histories {
 				t.Errorf("got %s, want %s", got, want.histories)
 			}
-			if _, got, _ := strings.Cut(strings.ReplaceAll(file.Markdown(strings.ToUpper), "\n\n", "|"), "---|"); got != want.export {
+			if _, got, _ := strings.Cut(strings.ReplaceAll(file.Markdown(strings.ToUpper), "\n\n", "|"),
+				"---|"); got != want.export {
 				t.Errorf("got %s, want %s", got, want.export)
 			}
 			if err := errors.Join(file.Save(), file.Close()); err != nil {
@@ -84,7 +87,10 @@ func TestSessionsOfOpenswarmCLILoadAndSurviveASave(t *testing.T) {
 func TestOpenRefuses(t *testing.T) {
 	store := newStore(t)
 	defer open(t, store, "20260301-abc").Close()
-	for id, want := range map[string]string{"../outside": "there is no session", "20260501-cut": "damaged", "20260301-abc": "another chat has this session open"} {
+	for id, want := range map[string]string{
+		"../outside": "there is no session", "20260501-cut": "damaged",
+		"20260301-abc": "another chat has this session open",
+	} {
 		if _, err := store.Open(id); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", id, err, want)
 		}
@@ -99,7 +105,8 @@ func TestRecentListsTheNewestFirst(t *testing.T) {
 		t.Fatal(err)
 	}
 	got, err := store.Recent(2)
-	if err != nil || len(got) != 2 || got[0].ID != file.Meta.ID || got[0].Preview != "two lines" || got[1].ID != "20260401-def" {
+	if err != nil || len(got) != 2 || got[0].ID != file.Meta.ID || got[0].Preview != "two lines" ||
+		got[1].ID != "20260401-def" {
 		t.Errorf("got %+v (%v)", got, err)
 	}
 }

@@ -60,7 +60,8 @@ func (s Store) Open(id string) (*File, error) {
 		return nil, &config.Error{Problems: []string{err.Error()}}
 	}
 	file := &File{Path: path}
-	if err = file.claim(); err == nil {
+	err = file.claim()
+	if err == nil {
 		file.Session, err = read(path)
 	}
 	if err != nil {
@@ -78,7 +79,8 @@ func (s Store) find(id string) (string, error) {
 	if i := slices.IndexFunc(stems, func(stem string) bool { return stem == id || idOf(stem) == id }); i >= 0 {
 		return filepath.Join(s.dir, stems[i]+extension), nil
 	}
-	return "", fmt.Errorf("there is no session %q in %s; start the chat without --session, and type /sessions to list them", id, s.dir)
+	return "", fmt.Errorf("there is no session %q in %s; start the chat without --session, "+
+		"and type /sessions to list them", id, s.dir)
 }
 
 // stems returns the names of the files, without their extension.
@@ -157,7 +159,10 @@ func (f *File) claim() error {
 // Save replaces the file in one step.
 func (f *File) Save() error {
 	content, err := json.Marshal(f.Session)
-	if err := errors.Join(err, f.claim()); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := f.claim(); err != nil {
 		return err
 	}
 	return atomicfile.Write(f.Path, content)

@@ -35,11 +35,14 @@ type entry struct {
 func (l *loader) agent(name string, written entry) Agent {
 	if name == "" || name != strings.TrimSpace(name) || utf8.RuneCountInString(name) > maxNameLength ||
 		strings.ContainsFunc(name, func(r rune) bool { return r == '@' || !unicode.IsPrint(r) }) {
-		l.fail("agents: %q cannot be mentioned; give it 1 to %d characters, with no @ and no space around them", name, maxNameLength)
+		l.fail("agents: %q cannot be mentioned; give it 1 to %d characters, with no @ and no space around them", name,
+			maxNameLength)
 	}
 	a := Agent{
-		Name: name, Label: cmp.Or(markdown.Line(written.Label, maxNameLength), name), Colour: l.colour(name, written.Color),
-		Model: strings.TrimSpace(written.Model), SystemPrompt: written.SystemPrompt, Role: strings.Join(strings.Fields(written.Role), " "),
+		Name: name, Label: cmp.Or(markdown.Line(written.Label, maxNameLength), name),
+		Colour: l.colour(name, written.Color),
+		Model:  strings.TrimSpace(written.Model), SystemPrompt: written.SystemPrompt,
+		Role: strings.Join(strings.Fields(written.Role), " "),
 	}
 	a.offerToken(written.Token, "its token in "+filepath.Base(l.team.Path))
 	switch {
@@ -71,7 +74,8 @@ func (l *loader) colour(name, written string) Colour {
 
 // offerToken gives the agent a token, unless it has one.
 func (a *Agent) offerToken(token, source string) {
-	if token = strings.TrimSpace(token); a.Token == "" && token != "" {
+	token = strings.TrimSpace(token)
+	if a.Token == "" && token != "" {
 		a.Token, a.TokenSource = token, source
 	}
 }
@@ -82,14 +86,16 @@ func (l *loader) inWorkspace(a *Agent, workspace string) {
 	}
 	a.Kind, a.Workspace = KindWorkspace, Locate(workspace, l.dir)
 	if _, err := os.Stat(filepath.Join(a.Workspace, OpenClawFile)); err != nil {
-		l.fail("agents.%s.workspace: there is no %s in %s; correct the path, which starts at the current directory", a.Name, OpenClawFile, a.Workspace)
+		l.fail("agents.%s.workspace: there is no %s in %s; correct the path, which starts at the current directory",
+			a.Name, OpenClawFile, a.Workspace)
 	}
 	a.aimAt("openclaw")
 }
 
 // CheckURL returns an error unless text can be the base of an API.
 func CheckURL(text string) error {
-	if address, err := url.Parse(text); err != nil || address.Hostname() == "" || (address.Scheme != "http" && address.Scheme != "https") {
+	address, err := url.Parse(text)
+	if err != nil || address.Hostname() == "" || (address.Scheme != "http" && address.Scheme != "https") {
 		return errors.New("write the API's whole address, such as https://api.openai.com/v1")
 	}
 	return nil
@@ -141,7 +147,9 @@ func (a *Agent) aimAt(target string) {
 func (t *Team) CheckAdapters(cfg *config.Config) error {
 	for _, agent := range t.OfKind(KindAdapter) {
 		if err := cfg.CheckAdapter(agent.Adapter); err != nil {
-			return &config.Error{Path: t.Path, Problems: []string{fmt.Sprintf("agents.%s.adapter: %v", agent.Name, err)}}
+			return &config.Error{
+				Path: t.Path, Problems: []string{fmt.Sprintf("agents.%s.adapter: %v", agent.Name, err)},
+			}
 		}
 	}
 	return nil

@@ -50,7 +50,9 @@ func keyVariableFor(base, model string) string {
 // ProviderVariableFor returns the variable of the provider at a valid URL, or "".
 func ProviderVariableFor(base string) string {
 	address, _ := url.Parse(base)
-	i := slices.IndexFunc(providers, func(p provider) bool { return p.host == strings.ToLower(strings.TrimSuffix(address.Host, ":443")) })
+	i := slices.IndexFunc(providers, func(p provider) bool {
+		return p.host == strings.ToLower(strings.TrimSuffix(address.Host, ":443"))
+	})
 	if i < 0 || address.Scheme != "https" {
 		return ""
 	}

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/userfile"
 )
 
 const (
@@ -53,7 +54,8 @@ func Load(path, dir string, env config.Env) (*Team, error) {
 	if err != nil {
 		return nil, &config.Error{Path: path, Problems: []string{err.Error()}}
 	}
-	if l.team.Keys, err = readKeys(filepath.Join(dir, ".env"), env); err != nil {
+	l.team.Keys, err = readKeys(filepath.Join(dir, ".env"), env)
+	if err != nil {
 		return nil, &config.Error{Path: ".env", Problems: []string{err.Error()}}
 	}
 	l.readSettings(doc)
@@ -89,23 +91,21 @@ func (l *loader) warn(format string, args ...any) {
 func readDocument(path string) (document, error) {
 	var doc document
 	if strings.HasSuffix(path, ".yaml") || strings.HasSuffix(path, ".yml") {
-		return doc, errors.New("the chat's --config names a team's " + FileName + "; for the daemon's config, add a command, such as `start`, or set OPENSWARM_CONFIG")
+		return doc, errors.New("the chat's --config names a team's " + FileName +
+			"; for the daemon's config, add a command, such as `start`, or set OPENSWARM_CONFIG")
 	}
-	text, err := config.ReadText(path)
+	text, err := userfile.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return doc, errors.New("there is no such file; write one with `openswarm init --chat`, or name another with --config")
+		return doc, errors.New("there is no such file; write one with `openswarm init --chat`, " +
+			"or name another with --config")
 	} else if err != nil {
 		return doc, err
 	}
-	err = json.Unmarshal(text, &doc)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line := 1 + bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n"))
-		return doc, fmt.Errorf("line %d: %w; JSON needs straight double quotes, and has no comments or trailing commas", line, err)
-	}
-	if err != nil {
+	err = userfile.DecodeJSON(text, &doc)
+	if err != nil && json.Valid(text) { // The syntax is right, so the shape is wrong.
 		return doc, errors.New(`write it as {"agents": {"NAME": {…}}, "master": "NAME"}`)
 	}
-	return doc, nil
+	return doc, err
 }
 
 func (l *loader) readSettings(doc document) {
@@ -117,8 +117,10 @@ func (l *loader) readSettings(doc document) {
 	if doc.SessionPrefix != nil && json.Unmarshal(doc.SessionPrefix, prefix) != nil {
 		l.warn("sessionPrefix is not text, so there is none; put it in quotes")
 	}
-	if len(*prefix) > maxPrefixBytes || strings.HasPrefix(*prefix, ".") || strings.ContainsAny(*prefix, `/\`) || strings.ContainsFunc(*prefix, unicode.IsControl) {
-		l.fail("sessionPrefix starts a file's name: give it up to %d characters, with no slash and no dot in front", maxPrefixBytes)
+	if len(*prefix) > maxPrefixBytes || strings.HasPrefix(*prefix, ".") || strings.ContainsAny(*prefix, `/\`) ||
+		strings.ContainsFunc(*prefix, unicode.IsControl) {
+		l.fail("sessionPrefix starts a file's name: give it up to %d characters, with no slash and no dot in front",
+			maxPrefixBytes)
 	}
 	if doc.Gateway != nil && json.Unmarshal(doc.Gateway, &l.gateway) != nil {
 		l.warn(`part of gateway is ignored; write it as {"port": 18789, "token": "auto"}`)

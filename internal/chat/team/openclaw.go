@@ -47,7 +47,8 @@ func (s GatewaySettings) Token(env config.Env) string {
 }
 
 func (l *loader) usersGateway() (path string, settings GatewaySettings) {
-	dir := cmp.Or(l.env["OPENCLAW_STATE_DIR"], filepath.Join(cmp.Or(l.env["OPENCLAW_HOME"], l.env["HOME"], "/"), ".openclaw"))
+	dir := cmp.Or(l.env["OPENCLAW_STATE_DIR"],
+		filepath.Join(cmp.Or(l.env["OPENCLAW_HOME"], l.env["HOME"], "/"), ".openclaw"))
 	path = cmp.Or(l.env["OPENCLAW_CONFIG_PATH"], filepath.Join(dir, OpenClawFile))
 	settings, err := ReadGatewaySettings(path)
 	if err != nil {
@@ -57,5 +58,6 @@ func (l *loader) usersGateway() (path string, settings GatewaySettings) {
 }
 
 func isOpenClawTarget(model string) bool {
-	return model == "openclaw" || strings.HasPrefix(model, "openclaw/") || strings.HasPrefix(model, "openclaw:") || strings.HasPrefix(model, "agent:")
+	return model == "openclaw" || strings.HasPrefix(model, "openclaw/") || strings.HasPrefix(model, "openclaw:") ||
+		strings.HasPrefix(model, "agent:")
 }

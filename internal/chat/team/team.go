@@ -32,7 +32,7 @@ type Team struct {
 	Timeout       time.Duration
 	SessionPrefix string
 
-	// Keys has those of the nine key variables that are set.
+	// Keys has the values of those of the nine key variables that are set.
 	Keys     config.Env
 	Warnings []string
 }

@@ -41,7 +41,9 @@ func only(agent string) string { return `{"master": "a", "agents": {"a": ` + age
 func reach(t *team.Team) string {
 	var lines []string
 	for _, a := range t.Agents {
-		lines = append(lines, strings.Join(strings.Fields(fmt.Sprint(a.Name, " ", a.Kind, " ", a.URL, " ", a.Target, " ", a.Model, " ", a.Token)), " "))
+		lines = append(lines,
+			strings.Join(strings.Fields(fmt.Sprint(a.Name, " ", a.Kind, " ", a.URL, " ", a.Target, " ", a.Model, " ",
+				a.Token)), " "))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -51,11 +53,13 @@ func TestAConfigLoadsHoweverItIsSaved(t *testing.T) {
 		"z": {"label": "Zoë", "color": "pink", "url": "http://localhost:11434/v1", "model": "m", "token": "t", "future": 1},
 		"a": {"label": "A", "color": "red", "workspace": "./agents/a", "url": "http://ignored", "model": "default"},
 		"p": {"label": "P", "color": "blue", "port": 19002}}}`
-	const want = "z url http://localhost:11434/v1 m t\na workspace openclaw\np gateway http://127.0.0.1:19002/v1 openclaw"
+	const want = "z url http://localhost:11434/v1 m t\na workspace openclaw\np gateway " +
+		"http://127.0.0.1:19002/v1 openclaw"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	for _, saved := range []string{text, "\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"), utf16} {
 		got := mustLoad(t, saved, nil, nil)
-		if reach(got) != want || got.Label("z") != "Zoë" || got.Timeout != 5*time.Second || got.MaxMentionDepth != 1 || got.MaxHistoryChars != 9 || got.Warnings != nil {
+		if reach(got) != want || got.Label("z") != "Zoë" || got.Timeout != 5*time.Second || got.MaxMentionDepth != 1 ||
+			got.MaxHistoryChars != 9 || got.Warnings != nil {
 			t.Errorf("got %+v", got)
 		}
 	}
@@ -70,7 +74,8 @@ func TestAConfigWithASharedGatewayLoads(t *testing.T) {
 		`"gateway": {"port": 8000, "token": "given"},`: "8000/v1 openclaw/main given",
 	} {
 		got := reach(mustLoad(t, "{"+gateway+agents+"}", own, nil))
-		if !strings.Contains(got, want) || !strings.Contains(got, "openclaw/b x/y") || !strings.HasSuffix(got, "c url https://elsewhere.example/v1") {
+		if !strings.Contains(got, want) || !strings.Contains(got, "openclaw/b x/y") ||
+			!strings.HasSuffix(got, "c url https://elsewhere.example/v1") {
 			t.Errorf("with %s got:\n%s", gateway, got)
 		}
 	}
@@ -102,9 +107,11 @@ func TestAMistakeIsNamed(t *testing.T) {
 }
 
 func TestABadOptionalValueGivesWayWithAWarning(t *testing.T) {
-	got := mustLoad(t, `{"master": "a", "timeout": "5000", "maxMentionDepth": -1, "agents": {"a": {"url": "http://localhost", "color": "mauve"}}}`, nil, nil)
+	got := mustLoad(t,
+		`{"master": "a", "timeout": "5000", "maxMentionDepth": -1, "agents": {"a": {"url": "http://localhost", "color": "mauve"}}}`, nil, nil)
 	warnings := strings.Join(got.Warnings, "\n")
-	if got.Timeout != 2*time.Minute || got.MaxMentionDepth != 3 || len(got.Warnings) != 3 || !strings.Contains(warnings, "use one of: indigo, green") {
+	if got.Timeout != 2*time.Minute || got.MaxMentionDepth != 3 || len(got.Warnings) != 3 ||
+		!strings.Contains(warnings, "use one of: indigo, green") {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -141,10 +148,12 @@ func TestEachKeyGoesOnlyToItsOwnHost(t *testing.T) {
 }
 
 func TestOnlyKeysAreTakenFromTheEnvFile(t *testing.T) {
-	const text = "\ufeffexport OPENAI_API_KEY=\"one\"\r\n# MISTRAL_API_KEY=no\r\n'GROQ_API_KEY=t$WO'\r\nPATH=/planted\r\nnot a \"variable\r\n" +
+	const text = "\ufeffexport OPENAI_API_KEY=\"one\"\r\n# " +
+		"MISTRAL_API_KEY=no\r\n'GROQ_API_KEY=t$WO'\r\nPATH=/planted\r\nnot a \"variable\r\n" +
 		"GOOGLE_API_KEY = three # mine\r\nDEEPSEEK_API_KEY=overruled\r\nTOGETHER_API_KEY= # optional"
 	got := mustLoad(t, only(`{}`), files{".env": text}, config.Env{"DEEPSEEK_API_KEY": "four"}).Keys
-	if want := "map[DEEPSEEK_API_KEY:four GOOGLE_API_KEY:three GROQ_API_KEY:t$WO OPENAI_API_KEY:one]"; fmt.Sprint(got) != want {
+	if want := "map[DEEPSEEK_API_KEY:four GOOGLE_API_KEY:three GROQ_API_KEY:t$WO OPENAI_API_KEY:one]"; fmt.Sprint(
+		got) != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 	_, err := load(t, only(`{}`), files{".env": "\nOPENAI_API_KEY=\"secret"}, nil)
@@ -172,7 +181,8 @@ func TestTrustIsNeededForWhatRunsHere(t *testing.T) {
 		if err := loaded.Trust(home, "/repository"); err != nil || !loaded.Trusted(home, "/repository") {
 			t.Errorf("%s: trust was not kept (%v)", agents, err)
 		}
-		if loaded.Agents = append(loaded.Agents, team.Agent{Name: "new", Kind: team.KindAdapter}); loaded.Trusted(home, "/repository") {
+		loaded.Agents = append(loaded.Agents, team.Agent{Name: "new", Kind: team.KindAdapter})
+		if loaded.Trusted(home, "/repository") {
 			t.Errorf("%s: trust covers an agent that came later", agents)
 		}
 	}

@@ -18,12 +18,17 @@ func (t *Team) WouldRun(repository string) []string {
 	for _, a := range t.Agents {
 		switch {
 		case a.Kind == KindWorkspace:
-			acts = append(acts, fmt.Sprintf("@%s: `openclaw gateway run`, with your providers' keys and whatever tools and plugins %s allows",
-				a.Name, filepath.Join(a.Workspace, OpenClawFile)))
+			acts = append(acts,
+				fmt.Sprintf("@%s: `openclaw gateway run`, with your providers' keys and whatever tools and "+
+					"plugins %s allows",
+					a.Name, filepath.Join(a.Workspace, OpenClawFile)))
 		case a.Kind == KindAdapter:
-			acts = append(acts, fmt.Sprintf("@%s: the %s adapter, with your login, reading %s", a.Name, a.Adapter, repository))
+			acts = append(acts,
+				fmt.Sprintf("@%s: the %s adapter, with your login, reading %s", a.Name, a.Adapter, repository))
 		case a.KeyVariable == gatewayTokenVariable: // even a label reaches it, in its instructions
-			acts = append(acts, fmt.Sprintf("@%s: your own OpenClaw gateway at %s, with its tools, on what this config and its other agents tell it", a.Name, a.Address()))
+			acts = append(acts,
+				fmt.Sprintf("@%s: your own OpenClaw gateway at %s, with its tools, "+
+					"on what this config and its other agents tell it", a.Name, a.Address()))
 		}
 	}
 	return acts
@@ -34,7 +39,9 @@ func (t *Team) WouldRun(repository string) []string {
 func (t *Team) Trusted(home, repository string) bool {
 	record, _ := os.ReadFile(t.trustRecord(home)) // without one, nothing is agreed
 	agreed := strings.Split(string(record), "\n")
-	return !slices.ContainsFunc(t.WouldRun(repository), func(act string) bool { return !slices.Contains(agreed, fingerprint(act)) })
+	return !slices.ContainsFunc(t.WouldRun(repository), func(act string) bool {
+		return !slices.Contains(agreed, fingerprint(act))
+	})
 }
 
 // Trust records that agreement.

@@ -82,8 +82,10 @@ func (e *Editor) Discard() { e.show(func() { e.before, e.after, e.discard = "", 
 func (e *Editor) show(change func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if change(); !e.closed {
-		e.screen.setInput(append(e.prompt[:len(e.prompt):len(e.prompt)], Span{Text: withLineFeeds(e.before)}), Line{{Text: withLineFeeds(e.after)}})
+	change()
+	if !e.closed {
+		e.screen.setInput(append(e.prompt[:len(e.prompt):len(e.prompt)], Span{Text: withLineFeeds(e.before)}),
+			Line{{Text: withLineFeeds(e.after)}})
 	}
 }
 

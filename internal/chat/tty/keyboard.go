@@ -55,7 +55,8 @@ func (k *keyboard) Read(p []byte) (int, error) {
 		default:
 			key := string(k.typed[:size])
 			meant := k.translate(key)
-			if k.typed, k.previous = k.typed[size:], key; meant != "" {
+			k.typed, k.previous = k.typed[size:], key
+			if meant != "" {
 				k.unreported = true
 				return copy(p, meant), nil
 			}

@@ -15,7 +15,7 @@ type Plain struct {
 	midLine bool
 }
 
-// NewPlain returns one that writes the conversation to out, and all that is said about it to notes.
+// NewPlain returns a display that writes the conversation to out, and all that is said about it to notes.
 func NewPlain(out, notes io.Writer) *Plain { return &Plain{out: out, notes: notes} }
 
 // Print writes a line, after ending any stream.

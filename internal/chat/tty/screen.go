@@ -65,7 +65,8 @@ func (s *Screen) EndStream() { s.update(func(int) []row { return s.takeTail() })
 
 func (s *Screen) takeTail() []row {
 	tail := s.tail
-	if s.tail = nil; len(tail) == 0 {
+	s.tail = nil
+	if len(tail) == 0 {
 		return nil
 	}
 	return []row{tail}
@@ -159,7 +160,8 @@ func (s *Screen) drawLive(frame *strings.Builder, columns, height int) {
 		if i > 0 {
 			frame.WriteString("\r\n")
 		}
-		if r.writeTo(frame, s.coloured); i < cursorRow {
+		r.writeTo(frame, s.coloured)
+		if i < cursorRow {
 			s.above = append(s.above, r.width())
 		}
 	}
@@ -177,10 +179,12 @@ func layOutInput(input row, cursor, columns, limit int) (rows []row, cursorRow, 
 		if cursor >= start && cursor <= end {
 			cursorRow, column = len(rows), input[start:cursor].width()
 		}
-		if rows = append(rows, input[start:end]); end == len(input) {
+		rows = append(rows, input[start:end])
+		if end == len(input) {
 			break
 		}
-		if start = end; input[end].char == '\n' {
+		start = end
+		if input[end].char == '\n' {
 			start++
 		}
 	}

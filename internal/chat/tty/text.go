@@ -69,7 +69,8 @@ func (r row) width() int {
 // fitting counts the first cells of r that fit on a line. At least one does, unless it is a line feed.
 func (r row) fitting(columns int) int {
 	for i, c := range r {
-		if columns -= c.width(); c.char == '\n' || (columns < 0 && i > 0) {
+		columns -= c.width()
+		if c.char == '\n' || (columns < 0 && i > 0) {
 			return i
 		}
 	}

@@ -28,7 +28,8 @@ func NewCable(tb testing.TB, database string) *Cable {
 	tb.Helper()
 	address, parseErr := url.Parse(database)
 	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
-	if err = errors.Join(parseErr, err); err != nil {
+	err = errors.Join(parseErr, err)
+	if err != nil {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { _ = listener.Close() })

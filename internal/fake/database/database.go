@@ -62,7 +62,8 @@ func Exec(tb testing.TB, address, statement string) {
 // Restart crashes the server, under every test that uses it, and returns once it is back.
 func Restart(tb testing.TB) {
 	tb.Helper()
-	if output, err := exec.CommandContext(tb.Context(), os.Getenv("OPENSWARM_TEST_POSTGRES_RESTART")).CombinedOutput(); err != nil {
+	output, err := exec.CommandContext(tb.Context(), os.Getenv("OPENSWARM_TEST_POSTGRES_RESTART")).CombinedOutput()
+	if err != nil {
 		tb.Fatalf("restart PostgreSQL: %v\n%s", err, output)
 	}
 }

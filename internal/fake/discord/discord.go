@@ -8,10 +8,11 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 )
 
 const (
@@ -22,49 +23,8 @@ const (
 	patience       = 30 * time.Second
 )
 
-// User is someone in the server.
-type User struct {
-	ID    string
-	Name  string
-	Roles []string
-	Bot   bool
-}
-
-func botUser() User { return User{ID: "900000000000000001", Name: "openswarm", Bot: true} }
-
-// Message is a message in a channel.
-type Message struct {
-	ID          string
-	ChannelID   string
-	Author      User
-	Content     string
-	Attachments []Attachment
-	Buttons     []Button
-	// Pings says whether it notified a user, a role or everyone.
-	Pings bool
-	// EditedAt has the time of each edit.
-	EditedAt []time.Time
-}
-
-// Button is a button under a message.
-type Button struct {
-	ID    string `json:"custom_id"`
-	Label string `json:"label"`
-}
-
-// Attachment is a file that came with a message.
-type Attachment struct {
-	Name string
-	Text string
-}
-
-// Text returns the message's content, followed by that of its attachments.
-func (m Message) Text() string {
-	parts := []string{m.Content}
-	for _, file := range m.Attachments {
-		parts = append(parts, file.Text)
-	}
-	return strings.Join(parts, "\n")
+func botUser() fakechat.User {
+	return fakechat.User{ID: "900000000000000001", Name: "openswarm", Bot: true}
 }
 
 // Server is the fake.
@@ -82,10 +42,10 @@ type Server struct {
 	mu       sync.Mutex
 	changed  chan struct{}
 	lastID   int64
-	messages []Message // oldest first
+	messages []fakechat.Message // oldest first
 	nonces   map[string]nonce
 	counts   Counts
-	hook     func(Post) Fate
+	hook     func(fakechat.Post) fakechat.Fate
 
 	down, denied, intentRefused bool
 	historyDown, uninvited      bool
@@ -93,11 +53,11 @@ type Server struct {
 	postLimit                   int
 	postWindow                  time.Duration
 	buckets                     map[string]*bucket
-	withheld                    []Ability
+	withheld                    []fakechat.Ability
 
 	// threads has the name of each thread, by its id.
 	threads              map[string]string
-	members              map[string]User
+	members              map[string]fakechat.User
 	commands             []slashNode
 	interactions         map[string]*interaction
 	losesAcknowledgement bool
@@ -109,6 +69,8 @@ type Server struct {
 	sessions          map[string]*session
 	greeting          Greeting
 }
+
+var _ fakechat.Server = (*Server)(nil)
 
 // Counts say how often the server was asked for something.
 type Counts struct {
@@ -130,8 +92,10 @@ func New(tb testing.TB) *Server {
 	s := &Server{
 		Token: "fake_discord.token-0123456789", ChannelID: "800000000000000001",
 		changed: make(chan struct{}), nonces: map[string]nonce{}, buckets: map[string]*bucket{},
-		threads: map[string]string{}, members: map[string]User{botUser().ID: botUser()}, interactions: map[string]*interaction{},
-		heartbeatInterval: 41250 * time.Millisecond, connections: map[*connection]bool{}, sessions: map[string]*session{},
+		threads: map[string]string{}, members: map[string]fakechat.User{botUser().ID: botUser()},
+		interactions:      map[string]*interaction{},
+		heartbeatInterval: 41250 * time.Millisecond, connections: map[*connection]bool{},
+		sessions: map[string]*session{},
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /api/v9/gateway", s.serveGatewayAddress)
@@ -150,6 +114,7 @@ func New(tb testing.TB) *Server {
 	mux.HandleFunc("PUT /api/v9/applications/"+applicationID+"/guilds/"+guildID+"/commands", s.serveCommands)
 	mux.HandleFunc("POST /api/v9/interactions/{id}/{token}/callback", s.serveCallback)
 	mux.HandleFunc("PATCH /api/v9/webhooks/"+applicationID+"/{token}/messages/@original", s.serveAnswer)
+	mux.HandleFunc("GET /api/v9/webhooks/"+applicationID+"/{token}/messages/@original", s.serveOriginal)
 	server := httptest.NewServer(mux)
 	s.URL = server.URL
 	tb.Cleanup(func() {
@@ -193,15 +158,15 @@ func (s *Server) change(edit func()) {
 }
 
 // Say has a user write in the bot's channel.
-func (s *Server) Say(user User, content string) { s.SayIn(s.ChannelID, user, content) }
+func (s *Server) Say(user fakechat.User, content string) { s.SayIn(s.ChannelID, user, content) }
 
 // SayIn has a user write in any channel that the bot can see.
-func (s *Server) SayIn(channelID string, user User, content string) {
-	s.change(func() { s.publish(Message{ChannelID: channelID, Author: user, Content: content}) })
+func (s *Server) SayIn(channelID string, user fakechat.User, content string) {
+	s.change(func() { s.publish(fakechat.Message{ChannelID: channelID, Author: user, Content: content}) })
 }
 
 // publish stores a message and tells the gateway's sessions of it. The caller holds the lock.
-func (s *Server) publish(message Message) Message {
+func (s *Server) publish(message fakechat.Message) fakechat.Message {
 	message.ID, s.members[message.Author.ID] = s.nextID(), message.Author
 	s.messages = append(s.messages, message)
 	s.announce(message)
@@ -218,15 +183,17 @@ func (s *Server) nextID() string {
 func (s *Server) SetLag(lag time.Duration) { s.change(func() { s.lag = lag }) }
 
 // MessagesIn returns the bot's messages in one channel or thread, oldest first.
-func (s *Server) MessagesIn(channelID string) []Message {
-	return slices.DeleteFunc(s.Messages(), func(m Message) bool { return m.ChannelID != channelID })
+func (s *Server) MessagesIn(channelID string) []fakechat.Message {
+	return slices.DeleteFunc(s.Messages(), func(m fakechat.Message) bool { return m.ChannelID != channelID })
 }
 
 // Messages returns the bot's messages, those in threads too, oldest first.
-func (s *Server) Messages() []Message {
+func (s *Server) Messages() []fakechat.Message {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(s.messages), func(m Message) bool { return m.Author.ID != botUser().ID })
+	return slices.DeleteFunc(slices.Clone(s.messages), func(m fakechat.Message) bool {
+		return m.Author.ID != botUser().ID
+	})
 }
 
 // Counts returns what the server has been asked for so far.
@@ -239,7 +206,8 @@ func (s *Server) Counts() Counts {
 // SetDown begins or ends an outage: connections drop, and every request gets a 503.
 func (s *Server) SetDown(down bool) {
 	s.change(func() {
-		if s.down = down; down {
+		s.down = down
+		if down {
 			s.dropAll()
 		}
 	})

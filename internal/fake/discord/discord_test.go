@@ -11,6 +11,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 	"github.com/gorilla/websocket"
 
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 	fakediscord "github.com/openswarm/openswarm/internal/fake/discord"
 )
 
@@ -67,7 +68,9 @@ func TestMentionsPingUnlessForbidden(t *testing.T) {
 		{"<@&2>", &discordgo.MessageAllowedMentions{Parse: roles}, true},
 		{"<@1>", &discordgo.MessageAllowedMentions{Parse: none, Users: []string{"1"}}, true},
 	} {
-		if _, err := session.ChannelMessageSendComplex(fake.ChannelID, &discordgo.MessageSend{Content: test.content, AllowedMentions: test.allowed}); err != nil {
+		if _, err := session.ChannelMessageSendComplex(fake.ChannelID, &discordgo.MessageSend{
+			Content: test.content, AllowedMentions: test.allowed,
+		}); err != nil {
 			t.Fatal(err)
 		}
 		if got := fake.Messages()[i].Pings; got != test.want {
@@ -101,8 +104,8 @@ func TestHistoryIsPagedNewestFirst(t *testing.T) {
 	t.Parallel()
 	fake, session := setup(t)
 	for i := range 5 {
-		fake.Say(fakediscord.User{ID: "1"}, strconv.Itoa(i))
-		fake.SayIn("42", fakediscord.User{ID: "1"}, "elsewhere")
+		fake.Say(fakechat.User{ID: "1"}, strconv.Itoa(i))
+		fake.SayIn("42", fakechat.User{ID: "1"}, "elsewhere")
 	}
 	page := func(before, after, want string) []*discordgo.Message {
 		t.Helper()
@@ -132,7 +135,7 @@ func TestTheGatewayEnforcesTheIntent(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer session.Close()
-			fake.Say(fakediscord.User{ID: "1", Roles: []string{"77"}}, "!status")
+			fake.Say(fakechat.User{ID: "1", Roles: []string{"77"}}, "!status")
 			if got := <-heard; got.Content != test.want || got.Member.Roles[0] != "77" {
 				t.Errorf("got %+v, want the content %q", got.Message, test.want)
 			}

@@ -3,23 +3,16 @@ package fakediscord
 import (
 	"slices"
 	"time"
-)
 
-// Ability is something that a permission or a scope lets the bot do.
-type Ability int
-
-// The abilities that a bot can lack while it still posts in its channel.
-const (
-	OpenThreads Ability = iota
-	PostInThreads
-	EditMessages
-	RegisterCommands
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 )
 
 // Withhold has the server refuse the given things from now on, and no others.
-func (s *Server) Withhold(abilities ...Ability) { s.change(func() { s.withheld = abilities }) }
+func (s *Server) Withhold(abilities ...fakechat.Ability) { s.change(func() { s.withheld = abilities }) }
 
-func (s *Server) withholds(ability Ability) bool { return slices.Contains(s.withheld, ability) }
+func (s *Server) withholds(ability fakechat.Ability) bool {
+	return slices.Contains(s.withheld, ability)
+}
 
 // Greeting is how the gateway treats new connections.
 type Greeting int

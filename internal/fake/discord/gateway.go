@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 )
 
 const (
@@ -66,7 +68,8 @@ func (c *connection) send(f frame) {
 }
 
 func (c *connection) close(code int, text string) {
-	_ = c.socket.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, text), time.Now().Add(writeTimeout))
+	_ = c.socket.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, text),
+		time.Now().Add(writeTimeout))
 	c.frozen = true // the client hangs up once it has read that
 }
 
@@ -87,9 +90,9 @@ func (s *session) dispatch(eventType string, data json.RawMessage) {
 }
 
 // announce tells each session of a message, as far as its intents allow. The caller holds the lock.
-func (s *Server) announce(message Message) {
+func (s *Server) announce(message fakechat.Message) {
 	for _, session := range s.sessions {
-		wire := message.wire()
+		wire := messageOnWire(message)
 		wire.GuildID, wire.Member = guildID, &wireMember{Roles: append([]string{}, message.Author.Roles...)}
 		if session.intents&intentMessageContent == 0 && message.Author.ID != botUser().ID {
 			wire.Content = ""
@@ -104,7 +107,8 @@ func (s *Server) gatewayURL() string { return "ws" + strings.TrimPrefix(s.URL, "
 
 func (s *Server) serveGatewayAddress(w http.ResponseWriter, _ *http.Request) {
 	var down bool
-	if s.change(func() { down = s.down }); down {
+	s.change(func() { down = s.down })
+	if down {
 		(&refusal{status: http.StatusServiceUnavailable}).write(w)
 		return
 	}
@@ -120,7 +124,8 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	var hang bool
 	s.change(func() {
 		s.counts.Connections++
-		if hang = s.greeting == NeverUpgrade; !hang {
+		hang = s.greeting == NeverUpgrade
+		if !hang {
 			c = s.accept(w, r)
 		}
 	})
@@ -133,7 +138,8 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	var err error
 	for err == nil {
 		var received frame
-		if err = c.socket.ReadJSON(&received); err == nil {
+		err = c.socket.ReadJSON(&received)
+		if err == nil {
 			s.change(func() { s.answer(c, received) })
 		}
 	}
@@ -178,11 +184,13 @@ func (s *Server) answer(c *connection, received frame) {
 	case c.session != nil:
 		c.close(4005, "Already authenticated.")
 	case received.Op == opIdentify:
-		if s.counts.Identifies++; s.authenticate(c, given) {
+		s.counts.Identifies++
+		if s.authenticate(c, given) {
 			s.identify(c, given)
 		}
 	default:
-		if s.counts.Resumes++; s.authenticate(c, given) {
+		s.counts.Resumes++
+		if s.authenticate(c, given) {
 			s.resume(c, given)
 		}
 	}
@@ -214,7 +222,7 @@ func (s *Server) identify(c *connection, given credentials) {
 		ResumeURL   string   `json:"resume_gateway_url"`
 		User        wireUser `json:"user"`
 		Application wireUser `json:"application"`
-	}{c.session.id, s.gatewayURL(), botUser().wire(), wireUser{ID: applicationID}}))
+	}{c.session.id, s.gatewayURL(), userOnWire(botUser()), wireUser{ID: applicationID}}))
 }
 
 func (s *Server) resume(c *connection, given credentials) {

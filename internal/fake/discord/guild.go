@@ -1,6 +1,10 @@
 package fakediscord
 
-import "net/http"
+import (
+	"net/http"
+
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
+)
 
 // OwnerID is that of the user who made the bot's application.
 const OwnerID = "100"
@@ -43,7 +47,9 @@ type wireOverwrite struct {
 
 func (s *Server) serveApplication(w http.ResponseWriter, r *http.Request) {
 	respond(s, w, func() (wireApplication, *refusal) {
-		application := wireApplication{ID: applicationID, Name: "Swarm", Owner: wireUser{ID: OwnerID, Username: "owner"}}
+		application := wireApplication{
+			ID: applicationID, Name: "Swarm", Owner: wireUser{ID: OwnerID, Username: "owner"},
+		}
 		if !s.intentRefused {
 			application.Flags = messageContentLimited
 		}
@@ -52,7 +58,7 @@ func (s *Server) serveApplication(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) serveSelf(w http.ResponseWriter, r *http.Request) {
-	respond(s, w, func() (wireUser, *refusal) { return botUser().wire(), s.authorise(r) })
+	respond(s, w, func() (wireUser, *refusal) { return userOnWire(botUser()), s.authorise(r) })
 }
 
 func (s *Server) serveGuilds(w http.ResponseWriter, r *http.Request) {
@@ -65,7 +71,9 @@ func (s *Server) serveGuilds(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) serveGuild(w http.ResponseWriter, r *http.Request) {
-	everyone := wireRole{ID: guildID, Permissions: viewChannel | sendMessages | attachFiles | readHistory | createThreads | sendInThreads}
+	everyone := wireRole{
+		ID: guildID, Permissions: viewChannel | sendMessages | attachFiles | readHistory | createThreads | sendInThreads,
+	}
 	respond(s, w, func() (wireGuild, *refusal) {
 		return wireGuild{ID: guildID, Name: "Acme", Roles: []wireRole{everyone}}, s.authorise(r)
 	})
@@ -75,7 +83,10 @@ func (s *Server) serveGuild(w http.ResponseWriter, r *http.Request) {
 func (s *Server) serveChannels(w http.ResponseWriter, r *http.Request) {
 	respond(s, w, func() ([]wireChannel, *refusal) {
 		return []wireChannel{
-			{ID: "800000000000000002", GuildID: guildID, Name: "private", Overwrites: []wireOverwrite{{ID: guildID, Deny: viewChannel}}},
+			{
+				ID: "800000000000000002", GuildID: guildID, Name: "private",
+				Overwrites: []wireOverwrite{{ID: guildID, Deny: viewChannel}},
+			},
 			{ID: "800000000000000003", GuildID: guildID, Name: "lounge", Type: voiceChannel},
 			s.channel(s.ChannelID),
 		}, s.authorise(r)
@@ -85,7 +96,10 @@ func (s *Server) serveChannels(w http.ResponseWriter, r *http.Request) {
 // overwrites are the permissions behind what the server refuses in the bot's channel. The caller holds the lock.
 func (s *Server) overwrites() []wireOverwrite {
 	everyone := wireOverwrite{ID: guildID}
-	for permission, denied := range map[int64]bool{sendMessages: s.denied, createThreads: s.withholds(OpenThreads), sendInThreads: s.withholds(PostInThreads)} {
+	for permission, denied := range map[int64]bool{
+		sendMessages: s.denied, createThreads: s.withholds(fakechat.OpenThreads),
+		sendInThreads: s.withholds(fakechat.PostInThreads),
+	} {
 		if denied {
 			everyone.Deny |= permission
 		}

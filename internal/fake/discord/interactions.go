@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 )
 
 const (
@@ -18,17 +20,10 @@ const (
 	flagEphemeral = 1 << 6
 )
 
-// Answer is the bot's response to a click or a slash command. It is not among [Server.Messages].
-type Answer struct {
-	Message
-	// Private says that only the person who acted sees it.
-	Private bool
-}
-
 type interaction struct {
 	id, channelID          string
 	acknowledged, answered bool
-	answer                 Answer
+	answer                 fakechat.Answer
 }
 
 type interactionData struct {
@@ -41,16 +36,18 @@ type interactionData struct {
 
 // Click has a user click a button of a message, as the message was when it was
 // read, and returns the bot's answer.
-func (s *Server) Click(tb testing.TB, user User, message Message, label string) Answer {
+func (s *Server) Click(tb testing.TB, user fakechat.User, message fakechat.Message, label string) fakechat.Answer {
 	tb.Helper()
-	at := slices.IndexFunc(message.Buttons, func(b Button) bool { return b.Label == label })
+	at := slices.IndexFunc(message.Buttons, func(b fakechat.Button) bool { return b.Label == label })
 	if at < 0 {
 		tb.Fatalf("there is no button %s on %+v", label, message)
 	}
 	return s.interact(tb, interactionClick, message.ChannelID, user, interactionData{CustomID: message.Buttons[at].ID})
 }
 
-func (s *Server) interact(tb testing.TB, kind int, channelID string, user User, data interactionData) Answer {
+func (s *Server) interact(
+	tb testing.TB, kind int, channelID string, user fakechat.User, data interactionData,
+) fakechat.Answer {
 	tb.Helper()
 	s.Await(tb, "the bot connect", s.Connected)
 	used := &interaction{channelID: channelID}
@@ -67,7 +64,11 @@ func (s *Server) interact(tb testing.TB, kind int, channelID string, user User, 
 			Channel       wireChannel     `json:"channel"`
 			Member        wireMember      `json:"member"`
 			Data          interactionData `json:"data"`
-		}{used.id, applicationID, token, kind, channelID, s.channel(channelID), wireMember{User: user.wire(), Roles: user.Roles}, data})
+		}{
+			used.id, applicationID, token, kind, channelID, s.channel(channelID),
+			wireMember{User: userOnWire(user), Roles: user.Roles},
+			data,
+		})
 		for _, session := range s.sessions {
 			session.dispatch("INTERACTION_CREATE", event)
 		}
@@ -103,17 +104,32 @@ func (s *Server) serveCallback(w http.ResponseWriter, r *http.Request) {
 		case used == nil || used.id != r.PathValue("id"):
 			refused = unknown("interaction", 10062)
 		case used.acknowledged:
-			refused = &refusal{status: http.StatusBadRequest, Code: 40060, Message: "Interaction has already been acknowledged."}
-		case err != nil, body.Type != responseDeferred && (body.Type != responseMessage || !hasLength(body.Data.Content, maxContent)):
+			refused = &refusal{
+				status: http.StatusBadRequest, Code: 40060, Message: "Interaction has already been acknowledged.",
+			}
+		case err != nil, body.Type != responseDeferred &&
+			(body.Type != responseMessage || !hasLength(body.Data.Content, maxContent)):
 			refused = invalidBody()
 		default:
 			used.acknowledged, used.answered = true, body.Type == responseMessage
-			used.answer = Answer{Message: body.Data.message(used.channelID), Private: body.Data.Flags&flagEphemeral != 0}
+			used.answer = fakechat.Answer{
+				Message: body.Data.message(used.channelID), Private: body.Data.Flags&flagEphemeral != 0,
+			}
 		}
 		if refused == nil && s.losesAcknowledgement {
 			s.losesAcknowledgement, refused = false, &refusal{status: http.StatusBadGateway}
 		}
 		return struct{}{}, refused
+	})
+}
+
+func (s *Server) serveOriginal(w http.ResponseWriter, r *http.Request) {
+	respond(s, w, func() (wireMessage, *refusal) {
+		used := s.interactions[r.PathValue("token")]
+		if used == nil || !used.acknowledged {
+			return wireMessage{}, unknown("Webhook", 10015)
+		}
+		return messageOnWire(used.answer.Message), nil
 	})
 }
 
@@ -128,6 +144,6 @@ func (s *Server) serveAnswer(w http.ResponseWriter, r *http.Request) {
 			return wireMessage{}, refused
 		}
 		used.answered, used.answer.Message = true, body.message(used.channelID)
-		return used.answer.wire(), nil
+		return messageOnWire(used.answer.Message), nil
 	})
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 )
 
 const (
@@ -23,34 +25,16 @@ const (
 	nonceLifetime = 3 * time.Minute
 )
 
-// Post is a valid request to create a message, as a hook sees it.
-type Post struct {
-	Message
-	// Applied is false at the call before the message is stored, and true at the one after.
-	Applied bool
-}
-
-// Fate is what a hook does with a request.
-type Fate int
-
-// The fates of a request. After any but Proceed, nothing more is done with it.
-const (
-	Proceed Fate = iota
-	HangUp       // close the connection without an answer
-	Fail         // answer with a 502
-	Refuse       // answer with a 400, as AutoMod does
-)
-
 // OnPost has hook called twice for each post: before it is applied, and after
 // that but before it is answered. The hook may block, and may call the server.
 // nil removes it.
-func (s *Server) OnPost(hook func(Post) Fate) { s.change(func() { s.hook = hook }) }
+func (s *Server) OnPost(hook func(fakechat.Post) fakechat.Fate) { s.change(func() { s.hook = hook }) }
 
 // ExpireNonces forgets every nonce, as Discord does after a few minutes.
 func (s *Server) ExpireNonces() { s.change(func() { clear(s.nonces) }) }
 
 type nonce struct {
-	message Message
+	message fakechat.Message
 	expires time.Time
 }
 
@@ -66,23 +50,23 @@ type postBody struct {
 	} `json:"allowed_mentions"`
 	// Components is nil unless it was sent as a list.
 	Components []struct {
-		Buttons []Button `json:"components"`
+		Buttons []fakechat.Button `json:"components"`
 	} `json:"components"`
 
-	files []Attachment
+	files []fakechat.Attachment
 }
 
 func (s *Server) servePost(w http.ResponseWriter, r *http.Request) {
 	body, refused := readPost(w, r)
-	hook := func(Post) Fate { return Proceed }
+	hook := func(fakechat.Post) fakechat.Fate { return fakechat.Proceed }
 	s.change(func() {
 		s.counts.Posts++
 		if s.hook != nil {
 			hook = s.hook
 		}
-		var needs []Ability
+		var needs []fakechat.Ability
 		if r.PathValue("channel") != s.ChannelID {
-			needs = append(needs, PostInThreads)
+			needs = append(needs, fakechat.PostInThreads)
 		}
 		refused = cmp.Or(s.admitWrite(w, r, needs...), refused)
 	})
@@ -92,25 +76,30 @@ func (s *Server) servePost(w http.ResponseWriter, r *http.Request) {
 	}
 
 	message := body.message(r.PathValue("channel"))
-	fate := hook(Post{Message: message})
-	if fate == Proceed {
+	fate := hook(fakechat.Post{Message: message})
+	if fate == fakechat.Proceed {
 		s.change(func() { message = s.apply(message, body) })
-		fate = hook(Post{Message: message, Applied: true})
+		fate = hook(fakechat.Post{Message: message, Applied: true})
 	}
 	switch fate {
-	case Proceed:
-		writeJSON(w, http.StatusOK, message.wire())
-	case HangUp:
+	case fakechat.Proceed:
+		writeJSON(w, http.StatusOK, messageOnWire(message))
+	case fakechat.HangUp:
 		panic(http.ErrAbortHandler)
-	case Fail:
+	case fakechat.Fail:
 		(&refusal{status: http.StatusBadGateway}).write(w)
-	case Refuse:
-		(&refusal{status: http.StatusBadRequest, Code: 200000, Message: "Message was blocked by automatic moderation"}).write(w)
+	case fakechat.Refuse:
+		(&refusal{
+			status: http.StatusBadRequest, Code: 200000, Message: "Message was blocked by automatic moderation",
+		}).write(w)
 	}
 }
 
-func (b *postBody) message(channelID string) Message {
-	message := Message{ChannelID: channelID, Author: botUser(), Content: strings.TrimSpace(b.Content), Attachments: b.files, Pings: b.pings()}
+func (b *postBody) message(channelID string) fakechat.Message {
+	message := fakechat.Message{
+		ChannelID: channelID, Author: botUser(), Content: strings.TrimSpace(b.Content), Attachments: b.files,
+		Pings: b.pings(),
+	}
 	for _, row := range b.Components {
 		message.Buttons = append(message.Buttons, row.Buttons...)
 	}
@@ -121,7 +110,8 @@ func (b *postBody) hasValidButtons() bool {
 	ids := map[string]bool{}
 	for _, row := range b.Components {
 		for _, button := range row.Buttons {
-			if len(row.Buttons) > maxButtons || ids[button.ID] || !hasLength(button.ID, maxButtonID) || !hasLength(button.Label, maxLabel) {
+			if len(row.Buttons) > maxButtons || ids[button.ID] || !hasLength(button.ID, maxButtonID) ||
+				!hasLength(button.Label, maxLabel) {
 				return false
 			}
 			ids[button.ID] = true
@@ -139,7 +129,7 @@ func hasLength(text string, limit int) bool {
 }
 
 // apply returns the new message, or the earlier one with its nonce. The caller holds the lock.
-func (s *Server) apply(message Message, body postBody) Message {
+func (s *Server) apply(message fakechat.Message, body postBody) fakechat.Message {
 	if earlier := s.nonces[body.Nonce]; body.EnforceNonce && time.Now().Before(earlier.expires) {
 		return earlier.message
 	}
@@ -153,11 +143,14 @@ func (s *Server) apply(message Message, body postBody) Message {
 func readPost(w http.ResponseWriter, r *http.Request) (postBody, *refusal) {
 	var body postBody
 	if r.ContentLength > maxUpload {
-		return body, &refusal{status: http.StatusRequestEntityTooLarge, Code: 40005, Message: "Request entity too large"}
+		return body, &refusal{
+			status: http.StatusRequestEntityTooLarge, Code: 40005, Message: "Request entity too large",
+		}
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, maxUpload)
 	switch err := body.decode(r); {
-	case err != nil, utf8.RuneCountInString(body.Content) > maxContent, len(body.Nonce) > maxNonce, !body.hasValidButtons():
+	case err != nil, utf8.RuneCountInString(body.Content) > maxContent, len(body.Nonce) > maxNonce,
+		!body.hasValidButtons():
 		return body, invalidBody()
 	case strings.TrimSpace(body.Content) == "" && len(body.files) == 0:
 		return body, &refusal{status: http.StatusBadRequest, Code: 50006, Message: "Cannot send an empty message"}
@@ -185,7 +178,7 @@ func (b *postBody) decode(r *http.Request) error {
 			return err
 		}
 		if part.FormName() != "payload_json" {
-			b.files = append(b.files, Attachment{Name: part.FileName(), Text: string(data)})
+			b.files = append(b.files, fakechat.Attachment{Name: part.FileName(), Text: string(data)})
 		} else if err := json.Unmarshal(data, b); err != nil {
 			return err
 		}

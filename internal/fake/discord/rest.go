@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 )
 
 // SetDenied takes the bot's permissions in its channel away, or gives them back.
@@ -22,7 +24,8 @@ func (s *Server) RateLimitFor(duration time.Duration) {
 }
 
 // LimitPosts allows so many posts in each window to each channel or thread, and as
-// many edits and new threads, and says so in the headers of each answer. Discord allows about five in five seconds; by default there is no limit.
+// many edits and new threads, and says so in the headers of each answer. Discord allows about five in five seconds; by
+// default there is no limit.
 func (s *Server) LimitPosts(posts int, window time.Duration) {
 	s.change(func() { s.postLimit, s.postWindow = posts, window })
 }
@@ -60,7 +63,7 @@ func (s *Server) admit(r *http.Request) *refusal {
 }
 
 // admitWrite is admit for a write, which needs the given abilities and is rate limited.
-func (s *Server) admitWrite(w http.ResponseWriter, r *http.Request, needs ...Ability) *refusal {
+func (s *Server) admitWrite(w http.ResponseWriter, r *http.Request, needs ...fakechat.Ability) *refusal {
 	if refused := s.admit(r); refused != nil {
 		return refused
 	}
@@ -80,7 +83,8 @@ func (s *Server) throttle(header http.Header, b *bucket) *refusal {
 		if !now.Before(b.resetAt) {
 			b.used, b.resetAt = 0, now.Add(s.postWindow)
 		}
-		if b.used++; b.used > s.postLimit {
+		b.used++
+		if b.used > s.postLimit {
 			wait = b.resetAt.Sub(now)
 		}
 		header.Set("X-RateLimit-Remaining", strconv.Itoa(max(s.postLimit-b.used, 0)))
@@ -91,7 +95,9 @@ func (s *Server) throttle(header http.Header, b *bucket) *refusal {
 	}
 	s.counts.RateLimited++
 	header.Set("Retry-After", fmt.Sprintf("%.0f", math.Ceil(wait.Seconds())))
-	return &refusal{status: http.StatusTooManyRequests, Message: "You are being rate limited.", RetryAfter: seconds(wait)}
+	return &refusal{
+		status: http.StatusTooManyRequests, Message: "You are being rate limited.", RetryAfter: seconds(wait),
+	}
 }
 
 // seconds rounds up, with a millisecond to spare for clients that round down.
@@ -105,12 +111,13 @@ func (s *Server) serveHistory(w http.ResponseWriter, r *http.Request) {
 	var refused *refusal
 	page := []wireMessage{}
 	s.change(func() {
-		if refused = s.admit(r); s.historyDown {
+		refused = s.admit(r)
+		if s.historyDown {
 			refused = &refusal{status: http.StatusServiceUnavailable}
 		}
 		for _, message := range s.messages {
 			if id := snowflake(message.ID); message.ChannelID == r.PathValue("channel") && after < id && id < before {
-				page = append(page, message.wire())
+				page = append(page, messageOnWire(message))
 			}
 		}
 	})
@@ -121,7 +128,8 @@ func (s *Server) serveHistory(w http.ResponseWriter, r *http.Request) {
 		refused.write(w)
 		return
 	}
-	if limit = min(limit, len(page)); query.Has("after") {
+	limit = min(limit, len(page))
+	if query.Has("after") {
 		page = page[:limit]
 	} else {
 		page = page[len(page)-limit:]
@@ -141,6 +149,6 @@ func (s *Server) serveMember(w http.ResponseWriter, r *http.Request) {
 		if !found {
 			return wireMember{}, cmp.Or(s.authorise(r), unknown("Member", 10007))
 		}
-		return wireMember{User: user.wire(), Roles: user.Roles}, s.authorise(r)
+		return wireMember{User: userOnWire(user), Roles: user.Roles}, s.authorise(r)
 	})
 }

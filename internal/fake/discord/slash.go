@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 )
 
 const (
@@ -48,7 +50,8 @@ func validNodes(nodes []slashNode, depth int, allowed ...int) bool {
 		clashes := slices.ContainsFunc(nodes[:i], func(earlier slashNode) bool {
 			return earlier.Name == node.Name || (node.Required && !earlier.Required)
 		})
-		if clashes || !slices.Contains(allowed, node.Type) || !slashName.MatchString(node.Name) || !hasLength(node.Description, maxDescription) ||
+		if clashes || !slices.Contains(allowed, node.Type) || !slashName.MatchString(node.Name) ||
+			!hasLength(node.Description, maxDescription) ||
 			len(node.Options) > maxOptions || !validNodes(node.Options, depth+1, inside...) {
 			return false
 		}
@@ -63,7 +66,7 @@ func (s *Server) serveCommands(w http.ResponseWriter, r *http.Request) {
 		switch refused := s.authorise(r); {
 		case refused != nil:
 			return nil, refused
-		case s.withholds(RegisterCommands):
+		case s.withholds(fakechat.RegisterCommands):
 			return nil, &refusal{status: http.StatusForbidden, Code: 50001, Message: "Missing Access"}
 		case err != nil || len(commands) > maxCommands || !validNodes(commands, 0, typeSubcommand):
 			return nil, invalidBody()
@@ -96,10 +99,13 @@ func leaves(prefix string, nodes []slashNode) []string {
 
 // Slash has a user give a registered command in a channel, with options of the
 // form "name:value", and returns the bot's answer.
-func (s *Server) Slash(tb testing.TB, channelID string, user User, name string, options ...string) Answer {
+func (s *Server) Slash(
+	tb testing.TB, channelID string, user fakechat.User, name string, options ...string,
+) fakechat.Answer {
 	tb.Helper()
 	s.Await(tb, "the command /"+name, func() bool { return slices.Contains(s.SlashCommands(), name) })
-	return s.interact(tb, interactionCommand, channelID, user, fillIn(tb, s.registered(), strings.Fields(name), options))
+	return s.interact(tb, interactionCommand, channelID, user,
+		fillIn(tb, s.registered(), strings.Fields(name), options))
 }
 
 // fillIn builds what Discord's client would send, and fails the test where that would not let a person go on.

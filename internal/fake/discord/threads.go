@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 )
 
 const maxThreadName = 100
@@ -41,13 +43,17 @@ func (s *Server) Threads() map[string]string {
 func (s *Server) Delete(messageID string) {
 	s.change(func() {
 		delete(s.threads, messageID)
-		s.messages = slices.DeleteFunc(s.messages, func(m Message) bool { return m.ID == messageID || m.ChannelID == messageID })
+		s.messages = slices.DeleteFunc(s.messages, func(m fakechat.Message) bool {
+			return m.ID == messageID || m.ChannelID == messageID
+		})
 	})
 }
 
 // target returns the message that a request is about. The caller holds the lock.
-func (s *Server) target(r *http.Request) (*Message, *refusal) {
-	at := slices.IndexFunc(s.messages, func(m Message) bool { return m.ID == r.PathValue("message") && m.ChannelID == r.PathValue("channel") })
+func (s *Server) target(r *http.Request) (*fakechat.Message, *refusal) {
+	at := slices.IndexFunc(s.messages, func(m fakechat.Message) bool {
+		return m.ID == r.PathValue("message") && m.ChannelID == r.PathValue("channel")
+	})
 	if at < 0 {
 		return nil, unknown("Message", 10008)
 	}
@@ -61,13 +67,16 @@ func (s *Server) serveNewThread(w http.ResponseWriter, r *http.Request) {
 	err := json.NewDecoder(r.Body).Decode(&body)
 	respond(s, w, func() (wireChannel, *refusal) {
 		message, missing := s.target(r)
-		switch refused := cmp.Or(s.admitWrite(w, r, OpenThreads), missing); {
+		switch refused := cmp.Or(s.admitWrite(w, r, fakechat.OpenThreads), missing); {
 		case refused != nil:
 			return wireChannel{}, refused
 		case err != nil || !hasLength(body.Name, maxThreadName):
 			return wireChannel{}, invalidBody()
 		case s.threads[message.ID] != "":
-			return wireChannel{}, &refusal{status: http.StatusBadRequest, Code: 160004, Message: "A thread has already been created for this message"}
+			return wireChannel{}, &refusal{
+				status: http.StatusBadRequest, Code: 160004,
+				Message: "A thread has already been created for this message",
+			}
 		}
 		s.threads[message.ID] = body.Name
 		return s.channel(message.ID), nil
@@ -79,11 +88,13 @@ func (s *Server) serveEdit(w http.ResponseWriter, r *http.Request) {
 	respond(s, w, func() (wireMessage, *refusal) {
 		s.counts.Edits++
 		message, missing := s.target(r)
-		if refused := cmp.Or(s.admitWrite(w, r, EditMessages), missing, invalid); refused != nil {
+		if refused := cmp.Or(s.admitWrite(w, r, fakechat.EditMessages), missing, invalid); refused != nil {
 			return wireMessage{}, refused
 		}
 		if message.Author.ID != botUser().ID {
-			return wireMessage{}, &refusal{status: http.StatusForbidden, Code: 50005, Message: "Cannot edit a message authored by another user"}
+			return wireMessage{}, &refusal{
+				status: http.StatusForbidden, Code: 50005, Message: "Cannot edit a message authored by another user",
+			}
 		}
 		edited := body.message(message.ChannelID)
 		message.Content, message.Pings = edited.Content, message.Pings || edited.Pings
@@ -91,6 +102,6 @@ func (s *Server) serveEdit(w http.ResponseWriter, r *http.Request) {
 		if body.Components != nil {
 			message.Buttons = edited.Buttons
 		}
-		return message.wire(), nil
+		return messageOnWire(*message), nil
 	})
 }

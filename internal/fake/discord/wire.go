@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 )
 
 type wireUser struct {
@@ -35,11 +37,11 @@ type wireMessage struct {
 	Attachments []wireAttachment `json:"attachments"`
 }
 
-func (u User) wire() wireUser { return wireUser{ID: u.ID, Username: u.Name, Bot: u.Bot} }
+func userOnWire(u fakechat.User) wireUser { return wireUser{ID: u.ID, Username: u.Name, Bot: u.Bot} }
 
-func (m Message) wire() wireMessage {
+func messageOnWire(m fakechat.Message) wireMessage {
 	wire := wireMessage{
-		ID: m.ID, ChannelID: m.ChannelID, Author: m.Author.wire(), Content: m.Content,
+		ID: m.ID, ChannelID: m.ChannelID, Author: userOnWire(m.Author), Content: m.Content,
 		Timestamp: time.UnixMilli(snowflake(m.ID)>>22 + snowflakeEpoch), Attachments: []wireAttachment{},
 	}
 	for _, file := range m.Attachments {
@@ -78,7 +80,8 @@ func unknown(what string, code int) *refusal {
 func respond[Body any](s *Server, w http.ResponseWriter, serve func() (Body, *refusal)) {
 	var body Body
 	var refused *refusal
-	if s.change(func() { body, refused = serve() }); refused != nil {
+	s.change(func() { body, refused = serve() })
+	if refused != nil {
 		refused.write(w)
 		return
 	}

@@ -64,7 +64,10 @@ func (w *workspace) updateIssue(issue *Issue, in input) *failure {
 	if failed := w.relabel(issue, in.list("addedLabelIds"), issue.addLabel); failed != nil {
 		return failed
 	}
-	return w.relabel(issue, in.list("removedLabelIds"), issue.removeLabel)
+	if failed := w.relabel(issue, in.list("removedLabelIds"), issue.removeLabel); failed != nil {
+		return failed
+	}
+	return w.checkLabels(issue)
 }
 
 func (w *workspace) relabel(issue *Issue, ids []value, apply func(name string)) *failure {
@@ -76,7 +79,7 @@ func (w *workspace) relabel(issue *Issue, ids []value, apply func(name string)) 
 		if !found.usableIn(issue.Team) {
 			return invalidInput("The label belongs to another team")
 		}
-		apply(found.name)
+		apply(found.text)
 	}
 	return nil
 }
@@ -160,20 +163,4 @@ func createAttachment(issue *Issue, in input) *failure {
 	others := slices.DeleteFunc(issue.Attachments, func(a Attachment) bool { return a.URL == url })
 	issue.Attachments = slices.Concat(others, []Attachment{{URL: url, Title: in.text("title")}})
 	return nil
-}
-
-func (w *workspace) createLabel(args input) (value, *failure) {
-	in := args.object("input")
-	var owner *team
-	var teamKey string
-	if id, scoped := in["teamId"]; scoped {
-		if owner = find(w.teams, func(t *team) bool { return t.id == id }); owner == nil {
-			return nil, notFound("Team")
-		}
-		teamKey = owner.key
-	}
-	if w.label(teamKey, in.text("name")) != nil {
-		return nil, invalidInput("Duplicate label name")
-	}
-	return object{"success": true, "issueLabel": w.addLabel(owner, in.text("name")).object()}, nil
 }

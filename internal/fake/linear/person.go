@@ -76,13 +76,7 @@ func (s *Server) settle(issue *Issue, formerTeam string) bool {
 	if owner := w.team(issue.Team); owner.key != formerTeam {
 		owner.number(issue)
 	}
-	for i, name := range issue.Labels {
-		known := w.label(issue.Team, name)
-		if known == nil {
-			known = w.addLabel(nil, name)
-		}
-		issue.Labels[i] = known.name
-	}
+	issue.Labels = w.pickLabels(issue.Team, issue.Labels)
 	for i := range issue.Comments {
 		if comment := &issue.Comments[i]; comment.ID == "" {
 			comment.ID, comment.CreatedAt = uuid.NewString(), w.now()
@@ -115,8 +109,13 @@ func (s *Server) Move(id, state string) { s.Edit(id, func(i *Issue) { i.State = 
 // Assign gives an issue to a user, or to nobody for an empty name.
 func (s *Server) Assign(id, user string) { s.Edit(id, func(i *Issue) { i.Assignee = user }) }
 
-// Label puts a label on an issue, creating it in the workspace if need be.
+// Label puts a label on an issue, as if typed into the picker: see [Issue.Labels].
 func (s *Server) Label(id, name string) { s.Edit(id, func(i *Issue) { i.addLabel(name) }) }
+
+// AddUngroupedLabel makes a label of just that name, as the API does, where the picker would make a group.
+func (s *Server) AddUngroupedLabel(name string) {
+	s.update(func() { s.workspace.addLabel(label{name: name, text: name}) })
+}
 
 // Unlabel takes a label off an issue.
 func (s *Server) Unlabel(id, name string) { s.Edit(id, func(i *Issue) { i.removeLabel(name) }) }

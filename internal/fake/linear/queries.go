@@ -39,14 +39,6 @@ func (s *state) object() object {
 	return object{"id": s.id, "name": s.Name, "type": s.Type, "position": s.position, "team": s.team.object()}
 }
 
-func (l *label) object() object {
-	fields := object{"id": l.id, "name": l.name}
-	if l.team != nil {
-		fields["team"] = l.team.object()
-	}
-	return fields
-}
-
 func (c Comment) object() object {
 	author := "user"
 	if c.ByBot {

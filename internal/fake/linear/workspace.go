@@ -3,10 +3,7 @@ package fakelinear
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/google/uuid"
 )
 
 // Issue is a copy of an issue. It names its team, state and labels, and refers
@@ -23,7 +20,10 @@ type Issue struct {
 	Priority           int
 	// DueDate is written like 2030-01-31.
 	DueDate string
-	Labels  []string
+	// Labels are written as a person types them into Linear's picker, where "repo:api" makes the
+	// label api in the group repo. One that the API has named just like that is in double quotes
+	// if both exist.
+	Labels []string
 
 	Parent               string
 	BlockedBy, RelatedTo []string
@@ -102,12 +102,6 @@ type state struct {
 	position int
 }
 
-type label struct {
-	id, name string
-	// team is nil for a label of the whole workspace.
-	team *team
-}
-
 // find returns the first item that matches, or nil.
 func find[Item any](items []*Item, matches func(*Item) bool) *Item {
 	if i := slices.IndexFunc(items, matches); i >= 0 {
@@ -126,18 +120,6 @@ func (w *workspace) team(key string) *team {
 
 func (w *workspace) stateOf(issue *Issue) *state {
 	return find(w.states, func(s *state) bool { return s.team.key == issue.Team && s.Name == issue.State })
-}
-
-func (l *label) usableIn(teamKey string) bool { return l.team == nil || l.team.key == teamKey }
-
-func (w *workspace) label(teamKey, name string) *label {
-	return find(w.labels, func(l *label) bool { return l.usableIn(teamKey) && strings.EqualFold(l.name, name) })
-}
-
-func (w *workspace) addLabel(owner *team, name string) *label {
-	added := &label{id: uuid.NewString(), name: name, team: owner}
-	w.labels = append(w.labels, added)
-	return added
 }
 
 // now never repeats, so that what is created in turn is ordered by its time.

@@ -13,7 +13,10 @@ import (
 type completions struct{}
 
 type completionsRequest struct {
-	Model    string `json:"model"`
+	Model   string `json:"model"`
+	Options struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options"`
 	Messages []struct {
 		Role    string   `json:"role"`
 		Content *content `json:"content"`
@@ -34,7 +37,7 @@ func (completions) parse(r *http.Request) (Request, error) {
 	if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
 		return Request{}, err
 	}
-	request := Request{Model: body.Model}
+	request := Request{Model: body.Model, wantsUsage: body.Options.IncludeUsage}
 	for _, tool := range body.Tools {
 		request.Tools = append(request.Tools, cmp.Or(tool.Function.Name, tool.Custom.Name))
 	}
@@ -64,19 +67,25 @@ func (c completions) sendText(w http.ResponseWriter, t turn, text string, trunca
 }
 
 func (c completions) sendToolCall(w http.ResponseWriter, t turn, call ToolCall) {
-	c.stream(w, t, fmt.Sprintf(`"tool_calls":[{"index":0,"id":"call_%d","type":"function","function":{"name":%s,"arguments":%s}}]`,
-		t.number, quote(call.Name), quote(call.Input)), "tool_calls")
+	c.stream(w, t,
+		fmt.Sprintf(`"tool_calls":[{"index":0,"id":"call_%d","type":"function","function":{"name":%s,"arguments":%s}}]`,
+			t.number, quote(call.Name), quote(call.Input)), "tool_calls")
 }
 
 // stream sends a completion of one delta as server-sent events.
 func (completions) stream(w http.ResponseWriter, t turn, delta, finishReason string) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	chunk := func(fields string) {
-		fmt.Fprintf(w, "data: {\"id\":\"chatcmpl-%d\",\"object\":\"chat.completion.chunk\",\"created\":1,\"model\":%s,%s}\n\n", t.number, quote(t.Model), fields)
+		fmt.Fprintf(w,
+			"data: {\"id\":\"chatcmpl-%d\",\"object\":\"chat.completion.chunk\",\"created\":1,\"model\":%s,%s}\n\n",
+			t.number, quote(t.Model), fields)
 	}
 	chunk(`"choices":[{"index":0,"delta":{"role":"assistant",` + delta + `},"finish_reason":null}]`)
-	chunk(fmt.Sprintf(`"choices":[{"index":0,"delta":{},"finish_reason":%q}],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}`,
-		finishReason, InputTokens, OutputTokens, InputTokens+OutputTokens))
+	chunk(fmt.Sprintf(`"choices":[{"index":0,"delta":{},"finish_reason":%q}]`, finishReason))
+	if t.wantsUsage {
+		chunk(fmt.Sprintf(`"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}`,
+			InputTokens, OutputTokens, InputTokens+OutputTokens))
+	}
 	fmt.Fprint(w, "data: [DONE]\n\n")
 }
 
@@ -85,7 +94,8 @@ func (completions) sendError(w http.ResponseWriter, e Error) {
 		w.Header().Set("Retry-After", fmt.Sprintf("%.0f", time.Until(e.Reset).Seconds()))
 	}
 	w.WriteHeader(e.Status)
-	fmt.Fprintf(w, `{"error":{"type":"invalid_request_error","code":%s,"message":%s}}`, quote(cmp.Or(responsesErrorCodes[e.Status], "unknown")), quote(e.Message))
+	fmt.Fprintf(w, `{"error":{"type":"invalid_request_error","code":%s,"message":%s}}`,
+		quote(cmp.Or(responsesErrorCodes[e.Status], "unknown")), quote(e.Message))
 }
 
 // toolbox tells the two apart by the tool that reads files, which every role has.

@@ -59,7 +59,9 @@ func (g generateRequest) request(model string) Request {
 		for _, part := range message.Parts {
 			if part.Result != nil {
 				response := part.Result.Response
-				request.ToolResults = append(request.ToolResults, ToolResult{Text: cmp.Or(response.Error, response.Output), IsError: response.Error != ""})
+				request.ToolResults = append(request.ToolResults, ToolResult{
+					Text: cmp.Or(response.Error, response.Output), IsError: response.Error != "",
+				})
 			} else if message.Role != "model" {
 				said = append(said, block{Text: part.Text})
 			}
@@ -84,22 +86,26 @@ func (g generate) sendToolCall(w http.ResponseWriter, t turn, call ToolCall) {
 // stream sends a response of one part as one server-sent event.
 func (generate) stream(w http.ResponseWriter, t turn, part, finishReason string) {
 	w.Header().Set("Content-Type", "text/event-stream")
-	fmt.Fprintf(w, `data: {"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":%q}],"modelVersion":%s,`+
-		`"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":%d,"totalTokenCount":%d}}`+"\n\n",
+	fmt.Fprintf(w,
+		`data: {"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":%q}],"modelVersion":%s,`+
+			`"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":%d,"totalTokenCount":%d}}`+"\n\n",
 		part, finishReason, quote(t.Model), InputTokens, OutputTokens, InputTokens+OutputTokens)
 }
 
 var generateStatuses = map[int]string{
-	400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED", 503: "UNAVAILABLE",
+	400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND",
+	429: "RESOURCE_EXHAUSTED", 503: "UNAVAILABLE",
 }
 
 func (generate) sendError(w http.ResponseWriter, e Error) {
 	var details string
 	if !e.Reset.IsZero() {
-		details = fmt.Sprintf(`{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":"%.0fs"}`, time.Until(e.Reset).Seconds())
+		details = fmt.Sprintf(`{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":"%.0fs"}`,
+			time.Until(e.Reset).Seconds())
 	}
 	w.WriteHeader(e.Status)
-	fmt.Fprintf(w, `{"error":{"code":%d,"status":%q,"message":%s,"details":[%s]}}`, e.Status, cmp.Or(generateStatuses[e.Status], "INTERNAL"), quote(e.Message), details)
+	fmt.Fprintf(w, `{"error":{"code":%d,"status":%q,"message":%s,"details":[%s]}}`, e.Status,
+		cmp.Or(generateStatuses[e.Status], "INTERNAL"), quote(e.Message), details)
 }
 
 func (generate) toolbox(Request) toolbox { return geminiTools{} }
@@ -107,7 +113,9 @@ func (generate) toolbox(Request) toolbox { return geminiTools{} }
 type geminiTools struct{}
 
 func (geminiTools) write(path, content string) Reply {
-	return ToolCall{Name: "write_file", Input: fmt.Sprintf(`{"file_path":%s,"content":%s}`, quote(path), quote(content))}
+	return ToolCall{
+		Name: "write_file", Input: fmt.Sprintf(`{"file_path":%s,"content":%s}`, quote(path), quote(content)),
+	}
 }
 
 func (geminiTools) read(path string) Reply {

@@ -55,7 +55,8 @@ func checkEnvironment() error {
 		return errors.New("HOME is not the scratch home")
 	}
 	for _, entry := range environ {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "ANTHROPIC_") || strings.HasPrefix(name, "CLAUDE") {
+		name, _, _ := strings.Cut(entry, "=")
+		if strings.HasPrefix(name, "ANTHROPIC_") || strings.HasPrefix(name, "CLAUDE") {
 			return fmt.Errorf("%s is set", name)
 		}
 	}

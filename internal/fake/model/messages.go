@@ -70,7 +70,9 @@ func (messages) parse(r *http.Request) (Request, error) {
 	request.Prompt = said.text()
 	for _, block := range said {
 		if block.Type == "tool_result" {
-			request.ToolResults = append(request.ToolResults, ToolResult{Text: block.Content.text(), IsError: block.IsError})
+			request.ToolResults = append(request.ToolResults, ToolResult{
+				Text: block.Content.text(), IsError: block.IsError,
+			})
 		}
 	}
 	return request, nil
@@ -99,7 +101,8 @@ func (messages) stream(w http.ResponseWriter, t turn, emptyBlock, delta, stopRea
 	event("content_block_start", `,"index":0,"content_block":`+emptyBlock)
 	event("content_block_delta", `,"index":0,"delta":`+delta)
 	event("content_block_stop", `,"index":0`)
-	event("message_delta", fmt.Sprintf(`,"delta":{"stop_reason":%s},"usage":{"output_tokens":%d}`, quote(stopReason), OutputTokens))
+	event("message_delta",
+		fmt.Sprintf(`,"delta":{"stop_reason":%s},"usage":{"output_tokens":%d}`, quote(stopReason), OutputTokens))
 	event("message_stop", "")
 }
 
@@ -115,7 +118,8 @@ func (messages) sendError(w http.ResponseWriter, e Error) {
 		w.Header().Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
 	}
 	w.WriteHeader(e.Status)
-	fmt.Fprintf(w, `{"type":"error","error":{"type":%s,"message":%s}}`, quote(cmp.Or(messagesErrorTypes[e.Status], "api_error")), quote(e.Message))
+	fmt.Fprintf(w, `{"type":"error","error":{"type":%s,"message":%s}}`,
+		quote(cmp.Or(messagesErrorTypes[e.Status], "api_error")), quote(e.Message))
 }
 
 func (messages) toolbox(Request) toolbox { return claudeTools{} }

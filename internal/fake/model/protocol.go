@@ -11,6 +11,8 @@ var protocols = map[string]protocol{
 	"POST /v1/responses":         responses{},
 	"POST /v1/chat/completions":  completions{},
 	"POST /v1beta/models/{call}": generate{},
+	// This is Vertex AI's, for a key.
+	"POST /v1beta1/publishers/google/models/{call}": generate{},
 }
 
 // protocol is one provider's API. Each has a file of its own.

@@ -88,7 +88,10 @@ type Error struct {
 
 // UsageLimit is how a subscription is refused until reset.
 func UsageLimit(reset time.Time) Error {
-	return Error{Status: http.StatusTooManyRequests, Message: "This request would exceed your account's rate limit.", Reset: reset}
+	return Error{
+		Status: http.StatusTooManyRequests, Message: "This request would exceed your account's rate limit.",
+		Reset: reset,
+	}
 }
 
 func (e Error) send(w http.ResponseWriter, p protocol, _ turn) {

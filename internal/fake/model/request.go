@@ -17,6 +17,9 @@ type Request struct {
 	ToolResults []ToolResult
 	// Credential is the API key or the bearer token.
 	Credential string
+
+	// wantsUsage is for Chat Completions, whose streams have no usage unless it is asked for.
+	wantsUsage bool
 }
 
 // Message is one of a conversation.

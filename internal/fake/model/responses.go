@@ -61,7 +61,9 @@ func (responses) parse(r *http.Request) (Request, error) {
 }
 
 func (r responses) sendText(w http.ResponseWriter, t turn, text string, truncated bool) {
-	r.stream(w, t, fmt.Sprintf(`{"type":"message","id":"msg_%d","role":"assistant","content":[{"type":"output_text","text":%s}]}`, t.number, quote(text)), truncated)
+	r.stream(w, t,
+		fmt.Sprintf(`{"type":"message","id":"msg_%d","role":"assistant","content":[{"type":"output_text","text":%s}]}`,
+			t.number, quote(text)), truncated)
 }
 
 // sendToolCall takes a name as "namespace.tool" where the tool is in one. Input that
@@ -74,7 +76,8 @@ func (r responses) sendToolCall(w http.ResponseWriter, t turn, call ToolCall) {
 	if namespace, tool, found := strings.Cut(call.Name, "."); found {
 		name = fmt.Sprintf(`"namespace":%s,"name":%s`, quote(namespace), quote(tool))
 	}
-	r.stream(w, t, fmt.Sprintf(`{"type":%q,"call_id":"call_%d",%s,%q:%s}`, kind, t.number, name, field, quote(call.Input)), false)
+	r.stream(w, t,
+		fmt.Sprintf(`{"type":%q,"call_id":"call_%d",%s,%q:%s}`, kind, t.number, name, field, quote(call.Input)), false)
 }
 
 // stream sends a response of one item as server-sent events.
@@ -90,15 +93,19 @@ func (responses) stream(w http.ResponseWriter, t turn, item string, truncated bo
 		t.number, InputTokens, OutputTokens, InputTokens+OutputTokens, details))
 }
 
-var responsesErrorCodes = map[int]string{401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded", 503: "server_is_overloaded"}
+var responsesErrorCodes = map[int]string{
+	401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded", 503: "server_is_overloaded",
+}
 
 func (responses) sendError(w http.ResponseWriter, e Error) {
 	w.WriteHeader(e.Status)
 	if !e.Reset.IsZero() {
-		fmt.Fprintf(w, `{"error":{"type":"usage_limit_reached","message":%s,"plan_type":"plus","resets_at":%d}}`, quote(e.Message), e.Reset.Unix())
+		fmt.Fprintf(w, `{"error":{"type":"usage_limit_reached","message":%s,"plan_type":"plus","resets_at":%d}}`,
+			quote(e.Message), e.Reset.Unix())
 		return
 	}
-	fmt.Fprintf(w, `{"error":{"type":"invalid_request_error","code":%s,"message":%s}}`, quote(cmp.Or(responsesErrorCodes[e.Status], "unknown")), quote(e.Message))
+	fmt.Fprintf(w, `{"error":{"type":"invalid_request_error","code":%s,"message":%s}}`,
+		quote(cmp.Or(responsesErrorCodes[e.Status], "unknown")), quote(e.Message))
 }
 
 // refuseWebSocket has Codex, which tries one first, turn to plain requests at once.
@@ -116,7 +123,9 @@ type codexTools struct {
 // call takes JSON as input, which is a string for a tool that takes free text.
 func (c codexTools) call(name, input string) Reply {
 	if c.scripted {
-		return ToolCall{Name: "exec", Input: fmt.Sprintf("text(await tools.%s(%s))", strings.ReplaceAll(name, ".", "__"), input)}
+		return ToolCall{
+			Name: "exec", Input: fmt.Sprintf("text(await tools.%s(%s))", strings.ReplaceAll(name, ".", "__"), input),
+		}
 	}
 	_ = json.Unmarshal([]byte(input), &input) // an object stays as it is
 	return ToolCall{Name: name, Input: input}

@@ -55,7 +55,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, p protocol) {
 		Error{Status: http.StatusBadRequest, Message: err.Error()}.send(w, p, turn{})
 		return
 	}
-	request.Credential = cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	request.Credential = cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"),
+		strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 	s.mu.Lock()
 	s.requests = append(s.requests, request)
 	number := len(s.requests)

@@ -39,12 +39,18 @@ type settings struct {
 func Run(args []string) error {
 	var s settings
 	text, err := os.ReadFile(os.Getenv("OPENCLAW_CONFIG_PATH"))
-	if err := errors.Join(err, json.Unmarshal(text, &s)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(text, &s); err != nil {
 		return err
 	}
 	launch := Launch{Args: args, Env: os.Environ(), Address: "127.0.0.1:" + args[slices.Index(args, "--port")+1]}
 	record, err := json.Marshal(launch)
-	if err := errors.Join(err, os.WriteFile(filepath.Join(os.Getenv("OPENCLAW_STATE_DIR"), LaunchFile), record, 0o600)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(os.Getenv("OPENCLAW_STATE_DIR"), LaunchFile), record, 0o600); err != nil {
 		return err
 	}
 	if s.Fake == "crash" {

@@ -55,7 +55,8 @@ func TempDir(tb testing.TB) string {
 // Git runs git in the repository, and returns its trimmed output.
 func (r Repo) Git(args ...string) string {
 	r.t.Helper()
-	cmd := exec.CommandContext(r.t.Context(), "git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@localhost"}, args...)...)
+	cmd := exec.CommandContext(r.t.Context(), "git",
+		append([]string{"-c", "user.name=Test", "-c", "user.email=test@localhost"}, args...)...)
 	cmd.Dir = r.Dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1"}
 	output, err := cmd.CombinedOutput()

@@ -83,7 +83,8 @@ func (t *terminal) obey(parameters, final string) {
 }
 
 func (t *terminal) lineFeed() {
-	if t.Row++; t.Row == len(t.rows) {
+	t.Row++
+	if t.Row == len(t.rows) {
 		t.rows = append(t.rows, nil)
 	}
 	t.top = max(t.top, t.Row-t.height+1)
@@ -95,7 +96,8 @@ func (t *terminal) put(char rune) {
 		cells = append(cells, covered)
 	}
 	if t.Column+len(cells) > t.columns {
-		if t.Column = t.columns - len(cells); !t.noWrap {
+		t.Column = t.columns - len(cells)
+		if !t.noWrap {
 			t.Column = 0
 			t.lineFeed()
 		}

@@ -37,7 +37,8 @@ func build(ctx context.Context, pool parse.Pool, tree string, earlier []string) 
 	}
 	listing, err := pool.Stored.Files(ctx, tree)
 	b := newBuilder(listing)
-	if reading.Wait(); err != nil {
+	reading.Wait()
+	if err != nil {
 		return nil, err
 	}
 	for i, path := range earlier {
@@ -48,7 +49,8 @@ func build(ctx context.Context, pool parse.Pool, tree string, earlier []string) 
 		}
 	}
 	// Few repositories are partial clones, so only a failure makes the question worth a process.
-	if err = b.parseRest(ctx, pool); err != nil && b.passOverLacking(ctx, pool, tree) {
+	err = b.parseRest(ctx, pool)
+	if err != nil && b.passOverLacking(ctx, pool, tree) {
 		err = b.parseRest(ctx, pool)
 	}
 	if err != nil {
@@ -109,7 +111,7 @@ func (b *builder) borrowFrom(donor *snapshot) {
 
 // passOverLacking reports whether any wanted blob is one that a partial clone lacks.
 func (b *builder) passOverLacking(ctx context.Context, pool parse.Pool, tree string) bool {
-	lacking, _ := pool.Stored.Lacking(ctx, tree) // the failure that led here says more
+	lacking, _ := pool.Stored.Missing(ctx, tree) // the failure that led here says more
 	before := len(b.wanted)
 	for input := range b.wanted {
 		if lacking[input.Blob] {

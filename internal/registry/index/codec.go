@@ -24,7 +24,8 @@ func (c *codec) index(x *Index) {
 }
 
 func (c *codec) file(f *File) {
-	if c.text(&f.Path); c.reading {
+	c.text(&f.Path)
+	if c.reading {
 		f.Path = strings.Clone(f.Path) // callers keep paths, which must not keep the section
 	}
 	c.text(&f.Blob)
@@ -47,7 +48,8 @@ func (c *codec) links(l *source.Links) {
 		list(c, &i.Within, c.text)
 	})
 	isManifest := l.Manifest != nil
-	if c.flag(&isManifest); !isManifest {
+	c.flag(&isManifest)
+	if !isManifest {
 		return
 	}
 	if c.reading {
@@ -85,7 +87,8 @@ func (c *codec) text(s *string) {
 
 // length passes the length of a list or a text, which cannot be more than the bytes that are left.
 func (c *codec) length(length int) int {
-	if c.number(&length); c.reading && (length < 0 || length > len(c.in)-c.offset) {
+	c.number(&length)
+	if c.reading && (length < 0 || length > len(c.in)-c.offset) {
 		c.offset = len(c.in) + 1
 		return 0
 	}
@@ -113,7 +116,8 @@ func (c *codec) small(b *uint8) {
 }
 
 func (c *codec) next() byte {
-	if c.offset++; c.offset > len(c.in) {
+	c.offset++
+	if c.offset > len(c.in) {
 		return 0
 	}
 	return c.in[c.offset-1]

@@ -76,17 +76,20 @@ func readSections(path string, sections ...func(*codec)) error {
 	}
 	for _, section := range sections {
 		var head header
-		if err := binary.Read(file, binary.LittleEndian, &head); err != nil || head.Size < 0 || head.Size > info.Size() {
+		if err := binary.Read(file, binary.LittleEndian, &head); err != nil || head.Size < 0 ||
+			head.Size > info.Size() {
 			return errUnsound
 		}
 		var content strings.Builder
 		content.Grow(int(head.Size))
 		checksum := newChecksum()
-		if _, err := io.CopyN(io.MultiWriter(&content, checksum), file, head.Size); err != nil || checksum.Sum32() != head.Checksum {
+		if _, err := io.CopyN(io.MultiWriter(&content, checksum), file, head.Size); err != nil ||
+			checksum.Sum32() != head.Checksum {
 			return errUnsound
 		}
 		c := &codec{reading: true, in: content.String()}
-		if section(c); c.offset != len(c.in) {
+		section(c)
+		if c.offset != len(c.in) {
 			return errUnsound
 		}
 	}

@@ -16,7 +16,9 @@ func TestASnapshotIsReadAsItWasWritten(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "snapshot")
 	rapid.Check(t, func(t *rapid.T) {
-		written := &snapshot{index: rapid.Make[Index]().Draw(t, "index"), links: rapid.Make[[]source.Links]().Draw(t, "links")}
+		written := &snapshot{
+			index: rapid.Make[Index]().Draw(t, "index"), links: rapid.Make[[]source.Links]().Draw(t, "links"),
+		}
 		if err := written.write(path); err != nil {
 			t.Fatal(err)
 		}

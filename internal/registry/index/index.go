@@ -28,7 +28,9 @@ type File struct {
 
 // Find returns the number of the file at a path.
 func (x *Index) Find(path string) (int, bool) {
-	return slices.BinarySearchFunc(x.Files, path, func(file File, path string) int { return strings.Compare(file.Path, path) })
+	return slices.BinarySearchFunc(x.Files, path, func(file File, path string) int {
+		return strings.Compare(file.Path, path)
+	})
 }
 
 // RunsTests reports whether a file is a test, or has some inside.
@@ -39,7 +41,8 @@ func (x *Index) Tested() []bool {
 	tested := make([]bool, len(x.Files))
 	var tests []int
 	for i := range x.Files {
-		if tested[i] = x.Files[i].RunsTests(); tested[i] {
+		tested[i] = x.Files[i].RunsTests()
+		if tested[i] {
 			tests = append(tests, i)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/registry/source"
-	"github.com/openswarm/openswarm/internal/workspace"
 )
 
 // childFlag makes this same binary a parser. It answers each request
@@ -18,7 +18,7 @@ const childFlag = "--openswarm-parser"
 
 type request struct {
 	Format source.Format
-	Blob   workspace.Blob
+	Blob   git.Blob
 }
 
 // Taking over in init lets every binary that links this package, tests included, be its own parser.

@@ -28,7 +28,10 @@ func parseGo(text []byte) source.Facts {
 	}
 	facts := source.Facts{
 		Outline: source.Outline{Status: source.Parsed, Symbols: source.Pack(reader.symbols)},
-		Links:   source.Links{Package: file.Name.Name, Imports: reader.imports, Declares: source.NamesOf(reader.declares), Uses: goUses(file, reader.imports)},
+		Links: source.Links{
+			Package: file.Name.Name, Imports: reader.imports, Declares: source.NamesOf(reader.declares),
+			Uses: goUses(file, reader.imports),
+		},
 	}
 	if ast.IsGenerated(file) {
 		facts.Outline.Status = source.Generated

@@ -53,7 +53,9 @@ func treeParser(grammar func() unsafe.Pointer, language syntax) parser {
 		cursor := tree.Walk()
 		defer cursor.Close()
 
-		copier := treeCopier{cursor: cursor, text: string(text), kinds: map[uint16]string{}, fields: map[uint16]string{}}
+		copier := treeCopier{
+			cursor: cursor, text: string(text), kinds: map[uint16]string{}, fields: map[uint16]string{},
+		}
 		facts := read(language, copier.copy(cursor.Node(), 0))
 		if hasGeneratedMark(text) {
 			facts.Outline.Status = source.Generated

@@ -23,7 +23,8 @@ func (javaSyntax) declares(n *node) (string, source.Kind) {
 		return name, source.Constant
 	case "variable_declarator":
 		modifiers := n.parent.first("modifiers").text
-		if n.parent.is("constant_declaration") || (strings.Contains(modifiers, "static") && strings.Contains(modifiers, "final")) {
+		if n.parent.is("constant_declaration") ||
+			(strings.Contains(modifiers, "static") && strings.Contains(modifiers, "final")) {
 			return name, source.Constant
 		}
 		return name, source.Variable
@@ -35,7 +36,8 @@ func (javaSyntax) scope(n *node) (string, bool) { return "", !n.is("block", "for
 
 func (javaSyntax) isBranch(n *node) bool {
 	return n.shortCircuits() || (n.is("switch_label") && n.text != "default") ||
-		n.is("if_statement", "for_statement", "enhanced_for_statement", "while_statement", "do_statement", "catch_clause", "ternary_expression")
+		n.is("if_statement", "for_statement", "enhanced_for_statement", "while_statement", "do_statement",
+			"catch_clause", "ternary_expression")
 }
 
 func (javaSyntax) isDeprecated(n *node) bool {

@@ -97,7 +97,8 @@ func parsePackageJSON(text []byte) source.Facts {
 	} else {
 		manifest.Entries = file.Exports.all()
 	}
-	manifest.Entries = slices.Concat(manifest.Entries, file.Source.paths, file.Module.paths, file.Main.paths, file.Types.paths)
+	manifest.Entries = slices.Concat(manifest.Entries, file.Source.paths, file.Module.paths, file.Main.paths,
+		file.Types.paths)
 	return manifestFacts(manifest, err)
 }
 
@@ -111,7 +112,10 @@ func parseTSConfig(text []byte) source.Facts {
 		}
 	}
 	err := decodeJSON(text, &file)
-	manifest := source.Manifest{Extends: file.Extends.paths, BaseURL: file.CompilerOptions.BaseURL, Aliases: file.CompilerOptions.Paths.aliases()}
+	manifest := source.Manifest{
+		Extends: file.Extends.paths, BaseURL: file.CompilerOptions.BaseURL,
+		Aliases: file.CompilerOptions.Paths.aliases(),
+	}
 	for _, reference := range file.References {
 		manifest.References = append(manifest.References, reference.Path)
 	}

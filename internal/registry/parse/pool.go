@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/registry/source"
-	"github.com/openswarm/openswarm/internal/workspace"
 )
 
 const (
@@ -37,7 +37,7 @@ type File struct {
 // Pool parses the blobs of one repository.
 type Pool struct {
 	Runner *proc.Runner
-	Stored workspace.Stored
+	Stored git.ObjectReader
 	// Patience is how long one file may take. Zero is a default, many times what the largest needs.
 	Patience time.Duration
 }
@@ -67,7 +67,8 @@ func (p Pool) parseShare(ctx context.Context, files []File) ([]source.Facts, err
 		if err != nil {
 			return nil, err
 		}
-		if facts = append(facts, answers...); len(facts) == suspect {
+		facts = append(facts, answers...)
+		if len(facts) == suspect {
 			facts = append(facts, only(source.Faulty))
 		} else {
 			suspect = len(facts)
@@ -121,7 +122,7 @@ func (p Pool) feed(ctx context.Context, files []File, requests *gob.Encoder) err
 	for i, file := range files {
 		ids[i] = file.Blob
 	}
-	return p.Stored.ReadBlobs(ctx, ids, maxFileBytes, func(blob workspace.Blob) error {
+	return p.Stored.ReadBlobs(ctx, ids, maxFileBytes, func(blob git.Blob) error {
 		next := request{Format: files[0].Format, Blob: blob}
 		files = files[1:]
 		return requests.Encode(next)

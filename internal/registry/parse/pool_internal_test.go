@@ -11,10 +11,10 @@ import (
 	"time"
 
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/registry/source"
-	"github.com/openswarm/openswarm/internal/workspace"
 )
 
 // obedient is a format whose parser does as the file says. Variables are set before any init, so the child has it too.
@@ -45,13 +45,17 @@ func obey(t *testing.T, patience time.Duration, orders ...string) []string {
 	for blob := range strings.FieldsSeq(repo.Git("ls-tree", "--object-only", "HEAD:orders")) {
 		files = append(files, File{Blob: blob, Format: obedient})
 	}
-	all, err := Pool{Runner: runner, Stored: workspace.StoredIn(filepath.Join(repo.Dir, ".git"), runner), Patience: patience}.Parse(t.Context(), files)
+	all, err := Pool{
+		Runner: runner, Stored: git.NewObjectReader(filepath.Join(repo.Dir, ".git"), runner), Patience: patience,
+	}.Parse(t.Context(), files)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var outcomes []string
 	for _, facts := range all {
-		outcomes = append(outcomes, facts.Links.Package+map[source.Status]string{source.Faulty: "faulty", source.Unread: "unread"}[facts.Outline.Status])
+		outcomes = append(outcomes, facts.Links.Package+map[source.Status]string{
+			source.Faulty: "faulty", source.Unread: "unread",
+		}[facts.Outline.Status])
 	}
 	return outcomes
 }
@@ -77,7 +81,8 @@ func TestAHangCostsOnlyItsFile(t *testing.T) {
 
 func TestCrashesWithoutEndAreGivenUp(t *testing.T) {
 	t.Parallel()
-	expect(t, obey(t, 0, slices.Repeat([]string{"crash"}, 7)...), "faulty", "faulty", "faulty", "faulty", "faulty", "unread", "unread")
+	expect(t, obey(t, 0, slices.Repeat([]string{"crash"}, 7)...), "faulty", "faulty", "faulty", "faulty", "faulty",
+		"unread", "unread")
 }
 
 func TestSharesKeepTheirOrder(t *testing.T) {

@@ -29,7 +29,8 @@ func (pythonSyntax) declares(n *node) (string, source.Kind) {
 }
 
 func (pythonSyntax) scope(n *node) (string, bool) {
-	isScript := n.is("for_statement", "while_statement", "with_statement") || strings.HasPrefix(n.get("condition").text, "__name__")
+	isScript := n.is("for_statement", "while_statement", "with_statement") ||
+		strings.HasPrefix(n.get("condition").text, "__name__")
 	return "", !isScript
 }
 
@@ -41,7 +42,8 @@ func (pythonSyntax) isBranch(n *node) bool {
 // isDeprecated takes a decorator's word, a docstring's, or a warning that is given on every call.
 func (pythonSyntax) isDeprecated(n *node) bool {
 	for before := range n.preamble() {
-		if name, _, _ := strings.Cut(strings.ToLower(before.text), "("); before.is("decorator") && strings.HasSuffix(name, "deprecated") {
+		name, _, _ := strings.Cut(strings.ToLower(before.text), "(")
+		if before.is("decorator") && strings.HasSuffix(name, "deprecated") {
 			return true
 		}
 	}
@@ -50,8 +52,10 @@ func (pythonSyntax) isDeprecated(n *node) bool {
 			continue
 		}
 		doc, call := statement.first("string").first("string_content").text, statement.first("call")
-		if strings.HasPrefix(strings.ToLower(strings.TrimSpace(doc)), "deprecated") || strings.Contains(doc, ".. deprecated::") ||
-			(strings.HasSuffix(call.get("function").text, "warn") && strings.Contains(call.text, "DeprecationWarning")) {
+		if strings.HasPrefix(strings.ToLower(strings.TrimSpace(doc)), "deprecated") ||
+			strings.Contains(doc, ".. deprecated::") ||
+			(strings.HasSuffix(call.get("function").text, "warn") &&
+				strings.Contains(call.text, "DeprecationWarning")) {
 			return true
 		}
 	}
@@ -66,7 +70,9 @@ func (pythonSyntax) complete(root *node, facts *source.Facts) {
 				facts.Links.Imports = append(facts.Links.Imports, source.Import{Path: name})
 			}
 		case "import_from_statement":
-			facts.Links.Imports = append(facts.Links.Imports, source.Import{Path: n.get("module_name").compact(), Names: pythonNames(n)})
+			facts.Links.Imports = append(facts.Links.Imports, source.Import{
+				Path: n.get("module_name").compact(), Names: pythonNames(n),
+			})
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 type node struct {
 	kind, text string
 	line       int
-	// field is its role in its parent, if it has one.
+	// field is the node's role in its parent, if it has one.
 	field            string
 	parent, previous *node
 	children         []*node
@@ -127,7 +127,8 @@ func appendSymbols(symbols []source.Symbol, language syntax, parent *node, owner
 				symbol.Kind = source.Method
 			}
 		}
-		if symbols = append(symbols, symbol); kind == source.Class || kind == source.Interface {
+		symbols = append(symbols, symbol)
+		if kind == source.Class || kind == source.Interface {
 			symbols = appendSymbols(symbols, language, n, name)
 		}
 	}

@@ -16,7 +16,8 @@ func isFunctionValue(n *node) bool {
 func (typeScriptSyntax) declares(n *node) (string, source.Kind) {
 	name := n.get("name")
 	switch n.kind {
-	case "function_declaration", "generator_function_declaration", "method_definition", "method_signature", "abstract_method_signature":
+	case "function_declaration", "generator_function_declaration", "method_definition", "method_signature",
+		"abstract_method_signature":
 		return name.text, source.Function
 	case "function_signature":
 		if n.parent.is("ambient_declaration") { // any other is an overload of the function after it
@@ -48,7 +49,8 @@ func (typeScriptSyntax) declares(n *node) (string, source.Kind) {
 
 func typeScriptVariable(n *node) (string, source.Kind) {
 	name, value := n.get("name"), n.get("value")
-	isWrapped := value.is("call_expression") && value.get("arguments").child(isFunctionValue) != none // as by memo(() => …)
+	// As by memo(() => …).
+	isWrapped := value.is("call_expression") && value.get("arguments").child(isFunctionValue) != none
 	switch {
 	case !name.is("identifier") || importedBy(value) != none || importedBy(value.get("object")) != none:
 		return "", 0
@@ -63,16 +65,19 @@ func typeScriptVariable(n *node) (string, source.Kind) {
 }
 
 func (typeScriptSyntax) scope(n *node) (string, bool) {
-	return "", !isFunctionValue(n) && !n.is("arguments", "for_statement", "for_in_statement", "class_static_block", "object_type")
+	return "", !isFunctionValue(n) &&
+		!n.is("arguments", "for_statement", "for_in_statement", "class_static_block", "object_type")
 }
 
 func (typeScriptSyntax) isBranch(n *node) bool {
-	return n.shortCircuits() || n.is("if_statement", "for_statement", "for_in_statement", "while_statement", "do_statement",
-		"switch_case", "catch_clause", "ternary_expression")
+	return n.shortCircuits() ||
+		n.is("if_statement", "for_statement", "for_in_statement", "while_statement", "do_statement",
+			"switch_case", "catch_clause", "ternary_expression")
 }
 
 func (s typeScriptSyntax) isDeprecated(n *node) bool {
-	isWrapped := n.parent.is("export_statement", "lexical_declaration", "variable_declaration", "ambient_declaration", "expression_statement")
+	isWrapped := n.parent.is("export_statement", "lexical_declaration", "variable_declaration", "ambient_declaration",
+		"expression_statement")
 	return n.preambleHas(hasDeprecatedTag) || (isWrapped && s.isDeprecated(n.parent))
 }
 

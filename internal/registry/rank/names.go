@@ -103,7 +103,8 @@ func (s *search) bySymbols(terms []term) {
 		names := partsOf(path.Base(t.text)) // a folder qualifies no symbol
 		for i, name := range names {
 			fits := declared[name]
-			isVariable := func(d declaration) bool { return d.symbol.Kind == source.Variable } // any word is some field's name
+			// Any word is some field's name.
+			isVariable := func(d declaration) bool { return d.symbol.Kind == source.Variable }
 			distinctive := isCompound(name) || (t.asCode && len(t.parts) == 1 && !slices.ContainsFunc(fits, isVariable))
 			if i > 0 {
 				if qualified := s.within(names[i-1], fits); len(qualified) > 0 {

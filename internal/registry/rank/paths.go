@@ -22,7 +22,9 @@ var (
 	// javaFrame has a package where other languages' frames have folders.
 	javaFrame = regexp.MustCompile(`at (?:\S*/)?((?:\w+\.)+)[\w$]+\.[\w$<>]+\((\w+\.(?:java|kt|scala)):`)
 	// libraryPlaces are where libraries are installed, and so where their frames come from.
-	libraryPlaces = []string{"node_modules/", "-packages/", "/lib/python", "/pkg/mod/", "/local/go/src/", "/.cargo/", "/rustc/", "vendor/"}
+	libraryPlaces = []string{
+		"node_modules/", "-packages/", "/lib/python", "/pkg/mod/", "/local/go/src/", "/.cargo/", "/rustc/", "vendor/",
+	}
 	// compiledFrom has the sources that the file in a frame may have been built from.
 	compiledFrom = map[string][]string{".js": {".ts", ".tsx"}, ".mjs": {".mts"}, ".cjs": {".cts"}}
 )
@@ -114,7 +116,8 @@ func sourcesOf(name string) []string {
 func (s *search) bestFit(text string, compiled bool, candidates []int) []int {
 	written := lastRun(text, func(r rune) bool { return isNameRune(r) || strings.ContainsRune("/:@", r) })
 	// Neither "Node.js" nor "build" is a path, even where there are files of such names.
-	if !strings.Contains(written, "/") && (compiled || (!strings.Contains(written, ".") && !strings.HasSuffix(written, "file"))) {
+	if !strings.Contains(written, "/") &&
+		(compiled || (!strings.Contains(written, ".") && !strings.HasSuffix(written, "file"))) {
 		return nil
 	}
 	fits := s.ruleFor(written, compiled)
@@ -150,8 +153,10 @@ func (s *search) ruleFor(written string, compiled bool) func(overlap) bool {
 		return func(o overlap) bool { return o.parts > 0 }
 	}
 	top, _, _ := strings.Cut(written, "/")
-	if next, _ := s.index.Find(top + "/"); next < len(s.index.Files) && strings.HasPrefix(s.index.Files[next].Path, top+"/") {
-		return func(o overlap) bool { return o.wholePath && o.parts > 1 } // else it is one of ours that is yet to be made
+	next, _ := s.index.Find(top + "/")
+	if next < len(s.index.Files) && strings.HasPrefix(s.index.Files[next].Path, top+"/") {
+		// Else it is one of ours that is yet to be made.
+		return func(o overlap) bool { return o.wholePath && o.parts > 1 }
 	}
 	return func(o overlap) bool { return o.wholePath || o.parts > 1 }
 }

@@ -33,7 +33,7 @@ type Match struct {
 	File int
 	// Certain says that the text names it beyond doubt: by a path, a stack frame or a distinctive symbol.
 	Certain bool
-	// Symbols are those of its symbols that the text names.
+	// Symbols are the file's symbols that the text names.
 	Symbols []source.Symbol
 
 	named, words float64

@@ -73,7 +73,8 @@ func linkGoSiblings(t *tree, members []int) {
 	for _, member := range members {
 		isTest := isGoTest(t.files[member])
 		for name := range t.files[member].Links.Uses.All() {
-			if code.link(t, member, name); isTest {
+			code.link(t, member, name)
+			if isTest {
 				tests.link(t, member, name)
 			}
 		}

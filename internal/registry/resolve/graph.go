@@ -48,7 +48,8 @@ func (g Graph) Rings(starts []int) [][]int {
 	for ring := starts; ; {
 		direct, groups := step(ring)
 		grouped, _ := step(groups) // no group leads to another
-		if ring = slices.Concat(direct, grouped); len(ring) == 0 {
+		ring = slices.Concat(direct, grouped)
+		if len(ring) == 0 {
 			return rings
 		}
 		rings = append(rings, ring)

@@ -35,7 +35,8 @@ func (j java) linkFile(file int, links source.Links) {
 	packages, imported := []string{links.Package}, map[string]bool{}
 	for _, declaration := range links.Imports {
 		name, isWhole := strings.CutSuffix(declaration.Path, ".*")
-		if j.linkType(file, name); isWhole {
+		j.linkType(file, name)
+		if isWhole {
 			packages = append(packages, name)
 		} else {
 			imported[name[strings.LastIndexByte(name, '.')+1:]] = true

@@ -13,7 +13,8 @@ import (
 func linkPython(t *tree) {
 	p := python{tree: t}
 	for _, file := range t.files {
-		if slices.Contains([]string{"pyproject.toml", "setup.py", "setup.cfg"}, path.Base(file.Path)) && !source.IsVendored(file.Path) && !source.IsFixture(file.Path) {
+		if slices.Contains([]string{"pyproject.toml", "setup.py", "setup.cfg"}, path.Base(file.Path)) &&
+			!source.IsVendored(file.Path) && !source.IsFixture(file.Path) {
 			p.projects = append(p.projects, withLayouts(path.Dir(file.Path))...)
 		}
 	}

@@ -43,7 +43,8 @@ func linkRust(t *tree) {
 func isCrateRoot(file string) bool {
 	name, dir := path.Base(file), path.Dir(file)
 	return slices.Contains([]string{"lib.rs", "main.rs"}, name) || strings.HasSuffix("/"+dir, "/src/bin") ||
-		(name != "mod.rs" && slices.Contains([]string{"tests", "examples", "benches"}, path.Base(dir)) && !strings.Contains("/"+dir, "/src/"))
+		(name != "mod.rs" && slices.Contains([]string{"tests", "examples", "benches"}, path.Base(dir)) &&
+			!strings.Contains("/"+dir, "/src/"))
 }
 
 type rust struct {
@@ -66,7 +67,9 @@ type rustModule struct {
 func (m *rustModule) inline(names []string) *rustModule {
 	for _, name := range names {
 		if m.children[name] == nil {
-			m.children[name] = &rustModule{file: m.file, dir: path.Join(m.dir, name), parent: m, children: map[string]*rustModule{}}
+			m.children[name] = &rustModule{
+				file: m.file, dir: path.Join(m.dir, name), parent: m, children: map[string]*rustModule{},
+			}
 		}
 		m = m.children[name]
 	}

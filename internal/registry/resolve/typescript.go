@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	// sourceExtensions are those that an import may mean by the one that it is written with.
+	// sourceExtensions are the extensions that an import may mean by the one that it is written with.
 	sourceExtensions = map[string][]string{
 		".js": {".ts", ".tsx"}, ".jsx": {".tsx", ".ts"}, ".mjs": {".mts"}, ".cjs": {".cts"},
 	}
@@ -99,7 +99,8 @@ func (ts *typeScript) entry(dir string, entries []string) (int, bool) {
 	var candidates []string
 	for _, entry := range entries {
 		parts := strings.Split(path.Clean(entry), "/")
-		if start := slices.IndexFunc(parts, func(part string) bool { return !slices.Contains(outputFolders, part) }); start > 0 {
+		start := slices.IndexFunc(parts, func(part string) bool { return !slices.Contains(outputFolders, part) })
+		if start > 0 {
 			built := path.Join(parts[start:]...)
 			built = strings.TrimSuffix(strings.TrimSuffix(built, path.Ext(built)), ".d")
 			candidates = append(candidates, path.Join(dir, "src", built), path.Join(dir, entry), path.Join(dir, built))
@@ -107,7 +108,9 @@ func (ts *typeScript) entry(dir string, entries []string) (int, bool) {
 			candidates = append(candidates, path.Join(dir, entry))
 		}
 	}
-	return firstOf(candidates, func(name string) (int, bool) { return firstOf([]string{name, path.Join(name, "index")}, ts.file) })
+	return firstOf(candidates, func(name string) (int, bool) {
+		return firstOf([]string{name, path.Join(name, "index")}, ts.file)
+	})
 }
 
 // module finds what a path stands for, as a file or else as a folder.

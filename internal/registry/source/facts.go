@@ -63,7 +63,7 @@ type Links struct {
 // Import is a reference to a module, in the words of its language.
 type Import struct {
 	Path string
-	// Names are those that Python takes from the module. Any may be a module itself.
+	// Names are the names that Python takes from the module. Any may be a module itself.
 	Names []string
 	// Within lists the inline Rust modules around it, outermost first.
 	Within []string
@@ -73,7 +73,7 @@ type Import struct {
 
 // Manifest is what a go.mod, Cargo.toml, package.json or tsconfig.json says about imports.
 type Manifest struct {
-	// Name is that of the module, crate or package.
+	// Name is the name of the module, crate or package.
 	Name string
 	// Entries are the files that Name may stand for, best first.
 	Entries []string
@@ -82,7 +82,7 @@ type Manifest struct {
 	// Aliases are a package's `exports` and `imports`, or a tsconfig's `paths`.
 	Aliases []Alias
 
-	// These are a tsconfig's.
+	// These settings come from a tsconfig.
 	BaseURL             string
 	Extends, References []string
 }

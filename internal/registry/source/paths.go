@@ -60,14 +60,17 @@ func FormatOf(file string) Format {
 		return Format(language)
 	case name == string(GoMod) || name == string(CargoToml) || name == string(PackageJSON):
 		return Format(name)
-	case strings.HasSuffix(name, ".json") && (strings.Contains(file, "tsconfig") || strings.Contains(file, "typescript-config") || name == "jsconfig.json"):
+	case strings.HasSuffix(name, ".json") &&
+		(strings.Contains(file, "tsconfig") || strings.Contains(file, "typescript-config") || name == "jsconfig.json"):
 		return TSConfig // shared ones have any name, in a package that is called after them
 	}
 	return ""
 }
 
 var (
-	vendorFolders  = []string{"vendor", "_vendor", "node_modules", "bower_components", "third_party", "site-packages", ".venv", ".yarn"}
+	vendorFolders = []string{
+		"vendor", "_vendor", "node_modules", "bower_components", "third_party", "site-packages", ".venv", ".yarn",
+	}
 	bundleFolders  = []string{"dist", ".next"}
 	generatedNames = []string{"package-lock.json", "pnpm-lock.yaml", "go.sum"}
 	generatedEnds  = []string{".lock", ".min.js", ".min.css", ".js.map", ".css.map", ".pyc"}

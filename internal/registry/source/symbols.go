@@ -57,7 +57,8 @@ func Pack(symbols []Symbol) Symbols {
 	var packed []byte
 	for _, s := range symbols {
 		for _, number := range []int{len(s.Name), len(s.Owner), s.Line, s.Lines, s.Complexity} {
-			packed = binary.LittleEndian.AppendUint32(packed, uint32(number)) //nolint:gosec // None is more than its file's size.
+			//nolint:gosec // None is more than its file's size.
+			packed = binary.LittleEndian.AppendUint32(packed, uint32(number))
 		}
 		var deprecated byte
 		if s.Deprecated {
@@ -77,8 +78,9 @@ func (s Symbols) All() iter.Seq[Symbol] {
 			nameEnd := packedSymbol + number(0)
 			end := nameEnd + number(1)
 			if !yield(Symbol{
-				Name: rest[packedSymbol:nameEnd], Owner: rest[nameEnd:end], Line: number(2), Lines: number(3), Complexity: number(4),
-				Kind: Kind(head[packedSymbol-2]), Deprecated: head[packedSymbol-1] == 1,
+				Name: rest[packedSymbol:nameEnd], Owner: rest[nameEnd:end], Line: number(2), Lines: number(3),
+				Complexity: number(4),
+				Kind:       Kind(head[packedSymbol-2]), Deprecated: head[packedSymbol-1] == 1,
 			}) {
 				return
 			}

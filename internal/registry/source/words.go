@@ -50,7 +50,9 @@ func root(word string) string {
 // Split yields the words of prose and of identifiers: "parseHTTPHeader" has three.
 func Split(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		for run := range strings.FieldsFuncSeq(text, func(r rune) bool {
+			return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+		}) {
 			for run != "" {
 				word := run[:firstWordEnd(run)]
 				run = run[len(word):]
@@ -104,7 +106,8 @@ func WordsOf(text string, symbols Symbols) WordSet {
 	for spelling, count := range spellings {
 		word := WordOf(spelling)
 		words[word] = Mentioned
-		if counts[word] += count; counts[word] >= often {
+		counts[word] += count
+		if counts[word] >= often {
 			words[word] = Repeated
 		}
 	}

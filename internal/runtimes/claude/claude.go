@@ -45,19 +45,51 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	if req.ReadOnly { // a workflow may call any agent "draft"
 		req.Model = cmp.Or(req.Model, defaultModels[req.Role])
 	}
-	seen := newTranscript(req)
 	user := readUser(r.Site.Env)
 	r.Site.Secrets.Add(user.consoleKey)
+	taken, err := user.settings()
+	if err != nil {
+		return agent.Result{}, program.Unprepared(err)
+	}
 	billing := r.billing(user)
-	stopSharing, err := r.prepareState(req, user, billing)
+	c := call{user: user, billing: billing, taken: taken, environ: r.environment(user, billing)}
+	if !r.sharesLogin(billing) {
+		return program.Connect(ctx, r.Site, req, c.route(), r.running(c))
+	}
+	renewal, err := harness.AwaitRenewal(ctx, filepath.Join(user.configDir, loginFile), isDueForRenewal)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	result, err := program.Connect(ctx, r.Site, req, c.route(), r.running(c))
+	return result, renewal.End(program, err)
+}
+
+// call is what one call is set up with.
+type call struct {
+	user    user
+	billing string
+	taken   settings
+	environ []string
+}
+
+func (r Runtime) running(c call) harness.Call {
+	return func(ctx context.Context, conn harness.Connection) (agent.Result, error) {
+		r.Site = conn.Site
+		return r.run(ctx, conn.Request, c.connected(conn))
+	}
+}
+
+func (r Runtime) run(ctx context.Context, req agent.Request, c call) (agent.Result, error) {
+	stopSharing, err := r.prepareState(req, c)
 	if err != nil {
 		return agent.Result{}, program.Unprepared(err)
 	}
 
+	seen := newTranscript(req)
 	lines := &harness.Lines{Each: seen.read}
 	complaints := proc.NewCapture(harness.MaxComplaintBytes)
 	err = r.Site.Run(ctx, proc.Spec{
-		Argv: r.arguments(req), Dir: req.Dir, Env: r.environment(user, billing),
+		Argv: r.arguments(req), Dir: req.Dir, Env: c.environ,
 		Stdin:  strings.NewReader(req.Prompt),
 		Stdout: lines, Stderr: io.MultiWriter(complaints, req.Log),
 		Timeout: req.Timeout, Silence: req.Silence, Finished: seen.finished,
@@ -75,7 +107,10 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	if err != nil && ctx.Err() != nil {
 		return result, context.Cause(ctx)
 	}
-	ended := ending{transcript: seen, processErr: err, stderr: complaints.String(), model: cmp.Or(req.Model, result.Model), billing: billing}
+	ended := ending{
+		transcript: seen, processErr: err, stderr: complaints.String(),
+		model: cmp.Or(req.Model, result.Model), billing: c.billing,
+	}
 	if failure := ended.failure(); failure != nil {
 		return result, failure
 	}
@@ -85,7 +120,7 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 // arguments joins each value to its flag, so that no value can be taken for one.
 func (r Runtime) arguments(req agent.Request) []string {
 	argv := []string{
-		config.AdapterClaude, "--print", "--output-format=stream-json", "--verbose",
+		Name, "--print", "--output-format=stream-json", "--verbose",
 		// Without these a long reply would look like silence.
 		"--include-partial-messages",
 		"--max-turns=" + strconv.Itoa(maxTurns),
@@ -99,7 +134,8 @@ func (r Runtime) arguments(req agent.Request) []string {
 		// CLAUDE.md, which adding the directory brings back.
 		argv = append(argv, "--setting-sources=user", "--add-dir="+req.Dir, `--settings={"disableAllHooks":true}`)
 	} else if theirs := repositoryServers(req.Dir); len(theirs) > 0 {
-		argv, servers = append(argv, "--mcp-config="+filepath.Join(req.Dir, repositoryServersFile)), append(servers, theirs...)
+		argv = append(argv, "--mcp-config="+filepath.Join(req.Dir, repositoryServersFile))
+		servers = append(servers, theirs...)
 	}
 	for _, server := range servers {
 		argv = append(argv, "--allowedTools=mcp__"+server)

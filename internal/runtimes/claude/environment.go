@@ -14,6 +14,7 @@ const (
 	keyVariable        = "ANTHROPIC_API_KEY"
 	bearerVariable     = "ANTHROPIC_AUTH_TOKEN"
 	oauthTokenVariable = "CLAUDE_CODE_OAUTH_TOKEN"
+	baseURLVariable    = "ANTHROPIC_BASE_URL"
 	configDirVariable  = "CLAUDE_CONFIG_DIR"
 )
 
@@ -24,13 +25,7 @@ var credentialVariables = map[string][]string{
 }
 
 // cloudSwitches choose a provider that has credentials of its own.
-var cloudSwitches = []string{"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"}
-
-// userSwitches reach Claude Code if the user has set them.
-var userSwitches = []string{
-	"ANTHROPIC_BASE_URL",
-	"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DO_NOT_TRACK",
-}
+var cloudSwitches = []string{bedrockSwitch, vertexSwitch, foundrySwitch}
 
 // defaultSwitches hold unless the user has set them otherwise.
 var defaultSwitches = config.Env{
@@ -50,6 +45,8 @@ var fixedSwitches = []string{
 	"CLAUDE_CODE_DISABLE_ATTACHMENTS=1",
 	// The account's connectors act as the user, in mail and trackers.
 	"ENABLE_CLAUDEAI_MCP_SERVERS=false",
+	// Telemetry, error reports and update checks would only be refused by the sandbox.
+	"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 }
 
 // environment withholds the credentials of the other kind of billing, even if
@@ -60,7 +57,7 @@ func (r Runtime) environment(user user, billing string) []string {
 	if user.consoleKey != "" && env[keyVariable]+env[bearerVariable] == "" {
 		env[keyVariable] = user.consoleKey
 	}
-	names := slices.Concat(r.Settings.Env, userSwitches, credentialVariables[billing])
+	names := slices.Concat(r.Settings.Env, []string{baseURLVariable}, credentialVariables[billing])
 	for name, value := range defaultSwitches {
 		env[name] = cmp.Or(env[name], value)
 		names = append(names, name)
@@ -95,10 +92,7 @@ func (r Runtime) Account() (harness.Account, error) {
 	user := readUser(r.Site.Env)
 	billing := r.billing(user)
 	taken, err := user.settings()
-	environ := r.environment(user, billing)
-	for name, value := range taken.Env {
-		environ = append(environ, name+"="+string(value))
-	}
+	environ := call{taken: taken, environ: r.environment(user, billing)}.variables()
 	account := harness.Account{Program: program, Remedy: "Run `claude` and log in, or set " + keyVariable + "."}
 	account.Payer = harness.FirstSet(environ, slices.Concat(cloudSwitches, credentialVariables[billing])...)
 	if account.Payer == "" && billing == config.BillingSubscription && user.subscribed {

@@ -32,7 +32,10 @@ var codesByWords = []struct {
 }{
 	{codeRateLimit, regexp.MustCompile(`(?i)rate.limit|usage limit|hit your .*limit|API Error: 429`)},
 	{codeAuthentication, regexp.MustCompile(`(?i)invalid API key|not logged in|API Error: 40[13]`)},
-	{codeServer, regexp.MustCompile(`(?i)unable to connect|connection (error|refused)|request timed out|overloaded|API Error: 5\d\d`)},
+	{
+		codeServer,
+		regexp.MustCompile(`(?i)unable to connect|connection (error|refused)|request timed out|overloaded|API Error: 5\d\d`),
+	},
 }
 
 // apiError is a request to the provider that failed. Any field may be missing.
@@ -65,7 +68,7 @@ func (e *apiError) cause() string {
 		return codeRateLimit
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return codeAuthentication
-	case status == http.StatusPaymentRequired, harness.LacksCredit(e.text):
+	case status == http.StatusPaymentRequired, agent.LacksCredit(e.text):
 		return codeBilling
 	case status == http.StatusNotFound:
 		return codeModelNotFound
@@ -101,13 +104,16 @@ func (e ending) failure() *agent.Failure {
 	result := e.result
 	switch {
 	case strings.HasPrefix(result.StartupFailure, "resume"):
-		return harness.Fail(agent.LostSession, "Claude Code cannot continue the conversation: %s", strings.Join(result.Errors, "; "))
+		return harness.Fail(agent.LostSession, "Claude Code cannot continue the conversation: %s",
+			strings.Join(result.Errors, "; "))
 	case result.Subtype == "error_max_budget_usd":
 		return harness.Fail(agent.CapReached, "Claude Code stopped at its cap on cost.")
 	case result.Subtype == "error_max_turns":
-		return harness.Fail(agent.FailedWork, "Claude Code used all of its %d turns. If this recurs, split the task.", maxTurns)
+		return harness.Fail(agent.FailedWork, "Claude Code used all of its %d turns. If this recurs, split the task.",
+			maxTurns)
 	case result.Subtype == "error_max_structured_output_retries":
-		return harness.Fail(agent.FailedWork, "Claude Code could not put its reply in the required form. If this recurs, give the role a stronger model.")
+		return harness.Fail(agent.FailedWork,
+			"Claude Code could not put its reply in the required form. If this recurs, give the role a stronger model.")
 	case result.IsError, result.Subtype != "success", result.Status != 0, e.trouble != nil && e.trouble.text != "":
 		trouble := *cmp.Or(e.trouble, &apiError{})
 		trouble.status = cmp.Or(result.Status, trouble.status)
@@ -144,15 +150,21 @@ func (e ending) explain(trouble *apiError) *agent.Failure {
 		return failure
 	case codeAuthentication:
 		if e.billing == config.BillingSubscription {
-			return harness.Fail(agent.BadCredentials, "Claude Code's login is missing or was refused (%s). Run `claude` and log in, or set adapters.claude.billing to api.", trouble)
+			return harness.Fail(agent.BadCredentials, "Claude Code's login is missing or was refused (%s). "+
+				"Run `claude` and log in, or set adapters.claude.billing to api.", trouble)
 		}
-		return harness.Fail(agent.BadCredentials, "Claude Code's API key is missing or was refused (%s). Set ANTHROPIC_API_KEY and restart OpenSwarm, or run `claude` and log in.", trouble)
+		return harness.Fail(agent.BadCredentials, "Claude Code's API key is missing or was refused (%s). "+
+			"Set ANTHROPIC_API_KEY and restart OpenSwarm, or run `claude` and log in.", trouble)
 	case codeBilling:
-		return harness.Fail(agent.BadCredentials, "Claude Code's account cannot pay for the call (%s). Add credit to it, raise its limit, or change adapters.claude.billing.", trouble)
+		return harness.Fail(agent.BadCredentials, "Claude Code's account cannot pay for the call (%s). Add credit to it, "+
+			"raise its limit, or change adapters.claude.billing.", trouble)
 	case codeModelNotFound:
-		return harness.Fail(agent.UnknownModel, "Claude Code has no access to a model named %q. Give the role one such as sonnet, opus or haiku.", e.model)
+		return harness.Fail(agent.UnknownModel,
+			"Claude Code has no access to a model named %q. Give the role one such as sonnet, opus or haiku.", e.model)
 	case codeServer:
-		return harness.Fail(agent.Outage, "Claude Code's provider is failing or out of reach (%s). If this lasts, check the network and ANTHROPIC_BASE_URL.", trouble)
+		return harness.Fail(agent.Outage,
+			"Claude Code's provider is failing or out of reach (%s). If this lasts, check the network and ANTHROPIC_BASE_URL.",
+			trouble)
 	case codeOutputLimit:
 		return program.CutOff()
 	}

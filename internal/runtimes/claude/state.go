@@ -1,10 +1,10 @@
 package claude
 
 import (
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
@@ -27,25 +27,32 @@ const (
 	maxRepositoryFileBytes = 1 << 20
 )
 
+// sharesLogin reports whether a call gets a copy of the login. Without a sandbox it uses the user's own.
+func (r Runtime) sharesLogin(billing string) bool {
+	return billing == config.BillingSubscription && r.Site.Sandboxed
+}
+
+// isDueForRenewal reports whether Claude Code would refresh the login as it starts.
+func isDueForRenewal(login []byte) bool {
+	expiry := harness.Decode[map[string]struct{ ExpiresAt int64 }](login)[loginEntry].ExpiresAt
+	return expiry > 0 && time.Until(time.UnixMilli(expiry)) < harness.RenewalMargin
+}
+
 // prepareState sets up the state folder afresh, but for the sessions and the login.
-func (r Runtime) prepareState(req agent.Request, user user, billing string) (stopSharing func() error, err error) {
-	taken, err := user.settings()
-	if err != nil {
-		return nil, err
-	}
-	kept, sharesLogin := []string{sessionsFolder}, billing == config.BillingSubscription && r.Site.Sandboxed
+func (r Runtime) prepareState(req agent.Request, c call) (stopSharing func() error, err error) {
+	kept, sharesLogin := []string{sessionsFolder}, r.sharesLogin(c.billing)
 	if sharesLogin {
 		kept = append(kept, loginFile)
 	}
-	if err := errors.Join(
-		r.Site.Clear(kept...),
-		r.Site.Put(settingsFile, harness.Encode(taken)),
-		r.Site.Put(serversFile, harness.Encode(harness.ServerListOf(r.Site.MCPServers))),
-		r.Site.Put(instructionsFile, []byte(otherInstructions(req.Dir))),
-	); err != nil || !sharesLogin {
-		return func() error { return nil }, err
+	resetErr := r.Site.Reset(kept, harness.Files{
+		settingsFile:     harness.Encode(c.taken),
+		serversFile:      harness.Encode(harness.ServerListOf(r.Site.MCPServers)),
+		instructionsFile: []byte(otherInstructions(req.Dir)),
+	})
+	if resetErr != nil || !sharesLogin {
+		return func() error { return nil }, resetErr
 	}
-	return r.Site.ShareLogin(filepath.Join(user.configDir, loginFile), loginFile, loginEntry)
+	return r.Site.ShareLogin(filepath.Join(c.user.configDir, loginFile), loginFile, loginEntry)
 }
 
 // repositoryServers returns the names of the repository's own MCP servers.

@@ -30,7 +30,9 @@ type transcript struct {
 }
 
 func newTranscript(req agent.Request) *transcript {
-	return &transcript{Progress: harness.Progress{Log: req.Log}, onUsage: req.OnUsage, model: req.Model, finished: make(chan struct{})}
+	return &transcript{
+		Progress: harness.Progress{Log: req.Log}, onUsage: req.OnUsage, model: req.Model, finished: make(chan struct{}),
+	}
 }
 
 func (t *transcript) read(line []byte) {
@@ -140,5 +142,8 @@ func (t *transcript) reply() agent.Result {
 		usage.OutputTokens = max(usage.OutputTokens, t.finishedOutput)
 		return agent.Result{Model: t.model, Usage: usage}
 	}
-	return agent.Result{Text: t.result.Text, Structured: t.result.Structured, Model: t.model, Usage: t.result.usage(), Session: t.result.Session}
+	return agent.Result{
+		Text: t.result.Text, Structured: t.result.Structured, Model: t.model, Usage: t.result.usage(),
+		Session: t.result.Session,
+	}
 }

@@ -42,6 +42,8 @@ func readUser(env config.Env) user {
 type settings struct {
 	Model string                     `json:"model,omitempty"`
 	Env   map[string]json.RawMessage `json:"env,omitempty"`
+	// SkipsPreflight has WebFetch not ask Anthropic about each site.
+	SkipsPreflight bool `json:"skipWebFetchPreflight,omitempty"`
 }
 
 // providerVariable matches those that choose the provider, its address and the models.

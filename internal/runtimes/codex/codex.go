@@ -3,7 +3,6 @@ package codex
 
 import (
 	"context"
-	"errors"
 	"io"
 	"path/filepath"
 	"slices"
@@ -33,7 +32,7 @@ type Runtime struct {
 
 var _ agent.Runtime = Runtime{}
 
-// Run implements [agent.Runtime]. Codex reports tokens but no cost.
+// Run implements [agent.Runtime].
 func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
 	user, err := readUser(r.Site.Env)
 	if err != nil {
@@ -41,6 +40,28 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	}
 	r.Site.Secrets.Add(user.login.Key)
 	billing := r.billing(user)
+	run := func(ctx context.Context, conn harness.Connection) (agent.Result, error) {
+		r.Site = conn.Site
+		return r.run(ctx, conn, user, billing)
+	}
+	if billing != config.BillingSubscription {
+		return program.Connect(ctx, r.Site, req, r.routeWithKey(user), run)
+	}
+	renewal, err := harness.AwaitRenewal(ctx, filepath.Join(user.home, loginFile), isDueForRenewal)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	result, err := program.Connect(ctx, r.Site, req, r.routeWithLogin(user), run)
+	return result, renewal.End(program, err)
+}
+
+// run starts Codex, which reports tokens but no cost.
+func (r Runtime) run(ctx context.Context, conn harness.Connection, user user, billing string) (agent.Result, error) {
+	req, environ := conn.Request, r.environment(user)
+	if gateway, has := conn.Gateway(); has {
+		environ = harness.With(environ, user.choice.variablesFor(gateway))
+		user.choice = user.choice.through(gateway)
+	}
 	stopSharing, err := r.prepareState(req, user, billing)
 	if err != nil {
 		return agent.Result{}, program.Unprepared(err)
@@ -51,7 +72,7 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	complaints := proc.NewCapture(harness.MaxComplaintBytes)
 	stopMetering := harness.Every(harness.FollowInterval, metered.catchUp)
 	err = r.Site.Run(ctx, proc.Spec{
-		Argv: r.arguments(req), Dir: req.Dir, Env: r.environment(user, billing),
+		Argv: r.arguments(req), Dir: req.Dir, Env: environ,
 		Stdin:  strings.NewReader(strings.ToValidUTF8(req.Prompt, "\ufffd")), // it refuses anything else
 		Stdout: lines, Stderr: io.MultiWriter(complaints, req.Log),
 		Timeout: req.Timeout, Silence: req.Silence, Finished: seen.finished,
@@ -76,7 +97,10 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	if err != nil && ctx.Err() != nil {
 		return result, context.Cause(ctx)
 	}
-	ended := ending{transcript: seen, processErr: err, stderr: complaints.String(), model: result.Model, billing: billing, zone: r.Site.Env["TZ"]}
+	ended := ending{
+		transcript: seen, processErr: err, stderr: complaints.String(), model: result.Model, billing: billing,
+		zone: r.Site.Env["TZ"],
+	}
 	if failure := ended.failure(); failure != nil {
 		return result, failure
 	}
@@ -93,7 +117,7 @@ func (r Runtime) prepareState(req agent.Request, user user, billing string) (sto
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(r.Site.Clear(kept...), r.Site.Put(settingsFile, settings), r.Site.Put(schemaFile, req.Schema))
+	err = r.Site.Reset(kept, harness.Files{settingsFile: settings, schemaFile: req.Schema})
 	if err != nil || !slices.Contains(kept, loginFile) {
 		return func() error { return nil }, err
 	}
@@ -103,7 +127,7 @@ func (r Runtime) prepareState(req agent.Request, user user, billing string) (sto
 
 // arguments joins each value to its flag, so that no value can be taken for one.
 func (r Runtime) arguments(req agent.Request) []string {
-	argv := []string{config.AdapterCodex, "exec", "--json", "--skip-git-repo-check"}
+	argv := []string{Name, "exec", "--json", "--skip-git-repo-check"}
 	// Codex's own sandbox cannot start under Landlock, and would keep a Worker from
 	// its build caches and from git. It is only needed where nothing else stops a write.
 	if req.ReadOnly && !r.Site.Sandboxed {

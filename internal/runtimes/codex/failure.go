@@ -29,7 +29,11 @@ var (
 		{agent.RateLimited, regexp.MustCompile(`(?i)usage limit|rate.limit`)},
 		{agent.BadCredentials, regexp.MustCompile(`(?i)not logged in|could not be refreshed|sign in again`)},
 		{agent.UnknownModel, regexp.MustCompile(`(?i)model\b.*(does not exist|is not supported)|model.not.found`)},
-		{agent.Outage, regexp.MustCompile(`(?i)high demand|capacity|overloaded|connection failed|error sending request|stream disconnected|timed out`)},
+		{
+			agent.Outage,
+			regexp.MustCompile(
+				`(?i)high demand|capacity|overloaded|connection failed|error sending request|stream disconnected|timed out`),
+		},
 	}
 )
 
@@ -62,15 +66,19 @@ func (e ending) failure() *agent.Failure {
 func (e ending) beforeThread() *agent.Failure {
 	switch {
 	case strings.Contains(e.stderr, "MCP servers failed"):
-		return harness.Fail(agent.MissingProgram, "Codex cannot start one of its MCP servers. Correct it under mcpServers, or take it off the role's list.\n%s", e.stderr)
+		return harness.Fail(agent.MissingProgram,
+			"Codex cannot start one of its MCP servers. Correct it under mcpServers, or take it off the role's list.\n%s",
+			e.stderr)
 	case lostWords.MatchString(e.stderr):
 		return harness.Fail(agent.LostSession, "Codex cannot continue the conversation.\n%s", e.stderr)
 	case strings.Contains(e.stderr, "unexpected argument"):
 		return program.Broken(e.stderr)
 	case strings.Contains(e.stderr, "project config"): // one repository must not pause Codex for all
-		return harness.Fail(agent.FailedWork, "Codex refuses the repository's settings. Correct them, or turn off trustAgentConfig.\n%s", e.stderr)
+		return harness.Fail(agent.FailedWork,
+			"Codex refuses the repository's settings. Correct them, or turn off trustAgentConfig.\n%s", e.stderr)
 	case settingsWords.MatchString(e.stderr):
-		return harness.Fail(agent.MissingProgram, "Codex refuses its settings. Correct the provider in your own config.toml, or update Codex.\n%s", e.stderr)
+		return harness.Fail(agent.MissingProgram,
+			"Codex refuses its settings. Correct the provider in your own config.toml, or update Codex.\n%s", e.stderr)
 	}
 	return program.WithoutResult(e.processErr, e.stderr)
 }
@@ -84,7 +92,7 @@ func kindOf(trouble string) agent.FailureKind {
 	}
 	if found := statusWords.FindStringSubmatch(trouble); found != nil {
 		status, _ := strconv.Atoi(found[1]) // three digits
-		return harness.KindOfStatus(status)
+		return agent.KindOfStatus(status)
 	}
 	for _, known := range kindsByWords {
 		if known.words.MatchString(trouble) {
@@ -99,7 +107,9 @@ func (e ending) explain() *agent.Failure {
 	if kind == agent.FailedWork && cutOffWords.MatchString(e.trouble) {
 		return program.CutOff()
 	}
-	return program.Refused(harness.Refusal{Kind: kind, Words: e.trouble, Model: e.model, Remedy: e.credentialsAdvice(), ResetAt: resetIn(e.trouble, e.zone)})
+	return program.Refused(harness.Refusal{
+		Kind: kind, Words: e.trouble, Model: e.model, Remedy: e.credentialsAdvice(), ResetAt: resetIn(e.trouble, e.zone),
+	})
 }
 
 func (e ending) credentialsAdvice() string {
@@ -107,7 +117,8 @@ func (e ending) credentialsAdvice() string {
 	case noCreditWords.MatchString(e.trouble):
 		return "Add credit to the account, or change adapters.codex.billing."
 	case missing != nil:
-		return "Set " + missing[1] + ", name it in adapters.codex.env, set adapters.codex.billing to api, and restart OpenSwarm."
+		return "Set " + missing[1] +
+			", name it in adapters.codex.env, set adapters.codex.billing to api, and restart OpenSwarm."
 	case e.billing == config.BillingSubscription:
 		return "Run `codex login`, or set adapters.codex.billing to api."
 	}

@@ -37,6 +37,7 @@ type tokenCounts struct {
 
 func (c tokenCounts) since(earlier tokenCounts) agent.Usage {
 	return agent.Usage{
-		InputTokens: max(c.Input-earlier.Input, 0), CachedTokens: max(c.Cached-earlier.Cached, 0), OutputTokens: max(c.Output-earlier.Output, 0),
+		InputTokens: max(c.Input-earlier.Input, 0), CachedTokens: max(c.Cached-earlier.Cached, 0),
+		OutputTokens: max(c.Output-earlier.Output, 0),
 	}
 }

@@ -30,6 +30,9 @@ features.plugins = false
 features.unbounded_connection_retries = false
 # A snapshot would put the environment on disk.
 features.shell_snapshot = false
+# The gateway must be able to read a request, and lets the provider run no tool but the search.
+features.enable_request_compression = false
+features.image_generation = false
 `
 
 // retries is for a provider of the user's own; Codex lets nobody set those of OpenAI.
@@ -65,18 +68,24 @@ type project struct {
 
 // settings returns the call's config.toml.
 func (r Runtime) settings(req agent.Request, user user) ([]byte, error) {
-	s := settings{choice: user.choice, Instructions: harness.Instructions(req.Dir, "AGENTS.md"), Servers: map[string]server{}}
-	if s.WebSearch = "disabled"; req.Web {
+	s := settings{
+		choice: user.choice, Instructions: harness.Instructions(req.Dir, "AGENTS.md"), Servers: map[string]server{},
+	}
+	s.WebSearch = "disabled"
+	if req.Web {
 		s.WebSearch = "live"
 	}
 	s.Providers, s.Shell.Withheld = nil, user.keyVariables()
 	if own, has := user.choice.Providers[s.Provider]; has {
-		own.RequestRetries, own.StreamRetries = cmp.Or(own.RequestRetries, new(retries)), cmp.Or(own.StreamRetries, new(retries))
+		own.RequestRetries = cmp.Or(own.RequestRetries, new(retries))
+		own.StreamRetries = cmp.Or(own.StreamRetries, new(retries))
+		own.Bearer, own.Headers = "", nil
 		s.Providers = map[string]provider{s.Provider: own}
 	}
 	for name, listed := range r.Site.MCPServers {
 		s.Servers[name] = server{
-			Command: listed.Command, Args: listed.Args, Env: listed.Env, URL: listed.URL, Headers: listed.Headers, Required: true, Approval: "approve",
+			Command: listed.Command, Args: listed.Args, Env: listed.Env, URL: listed.URL, Headers: listed.Headers,
+			Required: true, Approval: "approve",
 		}
 	}
 	// Saying nothing keeps the repository's settings off. Saying "untrusted" would drop AGENTS.md too.

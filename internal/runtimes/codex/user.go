@@ -44,16 +44,19 @@ type choice struct {
 	Providers map[string]provider `toml:"model_providers,omitempty"`
 }
 
-// provider leaves out the settings that hold a secret or run a command.
+// provider leaves out the settings that run a command.
 type provider struct {
 	Name           string            `toml:"name,omitempty"`
 	BaseURL        string            `toml:"base_url,omitempty"`
 	Query          map[string]string `toml:"query_params,omitempty"`
 	KeyVariable    string            `toml:"env_key,omitempty"`
 	HeaderVariable map[string]string `toml:"env_http_headers,omitempty"`
-	UsesOpenAIAuth bool              `toml:"requires_openai_auth,omitempty"`
-	RequestRetries *int              `toml:"request_max_retries"`
-	StreamRetries  *int              `toml:"stream_max_retries"`
+	// Bearer and Headers may hold secrets, so only the gateway gets them.
+	Bearer         string         `toml:"experimental_bearer_token,omitempty"`
+	Headers        config.Headers `toml:"http_headers,omitempty"`
+	UsesOpenAIAuth bool           `toml:"requires_openai_auth,omitempty"`
+	RequestRetries *int           `toml:"request_max_retries"`
+	StreamRetries  *int           `toml:"stream_max_retries"`
 }
 
 // readUser fails on settings that cannot be read, or the call could go to the wrong provider.
@@ -98,19 +101,32 @@ func (u user) keyVariables() []string {
 	return names
 }
 
-// environment withholds every key from a subscription, even if the settings name
-// it. Another provider's key passes only if they do: it could be any secret.
-func (r Runtime) environment(user user, billing string) []string {
-	env, names := r.Site.Env, slices.Clone(r.Settings.Env)
-	own := []string{homeVariable + "=" + r.Site.StateDir}
-	if billing == config.BillingSubscription {
-		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(user.keyVariables(), name) })
-	} else if wanted := user.choice.Providers[user.choice.Provider].KeyVariable; wanted == keyVariable || wanted == commonKeyVariable {
-		names = append(names, wanted)
-	} else if key := cmp.Or(env[keyVariable], env[commonKeyVariable], user.login.Key); key != "" && user.choice.paysOpenAI() {
-		own = append(own, keyVariable+"="+key)
+// environment has no key, even if the settings name one.
+func (r Runtime) environment(user user) []string {
+	names := slices.DeleteFunc(slices.Clone(r.Settings.Env), func(name string) bool {
+		return slices.Contains(user.keyVariables(), name)
+	})
+	return append(r.Site.Env.ForChild(names...), homeVariable+"="+r.Site.StateDir)
+}
+
+// named returns the value of a variable that the config lets through. Any other could hold any secret.
+func (r Runtime) named(variable string) string {
+	if variable == keyVariable || variable == commonKeyVariable || slices.Contains(r.Settings.Env, variable) {
+		return r.Site.Env[variable]
 	}
-	return append(env.ForChild(names...), own...)
+	return ""
+}
+
+// key returns the one that pays the chosen provider, or "".
+func (r Runtime) key(user user) string {
+	own := user.choice.Providers[user.choice.Provider]
+	switch {
+	case own.KeyVariable != "":
+		return r.named(own.KeyVariable)
+	case own.Bearer != "" || !user.choice.paysOpenAI():
+		return own.Bearer
+	}
+	return cmp.Or(r.Site.Env[keyVariable], r.Site.Env[commonKeyVariable], user.login.Key)
 }
 
 // Account says what would pay for a call.
@@ -123,10 +139,13 @@ func (r Runtime) Account() (harness.Account, error) {
 		account.Payer = harness.Login
 	case billing == config.BillingSubscription:
 	case own != "":
-		account.Payer, account.Remedy = harness.FirstSet(r.environment(user, billing), own), "Set "+own+", and name it in adapters.codex.env."
+		account.Remedy = "Set " + own + ", and name it in adapters.codex.env."
+		if r.key(user) != "" {
+			account.Payer = own
+		}
 	case !user.choice.paysOpenAI():
 		account.Payer = "the provider " + user.choice.Provider
-	case harness.FirstSet(r.environment(user, billing), keyVariable) != "":
+	case r.key(user) != "":
 		account.Payer = "your OpenAI key"
 	}
 	return account, err

@@ -7,10 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/modelgateway"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
@@ -26,12 +29,72 @@ type Runtime struct {
 
 var _ agent.Runtime = Runtime{}
 
-// Run implements [agent.Runtime]. A program reports no usage, so its cost is unknown.
+var program = harness.Program{Name: "The command adapter"}
+
+// Run implements [agent.Runtime]. A program reports no usage, so only what passes the gateway is counted.
 func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
+	providers := r.providers()
+	var route harness.Route
+	for _, provider := range providers {
+		upstream := modelgateway.Upstream{URL: provider.URL, Key: r.Site.Env[provider.KeyVariable]}
+		route.Upstreams = append(route.Upstreams, upstream)
+	}
+	run := func(ctx context.Context, conn harness.Connection) (agent.Result, error) {
+		r.Site = conn.Site
+		return r.run(ctx, conn.Request, r.environment(providers, conn.Endpoints))
+	}
+	result, err := program.Connect(ctx, r.Site, req, route, run)
+	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Kind == agent.FailedWork && !result.Metered {
+		failure.Message = strings.TrimSpace(failure.Message + "\n" + r.adviceOnGateway(providers))
+	}
+	return result, err
+}
+
+// adviceOnGateway is for a program that has failed without a request to the gateway. It is empty if that has no key.
+func (r Runtime) adviceOnGateway(providers []config.Provider) string {
+	switch {
+	case len(providers) > 0:
+		return fmt.Sprintf("It sent no request to the model gateway. Its key works only at the base URL in %s; "+
+			"if it takes none, set adapters.command.direct, and allow its host.",
+			strings.Join(providers[0].URLVariables, " or "))
+	case !r.Settings.Direct && slices.ContainsFunc(r.Settings.Env, config.IsSecretName):
+		return "If it calls a model, name that provider in adapters.command.providers, which keeps the key out of the sandbox."
+	}
+	return ""
+}
+
+// providers returns those behind the gateway, in the order of their names.
+func (r Runtime) providers() []config.Provider {
+	byName := r.Settings.ProvidersIn(r.Site.Env)
+	var providers []config.Provider
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		providers = append(providers, byName[name])
+	}
+	return providers
+}
+
+// environment has each provider's endpoint in place of its key and its URL.
+func (r Runtime) environment(providers []config.Provider, endpoints []modelgateway.Endpoint) []string {
+	changes := config.Env{}
+	for i, provider := range providers {
+		for _, name := range config.OtherKeyVariables(provider.KeyVariable) {
+			if slices.Contains(r.Settings.Env, name) && changes[name] == "" {
+				changes[name] = endpoints[i].Token
+			}
+		}
+		changes[provider.KeyVariable] = endpoints[i].Token
+		for _, name := range provider.URLVariables {
+			changes[name] = endpoints[i].URL
+		}
+	}
+	return harness.With(r.Site.Env.ForChild(r.Settings.Env...), changes)
+}
+
+func (r Runtime) run(ctx context.Context, req agent.Request, environ []string) (agent.Result, error) {
 	reply, complaints := proc.NewCapture(maxReplyBytes), proc.NewCapture(harness.MaxComplaintBytes)
 	err := r.Site.Run(ctx, proc.Spec{
 		Argv: r.Settings.Argv, Dir: req.Dir,
-		Env: append(r.Site.Env.ForChild(r.Settings.Env...),
+		Env: append(environ,
 			"OPENSWARM_ROLE="+req.Role, "OPENSWARM_MODEL="+req.Model,
 			"OPENSWARM_TASK_ID="+req.TaskID, "OPENSWARM_ITERATION="+strconv.Itoa(req.Iteration)),
 		Stdin:  strings.NewReader(req.Prompt),
@@ -46,12 +109,17 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 		return result, context.Cause(ctx)
 	}
 	if _, ok := errors.AsType[*proc.StartError](err); ok {
-		return result, &agent.Failure{Kind: agent.MissingProgram, Message: fmt.Sprintf("OpenSwarm %v. Install it, or correct adapters.command.argv.", err)}
+		return result, &agent.Failure{
+			Kind: agent.MissingProgram, Message: fmt.Sprintf("OpenSwarm %v. Install it, or correct adapters.command.argv.", err),
+		}
 	}
-	return result, &agent.Failure{Kind: agent.FailedWork, Message: strings.TrimSpace(fmt.Sprintf("%v\n%s", err, complaints))}
+	return result, &agent.Failure{
+		Kind: agent.FailedWork, Message: strings.TrimSpace(fmt.Sprintf("%v\n%s", err, complaints)),
+	}
 }
 
-// Account names the program as its own payer, since nothing is known of it.
-func (Runtime) Account() (harness.Account, error) {
-	return harness.Account{Payer: "the program itself"}, nil
+// Account names the providers behind the gateway. Its Payer is empty if there are none.
+func (r Runtime) Account() (harness.Account, error) {
+	names := slices.Sorted(maps.Keys(r.Settings.ProvidersIn(r.Site.Env)))
+	return harness.Account{Program: program, Payer: strings.Join(names, " and ")}, nil
 }

@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/builtin"
 	"github.com/openswarm/openswarm/internal/config"
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
@@ -84,8 +86,9 @@ func (b *bench) runAsIs(ctx context.Context, req agent.Request) (agent.Result, e
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	settings := config.Adapters{Claude: b.settings, Codex: b.settings, Gemini: b.settings, Copilot: b.settings, OpenClaw: b.settings}
-	return runtimes.New(b.subject.adapter, settings, b.site).Run(ctx, req)
+	cfg := config.Location{Integrations: builtin.Integrations()}.WithoutFiles()
+	*cfg.Adapters.Agents[b.subject.adapter] = b.settings
+	return runtimes.New(b.subject.adapter, cfg, b.site).Run(ctx, req)
 }
 
 func (b *bench) run(req agent.Request) (agent.Result, error) {
@@ -100,6 +103,22 @@ func (b *bench) mustRun(req agent.Request) agent.Result {
 		b.t.Fatalf("%v\nlog:\n%s", err, b.log)
 	}
 	return result
+}
+
+// runAtOnce makes several calls of one user together, each with a state folder of its own. All must succeed.
+func (b *bench) runAtOnce(calls int) {
+	b.t.Helper()
+	var running sync.WaitGroup
+	for range calls {
+		own := *b
+		own.site.StateDir = fakerepo.TempDir(b.t)
+		running.Go(func() {
+			if _, err := own.run(agent.Request{}); err != nil {
+				b.t.Errorf("%v\nlog:\n%s", err, b.log)
+			}
+		})
+	}
+	running.Wait()
 }
 
 // mustFail demands a failure of this kind whose message has the words.

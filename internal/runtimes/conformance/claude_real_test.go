@@ -30,13 +30,15 @@ func (r rig) step(stage string) flow.Outcome {
 	r.t.Helper()
 	outcome, err := pipeline.Pipeline{MaxIterations: 5}.Step(r.t.Context(), flow.Run{
 		TaskID: "T-1", Text: task.Text{Title: "Fix the sum"}, Stage: stage,
-		Means: flow.Means{
+		Tools: flow.Tools{
 			CallAgent: func(ctx context.Context, call flow.AgentCall) (agent.Result, error) {
 				return r.runAsIs(ctx, call.Request)
 			},
-			Reach:   func(context.Context, []string) flow.Impact { return flow.Impact{} },
-			Restore: func(context.Context, string) error { return nil },
-			Diff:    func(context.Context, string, string) (flow.Diff, error) { return flow.Diff{Patch: "+fixed"}, nil },
+			Reach: func(context.Context, []string) flow.Impact { return flow.Impact{} },
+			InCleanCheckout: func(_ context.Context, _ flow.CleanCheckout, use func() error) (flow.CommandResult, error) {
+				return flow.CommandResult{}, use()
+			},
+			Diff: func(context.Context, string, string) (flow.Diff, error) { return flow.Diff{Patch: "+fixed"}, nil },
 		},
 	})
 	if err != nil {
@@ -101,6 +103,7 @@ func TestRealClaudeIsToldWhatItsInstructionsImportOnce(t *testing.T) {
 
 func TestRealClaudeCapsEachCallOfASessionByItself(t *testing.T) {
 	r := newRig(t, claude, fakemodel.Bash("true"), fakemodel.Bash("true"), fakemodel.Bash("true"), done)
+	claude.logIn(r.bench) // with a key, the gateway holds the cap
 	first := r.mustRun(agent.Request{KeepSession: true})
 	r.mustRun(agent.Request{KeepSession: true, Session: first.Session, MaxCostUSD: first.Usage.CostUSD / 2})
 	if got, _ := r.mustFail(agent.Request{MaxCostUSD: first.Usage.CostUSD / 3}, agent.CapReached, ""); tokens(got.Usage) != usageOf(2) {

@@ -3,7 +3,6 @@ package conformance_test
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,52 +131,6 @@ func TestClaudeRetriesAsTheUserSays(t *testing.T) {
 	b.site.Env["CLAUDE_CODE_MAX_RETRIES"] = "0"
 	b.mustRun(agent.Request{})
 	b.contains("the environment", b.records.Read("env"), "CLAUDE_CODE_MAX_RETRIES=0")
-}
-
-func TestClaudeBillingDecidesWhichCredentialsPass(t *testing.T) {
-	const account, login = `{"oauthAccount":{"accountUuid":"1"}}`, `{"claudeAiOauth":{}}`
-	keys, token := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}, []string{"CLAUDE_CODE_OAUTH_TOKEN"}
-	for name, test := range map[string]struct {
-		settings         config.AgentAdapter
-		home             files
-		configDir        string
-		hasToken, noKeys bool
-		want             []string
-	}{
-		"api, though logged in":        {settings: config.AgentAdapter{Billing: "api"}, hasToken: true, want: keys},
-		"subscription, keys named":     {settings: config.AgentAdapter{Billing: "subscription", Env: keys}, hasToken: true, want: token},
-		"unset, never logged in":       {want: keys},
-		"unset, logged out":            {home: files{".claude.json": `{"oauthAccount":null}`, ".claude/.credentials.json": `{"mcpOAuth":{}}`}, want: keys},
-		"unset, a token":               {hasToken: true, want: token},
-		"unset, credentials":           {home: files{".claude/.credentials.json": login}},
-		"unset, an account":            {home: files{".claude.json": account}},
-		"unset, a Console account":     {home: files{".claude.json": `{"primaryApiKey":"dummy",` + account[1:]}, noKeys: true, want: keys[:1]},
-		"unset, moved credentials":     {configDir: "moved", home: files{"moved/.credentials.json": login}},
-		"unset, a moved account":       {configDir: "moved", home: files{"moved/.claude.json": account}},
-		"unset, moved away from login": {configDir: "moved", home: files{".claude/.credentials.json": login}, want: keys},
-	} {
-		t.Run(name, func(t *testing.T) {
-			b := newClaudeStandIn(t, "", claudeSuccess)
-			b.settings = test.settings
-			if delete(b.site.Env, keys[0]); !test.noKeys {
-				b.site.Env[keys[0]], b.site.Env[keys[1]] = "dummy", "dummy"
-			}
-			if test.hasToken {
-				b.site.Env[token[0]] = "dummy"
-			}
-			if test.configDir != "" {
-				b.site.Env["CLAUDE_CONFIG_DIR"] = filepath.Join(b.home.Dir, test.configDir)
-			}
-			b.home.Write(test.home)
-			b.mustRun(agent.Request{})
-
-			env := b.recorded("env")
-			got := slices.DeleteFunc(slices.Concat(keys, token), func(name string) bool { return !slices.Contains(env, name+"=dummy") })
-			if !slices.Equal(got, test.want) {
-				t.Errorf("got %v, want %v", got, test.want)
-			}
-		})
-	}
 }
 
 func TestClaudeInASandboxGetsOnlyItsLoginAndHandsBackARefresh(t *testing.T) {

@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
 var claude = register(subject{
-	adapter: config.AdapterClaude, model: "sonnet", keyVariable: "ANTHROPIC_API_KEY",
+	adapter: "claude", model: "sonnet", keyVariable: "ANTHROPIC_API_KEY",
 	showsTools: true, streamsUsage: true, reportsCost: true, keepsSessions: true, namesReset: true,
 	samples: samples{
 		success: sample{stdout: claudeInit + `
@@ -19,7 +18,7 @@ var claude = register(subject{
 		failures: claudeFailures,
 	},
 	connect: func(b *bench, url string) {
-		b.site.Env["ANTHROPIC_BASE_URL"], b.site.Env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = url, "1"
+		b.site.Env["ANTHROPIC_BASE_URL"] = url
 	},
 	logIn: func(b *bench) {
 		b.home.Write(files{".claude/.credentials.json": fmt.Sprintf(

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,7 +21,7 @@ func TestRealCodexWorksWithItsDefaultProviderAndModel(t *testing.T) {
 	r.home.Write(files{".codex/config.toml": ""})
 	r.site.Env["OPENAI_BASE_URL"], r.site.Env["PATH"] = r.model.URL+"/v1", r.site.Env["PATH"]+":/the/toolchain"
 	got, err := r.runAsIs(t.Context(), agent.Request{})
-	if err != nil || got.Model != r.lastRequest().Model || got.Usage != usageOf(3) || r.worktree.Git("log", "-1", "--format=%s") != "Greet" {
+	if err != nil || got.Model != r.lastRequest().Model || tokens(got.Usage) != usageOf(3) || r.worktree.Git("log", "-1", "--format=%s") != "Greet" {
 		t.Errorf("got %+v (%v), want a commit by the model that was asked; the tools said:\n%s", got, err, r.toolResults())
 	}
 	r.contains("the shell's environment", r.toolResults(), "/the/toolchain")
@@ -53,6 +54,26 @@ func TestRealCodexRefreshesTheUsersLogin(t *testing.T) {
 	r.mustRun(agent.Request{})
 	r.contains("the credential", r.lastRequest().Credential, "second-access-token")
 	r.contains("the user's login", r.home.Read(".codex/auth.json"), "second-refresh-token", "sk-stored-key")
+}
+
+func TestRealCodexCallsShareOneRefresh(t *testing.T) {
+	var refreshes atomic.Int64
+	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if refreshes.Add(1) > 1 {
+			http.Error(w, `{"error":{"code":"refresh_token_reused"}}`, http.StatusUnauthorized)
+			return
+		}
+		fmt.Fprint(w, `{"access_token":"second-access-token","refresh_token":"second-refresh-token"}`)
+	}))
+	defer issuer.Close()
+	const issuerVariable = "CODEX_REFRESH_TOKEN_URL_OVERRIDE"
+	r := newRig(t, codex, done)
+	r.site.Env[issuerVariable], r.settings.Env = issuer.URL, []string{issuerVariable}
+	r.home.Write(files{".codex/auth.json": codexLogin(time.Now().AddDate(0, -2, 0))})
+	r.runAtOnce(3)
+	if refreshes.Load() != 1 {
+		t.Errorf("the refresh token was used %d times", refreshes.Load())
+	}
 }
 
 func TestRealCodexFailures(t *testing.T) {

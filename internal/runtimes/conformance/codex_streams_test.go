@@ -3,13 +3,10 @@ package conformance_test
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
@@ -47,39 +44,6 @@ func TestCodexResetIsInItsOwnZone(t *testing.T) {
 	b.site.Env["TZ"] = "Asia/Tokyo"
 	if _, got := b.mustFail(agent.Request{}, agent.RateLimited, ""); !got.ResetAt.Equal(time.Date(2031, 3, 2, 12, 42, 0, 0, time.UTC)) {
 		t.Errorf("ResetAt = %v, want 21:42 in Tokyo", got.ResetAt)
-	}
-}
-
-func TestCodexBillingDecidesWhichKeyPasses(t *testing.T) {
-	provider := func(variable string) string {
-		return "model_provider = 'own'\nmodel_providers.own = {name = 'Own', env_key = '" + variable + "'}"
-	}
-	login := codexLogin(time.Now())
-	for name, test := range map[string]struct {
-		settings config.AgentAdapter
-		env      config.Env
-		home     files
-		want     []string
-	}{
-		"logged in":                       {home: files{".codex/auth.json": login}},
-		"logged in elsewhere":             {home: files{".codex/auth.json": login}, env: config.Env{"CODEX_HOME": "/nowhere"}, want: []string{"CODEX_API_KEY=sk-common"}},
-		"Codex's own variable":            {env: config.Env{"CODEX_API_KEY": "sk-own"}, want: []string{"CODEX_API_KEY=sk-own"}},
-		"a stored key":                    {home: files{".codex/auth.json": `{"OPENAI_API_KEY":"sk-stored"}`}, env: config.Env{"OPENAI_API_KEY": ""}, want: []string{"CODEX_API_KEY=sk-stored"}},
-		"a provider's key, not named":     {home: files{".codex/config.toml": provider("OTHER")}},
-		"a provider with OpenAI's key":    {home: files{".codex/config.toml": provider("OPENAI_API_KEY")}, want: []string{"OPENAI_API_KEY=sk-common"}},
-		"a provider's key, and logged in": {home: files{".codex/config.toml": provider("OTHER"), ".codex/auth.json": login}, settings: config.AgentAdapter{Env: []string{"OTHER"}}, want: []string{"OTHER=sk-other"}},
-		"a provider's key, subscription":  {home: files{".codex/config.toml": provider("OTHER")}, settings: config.AgentAdapter{Billing: "subscription", Env: []string{"OTHER"}}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			b := newStandIn(t, codex, sample{codexReply("Done.").stdout, `{ env; cat "$CODEX_HOME"/*; } | grep -E '[="]sk-(common|own|stored|other)' >"$records/keys"; true`})
-			b.settings, b.site.Env["OPENAI_API_KEY"], b.site.Env["OTHER"] = test.settings, "sk-common", "sk-other"
-			maps.Copy(b.site.Env, test.env)
-			b.home.Write(test.home)
-			b.mustRun(agent.Request{})
-			if got := strings.Fields(b.records.Read("keys")); !slices.Equal(got, test.want) {
-				t.Errorf("got %q, want %q", got, test.want)
-			}
-		})
 	}
 }
 

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
 var codex = register(subject{
-	adapter: config.AdapterCodex, model: "gpt-5.5", keyVariable: "OPENAI_API_KEY",
+	adapter: "codex", model: "gpt-5.5", keyVariable: "OPENAI_API_KEY",
 	showsTools: true, streamsUsage: true, keepsSessions: true, namesReset: true,
 	samples: samples{
 		success: sample{stdout: codexStart + `

@@ -48,6 +48,7 @@ func echoCredential(w http.ResponseWriter, r *http.Request) {
 
 func TestRealCopilotSubscriptionPaysInCredits(t *testing.T) {
 	r := newGitHubRig(t, echoCredential)
+	r.refuseOtherHosts()
 	r.home.Write(files{".copilot/settings.json": "// Mine.\n" + `{"model": "` + copilotPlanModel + `"}`})
 	got, err := r.runAsIs(t.Context(), agent.Request{})
 	if err != nil || got.Text != "login" || got.Model != copilotPlanModel || got.Usage.Cost() != "$0.02" {

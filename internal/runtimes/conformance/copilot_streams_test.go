@@ -1,13 +1,10 @@
 package conformance_test
 
 import (
-	"maps"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
@@ -32,37 +29,6 @@ func TestCopilotResetMayBeADuration(t *testing.T) {
 		if _, got := b.mustFail(agent.Request{}, agent.RateLimited, ""); time.Until(got.ResetAt).Round(time.Minute) != time.Duration(want)*time.Minute {
 			t.Errorf("ResetAt = %v for a reset in %s", got.ResetAt, words)
 		}
-	}
-}
-
-func TestCopilotBillingDecidesWhatPays(t *testing.T) {
-	loggedIn, provider := files{".copilot/config.json": copilotLogin}, config.Env{"COPILOT_PROVIDER_BASE_URL": "http://127.0.0.1:1"}
-	for name, test := range map[string]struct {
-		billing string
-		env     config.Env
-		home    files
-		want    []string
-	}{
-		"logged in":                  {home: loggedIn, want: []string{"gho_login"}},
-		"logged in elsewhere":        {home: loggedIn, env: config.Env{"COPILOT_HOME": "/nowhere"}, want: []string{"sk-provider"}},
-		"a token":                    {env: config.Env{"COPILOT_GITHUB_TOKEN": "gho_token"}, want: []string{"gho_token"}},
-		"a token, api billing":       {billing: "api", env: config.Env{"COPILOT_GITHUB_TOKEN": "gho_token"}, want: []string{"sk-provider"}},
-		"a provider, and logged in":  {home: loggedIn, env: provider, want: []string{"sk-provider"}},
-		"a provider, a subscription": {billing: "subscription", home: loggedIn, env: provider, want: []string{"gho_login"}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			b := newStandIn(t, copilot, sample{
-				copilotReply("Done.").stdout,
-				`{ env; cat "$COPILOT_HOME"/*; } | grep -oE 'gho_[a-z]+|sk-provider|trustedFolders' | uniq >"$records/pays"; true`,
-			})
-			b.settings.Billing, b.site.Env[copilot.keyVariable] = test.billing, "sk-provider"
-			maps.Copy(b.site.Env, test.env)
-			b.home.Write(test.home)
-			b.mustRun(agent.Request{})
-			if got := strings.Fields(b.records.Read("pays")); !slices.Equal(got, test.want) {
-				t.Errorf("got %q, want %q", got, test.want)
-			}
-		})
 	}
 }
 

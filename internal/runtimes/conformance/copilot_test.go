@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
@@ -12,7 +11,7 @@ var (
 	_ = register(copilot)
 	// Only GitHub itself reports costs and names resets, and the suite goes through a provider of the user's own.
 	copilot = subject{
-		adapter: config.AdapterCopilot, model: "gpt-4.1", keyVariable: "COPILOT_PROVIDER_API_KEY",
+		adapter: "copilot", model: "gpt-4.1", keyVariable: "COPILOT_PROVIDER_API_KEY",
 		showsTools: true, streamsUsage: true, keepsSessions: true,
 		samples: samples{
 			success: sample{`{"type":"model.call_failure","data":{"statusCode":502,"retryAttempt":0}}

@@ -5,12 +5,14 @@ package conformance_test
 import (
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
 
+	"github.com/openswarm/openswarm/internal/config"
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
@@ -87,11 +89,35 @@ func TestRealGeminiRefreshesTheUsersLogin(t *testing.T) {
 
 	r := newRig(t, gemini, done)
 	r.proxyTo(google)
+	r.site.Env["GOOGLE_CLOUD_PROJECT"] = "project"
 	r.home.Write(files{".gemini/oauth_creds.json": `{"access_token":"first-access-token","refresh_token":"refresh-token","expiry_date":1}`})
 	if got := r.mustRun(agent.Request{}); got.Text != "BEARER SECOND-ACCESS-TOKEN" || len(r.model.Requests()) > 0 {
 		t.Errorf("paid with %q, and made %d requests with the key", got.Text, len(r.model.Requests()))
 	}
 	r.contains("the user's login", r.home.Read(".gemini/oauth_creds.json"), "second-access-token", "refresh-token")
+}
+
+func TestRealGeminiSaysThatGoogleRefusesAnIndividualsLogin(t *testing.T) {
+	google := http.NewServeMux()
+	google.HandleFunc("/v1internal:loadCodeAssist", answer(`{"ineligibleTiers":[{"reasonCode":"UNSUPPORTED_CLIENT",
+		"reasonMessage":"This client is no longer supported for Gemini Code Assist for individuals."}]}`))
+	google.HandleFunc("/", answer(`{"access_token":"access-token","expires_in":3600,"scope":"all"}`))
+	r := newRig(t, gemini, done)
+	r.proxyTo(google)
+	r.home.Write(files{".gemini/oauth_creds.json": `{"refresh_token":"refresh-token","expiry_date":1}`})
+	r.settings.Billing = config.BillingSubscription
+	r.mustFail(agent.Request{}, agent.BadCredentials, "Set GEMINI_API_KEY")
+}
+
+func TestRealGeminiPaysVertexWithAKeyThroughTheGateway(t *testing.T) {
+	r := newRig(t, gemini, done)
+	maps.Copy(r.site.Env, config.Env{
+		"GOOGLE_GENAI_USE_VERTEXAI": "true", "GOOGLE_API_KEY": "made-up-key-for-vertex",
+		"GOOGLE_VERTEX_BASE_URL": r.model.URL,
+	})
+	if got := r.mustRun(agent.Request{}); !got.Metered || r.lastRequest().Credential != "made-up-key-for-vertex" {
+		t.Errorf("got %+v, paid with %q", got, r.lastRequest().Credential)
+	}
 }
 
 func answer(body string) http.HandlerFunc {
@@ -105,7 +131,9 @@ func answer(body string) http.HandlerFunc {
 func (r rig) proxyTo(handler http.Handler) {
 	server := httptest.NewTLSServer(handler)
 	r.t.Cleanup(server.Close)
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	check := r.checkHosts()
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		check(request)
 		upstream, err := new(net.Dialer).DialContext(r.t.Context(), "tcp", server.Listener.Addr().String())
 		if err != nil {
 			r.t.Error(err)

@@ -3,13 +3,11 @@ package conformance_test
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
@@ -48,39 +46,6 @@ func TestGeminiResetFollowsItsRetryDelay(t *testing.T) {
 	b := newStandIn(t, gemini, sample{quota.stdout, "echo '  retryDelayMs: 7200000.5,' >&2; " + quota.then})
 	if _, got := b.mustFail(agent.Request{}, agent.RateLimited, ""); time.Until(got.ResetAt).Round(time.Hour) != 2*time.Hour {
 		t.Errorf("ResetAt = %v, want two hours from now", got.ResetAt)
-	}
-}
-
-func TestGeminiBillingDecidesWhatPays(t *testing.T) {
-	const login = ".gemini/oauth_creds.json"
-	chose := func(auth string) string { return `{"security":{"auth":{"selectedType":"` + auth + `"}}}` }
-	for name, test := range map[string]struct {
-		billing string
-		env     config.Env
-		home    files
-		want    string
-	}{
-		"only a key":             {want: "gemini-api-key GEMINI_API_KEY=key-exported"},
-		"logged in":              {home: files{login: `{"a":"token"}`}, want: "oauth-personal oauth_creds.json"},
-		"logged in elsewhere":    {home: files{login: `{"a":"token"}`}, env: config.Env{"GEMINI_CLI_HOME": "/nowhere"}, want: "gemini-api-key GEMINI_API_KEY=key-exported"},
-		"logged in, chose a key": {home: files{login: `{"a":"token"}`, settingsOfGemini: chose("gemini-api-key")}, want: "gemini-api-key GEMINI_API_KEY=key-exported"},
-		"logged in, api billing": {billing: "api", home: files{login: `{"a":"token"}`, settingsOfGemini: chose("oauth-personal")}, want: "gemini-api-key GEMINI_API_KEY=key-exported"},
-		"Vertex AI, from its .env": {
-			home: files{".gemini/.env": "\ufeffGOOGLE_GENAI_USE_VERTEXAI=true\r\nGOOGLE_API_KEY=key-stored\r\nGEMINI_API_KEY=key-stored\r\nOTHER=key-other\r\n"},
-			want: "vertex-ai GEMINI_API_KEY=key-exported GOOGLE_API_KEY=key-stored",
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			b := newStandIn(t, gemini, sample{geminiReply("Done.").stdout, `cd "$GEMINI_CLI_HOME/.gemini"
-{ grep -oE 'oauth-personal|gemini-api-key|vertex-ai' settings.json; env | grep =key- | sort; ls | grep oauth; } >"$records/pays"; true`})
-			b.settings.Billing, b.site.Env["GEMINI_API_KEY"] = test.billing, "key-exported"
-			maps.Copy(b.site.Env, test.env)
-			b.home.Write(test.home)
-			b.mustRun(agent.Request{})
-			if got := strings.Fields(b.records.Read("pays")); !slices.Equal(got, strings.Fields(test.want)) {
-				t.Errorf("got %q, want %q", got, test.want)
-			}
-		})
 	}
 }
 

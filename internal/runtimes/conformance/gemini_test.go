@@ -3,14 +3,13 @@ package conformance_test
 import (
 	"fmt"
 
-	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
 var (
 	_      = register(gemini)
 	gemini = subject{
-		adapter: config.AdapterGemini, model: "gemini-2.5-pro", keyVariable: "GEMINI_API_KEY",
+		adapter: "gemini", model: "gemini-2.5-pro", keyVariable: "GEMINI_API_KEY",
 		showsTools: true, streamsUsage: true, keepsSessions: true, namesReset: true,
 		samples: samples{
 			success: sample{stdout: geminiInit + `
@@ -46,10 +45,14 @@ func geminiFailed(message string, exitCode int) sample {
 }
 
 var geminiFailures = map[string]failureSample{
-	"a daily quota":            {sample: geminiFailed("[API Error: You have exhausted your daily quota on this model.]", 173), kind: agent.RateLimited, words: "daily quota"},
-	"a quota, in words":        {sample: geminiFailed("[API Error: Quota exceeded]", 1), kind: agent.RateLimited},
-	"a spending cap":           {sample: geminiFailed("Your project has exceeded its spending cap.", 173), kind: agent.BadCredentials, words: "spending cap"},
-	"a key as a bad input":     {sample: geminiFailed("[API Error: API key not valid. Please pass a valid API key.]", 144), kind: agent.BadCredentials, words: "Set GEMINI_API_KEY"},
+	"a daily quota":        {sample: geminiFailed("[API Error: You have exhausted your daily quota on this model.]", 173), kind: agent.RateLimited, words: "daily quota"},
+	"a quota, in words":    {sample: geminiFailed("[API Error: Quota exceeded]", 1), kind: agent.RateLimited},
+	"a spending cap":       {sample: geminiFailed("Your project has exceeded its spending cap.", 173), kind: agent.BadCredentials, words: "spending cap"},
+	"a key as a bad input": {sample: geminiFailed("[API Error: API key not valid. Please pass a valid API key.]", 144), kind: agent.BadCredentials, words: "Set GEMINI_API_KEY"},
+	"an individual's login": {
+		sample: complaining("Error authenticating: IneligibleTierError: This client is no longer supported"),
+		kind:   agent.BadCredentials, words: "Set GEMINI_API_KEY",
+	},
 	"forbidden":                {sample: geminiFailed("[API Error: No]", 147), kind: agent.BadCredentials},
 	"not logged in":            {sample: sample{then: "exit 41"}, kind: agent.BadCredentials, words: "sign in"},
 	"an unknown model":         {sample: geminiFailed("[API Error: models/x is not found]", 1), kind: agent.UnknownModel, words: `"gemini-2.5-pro"`},

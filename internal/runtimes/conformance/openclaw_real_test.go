@@ -55,6 +55,25 @@ func TestRealOpenClawWorksWithAProviderThatItBringsAlong(t *testing.T) {
 	}
 }
 
+// The provider is a proxy of the test's own, which notes the host that it is asked for.
+func TestRealOpenClawReachesProvidersThatItBringsAlongThroughTheGateway(t *testing.T) {
+	for model, c := range map[string]struct{ variable, host string }{
+		"anthropic/claude-sonnet-4-6":            {"ANTHROPIC_API_KEY", "api.anthropic.com"},
+		"openai/gpt-5.5":                         {"OPENAI_API_KEY", "api.openai.com"},
+		"google/gemini-2.5-pro":                  {"GEMINI_API_KEY", "generativelanguage.googleapis.com"},
+		"openrouter/anthropic/claude-sonnet-4.6": {"OPENROUTER_API_KEY", "openrouter.ai"},
+	} {
+		t.Run(c.host, func(t *testing.T) {
+			r := newRig(t, openClaw, done)
+			r.home.Write(files{settingsOfOpenClaw: ""})
+			provider := r.watchProvider()
+			r.site.Env[c.variable] = fakemodel.APIKey
+			r.mustFail(agent.Request{Model: model}, agent.Outage, "")
+			r.contains("what the proxy was asked", provider.asked.String(), c.host+":443 by the gateway")
+		})
+	}
+}
+
 func TestRealOpenClawLoadsNoPluginThatIsNamedForAProvider(t *testing.T) {
 	r := newRig(t, openClaw, done)
 	r.worktree.Commit(files{

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
@@ -12,7 +11,7 @@ var (
 	_ = register(openClaw)
 	// It shows the names of tools, but not what they are used on.
 	openClaw = subject{
-		adapter: config.AdapterOpenClaw, model: "openai/own-model", keyVariable: "OPENAI_API_KEY", reportsCost: true, namesReset: true,
+		adapter: "openclaw", model: "openai/own-model", keyVariable: "OPENAI_API_KEY", reportsCost: true, namesReset: true,
 		samples: samples{success: openClawReply("Done."), reply: openClawReply, failures: openClawFailures},
 		connect: func(b *bench, url string) {
 			b.home.Write(files{settingsOfOpenClaw: fmt.Sprintf(`{models: {providers: {openai: {baseUrl: '%s/v1', api: 'openai-completions', models: [

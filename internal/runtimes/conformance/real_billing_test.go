@@ -39,3 +39,16 @@ func TestRealSubscriptionNeverFallsBackOnTheKey(t *testing.T) {
 		}
 	})
 }
+
+// A host that the sandbox refuses is shown on the pull request.
+func TestRealProgramAsksOnlyForTheHostsThatItLists(t *testing.T) {
+	forEach(t, func(t *testing.T, s subject) {
+		r := newRig(t, s, done)
+		r.refuseOtherHosts()
+		r.mustRun(agent.Request{Web: true})
+		if s.logIn != nil {
+			s.logIn(r.bench)
+			r.mustRun(agent.Request{})
+		}
+	})
+}

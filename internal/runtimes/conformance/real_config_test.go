@@ -64,7 +64,7 @@ func TestRealMCPServersReachTheAgent(t *testing.T) {
 func TestRealMCPSettingsStayText(t *testing.T) {
 	const greeting = `at $HOME for ${PATH} or $5`
 	forEach(t, func(t *testing.T, s subject) {
-		if s.adapter == config.AdapterClaude {
+		if s.adapter == "claude" {
 			t.Skip("Claude Code expands ${NAME} in a server's settings")
 		}
 		r := newRig(t, s, fakemodel.MCP("local", "greet", `{}`), fakemodel.MCP("remote", "greet", `{}`), done)

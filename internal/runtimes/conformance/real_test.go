@@ -28,9 +28,7 @@ func TestRealWorkerWritesAndUsesTheShell(t *testing.T) {
 	forEach(t, func(t *testing.T, s subject) {
 		// The command holds up the call until its usage so far has been reported.
 		reported, command := fakerepo.At(t, t.TempDir()), "tr a-z A-Z <hello.txt >loud.txt"
-		if s.streamsUsage {
-			command += "; until test -e " + reported.Dir + "/usage; do sleep 0.1; done"
-		}
+		command += "; until test -e " + reported.Dir + "/usage; do sleep 0.1; done"
 		r := newRig(t, s, fakemodel.Write("hello.txt", "hello\n"), fakemodel.Bash(command), done)
 		before := r.filesIn(r.home.Dir)
 		var streamed []agent.Usage
@@ -45,10 +43,11 @@ func TestRealWorkerWritesAndUsesTheShell(t *testing.T) {
 		if last := r.lastRequest(); got.Text != "Done." || !strings.Contains(got.Model, last.Model) || last.Credential != fakemodel.APIKey {
 			t.Errorf("got %+v, want Done. from %s, paid for with the key and not %q", got, last.Model, last.Credential)
 		}
-		if tokens(got.Usage) != usageOf(3) || got.Usage.CostKnown != s.reportsCost || (got.Usage.CostUSD > 0) != s.reportsCost {
+		if tokens(got.Usage) != usageOf(3) || !got.Metered || got.Usage.CostUSD <= 0 {
 			t.Errorf("usage = %#v, want that of three replies", got.Usage)
 		}
-		if partial := func(u agent.Usage) bool { return u.Tokens() > 0 && u.InputTokens < got.Usage.InputTokens }; s.streamsUsage && !slices.ContainsFunc(streamed, partial) {
+		partial := func(u agent.Usage) bool { return u.Tokens() > 0 && u.InputTokens < got.Usage.InputTokens }
+		if !slices.ContainsFunc(streamed, partial) {
 			t.Errorf("the usage so far was %v, want some before the end", streamed)
 		}
 		r.contains("the log", r.log.String(), "Done.")
@@ -60,6 +59,16 @@ func TestRealWorkerWritesAndUsesTheShell(t *testing.T) {
 			if strings.HasPrefix(name, "."+s.adapter) && !slices.Contains(before, name) {
 				t.Errorf("the call left %s in the user's home", name)
 			}
+		}
+	})
+}
+
+func TestRealCallIsStoppedAtItsCap(t *testing.T) {
+	forEach(t, func(t *testing.T, s subject) {
+		r := newRig(t, s, fakemodel.Bash("echo 1"), fakemodel.Bash("echo 2"), fakemodel.Bash("echo 3"), done)
+		got, _ := r.mustFail(agent.Request{MaxTokens: usageOf(2).Tokens()}, agent.CapReached, "")
+		if requests := len(r.model.Requests()); requests != 2 || tokens(got.Usage) != usageOf(2) {
+			t.Errorf("%d requests used %v, want two", requests, got.Usage)
 		}
 	})
 }
@@ -161,7 +170,7 @@ func TestRealFailures(t *testing.T) {
 			if late := failure.ResetAt.Sub(reset); s.namesReset && (late < -5*time.Second || late > time.Minute) || !s.namesReset && !failure.ResetAt.IsZero() {
 				t.Errorf("ResetAt = %v for a reset at %v, and namesReset is %v", failure.ResetAt, reset, s.namesReset)
 			}
-			if s.streamsUsage && tokens(got.Usage) != usageOf(1) {
+			if tokens(got.Usage) != usageOf(1) {
 				t.Errorf("usage = %#v, want that of the first reply", got.Usage)
 			}
 		})

@@ -43,9 +43,9 @@ func (l *watchingLog) Used(tool string)   { l.steps.WriteString("[" + tool + "]"
 
 func TestAWatcherSeesPiecesAndTools(t *testing.T) {
 	pieces := map[string]string{
-		config.AdapterClaude:  `{"type":"stream_event","event":{"type":"content_block_delta","delta":{"type":"text_delta","text":"Hm"}}}`,
-		config.AdapterCopilot: `{"type":"assistant.message_delta","data":{"deltaContent":"Hm"}}`,
-		config.AdapterGemini:  `{"type":"message","role":"assistant","content":"Hm","delta":true}`,
+		"claude":  `{"type":"stream_event","event":{"type":"content_block_delta","delta":{"type":"text_delta","text":"Hm"}}}`,
+		"copilot": `{"type":"assistant.message_delta","data":{"deltaContent":"Hm"}}`,
+		"gemini":  `{"type":"message","role":"assistant","content":"Hm","delta":true}`,
 	}
 	forEach(t, func(t *testing.T, s subject) {
 		played, log := s.samples.success, &watchingLog{Writer: io.Discard}
@@ -217,15 +217,15 @@ func TestEnvironmentIsAnAllowList(t *testing.T) {
 		b := newStandIn(t, s, s.samples.success)
 		t.Setenv("INHERITED", "withheld")
 		for _, other := range subjects {
-			if other.keyVariable != s.keyVariable && s.adapter != config.AdapterOpenClaw { // it pays with any provider's key
+			if other.keyVariable != s.keyVariable && s.adapter != "openclaw" { // it pays with any provider's key
 				b.site.Env[other.keyVariable] = "withheld"
 			}
 		}
 		maps.Copy(b.site.Env, config.Env{"GITHUB_TOKEN": "withheld", "GH_TOKEN": "withheld", "LINEAR_API_KEY": "withheld", "SSH_AUTH_SOCK": "withheld", "NAMED": "yes"})
 		b.settings.Env = []string{"NAMED"}
 		b.mustRun(agent.Request{})
-		b.contains("the environment", b.records.Read("env"), "NAMED=yes", "="+fakemodel.APIKey)
-		b.lacks("the environment", b.records.Read("env"), "withheld")
+		b.contains("the environment", b.records.Read("env"), "NAMED=yes")
+		b.lacks("the environment", b.records.Read("env"), "withheld", fakemodel.APIKey)
 	})
 }
 

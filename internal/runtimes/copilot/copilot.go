@@ -4,7 +4,6 @@ package copilot
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"maps"
 	"path/filepath"
@@ -44,7 +43,7 @@ type Runtime struct {
 
 var _ agent.Runtime = Runtime{}
 
-// Run implements [agent.Runtime]. Copilot CLI reports a cost only where GitHub bills in credits.
+// Run implements [agent.Runtime].
 func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
 	user, err := readUser(r.Site.Env)
 	if err != nil {
@@ -52,6 +51,16 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	}
 	req.Model = cmp.Or(req.Model, user.model)
 	billing := cmp.Or(r.Settings.Billing, user.billing)
+	run := func(ctx context.Context, conn harness.Connection) (agent.Result, error) {
+		r.Site = conn.Site
+		return r.run(ctx, conn, user, billing)
+	}
+	return program.Connect(ctx, r.Site, req, r.route(user, billing), run)
+}
+
+// run starts Copilot CLI, which reports a cost only where GitHub bills in credits.
+func (r Runtime) run(ctx context.Context, conn harness.Connection, user user, billing string) (agent.Result, error) {
+	req := conn.Request
 	stopSharing, err := r.prepareState(user, billing)
 	if err != nil {
 		return agent.Result{}, program.Unprepared(err)
@@ -62,7 +71,7 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	complaints := proc.NewCapture(harness.MaxComplaintBytes)
 	stopMetering := harness.Every(harness.FollowInterval, metered.catchUp)
 	err = r.Site.Run(ctx, proc.Spec{
-		Argv: r.arguments(req), Dir: req.Dir, Env: r.environment(billing),
+		Argv: r.arguments(req), Dir: req.Dir, Env: connected(r.environment(billing), conn),
 		Stdin:  strings.NewReader(req.Prompt),
 		Stdout: lines, Stderr: io.MultiWriter(complaints, req.Log),
 		Timeout: req.Timeout, Silence: req.Silence, Finished: seen.finished,
@@ -85,7 +94,10 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	if err != nil && ctx.Err() != nil {
 		return result, context.Cause(ctx)
 	}
-	ended := ending{transcript: seen, processErr: err, stderr: complaints.String(), model: result.Model, billing: billing, cutOff: metered.cutOff}
+	ended := ending{
+		transcript: seen, processErr: err, stderr: complaints.String(), model: result.Model, billing: billing,
+		cutOff: metered.cutOff,
+	}
 	if failure := ended.failure(); failure != nil {
 		return result, failure
 	}
@@ -98,18 +110,19 @@ func (r Runtime) prepareState(user user, billing string) (stopSharing func() err
 	if billing == config.BillingSubscription {
 		kept = append(kept, loginFile)
 	}
-	err = errors.Join(r.Site.Clear(kept...), r.Site.Put(settingsFile, r.settings()), r.Site.Put(serversFile, r.servers()))
+	err = r.Site.Reset(kept, harness.Files{settingsFile: r.settings(), serversFile: r.servers()})
 	if err != nil || billing != config.BillingSubscription {
 		return func() error { return nil }, err
 	}
 	// The folders that the user trusts are in the same file.
-	return r.Site.ShareAccount(filepath.Join(user.home, loginFile), loginFile, "authTokens", "loggedInUsers", "lastLoggedInUser")
+	return r.Site.ShareAccount(filepath.Join(user.home, loginFile), loginFile, "authTokens", "loggedInUsers",
+		"lastLoggedInUser")
 }
 
 // arguments joins each value to its flag, so that no value can be taken for one.
 func (r Runtime) arguments(req agent.Request) []string {
 	argv := []string{
-		config.AdapterCopilot, "--output-format=json", "--no-ask-user", "--no-auto-update", "--disable-client-telemetry",
+		Name, "--output-format=json", "--no-ask-user", "--no-auto-update", "--disable-client-telemetry",
 		// These would act as the user on GitHub, or put the conversation there.
 		"--disable-builtin-mcps", "--no-remote-export",
 	}

@@ -27,9 +27,20 @@ var kindsByWords = []struct {
 	kind  agent.FailureKind
 	words *regexp.Regexp
 }{
-	{agent.Outage, regexp.MustCompile(`(?i)error sending request|network fetch failed|could not connect|timed out|connection (closed|refused|reset)|\b(HTTP|status:?) \(?5\d\d`)},
-	{agent.UnknownModel, regexp.MustCompile(`(?i)model\b.* is not (available|supported)|requires? an explicit model|no supported model`)},
-	{agent.BadCredentials, regexp.MustCompile(`(?i)no authentication information|could not be validated|authentication failed|classic personal access token|failed to load models|requires a local model provider`)},
+	{
+		agent.Outage,
+		regexp.MustCompile(
+			`(?i)error sending request|network fetch failed|could not connect|timed out|connection (closed|refused|reset)|\b(HTTP|status:?) \(?5\d\d`),
+	},
+	{
+		agent.UnknownModel,
+		regexp.MustCompile(`(?i)model\b.* is not (available|supported)|requires? an explicit model|no supported model`),
+	},
+	{
+		agent.BadCredentials,
+		regexp.MustCompile(
+			`(?i)no authentication information|could not be validated|authentication failed|classic personal access token|failed to load models|requires a local model provider`),
+	},
 }
 
 // apiError is a request to the provider that failed. Any field may be missing.
@@ -50,12 +61,12 @@ func (e *apiError) kind() agent.FailureKind {
 	if kind, known := kindsByType[e.Type]; known {
 		return kind
 	}
-	if harness.LacksCredit(e.Message) {
+	if agent.LacksCredit(e.Message) {
 		return agent.BadCredentials
 	}
 	// GitHub answers a model outside the plan as a bad request.
 	if e.Status >= http.StatusBadRequest && !strings.Contains(e.Message, "model is not supported") {
-		return harness.KindOfStatus(e.Status)
+		return agent.KindOfStatus(e.Status)
 	}
 	for _, known := range kindsByWords {
 		if known.words.MatchString(e.Message) {
@@ -84,14 +95,18 @@ func (e ending) failure() *agent.Failure {
 	case e.succeeded && e.processErr == nil:
 		return nil
 	case e.ended:
-		return harness.Fail(agent.FailedWork, "Copilot CLI failed and gave no reason (%v).\n%s", cmp.Or[error](e.processErr, &proc.ExitError{}), e.stderr)
-	case strings.Contains(e.stderr, "No session, task, or name matched"), strings.Contains(e.stderr, "Session file is corrupted"):
+		return harness.Fail(agent.FailedWork, "Copilot CLI failed and gave no reason (%v).\n%s",
+			cmp.Or[error](e.processErr, &proc.ExitError{}), e.stderr)
+	case strings.Contains(e.stderr, "No session, task, or name matched"),
+		strings.Contains(e.stderr, "Session file is corrupted"):
 		return harness.Fail(agent.LostSession, "Copilot CLI cannot continue the conversation.\n%s", e.stderr)
-	case strings.Contains(e.stderr, "unexpected argument"), strings.Contains(e.stderr, "unknown option"), strings.Contains(e.stderr, "no platform package"):
+	case strings.Contains(e.stderr, "unexpected argument"), strings.Contains(e.stderr, "unknown option"),
+		strings.Contains(e.stderr, "no platform package"):
 		return program.Broken(e.stderr)
 	}
 	// What goes wrong before the first request is said only on standard error, followed by advice of its own.
-	if _, exited := errors.AsType[*proc.ExitError](e.processErr); exited && (&apiError{Message: e.stderr}).kind() != agent.FailedWork {
+	if _, exited := errors.AsType[*proc.ExitError](e.processErr); exited &&
+		(&apiError{Message: e.stderr}).kind() != agent.FailedWork {
 		return e.refused(&apiError{Message: ownAdvice.ReplaceAllString(e.stderr, "")})
 	}
 	return program.WithoutResult(e.processErr, e.stderr)
@@ -101,14 +116,17 @@ func (e ending) failure() *agent.Failure {
 var ownAdvice = regexp.MustCompile(`(?s)\n(Copilot can be authenticated|To authenticate|To resolve this).*`)
 
 func (e ending) refused(trouble *apiError) *agent.Failure {
-	refusal := harness.Refusal{Kind: trouble.kind(), Words: trouble.String(), Model: e.model, ResetAt: resetIn(trouble.Message)}
+	refusal := harness.Refusal{
+		Kind: trouble.kind(), Words: trouble.String(), Model: e.model, ResetAt: resetIn(trouble.Message),
+	}
 	switch {
-	case trouble.Type == "quota", trouble.Status == http.StatusPaymentRequired, harness.LacksCredit(trouble.Message):
+	case trouble.Type == "quota", trouble.Status == http.StatusPaymentRequired, agent.LacksCredit(trouble.Message):
 		refusal.Remedy = "Add credit to the account, or wait for its next allowance."
 	case e.billing == config.BillingSubscription:
 		refusal.Remedy = "Run " + logIn + ". A login in a keychain is out of the sandbox's reach."
 	default:
-		refusal.Remedy = "Set " + baseURLVariable + " and COPILOT_PROVIDER_API_KEY and restart OpenSwarm, or run " + logIn + "."
+		refusal.Remedy = "Set " + baseURLVariable + " and COPILOT_PROVIDER_API_KEY and restart OpenSwarm, or run " + logIn +
+			"."
 	}
 	return program.Refused(refusal)
 }

@@ -31,7 +31,8 @@ func newMeter(site harness.Site, req agent.Request) *meter {
 
 func (m *meter) catchUp() {
 	before := m.soFar.Usage
-	if m.record.CatchUp(); m.soFar.Usage != before && m.onUsage != nil {
+	m.record.CatchUp()
+	if m.soFar.Usage != before && m.onUsage != nil {
 		m.onUsage(m.soFar)
 	}
 }
@@ -56,7 +57,9 @@ func (m *meter) read(line []byte) {
 	}
 	m.cutOff, m.soFar.Model = reply.FinishReason == "length", cmp.Or(reply.Model, m.soFar.Model)
 	m.soFar.Usage = m.soFar.Usage.Plus(agent.Usage{
-		InputTokens: int64(reply.InputTokens), CachedTokens: int64(reply.CacheReadTokens), OutputTokens: int64(reply.OutputTokens),
-		CostUSD: max(reply.CopilotUsage.TotalNanoAIU, 0) / nanoCreditsPerUSD, CostKnown: reply.AICreditsStatus == "complete",
+		InputTokens: int64(reply.InputTokens), CachedTokens: int64(reply.CacheReadTokens),
+		OutputTokens: int64(reply.OutputTokens),
+		CostUSD:      max(reply.CopilotUsage.TotalNanoAIU, 0) / nanoCreditsPerUSD,
+		CostKnown:    reply.AICreditsStatus == "complete",
 	})
 }

@@ -9,7 +9,8 @@ import (
 )
 
 func (r Runtime) settings() []byte {
-	return fmt.Appendf(nil, `{"disableAllHooks": %t, "ide": {"autoConnect": false}, "includeCoAuthoredBy": false}`, !r.Site.TrustAgentConfig)
+	return fmt.Appendf(nil, `{"disableAllHooks": %t, "ide": {"autoConnect": false}, "includeCoAuthoredBy": false}`,
+		!r.Site.TrustAgentConfig)
 }
 
 func (r Runtime) servers() []byte {

@@ -77,7 +77,8 @@ func (t *transcript) read(line []byte) {
 		}
 	case "session.error":
 		// At a rate limit it asks whether to switch models, and waits for ever.
-		if t.trouble = &data.apiError; t.trouble.kind() == agent.RateLimited {
+		t.trouble = &data.apiError
+		if t.trouble.kind() == agent.RateLimited {
 			t.finish()
 		}
 	case "result":

@@ -32,17 +32,25 @@ var billingVariables = map[string][]string{
 type user struct {
 	home, model string
 	// billing is what pays unless the config says.
-	billing  string
-	loggedIn bool
+	billing string
+	// logins are the accounts that the user is logged in to.
+	logins []login
+}
+
+type login struct {
+	// Host is a URL.
+	Host string
 }
 
 func readUser(env config.Env) (user, error) {
-	u := user{home: cmp.Or(env[homeVariable], filepath.Join(cmp.Or(env["HOME"], "/"), ".copilot")), billing: config.BillingAPI}
+	u := user{
+		home: cmp.Or(env[homeVariable], filepath.Join(cmp.Or(env["HOME"], "/"), ".copilot")), billing: config.BillingAPI,
+	}
 	settings, settingsErr := harness.ReadSettings[struct{ Model string }](filepath.Join(u.home, settingsFile))
-	login, loginErr := harness.ReadSettings[struct{ LoggedInUsers []struct{} }](filepath.Join(u.home, loginFile))
-	u.model, u.loggedIn = cmp.Or(env["COPILOT_MODEL"], settings.Model), len(login.LoggedInUsers) > 0
+	state, loginErr := harness.ReadSettings[struct{ LoggedInUsers []login }](filepath.Join(u.home, loginFile))
+	u.model, u.logins = cmp.Or(env["COPILOT_MODEL"], settings.Model), state.LoggedInUsers
 	// A provider of the user's own takes no login, and may be chosen to keep code from GitHub.
-	if env[baseURLVariable] == "" && (u.loggedIn || env[tokenVariable] != "") {
+	if env[baseURLVariable] == "" && (len(u.logins) > 0 || env[tokenVariable] != "") {
 		u.billing = config.BillingSubscription
 	}
 	return u, errors.Join(settingsErr, loginErr)
@@ -77,7 +85,7 @@ func (r Runtime) Account() (harness.Account, error) {
 	billing := cmp.Or(r.Settings.Billing, user.billing)
 	account := harness.Account{Program: program, Remedy: "Run " + logIn + "."}
 	account.Payer = harness.FirstSet(r.environment(billing), tokenVariable, baseURLVariable)
-	if account.Payer == "" && billing == config.BillingSubscription && user.loggedIn {
+	if account.Payer == "" && billing == config.BillingSubscription && len(user.logins) > 0 {
 		account.Payer = harness.Login
 	}
 	return account, err

@@ -21,10 +21,14 @@ const (
 	exitStatusOffset   = 256
 )
 
+const keyAdvice = "Set GEMINI_API_KEY and restart OpenSwarm. With a Code Assist licence, " +
+	"run `gemini`, sign in with Google and set " + projectVariable + "."
+
 var (
 	statusWords = regexp.MustCompile(`failed with status (\d{3})`)
 	// Google answers a bad key with status 400, and a spending cap with 429.
-	credentialsWords = regexp.MustCompile(`(?i)API.key (not valid|expired|invalid|is missing)|spending cap|invalid_grant|default credentials`)
+	credentialsWords = regexp.MustCompile(
+		`(?i)API.key (not valid|expired|invalid|is missing)|spending cap|invalid_grant|default credentials`)
 
 	// kindsByWords is for an error without a status. The first match counts.
 	kindsByWords = []struct {
@@ -33,7 +37,11 @@ var (
 	}{
 		{agent.UnknownModel, regexp.MustCompile(`(?i)\bmodel.*(not found|does not exist)|entity was not found`)},
 		{agent.RateLimited, regexp.MustCompile(`(?i)quota|exhausted|Retrying after`)},
-		{agent.Outage, regexp.MustCompile(`(?i)fetch failed|ECONN|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|timed out|premature close|terminated|Retrying with backoff`)},
+		{
+			agent.Outage,
+			regexp.MustCompile(
+				`(?i)fetch failed|ECONN|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|timed out|premature close|terminated|Retrying with backoff`),
+		},
 	}
 )
 
@@ -59,11 +67,14 @@ func (e ending) failure() *agent.Failure {
 		return program.AfterReply(e.processErr, e.stderr)
 	case e.succeeded:
 		return nil
+	case e.ineligible:
+		return harness.Fail(agent.BadCredentials, "Google does not serve Gemini CLI for this login. %s", keyAdvice)
 	case timedOut: // it gives a result even then
 	case e.abandonedRetry != "":
 		return e.refused(kindOf(e.abandonedRetry, 0), e.abandonedRetry)
 	case exitCode == exitTurnLimit:
-		return harness.Fail(agent.FailedWork, "Gemini CLI did not finish in %d turns. If this recurs, split the task.", maxTurns)
+		return harness.Fail(agent.FailedWork, "Gemini CLI did not finish in %d turns. If this recurs, split the task.",
+			maxTurns)
 	case exitCode == exitAuthentication:
 		return e.refused(agent.BadCredentials, cmp.Or(e.trouble, "it is not logged in, or has no key"))
 	case e.ended && strings.Contains(e.stderr, "ModelNotFoundError"):
@@ -88,7 +99,7 @@ func kindOf(words string, status int) agent.FailureKind {
 		return agent.BadCredentials
 	}
 	if status >= 400 {
-		return harness.KindOfStatus(status)
+		return agent.KindOfStatus(status)
 	}
 	for _, known := range kindsByWords {
 		if known.words.MatchString(words) {
@@ -99,7 +110,7 @@ func kindOf(words string, status int) agent.FailureKind {
 }
 
 func (e ending) refused(kind agent.FailureKind, words string) *agent.Failure {
-	refusal := harness.Refusal{Kind: kind, Words: words, Model: e.model, Remedy: "Set GEMINI_API_KEY and restart OpenSwarm, or run `gemini` and sign in with Google."}
+	refusal := harness.Refusal{Kind: kind, Words: words, Model: e.model, Remedy: keyAdvice}
 	if e.billing == config.BillingSubscription {
 		refusal.Remedy = "Run `gemini` and sign in with Google, or set adapters.gemini.billing to api."
 	}

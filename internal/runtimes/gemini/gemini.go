@@ -4,7 +4,6 @@ package gemini
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -40,7 +39,7 @@ type Runtime struct {
 
 var _ agent.Runtime = Runtime{}
 
-// Run implements [agent.Runtime]. Gemini CLI reports tokens but no cost.
+// Run implements [agent.Runtime].
 func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
 	user, err := readUser(r.Site.Env)
 	if err != nil {
@@ -54,6 +53,20 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	}
 	req.Model = cmp.Or(req.Model, user.model)
 	billing := cmp.Or(r.Settings.Billing, user.billing())
+	run := func(ctx context.Context, conn harness.Connection) (agent.Result, error) {
+		r.Site = conn.Site
+		return r.run(ctx, conn, user, billing)
+	}
+	return program.Connect(ctx, r.Site, req, user.route(billing), run)
+}
+
+// run starts Gemini CLI, which reports tokens but no cost.
+func (r Runtime) run(ctx context.Context, conn harness.Connection, user user, billing string) (agent.Result, error) {
+	req, environ := conn.Request, r.environment(user)
+	if gateway, has := conn.Gateway(); has {
+		api := apis[user.authType(billing)]
+		environ = harness.With(environ, config.Env{api.urlVariable: gateway.URL, api.keyVariables[0]: gateway.Token})
+	}
 	stopSharing, err := r.prepareState(req, user, billing)
 	if err != nil {
 		return agent.Result{}, program.Unprepared(err)
@@ -64,7 +77,7 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 	stderr := proc.NewCapture(harness.MaxComplaintBytes)
 	stopMetering := harness.Every(harness.FollowInterval, metered.catchUp)
 	err = r.Site.Run(ctx, proc.Spec{
-		Argv: r.arguments(req), Dir: req.Dir, Env: r.environment(user, billing),
+		Argv: r.arguments(req), Dir: req.Dir, Env: environ,
 		// The blank line keeps a prompt that starts with a slash from being taken for a command.
 		Stdin:  strings.NewReader("\n" + req.Prompt),
 		Stdout: events, Stderr: io.MultiWriter(stderr, complaints),
@@ -104,15 +117,15 @@ func (r Runtime) prepareState(req agent.Request, user user, billing string) (sto
 	if billing == config.BillingSubscription {
 		kept = append(kept, loginFile)
 	}
-	if err := errors.Join(
-		r.Site.Clear(kept...),
-		r.Site.Put(settingsFile, r.settings(user.authType(billing), req.Dir)),
-		r.Site.Put(exceptionsFile, r.exceptions(req.Dir)),
-		r.Site.Put(policyFile, policy(req)),
-		r.Site.Put(instructionsFile, []byte(harness.Instructions(req.Dir, "GEMINI.md"))),
-		r.Site.Put(tmpFolder+"/.keep", nil),
-	); err != nil || billing != config.BillingSubscription {
-		return func() error { return nil }, err
+	resetErr := r.Site.Reset(kept, harness.Files{
+		settingsFile:         r.settings(user.authType(billing), req.Dir),
+		exceptionsFile:       r.exceptions(req.Dir),
+		policyFile:           policy(req),
+		instructionsFile:     []byte(harness.Instructions(req.Dir, "GEMINI.md")),
+		tmpFolder + "/.keep": nil,
+	})
+	if resetErr != nil || billing != config.BillingSubscription {
+		return func() error { return nil }, resetErr
 	}
 	return r.Site.ShareLogin(filepath.Join(user.home, loginFile), loginFile)
 }
@@ -120,7 +133,7 @@ func (r Runtime) prepareState(req agent.Request, user user, billing string) (sto
 // arguments joins each value to its flag, so that no value can be taken for one.
 func (r Runtime) arguments(req agent.Request) []string {
 	argv := []string{
-		config.AdapterGemini, "--output-format=stream-json", "--policy=" + filepath.Join(r.Site.StateDir, policyFile),
+		Name, "--output-format=stream-json", "--policy=" + filepath.Join(r.Site.StateDir, policyFile),
 		// This trusts the folder only after the settings are read, which leaves out the repository's.
 		"--skip-trust",
 	}

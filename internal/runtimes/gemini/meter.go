@@ -36,7 +36,8 @@ func newMeter(site harness.Site, req agent.Request) *meter {
 
 func (m *meter) catchUp() {
 	before := m.usage
-	if m.record.CatchUp(); m.usage != before && m.onUsage != nil {
+	m.record.CatchUp()
+	if m.usage != before && m.onUsage != nil {
 		m.onUsage(agent.Result{Model: m.model, Usage: m.usage})
 	}
 }

@@ -45,7 +45,10 @@ type server struct {
 func (r Runtime) settings(authType, worktree string) []byte {
 	servers := map[string]server{}
 	for name, listed := range r.Site.MCPServers {
-		servers[name] = server{Command: listed.Command, Args: listed.Args, Env: escaped(listed.Env), URL: listed.URL, Headers: escaped(listed.Headers)}
+		servers[name] = server{
+			Command: listed.Command, Args: listed.Args, Env: escaped(listed.Env), URL: listed.URL,
+			Headers: escaped(listed.Headers),
+		}
 	}
 	exceptions, _ := filepath.Rel(worktree, filepath.Join(r.Site.StateDir, exceptionsFile)) // both are absolute
 	return fmt.Appendf(nil, settingsFormat, authType, maxAttempts, maxTurns, r.Site.TrustAgentConfig,

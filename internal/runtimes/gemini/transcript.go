@@ -66,10 +66,15 @@ type transcript struct {
 	// These are from standard error.
 	abandonedRetry string
 	retryDelay     time.Duration
+	// ineligible says that Google has taken the login, and refused its tier.
+	ineligible bool
 }
 
 func newTranscript(log io.Writer, hide func(string) string) *transcript {
-	t := &transcript{Progress: harness.Progress{Log: log}, hide: hide, finished: make(chan struct{}), pieces: proc.NewCapture(maxReplyBytes)}
+	t := &transcript{
+		Progress: harness.Progress{Log: log}, hide: hide, finished: make(chan struct{}),
+		pieces: proc.NewCapture(maxReplyBytes),
+	}
 	t.finish = sync.OnceFunc(func() { close(t.finished) })
 	return t
 }
@@ -112,6 +117,9 @@ func (t *transcript) logReply() {
 var (
 	retryLine      = regexp.MustCompile(`^Attempt (\d+) failed.*Retrying`)
 	retryDelayLine = regexp.MustCompile(`^\s+retryDelayMs: ([\d.]+)`)
+	// ineligibleLine goes by Google's words too, since the error's name is not always printed.
+	ineligibleLine = regexp.MustCompile(`IneligibleTierError|` +
+		`(no longer supported|not eligible) for Gemini Code Assist|requires setting the GOOGLE_CLOUD`)
 	// notableLine leaves out stack traces, and the remarks with which every call starts.
 	notableLine = regexp.MustCompile(`^(Attempt \d|Error |\[(ERROR|WARNING)\])`)
 )
@@ -121,6 +129,7 @@ func (t *transcript) readComplaint(line []byte) {
 	if notableLine.Match(line) {
 		t.Sayf("%.500s", line)
 	}
+	t.ineligible = t.ineligible || ineligibleLine.Match(line)
 	if found := retryDelayLine.FindSubmatch(line); found != nil {
 		t.retryDelay, _ = time.ParseDuration(string(found[1]) + "ms") // zero is no reset
 	}

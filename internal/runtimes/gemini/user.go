@@ -10,7 +10,10 @@ import (
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 )
 
-const homeVariable = "GEMINI_CLI_HOME"
+const (
+	homeVariable    = "GEMINI_CLI_HOME"
+	projectVariable = "GOOGLE_CLOUD_PROJECT"
+)
 
 // Gemini CLI's names for the ways to pay.
 const (
@@ -23,7 +26,8 @@ var (
 	keyVariables = []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}
 	// providerVariables choose the provider and its address.
 	providerVariables = []string{
-		"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT", "GOOGLE_GENAI_API_VERSION", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION",
+		"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT", "GOOGLE_GENAI_API_VERSION",
+		projectVariable, "GOOGLE_CLOUD_LOCATION",
 	}
 )
 
@@ -46,7 +50,8 @@ func readUser(env config.Env) (user, error) {
 	if err != nil {
 		return u, err
 	}
-	if u.env, err = harness.ReadEnvUnder(env, filepath.Join(u.home, ".gemini", ".env")); err != nil {
+	u.env, err = harness.ReadEnvUnder(env, filepath.Join(u.home, ".gemini", ".env"))
+	if err != nil {
 		return u, err
 	}
 	u.model, u.chosenAuth = cmp.Or(u.env["GEMINI_MODEL"], settings.Model.Name), settings.Security.Auth.SelectedType
@@ -58,9 +63,14 @@ func readUser(env config.Env) (user, error) {
 	return u, nil
 }
 
+// hasLicence reports whether the user names a Cloud project, as a Code Assist licence needs.
+// Since June 2026, Google refuses Gemini CLI the logins of individuals, who have none.
+func (u user) hasLicence() bool { return u.env[projectVariable] != "" }
+
 // billing is what pays unless the config says. A login stays on disk after the user has chosen another way.
 func (u user) billing() string {
-	if u.loggedIn && cmp.Or(u.chosenAuth, authLogin) == authLogin {
+	choseLogin := u.loggedIn && cmp.Or(u.chosenAuth, authLogin) == authLogin
+	if choseLogin && (u.hasLicence() || u.keyVariable(authKey) == "") {
 		return config.BillingSubscription
 	}
 	return config.BillingAPI
@@ -76,12 +86,11 @@ func (u user) authType(billing string) string {
 	return authKey
 }
 
-// environment withholds every key from a subscription, even if the settings name it.
-func (r Runtime) environment(user user, billing string) []string {
-	names := slices.Concat(r.Settings.Env, providerVariables, keyVariables)
-	if billing == config.BillingSubscription {
-		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(keyVariables, name) })
-	}
+// environment has no key, even if the settings name one.
+func (r Runtime) environment(user user) []string {
+	names := slices.DeleteFunc(slices.Concat(r.Settings.Env, providerVariables), func(name string) bool {
+		return slices.Contains(keyVariables, name)
+	})
 	env := append(user.env.ForChild(names...),
 		homeVariable+"="+r.Site.StateDir,
 		// A second process would cost 600 MB, and would read the repository's settings.
@@ -101,15 +110,18 @@ func (r Runtime) environment(user user, billing string) []string {
 // Account says what would pay for a call.
 func (r Runtime) Account() (harness.Account, error) {
 	user, err := readUser(r.Site.Env)
-	account := harness.Account{Program: program, Remedy: "Run `gemini` and sign in with Google, or set " + keyVariables[0] + "."}
+	account := harness.Account{Program: program, Remedy: keyAdvice}
 	billing := cmp.Or(r.Settings.Billing, user.billing())
 	switch auth := user.authType(billing); {
 	case auth == authLogin && user.loggedIn:
 		account.Payer = harness.Login
+		if !user.hasLicence() {
+			account.Doubt = "Google refuses Gemini CLI a login without a Code Assist licence"
+		}
 	case auth == authVertex:
 		account.Payer = "Vertex AI"
 	default:
-		account.Payer = harness.FirstSet(r.environment(user, billing), keyVariables...)
+		account.Payer = user.keyVariable(auth)
 	}
 	return account, err
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/proc"
@@ -33,7 +31,8 @@ func (p Program) Unprepared(err error) *agent.Failure {
 
 // CutOff is the failure of a call whose reply the model could not finish.
 func (p Program) CutOff() *agent.Failure {
-	return Fail(agent.FailedWork, "%s's reply was cut off at the model's token limit. If this recurs, split the task.", p.Name)
+	return Fail(agent.FailedWork, "%s's reply was cut off at the model's token limit. If this recurs, split the task.",
+		p.Name)
 }
 
 // AfterReply is the failure of a process that gave its result and then ended badly.
@@ -62,29 +61,9 @@ func (p Program) WithoutResult(processErr error, stderr string) *agent.Failure {
 	if exit, ok := errors.AsType[*proc.ExitError](processErr); ok && (exit.Code == 126 || exit.Code == 127) {
 		return p.Broken(stderr)
 	}
-	return Fail(agent.FailedWork, "%s ended without a result (%v).\n%s", p.Name, cmp.Or[error](processErr, &proc.ExitError{}), stderr)
+	return Fail(agent.FailedWork, "%s ended without a result (%v).\n%s",
+		p.Name, cmp.Or[error](processErr, &proc.ExitError{}), stderr)
 }
-
-// KindOfStatus classifies the HTTP status with which a provider refused a request.
-func KindOfStatus(status int) agent.FailureKind {
-	switch {
-	case status == http.StatusTooManyRequests:
-		return agent.RateLimited
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusPaymentRequired:
-		return agent.BadCredentials
-	case status == http.StatusNotFound:
-		return agent.UnknownModel
-	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
-		return agent.Outage
-	}
-	return agent.FailedWork
-}
-
-var noCreditWords = regexp.MustCompile(`(?i)credit balance|reached your specified .*usage limits`)
-
-// LacksCredit reports whether words say that an account is empty or at its spending
-// cap. Anthropic says so with the status of a bad request, to whichever program asks.
-func LacksCredit(words string) bool { return noCreditWords.MatchString(words) }
 
 // Fail returns a failure with a formatted message.
 func Fail(kind agent.FailureKind, format string, args ...any) *agent.Failure {

@@ -22,12 +22,14 @@ func Instructions(worktree string, readByProgram ...string) string {
 	var text strings.Builder
 	for _, name := range slices.Concat(readByProgram, InstructionFiles) {
 		// In UTF-16 a text can take twice the bytes. What cannot be decoded is replaced.
-		decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), ReadInside(worktree, name, 2*(maxInstructionBytes+2)))
+		decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop),
+			ReadInside(worktree, name, 2*(maxInstructionBytes+2)))
 		content := strings.TrimSpace(string(decoded))
 		if content == "" || slices.Contains(told, content) {
 			continue
 		}
-		if told = append(told, content); slices.Contains(readByProgram, name) {
+		told = append(told, content)
+		if slices.Contains(readByProgram, name) {
 			continue
 		}
 		if len(content) > maxInstructionBytes {

@@ -51,7 +51,8 @@ func (s *Lines) continueString(b byte) {
 	q := &s.quoted
 	switch {
 	case q.afterBackslash:
-		if q.afterBackslash = false; b == 'u' {
+		q.afterBackslash = false
+		if b == 'u' {
 			q.hexDigitsLeft = 4
 		}
 	case q.hexDigitsLeft > 0:

@@ -38,7 +38,9 @@ func (s Site) ShareLogin(usersFile, name string, entries ...string) (stop func()
 // used. Of the entries, only tokens comes back, so that no agent can point the
 // user's own program at another server.
 func (s Site) ShareAccount(usersFile, name, tokens string, account ...string) (stop func() error, err error) {
-	return login{site: s, usersFile: usersFile, name: name, entries: append([]string{tokens}, account...), oneWay: account}.share()
+	return login{
+		site: s, usersFile: usersFile, name: name, entries: append([]string{tokens}, account...), oneWay: account,
+	}.share()
 }
 
 func (l login) share() (stop func() error, err error) {
@@ -93,7 +95,8 @@ var tokenName = regexp.MustCompile(`(?i)(token|key|secret|access|refresh)$`)
 func (o object) tokens() []string {
 	var tokens []string
 	for name, value := range o {
-		if tokens = append(tokens, Decode[object](value).tokens()...); tokenName.MatchString(name) {
+		tokens = append(tokens, Decode[object](value).tokens()...)
+		if tokenName.MatchString(name) {
 			tokens = append(tokens, Decode[string](value))
 		}
 	}

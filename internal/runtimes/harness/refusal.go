@@ -31,9 +31,12 @@ func (p Program) Refused(r Refusal) *agent.Failure {
 	case agent.BadCredentials:
 		return Fail(r.Kind, "%s cannot pay for the call (%s). %s", p.Name, quoted, r.Remedy)
 	case agent.UnknownModel:
-		return Fail(r.Kind, "%s has no access to a model named %q (%s). Give the role one that its provider offers.", p.Name, r.Model, quoted)
+		return Fail(r.Kind, "%s has no access to a model named %q (%s). Give the role one that its provider offers.",
+			p.Name, r.Model, quoted)
 	case agent.Outage:
-		return Fail(r.Kind, "%s's provider is failing or out of reach (%s). If this lasts, check the network and the provider's base URL.", p.Name, quoted)
+		return Fail(r.Kind,
+			"%s's provider is failing or out of reach (%s). If this lasts, check the network and the provider's base URL.",
+			p.Name, quoted)
 	default:
 		return Fail(r.Kind, "%s failed: %s.", p.Name, quoted)
 	}

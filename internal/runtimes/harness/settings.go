@@ -23,7 +23,8 @@ func ReadSettings[Settings any](path string) (Settings, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return settings, err
 	}
-	if content = bytes.Trim(content, "\ufeff \t\r\n"); len(content) == 0 {
+	content = bytes.Trim(content, "\ufeff \t\r\n")
+	if len(content) == 0 {
 		return settings, nil
 	}
 	// By way of plain JSON, so that Settings may use encoding/json's types.

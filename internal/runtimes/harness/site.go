@@ -34,10 +34,14 @@ type Site struct {
 
 	// Env is the user's whole environment. Pass on only what [config.Env.ForChild] picks.
 	Env config.Env
+	// Pricing has the user's own prices, for the gateway.
+	Pricing config.Pricing
 	// TrustAgentConfig lets the repository's own hooks and MCP servers run.
 	TrustAgentConfig bool
 	// MCPServers are those that the role lists, by name.
 	MCPServers map[string]config.MCPServer
+	// Copied are the user's files of which the project's copy gives the agent a copy.
+	Copied []string
 	// Opened are paths that the agent is meant to use, though they are outside the worktree or git ignores
 	// them. They are only for one that has a shell, since a runtime may lift its file tools' bounds altogether.
 	Opened []string
@@ -56,13 +60,38 @@ func (s Site) Put(name string, content []byte) error {
 		}
 	}
 	staged := name + ".new"
-	if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.RemoveAll(staged), root.WriteFile(staged, content, 0o600)); err != nil {
+	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	if err := root.RemoveAll(staged); err != nil {
+		return err
+	}
+	if err := root.WriteFile(staged, content, 0o600); err != nil {
 		return err
 	}
 	if root.Rename(staged, name) == nil {
 		return nil
 	}
-	return errors.Join(root.RemoveAll(name), root.Rename(staged, name)) // a folder was in the way
+	if err := root.RemoveAll(name); err != nil { // a folder was in the way
+		return err
+	}
+	return root.Rename(staged, name)
+}
+
+// Files has the content of each file by its name in the state folder.
+type Files map[string][]byte
+
+// Reset is [Site.Clear], and then [Site.Put] for each file.
+func (s Site) Reset(kept []string, files Files) error {
+	if err := s.Clear(kept...); err != nil {
+		return err
+	}
+	for name, content := range files {
+		if err := s.Put(name, content); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Clear empties the state folder of all but the files and folders that are kept, so

@@ -16,14 +16,6 @@ import (
 // defaultProvider is OpenClaw's own.
 const defaultProvider = "openai"
 
-// keyVariables are those that pass without being named in the config, for the main
-// providers that OpenClaw brings along.
-var keyVariables = map[string][]string{
-	"anthropic": {"ANTHROPIC_API_KEY"},
-	"google":    {"GEMINI_API_KEY", "GOOGLE_API_KEY"},
-	"openai":    {"OPENAI_API_KEY"},
-}
-
 // choice is the model of a call, with what the user's own OpenClaw knows of its provider.
 type choice struct {
 	// model is empty for OpenClaw's own default.
@@ -87,7 +79,7 @@ var keyReference = regexp.MustCompile(`^\$\{?(\w+)\}?$`)
 // wantedKeyVariables are those from which the provider takes its key, as far as is known.
 func (c choice) wantedKeyVariables() []string {
 	if c.definition == nil || c.definition.Key == "" {
-		return keyVariables[c.provider]
+		return bundledProviders[c.provider].keyVariables
 	}
 	if found := keyReference.FindStringSubmatch(string(c.definition.Key)); found != nil {
 		return found[1:]
@@ -97,8 +89,8 @@ func (c choice) wantedKeyVariables() []string {
 
 // knownKeyVariables leaves out a variable that could hold any secret.
 func (c choice) knownKeyVariables() (names []string) {
-	for _, known := range keyVariables {
-		for _, name := range known {
+	for _, known := range bundledProviders {
+		for _, name := range known.keyVariables {
 			if slices.Contains(c.wantedKeyVariables(), name) {
 				names = append(names, name)
 			}
@@ -122,7 +114,7 @@ func (c choice) keys() (keys []string) {
 func (r Runtime) Account() (harness.Account, error) {
 	chosen, err := readChoice(r.Site.Env, "")
 	account := harness.Account{Program: program, Payer: "the provider " + chosen.provider}
-	if wanted := chosen.wantedKeyVariables(); len(wanted) > 0 {
+	if wanted := chosen.wantedKeyVariables(); len(wanted) > 0 && !chosen.mayLackKey() {
 		account.Payer, account.Remedy = harness.FirstSet(r.environment(chosen), wanted...), "Set "+wanted[0]+"."
 		if len(chosen.knownKeyVariables()) == 0 {
 			account.Remedy = "Set " + wanted[0] + ", and name it in adapters.openclaw.env."

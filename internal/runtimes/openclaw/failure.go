@@ -15,10 +15,12 @@ import (
 // OpenClaw words its errors and gives no code, so these are all there is to go by.
 var (
 	statusWords   = regexp.MustCompile(`^(\d{3})\b|HTTP (\d{3})\b`)
-	noCreditWords = regexp.MustCompile(`(?i)insufficient.quota|exceeded your current quota|billing error|API key not valid`)
-	noLockWords   = regexp.MustCompile(`failed to acquire .* ownership \| unable to open database file`)
-	resetWords    = regexp.MustCompile(`Retry-After: (\d+) seconds`)
-	tooOldWords   = regexp.MustCompile(`(?i)unknown (option|command)|too many arguments|does not recognize|invalid config|config (is )?invalid|Node\.js .* is required`)
+	noCreditWords = regexp.MustCompile(
+		`(?i)insufficient.quota|exceeded your current quota|billing error|API key not valid`)
+	noLockWords = regexp.MustCompile(`failed to acquire .* ownership \| unable to open database file`)
+	resetWords  = regexp.MustCompile(`Retry-After: (\d+) seconds`)
+	tooOldWords = regexp.MustCompile(
+		`(?i)unknown (option|command)|too many arguments|does not recognize|invalid config|config (is )?invalid|Node\.js .* is required`)
 
 	// kindsByWords is in order: the first match counts.
 	kindsByWords = []struct {
@@ -28,7 +30,11 @@ var (
 		{agent.BadCredentials, regexp.MustCompile(`(?i)no api key|authentication failed|no .*authentication source`)},
 		{agent.UnknownModel, regexp.MustCompile(`(?i)unknown model|model\b.*(not found|does not exist)`)},
 		{agent.RateLimited, regexp.MustCompile(`(?i)rate.limit|usage limit`)},
-		{agent.Outage, regexp.MustCompile(`(?i)connection (error|refused)|fetch failed|network|overloaded|request timed out|ECONN|ENOTFOUND|EAI_AGAIN`)},
+		{
+			agent.Outage,
+			regexp.MustCompile(
+				`(?i)connection (error|refused)|fetch failed|network|overloaded|request timed out|ECONN|ENOTFOUND|EAI_AGAIN`),
+		},
 	}
 )
 
@@ -56,9 +62,12 @@ func (e ending) failure() *agent.Failure {
 	case e.trouble != "" && (e.gaveUp || e.result.Status != ""):
 		return e.refused(e.trouble, said)
 	case strings.Contains(said+stderr, lockFolder()), noLockWords.MatchString(said):
-		return harness.Fail(agent.MissingProgram, "OpenClaw must be able to write to %s. Under Landlock, add that to sandbox.write, or install bubblewrap.", lockFolder())
+		return harness.Fail(agent.MissingProgram,
+			"OpenClaw must be able to write to %s. Under Landlock, add that to sandbox.write, or install bubblewrap.",
+			lockFolder())
 	case kindOf(said) == agent.FailedWork && tooOldWords.MatchString(said+stderr):
-		return harness.Fail(agent.MissingProgram, "OpenClaw refuses to start. Correct the provider in your openclaw.json, or update it with `npm install -g openclaw` on Node 24.\n%s", cmp.Or(stderr, said))
+		return harness.Fail(agent.MissingProgram, "OpenClaw refuses to start. Correct the provider in your openclaw.json, "+
+			"or update it with `npm install -g openclaw` on Node 24.\n%s", cmp.Or(stderr, said))
 	case e.result.Status != "":
 		return e.refused(cmp.Or(said, "it gave no reason"), "")
 	}
@@ -66,12 +75,12 @@ func (e ending) failure() *agent.Failure {
 }
 
 func kindOf(words string) agent.FailureKind {
-	if noCreditWords.MatchString(words) || harness.LacksCredit(words) {
+	if noCreditWords.MatchString(words) || agent.LacksCredit(words) {
 		return agent.BadCredentials
 	}
 	if found := statusWords.FindStringSubmatch(words); found != nil {
 		status, _ := strconv.Atoi(found[1] + found[2]) // three digits
-		return harness.KindOfStatus(status)
+		return agent.KindOfStatus(status)
 	}
 	for _, known := range kindsByWords {
 		if known.words.MatchString(words) {
@@ -83,7 +92,9 @@ func kindOf(words string) agent.FailureKind {
 
 // refused goes by the provider's words, and where those say nothing, by OpenClaw's summary of them.
 func (e ending) refused(words, summary string) *agent.Failure {
-	refusal := harness.Refusal{Kind: kindOf(words), Words: words, Model: e.chosen.reference(), Remedy: e.credentialsAdvice()}
+	refusal := harness.Refusal{
+		Kind: kindOf(words), Words: words, Model: e.chosen.reference(), Remedy: e.credentialsAdvice(),
+	}
 	if refusal.Kind == agent.FailedWork && !statusWords.MatchString(words) {
 		refusal.Kind = kindOf(summary)
 	}
@@ -102,5 +113,6 @@ func (e ending) credentialsAdvice() string {
 	if known := e.chosen.knownKeyVariables(); len(known) > 0 {
 		return fmt.Sprintf(advice, known[0])
 	}
-	return fmt.Sprintf(advice, cmp.Or(strings.Join(e.chosen.wantedKeyVariables(), ""), "the provider's key variable")+", name it in adapters.openclaw.env,")
+	return fmt.Sprintf(advice, cmp.Or(strings.Join(e.chosen.wantedKeyVariables(), ""), "the provider's key variable")+
+		", name it in adapters.openclaw.env,")
 }

@@ -4,7 +4,6 @@ package openclaw
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -32,27 +31,46 @@ type Runtime struct {
 
 var _ agent.Runtime = Runtime{}
 
-// Run implements [agent.Runtime]. OpenClaw reports usage only with its result,
-// and cannot continue a conversation.
+// Run implements [agent.Runtime]. OpenClaw cannot continue a conversation.
 func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
 	// Its logins are rows in a database with all its other secrets, and a copy that refreshed would log the user out.
 	if r.Settings.Billing == config.BillingSubscription {
-		return agent.Result{}, harness.Fail(agent.BadCredentials, "OpenClaw's logins cannot be shared with a task. Set adapters.openclaw.billing to api, and give it a key.")
+		return agent.Result{}, harness.Fail(agent.BadCredentials,
+			"OpenClaw's logins cannot be shared with a task. Set adapters.openclaw.billing to api, and give it a key.")
 	}
 	chosen, err := readChoice(r.Site.Env, req.Model)
 	if err != nil {
 		return agent.Result{}, program.Unprepared(err)
 	}
 	r.Site.Secrets.Add(chosen.keys()...)
-	if err := r.prepareState(req, chosen); err != nil {
+	r.Site.Pricing = chosen.pricesUnder(r.Site.Pricing)
+	run := func(ctx context.Context, conn harness.Connection) (agent.Result, error) {
+		r.Site = conn.Site
+		return r.run(ctx, conn, chosen)
+	}
+	return program.Connect(ctx, r.Site, req, r.route(chosen), run)
+}
+
+// run starts OpenClaw, which reports usage only with its result.
+func (r Runtime) run(ctx context.Context, conn harness.Connection, chosen choice) (agent.Result, error) {
+	req, inside, environ := conn.Request, chosen, r.environment(chosen)
+	if gateway, has := conn.Gateway(); has {
+		inside, environ = chosen.through(gateway), harness.With(environ, chosen.withoutKeys())
+	} else if chosen.definition != nil && len(r.route(chosen).Hosts) == 0 {
+		// The provider has no known address, so its key is of no use and stays out.
+		own := chosen.defined()
+		own.Key = ""
+		inside.definition, environ = &own, harness.With(environ, chosen.withoutKeys())
+	}
+	if err := r.prepareState(req, inside); err != nil {
 		return agent.Result{}, program.Unprepared(err)
 	}
 
 	seen, started := newTranscript(req.Log), time.Now()
 	output, diagnostics := &harness.Lines{Each: seen.readOutput}, &harness.Lines{Each: seen.readDiagnostic}
-	err = r.Site.Run(ctx, proc.Spec{
+	err := r.Site.Run(ctx, proc.Spec{
 		// Started in the worktree, it would load the repository's .env.
-		Argv: r.arguments(req, chosen), Dir: r.Site.StateDir, Env: r.environment(chosen),
+		Argv: r.arguments(req, chosen), Dir: r.Site.StateDir, Env: environ,
 		Stdin:  strings.NewReader(harness.Instructions(req.Dir, "AGENTS.md") + strings.ToValidUTF8(req.Prompt, "\uFFFD")),
 		Stdout: output, Stderr: diagnostics,
 		Timeout: req.Timeout, Silence: req.Silence, Finished: seen.finished,
@@ -63,7 +81,9 @@ func (r Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, erro
 		seen.Sayf("OpenClaw's transcript stays until the worktree is removed: %v.", err)
 	}
 
-	result := agent.Result{Text: seen.result.Final, Model: cmp.Or(seen.result.Model, chosen.model), Usage: seen.result.usage()}
+	result := agent.Result{
+		Text: seen.result.Final, Model: cmp.Or(seen.result.Model, chosen.model), Usage: seen.result.usage(),
+	}
 	if err != nil && ctx.Err() != nil {
 		return result, context.Cause(ctx)
 	}
@@ -84,7 +104,7 @@ func (r Runtime) prepareState(req agent.Request, chosen choice) error {
 	if r.Site.Sandboxed {
 		_ = os.Mkdir(lockFolder(), 0o700) // sandbox.write opens only what exists, and bubblewrap needs none
 	}
-	return errors.Join(r.Site.Clear(), r.Site.Put(settingsFile, r.settings(req, chosen)), r.Site.Put(retriesFile, []byte(retries)))
+	return r.Site.Reset(nil, harness.Files{settingsFile: r.settings(req, chosen), retriesFile: []byte(retries)})
 }
 
 // ownTimeout has OpenClaw end a call before it is stopped, since only then does it
@@ -97,7 +117,7 @@ func ownTimeout(req agent.Request) time.Duration {
 // arguments joins each value to its flag, so that no value can be taken for one.
 func (r Runtime) arguments(req agent.Request, chosen choice) []string {
 	argv := []string{
-		config.AdapterOpenClaw, "agent", "exec", "--json", "--message-file=-", "--code-mode=direct",
+		Name, "agent", "exec", "--json", "--message-file=-", "--code-mode=direct",
 		"--cwd=" + req.Dir, "--state-dir=" + r.Site.StateDir,
 		fmt.Sprintf("--timeout=%.0f", ownTimeout(req).Seconds()),
 	}

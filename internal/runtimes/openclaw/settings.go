@@ -85,14 +85,16 @@ func (r Runtime) settings(req agent.Request, chosen choice) []byte {
 	if chosen.definition != nil {
 		providers[chosen.provider] = *chosen.definition
 	}
-	return fmt.Appendf(nil, settingsFormat, harness.Encode(tools), len(r.Site.Opened) == 0, reference.ReplaceAll(harness.Encode(servers), []byte("$$$0")),
-		harness.Encode(providers), harness.Encode(pluginsFor(chosen, req.Dir)), harness.Encode(filepath.Join(r.Site.StateDir, "log")))
+	return fmt.Appendf(nil, settingsFormat, harness.Encode(tools), len(r.Site.Opened) == 0,
+		reference.ReplaceAll(harness.Encode(servers), []byte("$$$0")),
+		harness.Encode(providers), harness.Encode(pluginsFor(chosen, req.Dir)),
+		harness.Encode(filepath.Join(r.Site.StateDir, "log")))
 }
 
 // pluginsFor loads only the plugin of a provider whose models the user has not listed.
 // Allowing a name that OpenClaw does not bring along would run a repository's plugin of that name.
 func pluginsFor(chosen choice, worktree string) plugins {
-	_, bundled := keyVariables[chosen.provider]
+	_, bundled := bundledProviders[chosen.provider]
 	_, err := os.Lstat(filepath.Join(worktree, ".openclaw", "extensions"))
 	if (chosen.definition != nil && len(chosen.definition.Models) > 0) || (!bundled && !errors.Is(err, fs.ErrNotExist)) {
 		return plugins{}

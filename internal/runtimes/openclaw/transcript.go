@@ -41,8 +41,9 @@ type result struct {
 
 func (r result) usage() agent.Usage {
 	return agent.Usage{
-		InputTokens: r.Usage.Input + r.Usage.CacheRead + r.Usage.CacheWrite, CachedTokens: r.Usage.CacheRead, OutputTokens: r.Usage.Output,
-		CostUSD: r.CostUSD, CostKnown: r.CostUSD > 0,
+		InputTokens: r.Usage.Input + r.Usage.CacheRead + r.Usage.CacheWrite, CachedTokens: r.Usage.CacheRead,
+		OutputTokens: r.Usage.Output,
+		CostUSD:      r.CostUSD, CostKnown: r.CostUSD > 0,
 	}
 }
 
@@ -68,7 +69,10 @@ type transcript struct {
 }
 
 func newTranscript(log io.Writer) *transcript {
-	t := &transcript{Progress: harness.Progress{Log: log}, finished: make(chan struct{}), complaints: proc.NewCapture(harness.MaxComplaintBytes)}
+	t := &transcript{
+		Progress: harness.Progress{Log: log}, finished: make(chan struct{}),
+		complaints: proc.NewCapture(harness.MaxComplaintBytes),
+	}
 	t.finish = sync.OnceFunc(func() { close(t.finished) })
 	return t
 }
@@ -85,7 +89,8 @@ func (t *transcript) readOutput(line []byte) {
 		return
 	}
 	if arrived := harness.Decode[result](t.object); arrived.Status != "" {
-		if t.result = arrived; arrived.Final != "" {
+		t.result = arrived
+		if arrived.Final != "" {
 			t.Sayf("%s", strings.TrimSpace(arrived.Final))
 		}
 		t.finish()

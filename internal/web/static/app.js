@@ -1,7 +1,10 @@
 // @ts-check
-// Keeps the page that the server rendered up to date. Without this, it still shows and its forms still work.
+// Keeps the page that the server rendered up to date.
 
+import { keepDrafts } from "./drafts.js";
+import { enter } from "./entry.js";
 import { morph } from "./morph.js";
+import { events, request } from "./session.js";
 
 const RETRY_MS = 1000;
 /** The server sends something at least every five seconds. */
@@ -44,39 +47,43 @@ function showTimes() {
 /**
  * Holds a stream open for as long as the page is in sight, since a browser allows a host only six connections.
  * @param {() => string} address where to go on from
- * @param {(event: MessageEvent<string>) => void} onMessage
+ * @param {(event: import("./session.js").ServerEvent) => void} onMessage
  * @param {(connected: boolean) => void} onState
  */
 function listen(address, onMessage, onState = () => {}) {
-  /** @type {EventSource | undefined} */
-  let source;
+  let connection = new AbortController();
   let timer = 0;
   const later = (/** @type {() => void} */ act, /** @type {number} */ delay) => {
     clearTimeout(timer);
     timer = setTimeout(act, delay);
   };
   const lost = () => {
-    source?.close();
+    connection.abort();
     onState(false);
     later(open, RETRY_MS);
   };
-  const heard = () => {
-    onState(true);
-    later(lost, SILENCE_MS);
-  };
-  const open = () => {
-    source?.close();
+  const open = async () => {
+    connection.abort();
     clearTimeout(timer);
     if (document.hidden) return;
-    source = new EventSource(address());
+    connection = new AbortController();
+    const { signal } = connection;
     later(lost, SILENCE_MS);
-    for (const kind of ["open", "alive", "message"]) source.addEventListener(kind, heard);
-    source.addEventListener("message", onMessage);
-    source.addEventListener("error", lost);
+    try {
+      for await (const event of events(address(), signal)) {
+        if (signal.aborted) return;
+        onState(true);
+        later(lost, SILENCE_MS);
+        if (event.data && !event.name) onMessage(event);
+      }
+    } catch {
+      // A stream that breaks is opened again, like one that ends.
+    }
+    if (!signal.aborted) lost();
   };
   document.addEventListener("visibilitychange", open);
   window.addEventListener("beforeunload", () => {
-    source?.close(); // leaving is no dropped connection
+    connection.abort(); // leaving is no dropped connection
     later(open, RETRY_MS);
   });
   open();
@@ -145,7 +152,7 @@ function followLog(log) {
     (event) => {
       /** @type {string} */
       const text = JSON.parse(event.data);
-      log.dataset.offset = event.lastEventId;
+      log.dataset.offset = event.id;
       log.append(text);
       for (held += text.length; log.firstChild && (held > MAX_LOG_CHARS || log.childNodes.length > MAX_LOG_PARTS); log.firstChild.remove()) {
         held -= log.firstChild.textContent?.length ?? 0;
@@ -176,7 +183,7 @@ async function submit(form, button) {
   if (version) body.set("version", shownVersions.get(version) ?? "");
   sending.add(form);
   try {
-    const response = await fetch(button?.getAttribute("formaction") ?? form.action, { method: "POST", body });
+    const response = await request(button?.getAttribute("formaction") ?? form.action, { method: "POST", body });
     if (response.ok) form.reset();
     else complain(await response.text());
     if (version) shownVersions.delete(version);
@@ -198,10 +205,20 @@ document.addEventListener("focusout", (event) => {
   if (event.target instanceof HTMLTextAreaElement && event.target.value === "") setTimeout(() => show(blocks));
 });
 window.addEventListener("resize", markLongTexts);
-showTimes();
-markLongTexts();
-noteVersions();
-setInterval(showTimes, 1000);
-followPage();
-const log = document.getElementById("log");
-if (log) followLog(log);
+window.addEventListener("message", async (event) => {
+  const frame = document.querySelector("iframe");
+  if (!frame?.dataset.report || event.source !== frame.contentWindow || event.data?.wants !== "report") return;
+  const response = await request(frame.dataset.report);
+  frame.contentWindow?.postMessage(await response.text(), "*"); // a sandboxed frame has no origin to name
+});
+
+if (await enter()) {
+  keepDrafts();
+  showTimes();
+  markLongTexts();
+  noteVersions();
+  setInterval(showTimes, 1000);
+  followPage();
+  const log = document.getElementById("log");
+  if (log) followLog(log);
+}

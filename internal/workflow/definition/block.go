@@ -1,7 +1,7 @@
 package definition
 
 import (
-	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -9,32 +9,11 @@ import (
 	"time"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/openswarm/openswarm/internal/userfile"
 )
 
-const (
-	// maxExpandedBytes and maxDepth bound a file with its aliases written out.
-	maxExpandedBytes = 16 << 20
-	maxDepth         = 100
-	maxTimeout       = 7 * 24 * time.Hour
-)
-
-// roomAfter returns what is left of room once node is written out. It stops below zero.
-func roomAfter(node *yaml.Node, room, depth int) int {
-	const perNode = 16
-	if depth > maxDepth {
-		return -1
-	}
-	node = unalias(node)
-	room -= perNode + len(node.Value)
-	for _, child := range node.Content {
-		if room >= 0 {
-			room = roomAfter(child, room, depth+1)
-		}
-	}
-	return room
-}
-
-func unalias(node *yaml.Node) *yaml.Node { return cmp.Or(node.Alias, node) }
+const maxTimeout = 7 * 24 * time.Hour
 
 // field is a key with its value. That of a key which is absent or blank is nil.
 type field struct {
@@ -57,7 +36,8 @@ func (f field) warn(format string, args ...any) { f.warnAt(f.line, f.name+": "+f
 func (f field) is(kind yaml.Kind) bool { return f.value != nil && f.value.Kind == kind }
 
 func (r *reader) fieldOf(name string, line int, value *yaml.Node) field {
-	if value = unalias(value); value.Tag == "!!null" {
+	value = userfile.Unalias(value)
+	if userfile.IsNull(value) {
 		value = nil
 	}
 	return field{reader: r, name: name, line: line, value: value}
@@ -67,34 +47,18 @@ func (r *reader) fieldOf(name string, line int, value *yaml.Node) field {
 func (f field) block() *block {
 	b := &block{field: f, read: map[string]bool{}}
 	if f.is(yaml.MappingNode) {
-		b.take(f.value, map[string]int{}, false)
+		for _, entry := range userfile.Entries(f.value) {
+			inner := f.fieldOf(entry.Key, entry.Line, entry.Value)
+			if entry.Repeats > 0 {
+				inner.fail("%s", entry.RepeatProblem())
+			} else {
+				b.fields = append(b.fields, inner)
+			}
+		}
 	} else if f.value != nil {
 		f.fail("want a block of `key: value` lines")
 	}
 	return b
-}
-
-// take adds a mapping's keys, and then those that it merges in. lines has those that are taken.
-func (b *block) take(mapping *yaml.Node, lines map[string]int, isMerged bool) {
-	var merged []*yaml.Node
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		f := b.fieldOf(pair[0].Value, pair[0].Line, pair[1])
-		switch first, taken := lines[f.name]; {
-		case pair[0].Tag == "!!merge" && f.is(yaml.SequenceNode):
-			merged = append(merged, f.value.Content...)
-		case pair[0].Tag == "!!merge" && f.is(yaml.MappingNode):
-			merged = append(merged, f.value)
-		case !taken:
-			lines[f.name], b.fields = f.line, append(b.fields, f)
-		case !isMerged:
-			f.fail("this key is also on line %d; remove one", first)
-		}
-	}
-	for _, other := range merged {
-		if other = unalias(other); other.Kind == yaml.MappingNode {
-			b.take(other, lines, true)
-		}
-	}
 }
 
 // get returns the first of the spellings that has a value.
@@ -102,7 +66,8 @@ func (b *block) get(spellings ...string) field {
 	found := field{reader: b.reader, name: spellings[0], line: b.line}
 	for _, name := range slices.Backward(spellings) {
 		b.read[name] = true
-		if i := slices.IndexFunc(b.fields, func(f field) bool { return f.name == name }); i >= 0 && (b.fields[i].value != nil || found.value == nil) {
+		if i := slices.IndexFunc(b.fields, func(f field) bool { return f.name == name }); i >= 0 &&
+			(b.fields[i].value != nil || found.value == nil) {
 			found = b.fields[i]
 		}
 	}
@@ -118,10 +83,16 @@ func (b *block) ignore(why string, names ...string) {
 	}
 }
 
-// finish warns of the keys that nothing has read.
+// finish warns of the keys that nothing has read, and names any known key that one may be a slip for.
 func (b *block) finish() {
+	known := slices.Sorted(maps.Keys(b.read))
 	for _, f := range b.fields {
-		if !b.read[f.name] {
+		if b.read[f.name] {
+			continue
+		}
+		if nearest, isClose := userfile.NearestKey(f.name, known); isClose {
+			f.warn("unknown key, ignored; did you mean %s?", nearest)
+		} else {
 			f.warn("unknown key, ignored")
 		}
 	}

@@ -42,7 +42,7 @@ type Agent struct {
 	Adapter string        `json:"adapter,omitempty"`
 	Model   string        `json:"model,omitempty"`
 	Timeout time.Duration `json:"timeout"`
-	// Files are its persona, and its skills, each in a folder below skills/.
+	// Files are the agent's persona, and its skills, each in a folder below skills/.
 	Files []File `json:"files,omitempty"`
 }
 
@@ -66,7 +66,7 @@ type Step struct {
 	// Approval has a person asked before the step is done.
 	Approval bool `json:"approval,omitempty"`
 
-	// Loop has it done once for each story. VerifyStep, if set, follows each time.
+	// Loop has the step done once for each story. VerifyStep, if set, follows each time.
 	Loop       bool   `json:"loop,omitempty"`
 	VerifyStep string `json:"verifyStep,omitempty"`
 

@@ -31,6 +31,8 @@ type Folder struct {
 	Repository string
 	// UserHome has the .openclaw with the user's skills.
 	UserHome string
+	// Adapters are the adapters that the workflow's agents may name.
+	Adapters []string
 }
 
 // Load reads the workflow and its files. For one that cannot be used, the error is an [*Error].
@@ -45,9 +47,11 @@ func (f Folder) Load() (Loaded, error) {
 	}
 	path, err := resolve(filepath.Join(f.Dir, FileName))
 	if err != nil {
-		return Loaded{}, problem(shown, "there is no such file; name a folder that has a %s, under exactly that name", FileName)
+		return Loaded{}, problem(shown, "there is no such file; name a folder that has a %s, under exactly that name",
+			FileName)
 	}
-	if f.Dir, err = resolve(f.Dir); err != nil || !f.permits(path) {
+	f.Dir, err = resolve(f.Dir)
+	if err != nil || !f.permits(path) {
 		return Loaded{}, problem(shown, "it is a link that leads out of the repository")
 	}
 	file, err := openRegular(path)
@@ -55,7 +59,7 @@ func (f Folder) Load() (Loaded, error) {
 		return Loaded{}, problem(shown, "%v", err)
 	}
 	defer file.Close()
-	return read(shown, file, f)
+	return read(shown, file, f, f.Adapters)
 }
 
 // resolve returns an absolute path without links, so that none can lead past a check.
@@ -91,7 +95,9 @@ func (f Folder) file(source string) (file File, outside string, err error) {
 	}
 	switch {
 	case !f.permits(named) || (err == nil && !f.permits(path)):
-		return file, "", fmt.Errorf("%s is outside the repository; a workflow from git may only use that repository's files", source)
+		return file, "", fmt.Errorf("%s is outside the repository; a workflow from git may only use that "+
+			"repository's files",
+			source)
 	case err != nil:
 		return file, "", fmt.Errorf("there is no file %s; paths start from the workflow's folder", source)
 	case within(f.Dir, path):
@@ -101,7 +107,9 @@ func (f Folder) file(source string) (file File, outside string, err error) {
 			outside = path
 		}
 	default:
-		return file, "", fmt.Errorf("%s is outside the workflow's folder and those beside it, where only Markdown files may be; copy it in", path)
+		return file, "", fmt.Errorf(
+			"%s is outside the workflow's folder and those beside it, where only Markdown files may be; copy it in",
+			path)
 	}
 	file, err = readFile(path)
 	return file, outside, err
@@ -130,7 +138,9 @@ func readFile(path string) (File, error) {
 func (f Folder) skill(name string) (files []File, outside string, err error) {
 	if own, err := resolve(filepath.Join(f.Dir, skillsFolder, name)); err == nil {
 		if !f.permits(own) || (!within(f.Dir, own) && !f.inSibling(own)) {
-			return nil, "", fmt.Errorf("%s/%s is a link that leads out of the workflow's folder and those beside it; copy it in", skillsFolder, name)
+			return nil, "", fmt.Errorf("%s/%s is a link that leads out of the workflow's folder and those beside "+
+				"it; copy it in",
+				skillsFolder, name)
 		}
 		files, err := readFolder(own)
 		return files, "", err
@@ -153,7 +163,8 @@ func readFolder(dir string) (files []File, err error) {
 			return err
 		case size > maxFilesBytes || len(files) > maxEntries:
 			return fs.SkipAll
-		case strings.HasPrefix(entry.Name(), ".") || slices.Contains([]string{"node_modules", "__pycache__"}, entry.Name()):
+		case strings.HasPrefix(entry.Name(), ".") ||
+			slices.Contains([]string{"node_modules", "__pycache__"}, entry.Name()):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -181,14 +192,19 @@ func Find(repository, name string) (string, error) {
 			dirs = append(dirs, path.Dir(file))
 		}
 	}
-	chosen := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return name != "" && dir != name && path.Base(dir) != name })
+	chosen := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool {
+		return name != "" && dir != name && path.Base(dir) != name
+	})
 	switch {
 	case len(chosen) == 1:
 		return filepath.Join(repository, chosen[0]), nil
 	case len(chosen) == 0 && strings.Contains(name, "/") && filepath.IsLocal(name):
 		return filepath.Join(repository, name), nil
 	case len(dirs) == 0:
-		return "", fmt.Errorf("the repository has no %s at its top, a folder down or under workflows/; end the address with #PATH/TO/FOLDER", FileName)
+		return "", fmt.Errorf(
+			"the repository has no %s at its top, a folder down or under workflows/; "+
+				"end the address with #PATH/TO/FOLDER",
+			FileName)
 	}
 	return "", fmt.Errorf("end the address with # and one of the repository's workflows: %s", strings.Join(dirs, ", "))
 }

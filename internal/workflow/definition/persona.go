@@ -19,7 +19,8 @@ func (a Agent) Persona() string {
 	var parts []string
 	for _, name := range personaFiles {
 		if i := slices.IndexFunc(a.Files, func(f File) bool { return strings.EqualFold(f.Path, name) }); i >= 0 {
-			text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), a.Files[i].Content) // it replaces what it cannot read
+			// It replaces what it cannot read.
+			text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), a.Files[i].Content)
 			parts = append(parts, strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")))
 		}
 	}
@@ -29,7 +30,9 @@ func (a Agent) Persona() string {
 // Reading lists the files that the agent is pointed to: of each skill only its SKILL.md.
 func (a Agent) Reading() (paths []string) {
 	for _, file := range a.Files {
-		isPersona := slices.ContainsFunc(personaFiles, func(name string) bool { return strings.EqualFold(file.Path, name) })
+		isPersona := slices.ContainsFunc(personaFiles, func(name string) bool {
+			return strings.EqualFold(file.Path, name)
+		})
 		isSkill, _ := path.Match(skillsFolder+"/*/SKILL.md", file.Path)
 		if isSkill || (!isPersona && !strings.HasPrefix(file.Path, skillsFolder+"/")) {
 			paths = append(paths, file.Path)

@@ -2,6 +2,7 @@ package definition
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -12,10 +13,10 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/userfile"
 )
 
-// FileName is that of a workflow's definition, in its folder.
+// FileName is the name of a workflow's definition, in its folder.
 const FileName = "workflow.yml"
 
 const (
@@ -70,8 +71,10 @@ type Loaded struct {
 // reader makes a workflow of parsed YAML. Like Antfarm, it passes over keys that it does not know.
 type reader struct {
 	Loaded
-	file     string
-	sources  sources
+	file    string
+	sources sources
+	// adapters are the adapters that an agent may name.
+	adapters []string
 	problems []Remark
 	// room is what the agents' files may still add up to.
 	room int
@@ -86,46 +89,50 @@ func (r *reader) warnAt(line int, format string, args ...any) {
 }
 
 func (r *reader) add(remarks []Remark, line int, text string) []Remark {
-	if remark := (Remark{File: r.file, Line: line, Text: text}); len(remarks) < maxRemarks && !slices.Contains(remarks, remark) {
+	if remark := (Remark{File: r.file, Line: line, Text: text}); len(remarks) < maxRemarks &&
+		!slices.Contains(remarks, remark) {
 		return append(remarks, remark)
 	}
 	return remarks
 }
 
 // read returns an [*Error] for a workflow that cannot be used. Remarks call its YAML file.
-func read(file string, content io.Reader, from sources) (Loaded, error) {
-	root, err := config.ParseYAML(content)
+func read(file string, content io.Reader, from sources, adapters []string) (Loaded, error) {
+	root, err := userfile.ReadYAML(content)
 	switch {
 	case err != nil:
 		return Loaded{}, syntaxProblem(file, err)
 	case root == nil || root.Kind != yaml.MappingNode:
-		return Loaded{}, problem(file, "want the keys id, agents and steps; `openswarm workflow new NAME` writes an example")
-	case roomAfter(root, maxExpandedBytes, 0) < 0:
-		return Loaded{}, problem(file, "with its aliases written out, it is over %d MiB or %d levels deep; use fewer", maxExpandedBytes>>20, maxDepth)
+		return Loaded{}, problem(file,
+			"want the keys id, agents and steps; `openswarm workflow new NAME` writes an example")
 	}
-	r := &reader{Loaded: Loaded{Workflow: &Workflow{Format: format}}, file: file, sources: from, room: maxFilesBytes}
+	r := &reader{
+		Loaded: Loaded{Workflow: &Workflow{Format: format}}, file: file, sources: from, adapters: adapters,
+		room: maxFilesBytes,
+	}
 	r.readWorkflow(r.fieldOf(FileName, root.Line, root).block())
 
 	byLine := func(a, b Remark) int { return a.Line - b.Line }
 	slices.SortStableFunc(r.Warnings, byLine)
-	if slices.SortStableFunc(r.problems, byLine); len(r.problems) > 0 {
+	slices.SortStableFunc(r.problems, byLine)
+	if len(r.problems) > 0 {
 		return Loaded{}, &Error{Problems: r.problems}
 	}
 	return r.Loaded, nil
 }
 
-// syntaxProblem takes the line out of the parser's words, where they have one.
+// syntaxProblem returns a failure to read a file as an [*Error], with its line if it has one.
 func syntaxProblem(file string, err error) error {
-	remark := Remark{File: file, Text: err.Error()}
-	if _, err := fmt.Sscanf(remark.Text, "line %d:", &remark.Line); err == nil {
-		_, remark.Text, _ = strings.Cut(remark.Text, ": ")
+	if fault, ok := errors.AsType[*userfile.Error](err); ok {
+		return &Error{Problems: []Remark{{File: file, Line: fault.Line, Text: fault.Text}}}
 	}
-	return &Error{Problems: []Remark{remark}}
+	return problem(file, "%v", err)
 }
 
 func (r *reader) readWorkflow(top *block) {
 	r.ID = top.get("id").id()
-	r.Name, r.Description = strings.TrimSpace(top.get("name").anything()), strings.TrimSpace(top.get("description").anything())
+	r.Name, r.Description = strings.TrimSpace(top.get("name").anything()), strings.TrimSpace(
+		top.get("description").anything())
 	top.get("version")
 	top.ignore(noPolling, "polling", "cron")
 	for _, variable := range top.get("context").block().fields {
@@ -166,7 +173,8 @@ func (f field) entries() []field {
 func CheckID(id string) error {
 	if id == "" || len(id) > maxIDBytes || strings.ContainsAny(id[:1], ".-") || strings.ContainsAny(id, `/\`) ||
 		strings.ContainsFunc(id, func(r rune) bool { return !unicode.IsPrint(r) }) {
-		return fmt.Errorf("%.80q is no usable id; use up to %d letters, digits and dashes, such as my-team", id, maxIDBytes)
+		return fmt.Errorf("%.80q is no usable id; use up to %d letters, digits and dashes, such as my-team", id,
+			maxIDBytes)
 	}
 	return nil
 }
@@ -186,11 +194,12 @@ func (r *reader) readAgent(b *block) {
 	if slices.ContainsFunc(r.Agents, func(other Agent) bool { return other.ID == agent.ID }) {
 		id.fail("there already is an agent %q; rename one", agent.ID)
 	}
-	if agent.Role = cmp.Or(Role(role.word()), roleOf(agent.ID)); !slices.Contains(roles(), agent.Role) {
+	agent.Role = cmp.Or(Role(role.word()), roleOf(agent.ID))
+	if !slices.Contains(roles(), agent.Role) {
 		role.fail("there is no role %q; use one of %s", agent.Role, roles())
 	}
-	if agent.Adapter != "" && !slices.Contains(config.AdapterNames(), agent.Adapter) {
-		adapter.fail("there is no adapter %q; use one of %s", agent.Adapter, config.AdapterNames())
+	if agent.Adapter != "" && !slices.Contains(r.adapters, agent.Adapter) {
+		adapter.fail("there is no adapter %q; use one of %s", agent.Adapter, r.adapters)
 	}
 	if agent.Model == "default" {
 		agent.Model = ""
@@ -205,7 +214,8 @@ func (r *reader) readAgent(b *block) {
 
 // escapes reports whether a destination leads out of the folder that it is meant for.
 func escapes(destination string) bool {
-	return !filepath.IsLocal(destination) || strings.ContainsFunc(destination, func(r rune) bool { return r == '\\' || unicode.IsControl(r) })
+	return !filepath.IsLocal(destination) ||
+		strings.ContainsFunc(destination, func(r rune) bool { return r == '\\' || unicode.IsControl(r) })
 }
 
 func (r *reader) readWorkspace(b *block) (files []File) {
@@ -216,10 +226,12 @@ func (r *reader) readWorkspace(b *block) (files []File) {
 		clashes := func(other File) bool {
 			return strings.HasPrefix(file.Path+"/", other.Path+"/") || strings.HasPrefix(other.Path, file.Path+"/")
 		}
-		switch r.room -= len(file.Content); {
+		r.room -= len(file.Content)
+		switch {
 		case r.room < 0 || len(files) >= maxEntries:
 			r.room = -1
-			from.fail("the agents' files are over the limit of %d MiB in all, or %d for one agent; leave some out", maxFilesBytes>>20, maxEntries)
+			from.fail("the agents' files are over the limit of %d MiB in all, or %d for one agent; leave some out",
+				maxFilesBytes>>20, maxEntries)
 		case slices.ContainsFunc(files, clashes):
 			from.fail("another of the agent's files is in the way of %s; rename one", file.Path)
 		default:
@@ -272,7 +284,8 @@ func (r *reader) readSkill(entry field) []File {
 	case err != nil:
 		entry.fail("%v", err)
 	case len(files) == 0 && name != "antfarm-workflows": // that one teaches Antfarm's own commands
-		entry.warn("the skill %s is not in the workflow's skills/ nor in ~/.openclaw, so the agent goes without it", name)
+		entry.warn("the skill %s is not in the workflow's skills/ nor in ~/.openclaw, so the agent goes without it",
+			name)
 	}
 	r.noteOutside(outside)
 	for i := range files {

@@ -23,6 +23,9 @@ func roles() []Role { return []Role{analysis, coding, verification, testing, pul
 // Edits reports whether the role's changes to files are kept.
 func (r Role) Edits() bool { return r == coding }
 
+// RunsCode reports whether the role is expected to run the project or its tests.
+func (r Role) RunsCode() bool { return r == coding || r == verification || r == testing }
+
 // Searches reports whether the role gets tools for the web.
 func (r Role) Searches() bool { return r == testing || r == scanning }
 

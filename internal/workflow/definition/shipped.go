@@ -19,10 +19,10 @@ var shippedFiles embed.FS
 // ShippedIDs lists the workflows that come with OpenSwarm.
 func ShippedIDs() []string { return []string{"bug-fix", "feature-dev", "security-audit"} }
 
-// IsShipped reports whether one of them has that id, in any letter case.
+// IsShipped reports whether a workflow that comes with OpenSwarm has that id, in any letter case.
 func IsShipped(id string) bool { return slices.Contains(ShippedIDs(), strings.ToLower(id)) }
 
-// Shipped returns one of them.
+// Shipped returns a workflow that comes with OpenSwarm.
 func Shipped(id string) (Loaded, error) {
 	dir := path.Join("shipped/workflows", strings.ToLower(id))
 	file, err := shippedFiles.Open(path.Join(dir, FileName))
@@ -30,7 +30,7 @@ func Shipped(id string) (Loaded, error) {
 		return Loaded{}, err
 	}
 	defer file.Close()
-	return read(path.Join(id, FileName), file, shippedFolder(dir))
+	return read(path.Join(id, FileName), file, shippedFolder(dir), nil)
 }
 
 type shippedFolder string
@@ -55,13 +55,17 @@ func Scaffold(dir, id string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) { //nolint:gosec // It is the user's to share, so their umask decides.
+	//nolint:gosec // It is the user's to share, so their umask decides.
+	if err := os.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s already exists; choose another name", dir)
 	} else if err != nil {
 		return err
 	}
 	rest, err := fs.ReadFile(example, FileName)
-	if err = errors.Join(err, os.CopyFS(dir, example)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(dir, example); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, FileName), append([]byte("id: "+strconv.Quote(id)+"\n"), rest...), 0o600)

@@ -51,7 +51,10 @@ func (r *reader) readSteps(list field) {
 func (r *reader) readStep(b *block) written {
 	id, agent := b.get("id"), b.get("agent")
 	fields := written{input: b.get("input"), run: b.get("run")}
-	step := Step{ID: id.id(), Agent: agent.word(), Input: fields.input.text(), Run: fields.run.word(), Approval: b.get("approval").isOn()}
+	step := Step{
+		ID: id.id(), Agent: agent.word(), Input: fields.input.text(), Run: fields.run.word(),
+		Approval: b.get("approval").isOn(),
+	}
 	if r.Index(step.ID) >= 0 {
 		id.fail("there already is a step %q; rename one", step.ID)
 	}
@@ -85,12 +88,14 @@ func (r *reader) readStep(b *block) written {
 }
 
 func (r *reader) readLoop(b *block, step *Step, fields *written) {
-	switch fields.loop = b.get("type"); fields.loop.word() {
+	fields.loop = b.get("type")
+	switch fields.loop.word() {
 	case "", "single":
 		b.ignore("the step lacks `type: loop`", "loop")
 		return
 	case "loop":
-		if step.Loop = true; step.Agent == "" && step.Run == "" {
+		step.Loop = true
+		if step.Agent == "" && step.Run == "" {
 			fields.loop.fail("a loop needs an agent or a command")
 		}
 	default:
@@ -107,7 +112,8 @@ func (r *reader) readLoop(b *block, step *Step, fields *written) {
 		fresh.warn("ignored, since every attempt has a fresh context")
 	}
 	each := loop.get("verify_each", "verifyEach")
-	switch fields.verifyStep = loop.get("verify_step", "verifyStep"); {
+	fields.verifyStep = loop.get("verify_step", "verifyStep")
+	switch {
 	case each.isOn() && fields.verifyStep.word() != "":
 		step.VerifyStep = fields.verifyStep.word()
 	case each.isOn():
@@ -138,7 +144,8 @@ func (r *reader) readRetries(b *block, step *Step, fields *written) {
 	step.MaxRetries = defaultRetries
 	for _, limit := range []field{onFail.get("max_retries"), b.get("max_retries")} {
 		if count, err := strconv.Atoi(limit.anything()); err == nil && count >= 0 {
-			if step.MaxRetries, fields.limited = min(count, maxRetries), true; count > maxRetries {
+			step.MaxRetries, fields.limited = min(count, maxRetries), true
+			if count > maxRetries {
 				limit.warn("lowered to %d", maxRetries)
 			}
 		} else if limit.value != nil {

@@ -35,7 +35,8 @@ var (
 
 // builtIns lists the variables that OpenSwarm sets.
 func builtIns() []string {
-	return append([]string{Task, PrevOutput, RunID, Repo, BaseBranch, Progress, VerifyFeedback, HasFrontendChanges}, storyVariables...)
+	return append([]string{Task, PrevOutput, RunID, Repo, BaseBranch, Progress, VerifyFeedback, HasFrontendChanges},
+		storyVariables...)
 }
 
 // IsBuiltIn reports whether name, in any letter case, is one of them.

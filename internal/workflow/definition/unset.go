@@ -25,7 +25,8 @@ func (r *reader) checkPlaceholders(at int, fields written, asked [][]string) {
 		fields.loop.warn("no earlier step asks for %s, and a loop without stories stops the run", StoriesKey)
 	}
 	if name := placeholder().FindString(step.Run); name != "" {
-		fields.run.warn("%s is not filled in, since a command gets its variables in the environment; write \"$%s\"", name, EnvName(strings.Trim(name, "{}")))
+		fields.run.warn("%s is not filled in, since a command gets its variables in the environment; write \"$%s\"",
+			name, EnvName(strings.Trim(name, "{}")))
 	}
 	for _, span := range regexp.MustCompile(`\{\{[ \w.-]+\}\}`).FindAllStringIndex(step.Input, maxEntries) {
 		match, place := step.Input[span[0]:span[1]], fields.input
@@ -51,7 +52,8 @@ func (r *reader) isSet(name string, at int, asked [][]string) bool {
 	}
 	for i, step := range r.Steps {
 		// A later step has spoken if it sends the work back, and so has a loop at its second story.
-		if (i < at || step.Loop && i == at || r.Verifies(step)) && (name == "status" || slices.Contains(asked[i], name)) {
+		if (i < at || step.Loop && i == at || r.Verifies(step)) &&
+			(name == "status" || slices.Contains(asked[i], name)) {
 			return true
 		}
 	}

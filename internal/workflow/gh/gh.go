@@ -75,12 +75,16 @@ func run(path string, args []string) error {
 	}[name]
 	if !known {
 		return fmt.Errorf("`gh %s` is refused. This gh is OpenSwarm's stand-in: it has no token and reaches nothing. "+
-			"It knows pr create, edit, review, comment, view and diff. OpenSwarm opens the pull request once the workflow has passed", name)
+			"It knows pr create, edit, review, comment, view and diff. "+
+			"OpenSwarm opens the pull request once the workflow has passed", name)
 	}
 	c := &call{flags: pflag.NewFlagSet("gh "+name, pflag.ContinueOnError), args: args[2:]}
 	c.flags.StringP("repo", "R", "", "has no effect")
 	before, err := os.ReadFile(path)
-	if err = errors.Join(err, json.Unmarshal(before, &c.Record)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(before, &c.Record); err != nil {
 		return err
 	}
 	if c.Title == "" && name != "pr create" && name != "pr new" && name != "pr diff" {
@@ -109,7 +113,8 @@ func (c *call) parseWithBody() (body string, given bool, err error) {
 	if *file != "" {
 		from := os.Stdin
 		if *file != "-" {
-			if from, err = os.Open(*file); err != nil {
+			from, err = os.Open(*file)
+			if err != nil {
 				return "", false, err
 			}
 		}
@@ -210,7 +215,10 @@ func (c *call) diff() error {
 	c.flags.Bool("patch", false, "has no effect")
 	c.flags.String("color", "", "has no effect")
 	git, err := exec.LookPath("git")
-	if err = errors.Join(err, c.flags.Parse(c.args)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := c.flags.Parse(c.args); err != nil {
 		return err
 	}
 	argv := []string{"git", "--no-pager", "diff", c.BaseCommit, "HEAD"}

@@ -20,7 +20,8 @@ func (c *call) view() error {
 		return c.viewFields(*wanted, *query)
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "title:\t%s\nstate:\tOPEN\nnumber:\t1\nurl:\t%s\nbase:\t%s\nhead:\t%s\n--\n%s\n", c.Title, url, c.Base, c.Head, c.Body)
+	fmt.Fprintf(&text, "title:\t%s\nstate:\tOPEN\nnumber:\t1\nurl:\t%s\nbase:\t%s\nhead:\t%s\n--\n%s\n",
+		c.Title, url, c.Base, c.Head, c.Body)
 	for _, comment := range c.Comments {
 		fmt.Fprintf(&text, "--\nstatus:\t%s\n%s\n", comment.State, comment.Body)
 	}
@@ -36,13 +37,17 @@ func encoded[Value string | int | bool | []Comment](value Value) json.RawMessage
 func (c *call) viewFields(wanted []string, query string) error {
 	comments := encoded(append([]Comment{}, c.Comments...))
 	known := map[string]json.RawMessage{
-		"title": encoded(c.Title), "body": encoded(c.Body), "url": encoded(url), "number": encoded(1), "state": encoded("OPEN"),
-		"isDraft": encoded(false), "baseRefName": encoded(c.Base), "headRefName": encoded(c.Head), "comments": comments, "reviews": comments,
+		"title": encoded(c.Title), "body": encoded(c.Body), "url": encoded(url), "number": encoded(1),
+		"state":   encoded("OPEN"),
+		"isDraft": encoded(false), "baseRefName": encoded(c.Base), "headRefName": encoded(c.Head), "comments": comments,
+		"reviews": comments,
 	}
 	shown := map[string]json.RawMessage{}
 	for _, name := range wanted {
-		if shown[name] = known[name]; shown[name] == nil {
-			return fmt.Errorf("OpenSwarm's stand-in has no field %q, only %s; `gh pr diff` shows the change", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		shown[name] = known[name]
+		if shown[name] == nil {
+			return fmt.Errorf("OpenSwarm's stand-in has no field %q, only %s; `gh pr diff` shows the change",
+				name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 		}
 	}
 	if query == "" {

@@ -1,0 +1,37 @@
+package daemoncmd
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/openswarm/openswarm/internal/cli/terminal"
+	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/spend"
+)
+
+// CostCommand returns `openswarm cost`.
+func (s Commands) CostCommand() *cobra.Command {
+	var since, by string
+	command := &cobra.Command{
+		Use: "cost", Short: "Show what agents have cost", Args: cobra.NoArgs,
+		RunE: s.OnTasks(func(ctx context.Context, service *control.Service, _ []string) error {
+			cost, err := spend.For(service).Cost(ctx, since, by)
+			return terminal.PrintView(s.Session, cost, err)
+		}),
+	}
+	command.Flags().StringVar(&since, "since", "7d", "the `period`, such as 12h or 30d, or its first day")
+	command.Flags().StringVar(&by, "by", "task", "the `grouping`: task, stage, model, project or day")
+	return s.WithJSONFlag(command)
+}
+
+// LimitsCommand returns `openswarm limits`.
+func (s Commands) LimitsCommand() *cobra.Command {
+	return s.WithJSONFlag(&cobra.Command{
+		Use: "limits", Short: "Show each limit, its use and when it next frees", Args: cobra.NoArgs,
+		RunE: s.OnTasks(func(ctx context.Context, service *control.Service, _ []string) error {
+			limits, err := service.Limits(ctx)
+			return terminal.PrintView(s.Session, limits, err)
+		}),
+	})
+}

@@ -1,0 +1,50 @@
+package codehost
+
+import "github.com/openswarm/openswarm/internal/marker"
+
+// PullState says whether a pull request has ended, and how.
+type PullState string
+
+// The states of a pull request.
+const (
+	PullOpen   PullState = "open"
+	PullMerged PullState = "merged"
+	PullClosed PullState = "closed" // without a merge
+)
+
+// Conflict says whether a pull request's head can be merged into its base.
+type Conflict int
+
+// What is known about conflicts.
+const (
+	ConflictUnknown Conflict = iota // in a list, and while the host works it out
+	NoConflict
+	InConflict
+)
+
+// Pull is a pull request as it stands.
+type Pull struct {
+	Number                   int
+	URL, Title, Body, Author string
+	State                    PullState
+	// Fork is true if the head is in another repository, or in one that was deleted.
+	Draft, Fork         bool
+	Labels              []string
+	Head, HeadSHA, Base string
+	Conflict            Conflict
+}
+
+// HasMarker reports whether the pull request was opened with that [PullRequest.Marker].
+// Bots and people may have added to its body since.
+func (p Pull) HasMarker(id string) bool { return marker.Contains(p.Body, id) }
+
+// PullRequest asks to merge the branch Head into Base.
+type PullRequest struct {
+	Head, Base  string
+	Title, Body string
+	// Marker, if set, is an id to hide in the body, by which the pull request can be recognised.
+	Marker string
+}
+
+// MarkedBody returns the body to send: with the marker, and cut to a length that hosts take.
+func (r PullRequest) MarkedBody() string { return marker.Append(r.Body, r.Marker) }

@@ -1,0 +1,12 @@
+// Package spend sums up what agents have cost.
+package spend
+
+import "github.com/openswarm/openswarm/internal/control"
+
+// Service answers this package's requests for one data directory.
+type Service struct {
+	core *control.Service
+}
+
+// For returns the service that works through core.
+func For(core *control.Service) Service { return Service{core: core} }

@@ -1,0 +1,172 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/codehost"
+	"github.com/openswarm/openswarm/internal/confinement"
+	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/engine/scheduler"
+	"github.com/openswarm/openswarm/internal/node"
+	"github.com/openswarm/openswarm/internal/notify"
+	"github.com/openswarm/openswarm/internal/outbox"
+	"github.com/openswarm/openswarm/internal/publisher"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// partingEvents bounds the wait for a notify URL once the run has ended.
+const partingEvents = 10 * time.Second
+
+// Watcher is the person who waits for a task.
+type Watcher struct {
+	Warn  func(string)
+	Watch func(task.Event)
+	// Log takes errors that belong to no task.
+	Log io.Writer
+}
+
+// RunForeground makes one attempt at a request in this process, and returns its task's id once that has ended or
+// needs input. If ctx ends first, the task is cancelled.
+func (a *App) RunForeground(ctx context.Context, request RunRequest, watcher Watcher) (id string, err error) {
+	token := configuredToken
+	if request.Workflow == "" { // asking for a pull request is also asking to use a token that is at hand
+		token = tokenAtHand
+	}
+	err = a.inForeground(ctx, watcher, token, func(f *foreground) error {
+		options, err := a.runOptions(ctx, request, f.node.Machine.Workspaces, f.hosts)
+		if err != nil {
+			return err
+		}
+		t, err := a.Engine.AddRun(ctx, a.config.ProjectAt(request.Path), request.Text, options, f.node.Member.ID)
+		if err != nil {
+			return err
+		}
+		id = t.ID
+		return f.follow(ctx, t, 0)
+	})
+	return id, err
+}
+
+// ResumeForeground is [App.RunForeground] for a workflow's run that has stopped.
+func (a *App) ResumeForeground(ctx context.Context, id, answer, by string, watcher Watcher) error {
+	if err := cmp.Or(control.CheckAnswer(answer), confinement.Check(a.config)); err != nil {
+		return err
+	}
+	return a.inForeground(ctx, watcher, configuredToken, func(f *foreground) error {
+		t, lastEvent, err := a.Engine.GoOnInForeground(ctx, id, answer, by, f.node.Member.ID)
+		if err != nil {
+			return err
+		}
+		return f.follow(ctx, t, lastEvent)
+	})
+}
+
+// foreground is this process as the node of one task.
+type foreground struct {
+	*App
+	node    *node.Node
+	hosts   codehost.Hosts
+	watcher Watcher
+}
+
+// inForeground makes this process a node for the length of work.
+func (a *App) inForeground(
+	ctx context.Context, watcher Watcher, token tokenSource, work func(*foreground) error,
+) error {
+	opts, err := a.nodeOptions(scheduler.Foreground, newLogger(io.Discard, watcher.Log, logStyle{}, a.secrets), token)
+	if err != nil {
+		return err
+	}
+	joined, err := node.Join(context.WithoutCancel(ctx), a.Engine, opts)
+	if err != nil {
+		return err
+	}
+	f := &foreground{App: a, node: joined, hosts: opts.Hosts, watcher: watcher}
+	err = work(f)
+	if err == nil {
+		err = f.tidy(ctx)
+	}
+	leaveErr := joined.Leave()
+	return errors.Join(err, leaveErr)
+}
+
+// follow drives t, and shows its events after the given one, until it has ended or needs input.
+func (f *foreground) follow(ctx context.Context, t store.Task, after int64) error {
+	// The node outlives ctx, so that a cancel is stored before its agents are stopped.
+	lasting, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	if t.Workflow != "" || f.config.ProjectAt(t.Path).Workflow != "" {
+		finish := f.postRunEvents(context.WithoutCancel(ctx))
+		defer finish()
+	}
+	f.node.Scheduler.ForegroundTask = t.ID
+	stopped := make(chan error, 1)
+	go func() {
+		err := f.node.Run(lasting)
+		stop(err)
+		stopped <- err
+	}()
+	unlink := context.AfterFunc(ctx, func() {
+		_, err := f.Engine.Cancel(lasting, t.ID, "an interrupt")
+		if _, alreadyEnded := errors.AsType[*engine.RefusalError](err); err != nil && !alreadyEnded {
+			stop(err)
+		}
+	})
+	defer unlink()
+
+	err := f.Engine.Follow(lasting, t.ID, after, func(event task.Event) bool {
+		f.watcher.Watch(event)
+		return !control.Settles(event)
+	})
+	stop(nil)
+	if err := cmp.Or(<-stopped, err); err != nil {
+		return err
+	}
+	checker := publisher.Checker{Engine: f.Engine, Hosts: f.hosts}
+	if err := checker.Await(context.WithoutCancel(ctx), t.ID); err != nil {
+		f.watcher.Warn(fmt.Sprintf(
+			"cannot tell what %s has left on %s; look there, or start the daemon: %v", t.ID, f.hosts.Titles(), err))
+	}
+	return nil
+}
+
+// postRunEvents delivers to the notify URLs of workflows' runs, as a daemon would, until finish is called.
+func (f *foreground) postRunEvents(ctx context.Context) (finish func()) {
+	posting, stop := context.WithCancel(ctx)
+	var poster sync.WaitGroup
+	poster.Go(func() { f.node.Deliver(posting, map[store.Destination]outbox.Sender{store.RunHook: notify.RunEvent}) })
+	return func() {
+		parting, cancel := context.WithTimeout(ctx, partingEvents)
+		defer cancel()
+		f.node.Outbox.Drain(parting)
+		stop()
+		poster.Wait()
+	}
+}
+
+// tidy removes the worktrees that are due, since there may never be a daemon, and passes on any alerts about them.
+func (f *foreground) tidy(ctx context.Context) error {
+	lasting := context.WithoutCancel(ctx)
+	before, err := f.store.LastEventID(lasting)
+	if err != nil {
+		return err
+	}
+	if _, err := f.node.Janitor.RemoveDue(ctx); err != nil && ctx.Err() == nil {
+		return err
+	}
+	events, err := f.store.EventsAfter(lasting, before)
+	for _, event := range events {
+		if event.Kind == task.EventAlert {
+			f.watcher.Warn(event.Text)
+		}
+	}
+	return err
+}

@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/runner"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// applyDecision brings an existing task into line with what its source now says.
+func (tx *Txn) applyDecision(
+	ctx context.Context, t *store.Task, candidate *runner.Candidate, decision runner.Decision,
+) error {
+	code := decision.Reason.Code
+	switch {
+	case t.Status.GivenUp() && decision.Taken():
+		return tx.revive(ctx, t, candidate, decision)
+	case t.Status.Ended(), code == task.ReasonUnderWay, code == task.ReasonBackoff:
+		return nil
+	case code == task.ReasonIssueClosed:
+		return tx.CancelForClosedIssue(ctx, t)
+	case t.Status == task.Waiting && t.Code == task.ReasonBackoff && t.Until.After(tx.Now):
+		return nil // holding it now would cut the backoff short when the hold lifts
+	case decision.Taken():
+		return tx.keepTaken(ctx, t, candidate, decision)
+	case t.Status == task.Waiting && t.Equal(decision.Reason):
+		return nil
+	}
+	return tx.Hold(ctx, t, task.Waiting, decision.Reason)
+}
+
+// revive restarts a task that was given up, after a person has acted on its issue. Whoever can edit an issue can do
+// that, so the old approval does not carry over.
+func (tx *Txn) revive(ctx context.Context, t *store.Task, candidate *runner.Candidate, decision runner.Decision) error {
+	t.Approval.ApprovedDigest = ""
+	if _, err := tx.refresh(ctx, t, candidate, decision); err != nil {
+		return err
+	}
+	err := tx.Restart(ctx, t, "Taken up again after a change in "+candidate.SourceTitle+".")
+	if err != nil || t.Code != task.ReasonTextChanged {
+		return err
+	}
+	return tx.RequestApproval(ctx, t)
+}
+
+// keepTaken updates a task whose issue is still to be worked on.
+func (tx *Txn) keepTaken(
+	ctx context.Context, t *store.Task, candidate *runner.Candidate, decision runner.Decision,
+) error {
+	relisted := t.Rank != decision.Rank || t.Identifier != candidate.Identifier || t.URL != candidate.URL
+	reworded, err := tx.refresh(ctx, t, candidate, decision)
+	switch {
+	case err != nil:
+		return err
+	case reworded && t.Approval.Shown:
+		// Whoever has seen or approved the task hears at once, however many requests are open.
+		if err := tx.Enqueue(ctx, t); err != nil || t.Status != task.AwaitingApproval {
+			return err
+		}
+		return tx.RequestApproval(ctx, t)
+	case reworded, t.Status == task.Waiting && t.Until.IsZero():
+		return tx.Enqueue(ctx, t)
+	case relisted:
+		return tx.SaveTask(ctx, t)
+	}
+	return nil
+}
+
+// refresh copies what the source says onto t, and reports whether that changes what an approval covers: the text,
+// the project or the workflow. The caller saves t.
+func (tx *Txn) refresh(
+	ctx context.Context, t *store.Task, candidate *runner.Candidate, decision runner.Decision,
+) (reworded bool, err error) {
+	t.Rank, t.Identifier, t.URL = decision.Rank, candidate.Identifier, candidate.URL
+	if !t.Source.IsTracker() {
+		return false, nil
+	}
+	rerouted := isRerouted(t, decision)
+	if rerouted {
+		t.Project, t.Path, t.Approval.ApprovedDigest = decision.Project.Name, decision.Project.Path, ""
+		if t.Options.Workflow.ID != decision.Workflow {
+			t.Workflow, t.Options.Workflow = decision.Workflow, store.WorkflowOptions{ID: decision.Workflow}
+		}
+	}
+	textChanged, err := tx.SetText(ctx, t, candidate.Text)
+	reworded = rerouted || textChanged
+	t.Approval.Reworded = t.Approval.Reworded || (reworded && t.Approval.Shown)
+	return reworded, err
+}
+
+// HasWorktree reports whether t has been given one, which ties it to its project and its workflow for good.
+func HasWorktree(t *store.Task) bool { return t.Progress.BaseCommit != "" }
+
+// isRerouted reports whether a decision gives t another project or workflow, and t can still follow.
+func isRerouted(t *store.Task, decision runner.Decision) bool {
+	return !HasWorktree(t) && (decision.Project.Path != t.Path || decision.Workflow != t.Options.Workflow.ID)
+}
+
+// CancelClosed cancels the tasks of those candidates that are closed.
+func (e *Engine) CancelClosed(ctx context.Context, candidates []runner.Candidate) error {
+	return e.Update(ctx, func(tx *Txn) error {
+		for _, candidate := range candidates {
+			t, err := tx.TaskFrom(ctx, candidate.Source, candidate.Key)
+			if err == nil && candidate.Progress == runner.Closed && !t.Status.Ended() {
+				err = tx.CancelForClosedIssue(ctx, &t)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// CancelForClosedIssue gives up a task whose issue has been closed or deleted.
+func (tx *Txn) CancelForClosedIssue(ctx context.Context, t *store.Task) error {
+	return tx.GiveUp(ctx, t, task.Cancelled, task.Reasonf(task.ReasonIssueClosed,
+		"The issue was closed or deleted, so the task was cancelled. Reopen the issue to have it done."))
+}
+
+// IsAsAdmitted reports whether the issue of t, which has just been read again, is still what was admitted.
+func (e *Engine) IsAsAdmitted(cfg *config.Config, t *store.Task, candidate runner.Candidate) bool {
+	decision := decide(cfg, e.Now(), candidate)[0]
+	_, digest := CleanText(e.Secrets, candidate.Text)
+	return decision.Taken() && digest == t.Approval.TextDigest && !isRerouted(t, decision)
+}
+
+// Readmit undoes the admission of t, and treats its issue as a heartbeat would.
+func (tx *Txn) Readmit(ctx context.Context, cfg *config.Config, t *store.Task, candidate runner.Candidate) error {
+	if err := tx.ForgetRun(ctx, t); err != nil {
+		return err
+	}
+	CloseRun(t)
+	if err := tx.Enqueue(ctx, t); err != nil {
+		return err
+	}
+	decision := decide(cfg, tx.Now, candidate)[0]
+	if decision.Taken() {
+		decision.Rank = t.Rank // alone, it would always be the first
+	}
+	return tx.applyDecision(ctx, t, &candidate, decision)
+}

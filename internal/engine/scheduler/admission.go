@@ -1,0 +1,223 @@
+package scheduler
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/cluster"
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/queue"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/ratelimit"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// queueWideHolds are the reasons that, once they hold one task, hold every later one in the queue too.
+var queueWideHolds = []task.ReasonCode{task.ReasonPaused, task.ReasonTimeWindow, task.ReasonWindow, task.ReasonLowDisk}
+
+// admission is the part of a round that goes down the queue.
+type admission struct {
+	*round
+	starts     []ratelimit.Start
+	spends     []ratelimit.Spend
+	conditions []store.Condition
+	projects   []config.Project
+	// opensAt is zero while the time window lets work start.
+	opensAt time.Time
+	// queueBlocked says that a task was held by one of queueWideHolds.
+	queueBlocked bool
+}
+
+// admit starts the queued tasks that may start, and gives each of the others its reason.
+func (r *round) admit(ctx context.Context) error {
+	s := r.scheduler
+	approving := s.Role == Daemon && r.tx.Settings.IsAutoApproving()
+	head, err := r.tx.Queue(ctx, approving, queueHead)
+	if err != nil || len(head) == 0 {
+		return err
+	}
+	a, err := r.readLimits(ctx)
+	if err != nil {
+		return err
+	}
+	if err := a.considerEach(ctx, head); err != nil || len(head) < queueHead {
+		return err
+	}
+	// While nothing can start, the rest of a long queue only needs its reasons, so it is read seldom.
+	due := s.wholeQueueAt.Add(cluster.RecheckInterval)
+	if (a.queueBlocked || a.isFull()) && due.After(r.tx.Now) {
+		r.wakeAt(due)
+		return nil
+	}
+	whole, err := r.tx.Queue(ctx, approving, math.MaxInt32)
+	if err != nil {
+		return err
+	}
+	s.wholeQueueAt = r.tx.Now
+	return a.considerEach(ctx, slices.DeleteFunc(whole, func(t store.Task) bool {
+		return slices.ContainsFunc(head, func(seen store.Task) bool { return seen.Number == t.Number })
+	}))
+}
+
+func (r *round) readLimits(ctx context.Context) (*admission, error) {
+	now := r.tx.Now
+	starts, err := r.tx.StartsSince(ctx, now.Add(-r.cfg.Limits(config.Project{}).Horizon()))
+	if err != nil {
+		return nil, err
+	}
+	spends, err := r.tx.SpendsOfDay(ctx, now)
+	if err != nil {
+		return nil, err
+	}
+	conditions, err := r.tx.Conditions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	a := &admission{round: r, starts: starts, spends: spends, conditions: conditions, projects: r.cfg.AllowedProjects()}
+	if hours := r.cfg.Autonomous.TimeWindow.Hours; hours != nil {
+		a.opensAt = hours.OpensAt(now)
+	}
+	return a, nil
+}
+
+func (a *admission) isFull() bool {
+	return len(a.running) >= int(a.cfg.Autonomous.MaxConcurrentTasks) || !slices.ContainsFunc(a.view.Nodes, a.hasRoom)
+}
+
+func (a *admission) considerEach(ctx context.Context, tasks []store.Task) error {
+	for i := range tasks {
+		if err := a.consider(ctx, &tasks[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// consider starts t, or stores why it waits.
+func (a *admission) consider(ctx context.Context, t *store.Task) error {
+	kind := a.scheduler.Engine.KindOf(t)
+	mine := a.mayStart(t, kind)
+	switch {
+	case t.Node != "": // its last run has yet to let go of it
+		return nil
+	case !mine && t.ForegroundNode != "" && a.scheduler.Role == Daemon:
+		a.takeSlot(t, a.view.SiteOf(t.ForegroundNode)) // which keeps the next slot free for the `run` that waits for one
+		return nil
+	case !mine, kind.Idles(t):
+		return nil
+	case t.Status == task.Waiting && t.Until.After(a.tx.Now):
+		a.wakeAt(t.Until)
+		return nil
+	case a.tx.NeedsApproval(t): // Enqueue moves it back to awaiting approval
+		return a.tx.Enqueue(ctx, t)
+	}
+	project, roles := a.tx.Plan(a.cfg, t)
+	status, hold, err := a.holdOf(ctx, t, kind, project, roles)
+	if err != nil {
+		return err
+	}
+	if hold.Code == "" {
+		status = task.Queued
+		hold, err = a.tryToStart(ctx, t, project)
+	}
+	if err != nil || hold.Code == "" {
+		return err
+	}
+	return a.storeHold(ctx, t, kind, status, hold)
+}
+
+// mayStart reports whether t is for this node to decide on. A stand-in leaves alone the work that a person who has
+// stopped the daemon expects to rest.
+func (a *admission) mayStart(t *store.Task, kind engine.Kind) bool {
+	if t.ForegroundNode != "" {
+		return t.ForegroundNode == a.view.Self.ID
+	}
+	return a.scheduler.Role == Daemon || (a.standingIn && (kind.RunsWithoutDaemon || t.Options.OverMCP))
+}
+
+// tryToStart applies the rolling windows and the slots. If they admit t, it starts t or keeps a slot for the node
+// that is to. Otherwise it returns why t waits.
+func (a *admission) tryToStart(ctx context.Context, t *store.Task, project config.Project) (task.Reason, error) {
+	isNewRun := t.Progress.RunID == 0 && t.Parent == "" // a subtask shares its parent's start
+	request := ratelimit.Request{Project: t.Path, SkipWindows: !isNewRun || isOrderedNow(t)}
+	history := ratelimit.History{Starts: a.starts, Running: a.running, Turbo: a.tx.Settings.Turbo}
+	verdict := a.cfg.Limits(project).Admit(request, history, a.tx.Now)
+	if !verdict.Admitted {
+		return verdict.Reason, nil
+	}
+	node, hold, err := a.place(ctx, t)
+	if err != nil || hold.Code != "" {
+		return hold, err
+	}
+	a.takeSlot(t, node.Site)
+	start := ratelimit.Start{At: a.tx.Now, Project: t.Path, Turbo: verdict.Turbo}
+	if isNewRun {
+		a.starts = append(a.starts, start)
+	}
+	if node.ID != a.view.Self.ID {
+		return task.Reason{}, nil
+	}
+	return task.Reason{}, a.start(ctx, t, start)
+}
+
+// start queues the job that drives t on this node.
+func (a *admission) start(ctx context.Context, t *store.Task, start ratelimit.Start) error {
+	if t.Progress.RunID == 0 {
+		runID, err := a.openRun(ctx, t, start)
+		if err != nil {
+			return err
+		}
+		t.Stage, t.Progress.RunID, t.Progress.RunStartedAt = engine.StagePrepare, runID, a.tx.Now
+	}
+	t.Epoch++
+	jobID, err := a.tx.Jobs.InsertRun(ctx, a.view.Self.ID, queue.RunArgs{Task: t.ID, Epoch: t.Epoch})
+	if err != nil {
+		return err
+	}
+	a.admitted = append(a.admitted, jobID)
+	a.scheduler.Runs.Add(jobID)
+	t.Node, t.JobID = a.view.Self.ID, jobID
+	return a.tx.SetStatus(ctx, t, task.Running, task.Reason{})
+}
+
+// openRun returns the id of a new run, and stores its start unless t is a subtask.
+func (a *admission) openRun(ctx context.Context, t *store.Task, start ratelimit.Start) (int64, error) {
+	if t.Parent != "" {
+		return a.tx.NewRunID(ctx)
+	}
+	return a.tx.AddRun(ctx, t.ID, start)
+}
+
+// storeHold has t wait with the given status and reason.
+func (a *admission) storeHold(
+	ctx context.Context, t *store.Task, kind engine.Kind, status task.Status, hold task.Reason,
+) error {
+	a.wakeAt(hold.Until)
+	a.queueBlocked = a.queueBlocked || slices.Contains(queueWideHolds, hold.Code)
+	if a.standingIn {
+		a.memory.holds[t.ID] = hold
+	}
+	if !a.ownsReason(t, hold) || (t.Status == status && t.Equal(hold)) {
+		return nil
+	}
+	// A person who waits in a terminal learns of a hold only through its event.
+	someoneMayWatch := t.ForegroundNode != "" || (kind.RunsWithoutDaemon && t.Code != hold.Code)
+	if someoneMayWatch {
+		return a.tx.Hold(ctx, t, status, hold)
+	}
+	return a.tx.SetStatus(ctx, t, status, hold)
+}
+
+// ownsReason reports whether this node is the one to store why t is held. Two nodes whose configs differ would
+// otherwise take turns for ever. Among stand-ins there is no leader, so each stores a reason only once.
+func (a *admission) ownsReason(t *store.Task, hold task.Reason) bool {
+	if !a.standingIn {
+		return t.ForegroundNode != "" || a.view.Leads()
+	}
+	isNews := !a.scheduler.last.holds[t.ID].Equal(hold)
+	wasQueuedAgain := t.Code == task.ReasonReady // which has replaced the reason that this node stored
+	return isNews || wasQueuedAgain
+}

@@ -1,0 +1,155 @@
+package operation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/openswarm/openswarm/internal/channel"
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/engine/executor"
+	"github.com/openswarm/openswarm/internal/execenv"
+	operationflow "github.com/openswarm/openswarm/internal/operation"
+	"github.com/openswarm/openswarm/internal/runtimes/harness"
+	"github.com/openswarm/openswarm/internal/squad"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// afterFailure says what a person can do about an operation that has failed for good.
+const afterFailure = "`logs ID` has the agent's output, and `retry ID` goes on in its folder."
+
+// run does the stages of one job.
+type run struct {
+	// hasFolder says that the operation's own folder has been brought to this machine.
+	hasFolder bool
+}
+
+// stage is one stage of an operation.
+type stage struct {
+	*executor.Stage
+	env execenv.Env
+	// program is this very one, which relays the agent's channel to the node.
+	program string
+	// record and report are stored with the stage's outcome. report is nil unless the stage has judged the operation.
+	record store.Operation
+	report *string
+}
+
+// RunStage implements [executor.Run].
+func (r *run) RunStage(ctx context.Context, base *executor.Stage) (executor.Result, error) {
+	s, err := newStage(ctx, base)
+	if errors.Is(err, store.ErrNotFound) {
+		return executor.Result{Conclude: failAsPurged}, nil
+	}
+	if err != nil {
+		return executor.Result{}, fmt.Errorf("prepare the operation: %w", err)
+	}
+	needed := s.referenced()
+	if !r.hasFolder {
+		needed = append([]string{base.Task.ID}, needed...)
+	}
+	for _, id := range needed {
+		if err := s.fetchFolder(ctx, id); err != nil {
+			return executor.Result{}, err
+		}
+	}
+	r.hasFolder = true
+	conclude, err := s.do(ctx)
+	return executor.Result{Conclude: conclude}, err
+}
+
+// Checkpoint implements [executor.Run]. Where the node has peers, an operation's snapshot is its folder.
+func (r *run) Checkpoint(ctx context.Context, stage *executor.Stage, _ error) (executor.Checkpoint, error) {
+	if !r.hasFolder || !stage.Member.HasPeers() {
+		return executor.Checkpoint{}, nil
+	}
+	snapshot, err := PackFolder(ctx, stage.Engine, stage.Task.ID, stage.Engine.Store.Site())
+	return executor.Checkpoint{Snapshot: snapshot}, err
+}
+
+func newStage(ctx context.Context, base *executor.Stage) (*stage, error) {
+	record, err := base.Engine.Store.Operation(ctx, base.Task.ID)
+	if err != nil {
+		return nil, err
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	env := base.Machine.Env(&base.Task)
+	env.Folder = &execenv.Folder{
+		Dir:        squad.OperationDir(base.Engine.Home, base.Task.ID),
+		CacheOwner: "squad " + base.Task.Project, // no squad may plant anything in another's cache
+	}
+	return &stage{Stage: base, env: env, program: program, record: record}, os.MkdirAll(env.Dir(), 0o700)
+}
+
+func failAsPurged(ctx context.Context, tx *engine.Txn, t *store.Task) error {
+	return tx.GiveUp(ctx, t, task.Failed,
+		task.Reasonf(squad.SquadMissing, "It was purged with its squad. Dispatch it anew."))
+}
+
+// referenced returns the ids of the operations that this one refers to.
+func (s *stage) referenced() []string { return s.record.Public(s.Task.Task).Referenced() }
+
+func (s *stage) do(ctx context.Context) (executor.Conclusion, error) {
+	stages := operationflow.Flow{
+		Tools: s.tools(), Classifier: s.Roles.Draft, Operator: s.Roles.Worker, Catalog: s.Machine.Config().Catalog,
+	}
+	if s.Task.Stage == engine.StagePrepare {
+		return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
+			if err := executor.FinishStage(ctx, tx, t, "its folder is "+s.env.Dir(), stages.First()); err != nil {
+				return err
+			}
+			return executor.NoteStart(ctx, tx, t, "")
+		}, nil
+	}
+	input, err := s.FlowRun(ctx)
+	if err != nil {
+		return nil, err
+	}
+	input.CallAgent = s.callClassifier
+	outcome, err := stages.Step(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	return s.Conclude(outcome, executor.Endings{
+		First: stages.First(), SteerableToTheEnd: true, Also: s.save, AfterFailure: afterFailure,
+	}), nil
+}
+
+func (s *stage) tools() squad.Tools {
+	own := squad.Server{Name: squad.OwnServer, Command: s.program, Args: []string{channel.Flag, s.channelFile()}}
+	own.Definition = harness.Encode(harness.Server{Type: "stdio", Command: own.Command, Args: own.Args})
+	return squad.Tools{
+		Operation: s.record.Public(s.Task.Task), Library: squad.In(s.Engine.Home), Dir: s.env.Dir(), OwnServer: own,
+		Earlier: s.earlier, Operate: s.operate,
+		Assign: func(name string, references []squad.Reference) {
+			s.record.Squad, s.record.References, s.record.DispatchedAt = name, references, s.Engine.Now()
+		},
+		Complete: func(summary, report string) { s.record.Summary, s.report = summary, &report },
+	}
+}
+
+func (s *stage) earlier(ctx context.Context, squadName string, limit int) ([]squad.Operation, error) {
+	stored, err := s.Engine.Store.CompletedOperations(ctx, squadName, limit)
+	earlier := make([]squad.Operation, len(stored))
+	for i, o := range stored {
+		earlier[i] = o.Public(task.Task{Status: task.Succeeded})
+	}
+	return earlier, err
+}
+
+// save stores what the stage has made of the operation.
+func (s *stage) save(ctx context.Context, tx *engine.Txn, t *store.Task) error {
+	record := s.record
+	record.Summary = tx.Secrets.Clean(record.Summary)
+	t.Project = cmp.Or(record.Squad, unclassified)
+	if err := tx.SaveOperation(ctx, record); err != nil || s.report == nil {
+		return err
+	}
+	return tx.SaveReport(ctx, t.ID, tx.Secrets.Clean(*s.report))
+}

@@ -1,0 +1,71 @@
+package repair
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/gate/gatekeeper"
+	"github.com/openswarm/openswarm/internal/markdown"
+)
+
+// answer is a comment to post. thread is 0 for one in the pull request's conversation.
+type answer struct {
+	thread int64
+	body   string
+}
+
+// answers replies to each comment on a line in its thread, and says the rest in one comment in the conversation.
+func (m mended) answers() []answer {
+	lead := "**OpenSwarm** has changed nothing."
+	if m.commit != "" {
+		lead = "**OpenSwarm** has pushed " + m.commit + "."
+	}
+	var answers []answer
+	var paragraphs []string
+	if m.Summary != "" && (len(m.repair.Comments) == 0 || len(m.repair.Failures) > 0) {
+		paragraphs = append(paragraphs, markdown.Quote(m.Summary))
+	}
+	for i, comment := range m.repair.Comments {
+		reply := m.replyTo(i)
+		earlier := slices.IndexFunc(answers, func(a answer) bool { return a.thread == comment.Thread })
+		switch {
+		case comment.Thread == 0:
+			paragraphs = append(paragraphs, "On "+comment.URL+"\n\n"+reply)
+		case earlier >= 0:
+			answers[earlier].body += "\n\n" + reply
+		default:
+			answers = append(answers, answer{thread: comment.Thread, body: lead + "\n\n" + reply})
+		}
+	}
+	paragraphs = append(paragraphs, m.warnings()...)
+	if len(paragraphs) == 0 {
+		return answers
+	}
+	return append(answers, answer{body: lead + "\n\n" + strings.Join(paragraphs, "\n\n")})
+}
+
+// replyTo returns the Worker's reply to the repair's comment with the given index, as a quotation.
+func (m mended) replyTo(index int) string {
+	var reply string
+	if index < len(m.Replies) {
+		reply = m.Replies[index]
+	}
+	return markdown.Quote(cmp.Or(reply, m.Summary, "The Worker gave no answer; see the commit."))
+}
+
+// warnings returns what the guards have noted, and each gate that an agent's commit has not been through.
+func (m mended) warnings() (paragraphs []string) {
+	if len(m.Noted) > 0 {
+		paragraphs = append(paragraphs, "Look closely:\n\n"+markdown.Verbatim(gatekeeper.ListFindings(m.Noted)))
+	}
+	merge := m.repair.Merge
+	byAgent := merge == nil || m.Summary != "" || len(merge.Conflicts) > 0
+	for _, check := range m.Checks {
+		if m.commit != "" && byAgent && !check.Passed {
+			paragraphs = append(paragraphs, markdown.Quote("⚠️ "+engine.DescribeChecks(check)))
+		}
+	}
+	return paragraphs
+}

@@ -1,0 +1,200 @@
+package repair
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/engine/executor"
+	"github.com/openswarm/openswarm/internal/gate/gatekeeper"
+	"github.com/openswarm/openswarm/internal/kind/pair"
+	"github.com/openswarm/openswarm/internal/repowork"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workspace/mirror"
+	"github.com/openswarm/openswarm/internal/workspace/publish"
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// staleViewPause keeps a change that a code host is slow to report from being acted on again and again.
+const staleViewPause = 2 * time.Second
+
+var errNothingToRepair = errors.New("there is nothing to repair")
+
+// stage is one stage of a repair.
+type stage struct {
+	*repowork.Stage
+	repair store.Repair
+}
+
+func describe(ctx context.Context, base *repowork.Stage) (repowork.Work, error) {
+	repair, err := base.Engine.Store.Repair(ctx, base.Task.ID)
+	if err != nil {
+		return repowork.Work{}, err
+	}
+	s := stage{Stage: base, repair: repair}
+	work := repowork.Work{
+		Flow:  func() flow.Flow { return pair.Pipeline(s.Project, s.Roles) },
+		Ready: s.ready, Describe: s.describe, Verdicts: s.verdicts, Publish: s.publish,
+		Base: gatekeeper.Base{Inherited: true, Broken: true, RecipeCommit: repair.Head},
+		Also: s.noteSteeringHeard, Fail: s.fail,
+	}
+	if repair.Merge == nil {
+		work.PublishUnchanged = s.answerOnly
+		return work, nil
+	}
+	work.Base.TestsAll = true // the base has the other branch's changes already
+	work.Base.Merge, work.Base.Ours = mirror.Merge{Merge: *repair.Merge, Commit: repair.Merged}, repair.Head
+	return work, nil
+}
+
+func (s stage) describe(_ context.Context, run *flow.Run) error {
+	run.Repair = &flow.Repair{Merge: s.repair.Merge, Failures: s.repair.Failures}
+	for _, comment := range s.repair.Comments {
+		run.Repair.Comments = append(run.Repair.Comments, comment.ReviewComment)
+	}
+	return nil
+}
+
+// verdicts asks for no review of a merge that git has made alone.
+func (s stage) verdicts(tree string) []string {
+	merge := s.repair.Merge
+	mergedByGitAlone := merge != nil && len(merge.Conflicts) == 0 && tree == s.Task.Progress.BaseTree
+	if !s.Roles.Reviewer.Enabled || mergedByGitAlone {
+		return nil
+	}
+	return []string{flow.GateReview}
+}
+
+// noteSteeringHeard keeps the steering that the stage has taken in, in case the repair is abandoned.
+func (s stage) noteSteeringHeard(_ context.Context, _ *engine.Txn, t *store.Task) error {
+	t.Progress.Heard = append(t.Progress.Heard, s.Task.Progress.Steering...)
+	return nil
+}
+
+// ready brings the worktree to the pull request's head, with any merge that is asked for.
+func (s stage) ready(ctx context.Context, start mirror.Start) (repowork.Prepared, error) {
+	prepared, err := s.fetchAndMerge(ctx, start)
+	if err != nil {
+		return prepared, dropIfOvertaken(err)
+	}
+	if !engine.HasWorktree(&s.Task) {
+		return prepared, s.Worktree.Create(ctx, prepared.Base, start.Checkout)
+	}
+	keptWork, err := s.moveTo(ctx, prepared.Base)
+	if keptWork {
+		prepared.Summary += ", with the work of the repair that was cancelled"
+	}
+	return prepared, err
+}
+
+// fetchAndMerge returns the base of the repair: the pull request's head, or that merged with the branch it targets.
+func (s stage) fetchAndMerge(ctx context.Context, start mirror.Start) (repowork.Prepared, error) {
+	repair := s.repair
+	start.Branch = repair.Branch
+	head, err := s.Worktree.Fetch(ctx, start)
+	if err != nil {
+		return repowork.Prepared{}, err
+	}
+	if head.Commit != repair.Head {
+		return repowork.Prepared{}, publish.ErrBranchMoved
+	}
+	prepared := repowork.Prepared{Base: head, Summary: "checked out " + repowork.DescribeBase(head)}
+	if !repair.MergeBase {
+		return prepared, nil
+	}
+	start.Branch = repair.Base
+	merged, merge, err := s.Worktree.MergeInto(ctx, head, start)
+	prepared.Base = merged
+	switch {
+	case err != nil:
+		return prepared, err
+	case merge == nil && len(repair.Failures)+len(repair.Comments)+len(s.Task.Progress.Steering) == 0:
+		return prepared, errNothingToRepair
+	case merge == nil:
+		return prepared, nil
+	}
+	// The merge is all that this run does. The rest is judged anew on the merged head.
+	repair.Merge, repair.Merged, repair.Failures, repair.Comments = &merge.Merge, merge.Commit, nil, nil
+	prepared.Summary += fmt.Sprintf(", and merged %s into it; conflicts: %d", repair.Base, len(merge.Conflicts))
+	prepared.Save = func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
+		return saveRepair(ctx, tx, t.ID, repair)
+	}
+	return prepared, nil
+}
+
+// moveTo brings an existing worktree to base, and reports whether its work has come along. Only the work of a
+// cancelled repair does, and only if it merges cleanly. Any other that is unpublished is saved, and then replaced.
+func (s stage) moveTo(ctx context.Context, base mirror.Base) (keptWork bool, err error) {
+	wasCancelled := s.Task.Progress.RepairCancelled
+	if wasCancelled {
+		reached, err := s.Worktree.Rebase(ctx, repowork.BaseOf(&s.Task), base)
+		if err != nil || reached.Commit == base.Commit {
+			return err == nil, err
+		}
+	}
+	// The files are those of base already if this stage is being repeated.
+	saved, err := s.Worktree.Salvage(ctx, append(s.Task.PublishedTrees(), base.Tree))
+	if err != nil {
+		return false, err
+	}
+	if err := s.Salvager().Report(ctx, s.Task.ID, s.Worktree, saved, wasCancelled); err != nil {
+		return false, err
+	}
+	return false, s.Worktree.Replace(ctx, base, base.Tree)
+}
+
+// dropIfOvertaken returns err, or else ends a run that events have overtaken. Such a run does not count.
+func dropIfOvertaken(cause error) error {
+	var pause time.Duration
+	switch {
+	case errors.Is(cause, publish.ErrBranchMoved):
+		pause = staleViewPause
+	case errors.Is(cause, errNothingToRepair):
+		pause = time.Minute
+	default:
+		return cause
+	}
+	return executor.Divert(cause, func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
+		if t.Stage == engine.StagePrepare {
+			if err := tx.DropRun(ctx, t.Progress.RunID); err != nil {
+				return err
+			}
+		}
+		if err := lookAt(ctx, tx, t, tx.Now.Add(pause)); err != nil {
+			return err
+		}
+		return abandonRun(ctx, tx, t, fmt.Sprintf("The repair is dropped, since %v.", cause))
+	})
+}
+
+// fail ends a run that has nothing to push. The watcher decides whether there is to be another.
+func (s stage) fail(ctx context.Context, tx *engine.Txn, t *store.Task, outcome flow.Outcome) error {
+	t.Attempts++
+	err := tx.EditPull(ctx, t.Pull(), func(pull *store.Pull) {
+		countRepair(pull, s.repair)
+		streak := &pull.Streak
+		streak.Failure, streak.Hopeless = tx.Secrets.Clean(outcome.Reason.Text), outcome.Kind == flow.FailTask
+		streak.NotBefore = tx.Now.Add(engine.Backoff(s.Machine.Config(), streak.Repairs))
+		pull.LookAt = tx.Now
+	})
+	if err != nil {
+		return err
+	}
+	return endRun(ctx, tx, t, task.EventAttemptFailed,
+		"The repair failed. "+outcome.Reason.Text+"\n\n"+engine.DescribeChecks(t.Checks...))
+}
+
+// countRepair adds a repair to the pull request's streak.
+func countRepair(pull *store.Pull, repair store.Repair) {
+	pull.Streak = store.Streak{Repairs: pull.Streak.Repairs + 1, ForBots: pull.Streak.ForBots}
+	switch {
+	case slices.ContainsFunc(repair.Comments, func(comment store.ReviewComment) bool { return !comment.Bot }):
+		pull.Streak.ForBots = 0
+	case len(repair.Comments) > 0:
+		pull.Streak.ForBots++
+	}
+}

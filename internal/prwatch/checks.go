@@ -1,0 +1,171 @@
+package prwatch
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/codehost"
+	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const maxListedRunes = 300
+
+func namesOf(checks []codehost.Check) (names []string) {
+	for _, check := range checks {
+		names = append(names, check.Name)
+	}
+	return slices.Compact(names)
+}
+
+func listNames(names []string) string {
+	return markdown.Line(strings.Join(names, ", "), maxListedRunes)
+}
+
+// noteChecks brings ci up to date, and returns the news if it has turned red or recovered.
+func noteChecks(ci *store.CI, checks codehost.Checks, where string) []task.Event {
+	wasRed, failed := ci.Red, checks.Failed()
+	*ci = store.CI{
+		State: string(checks.State), Failed: namesOf(failed), Seen: ci.Seen || len(checks.All) > 0,
+		Red: len(failed) > 0 || (wasRed && checks.State != codehost.ChecksPassed),
+	}
+	switch {
+	case ci.Red && !wasRed:
+		text := fmt.Sprintf("CI is red on %s: %s\n%s", where, listNames(ci.Failed), failed[0].URL)
+		return []task.Event{{Kind: task.EventCIFailed, Text: text}}
+	case wasRed && !ci.Red:
+		return []task.Event{{Kind: task.EventCIRecovered, Text: "CI is green again on " + where}}
+	}
+	return nil
+}
+
+// isGreen takes the lack of checks for green only in a repository that shows no sign of CI.
+func (d *decider) isGreen() bool {
+	return d.checks.State == codehost.ChecksPassed ||
+		(d.checks.State == codehost.ChecksNone && !d.Pull.CI.Seen && d.baseChecks.State == codehost.ChecksNone)
+}
+
+// watchChecks gives the pull request the standing that it has unless something is to be repaired.
+func (d *decider) watchChecks() {
+	head := &d.Pull.Head
+	d.News = noteChecks(&d.Pull.CI, d.checks, d.pull.URL)
+	if d.isGreen() || (d.checks.State == codehost.ChecksFailed && !d.checks.Running) {
+		head.UnsettledSince = time.Time{}
+		d.wait(task.ReasonInOrder, "There is nothing to repair. It waits for a review, or to be merged.")
+		return
+	}
+	if head.UnsettledSince.IsZero() {
+		head.UnsettledSince = d.now
+	}
+	if !d.isOverdue() {
+		d.wait(task.ReasonCIPending, "It waits for CI.")
+		d.lookSoon(head.UnsettledSince)
+		d.lookAt(head.UnsettledSince.Add(d.cfg.ChecksTimeout))
+		return
+	}
+
+	silent := slices.DeleteFunc(slices.Clone(d.checks.All), func(c codehost.Check) bool {
+		return c.State == codehost.ChecksPassed || c.State == codehost.ChecksFailed
+	})
+	which := listNames(append(namesOf(silent), d.checks.Missing...))
+	if which == "" {
+		which = "none has started"
+	}
+	d.wait(task.ReasonChecksOverdue, "Checks have given no verdict within prProcessor.checksTimeout (%s). "+
+		"Start, allow or rerun them on %s.", which, d.host.Title)
+	if !head.Overdue && isChosen(d.pull, d.stored.PullMemory) {
+		head.Overdue, d.Alert = true, d.pull.URL+": "+d.Pull.Standing.Text
+	}
+}
+
+func (d *decider) isOverdue() bool {
+	return !d.now.Before(d.Pull.Head.UnsettledSince.Add(d.cfg.ChecksTimeout))
+}
+
+// findFailures adds the failed checks to the needs, unless waiting or a rerun may mend them for nothing.
+func (d *decider) findFailures() {
+	if d.checks.Running && !d.isOverdue() {
+		return // one repair is to see all of the run's failures
+	}
+	head := &d.Pull.Head
+	var own []codehost.Check
+	var inherited []string
+	baseHasRecovered := false
+	for _, check := range d.checks.Failed() {
+		wasInherited := slices.Contains(head.RedOnBase, check.Name)
+		switch onBase := stateOf(check.Name, d.baseChecks); {
+		case onBase == codehost.ChecksFailed,
+			wasInherited && onBase != codehost.ChecksPassed && d.baseChecks.State != codehost.ChecksPassed:
+			inherited = append(inherited, check.Name)
+		default:
+			own, baseHasRecovered = append(own, check), baseHasRecovered || wasInherited
+		}
+	}
+	// A person who orders a repair may know better, as when this pull request is the base's cure.
+	if head.Ordered {
+		own, inherited = d.checks.Failed(), nil
+	}
+	switch {
+	case baseHasRecovered && d.baseCommit != head.RedBase: // on the same commit, the base was only flaky
+		d.needs.mergeBase, d.needs.failures = true, own
+	case len(own) == 0 && len(inherited) > 0:
+		d.awaitBase(inherited)
+	case d.needs.mergeBase, !d.awaitReruns(own):
+		d.needs.failures = own
+	}
+}
+
+// stateOf returns the worst state of the checks with a name, or none.
+func stateOf(name string, checks codehost.Checks) codehost.CheckState {
+	state := codehost.ChecksNone
+	for _, check := range checks.All {
+		isWorse := state == codehost.ChecksNone || state == codehost.ChecksPassed ||
+			check.State == codehost.ChecksFailed
+		if check.Name == name && isWorse {
+			state = check.State
+		}
+	}
+	return state
+}
+
+func (d *decider) awaitBase(names []string) {
+	head := &d.Pull.Head
+	d.wait(task.ReasonRedBase,
+		"What fails here is red on %s too (%s), so it waits for that branch. `pr fix %d` has it repaired anyway.",
+		d.pull.Base, listNames(names), d.pull.Number)
+	if len(head.RedOnBase) == 0 {
+		d.Comment = "**OpenSwarm** waits for the base branch, where these checks are red too:\n\n" +
+			markdown.Quote(listNames(names))
+	}
+	d.needsTask, head.RedBase = true, cmp.Or(head.RedBase, d.baseCommit)
+	head.RedOnBase = slices.Compact(slices.Sorted(slices.Values(slices.Concat(head.RedOnBase, names))))
+	if d.baseChecks.State == codehost.ChecksPending {
+		d.lookSoon(head.SeenAt)
+	}
+}
+
+// awaitReruns has each failed workflow run tried once more, and reports whether one is outstanding.
+func (d *decider) awaitReruns(failed []codehost.Check) (waits bool) {
+	reruns := map[int64]time.Time{}
+	maps.Copy(reruns, d.Pull.Head.Reruns)
+	for _, check := range failed {
+		if !d.cfg.RerunFailed || check.JobID == 0 || check.Attempt > 1 || d.checks.Running {
+			continue
+		}
+		if _, asked := reruns[check.RunID]; !asked {
+			reruns[check.RunID], d.reruns = d.now, append(d.reruns, check.RunID)
+		}
+		if asked := reruns[check.RunID]; d.now.Before(asked.Add(apiLag)) {
+			waits = true
+			d.wait(task.ReasonCIPending, "A failed job runs once more, in case it is flaky.")
+			d.lookSoon(asked)
+		}
+	}
+	d.Pull.Head.Reruns = reruns
+	return waits
+}

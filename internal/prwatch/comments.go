@@ -1,0 +1,75 @@
+package prwatch
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/codehost"
+)
+
+// readComments keeps those that an agent may see, and finds the unanswered among them.
+func (w *Watcher) readComments(ctx context.Context, repository codehost.Repo, seen *sight) error {
+	comments, err := repository.Comments(ctx, seen.pull.Number)
+	if err != nil {
+		return err
+	}
+	// An OpenSwarm asks for nothing. Its marker tells ours until the id has been
+	// stored, and keeps two installations from answering each other for ever.
+	unanswered := func(c codehost.Comment) bool {
+		return asksForSomething(c) && c.Marker == "" && !slices.Contains(seen.stored.Handled, c.Key)
+	}
+	lively := map[int64]bool{}
+	for _, comment := range comments {
+		if comment.ThreadID != 0 && unanswered(comment) {
+			lively[comment.ThreadID] = true
+		}
+	}
+	trusted := map[string]bool{}
+	for _, comment := range comments {
+		if !unanswered(comment) && !lively[comment.ThreadID] {
+			continue
+		}
+		if _, known := trusted[comment.Author]; !known {
+			trusted[comment.Author], err = w.trusts(ctx, repository, comment.Author)
+			if err != nil {
+				return err
+			}
+		}
+		switch {
+		case !trusted[comment.Author]:
+		case unanswered(comment):
+			seen.comments = append(seen.comments, comment)
+		default:
+			seen.earlier = append(seen.earlier, comment)
+		}
+	}
+	return nil
+}
+
+// threadBefore words what else has been said in the thread of comment.
+func (s sight) threadBefore(comment codehost.Comment) string {
+	var said []string
+	for _, other := range s.earlier {
+		if other.ThreadID == comment.ThreadID {
+			said = append(said, other.Author+" wrote:\n"+clip(other.Body, maxContextRunes))
+		}
+	}
+	return strings.Join(said[max(len(said)-maxEarlier, 0):], "\n\n")
+}
+
+func asksForSomething(comment codehost.Comment) bool {
+	return strings.TrimSpace(comment.Body) != "" &&
+		comment.ReviewState != codehost.Approved && comment.ReviewState != codehost.Dismissed
+}
+
+// trusts reports whether an agent may see what login writes.
+func (w *Watcher) trusts(ctx context.Context, repository codehost.Repo, login string) (bool, error) {
+	// The suffix is what keeps a person from passing for a bot of the same name.
+	if bot, isBot := strings.CutSuffix(login, codehost.BotSuffix); isBot || login == "" {
+		return slices.ContainsFunc(w.Machine.Config().PRProcessor.ReviewBots, func(listed string) bool {
+			return isBot && strings.EqualFold(strings.TrimSuffix(listed, codehost.BotSuffix), bot)
+		}), nil
+	}
+	return repository.CanWrite(ctx, login)
+}

@@ -1,0 +1,181 @@
+package prwatch
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/codehost"
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/kind/repair"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+const (
+	// What is about to change is looked at again after between soonest and latest.
+	soonest, latest = time.Second, time.Minute
+	// apiLag is how long a host may go on showing what a push or a rerun has replaced.
+	apiLag = 2 * time.Minute
+)
+
+// plan is what is to be done about a pull request.
+type plan struct {
+	repair.PullChange
+	// reruns are workflow runs.
+	reruns []int64
+	needs  needs
+	// needsTask says that it has a standing that a task should show, and repairs that needs are to be met now.
+	needsTask, repairs bool
+}
+
+// needs are the causes for a repair.
+type needs struct {
+	mergeBase bool
+	failures  []codehost.Check
+	comments  []codehost.Comment
+	steered   bool
+}
+
+func (n needs) any() bool { return n.mergeBase || n.steered || len(n.failures)+len(n.comments) > 0 }
+
+// decider makes a plan. It asks nothing, so the same sight always gives the same plan.
+type decider struct {
+	sight
+	plan
+	cfg config.PRProcessor
+	now time.Time
+}
+
+func decide(seen sight, cfg config.PRProcessor, now time.Time) plan {
+	d := &decider{sight: seen, cfg: cfg, now: now}
+	p := &d.Pull
+	*p = seen.stored
+	p.State, p.LookAt = store.PullState(seen.pull.State), time.Time{}
+	p.Title, p.URL, p.Branch = seen.pull.Title, seen.pull.URL, seen.pull.Head
+	p.Conflict = seen.pull.Conflict == codehost.InConflict
+
+	switch {
+	case p.State != store.PullOpen:
+		d.noteEnd()
+	case seen.pull.HeadSHA == p.Push.Parent && p.Head.Commit != p.Push.Commit && now.Before(p.Push.At.Add(apiLag)):
+		d.wait(task.ReasonCIPending, "A repair has just been pushed.")
+		d.lookSoon(p.Push.At)
+	default:
+		d.followHead()
+		d.watchChecks()
+		d.decideOnRepair()
+	}
+	return d.plan
+}
+
+func (d *decider) wait(code task.ReasonCode, format string, args ...any) {
+	d.Pull.Standing = task.Reason{Code: code, Text: fmt.Sprintf(format, args...)}
+}
+
+func (d *decider) lookAt(at time.Time) {
+	if d.Pull.LookAt.IsZero() || at.Before(d.Pull.LookAt) {
+		d.Pull.LookAt = at
+	}
+}
+
+// lookSoon is for a wait that began at since. The longer it has lasted, the less often it is looked at.
+func (d *decider) lookSoon(since time.Time) {
+	d.lookAt(d.now.Add(min(max(d.now.Sub(since)/4, soonest), latest)))
+}
+
+func (d *decider) noteEnd() {
+	kind, text := task.EventMerged, d.pull.URL+" was merged."
+	d.Pull.Standing = task.Reason{Text: text}
+	if d.Pull.State == store.PullClosed {
+		kind, text = task.EventClosed, d.pull.URL+" was closed without a merge. Its work is not done again."
+		d.wait(task.ReasonPullClosed, "%s", text)
+	}
+	if d.stored.State != d.Pull.State {
+		d.News = append(d.News, task.Event{Kind: kind, Text: text})
+	}
+}
+
+// followHead gives a pull request a fresh start after a person's push.
+func (d *decider) followHead() {
+	p, head := &d.Pull, d.pull.HeadSHA
+	if p.Head.Commit != head {
+		if head != p.Push.Commit && !d.headByBot {
+			p.Streak = store.Streak{}
+		}
+		p.Head = store.Head{Commit: head, SeenAt: d.now}
+	}
+	p.Head.Ordered = p.Head.Ordered || p.OrderedBy != ""
+	if repair.UnderWay(&d.task) && d.repair.Head != head {
+		d.CallOff = "The head has moved, so the repair starts again from it."
+	}
+	if d.pull.Conflict == codehost.ConflictUnknown {
+		d.lookSoon(p.Head.SeenAt)
+	}
+}
+
+func (d *decider) decideOnRepair() {
+	if d.spared != "" {
+		d.wait(task.ReasonRepairOff, "%s", d.spared)
+		return
+	}
+	if d.stored.Version == 0 && !isChosen(d.pull, d.stored.PullMemory) {
+		d.settle(d.comments) // what was said before we came was not said to us
+		d.comments = nil
+	}
+	d.needs = needs{
+		mergeBase: d.pull.Conflict == codehost.InConflict, comments: d.comments,
+		steered: len(d.task.Progress.Steering)+len(d.task.Progress.Heard) > 0,
+	}
+	d.findFailures()
+	d.endStreak()
+	botsExhausted := d.limitBots()
+	forCIAlone := !d.repair.MergeBase && len(d.repair.Comments) == 0 && len(d.repair.Failures) > 0
+	if forCIAlone && d.checks.State == codehost.ChecksPassed && !d.needs.steered {
+		d.CallOff = "The checks have passed without the repair."
+	}
+
+	switch streak := &d.Pull.Streak; {
+	case repair.UnderWay(&d.task) && d.CallOff == "":
+		d.reruns, d.Comment = nil, ""
+		head, before := &d.Pull.Head, d.stored.Head
+		head.Reruns, head.RedOnBase, head.RedBase = before.Reruns, before.RedOnBase, before.RedBase
+	case d.now.Before(streak.CooldownUntil):
+		d.coolDown()
+	case !d.needs.any():
+	case streak.Repairs >= int(d.cfg.MaxIterations), streak.Hopeless, botsExhausted:
+		d.giveUp()
+	case d.now.Before(streak.NotBefore):
+		d.wait(task.ReasonBackoff, "Repair %d of %d failed, and the next follows a backoff. %s",
+			streak.Repairs, d.cfg.MaxIterations, streak.Failure)
+		d.Pull.Standing.Until = streak.NotBefore
+		d.lookAt(streak.NotBefore)
+	default:
+		d.needsTask, d.repairs = true, true
+		d.wait(task.ReasonReady, "It needs repair: %s.", d.describeNeeds())
+	}
+}
+
+func (d *decider) describeNeeds() string {
+	var parts []string
+	if d.pull.Conflict == codehost.InConflict {
+		parts = append(parts, "a conflict with "+d.pull.Base)
+	}
+	if len(d.needs.failures) > 0 {
+		parts = append(parts, "red CI ("+listNames(namesOf(d.needs.failures))+")")
+	}
+	if len(d.needs.comments) > 0 {
+		parts = append(parts, count(len(d.needs.comments), "comment"))
+	}
+	if d.needs.steered {
+		parts = append(parts, "your steering")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,107 @@
+package prwatch
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/cilog"
+	"github.com/openswarm/openswarm/internal/codehost"
+	"github.com/openswarm/openswarm/internal/guard"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// These bound one repair's prompt. Comments beyond them are for the next.
+const (
+	maxLogs, maxFailures, maxComments, maxEarlier = 5, 30, 50, 6
+
+	maxBodyRunes, maxContextRunes = 8000, 1500
+)
+
+func clip(text string, runes int) string { return fmt.Sprintf("%.*s", runes, text) }
+
+// gather fetches what the plan's task and its repair need to know.
+func (w *Watcher) gather(ctx context.Context, repository codehost.Repo, seen sight, p *plan) error {
+	isOrdered := seen.stored.OrderedBy != "" && seen.task.ID != "" && p.Pull.Standing.Code != task.ReasonRepairOff
+	if !p.needsTask && !isOrdered {
+		return nil
+	}
+	// Anyone can open a pull request between two branches of a public repository.
+	p.Text = task.Text{Title: p.Pull.String()}
+	if trusted, err := w.trusts(ctx, repository, seen.pull.Author); err != nil {
+		return err
+	} else if trusted || seen.stored.OpenedBy != "" {
+		p.Text = task.Text{Title: p.Text.Title + ": " + seen.pull.Title, Body: seen.pull.Body}
+	}
+	if !p.repairs {
+		return nil
+	}
+
+	p.Repair = outline(seen, p.needs)
+	if seen.task.Progress.RepairDue && seen.repair.Key == p.Repair.Key {
+		p.Repair = &seen.repair
+		return nil
+	}
+	for i, check := range p.needs.failures[:min(len(p.needs.failures), maxFailures)] {
+		failure := flow.FailedCheck{Name: check.Name, URL: check.URL, Output: clip(check.Summary, maxContextRunes)}
+		if jobs, runsJobs := repository.(codehost.Jobs); runsJobs && i < maxLogs {
+			if err := readLog(ctx, jobs, check, &failure); err != nil {
+				return err
+			}
+		}
+		p.Repair.Failures = append(p.Repair.Failures, failure)
+	}
+	return nil
+}
+
+// outline returns a repair that lacks only its failures.
+func outline(seen sight, needs needs) *store.Repair {
+	pull := seen.pull
+	repair := &store.Repair{Branch: pull.Head, Head: pull.HeadSHA, Base: pull.Base, MergeBase: needs.mergeBase}
+	causes := []string{pull.HeadSHA, pull.Base, fmt.Sprint(needs.mergeBase)}
+	for _, check := range needs.failures {
+		causes = append(causes, fmt.Sprint(check.Name, check.JobID))
+	}
+	for _, comment := range needs.comments[:min(len(needs.comments), maxComments)] {
+		place := comment.Path
+		if comment.Line != 0 {
+			place = fmt.Sprintf("%s:%d", place, comment.Line)
+		}
+		// A hunk ends at the line that the comment is on.
+		hunk := strings.ToValidUTF8(comment.DiffHunk[max(len(comment.DiffHunk)-maxContextRunes, 0):], "")
+		repair.Comments = append(repair.Comments, store.ReviewComment{
+			Key: comment.Key, URL: comment.URL, Thread: comment.ThreadID, Bot: comment.Bot,
+			ReviewComment: flow.ReviewComment{
+				Author: comment.Author, Body: clip(comment.Body, maxBodyRunes), Place: place,
+				Context: hunk, Earlier: seen.threadBefore(comment),
+			},
+		})
+		causes = append(causes, comment.Key, comment.Body)
+	}
+	repair.Key = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(causes, "\x00"))))
+	return repair
+}
+
+// readLog leaves failure as it is if the check has no log that the token may read.
+func readLog(ctx context.Context, jobs codehost.Jobs, check codehost.Check, failure *flow.FailedCheck) (err error) {
+	defer func() {
+		if codehost.IsKind(err, codehost.NotFound, codehost.Refused, codehost.BadCredentials) {
+			err = nil
+		}
+	}()
+	failure.Step, err = jobs.FailedStep(ctx, check)
+	if err != nil {
+		return err
+	}
+	log, err := jobs.JobLog(ctx, check)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	excerpt, err := cilog.Excerpt(log)
+	failure.Output = guard.Mask(excerpt)
+	return err
+}

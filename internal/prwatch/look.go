@@ -1,0 +1,192 @@
+package prwatch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/openswarm/openswarm/internal/codehost"
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/kind/repair"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// labelFix asks for the repair of a pull request that is not ours.
+const labelFix = "swarm:fix"
+
+// sight is a pull request as it stands now, beside what was stored before it was read.
+type sight struct {
+	stored store.Pull
+	// task is zero if it has none, and repair is that task's latest.
+	task   store.Task
+	repair store.Repair
+	// opener is the task that opened it, or zero.
+	opener store.Task
+
+	host               codehost.Info
+	pull               codehost.Pull
+	checks, baseChecks codehost.Checks
+	baseCommit         string
+	// headByBot is read only of a new head that could end a streak.
+	headByBot bool
+	// spared says why it is not repaired, and is empty if it is.
+	spared string
+	// comments are those that are yet to be answered, and that an agent may see.
+	// earlier has the others in their threads.
+	comments, earlier []codehost.Comment
+}
+
+// look reads one pull request, and has done what it needs.
+func (w *Watcher) look(ctx context.Context, id store.PullID) error {
+	w.looking.Lock()
+	defer w.looking.Unlock()
+	repository, err := w.Hosts.Named(id.Repository)
+	if err != nil {
+		return err
+	}
+	seen, err := w.recall(ctx, id)
+	if err != nil {
+		return err
+	}
+	seen.host = repository.Info()
+	seen.pull, err = repository.Pull(ctx, id.Number)
+	if codehost.IsKind(err, codehost.NotFound) && seen.stored.URL == "" {
+		seen.stored.State, seen.stored.LookAt = store.PullMissing, time.Time{}
+		return repair.ChangePull(ctx, w.Engine, w.Machine.Config(), w.Hosts, repair.PullChange{Pull: seen.stored})
+	}
+	if err == nil && seen.pull.State == codehost.PullOpen {
+		err = w.read(ctx, repository, &seen)
+	}
+	if err != nil {
+		return err
+	}
+
+	plan := decide(seen, w.Machine.Config().PRProcessor, time.Now().Truncate(time.Millisecond))
+	if err := w.rerun(ctx, repository, &plan); err != nil {
+		return err
+	}
+	if err := w.gather(ctx, repository, seen, &plan); err != nil {
+		return err
+	}
+	return repair.ChangePull(ctx, w.Engine, w.Machine.Config(), w.Hosts, plan.PullChange)
+}
+
+func (w *Watcher) recall(ctx context.Context, id store.PullID) (seen sight, err error) {
+	seen.stored, err = w.Store.Pull(ctx, id)
+	if err != nil {
+		return seen, err
+	}
+	if seen.stored.Path == "" {
+		repository, err := w.Store.Repository(ctx, id.Repository)
+		if err != nil {
+			return seen, err
+		}
+		seen.stored.Path = repository.Path
+	}
+	if seen.stored.OpenedBy != "" {
+		seen.opener, err = w.Store.Task(ctx, seen.stored.OpenedBy)
+		if err != nil {
+			return seen, err
+		}
+	}
+	if seen.stored.RepairedBy == "" {
+		return seen, nil
+	}
+	seen.task, err = w.Store.Task(ctx, seen.stored.RepairedBy)
+	if err != nil {
+		return seen, err
+	}
+	seen.repair, err = w.Store.Repair(ctx, seen.task.ID)
+	return seen, err
+}
+
+// read fills in the rest of an open pull request.
+func (w *Watcher) read(ctx context.Context, repository codehost.Repo, seen *sight) error {
+	base, err := repository.Branch(ctx, seen.pull.Base)
+	if err != nil {
+		return err
+	}
+	seen.baseCommit = base.SHA
+	head, stored := seen.pull.HeadSHA, seen.stored
+	if head != stored.Head.Commit && head != stored.Push.Commit && stored.Streak != (store.Streak{}) {
+		seen.headByBot, err = repository.IsByBot(ctx, head)
+		if err != nil {
+			return err
+		}
+	}
+	seen.checks, err = repository.Checks(ctx, seen.pull.HeadSHA, base.Required)
+	if err != nil {
+		return err
+	}
+	if seen.checks.State == codehost.ChecksFailed || seen.checks.State == codehost.ChecksNone {
+		seen.baseChecks, err = repository.Checks(ctx, base.SHA, nil)
+		if err != nil {
+			return err
+		}
+	}
+	seen.spared, err = w.whySpared(ctx, repository, seen)
+	if err != nil || seen.spared != "" {
+		return err
+	}
+	return w.readComments(ctx, repository, seen)
+}
+
+func isLabelled(pull codehost.Pull) bool {
+	return slices.ContainsFunc(pull.Labels, func(label string) bool { return strings.EqualFold(label, labelFix) })
+}
+
+// isChosen reports whether this very pull request is meant for repair, and not just its repository.
+func isChosen(pull codehost.Pull, memory store.PullMemory) bool {
+	return memory.OpenedBy != "" || memory.Adopted || isLabelled(pull)
+}
+
+func inScope(cfg config.PRProcessor, pull codehost.Pull, memory store.PullMemory) bool {
+	return memory.Adopted || (cfg.Enabled && (cfg.Scope == config.ScopeAll || isChosen(pull, memory)))
+}
+
+func (w *Watcher) whySpared(ctx context.Context, repository codehost.Repo, seen *sight) (string, error) {
+	cfg, pull, stored := w.Machine.Config(), seen.pull, seen.stored
+	switch scoped := inScope(cfg.PRProcessor, pull, stored.PullMemory); {
+	case pull.Fork:
+		return "It comes from a fork, so it is never repaired.", nil
+	case !cfg.Allows(stored.Path):
+		return "Its repository is not the origin of an allowed project, so it is not repaired.", nil
+	case !scoped && cfg.PRProcessor.Enabled:
+		return "It lacks the label " + labelFix + ", so it is not repaired.", nil
+	case !scoped:
+		return fmt.Sprintf("prProcessor.enabled is off, so it is repaired only after `pr fix %d`.", pull.Number), nil
+	case seen.opener.Status.GivenUp() && !stored.Adopted && !isLabelled(pull):
+		return fmt.Sprintf("Its task was %s, so it is repaired only after `pr fix %d`.",
+			seen.opener.Status, pull.Number), nil
+	case seen.task.Code == task.ReasonCancelled && stored.OrderedBy == "":
+		return fmt.Sprintf("Its repair was cancelled. `pr fix %d` takes it up again.", pull.Number), nil
+	}
+	main, err := repository.DefaultBranch(ctx)
+	if pull.Head == main.Name || pull.Head == cfg.ProjectAt(stored.Path).BaseBranch {
+		return "Its head is a base branch, to which OpenSwarm never pushes.", err
+	}
+	return "", err
+}
+
+// rerun asks for the plan's reruns. One that is refused is as good as one that has failed.
+func (w *Watcher) rerun(ctx context.Context, repository codehost.Repo, p *plan) error {
+	jobs, runsJobs := repository.(codehost.Jobs)
+	if !runsJobs {
+		return nil
+	}
+	for _, run := range p.reruns {
+		err := jobs.RerunFailed(ctx, run)
+		if codehost.IsKind(err, codehost.Refused, codehost.NotFound, codehost.BadCredentials) {
+			w.Logger.Warn("cannot rerun a failed job, so it is repaired at once", zap.Error(err))
+			p.Pull.Head.Reruns[run], p.Pull.LookAt = time.Time{}, time.Now()
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}

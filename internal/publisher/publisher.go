@@ -1,0 +1,193 @@
+// Package publisher turns new work that has passed its gates into a branch and, where it can, a pull request.
+// Each write to a code host is noted on the task before it is sent, so that whatever a crash, a cancel or a lost reply
+// leaves there can be found again.
+package publisher
+
+import (
+	"context"
+	"errors"
+
+	"github.com/openswarm/openswarm/internal/codehost"
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/engine/executor"
+	"github.com/openswarm/openswarm/internal/gate/gatekeeper"
+	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/guard"
+	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/repowork"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workspace/publish"
+	"github.com/openswarm/openswarm/pkg/runner"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// maxBaseMoves is how often a task follows a base branch that is force-pushed, before it asks a person.
+const maxBaseMoves = 5
+
+// NewWork returns the Publish of a kind whose work becomes a new branch.
+func NewWork(stage *repowork.Stage) func(context.Context, gatekeeper.Admitted) (repowork.Finish, error) {
+	return func(ctx context.Context, work gatekeeper.Admitted) (repowork.Finish, error) {
+		p := &publication{Stage: stage, work: work}
+		return nil, p.publish(ctx)
+	}
+}
+
+// publication is one try at publishing.
+type publication struct {
+	*repowork.Stage
+	work     gatekeeper.Admitted
+	checkout git.Checkout
+	// repository is nil if the branch goes into the user's checkout.
+	repository codehost.Repo
+}
+
+func (p *publication) publish(ctx context.Context) (err error) {
+	t := &p.Task
+	if p.work.Tree == t.Progress.BaseTree {
+		return errors.New("refused to publish an empty change")
+	}
+	if issue, found := p.RereadIssue(ctx); found && issue.Progress == runner.Closed {
+		return executor.Divert(errors.New("the issue was closed"),
+			func(ctx context.Context, tx *engine.Txn, t *store.Task) error { return tx.CancelForClosedIssue(ctx, t) })
+	}
+	p.checkout, err = p.Machine.Workspaces.Inspect(ctx, t.Path)
+	if err != nil {
+		return err
+	}
+	if repository, hosted := p.Hosts.Repo(p.checkout.Origin...); hosted &&
+		repowork.WantsPullRequest(t) && t.Progress.BaseBranch != "" {
+		p.repository = repository
+	}
+	if done, err := p.resume(ctx); done || err != nil {
+		return err
+	}
+	if err := p.checkBase(ctx); err != nil {
+		return err
+	}
+	branch, err := p.push(ctx)
+	if err != nil {
+		return err
+	}
+	var url string
+	if p.repository != nil {
+		url, err = p.openPullRequest(ctx, branch)
+		if err != nil {
+			return err
+		}
+	}
+	return p.record(context.WithoutCancel(ctx), branch, url)
+}
+
+// resume records the pull request that an earlier try has opened, whatever has become of it since. It reports whether
+// that holds the present work, in which case nothing is to be pushed or opened.
+func (p *publication) resume(ctx context.Context) (done bool, err error) {
+	earlier := p.Task.Progress.Publication
+	if p.repository == nil || earlier == nil || earlier.Repository != p.repository.FullName() {
+		return false, nil
+	}
+	isSame := isSameWork(earlier, &p.Task, p.work.Tree)
+	if earlier.URL != "" {
+		return isSame, nil
+	}
+	pull, err := findPullRequest(ctx, p.repository, earlier)
+	if err != nil || pull.URL == "" {
+		return false, err
+	}
+	return isSame, p.record(ctx, pull.Head, pull.URL)
+}
+
+// checkBase begins the run again if the base branch has lost the commit on which the work builds. People force-push
+// a branch to be rid of a commit, such as one with a secret. A branch of ours would bring it back, unreviewed.
+func (p *publication) checkBase(ctx context.Context) error {
+	progress := p.Task.Progress
+	commit := progress.BaseCommit
+	if p.Task.Source == task.FromRun { // its base may have commits that origin has never had
+		commit = progress.ForkPoint
+	}
+	if commit == "" || progress.BaseBranch == "" {
+		return nil
+	}
+	contained, err := p.BranchContains(ctx, p.checkout, progress.BaseBranch, commit)
+	if err != nil || contained {
+		return err
+	}
+	return executor.Divert(errors.New("the base is no longer in its branch"), p.followBase)
+}
+
+// followBase has the work moved onto the base branch as that now is, and checked again.
+func (p *publication) followBase(ctx context.Context, tx *engine.Txn, t *store.Task) error {
+	branch := t.Progress.BaseBranch
+	t.Progress.Moves++
+	if t.Progress.Moves > maxBaseMoves {
+		t.Progress.Moves = 0
+		return tx.Park(ctx, t, task.Reasonf(task.ReasonRepository,
+			"%s has been force-pushed %d times while this work was being checked. Wait until it stays as it is.",
+			branch, maxBaseMoves+1))
+	}
+	t.Stage, t.Part.Unmerged, t.Progress.Publishing = engine.StagePrepare, p.work.Tree, false
+	return tx.Record(ctx, t, task.EventNote,
+		branch+" no longer contains the commit on which the work builds, so the work moves onto it and is checked again.")
+}
+
+// push commits the work, and returns the branch that has it.
+func (p *publication) push(ctx context.Context) (branch string, err error) {
+	earlier, last, err := p.commits(ctx)
+	if err != nil {
+		return "", err
+	}
+	if err := p.CloseSteering(ctx); err != nil {
+		return "", err
+	}
+	request := publish.Request{
+		Commit: last, Earlier: earlier, Branch: publish.BranchName(p.Task.ID, guard.Mask(p.Task.Title)), Checkout: p.checkout,
+	}
+	if p.repository != nil {
+		request.ToOrigin, request.Token = true, p.repository.Token()
+		request.Journal = Journal(p.Stage.Stage, p.repository, p.work.Tree)
+	}
+	return p.Worktree.Push(ctx, request)
+}
+
+// openPullRequest follows a push that the [Journal] has stored. It opens nothing for a task that was cancelled.
+func (p *publication) openPullRequest(ctx context.Context, branch string) (url string, err error) {
+	calls, err := p.Engine.Store.AgentCalls(ctx, p.Task.ID)
+	if err != nil {
+		return "", err
+	}
+	var marker string
+	err = p.Note(ctx, func(t *store.Task) error {
+		t.Branch, t.Progress.Publication.Branch = branch, branch
+		marker = t.Progress.Publication.Marker
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return p.repository.Open(ctx, codehost.PullRequest{
+		Head: branch, Base: p.Task.Progress.BaseBranch, Marker: marker,
+		Title: markdown.Line(p.title(), maxTitleLength),
+		Body:  guard.Mask(p.Engine.Secrets.Clean(pullRequestBody(&p.Task, p.work, calls))),
+	})
+}
+
+// record stores the task's branch and pull request. It ignores the epoch, since they exist even if the task was
+// cancelled meanwhile. But what another node has published after taking the task over stands.
+func (p *publication) record(ctx context.Context, branch, url string) error {
+	_, err := p.Engine.UpdateTask(ctx, p.Task.ID, func(tx *engine.Txn, t *store.Task) error {
+		tx.Quiet = url == ""
+		if t.JobID != p.Task.JobID && t.Branch != "" {
+			return nil
+		}
+		t.Branch, t.PullRequestURL = branch, url
+		if url != "" {
+			if err := linkPullRequest(ctx, tx, p.Hosts, t, url); err != nil {
+				return err
+			}
+		}
+		if err := tx.ClearCondition(ctx, executor.OriginSubject(t)); err != nil {
+			return err
+		}
+		return tx.SaveTask(ctx, t)
+	})
+	return err
+}

@@ -1,0 +1,107 @@
+package repowork
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/engine/executor"
+	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workspace/mirror"
+	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/runner"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// rereadTimeout keeps a slow tracker from holding a run up.
+const rereadTimeout = 5 * time.Second
+
+// RereadIssue fetches the task's issue as it is now. It reports false if there is none, or if the tracker cannot be
+// asked: the run then goes on with the text that was approved.
+func (s *Stage) RereadIssue(ctx context.Context) (runner.Candidate, bool) {
+	if !s.Task.Source.IsTracker() || s.Reread == nil {
+		return runner.Candidate{}, false
+	}
+	ctx, cancel := context.WithTimeout(ctx, rereadTimeout)
+	defer cancel()
+	candidate, err := s.Reread(ctx, s.Task.Source, s.Task.SourceKey)
+	if err != nil {
+		s.Logger.Warn("cannot read the issue again; going on with it as it was",
+			zap.String("task", s.Task.ID), zap.Error(err))
+	}
+	return candidate, err == nil
+}
+
+// reconsider returns nil unless a run is about to begin on an issue that is no longer what was admitted.
+func (s *Stage) reconsider(ctx context.Context) executor.Conclusion {
+	if s.Task.Stage != engine.StagePrepare {
+		return nil
+	}
+	candidate, found := s.RereadIssue(ctx)
+	if !found || s.Engine.IsAsAdmitted(s.Machine.Config(), &s.Task, candidate) {
+		return nil
+	}
+	return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
+		return tx.Readmit(ctx, s.Machine.Config(), t, candidate)
+	}
+}
+
+// prepare is the first stage of every run. It fetches the task's base and readies its worktree.
+func (s *Stage) prepare(ctx context.Context) (executor.Conclusion, error) {
+	prepared, err := s.ReadyWorktree(ctx)
+	if err != nil {
+		return nil, err
+	}
+	prepared.applyTo(&s.Task) // the recipe is read from the new base
+	next, err := s.stageAfterPrepare(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var topFiles []string
+	if !s.work.Base.Broken { // the text of a repair tells of work that is done
+		topFiles = s.analyst().impactOfText(ctx).Top
+	}
+	return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
+		t.Progress.TopFiles = topFiles
+		if err := prepared.Store(ctx, tx, t); err != nil {
+			return err
+		}
+		overlap, err := tx.OverlapHold(ctx, t)
+		if err != nil {
+			return err
+		}
+		if overlap.Code == "" {
+			t.Stage = next
+			return NoteStart(ctx, tx, t, prepared.Base)
+		}
+		if err := tx.ForgetRun(ctx, t); err != nil {
+			return err
+		}
+		return tx.Hold(ctx, t, task.Queued, overlap)
+	}, nil
+}
+
+// NoteStart is [executor.NoteStart] for work on the given base.
+func NoteStart(ctx context.Context, tx *engine.Txn, t *store.Task, base mirror.Base) error {
+	return executor.NoteStart(ctx, tx, t, fmt.Sprintf("Working in %s, from %s.", t.Project, DescribeBase(base)))
+}
+
+// stageAfterPrepare returns the preflight if one is due, and else the flow's first stage. It leaves an invalid
+// recipe for the preflight to report, so that the base is recorded first.
+func (s *Stage) stageAfterPrepare(ctx context.Context) (string, error) {
+	err := s.settleTerms(ctx)
+	if stageErr, ok := errors.AsType[*flow.StageError](err); ok && stageErr.Reason.Code == task.ReasonInvalidRecipe {
+		return stagePreflight, nil
+	}
+	if err != nil {
+		return "", err
+	}
+	if needed, err := s.needsPreflight(ctx); err != nil || needed {
+		return stagePreflight, err
+	}
+	return s.work.Flow().First(), nil
+}

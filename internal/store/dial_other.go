@@ -1,8 +1,0 @@
-//go:build !linux
-
-package store
-
-import "syscall"
-
-// giveUpOnSilentPeer is left to the keep-alive probes here.
-func giveUpOnSilentPeer(string, string, syscall.RawConn) error { return nil }

@@ -1,0 +1,142 @@
+package store
+
+import (
+	"time"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// Task is a task with all that the engine keeps about it.
+type Task struct {
+	task.Task
+
+	// Number rises with each task that is created.
+	Number int64
+	// SourceKey is its id at the source. Identifier is what people call it there,
+	// which can change after it has become the task's ID.
+	SourceKey, Identifier string
+	// Rank orders the queue, lowest first.
+	Rank int
+	// Announced says that its approval has been asked for.
+	Announced bool
+
+	// Node drives the task as River's job JobID. It holds a slot, and the task's
+	// worktree, for as long as it is set: a little longer than a cancelled task runs.
+	Node  string
+	JobID int64
+	// Epoch rises whenever the driver is replaced or disowned, which refuses its commits.
+	Epoch int64
+	// ForegroundNode is the `run` command that waits for the task. No other node starts it.
+	ForegroundNode string
+
+	Options  RunOptions
+	Approval Approval
+	Progress Progress
+	Split    Split
+	Part     Part
+}
+
+// RunOptions say how a task was asked to be done.
+type RunOptions struct {
+	Adapter string `json:"adapter,omitempty"`
+	Model   string `json:"model,omitempty"`
+	// Commit is the checkout's HEAD at the time.
+	Commit      string `json:"commit,omitempty"`
+	PullRequest bool   `json:"pullRequest,omitempty"`
+	// Workflow is the one that was named, which goes before the project's.
+	Workflow WorkflowOptions `json:"workflow,omitzero"`
+	// OverMCP says that an MCP client added the task. Notify is where an operation's notifications go.
+	OverMCP bool        `json:"overMcp,omitempty"`
+	Notify  Destination `json:"notify,omitempty"`
+	// Site stands for the data directory of the `run`, on a shared database. No other has its checkout.
+	Site string `json:"site,omitempty"`
+}
+
+// Approval is what people have allowed.
+type Approval struct {
+	// TextDigest stands for the task's text. An approval holds while ApprovedDigest equals it.
+	TextDigest     string `json:"textDigest,omitempty"`
+	ApprovedDigest string `json:"approvedDigest,omitempty"`
+	// Shown says that a person has been asked for approval, or has given it.
+	// Reworded says that the text has changed since.
+	Shown    bool `json:"shown,omitempty"`
+	Reworded bool `json:"reworded,omitempty"`
+	// OrderedAt is when a person last asked for the task to go ahead.
+	OrderedAt time.Time `json:"orderedAt,omitzero"`
+}
+
+// Progress is how far a task's runs have come.
+type Progress struct {
+	// RunID is the run that has begun and not ended, or 0.
+	RunID        int64     `json:"runId,omitempty"`
+	RunStartedAt time.Time `json:"runStartedAt,omitzero"`
+	// Started says that the start has been reported since the task was created or retried.
+	Started bool `json:"started,omitempty"`
+
+	// BaseCommit is empty until the worktree exists.
+	BaseCommit string `json:"baseCommit,omitempty"`
+	BaseTree   string `json:"baseTree,omitempty"`
+	BaseBranch string `json:"baseBranch,omitempty"`
+	// ForkPoint is the last commit that the base of a `run --pr` had in common with origin's BaseBranch.
+	ForkPoint string `json:"forkPoint,omitempty"`
+	// Moves counts how often the work has left a base that was taken out of its branch.
+	// Moved says that it has just done so, and that the flow is yet to hear of it.
+	Moves int  `json:"moves,omitempty"`
+	Moved bool `json:"moved,omitempty"`
+	// Offered is the recipe that resuming the task would adopt. StartAnyway says that a person has
+	// let its agents start, though the tests cannot run on the base.
+	Offered     config.Recipe `json:"offered,omitzero"`
+	StartAnyway bool          `json:"startAnyway,omitempty"`
+	// Gates last until a person begins the task anew.
+	Gates Gates `json:"gates,omitzero"`
+	// Tree is the work as of the last stage.
+	Tree string `json:"tree,omitempty"`
+	// TopFiles are those that its text surely concerns.
+	TopFiles []string `json:"topFiles,omitempty"`
+	// Teardown is the project's as of the last stage, unless it holds a secret.
+	Teardown string `json:"teardown,omitempty"`
+
+	// AskedSite is where an operation was asked for, and so has its squad.
+	AskedSite string `json:"askedSite,omitempty"`
+
+	// Answer waits for the next stage.
+	Answer string `json:"answer,omitempty"`
+	// Steering does too, and is refused once Publishing is set.
+	Steering   []string `json:"steering,omitempty"`
+	Publishing bool     `json:"publishing,omitempty"`
+	// Publication is nil until the task first writes to a code host, and again once that work has succeeded.
+	Publication *Publication `json:"publication,omitempty"`
+	// Heard is the steering that the present repair has taken in.
+	Heard []string `json:"heard,omitempty"`
+
+	// ProtectedAsked stands for the changes to protected paths that the task waits
+	// with, and ProtectedAllowed for those that a person has agreed to.
+	ProtectedAsked   []string `json:"protectedAsked,omitempty"`
+	ProtectedAllowed []string `json:"protectedAllowed,omitempty"`
+
+	// BudgetAfterCall is the last call before the task's current budget was granted.
+	BudgetAfterCall int64 `json:"budgetAfterCall,omitempty"`
+	BudgetWarned    bool  `json:"budgetWarned,omitempty"`
+	// SharesBudgetWith is the task whose calls, and whose subtasks' calls, count against its budget too.
+	SharesBudgetWith string `json:"sharesBudgetWith,omitempty"`
+	// RepairDue says that the task of a pull request has a repair to do or to finish.
+	RepairDue bool `json:"repairDue,omitempty"`
+	// RepairCancelled says that its files are those of a repair that was cancelled, from which the next goes on.
+	RepairCancelled bool `json:"repairCancelled,omitempty"`
+	// RepairedTree is the work of its last repair that was published.
+	RepairedTree string `json:"repairedTree,omitempty"`
+	// SkipNoted says that its schedule has skipped a firing because of it.
+	SkipNoted bool `json:"skipNoted,omitempty"`
+	// TeardownNoted says that people have been alerted of a teardown that failed in a clean checkout.
+	TeardownNoted bool `json:"teardownNoted,omitempty"`
+	// RefusedHosts are those that the sandbox has kept from its processes, and from those of its subtasks.
+	RefusedHosts []string `json:"refusedHosts,omitempty"`
+	// HookNoted says that an event has failed to reach its notify URL.
+	HookNoted bool `json:"hookNoted,omitempty"`
+
+	// Stalls and Crashes count what has kept the current stage from ending.
+	Stalls       int       `json:"stalls,omitempty"`
+	StalledSince time.Time `json:"stalledSince,omitzero"`
+	Crashes      int       `json:"crashes,omitempty"`
+}

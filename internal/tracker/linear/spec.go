@@ -1,0 +1,135 @@
+package linear
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/inbound"
+	"github.com/openswarm/openswarm/internal/integration"
+	"github.com/openswarm/openswarm/internal/tracker"
+	"github.com/openswarm/openswarm/pkg/linear"
+)
+
+// maxWebhookAge is what Linear allows for the timestamp of a delivery.
+const maxWebhookAge = time.Minute
+
+// Spec returns the entry for Linear in the list of integrations.
+func Spec() integration.Spec {
+	return integration.Spec{
+		Name: Name, Title: "Linear",
+		NewSection:     func() config.Section { return &Config{} },
+		TokenVariables: []string{"LINEAR_API_KEY"},
+		ProjectKey:     "linearProject",
+		OpenTracker: func(deps integration.Deps) (tracker.Tracker, error) {
+			return New(*config.SectionOf[*Config](deps.Config)), nil
+		},
+		Webhook: &inbound.Webhook{SignatureHeader: "Linear-Signature", Read: readWebhook},
+		Doctor:  examine,
+		Setup: &integration.Setup{
+			Pitch: "With Linear, a team's open issues become tasks, each of which you approve first.\n" +
+				"Create a personal API key there, under Settings > Security & access.",
+			ChoiceFlag: integration.Flag{
+				Name: "linear-team", Usage: "the `key` of the team whose issues to take (default the only one)",
+			},
+			URLFlag: integration.Flag{Name: "linear-api-url", Usage: "the GraphQL `endpoint`, if not Linear's own"},
+			Ask:     ask,
+		},
+	}
+}
+
+// Config is the block linear of the config.
+type Config struct {
+	APIKey config.Secret `yaml:"apiKey"`
+	// Teams are keys or ids.
+	Teams  config.OneOrMany `yaml:"teamId"`
+	Label  string           `yaml:"label"`
+	APIURL string           `yaml:"apiUrl"`
+	States StateNames       `yaml:"states"`
+}
+
+// StateNames overrides the names of a team's workflow states.
+type StateNames struct {
+	Todo       string `yaml:"todo"`
+	InProgress string `yaml:"inProgress"`
+	InReview   string `yaml:"inReview"`
+	Done       string `yaml:"done"`
+}
+
+// On reports whether there is an API key.
+func (c *Config) On() bool { return c.APIKey != "" }
+
+// Validate implements [config.Section].
+func (c *Config) Validate(check config.Checker) {
+	c.Teams = config.SplitAtCommas(c.Teams...)
+	check.URL("apiUrl", c.APIURL)
+	switch {
+	case c.On() && len(c.Teams) == 0:
+		check.Fail("", "teamId is missing; set it to the team's key, such as ENG")
+	case !c.On() && len(c.Teams) > 0:
+		check.Warn("", "apiKey is empty, so Linear is off")
+	}
+}
+
+func readWebhook(body []byte) (inbound.Hint, error) {
+	var event struct {
+		SentAt int64 `json:"webhookTimestamp"`
+	}
+	if json.Unmarshal(body, &event) != nil || time.Since(time.UnixMilli(event.SentAt)).Abs() > maxWebhookAge {
+		return inbound.Hint{}, errors.New(
+			"webhookTimestamp is missing or more than a minute off; check this machine's clock")
+	}
+	return inbound.Hint{Issues: true}, nil
+}
+
+func examine(ctx context.Context, deps integration.Deps, findings integration.Findings) {
+	cfg := config.SectionOf[*Config](deps.Config)
+	if err := CheckAccess(ctx, *cfg); err != nil {
+		findings.Fail("its issues cannot be worked on", err.Error())
+		return
+	}
+	findings.Pass("may read and write the issues of " + strings.Join(cfg.Teams, ", "))
+}
+
+func ask(ctx context.Context, iv integration.Interview) {
+	var teams []integration.Option
+	token := iv.ObtainToken(func(token string) (err error) {
+		teams, err = visibleTeams(ctx, linear.NewClient(linear.Config{APIKey: token, URL: iv.URL()}))
+		return err
+	})
+	if token == "" {
+		return
+	}
+	team := iv.Pick("Team", teams)
+	if team == "" {
+		return
+	}
+	cfg := Config{APIKey: config.Secret(token), Teams: config.OneOrMany{team}, APIURL: iv.URL()}
+	if err := CheckAccess(ctx, cfg); err != nil {
+		iv.Tell("Before work on %s can start: %v", team, err)
+	}
+	iv.SetToken("apiKey", token)
+	iv.Set("teamId", team)
+	iv.Set("label", iv.Ask("Take only the issues with this label", ""))
+	iv.Set("apiUrl", iv.URL())
+	iv.Tell("Issues will come from %s.", team)
+}
+
+// visibleTeams fails unless the client's key can see a team.
+func visibleTeams(ctx context.Context, client *linear.Client) ([]integration.Option, error) {
+	teams, err := client.VisibleTeams(ctx)
+	if failure, ok := errors.AsType[*linear.Error](err); ok && failure.Kind == linear.BadCredentials {
+		return nil, integration.ErrTokenRefused
+	}
+	if err == nil && len(teams) == 0 {
+		return nil, errors.New("the key can see no team; create one that can")
+	}
+	var options []integration.Option
+	for _, team := range teams {
+		options = append(options, integration.Option{Value: team.Key, Label: team.Key + ", " + team.Name})
+	}
+	return options, err
+}
