@@ -22,9 +22,13 @@ const (
 var incidental = regexp.MustCompile(
 	`\d+(\.\d+)? ?(ns|µs|us|ms|s|seconds)\b|duration_ms:? [\d.]+|\d+:\d\d:\d\d(\.\d+)?|0x[0-9a-f]+|/tmp/\S+|goroutine \d+`)
 
+// essence returns a failure's output without what is incidental, so that two reports of it can be compared.
+func essence(output string) string {
+	return strings.Join(strings.Fields(incidental.ReplaceAllString(strings.ToLower(output), "")), " ")
+}
+
 func (p problem) fingerprint() string {
-	words := strings.Fields(incidental.ReplaceAllString(strings.ToLower(p.Detail), ""))
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(string(p.Kind)+strings.Join(words, " "))))
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(string(p.Kind)+essence(p.Detail))))
 }
 
 // failIteration records a problem and decides what follows: another iteration,
@@ -71,7 +75,7 @@ func (s *step) whyStuck(p problem) string {
 	return ""
 }
 
-// endRun ends a run that has not come good, at the cost of an attempt. Where the
+// endRun ends a run that has not passed, at the cost of an attempt. Where the
 // base is red too, trying again would likely be wasted, so it asks a person.
 func (s *step) endRun(code task.ReasonCode, why string, last problem) flow.Outcome {
 	switch last.Kind {
@@ -88,16 +92,28 @@ func (s *step) endRun(code task.ReasonCode, why string, last problem) flow.Outco
 	case problemReview, problemTests, problemRefused, problemProof, problemLeftOut:
 	}
 	s.state.LastRun = why
-	why = strings.TrimSpace(
-		fmt.Sprintf("%s In the end, %s.\n%s", why, last.Headline, flow.Excerpt(last.Detail, maxReasonBytes)))
-	outcome := flow.Outcome{Kind: flow.FailAttempt, Summary: last.Headline, Reason: task.Reason{Code: code, Text: why}}
 	if s.state.Run.RedBase != "" {
-		outcome.Kind = flow.Ask
-		outcome.Reason = task.Reason{Code: task.ReasonRedBase, Text: fmt.Sprintf(
-			"The base is red too, without this change: %s\nMend the base or the project's recipe, or set redBase to publish. %s",
-			flow.Clip(s.state.Run.RedBase, maxReasonBytes), why)}
+		return flow.Outcome{Kind: flow.Ask, Summary: last.Headline, Reason: redBaseReason(s.state.Run.RedBase, why, last)}
 	}
-	return outcome
+	reason := task.Reason{Code: code, Text: describeEnding(why, last)}
+	return flow.Outcome{Kind: flow.FailAttempt, Summary: last.Headline, Reason: reason}
+}
+
+func describeEnding(why string, last problem) string {
+	return strings.TrimSpace(
+		fmt.Sprintf("%s In the end, %s.\n%s", why, last.Headline, flow.Excerpt(last.Detail, maxReasonBytes)))
+}
+
+// redBaseReason shows how the base fails, and how the change fails unless its output is the same.
+func redBaseReason(onBase, why string, last problem) task.Reason {
+	onBase = flow.Clip(onBase, maxReasonBytes)
+	ending := describeEnding(why, last)
+	if last.Detail != "" && strings.HasSuffix(essence(onBase), essence(last.Detail)) {
+		ending = "The change fails in the same way."
+	}
+	return task.Reason{Code: task.ReasonRedBase, Text: fmt.Sprintf(
+		"The base is red too, without this change: %s\n%s\n%s",
+		onBase, ending, "Mend the base or the project's recipe, or set redBase to publish.")}
 }
 
 func (s *step) modelOf(role Role) string {

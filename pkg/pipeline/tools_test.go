@@ -30,7 +30,7 @@ type turn struct {
 	fails        agent.FailureKind
 }
 
-// scriptedMeans stand in for the engine's, with no git and no process.
+// scriptedTools stand in for the engine's tools, with no git and no process.
 type scriptedTools struct {
 	// turns are each role's, in order. The last one repeats.
 	turns map[string][]turn
