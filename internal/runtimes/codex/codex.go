@@ -70,7 +70,7 @@ func (r Runtime) run(ctx context.Context, conn harness.Connection, user user, bi
 	seen, metered := newTranscript(req.Log), newMeter(r.Site, req)
 	lines := &harness.Lines{Each: seen.read}
 	complaints := proc.NewCapture(harness.MaxComplaintBytes)
-	stopMetering := harness.Every(harness.FollowInterval, metered.catchUp)
+	stopMetering := metered.record.Meter(&metered.soFar, req.OnUsage)
 	err = r.Site.Run(ctx, proc.Spec{
 		Argv: r.arguments(req), Dir: req.Dir, Env: environ,
 		Stdin:  strings.NewReader(strings.ToValidUTF8(req.Prompt, "\ufffd")), // it refuses anything else
@@ -79,12 +79,12 @@ func (r Runtime) run(ctx context.Context, conn harness.Connection, user user, bi
 	})
 	lines.Flush()
 	stopMetering()
-	metered.catchUp()
 	if err := stopSharing(); err != nil {
 		seen.Sayf("You may have to log in to Codex again: %v.", err)
 	}
 
-	result := agent.Result{Text: seen.reply, Model: metered.model, Usage: metered.usage}
+	result := metered.soFar
+	result.Text = seen.reply
 	// The agent can write to what the meter reads, so the stream's own count is the least.
 	if streamed := seen.total.since(parseSession(req.Session).used); streamed.Tokens() > result.Usage.Tokens() {
 		result.Usage = streamed

@@ -13,27 +13,17 @@ const rolloutPattern = sessionsFolder + "/*/*/*/rollout-*.jsonl"
 // meter follows Codex's own record of the call. Its output names no model, and counts
 // tokens only at the end of a turn that succeeds, which no budget could stop.
 type meter struct {
-	record  *harness.Follower
-	onUsage func(agent.Result)
+	record *harness.Follower
 
-	model string
-	usage agent.Usage
+	soFar agent.Result
 }
 
 // newMeter skips what earlier calls have recorded.
 func newMeter(site harness.Site, req agent.Request) *meter {
-	m := &meter{onUsage: req.OnUsage, model: req.Model}
+	m := &meter{soFar: agent.Result{Model: req.Model}}
 	m.record = site.Follow(rolloutPattern, m.read)
 	m.record.Skip()
 	return m
-}
-
-func (m *meter) catchUp() {
-	before := m.usage
-	m.record.CatchUp()
-	if m.usage != before && m.onUsage != nil {
-		m.onUsage(agent.Result{Model: m.model, Usage: m.usage})
-	}
 }
 
 func (m *meter) read(line []byte) {
@@ -46,8 +36,8 @@ func (m *meter) read(line []byte) {
 	}](line)
 	switch record.Type {
 	case "turn_context":
-		m.model = cmp.Or(record.Payload.Model, m.model)
+		m.soFar.Model = cmp.Or(record.Payload.Model, m.soFar.Model)
 	case "token_usage_record":
-		m.usage = m.usage.Plus(record.Payload.Usage.since(tokenCounts{}))
+		m.soFar.Usage = m.soFar.Usage.Plus(record.Payload.Usage.since(tokenCounts{}))
 	}
 }

@@ -69,7 +69,7 @@ func (r Runtime) run(ctx context.Context, conn harness.Connection, user user, bi
 	seen, metered := newTranscript(req.Log), newMeter(r.Site, req)
 	lines := &harness.Lines{Each: seen.read}
 	complaints := proc.NewCapture(harness.MaxComplaintBytes)
-	stopMetering := harness.Every(harness.FollowInterval, metered.catchUp)
+	stopMetering := metered.record.Meter(&metered.soFar, req.OnUsage)
 	err = r.Site.Run(ctx, proc.Spec{
 		Argv: r.arguments(req), Dir: req.Dir, Env: connected(r.environment(billing), conn),
 		Stdin:  strings.NewReader(req.Prompt),
@@ -78,7 +78,6 @@ func (r Runtime) run(ctx context.Context, conn harness.Connection, user user, bi
 	})
 	lines.Flush()
 	stopMetering()
-	metered.catchUp()
 	if err := stopSharing(); err != nil {
 		seen.Sayf("You may have to log in to Copilot CLI again: %v.", err)
 	}

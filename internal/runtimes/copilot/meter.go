@@ -12,8 +12,7 @@ const nanoCreditsPerUSD = 100e9
 
 // meter follows Copilot CLI's own record of the call, since its output counts no tokens.
 type meter struct {
-	record  *harness.Follower
-	onUsage func(agent.Result)
+	record *harness.Follower
 
 	soFar   agent.Result
 	replied bool
@@ -23,18 +22,10 @@ type meter struct {
 
 // newMeter skips what earlier calls have recorded.
 func newMeter(site harness.Site, req agent.Request) *meter {
-	m := &meter{onUsage: req.OnUsage, soFar: agent.Result{Model: req.Model}}
+	m := &meter{soFar: agent.Result{Model: req.Model}}
 	m.record = site.Follow(sessionsFolder+"/*/events.jsonl", m.read)
 	m.record.Skip()
 	return m
-}
-
-func (m *meter) catchUp() {
-	before := m.soFar.Usage
-	m.record.CatchUp()
-	if m.soFar.Usage != before && m.onUsage != nil {
-		m.onUsage(m.soFar)
-	}
 }
 
 func (m *meter) read(line []byte) {

@@ -72,10 +72,10 @@ func (r Runtime) run(ctx context.Context, conn harness.Connection, user user, bi
 		return agent.Result{}, program.Unprepared(err)
 	}
 
-	seen, metered := newTranscript(req.Log, r.Site.Secrets.Hide), newMeter(r.Site, req)
+	seen, metered := newTranscript(req.Log, r.Site.Secrets.Hide), newMeter(r.Site)
 	events, complaints := &harness.Lines{Each: seen.read}, &harness.Lines{Each: seen.readComplaint}
 	stderr := proc.NewCapture(harness.MaxComplaintBytes)
-	stopMetering := harness.Every(harness.FollowInterval, metered.catchUp)
+	stopMetering := metered.record.Meter(&metered.soFar, req.OnUsage)
 	err = r.Site.Run(ctx, proc.Spec{
 		Argv: r.arguments(req), Dir: req.Dir, Env: environ,
 		// The blank line keeps a prompt that starts with a slash from being taken for a command.
@@ -86,12 +86,12 @@ func (r Runtime) run(ctx context.Context, conn harness.Connection, user user, bi
 	events.Flush()
 	complaints.Flush()
 	stopMetering()
-	metered.catchUp()
 	if err := stopSharing(); err != nil {
 		seen.Sayf("You may have to log in to Gemini CLI again: %v.", err)
 	}
 
-	result := agent.Result{Text: seen.reply(), Model: cmp.Or(metered.model, seen.model, req.Model), Usage: metered.usage}
+	result := metered.soFar
+	result.Text, result.Model = seen.reply(), cmp.Or(result.Model, seen.model, req.Model)
 	// The agent can write to what the meter reads, so the stream's own count is the least.
 	if seen.usage.Tokens() > result.Usage.Tokens() {
 		result.Usage = seen.usage

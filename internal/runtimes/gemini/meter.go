@@ -16,30 +16,20 @@ type replyID [36]byte
 // meter follows Gemini CLI's own record of the call. Its output counts tokens only
 // at the end, which no budget could stop.
 type meter struct {
-	record  *harness.Follower
-	onUsage func(agent.Result)
+	record *harness.Follower
 	// counted has the ids of replies, since each is recorded again when it changes.
 	counted map[replyID]bool
 
-	model string
-	usage agent.Usage
+	soFar agent.Result
 }
 
 // newMeter skips what earlier calls have recorded.
-func newMeter(site harness.Site, req agent.Request) *meter {
-	m := &meter{onUsage: req.OnUsage, counted: map[replyID]bool{}}
+func newMeter(site harness.Site) *meter {
+	m := &meter{counted: map[replyID]bool{}}
 	m.record = site.Follow(sessionsFolders+"/*.jsonl", m.read)
 	m.record.CatchUp()
-	m.model, m.usage = "", agent.Usage{}
+	m.soFar = agent.Result{}
 	return m
-}
-
-func (m *meter) catchUp() {
-	before := m.usage
-	m.record.CatchUp()
-	if m.usage != before && m.onUsage != nil {
-		m.onUsage(agent.Result{Model: m.model, Usage: m.usage})
-	}
 }
 
 func (m *meter) read(line []byte) {
@@ -52,8 +42,8 @@ func (m *meter) read(line []byte) {
 	if reply.Tokens == nil || m.counted[id] || len(m.counted) >= maxRemembered {
 		return
 	}
-	m.counted[id], m.model = true, cmp.Or(reply.Model, m.model)
-	m.usage = m.usage.Plus(usageOf(reply.Tokens.Input, reply.Tokens.Cached, reply.Tokens.Total))
+	m.counted[id], m.soFar.Model = true, cmp.Or(reply.Model, m.soFar.Model)
+	m.soFar.Usage = m.soFar.Usage.Plus(usageOf(reply.Tokens.Input, reply.Tokens.Cached, reply.Tokens.Total))
 }
 
 // usageOf goes by the total, since Gemini CLI's count of the output leaves out the model's thoughts.

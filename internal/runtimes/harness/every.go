@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Every calls do at intervals, from one goroutine, until stop returns.
-func Every(interval time.Duration, do func()) (stop func()) {
+// every calls do at intervals, from one goroutine, until stop returns.
+func every(interval time.Duration, do func()) (stop func()) {
 	stopped := make(chan struct{})
 	var doing sync.WaitGroup
 	doing.Go(func() {

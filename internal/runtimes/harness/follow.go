@@ -5,11 +5,13 @@ import (
 	"io/fs"
 	"os"
 	"time"
+
+	"github.com/openswarm/openswarm/pkg/agent"
 )
 
 const (
-	// FollowInterval is how soon a budget learns of what a program has recorded.
-	FollowInterval = 100 * time.Millisecond
+	// meterInterval is how soon a budget learns of what a program has recorded.
+	meterInterval = 100 * time.Millisecond
 	// maxCatchUpBytes keeps any one file from holding up the end of a call.
 	maxCatchUpBytes = 64 << 20
 )
@@ -43,6 +45,23 @@ func (f *Follower) CatchUp() {
 		read, _ := io.Copy(&followed.lines, io.NewSectionReader(file, followed.offset, maxCatchUpBytes))
 		followed.offset += read
 	})
+}
+
+// Meter keeps catching up until stop is called, which catches up once more. The follower's function for each line
+// must add to soFar, which onUsage is given whenever its usage has changed. onUsage may be nil.
+func (f *Follower) Meter(soFar *agent.Result, onUsage func(agent.Result)) (stop func()) {
+	catchUp := func() {
+		before := soFar.Usage
+		f.CatchUp()
+		if soFar.Usage != before && onUsage != nil {
+			onUsage(*soFar)
+		}
+	}
+	stopPolling := every(meterInterval, catchUp)
+	return func() {
+		stopPolling()
+		catchUp()
+	}
 }
 
 func (f *Follower) eachFile(visit func(*os.File, *followedFile)) {

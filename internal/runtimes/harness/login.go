@@ -50,7 +50,7 @@ func (l login) share() (stop func() error, err error) {
 	if err := l.sync(true); err != nil {
 		return nil, err
 	}
-	stopSyncing := Every(loginInterval, func() { _ = l.sync(false) }) // the last one reports what lasts
+	stopSyncing := every(loginInterval, func() { _ = l.sync(false) }) // the last one reports what lasts
 	return func() error {
 		stopSyncing()
 		return l.sync(true)

@@ -55,7 +55,7 @@ func (r *Renewal) read() []byte {
 func (r *Renewal) holdWhile(lock *flock.Flock, isDue func([]byte) bool) {
 	unlock := sync.OnceFunc(func() { _ = lock.Unlock() }) // closing the descriptor releases it in any case
 	deadline := time.Now().Add(maxRenewalTime)
-	stopWatching := Every(renewalPoll, func() {
+	stopWatching := every(renewalPoll, func() {
 		if time.Now().After(deadline) || !isDue(r.read()) {
 			unlock()
 		}
