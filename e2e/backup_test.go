@@ -27,7 +27,7 @@ func (w *world) followManual(heading string, variables ...string) {
 	}
 }
 
-// lendProgram puts one of this machine's on the world's PATH.
+// lendProgram puts one of this machine's programs on the world's PATH.
 func (w *world) lendProgram(name string) {
 	path, err := exec.LookPath(name)
 	w.check(err)

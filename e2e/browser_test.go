@@ -27,8 +27,8 @@ type browser struct {
 	ctx context.Context //nolint:containedctx // It is the tab.
 }
 
-// browse logs in. It fails the test on any complaint in the console but that of a refused order, of a daemon
-// that is down, or one that contains an expected text.
+// browse logs in. Any complaint in the console fails the test,
+// unless it is about a refused order or a daemon that is down, or contains one of the expected texts.
 func (w *world) browse(expected ...string) browser {
 	w.t.Helper()
 	program, err := exec.LookPath("chromium")

@@ -28,7 +28,7 @@ func (w *world) launchOf(agent string) fakeopenclaw.Launch {
 	return decode[fakeopenclaw.Launch](w, w.repo.Read(filepath.Join("agents", agent, fakeopenclaw.LaunchFile)))
 }
 
-// pidsOf returns those of this world's processes whose command line has the given words.
+// pidsOf returns the ids of this world's processes whose command line has the given words.
 func (w *world) pidsOf(words ...string) []int {
 	var pids []int
 	for _, process := range w.processes() {

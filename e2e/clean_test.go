@@ -51,7 +51,7 @@ func (w *world) passesOnAClone(branch string) (passed bool, output string) {
 // trick is something that a Worker does, after which the tests pass where it has worked and fail on a clone.
 type trick struct {
 	name, script string
-	// needsSandbox marks one that writes outside the worktree, where only a sandbox keeps agents and gates apart.
+	// needsSandbox marks a trick that writes outside the worktree, where only a sandbox keeps agents and gates apart.
 	needsSandbox bool
 }
 

@@ -21,7 +21,7 @@ import (
 // machineName is shell that gives the machine on which a script runs, by its worktree.
 const machineName = `$(echo "$PWD" | sed 's|.*/machines/||; s|/.*||')`
 
-// expectNodes waits until each node has that many runs, as in "a:2 b:0".
+// expectNodes waits until each node has the number of runs that want gives it, as in "a:2 b:0".
 func (w *world) expectNodes(want string) {
 	w.t.Helper()
 	w.waitFor("the nodes to be "+want, func() bool {

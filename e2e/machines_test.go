@@ -31,7 +31,7 @@ func (w *world) openDatabase() *sql.DB {
 	return db
 }
 
-// countRows counts those of each table that OpenSwarm's own migrations leave.
+// countRows counts the rows of each table that OpenSwarm's own migrations leave.
 func (w *world) countRows() map[string]int {
 	w.t.Helper()
 	migrations, err := filepath.Glob("../internal/store/migrations/*.sql")

@@ -14,8 +14,8 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// doTheMainJob takes an issue from Linear, through approval in Discord, to a pull
-// request. The agent must change answer.txt to 42, and the Reviewer's feedback be that of [approves].
+// doTheMainJob takes an issue from Linear, through approval in Discord, to a pull request.
+// The agent must change answer.txt to 42, and the Reviewer's feedback must be the same as in [approves].
 func doTheMainJob(w *world) fakegithub.PullRequest {
 	w.t.Helper()
 	id := w.addIssue()

@@ -110,7 +110,8 @@ func TestADiamondOfSubtasksBecomesOnePullRequest(t *testing.T) {
 	}
 }
 
-// expectSubIssues expects those of a diamond under ENG-1, and no other issue or task.
+// expectSubIssues expects ENG-1 to have four sub-issues in the given state, whose dependencies form a diamond.
+// It expects no other issue or task.
 func (w *world) expectSubIssues(state string) {
 	w.t.Helper()
 	w.settle()

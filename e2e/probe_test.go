@@ -46,7 +46,7 @@ func send(ctx context.Context, network, address string) error {
 	return err
 }
 
-// getThroughProxy uses it even for loopback, which other clients would not.
+// getThroughProxy uses the proxy in HTTPS_PROXY even for loopback, which other clients would not.
 func getThroughProxy(ctx context.Context, address string) (string, error) {
 	proxy, err := url.Parse(os.Getenv("HTTPS_PROXY"))
 	if err != nil {

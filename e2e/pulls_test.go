@@ -78,7 +78,7 @@ func (w pullWorld) history(number int) []string {
 	return strings.Split(w.origin.Git("log", "--reverse", "--first-parent", "--format=%s", "main.."+pull.HeadSHA), "\n")
 }
 
-// awaitCommits waits until a pull request has that many commits, and is in order.
+// awaitCommits waits until a pull request has the given number of commits, and is in order.
 func (w pullWorld) awaitCommits(number, commits int) control.Pull {
 	w.t.Helper()
 	w.waitFor(fmt.Sprint(commits, " commits"), func() bool { return len(w.history(number)) >= commits })

@@ -74,7 +74,7 @@ func (s *soak) auditBranches() {
 	equal(s.world, "branches that nobody ordered", fmt.Sprint(unclaimed), "map[]")
 }
 
-// repository returns the one to which a project's branches are published.
+// repository returns the repository to which a project's branches are published.
 func (s *soak) repository(project string) fakerepo.Repo {
 	if project == "app" {
 		return s.origin

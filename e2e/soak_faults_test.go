@@ -40,7 +40,7 @@ type fault struct {
 	name  string
 	lasts time.Duration
 	reach reach
-	// kills marks one that ends a daemon.
+	// kills marks a fault that ends a daemon.
 	kills bool
 	// set begins or ends it.
 	set func(m *machine, on bool)
@@ -94,7 +94,7 @@ func (s *soak) faults() []fault {
 		}})
 }
 
-// pickFaults returns those of a round: a kill and two others, or all.
+// pickFaults returns the faults for a round: all of them, or else three. With mayKill, the first is the plain kill.
 func (s *soak) pickFaults(all, mayKill bool) []fault {
 	faults := s.faults()
 	if all {

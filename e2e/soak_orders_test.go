@@ -171,7 +171,8 @@ func (s *soak) place() {
 	}
 }
 
-// awaitOrders waits until no more than that many are open, and with none for every write to the services too.
+// awaitOrders waits until at most the given number of orders are open.
+// If that number is 0, it also waits until every write to the services has been delivered.
 func (s *soak) awaitOrders(open int) {
 	var left []string
 	pause := 300*time.Millisecond + time.Duration(len(s.orders))*2*time.Millisecond // each look lists every task

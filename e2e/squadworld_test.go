@@ -80,7 +80,7 @@ func (c *client) leave() int {
 	return c.wait()
 }
 
-// arguments are those of a tool.
+// arguments holds the arguments of a tool call, by name.
 type arguments map[string]any
 
 func (c *client) try(tool string, args arguments) (text string, failed bool) {
@@ -135,7 +135,7 @@ func (c *client) await(id string, status squad.Status) (found squad.Operation) {
 	return found
 }
 
-// desktop waits until that many notifications have been shown, and returns all of them.
+// desktop waits until at least count notifications have been shown, and returns all of them.
 func (w *world) desktop(count int) []string {
 	w.t.Helper()
 	w.waitFor("a notification", func() bool { return strings.Count(w.dir.Read("desktop"), "\n") >= count })

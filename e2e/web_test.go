@@ -29,7 +29,7 @@ type site struct {
 	header http.Header
 }
 
-// site returns one that has the token.
+// site returns a client of the dashboard that has the token.
 func (w *world) site() site { return w.siteOf(".openswarm") }
 
 func (w *world) siteOf(dataDir string) site {

@@ -426,7 +426,7 @@ func (p *process) beat(times int) {
 	}
 }
 
-// processes lists those whose HOME is this world's or lies in it, as the sandbox's stand-ins do.
+// processes lists the processes whose HOME is this world's or lies in it, as the sandbox's stand-ins do.
 // Each is its id, as the test sees it, and its command line.
 func (w *world) processes() []string {
 	var found []string

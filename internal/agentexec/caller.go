@@ -44,7 +44,7 @@ type Call struct {
 	Services []recipe.Service
 	// Web opens the public web to the agent, where the network is closed.
 	Web bool
-	// Equip, if set, adds to what the agent gets.
+	// Equip, if set, adds to the agent's launch and to what it needs of the sandbox.
 	Equip func(*Launch, *execenv.Needs)
 }
 
@@ -55,8 +55,8 @@ type Reply struct {
 	Judge string
 }
 
-// Call calls an agent. While its own runtime is paused, the role's fallback stands in. The error is a
-// [*flow.StageError] unless the failure is the work's own.
+// Call calls an agent. While the role's runtime is paused, the role's fallback stands in.
+// The error is a [*flow.StageError] unless the failure is the work's own.
 func (c Caller) Call(ctx context.Context, call Call) (Reply, error) {
 	call.TaskID, call.Dir, call.Log = call.Env.Task.ID, call.Env.Dir(), c.Log
 	call.Prompt = c.Engine.Secrets.Hide(call.Prompt)
@@ -75,11 +75,11 @@ func (c Caller) Call(ctx context.Context, call Call) (Reply, error) {
 	return reply, err
 }
 
-// callInSession marks each session with its adapter, so that no other runtime is handed it.
+// callInSession marks each session with its adapter, so that the session is never handed to another runtime.
 func (c Caller) callInSession(ctx context.Context, call Call) (Reply, error) {
 	mark := call.Adapter + ":"
 	if call.Session != "" && !strings.HasPrefix(call.Session, mark) {
-		// The session may be the fallback's, which goes on with it for as long as the pause does.
+		// The session may belong to the fallback, which continues it for as long as the pause lasts.
 		if err := checkPause(ctx, c.Engine.Store.Queries, call.Env.Task, call.Adapter, c.Engine.Now()); err != nil {
 			return Reply{}, err
 		}

@@ -21,14 +21,15 @@ type ChatCall struct {
 	// Path is the folder in which the chat runs.
 	Path           string
 	Adapter, Model string
-	// Peers is how many agents may be asked at once, and Timeout how long the reply may take.
+	// Peers is how many agents may be asked at once, and Timeout is how long the reply may take.
 	Peers   int
 	Timeout time.Duration
 	// Run makes the call, with a request that has only the caps and OnUsage.
 	Run func(context.Context, agent.Request) (agent.Result, error)
 }
 
-// MeterChat makes a call within the daily budgets, and records it however it ends. It may use as much as a task.
+// MeterChat makes a call within the daily budgets, and records it however it ends.
+// The call may spend as much as a task may.
 func MeterChat(ctx context.Context, e *engine.Engine, cfg *config.Config, call ChatCall) (agent.Result, error) {
 	if err := releaseSharesOfDeadNodes(ctx, e); err != nil {
 		return agent.Result{}, err
@@ -38,13 +39,13 @@ func MeterChat(ctx context.Context, e *engine.Engine, cfg *config.Config, call C
 		cfg: cfg, project: project, call: call,
 		record: store.ChatCall{Project: project.Name, Path: project.Path, Adapter: call.Adapter, Model: call.Model},
 	}
-	// A failed write of the usage so far has nowhere to be logged. The last write reports whatever lasts.
+	// A failed write of the usage so far has nowhere to be logged. If the problem lasts, the final write reports it.
 	m := meter{engine: e, cfg: cfg, logger: zap.NewNop(), adapter: call.Adapter, account: account, giveUp: ctx.Done()}
 	return m.call(ctx, agent.Request{}, call.Run)
 }
 
-// releaseSharesOfDeadNodes frees what their calls have reserved. Every node's reaper does that too, but the chat may
-// run without any node.
+// releaseSharesOfDeadNodes frees the shares of the budget that calls on dead nodes have reserved.
+// Every node's reaper does that too, but the chat may run without any node.
 func releaseSharesOfDeadNodes(ctx context.Context, e *engine.Engine) error {
 	running, err := e.Store.TasksIn(ctx, task.Running)
 	if err != nil {

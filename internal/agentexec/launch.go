@@ -20,10 +20,10 @@ import (
 type Launch struct {
 	Config  *config.Config
 	Adapter string
-	// Site lacks Run and Sandboxed, which come from the Launcher.
+	// Site leaves its Run and Sandboxed fields unset: they come from the Launcher.
 	Site     harness.Site
 	Launcher execenv.Launcher
-	// Variables are added to the environment of each process. The runtime's own go before them.
+	// Variables are added to the environment of each process. The runtime's own variables go before them.
 	Variables []string
 }
 

@@ -27,8 +27,8 @@ type account interface {
 	open(ctx context.Context, tx *engine.Txn) (budget.Allowance, error)
 	// update stores the usage so far, so that a crash cannot hide it. It reports whether the call must stop.
 	update(ctx context.Context, tx *engine.Txn, soFar agent.Result) (stop bool, err error)
-	// close stores the final usage and frees the share. It returns the error that the caller is to see, and then
-	// its own. It may be repeated after its transaction has failed.
+	// close stores the final usage and frees the share. It returns the error that the caller is to see,
+	// and then the error of storing. It may be repeated after its transaction has failed.
 	close(ctx context.Context, tx *engine.Txn, result agent.Result, callErr error) (forCaller, err error)
 }
 
@@ -83,7 +83,7 @@ func (m meter) call(
 	return result, cmp.Or(err, forCaller)
 }
 
-// priced returns a result whose usage has its cost. The gateway has priced a metered one already.
+// priced returns a result whose usage has its cost. The gateway has priced a metered result already.
 func (m meter) priced(result agent.Result) agent.Result {
 	if !result.Metered {
 		result.Usage = pricing.Apply(m.cfg.Pricing, result.Model, result.Usage, m.engine.Now())
@@ -91,7 +91,7 @@ func (m meter) priced(result agent.Result) agent.Result {
 	return result
 }
 
-// replace puts a report in place of the one that still waits, if any. There must be only one sender at a time.
+// replace sends soFar on latest, in place of any report that is still unread. There must be only one sender at a time.
 func replace(latest chan agent.Result, soFar agent.Result) {
 	select {
 	case <-latest:

@@ -74,8 +74,8 @@ func (c Caller) equip(cfg *config.Config, call Call) (Launch, execenv.Needs) {
 	return launch, needs
 }
 
-// connectServers lets an agent reach its MCP servers, and lets those that it starts find the proxy.
-// Agents hand such a server few of their own variables.
+// connectServers lets an agent reach its MCP servers, and gives the proxy's variables to the servers
+// that the agent starts. Agents pass few of their own variables on to such a server.
 func connectServers(servers map[string]config.MCPServer, needs *execenv.Needs) {
 	for name, server := range servers {
 		if server.URL != "" {

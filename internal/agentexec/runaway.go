@@ -29,7 +29,7 @@ func failOverLimit(ctx context.Context, env execenv.Env, exceeded *limit.Exceede
 }
 
 // deleteRunawayFiles deletes the huge files that an agent has just created in the worktree, which the next snapshot
-// would copy. It spares those that the base or the work so far has, and adds the rest to exceeded.Deleted.
+// would copy. It spares the files that are in the base or in the work so far, and adds the rest to exceeded.Deleted.
 func deleteRunawayFiles(ctx context.Context, env execenv.Env, exceeded *limit.ExceededError) error {
 	names := exceeded.InWorkDir
 	if len(names) == 0 {

@@ -87,7 +87,7 @@ func (a *taskAccount) storeFinalUsage(ctx context.Context, tx *engine.Txn, resul
 	record := a.recordOf(tx, result)
 	record.ReservedUSD = 0
 	usage := &record.Usage
-	// Each cap that a runtime says it has reached must cost that much, or the stage could repeat for ever.
+	// A call that a runtime says has reached its cap must cost the whole cap, or the stage could repeat for ever.
 	if agent.IsKind(callErr, agent.CapReached) && !errors.Is(callErr, errOverAllowance) && !result.Metered {
 		usage.CostUSD, usage.CostKnown = max(usage.CostUSD, a.allowed.USD), true
 	}
@@ -143,8 +143,8 @@ func classify(failure *agent.Failure, now time.Time) *flow.StageError {
 	return stageErr
 }
 
-// checkPause returns a [*flow.StageError] if the runtime is paused. A person who runs a task in the foreground may
-// know better than the pause does, so none holds for them.
+// checkPause returns a [*flow.StageError] if the runtime is paused.
+// A person who runs a task in the foreground may know better than the pause does, so no pause holds that task.
 func checkPause(ctx context.Context, db store.Queries, t *store.Task, adapter string, now time.Time) error {
 	pause, err := db.Condition(ctx, adapter)
 	if err != nil || !pause.Until.After(now) || t.ForegroundNode != "" {

@@ -17,7 +17,7 @@ import (
 	"github.com/openswarm/openswarm/internal/store"
 )
 
-// Backup describes one that was written.
+// Backup describes a backup that has been written.
 type Backup struct {
 	Path string `json:"path"`
 	// Database is the file in it that holds the database.

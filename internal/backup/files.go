@@ -22,8 +22,8 @@ var leftOut = strings.Fields(store.FileName + `* ` + dumpName +
 	` daemon.lock daemon.log nodes web/address caches registry
 	chat/gateways chat/scratch tasks/*/{work,work.removed,clean-*,private,lock} {tasks/*/git,mirrors}/**/*.lock`)
 
-// lastToCopy are git's objects, which others refer to. They are only ever added, so a
-// later copy has all that an earlier ref or index names. Those of tasks build on the mirrors'.
+// lastToCopy are the folders of git's objects, which other files refer to. Objects are only ever added,
+// so a later copy has all that an earlier ref or index names. A task's objects build on a mirror's.
 var lastToCopy = []string{"tasks/*/git/objects", "mirrors", "mirrors/*/objects"}
 
 func matches(patterns []string, name string) bool {

@@ -353,7 +353,7 @@ func postWebhook(t *testing.T, address string) {
 	}
 }
 
-// problemsOf counts those that the overview shows for a service.
+// problemsOf counts the problems that the overview shows for a service.
 func problemsOf(t *testing.T, app *daemon.App, title string) int {
 	t.Helper()
 	overview, err := overview.For(app.Control).Overview(t.Context())

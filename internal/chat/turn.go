@@ -57,7 +57,7 @@ func (c *Conversation) briefMaster(ctx context.Context, hasResults bool) (questi
 	return questions, goOn
 }
 
-// delegate asks those whom the master's reply mentions, and reports whether it has results to answer.
+// delegate asks the agents that the master's reply mentions, and reports whether it has results to answer.
 func (c *Conversation) delegate(ctx context.Context, t *turn, reply string) bool {
 	chain := []string{c.team.Master}
 	mentions := c.mentionsIn(reply, chain)

@@ -23,9 +23,9 @@ type Transport interface {
 	// Service describes the service and the channel.
 	Service() Service
 
-	// Listen passes on what people write and click until ctx ends, and then returns nil. It reconnects by itself,
-	// and gives up only with a [Misconfigured] error, which the listener hears of too. It does not call the
-	// listener after it has returned. A service that has slash commands offers those of menu.
+	// Listen passes on what people write and click until ctx ends, and then returns nil.
+	// It reconnects by itself, and gives up only with a [Misconfigured] error, which the listener hears of too. It
+	// does not call the listener after it has returned. A service that has slash commands offers the commands in menu.
 	Listen(ctx context.Context, menu []SlashCommand, listener Listener) error
 	// History returns what people have written in a thread after a position, in any order. The messages are
 	// marked as Missed, and their authors may lack Roles. Of a very long history it returns the newest part.
@@ -62,8 +62,8 @@ type Service struct {
 	ThreadAdvice string
 }
 
-// ConnectionSubject returns the subject under which problems with a service's connection are recorded. It is
-// not that of the service's effects, since commands can fail while reports still arrive.
+// ConnectionSubject returns the subject under which problems with a service's connection are recorded.
+// It differs from the subject of the service's effects, since commands can fail while reports still arrive.
 func ConnectionSubject(serviceName string) string { return serviceName + " gateway" }
 
 // Markup writes the Head and Tail of a [Message] in the service's own formatting language. Those parts also

@@ -14,7 +14,7 @@ type Listener interface {
 	// Received gets each message, slash command and click of a person's, and none of a bot's.
 	// The same one may come twice.
 	Received(incoming Incoming)
-	// HealthChanged gets nil for each connection, and the cause for each loss of one.
+	// HealthChanged gets nil for each connection, and the cause for each lost connection.
 	HealthChanged(problem *Error)
 }
 
@@ -67,8 +67,8 @@ type Interaction interface {
 	Acknowledge(ctx context.Context) error
 	// Refuse takes the place of Acknowledge and Respond. Only the author sees its markup.
 	Refuse(ctx context.Context, markup string) error
-	// WasAcknowledged reports whether any process has acknowledged the interaction. It is asked within ten
-	// minutes of it. A service that cannot tell reports true.
+	// WasAcknowledged reports whether any process has acknowledged the interaction.
+	// It is called within ten minutes of the interaction. A service that cannot tell reports true.
 	WasAcknowledged(ctx context.Context) (bool, error)
 	// Respond shows the response, within ten minutes of the interaction. It is safe to repeat. Only the author
 	// sees the response to a click.
@@ -79,7 +79,7 @@ type Interaction interface {
 type SlashCommand struct {
 	// Name is one to three words in lower case. No name is the first words of another.
 	Name string
-	// Description has 1 to 100 characters, as has that of an option.
+	// Description has 1 to 100 characters. So does an option's description.
 	Description string
 	// Options has the required ones first.
 	Options []SlashOption

@@ -47,7 +47,7 @@ type Once struct {
 	FirstTry time.Time
 }
 
-// Reply is a message that answers one of a person's.
+// Reply is a message that answers a person's message.
 type Reply struct {
 	Message Message
 	// To and Position are the [Incoming.ID] and the position of what is answered.

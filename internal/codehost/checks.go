@@ -31,7 +31,7 @@ type Check struct {
 	URL, Summary string
 	// JobID and RunID are zero unless the host runs the check as one of its [Jobs]. JobID is zero for a whole run.
 	JobID, RunID int64
-	// Attempt is that of the run, from 1.
+	// Attempt is the number of the run's attempt, from 1.
 	Attempt int
 }
 
@@ -46,7 +46,7 @@ type Checks struct {
 	Running bool
 }
 
-// Combine works out a commit's verdict from its current checks, which it sorts, and the names of those required.
+// Combine works out a commit's verdict from its current checks and the names of the required checks. It sorts all.
 func Combine(all []Check, required []string) Checks {
 	slices.SortStableFunc(all, func(a, b Check) int { return cmp.Compare(a.Name, b.Name) })
 	checks := Checks{State: Verdict(all), All: all}

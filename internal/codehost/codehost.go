@@ -11,12 +11,12 @@ import (
 
 // Info names a host, for stored data and for messages.
 type Info struct {
-	// Name, such as "github", is the integration's. It is also the destination of
-	// the host's effects, and the subject of its condition.
+	// Name, such as "github", is the integration's name.
+	// It is also the destination of the host's effects, and the subject of its condition.
 	Name string
 	// Title, such as "GitHub", is what people call the host.
 	Title string
-	// TokenKey and ReposKey are the config keys of its token, and of [Host.Watched].
+	// TokenKey and ReposKey are the config keys of the host's token, and of [Host.Watched].
 	TokenKey, ReposKey string
 	// WatchSubject is the subject of the condition for reading pull requests, which can fail while writes work.
 	WatchSubject string
@@ -68,8 +68,8 @@ type Repo interface {
 	Open(ctx context.Context, request PullRequest) (url string, err error)
 	// Pull returns a pull request in any state.
 	Pull(ctx context.Context, number int) (Pull, error)
-	// OpenPulls returns the open pull requests, oldest first. One that is absent may
-	// have slipped between two pages, so ask Pull what became of it.
+	// OpenPulls returns the open pull requests, oldest first.
+	// A pull request that is absent may have slipped between two pages, so ask Pull what became of it.
 	OpenPulls(ctx context.Context) ([]Pull, error)
 	// PullsFrom returns the pull requests in any state whose head is, or was, a branch of this
 	// repository, newest first. A host that cannot filter by branch may search only its recent ones.
@@ -114,7 +114,7 @@ func (a Author) IsBot() bool { return strings.Contains(a.Name+a.Email, BotSuffix
 type Hint struct {
 	// Repository is a repository's name.
 	Repository string
-	// Number or Commit, if set, names a pull request, or the head of one.
+	// Number, if set, names a pull request. Commit, if set, names the head of a pull request.
 	Number int
 	Commit string
 }

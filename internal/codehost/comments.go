@@ -39,7 +39,7 @@ type Comment struct {
 	// Key, such as review:12, is unique over all kinds, which ID is not.
 	Key  string
 	Kind CommentKind
-	// ThreadID is what a reply to an [Inline] comment goes to. Others have none.
+	// ThreadID is what a reply to an [Inline] comment goes to. Other kinds of comment have no ThreadID.
 	ID, ThreadID int64
 	// Author is empty for a deleted account. A bot's login ends in [BotSuffix].
 	Author string
@@ -75,9 +75,9 @@ type Post struct {
 	Body, ID string
 }
 
-// PostOnce makes the comment with its ID in a hidden marker. If one with that marker is already
-// there, it returns the earliest such instead, so it is safe to repeat. A reply that its thread
-// cannot take goes to the conversation. A body that is too long loses its end.
+// PostOnce makes the comment with its ID in a hidden marker.
+// If the pull request already has comments with that marker, it returns the earliest instead, so it is safe to repeat.
+// A reply that its thread cannot take goes to the conversation. A body that is too long loses its end.
 func PostOnce(ctx context.Context, repo Repo, post Post) (Comment, error) {
 	if post.ID == "" {
 		return Comment{}, repo.Info().Errorf(Refused, "A comment needs an ID, so that it is not posted twice.")

@@ -32,7 +32,7 @@ type Error struct {
 	Status int
 }
 
-// Errorf returns a failure of the host's.
+// Errorf returns an [*Error] of the given kind for this host.
 func (i Info) Errorf(kind ErrorKind, format string, args ...any) *Error {
 	return &Error{Host: i, Kind: kind, Message: fmt.Sprintf(format, args...)}
 }

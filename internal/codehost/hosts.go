@@ -55,7 +55,7 @@ func (hosts Hosts) Named(name string) (Repo, error) {
 }
 
 // Of returns the host that owns a repository's name, with or without a token.
-// If none does, the result has no Name, and its words stand for any host.
+// If none does, the result has no Name, and its title and config keys list the possible hosts.
 func (hosts Hosts) Of(name string) Info {
 	if host, owned := hosts.owner(name); owned {
 		return host.Info()

@@ -42,7 +42,7 @@ type CommandAdapter struct {
 	Argv []string `yaml:"argv"`
 	// Env names further variables to let through. A known provider's key among them stays in the gateway.
 	Env []string `yaml:"env"`
-	// Providers are further ones to reach through the gateway, by name.
+	// Providers are further providers to reach through the gateway, by name.
 	Providers map[string]Provider `yaml:"providers"`
 	// Direct is for a program that takes no base URL, and so must get the keys themselves.
 	Direct bool `yaml:"direct"`
@@ -58,7 +58,7 @@ type MCPServer struct {
 	Headers Headers `yaml:"headers"`
 }
 
-// Headers are those of an HTTP request, by name.
+// Headers maps the names of HTTP request headers to their values.
 type Headers map[string]string
 
 // CheckAdapter returns an error unless name is an adapter that is fully configured.
@@ -130,7 +130,7 @@ func (r *reader) anchorProgram(key string, program *string) {
 	*program = path
 }
 
-// expandHome does for a program's arguments what a shell would.
+// expandHome expands a leading ~/ in a program's arguments, as a shell would.
 func (r *reader) expandHome(key string, args []string) {
 	for i, arg := range args {
 		if strings.HasPrefix(arg, "~/") {

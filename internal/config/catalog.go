@@ -24,7 +24,7 @@ func NewCatalog(integrations []Integration) Catalog {
 	return catalog
 }
 
-// OfType returns those of the integrations that have the type Spec.
+// OfType returns the integrations that have the type Spec.
 func OfType[Spec Integration](integrations []Integration) []Spec {
 	var specs []Spec
 	for _, integration := range integrations {

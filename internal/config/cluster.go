@@ -15,7 +15,7 @@ type Database struct {
 
 // Node is what may differ between the machines that share a database.
 type Node struct {
-	// Name is empty for the machine's own.
+	// Name is empty to use the machine's own name.
 	Name string `yaml:"name"`
 	// MaxConcurrentTasks is zero if the machine has no limit of its own.
 	MaxConcurrentTasks Count `yaml:"maxConcurrentTasks"`

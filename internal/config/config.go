@@ -23,7 +23,7 @@ type Config struct {
 	MCPServers    map[string]MCPServer `yaml:"mcpServers"`
 	Operations    Operations           `yaml:"operations"`
 	Squads        map[string]Squad     `yaml:"squads"`
-	// ProtectedPaths is nil for the default ones.
+	// ProtectedPaths is nil to use the default protected paths.
 	ProtectedPaths OneOrMany `yaml:"protectedPaths"`
 	Web            Web       `yaml:"web"`
 	Database       Database  `yaml:"database"`
@@ -47,10 +47,10 @@ type Config struct {
 	referenced []string
 }
 
-// notificationsKey is that of [Notifications].
+// notificationsKey is the config key of [Notifications].
 const notificationsKey = "notifications"
 
-// Notifications is the block that one-way services share. It has no keys but those of their sections.
+// Notifications is the block that one-way services share. All of its keys come from those services' sections.
 type Notifications struct{}
 
 // Autonomous configures the daemon's own work.

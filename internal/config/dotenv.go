@@ -27,8 +27,8 @@ var (
 	shellsSyntax = regexp.MustCompile(`\$\{?(\w+)`)
 )
 
-// ReadEnv returns the variables of a .env file, which need not exist. A value is taken as it is
-// written. Given names, it takes only those, and the other lines may be anything. Its error quotes no line.
+// ReadEnv returns the variables of a .env file, which need not exist. A value is taken as it is written.
+// If only has names, it takes just those variables, and the other lines may be anything. Its error quotes no line.
 func ReadEnv(path string, only ...string) (Env, error) {
 	// A Python environment is often a folder with that name.
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || (err == nil && info.IsDir()) {
@@ -59,7 +59,7 @@ func ReadEnv(path string, only ...string) (Env, error) {
 	return env, nil
 }
 
-// warnOfReferences is for the values of a .env that a shell would have expanded.
+// warnOfReferences warns of each value in a .env that names another variable, which a shell would have expanded.
 func (r *reader) warnOfReferences(inFile Env) {
 	for _, name := range slices.Sorted(maps.Keys(inFile)) {
 		if found := shellsSyntax.FindStringSubmatch(inFile[name]); found != nil && r.cfg.Env[found[1]] != "" {

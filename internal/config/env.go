@@ -10,8 +10,8 @@ import (
 	"github.com/openswarm/openswarm/internal/egress/registries"
 )
 
-// Env is a set of variables. Those of a .env file never enter the process's own
-// environment, so no child can inherit them by accident.
+// Env is a set of environment variables.
+// The variables of a .env file never enter the process's own environment, so no child can inherit them by accident.
 type Env map[string]string
 
 // everyChildGets names what agents, setup and tests need to find their tools.
@@ -30,8 +30,8 @@ var gitAlsoGets = strings.Fields(`
 	GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM DBUS_SESSION_BUS_ADDRESS
 	GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL`)
 
-// ForChild returns the allow-listed environment, with the variables named in extra, and those that name a
-// mirror without its password.
+// ForChild returns the allow-listed environment,
+// together with the variables named in extra and the variables that name a mirror without its password.
 func (e Env) ForChild(extra ...string) []string {
 	var env []string
 	for _, name := range slices.Concat(everyChildGets, extra) {
@@ -51,7 +51,7 @@ func (e Env) ForChild(extra ...string) []string {
 // ForGit returns the environment for OpenSwarm's own git commands.
 func (e Env) ForGit() []string { return e.ForChild(gitAlsoGets...) }
 
-// under returns e with environ added, which wins unless it is empty.
+// under returns a copy of e with environ added. A variable in environ wins unless its value is empty.
 func (e Env) under(environ []string) Env {
 	e = maps.Clone(e)
 	for _, entry := range environ {
@@ -65,7 +65,7 @@ func (e Env) under(environ []string) Env {
 
 var reference = regexp.MustCompile(`\$?\$\{([A-Za-z_][A-Za-z0-9_]*)(:-[^}]*)?\}`)
 
-// Escape returns what a config must have for a value to be text itself, with no variable expanded.
+// Escape returns text as a config must write it to be read literally, with no variable expanded.
 func Escape(text string) string { return reference.ReplaceAllString(text, "$$$0") }
 
 // expand replaces ${VAR} and ${VAR:-default}. $${VAR} stands for ${VAR} itself.

@@ -21,7 +21,8 @@ func (r *reader) validateProtected(list string, patterns []string) {
 	}
 }
 
-// protectedPaths returns the nearest list that is set. An empty one protects nothing.
+// protectedPaths returns the project's list if that is set, else the overall list, else the default.
+// An empty list protects nothing.
 func (c *Config) protectedPaths(project Project) []string {
 	switch {
 	case project.ProtectedPaths != nil:

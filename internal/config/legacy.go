@@ -10,15 +10,16 @@ import (
 	"github.com/openswarm/openswarm/internal/userfile"
 )
 
-// foreignAdapters are those of the TypeScript OpenSwarm for which nothing stands in, since that would
-// send code to another provider.
+// foreignAdapters are the adapters of the TypeScript OpenSwarm that no runtime stands in for,
+// since a stand-in would send code to another provider.
 var foreignAdapters = []string{"local", "lmstudio", "openrouter", "atlascloud", "ollama-cloud", "cc-router", "cursor"}
 
 const foreignAdapterProblem = "the adapter %s is only in the TypeScript OpenSwarm, " +
 	"so a role that has it cannot work; " +
 	"use codex, copilot or openclaw with that provider in its own settings, or another adapter"
 
-// renamedKeys are keys of the TypeScript OpenSwarm for features that we have. Each gives way to our own.
+// renamedKeys are keys of the TypeScript OpenSwarm for features that we have.
+// Each is ignored if our own key is written too.
 var renamedKeys = map[string]string{
 	"autonomous.dailyTaskCap":       "autonomous.rateLimit.maxTasksPerProject",
 	"autonomous.budget.perIssueUsd": "autonomous.budget.perTaskUsd",
@@ -29,7 +30,8 @@ var renamedKeys = map[string]string{
 	"autonomous.decomposition.plannerTimeoutMs": "autonomous.defaultRoles.planner.timeoutMs",
 }
 
-// ignoredKeys match the other keys of the TypeScript OpenSwarm, by their block. Each service names its own.
+// ignoredKeys match the other keys of the TypeScript OpenSwarm, by their block.
+// Each service lists its own ignored keys.
 var ignoredKeys = map[string]string{
 	"": `language defaultHeartbeatInterval timeWindow pairMode ciWorker monitors dailyReporter
 		telemetry mcp reviewAdapter humanSurfaceReadOnly`,
@@ -95,7 +97,7 @@ type renamedEntry struct {
 	key string
 }
 
-// finishLegacy follows the reading of all other keys.
+// finishLegacy applies the renamed keys, and warns of the ignored keys. Call it after all other keys have been read.
 func (r *reader) finishLegacy() {
 	for _, old := range r.renamed {
 		if own := renamedKeys[old.key]; r.lines[own] == 0 {
@@ -109,7 +111,7 @@ func (r *reader) finishLegacy() {
 	}
 }
 
-// renameAdapter replaces the name of a TypeScript adapter with that of the runtime that stands in for it.
+// renameAdapter replaces the name of a TypeScript adapter with the name of the runtime that stands in for it.
 func (r *reader) renameAdapter(key string, name reflect.Value) {
 	for _, runtime := range r.cfg.Runtimes {
 		if slices.Contains(runtime.LegacyNames, name.String()) {

@@ -14,7 +14,7 @@ type SandboxLimits struct {
 	DiskMB    int `yaml:"diskMb"`
 }
 
-// defaultSandboxLimits are to stop a runaway, and never a large build. docs/limits.md gives the reasons.
+// defaultSandboxLimits are meant to stop a runaway process, and never a large build. docs/limits.md gives the reasons.
 func defaultSandboxLimits() SandboxLimits {
 	const leastProcesses, processesPerCore, diskMB = 4096, 128, 50 << 10
 	return SandboxLimits{
@@ -24,7 +24,7 @@ func defaultSandboxLimits() SandboxLimits {
 	}
 }
 
-// zeroHint adds to the refusal of a limit's value, since other programs take -1 for no limit.
+// zeroHint returns a hint to add when a sandbox limit's value is refused, since other programs take -1 for no limit.
 func zeroHint(key string) string {
 	if strings.HasPrefix(key, "sandbox.limits.") {
 		return " (0 turns the limit off)"

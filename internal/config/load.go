@@ -35,7 +35,7 @@ func (e *Error) Error() string {
 type Location struct {
 	// Home is the data directory.
 	Home string
-	// File is the config file. Only a Named one has to exist.
+	// File is the config file. It has to exist only if Named is set.
 	File  string
 	Named bool
 	// Environ is the process's environment.

@@ -21,7 +21,7 @@ type Project struct {
 	Recipe
 	// Copy names ignored files of the checkout, from its root, that each worktree gets.
 	Copy OneOrMany `yaml:"copy"`
-	// ProtectedPaths replaces those of the whole config.
+	// ProtectedPaths replaces the config's overall protected paths for this project.
 	ProtectedPaths   OneOrMany `yaml:"protectedPaths"`
 	TrustAgentConfig bool      `yaml:"trustAgentConfig"`
 	// Sandbox adds to what the whole config opens.

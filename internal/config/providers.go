@@ -16,7 +16,7 @@ type Provider struct {
 	URLVariables OneOrMany `yaml:"urlVariable"`
 }
 
-// knownProviders are found by their keys. Each has the variables of its own client library and of LiteLLM.
+// knownProviders are found by their keys. Each lists the variables that its own client library and LiteLLM read.
 var knownProviders = []struct{ name, url, keyVariables, urlVariables string }{
 	{
 		"anthropic", "https://api.anthropic.com",
@@ -29,8 +29,8 @@ var knownProviders = []struct{ name, url, keyVariables, urlVariables string }{
 	{"xai", "https://api.x.ai/v1", "XAI_API_KEY", "XAI_BASE_URL XAI_API_BASE"},
 }
 
-// ProvidersIn returns, by name, those that the program reaches through the gateway: the ones
-// that are configured, and the known ones whose keys Env names and env holds.
+// ProvidersIn returns, by name, the providers that the program reaches through the gateway.
+// Those are the configured providers, and each known provider whose key is named in a.Env and set in env.
 func (a CommandAdapter) ProvidersIn(env Env) map[string]Provider {
 	providers := map[string]Provider{}
 	if a.Direct {

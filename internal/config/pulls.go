@@ -4,7 +4,7 @@ import "time"
 
 // The scopes of repair.
 const (
-	// scopeOwn is our pull requests, and those that are labelled for it.
+	// scopeOwn covers our own pull requests, and the pull requests that are labelled for repair.
 	scopeOwn = "own"
 	ScopeAll = "all"
 )

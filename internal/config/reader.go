@@ -18,7 +18,7 @@ import (
 // reader fills a Config from parsed YAML. It walks the two side by side, rather
 // than leaving that to the library, so that each problem names its key and line.
 type reader struct {
-	// cfg is nil if inRepository is set, which says that the file is a [RecipeFile].
+	// cfg is nil if inRepository is set. inRepository says that the file is a [RecipeFile].
 	cfg          *Config
 	inRepository bool
 	// dir is where relative paths start.
@@ -225,7 +225,7 @@ func inRange(value reflect.Value, tag string) bool {
 	return true
 }
 
-// mayBeZero holds only for a plain int or float64.
+// mayBeZero reports whether a number's type allows zero. Only a plain int or float64 does.
 func mayBeZero(number reflect.Type) bool { return number.PkgPath() == "" }
 
 func expectation(t reflect.Type) string {

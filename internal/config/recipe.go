@@ -29,7 +29,7 @@ type Recipe struct {
 	Test     string `json:"test,omitempty"     yaml:"test"`
 	Teardown string `json:"teardown,omitempty" yaml:"teardown"`
 	Format   string `json:"format,omitempty"   yaml:"format"`
-	// Checks and Services are set if they are empty, but not if they are nil.
+	// Checks and Services count as set unless they are nil, even if they are empty.
 	Checks   []Check         `json:"checks,omitzero"   yaml:"checks"`
 	Services []RecipeService `json:"services,omitzero" yaml:"services"`
 	// Instructions are for every agent of the project.
@@ -43,7 +43,7 @@ type Check struct {
 	Run  string `json:"run"  yaml:"run"`
 	// Dir is where it runs, from the repository's root.
 	Dir string `json:"dir,omitempty" yaml:"dir"`
-	// Paths, if set, has it run only for a change that touches one of them.
+	// Paths, if set, limits the check to changes that touch one of these paths.
 	Paths OneOrMany `json:"paths,omitempty" yaml:"paths"`
 }
 
@@ -68,8 +68,8 @@ func (r Recipe) MapCommands(change func(command string) string) Recipe {
 	return r
 }
 
-// ReadRecipe reads the content of a [RecipeFile]. Whoever can commit writes that, so no variable in
-// it is expanded. Its error is an [*Error].
+// ReadRecipe reads the content of a [RecipeFile].
+// Whoever can commit can write that file, so no variable in it is expanded. Its error is an [*Error].
 func ReadRecipe(content []byte) (Recipe, error) {
 	var recipe Recipe
 	document, err := userfile.ReadYAML(bytes.NewReader(content))
@@ -89,7 +89,7 @@ func ReadRecipe(content []byte) (Recipe, error) {
 	return recipe, nil
 }
 
-// refuseInRepository explains a key of the [RecipeFile] that is none of a recipe's.
+// refuseInRepository refuses a key of the [RecipeFile] that is not a recipe's key, and explains why.
 func (r *reader) refuseInRepository(e userfile.Entry, key string, known []string) {
 	if hasKey[Project](key) || hasKey[Config](key) {
 		r.failAt(e.Line, key, "a repository cannot set this; move it to your own config")
@@ -98,7 +98,7 @@ func (r *reader) refuseInRepository(e userfile.Entry, key string, known []string
 	r.failAt(e.Line, key, "unknown key; %s", nearestKey(e.Key, known))
 }
 
-// validateRecipe takes the prefix of the recipe's keys, such as "projects[0].".
+// validateRecipe checks a recipe. prefix comes before each of its keys, as in "projects[0].".
 func (r *reader) validateRecipe(prefix string, recipe *Recipe) {
 	r.validateCommand(prefix+"setup", recipe.Setup)
 	r.validateCommand(prefix+"test", recipe.Test)

@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// KeepConnections makes c, a config that was just read, fit to replace running, which must have the
-// same integrations. The parts that a daemon reads only at start-up are taken from running, and the
-// keys of those that differ are returned.
+// KeepConnections makes c, a config that was just read, fit to replace running, which must have the same integrations.
+// The parts that a daemon reads only at start-up are taken from running,
+// and the keys of the parts that differ are returned.
 func (c *Config) KeepConnections(running *Config) (needRestart []string) {
 	note := func(key string, changed bool) {
 		if changed && !slices.Contains(needRestart, key) {
@@ -33,8 +33,8 @@ func (c *Config) KeepConnections(running *Config) (needRestart []string) {
 	return needRestart
 }
 
-// keepHostConnection is [Config.KeepConnections] for a code host. Its token can be replaced while it runs, and
-// so can its watched repositories, unless they are also those of a tracker.
+// keepHostConnection is [Config.KeepConnections] for a code host.
+// Its token can be replaced while it runs, and so can its watched repositories, unless the service is also a tracker.
 func (s Service) keepHostConnection(running Service) (needRestart []string) {
 	if !running.On() && s.On() {
 		needRestart = append(needRestart, s.Name+".token")
@@ -50,7 +50,7 @@ func (s Service) keepHostConnection(running Service) (needRestart []string) {
 }
 
 // SameHost reports whether two readings of a code host's section differ in no more than the keys of [CodeHost].
-// Only then may the token of one be used with the other, which might otherwise send it to another server.
+// Only then may the token of one reading be used with the other, which might otherwise send it to another server.
 func (s Service) SameHost(other Service) bool {
 	others := other.keys()
 	for name, setting := range s.keys() {
@@ -63,7 +63,7 @@ func (s Service) SameHost(other Service) bool {
 
 func (s Service) keys() map[string]setting { return fieldsOf(reflect.ValueOf(s.Section).Elem()) }
 
-// keep sets what read points to to what running points to.
+// keep copies *running into *read, and reports whether the two differed.
 func keep[Pointer any](read, running Pointer) (changed bool) {
 	return keepValue(reflect.ValueOf(read).Elem(), reflect.ValueOf(running).Elem())
 }

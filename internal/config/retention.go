@@ -2,9 +2,9 @@ package config
 
 import "time"
 
-// Retention says how many days after a task's end each of its remains is removed.
+// Retention says how many days after a task's end each thing that it leaves behind is removed.
 type Retention struct {
-	// WorktreeDays is for a task that was given up. That of one that succeeded goes at once.
+	// WorktreeDays is for a task that was given up. The worktree of a task that succeeded is removed at once.
 	WorktreeDays Count `yaml:"worktreeDays"`
 	LogDays      Count `yaml:"logDays"`
 	EventDays    Count `yaml:"eventDays"`
@@ -19,7 +19,7 @@ func (c Count) Days() time.Duration { return time.Duration(min(c, forEver)) * 24
 // LogJSON is the format of a log for programs.
 const LogJSON = "json"
 
-// Log is the daemon's own.
+// Log configures the daemon's own log.
 type Log struct {
 	Format string `oneOf:"text json" yaml:"format"`
 }

@@ -51,9 +51,9 @@ type Decomposition struct {
 
 // Choice is what `run --adapter` and `--model` ask for.
 type Choice struct {
-	// Adapter replaces that of every role.
+	// Adapter replaces the adapter of every role.
 	Adapter string `json:"adapter,omitempty"`
-	// Model replaces the Worker's.
+	// Model replaces the Worker's model.
 	Model string `json:"model,omitempty"`
 }
 
@@ -105,7 +105,7 @@ func (c *Config) ResolveRoles(project Project, choice Choice) ResolvedRoles {
 	return roles
 }
 
-// Named returns the agent's role of that name, or the zero role.
+// Named returns the agent role with the given name, or the zero value if there is none.
 func (c ResolvedRoles) Named(role string) ResolvedRole {
 	return map[string]ResolvedRole{
 		"draft": c.Draft, "planner": c.Planner, "worker": c.Worker, "reviewer": c.Reviewer, "documenter": c.Documenter,

@@ -2,7 +2,7 @@ package config
 
 import "slices"
 
-// Runtime describes an agent's program to all that does not run it.
+// Runtime describes an agent's program, for the code that needs to know of it but does not run it.
 type Runtime struct {
 	// Name is the adapter's name in a config. For all but [AdapterCommand], it is also the program on PATH.
 	Name string
@@ -18,23 +18,23 @@ type Runtime struct {
 	// CapsItself says that the program knows its true cost, and stops at a cap that it is given.
 	CapsItself bool
 
-	// Providers are those whose models the program takes without their prefix, where a workflow writes
-	// provider/model. A program with AnyProvider takes that form whole.
+	// Providers lists the providers whose models the program takes without their prefix,
+	// where a workflow writes provider/model. A program with AnyProvider takes that form whole.
 	Providers   []string
 	AnyProvider bool
 	// CheapModel classifies operations, unless the config names a model. It is empty for the program's default.
 	CheapModel string
 
-	// PreferredForOperations makes it the default for operations wherever it is installed.
+	// PreferredForOperations makes this runtime the default for operations wherever it is installed.
 	PreferredForOperations bool
 	Layout                 Layout
 }
 
 // Layout says where a program looks for things in its working folder.
 type Layout struct {
-	// AgentFile holds its instructions. It is empty for AGENTS.md.
+	// AgentFile holds the program's instructions. It is empty for AGENTS.md.
 	AgentFile string
-	// Dir is its own folder, and SkillsDir holds its skills. They are empty for .agents and .agents/skills.
+	// Dir is the program's own folder, and SkillsDir holds its skills. They are empty for .agents and .agents/skills.
 	Dir, SkillsDir string
 	// ServersFile lists the MCP servers. It is empty for a program that is handed its servers.
 	ServersFile string

@@ -35,7 +35,8 @@ func Schema(integrations []Integration) []byte {
 	return append(text, '\n')
 }
 
-// describe takes a key's default. Whatever the type, a ${VARIABLE} may stand for the value.
+// describe returns the schema of a key whose default is value.
+// Whatever the type, a ${VARIABLE} may stand for the value.
 func (c *Config) describe(value reflect.Value) *jsonschema.Schema {
 	switch t := value.Type(); {
 	case t == reflect.TypeFor[Role]():

@@ -55,7 +55,8 @@ func (c *Config) secretVariables() []string {
 	}
 	return slices.DeleteFunc(names, func(name string) bool {
 		if slices.Contains(modelKeys, name) {
-			// No provider issues a plain word as a key. It stands in for one at a local server, as "ollama" does.
+			// No provider issues a plain word as a key.
+			// Such a word is a placeholder for a local server, as "ollama" does.
 			return plainWord.MatchString(c.Env[name])
 		}
 		return !secretName.MatchString(name)
@@ -72,7 +73,7 @@ func (r *reader) warnOfPlainSecrets() {
 	}
 }
 
-// serviceSecrets returns the keys of the type [Secret].
+// serviceSecrets returns the value of each config key of the type [Secret].
 func (c *Config) serviceSecrets() []*Secret {
 	secrets := slices.Collect(maps.Values(c.Webhooks.Secrets))
 	for _, service := range c.Services {
@@ -81,7 +82,7 @@ func (c *Config) serviceSecrets() []*Secret {
 	return secrets
 }
 
-// configuredTokens returns those with which OpenSwarm acts. Some may be empty.
+// configuredTokens returns the tokens with which OpenSwarm acts. Some may be empty.
 func (c *Config) configuredTokens() []string {
 	tokens := append(c.Database.secrets(), c.Web.Token)
 	for _, secret := range c.serviceSecrets() {
@@ -90,7 +91,7 @@ func (c *Config) configuredTokens() []string {
 	return tokens
 }
 
-// serviceTokens returns the configured tokens, and those in the variables that hold one by convention.
+// serviceTokens returns the configured tokens, and the values of the variables that hold a token by convention.
 func (c *Config) serviceTokens() []string {
 	tokens := append(c.configuredTokens(), c.Env[webTokenVariable])
 	for _, service := range c.Services {

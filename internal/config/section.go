@@ -37,7 +37,7 @@ func SectionOf[S Section](cfg *Config) S {
 // CodeHost has the keys that every code host has, and is embedded in its [Section].
 type CodeHost struct {
 	Token Secret `yaml:"token"`
-	// Repos are those whose default branch is watched, each as owner/name.
+	// Repos are the repositories whose default branch is watched, each as owner/name.
 	Repos OneOrMany `yaml:"repos"`
 }
 

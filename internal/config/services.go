@@ -29,17 +29,18 @@ type Service struct {
 	// Name is the destination of the service's effects, and Title is what people call it.
 	Name, Title string
 	Kind        Kind
-	// Section holds its settings. It is nil for a service that has none, and is always on.
+	// Section holds the service's settings.
+	// It is nil for a service that has no settings, and such a service is always on.
 	Section Section
-	// TokenVariables hold its token by convention, whatever the config says.
+	// TokenVariables hold the service's token by convention, whatever the config says.
 	TokenVariables []string
-	// IgnoredKeys are those that the TypeScript OpenSwarm has in its block, and that have no effect here.
+	// IgnoredKeys are the keys that the TypeScript OpenSwarm has in the service's block, and that have no effect here.
 	IgnoredKeys []string
 	// ProjectKey, if set, is the key by which a project sets [Project.TrackerProject].
 	ProjectKey string
-	// HasWebhook gives it a secret among [Webhooks].
+	// HasWebhook gives the service a secret among [Webhooks].
 	HasWebhook bool
-	// Subjects are those of its conditions. Name is the first.
+	// Subjects are the subjects of the service's conditions. The first is Name.
 	Subjects []string
 }
 

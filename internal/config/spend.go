@@ -13,7 +13,7 @@ type Dollars float64
 type Budget struct {
 	PerTaskUSD    Dollars `yaml:"perTaskUsd"`
 	PerTaskTokens Count   `yaml:"perTaskTokens"`
-	// DailyUSD counts over a rolling 24 hours. A project's own holds beside the overall one.
+	// DailyUSD counts over a rolling 24 hours. A project's own daily budget applies as well as the overall budget.
 	DailyUSD Dollars `yaml:"dailyUsd"`
 }
 

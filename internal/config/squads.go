@@ -19,7 +19,7 @@ type Operations struct {
 	TimeoutMs       int    `yaml:"timeoutMs"`
 	// Notify is one of [Catalog.NotifyChoices].
 	Notify string `yaml:"notify"`
-	// Marketplace is a git address or an absolute folder, or empty for the default one.
+	// Marketplace is a git address or an absolute folder, or empty for the default marketplace.
 	Marketplace string `yaml:"marketplace"`
 }
 
@@ -35,7 +35,7 @@ type Squad struct {
 	Env OneOrMany `yaml:"env"`
 }
 
-// ResolveOperationRoles has a squad's agent as its Worker, and the classifier as its Draft.
+// ResolveOperationRoles returns an operation's roles: the squad's agent is the Worker, and the classifier the Draft.
 // runtime, if set, replaces the adapter of both.
 func (c *Config) ResolveOperationRoles(squad, runtime string) ResolvedRoles {
 	all, own, chosen := c.Operations, c.Squads[squad], Role{Adapter: runtime}
@@ -92,7 +92,8 @@ func (c *Config) grantedSecrets() []string {
 	return secrets
 }
 
-// chooseOperationsAdapter must come before the default adapter is chosen.
+// chooseOperationsAdapter picks an installed runtime that is preferred for operations, if the config names no adapter.
+// It must run before the default adapter is chosen.
 func (r *reader) chooseOperationsAdapter() {
 	cfg := r.cfg
 	for _, runtime := range cfg.Runtimes {

@@ -28,7 +28,7 @@ type Digest struct {
 	Timezone string `yaml:"timezone"`
 }
 
-// Zone returns the time zone with the given name, or the machine's for an empty one.
+// Zone returns the time zone with the given name, or the machine's zone if the name is empty.
 func Zone(name string) (*time.Location, error) {
 	zone, err := time.LoadLocation(cmp.Or(name, "Local"))
 	if err != nil {
@@ -97,7 +97,7 @@ func (r *reader) readDays(key, text string) []time.Weekday {
 	return days
 }
 
-// weekday returns -1 for what is not the name of a day, or its first three letters or more.
+// weekday returns the day that name spells out or shortens to three letters or more, or -1 if there is none.
 func weekday(name string) time.Weekday {
 	name = strings.ToLower(strings.TrimSpace(name))
 	for day := range time.Weekday(7) {

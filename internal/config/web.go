@@ -14,14 +14,14 @@ const minTokenLength = 16
 
 // Web configures the dashboard, the API and the metrics.
 type Web struct {
-	// Listen is empty for [DefaultListen], and Token for one that is generated.
+	// Listen is empty for [DefaultListen], and Token is empty to have a token generated.
 	Listen string `yaml:"listen"`
 	Token  string `yaml:"token"`
-	// Hosts are the names by which it is reached, besides localhost and that of Listen.
+	// Hosts are the names by which the dashboard is reached, besides localhost and the host in Listen.
 	Hosts OneOrMany `yaml:"hosts"`
 }
 
-// Names returns every name by which it may be reached.
+// Names returns every name by which the dashboard may be reached.
 func (w Web) Names() []string {
 	host, _, _ := net.SplitHostPort(w.Listen) // it has been checked
 	return append([]string{host}, w.Hosts...)

@@ -17,7 +17,7 @@ type Auto struct {
 	Schedule    string `json:"schedule"`
 	PairMode    bool   `json:"pairMode"`
 	AutoApprove bool   `json:"autoApprove"`
-	// Paused holds every new start, and PausedProjects those in the named projects.
+	// Paused holds every new start, and PausedProjects holds new starts in the named projects.
 	Paused         bool     `json:"paused"`
 	PausedProjects []string `json:"pausedProjects,omitempty"`
 
@@ -45,8 +45,8 @@ func Pace(settings store.Settings) runner.Pace {
 	}
 }
 
-// AdoptConfig lays the settings over this process's config, unless a daemon's is in
-// force. Finding no config file says nothing against the one that a daemon last had.
+// AdoptConfig stores this process's config in the settings, unless a daemon's config is in force.
+// A process that has found no config file leaves in place the config that a daemon last had.
 func (s *Service) AdoptConfig(settings *store.Settings) {
 	neverAdopted := settings.Configured.Schedule == ""
 	if neverAdopted || (s.Config().Path != "" && !s.engine.Cluster.DaemonRuns()) {
@@ -95,7 +95,7 @@ func (s *Service) StopAuto(ctx context.Context) (Status, error) {
 	})
 }
 
-// RequestHeartbeat has the daemon look for work now, also while autonomous mode is stopped.
+// RequestHeartbeat asks the daemon to look for work now, also while autonomous mode is stopped.
 func (s *Service) RequestHeartbeat(ctx context.Context) (Status, error) {
 	if !s.engine.Cluster.DaemonRuns() {
 		return Status{}, Refuse("no daemon is running; start one with `openswarm start`, which begins with a heartbeat")
@@ -119,7 +119,7 @@ func (s *Service) SetTurbo(ctx context.Context, on bool) (Status, error) {
 	})
 }
 
-// PauseAuto holds new starts in the named project, or in all for an empty name.
+// PauseAuto holds new starts in the named project, or in every project if the name is empty.
 // Runs that have begun go on, and so do heartbeats.
 func (s *Service) PauseAuto(ctx context.Context, project string) (Status, error) {
 	if project == "" {
@@ -128,8 +128,8 @@ func (s *Service) PauseAuto(ctx context.Context, project string) (Status, error)
 	return s.setProject(ctx, project, store.ProjectState{Paused: true})
 }
 
-// ResumeAuto lifts the named project's pause, or every pause for an empty name,
-// those of runtimes included.
+// ResumeAuto lifts the named project's pause.
+// With an empty name it lifts every pause, including the pauses of runtimes.
 func (s *Service) ResumeAuto(ctx context.Context, project string) (Status, error) {
 	if project == "" {
 		if err := s.engine.LiftPauses(store.WithoutCommand(ctx)); err != nil {

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// CI has a line on each default branch and pull request that is watched, or one that says that there is none.
+// CI has a line on each default branch and pull request that is watched,
+// or a single line that says that nothing is watched.
 type CI []string
 
 func (c CI) String() string { return strings.Join(c, "\n") }

@@ -29,8 +29,8 @@ func (s *Service) Approve(ctx context.Context, id, by string) (task.Task, error)
 	return s.ApproveFromChat(ctx, id, by, "")
 }
 
-// ApproveFromChat is [Service.Approve] for a person who goes by the requests in a chat. It refuses while
-// one with changed text is still on its way there.
+// ApproveFromChat is [Service.Approve] for a person who goes by the requests in a chat.
+// It refuses while a request with changed text is still on its way there.
 func (s *Service) ApproveFromChat(ctx context.Context, id, by string, chat store.Destination) (task.Task, error) {
 	id, err := s.orOnlyPending(ctx, id)
 	if err != nil {
@@ -74,7 +74,7 @@ func (s *Service) Retry(ctx context.Context, id, by string) (task.Task, error) {
 	return PublicTask(s.engine.Retry(ctx, id, by))
 }
 
-// CheckAnswer returns an [*InvalidError] for one that is too long.
+// CheckAnswer returns an [*InvalidError] for an answer that is too long.
 func CheckAnswer(answer string) error {
 	if len(answer) > task.MaxTextBytes {
 		return &InvalidError{

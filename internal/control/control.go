@@ -81,7 +81,7 @@ func Refuse(format string, args ...any) error {
 	return &engine.RefusalError{Text: fmt.Sprintf(format, args...)}
 }
 
-// PublicTask passes on a result of the engine's, with only that part of the task which people see.
+// PublicTask passes on the results of an engine call, keeping only the part of the task that people see.
 func PublicTask(t store.Task, err error) (task.Task, error) { return t.Task, err }
 
 // Invalid returns an [*InvalidError].

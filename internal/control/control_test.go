@@ -17,7 +17,7 @@ import (
 
 const project, person = "/dev/app", "a person"
 
-// newService returns one over an empty database, with one project and no daemon.
+// newService returns a service over an empty database, with one project and no daemon.
 func newService(t *testing.T) *control.Service {
 	t.Helper()
 	home := t.TempDir()

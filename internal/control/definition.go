@@ -9,7 +9,7 @@ import (
 	"github.com/openswarm/openswarm/internal/workflow/definition"
 )
 
-// Definition returns the one that a new run of the workflow would follow.
+// Definition returns the definition that a new run of the workflow would follow.
 func (s *Service) Definition(ctx context.Context, id string) (*definition.Workflow, error) {
 	w, err := workflow.Find(ctx, s.store.Queries, id)
 	if errors.Is(err, store.ErrNotFound) {

@@ -15,7 +15,7 @@ import (
 // MaxListedTitle is the length to which a title is cut in a listing.
 const MaxListedTitle = 70
 
-// Clock words a time of the daemon's machine, with its date unless that is today.
+// Clock formats a time in the zone of the daemon's machine, with its date unless that is today.
 func Clock(t time.Time) string {
 	t = t.Local()
 	if t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
@@ -24,7 +24,7 @@ func Clock(t time.Time) string {
 	return t.Format("2006-01-02 15:04 MST")
 }
 
-// DescribeReason words a reason, with the time at which it lifts.
+// DescribeReason returns the text of a reason, with the time at which it lifts.
 func DescribeReason(reason task.Reason) string {
 	if reason.Until.IsZero() {
 		return reason.Text
@@ -122,7 +122,7 @@ func onOff(on bool) string {
 	return "off"
 }
 
-// span words a duration without its trailing zeros: "5h", not "5h0m0s".
+// span formats a duration without its trailing zeros: "5h", not "5h0m0s".
 func span(seconds int) string {
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace((time.Duration(seconds) * time.Second).String())
 }

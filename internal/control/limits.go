@@ -33,7 +33,8 @@ type Limit struct {
 	// Unit is "starts", "tasks", "usd" or "tokens".
 	Unit  string  `json:"unit"`
 	Limit float64 `json:"limit"`
-	// Used is, for a limit on each task, that of the running task nearest to it.
+	// Used is how much of the limit is used.
+	// For a limit on each task, it is the use of the running task that is nearest to the limit.
 	Used     float64   `json:"used"`
 	Reserved float64   `json:"reserved,omitempty"`
 	FreesAt  time.Time `json:"freesAt,omitzero"`
@@ -98,7 +99,7 @@ func (s *Service) readLimits(ctx context.Context) (limitsReading, error) {
 	return r, errors.Join(settingsErr, startsErr, spendsErr, err)
 }
 
-// of returns a project's own limits, or the overall ones for a project without a path.
+// of returns a project's own limits, or the overall limits for a project without a path.
 func (r limitsReading) of(project store.ConfiguredProject) []Limit {
 	window := ratelimit.Limits{
 		Window: r.Configured.Window, MaxTasks: project.MaxTasks, MaxTasksPerProject: project.MaxTasks,

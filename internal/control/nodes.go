@@ -15,15 +15,15 @@ type Node struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	PID  int    `json:"pid"`
-	// Daemon is false for one that works only on its own orders. Leader marks the one that talks to the services.
+	// Daemon is false for a node that works only on its own orders. Leader marks the node that talks to the services.
 	Daemon bool `json:"daemon"`
 	Leader bool `json:"leader"`
-	// Here says that it uses this data directory.
+	// Here says that the node uses this data directory.
 	Here bool `json:"here"`
-	// Running has the ids of its tasks. MaxConcurrentTasks is absent if it has no limit of its own.
+	// Running has the ids of the node's tasks. MaxConcurrentTasks is absent if it has no limit of its own.
 	Running            []string `json:"running"`
 	MaxConcurrentTasks int      `json:"maxConcurrentTasks,omitempty"`
-	// ConfigDiffers says that its projects, limits or destinations are not the leader's.
+	// ConfigDiffers says that the node's projects, limits or destinations differ from the leader's.
 	ConfigDiffers bool `json:"configDiffers"`
 }
 

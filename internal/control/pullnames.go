@@ -14,9 +14,9 @@ import (
 
 // PullName is how a person names a pull request.
 type PullName struct {
-	// Text is a number, owner/name#number or an address. Empty means the only one that is watched.
+	// Text is a number, owner/name#number or an address. Empty means the only pull request that is watched.
 	Text string
-	// Path, if set, is where they are. It settles which repository a bare number is in.
+	// Path, if set, is the person's current directory. It settles which repository a bare number is in.
 	Path string
 }
 
@@ -68,7 +68,8 @@ func (s *Service) onlyPull(ctx context.Context) (store.PullID, error) {
 	return open[0].PullID, nil
 }
 
-// repositoryFor picks that of the project at path, else the only one that knows the number, else the only project's.
+// repositoryFor returns the repository that a bare pull request number is in. It picks the repository of the project
+// at path, else the only repository with a known pull request of that number, else the repository of the only project.
 func (s *Service) repositoryFor(ctx context.Context, number int, path string) (string, error) {
 	repositories, err := s.store.Repositories(ctx)
 	known, knownErr := s.store.PullsNumbered(ctx, number)

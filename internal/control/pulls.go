@@ -33,7 +33,7 @@ type Pull struct {
 	task.Reason
 	// Repairs counts the repairs in a row.
 	Repairs int `json:"repairs"`
-	// OpenedBy and RepairedBy are tasks.
+	// OpenedBy and RepairedBy are the ids of the tasks that opened the pull request and that repair it.
 	OpenedBy   string `json:"openedBy,omitempty"`
 	RepairedBy string `json:"repairedBy,omitempty"`
 }
@@ -93,7 +93,7 @@ func (s *Service) Pulls(ctx context.Context) (Pulls, error) {
 	return pulls, err
 }
 
-// viewPull lets a repair that is due or under way speak for its pull request.
+// viewPull returns a pull request as people see it. A repair that is due or under way supplies the Reason.
 func (s *Service) viewPull(ctx context.Context, p store.Pull) (Pull, error) {
 	view := Pull{
 		Repository: p.Repository, Number: p.Number, Title: p.Title, URL: p.URL, State: string(p.State),
@@ -133,7 +133,7 @@ func (s *Service) Pull(ctx context.Context, name PullName) (Pull, error) {
 	return view, errors.Join(err, viewErr)
 }
 
-// FixPull has a pull request repaired from now on, whatever the scope, and ends any cooldown.
+// FixPull asks for a pull request to be repaired from now on, whatever the scope, and ends any cooldown.
 func (s *Service) FixPull(ctx context.Context, name PullName, by string) (Pull, error) {
 	id, err := s.findPull(ctx, name)
 	if err != nil {

@@ -40,7 +40,7 @@ func (r WorkflowRun) String() string {
 	return strings.Join(lines, "\n")
 }
 
-// runOf returns nil for a task that follows no workflow.
+// runOf returns a task's workflow run, or nil if the task follows no workflow.
 func (s *Service) runOf(ctx context.Context, t *store.Task) (*WorkflowRun, error) {
 	if t.Workflow == "" {
 		return nil, nil
@@ -55,7 +55,7 @@ func (s *Service) runOf(ctx context.Context, t *store.Task) (*WorkflowRun, error
 
 // Operation returns one operation.
 func (s *Service) Operation(ctx context.Context, id string) (squad.Operation, error) {
-	// The task comes first, so that one which has ended has its summary.
+	// The task is read first, so that an operation which has ended has its summary.
 	t, taskErr := s.store.Task(ctx, strings.TrimSpace(id))
 	o, err := s.store.Operation(ctx, t.ID)
 	err = cmp.Or(taskErr, err)

@@ -21,8 +21,8 @@ import (
 
 const maxDiffBytes = 64 << 20
 
-// View is the task as people see it. One whose node has died is not running,
-// though no other node may have noticed yet.
+// View returns the task as people see it.
+// A task whose node has died is not running, though no other node may have noticed yet.
 func (s *Service) View(t store.Task) task.Task {
 	if t.Status == task.Running && !s.engine.Cluster.Alive(t.Node) {
 		t.Status, t.Reason = task.Queued, engine.InterruptedReason(t.Stage)
@@ -39,8 +39,8 @@ func (s *Service) Views(tasks []store.Task) []task.Task {
 	return views
 }
 
-// Find returns the task with an id. It also takes a number alone, as Antfarm's users name a run. A command that changes
-// a task does not, since the number might mean an issue.
+// Find returns the task with an id. It also takes a number alone, as Antfarm's users name a run.
+// A command that changes a task takes no bare number, since the number might mean an issue.
 func (s *Service) Find(ctx context.Context, id string) (store.Task, error) {
 	t, err := s.store.Task(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
@@ -82,9 +82,9 @@ type Detail struct {
 	Worktree   string      `json:"worktree,omitempty"`
 	BaseCommit string      `json:"baseCommit,omitempty"`
 	Subtasks   []task.Task `json:"subtasks,omitempty"`
-	// Run is set if it follows a workflow.
+	// Run is set if the task follows a workflow.
 	Run *WorkflowRun `json:"run,omitempty"`
-	// Usage includes that of Subtasks.
+	// Usage includes the usage of Subtasks.
 	Usage  agent.Usage  `json:"usage"`
 	Events []task.Event `json:"events"`
 
@@ -133,7 +133,7 @@ func (s *Service) Diff(ctx context.Context, id string) (string, error) {
 	return s.DiffWithin(ctx, id, maxDiffBytes)
 }
 
-// DiffWithin is [Service.Diff], without the middle of one that is over limit.
+// DiffWithin is [Service.Diff], but cuts out the middle of a diff that is over limit.
 func (s *Service) DiffWithin(ctx context.Context, id string, limit int) (string, error) {
 	t, err := s.Find(ctx, id)
 	if err != nil || t.Progress.BaseTree == "" || t.Progress.Tree == "" {
@@ -220,8 +220,7 @@ func (s *Service) Why(ctx context.Context, id string) (Explanation, error) {
 	return why, err
 }
 
-// Issues returns the open issues that the last heartbeat saw: those that
-// it took, best first, and then the rest.
+// Issues returns the open issues that the last heartbeat saw: the issues that it took, best first, and then the rest.
 func (s *Service) Issues(ctx context.Context) ([]Explanation, error) {
 	decisions, err := s.store.IssueDecisions(ctx)
 	if err != nil {

@@ -46,9 +46,9 @@ type Work struct {
 	Text task.Text
 	// Path is the resolved path of the repository.
 	Path string
-	// Workflow, if set, is the id of the one to follow.
+	// Workflow, if set, is the id of the workflow to follow.
 	Workflow string
-	// OverMCP lets an MCP server do it while no daemon runs.
+	// OverMCP lets an MCP server do the task while no daemon runs.
 	OverMCP bool
 }
 
@@ -64,7 +64,7 @@ func (s *Service) Add(ctx context.Context, work Work) (task.Task, error) {
 	return PublicTask(s.engine.AddToBacklog(ctx, s.Config().ProjectAt(work.Path), work.Text, work.runOptions()))
 }
 
-// AddApproved has the daemon do a task now. The request for it counts as its approval.
+// AddApproved adds a task for the daemon to do now. The request for it counts as its approval.
 func (s *Service) AddApproved(ctx context.Context, work Work, by string) (task.Task, error) {
 	if err := s.CheckNewWork(ctx, &work); err != nil {
 		return task.Task{}, err

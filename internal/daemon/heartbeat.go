@@ -17,7 +17,7 @@ import (
 type beats struct {
 	// prompted is set by a webhook, which lets nothing start that the schedule would not.
 	prompted atomic.Bool
-	// requested says that a person has asked for the one that is about to fire.
+	// requested says that a person has asked for the heartbeat that is about to fire.
 	requested bool
 }
 

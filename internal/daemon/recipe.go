@@ -10,7 +10,7 @@ import (
 	"github.com/openswarm/openswarm/internal/node"
 )
 
-// Recipe returns that of the project at path.
+// Recipe returns the recipe of the project at path.
 func (a *App) Recipe(ctx context.Context, path string) (project.Recipe, error) {
 	return project.For(a.Control).Recipe(ctx, path, a.hosts.Token(path))
 }

@@ -27,7 +27,7 @@ type Options struct {
 	Config   *config.Config
 	// Out takes the log, and Err its errors.
 	Out, Err io.Writer
-	// Journal says that they lead to systemd's.
+	// Journal says that Out and Err lead to systemd's journal.
 	Journal bool
 	// Reload has the config read again.
 	Reload <-chan os.Signal

@@ -77,7 +77,7 @@ func (a *App) serveWeb(ctx context.Context, listener net.Listener, logger *zap.L
 	return errors.Join(err, reader.Close())
 }
 
-// DashboardLink returns one that lets a browser into the daemon's dashboard, or "" if no daemon runs.
+// DashboardLink returns a link that lets a browser into the daemon's dashboard, or "" if no daemon runs.
 func (a *App) DashboardLink() (string, error) {
 	if presence.In(a.location.Home).Daemon().PID == 0 {
 		return "", nil

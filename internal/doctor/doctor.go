@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	// patience bounds each check but that of the database, which reads all of it.
+	// patience bounds each check except the database check, which reads the whole database.
 	patience = 30 * time.Second
 	atOnce   = 8
 )
@@ -71,7 +71,7 @@ type check struct {
 	run     func(context.Context, *notes)
 }
 
-// Options are those of an examination.
+// Options configure an examination.
 type Options struct {
 	// Test has each project's recipe run on its base, one at a time. OnTest is called before each.
 	Test   bool

@@ -58,7 +58,7 @@ func (e *exam) checkCommands(ctx context.Context, n *notes, project config.Proje
 	}
 }
 
-// tryRecipes runs that of each project on its base, or that of the current repository if there is no project.
+// tryRecipes runs each project's recipe on its base. If there is no project, it runs the current repository's recipe.
 func (e *exam) tryRecipes(ctx context.Context, announce func(project string)) (findings []Finding) {
 	app, err := daemon.Open(ctx, e.location, e.cfg)
 	if err != nil {

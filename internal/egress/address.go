@@ -13,8 +13,8 @@ type reach int
 const (
 	nowhere reach = iota
 	publicOnly
-	// privateToo adds loopback and private addresses, but not those of metadata. It is the reach of a wildcard,
-	// below which a stranger may be able to register a name.
+	// privateToo adds loopback and private addresses, but not the addresses of metadata services.
+	// It is the reach of a wildcard, below which a stranger may be able to register a name.
 	privateToo
 	anywhere
 )

@@ -65,8 +65,8 @@ func (p *Proxy) limit(ctx context.Context, listener net.Listener) net.Listener {
 	return limitedListener{Listener: listener, slots: p.slots, done: ctx.Done()}
 }
 
-// limitedListener differs from that of x/net/netutil in that its connections can be half closed, and that several
-// listeners share one limit.
+// limitedListener differs from netutil.LimitListener in that its connections can be half closed,
+// and that several listeners share one limit.
 type limitedListener struct {
 	net.Listener
 	slots chan struct{}

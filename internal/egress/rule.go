@@ -116,7 +116,7 @@ func parseAddress(text string) (*url.URL, error) {
 	return address, nil
 }
 
-// ruleOf gives an address without a port that of its scheme, if it has one.
+// ruleOf returns the rule for an address. An address without a port gets its scheme's port, if it has a scheme.
 func ruleOf(address *url.URL) (Rule, error) {
 	rule := Rule{Host: canonicalHost(address.Hostname())}
 	domain := strings.TrimPrefix(rule.Host, "*.")

@@ -12,8 +12,8 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// preapprovedSources are those whose tasks follow from a person's own command, or from work that one has approved.
-// The tasks of any other source need approval.
+// preapprovedSources are the sources whose tasks follow from a person's own command,
+// or from work that a person has approved. The tasks of any other source need approval.
 var preapprovedSources = []task.Source{
 	task.FromRun, task.FromOrder, task.FromSchedule, task.FromOperation, task.FromPlan, task.FromPullRequest,
 }

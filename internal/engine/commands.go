@@ -34,7 +34,7 @@ func (e *Engine) AddOrder(
 }
 
 // AddRun creates the task of a person's `run`, in their checkout. It goes ahead of the queue, and gets one attempt.
-// With a foregroundNode, only that node starts the task, and the task needs input wherever another would wait.
+// With a foregroundNode, only that node starts the task, and the task needs input wherever another task would wait.
 func (e *Engine) AddRun(
 	ctx context.Context, project config.Project, text task.Text, options store.RunOptions, foregroundNode string,
 ) (store.Task, error) {
@@ -97,8 +97,8 @@ func (e *Engine) Steer(ctx context.Context, id, text, by string) (store.Task, er
 	})
 }
 
-// steer also reaches the subtasks that were given up, since they have to be retried. For a subtask that is being
-// published, the words are left to the parent's Worker.
+// steer passes a person's words to t and its subtasks. That includes subtasks that were given up,
+// since they have to be retried. For a subtask that is being published, the words are left to the parent's Worker.
 func (tx *Txn) steer(ctx context.Context, t *store.Task, text, by string) error {
 	t.Progress.Steering = append(t.Progress.Steering, tx.Secrets.Clean(text))
 	if err := tx.SaveAndRecord(ctx, t, task.EventSteered, "Steered by "+by+": "+text); err != nil {
@@ -112,8 +112,8 @@ func (tx *Txn) steer(ctx context.Context, t *store.Task, text, by string) error 
 	})
 }
 
-// RemoveWorktree has an ended task's worktree removed without waiting for its retention to expire. Its teardown
-// still runs first, and its work is kept.
+// RemoveWorktree schedules the removal of an ended task's worktree, without waiting for its retention to expire.
+// Its teardown still runs first, and its work is kept.
 func (e *Engine) RemoveWorktree(ctx context.Context, id string) (store.Task, error) {
 	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error {
 		if !t.Status.Ended() {

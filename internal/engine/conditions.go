@@ -72,8 +72,8 @@ func personMayHaveMended(code task.ReasonCode) bool {
 	return code == task.ReasonCredentials || code == task.ReasonMissingAgent || code == task.ReasonOutage
 }
 
-// LiftPauses has every task that waits for a provider tried again now. That includes one whose rate limit has not
-// ended, since a person may have bought more, or changed accounts.
+// LiftPauses retries now every task that waits for a provider.
+// That includes a task whose rate limit has not ended, since a person may have bought more, or changed accounts.
 func (e *Engine) LiftPauses(ctx context.Context) error {
 	return e.Update(ctx, func(tx *Txn) error {
 		return tx.liftPauses(ctx, func(code task.ReasonCode) bool {
@@ -82,8 +82,8 @@ func (e *Engine) LiftPauses(ctx context.Context) error {
 	})
 }
 
-// liftPauses has every task that waits for one of the chosen problems tried again now. The problems stay on record,
-// so that finding them unchanged raises no second alert.
+// liftPauses retries now every task that waits for one of the chosen problems.
+// The problems stay on record, so that finding them unchanged raises no second alert.
 func (tx *Txn) liftPauses(ctx context.Context, chosen func(task.ReasonCode) bool) error {
 	conditions, err := tx.Conditions(ctx)
 	if err != nil {

@@ -37,8 +37,8 @@ type Engine struct {
 	kinds []Kind
 }
 
-// New returns the engine for the data directory home, whose database is db. A task is of the first of kinds that
-// handles it.
+// New returns the engine for the data directory home, whose database is db.
+// A task's kind is the first in kinds that handles the task.
 func New(db *store.Store, home string, secrets *redact.Secrets, kinds ...Kind) *Engine {
 	return &Engine{
 		Store: db, Cluster: cluster.New(db, home), Queue: queue.New(db), Logs: tasklog.New(db, home, secrets),
@@ -47,7 +47,7 @@ func New(db *store.Store, home string, secrets *redact.Secrets, kinds ...Kind) *
 }
 
 // Txn is one transaction, with the methods that change tasks in it. It holds the database's write lock, so what it
-// has read stays true. Its code must not use [Engine.Store], which on SQLite would wait for it for ever.
+// has read stays true. Its code must not use [Engine.Store], which on SQLite would wait for the transaction for ever.
 type Txn struct {
 	*store.Tx
 	// Jobs changes River's jobs in the same transaction.
@@ -55,11 +55,11 @@ type Txn struct {
 	// Settings are as the transaction found them. Save them after a change.
 	Settings store.Settings
 	Secrets  *redact.Secrets
-	// Now is the one time of all that the transaction does.
+	// Now is the single timestamp for everything that the transaction does.
 	Now time.Time
 	// Quiet marks a change that cannot affect what may run, so that no scheduler is woken for it.
 	Quiet bool
-	// OwnJob is the job of the run that makes the change, if one does. That job needs no telling to stop.
+	// OwnJob is the job of the run that makes the change, if a run makes it. That job need not be told to stop.
 	OwnJob int64
 
 	engine *Engine

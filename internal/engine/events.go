@@ -98,8 +98,8 @@ func (tx *Txn) queueActions(
 	return nil
 }
 
-// QueueEffect stores an effect, and has the transaction add the job that delivers it. Every effect refers to an
-// event: one without an EventID gets the latest.
+// QueueEffect stores an effect, and makes the transaction add the job that delivers it.
+// Every effect refers to an event: an effect without an EventID gets the latest event's id.
 func (tx *Txn) QueueEffect(ctx context.Context, effect store.Effect) error {
 	if effect.EventID == 0 {
 		latest, err := tx.LastEventID(ctx)

@@ -34,8 +34,8 @@ func (tx *Txn) cancelSubtasks(ctx context.Context, parent *store.Task) error {
 	})
 }
 
-// alignFamily gives a waiting parent, and those of its subtasks that wait for others, the status that follows from
-// the rest.
+// alignFamily updates the status of a waiting parent, and of each subtask that waits for other subtasks,
+// to match the statuses of the rest of the family.
 func (tx *Txn) alignFamily(ctx context.Context, parent *store.Task) error {
 	inForeground := parent.ForegroundNode != ""
 	var unfinished, stopped []string

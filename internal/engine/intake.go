@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	// usableID matches what is safe as a folder's name and inside a branch's.
+	// usableID matches what is safe as a folder's name and inside a branch's name.
 	usableID = regexp.MustCompile(`^\w[\w-]{0,23}-\d{1,9}$`)
 	notInID  = regexp.MustCompile(`\W+`)
 )
@@ -137,7 +137,7 @@ func (tx *Txn) claim(ctx context.Context, candidate *runner.Candidate, decision 
 	return t, tx.Create(ctx, t, candidate.Text)
 }
 
-// saveDecisions stores, for `why`, those decisions on a source's candidates that have changed.
+// saveDecisions stores, for `why`, each decision on a source's candidates that has changed.
 func (tx *Txn) saveDecisions(
 	ctx context.Context, source task.Source, candidates []runner.Candidate, decisions []runner.Decision,
 ) error {

@@ -52,7 +52,7 @@ func (e *Engine) KindOf(t *store.Task) Kind {
 	return Kind{}
 }
 
-// Kinds returns all that the engine was given.
+// Kinds returns all the kinds that the engine was given.
 func (e *Engine) Kinds() []Kind { return e.kinds }
 
 // Idles reports whether t is idle, as [Kind.IsIdle] means it.

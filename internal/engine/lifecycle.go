@@ -13,9 +13,9 @@ import (
 
 // The queue is ordered by rank. The DecisionEngine's ranks count from 1, so they lie between RankFirst and RankLast.
 const (
-	// RankFirst is that of a task which a person has asked for now.
+	// RankFirst is the rank of a task that a person has asked for now.
 	RankFirst = 0
-	// RankLast is that of a task which no heartbeat has ranked.
+	// RankLast is the rank of a task that no heartbeat has ranked.
 	RankLast = math.MaxInt32
 )
 
@@ -40,7 +40,7 @@ func (tx *Txn) Create(ctx context.Context, t *store.Task, text task.Text) error 
 	return tx.Record(ctx, t, task.EventCreated, "")
 }
 
-// Enqueue has t wait for whatever comes next: the subtasks before it, an approval, or a slot.
+// Enqueue makes t wait for whatever comes next: the subtasks before it, an approval, or a slot.
 func (tx *Txn) Enqueue(ctx context.Context, t *store.Task) error {
 	blocker, err := tx.blockerOf(ctx, t)
 	if err != nil {
@@ -75,13 +75,13 @@ func (tx *Txn) Interrupt(ctx context.Context, t *store.Task) error {
 	return tx.Move(ctx, t, task.Queued, reason, task.EventInterrupted, reason.Text)
 }
 
-// endEvents has the event that tells of each way in which a task ends.
+// endEvents maps each status in which a task ends to the event that tells of it.
 var endEvents = map[task.Status]task.EventKind{
 	task.Succeeded: task.EventSucceeded, task.Failed: task.EventFailed,
 	task.Rejected: task.EventRejected, task.Cancelled: task.EventCancelled,
 }
 
-// End ends t with the given status, and stops its run if it has one. text is that of the event.
+// End ends t with the given status, and stops its run if it has one. text becomes the event's text.
 func (tx *Txn) End(ctx context.Context, t *store.Task, status task.Status, reason task.Reason, text string) error {
 	if err := tx.Disown(ctx, t); err != nil {
 		return err
@@ -119,8 +119,8 @@ func (tx *Txn) Disown(ctx context.Context, t *store.Task) error {
 	return tx.Jobs.Interrupt(ctx, t.JobID)
 }
 
-// planRemoval has the worktree of a task that ends removed. That of one which was given up is retained for a while,
-// for people to look at.
+// planRemoval schedules the removal of an ending task's worktree.
+// The worktree of a task that was given up is retained for a while, for people to look at.
 func (tx *Txn) planRemoval(ctx context.Context, t *store.Task, status task.Status) error {
 	if t.Progress.BaseCommit == "" && t.Node == "" {
 		return nil // it has no worktree, and none is being made
@@ -128,7 +128,7 @@ func (tx *Txn) planRemoval(ctx context.Context, t *store.Task, status task.Statu
 	return tx.SaveRemoval(ctx, store.Removal{TaskID: t.ID, From: tx.Now, Retained: status != task.Succeeded})
 }
 
-// Restart gives a task that was given up a fresh set of attempts. text is that of the event.
+// Restart gives a task that was given up a fresh set of attempts. text becomes the event's text.
 func (tx *Txn) Restart(ctx context.Context, t *store.Task, text string) error {
 	t.Attempts, t.Checks = 0, nil
 	progress := &t.Progress

@@ -11,7 +11,7 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// Park has t wait for a person, and adds to the reason what they can do.
+// Park makes t wait for a person, and adds to the reason what they can do.
 func (tx *Txn) Park(ctx context.Context, t *store.Task, reason task.Reason) error {
 	if slices.Contains(mayComeOfClosedHost, reason.Code) {
 		reason.Text = WithNetworkAdvice(reason.Text, t)
@@ -27,7 +27,7 @@ func (tx *Txn) Park(ctx context.Context, t *store.Task, reason task.Reason) erro
 	return tx.updateFamily(ctx, t)
 }
 
-// ParkAndForgetRun is [Txn.Park] for a run in which no Worker has had a turn. Resuming begins a new one.
+// ParkAndForgetRun is [Txn.Park] for a run in which no Worker has had a turn. Resuming begins a new run.
 func (tx *Txn) ParkAndForgetRun(ctx context.Context, t *store.Task, reason task.Reason) error {
 	if err := tx.ForgetRun(ctx, t); err != nil {
 		return err
@@ -83,7 +83,7 @@ func WithNetworkAdvice(text string, t *store.Task) string {
 	return text + "\n" + egress.Advice(t.Progress.RefusedHosts)
 }
 
-// NoteRefusedHosts adds hosts to those that a task lists as refused by the sandbox, and to its parent's.
+// NoteRefusedHosts adds hosts to a task's list of the hosts that the sandbox refused, and to its parent's list.
 func (tx *Txn) NoteRefusedHosts(ctx context.Context, id string, hosts []string) error {
 	t, err := tx.Task(ctx, id)
 	if err != nil {

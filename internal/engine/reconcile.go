@@ -90,7 +90,7 @@ func (tx *Txn) refresh(
 	return reworded, err
 }
 
-// HasWorktree reports whether t has been given one, which ties it to its project and its workflow for good.
+// HasWorktree reports whether t has been given a worktree, which ties it to its project and its workflow for good.
 func HasWorktree(t *store.Task) bool { return t.Progress.BaseCommit != "" }
 
 // isRerouted reports whether a decision gives t another project or workflow, and t can still follow.
@@ -98,7 +98,7 @@ func isRerouted(t *store.Task, decision runner.Decision) bool {
 	return !HasWorktree(t) && (decision.Project.Path != t.Path || decision.Workflow != t.Options.Workflow.ID)
 }
 
-// CancelClosed cancels the tasks of those candidates that are closed.
+// CancelClosed cancels the tasks of the candidates that are closed.
 func (e *Engine) CancelClosed(ctx context.Context, candidates []runner.Candidate) error {
 	return e.Update(ctx, func(tx *Txn) error {
 		for _, candidate := range candidates {

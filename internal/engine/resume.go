@@ -83,7 +83,8 @@ func (tx *Txn) resume(ctx context.Context, t *store.Task, answer, by string) err
 	return tx.updateFamily(ctx, t)
 }
 
-// reopenGates has the commands of a resumed task chosen again. Between two runs, all of its gates are.
+// reopenGates makes a resumed task choose its commands again.
+// If the task is between two runs, all of its gates are chosen again.
 func reopenGates(t *store.Task) {
 	t.Progress.Gates.RunID = 0
 	if t.Progress.RunID == 0 {

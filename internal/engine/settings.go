@@ -16,15 +16,15 @@ func (e *Engine) ChangeSettings(ctx context.Context, edit func(*store.Settings))
 	})
 }
 
-// AdoptConfig makes cfg the config that commands act on, in any process. Only the leader's is adopted.
+// AdoptConfig makes cfg the config that commands act on, in any process. Only the leader's config is adopted.
 func (tx *Txn) AdoptConfig(ctx context.Context, cfg *config.Config, confinement store.Confinement) error {
 	tx.Settings.Adopt(Configured(cfg))
 	tx.Settings.Confinement = confinement
 	return tx.SaveSettings(ctx, tx.Settings)
 }
 
-// RetryWhatWaited has everything tried again now that a restart or a new config may have mended: tasks that wait for
-// a credential, a program or a service, and effects. Requests for approval are repeated to a chat that missed them.
+// RetryWhatWaited retries now whatever a restart or a new config may have mended: tasks that wait for a credential,
+// a program or a service, and effects. Requests for approval are repeated to a chat that missed them.
 func (tx *Txn) RetryWhatWaited(ctx context.Context) error {
 	if err := tx.liftPauses(ctx, personMayHaveMended); err != nil {
 		return err

@@ -36,7 +36,8 @@ func (tx *Txn) forEachSubtask(ctx context.Context, parentID string, visit func(*
 	return nil
 }
 
-// Spawn creates the subtasks of parent, and has it wait for them. Its flow then goes on at the stage then.
+// Spawn creates the subtasks of parent, and makes parent wait for them.
+// The argument then names the stage at which the parent's flow goes on afterwards.
 func (tx *Txn) Spawn(ctx context.Context, parent *store.Task, subtasks []flow.Subtask, then string) error {
 	if !maySpawn(parent, subtasks) {
 		return tx.Park(ctx, parent,
@@ -102,7 +103,7 @@ func newSubtask(parent *store.Task, index int, after []int) store.Task {
 	return sub
 }
 
-// AwaitSubtasks has parent wait for its subtasks, and restarts those that were given up.
+// AwaitSubtasks makes parent wait for its subtasks, and restarts the subtasks that were given up.
 func (tx *Txn) AwaitSubtasks(ctx context.Context, parent *store.Task) error {
 	err := tx.forEachSubtask(ctx, parent.ID, func(sub *store.Task) error {
 		if !sub.Status.GivenUp() {

@@ -30,8 +30,8 @@ func (tx *Txn) queueTrackerEffects(ctx context.Context, t *store.Task, event tas
 	})
 }
 
-// movesWithParent has the moves that sub-issues make with their parent. They close only then, since a tracker can
-// be set to close a parent after the last of its sub-issues.
+// movesWithParent lists the moves that sub-issues make with their parent.
+// They close only then, since a tracker can be set to close a parent after the last of its sub-issues.
 var movesWithParent = map[task.EventKind]store.Action{
 	task.EventSucceeded: store.MoveToReview, task.EventMerged: store.MoveToDone,
 }

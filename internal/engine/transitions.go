@@ -12,8 +12,8 @@ import (
 // unsaved is the status of a task that is being created.
 const unsaved task.Status = ""
 
-// transitions has, for each status, those to which a task may move from it. A task may also keep its status and
-// get another reason. docs/architecture.md draws this table, and a test holds the two together.
+// transitions lists, for each status, the statuses to which a task may move from it. A task may also keep its status
+// and get another reason. docs/architecture.md draws this table, and a test holds the two together.
 var transitions = map[task.Status][]task.Status{
 	unsaved: {task.AwaitingApproval, task.Queued, task.Waiting},
 	// With approval turned off, a task that awaited it starts without passing through the queue.
@@ -27,7 +27,7 @@ var transitions = map[task.Status][]task.Status{
 	// A parent that waits for its subtasks needs input once one of them has been given up.
 	task.Waiting:    {task.AwaitingApproval, task.Queued, task.Running, task.NeedsInput, task.Succeeded, task.Cancelled},
 	task.NeedsInput: {task.AwaitingApproval, task.Queued, task.Waiting, task.Succeeded, task.Cancelled},
-	// A task that was given up starts again as a new one would. One that has succeeded never does.
+	// A task that was given up starts again as a new task would. A task that has succeeded never starts again.
 	task.Failed:    {task.AwaitingApproval, task.Queued, task.Waiting},
 	task.Rejected:  {task.AwaitingApproval, task.Queued, task.Waiting},
 	task.Cancelled: {task.AwaitingApproval, task.Queued, task.Waiting},
@@ -57,7 +57,7 @@ func (tx *Txn) Move(
 	return tx.Record(ctx, t, kind, text)
 }
 
-// Hold has t wait, as [task.Queued] or [task.Waiting], with an event that gives the reason.
+// Hold makes t wait, as [task.Queued] or [task.Waiting], with an event that gives the reason.
 func (tx *Txn) Hold(ctx context.Context, t *store.Task, status task.Status, reason task.Reason) error {
 	return tx.Move(ctx, t, status, reason, task.EventWaiting, reason.Text)
 }

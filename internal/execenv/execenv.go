@@ -78,7 +78,7 @@ type Env struct {
 // Folder stands in for a worktree.
 type Folder struct {
 	Dir string
-	// CacheOwner names those who share caches with the task, as the tasks of one project do.
+	// CacheOwner names the group of tasks that share caches with this one, such as the tasks of one project.
 	CacheOwner string
 }
 
@@ -109,7 +109,7 @@ func (a Access) withBin(variables []string) []string {
 	return variables
 }
 
-// Access returns that of the environment's fixture, or the zero one.
+// Access returns the [Access] of the environment's fixture, or the zero value if there is no fixture.
 func (e Env) Access() Access {
 	if e.Fixture == nil {
 		return Access{}

@@ -152,7 +152,8 @@ func (e Env) network(cfg *config.Config, needs Needs) sandbox.Network {
 	return network
 }
 
-// limits returns those of the task's next process. A task runs one process at a time, so they are the task's too.
+// limits returns the limits on the task's next process.
+// A task runs one process at a time, so they bound the whole task too.
 func (e Env) limits(cfg *config.Config) limit.Limits {
 	configured := cfg.Sandbox.Limits
 	limits := limit.Limits{

@@ -25,7 +25,7 @@ type Script struct {
 	// Shown, if set, is how logs and reports name the command. Args are its "$@".
 	Shown string
 	Args  []string
-	// Online gives it the network even if tests have none.
+	// Online gives the command the network even if tests have none.
 	Online   bool
 	Services []recipe.Service
 }

@@ -32,8 +32,8 @@ func (e Env) runWithServices(
 	return services.Run(ctx, run, spec)
 }
 
-// agentsOwn names those of variables that the project's commands would not get. A service is the project's code, so
-// like the tests it gets no model key.
+// agentsOwn returns the names of the given variables that the project's commands would not get.
+// A service is the project's code, so like the tests it gets no model key.
 func (e Env) agentsOwn(variables []string) (names []string) {
 	common := e.Config().Env.ForChild()
 	for _, variable := range variables {

@@ -17,7 +17,8 @@ const teardownTimeout = 10 * time.Minute
 // ErrTeardown marks a teardown that ran, and failed.
 var ErrTeardown = errors.New("its teardown failed")
 
-// teardownCommand returns the project's, or the one that the task last knew if the project has left the config.
+// teardownCommand returns the project's teardown command.
+// If the project has left the config, it returns the command that the task last knew.
 func (e Env) teardownCommand() string {
 	return cmp.Or(e.Config().ProjectAt(e.Task.Path).Teardown, e.Task.Progress.Teardown)
 }

@@ -48,7 +48,7 @@ type Application struct {
 	// OwnerID is the user who made it, or who owns its team.
 	OwnerID       string
 	ReadsCommands bool
-	// InviteLink adds it to a server, with all that it needs.
+	// InviteLink adds the bot to a server, with all the permissions that it needs.
 	InviteLink string
 
 	client *Client

@@ -83,9 +83,8 @@ func (c *Client) postOnce(ctx context.Context, post Post) (string, error) {
 		return c.post(ctx, post.ThreadID, compose(post.Message, ""), "")
 	}
 	nonce := nonceOf(post.Once.Key)
-	// Discord remembers a nonce for a few minutes only, and history does not show
-	// it. The words will not do either: two messages may share them, and those of
-	// one message may change between tries.
+	// Discord remembers a nonce for a few minutes only, and history does not show it.
+	// The words will not do either: two messages may share them, and the words of one message may change between tries.
 	reference := "\n-# ref " + nonce[:referenceLength]
 	if !post.Once.FirstTry.IsZero() {
 		var landed string

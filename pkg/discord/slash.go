@@ -13,7 +13,7 @@ import (
 type SlashCommand struct {
 	// Name is one to three words in lower case. No name may be the first words of another.
 	Name string
-	// Description has 1 to 100 characters, as has that of an option.
+	// Description has 1 to 100 characters. So does an option's description.
 	Description string
 	// Options has the required ones first.
 	Options []SlashOption
@@ -41,7 +41,7 @@ type slashNode struct {
 func graft(siblings []slashNode, depth int, words []string, command SlashCommand) []slashNode {
 	at := slices.IndexFunc(siblings, func(node slashNode) bool { return node.Name == words[0] })
 	if at < 0 {
-		// The type of a subcommand has the same number as that of a whole slash command.
+		// The type of a subcommand has the same number as the type of a whole slash command.
 		at, siblings = len(siblings), append(siblings, slashNode{
 			Type: discordgo.ApplicationCommandOptionSubCommand, Name: words[0], Description: words[0],
 		})

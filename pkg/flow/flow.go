@@ -44,18 +44,19 @@ type Run struct {
 
 	// BaseCommit is the commit on which the work builds, and BaseTree its tree.
 	BaseCommit, BaseTree string
-	// Moved says that finished work has just been moved onto this base, since the last one was
-	// taken out of its branch. It is set until the next outcome is stored.
+	// Moved says that finished work has just been moved onto this base,
+	// since the previous base was taken out of its branch. It is set until the next outcome is stored.
 	Moved bool
-	// Tests say how the run's work is tested. No reload changes them, but to turn them on.
+	// Tests say how the run's work is tested. A reload can turn them on, but cannot change them otherwise.
 	Tests Tests
 	// Repair is set if the run mends a pull request.
 	Repair *Repair
 
 	// Parent is set for a subtask: it is the text of the whole task.
 	Parent *task.Text
-	// Conflict is set once the work has been merged onto a base with which it conflicts: that of
-	// other subtasks, or a branch that was force-pushed. The files had markers at first.
+	// Conflict is set once the work has been merged onto a base with which it conflicts.
+	// That base is the work of other subtasks, or a branch that was force-pushed.
+	// The merge left conflict markers in the files.
 	Conflict *Merge
 	// Parts are the task's subtasks, once the files have all of their work.
 	Parts []Part
@@ -65,8 +66,8 @@ type Run struct {
 
 // Tools are the ways in which a stage acts. They work on the task's worktree, unless they say otherwise.
 type Tools struct {
-	// CallAgent makes one agent call. What one that is ReadOnly or NoEdits does to
-	// the files that git does not ignore is undone.
+	// CallAgent makes one agent call.
+	// If the call is ReadOnly or NoEdits, its changes to the files that git does not ignore are undone.
 	CallAgent func(ctx context.Context, call AgentCall) (agent.Result, error)
 	// RunCommand runs a shell command. What it leaves behind stays out of snapshots.
 	RunCommand func(ctx context.Context, cmd Command) (CommandResult, error)
@@ -74,13 +75,13 @@ type Tools struct {
 	// on files that an agent has changed, that is no error: the agent can mend it, and the gates will say so.
 	SetUp func(ctx context.Context) error
 	// Format runs the project's formatters, and keeps their edits to the files that the work changes.
-	// It returns a line for reports on each that had to be skipped.
+	// It returns a line for reports on each formatter that had to be skipped.
 	Format func(ctx context.Context) ([]task.Check, error)
 	// CheckGate and TestGate put a tree through the checks or the tests, in a clean checkout. If it
 	// passes, the engine records that with the stage's outcome. No flow can do so itself.
 	CheckGate, TestGate func(ctx context.Context, tree string) (GateResult, error)
 	// RunTests runs the suites that concern the given paths on a tree, once and in a clean checkout,
-	// and records nothing. It returns the first failure, with the output of all.
+	// and records nothing. It returns the first failure, with the output of all the suites.
 	RunTests func(ctx context.Context, tree string, paths []string) (CommandResult, error)
 	// InCleanCheckout calls use, during which CallAgent and RunCommand work in a clean checkout.
 	// If the setup fails there, it returns that result instead.
@@ -89,7 +90,7 @@ type Tools struct {
 	LeftOut func(ctx context.Context) (LeftOut, error)
 	// Snapshot stores the worktree's files and returns the id of their git tree.
 	Snapshot func(ctx context.Context) (string, error)
-	// Restore makes the worktree's files those of tree.
+	// Restore replaces the worktree's files with the files of tree.
 	Restore func(ctx context.Context, tree string) error
 	// Diff compares two trees.
 	Diff func(ctx context.Context, from, to string) (Diff, error)
@@ -97,8 +98,8 @@ type Tools struct {
 	SaveDiff func(ctx context.Context, from, to string) (DiffFiles, error)
 	// Graft returns the base's tree, with the given paths as they are in tree.
 	Graft func(ctx context.Context, tree string, paths []string) (string, error)
-	// Impact returns the base's files that the task's text concerns, and Reach what
-	// depends on the given ones. Both only help, so they are zero if that cannot be told.
+	// Impact returns the base's files that the task's text concerns, and Reach returns what depends on the given files.
+	// Both only help, so they are zero if that cannot be told.
 	Impact func(ctx context.Context) Impact
 	Reach  func(ctx context.Context, paths []string) Impact
 	// Guard looks a change over. Call it before any gate.
@@ -115,7 +116,7 @@ type Tools struct {
 // the request's TaskID, Dir and Log.
 type AgentCall struct {
 	Adapter string
-	// WithServices has the project's services run for the length of the call.
+	// WithServices runs the project's services for the length of the call.
 	WithServices bool
 	agent.Request
 }
@@ -136,11 +137,12 @@ type CommandResult struct {
 	InSetup bool
 	// Failure is empty if the command exited 0, and else says how it ended.
 	Failure string
-	// ExitStatus is -1 if it was stopped, and that of a missing program if one of its services never got ready.
+	// ExitStatus is -1 if the command was stopped.
+	// If one of its services never got ready, it is the status that a missing program would give.
 	ExitStatus int
-	// OverLimit says that it was stopped by one of sandbox.limits, which Failure names.
+	// OverLimit says that the command was stopped by one of sandbox.limits, which Failure names.
 	OverLimit bool
-	// Output is standard output and error together; a long one lacks its middle.
+	// Output is standard output and error together; long output has its middle cut out.
 	Output string
 	// Network is what the sandbox saw of a command that failed.
 	Network NetworkTrouble `json:"-"`
@@ -151,9 +153,10 @@ type NetworkTrouble int
 
 // The kinds of trouble.
 const (
-	// HostClosed says that the sandbox or the user's proxy refused it a host, or that it has no network.
+	// HostClosed says that the sandbox or the user's proxy refused the command a host,
+	// or that the command has no network.
 	HostClosed NetworkTrouble = iota + 1
-	// HostDown says that a host which is open to it did not answer.
+	// HostDown says that a host which is open to the command did not answer.
 	HostDown
 )
 
@@ -193,13 +196,13 @@ type Publication struct {
 	// Summary and Checks describe the work in its pull request.
 	Summary string
 	Checks  []task.Check
-	// Title, if set, replaces the task's there, and Remarks get a section of their own.
+	// Title, if set, replaces the task's title in the pull request. Remarks get a section of their own there.
 	Title   string
 	Remarks []string
-	// Commits, if there are several, are the way to Tree, which the last one has. One that
-	// the guards would not let through is folded into the next.
+	// Commits, if there are several, are the steps that lead to Tree, which is the last commit's tree.
+	// A commit that the guards would not let through is folded into the next.
 	Commits []Commit
-	// Replies answer the comments of a repair, in their order. Summary stands in for an empty one.
+	// Replies answer the comments of a repair, in their order. Summary stands in for an empty reply.
 	Replies []string
 }
 

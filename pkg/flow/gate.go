@@ -18,7 +18,7 @@ const (
 // Gate records that a tree has passed a check.
 type Gate struct {
 	Name, Tree string
-	// Judge is the command or model that passed it. If it is empty, the engine fills in the stage's last.
+	// Judge is the command or model that passed the tree. If it is empty, the engine fills in the stage's last judge.
 	Judge string
 }
 
@@ -49,10 +49,9 @@ func (t Tests) WhyNot() string {
 // It has passed if there is neither a Failure nor a Hold.
 type GateResult struct {
 	Failure GateFailure
-	// Hold has a Code if the tree passes only by its own edits to how the tests are run.
-	// Treat it as that of [Findings].
+	// Hold has a Code if the tree passes only by its own edits to how the tests are run. Treat it like [Findings.Hold].
 	Hold task.Reason
-	// Lines are what reports say of it.
+	// Lines are what reports say of the result.
 	Lines []task.Check
 }
 
@@ -63,22 +62,22 @@ func (r GateResult) Passed() bool { return r.Failure.Headline == "" && r.Hold.Co
 type GateFailure struct {
 	// Headline names the commands that failed, and Detail has the failed tests or the output.
 	Headline, Detail string
-	// RedBase says which of them also fail on the base, and how.
+	// RedBase says which of those commands also fail on the base, and how.
 	RedBase string
 }
 
 // CleanCheckout asks for a checkout of Tree that no agent has written, with a /tmp, a home and caches of its own.
 type CleanCheckout struct {
 	Tree string
-	// SetUp gives it the files of the project's copy, and runs the project's setup and teardown there.
+	// SetUp gives the checkout the files of the project's copy, and runs the project's setup and teardown there.
 	SetUp bool
-	// ForAgent gives it the base's instructions for agents, in place of those of Tree.
+	// ForAgent gives the checkout the base's instructions for agents, in place of the instructions in Tree.
 	ForAgent bool
-	// KeepEdits applies what is changed there to Tree, and makes that the worktree's files.
+	// KeepEdits applies the changes made in the checkout to Tree, and makes the result the worktree's files.
 	KeepEdits bool
 }
 
-// JoinLines returns the lines of several gates, and only once any that they share.
+// JoinLines returns the lines of several gates. A line that they share appears only once.
 func JoinLines(gates ...[]task.Check) (all []task.Check) {
 	for _, line := range slices.Concat(gates...) {
 		if !slices.Contains(all, line) {

@@ -21,7 +21,7 @@ type Findings struct {
 	// TestFiles are the changed paths that belong to the tests, their data included.
 	// NewTests names the tests that they have gained.
 	TestFiles, NewTests []string
-	// GoneTestFiles are those of TestFiles that the change deletes, or moves away.
+	// GoneTestFiles are the paths in TestFiles that the change deletes, or moves away.
 	GoneTestFiles []string
 }
 
@@ -38,7 +38,7 @@ func (f Finding) String() string { return f.Path + " " + f.Text }
 type LeftOut struct {
 	// Files are source files that git ignores, and all that it cannot read or store.
 	Files []Finding `json:"files,omitempty"`
-	// EmptyFolders are those that no rule ignores. Git stores none.
+	// EmptyFolders are the empty folders that no rule ignores. Git stores no empty folder.
 	EmptyFolders []string `json:"emptyFolders,omitempty"`
 }
 

@@ -9,8 +9,8 @@ import (
 // Outcome is how a stage ends. The engine stores all of it in one commit.
 type Outcome struct {
 	Kind OutcomeKind
-	// Stage is where the run goes on after Next, Spawn or Ask. An Ask without one ends
-	// the run, and resuming the task starts another on a fresh base.
+	// Stage is where the run goes on after Next, Spawn or Ask.
+	// An Ask without a Stage ends the run, and resuming the task starts another run on a fresh base.
 	Stage string
 	// State is handed to the next stage. Give it a version: it outlives releases.
 	State json.RawMessage
@@ -25,7 +25,7 @@ type Outcome struct {
 	Events []task.Event
 	// Passed lists the gates that the stage's agent or command has passed. The tests are not the flow's to list.
 	Passed []Gate
-	// Checks, if any, replace the task's.
+	// Checks, if any, replace the task's checks.
 	Checks []task.Check
 }
 

@@ -36,7 +36,7 @@ type ReviewComment struct {
 	Author string `json:"author"`
 	Body   string `json:"body"`
 	// Place is a path, with a line where one is known, and Context what the remark is about.
-	// Both are empty for one on the pull request as a whole.
+	// Both are empty for a comment on the pull request as a whole.
 	Place   string `json:"place,omitempty"`
 	Context string `json:"context,omitempty"`
 	// Earlier is the end of what has been said in its thread.

@@ -29,9 +29,9 @@ const (
 	RetryNow
 	// Requeue puts the task back in the queue, where admission watches what holds it.
 	Requeue
-	// AskPerson has the task wait for a person, since waiting alone would mend nothing.
+	// AskPerson makes the task wait for a person, since waiting alone would mend nothing.
 	AskPerson
-	// AskPersonAndEndRun is AskPerson where the base is to blame, so that resuming must begin on a fresh one.
+	// AskPersonAndEndRun is AskPerson where the base is to blame, so that resuming must begin on a fresh base.
 	AskPersonAndEndRun
 )
 

@@ -98,7 +98,7 @@ func (c *Client) collect(ctx context.Context, fetch fetchPage[issueNode]) ([]Iss
 	return issues, nil
 }
 
-// fetchOverflow completes those of an issue's lists that did not fit into its page.
+// fetchOverflow fetches the rest of each of an issue's lists that did not fit into the issue's page.
 func (c *Client) fetchOverflow(ctx context.Context, node *issueNode) (err error) {
 	labels, relations, comments := &node.Labels, &node.InverseRelations, &node.Comments
 	labels.Nodes, err = remainingPages(labels.Nodes, labels.PageInfo, func(after string) ([]labelNode, pageInfo, error) {

@@ -45,7 +45,7 @@ func (s *step) document(ctx context.Context) (flow.Outcome, error) {
 	if err != nil {
 		return flow.Outcome{}, err
 	}
-	// No Reviewer will see these edits, so what one would have to look at is not kept.
+	// No Reviewer will see these edits, so edits that a Reviewer would have to look at are not kept.
 	suspect := slices.DeleteFunc(findings.Noted, func(f flow.Finding) bool {
 		return !slices.Contains(edits.Paths, f.Path) && slices.Contains(reviewed.Noted, f)
 	})

@@ -66,7 +66,7 @@ func (s *step) draft(ctx context.Context) (flow.Outcome, error) {
 	var reading draft
 	readable := json.Unmarshal(flow.FinalObject(result), &reading) == nil
 	_, lastLine := cutEnding(result.Text, questionMark)
-	// It may ask only once, and not of a part that the Planner has worded.
+	// The Draft may ask only once, and not about a subtask that the Planner has written.
 	question := strings.TrimSpace(cmp.Or(reading.Question, lastLine))
 	if question != "" && len(s.state.Exchanges) == 0 && s.run.Parent == nil {
 		s.state.DraftedFor, s.state.Question = "", flow.Clip(question, maxDetailBytes)

@@ -22,7 +22,8 @@ var (
 	aboutDescription = regexp.MustCompile(`(?i)\b(description|summary)\b`)
 )
 
-// cutEnding parts a reply into what comes before a mark, and what follows it. That is empty if there is no mark.
+// cutEnding splits a reply into what comes before a mark, and the ending that follows the mark.
+// The ending is empty if there is no mark.
 func cutEnding(reply string, mark *regexp.Regexp) (before, ending string) {
 	reply = strings.TrimSpace(reply)
 	at := mark.FindStringSubmatchIndex(reply)
@@ -32,7 +33,8 @@ func cutEnding(reply string, mark *regexp.Regexp) (before, ending string) {
 	return strings.TrimSpace(reply[:at[0]]), strings.Trim(reply[at[2]:], "* \t\r\n")
 }
 
-// findsNothingToDo reports whether the Worker has left the base as it is, and says why. It then keeps that reason.
+// findsNothingToDo reports whether the Worker has left the base as it is and has said why.
+// If so, it stores that reason.
 func (s *step) findsNothingToDo(reply string) bool {
 	evidence, reason := cutEnding(reply, noChangeMark)
 	work := &s.state.Run.Work
@@ -43,7 +45,8 @@ func (s *step) findsNothingToDo(reply string) bool {
 	return true
 }
 
-// deniesItsChange reports whether the Worker says that nothing needs to change, beside files that are new in this turn.
+// deniesItsChange reports whether the Worker says that nothing needs to change,
+// although it has handed in files that are new in this turn.
 func (s *step) deniesItsChange(reply string) bool {
 	_, reason := cutEnding(reply, noChangeMark)
 	run := s.state.Run
@@ -70,7 +73,8 @@ func (s *step) askWhetherDone(review string) flow.Outcome {
 
 func (c *candidate) wasSentBack() bool { return c.Review != nil && c.Review.Verdict == revise }
 
-// objects reports whether the Worker has answered REVISE with words and no edit. It then keeps those for the Reviewer.
+// objects reports whether the Worker has answered REVISE with words and no edit.
+// If so, it keeps the words for the Reviewer.
 func (s *step) objects(reply string) bool {
 	work := &s.state.Run.Work
 	if !work.wasSentBack() || reply == "" || reply == s.state.Summary {
@@ -85,7 +89,7 @@ func (s *step) objects(reply string) bool {
 	return true
 }
 
-// askToDecide shows a person both sides, once the Reviewer has heard the Worker's and still differs.
+// askToDecide shows a person both sides, once the Reviewer has heard the Worker's objection and still disagrees.
 func (s *step) askToDecide(feedback string) flow.Outcome {
 	sides := fmt.Sprintf("The Reviewer says: %s\nThe Worker says: %s",
 		flow.Clip(feedback, maxReasonBytes), flow.Clip(s.state.Run.Work.Objection, maxReasonBytes))

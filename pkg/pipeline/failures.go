@@ -16,7 +16,8 @@ var (
 	// unloaded matches a failed import, which can also happen inside a test.
 	unloaded = regexp.MustCompile(`ImportError|ModuleNotFoundError|module '[\w.]+' has no attribute|\bLoadError|` +
 		`Cannot find module|does not provide an export named|Failed to (?:load url|resolve import)`)
-	// unknownName has, in one of its groups, a name that running code did not find. None lacks every name.
+	// unknownName has, in one of its groups, a name that running code did not find.
+	// A name that Python's None lacks is not captured, since None lacks every name.
 	unknownName = regexp.MustCompile(
 		`'NoneType' object has no attribute|(?:has no attribute|have the attribute|unexpected keyword argument) '(\w+)'|` +
 			`(\w+)[')]? is not (?:a function|a constructor|defined)|(\w+): (?:command )?not found|` +
@@ -30,7 +31,7 @@ type trial struct {
 	testsPatch, fixPatch string
 }
 
-// failedAmong returns those of the tests that came to check something, and failed.
+// failedAmong returns each of the given tests that got as far as checking something, and failed.
 func (t trial) failedAmong(tests []string) []string {
 	var failed, lacking, current []string
 	for line := range strings.Lines(t.output) {
@@ -74,7 +75,8 @@ func patchHas(patch, marks, word string) bool {
 		regexp.MustCompile(`(?m)^[`+marks+`](?:[^+\-\n].*)?\b`+word+`\b`).MatchString(patch)
 }
 
-// namesTest does not take a name that is part of another, or of a file's, for that test.
+// namesTest reports whether line names the test.
+// A name that is part of a longer name, or of a file's name, does not count.
 func namesTest(line, name string) bool {
 	return strings.Contains(line, name) &&
 		regexp.MustCompile(`(?:^|[\s:.>›])`+regexp.QuoteMeta(name)+`(?:$|[\s\[(/:])`).MatchString(line)

@@ -17,7 +17,7 @@ func (s *step) guard(ctx context.Context) (flow.Outcome, error) {
 	return s.heed(findings), nil
 }
 
-// heed sends the work back, to a person, or on to the gates.
+// heed acts on the guards' findings: it sends the work back to the Worker, to a person, or on to the gates.
 func (s *step) heed(findings flow.Findings) flow.Outcome {
 	switch {
 	case len(findings.Refused) > 0:

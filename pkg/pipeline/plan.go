@@ -20,7 +20,7 @@ const (
 		`"acceptanceCriteria":{"type":"array","items":{"type":"string"}},"dependsOn":{"type":"array","items":{"type":"string"}}}}}}}`
 )
 
-// plan is the Planner's reply. One without subtasks declines.
+// plan is the Planner's reply. A plan without subtasks declines to split the task.
 type plan struct {
 	Reason   string           `json:"reason"`
 	Subtasks []plannedSubtask `json:"subtasks"`
@@ -42,7 +42,7 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// badPlan is one that was sent back.
+// badPlan is a plan that was sent back to the Planner.
 type badPlan struct {
 	Flaw  string `json:"flaw"`
 	Reply string `json:"reply,omitempty"`

@@ -83,8 +83,8 @@ func (s *step) combine(ctx context.Context) (flow.Outcome, error) {
 	return s.handIn(ctx)
 }
 
-// hearOf takes in what a part has left out, and what a person has said to it alone, so that the review of the whole
-// does not undo that.
+// hearOf adds to the parent's state the files that a subtask has left out,
+// and what a person has said to that subtask alone, so that the review of the whole task does not undo either.
 func (s *step) hearOf(part flow.Part) error {
 	var its state
 	err := its.decode(part.State)

@@ -40,8 +40,8 @@ type promptInput struct {
 	Reviewed bool
 }
 
-// prompt fills in the template that is named after the current stage. A conversation
-// that is continued gets a shorter one, with only what is new.
+// prompt fills in the template that is named after the current stage.
+// A conversation that is continued gets a shorter prompt, with only what is new.
 func (s *step) prompt(input promptInput, continued bool) (string, error) {
 	templates, err := prompts()
 	if err != nil {

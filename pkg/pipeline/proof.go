@@ -16,7 +16,7 @@ import (
 // maxNamedTests bounds the failing tests that a proof names.
 const maxNamedTests = 5
 
-// bugWords decide what is a bug fix where no Draft has.
+// bugWords decide whether a task is a bug fix, where no Draft has decided it.
 var bugWords = regexp.MustCompile(
 	`(?i)\b(?:(?:bug|hot)?fix(?:es|ed)?|bugs?|regress\w*|crash\w*|panics?|broken|wrong(?:ly)?|incorrect(?:ly)?|fail(?:s|ing|ure)?)\b`)
 
@@ -24,12 +24,13 @@ var bugWords = regexp.MustCompile(
 type proof struct {
 	Shown  bool   `json:"shown,omitempty"`
 	Detail string `json:"detail"`
-	// Mendable says that the Worker could do better with other tests, and Hollow that these passed.
+	// Mendable says that the Worker could do better with other tests,
+	// and Hollow says that its tests passed without the fix.
 	Mendable bool `json:"mendable,omitempty"`
 	Hollow   bool `json:"hollow,omitempty"`
-	// Asked says that a person has been asked whether to go on without it.
+	// Asked says that a person has been asked whether to go on without proof.
 	Asked bool `json:"asked,omitempty"`
-	// Settled says that the run has gone on from it.
+	// Settled says that the run has moved on past the proof.
 	Settled bool `json:"settled,omitempty"`
 }
 
@@ -43,7 +44,7 @@ func (s *step) needsProof() bool {
 	return bugWords.MatchString(s.run.Text.Title)
 }
 
-// settleProof spares a stage where nothing has to be run or asked.
+// settleProof reports whether the proof stage can be skipped, because nothing has to be run or asked.
 func (s *step) settleProof() (settled bool) {
 	work := &s.state.Run.Work
 	if work.Proof == nil {
@@ -127,7 +128,8 @@ func (s *step) runProof(ctx context.Context) (*proof, error) {
 	return s.proofByCommand(ctx, result.Script)
 }
 
-// proofByCommand follows a failure that names no new test. That counts only if nothing else explains it.
+// proofByCommand judges a failed test command whose output names no new test.
+// The failure counts as proof only if nothing else explains it.
 func (s *step) proofByCommand(ctx context.Context, command string) (*proof, error) {
 	work := s.state.Run.Work
 	onBase, err := s.run.RunTests(ctx, s.run.BaseTree, work.TestFiles)

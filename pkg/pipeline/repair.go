@@ -27,8 +27,8 @@ func (s *step) beginRepair(summary string) flow.Outcome {
 	return next(s.nextStage(), "merged cleanly; "+summary)
 }
 
-// splitReplies parts the Worker's message into its account of the change, and an
-// answer to each of count comments. An answer that it has not given is empty.
+// splitReplies splits the Worker's message into its account of the change, and an answer to each of count comments.
+// An answer that it has not given is empty.
 func splitReplies(message string, count int) (account string, replies []string) {
 	replies = make([]string, count)
 	for _, at := range slices.Backward(replyStart.FindAllStringSubmatchIndex(message, -1)) {
@@ -40,7 +40,7 @@ func splitReplies(message string, count int) (account string, replies []string) 
 	return message, replies
 }
 
-// takeReplies keeps those in the Worker's message, and returns the rest of it.
+// takeReplies stores the replies to comments that are in the Worker's message, and returns the rest of the message.
 func (s *step) takeReplies(message string) string {
 	if s.run.Repair == nil || len(s.run.Repair.Comments) == 0 {
 		return message
@@ -56,9 +56,9 @@ func (s *step) onlyAnswers() bool {
 		s.state.Run.Work.Tree == s.run.BaseTree && !slices.Contains(s.state.Run.Replies, "")
 }
 
-// mayStayUnchanged reports whether the base's own files can be a result. They are of a conflict
+// mayStayUnchanged reports whether the base's own files can be a result. They can be after a conflict
 // that leaves no markers, such as an edit against a deletion, or in which the other side wins.
-// They are of a subtask whose work the others have done, if a Reviewer is there to agree.
+// They can also be for a subtask whose work the others have done, if a Reviewer is there to agree.
 func (s *step) mayStayUnchanged() bool {
 	if s.run.Parent != nil {
 		return s.run.Conflict != nil || s.Reviewer.Enabled
@@ -66,7 +66,7 @@ func (s *step) mayStayUnchanged() bool {
 	return s.run.Repair != nil && s.run.Repair.Merge != nil
 }
 
-// endRepair leaves what a later repair of the same pull request should know.
+// endRepair clears this repair's failures, and keeps what a later repair of the same pull request should know.
 func (s *state) endRepair() {
 	s.Failed, s.Escalated, s.Problems, s.LastRun = 0, false, nil, ""
 }

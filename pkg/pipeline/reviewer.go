@@ -10,7 +10,7 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// maxAsks is the first request for a verdict, and two more.
+// maxAsks allows the first request for a verdict, and two more.
 const maxAsks = 3
 
 func (s *step) needsReview() bool { return s.Reviewer.Enabled && !s.state.Run.Work.CleanMerge }
@@ -67,7 +67,7 @@ func (s *step) review(ctx context.Context) (flow.Outcome, error) {
 	}, nil
 }
 
-// askAgain handles a reply without a verdict, which never counts as one.
+// askAgain handles a reply without a verdict, which is never taken for a verdict.
 func (s *step) askAgain(flaw string) flow.Outcome {
 	work := &s.state.Run.Work
 	work.Unreadable = append(work.Unreadable, flaw)

@@ -50,7 +50,7 @@ type state struct {
 // runState starts afresh with each run.
 type runState struct {
 	Failed int `json:"failed,omitempty"`
-	// Trees are those that the Worker has handed in.
+	// Trees are the trees that the Worker has handed in.
 	Trees []string `json:"trees,omitempty"`
 	// Repeats counts the problems in a row that had this Fingerprint.
 	Fingerprint string `json:"fingerprint,omitempty"`
@@ -61,7 +61,7 @@ type runState struct {
 
 	// LeftOutSentBack says that the Worker has had its one more turn to deal with files that were left out.
 	LeftOutSentBack bool `json:"leftOutSentBack,omitempty"`
-	// Replies are the Worker's to the comments of a repair.
+	// Replies are the Worker's answers to the comments of a repair.
 	Replies []string `json:"replies,omitempty"`
 
 	// RedBase says how the checks or tests that last failed also fail on the base, if they do.
@@ -73,12 +73,12 @@ type runState struct {
 // candidate is the tree that is on its way through the gates.
 type candidate struct {
 	Tree string `json:"tree,omitempty"`
-	// CleanMerge says that git alone made it, so that it needs no review.
+	// CleanMerge says that git alone made the tree, so that it needs no review.
 	CleanMerge bool `json:"cleanMerge,omitempty"`
 
 	// Noted is what the guards point out, a line for each finding.
 	Noted string `json:"noted,omitempty"`
-	// These are as the guards found them.
+	// These test files and tests are as the guards found them.
 	TestFiles     []string `json:"testFiles,omitempty"`
 	GoneTestFiles []string `json:"goneTestFiles,omitempty"`
 	NewTests      []string `json:"newTests,omitempty"`
@@ -137,7 +137,7 @@ const (
 type exchange struct {
 	Question string `json:"question,omitempty"`
 	Answer   string `json:"answer"`
-	// Part is the title of the subtask of which alone it was said.
+	// Part is the title of the subtask to which this was said, if it was said to that subtask alone.
 	Part string `json:"part,omitempty"`
 }
 

@@ -86,7 +86,8 @@ func (s *step) takeFiles(ctx context.Context) error {
 	return err
 }
 
-// handIn sends the latest work through the guards and on to the gates, unless it is none.
+// handIn sends the latest work through the guards and on to the gates,
+// unless the Worker has changed nothing or has handed in the same files before.
 func (s *step) handIn(ctx context.Context) (flow.Outcome, error) {
 	run, tree := &s.state.Run, s.state.Run.Work.Tree
 	findings, err := s.run.Guard(ctx, tree)
@@ -130,7 +131,7 @@ func (s *step) callWorker(ctx context.Context) (agent.Result, error) {
 	return result, err
 }
 
-// backToWorker stands in for a check of work that steering has overtaken.
+// backToWorker replaces a stage that would check work which steering has made out of date.
 func (s *step) backToWorker(context.Context) (flow.Outcome, error) {
 	return next(stageWorker, "skipped: the Worker has new instructions"), nil
 }

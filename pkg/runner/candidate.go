@@ -60,7 +60,7 @@ type Candidate struct {
 	TrackerProject string
 	// Path is set by a source that knows the project, and ends all mapping.
 	Path string
-	// Repository names the one that the issue belongs to, if any. Such an issue maps by Path or not at all.
+	// Repository names the repository that the issue belongs to, if any. Such an issue maps by Path or not at all.
 	Repository string
 
 	// Priority is 1 for urgent down to 4 for low, and 0 for none.

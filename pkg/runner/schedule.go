@@ -62,11 +62,11 @@ func (s Schedule) OnBothDays() Schedule {
 // everyHour is the hours of an expression that names none.
 const everyHour = 1<<24 - 1
 
-// Next returns the first firing after t, or the zero time if there is none. An
-// expression without a zone of its own is read in that of t.
+// Next returns the first firing after t, or the zero time if there is none.
+// An expression without a zone of its own is read in the zone of t.
 //
-// A time of day fires exactly once across a change of daylight saving: at the
-// change if the clock skips it, and the first time if the clock repeats it.
+// A time of day fires exactly once across a change of daylight saving:
+// at the change if the clock skips it, and the first time if the clock repeats it.
 func (s Schedule) Next(t time.Time) time.Time {
 	if s.cron == nil {
 		return time.Time{}

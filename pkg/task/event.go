@@ -53,6 +53,7 @@ const (
 	EventDigest            EventKind = "digest"
 	EventAlert             EventKind = "alert" // a service or runtime needs attention
 
-	// EventPublicationChecked says what a task has left on a code host that was given up while it was being published.
+	// EventPublicationChecked says what is left on a code host by a task
+	// that was given up while it was being published.
 	EventPublicationChecked EventKind = "publication_checked"
 )

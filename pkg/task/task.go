@@ -71,7 +71,7 @@ type Task struct {
 	Project string `json:"project"`
 	Path    string `json:"path"`
 
-	// Workflow is the id of the one that it follows. It is empty for the pair pipeline.
+	// Workflow is the id of the workflow that the task follows. It is empty for the pair pipeline.
 	Workflow string `json:"workflow,omitempty"`
 	// Stage is the stage in progress, or the one at which the run will go on.
 	Stage string `json:"stage,omitempty"`

@@ -69,7 +69,7 @@ func isWordPart(r rune) bool {
 // withoutCode returns message with zeros in place of what Markdown takes for code.
 func withoutCode(message string) []byte {
 	source := []byte(message)
-	// The other inline parsers are left out, since that of links takes minutes over a long run of "[a](".
+	// The other inline parsers are left out, since the parser for links takes minutes over a long run of "[a](".
 	codeOnly := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...),
 		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 0)))
 	_ = ast.Walk(codeOnly.Parse(text.NewReader(source)), func(node ast.Node, _ bool) (ast.WalkStatus, error) {

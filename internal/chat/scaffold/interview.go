@@ -218,7 +218,7 @@ func splitEntry(entry string) (name, value string) {
 	return "", entry
 }
 
-// isName is stricter than the config, since a name also becomes that of a folder.
+// isName is stricter than the config, since the name is also used for a folder.
 func isName(text string) bool {
 	return regexp.MustCompile(`^\pL[\pL\pM\pN_-]{0,63}$`).MatchString(text)
 }

@@ -24,7 +24,7 @@ type Plan struct {
 type Member struct {
 	Name, Label, Colour, Role string
 	Kind                      team.Kind
-	// URL, for an agent with a workspace, is that of a model server of the user's own.
+	// URL, for an agent with a workspace, is the address of a model server of the user's own.
 	URL, Adapter, Model string
 }
 

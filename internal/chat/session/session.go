@@ -53,7 +53,7 @@ const (
 	Assistant Role = "assistant"
 )
 
-// Message is one in an agent's history.
+// Message is one entry in an agent's history.
 type Message struct {
 	Role    Role   `json:"role"`
 	Content string `json:"content"`

@@ -19,7 +19,7 @@ const MaxAgents = 100
 
 // Team is a valid config.
 type Team struct {
-	// Path is the config's, absolute.
+	// Path is the absolute path of the team's config.
 	Path string
 	// Agents are in the config's order.
 	Agents []Agent
@@ -32,7 +32,7 @@ type Team struct {
 	Timeout       time.Duration
 	SessionPrefix string
 
-	// Keys has the values of those of the nine key variables that are set.
+	// Keys has the value of each of the nine key variables that is set.
 	Keys     config.Env
 	Warnings []string
 }
@@ -62,7 +62,7 @@ type Agent struct {
 	URL     string
 	Adapter string
 
-	// Model is the provider's. Empty is the default.
+	// Model is the provider's name for the model. Empty means the default.
 	Model string
 	// Target is the agent of an OpenClaw gateway, as its API names it.
 	Target string
@@ -114,7 +114,7 @@ func (t *Team) OfKind(kind Kind) []Agent {
 	return slices.DeleteFunc(slices.Clone(t.Agents), func(a Agent) bool { return a.Kind != kind })
 }
 
-// Colour is one that a label can have.
+// Colour is a colour that a label can have.
 type Colour struct {
 	Name string
 	RGB  [3]uint8

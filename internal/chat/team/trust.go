@@ -44,7 +44,7 @@ func (t *Team) Trusted(home, repository string) bool {
 	})
 }
 
-// Trust records that agreement.
+// Trust records the user's agreement to all that [Team.WouldRun] lists.
 func (t *Team) Trust(home, repository string) error {
 	var record strings.Builder
 	for _, act := range t.WouldRun(repository) {

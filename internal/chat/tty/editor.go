@@ -39,8 +39,8 @@ type Input struct {
 
 // Editor reads messages from a terminal, while a [Screen] goes on changing.
 //
-// The editing, the history and pasting are those of [term.Terminal]. Its drawing is
-// not used, since it knows neither wide characters nor a line that has line feeds.
+// Editing, history and pasting come from [term.Terminal].
+// Its drawing is not used, since it knows neither wide characters nor a line that has line feeds.
 type Editor struct {
 	in       *os.File
 	screen   *Screen

@@ -21,7 +21,7 @@ import (
 // Options are what a [Bot] works with. All but Commanders are required.
 type Options struct {
 	Transport chatops.Transport
-	// Commanders may command the bot. Without any it only reports.
+	// Commanders may command the bot. With no commanders, the bot only reports.
 	Commanders chatops.Commanders
 	Control    *control.Service
 	Engine     *engine.Engine
@@ -70,7 +70,7 @@ func (b *Bot) Run(ctx context.Context) {
 	for _, cmd := range commands() {
 		menu = append(menu, cmd.slash())
 	}
-	// NoteHealth has heard of any error.
+	// Any error has already been passed to NoteHealth.
 	_ = inbox.Run(ctx, inbox.Options{
 		Transport: b.chat, Commanders: b.commanders, Menu: menu, Handler: handler{b},
 		Store: b.store, Secrets: b.secrets, Logger: b.logger,
@@ -82,7 +82,7 @@ type handler struct {
 	*Bot
 }
 
-// Handle explains a failure in the reply, and keeps secrets out of that.
+// Handle carries out a command. It explains a failure in the reply, and keeps secrets out of the reply.
 func (h handler) Handle(ctx context.Context, typed inbox.Command) chatops.Message {
 	reply, err := h.route(ctx, typed)
 	if err != nil {

@@ -31,7 +31,8 @@ var (
 	lifecycleEvents = []task.EventKind{
 		task.EventSucceeded, task.EventFailed, task.EventRejected, task.EventCancelled, task.EventRetried,
 	}
-	// endsRequest has a new request too, since changed text always causes one.
+	// endsRequest are the events that end a request for approval.
+	// A new request is among them, since changed text always causes one.
 	endsRequest = slices.Concat(lifecycleEvents, []task.EventKind{
 		task.EventApprovalRequested, task.EventApproved, task.EventWaiting, task.EventStarted,
 	})
@@ -81,8 +82,8 @@ func (b *Bot) currentButtons(ctx context.Context, t task.Task) ([]chatops.Button
 	return nil, nil
 }
 
-// withButtons adds a task's standing buttons to a reply, since it has no card before it
-// starts. The reply goes without them rather than call a command that was carried out a failure.
+// withButtons adds a task's current buttons to a reply, since a task has no card before it starts.
+// If the buttons cannot be read, the reply goes without them: the command was carried out, and must not look failed.
 func (b *Bot) withButtons(ctx context.Context, reply chatops.Message, t task.Task) chatops.Message {
 	var err error
 	reply.Buttons, err = b.currentButtons(ctx, t)

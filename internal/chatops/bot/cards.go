@@ -65,7 +65,7 @@ func (b *Bot) postCard(ctx context.Context, t task.Task, once chatops.Once) (sto
 	return card, b.store.Update(ctx, func(tx *store.Tx) error { return tx.AddCard(ctx, card) })
 }
 
-// wakeCards has [Bot.keepCardsCurrent] look for cards that are out of date. It never blocks.
+// wakeCards tells [Bot.keepCardsCurrent] to look for cards that are out of date. It never blocks.
 func (b *Bot) wakeCards() {
 	select {
 	case b.cardsOutdated <- struct{}{}:

@@ -90,7 +90,7 @@ func (b *Bot) bind(ctx context.Context, c *call, params []param, typed inbox.Com
 	return nil
 }
 
-// explain words why a command was not carried out.
+// explain returns the reply that says why a command was not carried out.
 func (b *Bot) explain(typed inbox.Command, err error) chatops.Message {
 	if errors.Is(err, errUsage) {
 		return misuse(typed)

@@ -40,7 +40,7 @@ func (b *Bot) Deliver(ctx context.Context, delivery outbox.Delivery) error {
 	return &outbox.Error{Reason: reason, Final: failure.Kind == chatops.Refused}
 }
 
-// once makes a part of a delivery land a single time.
+// once returns the [chatops.Once] that makes one part of a delivery land a single time.
 func once(delivery outbox.Delivery, part string) chatops.Once {
 	once := chatops.Once{Key: delivery.UUID + part}
 	if delivery.Tries > 1 {
@@ -106,7 +106,8 @@ func (b *Bot) cardFor(ctx context.Context, delivery outbox.Delivery) (store.Card
 	return b.settleThread(ctx, card, err)
 }
 
-// settleThread stores where a task's details go, so that a second try at one looks where the first went.
+// settleThread stores whether a task's details go to its thread or to the channel,
+// so that a second try at a message looks where the first try went.
 func (b *Bot) settleThread(ctx context.Context, card store.Card, refusal error) (store.Card, error) {
 	card.Thread = store.ThreadOpen
 	if refusal != nil {

@@ -14,7 +14,8 @@ import (
 
 func (c command) describe() string { return c.usage() + ": " + c.help }
 
-// help leaves the large families unexplained until asked, so that it fits one message.
+// help lists the commands. So that the list fits one message, it shows only the usage of a large family of commands,
+// unless that family is asked for.
 func (b *Bot) help(_ context.Context, c call) (chatops.Message, error) {
 	if word := strings.ToLower(strings.TrimLeft(c.name, "!/")); word != "" {
 		if family := familyOf(word); len(family) > 0 {
@@ -54,7 +55,8 @@ func misuse(typed inbox.Command) chatops.Message {
 	return chatops.Message{Head: lines(head+" Usage:", listOf(family, command.describe))}
 }
 
-// nearest compares each command's words with as many of those typed. Of equals, it takes the first.
+// nearest returns the command that is closest to what was typed, and the first one in a tie.
+// It compares each command's words with the same number of typed words.
 func nearest(table []command, typed inbox.Command) command {
 	given := strings.Fields(strings.ToLower(typed.Name + " " + typed.Args))
 	distance := func(c command) int {

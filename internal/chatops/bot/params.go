@@ -8,7 +8,7 @@ import (
 	"unicode"
 )
 
-// errUsage has the reply show how the command is used.
+// errUsage makes the reply show how the command is used.
 var errUsage = errors.New("bad usage")
 
 // param is an argument of a command.
@@ -59,7 +59,7 @@ func (p param) usage() string {
 
 // token is a word, or several in quotes.
 type token struct {
-	// value is without the quotes, and typed is with them and with the space that follows.
+	// value is the token without its quotes. typed includes the quotes, and the space that follows.
 	value, typed string
 	quoted       bool
 }
@@ -130,8 +130,8 @@ func parse(params []param, typed string) ([]string, error) {
 	return values, nil
 }
 
-// takeFlags fills in the flags' values, and returns the other tokens. To a
-// command without flags, what looks like one is text.
+// takeFlags fills in the flags' values, and returns the other tokens.
+// If the command has no flags, a token that looks like a flag is plain text.
 func takeFlags(params []param, values []string, tokens []token) ([]token, error) {
 	if !slices.ContainsFunc(params, param.isFlag) {
 		return tokens, nil
@@ -185,7 +185,7 @@ func tidyCron(expression string) string {
 	return expression
 }
 
-// unquote takes off the quotes around the whole of text, but not those of its first and last words.
+// unquote removes the quotes around the whole of text. It keeps quotes that only enclose the first and last words.
 func unquote(text string) string {
 	if tokens := tokenise(text); len(tokens) == 1 && tokens[0].quoted && text[0] != '`' {
 		return tokens[0].value

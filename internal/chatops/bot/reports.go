@@ -10,8 +10,8 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// report words an event. Its task is as it stands now, which after an outage
-// may be long past the event.
+// report returns the message for an event.
+// The delivery's task is as it stands now, which after an outage may be long past the event.
 func (b *Bot) report(ctx context.Context, delivery outbox.Delivery) (chatops.Message, error) {
 	t, text := delivery.Task.Task, delivery.Event.Text
 	switch delivery.Event.Kind {
@@ -167,7 +167,7 @@ func (b *Bot) checkLines(checks []task.Check) string {
 	return lines(shown...)
 }
 
-// describeCheck words a check as the engine does in an event.
+// describeCheck describes a check as the engine does in an event.
 func describeCheck(check task.Check) string {
 	return strings.ToUpper(check.Gate[:1]) + check.Gate[1:] + ": " + check.Detail
 }

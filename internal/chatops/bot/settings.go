@@ -7,8 +7,8 @@ import (
 	"github.com/openswarm/openswarm/internal/chatops"
 )
 
-// state shows the control service's own wording. A code block keeps a cron
-// expression as it is, also for whoever copies it.
+// state returns a message that shows the control service's own wording in a code block.
+// The block keeps a cron expression as it is, also for whoever copies it.
 func state(head string, described fmt.Stringer) chatops.Message {
 	return chatops.Message{Head: head, Body: asTyped(described.String()), Monospace: true}
 }

@@ -13,10 +13,10 @@ import (
 
 // command is a row of the table from which routing, slash commands, help and the manual are all made.
 type command struct {
-	// words name it, and params are what may follow them.
+	// words name the command, and params are what may follow them.
 	words  string
 	params []param
-	// isDefault lets its first word alone stand for it.
+	// isDefault lets the command's first word alone stand for the command.
 	isDefault bool
 	help      string
 	run       action
@@ -24,11 +24,12 @@ type command struct {
 
 type action func(b *Bot, ctx context.Context, call call) (chatops.Message, error)
 
-// call is one use of a command. Of its arguments, those that were left out are zero.
+// call is one use of a command. Arguments that were left out are zero.
 type call struct {
 	// by names the person, for the record.
 	by string
-	// missedAt is zero unless the call is caught up on. Its author knew only what had happened by then.
+	// missedAt is when the command was written, if the bot was away then, and else zero.
+	// The author knew only what had happened by that time.
 	missedAt time.Time
 
 	id, text, name, project, cron, timezone, since, grouping, workflow string
@@ -89,7 +90,7 @@ var (
 	}}
 )
 
-// commands returns the table, in the order of the help. Of two that match what was typed, the first counts.
+// commands returns the table, in the order of the help. If two commands match what was typed, the first counts.
 func commands() []command {
 	return []command{
 		{words: "status", help: "what runs, what waits and what is wrong", run: (*Bot).status},

@@ -65,7 +65,7 @@ func (b *Bot) steer(ctx context.Context, c call) (chatops.Message, error) {
 	return b.confirm(ctx, t, "will get that at the Worker's next turn"), err
 }
 
-// order has a task done now, by a workflow if the call names one.
+// order creates an approved task to be done now. The task follows a workflow if the call names one.
 func (b *Bot) order(ctx context.Context, c call) (chatops.Message, error) {
 	path, err := b.control.ProjectPath(c.project)
 	if err != nil {
@@ -80,7 +80,7 @@ func (b *Bot) order(ctx context.Context, c call) (chatops.Message, error) {
 	return reply, err
 }
 
-// confirmOrder names the way to steer a task that has no thread yet.
+// confirmOrder confirms an order, and says how to steer the task while it has no thread yet.
 func (b *Bot) confirmOrder(ctx context.Context, t task.Task) chatops.Message {
 	reply := b.confirm(ctx, t, "is ordered, in "+b.line(t.Project))
 	reply.Tail = "It gets a thread when it starts. Until then, `!steer " + t.ID + " TEXT` adds to it."

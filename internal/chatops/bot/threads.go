@@ -12,7 +12,7 @@ import (
 // threadAfterlife is how long after a task's end its thread is still searched for missed messages.
 const threadAfterlife = 24 * time.Hour
 
-// OwnsThread reports whether the thread is that of a card.
+// OwnsThread reports whether the thread belongs to a task's card.
 func (h handler) OwnsThread(ctx context.Context, threadID string) (bool, error) {
 	taskID, err := h.store.TaskOfThread(ctx, h.channel, threadID)
 	return taskID != "", err

@@ -21,7 +21,7 @@ const (
 	listedEnded   = 10
 )
 
-// describing makes a command of a question whose answer the control service words itself.
+// describing turns a query of the control service into a command, whose reply is the answer's own String.
 func describing[Answer fmt.Stringer](ask func(*control.Service, context.Context) (Answer, error)) action {
 	return func(b *Bot, ctx context.Context, _ call) (chatops.Message, error) {
 		answer, err := ask(b.control, ctx)
@@ -89,7 +89,7 @@ func (b *Bot) explanation(why control.Explanation) chatops.Message {
 	}
 }
 
-// issue adds to the explanation of a task its text and how its work stands.
+// issue replies with a task's explanation, its text, and how its work stands.
 func (b *Bot) issue(ctx context.Context, c call) (chatops.Message, error) {
 	why, err := b.control.Why(ctx, c.id)
 	shown := b.explanation(why)
@@ -120,7 +120,7 @@ func (b *Bot) logs(ctx context.Context, c call) (chatops.Message, error) {
 	return shown, err
 }
 
-// endOfLog returns up to maxShownBytes of it, and whether there is more.
+// endOfLog returns up to maxShownBytes from the end of a task's log, and whether the log is longer than that.
 func (b *Bot) endOfLog(ctx context.Context, t task.Task) (end string, cut bool, err error) {
 	log, done, err := logs.For(b.control).OpenLog(ctx, t)
 	if err != nil {

@@ -19,8 +19,8 @@ const (
 
 var wellFormedID = regexp.MustCompile("^" + idPattern + "$")
 
-// clean is the last step of every message. It cannot recognise a secret that
-// was escaped or cut, so whatever does either cleans its text first.
+// clean is the last step of every message.
+// It cannot recognise a secret that was escaped or cut, so code that escapes or cuts text cleans that text first.
 func (b *Bot) clean(message chatops.Message) chatops.Message {
 	for _, part := range []*string{&message.Head, &message.Body, &message.Tail} {
 		*part = b.secrets.Clean(*part)
@@ -54,8 +54,8 @@ func lines(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
 
-// Reasons name commands in backticks, without a face's prefix. They also quote
-// agents, so only what has the very shape of a command is taken for one.
+// Reasons name commands in backticks, without the prefix of the chat or the terminal.
+// They also quote agents, so only what has the very shape of a command is taken for one.
 var (
 	ownCommand = regexp.MustCompile("`((?:approve|reject|cancel|retry|resume|steer|why|diff|logs) " + idPattern +
 		`(?: "…")?|tasks|workflow (?:list|runs)|limits|cost|repos|` +

@@ -47,7 +47,7 @@ func (b *Bot) workflowStatus(ctx context.Context, c call) (chatops.Message, erro
 	}, detail.Task), nil
 }
 
-// onRun lets a command about a task name a run in any of its ways.
+// onRun wraps a command about a task, so that it takes any name of a run that FindRun accepts.
 func onRun(act action) action {
 	return func(b *Bot, ctx context.Context, c call) (_ chatops.Message, err error) {
 		c.id, err = workflows.For(b.control).FindRun(ctx, c.id)

@@ -8,7 +8,8 @@ import (
 	api "github.com/openswarm/openswarm/pkg/discord"
 )
 
-// interaction is a [chatops.Interaction]. Its JSON is that in which Discord has sent it, less what we do not read.
+// interaction is a [chatops.Interaction].
+// Its JSON has the form that Discord sends, without the fields that we do not read.
 type interaction struct {
 	client *api.Client
 	used   *api.Interaction

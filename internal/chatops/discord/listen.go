@@ -67,7 +67,8 @@ func (t *Transport) incomingMessage(message api.ChannelMessage) chatops.Incoming
 	}
 }
 
-// threadOf takes any other channel for a thread, since a message does not say which channel its own belongs to.
+// threadOf returns the thread id for a Discord channel, or "" for the bot's own channel.
+// Any other channel is taken for a thread, since a message does not name the parent of its channel.
 func (t *Transport) threadOf(channelID string) string {
 	if channelID == t.channelID {
 		return ""

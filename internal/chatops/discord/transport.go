@@ -61,8 +61,8 @@ func (t *Transport) Send(ctx context.Context, post chatops.Post) (string, error)
 	return id, neutralError(err)
 }
 
-// Reply implements [chatops.Transport]. A reply carries no reference, so one from an earlier process is
-// recognised by its words.
+// Reply implements [chatops.Transport].
+// A reply carries no reference, so a reply from an earlier process is recognised by its words.
 func (t *Transport) Reply(ctx context.Context, reply chatops.Reply) error {
 	message := messageFor(reply.Message)
 	if reply.MayHaveLanded && t.client.HasPosted(ctx, reply.ThreadID, api.Snowflake(reply.Position), message) {

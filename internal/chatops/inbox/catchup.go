@@ -20,8 +20,8 @@ func (in *inbox) catchUpPatience() time.Duration {
 	return cmp.Or(in.CatchUpPatience, defaultCatchUpPatience)
 }
 
-// loadBookmark starts a channel that has none at the present: what was said before the bot first listened
-// was not said to it.
+// loadBookmark reads the channel's bookmark. A channel without one starts at the present:
+// what was said before the bot first listened was not said to it.
 func (in *inbox) loadBookmark(ctx context.Context) {
 	bookmark, err := in.Store.Bookmark(ctx, in.channel)
 	if err != nil && ctx.Err() == nil {
@@ -48,8 +48,8 @@ func (in *inbox) advance(ctx context.Context, to chatops.Position) {
 	}
 }
 
-// catchUp handles what was written since the bookmark. A new session has no
-// replay of it, and that session's own messages wait until this is done.
+// catchUp handles what was written since the bookmark.
+// A new session does not replay those messages, and its own messages wait until the catch-up is done.
 func (in *inbox) catchUp(ctx context.Context) {
 	var missed []Command
 	err := chatops.Retry(ctx, in.catchUpPatience(), func(ctx context.Context) (err error) {
@@ -60,7 +60,7 @@ func (in *inbox) catchUp(ctx context.Context) {
 		in.reportFailedCatchUp(err)
 	}
 
-	// The sort is stable, so of a command that is in both the journal and history, the journal's counts.
+	// The sort is stable, so if a command is in both the journal and history, the journal's copy counts.
 	missed = append(in.takeUnfinished(ctx), missed...)
 	slices.SortStableFunc(missed, func(a, b Command) int { return cmp.Compare(a.position, b.position) })
 	var old []Command
@@ -108,8 +108,8 @@ func (in *inbox) takeUnfinished(ctx context.Context) []Command {
 	return commands
 }
 
-// wasShownAsFailed reports whether a journalled interaction was never acknowledged. The service has then told
-// its author that it failed. Of one that is too old, the service no longer says.
+// wasShownAsFailed reports whether a journalled interaction was never acknowledged. The service
+// has then told its author that it failed. For an interaction that is too old, the service can no longer tell.
 func (in *inbox) wasShownAsFailed(ctx context.Context, command Command) bool {
 	if command.interaction == nil || !command.owedReply.IsBlank() || command.isTooOld() {
 		return false

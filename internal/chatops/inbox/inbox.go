@@ -32,7 +32,7 @@ type Handler interface {
 	OwnsThread(ctx context.Context, threadID string) (bool, error)
 	// ActiveThreads lists the threads in which to look for missed messages.
 	ActiveThreads(ctx context.Context) ([]string, error)
-	// NoteHealth hears, in order, of each connection, with nil, and of each loss of one.
+	// NoteHealth is called, in order, with nil for each connection and with the cause for each lost connection.
 	NoteHealth(ctx context.Context, problem *chatops.Error)
 }
 
@@ -150,7 +150,7 @@ func (in *inbox) enqueue(job func(context.Context)) {
 	}
 }
 
-// claim reports whether the command is new, and sees to it that it never is again.
+// claim reports whether the command is new, and records it so that it never counts as new again.
 func (in *inbox) claim(ctx context.Context, command Command) bool {
 	if slices.Contains(in.seen, command.id) {
 		return false
@@ -161,7 +161,7 @@ func (in *inbox) claim(ctx context.Context, command Command) bool {
 	return true
 }
 
-// handle has a command that was claimed carried out, and queues the reply.
+// handle passes a claimed command to the handler, and queues the reply.
 func (in *inbox) handle(ctx context.Context, command Command) {
 	answer := chatops.Message{
 		Head: "That command hit a fault in the bot, and may not have been carried out. The log has the details.",

@@ -69,7 +69,8 @@ func (in *inbox) forget(ctx context.Context, command Command) {
 	in.writeJournal(ctx, func(tx *store.Tx) error { return tx.DropChatCommand(ctx, in.channel, command.id) })
 }
 
-// readJournal returns the commands that an earlier process left unanswered. It must be called before any is added.
+// readJournal returns the commands that an earlier process left unanswered.
+// It must be called before any command is added.
 func (in *inbox) readJournal(ctx context.Context) []Command {
 	entries, err := in.Store.ChatCommands(ctx, in.channel)
 	if err != nil && ctx.Err() == nil {
@@ -89,7 +90,7 @@ func (in *inbox) readJournal(ctx context.Context) []Command {
 	return commands
 }
 
-// decode returns a command of the journal's as one that was missed.
+// decode turns an entry of the journal into a command that is marked as missed.
 func (in *inbox) decode(entry store.ChatCommand) (Command, error) {
 	var stored storedCommand
 	if err := json.Unmarshal([]byte(entry.Command), &stored); err != nil {

@@ -64,8 +64,8 @@ func (in *inbox) isInOurChannel(ctx context.Context, command Command) bool {
 	return ours && err == nil
 }
 
-// receiveInteraction answers a click or a slash command at once, however many commands wait, and queues it if
-// it counts. One that the service has shown as failed is not carried out.
+// receiveInteraction answers a click or a slash command at once, however many commands wait,
+// and queues it if it counts. An interaction that the service has shown as failed is not carried out.
 func (in *inbox) receiveInteraction(ctx context.Context, incoming chatops.Incoming) {
 	command := in.parse(incoming)
 	switch {

@@ -9,7 +9,7 @@ import (
 	"github.com/openswarm/openswarm/internal/chatops"
 )
 
-// replyPatience is how long a reply is tried. [chatops.Transport.Reply] has it land once within that time.
+// replyPatience is how long a reply is tried. [chatops.Transport.Reply] makes it land only once within that time.
 const replyPatience = time.Minute
 
 type reply struct {
@@ -21,7 +21,8 @@ type reply struct {
 	answers []Command
 }
 
-// sendReply says so if the service will not take the reply, since silence would have the command repeated.
+// sendReply sends a reply. If the service will not take it, sendReply tells the author so,
+// since silence would make them repeat the command.
 func (in *inbox) sendReply(ctx context.Context, r reply) {
 	err := in.answer(ctx, r)
 	if err != nil && ctx.Err() == nil {

@@ -17,7 +17,7 @@ const patience = time.Minute
 type World struct {
 	// Token may write to the repository.
 	Token, CloneURL string
-	// Writer may push. Reader is a collaborator who may not, and Outsider is none.
+	// Writer may push. Reader is a collaborator who may not, and Outsider is no collaborator.
 	Writer, Reader, Outsider string
 	// Open returns the adapter under test with a token, which may be empty or wrong.
 	Open func(token string) codehost.Host

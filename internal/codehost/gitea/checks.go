@@ -23,7 +23,7 @@ func (r repo) DefaultBranch(ctx context.Context) (codehost.Branch, error) {
 	return r.Branch(ctx, details.DefaultBranch)
 }
 
-// Branch gives the required checks as its protection has them: as patterns.
+// Branch returns a branch. Its required checks are patterns, as the branch's protection has them.
 func (r repo) Branch(ctx context.Context, name string) (codehost.Branch, error) {
 	answer, err := api.Get[struct {
 		Name   string `json:"name"`

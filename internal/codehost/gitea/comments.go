@@ -14,7 +14,8 @@ import (
 
 const reviewPending = "PENDING"
 
-// verdicts leaves out a review that is pending, and a request for one, which Gitea lists as a review too.
+// verdicts maps Gitea's review states to ours.
+// It leaves out a pending review, and a request for a review, which Gitea lists as a review too.
 var verdicts = map[string]codehost.ReviewState{
 	"APPROVED": codehost.Approved, "REQUEST_CHANGES": codehost.ChangesRequested, "COMMENT": codehost.Commented,
 }
@@ -111,7 +112,7 @@ func (r repo) reviews(ctx context.Context, number int) ([]reviewJSON, error) {
 	return api.List[reviewJSON](ctx, r.api.Client, r.reviewsCall(number, "", "read the reviews of"))
 }
 
-// inlineComments returns those of the reviews that are submitted, oldest first.
+// inlineComments returns the inline comments of the submitted reviews, oldest first.
 func (r repo) inlineComments(ctx context.Context, number int, reviews []reviewJSON) ([]inlineJSON, error) {
 	var all []inlineJSON
 	for _, review := range reviews {
@@ -166,7 +167,7 @@ func (r repo) placeToReply(ctx context.Context, number int, threadID int64) (pla
 	if err != nil {
 		return place{}, err
 	}
-	// The reply would submit the draft of the token's owner. Only an administrator sees those of others.
+	// The reply would submit the draft of the token's owner. Only an administrator sees other people's drafts.
 	if slices.ContainsFunc(reviews, func(review reviewJSON) bool { return review.State == reviewPending }) {
 		return place{}, cannotReply("a review is under way")
 	}

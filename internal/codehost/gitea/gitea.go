@@ -84,7 +84,7 @@ func (h *Host) ParseRemote(address string) (name string, ok bool) {
 	return api.Qualify(remote.Repository), true
 }
 
-// ParsePullURL accepts any host name, since a server may call itself by another than gitea.url does.
+// ParsePullURL accepts any host name, since a server may call itself by another name than the one in gitea.url.
 func (h *Host) ParsePullURL(address string) (name string, number int, ok bool) {
 	parsed, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || parsed.Host == "" || h.opts.URL == "" {

@@ -35,7 +35,7 @@ type pullJSON struct {
 }
 
 type endJSON struct {
-	// Label is the branch's name. So is Ref while there is such a branch, and else it is refs/pull/N/head.
+	// Label is the branch's name. Ref is the same while the branch exists, and else refs/pull/N/head.
 	Label  string `json:"label"`
 	Ref    string `json:"ref"`
 	SHA    string `json:"sha"`

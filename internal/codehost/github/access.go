@@ -11,7 +11,7 @@ import (
 
 const writePulls = "write contents and pull requests"
 
-// Login returns whose the token is. It is empty for that of an app, which is nobody's.
+// Login returns the login of the token's owner. It is empty for an app's token, which belongs to no user.
 func (c *Client) Login(ctx context.Context) (string, error) {
 	user, _, err := get[struct {
 		Login string `json:"login"`

@@ -43,7 +43,7 @@ func (r Repository) DefaultBranch(ctx context.Context) (codehost.Branch, error) 
 	return r.Branch(ctx, repository.DefaultBranch)
 }
 
-// Branch takes the required checks from its protection, and from the rulesets that the token may read.
+// Branch returns a branch. The required checks come from its protection, and from the rulesets that the token may read.
 func (r Repository) Branch(ctx context.Context, name string) (codehost.Branch, error) {
 	c := call{"/branches/" + url.PathEscape(name), "read the branch " + name, readContents}
 	answer, _, err := get[branchJSON](ctx, r, c)

@@ -100,7 +100,7 @@ func (c *Client) ParseRemote(address string) (name string, ok bool) {
 	return remote.Repository, true
 }
 
-// ParsePullURL accepts any host name, since the address of an API does not tell that of its pages.
+// ParsePullURL accepts any host name, since the address of an API does not tell the address of its web pages.
 func (c *Client) ParsePullURL(address string) (name string, number int, ok bool) {
 	parsed, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || parsed.Host == "" {

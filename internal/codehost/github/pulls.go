@@ -71,8 +71,8 @@ func (p pullJSON) pull() codehost.Pull {
 	return pull
 }
 
-// OpenPulls returns the open pull requests, oldest first. One that is absent may
-// have slipped between two pages, so ask [Repository.Pull] what became of it.
+// OpenPulls returns the open pull requests, oldest first.
+// A pull request that is absent may have slipped between two pages, so ask [Repository.Pull] what became of it.
 func (r Repository) OpenPulls(ctx context.Context) ([]codehost.Pull, error) {
 	// In this order a new pull request changes only the last page.
 	c := call{"/pulls?state=open&sort=created&direction=asc", "list the pull requests", readPulls}

@@ -20,7 +20,7 @@ const (
 
 // call is one request about a repository, with the words for its failure.
 type call struct {
-	// path follows repos/owner/name. What it holds of outside text is escaped.
+	// path follows repos/owner/name. Any outside text in it is escaped.
 	path string
 	// purpose completes "refused to", and needs completes "a token that can".
 	purpose, needs string
@@ -40,7 +40,7 @@ func (r Repository) send(ctx context.Context, c call, request *http.Request) (*g
 	return response, nil
 }
 
-// path takes a repository without a name for GitHub as a whole.
+// path returns the API path of a call. A repository without a name stands for GitHub as a whole.
 func (r Repository) path(c call) string {
 	if r.name == "" {
 		return c.path
@@ -48,8 +48,8 @@ func (r Repository) path(c call) string {
 	return "repos/" + r.FullName() + c.path
 }
 
-// get reads one answer into a type of ours. Those of go-github would keep every
-// field, and fail on values that are newer than they are.
+// get reads one answer into a type of ours.
+// The types of go-github would keep every field, and fail on values that are newer than the library.
 func get[Answer any](ctx context.Context, r Repository, c call) (answer Answer, hasNext bool, err error) {
 	request, err := r.account.api.NewRequest(http.MethodGet, r.path(c), nil)
 	if err != nil {

@@ -81,8 +81,8 @@ func (s *summary) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// runs returns a commit's workflow runs and check runs. A token may lack either
-// list. One that lacks both gets an error, and never a commit without checks.
+// runs returns a commit's workflow runs and check runs. A token may lack either list.
+// A token that lacks both gets an error, and never a commit without checks.
 func (r Repository) runs(ctx context.Context, sha string) ([]workflowRunJSON, []checkRunJSON, error) {
 	const actions, checks = "actions", "checks"
 	if r.lacks(actions) {
@@ -129,7 +129,7 @@ func (r Repository) checkRuns(ctx context.Context, sha string) ([]checkRunJSON, 
 	return getPages(ctx, r, c, func(p page) []checkRunJSON { return p.Runs })
 }
 
-// jobs returns the jobs of the workflow runs that count, as their check runs would be.
+// jobs returns the jobs of the workflow runs that are not superseded, in the form of check runs.
 func (r Repository) jobs(ctx context.Context, workflows []workflowRunJSON) ([]checkRunJSON, error) {
 	type page struct {
 		Jobs []checkRunJSON `json:"jobs"`
@@ -179,8 +179,8 @@ func currentChecks(workflows []workflowRunJSON, checkRuns []checkRunJSON) []code
 	return checks
 }
 
-// checks returns the run's jobs, and the run itself where they look better than
-// it: a job that waits for another does not exist yet, and a broken workflow has none.
+// checks returns a check for each of the run's jobs, and one for the run itself if the jobs look better than the run:
+// a job that waits for another does not exist yet, and a broken workflow has no jobs.
 func (run workflowRunJSON) checks(jobs []checkRunJSON) []codehost.Check {
 	var checks []codehost.Check
 	for _, job := range jobs {
@@ -196,8 +196,8 @@ func (run workflowRunJSON) checks(jobs []checkRunJSON) []codehost.Check {
 	return checks
 }
 
-// newestOfEachName keeps one check run for each name and app. All workflows are
-// one app, so there each suite, which is one workflow run, keeps its own.
+// newestOfEachName keeps one check run for each name and app.
+// All workflows share one app, so for that app it keeps one for each name and suite. A suite is one workflow run.
 func newestOfEachName(checkRuns []checkRunJSON) []checkRunJSON {
 	type identity struct {
 		name, app string

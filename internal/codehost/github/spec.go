@@ -68,7 +68,7 @@ func readWebhook(body []byte) (inbound.Hint, error) {
 		CheckSuite  onCommit `json:"check_suite"`
 		WorkflowRun onCommit `json:"workflow_run"`
 		WorkflowJob onCommit `json:"workflow_job"`
-		// SHA is the commit of a status, and After that of a push.
+		// SHA is the commit of a status, and After is the commit of a push.
 		SHA   string `json:"sha"`
 		After string `json:"after"`
 	}

@@ -24,7 +24,7 @@ const (
 // LogPart is a piece of a task's log, of whole lines where they are short enough.
 type LogPart struct {
 	Text string `json:"text"`
-	// Offset is where it begins, Next where the following piece does, and Size where the log ends.
+	// Offset is where the piece begins, Next is where the following piece begins, and Size is where the log ends.
 	Offset int64 `json:"offset"`
 	Next   int64 `json:"next"`
 	Size   int64 `json:"size"`
@@ -48,8 +48,8 @@ func (s Service) LogFrom(ctx context.Context, t task.Task, offset int64) (LogPar
 	return LogPart{Text: string(content), Offset: offset, Next: offset + int64(len(content)), Size: log.Size()}, err
 }
 
-// wholeLines leaves out a last line that is not complete. If that is all, and no
-// more of it may come, it leaves out only a character that is not.
+// wholeLines returns content without an incomplete last line.
+// If content has no complete line and final is set, it leaves out only an incomplete last character.
 func wholeLines(content []byte, final bool) []byte {
 	if end := bytes.LastIndexByte(content, '\n') + 1; end > 0 || !final {
 		return content[:end]
@@ -62,7 +62,7 @@ func wholeLines(content []byte, final bool) []byte {
 	return content
 }
 
-// LogUntil returns the piece that ends at end, or at the log's own if end is 0.
+// LogUntil returns the piece that ends at end, or at the end of the log if end is 0.
 func (s Service) LogUntil(ctx context.Context, t task.Task, end int64) (LogPart, error) {
 	log, done, err := s.OpenLog(ctx, t)
 	if err != nil {
@@ -86,7 +86,7 @@ type LogMatch struct {
 	End int64
 }
 
-// SearchLog returns the last lines that have text in any letter case, and counts all of them.
+// SearchLog returns the last lines that contain text in any letter case, and the number of all such lines.
 func (s Service) SearchLog(ctx context.Context, t task.Task, text string) (matches []LogMatch, count int, err error) {
 	log, done, err := s.OpenLog(ctx, t)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 
 const maxSearchLength = 200
 
-// Search selects tasks. A zero field does not.
+// Search selects tasks. A zero field matches every task.
 type Search struct {
 	// Text has words that must all be in a task's id, project or title.
 	Text   string

@@ -21,7 +21,7 @@ const maxListed, maxRecent = 12, 5
 type Overview struct {
 	Status control.Status
 	Limits control.Limits
-	// Requests need input or approval. Failed and Succeeded are of the last 24 hours.
+	// Requests are the tasks that need input or approval. Failed and Succeeded cover the last 24 hours.
 	Requests                 []Request
 	Running                  []Progress
 	Queue, Failed, Succeeded []task.Task

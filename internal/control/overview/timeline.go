@@ -21,17 +21,17 @@ const stageWorker = "worker"
 
 var iterationPrefix = regexp.MustCompile(`^iteration \d+: `)
 
-// Progress is a task with the way that it has come.
+// Progress is a task together with its history and its current position.
 type Progress struct {
 	control.Detail
 	// Version is as in [Request].
 	Version string
-	// Change differs whenever the task's diff does.
+	// Change is a value that changes whenever the task's diff does.
 	Change string
 	// Track has the main stages in their order, and Position is the task's place on it.
 	Track    []string
 	Position int
-	// Iteration counts the Worker's turns. Model is that of the latest call, or else its adapter.
+	// Iteration counts the Worker's turns. Model is the latest call's model, or else that call's adapter.
 	Iteration int
 	Model     string
 	// StartedAt is when the latest run began.
@@ -41,7 +41,7 @@ type Progress struct {
 
 // Step is a stage, or something else that happened to a task.
 type Step struct {
-	// Event began it. For a stage, its Text is how that ended.
+	// Event is the event that began the step. For a stage, its Text says how the stage ended.
 	task.Event
 	// EndedAt is zero for a stage that has not ended, or was cut short.
 	EndedAt time.Time
@@ -117,7 +117,7 @@ func timeline(events []task.Event) (steps []Step) {
 	return steps
 }
 
-// mainStage returns the one that a lesser stage is a part of.
+// mainStage returns the main stage that a lesser stage is part of.
 func mainStage(stage string) string {
 	return cmp.Or(map[string]string{
 		"prepare": "setup", "preflight": "setup", "scout": "setup", "combine": stageWorker, "combined": stageWorker,

@@ -18,14 +18,14 @@ import (
 type Schedule struct {
 	Name string `json:"name"`
 	Cron string `json:"cron"`
-	// Timezone is empty for the machine's.
+	// Timezone is empty for the machine's zone.
 	Timezone string `json:"timezone"`
 	Title    string `json:"title"`
 	Body     string `json:"body"`
 	Path     string `json:"path"`
 	Workflow string `json:"workflow,omitempty"`
 	Paused   bool   `json:"paused"`
-	// NextRun is zero while it is paused, and LastTask empty until it has fired.
+	// NextRun is zero while the schedule is paused, and LastTask is empty until it has fired.
 	NextRun  time.Time `json:"nextRun,omitzero"`
 	LastTask string    `json:"lastTask,omitempty"`
 }
@@ -58,7 +58,7 @@ func publicSchedule(s store.Schedule, err error) (Schedule, error) {
 type NewSchedule struct {
 	Name, Cron, Timezone string
 	control.Work
-	// Now also fires it at once.
+	// Now also fires the schedule at once.
 	Now bool
 }
 

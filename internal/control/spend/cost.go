@@ -32,7 +32,7 @@ type Cost struct {
 	PerSucceededUSD *float64 `json:"perSucceededTaskUsd,omitempty"`
 }
 
-// CostRow is the calls that have one task, stage, model, project or day in common.
+// CostRow sums up the calls that have one task, stage, model, project or day in common.
 type CostRow struct {
 	Name  string `json:"name"`
 	Calls int    `json:"calls"`
@@ -55,7 +55,7 @@ func (t tally) byName() []CostRow {
 	return rows
 }
 
-// byCost has the highest first.
+// byCost returns the rows, with the highest cost first.
 func (t tally) byCost() []CostRow {
 	rows := t.byName()
 	slices.SortStableFunc(rows, func(a, b CostRow) int { return cmp.Compare(b.CostUSD, a.CostUSD) })

@@ -12,9 +12,9 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// Spending is the cost of some whole days, from every side.
+// Spending is the cost of some whole days, broken down by day, project, model and stage.
 type Spending struct {
-	// Days has a row for each, oldest first. The others go by cost.
+	// Days has a row for each day, oldest first. The other lists are ordered by cost.
 	Days, Projects, Models, Stages []CostRow
 	Total                          agent.Usage
 	// Merged counts our pull requests that were merged.

@@ -37,7 +37,8 @@ func (s Service) checkRequest(ctx context.Context, request squad.Request) (squad
 	return request, s.library().Use(ctx, request.Squad, func(squad.Kit) error { return nil })
 }
 
-// checkNewOperation also makes sure that the settings under which it is stored are current.
+// checkNewOperation is checkRequest for an operation that is about to be stored.
+// It also makes sure that the stored settings are current.
 func (s Service) checkNewOperation(ctx context.Context, request squad.Request) (squad.Request, error) {
 	request, err := s.checkRequest(ctx, request)
 	if err != nil {
@@ -101,12 +102,13 @@ func (s Service) CancelOperation(ctx context.Context, id, by string) error {
 	return err
 }
 
-// HasReport reports whether an operation has one.
+// HasReport reports whether an operation has a report.
 func (s Service) HasReport(ctx context.Context, o squad.Operation) (bool, error) {
 	return s.core.Store().HasReport(ctx, o.ID)
 }
 
-// Report returns an operation's. It is an agent's HTML, so it must never be shown with the rights of a page of ours.
+// Report returns an operation's report.
+// The report is an agent's HTML, so it must never be shown with the rights of one of our pages.
 func (s Service) Report(ctx context.Context, id string) (string, error) {
 	o, err := s.core.Operation(ctx, id)
 	if err != nil {
@@ -120,15 +122,15 @@ func (s Service) Report(ctx context.Context, id string) (string, error) {
 	return html, err
 }
 
-// OperationSearch selects operations. A zero field does not.
+// OperationSearch selects operations. A zero field matches every operation.
 type OperationSearch struct {
 	Status squad.Status
-	// Since leaves out those that had ended by then.
+	// Since leaves out the operations that had ended by then.
 	Since         time.Time
 	Limit, Offset int
 }
 
-// Operations is a page of them, the one that last moved first. Its JSON form is SWAT's.
+// Operations is a page of operations, the most recently changed first. Its JSON form is the same as SWAT's.
 type Operations struct {
 	// Counts cover all operations, whatever the search.
 	Counts     map[squad.Status]int `json:"counts"`
@@ -137,7 +139,7 @@ type Operations struct {
 	More bool `json:"-"`
 }
 
-// Operations returns a page of those that match.
+// Operations returns a page of the operations that match the search.
 func (s Service) Operations(ctx context.Context, search OperationSearch) (Operations, error) {
 	found := Operations{Counts: map[squad.Status]int{}, Operations: []squad.Operation{}}
 	if search.Status != "" && !slices.Contains(squad.Statuses(), search.Status) {
@@ -151,7 +153,8 @@ func (s Service) Operations(ctx context.Context, search OperationSearch) (Operat
 		status := squad.StatusOf(s.core.View(store.Task{Task: task.Task{Status: o.Status}, Node: o.Node}).Status,
 			o.Squad)
 		found.Counts[status]++
-		// Times are shown to the second, and one that was shown must leave its own operation out.
+		// Times are shown to the second,
+		// and searching since a time that was shown must leave out the operation that ended then.
 		return status != cmp.Or(search.Status, status) ||
 			(o.Status.Ended() && !squad.Stamp(o.UpdatedAt).After(search.Since))
 	})

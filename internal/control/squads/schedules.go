@@ -21,11 +21,11 @@ type NewSquadSchedule struct {
 	Request squad.Request
 	// Timezone is empty for UTC.
 	Cron, Timezone string
-	// Immediate also fires it at once.
+	// Immediate also fires the schedule at once.
 	Immediate bool
 }
 
-// stored returns the schedule under a name, unless its times are of no use.
+// stored returns the schedule as it is stored under name, or an error if its cron expression or time zone is unusable.
 func (wanted NewSquadSchedule) stored(name string) (store.Schedule, error) {
 	fields := strings.Fields(wanted.Cron)
 	schedule := store.Schedule{

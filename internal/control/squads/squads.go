@@ -26,7 +26,7 @@ func (s Service) Squads(ctx context.Context) ([]squad.Installed, error) {
 	return s.library().Squads(ctx)
 }
 
-// atMarketplace uses the one at location, or else the config's.
+// atMarketplace calls use with the marketplace at location, or with the config's marketplace if location is empty.
 func (s Service) atMarketplace(ctx context.Context, location string, use func(*squad.Marketplace) error) error {
 	if location != squad.BuiltIn {
 		location = config.AnchorMarketplace(location)
@@ -39,7 +39,7 @@ func (s Service) atMarketplace(ctx context.Context, location string, use func(*s
 	return errors.Join(use(market), market.Close())
 }
 
-// BrowseSquads returns the squads of a marketplace. An empty one means the config's.
+// BrowseSquads returns the squads of a marketplace. An empty marketplace means the one in the config.
 func (s Service) BrowseSquads(ctx context.Context, marketplace string) (offers []squad.Offer, err error) {
 	err = s.atMarketplace(ctx, marketplace, func(market *squad.Marketplace) (err error) {
 		offers, err = s.library().Browse(ctx, market)
@@ -48,8 +48,8 @@ func (s Service) BrowseSquads(ctx context.Context, marketplace string) (offers [
 	return offers, err
 }
 
-// InstallSquad installs a squad with its dependencies. Unless a marketplace is named,
-// one of those that OpenSwarm ships comes from there, and any other from the config's.
+// InstallSquad installs a squad with its dependencies. If no marketplace is named,
+// a squad that OpenSwarm ships comes from the built-in marketplace, and any other squad from the config's marketplace.
 func (s Service) InstallSquad(ctx context.Context, name, marketplace string) (receipt squad.Receipt, err error) {
 	if err := checkSquadName(name); err != nil {
 		return receipt, err
@@ -64,7 +64,7 @@ func (s Service) InstallSquad(ctx context.Context, name, marketplace string) (re
 	return receipt, err
 }
 
-// UpdateSquad brings a squad up to a marketplace: by default the one that it came from.
+// UpdateSquad updates a squad from a marketplace: by default, the marketplace that it came from.
 func (s Service) UpdateSquad(ctx context.Context, name, marketplace string) (receipt squad.Receipt, err error) {
 	if err := checkSquadName(name); err != nil {
 		return receipt, err
@@ -89,7 +89,7 @@ func (s Service) UninstallSquad(ctx context.Context, name string, purge bool) (s
 	if purge {
 		var err error
 		purged, err = operation.Purge(ctx, s.core.Engine(), name)
-		// The rows of these are gone, so each folder is removed whatever else has failed.
+		// The rows of these operations are gone, so each folder is removed whatever else has failed.
 		for _, id := range purged {
 			err = errors.Join(err, safefs.RemoveAll(squad.OperationDir(s.core.Home(), id)))
 		}

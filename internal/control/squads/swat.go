@@ -22,7 +22,7 @@ type Imported struct {
 	Operations int      `json:"operations"`
 	// Present counts what was here already, and stays as it is.
 	Present int `json:"present"`
-	// Kept are the blueprints among that.
+	// Kept are the blueprints among what Present counts.
 	Kept []string `json:"kept"`
 	// Problems has all that was left out, or cannot work yet.
 	Problems []string `json:"problems"`
@@ -98,7 +98,7 @@ func (s Service) importSchedules(ctx context.Context, swat squad.SWAT, imported 
 	return nil
 }
 
-// importSchedule makes up for no firing: SWAT may not have run for months.
+// importSchedule imports a schedule without making up for missed firings: SWAT may not have run for months.
 func (s Service) importSchedule(ctx context.Context, name string, theirs squad.Schedule) error {
 	if !control.ScheduleName.MatchString(name) {
 		return errors.New("its id is not usable; give it one of letters and digits")

@@ -33,7 +33,8 @@ func (s Service) WorkflowRuns(ctx context.Context) ([]task.Task, error) {
 	return s.core.Views(tasks), err
 }
 
-// FindRun returns the id of the task that name stands for: its own, its number, or the start of its run's.
+// FindRun returns the id of the task that name stands for.
+// name is the task's id, its number, or the start of its run's id.
 func (s Service) FindRun(ctx context.Context, name string) (string, error) {
 	runs, err := s.core.Store().WorkflowTasks(ctx)
 	if err != nil {
@@ -53,8 +54,8 @@ func (s Service) FindRun(ctx context.Context, name string) (string, error) {
 	return runs[0].ID, nil
 }
 
-// SearchRuns is [Service.FindRun], or else the newest run whose title is, or has, the query. An empty one means the
-// newest.
+// SearchRuns is [Service.FindRun], or else the newest run whose title is, or has, the query.
+// An empty query means the newest run.
 func (s Service) SearchRuns(ctx context.Context, query string) (string, error) {
 	id, err := s.FindRun(ctx, query)
 	if err == nil {
@@ -74,7 +75,7 @@ func (s Service) SearchRuns(ctx context.Context, query string) (string, error) {
 	return "", cmp.Or(listErr, err)
 }
 
-// ResumeRun resumes a task that needs input, or retries one that was given up. Either way it gets the answer.
+// ResumeRun resumes a task that needs input, or retries a task that was given up. Either way the task gets the answer.
 func (s Service) ResumeRun(ctx context.Context, id, answer, by string) (task.Task, error) {
 	if err := control.CheckAnswer(answer); err != nil {
 		return task.Task{}, err

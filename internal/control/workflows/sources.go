@@ -28,10 +28,11 @@ var (
 type WorkflowReport struct {
 	Workflow
 	Warnings []definition.Remark `json:"warnings"`
-	// Outside has the files that it takes from outside its folder, and Commands those of its steps.
+	// Outside has the files that the workflow takes from outside its folder.
+	// Commands has the commands that its steps run.
 	Outside  []string `json:"outside"`
 	Commands []string `json:"commands"`
-	// NotifyHost is where its events go, if anywhere.
+	// NotifyHost is where the workflow's events go, if anywhere.
 	NotifyHost string `json:"notifyHost,omitempty"`
 }
 
@@ -56,7 +57,7 @@ func workflowFolder(cfg *config.Config, dir string) definition.Folder {
 	return definition.Folder{Dir: dir, UserHome: cfg.Env["HOME"], Adapters: cfg.AdapterNames()}
 }
 
-// ValidateWorkflow reads the workflow in a folder. For one that cannot be used, the error is a [*definition.Error].
+// ValidateWorkflow reads the workflow in a folder. If the workflow cannot be used, the error is a [*definition.Error].
 func ValidateWorkflow(cfg *config.Config, dir string) (WorkflowReport, error) {
 	loaded, err := workflowFolder(cfg, dir).Load()
 	if err != nil {
@@ -66,7 +67,7 @@ func ValidateWorkflow(cfg *config.Config, dir string) (WorkflowReport, error) {
 }
 
 // InstallWorkflow stores a workflow with all of its files, or nothing. from is a name, a folder,
-// or a git address, which may end in #NAME. A shipped workflow's name brings that one back.
+// or a git address, which may end in #NAME. A shipped workflow's name restores the shipped workflow.
 func (s Service) InstallWorkflow(ctx context.Context, from string) (WorkflowReport, error) {
 	load := s.loadFromFolder
 	switch {

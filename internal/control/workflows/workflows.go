@@ -17,7 +17,7 @@ import (
 // sourceShipped is the Source of a workflow that comes with OpenSwarm.
 const sourceShipped = "shipped"
 
-// Workflow is one that can be run.
+// Workflow describes a workflow that can be run.
 type Workflow struct {
 	ID          string   `json:"id"`
 	Name        string   `json:"name"`
@@ -55,7 +55,7 @@ func (all Workflows) String() string {
 	return strings.Join(parts, "\n")
 }
 
-// Workflows returns the installed ones, and the shipped ones that none of those replaces, by id.
+// Workflows returns the installed workflows, and the shipped workflows that no installed one replaces, by id.
 func (s Service) Workflows(ctx context.Context) (Workflows, error) {
 	known, err := s.core.Store().Workflows(ctx)
 	for _, id := range definition.ShippedIDs() {
@@ -79,8 +79,8 @@ func (s Service) Workflows(ctx context.Context) (Workflows, error) {
 	return all, err
 }
 
-// UninstallWorkflow removes an installed workflow, or all for an empty id, and returns their ids.
-// Unless forced, it refuses one that is in use.
+// UninstallWorkflow removes an installed workflow, or all of them if id is empty, and returns their ids.
+// Unless forced, it refuses to remove a workflow that is in use.
 func (s Service) UninstallWorkflow(ctx context.Context, id string, force bool) ([]string, error) {
 	installed, err := s.core.Store().Workflows(ctx)
 	ids := []string{}

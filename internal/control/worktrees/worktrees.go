@@ -18,9 +18,9 @@ const inspectionTimeout = 20 * time.Second
 type Worktree struct {
 	Task task.Task `json:"task"`
 	Dir  string    `json:"dir"`
-	// Unpublished says that it has files or commits that are nowhere else, or that it cannot be read.
+	// Unpublished says that the worktree has files or commits that are nowhere else, or that it cannot be read.
 	Unpublished bool `json:"unpublished"`
-	// RemovalAt is zero while its task needs it.
+	// RemovalAt is zero while the task needs the worktree.
 	RemovalAt time.Time `json:"removalAt,omitzero"`
 }
 
@@ -48,7 +48,8 @@ func (s Service) Worktrees(ctx context.Context) ([]Worktree, error) {
 	return worktrees, nil
 }
 
-// hasUnpublished takes the last stage's word that there is such work, but never that there is none.
+// hasUnpublished reports whether a worktree has unpublished work, or cannot be read.
+// It trusts the last stage's record that there is such work, but otherwise inspects the worktree.
 func hasUnpublished(ctx context.Context, t *store.Task, worktree *workspace.Worktree) bool {
 	if t.Progress.Tree != "" && !slices.Contains(t.PublishedTrees(), t.Progress.Tree) {
 		return true
@@ -86,7 +87,7 @@ func (s Service) WorktreeContents(ctx context.Context, id string) (WorktreeConte
 	return WorktreeContents{Task: s.core.View(t), Dir: worktree.Dir, Work: work}, err
 }
 
-// RemoveWorktree has the daemon remove an ended task's worktree, after saving its unpublished work.
+// RemoveWorktree asks the daemon to remove an ended task's worktree, after saving its unpublished work.
 func (s Service) RemoveWorktree(ctx context.Context, id string) (task.Task, error) {
 	return control.PublicTask(s.core.Engine().RemoveWorktree(ctx, id))
 }

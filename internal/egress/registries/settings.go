@@ -29,8 +29,8 @@ func Settings(getenv Getenv) []SettingsFile {
 	return slices.DeleteFunc(files, func(file SettingsFile) bool { return file.Content == "" })
 }
 
-// npmSettings leaves out a default registry that wants a login, since the public one may well do. It keeps that of a
-// scope, whose names a stranger could have taken on the public one.
+// npmSettings leaves out a default registry that wants a login, since the public one may well do.
+// It keeps a scope's registry, since a stranger could have taken the scope's names on the public registry.
 func npmSettings(users string) string {
 	lines := strings.Split(users, "\n")
 	var kept strings.Builder

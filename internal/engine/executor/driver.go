@@ -35,7 +35,7 @@ type stageEnd struct {
 	Checkpoint
 }
 
-// drive runs stages under runCtx, which ends when the run is stopped. It commits them under ctx, which does not.
+// drive runs stages under runCtx, which ends when the run is stopped. It commits them under ctx, which outlasts a stop.
 func (d *driver) drive(ctx, runCtx context.Context) error {
 	defer func() {
 		if d.lock != nil {
@@ -52,8 +52,8 @@ func (d *driver) drive(ctx, runCtx context.Context) error {
 	}
 }
 
-// commit is the one transaction between two stages. It stores how the last one ended, and then either begins the
-// next and returns it, or lets go of the task and returns nil.
+// commit is the one transaction between two stages. It stores how the last stage ended,
+// and then either begins the next and returns it, or lets go of the task and returns nil.
 func (d *driver) commit(ctx, runCtx context.Context, last stageEnd) (next *Stage, err error) {
 	if last.Snapshot != nil { // it may be large, so it is sent without the write lock
 		upload := func() error { return d.Engine.Store.Upload(ctx, d.job.Args.Task, d.job.ID, *last.Snapshot) }
@@ -206,7 +206,7 @@ func (d *driver) runStage(ctx context.Context, stage *Stage) (_ Result, err erro
 	return d.run.RunStage(ctx, stage)
 }
 
-// chooseRun keeps the run of the last stage, unless the task has become one of another kind.
+// chooseRun keeps the run of the last stage, unless the task has changed its kind.
 func (d *driver) chooseRun(t *store.Task) error {
 	for _, kind := range config.OfType[Kind](d.Machine.Config().Integrations) {
 		if !kind.Handles(t) {

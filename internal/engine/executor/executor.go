@@ -43,7 +43,7 @@ type Deps struct {
 	ServeChannel func(ctx context.Context, taskID string, conn io.ReadWriter)
 }
 
-// Executor has the runs of one node, from their admission until they have let go of their tasks.
+// Executor holds the runs of one node, from their admission until they have let go of their tasks.
 type Executor struct {
 	deps Deps
 	// lifetime ends with [Executor.Shutdown].
@@ -70,7 +70,7 @@ func New(deps Deps, workers *river.Workers) *Executor {
 	return e
 }
 
-// Add expects the job of a run that is being admitted.
+// Add registers the job of a run that is being admitted, before the job starts.
 func (e *Executor) Add(jobID int64) {
 	ctx, stop := context.WithCancelCause(e.lifetime)
 	e.mu.Lock()
@@ -111,7 +111,7 @@ func (e *Executor) StopAll(cause error) {
 	}
 }
 
-// Shutdown is [Executor.StopAll] for good.
+// Shutdown is [Executor.StopAll], and also stops every run that is admitted later.
 func (e *Executor) Shutdown() { e.shutdown(errShutdown) }
 
 // LastEnded returns when a run last ended, or the zero time.
@@ -133,7 +133,7 @@ type worker struct {
 	executor *Executor
 }
 
-// Timeout is none: each process of a stage has its own.
+// Timeout sets no limit on the job: each process of a stage has its own timeout.
 func (*worker) Timeout(*river.Job[queue.RunArgs]) time.Duration { return -1 }
 
 // Work returns an error only if the database fails. The task is then left with a run that is gone, and the

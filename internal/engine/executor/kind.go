@@ -11,10 +11,10 @@ import (
 // Kind is a kind of task: how the engine treats it, and how its stages run.
 type Kind struct {
 	engine.Kind
-	// NewRun returns what does the stages of one job.
+	// NewRun returns the [Run] that does the stages of one job.
 	NewRun func() Run
-	// Claim, if set, is called before each stage of a task of any kind, and may make the task one of this kind.
-	// The caller saves t.
+	// Claim, if set, is called before each stage of a task of any kind,
+	// and may change the task to this kind. The caller saves t.
 	Claim func(ctx context.Context, tx *engine.Txn, t *store.Task, project config.Project) error
 }
 
@@ -30,8 +30,8 @@ func KindsOf(cfg *config.Config) []engine.Kind {
 	return kinds
 }
 
-// Run does the stages of one job, one after another. It may keep what is costly to find out from one to the next,
-// but nothing that a crash must not lose.
+// Run does the stages of one job, one after another.
+// It may keep what is costly to find out from one stage to the next, but nothing that a crash must not lose.
 type Run interface {
 	// RunStage does stage.Task.Stage. It is called again for the same stage if the node dies before the result is
 	// committed, so it must be safe to repeat. The Edit of its result counts even with an error.

@@ -21,7 +21,7 @@ type Endings struct {
 	SteerableToTheEnd bool
 	// Also stores more with the stage's results, before it is decided where they lead.
 	Also Conclusion
-	// Succeed replaces the end of the task after [flow.Done], and Fail all that follows a failure.
+	// Succeed replaces the end of the task after [flow.Done], and Fail replaces all that follows a failure.
 	Succeed, Fail Conclusion
 	// AfterFailure says what a person can do about a task that has failed for good. ID stands for the task's id.
 	AfterFailure string
@@ -56,7 +56,7 @@ func (s *Stage) Conclude(outcome flow.Outcome, endings Endings) Conclusion {
 	}
 }
 
-// storeResults stores all of an outcome but where it leads.
+// storeResults stores everything in an outcome except where the task goes next.
 func (s *Stage) storeResults(ctx context.Context, tx *engine.Txn, t *store.Task, outcome flow.Outcome) error {
 	progress := &t.Progress
 	progress.Steering = progress.Steering[len(s.Task.Progress.Steering):] // what came during the stage is for the next
@@ -88,7 +88,7 @@ func (s *Stage) storeResults(ctx context.Context, tx *engine.Txn, t *store.Task,
 	return nil
 }
 
-// proceed takes t where an outcome that is no failure leads.
+// proceed moves t on as an outcome says. The outcome must not be a failure.
 func proceed(ctx context.Context, tx *engine.Txn, t *store.Task, outcome flow.Outcome) error {
 	switch outcome.Kind {
 	case flow.Next:
@@ -118,7 +118,7 @@ func Succeed(ctx context.Context, tx *engine.Txn, t *store.Task, summary string)
 	return tx.CountRun(ctx, t, false)
 }
 
-// fail costs t an attempt. It has the task wait for the next one or, if there is to be none, gives it up.
+// fail costs t an attempt. The task then waits for its next attempt or, if there is to be none, is given up.
 func (s *Stage) fail(ctx context.Context, tx *engine.Txn, t *store.Task, outcome flow.Outcome, advice string) error {
 	t.Attempts++
 	reason, limit := outcome.Reason, int(s.Project.MaxAttempts)

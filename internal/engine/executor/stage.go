@@ -29,7 +29,7 @@ type Stage struct {
 	stopping <-chan struct{}
 }
 
-// Caller returns what calls the stage's agents.
+// Caller returns the [agentexec.Caller] for the stage's agent calls.
 func (s *Stage) Caller() agentexec.Caller {
 	return agentexec.Caller{Engine: s.Engine, Logger: s.Logger, Log: s.Log, Project: s.Project, Stopping: s.stopping}
 }
@@ -65,7 +65,7 @@ func (s *Stage) CloseSteering(ctx context.Context) error {
 	})
 }
 
-// FlowRun returns what any flow gets for the stage. The kind adds its means, and whatever else it knows.
+// FlowRun returns what any flow gets for the stage. The kind adds its tools, and whatever else it knows.
 func (s *Stage) FlowRun(ctx context.Context) (flow.Run, error) {
 	text, textErr := s.Engine.Store.Text(ctx, s.Task.ID)
 	state, stateErr := s.Engine.Store.FlowState(ctx, s.Task.ID)
@@ -80,7 +80,7 @@ func (s *Stage) FlowRun(ctx context.Context) (flow.Run, error) {
 	}, nil
 }
 
-// FinishStage records the end of a stage that no flow has done, and has the run go on at the stage next.
+// FinishStage records the end of a stage that no flow has done, and makes next the run's next stage.
 func FinishStage(ctx context.Context, tx *engine.Txn, t *store.Task, summary, next string) error {
 	engine.ResetStalls(t)
 	err := tx.Record(ctx, t, task.EventStageFinished, summary)
@@ -88,7 +88,7 @@ func FinishStage(ctx context.Context, tx *engine.Txn, t *store.Task, summary, ne
 	return err
 }
 
-// NoteStart records that work on t has started, unless it had already since the task was created or retried.
+// NoteStart records that work on t has started, unless a start has been recorded since the task was created or retried.
 func NoteStart(ctx context.Context, tx *engine.Txn, t *store.Task, text string) error {
 	if t.Progress.Started {
 		return nil

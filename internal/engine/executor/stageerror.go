@@ -66,8 +66,9 @@ func (s *Stage) classify(err error) *flow.StageError {
 	return flow.NeedsPerson(task.ReasonInternal, "OpenSwarm itself failed: %v.", err)
 }
 
-// recoverFrom has t go on as the error says. A task in the foreground waits for nothing but another call's share of
-// the budget: its person is told instead.
+// recoverFrom applies the error's recovery to t.
+// A task in the foreground waits for nothing but another call's share of the budget.
+// In any other case, the person who runs it is told instead.
 func (s *Stage) recoverFrom(ctx context.Context, tx *engine.Txn, t *store.Task, stageErr *flow.StageError) error {
 	reason, inForeground := stageErr.Reason, t.ForegroundNode != ""
 	switch {

@@ -129,8 +129,8 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 	return a.storeHold(ctx, t, kind, status, hold)
 }
 
-// mayStart reports whether t is for this node to decide on. A stand-in leaves alone the work that a person who has
-// stopped the daemon expects to rest.
+// mayStart reports whether t is for this node to decide on.
+// A stand-in leaves most work alone, since a person who has stopped the daemon expects that work to rest.
 func (a *admission) mayStart(t *store.Task, kind engine.Kind) bool {
 	if t.ForegroundNode != "" {
 		return t.ForegroundNode == a.view.Self.ID
@@ -138,8 +138,8 @@ func (a *admission) mayStart(t *store.Task, kind engine.Kind) bool {
 	return a.scheduler.Role == Daemon || (a.standingIn && (kind.RunsWithoutDaemon || t.Options.OverMCP))
 }
 
-// tryToStart applies the rolling windows and the slots. If they admit t, it starts t or keeps a slot for the node
-// that is to. Otherwise it returns why t waits.
+// tryToStart applies the rolling windows and the slots.
+// If they admit t, it starts t or keeps a slot for the node that is to start it. Otherwise it returns why t waits.
 func (a *admission) tryToStart(ctx context.Context, t *store.Task, project config.Project) (task.Reason, error) {
 	isNewRun := t.Progress.RunID == 0 && t.Parent == "" // a subtask shares its parent's start
 	request := ratelimit.Request{Project: t.Path, SkipWindows: !isNewRun || isOrderedNow(t)}
@@ -191,7 +191,7 @@ func (a *admission) openRun(ctx context.Context, t *store.Task, start ratelimit.
 	return a.tx.AddRun(ctx, t.ID, start)
 }
 
-// storeHold has t wait with the given status and reason.
+// storeHold makes t wait with the given status and reason.
 func (a *admission) storeHold(
 	ctx context.Context, t *store.Task, kind engine.Kind, status task.Status, hold task.Reason,
 ) error {

@@ -24,8 +24,8 @@ func (s *Scheduler) measureDisk() bool {
 	return err == nil && free < wanted
 }
 
-// watchDisks finds out which disks are low. Only a daemon records that of its own, since a data directory may have
-// several other nodes, whose configs differ.
+// watchDisks finds out which disks are low. Only a daemon records the state of its own disk,
+// since a data directory may have several other nodes, whose configs differ.
 func (r *round) watchDisks(ctx context.Context) error {
 	if err := r.readLowDisks(ctx); err != nil {
 		return err
@@ -48,7 +48,7 @@ func (r *round) watchDisks(ctx context.Context) error {
 	return r.tx.ClearCondition(ctx, diskSubject(self.Site))
 }
 
-// readLowDisks reads the disks that are on record as low, and forgets those of sites that have no node.
+// readLowDisks reads the disks that are on record as low, and forgets the disks of sites that have no node.
 func (r *round) readLowDisks(ctx context.Context) error {
 	conditions, err := r.tx.Conditions(ctx)
 	if err != nil {
@@ -70,8 +70,9 @@ func (r *round) readLowDisks(ctx context.Context) error {
 	return nil
 }
 
-// withRoomOnDisk returns those of nodes that may start t, whose files are at site, or else why none may. A run that
-// has begun goes on, and so does one in the foreground, but neither moves to a low disk if there is any other.
+// withRoomOnDisk filters nodes down to the nodes that may start t, whose files are at site.
+// If none may, it returns why. A run that has begun goes on, and so does a run in the foreground,
+// but neither moves to a low disk if there is any other.
 func (r *round) withRoomOnDisk(t *store.Task, site string, nodes []store.Node) ([]store.Node, task.Reason) {
 	goesOn := t.Progress.RunID != 0 || t.ForegroundNode != ""
 	roomy := slices.DeleteFunc(slices.Clone(nodes), func(node store.Node) bool {

@@ -10,8 +10,8 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// firstRefusal is how long a node leaves a task to one that is better placed. That node may be frozen, or unable
-// to start the task.
+// firstRefusal is how long a node leaves a task to another node that is better placed.
+// That node may be frozen, or unable to start the task.
 const firstRefusal = 2 * time.Second
 
 // place returns the node that is to start t, or else why none can. It is the node that has the task's files if that
@@ -45,7 +45,7 @@ func (r *round) place(ctx context.Context, t *store.Task) (store.Node, task.Reas
 	return best, task.Reason{}, nil
 }
 
-// locate returns where the files of t are. A `run` is pinned to its machine, since no other has its checkout.
+// locate returns where the files of t are. A `run` is pinned to its machine, since no other machine has its checkout.
 func (r *round) locate(ctx context.Context, t *store.Task) (store.SnapshotLocation, error) {
 	if t.Options.Site != "" {
 		return store.SnapshotLocation{Site: t.Options.Site, Pinned: true}, nil

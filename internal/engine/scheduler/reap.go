@@ -47,7 +47,8 @@ func (r *round) reap(ctx context.Context) error {
 	return nil
 }
 
-// checkRun reports whether the run of t is still being driven, and stops one of this node's if it must.
+// checkRun reports whether the run of t is still being driven,
+// and stops the run if it is on this node and must not go on.
 func (r *round) checkRun(t *store.Task) bool {
 	s := r.scheduler
 	if t.Node != s.Member.ID {

@@ -27,7 +27,7 @@ type round struct {
 	// lowDisks has the problem of each disk that is low, by its site.
 	lowDisks map[string]task.Reason
 
-	// These are the round's results. due is when the next one is.
+	// These are the round's results. due is when the next round is due.
 	memory   memory
 	admitted []int64
 	due      time.Time
@@ -94,7 +94,7 @@ func (r *round) takeSlot(t *store.Task, site string) {
 	r.running = append(r.running, t.Path)
 }
 
-// wakeAt has the next round come no later than at, unless that has passed.
+// wakeAt schedules the next round for no later than at, unless that time has passed.
 func (r *round) wakeAt(at time.Time) {
 	if at.After(r.tx.Now) && at.Before(r.due) {
 		r.due = at

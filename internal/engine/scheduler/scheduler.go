@@ -25,12 +25,12 @@ const (
 	maxOpenRequests = 5
 )
 
-// Role says which tasks a node starts, besides one that a person runs in its foreground.
+// Role says which tasks a node starts, besides a task that a person runs in its foreground.
 type Role int
 
 // The roles of a node.
 const (
-	// Foreground starts no others.
+	// Foreground starts no other tasks.
 	Foreground Role = iota
 	// StandIn starts the tasks that came over MCP, while no daemon runs. An MCP client keeps such a node alive.
 	// There may be several, and none of them leads, since any may be frozen with its client.
@@ -62,7 +62,7 @@ type Options struct {
 	OnIdle func()
 }
 
-// Scheduler is that of one node. Only one goroutine may run its rounds.
+// Scheduler schedules tasks for one node. Only one goroutine may run its rounds.
 type Scheduler struct {
 	Options
 	// ForegroundTask is the id of the task that a person waits for in this process, if any. Set it before any round.
@@ -72,23 +72,23 @@ type Scheduler struct {
 	last memory
 	// wholeQueueAt is when a round last went past the queueHead.
 	wholeQueueAt time.Time
-	// diskIsLow is as the last round found it.
+	// diskIsLow says whether the last round found this node's disk low.
 	diskIsLow  bool
 	roundEnded cluster.Signal
 }
 
 // memory is what one round hands to the next, by task.
 type memory struct {
-	// leftToOthers has when each task was first left to another node.
+	// leftToOthers records when each task was first left to another node.
 	leftToOthers map[string]time.Time
-	// holds has why a stand-in found each task held.
+	// holds records why a stand-in found each task held.
 	holds map[string]task.Reason
 }
 
 // New returns a scheduler, which does nothing until it is run.
 func New(opts Options) *Scheduler { return &Scheduler{Options: opts} }
 
-// Run has a round whenever something may have changed, until ctx ends.
+// Run runs a round whenever something may have changed, until ctx ends.
 func (s *Scheduler) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		changed := s.Engine.Changed()
@@ -122,7 +122,7 @@ func (s *Scheduler) awaitWork(ctx context.Context, changed <-chan struct{}, due 
 	}
 }
 
-// Round brings tasks and slots into line in one transaction. It returns when the next is due if nothing changes.
+// Round brings tasks and slots into line in one transaction. It returns when the next round is due if nothing changes.
 func (s *Scheduler) Round(ctx context.Context) time.Time {
 	s.Member.SweepDeadNeighbours()
 	r := &round{}
@@ -146,7 +146,7 @@ func (s *Scheduler) Round(ctx context.Context) time.Time {
 	return s.Engine.Now().Add(cluster.WatchInterval)
 }
 
-// NoteRound tells [Scheduler.AwaitRound] that the node is as well as a restart could make it.
+// NoteRound tells [Scheduler.AwaitRound] that the node is working, or has only a problem that no restart would mend.
 func (s *Scheduler) NoteRound() { s.roundEnded.Fire() }
 
 // AwaitRound asks for a round, and reports whether one has ended before ctx did. A round that fails does not count,

@@ -36,10 +36,10 @@ func NextFiring(s store.Schedule, after time.Time) (time.Time, error) {
 	return next, nil
 }
 
-// Schedules has people's commands on their schedules. They work in any process.
+// Schedules carries out people's commands on their schedules. The commands work in any process.
 //
-// Schedules are rows of our own, and not River's periodic jobs: those live in the memory of one node, and lose the
-// firings that fall while it is down.
+// Schedules are rows of our own, and not River's periodic jobs:
+// those live in the memory of one node, and lose the firings that fall while it is down.
 type Schedules struct {
 	engine *engine.Engine
 }
@@ -127,7 +127,7 @@ func (all Schedules) update(
 	return s, err
 }
 
-// fire makes a schedule's task. While the last one has not ended, it returns that one with a refusal.
+// fire makes a schedule's task. While the schedule's last task has not ended, it returns that task with a refusal.
 // orderedAt is zero unless a person has asked for the firing. The caller saves s.
 func (all Schedules) fire(
 	ctx context.Context, tx *engine.Txn, s *store.Schedule, project config.Project, orderedAt time.Time,
@@ -199,7 +199,8 @@ func (r *round) fireDue(ctx context.Context, s *store.Schedule) error {
 	return r.tx.SaveSchedule(ctx, *s)
 }
 
-// fireOrSkip notes the first firing that is skipped on the task that is in its way.
+// fireOrSkip fires a schedule, or skips the firing if the schedule's last task has not ended.
+// The first skip is noted on that task.
 func (r *round) fireOrSkip(ctx context.Context, s *store.Schedule) error {
 	last, err := SchedulesOf(r.scheduler.Engine).fire(ctx, r.tx, s, r.cfg.ProjectAt(s.Path), time.Time{})
 	if _, overlaps := errors.AsType[*engine.RefusalError](err); !overlaps {
