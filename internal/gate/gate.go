@@ -18,7 +18,7 @@ const maxRuns = 3
 type Result struct {
 	Step recipe.Step
 	flow.CommandResult
-	// Report is zero unless it failed.
+	// Report is zero unless the step failed.
 	Report testreport.Report
 }
 
@@ -45,7 +45,7 @@ type Judge struct {
 	MainSuite recipe.Step
 	// PublishOnRedBase lets a test fail that also fails, by name, on the base.
 	PublishOnRedBase bool
-	// BaseIsBroken says that the change is to mend the base, so that nobody needs to be told that it is red.
+	// BaseIsBroken says that the change is meant to mend the base, so nobody needs to be told that the base is red.
 	BaseIsBroken bool
 	// KnownFlakes are the names of tests that have both failed and passed on other changes.
 	KnownFlakes []string
@@ -56,7 +56,7 @@ type Judge struct {
 // Change is a tree to judge.
 type Change struct {
 	Tree string
-	// EditedTests are the declared names of the tests that it adds or edits.
+	// EditedTests are the declared names of the tests that the change adds or edits.
 	EditedTests []string
 }
 
@@ -79,12 +79,12 @@ const (
 type Judgement struct {
 	Result
 	Standing Standing
-	// Base is its result on the base, if that was needed.
+	// Base is the step's result on the base, if that result was needed.
 	Base Result
 	// Flakes are the tests that failed in one run and not in another. Flaked is also set if they have no names.
 	Flakes []testreport.Failure
 	Flaked bool
-	// OwnFlake says that one of them is a test that the change adds or edits.
+	// OwnFlake says that one of the Flakes is a test that the change adds or edits.
 	OwnFlake bool
 }
 
@@ -123,8 +123,8 @@ func (j *Judge) mayBeExcused(judged Judgement) bool {
 	return j.isOptional(judged.Result) || judged.Report.NoTests || (j.PublishOnRedBase && judged.Report.Complete)
 }
 
-// excuse compares the chosen failures with the base, and changes the standing of those for which the change is not to
-// blame.
+// excuse compares the chosen failures with the base,
+// and changes the standing of each failure that the change did not cause.
 func (j *Judge) excuse(ctx context.Context, verdict Verdict, ran []recipe.Step, chosen func(Judgement) bool) error {
 	var compared []*Judgement
 	var unknown []recipe.Step
@@ -136,7 +136,7 @@ func (j *Judge) excuse(ctx context.Context, verdict Verdict, ran []recipe.Step, 
 		compared = append(compared, judged)
 		switch base, known := j.onBase[judged.id()]; {
 		case known && (base.IsRed() || !judged.IsUnreachable()): // else a registry may have gone down since
-		case judged.InSetup: // it runs only for the sake of a step
+		case judged.InSetup: // a setup runs only for the sake of a step
 			unknown = append(unknown, ran...)
 		default:
 			unknown = append(unknown, judged.Step)
@@ -163,8 +163,8 @@ func withoutRepeats(steps []recipe.Step) (distinct []recipe.Step) {
 	return distinct
 }
 
-// RunOnBase runs steps on the base, and remembers how they end. A step that a failed setup
-// kept from running counts as having failed as that did.
+// RunOnBase runs steps on the base, and remembers their results.
+// A step that a failed setup kept from running gets that setup's result.
 func (j *Judge) RunOnBase(ctx context.Context, steps []recipe.Step) ([]Result, error) {
 	results, err := j.Run(ctx, j.BaseTree, steps)
 	if err != nil {
@@ -189,7 +189,7 @@ func (j *Judge) Skips(step recipe.Step) bool {
 	return j.isOptional(result) && base.IsRed() && !base.Report.NoTests
 }
 
-// standingBeside returns the standing of a red result, given that of the same step on the base.
+// standingBeside returns the standing of a red result, given the same step's result on the base.
 func (j *Judge) standingBeside(red, base Result) Standing {
 	switch {
 	case !base.IsRed(), base.Report.NoTests && !red.Report.NoTests:
@@ -208,7 +208,7 @@ func (j *Judge) standingBeside(red, base Result) Standing {
 // IsUnreachable reports whether a download failed, and not a test that uses the network.
 func (r Result) IsUnreachable() bool { return r.Report.Unreachable && len(r.Report.Failed) == 0 }
 
-// toRunAgain returns those of the steps that have just run which deserve another run.
+// toRunAgain picks, from the steps that have just run, the ones that deserve another run.
 func (j *Judge) toRunAgain(verdict Verdict, ran []recipe.Step, runs int) (again []recipe.Step) {
 	for _, judged := range verdict {
 		switch {

@@ -10,11 +10,11 @@ import (
 
 // Preflight is what a run of a whole recipe on the base shows.
 type Preflight struct {
-	// Results has those of the setups, the checks and the suites.
+	// Results has the results of the setups, the checks and the suites.
 	Results []Result
 	// MainSuite is the first suite that could run, if any.
 	MainSuite recipe.Step
-	// Obstacles are the results by which the recipe cannot run at all, the cause first.
+	// Obstacles are the results that show that the recipe cannot run at all, the cause first.
 	Obstacles []Result
 }
 
@@ -55,7 +55,7 @@ func (j *Judge) Preflight(ctx context.Context, steps recipe.Steps) (Preflight, e
 }
 
 // mainAwaitsRegistry reports whether the first suite cannot run only because a download has failed.
-// No other takes its place for that.
+// In that case, no other suite takes its place as the main suite.
 func mainAwaitsRegistry(steps recipe.Steps, unrunnableSuites, failedSetups []Result) bool {
 	if len(unrunnableSuites) == 0 || !unrunnableSuites[0].Step.Is(steps.Suites[0]) {
 		return false
@@ -66,7 +66,7 @@ func mainAwaitsRegistry(steps recipe.Steps, unrunnableSuites, failedSetups []Res
 }
 
 // cannotRun reports whether a step never came to judge any code.
-// After a failed setup, only a test that is named shows that it did.
+// After a failed setup, a step counts as having run only if its report names a failed test.
 func (r Result) cannotRun(failedSetups []Result) bool {
 	if !r.IsRed() || r.Report.NoTests {
 		return false
@@ -93,7 +93,8 @@ func (p Preflight) Obstacle() string {
 	return Summary(p.Obstacles[0]) + "\n" + Summary(p.Obstacles[len(p.Obstacles)-1])
 }
 
-// Failing says which suites and checks ran and were red. It leaves out detected checks, which are skipped for that.
+// Failing says which suites and checks ran and were red.
+// It leaves out detected checks, which are skipped when they are red on the base.
 func (p Preflight) Failing(steps recipe.Steps) string {
 	var lines []string
 	for _, result := range p.Results {
@@ -105,7 +106,7 @@ func (p Preflight) Failing(steps recipe.Steps) string {
 	return strings.Join(lines[:min(len(lines), maxNames)], "\n")
 }
 
-// Skips reports whether a step that is red in the preflight counts for nothing while that is so.
+// Skips reports whether a step that is red in the preflight is ignored for as long as it stays red on the base.
 func (p Preflight) Skips(red Result) bool {
 	return red.Step.Origin == recipe.Detected && (red.InSetup || !red.Step.Is(p.MainSuite))
 }

@@ -33,7 +33,7 @@ func (j *Judgement) noteFlakes(next Result, change Change) {
 		return
 	}
 	var flakes []testreport.Failure
-	// A test that is not named has passed only if its run went to the end.
+	// A test that is not listed as failed has passed only if its run went to the end.
 	if !next.IsRed() || next.Report.Complete {
 		flakes = without(j.Report.Failed, next.Report.Failed)
 	}
@@ -52,8 +52,8 @@ func (v Verdict) In(standing Standing) []Judgement {
 	return slices.DeleteFunc(slices.Clone(v), func(judged Judgement) bool { return judged.Standing != standing })
 }
 
-// Outage returns a step that failed only because something could not be downloaded, if that is what
-// keeps the change from passing. That is also so if a step cannot run after such a setup was skipped.
+// Outage returns a step that failed only because something could not be downloaded, if that is what keeps the
+// change from passing. It also returns a setup that was skipped for a failed download, if a step then cannot run.
 func (v Verdict) Outage() (Judgement, bool) {
 	if unreachable := v.In(Unreachable); len(unreachable) > 0 {
 		return unreachable[0], true
@@ -79,7 +79,7 @@ func (v Verdict) Counted() (steps []recipe.Step) {
 	return steps
 }
 
-// Flakes returns the names of the tests that have flaked, but for the change's own.
+// Flakes returns the names of the tests that have flaked, except in steps where a test of the change's own flaked.
 func (v Verdict) Flakes() (names []string) {
 	for _, judged := range v {
 		if !judged.OwnFlake {

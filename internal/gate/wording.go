@@ -96,7 +96,7 @@ func List(names []string) string {
 	return strings.Join(shown, ", ")
 }
 
-// TestLines returns what reports say of a verdict on suites. uncovered is the changed code that none of them covers.
+// TestLines returns the report's lines for a verdict on suites. uncovered is the changed code that no suite covers.
 func (v Verdict) TestLines(uncovered []string) []task.Check {
 	tests := task.Check{Gate: flow.GateTests, Passed: len(v.Counted()) > 0 && len(uncovered) == 0}
 	var parts []string
@@ -118,7 +118,7 @@ func (v Verdict) TestLines(uncovered []string) []task.Check {
 	return append([]task.Check{tests}, v.remarks()...)
 }
 
-// CheckLines returns what reports say of a verdict on checks.
+// CheckLines returns the report's lines for a verdict on checks.
 func (v Verdict) CheckLines() (lines []task.Check) {
 	for _, judged := range v {
 		if !judged.InSetup {

@@ -109,7 +109,7 @@ func (r *Runner) Inspect(ctx context.Context, path string) (Checkout, error) {
 	return c, nil
 }
 
-// addSetting stores a setting with those of its purpose.
+// addSetting files a git setting under its purpose: routes, authorship or transport.
 func (c *Checkout) addSetting(setting string) {
 	switch section, _, _ := strings.Cut(setting, "."); section {
 	case "url", "protocol", "submodule":

@@ -62,8 +62,8 @@ const (
 type Rules struct {
 	// Secrets are values that are known to be real credentials.
 	Secrets []string
-	// Protected has patterns that pass [CheckPattern]. Allowed has the stamps that a person has agreed to:
-	// those of [Report.Stamps] and of each [RunnerEdit].
+	// Protected has patterns that pass [CheckPattern]. Allowed has the stamps that a person has agreed to.
+	// Stamps come from [Report.Stamps] and from each [RunnerEdit].
 	Protected, Allowed []string
 	// Submodules are the paths of other repositories, whose files are in the trees too.
 	Submodules []string

@@ -20,7 +20,7 @@ import (
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
-// tree maps paths to content. That of a link is "-> " and its target.
+// tree maps paths to content. A link's content is "-> " and its target.
 type tree map[string]string
 
 func (t tree) file(path string) guard.File {

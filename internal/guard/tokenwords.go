@@ -42,7 +42,8 @@ var (
 // wording describes the parts of a match between its punctuation, but for its prefix and what its pattern spells out.
 type wording struct {
 	words, underscores int
-	// longestWords is the length of the longest part that is words, and longestOther that of any other.
+	// longestWords is the length of the longest part that is made of words.
+	// longestOther is the length of the longest part that is not.
 	longestWords, longestOther int
 	beginsWithWord             bool
 }

@@ -30,12 +30,13 @@ type Spec struct {
 	// TokenVariables hold the service's token by convention. Their values are secrets whatever the config
 	// says. `init` offers to use the first, and `run --pr` takes any for a code host that has no token.
 	TokenVariables []string
-	// IgnoredKeys are those that the TypeScript OpenSwarm has in the service's block, and that have no effect here.
+	// IgnoredKeys are the config keys that the TypeScript OpenSwarm has in the service's block,
+	// and that have no effect here.
 	IgnoredKeys []string
 	// ProjectKey, if set, is the key by which a project names the tracker's project whose issues belong to it.
 	ProjectKey string
-	// Subjects are those that a tracker's or a code host's Info names, besides Name. Health shows their
-	// conditions under Title, and they are forgotten when the service is turned off.
+	// Subjects are the subjects of conditions that a tracker's or a code host's Info names, besides Name.
+	// Health shows those conditions under Title, and they are forgotten when the service is turned off.
 	Subjects []string
 
 	// No Open function makes a request. Each is called only while the service is on, except OpenHost:

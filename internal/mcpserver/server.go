@@ -25,7 +25,7 @@ const (
 // Options are the options of [Serve].
 type Options struct {
 	Name, Version string
-	// Runtime and Notify are those of each operation that is dispatched, or empty for the config's.
+	// Runtime and Notify apply to each operation that is dispatched. If one is empty, the config's value applies.
 	Runtime, Notify string
 	// Control waits until the database is open, which the protocol need not.
 	Control func(context.Context) (*control.Service, error)

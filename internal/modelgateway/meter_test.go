@@ -192,7 +192,7 @@ func TestTheRequestAfterACapIsRefused(t *testing.T) {
 
 func TestParallelRequestsCannotRunPastACap(t *testing.T) {
 	t.Parallel()
-	// Each is estimated at about as many tokens as it uses, and the cap is that of ten.
+	// Each request is estimated at about as many tokens as it uses, and the cap is enough for ten requests.
 	body := `{"model":"claude-opus-5","system":"` + strings.Repeat("abc ", 111) + `"}`
 	var requests atomic.Int64
 	r := newRig(t, counting(&requests), func(s *settings) { s.MaxTokens = 1200 })

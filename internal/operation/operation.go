@@ -28,7 +28,7 @@ const (
 	stateVersion = 1
 )
 
-// Flow is that of one operation.
+// Flow runs the stages of one operation.
 type Flow struct {
 	Tools                squad.Tools
 	Classifier, Operator config.ResolvedRole
@@ -53,7 +53,8 @@ type state struct {
 	Context string `json:"context,omitempty"`
 	// Steering is all that people have added to the brief.
 	Steering []string `json:"steering,omitempty"`
-	// Session and Shortfall are those of the launch, for the reminder.
+	// Session is the agent's session from the launch, and Shortfall says what the launch left undone.
+	// The reminder uses both.
 	Session   string `json:"session,omitempty"`
 	Shortfall string `json:"shortfall,omitempty"`
 }

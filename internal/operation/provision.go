@@ -11,7 +11,7 @@ import (
 	"github.com/openswarm/openswarm/internal/squad"
 )
 
-// folder is an operation's. An agent may have left links in it, so it is written through an [os.Root].
+// folder is an operation's folder. An agent may have left links in it, so it is written through an [os.Root].
 type folder struct {
 	layout
 	dir       string

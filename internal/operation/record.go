@@ -13,7 +13,7 @@ import (
 
 const assignmentHeading = "\n## Assignment\n"
 
-// frontmatter is that of OPERATION.md. The agent fills in the last three.
+// frontmatter is the YAML header of OPERATION.md. The agent fills in the last three fields.
 type frontmatter struct {
 	ID           string            `yaml:"operation_id"`
 	Squad        string            `yaml:"squad"`

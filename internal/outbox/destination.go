@@ -28,7 +28,8 @@ type destination struct {
 	lifetime context.Context //nolint:containedctx // River's workers get no context of ours.
 	policy
 
-	// These pace a shared destination that is down. Only its one worker uses them, but not always in one goroutine.
+	// These fields pace the tries at a shared destination that is down.
+	// Only the destination's one worker uses them, but not always in the same goroutine.
 	mu        sync.Mutex
 	failures  int
 	restUntil time.Time
@@ -38,7 +39,8 @@ type destination struct {
 type policy struct {
 	concurrency int
 	timeout     time.Duration
-	// shared says that all tasks write to the one service. While it is down, it is not tried again for each of them.
+	// shared says that all tasks write to the same service.
+	// While the service is down, it is not tried again for each task.
 	shared bool
 	// settle stores how a try has ended. failure is nil if the write has landed.
 	settle func(ctx context.Context, tx *engine.Txn, delivery Delivery, failure *Error, retryAt time.Time) error
@@ -59,7 +61,8 @@ func (d *destination) restsUntil() time.Time {
 	return d.restUntil
 }
 
-// noteTry returns when to try an effect again after a try that has ended with failure, or the zero time if never.
+// noteTry records how a try has ended, and returns when to try the effect again.
+// It returns the zero time if the write has landed or has failed for good.
 func (d *destination) noteTry(cfg *config.Config, effect store.Effect, failure *Error, now time.Time) time.Time {
 	d.mu.Lock()
 	defer d.mu.Unlock()

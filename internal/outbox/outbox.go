@@ -20,7 +20,7 @@ import (
 const (
 	// maxRunHooks is how many runs' notify URLs are posted to at once.
 	maxRunHooks = 16
-	// lostJobGrace is how long after its lease a job of another living node is left alone.
+	// lostJobGrace is how long a job of another living node is left alone after its lease has ended.
 	lostJobGrace = cluster.RecheckInterval
 )
 
@@ -89,7 +89,7 @@ func (o *Outbox) setDestinations(destinations map[store.Destination]*destination
 	o.destinations = destinations
 }
 
-// destination returns nil for one to which this node does not deliver now.
+// destination returns the named destination, or nil if this node does not deliver there now.
 func (o *Outbox) destination(to store.Destination) *destination {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -137,7 +137,7 @@ func (o *Outbox) RecoverJobs(ctx context.Context) error {
 	})
 }
 
-// recoverJob looks after the job, which may be nil, whose next effect is the given one.
+// recoverJob makes sure that a job will deliver effect. job is the effect's present job, or nil if it has none.
 func (o *Outbox) recoverJob(
 	ctx context.Context, tx *engine.Txn, view cluster.View, effect store.Effect, job *rivertype.JobRow,
 ) error {
@@ -165,8 +165,8 @@ func (o *Outbox) recoverJob(
 	return tx.Jobs.Insert(ctx, args)
 }
 
-// isLost reports whether nobody is working on a job that River takes for running. A node that lives may be frozen,
-// or may have failed to store the job's end, so it has the job only for as long as one try can take.
+// isLost reports whether nobody is working on a job that River considers running. A living node may be frozen,
+// or may have failed to store the job's end, so it keeps the job only for as long as one try can take.
 func (o *Outbox) isLost(job *rivertype.JobRow, effect store.Effect, view cluster.View, now time.Time) bool {
 	o.mu.Lock()
 	inHand := o.working[job.ID]

@@ -28,13 +28,13 @@ type worker struct {
 	outbox *Outbox
 }
 
-// Timeout outlasts a turn together with the try that ends it.
+// Timeout is longer than a turn plus the try that ends the turn.
 func (*worker) Timeout(*river.Job[queue.DeliverArgs]) time.Duration {
 	return turnLength + 2*serviceTimeout
 }
 
-// Work never fails a job. It snoozes it, which River does not count, since an outage may last longer than any
-// number of attempts.
+// Work never fails a job. It snoozes the job instead, which River does not count as an attempt,
+// since an outage may last longer than any number of attempts.
 func (w *worker) Work(ctx context.Context, job *river.Job[queue.DeliverArgs]) error {
 	to := w.outbox.destination(job.Args.Destination)
 	if to == nil {
@@ -64,7 +64,7 @@ type turn struct {
 	endsAt time.Time
 }
 
-// deliverAll tries the job's effects in order. Unless it is done, it returns when the job is to go on.
+// deliverAll tries the job's effects in order. Unless the job is done, retryAt says when it is to go on.
 func (t *turn) deliverAll(ctx context.Context) (done bool, retryAt time.Time, err error) {
 	if !t.awaitEndOfRest() {
 		return false, time.Time{}, nil
@@ -80,8 +80,9 @@ func (t *turn) deliverAll(ctx context.Context) (done bool, retryAt time.Time, er
 	return next.done && err == nil, next.retryAt, err
 }
 
-// awaitEndOfRest reports false if the turn or the node's delivering ends first. The wait keeps the destination's
-// only worker, and so keeps the other tasks' jobs from a service that is down.
+// awaitEndOfRest waits until the destination may be tried again. It reports false if the turn ends first,
+// or the node stops delivering. The wait occupies the destination's only worker,
+// and so keeps the other tasks' jobs away from a service that is down.
 func (t *turn) awaitEndOfRest() bool {
 	if t.to.lifetime.Err() != nil {
 		return false
@@ -151,7 +152,7 @@ func (t *turn) claimNext(ctx context.Context, tx *engine.Txn) (claim, error) {
 	return claim{delivery: delivery}, tx.SaveEffect(ctx, effect)
 }
 
-// try makes one delivery. One transaction then stores its result and claims the next.
+// try makes one delivery. One transaction then stores the result and claims the next effect.
 func (t *turn) try(ctx context.Context, delivery Delivery) (next claim, err error) {
 	sendErr := t.send(delivery)
 	settle := func(tx *engine.Txn) error { // a try that the node's own stop has cut short says nothing of the service
@@ -179,8 +180,8 @@ func (t *turn) try(ctx context.Context, delivery Delivery) (next claim, err erro
 	return next, err
 }
 
-// send stops a write to a service with the node, since its sender can tell a repeat. A post to a notify URL is
-// seen through, so that a shutdown does not have it sent twice.
+// send makes the write. A write to a service is cut short when the node stops, since its sender can recognise a
+// repeat. A post to a notify URL runs to its end, so that a shutdown does not cause it to be sent twice.
 func (t *turn) send(delivery Delivery) error {
 	lifetime := t.to.lifetime
 	if !t.to.shared {

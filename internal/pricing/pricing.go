@@ -27,7 +27,8 @@ type Tokens struct {
 	Premium bool
 }
 
-// rates are in dollars for a million tokens, or a thousand searches. A cache's rate of zero means that of Input.
+// rates are in dollars for a million tokens, or a thousand searches.
+// Where a cache rate is zero, the Input rate applies.
 type rates struct {
 	Input          float64 `json:"input"`
 	CacheRead      float64 `json:"cacheRead"`

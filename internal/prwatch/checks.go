@@ -44,13 +44,14 @@ func noteChecks(ci *store.CI, checks codehost.Checks, where string) []task.Event
 	return nil
 }
 
-// isGreen takes the lack of checks for green only in a repository that shows no sign of CI.
+// isGreen reports whether the checks have passed.
+// Having no checks counts as green only in a repository that shows no sign of CI.
 func (d *decider) isGreen() bool {
 	return d.checks.State == codehost.ChecksPassed ||
 		(d.checks.State == codehost.ChecksNone && !d.Pull.CI.Seen && d.baseChecks.State == codehost.ChecksNone)
 }
 
-// watchChecks gives the pull request the standing that it has unless something is to be repaired.
+// watchChecks sets the pull request's standing from its checks. The standing holds unless something is to be repaired.
 func (d *decider) watchChecks() {
 	head := &d.Pull.Head
 	d.News = noteChecks(&d.Pull.CI, d.checks, d.pull.URL)
@@ -106,7 +107,7 @@ func (d *decider) findFailures() {
 			own, baseHasRecovered = append(own, check), baseHasRecovered || wasInherited
 		}
 	}
-	// A person who orders a repair may know better, as when this pull request is the base's cure.
+	// A person who orders a repair may know better, as when this pull request is the fix for the base.
 	if head.Ordered {
 		own, inherited = d.checks.Failed(), nil
 	}
@@ -149,7 +150,7 @@ func (d *decider) awaitBase(names []string) {
 	}
 }
 
-// awaitReruns has each failed workflow run tried once more, and reports whether one is outstanding.
+// awaitReruns plans one rerun of each failed workflow run, and reports whether a rerun is outstanding.
 func (d *decider) awaitReruns(failed []codehost.Check) (waits bool) {
 	reruns := map[int64]time.Time{}
 	maps.Copy(reruns, d.Pull.Head.Reruns)

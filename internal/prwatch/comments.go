@@ -8,14 +8,14 @@ import (
 	"github.com/openswarm/openswarm/internal/codehost"
 )
 
-// readComments keeps those that an agent may see, and finds the unanswered among them.
+// readComments reads the comments that an agent may see, and finds the unanswered ones among them.
 func (w *Watcher) readComments(ctx context.Context, repository codehost.Repo, seen *sight) error {
 	comments, err := repository.Comments(ctx, seen.pull.Number)
 	if err != nil {
 		return err
 	}
-	// An OpenSwarm asks for nothing. Its marker tells ours until the id has been
-	// stored, and keeps two installations from answering each other for ever.
+	// A comment by any OpenSwarm asks for nothing. The marker identifies our comment until its id has been stored,
+	// and keeps two installations from answering each other for ever.
 	unanswered := func(c codehost.Comment) bool {
 		return asksForSomething(c) && c.Marker == "" && !slices.Contains(seen.stored.Handled, c.Key)
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// What is about to change is looked at again after between soonest and latest.
+	// soonest and latest bound the wait before another look at something that is about to change.
 	soonest, latest = time.Second, time.Minute
 	// apiLag is how long a host may go on showing what a push or a rerun has replaced.
 	apiLag = 2 * time.Minute
@@ -22,10 +22,11 @@ const (
 // plan is what is to be done about a pull request.
 type plan struct {
 	repair.PullChange
-	// reruns are workflow runs.
+	// reruns has the ids of the workflow runs to run again.
 	reruns []int64
 	needs  needs
-	// needsTask says that it has a standing that a task should show, and repairs that needs are to be met now.
+	// needsTask says that the pull request has a standing that a task should show.
+	// repairs says that a repair is to meet the needs now.
 	needsTask, repairs bool
 }
 
@@ -39,7 +40,7 @@ type needs struct {
 
 func (n needs) any() bool { return n.mergeBase || n.steered || len(n.failures)+len(n.comments) > 0 }
 
-// decider makes a plan. It asks nothing, so the same sight always gives the same plan.
+// decider makes a plan. It makes no request, so the same sight always gives the same plan.
 type decider struct {
 	sight
 	plan
@@ -79,7 +80,7 @@ func (d *decider) lookAt(at time.Time) {
 	}
 }
 
-// lookSoon is for a wait that began at since. The longer it has lasted, the less often it is looked at.
+// lookSoon schedules another look, for a wait that began at since. The longer the wait has lasted, the later the look.
 func (d *decider) lookSoon(since time.Time) {
 	d.lookAt(d.now.Add(min(max(d.now.Sub(since)/4, soonest), latest)))
 }
@@ -120,7 +121,7 @@ func (d *decider) decideOnRepair() {
 		return
 	}
 	if d.stored.Version == 0 && !isChosen(d.pull, d.stored.PullMemory) {
-		d.settle(d.comments) // what was said before we came was not said to us
+		d.settle(d.comments) // comments from before we began to watch were not meant for us
 		d.comments = nil
 	}
 	d.needs = needs{

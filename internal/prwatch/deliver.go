@@ -49,7 +49,7 @@ func (w *Watcher) post(ctx context.Context, delivery outbox.Delivery) error {
 	if err != nil {
 		return err
 	}
-	// The token may be a person's, so its author does not mark it as ours.
+	// The token may be a person's, so the comment's author does not show that the comment is ours.
 	w.looking.Lock()
 	defer w.looking.Unlock()
 	return repair.EditPull(ctx, w.Engine, id, func(p *store.Pull) { p.Handled = append(p.Handled, posted.Key) })

@@ -14,7 +14,7 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// These bound one repair's prompt. Comments beyond them are for the next.
+// These bound one repair's prompt. Comments beyond the limit wait for the next repair.
 const (
 	maxLogs, maxFailures, maxComments, maxEarlier = 5, 30, 50, 6
 
@@ -85,7 +85,8 @@ func outline(seen sight, needs needs) *store.Repair {
 	return repair
 }
 
-// readLog leaves failure as it is if the check has no log that the token may read.
+// readLog adds the failed step and an excerpt of the job's log to failure.
+// It is no error if the check has no log that the token may read.
 func readLog(ctx context.Context, jobs codehost.Jobs, check codehost.Check, failure *flow.FailedCheck) (err error) {
 	defer func() {
 		if codehost.IsKind(err, codehost.NotFound, codehost.Refused, codehost.BadCredentials) {

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// hintGap lets a burst of hints gather, after the first has been followed.
+	// hintGap is a pause after hints have been followed, in which the rest of a burst can gather.
 	hintGap = 250 * time.Millisecond
-	// maxHints is where single hints give way to whole repositories.
+	// maxHints is the number of pending hints from which on a new hint stands for its whole repository.
 	maxHints = 100
 )
 
@@ -21,7 +21,7 @@ func isAbout(hint codehost.Hint, pull codehost.Pull) bool {
 	return hint.Number == pull.Number || (hint.Commit != "" && hint.Commit == pull.HeadSHA)
 }
 
-// Hint has the place read soon. It never blocks.
+// Hint asks the watcher to read soon what the hint names. It never blocks.
 func (w *Watcher) Hint(hint codehost.Hint) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

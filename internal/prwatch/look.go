@@ -22,26 +22,25 @@ const labelFix = "swarm:fix"
 // sight is a pull request as it stands now, beside what was stored before it was read.
 type sight struct {
 	stored store.Pull
-	// task is zero if it has none, and repair is that task's latest.
+	// task is the pull request's task, or zero if it has none. repair is that task's latest repair.
 	task   store.Task
 	repair store.Repair
-	// opener is the task that opened it, or zero.
+	// opener is the task that opened the pull request, or zero.
 	opener store.Task
 
 	host               codehost.Info
 	pull               codehost.Pull
 	checks, baseChecks codehost.Checks
 	baseCommit         string
-	// headByBot is read only of a new head that could end a streak.
+	// headByBot says that a bot made the head commit. It is looked up only for a new head that could end a streak.
 	headByBot bool
-	// spared says why it is not repaired, and is empty if it is.
+	// spared says why the pull request is not to be repaired. It is empty if it may be repaired.
 	spared string
-	// comments are those that are yet to be answered, and that an agent may see.
-	// earlier has the others in their threads.
+	// comments are the unanswered comments that an agent may see. earlier has the other comments in their threads.
 	comments, earlier []codehost.Comment
 }
 
-// look reads one pull request, and has done what it needs.
+// look reads one pull request, decides what it needs, and acts on that.
 func (w *Watcher) look(ctx context.Context, id store.PullID) error {
 	w.looking.Lock()
 	defer w.looking.Unlock()
@@ -173,7 +172,7 @@ func (w *Watcher) whySpared(ctx context.Context, repository codehost.Repo, seen 
 	return "", err
 }
 
-// rerun asks for the plan's reruns. One that is refused is as good as one that has failed.
+// rerun asks the host for the plan's reruns. A rerun that is refused counts as one that has failed.
 func (w *Watcher) rerun(ctx context.Context, repository codehost.Repo, p *plan) error {
 	jobs, runsJobs := repository.(codehost.Jobs)
 	if !runsJobs {

@@ -28,8 +28,8 @@ func (w *Watcher) pass(ctx context.Context) {
 	}
 }
 
-// surveyHost reads those of the named repositories that are on host, and records the host's condition.
-// Only a whole pass speaks for a host. A single look that works would take back the alert
+// surveyHost reads each of the named repositories that is on host, and records the host's condition.
+// Only a whole pass sets that condition. Otherwise a single look that works would take back the alert
 // about another repository, and the next pass would raise it again.
 func (w *Watcher) surveyHost(ctx context.Context, host codehost.Host, names []string) error {
 	var err error
@@ -63,7 +63,7 @@ func (w *Watcher) survey(ctx context.Context, hint codehost.Hint) error {
 	for _, pull := range wanted {
 		lookErr := w.look(ctx, store.PullOf(hint.Repository, pull.Number))
 		if codehost.IsKind(lookErr, codehost.Outage, codehost.RateLimited, codehost.BadCredentials) {
-			return lookErr // the others would fare no better
+			return lookErr // the other pull requests would fare no better
 		}
 		if !errors.Is(lookErr, repair.ErrPullChanged) { // whatever changed it has asked for a look
 			err = cmp.Or(err, lookErr)
@@ -73,7 +73,7 @@ func (w *Watcher) survey(ctx context.Context, hint codehost.Hint) error {
 }
 
 // candidates returns the pull requests of a repository that are watched, or are to be.
-// Of one that is no longer open, it knows only the number.
+// For a pull request that is no longer open, only the number is filled in.
 func (w *Watcher) candidates(ctx context.Context, name string) ([]codehost.Pull, error) {
 	stored, err := w.Store.Repository(ctx, name)
 	if err != nil {

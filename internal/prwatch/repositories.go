@@ -26,7 +26,7 @@ func Origins(ctx context.Context, machine *execenv.Machine, hosts codehost.Hosts
 	return paths
 }
 
-// watchedRepositories returns, in lower case, the names of those whose default branch's CI is watched.
+// watchedRepositories returns, in lower case, the names of the repositories whose default branch's CI is watched.
 func (w *Watcher) watchedRepositories() []string {
 	var names []string
 	for _, host := range w.Hosts {

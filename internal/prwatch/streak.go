@@ -14,7 +14,7 @@ import (
 
 func byPerson(comment codehost.Comment) bool { return !comment.Bot }
 
-// endStreak lets the count of repairs begin again where they have not gone round in circles.
+// endStreak resets the count of repairs if the repairs have not been going round in circles.
 func (d *decider) endStreak() {
 	streak := &d.Pull.Streak
 	resting := d.now.Before(streak.CooldownUntil)
@@ -32,8 +32,8 @@ func (d *decider) endStreak() {
 	}
 }
 
-// limitBots keeps bots that have had their share of repairs from having more. It
-// reports whether their comments are all that is left.
+// limitBots stops repairs for bots' comments once the bots have had their share of repairs.
+// It then reports whether those comments are the only need that is left.
 func (d *decider) limitBots() (exhausted bool) {
 	if d.Pull.Streak.ForBots < int(d.cfg.MaxIterations) || slices.ContainsFunc(d.comments, byPerson) {
 		return false
@@ -64,7 +64,7 @@ func (d *decider) giveUp() {
 	d.Comment = fmt.Sprintf("**OpenSwarm** has stopped after %s. %s\n\n%s", d.repairsMade(), next, markdown.Quote(left))
 	d.Alert = fmt.Sprintf("%s is not in order after %s. %s `pr fix %d` has it try now.\n%s",
 		d.pull.URL, d.repairsMade(), next, d.pull.Number, left)
-	// That comment is the bots' answer. People get theirs from the next repair.
+	// That comment answers the bots. People get their answers from the next repair.
 	d.settle(slices.DeleteFunc(slices.Clone(d.comments), byPerson))
 	d.coolDown()
 }

@@ -1,6 +1,6 @@
-// Package prwatch stays with a pull request until it is merged. Each look
-// works out what is needed from how it stands now, so nothing is lost to a restart
-// or a missed webhook. The repairs themselves are runs of the engine.
+// Package prwatch stays with a pull request until it is merged. Each look works out what is needed from how the
+// pull request stands now, so nothing is lost to a restart or a missed webhook.
+// The repairs themselves are runs of the engine.
 package prwatch
 
 import (
@@ -19,7 +19,8 @@ import (
 	"github.com/openswarm/openswarm/pkg/runner"
 )
 
-// afterFailure is how long a pull request that could not be read waits, and the longest sleep.
+// afterFailure is the wait before another look at a pull request that could not be read.
+// It is also the longest that the watcher sleeps.
 const afterFailure = time.Minute
 
 // Options are what a [Watcher] works with.
@@ -89,7 +90,8 @@ func (w *Watcher) lookWhenDue(ctx context.Context) {
 	}
 }
 
-// lookOrPutOff keeps one that cannot be read from holding the others up.
+// lookOrPutOff reads a pull request that is due.
+// If that fails, it puts the next look off, so that the other pull requests are not held up.
 func (w *Watcher) lookOrPutOff(ctx context.Context, due store.Pull) error {
 	err := w.look(ctx, due.PullID)
 	if err == nil {
@@ -109,7 +111,7 @@ func (w *Watcher) lookOrPutOff(ctx context.Context, due store.Pull) error {
 	})
 }
 
-// log leaves out what comes of shutting down, or mends itself.
+// log logs an error, unless the error comes of shutting down or mends itself.
 func (w *Watcher) log(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil && !errors.Is(err, repair.ErrPullChanged) {
 		w.Logger.Warn("cannot read pull requests", zap.Error(err))

@@ -22,8 +22,9 @@ const (
 	foregroundCheckTimeout = 5 * time.Second
 )
 
-// Checker finds what a task has left on its code host if it was given up while it was being published. That stays
-// there, since people may already be reading it. It is recorded on the task, and reported.
+// Checker finds what a task has left on its code host if it was given up while it was being published.
+// The branch or pull request stays there, since people may already be reading it.
+// Checker records it on the task, and reports it.
 type Checker struct {
 	Engine *engine.Engine
 	Hosts  codehost.Hosts
@@ -69,7 +70,7 @@ type remains struct {
 	pull codehost.Pull
 }
 
-// check reports what it finds to people, and returns whether that is final.
+// check reports what it finds to people, and returns whether the finding is final.
 func (c Checker) check(ctx context.Context, taskID string) (settled bool, err error) {
 	t, err := c.Engine.Store.Task(ctx, taskID)
 	if err != nil {
@@ -104,7 +105,7 @@ func (c Checker) find(ctx context.Context, t *store.Task) (remains, error) {
 	if err != nil {
 		return remains{}, err
 	}
-	if t.Source != task.FromPullRequest { // which only ever pushes to the pull request that it has
+	if t.Source != task.FromPullRequest { // a repair only ever pushes to its existing pull request
 		pull, err := findPullRequest(ctx, repository, publication)
 		if err != nil || pull.URL != "" {
 			return remains{push: store.BranchPush{Branch: pull.Head}, pull: pull}, err

@@ -13,8 +13,8 @@ import (
 	"github.com/openswarm/openswarm/internal/workspace/publish"
 )
 
-// Journal stores on the stage's task each push of tree to a repository, before it is sent. It refuses the push if the
-// task has been cancelled.
+// Journal returns a journal that stores each push of tree on the stage's task, before the push is sent.
+// It refuses the push if the task has been cancelled.
 func Journal(stage *executor.Stage, repository codehost.Repo, tree string) publish.Journal {
 	var journal publish.Journal
 	// A push of the same work stands, though another machine may have given its commit another id.
@@ -39,14 +39,14 @@ func Journal(stage *executor.Stage, repository codehost.Repo, tree string) publi
 	return journal
 }
 
-// isSameWork reports whether a publication, which may be nil, is that of tree in the present run of t.
+// isSameWork reports whether a publication, which may be nil, publishes tree in the present run of t.
 func isSameWork(publication *store.Publication, t *store.Task, tree string) bool {
 	return publication != nil && publication.RunID == t.Progress.RunID && publication.Tree == tree
 }
 
-// findPullRequest returns the pull request of a publication in any state, or the zero one. The name of its branch
-// proves nothing, since names are used again. It is known by its marker or, if a person has rewritten the body or
-// opened it themselves, by its commit.
+// findPullRequest returns the pull request of a publication in any state, or the zero value if there is none.
+// The branch's name proves nothing, since names are used again. The pull request is recognised by its marker or,
+// if a person has rewritten the body or opened it themselves, by its commit.
 func findPullRequest(
 	ctx context.Context, repository codehost.Repo, publication *store.Publication,
 ) (codehost.Pull, error) {
@@ -64,8 +64,8 @@ func findPullRequest(
 	return codehost.Pull{}, nil
 }
 
-// linkPullRequest makes a pull request the task's own, and has the watcher read it. It is stored as open, so that the
-// watcher reports a merge or a close that has happened already. The caller saves t.
+// linkPullRequest makes a pull request the task's own, and asks the watcher to read it. The pull request is stored
+// as open, so that the watcher reports a merge or a close that has happened already. The caller saves t.
 func linkPullRequest(ctx context.Context, tx *engine.Txn, hosts codehost.Hosts, t *store.Task, url string) error {
 	t.PullRequestURL = url
 	if t.Progress.Publication != nil {

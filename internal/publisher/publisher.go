@@ -24,7 +24,7 @@ import (
 // maxBaseMoves is how often a task follows a base branch that is force-pushed, before it asks a person.
 const maxBaseMoves = 5
 
-// NewWork returns the Publish of a kind whose work becomes a new branch.
+// NewWork returns the [repowork.Work.Publish] function for a kind whose work becomes a new branch.
 func NewWork(stage *repowork.Stage) func(context.Context, gatekeeper.Admitted) (repowork.Finish, error) {
 	return func(ctx context.Context, work gatekeeper.Admitted) (repowork.Finish, error) {
 		p := &publication{Stage: stage, work: work}
@@ -78,8 +78,8 @@ func (p *publication) publish(ctx context.Context) (err error) {
 	return p.record(context.WithoutCancel(ctx), branch, url)
 }
 
-// resume records the pull request that an earlier try has opened, whatever has become of it since. It reports whether
-// that holds the present work, in which case nothing is to be pushed or opened.
+// resume records the pull request that an earlier try has opened, whatever has become of it since.
+// It reports whether that pull request holds the present work, in which case nothing is to be pushed or opened.
 func (p *publication) resume(ctx context.Context) (done bool, err error) {
 	earlier := p.Task.Progress.Publication
 	if p.repository == nil || earlier == nil || earlier.Repository != p.repository.FullName() {
@@ -114,7 +114,7 @@ func (p *publication) checkBase(ctx context.Context) error {
 	return executor.Divert(errors.New("the base is no longer in its branch"), p.followBase)
 }
 
-// followBase has the work moved onto the base branch as that now is, and checked again.
+// followBase sends the task back to move its work onto the base branch's current tip, and to check it again.
 func (p *publication) followBase(ctx context.Context, tx *engine.Txn, t *store.Task) error {
 	branch := t.Progress.BaseBranch
 	t.Progress.Moves++
@@ -148,7 +148,8 @@ func (p *publication) push(ctx context.Context) (branch string, err error) {
 	return p.Worktree.Push(ctx, request)
 }
 
-// openPullRequest follows a push that the [Journal] has stored. It opens nothing for a task that was cancelled.
+// openPullRequest opens the pull request for a push that the [Journal] has stored.
+// It opens nothing for a task that was cancelled.
 func (p *publication) openPullRequest(ctx context.Context, branch string) (url string, err error) {
 	calls, err := p.Engine.Store.AgentCalls(ctx, p.Task.ID)
 	if err != nil {
@@ -171,7 +172,7 @@ func (p *publication) openPullRequest(ctx context.Context, branch string) (url s
 }
 
 // record stores the task's branch and pull request. It ignores the epoch, since they exist even if the task was
-// cancelled meanwhile. But what another node has published after taking the task over stands.
+// cancelled meanwhile. But it does not overwrite what another node has published after taking the task over.
 func (p *publication) record(ctx context.Context, branch, url string) error {
 	_, err := p.Engine.UpdateTask(ctx, p.Task.ID, func(tx *engine.Txn, t *store.Task) error {
 		tx.Quiet = url == ""

@@ -32,20 +32,21 @@ func Headline(t *store.Task) string {
 	return guard.Mask(t.Title)
 }
 
-// title returns that of the pull request: the flow's if it gives one, and else the task's.
+// title returns the pull request's title: the flow's title if the flow gives one, and else the task's.
 func (p *publication) title() string {
 	t := p.Task
 	t.Title = cmp.Or(p.harmless(strings.TrimPrefix(p.work.Title, t.Identifier+": ")), t.Title)
 	return Headline(&t)
 }
 
-// harmless returns an agent's words so that, in a commit or a title, they mention, close and skip nothing.
+// harmless rewrites an agent's words so that, in a commit message or a title,
+// they mention nobody, close no issue and skip no CI run.
 func (p *publication) harmless(words string) string {
 	return skipsCI.ReplaceAllString(markdown.Inert(guard.Mask(p.Engine.Secrets.Clean(words))), "($1)")
 }
 
-// commits returns the commits that publish the work, the last of which has its tree. An earlier one is published too,
-// so it is left out if it holds what the guards would stop.
+// commits returns the commits that publish the work. The last commit has the work's tree.
+// The earlier commits are published too, so any of them that holds what the guards would stop is left out.
 func (p *publication) commits(ctx context.Context) (earlier []git.Commit, last git.Commit, err error) {
 	t, steps := &p.Task, p.work.Commits
 	last = git.Commit{
@@ -100,7 +101,7 @@ func pullRequestBody(t *store.Task, work gatekeeper.Admitted, calls []store.Agen
 	for line := range strings.Lines(engine.DescribeCalls(calls)) {
 		body.WriteString("- " + line)
 	}
-	if hosts := t.Progress.RefusedHosts; len(hosts) > 0 { // they have only the characters of a host's name
+	if hosts := t.Progress.RefusedHosts; len(hosts) > 0 { // these have only the characters of a host's name
 		fmt.Fprintf(&body, "- Hosts that the sandbox refused: `%s`\n", strings.Join(hosts, "`, `"))
 	}
 	return body.String()

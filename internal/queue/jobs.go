@@ -19,7 +19,7 @@ type RunArgs struct {
 // Kind implements [river.JobArgs].
 func (RunArgs) Kind() string { return "run" }
 
-// DeliverArgs name the effects that a job delivers in order: those of one task for one destination.
+// DeliverArgs are the arguments of a job that delivers, in order, the effects of one task for one destination.
 type DeliverArgs struct {
 	// Task is empty for the effects of events about OpenSwarm as a whole.
 	Task        string            `json:"task"`
@@ -51,7 +51,8 @@ func oneAtATime() river.UniqueOpts {
 // Upkeep names the queue of [UpkeepArgs].
 const Upkeep = "upkeep"
 
-// UpkeepArgs are those of a periodic job, which gives a chore to each node that has a data directory to look after.
+// UpkeepArgs are the arguments of a periodic job,
+// which gives a chore to each node that has a data directory to look after.
 type UpkeepArgs struct {
 	Chore string `json:"chore"`
 }

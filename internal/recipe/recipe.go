@@ -58,7 +58,7 @@ type Steps struct {
 	Checks []Step `json:"checks"`
 	// Packages has the folder of each package that was detected, with tests or without.
 	Packages []string `json:"-"`
-	// Unrunnable has those of them whose only tests cannot run unattended.
+	// Unrunnable has the folders in Packages whose only tests cannot run unattended.
 	Unrunnable []string `json:"-"`
 }
 
@@ -156,7 +156,7 @@ func (s Steps) SetupsFor(steps []Step) []Step {
 	})
 }
 
-// AwaitsTests reports whether a suite is that of a package which has no tests yet.
+// AwaitsTests reports whether a suite belongs to a package that has no tests yet.
 func (s Step) AwaitsTests() bool { return s.Origin == Detected && len(s.Paths) > 0 }
 
 // SuitesWithTests returns the suites that have something to run on the base.

@@ -27,8 +27,9 @@ func Ancillary(name string) bool {
 	return ancillaryFolder.MatchString(name)
 }
 
-// Concerned returns the steps that a change to the given paths concerns: those whose Paths it touches, and
-// those of the packages that it touches or that depend on them. A path outside every package concerns every package.
+// Concerned returns the steps that a change to the given paths concerns: the steps whose Paths it touches,
+// and the steps of each package that it touches or that depends on a touched package.
+// A path outside every package concerns every package.
 func (s Steps) Concerned(steps []Step, changed []string) []Step {
 	var concerned []Step
 	for _, step := range steps {

@@ -79,7 +79,7 @@ func (r *Runner) withoutUnformattedOnBase(
 // formatterRun is what a formatter has made of some files.
 type formatterRun struct {
 	flow.CommandResult
-	// tree is what the formatter left, and edited has those of the given files that it changed.
+	// tree is the tree that the formatter left, and edited lists which of the given files it changed.
 	tree   string
 	edited []string
 }
@@ -108,7 +108,7 @@ func (r *Runner) runFormatter(
 	return run, err
 }
 
-// filesFor returns those of files that a formatter takes.
+// filesFor narrows files to the ones that a formatter takes.
 func filesFor(formatter recipe.Step, files []string) []string {
 	if formatter.Origin != recipe.Detected {
 		return files

@@ -25,7 +25,7 @@ import (
 
 // Runner is not safe for concurrent use.
 type Runner struct {
-	// Env is that of the task's worktree.
+	// Env is the execution environment of the task's worktree.
 	Env     execenv.Env
 	Log     *tasklog.Writer
 	Project config.Project
@@ -48,8 +48,8 @@ func (r *Runner) Here() execenv.Env {
 	return r.Env
 }
 
-// AsInWorktree rewrites the paths of the clean checkout in use, if any, to those of the worktree. A Worker that reads
-// the text knows no others.
+// AsInWorktree rewrites the paths of the clean checkout in use, if any, to the same paths in the worktree.
+// A Worker that reads the text knows only the worktree.
 func (r *Runner) AsInWorktree(text string) string {
 	if r.clean == nil {
 		return text

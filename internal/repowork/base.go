@@ -17,7 +17,8 @@ type Prepared struct {
 	Base mirror.Base
 	// Summary says in a line what was done.
 	Summary string
-	// Edit, if set, notes on the task what else has come of that. Save, if set, stores what is kept elsewhere.
+	// Edit, if set, notes on the task any other result of the preparation.
+	// Save, if set, stores the results that are kept outside the task.
 	Edit func(*store.Task)
 	Save executor.Conclusion
 }
@@ -62,7 +63,7 @@ func DescribeBase(base mirror.Base) string {
 // in their checkout, unless they have asked for a pull request.
 func WantsPullRequest(t *store.Task) bool { return t.Source != task.FromRun || t.Options.PullRequest }
 
-// ReadyWorktree brings the worktree to the run's base, and gives it the files of the project's copy.
+// ReadyWorktree brings the worktree to the run's base, and copies in the files that the project's copy setting names.
 func (s *Stage) ReadyWorktree(ctx context.Context) (Prepared, error) {
 	start, err := s.startingPoint(ctx)
 	if err != nil {
@@ -99,7 +100,7 @@ func (s *Stage) startingPoint(ctx context.Context) (mirror.Start, error) {
 	case t.Source != task.FromRun || !engine.HasWorktree(t):
 		return start, nil
 	case t.Stage == engine.StageCombine || t.ForegroundNode != "":
-		// This is still the run that began there, and the person may be on another branch by now.
+		// This is still the run that began at that commit, and the person may be on another branch by now.
 		start.Commit = t.Progress.BaseCommit
 		return start, nil
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// partingSnapshotTimeout bounds the look at the worktree of a run that is being stopped.
+	// partingSnapshotTimeout bounds the last snapshot of the worktree, taken when a run is being stopped.
 	partingSnapshotTimeout = 2 * time.Second
 	// maxStoredPatch bounds what `diff` shows on a machine that lacks the task's files.
 	maxStoredPatch = 8 << 20
@@ -69,7 +69,8 @@ func (r *run) noteWorkSoFar(ctx context.Context) {
 	}
 }
 
-// Pack returns a snapshot of a task's work as of tree, taken at site. It is nil if the last one still holds.
+// Pack returns a snapshot of a task's work as of tree, taken at site.
+// It returns nil if nothing has changed since the last snapshot.
 func Pack(
 	ctx context.Context, worktree *workspace.Worktree, t *store.Task, tree, site string, secrets *redact.Secrets,
 ) (*store.Snapshot, error) {

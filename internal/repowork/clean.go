@@ -63,7 +63,8 @@ func (t *tools) restoreInstructions(
 	return shown, clean.RemoveUntracked(ctx, instructions.Instructs)
 }
 
-// takeEdits gives the worktree the files of tree, with what has been changed in a clean checkout since it held shown.
+// takeEdits sets the worktree to tree plus the edits made in a clean checkout.
+// shown is the tree that the checkout had before those edits.
 func (t *tools) takeEdits(ctx context.Context, clean workspace.CleanCheckout, shown, tree string) error {
 	edited, err := clean.Snapshot(ctx)
 	// An agent that has checked the base out, to compare, has not undone the work.

@@ -47,8 +47,8 @@ func (s *Stage) needsSeed(key preflightKey) bool {
 	return key.hasManifests && s.runner.NeedsSeed(key.digest)
 }
 
-// needsPreflight is true of a recipe or of lock files that are new. While the base is red it is true of each new
-// base, so that a Worker is told what fails now.
+// needsPreflight reports whether the preflight is due, as it is when the recipe or the lock files are new.
+// While the base is red, it is due for each new base, so that a Worker is told what fails now.
 func (s *Stage) needsPreflight(ctx context.Context) (bool, error) {
 	progress, terms := s.Task.Progress, s.Keeper.Terms
 	commands := len(terms.Recipe.SuitesWithTests()) + len(terms.Recipe.Checks) + len(terms.Recipe.SetupsFor(nil))
@@ -82,7 +82,7 @@ func (s *Stage) tryOnBase(ctx context.Context) (found gate.Preflight, key prefli
 	return found, key, err
 }
 
-// preflight is the stage. If the recipe can run, the run goes on at the flow's first stage.
+// preflight does the stage [stagePreflight]. If the recipe can run, the run goes on at the flow's first stage.
 func (s *Stage) preflight(ctx context.Context) (executor.Conclusion, error) {
 	found, key, err := s.tryOnBase(ctx)
 	if err != nil {

@@ -36,7 +36,8 @@ func (s *Stage) RereadIssue(ctx context.Context) (runner.Candidate, bool) {
 	return candidate, err == nil
 }
 
-// reconsider returns nil unless a run is about to begin on an issue that is no longer what was admitted.
+// reconsider returns a conclusion that admits the task anew,
+// if a run is about to begin and its issue has changed since it was admitted. Otherwise it returns nil.
 func (s *Stage) reconsider(ctx context.Context) executor.Conclusion {
 	if s.Task.Stage != engine.StagePrepare {
 		return nil
@@ -62,7 +63,7 @@ func (s *Stage) prepare(ctx context.Context) (executor.Conclusion, error) {
 		return nil, err
 	}
 	var topFiles []string
-	if !s.work.Base.Broken { // the text of a repair tells of work that is done
+	if !s.work.Base.Broken { // a repair's text describes work that is already done
 		topFiles = s.analyst().impactOfText(ctx).Top
 	}
 	return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {

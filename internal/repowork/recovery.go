@@ -46,7 +46,7 @@ func (s *Stage) recoverFiles(ctx context.Context) error {
 	return s.runner.Env.CopyFromCheckout(ctx, s.Project)
 }
 
-// restoreSnapshot brings the worktree to the task's last snapshot, unless that was taken here.
+// restoreSnapshot brings the worktree to the task's last snapshot, unless the snapshot was taken on this machine.
 func (s *Stage) restoreSnapshot(ctx context.Context) error {
 	db, env := s.Engine.Store, s.runner.Env
 	files, err := db.SnapshotLocation(ctx, s.Task.ID)
@@ -62,7 +62,8 @@ func (s *Stage) restoreSnapshot(ctx context.Context) error {
 			return err
 		}
 	}
-	// What is left of an earlier stay would have agents resume conversations that have gone on since.
+	// Leftovers from the task's earlier stay on this machine would make agents resume conversations
+	// that have since gone on elsewhere.
 	if err := env.TearDownAll(ctx, s.Engine.Logs); err != nil && ctx.Err() == nil {
 		s.Log.Printf("Cleaning up after an earlier stay on this machine: %v.\n", err)
 	}
@@ -86,8 +87,8 @@ func (s *Stage) readSnapshot(ctx context.Context, taskID string) ([]byte, mirror
 	return packed, mirror.Start{Checkout: checkout, Token: s.Hosts.Token(checkout.Origin...)}, err
 }
 
-// ImportSubtasks fetches what other machines have made of the branch that a task's subtasks share, as far as that was
-// recorded before the call.
+// ImportSubtasks fetches the work that other machines have added to the branch that a task's subtasks share.
+// It covers only the work that was recorded before the call.
 func (s *Stage) ImportSubtasks(ctx context.Context, parentID string) error {
 	subtasks, err := s.Engine.Store.Subtasks(ctx, parentID)
 	if err != nil {

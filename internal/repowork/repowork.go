@@ -26,23 +26,25 @@ const afterFailure = "The work is kept: `diff ID` shows it, and `retry ID` goes 
 
 // Work is a kind's part in one stage. Only Flow and Publish are required.
 type Work struct {
-	// Flow returns the flow that the task follows. By then the stage's Project and Roles have all of its gates on.
+	// Flow returns the flow that the task follows.
+	// When it is called, the stage's Project and Roles have all of the task's gates turned on.
 	Flow func() flow.Flow
-	// Describe adds what the kind knows to what the flow gets.
+	// Describe adds what the kind knows to the flow's input.
 	Describe func(ctx context.Context, run *flow.Run) error
-	// Stages are the kind's own, which no flow does. They go before any of the same name.
+	// Stages are the kind's own stages, which no flow does. They override any other stage of the same name.
 	Stages map[string]func(ctx context.Context) (executor.Conclusion, error)
 
-	// Ready brings the worktree to the run's base. Without it, that is the tip of the project's base branch.
+	// Ready brings the worktree to the run's base. If it is nil, the base is the tip of the project's base branch.
 	Ready func(ctx context.Context, start mirror.Start) (Prepared, error)
 	Base  gatekeeper.Base
 	// Fixture is laid out around each checkout of the stage.
 	Fixture execenv.Fixture
-	// Role returns the settings of the agent with the given name, and the names under which the config may grant it
-	// the web. Without it, an agent is one of the config's roles.
+	// Role returns the settings of the agent with the given name, and the names under which
+	// the config may grant the agent the web. If Role is nil, each agent is one of the config's roles.
 	Role func(name string) (settings config.ResolvedRole, grantNames []string)
 
-	// Verdicts names the gates that an agent must have passed on a tree. Without it, that is the review if it is on.
+	// Verdicts names the gates that an agent must have passed on a tree.
+	// If it is nil, the only such gate is the review, when the Reviewer is on.
 	Verdicts func(tree string) []string
 	// Publish takes work that has passed every gate, and must be safe to repeat.
 	Publish func(ctx context.Context, work gatekeeper.Admitted) (Finish, error)
@@ -54,7 +56,7 @@ type Work struct {
 	Fail Finish
 }
 
-// Finish stores the end of a run with the given outcome. Nil leaves that to the executor.
+// Finish stores the end of a run with the given outcome. If it is nil, the executor stores the end.
 type Finish func(ctx context.Context, tx *engine.Txn, t *store.Task, outcome flow.Outcome) error
 
 func (finish Finish) with(outcome flow.Outcome) executor.Conclusion {
@@ -188,7 +190,7 @@ func (s *Stage) verdicts(tree string) []string {
 	return nil
 }
 
-// step has the flow do the stage.
+// step runs one stage of the task's flow.
 func (s *Stage) step(ctx context.Context) (executor.Conclusion, error) {
 	input, err := s.FlowRun(ctx)
 	if err != nil {

@@ -17,14 +17,14 @@ import (
 )
 
 const (
-	// stageScout asks an agent for another recipe, and tries it. What comes of that is kept for the project, so that
-	// its other tasks pay for no second search.
+	// stageScout asks an agent for another recipe, and tries it.
+	// The result is kept for the project, so that the project's other tasks pay for no second search.
 	stageScout = scout.Role
-	// maxProposals is how many are tried for one recipe and its lock files.
+	// maxProposals is how many proposals are tried for one recipe and its lock files.
 	maxProposals = 3
 )
 
-// beginScouting follows a preflight in which a recipe that nobody has written could not run.
+// beginScouting starts the search for another recipe, after a preflight in which a guessed recipe could not run.
 func (s *Stage) beginScouting(found gate.Preflight, key preflightKey) executor.Conclusion {
 	secrets, guessed := s.Engine.Secrets, s.runner.Recipe
 	guess := scout.Attempt{
@@ -68,7 +68,7 @@ func goOnScouting(summary string, learn func(*store.Scouting)) executor.Conclusi
 	}
 }
 
-// scout is the stage.
+// scout does the stage [stageScout].
 func (s *Stage) scout(ctx context.Context) (executor.Conclusion, error) {
 	proposal, failure, err := s.askScout(ctx)
 	if err == nil && failure == "" && proposal.Test != "" {

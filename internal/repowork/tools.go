@@ -19,7 +19,7 @@ import (
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
-// tools are a flow's means in one stage.
+// tools implements the [flow.Tools] of one stage.
 type tools struct {
 	*Stage
 	// lastJudge is the agent or command that last ran, for a gate that the flow claims without naming one.
@@ -55,7 +55,7 @@ func (t *tools) publish(ctx context.Context, p flow.Publication) (err error) {
 	return err
 }
 
-// callAgent undoes what an agent that may not edit has done to the worktree.
+// callAgent calls an agent. If the agent may not edit, its changes to the worktree are undone afterwards.
 func (t *tools) callAgent(ctx context.Context, call flow.AgentCall) (agent.Result, error) {
 	prepared := t.prepareCall(call)
 	var reply agentexec.Reply
@@ -106,7 +106,7 @@ func (t *tools) prepareCall(call flow.AgentCall) agentexec.Call {
 
 // instructionsFor returns what people have written for an agent, as the end of its prompt.
 func instructionsFor(call flow.AgentCall, projectRecipe recipe.Recipe, role config.ResolvedRole) string {
-	if call.Session != "" { // a conversation that goes on has had them
+	if call.Session != "" { // a resumed conversation already has the instructions
 		return ""
 	}
 	text := projectRecipe.Instructions.Value
@@ -127,7 +127,8 @@ func (t *tools) runCommand(ctx context.Context, command flow.Command) (flow.Comm
 	return result, err
 }
 
-// setUp fails only if a setup fails on the project's own code. On any other, an agent can mend it.
+// setUp runs the setup in the worktree. A failed setup is an error only if the files are the project's own code,
+// unchanged. Any other failure is left for an agent to mend.
 func (t *tools) setUp(ctx context.Context) error {
 	failed, stopped, err := t.runner.SetUpWorktree(ctx)
 	if err != nil || !stopped || t.work.Base.Inherited || t.Task.Progress.StartAnyway {

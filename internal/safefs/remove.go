@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 )
 
-// RemoveAll is [os.RemoveAll], also for folders that are read-only, as those of
-// Go's module cache are. It follows no link in path's last part or below it.
+// RemoveAll is like [os.RemoveAll], but also removes read-only folders, such as Go's module cache has.
+// It follows no link in path's last part or below it.
 func RemoveAll(path string) error {
 	if err := os.RemoveAll(path); !errors.Is(err, fs.ErrPermission) {
 		return err

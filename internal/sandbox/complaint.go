@@ -10,8 +10,8 @@ import (
 
 const maxComplaintBytes = 1 << 10
 
-// firstWords keeps the start of a process's standard error, which tells a
-// launcher's own failure from that of its program.
+// firstWords keeps the start of a process's standard error,
+// which shows whether the launcher itself has failed or the program that it launched.
 type firstWords struct {
 	to    io.Writer
 	start []byte

@@ -76,7 +76,7 @@ func useProxy(env environment) (upstream httpproxy.Config) {
 	return upstream
 }
 
-// isJavaOptions reports whether a variable may hold other options beside those of the proxy.
+// isJavaOptions reports whether a variable may hold other Java options beside the proxy's.
 func isJavaOptions(name string) bool { return strings.HasSuffix(name, "_OPTS") }
 
 // Indirect returns the entries of an allow-list that only clients of the proxy can reach on this machine, though they

@@ -42,7 +42,7 @@ func trace(path string) (resolved string, links []link, err error) {
 	return resolved, links, nil
 }
 
-// resolveAll returns those of paths that exist, without links.
+// resolveAll returns the paths that exist, with their links resolved.
 func resolveAll(paths []string) []string {
 	var all []string
 	for _, path := range paths {

@@ -36,8 +36,8 @@ type Policy struct {
 	Network Network
 }
 
-// Scripts returns those of a program's arguments that are files, such as the script of
-// an interpreter. A [Policy] needs them in both Read and Programs.
+// Scripts returns the arguments of a program that are files, such as the script of an interpreter.
+// A [Policy] needs them in both Read and Programs.
 func Scripts(args []string) []string {
 	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
 		info, err := os.Stat(arg)

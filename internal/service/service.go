@@ -19,7 +19,7 @@ import (
 
 // Service is this user's, whether or not it is installed.
 type Service struct {
-	// Name is the unit's, and File is where Install puts it.
+	// Name is the unit's name, and File is where Install puts the unit.
 	Name, File string
 	system     bool
 }
@@ -39,7 +39,7 @@ func Find(system bool) (Service, error) {
 		return Service{}, err
 	}
 	instance := me.Username
-	if strings.ContainsAny(instance, `@\ $`) { // as those of a domain do, and a unit's name may not
+	if strings.ContainsAny(instance, `@\ $`) { // a domain's user names have these, and a unit's name may not
 		instance = me.Uid
 	}
 	name := "openswarm@" + instance + ".service"

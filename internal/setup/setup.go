@@ -25,12 +25,12 @@ import (
 // none is the answer that turns a suggestion down.
 const none = "none"
 
-// Answers are those that the command line gives. Each may be empty.
+// Answers are the answers that the command line gives. Each may be empty.
 type Answers struct {
 	Path, Adapter string
-	// Services has those about each of [Services], by its name.
+	// Services has the answers about each of [Services], by the service's name.
 	Services map[string]*ServiceAnswers
-	// TakeDefaults has nothing asked.
+	// TakeDefaults says to ask nothing, and take the defaults.
 	TakeDefaults bool
 }
 

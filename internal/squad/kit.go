@@ -11,7 +11,7 @@ import (
 // Kit is a squad with all that it depends on.
 type Kit struct {
 	Squad Component
-	// Skills are in the order in which a breadth-first search meets them, and Servers in that of their mention.
+	// Skills are in the order in which a breadth-first search meets them, and Servers in order of mention.
 	Skills  []Component
 	Servers []Server
 }

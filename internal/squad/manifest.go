@@ -21,7 +21,7 @@ type Manifest struct {
 	Name        string `json:"name"`
 	Version     string `json:"version,omitempty"`
 	Description string `json:"description,omitempty"`
-	// Skills and Servers are those that it names itself.
+	// Skills and Servers are the skills and servers that the manifest itself names.
 	Skills  []string `json:"skills,omitempty"`
 	Servers []string `json:"mcps,omitempty"`
 	// Prerequisite is the file that says what a person must set up.

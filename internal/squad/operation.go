@@ -81,7 +81,7 @@ const (
 type Request struct {
 	Brief   string `json:"brief"`
 	Details string `json:"details,omitempty"`
-	// Squad is empty to have one chosen. Runtime and Notify are empty for those of the config.
+	// If Squad is empty, a squad is chosen. If Runtime or Notify is empty, the config's value applies.
 	Squad   string `json:"squad,omitempty"`
 	Runtime string `json:"runtime,omitempty"`
 	Notify  string `json:"notify,omitempty"`
@@ -128,7 +128,7 @@ type Reference struct {
 	Value string `json:"value" yaml:"value"`
 }
 
-// ReferenceTo returns the reference to an operation's folder, from that of any other.
+// ReferenceTo returns a reference to an operation's folder, relative to the folder of any other operation.
 func ReferenceTo(id string) Reference { return Reference{Type: "operation", Value: "../" + id + "/"} }
 
 // Referenced returns the ids of the operations that o refers to.

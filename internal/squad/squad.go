@@ -1,5 +1,5 @@
 // Package squad keeps the library of squads, with the skills and MCP servers that
-// they depend on, and installs them from a marketplace. The files are those of SWAT.
+// they depend on, and installs them from a marketplace. The files are in SWAT's format.
 package squad
 
 import (
@@ -26,7 +26,7 @@ const (
 	OwnServer = "swat"
 )
 
-// CheckName returns an error unless name can be that of a squad, a skill or a server. Each becomes a file's.
+// CheckName returns an error unless name can name a squad, a skill or a server. Each such name becomes a file name.
 func CheckName(name string) error {
 	usable := name != "" && len(name) <= maxNameBytes
 	for i, r := range name {

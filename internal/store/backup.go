@@ -27,7 +27,7 @@ func BackUp(ctx context.Context, home, to string) error {
 	if err != nil {
 		return err
 	}
-	// The first connection puts it in WAL mode, which takes being the only one.
+	// The first connection puts the copy in WAL mode, which works only while no other connection is open.
 	pingErr := copied.PingContext(ctx)
 	if err := errors.Join(pingErr, copied.Close()); err != nil {
 		return err

@@ -14,12 +14,12 @@ import (
 
 // The queries here read a bounded part of the database, however large it is.
 
-// TaskSearch selects tasks. A zero field does not.
+// TaskSearch selects tasks. A zero Words, Status or Before does not narrow the search.
 type TaskSearch struct {
 	// Words must all be in a task's id, project or title.
 	Words  []string
 	Status task.Status
-	// Before is a task's Number.
+	// Before keeps only the tasks with a lower Number.
 	Before int64
 	Limit  int
 }
@@ -33,7 +33,7 @@ func (q Queries) SearchTasks(ctx context.Context, search TaskSearch) ([]Task, er
 		conditions = append(conditions, fmt.Sprintf(format, len(args)))
 	}
 	if search.Status != "" {
-		where("status || '' = $%d", search.Status) // which keeps it from the index that would have it sort them all
+		where("status || '' = $%d", search.Status) // avoids the index on status, which would mean a full sort
 	}
 	for _, word := range search.Words {
 		where(`lower(id || ' ' || identifier || ' ' || project || ' ' || title) LIKE lower($%d) ESCAPE '\'`,
@@ -46,7 +46,7 @@ func (q Queries) SearchTasks(ctx context.Context, search TaskSearch) ([]Task, er
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 
-// FirstTasksIn returns the best few that have a status.
+// FirstTasksIn returns up to limit tasks that have the status, in order of rank.
 func (q Queries) FirstTasksIn(ctx context.Context, status task.Status, limit int) ([]Task, error) {
 	return all(ctx, q, taskColumns, selectTasks+`WHERE number IN
 		(SELECT number FROM tasks WHERE status = $1 ORDER BY rank, number LIMIT $2) ORDER BY rank, number`, status, limit)
@@ -58,8 +58,8 @@ func (q Queries) CountRequests(ctx context.Context) (int, error) {
 		task.NeedsInput, task.AwaitingApproval)
 }
 
-// LatestTasks returns, newest first, the last few that came to a status by an event since the given time, and still
-// have it.
+// LatestTasks returns, newest first, up to limit tasks that came to a status by an event since the given time,
+// and still have that status. It leaves out subtasks.
 func (q Queries) LatestTasks(
 	ctx context.Context, status task.Status, by task.EventKind, since time.Time, limit int,
 ) ([]Task, error) {
@@ -68,7 +68,7 @@ func (q Queries) LatestTasks(
 		ORDER BY updated_at DESC LIMIT $4`, status, by, millis{&since}, limit, 10*limit)
 }
 
-// TasksWithWorktrees returns those that may have one, newest first.
+// TasksWithWorktrees returns the tasks that may have a worktree, newest first.
 func (q Queries) TasksWithWorktrees(ctx context.Context) ([]Task, error) {
 	return all(ctx, q, taskColumns, selectTasks+`WHERE id IN (SELECT task_id FROM removals
 		UNION ALL SELECT id FROM tasks WHERE status IN ($1, $2, $3, $4, $5) AND details LIKE '%"baseCommit"%')
@@ -81,7 +81,7 @@ func (q Queries) NextEvents(ctx context.Context, after int64, limit int) ([]task
 	return all(ctx, q, eventColumns, selectEvents+`WHERE id > $1 ORDER BY id LIMIT $2`, after, limit)
 }
 
-// CountEvents counts those of a kind since the given time.
+// CountEvents counts the events of a kind since the given time.
 func (q Queries) CountEvents(ctx context.Context, kind task.EventKind, since time.Time) (int, error) {
 	return one(ctx, q, single[int], `SELECT count(*) FROM events WHERE kind = $1 AND happened_at >= $2`,
 		kind, millis{&since})
@@ -110,7 +110,7 @@ type CallSum struct {
 	Usage                agent.Usage
 }
 
-// SumCalls adds up those that ended at or after from, and before to.
+// SumCalls adds up the calls that ended at or after from, and before to.
 func (q Queries) SumCalls(ctx context.Context, from, to time.Time) ([]CallSum, error) {
 	return all(ctx, q, func(s *CallSum) []any {
 		u := &s.Usage
@@ -124,7 +124,7 @@ func (q Queries) SumCalls(ctx context.Context, from, to time.Time) ([]CallSum, e
 		FROM `+everyCall+` WHERE ended_at >= $1 AND ended_at < $2 GROUP BY 1, 2, 3`, millis{&from}, millis{&to})
 }
 
-// OldestUnsettledEffect returns when the event of that effect happened, or the zero time if there is none.
+// OldestUnsettledEffect returns the time of the oldest event that has an unsettled effect, or the zero time.
 func (q Queries) OldestUnsettledEffect(ctx context.Context) (time.Time, error) {
 	return one(ctx, q, func(at *time.Time) []any { return []any{millis{at}} },
 		`SELECT coalesce((SELECT happened_at FROM events WHERE id = (SELECT min(event_id) FROM effects WHERE `+unsettled+

@@ -56,7 +56,7 @@ func (tx *Tx) DropAgentCall(ctx context.Context, id int64) error {
 	return tx.exec(ctx, `DELETE FROM agent_calls WHERE id = $1`, id)
 }
 
-// EndAgentCalls ends those calls of a task that its driver left open.
+// EndAgentCalls ends the calls that a task's driver left open, which releases their share of the budgets.
 func (tx *Tx) EndAgentCalls(ctx context.Context, taskID string) error {
 	return tx.exec(ctx, `UPDATE agent_calls SET reserved_usd = 0 WHERE task_id = $1 AND reserved_usd > 0`, taskID)
 }

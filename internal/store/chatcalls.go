@@ -10,11 +10,11 @@ import (
 // ChatCall is what one reply in the chat has used. Like an [AgentCall], it is kept current from its start.
 type ChatCall struct {
 	ID int64
-	// Project and Path are those of the folder in which the chat runs.
+	// Project and Path name the folder in which the chat runs.
 	Project, Path  string
 	Adapter, Model string
 	Usage          agent.Usage
-	// ReservedUSD lapses at ReservedUntil, since no node would release that of a chat that was killed.
+	// ReservedUSD lapses at ReservedUntil, since no node would release the reservation of a chat that was killed.
 	ReservedUSD   float64
 	ReservedUntil time.Time
 	EndedAt       time.Time

@@ -35,7 +35,7 @@ const (
 	ThreadRefused ThreadState = "refused" // details go to the channel
 )
 
-// Shown is what a card was last brought up to.
+// Shown records what a card showed when it was last updated.
 type Shown struct {
 	// Digest stands for the message's text and buttons.
 	Digest string
@@ -94,8 +94,8 @@ func (q Queries) TaskOfThread(ctx context.Context, channel ChatChannel, threadID
 	return orZero(one(ctx, q, single[string], query, channel.Service, channel.ID, threadID))
 }
 
-// OutdatedCards returns the cards whose tasks have changed since they were shown. Each
-// comes with the Digest that it has, and the UpdatedAt and EventID that it is to reach.
+// OutdatedCards returns the cards whose tasks have changed since they were shown.
+// Each card has its present Digest, but the task's current UpdatedAt and EventID.
 func (q Queries) OutdatedCards(ctx context.Context, channel ChatChannel) ([]Card, error) {
 	const query = `SELECT service, channel_id, task_id, message_id, thread, shown_digest, updated_at, ` +
 		lastEventOfCard + cardsWithTasks +

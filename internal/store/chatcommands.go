@@ -4,10 +4,10 @@ import "context"
 
 // ChatCommand is a command from a chat channel that has been read and not yet answered.
 type ChatCommand struct {
-	// ID is that of the command's message or interaction, and Position orders it in its channel.
+	// ID is the id of the command's message or interaction, and Position orders the command in its channel.
 	ID       string
 	Position int64
-	// Command and Reply are as the inbox has encoded them. Reply is empty until there is one.
+	// Command and Reply are as the inbox has encoded them. Reply is empty until the command has a reply.
 	Command, Reply string
 	// Applied says that the command has taken effect.
 	Applied bool

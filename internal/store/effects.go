@@ -119,7 +119,7 @@ func (q Queries) TasksUnsettledAt(ctx context.Context, to Destination, at time.T
 		WHERE destination = $1 AND (settled_at = 0 OR settled_at >= $2)`, to, millis{&at})
 }
 
-// IsEffect reports whether uuid is that of one of our own effects.
+// IsEffect reports whether uuid belongs to one of our own effects.
 func (q Queries) IsEffect(ctx context.Context, uuid string) (bool, error) {
 	count, err := one(ctx, q, single[int], `SELECT count(*) FROM effects WHERE uuid = $1`, uuid)
 	return count > 0, err

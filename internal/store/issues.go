@@ -13,12 +13,12 @@ type IssueMemory struct {
 	Key    string
 	// SeenState is the state in which we last saw or left the issue.
 	SeenState string
-	// WorkingState is the state in which we work on it. We move the issue on only
-	// from there. It is empty while the issue is not ours.
+	// WorkingState is the state in which we work on the issue. We move the issue on only from that state.
+	// It is empty while the issue is not ours.
 	WorkingState string
-	// Labelled says that we put swarm:stuck on it.
+	// Labelled says that we put swarm:stuck on the issue.
 	Labelled bool
-	// Touched says that a person has acted on it since we gave it up.
+	// Touched says that a person has acted on the issue since we gave it up.
 	Touched bool
 	// Endorsement is the latest act by which a member asked for the issue, at a tracker where
 	// outsiders can write. EndorsedDigest stands for the issue's text at the time.

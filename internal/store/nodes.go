@@ -32,7 +32,7 @@ type Node struct {
 	Config string `json:"config"`
 }
 
-// Nodes returns those that have not been dropped, the longest-serving first.
+// Nodes returns the nodes that have not been dropped, the longest-serving first.
 func (q Queries) Nodes(ctx context.Context) ([]Node, error) {
 	return all(ctx, q, func(n *Node) []any { return []any{&n.ID, &n.Silence, asJSON[Node]{n}} },
 		`SELECT id, (`+serverTime+` - seen_at) * 1000000, details FROM nodes ORDER BY number`)
@@ -51,7 +51,7 @@ func Leader(nodes []Node) string {
 	return ""
 }
 
-// AddNode adds a node behind all others. It refuses one that was away while a newer OpenSwarm migrated the database.
+// AddNode adds a node behind all others. It fails if a newer OpenSwarm has migrated the database meanwhile.
 func (tx *Tx) AddNode(ctx context.Context, node Node) error {
 	if found, err := tx.version(ctx); err != nil {
 		return err
@@ -71,8 +71,8 @@ func (tx *Tx) DescribeNode(ctx context.Context, node Node) error {
 	return tx.exec(ctx, `UPDATE nodes SET details = $2 WHERE id = $1`, node.ID, asJSON[Node]{&node})
 }
 
-// Beat records that a node lives, without waiting for the write lock. It returns
-// [ErrNotFound] for one that has been dropped.
+// Beat records that a node lives, without waiting for the write lock.
+// It returns [ErrNotFound] for a node that has been dropped.
 func (s *Store) Beat(ctx context.Context, id string) error {
 	_, err := one(ctx, s.Queries, single[string],
 		`UPDATE nodes SET seen_at = `+serverTime+` WHERE id = $1 RETURNING id`, id)
@@ -84,7 +84,7 @@ func (tx *Tx) DropNode(ctx context.Context, id string) error {
 	return tx.exec(ctx, `DELETE FROM nodes WHERE id = $1`, id)
 }
 
-// DropSilentNodes forgets those that have been silent for too long.
+// DropSilentNodes forgets the nodes that have been silent for too long.
 func (tx *Tx) DropSilentNodes(ctx context.Context) error {
 	return tx.exec(ctx, `DELETE FROM nodes WHERE seen_at <= `+serverTime+` - $1`, DeadAfter.Milliseconds())
 }

@@ -7,9 +7,9 @@ import (
 
 const noticeChannel = "openswarm"
 
-// Notice wakes the nodes of a shared database. One can be lost, so nothing may rest on it but speed.
+// Notice wakes the nodes of a shared database. A notice can be lost, so only speed may depend on it.
 type Notice struct {
-	// From is the sender's node, if it is one.
+	// From is the sender's node, if the sender is a node.
 	From string `json:"from,omitempty"`
 	// Quiet says that what may run has not changed.
 	Quiet bool `json:"quiet,omitempty"`
@@ -30,12 +30,12 @@ func (s *Store) Notify(ctx context.Context, notice Notice) error {
 	return classified(err)
 }
 
-// Listen calls heard with each notice until ctx ends, and with the zero one
-// whenever some may have been missed. The database must be shared.
+// Listen calls heard with each notice until ctx ends, and with a zero notice whenever some may have been missed.
+// The database must be shared.
 func (s *Store) Listen(ctx context.Context, heard func(Notice)) {
 	s.postgres.Listen(ctx, noticeChannel, func(payload string) {
 		var notice Notice
-		_ = json.Unmarshal([]byte(payload), &notice) // one that cannot be read still wakes
+		_ = json.Unmarshal([]byte(payload), &notice) // an unreadable notice still wakes the node
 		heard(notice)
 	})
 }

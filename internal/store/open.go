@@ -63,8 +63,8 @@ type Options struct {
 	URL string
 }
 
-// Open opens the database in the data directory home, and creates or migrates it
-// as needed. One that is unreadable or newer than this binary is left untouched.
+// Open opens the database in the data directory home, and creates or migrates it as needed.
+// A database that is unreadable or newer than this binary is left untouched.
 func Open(ctx context.Context, home string, opts Options) (*Store, error) {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return nil, fmt.Errorf("create the data directory: %w", err)
@@ -100,7 +100,7 @@ func (s *Store) Verify(ctx context.Context) error {
 func connect(path, options string) (*sql.DB, error) {
 	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String())
 	if err == nil {
-		db.SetMaxOpenConns(1) // more are no faster, and have a worse tail
+		db.SetMaxOpenConns(1) // more connections are no faster, and have worse tail latency
 	}
 	return db, err
 }
@@ -155,8 +155,8 @@ func inspect(ctx context.Context, path string, whole bool) (version, error) {
 	return found, errors.New(verdict)
 }
 
-// create builds the database under another name, so that a file with the real
-// one is always complete, and an empty one is damage rather than a fresh start.
+// create builds the database under another name, so that a file with the real name is always complete,
+// and an empty file is damage rather than a fresh start.
 func create(ctx context.Context, path string) error {
 	// A user who made the data directory for the config left it open to others. A
 	// sticky one, such as /tmp, is shared on purpose.
@@ -193,7 +193,7 @@ func migrate(ctx context.Context, path, options string) error {
 	if err := migrateOn(ctx, db, riversqlite.New(db), goose.DialectSQLite3); err != nil {
 		return err
 	}
-	// Switching needs the only connection, so do it before others can open the file.
+	// Switching to WAL needs the only connection, so do it before others can open the file.
 	_, err = db.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
 	return err
 }

@@ -55,7 +55,7 @@ func (q Queries) Operation(ctx context.Context, id string) (Operation, error) {
 	return one(ctx, q, operationColumns, selectOperations+`WHERE id = $1`, id)
 }
 
-// CompletedOperations returns a squad's latest.
+// CompletedOperations returns up to limit of a squad's completed operations, the latest first.
 func (q Queries) CompletedOperations(ctx context.Context, squad string, limit int) ([]Operation, error) {
 	return all(ctx, q, operationColumns, selectOperations+`WHERE squad = $1
 		AND (SELECT status FROM tasks WHERE tasks.id = operations.id) = $2
@@ -68,8 +68,8 @@ func (q Queries) HandOffs(ctx context.Context, o Operation) ([]Operation, error)
 		ORDER BY (SELECT number FROM tasks WHERE tasks.id = operations.id)`, o.Root, squad.FromOperation+o.ID)
 }
 
-// OperationAhead returns one that must end or stop before a hand-off starts, or "": that which
-// made it, or any that is being driven and shares its budget.
+// OperationAhead returns the id of an operation that must end or stop before a hand-off starts, or "".
+// That is the operation that made the hand-off, or any that a node is driving and that shares its budget.
 func (q Queries) OperationAhead(ctx context.Context, handOff *Task) (string, error) {
 	return orZero(one(ctx, q, single[string], `SELECT t.id FROM operations o JOIN tasks t ON t.id = o.id
 		WHERE o.root = $1 AND t.id <> $2
@@ -78,14 +78,14 @@ func (q Queries) OperationAhead(ctx context.Context, handOff *Task) (string, err
 		handOff.Progress.SharesBudgetWith, handOff.ID, task.Succeeded, task.Failed, task.Cancelled, squad.FromOperation))
 }
 
-// OperationStanding is the little of an operation by which it is counted and sorted.
+// OperationStanding has the few fields by which an operation is counted and sorted.
 type OperationStanding struct {
 	ID, Squad, Node                    string
 	Status                             task.Status
 	CreatedAt, DispatchedAt, UpdatedAt time.Time
 }
 
-// OperationStandings returns that of every operation, newest first.
+// OperationStandings returns the standing of every operation, newest first.
 func (q Queries) OperationStandings(ctx context.Context) ([]OperationStanding, error) {
 	return all(ctx, q, func(s *OperationStanding) []any {
 		return []any{&s.ID, &s.Squad, &s.Node, &s.Status, millis{&s.CreatedAt}, millis{&s.DispatchedAt}, millis{&s.UpdatedAt}}
@@ -93,17 +93,17 @@ func (q Queries) OperationStandings(ctx context.Context) ([]OperationStanding, e
 		JOIN tasks t ON t.id = o.id ORDER BY t.number DESC`)
 }
 
-// Report returns an operation's, or "".
+// Report returns an operation's report, or "".
 func (q Queries) Report(ctx context.Context, id string) (string, error) {
 	return orZero(one(ctx, q, single[string], `SELECT html FROM operation_reports WHERE id = $1`, id))
 }
 
-// HasReport reports whether an operation has one.
+// HasReport reports whether an operation has a report.
 func (q Queries) HasReport(ctx context.Context, id string) (bool, error) {
 	return one(ctx, q, single[bool], `SELECT count(*) > 0 FROM operation_reports WHERE id = $1`, id)
 }
 
-// SaveReport stores an operation's. An empty one is none.
+// SaveReport stores an operation's report. Empty html deletes the report.
 func (tx *Tx) SaveReport(ctx context.Context, id, html string) error {
 	if html == "" {
 		return tx.exec(ctx, `DELETE FROM operation_reports WHERE id = $1`, id)
@@ -113,7 +113,7 @@ func (tx *Tx) SaveReport(ctx context.Context, id, html string) error {
 }
 
 // DropOperation removes an operation with its report and the snapshot of its folder.
-// Its task stays, since limits go by that.
+// Its task stays, since limits are counted from tasks.
 func (tx *Tx) DropOperation(ctx context.Context, id string) error {
 	if err := tx.SaveReport(ctx, id, ""); err != nil {
 		return err
@@ -124,7 +124,7 @@ func (tx *Tx) DropOperation(ctx context.Context, id string) error {
 	return tx.exec(ctx, `DELETE FROM operations WHERE id = $1`, id)
 }
 
-// Public returns the operation as it is shown, by its task as that is.
+// Public returns the operation as people see it. Its status, and how it ended, come from its task t.
 func (o Operation) Public(t task.Task) squad.Operation {
 	public := squad.Operation{
 		ID: o.ID, Brief: o.Request.Brief, Details: o.Request.Details, Squad: o.Squad,

@@ -58,7 +58,7 @@ func (s *Store) migratePostgres(ctx context.Context) error {
 	if err := migrateOn(ctx, s.db, riverdatabasesql.New(s.db), goose.DialectPostgres); err != nil {
 		return fmt.Errorf("set up the database %s, in which the user must be allowed to create tables: %w", s.postgres, err)
 	}
-	// Postgres would refuse a task whose title is too long for an entry, and makes no use of it.
+	// Postgres makes no use of this index, and would refuse a task whose title is too long for an index entry.
 	_, err := s.db.ExecContext(ctx, `DROP INDEX IF EXISTS tasks_by_words`)
 	return err
 }

@@ -42,7 +42,7 @@ type Scouting struct {
 
 func projectColumns(m *ProjectMemory) []any { return []any{&m.Path, asJSON[ProjectMemory]{m}} }
 
-// ProjectMemory returns what is stored of the project at path, which may be nothing but that.
+// ProjectMemory returns what is stored of the project at path. For an unknown project, only Path is set.
 func (q Queries) ProjectMemory(ctx context.Context, path string) (ProjectMemory, error) {
 	memory, err := orZero(one(ctx, q, projectColumns, `SELECT path, memory FROM projects WHERE path = $1`, path))
 	memory.Path = path

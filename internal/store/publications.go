@@ -44,8 +44,8 @@ func (p *Publication) AddPush(push BranchPush) {
 	}
 }
 
-// PublishedTrees returns the trees that a task's files may have with nothing being unpublished.
-// The last tree of a pull request's task proves nothing: a merge ends that task in the middle of any repair.
+// PublishedTrees returns the trees that hold none of a task's unpublished work. The last tree of a
+// pull request's task is not among them: a merge ends that task in the middle of any repair.
 func (t *Task) PublishedTrees() []string {
 	trees := []string{t.Progress.BaseTree}
 	if t.Source == task.FromPullRequest && t.Progress.RepairedTree != "" {

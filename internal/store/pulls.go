@@ -39,7 +39,7 @@ const (
 	PullOpen   PullState = "open"
 	PullMerged PullState = "merged"
 	PullClosed PullState = "closed"
-	// PullMissing is one that a person has named, and that its host does not know.
+	// PullMissing is the state of a pull request that a person has named, and that its host does not know.
 	PullMissing PullState = "missing"
 )
 
@@ -47,9 +47,9 @@ const (
 type Pull struct {
 	PullID
 	State PullState
-	// LookAt, if set, is when to read it again, ahead of the schedule.
+	// LookAt, if set, is when to read the pull request again, ahead of the schedule.
 	LookAt time.Time
-	// Version rises with each write. It is 0 for one that is not stored.
+	// Version rises with each write. It is 0 for a pull request that is not stored.
 	Version int64
 	PullMemory
 }
@@ -58,24 +58,24 @@ type Pull struct {
 type PullMemory struct {
 	Title string `json:"title,omitempty"`
 	URL   string `json:"url,omitempty"`
-	// Path is the project's.
+	// Path is the project's path.
 	Path string `json:"path,omitempty"`
-	// OpenedBy is the task that opened it, if it is ours, and RepairedBy the one that repairs it.
+	// OpenedBy is the task that opened the pull request, if it is ours, and RepairedBy the task that repairs it.
 	OpenedBy   string `json:"openedBy,omitempty"`
 	RepairedBy string `json:"repairedBy,omitempty"`
-	// OrderedBy names the person whose `pr fix` is yet to be acted on. Adopted says that there has been one.
+	// OrderedBy names the person whose `pr fix` is yet to be acted on. Adopted says that `pr fix` was ever used.
 	OrderedBy string `json:"orderedBy,omitempty"`
 	Adopted   bool   `json:"adopted,omitempty"`
 
 	Branch   string `json:"branch,omitempty"`
 	Conflict bool   `json:"conflict,omitempty"`
 	CI       CI     `json:"ci,omitzero"`
-	// Standing says what it waits for.
+	// Standing says what the pull request waits for.
 	Standing task.Reason `json:"standing,omitzero"`
 
 	Head Head `json:"head,omitzero"`
 	Push Push `json:"push,omitzero"`
-	// Streak is the repairs since it was last in order, or in a person's hands.
+	// Streak counts the repairs since the pull request was last in order, or in a person's hands.
 	Streak Streak `json:"streak,omitzero"`
 	// Handled has the keys of the comments that are ours, or have been answered.
 	Handled []string `json:"handled,omitempty"`
@@ -95,7 +95,7 @@ type CI struct {
 type Head struct {
 	Commit string    `json:"commit,omitempty"`
 	SeenAt time.Time `json:"seenAt,omitzero"`
-	// UnsettledSince is when its checks began to keep it waiting, and Overdue says that a person has been told.
+	// UnsettledSince is when the wait for the commit's checks began. Overdue says that a person has been alerted.
 	UnsettledSince time.Time `json:"unsettledSince,omitzero"`
 	Overdue        bool      `json:"overdue,omitempty"`
 	// Reruns has the time at which each workflow run was asked to run again.
@@ -107,20 +107,20 @@ type Head struct {
 	Ordered bool `json:"ordered,omitempty"`
 }
 
-// Push is our last one to a pull request.
+// Push is our last push to a pull request.
 type Push struct {
 	Commit string    `json:"commit"`
 	Parent string    `json:"parent"`
 	At     time.Time `json:"at"`
 }
 
-// Streak is a row of repairs.
+// Streak is a series of repairs in a row.
 type Streak struct {
 	Repairs int `json:"repairs,omitempty"`
-	// ForBots counts those whose comments were all by bots. Green checks do not end
-	// this count, since a bot may have something to say of every push.
+	// ForBots counts the repairs whose comments were all by bots.
+	// Green checks do not end this count, since a bot may have something to say of every push.
 	ForBots int `json:"forBots,omitempty"`
-	// Failure says why the last one pushed nothing, and Hopeless that no other would.
+	// Failure says why the last repair pushed nothing. Hopeless says that another repair would fail too.
 	Failure  string `json:"failure,omitempty"`
 	Hopeless bool   `json:"hopeless,omitempty"`
 	// NotBefore ends the backoff after a failure, and CooldownUntil the rest after the last repair.
@@ -143,25 +143,25 @@ func (q Queries) Pull(ctx context.Context, id PullID) (Pull, error) {
 	return pull, err
 }
 
-// OpenPulls returns those that are watched.
+// OpenPulls returns the open pull requests that are watched.
 func (q Queries) OpenPulls(ctx context.Context) ([]Pull, error) {
 	return all(ctx, q, pullColumns, selectPulls+`WHERE state = $1 ORDER BY repository, number`, PullOpen)
 }
 
-// HasClosedPulls reports whether a repository has one that was watched, and may be reopened.
+// HasClosedPulls reports whether a repository has a closed pull request that was watched, and may be reopened.
 func (q Queries) HasClosedPulls(ctx context.Context, repository string) (bool, error) {
 	pull, err := orZero(one(ctx, q, pullColumns,
 		selectPulls+`WHERE repository = $1 AND state = $2 LIMIT 1`, repository, PullClosed))
 	return pull.Version != 0, err
 }
 
-// PullsNumbered returns those of any repository that have a number, and exist.
+// PullsNumbered returns the pull requests with that number in any repository, except the missing ones.
 func (q Queries) PullsNumbered(ctx context.Context, number int) ([]Pull, error) {
 	return all(ctx, q, pullColumns,
 		selectPulls+`WHERE number = $1 AND state <> $2 ORDER BY repository`, number, PullMissing)
 }
 
-// NextPull returns the one that is due first, or one without a LookAt.
+// NextPull returns the pull request with the earliest LookAt, or the zero value if none has a LookAt.
 func (q Queries) NextPull(ctx context.Context) (Pull, error) {
 	return orZero(one(ctx, q, pullColumns, selectPulls+`WHERE look_at <> 0 ORDER BY look_at LIMIT 1`))
 }

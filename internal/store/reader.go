@@ -18,7 +18,7 @@ const (
 // its holds up a write.
 type Reader struct {
 	*Store
-	// watch has a single connection, since each counts versions in its own way. It is nil on Postgres.
+	// watch has a single connection, since each connection counts versions in its own way. It is nil on Postgres.
 	watch *sql.DB
 }
 
@@ -46,8 +46,8 @@ func OpenReader(home, url string) (*Reader, error) {
 	return &Reader{Store: &Store{Queries: Queries{db}, db: db}, watch: watch}, nil
 }
 
-// Version differs from the last that it returned if any process has committed
-// since, as long as it is called every few seconds.
+// Version returns a number that differs from its last result if any process has committed since.
+// That holds only as long as it is called every few seconds.
 func (r *Reader) Version(ctx context.Context) (int64, error) {
 	if r.Shared() {
 		return orZero(one(ctx, r.Queries, single[int64], `SELECT value FROM counters WHERE name = 'commit'`))

@@ -8,14 +8,14 @@ import (
 // Removal is the pending removal of an ended task's worktree.
 type Removal struct {
 	TaskID string
-	// From is when it falls due or, if it is Retained, when the retention begins.
+	// From is when the removal falls due or, if Retained is set, when the retention begins.
 	From     time.Time
 	Retained bool
 	// Failures counts the tries so far.
 	Failures int
 }
 
-// DueAt returns when it falls due under the given retention.
+// DueAt returns when the removal falls due under the given retention.
 func (r Removal) DueAt(retention time.Duration) time.Time {
 	if r.Retained {
 		return r.From.Add(retention)
@@ -27,8 +27,8 @@ func removalColumns(r *Removal) []any {
 	return []any{&r.TaskID, millis{&r.From}, &r.Retained, &r.Failures}
 }
 
-// NextRemoval returns the first that falls due among the tasks that no node drives and whose
-// files are at the given site, or one without a TaskID.
+// NextRemoval returns the removal that falls due first, among the tasks that no node drives
+// and whose files are at the given site. If there is none, it returns the zero value.
 func (q Queries) NextRemoval(ctx context.Context, site string, retention time.Duration) (Removal, error) {
 	return orZero(one(ctx, q, removalColumns, `SELECT task_id, due_at, retained, failures FROM removals
 		JOIN tasks ON id = task_id WHERE node = ''
@@ -36,7 +36,7 @@ func (q Queries) NextRemoval(ctx context.Context, site string, retention time.Du
 		ORDER BY CASE WHEN retained THEN due_at + $2 ELSE due_at END LIMIT 1`, site, retention.Milliseconds()))
 }
 
-// Removal returns that of a task, or one without a TaskID.
+// Removal returns a task's pending removal, or the zero value if it has none.
 func (q Queries) Removal(ctx context.Context, taskID string) (Removal, error) {
 	return orZero(one(ctx, q, removalColumns, `SELECT task_id, due_at, retained, failures FROM removals
 		WHERE task_id = $1`, taskID))

@@ -10,7 +10,7 @@ import (
 type Repair struct {
 	// Key stands for its causes. Another repair with the same key would do the same.
 	Key string `json:"key"`
-	// Branch is the pull request's, Head the commit at which it was seen, and Base what it targets.
+	// Branch is the pull request's branch, Head the commit at which it was seen, and Base the branch it targets.
 	Branch string `json:"branch"`
 	Head   string `json:"head"`
 	Base   string `json:"base"`
@@ -24,7 +24,7 @@ type Repair struct {
 	Merged string      `json:"merged,omitempty"`
 }
 
-// ReviewComment is one to be answered.
+// ReviewComment is a comment that a repair is to answer.
 type ReviewComment struct {
 	flow.ReviewComment
 	Key string `json:"key"`
@@ -34,12 +34,12 @@ type ReviewComment struct {
 	Bot    bool  `json:"bot,omitempty"`
 }
 
-// Repair returns the task's latest, or the zero one.
+// Repair returns the task's latest repair, or the zero value.
 func (q Queries) Repair(ctx context.Context, taskID string) (Repair, error) {
 	return orZero(one(ctx, q, singleJSON[Repair], `SELECT content FROM repairs WHERE task_id = $1`, taskID))
 }
 
-// SaveRepair replaces the task's.
+// SaveRepair replaces the task's repair.
 func (tx *Tx) SaveRepair(ctx context.Context, taskID string, repair Repair) error {
 	return tx.exec(ctx, `INSERT INTO repairs (task_id, content) VALUES ($1, $2)
 		ON CONFLICT (task_id) DO UPDATE SET content = excluded.content`, taskID, asJSON[Repair]{&repair})

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Tasks, runs and agents' calls are never deleted: limits, budgets and all that
-// keeps an issue from being taken again go by them.
+// Tasks, runs and agents' calls are never deleted:
+// limits and budgets depend on them, and so does all that keeps an issue from being taken again.
 
 // outlived is true of a task that ended before $1, and that nothing has touched since.
 const outlived = `status IN ('succeeded', 'failed', 'rejected', 'cancelled')
@@ -43,14 +43,13 @@ func (tx *Tx) DropSnapshot(ctx context.Context, taskID string) error {
 // eventsPerPruning keeps each transaction short.
 const eventsPerPruning = 1000
 
-// PruneEvents goes through some of the events that follow the given one, and deletes those from before
-// the given time, with their effects. It returns the last that it saw, or 0 if all were newer. It keeps:
-//
-//   - all of a task that has not outlived that time, or that has an effect still to deliver;
-//   - how tasks and pull requests ended, which reports count and a chat's buttons go by;
-//   - each task's last, by which a change is noticed;
-//   - comments at a tracker, since only their effects tell them from a person's. A tracker is
-//     a destination that is also the source of a task.
+// PruneEvents goes through a batch of the events that follow the given one, and deletes those from before the given
+// time, with their effects. It returns the id of the last such event, or 0 if all were newer. It keeps:
+//   - all events of a task that has not outlived that time, or that has an effect still to deliver;
+//   - the events that ended tasks and pull requests, which reports count and a chat's buttons depend on;
+//   - each task's last event, by which a change is noticed;
+//   - comments at a tracker, since only their effects tell them from a person's. A tracker is a destination
+//     that is also the source of a task.
 func (tx *Tx) PruneEvents(ctx context.Context, after int64, before time.Time) (last int64, err error) {
 	last, err = one(ctx, tx.Queries, single[int64], `SELECT coalesce(max(id), 0) FROM
 		(SELECT id, happened_at FROM events WHERE id > $2 ORDER BY id LIMIT $3) AS batch WHERE happened_at < $1`,

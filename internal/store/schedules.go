@@ -11,13 +11,13 @@ import (
 type Schedule struct {
 	// Name is in lower case.
 	Name string
-	// Timezone is empty for the machine's.
+	// Timezone is empty for the machine's time zone.
 	Cron, Timezone string
 	Path           string
 	Text           task.Text
-	// Workflow is empty for the project's own way.
+	// Workflow is empty for the project's default.
 	Workflow string
-	// Operation is set for one that dispatches to a squad. It has no Path.
+	// Operation is set for a schedule that dispatches to a squad. Such a schedule has no Path.
 	Operation *ScheduledOperation
 	Paused    bool
 	NextAt    time.Time

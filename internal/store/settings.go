@@ -12,7 +12,7 @@ type Settings struct {
 	// Configured is the config as it was last adopted, so that a command acts on
 	// the daemon's config rather than on whichever one it finds itself.
 	Configured Configured `json:"configured"`
-	// Confinement is what the daemon found when it did so.
+	// Confinement is the confinement that the daemon found when it adopted the config.
 	Confinement Confinement `json:"confinement,omitzero"`
 
 	Enabled     Override[bool]   `json:"enabled,omitzero"`
@@ -26,7 +26,7 @@ type Settings struct {
 	Projects map[string]ProjectState `json:"projects,omitempty"`
 	Digest   DigestState             `json:"digest,omitzero"`
 
-	// StoppedAt is the time of the last `auto stop`, or of the config that turned it off.
+	// StoppedAt is the time of the last `auto stop`, or of the config that turned Enabled off.
 	StoppedAt time.Time `json:"stoppedAt,omitzero"`
 	// BeatRequested is set by `auto run`, and cleared by the heartbeat that it asks for.
 	BeatRequested bool      `json:"beatRequested,omitempty"`
@@ -64,10 +64,10 @@ type Configured struct {
 	PairMode    bool   `json:"pairMode"`
 	AutoApprove bool   `json:"autoApprove"`
 	Schedule    string `json:"schedule"`
-	// Reports lists where reports go, and Chats those among them at which people approve tasks.
+	// Reports lists where reports go, and Chats lists which of those destinations let people approve tasks.
 	Reports []Destination `json:"reports,omitempty"`
 	Chats   []Destination `json:"chats,omitempty"`
-	// Notify is where an operation's notifications go, unless its order says.
+	// Notify is where an operation's notifications go, unless its request names another destination.
 	Notify Destination `json:"notify,omitempty"`
 
 	Window         time.Duration `json:"window"`
@@ -86,14 +86,14 @@ type Configured struct {
 // Confinement is what confines agents and commands.
 type Confinement struct {
 	Mode string `json:"mode"`
-	// Backend is empty if nothing does, and Warning then says why, unless it was asked for.
+	// Backend is empty if nothing confines them. Warning then says why, unless the config asked for that.
 	Backend string `json:"backend"`
 	Warning string `json:"warning,omitempty"`
 	// Network is "closed" or "open" where there is a backend.
 	Network string `json:"network,omitempty"`
 }
 
-// ConfiguredProject is an allowed project with its own limits. One that is zero is none.
+// ConfiguredProject is an allowed project with its own limits. A limit of zero means no limit.
 type ConfiguredProject struct {
 	Name          string `json:"name"`
 	Path          string `json:"path"`

@@ -29,7 +29,7 @@ func (q Queries) Upload(ctx context.Context, taskID string, jobID int64, s Snaps
 	return classified(err)
 }
 
-// KeepUpload makes a job's upload the task's snapshot, and drops those of jobs that have lost the task.
+// KeepUpload makes a job's upload the task's snapshot, and drops the uploads of jobs that have lost the task.
 func (tx *Tx) KeepUpload(ctx context.Context, taskID string, jobID int64) error {
 	_, err := one(ctx, tx.Queries, single[string], `INSERT INTO snapshots (task_id, site, pinned, parcel, patch)
 		SELECT task_id, site, pinned, parcel, patch FROM uploads WHERE task_id = $1 AND job_id = $2

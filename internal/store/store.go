@@ -1,5 +1,5 @@
-// Package store holds the schema, its migrations and every query. The SQL is
-// the part that SQLite and Postgres share, but where only a shared database needs it.
+// Package store holds the schema, its migrations and every query. The queries keep to the SQL
+// that SQLite and Postgres share, except for those that only a shared database needs.
 package store
 
 import (
@@ -46,7 +46,7 @@ type Tx struct {
 	SQL *sql.Tx
 	// Changed says that a row has been written.
 	Changed bool
-	// Notice goes to the nodes of a shared database, if one has.
+	// Notice goes to the nodes of a shared database at the commit, if a row has been written.
 	Notice Notice
 }
 

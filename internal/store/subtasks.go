@@ -7,14 +7,14 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// Split is what a task with subtasks keeps. It is zero for any other.
+// Split is the state of a task that has subtasks. It is zero for any other task.
 type Split struct {
 	// Commit and Tree are the tip of the branch that the subtasks share.
 	Commit string `json:"commit"`
 	Tree   string `json:"tree"`
-	// Then is the stage at which its flow goes on after them.
+	// Then is the stage at which the task's flow goes on after the subtasks.
 	Then string `json:"then"`
-	// Combined says that its worktree has all of their work.
+	// Combined says that the task's worktree has the work of all its subtasks.
 	Combined bool `json:"combined,omitempty"`
 }
 
@@ -29,13 +29,13 @@ type Part struct {
 	After []string `json:"after,omitempty"`
 	// Unmerged is work that has passed its gates, but must move onto another base.
 	Unmerged string `json:"unmerged,omitempty"`
-	// Conflict is the last that was left in its files.
+	// Conflict is the last conflict that was left in the task's files.
 	Conflict *Conflict `json:"conflict,omitempty"`
-	// Summary is its account of its finished work.
+	// Summary is the subtask's account of its finished work.
 	Summary string `json:"summary,omitempty"`
 }
 
-// Conflict is a merge with markers, and the objects by which those are known.
+// Conflict is a merge that has left markers, with the git objects by which the markers are recognised.
 type Conflict struct {
 	flow.Merge
 	Work     string `json:"work"`
@@ -51,7 +51,7 @@ func (t *Task) Origin() task.Source {
 	return t.Source
 }
 
-// Subtasks returns those of a task, each after those that it depends on.
+// Subtasks returns a task's subtasks, each after the subtasks that it depends on.
 func (q Queries) Subtasks(ctx context.Context, parentID string) ([]Task, error) {
 	return all(ctx, q, taskColumns, selectTasks+`WHERE parent = $1 ORDER BY number`, parentID)
 }

@@ -21,11 +21,11 @@ type Task struct {
 	// Announced says that its approval has been asked for.
 	Announced bool
 
-	// Node drives the task as River's job JobID. It holds a slot, and the task's
-	// worktree, for as long as it is set: a little longer than a cancelled task runs.
+	// Node is the node that drives the task, as River's job JobID. For as long as Node is set, the task holds
+	// a slot and its worktree. After a cancel, that is a little longer than the task runs.
 	Node  string
 	JobID int64
-	// Epoch rises whenever the driver is replaced or disowned, which refuses its commits.
+	// Epoch rises whenever the driver is replaced or disowned, so that the old driver's commits are refused.
 	Epoch int64
 	// ForegroundNode is the `run` command that waits for the task. No other node starts it.
 	ForegroundNode string
@@ -44,12 +44,12 @@ type RunOptions struct {
 	// Commit is the checkout's HEAD at the time.
 	Commit      string `json:"commit,omitempty"`
 	PullRequest bool   `json:"pullRequest,omitempty"`
-	// Workflow is the one that was named, which goes before the project's.
+	// Workflow is the workflow that was asked for, which overrides the project's.
 	Workflow WorkflowOptions `json:"workflow,omitzero"`
 	// OverMCP says that an MCP client added the task. Notify is where an operation's notifications go.
 	OverMCP bool        `json:"overMcp,omitempty"`
 	Notify  Destination `json:"notify,omitempty"`
-	// Site stands for the data directory of the `run`, on a shared database. No other has its checkout.
+	// Site stands for the data directory of the `run`, on a shared database. No other site has its checkout.
 	Site string `json:"site,omitempty"`
 }
 
@@ -92,17 +92,17 @@ type Progress struct {
 	Gates Gates `json:"gates,omitzero"`
 	// Tree is the work as of the last stage.
 	Tree string `json:"tree,omitempty"`
-	// TopFiles are those that its text surely concerns.
+	// TopFiles are the files that the task's text surely concerns.
 	TopFiles []string `json:"topFiles,omitempty"`
-	// Teardown is the project's as of the last stage, unless it holds a secret.
+	// Teardown is the project's teardown command as of the last stage, unless the command holds a secret.
 	Teardown string `json:"teardown,omitempty"`
 
-	// AskedSite is where an operation was asked for, and so has its squad.
+	// AskedSite is the site at which an operation was asked for, and which therefore has its squad.
 	AskedSite string `json:"askedSite,omitempty"`
 
-	// Answer waits for the next stage.
+	// Answer is a person's answer, kept for the next stage.
 	Answer string `json:"answer,omitempty"`
-	// Steering does too, and is refused once Publishing is set.
+	// Steering is kept for the next stage too. New steering is refused once Publishing is set.
 	Steering   []string `json:"steering,omitempty"`
 	Publishing bool     `json:"publishing,omitempty"`
 	// Publication is nil until the task first writes to a code host, and again once that work has succeeded.
@@ -122,15 +122,15 @@ type Progress struct {
 	SharesBudgetWith string `json:"sharesBudgetWith,omitempty"`
 	// RepairDue says that the task of a pull request has a repair to do or to finish.
 	RepairDue bool `json:"repairDue,omitempty"`
-	// RepairCancelled says that its files are those of a repair that was cancelled, from which the next goes on.
+	// RepairCancelled says that the worktree has the files of a cancelled repair, for the next repair to go on from.
 	RepairCancelled bool `json:"repairCancelled,omitempty"`
 	// RepairedTree is the work of its last repair that was published.
 	RepairedTree string `json:"repairedTree,omitempty"`
-	// SkipNoted says that its schedule has skipped a firing because of it.
+	// SkipNoted says that the task's schedule has skipped a firing because of this task.
 	SkipNoted bool `json:"skipNoted,omitempty"`
 	// TeardownNoted says that people have been alerted of a teardown that failed in a clean checkout.
 	TeardownNoted bool `json:"teardownNoted,omitempty"`
-	// RefusedHosts are those that the sandbox has kept from its processes, and from those of its subtasks.
+	// RefusedHosts are the hosts that the sandbox has refused to the processes of the task and of its subtasks.
 	RefusedHosts []string `json:"refusedHosts,omitempty"`
 	// HookNoted says that an event has failed to reach its notify URL.
 	HookNoted bool `json:"hookNoted,omitempty"`

@@ -67,8 +67,8 @@ func (tx *Tx) SaveTask(ctx context.Context, t *Task) error {
 	return tx.exec(ctx, updateTask(), taskColumns(t)...)
 }
 
-// updateTask sets each column by itself, which SQLite compiles much faster than a row
-// of them, and leaves the key alone, since setting that has it search other tables.
+// updateTask returns the statement that saves a task. It sets each column by itself, which SQLite compiles much
+// faster than a row of columns. It leaves the key alone, since setting the key makes SQLite search other tables.
 var updateTask = sync.OnceValue(func() string {
 	var settings []string
 	for i, name := range strings.Fields(strings.ReplaceAll(taskColumnNames, ",", "")) {
@@ -111,7 +111,7 @@ func (q Queries) UnfinishedFrom(ctx context.Context, source task.Source) ([]Stan
 		source, task.Succeeded)
 }
 
-// SourceKeys returns those of all the tasks of a source.
+// SourceKeys returns the source key of every task from a source.
 func (q Queries) SourceKeys(ctx context.Context, source task.Source) ([]string, error) {
 	return all(ctx, q, single[string], `SELECT source_key FROM tasks WHERE source = $1`, source)
 }
@@ -162,7 +162,7 @@ func (q Queries) CountEndedSince(
 const endedSince = `WHERE status || '' = $1 AND source <> $4 AND parent || '' = ''
 	AND id IN (SELECT task_id FROM events WHERE kind = $2 AND happened_at >= $3)`
 
-// HeldTasks returns the tasks that a node drives or attends.
+// HeldTasks returns the tasks that a node drives, or that a `run` command waits for.
 func (q Queries) HeldTasks(ctx context.Context) ([]Task, error) {
 	return all(ctx, q, taskColumns, selectTasks+`WHERE node <> '' OR attendant <> '' ORDER BY number`)
 }
@@ -179,8 +179,8 @@ func (q Queries) TasksToAnnounce(ctx context.Context, limit int) ([]Task, error)
 		task.AwaitingApproval, false, limit-announced)
 }
 
-// ForgetUnsentRequests has the tasks announced again whose requests for approval
-// were made while the destination was not configured.
+// ForgetUnsentRequests marks tasks to be announced again if their requests
+// for approval were made while the destination was not configured.
 func (tx *Tx) ForgetUnsentRequests(ctx context.Context, to Destination) error {
 	return tx.exec(ctx, `UPDATE tasks SET announced = $1 WHERE status = $2 AND announced = $3
 		AND id NOT IN (SELECT task_id FROM effects WHERE destination = $4)`, false, task.AwaitingApproval, true, to)

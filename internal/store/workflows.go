@@ -15,7 +15,7 @@ type WorkflowOptions struct {
 	// Both are set by the time that it starts.
 	Digest string `json:"digest,omitempty"`
 	RunID  string `json:"runId,omitempty"`
-	// NotifyURL is the request's, and DefinedURL the definition's. Either may hold a credential.
+	// NotifyURL comes from the request, and DefinedURL from the definition. Either may hold a credential.
 	NotifyURL  string `json:"notifyUrl,omitempty"`
 	DefinedURL string `json:"definedUrl,omitempty"`
 }
@@ -23,7 +23,7 @@ type WorkflowOptions struct {
 // URL returns where the run's events go, or "".
 func (o WorkflowOptions) URL() string { return cmp.Or(o.NotifyURL, o.DefinedURL) }
 
-// Workflow is one that is installed.
+// Workflow is an installed workflow.
 type Workflow struct {
 	ID, Digest string
 	// Source says where it came from.
@@ -37,12 +37,12 @@ func workflowColumns(w *Workflow) []any {
 	return []any{&w.ID, &w.Digest, &w.Source, millis{&w.InstalledAt}}
 }
 
-// Workflow returns one that is installed. Letter case does not matter.
+// Workflow returns the installed workflow with that id, in any letter case.
 func (q Queries) Workflow(ctx context.Context, id string) (Workflow, error) {
 	return one(ctx, q, workflowColumns, selectWorkflows+`WHERE lower(id) = lower($1)`, id)
 }
 
-// Workflows returns those that are installed, by id.
+// Workflows returns the installed workflows, ordered by id.
 func (q Queries) Workflows(ctx context.Context) ([]Workflow, error) {
 	return all(ctx, q, workflowColumns, selectWorkflows+`ORDER BY id`)
 }

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	// cargoTarget has the name of a test program without its hash, or that of a crate whose examples run.
+	// cargoTarget captures the name of a test program without its hash, or the name of a crate whose examples run.
 	cargoTarget  = regexp.MustCompile(`^\s+(?:Running .*deps/(\S+)-[0-9a-f]+\S*|Doc-tests (\S+))$`)
 	cargoSection = regexp.MustCompile(`^---- (.+) stdout ----$`)
 	cargoFailure = regexp.MustCompile(`^test (.+?)(?: - should panic)? \.\.\. FAILED$`)

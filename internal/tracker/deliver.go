@@ -55,8 +55,8 @@ func (s *Syncer) change(ctx context.Context, memory store.IssueMemory, action st
 	edit.memory.SeenState = edit.issue.State
 	err = edit.apply(ctx, action)
 
-	// A write that is given up is remembered too: there is no later try to do it, and
-	// what we saw must not pass for a person's change.
+	// The memory is saved even after a write that is given up:
+	// no later try would save it, and the state that we saw must not pass for a person's change.
 	failure, failed := errors.AsType[*Error](err)
 	if givenUp := failed && failure.Final; err != nil && !givenUp {
 		return err
@@ -123,8 +123,8 @@ func (e *issueEdit) start(ctx context.Context) error {
 	return nil
 }
 
-// handOver ends our claim. It moves the issue only from where we worked on it:
-// any other state is a person's, or that of an earlier try.
+// handOver ends our claim on the issue. It moves the issue only out of the state in which we worked on it:
+// any other state was set by a person, or by an earlier try.
 func (e *issueEdit) handOver(ctx context.Context, to string) error {
 	working := e.memory.WorkingState
 	e.memory.WorkingState = ""

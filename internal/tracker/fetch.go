@@ -11,15 +11,15 @@ import (
 
 // snapshot is what one round of requests found.
 type snapshot struct {
-	// began is from before the first request.
+	// began is a time before the first request.
 	began  time.Time
 	issues []Issue
-	// confirming has the issues that were read by key after their tasks were known to
-	// be given up. Only such a read is recent enough to revive one.
+	// confirming has the issues that were read by key after their tasks were known to be given up.
+	// Only such a read is recent enough to revive a task.
 	confirming []string
 }
 
-// survey lists the open issues, and reads by key those that the list leaves in doubt.
+// survey lists the open issues, and reads by key each issue that the list leaves in doubt.
 func (s *Syncer) survey(ctx context.Context) ([]runner.Candidate, error) {
 	began := time.Now()
 	open, err := s.tracker.OpenIssues(ctx)
@@ -50,8 +50,8 @@ func (s *Syncer) survey(ctx context.Context) ([]runner.Candidate, error) {
 	}), err
 }
 
-// inDoubt returns the keys of the issues that have an unfinished task and are not
-// listed, and of those that a person seems to have acted on since they were given up.
+// inDoubt returns the keys of two groups of issues. The unlisted have an unfinished task, and are not in the list.
+// The confirming were given up, and a person seems to have acted on them since.
 func (s *Syncer) inDoubt(
 	ctx context.Context, listed map[string]Issue,
 ) (unlisted, confirming []string, err error) {
@@ -72,7 +72,7 @@ func (s *Syncer) inDoubt(
 		if err != nil {
 			return nil, nil, err
 		}
-		// One that was last seen off the list needs no request: its return will show.
+		// An issue that was last seen off the list needs no request: its return will show in the list.
 		hasLeft := !isListed && s.tracker.Lists(memory.SeenState)
 		if !memory.Touched && (hasLeft || isListed && actedOn(memory, issue)) {
 			confirming = append(confirming, key)
@@ -91,8 +91,8 @@ func (s *Syncer) reread(ctx context.Context, keys []string) ([]runner.Candidate,
 	return s.takeIn(ctx, snapshot{began: began, issues: issues})
 }
 
-// lookUp returns an issue for each key, at the same index. One that no longer
-// exists comes back as gone, with nothing but its key.
+// lookUp returns an issue for each key, at the same index.
+// An issue that no longer exists comes back as gone, with nothing but its key.
 func (s *Syncer) lookUp(ctx context.Context, keys []string) ([]Issue, error) {
 	found, err := s.tracker.Issues(ctx, keys)
 	if err != nil {

@@ -57,7 +57,8 @@ type Targets struct {
 // Endorsement says who stands behind an issue, at a tracker where outsiders can write too.
 // An outsider is anyone without write access, or whose access cannot be told.
 type Endorsement struct {
-	// ID is that of the latest act of adding [Info.Label]. It is empty if there is none, or if an outsider did it.
+	// ID identifies the latest event that added [Info.Label].
+	// It is empty if there is no such event, or if an outsider added the label.
 	ID string
 	// OutsiderCanEdit says that the issue's author is an outsider.
 	OutsiderCanEdit bool
@@ -67,8 +68,8 @@ type Endorsement struct {
 type Label struct {
 	// ID and Group are the adapter's own.
 	ID, Group string
-	// Names has all that people may call the label. One in a group must also answer to "group:name", which is how the
-	// config and the docs spell it: "swarm/skip" has the names "swarm/skip" and "swarm:skip".
+	// Names has all the names that people may call the label. A label in a group must also answer to "group:name",
+	// which is how the config and the docs spell it: "swarm/skip" has the names "swarm/skip" and "swarm:skip".
 	Names []string
 }
 
@@ -84,7 +85,7 @@ func (i Issue) HasLabel(name string) bool {
 
 // Comment is a remark on an issue.
 type Comment struct {
-	// ID is the [NewComment.ID] of a comment that OpenSwarm wrote. That of any other does not matter.
+	// ID is the [NewComment.ID] of a comment that OpenSwarm wrote. For any other comment, it does not matter.
 	ID           string
 	Author, Body string
 	// ByOutsider keeps the comment from agents. See [Endorsement].

@@ -25,12 +25,12 @@ type history struct {
 	// unsettled says that a write of ours may have landed after the issue was read,
 	// or is yet to. Nothing in the snapshot can then be put down to a person.
 	unsettled bool
-	// split says that it has subtasks, whose sub-issues must not hold it back.
+	// split says that the issue's task has subtasks, whose sub-issues must not hold the task back.
 	split bool
 }
 
-// takeIn brings the memory of each issue up to date, and returns its candidate
-// at the same index. One transaction keeps tasks and effects still meanwhile.
+// takeIn brings the memory of each issue up to date, and returns the issue's candidate at the same index.
+// It works in one transaction, so that tasks and effects do not change meanwhile.
 func (s *Syncer) takeIn(ctx context.Context, seen snapshot) ([]runner.Candidate, error) {
 	candidates := make([]runner.Candidate, len(seen.issues))
 	paths := s.projectPaths(ctx, seen.issues)
@@ -126,8 +126,8 @@ func (s *Syncer) candidate(issue Issue, past history) runner.Candidate {
 	return candidate
 }
 
-// commentsForAgents leaves out outsiders' comments, and those that OpenSwarm wrote. Ours are
-// known by id, since the token's user may well comment too.
+// commentsForAgents returns an issue's comments, without those by outsiders or by OpenSwarm.
+// OpenSwarm's comments are recognised by id, since the token's user may well comment too.
 func commentsForAgents(ctx context.Context, tx *store.Tx, issue Issue) ([]task.Comment, error) {
 	var comments []task.Comment
 	for _, comment := range issue.Comments {

@@ -10,8 +10,8 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// createSubIssue makes that of a subtask, with its relations. Its key was
-// stored beforehand, so a repeat makes nothing twice.
+// createSubIssue creates a subtask's sub-issue, with its relations.
+// The sub-issue's key was stored beforehand, so a repeat creates nothing twice.
 func (s *Syncer) createSubIssue(ctx context.Context, issuer SubIssuer, sub *store.Task) error {
 	if err := s.ensureSubIssue(ctx, issuer, sub); err != nil {
 		return err
@@ -62,8 +62,8 @@ func (s *Syncer) ensureSubIssue(ctx context.Context, issuer SubIssuer, sub *stor
 	return s.engine.NameSubtask(ctx, sub.ID, created.Identifier, created.URL)
 }
 
-// withoutOurs leaves out the sub-issues that mirror subtasks. Read them from the tracker
-// first: a subtask is stored before its sub-issue is made.
+// withoutOurs leaves out the sub-issues that mirror subtasks.
+// The caller must read issues from the tracker first: a subtask is stored before its sub-issue is made.
 func (s *Syncer) withoutOurs(ctx context.Context, issues []Issue) ([]Issue, error) {
 	keys, err := s.store.SourceKeys(ctx, task.FromPlan)
 	ours := make(map[string]bool, len(keys))

@@ -60,10 +60,10 @@ func NewSyncer(opts Options) *Syncer {
 // Info names the tracker.
 func (s *Syncer) Info() Info { return s.info }
 
-// Source is that of the tracker's tasks.
+// Source returns the source that the tracker's tasks have.
 func (s *Syncer) Source() task.Source { return task.Source(s.info.Name) }
 
-// Destination is that of the effects that [Syncer.Deliver] takes.
+// Destination returns the destination of the effects that [Syncer.Deliver] takes.
 func (s *Syncer) Destination() store.Destination { return store.Destination(s.info.Name) }
 
 // Candidates returns the open issues, and any other that has an unfinished task.
@@ -72,7 +72,7 @@ func (s *Syncer) Candidates(ctx context.Context) ([]runner.Candidate, error) {
 	return candidates, s.reportHealth(ctx, err)
 }
 
-// Reread returns one issue as it is now. One that was deleted is [runner.Closed].
+// Reread returns one issue as it is now. An issue that was deleted is [runner.Closed].
 func (s *Syncer) Reread(ctx context.Context, key string) (runner.Candidate, error) {
 	candidates, err := s.reread(ctx, []string{key})
 	if err := s.reportHealth(ctx, err); err != nil {
@@ -104,8 +104,8 @@ func (s *Syncer) Watch(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-			// The tracker's failures are on record as its condition. The database's stop the
-			// heartbeat too, which reports them.
+			// A failure of the tracker is on record as its condition.
+			// A failure of the database also stops the heartbeat, which reports it.
 			_ = s.cancelClosed(ctx)
 		}
 	}

@@ -19,8 +19,8 @@ type Info struct {
 	Name string
 	// Title, such as "Linear", is what people call the tracker.
 	Title string
-	// ReadSubject is the subject of the condition for reading issues. It may be Name,
-	// unless the service is a code host too, whose writes would then clear it.
+	// ReadSubject is the subject of the condition for reading issues.
+	// It may be Name, unless the service is a code host too: writes to the code host would then clear the condition.
 	ReadSubject string
 	// Label, if set, is the label without which no issue is taken. LabelKey is its config key.
 	Label, LabelKey string
@@ -54,7 +54,7 @@ type PullLinker interface {
 	LinkPull(ctx context.Context, issueKey, url string) error
 }
 
-// SubIssuer is a [Tracker] that can mirror subtasks. At any other, only their parent's issue is written to.
+// SubIssuer is a [Tracker] that can mirror subtasks. At any other tracker, only the parent's issue is written to.
 type SubIssuer interface {
 	// CreateSubIssue creates an issue, unless one with its key exists, and returns it.
 	CreateSubIssue(ctx context.Context, issue NewSubIssue) (Issue, error)

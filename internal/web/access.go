@@ -81,7 +81,7 @@ func isFresh(path string) bool {
 	return err == nil && time.Since(info.ModTime()) < linkLifetime
 }
 
-// redeem reports whether code is that of a link which is fresh and unused, and uses the link up.
+// redeem reports whether code belongs to a link that is fresh and unused, and uses the link up.
 func (a Access) redeem(code string) bool {
 	path := a.linkFile(code)
 	return isFresh(path) && os.Remove(path) == nil

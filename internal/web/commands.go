@@ -90,7 +90,7 @@ var taskOrders = []string{"approve", "reject", "cancel", "retry", "resume", "ste
 type orderDetails struct {
 	// text is for resume and steer.
 	text string
-	// version, if set, is that of the text which an approval is for.
+	// version, if set, identifies the version of the task's text that an approval is for.
 	version string
 }
 

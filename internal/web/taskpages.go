@@ -36,7 +36,7 @@ type taskView struct {
 	// Problem says why there is no diff.
 	Problem string
 
-	// Prompted are the stages that sent a prompt, and Prompt is that of Chosen.
+	// Prompted are the stages that sent a prompt. Chosen is the id of one of them, and Prompt is what it sent.
 	Prompted []overview.Step
 	Chosen   int64
 	Prompt   string

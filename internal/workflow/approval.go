@@ -15,8 +15,8 @@ func (s *stage) awaitsApproval() bool {
 	return s.current().Approval && !slices.Contains(s.state.Approved, s.current().ID)
 }
 
-// approve asks a person, and in the next stage takes their answer. Only one without words
-// approves: words may well say no, so they send the work back.
+// approve asks a person, and in the next stage takes their answer.
+// Only an answer without words approves: words may well say no, so they send the work back.
 func (s *stage) approve(ctx context.Context) (flow.Outcome, error) {
 	step := s.current()
 	if !s.state.Asked {
@@ -30,7 +30,7 @@ func (s *stage) approve(ctx context.Context) (flow.Outcome, error) {
 	if step.Agent != "" || step.Run != "" {
 		return s.next("approved"), nil
 	}
-	if _, err := s.commit(ctx, step.ID, "Changes made during "+step.ID); err != nil { // the person may have made some
+	if _, err := s.commit(ctx, step.ID, "Changes made during "+step.ID); err != nil { // the person may have made edits
 		return flow.Outcome{}, err
 	}
 	return s.pass(step, "approved"), nil
@@ -51,7 +51,7 @@ func (s *stage) askForApproval(ctx context.Context, step definition.Step) (flow.
 	return s.ask("waits for approval", task.Reason{Code: task.ReasonStepApproval, Text: text}), nil
 }
 
-// decline costs no retry, since a person is there to end it.
+// decline sends the work back with a person's words. That costs no retry, since the person can end the repetition.
 func (s *stage) decline(step definition.Step, words string) flow.Outcome {
 	to := s.Index(step.RetryStep)
 	if to < 0 || to == s.state.At {

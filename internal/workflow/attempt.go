@@ -18,16 +18,16 @@ import (
 const (
 	// plainProgressFile is a second name for the progress file, in a workflow that uses it.
 	plainProgressFile = "progress.txt"
-	// maxComments and maxUnpublished bound what is kept of the agents' doings.
+	// maxComments and maxUnpublished bound how many of the agents' comments and unpublished pushes are kept.
 	maxComments, maxUnpublished = 20, 20
 )
 
 // reply is how an agent's call or a command ended.
 type reply struct {
 	output
-	// failure is empty unless it did not come to its end, or a command exited with an error.
+	// failure is empty unless the call or command did not finish, or the command exited with an error.
 	failure string
-	// inSetup says that the failure is that of the project's setup on the work, so that the step never began.
+	// inSetup says that the project's setup failed on the work, so that the step never began.
 	inSetup bool
 }
 
@@ -134,7 +134,7 @@ func summarise(step definition.Step, out output) string {
 
 func (s *stage) progressFile() string { return "progress-" + s.RunID + ".txt" }
 
-// perform has a step done in the worktree or, if it judges the work, in a clean checkout.
+// perform runs a step in the worktree or, if the step judges the work, in a clean checkout.
 func (s *stage) perform(ctx context.Context, step definition.Step) (got reply, err error) {
 	if !s.Verifies(step) {
 		if err := s.run.SetUp(ctx); err != nil {
@@ -163,7 +163,7 @@ func (s *stage) perform(ctx context.Context, step definition.Step) (got reply, e
 	return got, err
 }
 
-// inStepEnv has the step done in an environment that is laid out for it, and keeps what it leaves there.
+// inStepEnv runs the step in an environment that is laid out for it, and keeps what the step leaves there.
 func (s *stage) inStepEnv(ctx context.Context, step definition.Step) (got reply, err error) {
 	if len(s.state.Notes) == 0 {
 		s.state.Notes = []stepenv.Note{{Name: s.progressFile()}}

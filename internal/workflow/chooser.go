@@ -11,20 +11,19 @@ import (
 
 // RuntimeChooser says which runtime and model each of a workflow's agents gets.
 type RuntimeChooser struct {
-	// Default is for an agent that names none.
+	// Default is the adapter for an agent that names none.
 	Default string
-	// DefaultModel is for the agents on that adapter that name none which fits it.
+	// DefaultModel is the model for an agent on the Default adapter that names no model which fits that adapter.
 	DefaultModel string
-	// Choice goes before all that the agents name. Its model is for those that edit.
+	// Choice overrides what the agents name. Its model applies only to agents that edit.
 	Choice config.Choice
 	// Catalog describes the runtimes.
 	Catalog config.Catalog
 }
 
 // Of returns an agent's adapter and model. The model is empty for the adapter's default.
-//
-// Antfarm's workflows write provider/model, for OpenClaw. Another runtime gets
-// the name of its own provider's model, and never that of another's.
+// Antfarm's workflows write provider/model, for OpenClaw. Another runtime gets the model's name
+// if the provider is that runtime's own, and never gets another provider's model.
 func (c RuntimeChooser) Of(member definition.Agent) (adapter, model string) {
 	adapter = cmp.Or(c.Choice.Adapter, member.Adapter, c.Default)
 	provider, name, hasProvider := strings.Cut(member.Model, "/")

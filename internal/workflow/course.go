@@ -17,7 +17,7 @@ const (
 	maxDetailBytes = 12 << 10
 )
 
-// place returns that of the step which runs next. It is past the last if none does.
+// place returns the index of the step that runs next. It is past the last step if no step is left.
 func (s *stage) place() int {
 	if s.state.Verifying {
 		return s.Index(s.Steps[s.state.At].VerifyStep)
@@ -27,7 +27,7 @@ func (s *stage) place() int {
 
 func (s *stage) current() definition.Step { return s.Steps[s.place()] }
 
-// story returns the one that the current step is at, or nil outside a loop.
+// story returns the story that the current step is working on, or nil outside a loop.
 func (s *stage) story() *story {
 	if s.state.At == len(s.Steps) || !s.Steps[s.state.At].Loop {
 		return nil
@@ -35,7 +35,8 @@ func (s *stage) story() *story {
 	return s.state.pending()
 }
 
-// stageOf keeps a step from being taken for a stage of ours, or of the engine's.
+// stageOf returns the name of a step's stage.
+// It keeps a step from being taken for one of this flow's own stages, or the engine's.
 func stageOf(stepID string) string {
 	if slices.Contains([]string{
 		"prepare", "preflight", "scout", "combine", stageBegin, stageGates, stagePublish,
@@ -45,7 +46,7 @@ func stageOf(stepID string) string {
 	return stepID
 }
 
-// settle moves past what has nothing to do, and returns the stage that comes next.
+// settle moves past the steps that have nothing to do, and returns the stage that comes next.
 func (s *stage) settle() string {
 	for ; s.state.At < len(s.Steps); s.advance() {
 		step := s.Steps[s.state.At]
@@ -110,8 +111,8 @@ func (s *stage) ask(summary string, reason task.Reason) flow.Outcome {
 	return flow.Outcome{Kind: flow.Ask, Stage: s.settle(), Summary: summary, Reason: reason}
 }
 
-// sendBack has the steps done again from the one at the given place. If they include a
-// loop without stories left, and repair is set, that gets a story with this title.
+// sendBack repeats the steps from the one at index to.
+// If they include a loop without stories left, and repair is set, the loop gets a story with repair as its title.
 func (s *stage) sendBack(to int, repair, feedback string) {
 	if loop := s.LoopOf(s.Steps[to]); loop >= 0 {
 		to = loop
@@ -123,8 +124,8 @@ func (s *stage) sendBack(to int, repair, feedback string) {
 	s.state.position = position{At: to, Redo: redo{From: to, Until: until, Feedback: feedback, Repair: repair}}
 }
 
-// retry ends a stage after which something is tried again, unless count is past the step's
-// limit. The position must be that of the next try, so that a person can have it made.
+// retry ends a stage after which something is tried again, unless count is past the step's limit.
+// The position must already point at the next try, so that a person can still order that try.
 func (s *stage) retry(step definition.Step, count int, what, detail string) flow.Outcome {
 	if count <= step.MaxRetries {
 		return s.next(fmt.Sprintf("%s (retry %d of %d): %s", what, count, step.MaxRetries, firstLine(detail)))
@@ -143,7 +144,8 @@ func (s *stage) retry(step definition.Step, count int, what, detail string) flow
 	return outcome
 }
 
-// escalationOf lets a loop and its verifier stand in for each other, since they share their stories.
+// escalationOf returns the step's escalate_to.
+// A loop and its verifier fall back on each other's, since they share their stories.
 func (s *stage) escalationOf(step definition.Step) string {
 	if partner := max(s.LoopOf(step), s.Index(step.VerifyStep)); partner >= 0 {
 		return cmp.Or(step.EscalateTo, s.Steps[partner].EscalateTo)
@@ -161,8 +163,8 @@ func (s *stage) lastAgentBefore(place int, mustEdit bool) int {
 	return -1
 }
 
-// editor returns the place of the step that mends the finished work, or -1. One that
-// has changed files comes before a later one that only may, and perhaps just opens the pull request.
+// editor returns the place of the step that mends the finished work, or -1. A step that has changed files is
+// preferred to a later step that only may change them, and perhaps just opens the pull request.
 func (s *stage) editor() int {
 	if i := s.Index(s.state.Editor); i >= 0 {
 		return i

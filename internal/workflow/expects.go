@@ -11,7 +11,7 @@ import (
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
-// complaintKeys hold what a verifier objects to, the first that is there.
+// complaintKeys are the keys that hold what a verifier objects to. The first one in the output counts.
 var complaintKeys = []string{"issues", "failures", "feedback"}
 
 func isWordPart(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' }

@@ -19,7 +19,7 @@ const (
 	maxBodyBytes = 20 << 10
 )
 
-// finish takes the work through whichever gate it has yet to pass, and then out.
+// finish takes the work through whichever gate it has yet to pass, and then publishes it.
 func (s *stage) finish(ctx context.Context) (flow.Outcome, error) {
 	s.state.Redo = (redo{})
 	if s.state.Steered && s.editor() >= 0 {
@@ -167,7 +167,7 @@ func (s *state) summary() string {
 	return strings.Join(lines, "\n")
 }
 
-// conclude adds to a result what was pushed in vain.
+// conclude joins the paragraphs of a result, and adds what agents have pushed that is not published.
 func (s *stage) conclude(paragraphs ...string) string {
 	if pushed := s.state.Unpublished; len(pushed) > 0 {
 		paragraphs = append(paragraphs, "Pushed by an agent, and not published: "+strings.Join(pushed, ", ")+".")

@@ -54,7 +54,7 @@ func parseOutput(text string) output {
 	return out
 }
 
-// values returns each that the key was given.
+// values returns each value that the output gives the key.
 func (o output) values(key string) (values []string) {
 	for _, variable := range o.keys {
 		if variable.Name == key {
@@ -64,7 +64,7 @@ func (o output) values(key string) (values []string) {
 	return values
 }
 
-// value returns the last.
+// value returns the key's last value, or "".
 func (o output) value(key string) string {
 	values := append([]string{""}, o.values(key)...)
 	return values[len(values)-1]

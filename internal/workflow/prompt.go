@@ -24,7 +24,7 @@ type promptInput struct {
 	Workflow string
 	Step     definition.Step
 	Agent    definition.Agent
-	// Input is the step's, filled in.
+	// Input is the step's input, with its placeholders filled in.
 	Input string
 
 	Repo, Base, Branch, ProgressFile, GH string

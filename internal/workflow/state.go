@@ -17,18 +17,19 @@ const stateVersion = 1
 type state struct {
 	Version int `json:"version"`
 	position
-	// Steps has one for each of the definition's.
+	// Steps has an entry for each step of the definition.
 	Steps   []standing `json:"steps"`
 	Stories []story    `json:"stories,omitempty"`
 	// Planned says that a step has given stories, or has said twice that there are none.
 	Planned bool `json:"planned,omitempty"`
-	// Story is the id of the latest that was begun.
+	// Story is the id of the latest story that was begun.
 	Story string `json:"story,omitempty"`
 
-	// Outputs has the keys of each step that has spoken, the latest last. Result is all that it said.
+	// Outputs has the keys of each step that has given output, the latest last.
+	// Result is the text of the latest output.
 	Outputs []keysOf `json:"outputs,omitempty"`
 	Result  string   `json:"result,omitempty"`
-	// Guidance is what people have said. Steered says that no step which could act on all of it has.
+	// Guidance is what people have said. Steered says that some of it has yet to reach a step that can act on it.
 	Guidance []string `json:"guidance,omitempty"`
 	Steered  bool     `json:"steered,omitempty"`
 
@@ -38,13 +39,13 @@ type state struct {
 
 // position is what is to be done next.
 type position struct {
-	// At is the place of a step, or their number once only the gates are left.
+	// At is the index of a step, or the number of steps once only the gates are left.
 	At int `json:"at"`
 	// Verifying says that the loop at that place has its verifier to run, and Rechecking
 	// that the step runs again as the gate.
 	Verifying  bool `json:"verifying,omitempty"`
 	Rechecking bool `json:"rechecking,omitempty"`
-	// Asked says that a person has been asked for approval, and Approved lists the steps that have it.
+	// Asked says that a person has been asked for approval, and Approved lists the steps that are approved.
 	Asked    bool     `json:"asked,omitempty"`
 	Approved []string `json:"approved,omitempty"`
 	// Flaw is why the step's last attempt did not count, and Question what it asked a person.
@@ -60,14 +61,14 @@ type position struct {
 
 // redo is work that was sent back.
 type redo struct {
-	// From is the place to which it went, and Until that of whatever sent it.
+	// From is the place of the step that the work went back to, and Until is the place from which it was sent.
 	From  int `json:"from"`
 	Until int `json:"until"`
-	// Feedback is empty once that has passed it.
+	// Feedback says why the work was sent back. It is empty once the sender has passed the work.
 	Feedback string `json:"feedback"`
 	// Repair, if set, is the title of a story for the next loop that has none left.
 	Repair string `json:"repair,omitempty"`
-	// ByCommands says that the checks or tests sent it.
+	// ByCommands says that the checks or tests sent the work back.
 	ByCommands bool `json:"byCommands,omitempty"`
 }
 
@@ -82,7 +83,7 @@ type standing struct {
 	ID     string `json:"id"`
 	Agent  string `json:"agent,omitempty"`
 	IsLoop bool   `json:"isLoop,omitempty"`
-	// Verifies is the id of the loop in which it runs, if any.
+	// Verifies is the id of the loop whose stories the step verifies, if any.
 	Verifies string `json:"verifies,omitempty"`
 	Attempts int    `json:"attempts,omitempty"`
 	tally
@@ -113,11 +114,11 @@ type work struct {
 
 type commit struct {
 	flow.Commit
-	// Of names its step and story, whose next attempt amends it.
+	// Of names the commit's step and story, whose next attempt amends the commit.
 	Of string `json:"of"`
 }
 
-// gates are how the work stands with them.
+// gates records how the work stands with each gate.
 type gates struct {
 	// Recipe stands for the commands that gave the results of checks and tests.
 	Recipe string `json:"recipe,omitempty"`
@@ -139,7 +140,7 @@ func (s *state) decode(stored json.RawMessage) error {
 	return err
 }
 
-// forgetRecipe drops what other commands have said of the work.
+// forgetRecipe switches to a new recipe, and drops the results of the old recipe's commands.
 func (s *state) forgetRecipe(recipe string) {
 	s.Recipe, s.Tested, s.CheckLines, s.TestLines = recipe, "", nil, nil
 	if s.Redo.ByCommands {
@@ -148,7 +149,7 @@ func (s *state) forgetRecipe(recipe string) {
 	}
 }
 
-// forgive gives every step and story its retries anew. Only a person's act leads past it.
+// forgive gives every step and story its retries anew. A run goes on after that only by a person's act.
 func (s *state) forgive() {
 	s.Returns = 0
 	for i := range s.Steps {
@@ -167,7 +168,7 @@ func (s *state) pending() *story {
 	return nil
 }
 
-// keep takes a step's keys in. Its earlier ones stay, but for what it objected to then.
+// keep stores the keys of a step's output. The step's earlier keys stay, except for its earlier complaints.
 func (s *state) keep(step string, out output) {
 	kept := keysOf{Step: step}
 	if i := slices.IndexFunc(s.Outputs, func(k keysOf) bool { return k.Step == step }); i >= 0 {

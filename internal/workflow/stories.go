@@ -58,7 +58,8 @@ type plannedStory struct {
 	SnakeCriteria []string `json:"acceptance_criteria"`
 }
 
-// stories returns those of the output's first block, and whether it has one. The error is for the agent.
+// stories returns the stories in the output's first STORIES_JSON block, and whether there is such a block.
+// The error is worded for the agent.
 func (o output) stories() (stories []story, given bool, err error) {
 	blocks := o.values(strings.ToLower(definition.StoriesKey))
 	if len(blocks) == 0 {
@@ -89,7 +90,7 @@ func (o output) stories() (stories []story, given bool, err error) {
 	return stories, true, nil
 }
 
-// withStories adds a step's stories to a run's. They replace those of its own that are not done.
+// withStories adds a step's stories to the run's. They replace the unfinished stories that the step gave earlier.
 func withStories(all, added []story, from string) ([]story, error) {
 	all = slices.DeleteFunc(slices.Clone(all), func(s story) bool { return s.From == from && !s.Done })
 	for _, s := range added {

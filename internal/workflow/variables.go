@@ -20,8 +20,8 @@ const (
 	maxEnvBytes      = 1 << 20
 )
 
-// variables returns all that the current step can use. A later one goes before an earlier
-// of the same name. withDiff adds the one that costs a look at the change.
+// variables returns the variables that the current step can use. A later variable overrides an earlier one of the
+// same name. withDiff adds has_frontend_changes, which costs a look at the change.
 func (s *stage) variables(ctx context.Context, withDiff bool) ([]definition.Variable, error) {
 	variables := slices.Clone(s.Context)
 	var earlier strings.Builder
@@ -76,7 +76,8 @@ func (w *work) progress() string {
 	return cmp.Or(text, "(no progress yet)")
 }
 
-// describeStories sets nothing before the first loop. After one, its last story stays the current.
+// describeStories sets the variables about stories, or nothing before the first loop.
+// After a loop, its last story stays the current story.
 func (s *state) describeStories(set func(name, value string)) {
 	if s.Story == "" {
 		return

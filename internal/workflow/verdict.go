@@ -13,7 +13,7 @@ import (
 
 var errNoStories = errors.New("the list is empty; if there really is nothing to do, give the empty list again")
 
-// tallyOf counts by story inside a loop.
+// tallyOf returns the tally that a step's attempt counts against: inside a loop the story's, and else the step's.
 func (s *stage) tallyOf(step definition.Step) *tally {
 	if story := s.story(); story != nil {
 		return &story.tally
@@ -121,7 +121,7 @@ func (s *stage) takeStories(step definition.Step, out output) error {
 		return errNoStories
 	}
 	from := step.ID
-	if story := s.story(); story != nil { // it must not replace what it gave at earlier stories
+	if story := s.story(); story != nil { // a step must not replace the stories that it gave during earlier stories
 		from += "/" + story.ID
 	}
 	all, err := withStories(s.state.Stories, added, from)

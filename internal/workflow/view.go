@@ -8,7 +8,7 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// Standing is that of a step or a story.
+// Standing is the status of a step or a story.
 type Standing string
 
 // The standings.
@@ -35,7 +35,7 @@ type Progress struct {
 	Result string `json:"result"`
 }
 
-// StepProgress is that of one step.
+// StepProgress is how far one step has come.
 type StepProgress struct {
 	ID       string   `json:"id"`
 	Agent    string   `json:"agent,omitempty"`
@@ -43,7 +43,7 @@ type StepProgress struct {
 	Attempts int      `json:"attempts"`
 }
 
-// StoryProgress is that of one story.
+// StoryProgress is how far one story has come.
 type StoryProgress struct {
 	ID     string   `json:"id"`
 	Title  string   `json:"title"`

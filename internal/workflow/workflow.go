@@ -35,7 +35,7 @@ type Flow struct {
 	Announce func(definition.Event)
 
 	RuntimeChooser
-	// CommandTimeout bounds a step's command, and the silences the time without output.
+	// CommandTimeout bounds a step's command. CommandSilence and AgentSilence bound the time without output.
 	CommandTimeout, CommandSilence, AgentSilence time.Duration
 }
 
@@ -65,7 +65,7 @@ func (f Flow) Step(ctx context.Context, run flow.Run) (flow.Outcome, error) {
 	return outcome, err
 }
 
-// stage is one in progress.
+// stage is a stage in progress.
 type stage struct {
 	Flow
 	run    flow.Run
@@ -114,7 +114,7 @@ func (s *stage) begin(ctx context.Context) (flow.Outcome, error) {
 	return s.next(fmt.Sprintf("%s; %s", s.ID, s.describeTests())), nil
 }
 
-// hear takes in what people have said. The answer to a request for approval is not for here.
+// hear adds what people have said to the guidance. It leaves the answer to a request for approval to [stage.approve].
 func (s *stage) hear() {
 	said := slices.Clone(s.run.Steering)
 	s.state.Steered = s.state.Steered || len(said) > 0
@@ -138,7 +138,7 @@ func (s *stage) report(kind task.EventKind, text string) {
 	s.events = append(s.events, task.Event{Kind: kind, Text: text})
 }
 
-// announce tells of the current step, and in a loop of its story.
+// announce emits an event about the current step and, in a loop, about its story.
 func (s *stage) announce(name, detail string) {
 	step := s.current()
 	event := definition.Event{Name: name, StepID: step.ID, AgentID: step.Agent, Detail: flow.Clip(detail, maxReasonBytes)}

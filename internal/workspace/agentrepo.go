@@ -28,7 +28,7 @@ func (w *Worktree) resetAgentRepository(ctx context.Context) error {
 	})
 }
 
-// placeAgentRepository lets finish change the new git directory before it is moved in.
+// placeAgentRepository builds a new .git for the agents, lets finish change it, and moves it into the worktree.
 func (w *Worktree) placeAgentRepository(ctx context.Context, finish func(dir string) error) error {
 	identity, identityErr := note.Read[git.Identity](w.gitDir, identityNote)
 	base, shape, layoutErr := w.currentLayout()
@@ -70,8 +70,8 @@ func (w *Worktree) buildAgentRepository(
 	if err := w.mirror.LendObjects(dir, filepath.Join(w.Dir, r.GitDir)); err != nil {
 		return err
 	}
-	// Builds often derive a version from tags. Without them a worktree still works,
-	// and a fetch for another task may be changing them.
+	// Builds often derive a version from tags.
+	// The copy may fail, since a fetch for another task may be changing the tags, but a worktree works without them.
 	_ = os.CopyFS(filepath.Join(dir, "refs", "tags"), os.DirFS(filepath.Join(w.mirror.Dir, r.Tags)))
 
 	attributes := w.overrides + "* -filter\n"

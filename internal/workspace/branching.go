@@ -27,31 +27,31 @@ var plainBranch = regexp.MustCompile(`^[\pL\pN_][\pL\pN_+#@-]*([./][\pL\pN_+#@-]
 
 // Branching is a history for agents that make branches, commit and push.
 type Branching struct {
-	// Work is the branch that has the Commits. If there is neither, the base is checked out.
+	// Work is the branch that has the Commits. If both are empty, the base is checked out.
 	Work    string
 	Commits []flow.Commit
-	// Origin is a path in the task's folder, for a repository that takes their pushes.
+	// Origin is a path in the task's folder, for a repository that takes the agents' pushes.
 	Origin string
 }
 
 // Refs are the names and commits that [Worktree.Branch] has given the agents.
 type Refs struct {
 	Base, BaseCommit string
-	// Work is Base while there is no other.
+	// Work is the same as Base while there is no work branch.
 	Work, WorkCommit string
 }
 
 // BaseBranch returns what the agents' git calls the base.
 func (w *Worktree) BaseBranch() string {
-	base, _ := note.Read[mirror.Base](w.gitDir, baseNote) // the next snapshot reports a damaged one
+	base, _ := note.Read[mirror.Base](w.gitDir, baseNote) // the next snapshot reports a damaged note
 	return cmp.Or(base.Branch, usualBase)
 }
 
 // OwnObjects returns the folder with our snapshots, which git in a worktree with branches must be able to read.
 func (w *Worktree) OwnObjects() string { return w.objectsDir }
 
-// Branch gives the agents a new .git and a new origin, in place of what they have made of
-// the last. So nothing that one of them has left there can come back into the files.
+// Branch gives the agents a new .git and a new origin, in place of the ones that they have worked in.
+// So nothing that an agent has left there can come back into the files.
 func (w *Worktree) Branch(ctx context.Context, b Branching) (Refs, error) {
 	refs, err := w.placeBranches(ctx, b)
 	if err != nil {
@@ -60,7 +60,7 @@ func (w *Worktree) Branch(ctx context.Context, b Branching) (Refs, error) {
 	return refs, w.makeOrigin(b.Origin, refs)
 }
 
-// placeBranches gives the agents a new .git, whose index is ours.
+// placeBranches gives the agents a new .git with the branches of b. Its index is a copy of ours.
 func (w *Worktree) placeBranches(ctx context.Context, b Branching) (Refs, error) {
 	base, shape, err := w.currentLayout()
 	if err != nil {
@@ -93,7 +93,7 @@ func (w *Worktree) placeBranches(ctx context.Context, b Branching) (Refs, error)
 	return refs, err
 }
 
-// writeBranches replaces the only branch of a new git directory with refs, which track those of origin.
+// writeBranches replaces the only branch of a new git directory with refs, which track origin's branches.
 func (w *Worktree) writeBranches(dir string, refs Refs, origin string) error {
 	if err := os.Remove(filepath.Join(dir, "refs", "heads", git.WorkBranch)); err != nil {
 		return err
@@ -108,7 +108,7 @@ func (w *Worktree) writeBranches(dir string, refs Refs, origin string) error {
 	return safefs.AppendFile(filepath.Join(dir, "config"), refs.tracking(origin))
 }
 
-// commitForAgents makes a commit that is never published, once.
+// commitForAgents makes a commit that is never published. Asked for the same commit again, it returns the same id.
 func (w *Worktree) commitForAgents(
 	ctx context.Context, base mirror.Base, shape mirror.Layout, commit flow.Commit, parent string,
 ) (string, error) {
@@ -119,7 +119,7 @@ func (w *Worktree) commitForAgents(
 	identity, err := note.Read[git.Identity](w.gitDir, identityNote)
 	made := wanted
 	made.Time = time.Now()
-	if err == nil && len(shape.Submodules) > 0 { // their git has those as pointers
+	if err == nil && len(shape.Submodules) > 0 { // the agents' git has submodules as pointers
 		made.Tree, err = w.Graft(ctx, cmp.Or(shape.StandIn, base.Commit), base.Tree, commit.Tree,
 			func(path string) bool {
 				return !slices.ContainsFunc(shape.Submodules, func(s mirror.Submodule) bool {
@@ -169,7 +169,7 @@ func (r Refs) tracking(origin string) string {
 	return config.String()
 }
 
-// writeRefs also lets the git directory dir read our snapshots.
+// writeRefs writes HEAD and the packed refs of the git directory dir, and lets dir read our snapshots.
 func (w *Worktree) writeRefs(dir, head, packed string) error {
 	if err := safefs.AppendFile(filepath.Join(dir, "objects", "info", "alternates"), w.OwnObjects()+"\n"); err != nil {
 		return err
@@ -180,7 +180,7 @@ func (w *Worktree) writeRefs(dir, head, packed string) error {
 	return os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/"+head+"\n"), 0o600)
 }
 
-// makeOrigin packs its refs, so that each loose one has been pushed.
+// makeOrigin creates the agents' origin at dir. Its refs are packed, so any loose ref there comes from a push.
 func (w *Worktree) makeOrigin(dir string, refs Refs) error {
 	if err := safefs.RemoveAll(dir); err != nil {
 		return err
@@ -200,10 +200,11 @@ func (w *Worktree) makeOrigin(dir string, refs Refs) error {
 
 // Moves are what an agent has done with the branches.
 type Moves struct {
-	// Branch is the one that it has left checked out, unless that is none or the base, as OnBase says.
+	// Branch is the branch that the agent has left checked out.
+	// It is empty if that is no branch, or is the base, in which case OnBase is set.
 	Branch string
 	OnBase bool
-	// Unpublished names what it has pushed in vain: tags, and the base branch.
+	// Unpublished names what the agent has pushed in vain: tags, and the base branch.
 	Unpublished []string
 }
 
@@ -228,7 +229,7 @@ func (w *Worktree) Moves(refs Refs, origin fs.FS) (moves Moves) {
 			moves.Branch = branch
 		}
 	}
-	_ = fs.WalkDir(origin, "refs", func(ref string, entry fs.DirEntry, err error) error { // nor does it hold pushes
+	_ = fs.WalkDir(origin, "refs", func(ref string, entry fs.DirEntry, err error) error { // a lost origin has no pushes
 		if err != nil || len(moves.Unpublished) == maxUnpublished {
 			return fs.SkipAll
 		}

@@ -33,7 +33,7 @@ const (
 type created struct {
 	// Objects are trees and commits, oldest first.
 	Objects []string `json:"objects,omitempty"`
-	// Shared are the bases that it has made for other worktrees.
+	// Shared are the bases that the worktree has made for other worktrees.
 	Shared []mirror.Base `json:"shared,omitempty"`
 	// Merges has the parents of each base that [Worktree.MergeInto] has made.
 	Merges map[string][]string `json:"merges,omitempty"`
@@ -65,8 +65,8 @@ type manifest struct {
 	created
 	Base mirror.Base `json:"base"`
 	Tree string      `json:"tree"`
-	// Fetched are the commits of origin that the pack builds on. A subtask's has
-	// none: it builds on the bundles of its family.
+	// Fetched are the commits of origin that the pack builds on.
+	// A subtask's bundle has none: it builds on the bundles of its parent and of the other subtasks.
 	Fetched []string `json:"fetched,omitempty"`
 	// Layouts has the layouts of Shared, by the name of their note.
 	Layouts map[string]mirror.Layout `json:"layouts,omitempty"`
@@ -74,8 +74,8 @@ type manifest struct {
 	Pushed string `json:"pushed,omitempty"`
 }
 
-// Pack returns a bundle in which the files are those of tree, or nil if that would be the
-// same as the last that this value returned. isPart says that the base is a shared branch.
+// Pack returns a bundle of the work, with tree as its files. It returns nil if the bundle would be the same as
+// the last one that w returned. isPart says that the base is a shared branch.
 func (w *Worktree) Pack(ctx context.Context, tree string, isPart bool) ([]byte, error) {
 	m, err := w.manifest(tree, isPart)
 	if err != nil {
@@ -143,8 +143,8 @@ func (m manifest) revisions() []string {
 	return revisions
 }
 
-// ImportBundle brings the objects of a bundle into the mirror, with those that it builds on. The
-// bundle may be another task's. It is safe to repeat.
+// ImportBundle brings a bundle's objects into the mirror, with the commits that the bundle builds on.
+// The bundle may be another task's. It is safe to repeat.
 func (w *Worktree) ImportBundle(ctx context.Context, packed []byte, start mirror.Start) error {
 	_, err := w.importBundle(ctx, packed, start, "--no-tags")
 	return err
@@ -193,7 +193,7 @@ func (w *Worktree) importBundle(
 	return m, err
 }
 
-// Unpack makes the worktree that of a bundle, in place of any that is there. Ignored files do not travel.
+// Unpack rebuilds the worktree from a bundle, replacing any worktree that is there. Ignored files do not travel.
 func (w *Worktree) Unpack(ctx context.Context, packed []byte, start mirror.Start) error {
 	m, err := w.importBundle(ctx, packed, start)
 	if err != nil {

@@ -15,7 +15,8 @@ type comparison struct {
 	changes  []guard.Change
 }
 
-// listChanges remembers its last answer, since each gate asks about the same two trees.
+// listChanges lists what differs between two trees.
+// It remembers its last answer, since each gate asks about the same two trees.
 func (w *Worktree) listChanges(ctx context.Context, from, to string) ([]guard.Change, error) {
 	if w.compared.from == from && w.compared.to == to {
 		return w.compared.changes, nil

@@ -14,8 +14,8 @@ import (
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
-// cleanPrefix begins the name of a clean checkout's folder, in that of its task. The rest differs
-// each time, so that no cache which goes by path can take one tree's result for another's.
+// cleanPrefix begins the name of a clean checkout's folder, which is inside the task's folder. The rest of the name
+// differs each time, so that no cache which goes by path can take one tree's result for another's.
 const cleanPrefix = "clean-"
 
 // CleanCheckout is a checkout of one tree, made from git's objects alone, for a gate to use once.
@@ -110,7 +110,8 @@ func (w *Worktree) CleanCheckouts() (left []CleanCheckout) {
 	return left
 }
 
-// RemoveUntracked removes the chosen files that the checkout's tree lacks, ignored ones too. Those of copy stay.
+// RemoveUntracked removes the chosen files that the checkout's tree lacks, ignored ones too.
+// Files that [Worktree.Copy] has brought in stay.
 func (c CleanCheckout) RemoveUntracked(ctx context.Context, chosen func(path string) bool) error {
 	all, err := c.scan()
 	if err != nil {
@@ -138,7 +139,7 @@ func (c CleanCheckout) RemoveUntracked(ctx context.Context, chosen func(path str
 	})
 }
 
-// AsInWorktree replaces the checkout's path in text with that of the worktree, which a Worker can open.
+// AsInWorktree replaces the checkout's path in text with the worktree's path, which a Worker can open.
 func (c CleanCheckout) AsInWorktree(text string) string {
 	return strings.ReplaceAll(text, "/"+filepath.Base(c.taskDir)+"/", "/")
 }

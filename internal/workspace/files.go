@@ -32,7 +32,7 @@ func (w *Worktree) scan() (found safefs.Contents, err error) {
 	return found, err
 }
 
-// place has build make a file or folder where no agent can reach, and moves that to name.
+// place calls build to make a file or folder where no agent can reach, and then moves the result to name.
 func (w *Worktree) place(name string, build func(at string) error) error {
 	staged := filepath.Join(w.gitDir, "staged")
 	if err := safefs.RemoveAll(staged); err != nil {

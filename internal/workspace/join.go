@@ -11,8 +11,8 @@ import (
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
-// The subtasks of a task share a branch that exists only in the mirror. Its tip
-// is a [mirror.Base] that the caller keeps, and that begins as the task's own.
+// The subtasks of a task share a branch that exists only in the mirror.
+// Its tip is a [mirror.Base] that the caller keeps, and that begins as the parent task's base.
 
 // ErrConflict means that git cannot merge the work by itself.
 var ErrConflict = errors.New("the work conflicts with the branch")

@@ -19,7 +19,7 @@ import (
 // leftovers and installed dependencies.
 type unstored struct {
 	safefs.Contents
-	// sources are those of the files that look written rather than built, in order.
+	// sources are the files in Contents that look written rather than built, sorted.
 	sources []string
 }
 
@@ -125,7 +125,7 @@ func whyUnstorable(f safefs.Dir, name string) string {
 	return "git refuses its name"
 }
 
-// ignoringRules describes the rule that ignores each of names, for those that have one.
+// ignoringRules maps each of names that git ignores to a description of the rule that ignores it.
 func (w *Worktree) ignoringRules(ctx context.Context, names []string) (map[string]string, error) {
 	rules := map[string]string{}
 	if len(names) == 0 {

@@ -63,7 +63,7 @@ func fingerprintOf(f safefs.Dir, name string, before fingerprint) fingerprint {
 }
 
 // cover reports whether a file that is not in our index stays out of snapshots.
-// One of setup's does until an agent changes it, and so makes it part of its work.
+// A file from setup stays out until an agent changes it, and so makes it part of the work.
 func (l leftovers) cover(f safefs.Dir, name string) bool {
 	if slices.ContainsFunc(slices.Concat(l.Copied, l.Loose), func(kept string) bool {
 		return safefs.Within(kept, name)
@@ -119,7 +119,7 @@ func (w *Worktree) changeLeftovers(change func(*leftovers) error) error {
 	return note.Write(w.gitDir, leftoversNote, known)
 }
 
-// adoptNewFiles takes every file that tree lacks and does not ignore for setup's.
+// adoptNewFiles records every file that tree lacks and does not ignore as a file from setup.
 func (w *Worktree) adoptNewFiles(ctx context.Context, tree string) error {
 	if _, err := w.scan(); err != nil {
 		return err

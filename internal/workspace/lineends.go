@@ -11,14 +11,14 @@ import (
 	"github.com/openswarm/openswarm/internal/safefs"
 )
 
-// keepEncoding turns off the conversions that can fail on a file, or that rewrite more than its line
-// ends. The attributes text and eol apply as in any clone. So could filter, but our git knows none.
+// keepEncoding turns off the conversions that can fail on a file, or that rewrite more than its line ends.
+// The attributes text and eol apply as in any clone. The attribute filter could too, but our git has no filters.
 const keepEncoding = "* -ident -working-tree-encoding\n"
 
 // noConversion keeps the project's attributes from the files of a submodule that has none of its own.
 const noConversion = " -text\n"
 
-// writeAttributes sets those that go before every .gitattributes, for the base that has been noted and a tree on it.
+// writeAttributes writes the attributes that override every .gitattributes, for the noted base and a tree on it.
 func (w *Worktree) writeAttributes(ctx context.Context, tree string) error {
 	submodules, err := w.Submodules()
 	if err != nil {

@@ -29,7 +29,7 @@ func NewManager(home string, processes *proc.Runner, env []string) *Manager {
 	return &Manager{Git: git.NewRunner(processes, env), home: home}
 }
 
-// isAddress reports whether a project's path is the URL of one without a checkout.
+// isAddress reports whether a project's path is a URL, as it is for a project without a checkout.
 func isAddress(path string) bool { return path != "" && !git.IsLocalAddress(path) }
 
 // emptyCheckoutFor returns an empty checkout whose origin is at address. In it, git
@@ -55,7 +55,7 @@ func (m *Manager) emptyCheckoutFor(address string) (string, error) {
 	if err := safefs.AppendFile(filepath.Join(gitDir, "config"), remote); err != nil {
 		return "", err
 	}
-	if err := os.Rename(draft, dir); !errors.Is(err, os.ErrExist) { // or another was quicker
+	if err := os.Rename(draft, dir); !errors.Is(err, os.ErrExist) { // or another caller was quicker
 		return dir, err
 	}
 	return dir, nil
@@ -84,8 +84,8 @@ func (m *Manager) BaseBranch(ctx context.Context, start mirror.Start) (branch st
 	return branch, err
 }
 
-// ProjectFiles is [git.Runner.HeadFiles] for a project with a checkout. For one that has only an address, it
-// fetches the base branch, and returns the files of that. An empty branch is the default one.
+// ProjectFiles is [git.Runner.HeadFiles] for a project with a checkout. For a project that has only an address,
+// it fetches the base branch, and returns that branch's files. An empty branch means the default branch.
 func (m *Manager) ProjectFiles(ctx context.Context, path, branch, token string) (recipe.Tree, error) {
 	if !isAddress(path) {
 		return m.Git.HeadFiles(ctx, path)

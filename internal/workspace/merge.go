@@ -51,7 +51,7 @@ func (w *Worktree) Unresolved(ctx context.Context, tree, head string, merge mirr
 			return nil, err
 		}
 	}
-	// Of the others, a file may keep those that the sides brought: a row of = also underlines headings.
+	// A file may keep as many other marker-like lines as the two sides brought: a row of = also underlines headings.
 	for path, count := range left {
 		if count > max(ours[path]+theirs[path]-common[path], ours[path], theirs[path]) {
 			named[path] = count

@@ -63,8 +63,8 @@ func (w *Worktree) Files(ctx context.Context, tree string) (recipe.Tree, error) 
 	return w.git.RecipeTree(ctx, w.gitDir, entries), err
 }
 
-// WrittenFiles lists the regular files that the change between two trees adds or edits. existed has those that from has
-// too.
+// WrittenFiles lists the regular files that the change between two trees adds or edits.
+// existed says which of those files are also in the tree from.
 func (w *Worktree) WrittenFiles(
 	ctx context.Context, from, to string,
 ) (written []string, existed map[string]bool, err error) {

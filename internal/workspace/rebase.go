@@ -10,11 +10,9 @@ import (
 	"github.com/openswarm/openswarm/internal/workspace/note"
 )
 
-// Rebase moves the worktree's changes onto a new base, and returns the base that
-// it is then on. That stays the old one if they conflict, or git is older than 2.38.
-//
-// from is the base that the caller has stored, which is out of date if it was
-// killed after an earlier Rebase.
+// Rebase moves the worktree's changes onto a new base, and returns the base that the worktree is then on.
+// It stays on the old base if the changes conflict, or git is older than 2.38. from is the base that the caller
+// has stored, which is out of date if the caller was killed after an earlier Rebase.
 func (w *Worktree) Rebase(ctx context.Context, from, onto mirror.Base) (mirror.Base, error) {
 	moved, err := note.Read[mirror.Base](w.gitDir, baseNote)
 	from = cmp.Or(moved, from)
@@ -35,7 +33,7 @@ func (w *Worktree) Rebase(ctx context.Context, from, onto mirror.Base) (mirror.B
 	return onto, w.settleOn(ctx, onto, merged.Tree)
 }
 
-// Replace makes base the worktree's, and its files those of tree. Ignored files stay.
+// Replace sets the worktree's base to base, and its files to tree. Ignored files stay.
 func (w *Worktree) Replace(ctx context.Context, base mirror.Base, tree string) error {
 	if _, err := w.Snapshot(ctx); err != nil {
 		return err
@@ -50,7 +48,7 @@ func (w *Worktree) settleOn(ctx context.Context, base mirror.Base, tree string) 
 	return w.settleScratch(ctx)
 }
 
-// workMerge is work merged with a new base, each of which a commit stands for.
+// workMerge is work merged with a new base. work and base are the commits that stand for the two sides.
 type workMerge struct {
 	git.TreeMerge
 	work, base string

@@ -26,9 +26,9 @@ type UnpublishedWork struct {
 // IsEmpty reports whether nothing would be lost with the worktree.
 func (u UnpublishedWork) IsEmpty() bool { return len(u.Files) == 0 && len(u.Refs) == 0 }
 
-// FindUnpublished looks at the files and refs as they are now. The files count as published if they are
-// those of any of the given trees, and are otherwise compared with the first. It stores nothing, and may be
-// called while the task runs.
+// FindUnpublished looks at the files and refs as they are now. The files count as published if they match any of
+// the given trees, and are otherwise compared with the first tree.
+// It stores nothing, and may be called while the task runs.
 func (w *Worktree) FindUnpublished(ctx context.Context, published []string) (UnpublishedWork, error) {
 	changed, err := w.changedFiles(ctx, published)
 	if err != nil {
@@ -100,7 +100,7 @@ func (w *Worktree) SalvageRefs(ctx context.Context) (salvage.Saved, error) {
 	return w.salvage(ctx, "")
 }
 
-// commitFiles returns a commit whose change is that from the base's files to tree. The same files give the same commit.
+// commitFiles returns a commit that changes the base's files to tree. The same files give the same commit.
 func (w *Worktree) commitFiles(ctx context.Context, tree string) (string, error) {
 	base, shape, err := w.currentLayout()
 	if err != nil {
@@ -120,7 +120,7 @@ func (w *Worktree) commitFiles(ctx context.Context, tree string) (string, error)
 	return w.git.Run(ctx, commit.Command(w.gitDir, git.Checkout{Identity: identity}))
 }
 
-// salvage saves the refs and, unless it is empty, the commit of the files.
+// salvage saves the refs, and also filesCommit unless that is "".
 func (w *Worktree) salvage(ctx context.Context, filesCommit string) (saved salvage.Saved, err error) {
 	err = w.withSalvageSource(func(source salvage.Source) (err error) {
 		saved, err = source.Save(ctx, filesCommit)

@@ -17,7 +17,7 @@ type scratch struct {
 	Tree string `json:"tree"`
 	// KeepNewFiles leaves new files in place, and out of snapshots until an agent changes them.
 	KeepNewFiles bool `json:"keepNewFiles,omitempty"`
-	// Base, if set, becomes the worktree's.
+	// Base, if set, becomes the worktree's base.
 	Base *mirror.Base `json:"base,omitempty"`
 }
 
@@ -64,8 +64,8 @@ func (w *Worktree) settleScratch(ctx context.Context) error {
 	return os.Remove(filepath.Join(w.gitDir, scratchNote))
 }
 
-// Try is [Worktree.Scratch] with the given files as tree has them. It returns the worktree's
-// tree before use and after it.
+// Try is [Worktree.Scratch], except that use sees the given files as tree has them.
+// It returns the worktree's tree before and after the call to use.
 func (w *Worktree) Try(
 	ctx context.Context, tree string, files []string, use func() error,
 ) (before, after string, err error) {

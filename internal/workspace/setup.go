@@ -20,7 +20,7 @@ type setupState struct {
 }
 
 func (w *Worktree) setupState() setupState {
-	known, _ := note.Read[leftovers](w.gitDir, leftoversNote) // the next snapshot reports a damaged one
+	known, _ := note.Read[leftovers](w.gitDir, leftoversNote) // the next snapshot reports a damaged note
 	return known.setupState
 }
 

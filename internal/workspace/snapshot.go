@@ -139,7 +139,7 @@ func (w *Worktree) compare(ctx context.Context, f safefs.Dir) (drift, error) {
 	return found, err
 }
 
-// Restore makes the worktree's files those of tree. Files that tree ignores stay.
+// Restore makes the worktree's files match tree. Files that tree ignores stay.
 func (w *Worktree) Restore(ctx context.Context, tree string) error {
 	return w.withFiles(func(f safefs.Dir) error {
 		for range maxPasses {
@@ -148,7 +148,7 @@ func (w *Worktree) Restore(ctx context.Context, tree string) error {
 			switch {
 			case err != nil:
 			case w.indexed != tree || len(found.modified) > 0:
-				// Nothing is removed until the .gitignore files are those of tree.
+				// Nothing is removed until the .gitignore files match tree.
 				err = w.checkOut(ctx, tree)
 			case len(extra) == 0:
 				return nil
@@ -167,11 +167,11 @@ func (w *Worktree) Restore(ctx context.Context, tree string) error {
 	})
 }
 
-// checkOut replaces the files that are in our index with those of tree, and leaves all others.
+// checkOut replaces the files that are in our index with the files of tree, and leaves all others.
 func (w *Worktree) checkOut(ctx context.Context, tree string) error {
 	w.indexed = ""
 	in := w.command("read-tree", "--reset", "-u", tree)
-	in.Options = append(in.Options, "-c", "checkout.workers=0") // one for each core, if the files are many
+	in.Options = append(in.Options, "-c", "checkout.workers=0") // one worker for each core, if the files are many
 	if _, err := w.git.Run(ctx, in); err != nil {
 		return err
 	}

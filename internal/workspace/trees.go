@@ -11,7 +11,8 @@ import (
 	"github.com/openswarm/openswarm/internal/guard"
 )
 
-// Graft returns the tree onto with the changes between two other trees: those to the chosen paths.
+// Graft takes the changes to the chosen paths between the trees from and to, and applies them to the tree onto.
+// It returns the resulting tree.
 func (w *Worktree) Graft(ctx context.Context, onto, from, to string, chosen func(path string) bool) (string, error) {
 	changes, err := w.listChanges(ctx, from, to)
 	if err != nil {

@@ -32,7 +32,7 @@ type Worktree struct {
 	gitDir string
 	// objectsDir is where the snapshots are. A clean checkout shares its worktree's.
 	objectsDir string
-	// overrides are the attributes that go before every .gitattributes.
+	// overrides are the attributes that override every .gitattributes.
 	overrides string
 	// removedBlockers are the entries that a scan has removed, until [Worktree.LeftOut] reports them.
 	removedBlockers []string
@@ -87,8 +87,8 @@ func (w *Worktree) Exists() bool {
 	return err == nil
 }
 
-// BorrowedDirs lists the folders outside the worktree that git inside it must be
-// able to read. They exist once it does, and also hold the submodules and what is in Git LFS.
+// BorrowedDirs lists the folders outside the worktree that git inside it must be able to read.
+// They exist once the worktree does, and also hold the submodules and what is in Git LFS.
 func (w *Worktree) BorrowedDirs() []string {
 	return []string{filepath.Join(w.mirror.Dir, "objects")}
 }
@@ -154,8 +154,7 @@ func (w *Worktree) recreateFiles(ctx context.Context) error {
 	return os.Mkdir(w.Dir, 0o700)
 }
 
-// moveBase leaves the files as those of base, so that the agents' index holds it
-// and they see just their own changes.
+// moveBase checks base out, so that the agents' index holds the base and the agents see just their own changes.
 func (w *Worktree) moveBase(ctx context.Context, base mirror.Base) error {
 	if err := w.mirror.LendObjects(w.gitDir, w.gitDir); err != nil {
 		return err
@@ -175,7 +174,7 @@ func (w *Worktree) moveBase(ctx context.Context, base mirror.Base) error {
 	return w.resetAgentRepository(ctx)
 }
 
-// checkOutOn makes base the worktree's, and checks tree out.
+// checkOutOn records base as the worktree's base, and checks tree out.
 func (w *Worktree) checkOutOn(ctx context.Context, base mirror.Base, tree string) error {
 	if err := note.Write(w.gitDir, baseNote, base); err != nil {
 		return err

@@ -76,7 +76,7 @@ type Message struct {
 	EditedAt []time.Time
 }
 
-// Text returns the message's content, followed by that of its attachments.
+// Text returns the message's content, followed by the text of its attachments.
 func (m Message) Text() string {
 	parts := []string{m.Content}
 	for _, file := range m.Attachments {

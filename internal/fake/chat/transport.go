@@ -269,7 +269,7 @@ func (i *interaction) MarshalJSON() ([]byte, error) {
 
 func (i *interaction) Option(name string) string { return i.Options[name] }
 
-// update lets change work on the interaction's state. That of an unknown one is thrown away.
+// update lets change edit the interaction's state. For an unknown interaction, the edit is thrown away.
 func (i *interaction) update(change func(*exchange)) error {
 	return i.memory.request(func() error {
 		change(cmp.Or(i.memory.interactions[i.ID], &exchange{}))

@@ -12,7 +12,7 @@ import (
 
 // Cable is one machine's way to a database. While it is pulled nothing gets through, and neither end is told.
 type Cable struct {
-	// URL is the database's, by way of the cable.
+	// URL is the database's URL, by way of the cable.
 	URL string
 
 	// plugged is held for writing while the cable is pulled.
@@ -23,7 +23,7 @@ type Cable struct {
 	perByte atomic.Int64
 }
 
-// NewCable returns one that is plugged in.
+// NewCable returns a cable that is plugged in.
 func NewCable(tb testing.TB, database string) *Cable {
 	tb.Helper()
 	address, parseErr := url.Parse(database)

@@ -19,7 +19,7 @@ func server() string { return os.Getenv("OPENSWARM_TEST_POSTGRES") }
 // onPostgres reports whether there is a server.
 func onPostgres() bool { return server() != "" }
 
-// URL returns that of a new database or, without a server, the empty one that stands for SQLite.
+// URL creates a database and returns its URL. Without a server it returns "", which stands for SQLite.
 func URL(tb testing.TB) string {
 	tb.Helper()
 	if !onPostgres() {

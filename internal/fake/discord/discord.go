@@ -82,7 +82,7 @@ type Counts struct {
 	RateLimited int
 	// Connections, Identifies and Resumes count attempts, successful or not.
 	Connections, Identifies, Resumes int
-	// Heartbeats counts those that were acknowledged.
+	// Heartbeats counts the heartbeats that were acknowledged.
 	Heartbeats int
 }
 

@@ -6,7 +6,7 @@ import (
 	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 )
 
-// OwnerID is that of the user who made the bot's application.
+// OwnerID is the id of the user who made the bot's application.
 const OwnerID = "100"
 
 const (
@@ -39,7 +39,7 @@ type wireRole struct {
 }
 
 type wireOverwrite struct {
-	// ID is a role's. That of @everyone is the server's.
+	// ID is a role's id. The role @everyone has the server's id.
 	ID    string `json:"id"`
 	Allow int64  `json:"allow,string"`
 	Deny  int64  `json:"deny,string"`

@@ -32,7 +32,7 @@ func (s *Server) channel(id string) wireChannel {
 	return channel
 }
 
-// Threads returns the name of each thread by its id, which is that of its message.
+// Threads returns the name of each thread by its id. A thread has the same id as its message.
 func (s *Server) Threads() map[string]string {
 	s.mu.Lock()
 	defer s.mu.Unlock()

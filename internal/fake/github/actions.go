@@ -37,7 +37,7 @@ type Job struct {
 }
 
 type run struct {
-	WorkflowRun // whose Jobs are those of the first attempt
+	WorkflowRun // its Jobs are the first attempt's jobs
 	repo        *Repository
 	id, suiteID int64
 	sha, branch string

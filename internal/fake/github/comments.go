@@ -29,8 +29,8 @@ type PullComment struct {
 	ID int64
 	// Author defaults to [TokenUser].
 	Author, Body string
-	// State is that of a review, or of the one around an inline comment: APPROVED,
-	// CHANGES_REQUESTED, PENDING or, by default, COMMENTED.
+	// State is the state of a review, or of the review that an inline comment belongs to:
+	// APPROVED, CHANGES_REQUESTED, PENDING or, by default, COMMENTED.
 	State string
 	Path  string
 	Line  int

@@ -56,7 +56,7 @@ func (p *pull) snapshot() PullRequest {
 	return copied
 }
 
-// PullRequests returns those of every repository, in every state, oldest first.
+// PullRequests returns the pull requests of every repository, in every state, oldest first.
 func (s *Server) PullRequests() []PullRequest {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -20,7 +20,7 @@ const deliveryTimeout = 10 * time.Second
 type Delivery struct {
 	ID, Event string
 	Body      []byte
-	// Status is that of the answer, or zero if there was none.
+	// Status is the HTTP status of the response, or zero if there was no response.
 	Status int
 }
 

@@ -87,7 +87,7 @@ func parse(body io.Reader) (operation, *failure) {
 	return op, nil
 }
 
-// fields lists a selection's fields, with those of its fragments.
+// fields lists a selection's fields, including the fields of its fragments.
 func fields(selections ast.SelectionSet) []*ast.Field {
 	var found []*ast.Field
 	for _, selection := range selections {

@@ -19,7 +19,7 @@ var protocols = map[string]protocol{
 type protocol interface {
 	// parse need not fill in Request.Credential.
 	parse(r *http.Request) (Request, error)
-	// toolbox is that of the program that sent the request.
+	// toolbox returns the toolbox of the program that sent the request.
 	toolbox(Request) toolbox
 
 	sendText(w http.ResponseWriter, t turn, text string, truncated bool)

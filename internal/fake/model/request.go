@@ -22,7 +22,7 @@ type Request struct {
 	wantsUsage bool
 }
 
-// Message is one of a conversation.
+// Message is one message of a conversation.
 type Message struct{ Role, Text string }
 
 // Last returns the text of the last of Messages.

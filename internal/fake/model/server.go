@@ -42,7 +42,7 @@ func New(tb testing.TB, script func(Request) Reply) *Server {
 	return s
 }
 
-// Requests returns those received so far, oldest first.
+// Requests returns the requests received so far, oldest first.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -67,7 +67,7 @@ func (c *Config) Validate(check config.Checker) {
 	}
 }
 
-// tidyURL takes the address of the API for that of the server.
+// tidyURL returns the server's address, even if it is given the address of the server's API.
 func tidyURL(address string) string {
 	return strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(address), "/"), "/api/v1")
 }
@@ -95,7 +95,7 @@ func readWebhook(body []byte) (inbound.Hint, error) {
 			Number int       `json:"number"`
 			Pull   *struct{} `json:"pull_request"`
 		} `json:"issue"`
-		// SHA is the commit of a status, and After that of a push.
+		// SHA is the commit of a status event, and After is the commit of a push event.
 		SHA   string `json:"sha"`
 		After string `json:"after"`
 	}

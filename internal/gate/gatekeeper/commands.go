@@ -86,7 +86,7 @@ func (k *Keeper) RunTests(ctx context.Context, tree string, paths []string) (flo
 	return firstFailure, err
 }
 
-// judgeTree puts a tree through those of steps that its change concerns. It also returns the changed paths.
+// judgeTree puts a tree through the given steps, as far as its change concerns them. It also returns the changed paths.
 func (k *Keeper) judgeTree(
 	ctx context.Context, tree string, steps []recipe.Step,
 ) (verdict gate.Verdict, changed []string, err error) {

@@ -22,21 +22,22 @@ import (
 
 // Base describes what a task's work builds on. The zero value is a commit of the project's own.
 type Base struct {
-	// Inherited says that the base holds an agent's work, as that of a repair or a subtask does.
+	// Inherited says that the base holds an agent's work, as the base of a repair or a subtask does.
 	Inherited bool
 	// Broken says that the work is to mend the base.
 	Broken bool
-	// RecipeCommit, if set, is where the recipe is read, since a merge may have left markers in the base's own.
+	// RecipeCommit, if set, is the commit from which the recipe is read,
+	// since a merge may have left conflict markers in the base's recipe.
 	RecipeCommit string
 	// TestsAll says that the base has changes of its own that nothing has tested, so that every suite is concerned.
 	TestsAll bool
-	// Merge, if it has conflicts, has left their markers in the files. Ours is the commit on its first side.
+	// Merge, if it has conflicts, has left their markers in the files. Ours is the merge's first parent.
 	Merge mirror.Merge
 	Ours  string
 }
 
-// Rule is a gate that only looks at a tree. It runs with the guards: whenever a flow asks for those, and again
-// before anything is published.
+// Rule is a gate that only looks at a tree.
+// It runs with the guards: whenever a flow asks for the guards, and again before anything is published.
 type Rule struct {
 	Name string
 	// Refuse returns what keeps a tree from being published. The Worker is told to mend it.
@@ -53,7 +54,7 @@ type Change struct {
 	Base           Base
 }
 
-// Keeper is that of one stage. It is not safe for concurrent use.
+// Keeper holds the work of one stage to its gates. It is not safe for concurrent use.
 type Keeper struct {
 	Engine *engine.Engine
 	Runner *recipeexec.Runner
@@ -78,8 +79,9 @@ func (k *Keeper) commandGate(name, tree string, steps []recipe.Step) flow.Gate {
 	return flow.Gate{Name: name, Tree: tree, Judge: Describe(k.Engine.Secrets, steps)}
 }
 
-// Passed returns the gates to record with a stage's outcome: those that the flow claims, but the checks and the
-// tests only as the keeper has seen them. lastJudge is the agent or command that last ran.
+// Passed returns the gates to record with a stage's outcome. It takes the flow's word for the claimed gates,
+// except for the checks and the tests, which count only if the keeper has seen them pass.
+// lastJudge is the agent or command that last ran.
 func (k *Keeper) Passed(claimed []flow.Gate, lastJudge string) []flow.Gate {
 	passed := slices.Clone(k.passed)
 	for _, gate := range claimed {
@@ -94,7 +96,7 @@ func (k *Keeper) Passed(claimed []flow.Gate, lastJudge string) []flow.Gate {
 // Admitted is finished work that has passed every gate. Only [Keeper.Admit] makes one.
 type Admitted struct {
 	flow.Publication
-	// Noted is all that its pull request is to point out.
+	// Noted has the findings that the pull request is to point out.
 	Noted []flow.Finding
 }
 
@@ -128,7 +130,7 @@ func (k *Keeper) Admit(ctx context.Context, p flow.Publication) (Admitted, error
 	return Admitted{Publication: p, Noted: slices.Concat(p.LeftOut, findings.Noted)}, nil
 }
 
-// required returns what a tree must have passed. A gate with a Judge must have been passed by that one.
+// required returns the gates that a tree must have passed. A gate that names a Judge counts only with that judge.
 func (k *Keeper) required(tree string) (gates []flow.Gate) {
 	for _, name := range k.Verdicts(tree) {
 		gates = append(gates, flow.Gate{Name: name})

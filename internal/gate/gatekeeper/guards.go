@@ -30,7 +30,7 @@ type inspection struct {
 	report guard.Report
 }
 
-// Inspect returns the guards' findings as they are, so they may quote a secret. The caller must not change them.
+// Inspect returns the guards' findings unredacted, so they may quote a secret. The caller must not change them.
 func (k *Keeper) Inspect(ctx context.Context, tree string) (guard.Report, error) {
 	if k.inspected.tree == tree {
 		return k.inspected.report, nil
@@ -104,8 +104,8 @@ func (k *Keeper) LeftOut(ctx context.Context) (flow.LeftOut, error) {
 	return left, err
 }
 
-// askToAllow returns the reason with which to wait for a person's consent to findings, each of which has a stamp.
-// It stores what resuming the task would allow, should the task now be held.
+// askToAllow returns the reason with which the task waits for a person to allow the findings.
+// It also stores their stamps, one for each finding: if the task is now held, resuming it allows them.
 func (k *Keeper) askToAllow(
 	ctx context.Context, lead string, findings []flow.Finding, stamps []string,
 ) (task.Reason, error) {

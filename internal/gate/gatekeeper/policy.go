@@ -27,7 +27,8 @@ func tighten(gates store.Gates, project config.Project, roles config.ResolvedRol
 	return gates
 }
 
-// recipeForNextRun returns the config's recipe, with every gate of the last run's that it has dropped or loosened.
+// recipeForNextRun returns the config's recipe,
+// plus every gate of the last run that the config has dropped or loosened.
 func recipeForNextRun(last, configured config.Recipe) config.Recipe {
 	next := configured
 	if next.Test == "" && last.Test != "" {
@@ -49,7 +50,8 @@ func recipeWithinRun(kept, configured config.Recipe, inForce recipe.Steps) confi
 	if len(inForce.SuitesWithTests()) == 0 && configured.Test != "" {
 		kept.Setup, kept.Test, kept.Services = configured.Setup, configured.Test, configured.Services
 	}
-	// A list in the config replaces any other, so a first one has to wait for the next run.
+	// A list of checks in the config replaces the checks from any other origin,
+	// so the config's first list has to wait for the next run.
 	if kept.Checks != nil || len(inForce.Checks) == 0 {
 		kept.Checks = withChecks(kept.Checks, configured.Checks)
 	}
@@ -60,7 +62,7 @@ func recipeWithinRun(kept, configured config.Recipe, inForce recipe.Steps) confi
 	return kept
 }
 
-// withChecks returns checks, and after them those of more that have other names.
+// withChecks returns checks, followed by each check in more whose name is new.
 func withChecks(checks, more []config.Check) []config.Check {
 	for _, added := range more {
 		if !slices.ContainsFunc(checks, func(check config.Check) bool { return check.Name == added.Name }) {

@@ -29,7 +29,7 @@ const maxShownCommands = 8
 type Terms struct {
 	// Gates are stored with the stage's commit, so that no reload weakens them. They are zero until they are settled.
 	Gates store.Gates
-	// Memory is the project's, as of the stage's start.
+	// Memory is the project's memory as of the stage's start.
 	Memory store.ProjectMemory
 	Recipe recipe.Recipe
 	// Digest stands for the recipe's commands, and for the network on which they run.
@@ -39,7 +39,7 @@ type Terms struct {
 	judge *gate.Judge
 }
 
-// Pin stores with t the gates, and the teardown that its repository gives.
+// Pin stores the gates on t, and also the teardown command if that comes from the repository's recipe file.
 func (terms Terms) Pin(t *store.Task) {
 	if terms.Gates.RunID != 0 {
 		t.Progress.Gates = terms.Gates
@@ -52,16 +52,16 @@ func (terms Terms) Pin(t *store.Task) {
 // Loader works out the terms of each stage of one run. It reads the repository again only if something has changed.
 // The zero value is ready to use.
 type Loader struct {
-	// commands has each command of the config by its text without secrets, which is how it is stored.
+	// commands maps the redacted text of each command in the config, which is what is stored, to its full text.
 	commands map[string]string
 	from     recipeSources
-	// last has the Recipe, the Digest and the judge that came of from.
+	// last has the Recipe, the Digest and the judge that were worked out from the sources in from.
 	last Terms
 }
 
-// Request is what terms follow from.
+// Request has the inputs from which terms are worked out.
 type Request struct {
-	// Env is that of the task's worktree. The task must have its base.
+	// Env is the execution environment of the task's worktree. The task must have its base.
 	Env     execenv.Env
 	Project config.Project
 	Roles   config.ResolvedRoles
@@ -76,13 +76,13 @@ type recipeSources struct {
 	network             networkSettings
 }
 
-// networkSettings are those under which a command may fail that otherwise passes.
+// networkSettings are the sandbox settings that can make a command fail which otherwise passes.
 type networkSettings struct {
 	Closed, ForTests bool
 	Allow            []string
 }
 
-// Settle returns the terms of the stage that begins. With an error, they still have their Gates.
+// Settle returns the terms of the stage that begins. Even with an error, the terms have their Gates.
 func (l *Loader) Settle(ctx context.Context, request Request) (Terms, error) {
 	progress := request.Env.Task.Progress
 	gates := tighten(progress.Gates, request.Project, request.Roles)
@@ -166,7 +166,7 @@ func (l *Loader) withoutSecrets(secrets *redact.Secrets, configured config.Recip
 	})
 }
 
-// withSecrets returns the recipe for which a stored one stands.
+// withSecrets puts the secrets back into a stored recipe.
 func (l *Loader) withSecrets(stored config.Recipe) (whole config.Recipe, err error) {
 	whole = stored.MapCommands(func(hidden string) string {
 		command, known := l.commands[hidden]

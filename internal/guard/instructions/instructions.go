@@ -23,8 +23,8 @@ type Tree interface {
 	Texts(paths []string) []string
 }
 
-// Changed returns those of the changed paths that must be put back as the base has them, so that an agent's program
-// loads only the base's instructions. With trustSettings, the files that its settings name count too.
+// Changed returns the changed paths that must be put back as the base has them, so that an agent's program
+// loads only the base's instructions. With trustSettings, the files that the program's settings name count too.
 //
 // Only the base decides what is loaded: an import or a link that the change adds is gone once its file is put back.
 func Changed(base Tree, changed []string, trustSettings bool) []string {

@@ -50,9 +50,10 @@ type makefile struct {
 	rules map[string][]makeLine
 	phony set
 
-	// visited has the targets that were looked at, and testTargets those of them that run the tests.
+	// visited has the targets that were looked at, and testTargets has the visited targets that run the tests.
 	visited, testTargets set
-	// testRules has the targets of those as they are written, and variables has the variables that they use.
+	// testRules has the targets of the rules for testTargets, as they are written in the file.
+	// variables has the variables that those rules use.
 	testRules, variables set
 	usesDefaultGoal      bool
 }
@@ -146,7 +147,7 @@ func (m *makefile) expand(text, target string) string {
 
 func (m *makefile) words(text string) []string { return strings.Fields(m.expand(text, "")) }
 
-// linesOf returns the lines of a target's rules, or else those of the patterns that match it.
+// linesOf returns the lines of a target's rules, or else the lines of the pattern rules that match the target.
 func (m *makefile) linesOf(target string) []makeLine {
 	lines := m.rules[target]
 	if lines != nil {
@@ -218,7 +219,8 @@ func (m *makefile) builds(target string) bool {
 	return !isForTests && (buildName().MatchString(target) || (isFileName(target) && !m.phony[target]))
 }
 
-// splitPrerequisites tells those of a rule's prerequisites that are or run tests from those that the tests depend on.
+// splitPrerequisites divides a rule's prerequisites into checks,
+// which are tests or run tests, and dependencies, which the tests depend on.
 func (m *makefile) splitPrerequisites(rule makeLine) (checks, dependencies []string) {
 	for _, word := range makeWord().FindAllString(rule.value, -1) {
 		runsTests := slices.ContainsFunc(m.words(word), func(target string) bool { return !m.builds(target) })

@@ -122,7 +122,7 @@ func (s *stage) canReadCode(ctx context.Context) (bool, error) {
 	squads := []string{s.record.Squad}
 	for _, id := range s.referenced() {
 		referenced, err := s.Engine.Store.Operation(ctx, id)
-		if err != nil && !errors.Is(err, store.ErrNotFound) { // one that was purged has no folder
+		if err != nil && !errors.Is(err, store.ErrNotFound) { // an operation that was purged has no folder
 			return false, err
 		}
 		squads = append(squads, referenced.Squad)

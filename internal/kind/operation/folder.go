@@ -37,7 +37,8 @@ func PackFolder(ctx context.Context, e *engine.Engine, id, site string) (*store.
 	return &store.Snapshot{SnapshotLocation: store.SnapshotLocation{Site: site, Pinned: pinned}, Bundle: packed}, nil
 }
 
-// fetchFolder brings the folder of this operation, or of one that it refers to, if that last ran on another machine.
+// fetchFolder fetches the folder of the operation id, if that operation last ran on another machine.
+// id names this operation or one that it refers to.
 func (s *stage) fetchFolder(ctx context.Context, id string) error {
 	db := s.Engine.Store
 	files, err := db.SnapshotLocation(ctx, id)
@@ -71,8 +72,8 @@ func (s *stage) fetchFolder(ctx context.Context, id string) error {
 	return os.WriteFile(filepath.Join(dir, fetchedNote), []byte(digest), 0o600)
 }
 
-// restoreReports gives each referenced operation a folder with its report, if its own has been deleted or cannot
-// leave its machine.
+// restoreReports writes the stored report of each referenced operation into that operation's folder,
+// in case the original folder has been deleted or cannot leave its machine.
 func (s *stage) restoreReports(ctx context.Context) error {
 	for _, id := range s.referenced() {
 		path := filepath.Join(squad.OperationDir(s.Engine.Home, id), squad.ReportFile)

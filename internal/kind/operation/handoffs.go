@@ -11,11 +11,11 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// maxDepth bounds a chain of hand-offs, and maxHandOffs those of one operation.
+// maxDepth bounds a chain of hand-offs, and maxHandOffs bounds the hand-offs that one operation makes.
 const maxDepth, maxHandOffs = 3, 5
 
-// HandOff creates an operation that follows the running one, from, and shares its budget. Asking again for the same
-// gives the same, since a stage that was cut short runs again.
+// HandOff creates an operation that follows the running operation from, and shares its budget.
+// Repeating a request returns the same operation, since a stage that was cut short runs again.
 func HandOff(ctx context.Context, e *engine.Engine, from string, request squad.Request) (id string, err error) {
 	_, err = e.UpdateTask(ctx, from, func(tx *engine.Txn, giver *store.Task) (err error) {
 		id, err = handOff(ctx, tx, giver, request.Cleaned(tx.Secrets.Clean), e.Store.Site())

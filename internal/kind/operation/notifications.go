@@ -17,7 +17,7 @@ const (
 	maxQuotedLength  = 1000
 )
 
-// Notify queues a message of a running operation's agent. One that the agent has sent already is not sent again.
+// Notify queues a message from a running operation's agent. It drops a message that the agent has already sent.
 func Notify(ctx context.Context, e *engine.Engine, id, message string) error {
 	_, err := e.UpdateTask(ctx, id, func(tx *engine.Txn, t *store.Task) error {
 		sent, err := sentByAgent(ctx, tx, t)
@@ -49,7 +49,7 @@ func sentByAgent(ctx context.Context, tx *engine.Txn, t *store.Task) (sent []str
 	return sent, err
 }
 
-// afterEvent queues the notification that an event calls for, and has a cancel reach the operation's hand-offs.
+// afterEvent queues the notification that an event calls for, and passes a cancel on to the operation's hand-offs.
 func afterEvent(ctx context.Context, tx *engine.Txn, t *store.Task, event task.Event) error {
 	if event.Kind == task.EventCancelled {
 		return cancelHandOffs(ctx, tx, t)
@@ -68,8 +68,8 @@ func afterEvent(ctx context.Context, tx *engine.Txn, t *store.Task, event task.E
 	})
 }
 
-// notificationOf returns what the user is to be told of an event, if anything. However an operation ends or stalls,
-// they hear of it: if not from its agent, then from here.
+// notificationOf returns what the user is to be told of an event, if anything.
+// However an operation ends or stalls, the user hears of it: if not from its agent, then from here.
 func notificationOf(ctx context.Context, tx *engine.Txn, t *store.Task, event task.Event) (string, error) {
 	say := func(what, text string) string {
 		return fmt.Sprintf("Operation %s %s: %s", t.ID, what, markdown.Line(text, maxQuotedLength))

@@ -31,7 +31,7 @@ type run struct {
 type stage struct {
 	*executor.Stage
 	env execenv.Env
-	// program is this very one, which relays the agent's channel to the node.
+	// program is the path of the running executable, which relays the agent's channel to the node.
 	program string
 	// record and report are stored with the stage's outcome. report is nil unless the stage has judged the operation.
 	record store.Operation

@@ -25,7 +25,7 @@ func sharedTip(parent *store.Task) mirror.Base {
 	return mirror.Base{Commit: parent.Split.Commit, Tree: parent.Split.Tree}
 }
 
-// subtask is a stage of one.
+// subtask is a stage of a subtask.
 type subtask struct {
 	*repowork.Stage
 }
@@ -39,7 +39,7 @@ func (s subtask) fetchTip(ctx context.Context) (mirror.Base, error) {
 	return sharedTip(&parent), s.ImportSubtasks(ctx, parent.ID)
 }
 
-// ready brings the worktree to the shared branch as that now stands.
+// ready brings the worktree to the current tip of the shared branch.
 func (s subtask) ready(ctx context.Context, start mirror.Start) (repowork.Prepared, error) {
 	tip, err := s.fetchTip(ctx)
 	if err != nil {
@@ -80,8 +80,8 @@ func (s subtask) publish(ctx context.Context, work gatekeeper.Admitted) (repowor
 	return advanceTip(oldTip, newTip), s.CloseSteering(ctx)
 }
 
-// sendBack begins the run again, with the conflict in the files. Each time takes another subtask's success, so it
-// cannot go on for ever.
+// sendBack begins the run again, with the conflict in the files.
+// That happens only after another subtask has succeeded, so it cannot go on for ever.
 func sendBack(tree string) executor.Conclusion {
 	return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
 		t.Stage, t.Part.Unmerged = engine.StagePrepare, tree
@@ -113,7 +113,8 @@ type parent struct {
 	*repowork.Stage
 }
 
-// awaitAgain replaces the first stage of a parent that was retried. Its base stays that of its subtasks.
+// awaitAgain replaces the first stage of a parent that was retried.
+// The parent keeps the base that its subtasks build on.
 func (parent) awaitAgain(context.Context) (executor.Conclusion, error) {
 	return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
 		if err := repowork.NoteStart(ctx, tx, t, repowork.BaseOf(t)); err != nil {
@@ -123,7 +124,7 @@ func (parent) awaitAgain(context.Context) (executor.Conclusion, error) {
 	}, nil
 }
 
-// combine gives the worktree the work of the subtasks, on a fresh base if it merges with that.
+// combine puts the subtasks' work into the worktree, and moves it to a fresh base if it merges cleanly there.
 func (p parent) combine(ctx context.Context) (executor.Conclusion, error) {
 	if err := p.ImportSubtasks(ctx, p.Task.ID); err != nil {
 		return nil, err

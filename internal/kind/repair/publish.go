@@ -71,8 +71,8 @@ func (s stage) push(ctx context.Context, tree string) (commit string, err error)
 	})
 }
 
-// checkMergedCommit returns [publish.ErrBranchMoved] if the branch that the repair has merged has since lost that
-// commit. The push would bring it back.
+// checkMergedCommit returns [publish.ErrBranchMoved] if the base branch has
+// since lost the commit that the repair merged from it. The push would bring that commit back.
 func (s stage) checkMergedCommit(ctx context.Context, checkout git.Checkout) error {
 	if s.repair.Merged == "" {
 		return nil
@@ -84,7 +84,7 @@ func (s stage) checkMergedCommit(ctx context.Context, checkout git.Checkout) err
 	return err
 }
 
-// repositoryIfOpen returns the repository of the pull request, having seen that this is still open.
+// repositoryIfOpen returns the pull request's repository, or errNothingToRepair if the pull request is not open.
 func (s stage) repositoryIfOpen(ctx context.Context) (codehost.Repo, error) {
 	id := s.Task.Pull()
 	repository, err := s.Hosts.Named(id.Repository)

@@ -18,9 +18,10 @@ var ErrPullChanged = errors.New("the pull request has changed meanwhile")
 
 // PullChange is what the watcher makes of a pull request.
 type PullChange struct {
-	// Pull is as it is to be stored, with the Version that was read. Its State and Standing go for its task too.
+	// Pull is the pull request as it is to be stored, with the Version that was read.
+	// Its State and Standing also apply to its task.
 	Pull store.Pull
-	// News is recorded with the task that opened the pull request, if that is one of ours.
+	// News is recorded on the task that opened the pull request, if OpenSwarm opened it.
 	News []task.Event
 	// Alert is for people, and Comment for the pull request. Either may be empty.
 	Alert, Comment string

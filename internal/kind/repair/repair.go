@@ -48,7 +48,7 @@ func lookAt(ctx context.Context, tx *engine.Txn, t *store.Task, when time.Time) 
 	return tx.EditPull(ctx, t.Pull(), func(pull *store.Pull) { pull.LookAt = when })
 }
 
-// noteCancelled lets the next repair go on from the files of one that is cut short.
+// noteCancelled notes that a repair is being cut short, so that the next repair goes on from its files.
 func noteCancelled(t *store.Task) {
 	t.Progress.RepairCancelled = t.Progress.RepairCancelled || UnderWay(t)
 }
@@ -63,7 +63,7 @@ func afterEvent(ctx context.Context, tx *engine.Txn, t *store.Task, event task.E
 
 // endRun ends a repair, however it went, with an event of the given kind.
 func endRun(ctx context.Context, tx *engine.Txn, t *store.Task, kind task.EventKind, text string) error {
-	if t.Stage != engine.StagePrepare { // until then, it has not taken up the files of a repair that was cancelled
+	if t.Stage != engine.StagePrepare { // until then, the run has not taken up the files of a cancelled repair
 		t.Progress.RepairCancelled = false
 	}
 	engine.CloseRun(t)

@@ -91,7 +91,8 @@ func (s stage) ready(ctx context.Context, start mirror.Start) (repowork.Prepared
 	return prepared, err
 }
 
-// fetchAndMerge returns the base of the repair: the pull request's head, or that merged with the branch it targets.
+// fetchAndMerge returns the base of the repair:
+// the pull request's head, merged with the target branch if the repair asks for that.
 func (s stage) fetchAndMerge(ctx context.Context, start mirror.Start) (repowork.Prepared, error) {
 	repair := s.repair
 	start.Branch = repair.Branch
@@ -126,8 +127,9 @@ func (s stage) fetchAndMerge(ctx context.Context, start mirror.Start) (repowork.
 	return prepared, nil
 }
 
-// moveTo brings an existing worktree to base, and reports whether its work has come along. Only the work of a
-// cancelled repair does, and only if it merges cleanly. Any other that is unpublished is saved, and then replaced.
+// moveTo brings an existing worktree to base, and reports whether its work has come along.
+// Only the work of a cancelled repair comes along, and only if it merges cleanly.
+// Any other unpublished work is saved, and then replaced.
 func (s stage) moveTo(ctx context.Context, base mirror.Base) (keptWork bool, err error) {
 	wasCancelled := s.Task.Progress.RepairCancelled
 	if wasCancelled {
@@ -136,7 +138,7 @@ func (s stage) moveTo(ctx context.Context, base mirror.Base) (keptWork bool, err
 			return err == nil, err
 		}
 	}
-	// The files are those of base already if this stage is being repeated.
+	// If this stage is being repeated, the files already match base.
 	saved, err := s.Worktree.Salvage(ctx, append(s.Task.PublishedTrees(), base.Tree))
 	if err != nil {
 		return false, err
@@ -147,7 +149,8 @@ func (s stage) moveTo(ctx context.Context, base mirror.Base) (keptWork bool, err
 	return false, s.Worktree.Replace(ctx, base, base.Tree)
 }
 
-// dropIfOvertaken returns err, or else ends a run that events have overtaken. Such a run does not count.
+// dropIfOvertaken returns cause as it is, unless it shows that events have overtaken the run.
+// Then it returns an error that ends the run, and the run does not count.
 func dropIfOvertaken(cause error) error {
 	var pause time.Duration
 	switch {
@@ -171,7 +174,7 @@ func dropIfOvertaken(cause error) error {
 	})
 }
 
-// fail ends a run that has nothing to push. The watcher decides whether there is to be another.
+// fail ends a run that has nothing to push. The watcher decides whether another run follows.
 func (s stage) fail(ctx context.Context, tx *engine.Txn, t *store.Task, outcome flow.Outcome) error {
 	t.Attempts++
 	err := tx.EditPull(ctx, t.Pull(), func(pull *store.Pull) {

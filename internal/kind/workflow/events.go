@@ -33,7 +33,7 @@ func announceTaskEvent(ctx context.Context, tx *engine.Txn, t *store.Task, event
 	return queueRunEvents(ctx, tx, t, definition.Event{Name: name, Detail: markdown.Line(detail, maxEventDetail)})
 }
 
-// queueRunEvents does nothing for a task without a notify URL.
+// queueRunEvents queues events for the task's notify URL. It does nothing for a task without such a URL.
 func queueRunEvents(ctx context.Context, tx *engine.Txn, t *store.Task, events ...definition.Event) error {
 	if t.Options.Workflow.URL() == "" {
 		return nil

@@ -10,7 +10,7 @@ import (
 	"github.com/openswarm/openswarm/internal/workflow/definition"
 )
 
-// Install puts a workflow in the place of any with its id. source says where it came from.
+// Install stores a workflow, replacing any installed workflow with the same id. source says where it came from.
 func Install(ctx context.Context, e *engine.Engine, w *definition.Workflow, source string) error {
 	return e.Update(ctx, func(tx *engine.Txn) error {
 		digest, err := saveDefinition(ctx, tx, w)

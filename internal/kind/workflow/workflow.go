@@ -41,7 +41,7 @@ func mayFollowWorkflow(t *store.Task) bool {
 	return t.Parent == "" && (t.Source.IsTracker() || slices.Contains(ownSources, t.Source))
 }
 
-// pinDefinition chooses the workflow of t and its definition, for good once t has a worktree.
+// pinDefinition chooses the workflow of t and its definition. The choice is final once t has a worktree.
 // A workflow that is not installed leaves t without a definition.
 func pinDefinition(ctx context.Context, tx *engine.Txn, t *store.Task, project config.Project) error {
 	if engine.HasWorktree(t) || !mayFollowWorkflow(t) {
@@ -110,7 +110,7 @@ func (r *run) load(ctx context.Context, stage *repowork.Stage) (err error) {
 	return err
 }
 
-// verdicts asks for a verification if the workflow has a step that gives one. A workflow has no Reviewer.
+// verdicts requires the verification gate if the workflow has a step that verifies. A workflow has no Reviewer.
 func (r *run) verdicts(string) []string {
 	if r.definition.Gate() < 0 {
 		return nil

@@ -146,7 +146,7 @@ func (c *cgroup) remove() {
 	_ = unix.Rmdir(c.dir.Name())
 }
 
-// MachineMemoryMB returns the memory of the machine, or that of the container or unit if it has less.
+// MachineMemoryMB returns the machine's memory, or the memory limit of the container or unit if that is lower.
 func MachineMemoryMB() int {
 	var info unix.Sysinfo_t
 	_ = unix.Sysinfo(&info)                          // fails only for a bad pointer

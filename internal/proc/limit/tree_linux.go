@@ -89,7 +89,7 @@ func (t *tree) examine(pid int, current map[int]bool) (isMember, known bool) {
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
-// namesIn returns nothing for a folder that cannot be read, as that of a process which has ended.
+// namesIn lists a folder. It returns nothing if the folder cannot be read, as when its process has ended.
 func namesIn(path string) []string {
 	dir, err := os.Open(path)
 	if err != nil {

@@ -82,8 +82,8 @@ func (d *detector) addSuite(p project, name, run string) {
 	d.steps.Suites = append(d.steps.Suites, p.step(name, run))
 }
 
-// addSuiteForFirstTests adds that of a package without tests. It runs only for a change that adds a file with one of
-// the names.
+// addSuiteForFirstTests adds a suite for a package that has no tests yet.
+// The suite runs only for a change that adds a file with one of fileNames.
 func (d *detector) addSuiteForFirstTests(p project, name, run string, fileNames ...string) {
 	suite := p.step(name, run)
 	for _, fileName := range fileNames {
@@ -153,7 +153,7 @@ func (d *detector) dropUnusedSetups() {
 	})
 }
 
-// graph maps the folder of a package to those of the packages in the repository on which it depends.
+// graph maps a package's folder to the folders of the packages in the repository that it depends on.
 type graph map[string][]string
 
 // closure returns the given folders and all on which they depend, each after its dependencies.

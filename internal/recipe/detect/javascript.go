@@ -43,7 +43,7 @@ func (p *jsPackage) hasDependencies() bool {
 	return len(p.Dependencies)+len(p.DevDependencies)+len(p.members) > 0
 }
 
-// expand returns the text of all scripts that run when the named one does, those of the members included.
+// expand returns the text of all scripts that run when the named script does, including the members' scripts.
 func (p *jsPackage) expand(name string) string {
 	texts := []string{p.Scripts.expand(name)}
 	if delegation.MatchString(texts[0]) {
@@ -133,7 +133,7 @@ func (d *detector) addJSWorkspace(root *jsPackage, dependencies graph) {
 		top.setup = d.addSetup(top.dir, top.basis, manager.name, strings.Join(setup, " && "))
 	}
 
-	// A root script that only calls those of the members gives way to them, so that a change can run fewer.
+	// A root script that only calls the members' scripts gives way to them, so that a change can run fewer suites.
 	rootSuites := d.jsSuites(root)
 	if slices.ContainsFunc(root.members, func(member *jsPackage) bool { return len(d.jsSuites(member)) > 0 }) {
 		rootSuites = slices.DeleteFunc(rootSuites, root.Scripts.onlyDelegates)

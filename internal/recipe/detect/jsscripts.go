@@ -114,14 +114,14 @@ func (s scripts) suites(calledByCI []string) []string {
 	return suites
 }
 
-// onlyDelegates reports whether the named script has no tests but those of the workspace's members.
+// onlyDelegates reports whether the named script calls the workspace's members, and runs no tests of its own.
 func (s scripts) onlyDelegates(name string) bool {
 	all := commands(s.expand(name))
 	own := slices.DeleteFunc(slices.Clone(all), delegation.MatchString)
 	return len(own) < len(all) && !slices.ContainsFunc(own, jsRunner.MatchString)
 }
 
-// includesMember reports whether the suite of a workspace's root runs that of a member:
+// includesMember reports whether the suite of a workspace's root also runs a member's suite:
 // by calling it, or because the same runner finds the member's tests from the root.
 func includesMember(root, member string) bool {
 	runner := jsRunner.FindString(member)

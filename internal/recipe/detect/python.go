@@ -98,7 +98,7 @@ func (d *detector) addPythonProject(py *pythonProject, all, watches []string) {
 	d.addPackage(p)
 	environment := d.addPythonSetup(py, watches)
 	p.setup = environment.setup
-	// Each program is that of the virtual environment if the setup has made one, and else the machine's.
+	// Each program comes from the virtual environment if the setup has made one, and else from the machine.
 	inVenv := `PATH="$PWD/` + environment.bin + `:$PATH" `
 
 	var importPath []string

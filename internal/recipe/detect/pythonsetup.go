@@ -166,7 +166,7 @@ func (d *detector) addPythonSetup(py *pythonProject, local []string) pythonEnvir
 	return environment
 }
 
-// locks reports whether a uv.lock is that of py, or of a workspace that py belongs to.
+// locks reports whether a uv.lock is the lock file of py, or of a workspace that py belongs to.
 func (d *detector) locks(lock string, py *pythonProject) bool {
 	return path.Dir(lock) == py.dir || strings.Contains(d.text(lock), `= "`+relative(path.Dir(lock), py.dir)+`" }`)
 }

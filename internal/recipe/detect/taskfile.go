@@ -72,7 +72,7 @@ func (t taskFile) add(targets []string, line string) {
 	}
 }
 
-// script returns the commands that target runs, with those of the prerequisites that follow accepts.
+// script returns the commands of target, and of each of its prerequisites that follow accepts.
 func (t taskFile) script(target string, follow func(prerequisite string) bool) []string {
 	var script []string
 	for _, name := range t.prerequisites.closure(target) {

@@ -11,7 +11,7 @@ import (
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
-// Role is the agent's, and the name of its stage.
+// Role is the agent's role, and the name of its stage.
 const Role = "scout"
 
 const schema = `{"type":"object","additionalProperties":false,"required":["setup","test","reason"],` +

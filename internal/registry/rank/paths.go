@@ -103,7 +103,7 @@ func (s *search) mentionsIn(text string) [][]int {
 	return mentions
 }
 
-// sourcesOf returns a name, and then those of the files that it may be compiled from.
+// sourcesOf returns name, followed by the names of the files that it may be compiled from.
 func sourcesOf(name string) []string {
 	names := []string{name}
 	for _, extension := range compiledFrom[path.Ext(name)] {

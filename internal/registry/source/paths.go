@@ -38,7 +38,7 @@ func LanguageOf(file string) Language {
 	return ""
 }
 
-// Format names the parser that reads a file: that of a [Language], or one of these.
+// Format names the parser that reads a file. It is the name of a [Language], or one of the constants below.
 type Format string
 
 // The formats that are not languages.

@@ -35,7 +35,7 @@ var defaultSwitches = config.Env{
 	"DISABLE_AUTOUPDATER": "1",
 }
 
-// fixedSwitches are those on which this package relies.
+// fixedSwitches are the environment variables on which this package relies.
 var fixedSwitches = []string{
 	// The first result ends the call, so no work may be left to finish after it.
 	"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",

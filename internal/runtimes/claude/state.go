@@ -60,7 +60,7 @@ func repositoryServers(worktree string) []string {
 	return harness.ServersIn(worktree, repositoryServersFile)
 }
 
-// otherInstructions are those that neither are in CLAUDE.md nor are imported by it.
+// otherInstructions returns the repository's instructions that are neither in CLAUDE.md nor imported by it.
 func otherInstructions(worktree string) string {
 	read := []string{"CLAUDE.md"}
 	words := strings.Fields(string(harness.ReadInside(worktree, read[0], maxRepositoryFileBytes)))

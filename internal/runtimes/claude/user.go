@@ -38,7 +38,7 @@ func readUser(env config.Env) user {
 	return u
 }
 
-// settings are those of the user's that a call takes over.
+// settings are the parts of the user's settings that a call takes over.
 type settings struct {
 	Model string                     `json:"model,omitempty"`
 	Env   map[string]json.RawMessage `json:"env,omitempty"`

@@ -21,7 +21,7 @@ const (
 	standInProvider = "gateway"
 )
 
-// localProviders are those that Codex brings along for models on the user's own machine.
+// localProviders are the providers that Codex brings along for models on the user's own machine.
 var localProviders = map[string]string{"ollama": "http://localhost:11434/v1", "lmstudio": "http://localhost:1234/v1"}
 
 // baseURL returns the address that the user has chosen, or "" for OpenAI's own.

@@ -35,11 +35,11 @@ features.enable_request_compression = false
 features.image_generation = false
 `
 
-// retries is for a provider of the user's own; Codex lets nobody set those of OpenAI.
-// The engine waits out anything longer.
+// retries is how often Codex retries at a provider of the user's own; Codex lets nobody set this for OpenAI.
+// The engine waits out any longer outage.
 const retries = 1
 
-// settings are those that differ between calls.
+// settings are the Codex settings that differ between calls.
 type settings struct {
 	choice
 	Instructions string `toml:"developer_instructions,omitempty"`

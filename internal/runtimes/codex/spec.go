@@ -6,7 +6,7 @@ import (
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 )
 
-// Name is that of the adapter, and of its program.
+// Name is the name of both the adapter and its program.
 const Name = "codex"
 
 // Spec returns the entry for Codex in the list of integrations.

@@ -63,7 +63,7 @@ func (r Runtime) adviceOnGateway(providers []config.Provider) string {
 	return ""
 }
 
-// providers returns those behind the gateway, in the order of their names.
+// providers returns the providers behind the gateway, in the order of their names.
 func (r Runtime) providers() []config.Provider {
 	byName := r.Settings.ProvidersIn(r.Site.Env)
 	var providers []config.Provider

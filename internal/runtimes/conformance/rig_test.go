@@ -45,7 +45,7 @@ func (r rig) lastRequest() fakemodel.Request {
 	return requests[len(requests)-1]
 }
 
-// toolResults joins those of the last request.
+// toolResults joins the texts of the tool results in the last request.
 func (r rig) toolResults() string {
 	r.t.Helper()
 	var texts []string

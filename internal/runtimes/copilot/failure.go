@@ -16,7 +16,7 @@ import (
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
-// kindsByType has those of Copilot CLI's own names for errors that are not the work's.
+// kindsByType maps Copilot CLI's own error types to kinds of failure, for errors that are not the work's fault.
 var kindsByType = map[string]agent.FailureKind{
 	"rate_limit": agent.RateLimited, "quota": agent.BadCredentials,
 	"authentication": agent.BadCredentials, "authorization": agent.BadCredentials, "policy": agent.BadCredentials,

@@ -40,7 +40,7 @@ func hostOf(address string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(address, "https://"), "/")
 }
 
-// hostsOf returns those that describe an account on a GitHub, and serve its models.
+// hostsOf returns the hosts that describe an account on a GitHub site, and serve its models.
 func hostsOf(site string) []string {
 	if site == publicGitHub {
 		return []string{"api.github.com", "*.githubcopilot.com"}

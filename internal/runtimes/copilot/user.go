@@ -66,7 +66,7 @@ func (r Runtime) environment(billing string) []string {
 	}
 	env := append(r.Site.Env.ForChild(names...),
 		homeVariable+"="+r.Site.StateDir,
-		// Lacking a login it would take that of `gh`, which may well be OpenSwarm's own token.
+		// Without a login, Copilot CLI would use the login of `gh`, which may well be OpenSwarm's own token.
 		"GH_CONFIG_DIR="+filepath.Join(r.Site.StateDir, "gh"),
 		// It would wait for a server that the agent has left running.
 		"COPILOT_TASK_WAIT_TIMEOUT_SECONDS=1",

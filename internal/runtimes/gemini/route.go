@@ -7,7 +7,7 @@ import (
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 )
 
-// api is one of Google's that takes a key.
+// api is a Google API that takes a key.
 type api struct {
 	url, urlVariable string
 	// keyVariables starts with the one that Gemini CLI reads.

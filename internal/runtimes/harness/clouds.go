@@ -8,7 +8,7 @@ import (
 // GoogleSignInHosts issue and describe Google's access tokens.
 var GoogleSignInHosts = []string{"https://oauth2.googleapis.com", "https://www.googleapis.com"}
 
-// VertexHosts are those of Vertex AI in a location, and those that a service account signs in at.
+// VertexHosts returns the hosts of Vertex AI in a location, and the hosts at which a service account signs in.
 func VertexHosts(location string) []string {
 	hosts := slices.Concat(GoogleSignInHosts, []string{
 		"https://sts.googleapis.com", "https://iamcredentials.googleapis.com", "https://aiplatform.googleapis.com",
@@ -22,8 +22,8 @@ func VertexHosts(location string) []string {
 	return append(hosts, "https://"+location+"-aiplatform.googleapis.com")
 }
 
-// BedrockHosts are those of Amazon Bedrock in the region that a process's environment names, and those
-// that give it temporary credentials.
+// BedrockHosts returns the hosts of Amazon Bedrock in the region that a process's environment names,
+// and the hosts that give the process temporary credentials.
 func BedrockHosts(environ []string) []string {
 	region := cmp.Or(ValueIn(environ, "AWS_REGION"), ValueIn(environ, "AWS_DEFAULT_REGION"), "us-east-1")
 	hosts := []string{

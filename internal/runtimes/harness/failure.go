@@ -15,7 +15,7 @@ const MaxComplaintBytes = 2 << 10
 
 // Program is an agent's program, as messages speak of it.
 type Program struct {
-	// Name is the product's, and Package the one that npm installs it from.
+	// Name is the product's name, and Package is the npm package that installs it.
 	Name, Package string
 }
 

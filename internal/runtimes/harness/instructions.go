@@ -12,7 +12,7 @@ import (
 // maxInstructionBytes is how much of one instructions file an agent is handed.
 const maxInstructionBytes = 64 << 10
 
-// InstructionFiles are those in which a repository instructs agents.
+// InstructionFiles are the files in which a repository instructs agents.
 var InstructionFiles = []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md"}
 
 // Instructions returns the text of the worktree's instructions files, but for those

@@ -22,8 +22,8 @@ type Site struct {
 	// Run starts a process, in the sandbox if there is one. The sandbox lets it read
 	// its own program, and replaces HOME, TMPDIR and the XDG variables in its Env.
 	Run func(context.Context, proc.Spec) error
-	// Secrets takes those that a runtime finds in the user's files. Run redacts them
-	// all, but cannot see one that a program prints in pieces.
+	// Secrets takes the secrets that a runtime finds in the user's files.
+	// Run redacts them all, but cannot see a secret that a program prints in pieces.
 	Secrets *redact.Secrets
 	// Sandboxed says that Run confines the process, which then cannot see the user's home.
 	Sandboxed bool
@@ -38,7 +38,7 @@ type Site struct {
 	Pricing config.Pricing
 	// TrustAgentConfig lets the repository's own hooks and MCP servers run.
 	TrustAgentConfig bool
-	// MCPServers are those that the role lists, by name.
+	// MCPServers are the MCP servers that the role lists, by name.
 	MCPServers map[string]config.MCPServer
 	// Copied are the user's files of which the project's copy gives the agent a copy.
 	Copied []string

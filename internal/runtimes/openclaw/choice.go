@@ -76,7 +76,7 @@ func (c choice) reference() string { return c.provider + "/" + c.model }
 
 var keyReference = regexp.MustCompile(`^\$\{?(\w+)\}?$`)
 
-// wantedKeyVariables are those from which the provider takes its key, as far as is known.
+// wantedKeyVariables returns the variables from which the provider takes its key, as far as is known.
 func (c choice) wantedKeyVariables() []string {
 	if c.definition == nil || c.definition.Key == "" {
 		return bundledProviders[c.provider].keyVariables
@@ -99,7 +99,7 @@ func (c choice) knownKeyVariables() (names []string) {
 	return names
 }
 
-// keys are the provider's, wherever the user keeps them.
+// keys returns the provider's keys, wherever the user keeps them.
 func (c choice) keys() (keys []string) {
 	for _, name := range c.wantedKeyVariables() {
 		keys = append(keys, c.env[name])

@@ -12,7 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 )
 
-// bundledProvider is one that OpenClaw brings along, and that takes a key.
+// bundledProvider is a provider that OpenClaw brings along, and that takes a key.
 type bundledProvider struct {
 	url, api string
 	// keyVariables count without being named in the config.

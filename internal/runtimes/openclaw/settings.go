@@ -35,7 +35,7 @@ const settingsFormat = `{
 	telemetry: {enabled: false},
 }`
 
-// mcpTools stands for those of every server.
+// mcpTools is the name that stands for the tools of every MCP server.
 const mcpTools = "bundle-mcp"
 
 var (

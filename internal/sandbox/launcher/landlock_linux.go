@@ -7,7 +7,7 @@ import (
 	llsyscall "github.com/landlock-lsm/go-landlock/landlock/syscall"
 )
 
-// sharedMemoryAccess makes and uses shared memory by name, without seeing that of others.
+// sharedMemoryAccess lets a process make and use shared memory by name, but not list what others have made.
 const sharedMemoryAccess = llsyscall.AccessFSMakeReg | llsyscall.AccessFSRemoveFile |
 	llsyscall.AccessFSReadFile | llsyscall.AccessFSWriteFile | llsyscall.AccessFSTruncate
 

@@ -40,8 +40,8 @@ type Database struct {
 	Pool *sql.DB
 
 	config *pgx.ConnConfig
-	// turn lets one transaction of this process ask for the write lock. Were it
-	// frozen, each one in line would hold the others up for another stallLimit.
+	// turn lets one transaction of this process at a time ask for the write lock. If the process froze,
+	// each of its waiting transactions would hold the other nodes up for another stallLimit.
 	turn chan struct{}
 }
 

@@ -26,7 +26,7 @@ type Options struct {
 	Token func() string
 	// Repos are the repositories whose issues are taken, each as owner/name.
 	Repos []string
-	// Label is the one without which no issue is taken.
+	// Label is the label that an issue must have to be taken.
 	Label string
 }
 
@@ -34,7 +34,7 @@ type Options struct {
 // repository, and its key is owner/name#number, both in lower case.
 type Tracker struct {
 	opts Options
-	// creating is held while a label is looked for and created, since Gitea would take two of one name.
+	// creating is held while a label is looked for and created, since Gitea would accept two labels of one name.
 	creating sync.Mutex
 }
 
@@ -58,7 +58,7 @@ func (t *Tracker) Info() tracker.Info {
 	}
 }
 
-// Lists reports whether state is one of an open issue.
+// Lists reports whether state is a state of an open issue.
 func (t *Tracker) Lists(state string) bool {
 	return state == stateTodo || state == labelInProgress || state == labelInReview
 }

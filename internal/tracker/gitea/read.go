@@ -16,8 +16,8 @@ import (
 	"github.com/openswarm/openswarm/pkg/runner"
 )
 
-// An issue on Gitea is only open or closed, so two labels stand for the states between.
-// Each is also its state's id. They share a scope, in which adding one removes the other.
+// An issue on Gitea is only open or closed, so two labels stand for the states between. Each label's name is also
+// its state's id. The two labels share a scope, so adding one removes the other.
 const (
 	stateTodo       = "open"
 	labelInProgress = "swarm-status/in-progress"
@@ -145,7 +145,7 @@ func (r reader) outline(found issueJSON) tracker.Issue {
 	return issue
 }
 
-// complete reads the endorsement, comments and blockers of an issue, unless it could not be taken whatever they are.
+// complete reads the endorsement, comments and blockers of an issue, unless its state or labels already rule it out.
 func (r reader) complete(ctx context.Context, found issueJSON) (tracker.Issue, error) {
 	issue := r.outline(found)
 	mayBeTaken := issue.Progress == runner.Todo || issue.Progress == runner.InProgress
@@ -213,7 +213,7 @@ func (r reader) comments(ctx context.Context, number int) ([]tracker.Comment, er
 func (r reader) blockers(ctx context.Context, number int) ([]string, error) {
 	call := issueCall(r.repo, number, "/dependencies", "read the dependencies of")
 	dependencies, err := api.List[issueJSON](ctx, r.repo.Client, call)
-	if codehost.IsKind(err, codehost.NotFound) { // the repository has them turned off
+	if codehost.IsKind(err, codehost.NotFound) { // the repository has dependencies turned off
 		return nil, nil
 	}
 	var blockers []string

@@ -59,7 +59,8 @@ func (t *Tracker) AddLabel(ctx context.Context, issue tracker.Issue, name string
 	return writeError(err)
 }
 
-// ensureLabel does not use swarm/stuck for swarm:stuck: adding it might remove a person's label of the same scope.
+// ensureLabel returns the repository's label of that name, and creates it if need be.
+// It does not use swarm/stuck for swarm:stuck: adding that might remove a person's label of the same scope.
 func (t *Tracker) ensureLabel(ctx context.Context, repo api.Repository, name string) (api.Label, error) {
 	t.creating.Lock()
 	defer t.creating.Unlock()
@@ -80,7 +81,7 @@ func (t *Tracker) ensureLabel(ctx context.Context, repo api.Repository, name str
 	}{name, labelColour, strings.Contains(name, "/")})
 }
 
-// RemoveLabel removes each label of that name. Gitea takes the removal of one that is already off.
+// RemoveLabel removes each label of that name. Gitea accepts the removal of a label that is already off.
 func (t *Tracker) RemoveLabel(ctx context.Context, issue tracker.Issue, name string) error {
 	repo, number := t.locate(issue.Key)
 	for _, label := range issue.Labels {

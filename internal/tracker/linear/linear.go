@@ -51,7 +51,7 @@ func (t *Tracker) OpenIssues(ctx context.Context) ([]tracker.Issue, error) {
 	return flows.issues(found), readError(err)
 }
 
-// Lists goes by the teams as they were last read.
+// Lists implements [tracker.Tracker.Lists], going by the teams as they were last read.
 func (t *Tracker) Lists(state string) bool {
 	flows := t.cached.Load()
 	return flows != nil && flows.lists(state)
@@ -112,7 +112,7 @@ func (t *Tracker) LinkPull(ctx context.Context, issueKey, url string) error {
 	return writeError(t.client.Attach(ctx, attachment))
 }
 
-// CreateSubIssue gives the issue its key as its id at Linear.
+// CreateSubIssue creates a sub-issue, whose id at Linear is its Key.
 func (t *Tracker) CreateSubIssue(ctx context.Context, issue tracker.NewSubIssue) (tracker.Issue, error) {
 	flows, err := t.workflows(ctx)
 	if err != nil {
@@ -125,7 +125,7 @@ func (t *Tracker) CreateSubIssue(ctx context.Context, issue tracker.NewSubIssue)
 	return flows.issue(created), writeError(err)
 }
 
-// Block derives the relation's id from the two keys, so that a repeat adds none.
+// Block records that one issue blocks another. The relation's id comes from the two keys, so a repeat adds nothing.
 func (t *Tracker) Block(ctx context.Context, blockerKey, blockedKey string) error {
 	if err := t.requireSoundConfig(ctx); err != nil {
 		return err
@@ -136,8 +136,8 @@ func (t *Tracker) Block(ctx context.Context, blockerKey, blockedKey string) erro
 	return writeError(t.client.Block(ctx, relation))
 }
 
-// requireSoundConfig holds up a write that no read has preceded. One that landed
-// would clear the config's problem, and the next heartbeat would alert again.
+// requireSoundConfig fails a write unless the teams have been read and fit the config.
+// A write that landed would clear the config's problem, and the next heartbeat would alert again.
 func (t *Tracker) requireSoundConfig(ctx context.Context) error {
 	_, err := t.workflows(ctx)
 	return err

@@ -139,8 +139,7 @@ func (w workflow) inReview(state linear.State) bool {
 		(w.review.Type == linear.Started && state.Position > w.review.Position)
 }
 
-// progress says how far an issue has come. One that has moved to a team that is
-// not configured is not ready.
+// progress says how far an issue has come. An issue that has moved to a team that is not configured is not ready.
 func (flows workflows) progress(issue linear.Issue) runner.Progress {
 	w, ours := flows[issue.TeamID]
 	switch {

@@ -24,7 +24,7 @@ type World struct {
 
 // Actions are what the member does at the server. Each fails the test if it cannot be done.
 type Actions interface {
-	// AddIssue files an issue that is ready for work, and returns its identifier, by which the others name it.
+	// AddIssue files an issue that is ready for work, and returns the identifier that the other methods take.
 	AddIssue(title, body string) (identifier string)
 	Comment(identifier, body string)
 	// Label takes "group/name" for a label in a group. See [tracker.Label.Names].
@@ -69,7 +69,7 @@ func equal[Value any](f fixture, what string, got, want Value) {
 	}
 }
 
-// listed returns the open issue with an identifier, or the zero one.
+// listed returns the open issue with an identifier, or the zero issue.
 func (f fixture) listed(identifier string) tracker.Issue {
 	f.t.Helper()
 	open, err := f.Tracker.OpenIssues(f.t.Context())
@@ -80,7 +80,7 @@ func (f fixture) listed(identifier string) tracker.Issue {
 	return tracker.Issue{}
 }
 
-// read also checks that the adapter's Lists agrees with its list.
+// read returns the issue with a key. It also checks that the adapter's Lists agrees with its OpenIssues.
 func (f fixture) read(key string) tracker.Issue {
 	f.t.Helper()
 	found, err := f.Tracker.Issues(f.t.Context(), []string{key})

@@ -15,7 +15,7 @@ import (
 
 const maxTimeout = 7 * 24 * time.Hour
 
-// field is a key with its value. That of a key which is absent or blank is nil.
+// field is a key with its value. The value is nil if the key is absent or blank.
 type field struct {
 	*reader
 	name  string
@@ -43,7 +43,7 @@ func (r *reader) fieldOf(name string, line int, value *yaml.Node) field {
 	return field{reader: r, name: name, line: line, value: value}
 }
 
-// block is empty for a key that is absent.
+// block returns the field's value as a mapping, which is empty if the key is absent.
 func (f field) block() *block {
 	b := &block{field: f, read: map[string]bool{}}
 	if f.is(yaml.MappingNode) {
@@ -83,7 +83,7 @@ func (b *block) ignore(why string, names ...string) {
 	}
 }
 
-// finish warns of the keys that nothing has read, and names any known key that one may be a slip for.
+// finish warns of the keys that nothing has read, and suggests a known key for any that looks like a typo.
 func (b *block) finish() {
 	known := slices.Sorted(maps.Keys(b.read))
 	for _, f := range b.fields {
@@ -142,7 +142,7 @@ func (f field) isOn() bool {
 	return false
 }
 
-// seconds is zero for a key that is absent.
+// seconds reads a number of seconds as a duration. It returns zero if the key is absent.
 func (f field) seconds() time.Duration {
 	if f.value == nil {
 		return 0

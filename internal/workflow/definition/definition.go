@@ -46,7 +46,7 @@ type Agent struct {
 	Files []File `json:"files,omitempty"`
 }
 
-// File is one of an agent's.
+// File is one of an agent's files.
 type File struct {
 	// Path is clean, and stays inside the agent's folder.
 	Path       string `json:"path"`
@@ -63,10 +63,10 @@ type Step struct {
 	Run     string `json:"run,omitempty"`
 	// Timeout, if set, bounds Run.
 	Timeout time.Duration `json:"timeout,omitempty"`
-	// Approval has a person asked before the step is done.
+	// Approval says that a person is asked before the step is done.
 	Approval bool `json:"approval,omitempty"`
 
-	// Loop has the step done once for each story. VerifyStep, if set, follows each time.
+	// Loop says that the step is done once for each story. VerifyStep, if set, follows each time.
 	Loop       bool   `json:"loop,omitempty"`
 	VerifyStep string `json:"verifyStep,omitempty"`
 
@@ -90,7 +90,7 @@ func Decode(stored []byte) (*Workflow, error) {
 	return &w, nil
 }
 
-// AgentOf returns the zero agent for a step that has none.
+// AgentOf returns a step's agent, or the zero agent for a step that has none.
 func (w *Workflow) AgentOf(step Step) Agent {
 	if i := slices.IndexFunc(w.Agents, func(a Agent) bool { return a.ID == step.Agent }); i >= 0 {
 		return w.Agents[i]
@@ -119,8 +119,8 @@ func (w *Workflow) Verifies(step Step) bool {
 	return !step.Loop && (step.RetryStep != "" || w.LoopOf(step) >= 0)
 }
 
-// Gate returns the place of the step that must have passed what is published, or -1.
-// That is the last to run of those that verify.
+// Gate returns the place of the step that must pass the work before it is published, or -1.
+// Of the steps that verify, that is the last to run.
 func (w *Workflow) Gate() int {
 	for i, step := range slices.Backward(w.Steps) {
 		if step.VerifyStep != "" {
@@ -142,8 +142,8 @@ func (w *Workflow) Mentions(text string) bool {
 	return slices.ContainsFunc(w.Steps, func(step Step) bool { return strings.Contains(w.wording(step), text) })
 }
 
-// Planner returns the place of the step that owes stories to the loop at the given place, or
-// -1: the nearest that asks for them, in its input or else its persona, since the loop before.
+// Planner returns the place of the step that owes stories to the loop at the given place, or -1. That is the
+// nearest step since the previous loop that asks for stories in its input, or else in its agent's persona.
 func (w *Workflow) Planner(loop int) int {
 	byPersona := -1
 	for i := loop - 1; i >= 0 && !w.Steps[i].Loop; i-- {

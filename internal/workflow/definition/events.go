@@ -22,7 +22,7 @@ type Event struct {
 	Detail     string    `json:"detail,omitempty"`
 }
 
-// CheckNotifyURL returns an error, which does not quote it, for an address that events cannot go to.
+// CheckNotifyURL returns an error for an address that events cannot go to. The error does not quote the address.
 func CheckNotifyURL(address string) error {
 	address, _ = SplitNotifyURL(address)
 	return config.CheckURL(address)

@@ -19,7 +19,7 @@ const maxFilesBytes = 16 << 20
 // is not in the workflow's own folder.
 type sources interface {
 	file(source string) (file File, outside string, err error)
-	// skill returns no files for one that is nowhere.
+	// skill returns a skill's files, or none if the skill is not found.
 	skill(name string) (files []File, outside string, err error)
 }
 
@@ -35,7 +35,7 @@ type Folder struct {
 	Adapters []string
 }
 
-// Load reads the workflow and its files. For one that cannot be used, the error is an [*Error].
+// Load reads the workflow and its files. If the workflow cannot be used, the error is an [*Error].
 func (f Folder) Load() (Loaded, error) {
 	if filepath.Base(f.Dir) == FileName {
 		f.Dir = filepath.Dir(f.Dir)
@@ -78,7 +78,8 @@ func (f Folder) permits(path string) bool {
 	return f.Repository == "" || (within(f.Repository, path) && !within(filepath.Join(f.Repository, ".git"), path))
 }
 
-// inSibling leaves out hidden folders, since a workflow in the home has ~/.ssh beside it.
+// inSibling reports whether path is in a folder beside the workflow's.
+// Hidden folders do not count, since a workflow in the user's home has ~/.ssh beside it.
 func (f Folder) inSibling(path string) bool {
 	below, beside := strings.CutPrefix(path, strings.TrimSuffix(filepath.Dir(f.Dir), "/")+"/")
 	return beside && strings.Contains(below, "/") && !strings.Contains("/"+below, "/.")
@@ -123,7 +124,7 @@ func openRegular(path string) (*os.File, error) {
 	return os.Open(path)
 }
 
-// readFile returns one byte more than a workflow has room for, at most.
+// readFile reads a file, up to one byte more than a workflow has room for.
 func readFile(path string) (File, error) {
 	file, err := openRegular(path)
 	if err != nil {
@@ -183,7 +184,8 @@ func readFolder(dir string) (files []File, err error) {
 	return files, err
 }
 
-// Find returns the folder of the workflow in a repository that has the given name or path, or else of the only one.
+// Find returns the folder of the repository's workflow that has the given name or path.
+// If name is empty, the repository must have only one workflow.
 func Find(repository, name string) (string, error) {
 	var dirs []string
 	for _, place := range []string{".", "*", "workflows/*"} {

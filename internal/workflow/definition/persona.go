@@ -11,7 +11,7 @@ import (
 
 const skillsFolder = "skills"
 
-// personaFiles go into an agent's prompts, in this order. They are those that OpenClaw loads.
+// personaFiles go into an agent's prompts, in this order. They are the files that OpenClaw loads.
 var personaFiles = []string{"IDENTITY.md", "SOUL.md", "AGENTS.md", "TOOLS.md", "USER.md"}
 
 // Persona returns the text of the files that say who the agent is.
@@ -19,7 +19,7 @@ func (a Agent) Persona() string {
 	var parts []string
 	for _, name := range personaFiles {
 		if i := slices.IndexFunc(a.Files, func(f File) bool { return strings.EqualFold(f.Path, name) }); i >= 0 {
-			// It replaces what it cannot read.
+			// The decoder replaces what it cannot read.
 			text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), a.Files[i].Content)
 			parts = append(parts, strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")))
 		}

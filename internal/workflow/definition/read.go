@@ -96,7 +96,7 @@ func (r *reader) add(remarks []Remark, line int, text string) []Remark {
 	return remarks
 }
 
-// read returns an [*Error] for a workflow that cannot be used. Remarks call its YAML file.
+// read parses a workflow, and returns an [*Error] if it cannot be used. file is the YAML file's name in remarks.
 func read(file string, content io.Reader, from sources, adapters []string) (Loaded, error) {
 	root, err := userfile.ReadYAML(content)
 	switch {
@@ -283,7 +283,7 @@ func (r *reader) readSkill(entry field) []File {
 	switch {
 	case err != nil:
 		entry.fail("%v", err)
-	case len(files) == 0 && name != "antfarm-workflows": // that one teaches Antfarm's own commands
+	case len(files) == 0 && name != "antfarm-workflows": // that skill teaches Antfarm's own commands
 		entry.warn("the skill %s is not in the workflow's skills/ nor in ~/.openclaw, so the agent goes without it",
 			name)
 	}

@@ -42,7 +42,7 @@ func (dir shippedFolder) file(source string) (File, string, error) {
 
 func (shippedFolder) skill(string) ([]File, string, error) { return nil, "", nil }
 
-// sharedPersona returns ours in place of a file that Antfarm's users find in its own folder.
+// sharedPersona returns the shipped persona that stands in for a file in Antfarm's folder agents/shared.
 func sharedPersona(source string) (File, bool) {
 	_, name, shared := strings.Cut("/"+path.Clean(source), "/agents/shared/")
 	content, err := shippedFiles.ReadFile(path.Join("shipped/agents/shared", name))

@@ -156,7 +156,7 @@ func (r *reader) readRetries(b *block, step *Step, fields *written) {
 	onFail.finish()
 }
 
-// checkLinks looks at the steps that the one at the given place names.
+// checkLinks checks the verify_step and retry_step of the step at the given place.
 func (r *reader) checkLinks(at int, fields written) {
 	step := r.Steps[at]
 	if step.VerifyStep != "" {

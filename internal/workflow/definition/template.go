@@ -39,7 +39,7 @@ func builtIns() []string {
 		storyVariables...)
 }
 
-// IsBuiltIn reports whether name, in any letter case, is one of them.
+// IsBuiltIn reports whether name, in any letter case, is a variable that OpenSwarm sets.
 func IsBuiltIn(name string) bool { return slices.Contains(builtIns(), strings.ToLower(name)) }
 
 // Fill replaces a template's placeholders, in one pass, with the last of the variables

@@ -8,7 +8,7 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// askedKeys returns, in lower case, the keys that text asks for. `KEY: {{key}}` only shows one.
+// askedKeys returns, in lower case, the keys that text asks for. `KEY: {{key}}` shows a value, and asks for nothing.
 func askedKeys(text string) (keys []string) {
 	for _, match := range regexp.MustCompile(`\b([A-Z_][A-Z0-9_]*):([ \t]*\{\{)?`).FindAllStringSubmatch(text, -1) {
 		if match[2] == "" {
@@ -51,7 +51,7 @@ func (r *reader) isSet(name string, at int, asked [][]string) bool {
 		return slices.ContainsFunc(r.Steps[:at+1], func(s Step) bool { return s.Loop })
 	}
 	for i, step := range r.Steps {
-		// A later step has spoken if it sends the work back, and so has a loop at its second story.
+		// A later step has given its output if it sends the work back, and so has a loop at its second story.
 		if (i < at || step.Loop && i == at || r.Verifies(step)) &&
 			(name == "status" || slices.Contains(asked[i], name)) {
 			return true

@@ -21,7 +21,7 @@ import (
 // Flag makes any program that links this package the stand-in. The path of a [Record] follows it.
 const Flag = "--openswarm-gh"
 
-// url is that of the one pull request. The real one does not exist yet.
+// url is the placeholder address of the one pull request. The real pull request does not exist yet.
 const url = "https://openswarm.invalid/local/repository/pull/1"
 
 const maxBodyBytes = 64 << 10
@@ -95,7 +95,7 @@ func run(path string, args []string) error {
 	} else if err != nil {
 		return err
 	}
-	// An agent may make several calls at once, so one that only reads must undo no other.
+	// An agent may make several calls at once, so a call that only reads must not undo another's write.
 	after, err := json.Marshal(c.Record)
 	if err != nil || bytes.Equal(after, before) {
 		return err
@@ -150,7 +150,7 @@ func (c *call) create() error {
 	return nil
 }
 
-// Filled is the title of a pull request that is to have its task's.
+// Filled is the placeholder title of a pull request that is to get its task's title.
 const Filled = "(the task's title)"
 
 func (c *call) edit() error {
@@ -209,7 +209,7 @@ func (c *call) comment() error {
 	return err
 }
 
-// diff becomes git.
+// diff replaces this process with `git diff`.
 func (c *call) diff() error {
 	namesOnly := c.flags.Bool("name-only", false, "list the changed files")
 	c.flags.Bool("patch", false, "has no effect")

@@ -30,7 +30,7 @@ func (c *call) view() error {
 }
 
 func encoded[Value string | int | bool | []Comment](value Value) json.RawMessage {
-	raw, _ := json.Marshal(value) // each of these types can be
+	raw, _ := json.Marshal(value) // each of these types can be marshalled
 	return raw
 }
 

@@ -64,7 +64,7 @@ func (e *Env) BaseBranch() string { return e.worktree.BaseBranch() }
 // AgentDir returns the folder with the Files of a [Layout].
 func (e *Env) AgentDir() string { return filepath.Join(e.given, "agent") }
 
-// GH returns the path of the stand-in, for a login shell, which has a PATH of its own.
+// GH returns the path of the stand-in for `gh`. A login shell needs that path, since it has a PATH of its own.
 func (e *Env) GH() string { return filepath.Join(e.given, ghFile) }
 
 // Note is a progress file.

@@ -19,7 +19,7 @@ const maxRefFileBytes = 64 << 20
 // objectFile matches a loose object, a pack and a pack's index, below objects/.
 var objectFile = regexp.MustCompile(`^([0-9a-f]{2}/[0-9a-f]{38}|pack/[\w-]+\.(pack|idx))$`)
 
-// RefKind says what an [Ref] is.
+// RefKind says what a [Ref] is.
 type RefKind string
 
 // The kinds of ref.

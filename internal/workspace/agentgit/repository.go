@@ -17,7 +17,7 @@ import (
 type Repository struct {
 	mirror.Layout
 	Commit string
-	// Dir and gitDir are paths in the worktree, and tags is one in the mirror.
+	// Dir and GitDir are paths in the worktree, and Tags is a path in the mirror.
 	Dir, GitDir, Tags string
 }
 

@@ -14,8 +14,9 @@ import (
 	"github.com/openswarm/openswarm/internal/safefs"
 )
 
-// PackFolder returns a bundle of the files and links in a folder that has no snapshots, but for those that
-// skip names and those that are shut. It follows no link, and redacts the files. Its error may be [ErrTooLarge].
+// PackFolder returns a bundle of the files and links in a folder that has no snapshots.
+// It leaves out the names for which skip reports true, and whatever it lacks permission to read.
+// It follows no link, and redacts the files. Its error may be [ErrTooLarge].
 func PackFolder(ctx context.Context, dir string, secrets *redact.Secrets, skip func(name string) bool) ([]byte, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -80,7 +81,7 @@ func packEntry(archive *zip.Writer, root *os.Root, name string, secrets *redact.
 	return errors.Join(err, redacted.Close())
 }
 
-// UnpackFolder makes dir what [PackFolder] has found, in place of all that is there.
+// UnpackFolder replaces all that is in dir with what [PackFolder] has packed.
 func UnpackFolder(dir string, packed []byte) error {
 	archive, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
 	if err != nil {

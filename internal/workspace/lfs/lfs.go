@@ -176,7 +176,7 @@ func NamesServer(setting string) bool {
 	return slices.Contains([]string{"lfs.url", "lfs.pushurl", "remote.origin.lfsurl", "remote.origin.lfspushurl"}, name)
 }
 
-// RunAtServer runs git-lfs on the store in gitDir. To it, at is "origin", and the .lfsconfig of commit applies.
+// RunAtServer runs git-lfs on the store in gitDir, with at as the remote "origin" and with the .lfsconfig of commit.
 func RunAtServer(ctx context.Context, runner *git.Runner, gitDir, commit string, at git.Remote, args ...string) error {
 	committed, err := runner.ReadConfig(ctx, gitDir, commit, ".lfsconfig")
 	if err != nil {

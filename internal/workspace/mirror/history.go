@@ -7,7 +7,7 @@ import (
 )
 
 // BranchContains fetches the branch start.Branch, and reports whether commit is in its history.
-// It is not once the branch has been force-pushed to be rid of it.
+// It reports false once a force-push has taken the commit out of the branch.
 func (m *Mirror) BranchContains(ctx context.Context, start Start, commit string) (bool, error) {
 	unlock, err := m.Lock(ctx)
 	if err != nil {
@@ -40,14 +40,14 @@ func (m *Mirror) ForkPoint(ctx context.Context, start Start, commit string) (str
 	return common, err
 }
 
-// fetchBranch returns a ref to the tip of start.Branch. The caller holds the mirror.
+// fetchBranch returns a ref to the tip of start.Branch. The caller holds the mirror's lock.
 func (m *Mirror) fetchBranch(ctx context.Context, start Start) (ref string, err error) {
 	from := start.Origin()
 	ref, err = m.FetchRef(ctx, from, "refs/heads/"+start.Branch, start.depthFrom(from)...)
 	if err == nil {
 		return ref, nil
 	}
-	// A branch that is gone is no outage, and findBranch says what to do about it.
+	// A branch that is gone is no outage, and FindBranch says what to do about it.
 	if _, lookupErr := FindBranch(ctx, m.git, m.Dir, start); lookupErr != nil {
 		return "", lookupErr
 	}

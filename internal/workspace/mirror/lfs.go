@@ -25,8 +25,8 @@ type pointer struct {
 	object string
 }
 
-// unfoldLFS returns the repository's tree with content in place of pointers and, if it had any, a commit like its own
-// with that tree.
+// unfoldLFS returns the repository's tree with content in place of pointers.
+// If there were any pointers, it also returns standIn: a copy of the repository's commit that has the new tree.
 func (u unfolder) unfoldLFS(ctx context.Context, repository commitSource) (tree, standIn string, err error) {
 	pointers, err := u.findPointers(ctx, repository.tree)
 	if err != nil || len(pointers) == 0 {
@@ -57,7 +57,8 @@ func (u unfolder) unfoldLFS(ctx context.Context, repository commitSource) (tree,
 	return tree, standIn, err
 }
 
-// findPointers passes over a file that belongs in Git LFS but was committed whole.
+// findPointers returns the Git LFS pointers in a tree.
+// It passes over a file that belongs in Git LFS but was committed whole.
 func (u unfolder) findPointers(ctx context.Context, tree string) (pointers []pointer, err error) {
 	all, err := u.git.ListTree(ctx, u.Dir, tree, git.IsRegular)
 	if err != nil {
@@ -76,7 +77,8 @@ func (u unfolder) findPointers(ctx context.Context, tree string) (pointers []poi
 	return pointers, err
 }
 
-// importObjects makes a blob in the mirror of each object that is not one yet, and returns the blobs by object.
+// importObjects stores each Git LFS object as a blob in the mirror, unless it is there already.
+// It returns the blobs' ids by object.
 func (u unfolder) importObjects(
 	ctx context.Context, repository commitSource, pointers []pointer,
 ) (map[string]string, error) {
@@ -135,7 +137,7 @@ func (u unfolder) obtainObjects(
 }
 
 func (u unfolder) download(ctx context.Context, repository commitSource, pointers []guard.File) error {
-	// git-lfs fetches by commit, so it gets one with only these pointers.
+	// git-lfs fetches by commit, so it gets a commit with only these pointers.
 	tree, err := u.git.EditTree(ctx, u.Dir, git.EmptyTree, nil, pointers)
 	if err != nil {
 		return err

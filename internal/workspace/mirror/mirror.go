@@ -41,7 +41,7 @@ func (m *Mirror) LendObjects(dir, home string) error {
 // Base is a commit to build on.
 type Base struct {
 	Commit string `json:"commit"`
-	// Tree is the commit's, unfolded: see [Layout].
+	// Tree is the commit's tree, unfolded: see [Layout].
 	Tree string `json:"tree"`
 	// Branch is what a pull request targets. It is empty if it was not needed.
 	Branch string `json:"branch,omitempty"`
@@ -56,7 +56,7 @@ type Start struct {
 	Commit string
 	// ForPullRequest asks for Base.Branch even though Commit is set.
 	ForPullRequest bool
-	// Token is for an origin on GitHub.
+	// Token is for an origin on a code host.
 	Token string
 }
 
@@ -122,9 +122,9 @@ func (m *Mirror) Fetch(ctx context.Context, start Start) (Base, error) {
 	return m.Unfold(ctx, start, base)
 }
 
-// FetchRef fetches a commit, or a branch by its full name, and returns a ref that names it
-// until the caller lets go of the mirror. Refs are used again, since git reads them all in every
-// fetch. They only spare transfers: the mirror keeps an object whether or not one leads to it.
+// FetchRef fetches a commit, or a branch by its full name, and returns a ref that names it until the caller
+// unlocks the mirror. Refs are used again, since git reads them all in every fetch.
+// They only spare transfers: the mirror keeps an object whether or not a ref leads to it.
 func (m *Mirror) FetchRef(
 	ctx context.Context, from git.Remote, source string, options ...string,
 ) (ref string, err error) {
@@ -156,7 +156,7 @@ func (m *Mirror) Lock(ctx context.Context) (unlock func(), err error) {
 	return unlock, nil
 }
 
-// removeStaleLocks removes what a killed fetch may have left. The caller holds the mirror.
+// removeStaleLocks removes the lock files that a killed fetch may have left. The caller holds the mirror's lock.
 func removeStaleLocks(mirror string) error {
 	if err := os.RemoveAll(filepath.Join(mirror, "shallow.lock")); err != nil {
 		return err

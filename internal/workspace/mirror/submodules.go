@@ -26,8 +26,8 @@ type Submodule struct {
 	Layout    Layout `json:"layout,omitzero"`
 }
 
-// The refs of submodules share the project's mirror. One under pinnedRefs, by a
-// commit's id, says that the commit has arrived whole.
+// The refs of submodules share the project's mirror.
+// A ref under pinnedRefs is named by a commit's id, and says that the commit has arrived whole.
 const pinnedRefs = "refs/pinned/"
 
 // SubmoduleRefs returns the prefix of the mirror's refs for the submodule at the path dir.
@@ -88,7 +88,7 @@ func isPlainPath(name string) bool {
 	return filepath.IsLocal(name) && path.Clean(name) != "." && !slices.Contains(strings.Split(name, "/"), "..")
 }
 
-// resolveAddress reads an address that begins with ./ or ../ from that of the parent, as git does.
+// resolveAddress resolves an address that begins with ./ or ../ against the parent's address, as git does.
 func resolveAddress(parent, address string) string {
 	if !strings.HasPrefix(address, "./") && !strings.HasPrefix(address, "../") {
 		return address
@@ -104,8 +104,8 @@ func resolveAddress(parent, address string) string {
 	return host + ":" + path.Join(dir, address)
 }
 
-// remoteAt keeps the token and the checkout's own credentials for origin's host. Any
-// other is reached with the user's global settings, as `git submodule` would reach it.
+// remoteAt returns the remote for a submodule's address. Only origin's host gets the token and the checkout's own
+// credentials. Any other host is reached with the user's global settings, as `git submodule` would reach it.
 func (u unfolder) remoteAt(address string) git.Remote {
 	origin := u.start.Origin()
 	at := git.Remote{Address: address, Settings: u.start.Checkout.Routes, Dir: origin.Dir, Indirect: true}

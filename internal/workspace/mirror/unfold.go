@@ -53,7 +53,7 @@ func (m *Mirror) SaveLayout(base Base, shape Layout) error {
 // LayoutName returns the name under which the base's layout is stored, in a mirror and in a bundle.
 func (b Base) LayoutName() string { return b.Commit + "-" + b.Tree + ".json" }
 
-// unfolder fetches what a base points to. Its user holds the mirror.
+// unfolder fetches what a base points to. Its caller holds the mirror's lock.
 type unfolder struct {
 	*Mirror
 	start Start

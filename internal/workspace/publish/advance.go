@@ -39,8 +39,8 @@ func (p Publisher) Advance(ctx context.Context, req Request) (string, error) {
 	return twin, nil
 }
 
-// findEarlierPush returns the commit by which an earlier try has put the same work on a branch, or "". It
-// may have been built on since. One from another machine may have another author or signature.
+// findEarlierPush returns the commit by which an earlier try has put the same work on a branch, or "". That commit
+// may have been built on since. If it came from another machine, it may have another author or signature.
 func (p Publisher) findEarlierPush(ctx context.Context, at git.Remote, branch, commit string) (string, error) {
 	const seen, format = "refs/seen", "--format=%H %T %at %B"
 	ref := "refs/heads/" + branch

@@ -20,7 +20,7 @@ type folded struct {
 	objects []string
 }
 
-// fold applies the change from the base's files to tree on the tree of the base's commit.
+// fold takes the change from the base's unfolded tree to tree, and applies it to the tree of the base's commit.
 func (p Publisher) fold(ctx context.Context, tree string) (folded, error) {
 	base, shape := p.Base, p.Layout
 	changes, err := p.Git.DiffTrees(ctx, p.GitDir, base.Tree, tree)

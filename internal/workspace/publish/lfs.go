@@ -10,7 +10,7 @@ import (
 // objectsPerPush keeps a command line short.
 const objectsPerPush = 1000
 
-// sendLFS brings the objects that a branch is about to need to where it goes.
+// sendLFS sends the Git LFS objects that a branch is about to need to the branch's destination.
 func (p Publisher) sendLFS(ctx context.Context, req Request, f folded) error {
 	if !f.usesLFS {
 		return nil

@@ -44,7 +44,7 @@ type Publisher struct {
 // Request is a commit to publish as a branch.
 type Request struct {
 	git.Commit
-	// Earlier commits, if any, go between it and its Parent. Their own parents are filled in.
+	// Earlier commits, if any, go between the Commit and its Parent. Their own parents are filled in.
 	Earlier  []git.Commit
 	Branch   string
 	Checkout git.Checkout
@@ -74,9 +74,8 @@ func (j Journal) record(ctx context.Context, branch, commit string) error {
 	return j.Record(ctx, BranchPush{Branch: branch, Commit: commit})
 }
 
-// Push publishes the commit and returns the branch's name, which gets a number
-// if someone else's commit is under the wanted one. It is safe to repeat, and
-// only ever replaces a commit that this worktree pushed.
+// Push publishes the commit and returns the branch's name. The name gets a number if the wanted branch has someone
+// else's commit. Push is safe to repeat, and only ever replaces a commit that this worktree pushed.
 func (p Publisher) Push(ctx context.Context, req Request) (string, error) {
 	req.ToOrigin = req.ToOrigin || req.Checkout.AddressOnly
 	commit, err := p.prepareCommit(ctx, req)
@@ -107,7 +106,8 @@ func (p Publisher) prepareCommit(ctx context.Context, req Request) (string, erro
 	return tip, p.sendLFS(ctx, req, all)
 }
 
-// push sets a branch to commit, if it is as expected. An empty commit there demands that it does not exist.
+// push sets expected.branch to commit, if the branch is at expected.commit.
+// An empty expected.commit demands that the branch does not exist.
 func (p Publisher) push(
 	ctx context.Context, to git.Remote, options []string, commit string, expected pushed,
 ) (report string, err error) {

@@ -22,7 +22,7 @@ type signature struct {
 	Signed   string `json:"signed"`
 }
 
-// commitAsUser makes the commit as git would in the user's checkout, signed if theirs are.
+// commitAsUser makes the commit as git would in the user's checkout, and signs it if the user's commits are signed.
 func (p Publisher) commitAsUser(ctx context.Context, c git.Commit, by git.Checkout) (string, error) {
 	in := c.Command(p.GitDir, by)
 	unsigned, err := p.Git.Run(ctx, in)

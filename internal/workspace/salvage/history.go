@@ -14,9 +14,10 @@ import (
 
 // history is the commits that exist only in a worktree's .git. Its user must call remove.
 type history struct {
-	// gitDir is a temporary one of ours, with those commits and the snapshots. It is empty if there are none.
+	// gitDir is a temporary git directory of ours, with those commits and the snapshots.
+	// It is "" if there are no such commits.
 	gitDir string
-	// heads are checked out, so the files have their work. others have work that those lack.
+	// heads are the refs that are checked out, so the files have their work. others have work that the heads lack.
 	heads, others []agentgit.Ref
 }
 
@@ -91,7 +92,8 @@ func (s Source) withoutStored(ctx context.Context, refs []agentgit.Ref) ([]agent
 	return slices.DeleteFunc(refs, func(ref agentgit.Ref) bool { return !missing[ref.Commit] }), err
 }
 
-// wholeCommit returns the commit behind an id, and whether it adds to base and can be read with all that it adds.
+// wholeCommit returns the commit behind an id.
+// whole says that the commit adds something to base, and that all of what it adds can be read.
 func (s Source) wholeCommit(ctx context.Context, gitDir, id, base string) (commit string, whole bool) {
 	list := git.OnObjects(gitDir, "rev-list", "--topo-order", "--objects", id+"^{commit}", "^"+base)
 	listing, err := s.Git.Run(ctx, list)

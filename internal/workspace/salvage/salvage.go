@@ -24,7 +24,7 @@ var notInSalvageName = regexp.MustCompile(`[^\w-]+`)
 
 // Saved is what one call of [Source.Save] has saved. It leaves out what was saved before.
 type Saved struct {
-	// Files says that the working files are among it, with any commits that were checked out.
+	// Files says that the working files were saved, with any commits that were checked out.
 	Files bool
 	Refs  []agentgit.Ref
 }
@@ -44,7 +44,7 @@ type Source struct {
 	Archive string
 }
 
-// Save puts the refs into the archive, and also the commit of the files unless that is empty. It is safe to repeat.
+// Save puts the refs into the archive, and also filesCommit unless that is "". It is safe to repeat.
 func (s Source) Save(ctx context.Context, filesCommit string) (Saved, error) {
 	history, err := s.readHistory(ctx)
 	if err != nil {

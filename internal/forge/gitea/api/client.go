@@ -132,7 +132,7 @@ func (c Client) Self(ctx context.Context) (User, error) {
 	return Get[User](ctx, c, Call{"/user", "name the token's user"})
 }
 
-// Repositories returns those to which the token's user has been given access.
+// Repositories returns the repositories to which the token's user has been given access.
 func (c Client) Repositories(ctx context.Context) ([]RepositoryDetails, error) {
 	return List[RepositoryDetails](ctx, c, Call{"/user/repos", "list the token's repositories"})
 }

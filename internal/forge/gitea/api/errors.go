@@ -11,7 +11,7 @@ import (
 	"github.com/openswarm/openswarm/internal/codehost"
 )
 
-// Scopes are those that a token needs.
+// Scopes are the scopes that a token needs.
 const Scopes = "write:repository, write:issue, read:organization and read:user"
 
 // Gitea has no rate limit of its own, but a proxy in front of it may. These bound the wait that one asks for.

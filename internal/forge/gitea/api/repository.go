@@ -95,7 +95,7 @@ func (r Repository) commentsCall(number int, verb string) Call {
 	return r.Call(fmt.Sprintf("/issues/%d/comments", number), fmt.Sprintf("%s #%d", verb, number))
 }
 
-// Comments returns those on an issue or a pull request, oldest first.
+// Comments returns the comments on an issue or a pull request, oldest first.
 func (r Repository) Comments(ctx context.Context, number int) ([]Comment, error) {
 	return Get[[]Comment](ctx, r.Client, r.commentsCall(number, "read the comments on"))
 }
