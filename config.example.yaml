@@ -114,13 +114,14 @@ node: {minFreeDiskMb: 1024}       # with less, new runs wait
 #     path: ~/dev/api
 #     linearProject: API
 #     baseBranch: main
-#     setup: npm ci               # this and the next six may also stand in its .openswarm.yaml
+#     setup: npm ci               # this and the next seven may also stand in its .openswarm.yaml
 #     test: npm test
 #     format: npx prettier --write .
 #     checks: [{name: lint, run: npm run lint}]
 #     services: [{name: db, run: ./scripts/postgres.sh, ready: pg_isready -h 127.0.0.1}]
 #     instructions: Never add a dependency.
 #     redBase: hold               # or publish, if only tests fail that fail on the base too
+#     pullRequest: {branch: "swarm/{id}-{slug}", labels: [bot], reviewers: [alice, acme/web], signOff: true}
 #     workflow: bug-fix           # in place of the pair pipeline
 #     proof: report               # of a bug fix; or required, or off
 #     copy: [.env.test]           # ignored files that the tests need

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/openswarm/openswarm/internal/convention"
 	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 	fakegithub "github.com/openswarm/openswarm/internal/fake/github"
 	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
@@ -108,7 +109,7 @@ func TestHostileTitlesStayText(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).withAllServices()
 	title := "--upload-pack=\"$(touch ~/pwned)\" `touch ~/pwned` '\n../../x.lock @everyone \x1b]0;x\x07 修复"
-	w.script(script{worker: `echo 42 >answer.txt; echo "Closes #7, @everyone <!--"; yes "A long account." | head -n 900`})
+	w.script(script{worker: `echo 42 >answer.txt; echo "Closes #7, @everyone <!--"; printf '\033]0;x\007'; yes "A long account." | head -n 900`})
 	id := w.linear.AddIssue(fakelinear.Issue{Title: title, Description: strings.Repeat("@everyone a long description. ", 7000)}).Identifier
 	daemon := w.start()
 	w.message("!approve " + id)
@@ -120,8 +121,7 @@ func TestHostileTitlesStayText(t *testing.T) {
 	w.contains(w.prompt("worker", 1), title)
 	equal(w, "branches", strings.Join(w.origin.Branches(), " "), done.Branch)
 	pr := w.github.PullRequests()[0]
-	shown, _, _ := strings.Cut(pr.Body, "\n<!-- openswarm:") // our own marker ends it
-	w.lacks(shown, "#7", "@everyone", "<!--")
+	w.lacks(convention.Description(pr.Body), "#7", "@everyone", "<!--")
 	w.contains(w.message(pr.URL), "passed")
 	for _, message := range w.discord.Messages() {
 		equal(w, "a ping", message.Pings, false)

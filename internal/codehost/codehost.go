@@ -75,6 +75,16 @@ type Repo interface {
 	// repository, newest first. A host that cannot filter by branch may search only its recent ones.
 	PullsFrom(ctx context.Context, branch string) ([]Pull, error)
 
+	// EditPull changes a pull request's title or body. A draft stays a draft.
+	// Like the three methods after it, EditPull is safe to repeat.
+	EditPull(ctx context.Context, number int, edit PullEdit) error
+	// AddLabel puts a label on a pull request. If there is no such label, the host creates it or the error is [Refused].
+	AddLabel(ctx context.Context, number int, label string) error
+	// RemoveLabel takes a label off a pull request, if it has the label.
+	RemoveLabel(ctx context.Context, number int, label string) error
+	// RequestReview asks for a review. The error is [Refused] or [NotFound] for a reviewer who cannot be asked.
+	RequestReview(ctx context.Context, number int, reviewer Reviewer) error
+
 	// Comments returns all that was said on a pull request, oldest first. It leaves out
 	// reviews that are not yet submitted, and those that only wrap inline comments.
 	Comments(ctx context.Context, number int) ([]Comment, error)
@@ -92,6 +102,12 @@ type Jobs interface {
 	JobLog(ctx context.Context, check Check) (io.ReadCloser, error)
 	// RerunFailed starts the failed jobs of a run again, as its next attempt.
 	RerunFailed(ctx context.Context, runID int64) error
+}
+
+// BranchRules is a [Repo] whose host tells which branches may be created.
+type BranchRules interface {
+	// RuleAgainst describes a rule that forbids the token to create a branch with that name, or returns "".
+	RuleAgainst(ctx context.Context, branch string) (string, error)
 }
 
 // Branch is a branch as it stands.

@@ -1,6 +1,10 @@
 package codehost
 
-import "github.com/openswarm/openswarm/internal/marker"
+import (
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/marker"
+)
 
 // PullState says whether a pull request has ended, and how.
 type PullState string
@@ -42,9 +46,32 @@ func (p Pull) HasMarker(id string) bool { return marker.Contains(p.Body, id) }
 type PullRequest struct {
 	Head, Base  string
 	Title, Body string
+	// Draft asks for a draft. A repository that has no drafts gets an ordinary pull request.
+	Draft bool
 	// Marker, if set, is an id to hide in the body, by which the pull request can be recognised.
 	Marker string
 }
 
 // MarkedBody returns the body to send: with the marker, and cut to a length that hosts take.
 func (r PullRequest) MarkedBody() string { return marker.Append(r.Body, r.Marker) }
+
+// PullEdit is a change to the words of a pull request. An empty field stays as it is.
+type PullEdit struct {
+	Title, Body string
+}
+
+// Reviewer is a person, or a team of the repository's organisation.
+type Reviewer struct {
+	// Name is a login, or a team's name without its organisation.
+	Name   string
+	IsTeam bool
+}
+
+// ParseReviewer reads login or organisation/team, with or without an @ in front.
+func ParseReviewer(text string) Reviewer {
+	text = strings.TrimPrefix(text, "@")
+	if _, team, isTeam := strings.Cut(text, "/"); isTeam {
+		return Reviewer{Name: team, IsTeam: true}
+	}
+	return Reviewer{Name: text}
+}

@@ -19,6 +19,7 @@ type Project struct {
 	// TrackerProject is the tracker's project whose issues belong here. [Service.ProjectKey] is its key.
 	TrackerProject string `yaml:"-"`
 	Recipe
+	PullRequest PullRequest `yaml:"pullRequest"`
 	// Copy names ignored files of the checkout, from its root, that each worktree gets.
 	Copy OneOrMany `yaml:"copy"`
 	// ProtectedPaths replaces the config's overall protected paths for this project.

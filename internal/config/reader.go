@@ -78,6 +78,8 @@ func (r *reader) read(node *yaml.Node, into reflect.Value, key string) {
 		r.readMap(node, into, key)
 	case into.Kind() == reflect.Slice:
 		r.readList(node, into, key)
+	case node.Kind == yaml.MappingNode && node.Style == yaml.FlowStyle && into.Kind() == reflect.String:
+		r.failAt(node.Line, key, "YAML reads a value that begins with { as a block; put the text in quotes")
 	case node.Kind != yaml.ScalarNode:
 		r.failAt(node.Line, key, "want %s, not a list or a block", expectation(into.Type()))
 	default:
@@ -186,17 +188,10 @@ func (r *reader) readList(node *yaml.Node, into reflect.Value, key string) {
 }
 
 func (r *reader) readScalar(node *yaml.Node, into reflect.Value, key string) {
-	if r.inRepository { // a recipe holds only text
-		into.SetString(node.Value)
-		return
-	}
-	text, err := r.cfg.Env.expand(node.Value)
+	text, err := r.expand(node.Value)
 	if err != nil {
 		r.failAt(node.Line, key, "%v", err)
 		return
-	}
-	for _, match := range reference.FindAllStringSubmatch(node.Value, -1) {
-		r.cfg.referenced = append(r.cfg.referenced, match[1])
 	}
 	if into.Kind() == reflect.String {
 		into.SetString(text)
@@ -210,6 +205,17 @@ func (r *reader) readScalar(node *yaml.Node, into reflect.Value, key string) {
 	if plain.Decode(into.Addr().Interface()) != nil || !inRange(into, plain.ShortTag()) {
 		r.failAt(node.Line, key, "want %s, not %q", expectation(into.Type())+zeroHint(key), node.Value)
 	}
+}
+
+// expand replaces each ${NAME} in the user's own config, and none in a repository's file.
+func (r *reader) expand(value string) (string, error) {
+	if r.inRepository {
+		return value, nil
+	}
+	for _, match := range reference.FindAllStringSubmatch(value, -1) {
+		r.cfg.referenced = append(r.cfg.referenced, match[1])
+	}
+	return r.cfg.Env.expand(value)
 }
 
 // inRange reports whether a value, written with the given YAML tag, is one that

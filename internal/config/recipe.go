@@ -68,28 +68,35 @@ func (r Recipe) MapCommands(change func(command string) string) Recipe {
 	return r
 }
 
-// ReadRecipe reads the content of a [RecipeFile].
+// RepositoryFile is what a [RecipeFile] can set.
+type RepositoryFile struct {
+	Recipe
+	PullRequest PullRequest `yaml:"pullRequest"`
+}
+
+// ReadRepositoryFile reads the content of a [RecipeFile].
 // Whoever can commit can write that file, so no variable in it is expanded. Its error is an [*Error].
-func ReadRecipe(content []byte) (Recipe, error) {
-	var recipe Recipe
+func ReadRepositoryFile(content []byte) (RepositoryFile, error) {
+	var file RepositoryFile
 	document, err := userfile.ReadYAML(bytes.NewReader(content))
 	if err != nil {
-		return recipe, &Error{Path: RecipeFile, Problems: []string{err.Error()}}
+		return file, &Error{Path: RecipeFile, Problems: []string{err.Error()}}
 	}
 	r := &reader{lines: map[string]int{}, inRepository: true}
 	if document != nil {
-		r.read(document, reflect.ValueOf(&recipe).Elem(), "")
+		r.read(document, reflect.ValueOf(&file).Elem(), "")
 	}
 	if len(r.problems) == 0 {
-		r.validateRecipe("", &recipe)
+		r.validateRecipe("", &file.Recipe)
+		r.validatePullRequest("pullRequest", file.PullRequest)
 	}
 	if len(r.problems) > 0 {
-		return Recipe{}, &Error{Path: RecipeFile, Problems: r.problems}
+		return RepositoryFile{}, &Error{Path: RecipeFile, Problems: r.problems}
 	}
-	return recipe, nil
+	return file, nil
 }
 
-// refuseInRepository refuses a key of the [RecipeFile] that is not a recipe's key, and explains why.
+// refuseInRepository refuses a key of the [RecipeFile] that a repository cannot set, and explains why.
 func (r *reader) refuseInRepository(e userfile.Entry, key string, known []string) {
 	if hasKey[Project](key) || hasKey[Config](key) {
 		r.failAt(e.Line, key, "a repository cannot set this; move it to your own config")

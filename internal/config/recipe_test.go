@@ -37,7 +37,7 @@ func TestARepositorysRecipeLoadsHoweverItIsSavedAndExpandsNothing(t *testing.T) 
 		"plain": wholeRecipe, "CRLF": strings.ReplaceAll(wholeRecipe, "\n", "\r\n"), "a BOM": "\ufeff" + wholeRecipe,
 		"UTF-16": utf16, "a document's marks": "---\n" + wholeRecipe + "...\n",
 	} {
-		if got, err := config.ReadRecipe([]byte(content)); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := config.ReadRepositoryFile([]byte(content)); err != nil || !reflect.DeepEqual(got.Recipe, want) {
 			t.Errorf("%s: got %+v: %v", name, got, err)
 		}
 	}
@@ -59,6 +59,13 @@ func TestAnInvalidRecipeNamesItsLineAndCause(t *testing.T) {
 		"checks:\n- {name: a, run: a, paths: ['!x']}":       "line 2: checks[0].paths[0]: a pattern cannot be negated",
 		"services:\n- {name: db, ready: x}":                 "line 2: services[0]: run is missing",
 
+		"pullRequest: {draft: maybe}":           `line 1: pullRequest.draft: want true or false, not "maybe"`,
+		"pullRequest: {label: [a]}":             "line 1: pullRequest.label: unknown key; did you mean labels?",
+		"pullRequest:\n  title: {title}":        "line 2: pullRequest.title: YAML reads a value that begins with { as a block",
+		"pullRequest:\n  title: '{id}'":         "line 2: pullRequest.title: want one line that has {title} once",
+		"pullRequest:\n  branch: main":          "line 2: pullRequest.branch: every task would get the same branch",
+		"pullRequest:\n  reviewers: alice, bob": "line 2: pullRequest.reviewers[0]: want a list of logins",
+
 		"setup: a\ntest:\u00a0b\nformat: c": "line 2: it has a no-break space",
 		"setup: a\ntest: npm\u00a0test":     "line 2: test: it has a no-break space",
 		"test: ' '":                         "line 1: test: it is blank",
@@ -68,8 +75,27 @@ func TestAnInvalidRecipeNamesItsLineAndCause(t *testing.T) {
 		"```yaml\ntest: b\n```\n":           "line 1: this is a Markdown fence",
 		"# mine\nsetup: a\ntest: b\n```\n":  "line 4: this is a Markdown fence",
 	} {
-		if _, err := config.ReadRecipe([]byte(content)); err == nil || !strings.Contains(err.Error(), ".openswarm.yaml: "+want) {
+		if _, err := config.ReadRepositoryFile([]byte(content)); err == nil || !strings.Contains(err.Error(), ".openswarm.yaml: "+want) {
 			t.Errorf("%q gave %v, want %q", content, err, want)
 		}
+	}
+}
+
+func TestTheConfigsPullRequestSettingsWinKeyByKey(t *testing.T) {
+	t.Parallel()
+	file, err := config.ReadRepositoryFile([]byte(
+		`pullRequest: {branch: "a/{id}", title: "${X} {title}", draft: yes, labels: bot, reviewers: [alice], signOff: true}`))
+	if err == nil || !strings.Contains(err.Error(), "{X} stands for nothing") {
+		t.Fatalf("got %+v and %v, want ${X} left as it is", file, err)
+	}
+	file, err = config.ReadRepositoryFile([]byte(
+		`pullRequest: {branch: "a/{id}", title: "- {title}", draft: yes, labels: bot, reviewers: [alice], signOff: true}`))
+	got := config.PullRequest{Branch: "b/{id}", Draft: new(false), Reviewers: []string{}}.Over(file.PullRequest)
+	want := config.PullRequest{
+		Branch: "b/{id}", Title: "- {title}", Draft: new(false), SignOff: new(true),
+		Labels: []string{"bot"}, Reviewers: []string{},
+	}
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v: %v", got, want, err)
 	}
 }

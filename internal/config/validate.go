@@ -94,6 +94,7 @@ func (r *reader) validateProjects() {
 		r.validateProject(key, &r.cfg.Projects[i], r.cfg.Projects[:i])
 		r.validateProtected(key+".protectedPaths", r.cfg.Projects[i].ProtectedPaths)
 		r.validateRecipe(key+".", &r.cfg.Projects[i].Recipe)
+		r.validatePullRequest(key+".pullRequest", r.cfg.Projects[i].PullRequest)
 		r.validateNetworkGrants(key+".sandbox", r.cfg.Projects[i].Sandbox)
 		r.validateCopied(key+".copy", r.cfg.Projects[i].Copy)
 		r.validateRoles(key+".roles", r.cfg.Projects[i].Roles)

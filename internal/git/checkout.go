@@ -24,8 +24,8 @@ type Checkout struct {
 	transport, authorship []string
 	// Routes has the settings by which the user's git finds submodules.
 	Routes []string
-	// Signs says that the user has each commit signed.
-	Signs bool
+	// Signs says that the user has each commit signed, and SignsOff that they have set format.signOff.
+	Signs, SignsOff bool
 	// Ignores has the patterns that the user ignores outside the repository's own files.
 	Ignores string
 	// Partial says that the clone lacks the content of older commits.
@@ -46,7 +46,7 @@ func (c Checkout) PushRemote(token string) Remote {
 
 // settingsInUse matches the settings that [Runner.Inspect] reads.
 const settingsInUse = `^(remote\.origin\.(url|promisor|lfsurl|lfspushurl)|` +
-	`user\.(name|email|signingkey)|commit\.gpgsign|core\.(excludesfile|sshcommand)|` +
+	`user\.(name|email|signingkey)|commit\.gpgsign|format\.signoff|core\.(excludesfile|sshcommand)|` +
 	`extensions\.objectformat|(credential|http|ssh|lfs|url|protocol|submodule|author|committer|gpg)\..*)$`
 
 // InCheckout runs git as the user would in their own clone.
@@ -75,7 +75,9 @@ func (r *Runner) Inspect(ctx context.Context, path string) (Checkout, error) {
 		case "user.email":
 			c.Identity.Email = cmp.Or(value, c.Identity.Email)
 		case "commit.gpgsign":
-			c.Signs = !hasValue || (value != "" && !IsOff(value))
+			c.Signs = isOn(value, hasValue)
+		case "format.signoff":
+			c.SignsOff = isOn(value, hasValue)
 		case "lfs.storage": // it is the checkout's, and we have our own
 		case "core.excludesfile":
 			excludesFile = value
@@ -107,6 +109,23 @@ func (r *Runner) Inspect(ctx context.Context, path string) (Checkout, error) {
 	c.fetchURL, c.pushURL = c.absolute(c.fetchURL), c.absolute(c.pushURL)
 	c.Origin = append(c.Origin, c.fetchURL)
 	return c, nil
+}
+
+// isOn reads a boolean setting. Git takes a name without any value as true.
+func isOn(value string, hasValue bool) bool { return !hasValue || (value != "" && !IsOff(value)) }
+
+// Author returns whom a commit names as its author.
+func (c Checkout) Author() Identity {
+	author := c.Identity
+	for _, setting := range c.authorship {
+		switch name, value, _ := strings.Cut(setting, "\n"); name {
+		case "author.name":
+			author.Name = cmp.Or(value, author.Name)
+		case "author.email":
+			author.Email = cmp.Or(value, author.Email)
+		}
+	}
+	return author
 }
 
 // addSetting files a git setting under its purpose: routes, authorship or transport.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -54,6 +55,22 @@ func (r *Runner) InternalCommit(ctx context.Context, gitDir, tree, parent string
 	return r.Run(ctx,
 		Commit{Tree: tree, Parent: parent, Message: "-"}.Command(gitDir,
 			Checkout{Identity: Identity{Name: "scaffold", Email: "scaffold"}}))
+}
+
+// RecentSubjects returns the subjects of the latest commits that lead to commit, newest first.
+// It leaves out merges and the commits of bots, whose subjects no person has worded.
+func (r *Runner) RecentSubjects(ctx context.Context, gitDir, commit string, count int) ([]string, error) {
+	const searchedPerKept = 5
+	listing, err := r.Run(ctx, OnObjects(gitDir,
+		"log", "-z", "--no-merges", "--format=%an <%ae>%n%s", fmt.Sprintf("-%d", searchedPerKept*count), commit, "--"))
+	var subjects []string
+	for _, entry := range SplitNUL(listing) {
+		author, subject, _ := strings.Cut(entry, "\n")
+		if len(subjects) < count && !strings.Contains(author, "[bot]") {
+			subjects = append(subjects, subject)
+		}
+	}
+	return subjects, err
 }
 
 // IsAncestor reports whether ancestor is in the history of commit.

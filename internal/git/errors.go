@@ -44,6 +44,8 @@ func AnsweredNo(err error) bool {
 // RefusedError is a failure that trying again will not mend: a person must act.
 type RefusedError struct {
 	Reason string
+	// Branch is set if a remote has refused a push to that branch.
+	Branch string
 }
 
 func (e *RefusedError) Error() string { return e.Reason }

@@ -40,6 +40,24 @@ func (r *Runner) ListTree(
 	ctx context.Context, gitDir, tree string, wanted func(guard.File) bool,
 ) ([]guard.File, error) {
 	listing, err := r.Run(ctx, OnObjects(gitDir, "ls-tree", "-r", "-z", tree))
+	return parseListing(listing, wanted), err
+}
+
+// FilesIn returns the regular files that lie directly in the given folders of a tree. They are read under ctx.
+func (r *Runner) FilesIn(ctx context.Context, gitDir, tree string, folders ...string) (recipe.Tree, error) {
+	list := OnObjects(gitDir, "ls-tree", "-z", tree, "--")
+	for _, folder := range folders {
+		list.Args = append(list.Args, folder+"/")
+	}
+	listing, err := r.Run(ctx, list)
+	isFile := func(entry guard.File) bool { return entry.Kind != folderKind && IsRegular(entry) }
+	return r.RecipeTree(ctx, gitDir, parseListing(listing, isFile)), err
+}
+
+// folderKind is the mode of a folder, which only a listing that is not recursive has.
+const folderKind guard.Kind = "040000"
+
+func parseListing(listing string, wanted func(guard.File) bool) []guard.File {
 	var entries []guard.File
 	for _, line := range SplitNUL(listing) {
 		about, name, _ := strings.Cut(line, "\t")
@@ -48,7 +66,7 @@ func (r *Runner) ListTree(
 			entries = append(entries, entry)
 		}
 	}
-	return entries, err
+	return entries
 }
 
 // IsRegular reports whether an entry is a file, and neither a link nor a submodule.

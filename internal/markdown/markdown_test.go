@@ -39,3 +39,41 @@ func TestLine(t *testing.T) {
 		}
 	}
 }
+
+// visible shows each zero-width space as |.
+func visible(text string) string { return strings.ReplaceAll(text, "\u200b", "|") }
+
+func TestUnlinkedTextClosesNothingAndKeepsItsCode(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		"Fixes ENG-2, ops-3 and ENG-4. Like ENG-5.":          "Fixes ENG-|2, ops-|3 and ENG-|4. Like ENG-5.",
+		"**Closes:**\nhttps://linear.app/acme/issue/ENG-2/x": "**Closes:**\nhttps://linear.app/acme/issue/ENG-|2/x",
+		"resolves #1, o/r#2, gh-3 and https://h/o/r/pull/4":  "resolves #|1, o/r#|2, gh-|3 and https://h/o/r/pull/|4",
+		"@ann, _@bob_ and (@acme/web)":                       "@|ann, _@|bob_ and (@|acme/web)",
+		"Fix UTF-8 in Option<T> for ann@example.com, pkg@2":  "Fix UTF-8 in Option<T> for ann@example.com, pkg@2",
+	} {
+		if got := visible(markdown.Unlinked(text)); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestATitleNamesNoIssueButItsOwn(t *testing.T) {
+	t.Parallel()
+	for title, want := range map[string]string{
+		"fix: undo ENG-12 (ENG-1)":      "fix: undo ENG-|12 (ENG-1)",
+		"fix: use SHA-256 and base-64":  "fix: use SHA-256 and base-64",
+		"acme/app#1: like #2, for @ann": "acme/app#1: like #|2, for @|ann",
+	} {
+		if got := visible(markdown.UnlinkedTitle(title, "ENG-1: acme/app#1")); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAnItemHoldsAllOfItsLines(t *testing.T) {
+	t.Parallel()
+	if got, want := visible(markdown.Item("a\r# b\n```\n@c\n")), "- a\n  # b\n  ```\n  @|c\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -94,6 +94,11 @@ func (d *decider) findFailures() {
 		return // one repair is to see all of the run's failures
 	}
 	head := &d.Pull.Head
+	if d.checks.State == codehost.ChecksFailed && d.now.Before(head.EditedAt.Add(apiLag)) {
+		d.wait(task.ReasonCIPending, "A repair has just edited it, and the failed checks may run again.")
+		d.lookSoon(head.EditedAt)
+		return
+	}
 	var own []codehost.Check
 	var inherited []string
 	baseHasRecovered := false

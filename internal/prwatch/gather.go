@@ -8,6 +8,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/cilog"
 	"github.com/openswarm/openswarm/internal/codehost"
+	"github.com/openswarm/openswarm/internal/convention"
 	"github.com/openswarm/openswarm/internal/guard"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/flow"
@@ -34,7 +35,7 @@ func (w *Watcher) gather(ctx context.Context, repository codehost.Repo, seen sig
 	if trusted, err := w.trusts(ctx, repository, seen.pull.Author); err != nil {
 		return err
 	} else if trusted || seen.stored.OpenedBy != "" {
-		p.Text = task.Text{Title: p.Text.Title + ": " + seen.pull.Title, Body: seen.pull.Body}
+		p.Text = task.Text{Title: p.Text.Title + ": " + seen.pull.Title, Body: convention.Description(seen.pull.Body)}
 	}
 	if !p.repairs {
 		return nil
@@ -60,7 +61,9 @@ func (w *Watcher) gather(ctx context.Context, repository codehost.Repo, seen sig
 // outline returns a repair that lacks only its failures.
 func outline(seen sight, needs needs) *store.Repair {
 	pull := seen.pull
-	repair := &store.Repair{Branch: pull.Head, Head: pull.HeadSHA, Base: pull.Base, MergeBase: needs.mergeBase}
+	repair := &store.Repair{
+		Branch: pull.Head, Head: pull.HeadSHA, Base: pull.Base, MergeBase: needs.mergeBase, Labels: pull.Labels,
+	}
 	causes := []string{pull.HeadSHA, pull.Base, fmt.Sprint(needs.mergeBase)}
 	for _, check := range needs.failures {
 		causes = append(causes, fmt.Sprint(check.Name, check.JobID))

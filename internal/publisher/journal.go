@@ -9,6 +9,7 @@ import (
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/engine/executor"
+	"github.com/openswarm/openswarm/internal/guard"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace/publish"
 )
@@ -82,6 +83,6 @@ func linkPullRequest(ctx context.Context, tx *engine.Txn, hosts codehost.Hosts, 
 		if pull.OpenedBy != t.ID {
 			pull.State = store.PullOpen
 		}
-		pull.LookAt, pull.OpenedBy, pull.Path, pull.URL, pull.Title = tx.Now, t.ID, t.Path, url, Headline(t)
+		pull.LookAt, pull.OpenedBy, pull.Path, pull.URL, pull.Title = tx.Now, t.ID, t.Path, url, guard.Mask(t.Title)
 	})
 }

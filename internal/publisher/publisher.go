@@ -4,6 +4,7 @@
 package publisher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -12,11 +13,10 @@ import (
 	"github.com/openswarm/openswarm/internal/engine/executor"
 	"github.com/openswarm/openswarm/internal/gate/gatekeeper"
 	"github.com/openswarm/openswarm/internal/git"
-	"github.com/openswarm/openswarm/internal/guard"
-	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/repowork"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace/publish"
+	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -37,6 +37,7 @@ type publication struct {
 	*repowork.Stage
 	work     gatekeeper.Admitted
 	checkout git.Checkout
+	wording  Wording
 	// repository is nil if the branch goes into the user's checkout.
 	repository codehost.Repo
 }
@@ -58,6 +59,10 @@ func (p *publication) publish(ctx context.Context) (err error) {
 		repowork.WantsPullRequest(t) && t.Progress.BaseBranch != "" {
 		p.repository = repository
 	}
+	p.wording, err = NewWording(ctx, p.Stage, p.checkout)
+	if err != nil {
+		return err
+	}
 	if done, err := p.resume(ctx); done || err != nil {
 		return err
 	}
@@ -68,14 +73,30 @@ func (p *publication) publish(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	var url string
-	if p.repository != nil {
-		url, err = p.openPullRequest(ctx, branch)
-		if err != nil {
-			return err
-		}
+	if p.repository == nil {
+		return p.record(context.WithoutCancel(ctx), published{branch: branch})
 	}
-	return p.record(context.WithoutCancel(ctx), branch, url)
+	url, err := p.openPullRequest(ctx, branch)
+	if err != nil {
+		return err
+	}
+	return p.complete(ctx, published{branch: branch, url: url})
+}
+
+// published is where the work has gone. url is empty if it has no pull request.
+type published struct {
+	branch, url string
+	// refusals say which labels or reviewers the pull request has not got, and why.
+	refusals string
+}
+
+// complete gives a pull request its labels and reviewers, and only then records it, so that a crash loses neither.
+func (p *publication) complete(ctx context.Context, result published) (err error) {
+	result.refusals, err = p.labelAndAsk(ctx, result.url)
+	if err != nil {
+		return err
+	}
+	return p.record(context.WithoutCancel(ctx), result)
 }
 
 // resume records the pull request that an earlier try has opened, whatever has become of it since.
@@ -93,11 +114,16 @@ func (p *publication) resume(ctx context.Context) (done bool, err error) {
 	if err != nil || pull.URL == "" {
 		return false, err
 	}
-	return isSame, p.record(ctx, pull.Head, pull.URL)
+	found := published{branch: pull.Head, url: pull.URL}
+	if isSame && pull.State == codehost.PullOpen {
+		return true, p.complete(ctx, found)
+	}
+	return isSame, p.record(ctx, found)
 }
 
-// checkBase begins the run again if the base branch has lost the commit on which the work builds. People force-push
-// a branch to be rid of a commit, such as one with a secret. A branch of ours would bring it back, unreviewed.
+// checkBase fetches the base branch, and takes the latest settings from it. It begins the run again if the branch has
+// lost the commit on which the work builds. People force-push a branch to be rid of a commit, such as one with a
+// secret. A branch of ours would bring it back, unreviewed.
 func (p *publication) checkBase(ctx context.Context) error {
 	progress := p.Task.Progress
 	commit := progress.BaseCommit
@@ -108,10 +134,15 @@ func (p *publication) checkBase(ctx context.Context) error {
 		return nil
 	}
 	contained, err := p.BranchContains(ctx, p.checkout, progress.BaseBranch, commit)
-	if err != nil || contained {
+	switch {
+	case err != nil:
 		return err
+	case !contained:
+		return executor.Divert(errors.New("the base is no longer in its branch"), p.followBase)
+	case p.Task.Source != task.FromRun: // a run's own base may have settings that origin has never had
+		p.wording.Settings, err = p.LatestSettings(ctx)
 	}
-	return executor.Divert(errors.New("the base is no longer in its branch"), p.followBase)
+	return err
 }
 
 // followBase sends the task back to move its work onto the base branch's current tip, and to check it again.
@@ -139,13 +170,17 @@ func (p *publication) push(ctx context.Context) (branch string, err error) {
 		return "", err
 	}
 	request := publish.Request{
-		Commit: last, Earlier: earlier, Branch: publish.BranchName(p.Task.ID, guard.Mask(p.Task.Title)), Checkout: p.checkout,
+		Commit: last, Earlier: earlier, Branch: p.BranchName(p.wording.Settings), Checkout: p.checkout,
 	}
 	if p.repository != nil {
 		request.ToOrigin, request.Token = true, p.repository.Token()
 		request.Journal = Journal(p.Stage.Stage, p.repository, p.work.Tree)
 	}
-	return p.Worktree.Push(ctx, request)
+	branch, err = p.Worktree.Push(ctx, request)
+	if refused, ok := errors.AsType[*git.RefusedError](err); ok && refused.Branch != "" {
+		return "", flow.NeedsPerson(task.ReasonRepository, "Git: %v.\n%s", refused, repowork.BranchAdvice)
+	}
+	return branch, err
 }
 
 // openPullRequest opens the pull request for a push that the [Journal] has stored.
@@ -166,24 +201,27 @@ func (p *publication) openPullRequest(ctx context.Context, branch string) (url s
 	}
 	return p.repository.Open(ctx, codehost.PullRequest{
 		Head: branch, Base: p.Task.Progress.BaseBranch, Marker: marker,
-		Title: markdown.Line(p.title(), maxTitleLength),
-		Body:  guard.Mask(p.Engine.Secrets.Clean(pullRequestBody(&p.Task, p.work, calls))),
+		Title: p.wording.title(p.work, MaxTitleLength), Body: p.wording.body(p.work, calls),
+		Draft: p.work.Draft || *cmp.Or(p.wording.Settings.Draft, new(false)),
 	})
 }
 
 // record stores the task's branch and pull request. It ignores the epoch, since they exist even if the task was
 // cancelled meanwhile. But it does not overwrite what another node has published after taking the task over.
-func (p *publication) record(ctx context.Context, branch, url string) error {
+func (p *publication) record(ctx context.Context, result published) error {
 	_, err := p.Engine.UpdateTask(ctx, p.Task.ID, func(tx *engine.Txn, t *store.Task) error {
-		tx.Quiet = url == ""
+		tx.Quiet = result.url == ""
 		if t.JobID != p.Task.JobID && t.Branch != "" {
 			return nil
 		}
-		t.Branch, t.PullRequestURL = branch, url
-		if url != "" {
-			if err := linkPullRequest(ctx, tx, p.Hosts, t, url); err != nil {
+		t.Branch, t.PullRequestURL = result.branch, result.url
+		if result.url != "" {
+			if err := linkPullRequest(ctx, tx, p.Hosts, t, result.url); err != nil {
 				return err
 			}
+		}
+		if err := reportRefusals(ctx, tx, t, result.refusals); err != nil {
+			return err
 		}
 		if err := tx.ClearCondition(ctx, executor.OriginSubject(t)); err != nil {
 			return err

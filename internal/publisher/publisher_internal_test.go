@@ -21,14 +21,14 @@ func TestANodeThatWakesAfterItsPushLeavesWhatAnotherHasPublished(t *testing.T) {
 	}
 	defer db.Close()
 	deps := &executor.Deps{Engine: engine.New(db, home, redact.New())}
-	for published, want := range map[string]string{"swarm/theirs": "swarm/theirs", "": "swarm/ours"} {
-		stored := store.Task{Task: task.Task{Source: task.FromOrder, Status: task.Cancelled, Branch: published}}
+	for theirs, want := range map[string]string{"swarm/theirs": "swarm/theirs", "": "swarm/ours"} {
+		stored := store.Task{Task: task.Task{Source: task.FromOrder, Status: task.Cancelled, Branch: theirs}}
 		if err := db.Update(ctx, func(tx *store.Tx) error { return tx.CreateTask(ctx, &stored) }); err != nil {
 			t.Fatal(err)
 		}
 		late := publication{Stage: &repowork.Stage{Stage: &executor.Stage{Deps: deps, Task: stored}}}
 		late.Task.JobID = 7
-		if err := late.record(ctx, "swarm/ours", ""); err != nil {
+		if err := late.record(ctx, published{branch: "swarm/ours"}); err != nil {
 			t.Fatal(err)
 		}
 		if got, err := db.Task(ctx, stored.ID); err != nil || got.Branch != want {

@@ -7,50 +7,85 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/openswarm/openswarm/internal/convention"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/gate/gatekeeper"
 	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/guard"
 	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/redact"
+	"github.com/openswarm/openswarm/internal/repowork"
 	"github.com/openswarm/openswarm/internal/store"
 )
 
-const (
-	// MaxSubjectLength bounds the first line of a commit's message.
-	MaxSubjectLength = 72
-	maxTitleLength   = 200
-)
+// MaxTitleLength bounds the title of a pull request.
+const MaxTitleLength = 200
 
 // skipsCI matches what keeps a code host from running its checks on a commit.
 var skipsCI = regexp.MustCompile(`(?i)\[(skip (?:ci|actions)|(?:ci|actions) skip|no ci)\]`)
 
-// Headline returns the title of t, after the identifier of its issue if it has one.
-func Headline(t *store.Task) string {
-	if t.Source.IsTracker() {
-		return t.Identifier + ": " + guard.Mask(t.Title)
+// Wording turns the words of agents and issues into a task's commits and titles, by its repository's conventions.
+// What it returns holds no credential, mentions nobody, closes no other issue and skips no CI run.
+type Wording struct {
+	repowork.Conventions
+	Task     *store.Task
+	Checkout git.Checkout
+	Secrets  *redact.Secrets
+}
+
+// NewWording returns the wording for a stage's task, whose commits are made as in checkout.
+func NewWording(ctx context.Context, stage *repowork.Stage, checkout git.Checkout) (Wording, error) {
+	conventions, err := stage.Conventions(ctx)
+	return Wording{Conventions: conventions, Task: &stage.Task, Checkout: checkout, Secrets: stage.Engine.Secrets}, err
+}
+
+// Clean takes credentials out of text, and disarms any order to skip CI, which a squash would bring into a commit.
+func (w Wording) Clean(text string) string {
+	return skipsCI.ReplaceAllString(guard.Mask(w.Secrets.Clean(text)), "($1)")
+}
+
+// Subject returns words in the style of the repository's subjects.
+func (w Wording) Subject(words string, isFix bool) string {
+	return w.Style.Subject(markdown.UnlinkedTitle(w.Clean(words), w.Task.Identifier), isFix)
+}
+
+// Message returns the message of a commit. description is in Markdown, and may be empty.
+func (w Wording) Message(subject, description string) string {
+	trailers := []string{"OpenSwarm-Task: " + w.Task.ID}
+	if w.Task.Source.IsTracker() && w.Task.URL != "" {
+		trailers = append(trailers, "Issue: "+w.Task.URL)
 	}
-	return guard.Mask(t.Title)
+	if *cmp.Or(w.Settings.SignOff, &w.Checkout.SignsOff) {
+		author := w.Checkout.Author()
+		trailers = append(trailers, fmt.Sprintf("Signed-off-by: %s <%s>", author.Name, author.Email))
+	}
+	subject = markdown.Line(subject, convention.MaxSubjectLength)
+	return convention.Message(subject, markdown.Unlinked(w.Clean(description)), trailers...)
 }
 
-// title returns the pull request's title: the flow's title if the flow gives one, and else the task's.
-func (p *publication) title() string {
-	t := p.Task
-	t.Title = cmp.Or(p.harmless(strings.TrimPrefix(p.work.Title, t.Identifier+": ")), t.Title)
-	return Headline(&t)
-}
-
-// harmless rewrites an agent's words so that, in a commit message or a title,
-// they mention nobody, close no issue and skip no CI run.
-func (p *publication) harmless(words string) string {
-	return skipsCI.ReplaceAllString(markdown.Inert(guard.Mask(p.Engine.Secrets.Clean(words))), "($1)")
+// title returns the title of new work, in at most limit characters: the flow's if it gives one, and else the task's.
+func (w Wording) title(work gatekeeper.Admitted, limit int) string {
+	t := w.Task
+	id := cmp.Or(t.Identifier, t.ID)
+	subject := w.Subject(convention.WithoutID(cmp.Or(work.Title, t.Title), id), work.IsFix)
+	pattern := "{title}"
+	if t.Source.IsTracker() {
+		pattern = convention.TitlePattern(subject)
+	}
+	return convention.Title(cmp.Or(w.Settings.Title, pattern), id, subject, limit)
 }
 
 // commits returns the commits that publish the work. The last commit has the work's tree.
 // The earlier commits are published too, so any of them that holds what the guards would stop is left out.
 func (p *publication) commits(ctx context.Context) (earlier []git.Commit, last git.Commit, err error) {
-	t, steps := &p.Task, p.work.Commits
+	t, steps, wording := &p.Task, p.work.Commits, p.wording
+	description := p.work.Summary
+	if description == t.Title { // no agent has described the work
+		description = ""
+	}
 	last = git.Commit{
-		Tree: p.work.Tree, Parent: t.Progress.BaseCommit, Message: commitMessage(t, p.title()), Time: t.Progress.RunStartedAt,
+		Tree: p.work.Tree, Parent: t.Progress.BaseCommit, Time: t.Progress.RunStartedAt,
+		Message: wording.Message(wording.title(p.work, convention.MaxSubjectLength), description),
 	}
 	for _, step := range steps[:max(len(steps)-1, 0)] {
 		report, err := p.Keeper.Inspect(ctx, step.Tree)
@@ -58,51 +93,48 @@ func (p *publication) commits(ctx context.Context) (earlier []git.Commit, last g
 			return nil, last, err
 		}
 		if len(report.Refused) == 0 && len(report.Protected) == 0 {
-			message := commitMessage(t, p.harmless(step.Subject))
+			message := wording.Message(wording.Subject(step.Subject, p.work.IsFix), "")
 			earlier = append(earlier, git.Commit{Tree: step.Tree, Message: message, Time: last.Time})
 		}
 	}
 	if len(earlier) > 0 {
-		last.Message = commitMessage(t, p.harmless(steps[len(steps)-1].Subject))
+		last.Message = wording.Message(wording.Subject(steps[len(steps)-1].Subject, p.work.IsFix), "")
 	}
 	return earlier, last, nil
 }
 
-func commitMessage(t *store.Task, subject string) string {
-	message := markdown.Line(subject, MaxSubjectLength) + "\n\nOpenSwarm-Task: " + t.ID + "\n"
-	if t.URL != "" {
-		message += "Issue: " + t.URL + "\n"
-	}
-	return message
+// body returns the body of the pull request for new work.
+func (w Wording) body(work gatekeeper.Admitted, calls []store.AgentCall) string {
+	return convention.Body(w.Clean(w.Template), w.Clean(work.Summary), w.Clean(evidence(w.Task, work, calls)))
 }
 
-func pullRequestBody(t *store.Task, work gatekeeper.Admitted, calls []store.AgentCall) string {
-	var body strings.Builder
-	fmt.Fprintf(&body, "## Summary\n\n%s\n\n", markdown.Quote(work.Summary))
+// evidence says what the work has been through. It has no heading, since the body's headings are the template's.
+func evidence(t *store.Task, work gatekeeper.Admitted, calls []store.AgentCall) string {
+	var text strings.Builder
+	text.WriteString("---\n\n")
 	if len(work.Noted) > 0 {
-		fmt.Fprintf(&body, "## Look closely\n\n%s\n\n", markdown.Verbatim(gatekeeper.ListFindings(work.Noted)))
+		fmt.Fprintf(&text, "**Look closely**\n\n%s\n\n", markdown.Verbatim(gatekeeper.ListFindings(work.Noted)))
 	}
 	if len(work.Remarks) > 0 {
-		body.WriteString("## The agents' reviews\n\n")
+		text.WriteString("**The agents' reviews**\n\n")
 	}
 	for _, remark := range work.Remarks {
-		fmt.Fprintf(&body, "%s\n\n", markdown.Quote(remark))
+		fmt.Fprintf(&text, "%s\n\n", markdown.Quote(remark))
 	}
-	body.WriteString("## Checks\n\n")
+	fmt.Fprintf(&text, "**Made and checked by OpenSwarm** as %s, on %s\n\n",
+		strings.TrimSpace(t.ID+" "+t.URL), t.Progress.BaseCommit)
 	for _, check := range work.Checks {
 		mark := "⚠️"
 		if check.Passed {
 			mark = "✅"
 		}
-		fmt.Fprintf(&body, "%s\n\n", markdown.Quote(mark+" "+engine.DescribeChecks(check)))
-	}
-	fmt.Fprintf(&body, "## Made by OpenSwarm\n\n- Task: %s\n- Base: %s\n",
-		strings.TrimSpace(t.ID+" "+t.URL), t.Progress.BaseCommit)
-	for line := range strings.Lines(engine.DescribeCalls(calls)) {
-		body.WriteString("- " + line)
+		text.WriteString(markdown.Item(mark + " " + engine.DescribeChecks(check)))
 	}
 	if hosts := t.Progress.RefusedHosts; len(hosts) > 0 { // these have only the characters of a host's name
-		fmt.Fprintf(&body, "- Hosts that the sandbox refused: `%s`\n", strings.Join(hosts, "`, `"))
+		fmt.Fprintf(&text, "- Hosts that the sandbox refused: `%s`\n", strings.Join(hosts, "`, `"))
 	}
-	return body.String()
+	for line := range strings.Lines(engine.DescribeCalls(calls)) {
+		text.WriteString("- " + line)
+	}
+	return text.String()
 }

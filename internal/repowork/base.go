@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/engine/executor"
 	"github.com/openswarm/openswarm/internal/git"
@@ -21,6 +22,9 @@ type Prepared struct {
 	// Save, if set, stores the results that are kept outside the task.
 	Edit func(*store.Task)
 	Save executor.Conclusion
+
+	// repository is where the work will get its pull request, or nil.
+	repository codehost.Repo
 }
 
 func (p Prepared) applyTo(t *store.Task) {
@@ -79,6 +83,9 @@ func (s *Stage) ReadyWorktree(ctx context.Context) (Prepared, error) {
 	prepared, err := ready(ctx, start)
 	if err != nil {
 		return Prepared{}, err
+	}
+	if start.ForPullRequest {
+		prepared.repository, _ = s.Hosts.Repo(start.Checkout.Origin...)
 	}
 	return prepared, s.Worktree.Copy(ctx, start.Checkout, s.Project.Copy)
 }

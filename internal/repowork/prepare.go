@@ -17,8 +17,8 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// rereadTimeout keeps a slow tracker from holding a run up.
-const rereadTimeout = 5 * time.Second
+// lookupTimeout keeps a slow service from holding a run up, where the run can do without its answer.
+const lookupTimeout = 5 * time.Second
 
 // RereadIssue fetches the task's issue as it is now. It reports false if there is none, or if the tracker cannot be
 // asked: the run then goes on with the text that was approved.
@@ -26,7 +26,7 @@ func (s *Stage) RereadIssue(ctx context.Context) (runner.Candidate, bool) {
 	if !s.Task.Source.IsTracker() || s.Reread == nil {
 		return runner.Candidate{}, false
 	}
-	ctx, cancel := context.WithTimeout(ctx, rereadTimeout)
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	candidate, err := s.Reread(ctx, s.Task.Source, s.Task.SourceKey)
 	if err != nil {
@@ -62,6 +62,13 @@ func (s *Stage) prepare(ctx context.Context) (executor.Conclusion, error) {
 	if err != nil {
 		return nil, err
 	}
+	var forbidden task.Reason
+	if s.Keeper.Terms.Digest != "" { // otherwise the repository's file is invalid, which the preflight reports
+		forbidden, err = s.ruleAgainstBranch(ctx, prepared.repository)
+	}
+	if err != nil {
+		return nil, err
+	}
 	var topFiles []string
 	if !s.work.Base.Broken { // a repair's text describes work that is already done
 		topFiles = s.analyst().impactOfText(ctx).Top
@@ -70,6 +77,9 @@ func (s *Stage) prepare(ctx context.Context) (executor.Conclusion, error) {
 		t.Progress.TopFiles = topFiles
 		if err := prepared.Store(ctx, tx, t); err != nil {
 			return err
+		}
+		if forbidden.Code != "" {
+			return tx.ParkAndForgetRun(ctx, t, forbidden)
 		}
 		overlap, err := tx.OverlapHold(ctx, t)
 		if err != nil {

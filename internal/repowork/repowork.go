@@ -48,6 +48,8 @@ type Work struct {
 	Verdicts func(tree string) []string
 	// Publish takes work that has passed every gate, and must be safe to repeat.
 	Publish func(ctx context.Context, work gatekeeper.Admitted) (Finish, error)
+	// MakesBranch says that Publish creates a branch for the task, so that origin's rules for its name apply.
+	MakesBranch bool
 	// PublishUnchanged, if set, takes a publication that has the base's own tree, and so has no gates to pass.
 	PublishUnchanged func(ctx context.Context, p flow.Publication) (Finish, error)
 
@@ -88,9 +90,10 @@ type run struct {
 	describe func(context.Context, *Stage) (Work, error)
 	worktree *workspace.Worktree
 	// recovered says that the task's files are on this machine, and that nothing is left half done in them.
-	recovered bool
-	terms     gatekeeper.Loader
-	analysed  analysis
+	recovered   bool
+	terms       gatekeeper.Loader
+	analysed    analysis
+	conventions baseConventions
 }
 
 func (r *run) newStage(base *executor.Stage) *Stage {

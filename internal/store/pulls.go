@@ -98,6 +98,8 @@ type Head struct {
 	// UnsettledSince is when the wait for the commit's checks began. Overdue says that a person has been alerted.
 	UnsettledSince time.Time `json:"unsettledSince,omitzero"`
 	Overdue        bool      `json:"overdue,omitempty"`
+	// EditedAt is when a repair last changed the title, body or labels, after which checks may run again.
+	EditedAt time.Time `json:"editedAt,omitzero"`
 	// Reruns has the time at which each workflow run was asked to run again.
 	Reruns map[int64]time.Time `json:"reruns,omitempty"`
 	// RedOnBase names its failed checks that were red on the base too, first on the commit RedBase.

@@ -18,6 +18,7 @@ type Repair struct {
 	MergeBase bool               `json:"mergeBase,omitempty"`
 	Failures  []flow.FailedCheck `json:"failures,omitempty"`
 	Comments  []ReviewComment    `json:"comments,omitempty"`
+	Labels    []string           `json:"labels,omitempty"`
 
 	// Merge is set as the run begins, together with the base's commit that it takes in.
 	Merge  *flow.Merge `json:"merge,omitempty"`

@@ -224,6 +224,7 @@ func (w *work) takeLeft(left stepenv.Left) {
 	}
 	w.Pull = *left.Pull
 	w.Pull.Title, w.Pull.Body = flow.Clip(w.Pull.Title, maxReasonBytes), flow.Clip(w.Pull.Body, maxValueBytes)
+	w.Pull.Labels, w.Pull.Reviewers = clipNames(w.Pull.Labels), clipNames(w.Pull.Reviewers)
 	w.Pull.Comments = w.Pull.Comments[max(len(w.Pull.Comments)-maxComments, 0):]
 	for i := range w.Pull.Comments {
 		comment := &w.Pull.Comments[i]
@@ -281,4 +282,13 @@ func (s *stage) runCommand(ctx context.Context, step definition.Step) (reply, er
 func describeFailure(result flow.CommandResult) string {
 	result.Script = firstLine(result.Script)
 	return strings.TrimSpace(result.Headline() + "\n" + flow.Excerpt(result.Output, maxDetailBytes))
+}
+
+// clipNames bounds the labels or the reviewers that agents have asked for.
+func clipNames(names []string) (clipped []string) {
+	const maxNames, maxNameBytes = 15, 200
+	for _, name := range names[:min(len(names), maxNames)] {
+		clipped = append(clipped, flow.Clip(name, maxNameBytes))
+	}
+	return clipped
 }

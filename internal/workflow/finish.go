@@ -141,6 +141,7 @@ func (s *stage) publish(ctx context.Context) (flow.Outcome, error) {
 	publication := flow.Publication{
 		Tree: s.state.tree(), Commits: s.state.history(), LeftOut: s.state.LeftOut.Files,
 		Summary: s.conclude(flow.Clip(summary, maxBodyBytes)), Checks: s.checks(),
+		Draft: pull.Draft, Labels: pull.Labels, Reviewers: pull.Reviewers, IsFix: flow.SoundsLikeBug(s.run.Text.Title),
 	}
 	if pull.Title != gh.Filled {
 		publication.Title = pull.Title

@@ -63,6 +63,16 @@ func (w *Worktree) Files(ctx context.Context, tree string) (recipe.Tree, error) 
 	return w.git.RecipeTree(ctx, w.gitDir, entries), err
 }
 
+// FilesIn returns the files that lie directly in the given folders of a tree. They are read under ctx.
+func (w *Worktree) FilesIn(ctx context.Context, tree string, folders ...string) (recipe.Tree, error) {
+	return w.git.FilesIn(ctx, w.gitDir, tree, folders...)
+}
+
+// RecentSubjects is [git.Runner.RecentSubjects] for a commit that the worktree has.
+func (w *Worktree) RecentSubjects(ctx context.Context, commit string, count int) ([]string, error) {
+	return w.git.RecentSubjects(ctx, w.gitDir, commit, count)
+}
+
 // WrittenFiles lists the regular files that the change between two trees adds or edits.
 // existed says which of those files are also in the tree from.
 func (w *Worktree) WrittenFiles(

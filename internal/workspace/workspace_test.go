@@ -346,23 +346,3 @@ func TestAShallowCheckout(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
-
-func TestBranchName(t *testing.T) {
-	t.Parallel()
-	git := fakerepo.At(t, t.TempDir())
-	for title, want := range map[string]string{
-		"Fix the login page":                    "swarm/ENG-1-fix-the-login-page",
-		"-rf \"../../x.lock\"\n@{HEAD}~^:?*[\\": "swarm/ENG-1-rf-x-lock-head",
-		"Исправить вход":                        "swarm/ENG-1-ispravit-vkhod",
-		"로그인 수정":                                "swarm/ENG-1-rogeuin-sujeong",
-		"🔥🔥":                                    "swarm/ENG-1",
-		strings.Repeat("word ", 50):             "swarm/ENG-1" + strings.Repeat("-word", 8),
-		strings.Repeat("x", 500):                "swarm/ENG-1-" + strings.Repeat("x", 40),
-	} {
-		got := publish.BranchName("ENG-1", title)
-		if got != want {
-			t.Errorf("BranchName(%q) = %q, want %q", title, got, want)
-		}
-		git.Git("check-ref-format", "--branch", got)
-	}
-}

@@ -102,6 +102,8 @@ type Tools struct {
 	// Both only help, so they are zero if that cannot be told.
 	Impact func(ctx context.Context) Impact
 	Reach  func(ctx context.Context, paths []string) Impact
+	// Conventions returns how the repository's contributors word their commits and pull requests.
+	Conventions func(ctx context.Context) (Conventions, error)
 	// Guard looks a change over. Call it before any gate.
 	Guard func(ctx context.Context, tree string) (Findings, error)
 	// Publish turns a tree into a branch, and a pull request where it can. It is
@@ -186,28 +188,4 @@ type Impact struct {
 	Scope string
 	// State describes the registry, and anything notable in Files.
 	State string
-}
-
-// Publication is finished work.
-type Publication struct {
-	Tree string
-	// LeftOut are the files that Tree lacks. The pull request points them out.
-	LeftOut []Finding
-	// Summary and Checks describe the work in its pull request.
-	Summary string
-	Checks  []task.Check
-	// Title, if set, replaces the task's title in the pull request. Remarks get a section of their own there.
-	Title   string
-	Remarks []string
-	// Commits, if there are several, are the steps that lead to Tree, which is the last commit's tree.
-	// A commit that the guards would not let through is folded into the next.
-	Commits []Commit
-	// Replies answer the comments of a repair, in their order. Summary stands in for an empty reply.
-	Replies []string
-}
-
-// Commit is the work as of some point, with a line that says what it adds.
-type Commit struct {
-	Tree    string `json:"tree"`
-	Subject string `json:"subject"`
 }

@@ -1,5 +1,7 @@
 package flow
 
+import "github.com/openswarm/openswarm/pkg/task"
+
 // Repair is what a run is to mend in a pull request, whose head is then the run's
 // base. All of its text comes from outside.
 type Repair struct {
@@ -7,6 +9,23 @@ type Repair struct {
 	Merge    *Merge
 	Failures []FailedCheck
 	Comments []ReviewComment
+	// Labels are the pull request's labels.
+	Labels []string
+	// Issue is the text of the task that opened the pull request. It is nil if OpenSwarm did not open it.
+	Issue *task.Text
+}
+
+// PullEdits are changes to a pull request other than its code. An empty field changes nothing.
+type PullEdits struct {
+	Title        string   `json:"title,omitempty"`
+	Description  string   `json:"description,omitempty"`
+	AddLabels    []string `json:"addLabels,omitempty"`
+	RemoveLabels []string `json:"removeLabels,omitempty"`
+}
+
+// Any reports whether there is anything to change.
+func (e PullEdits) Any() bool {
+	return e.Title != "" || e.Description != "" || len(e.AddLabels)+len(e.RemoveLabels) > 0
 }
 
 // Merge brings the branch that a pull request targets into it.

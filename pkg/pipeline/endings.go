@@ -85,7 +85,7 @@ func (s *step) objects(reply string) bool {
 		description = "" // the whole reply is an objection
 	}
 	work.Objection, work.Unreadable = flow.Clip(cmp.Or(objection, reply), maxSummaryBytes), nil
-	s.state.Summary = cmp.Or(flow.Clip(description, maxSummaryBytes), s.state.Summary)
+	s.state.Summary = cmp.Or(flow.Clip(description, maxDescriptionBytes), s.state.Summary)
 	return true
 }
 

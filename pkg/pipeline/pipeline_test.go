@@ -87,8 +87,8 @@ func playAll(t *testing.T, scenarios map[string]scenario) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			got, tools := s.play(t)
-			if got != s.want || tools.published != s.wantPublished {
-				t.Errorf("it went\n\t%s\nand published %q; want\n\t%s\nand %q", got, tools.published, s.want, s.wantPublished)
+			if got != s.want || tools.published.Tree != s.wantPublished {
+				t.Errorf("it went\n\t%s\nand published %q; want\n\t%s\nand %q", got, tools.published.Tree, s.want, s.wantPublished)
 			}
 		})
 	}

@@ -16,18 +16,19 @@ var promptFiles embed.FS
 
 var prompts = sync.OnceValues(func() (*template.Template, error) {
 	return template.New("").Funcs(template.FuncMap{
-		"quote": flow.Quote, "lines": lines, "paths": listPaths, "registry": registryState,
+		"quote": flow.Quote, "lines": lines, "paths": listPaths, "registry": registryState, "edits": describeEdits,
 		"ordinal": func(i int) int { return i + 1 },
 	}).ParseFS(promptFiles, "prompts/*.md.tmpl")
 })
 
 // promptInput is what the templates can show.
 type promptInput struct {
-	// Diff and Impact are set by the stages that need them, and DiffFiles if Diff is truncated.
+	// Diff, Impact and Conventions are set by the stages that need them, and DiffFiles if Diff is truncated.
 	// The rest is the same for all.
-	Diff      flow.Diff
-	DiffFiles flow.DiffFiles
-	Impact    flow.Impact
+	Diff        flow.Diff
+	DiffFiles   flow.DiffFiles
+	Impact      flow.Impact
+	Conventions flow.Conventions
 
 	Text task.Text
 	// Repair is nil unless the run mends a pull request.

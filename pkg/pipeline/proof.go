@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,10 +14,6 @@ import (
 
 // maxNamedTests bounds the failing tests that a proof names.
 const maxNamedTests = 5
-
-// bugWords decide whether a task is a bug fix, where no Draft has decided it.
-var bugWords = regexp.MustCompile(
-	`(?i)\b(?:(?:bug|hot)?fix(?:es|ed)?|bugs?|regress\w*|crash\w*|panics?|broken|wrong(?:ly)?|incorrect(?:ly)?|fail(?:s|ing|ure)?)\b`)
 
 // proof is what came of running a change's tests without the rest of it.
 type proof struct {
@@ -35,13 +30,14 @@ type proof struct {
 }
 
 func (s *step) needsProof() bool {
-	if !s.Prove || s.run.Repair != nil || s.state.Run.Work.Tree == s.run.BaseTree {
-		return false
-	}
+	return s.Prove && s.run.Repair == nil && s.state.Run.Work.Tree != s.run.BaseTree && s.isBugFix()
+}
+
+func (s *step) isBugFix() bool {
 	if draft := s.state.Draft; draft != nil && draft.BugFix != nil {
 		return *draft.BugFix
 	}
-	return bugWords.MatchString(s.run.Text.Title)
+	return flow.SoundsLikeBug(s.run.Text.Title)
 }
 
 // settleProof reports whether the proof stage can be skipped, because nothing has to be run or asked.

@@ -16,6 +16,7 @@ func (s *step) publish(ctx context.Context) (flow.Outcome, error) {
 	publication := flow.Publication{
 		Tree: s.state.Run.Work.Tree, LeftOut: s.state.LeftOut.Files,
 		Summary: cmp.Or(s.state.Summary, s.run.Text.Title), Checks: s.checks(), Replies: s.state.Run.Replies,
+		Title: s.state.Title, IsFix: s.isBugFix(), Edits: s.state.Run.Edits,
 	}
 	if s.run.Repair != nil {
 		publication.Summary = s.state.Summary
@@ -24,7 +25,8 @@ func (s *step) publish(ctx context.Context) (flow.Outcome, error) {
 	if noted := strings.TrimSpace(describe(publication.LeftOut) + "\n" + s.state.Run.Work.Noted); noted != "" {
 		s.report(task.EventNote, "Look closely:\n"+flow.Clip(noted, maxDetailBytes))
 	}
-	return flow.Outcome{Kind: flow.Done, Summary: publication.Summary}, s.run.Publish(ctx, publication)
+	done := flow.Outcome{Kind: flow.Done, Summary: flow.Clip(publication.Summary, maxSummaryBytes)}
+	return done, s.run.Publish(ctx, publication)
 }
 
 // checks says how the latest work stands with each gate, also one that is off.

@@ -19,7 +19,7 @@ var replyStart = regexp.MustCompile(`(?m)^[ \t*_#>-]*REPLY (\d+)[*_]*:[*_]*`)
 
 // beginRepair follows setup. A merge without conflicts goes straight to the tests.
 func (s *step) beginRepair(summary string) flow.Outcome {
-	s.state.Draft, s.state.Summary, s.state.LeftOut = nil, "", flow.LeftOut{}
+	s.state.Draft, s.state.Summary, s.state.Title, s.state.LeftOut = nil, "", "", flow.LeftOut{}
 	if merge := s.run.Repair.Merge; merge == nil || len(merge.Conflicts) > 0 || s.state.Steered {
 		return next(stageWorker, summary)
 	}
@@ -52,7 +52,7 @@ func (s *step) takeReplies(message string) string {
 // onlyAnswers reports whether the Worker has declined every comment, with nothing else to mend.
 func (s *step) onlyAnswers() bool {
 	repair := s.run.Repair
-	return repair != nil && len(repair.Comments) > 0 && len(repair.Failures) == 0 &&
+	return repair != nil && len(repair.Comments) > 0 && len(repair.Failures) == 0 && !s.state.Run.Edits.Any() &&
 		s.state.Run.Work.Tree == s.run.BaseTree && !slices.Contains(s.state.Run.Replies, "")
 }
 

@@ -31,8 +31,9 @@ type state struct {
 	// ProofSentBack says that the Worker has had its one more try at proving the fix.
 	ProofSentBack bool `json:"proofSentBack,omitempty"`
 
-	// Summary is the Worker's last account of the change.
+	// Summary is the Worker's last account of the change, and Title its one line for it.
 	Summary string `json:"summary,omitempty"`
+	Title   string `json:"title,omitempty"`
 	// LeftOut is what the Worker's last turn left in the worktree, but not in its snapshot.
 	LeftOut flow.LeftOut `json:"leftOut,omitzero"`
 	// Problems are the latest things that went wrong, oldest first.
@@ -63,6 +64,8 @@ type runState struct {
 	LeftOutSentBack bool `json:"leftOutSentBack,omitempty"`
 	// Replies are the Worker's answers to the comments of a repair.
 	Replies []string `json:"replies,omitempty"`
+	// Edits are the Worker's changes to the pull request of a repair.
+	Edits flow.PullEdits `json:"edits,omitzero"`
 
 	// RedBase says how the checks or tests that last failed also fail on the base, if they do.
 	RedBase string `json:"redBase,omitempty"`

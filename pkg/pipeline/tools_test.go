@@ -38,7 +38,7 @@ type scriptedTools struct {
 	tree      string
 	consented bool
 	calls     []flow.AgentCall
-	published string
+	published flow.Publication
 }
 
 func (m *scriptedTools) callAgent(_ context.Context, call flow.AgentCall) (agent.Result, error) {
@@ -104,12 +104,13 @@ func (m *scriptedTools) tools() flow.Tools {
 		CallAgent: m.callAgent, Guard: m.guard, Diff: diff, RunTests: runTests,
 		CheckGate: gateFailing(unlinted), TestGate: gateFailing(broken, redOnBase),
 
-		SetUp:    func(context.Context) error { return nil },
-		Format:   func(context.Context) ([]task.Check, error) { return nil, nil },
-		LeftOut:  func(context.Context) (flow.LeftOut, error) { return flow.LeftOut{}, nil },
-		Impact:   func(context.Context) flow.Impact { return flow.Impact{} },
-		Reach:    func(context.Context, []string) flow.Impact { return flow.Impact{} },
-		Snapshot: func(context.Context) (string, error) { return m.tree, nil },
+		SetUp:       func(context.Context) error { return nil },
+		Format:      func(context.Context) ([]task.Check, error) { return nil, nil },
+		LeftOut:     func(context.Context) (flow.LeftOut, error) { return flow.LeftOut{}, nil },
+		Impact:      func(context.Context) flow.Impact { return flow.Impact{} },
+		Reach:       func(context.Context, []string) flow.Impact { return flow.Impact{} },
+		Snapshot:    func(context.Context) (string, error) { return m.tree, nil },
+		Conventions: func(context.Context) (flow.Conventions, error) { return flow.Conventions{}, nil },
 		Graft: func(_ context.Context, _ string, paths []string) (string, error) {
 			return strings.Join(paths, " "), nil
 		},
@@ -121,7 +122,7 @@ func (m *scriptedTools) tools() flow.Tools {
 			return flow.CommandResult{}, use()
 		},
 		Publish: func(_ context.Context, p flow.Publication) error {
-			m.published = p.Tree
+			m.published = p
 			return nil
 		},
 	}

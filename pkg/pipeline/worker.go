@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -43,7 +44,14 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 		}, nil
 	}
 
-	reply := strings.TrimSpace(s.takeReplies(result.Text))
+	reply, reworded := s.takeWording(s.takeReplies(result.Text))
+	reply = strings.TrimSpace(reply)
+	if reworded && run.Work.wasSentBack() && !disagreeMark.MatchString(reply) {
+		// The files are the same, so the new words are the Worker's answer to the feedback.
+		s.state.Summary = cmp.Or(flow.Clip(reply, maxDescriptionBytes), s.state.Summary)
+		run.Work.Review, run.Work.Objection, run.Work.Unreadable = nil, "", nil
+		return next(stageReviewer, "reworded the pull request"), nil
+	}
 	if s.objects(reply) {
 		return next(stageReviewer, "disagrees with the Reviewer: "+firstLine(run.Work.Objection)), nil
 	}
@@ -57,7 +65,7 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 				"describe the change without that line.",
 		}), nil
 	}
-	s.state.Summary = flow.Clip(reply, maxSummaryBytes)
+	s.state.Summary = flow.Clip(reply, maxDescriptionBytes)
 	if s.state.LeftOut.HasNews(alreadyTold) && !run.LeftOutSentBack {
 		// Nothing has been judged, so this is no failed iteration, and the same files may come back.
 		run.LeftOutSentBack = true
@@ -103,6 +111,8 @@ func (s *step) handIn(ctx context.Context) (flow.Outcome, error) {
 	switch {
 	case s.onlyAnswers():
 		return next(stagePublish, "declined every comment"), nil
+	case s.onlyEdits():
+		return next(s.nextStage(), "edited the pull request, and no file"), nil
 	case tree == s.run.BaseTree && !s.mayStayUnchanged():
 		return s.failIteration(problem{
 			Kind: problemNoChanges, Headline: "the Worker changed nothing", Detail: s.state.Summary, cameBack: cameBack,
@@ -118,7 +128,15 @@ func (s *step) handIn(ctx context.Context) (flow.Outcome, error) {
 // callWorker continues the Worker's conversation, and starts afresh once if that fails.
 func (s *step) callWorker(ctx context.Context) (agent.Result, error) {
 	run := &s.state.Run
-	result, err := s.call(ctx, s.Worker, agent.Request{KeepSession: true, Session: run.Session}, promptInput{})
+	var input promptInput
+	if s.run.Parent == nil { // a subtask's words are never published as they are
+		conventions, err := s.run.Conventions(ctx)
+		if err != nil {
+			return agent.Result{}, err
+		}
+		input.Conventions = conventions
+	}
+	result, err := s.call(ctx, s.Worker, agent.Request{KeepSession: true, Session: run.Session}, input)
 	failure, failed := errors.AsType[*agent.Failure](err)
 	if failed && run.Session != "" && (failure.Kind == agent.LostSession || failure.Kind == agent.FailedWork) {
 		run.Session = ""
@@ -141,10 +159,11 @@ func (s *step) backToWorker(context.Context) (flow.Outcome, error) {
 func (s *step) nextStage() string {
 	switch work := s.state.Run.Work; {
 	case s.onlyAnswers():
-	case s.run.Tests.Checks != "" && !work.ChecksPassed:
+	case s.run.Tests.Checks != "" && !work.ChecksPassed && !s.onlyEdits():
 		return stageChecks
 	case s.needsReview() && !work.Review.approves():
 		return stageReviewer
+	case s.onlyEdits(): // no commit is pushed, so there is nothing to test
 	case s.run.Tests.WhyNot() == "" && !work.TestsPassed:
 		return stageTester
 	case s.needsProof() && !s.settleProof():

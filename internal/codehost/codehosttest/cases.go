@@ -69,6 +69,36 @@ func testOpenIsSafeToRepeat(f fixture) {
 	f.wantError("opening from a missing branch", err, codehost.Refused)
 }
 
+func testEditsAreSafeToRepeat(f fixture) {
+	ctx := f.t.Context()
+	f.Push("fix", map[string]string{"a.txt": "one\n"})
+	url, err := f.repo.Open(ctx, codehost.PullRequest{Head: "fix", Base: "main", Title: "Old", Body: "Old.", Draft: true})
+	f.check(err)
+	_, number, _ := f.hosts.ParsePullURL(url)
+	const kept, dropped = "kind/bug", "area: a/b & 100%"
+	f.CreateLabel(kept)
+	f.CreateLabel(dropped)
+	f.check(f.repo.AddLabel(ctx, number, dropped))
+	for range 2 {
+		f.check(f.repo.EditPull(ctx, number, codehost.PullEdit{Title: "fix: new"}))
+		f.check(f.repo.EditPull(ctx, number, codehost.PullEdit{Body: "New."}))
+		f.check(f.repo.AddLabel(ctx, number, kept))
+		f.check(f.repo.RemoveLabel(ctx, number, dropped))
+		f.check(f.repo.RequestReview(ctx, number, codehost.ParseReviewer("@"+f.Writer)))
+	}
+	pull := f.pull(number)
+	equal(f, "the pull request",
+		[]any{pull.Title, pull.Body, pull.Draft, pull.Labels}, []any{"fix: new", "New.", true, []string{kept}})
+	equal(f, "the reviewers", f.Reviewers(number), []string{f.Writer})
+
+	for _, name := range []string{"nobody", pull.Author, "acme/no-team"} {
+		err := f.repo.RequestReview(ctx, number, codehost.ParseReviewer(name))
+		equal(f, "whether asking "+name+" is refused", codehost.IsKind(err, codehost.Refused, codehost.NotFound), true)
+	}
+	isRefused := codehost.IsKind(f.repo.AddLabel(ctx, number, "new"), codehost.Refused)
+	equal(f, "whether an unknown label is set", slices.Contains(f.pull(number).Labels, "new"), !isRefused)
+}
+
 func numbers(pulls []codehost.Pull) (found []int) {
 	for _, pull := range pulls {
 		found = append(found, pull.Number)

@@ -37,8 +37,12 @@ type Actions interface {
 	Comment(login string, number int, body string)
 	CommentInline(login string, number int, path string, line int, body string)
 	Review(login string, number int, verdict codehost.ReviewState, body string)
+	// CreateLabel adds a label to the repository.
+	CreateLabel(name string)
 	Merge(number int)
 	Close(number int)
+	// Reviewers returns the people who have been asked to review a pull request.
+	Reviewers(number int) []string
 }
 
 // fixture is a world, and its repository through the adapter.
@@ -56,6 +60,7 @@ func Run(t *testing.T, newWorld func(*testing.T) World) {
 		"NamesAndAccess":                 testNamesAndAccess,
 		"OpenIsSafeToRepeat":             testOpenIsSafeToRepeat,
 		"PullsAreFoundAfterTheyEnd":      testPullsAreFoundAfterTheyEnd,
+		"EditsAreSafeToRepeat":           testEditsAreSafeToRepeat,
 		"ConflictsAreFound":              testConflictsAreFound,
 		"ChecksGiveOneVerdict":           testChecksGiveOneVerdict,
 		"CommentsAreReadAndAnsweredOnce": testCommentsAreReadAndAnsweredOnce,

@@ -15,6 +15,8 @@ import (
 
 const (
 	stateOpen = "open"
+	// draftPrefix begins the title of a draft, which is all that makes it one.
+	draftPrefix = "WIP: "
 	// recentPages bounds the search for a branch's pull requests, by which Gitea cannot filter.
 	recentPages = 10
 )
@@ -50,6 +52,9 @@ func (p pullJSON) pull() codehost.Pull {
 		Draft: p.Draft, Fork: p.Head.RepoID != p.Base.RepoID || hasNoBranch,
 		Head: p.Head.Label, HeadSHA: p.Head.SHA, Base: p.Base.Label,
 	}
+	if p.Draft {
+		pull.Title = strings.TrimPrefix(p.Title, draftPrefix)
+	}
 	for _, label := range p.Labels {
 		pull.Labels = append(pull.Labels, label.Name)
 	}
@@ -75,9 +80,13 @@ func onlyFrom(branch string, pulls []codehost.Pull) []codehost.Pull {
 	return slices.DeleteFunc(pulls, func(p codehost.Pull) bool { return p.Fork || p.Head != branch })
 }
 
-func (r repo) Pull(ctx context.Context, number int) (codehost.Pull, error) {
+func (r repo) readPull(ctx context.Context, number int) (pullJSON, error) {
 	call := r.api.Call(fmt.Sprintf("/pulls/%d", number), fmt.Sprintf("read pull request #%d", number))
-	answer, err := api.Get[pullJSON](ctx, r.api.Client, call)
+	return api.Get[pullJSON](ctx, r.api.Client, call)
+}
+
+func (r repo) Pull(ctx context.Context, number int) (codehost.Pull, error) {
+	answer, err := r.readPull(ctx, number)
 	if err != nil {
 		return codehost.Pull{}, err
 	}
@@ -116,6 +125,9 @@ func (r repo) Open(ctx context.Context, request codehost.PullRequest) (string, e
 }
 
 func (r repo) create(ctx context.Context, request codehost.PullRequest) (pullJSON, error) {
+	if request.Draft {
+		request.Title = draftPrefix + request.Title
+	}
 	call := r.api.Call("/pulls", "open the pull request")
 	return api.Send[pullJSON](ctx, r.api.Client, http.MethodPost, call, struct {
 		Head  string `json:"head"`

@@ -47,6 +47,8 @@ func (a actions) Review(login string, number int, verdict codehost.ReviewState, 
 	a.Repository.Review(login, number, events[verdict], body)
 }
 
+func (a actions) CreateLabel(name string) { a.LabelID(name) }
+
 func repoWith(t *testing.T, r fakegitea.Repository, token string) codehost.Repo {
 	t.Helper()
 	repo, ok := codehost.Hosts{newHost(t, r.URL, token)}.Repo(r.CloneURL)

@@ -24,14 +24,6 @@ type branchJSON struct {
 	} `json:"protection"`
 }
 
-type ruleJSON struct {
-	Parameters struct {
-		Checks []struct {
-			Context string `json:"context"`
-		} `json:"required_status_checks"`
-	} `json:"parameters"`
-}
-
 // DefaultBranch returns the repository's default branch.
 func (r Repository) DefaultBranch(ctx context.Context) (codehost.Branch, error) {
 	repository, _, err := get[struct {
@@ -59,26 +51,6 @@ func (r Repository) Branch(ctx context.Context, name string) (codehost.Branch, e
 	}
 	slices.Sort(required)
 	return codehost.Branch{Name: answer.Name, SHA: answer.Commit.SHA, Required: slices.Compact(required)}, nil
-}
-
-func (r Repository) requiredByRulesets(ctx context.Context, branch string) ([]string, error) {
-	const feature = "rulesets" // which some plans and older servers do not have
-	if r.lacks(feature) {
-		return nil, nil
-	}
-	c := call{"/rules/branches/" + url.PathEscape(branch), "read the rules of " + branch, "read metadata"}
-	rules, err := getList[ruleJSON](ctx, r, c)
-	if isWithheld(err) {
-		r.noteLack(feature)
-		return nil, nil
-	}
-	var required []string
-	for _, rule := range rules {
-		for _, check := range rule.Parameters.Checks {
-			required = append(required, check.Context)
-		}
-	}
-	return required, err
 }
 
 // IsByBot reports whether an app or a workflow wrote a commit.

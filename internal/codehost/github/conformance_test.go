@@ -51,3 +51,8 @@ func (a actions) CommentInline(login string, number int, path string, line int, 
 func (a actions) Review(login string, number int, verdict codehost.ReviewState, body string) {
 	a.AddComment(number, said{Author: login, State: string(verdict), Body: body})
 }
+
+// CreateLabel has nothing to do, since GitHub creates a label at its first use.
+func (a actions) CreateLabel(string) {}
+
+func (a actions) Reviewers(number int) []string { return a.PullRequest(number).Reviewers }

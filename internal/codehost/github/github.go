@@ -41,8 +41,9 @@ type Client struct {
 }
 
 var (
-	_ codehost.Host = (*Client)(nil)
-	_ codehost.Jobs = Repository{}
+	_ codehost.Host        = (*Client)(nil)
+	_ codehost.Jobs        = Repository{}
+	_ codehost.BranchRules = Repository{}
 )
 
 // NewClient returns a client. It makes no request.

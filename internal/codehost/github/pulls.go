@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	gogithub "github.com/google/go-github/v60/github"
@@ -115,8 +116,12 @@ func (r Repository) Pull(ctx context.Context, number int) (codehost.Pull, error)
 func (r Repository) Open(ctx context.Context, pr codehost.PullRequest) (string, error) {
 	c := call{"/pulls", "open the pull request", writePulls}
 	created, err := post[pullJSON](ctx, r, c, gogithub.NewPullRequest{
-		Title: &pr.Title, Body: new(pr.MarkedBody()), Head: &pr.Head, Base: &pr.Base,
+		Title: &pr.Title, Body: new(pr.MarkedBody()), Head: &pr.Head, Base: &pr.Base, Draft: &pr.Draft,
 	})
+	if pr.Draft && lacksDrafts(err) {
+		pr.Draft = false
+		return r.Open(ctx, pr)
+	}
 	// A duplicate has no code of its own, so look for it after any such refusal.
 	if codehost.StatusOf(err) == http.StatusUnprocessableEntity {
 		c.path += "?state=open&head=" + url.QueryEscape(r.owner()+":"+pr.Head)
@@ -135,4 +140,10 @@ func (r Repository) Open(ctx context.Context, pr codehost.PullRequest) (string, 
 		err = r.fail(ctx, c, errNoPullRequest)
 	}
 	return created.URL, err
+}
+
+// lacksDrafts recognises the refusal of a draft in a private repository whose plan has none. Only its words tell.
+func lacksDrafts(err error) bool {
+	return codehost.StatusOf(err) == http.StatusUnprocessableEntity &&
+		strings.Contains(err.Error(), "Draft pull requests are not supported")
 }

@@ -110,8 +110,15 @@ func getPages[Page, Item any](ctx context.Context, r Repository, c call, itemsOf
 }
 
 // post sends body, and reads the answer.
-func post[Answer, Body any](ctx context.Context, r Repository, c call, body Body) (answer Answer, err error) {
-	request, err := r.account.api.NewRequest(http.MethodPost, r.path(c), body)
+func post[Answer, Body any](ctx context.Context, r Repository, c call, body Body) (Answer, error) {
+	return write[Answer](ctx, r, http.MethodPost, c, body)
+}
+
+// write is [post] for any method.
+func write[Answer, Body any](
+	ctx context.Context, r Repository, method string, c call, body Body,
+) (answer Answer, err error) {
+	request, err := r.account.api.NewRequest(method, r.path(c), body)
 	if err != nil {
 		return answer, r.fail(ctx, c, err)
 	}

@@ -60,16 +60,17 @@ func (r Repository) Comment(login string, number int, body string) {
 // Label puts a label on an issue, and creates the label if need be.
 func (r Repository) Label(login string, number int, name string) {
 	r.tb.Helper()
-	r.Do(login, http.MethodPost, fmt.Sprintf("/issues/%d/labels", number), Fields{"labels": []int{r.labelID(name)}})
+	r.Do(login, http.MethodPost, fmt.Sprintf("/issues/%d/labels", number), Fields{"labels": []int{r.LabelID(name)}})
 }
 
 // Unlabel takes a label off an issue.
 func (r Repository) Unlabel(login string, number int, name string) {
 	r.tb.Helper()
-	r.Do(login, http.MethodDelete, fmt.Sprintf("/issues/%d/labels/%d", number, r.labelID(name)), nil)
+	r.Do(login, http.MethodDelete, fmt.Sprintf("/issues/%d/labels/%d", number, r.LabelID(name)), nil)
 }
 
-func (r Repository) labelID(name string) int {
+// LabelID returns the id of a label, which it creates if need be.
+func (r Repository) LabelID(name string) int {
 	r.tb.Helper()
 	for _, label := range get[[]label](r, "/labels") {
 		if label.Name == name {

@@ -104,6 +104,18 @@ type Pull struct {
 	Head        struct{ Ref, SHA string }
 }
 
+// Reviewers returns the people who have been asked to review a pull request.
+func (r Repository) Reviewers(number int) (logins []string) {
+	r.tb.Helper()
+	type pull struct {
+		Reviewers []struct{ Login string } `json:"requested_reviewers"`
+	}
+	for _, reviewer := range get[pull](r, "/pulls/%d", number).Reviewers {
+		logins = append(logins, reviewer.Login)
+	}
+	return logins
+}
+
 // Pulls returns the pull requests in every state, newest first.
 func (r Repository) Pulls() []Pull {
 	r.tb.Helper()

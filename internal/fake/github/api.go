@@ -28,6 +28,7 @@ func (s *Server) routeAPI(mux *http.ServeMux) {
 		"":                                  (*Repository).getRepository,
 		"/branches/{branch...}":             (*Repository).getBranch,
 		"/rules/branches/{branch...}":       (*Repository).listRules,
+		"/rulesets/{id}":                    (*Repository).getRuleset,
 		"/collaborators/{login}/permission": (*Repository).getPermission,
 		"/pulls":                            (*Repository).listPulls,
 		"/pulls/{number}":                   (*Repository).getPull,
@@ -46,6 +47,10 @@ func (s *Server) routeAPI(mux *http.ServeMux) {
 	}
 	mux.HandleFunc("GET "+apiPrefix+"/user", s.getUser)
 	mux.HandleFunc("POST "+repos+"/pulls", s.writing(CreatePullRequest, (*Repository).createPull))
+	mux.HandleFunc("PATCH "+repos+"/pulls/{number}", s.writing(EditPullRequest, onPull((*pull).edit)))
+	mux.HandleFunc("POST "+repos+"/pulls/{number}/requested_reviewers", s.writing(RequestReview, onPull((*pull).requestReviews)))
+	mux.HandleFunc("POST "+repos+"/issues/{number}/labels", s.writing(Label, onPull((*pull).addLabels)))
+	mux.HandleFunc("DELETE "+repos+"/issues/{number}/labels/{label}", s.writing(Label, onPull((*pull).removeLabel)))
 	mux.HandleFunc("POST "+repos+"/issues/{number}/comments", s.writing(Comment, createComment(Conversation)))
 	mux.HandleFunc("POST "+repos+"/pulls/{number}/comments/{id}/replies", s.writing(Comment, createComment(Inline)))
 	mux.HandleFunc("POST "+repos+"/actions/runs/{id}/rerun-failed-jobs", s.writing(Rerun, (*Repository).rerunFailed))
@@ -141,7 +146,7 @@ func (s *Server) reading(handle handler) http.HandlerFunc {
 	}
 }
 
-// writing serves a POST, which is read whole before the hook can outlast its client.
+// writing serves a write, which is read whole before the hook can outlast its client.
 func (s *Server) writing(kind WriteKind, handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		repo := s.admit(w, r)
@@ -155,7 +160,7 @@ func (s *Server) writing(kind WriteKind, handle handler) http.HandlerFunc {
 				handle(repo, answer, r)
 			})
 			replay(w, answer)
-			return answer.Code == http.StatusCreated
+			return answer.Code == http.StatusCreated || answer.Code == http.StatusOK
 		})
 	}
 }
@@ -187,6 +192,15 @@ func orNull[Value comparable](value Value) *Value {
 		return nil
 	}
 	return &value
+}
+
+// decode reads a request's JSON, or answers that it cannot.
+func decode[Body any](w http.ResponseWriter, r *http.Request, into *Body) bool {
+	err := json.NewDecoder(r.Body).Decode(into)
+	if err != nil {
+		reply(w, http.StatusBadRequest, errorBody{Message: "Problems parsing JSON"})
+	}
+	return err == nil
 }
 
 func notFound(w http.ResponseWriter) { reply(w, http.StatusNotFound, errorBody{Message: "Not Found"}) }

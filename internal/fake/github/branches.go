@@ -164,24 +164,3 @@ func (repo *Repository) getCommit(w http.ResponseWriter, r *http.Request) {
 	body.Author.Name, body.Author.Email, _ = strings.Cut(repo.git("log", "-1", "--format=%an%n%ae", "--end-of-options", r.PathValue("sha")), "\n")
 	reply(w, http.StatusOK, body)
 }
-
-func (repo *Repository) listRules(w http.ResponseWriter, r *http.Request) {
-	type check struct {
-		Context string `json:"context"`
-	}
-	type rule struct {
-		Type       string `json:"type"`
-		Parameters struct {
-			Checks []check `json:"required_status_checks"`
-		} `json:"parameters,omitzero"`
-	}
-	var rules []rule
-	if names := repo.ruled[r.PathValue("branch")]; len(names) > 0 {
-		// go-github fails on a type of rule that is newer than it is.
-		rules = []rule{{Type: "required_status_checks"}, {Type: "merge_queue"}}
-		for _, name := range names {
-			rules[0].Parameters.Checks = append(rules[0].Parameters.Checks, check{name})
-		}
-	}
-	reply(w, http.StatusOK, paged(w, r, rules))
-}

@@ -101,7 +101,7 @@ func (repo *Repository) listCheckRuns(w http.ResponseWriter, r *http.Request) {
 
 // getCombinedStatus says "pending" for a commit without statuses, as GitHub does.
 func (repo *Repository) getCombinedStatus(w http.ResponseWriter, r *http.Request) {
-	all := repo.statuses[r.PathValue("sha")]
+	all := slices.Concat(repo.statuses[r.PathValue("sha")], repo.pullStatuses(r.PathValue("sha")))
 	has := func(state string) bool {
 		return slices.ContainsFunc(all, func(status Status) bool { return status.State == state })
 	}

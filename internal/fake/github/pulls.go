@@ -36,7 +36,9 @@ type PullRequest struct {
 	Author      string
 	Draft       bool
 	Labels      []string
-	State       PullState
+	// Reviewers were asked for a review. A team is written owner/slug.
+	Reviewers []string
+	State     PullState
 	// HeadSHA follows Head while the pull request is open.
 	HeadSHA string
 }
@@ -52,7 +54,7 @@ type pull struct {
 
 func (p *pull) snapshot() PullRequest {
 	copied := p.PullRequest
-	copied.Labels = slices.Clone(p.Labels)
+	copied.Labels, copied.Reviewers = slices.Clone(p.Labels), slices.Clone(p.Reviewers)
 	return copied
 }
 

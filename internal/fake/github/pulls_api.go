@@ -2,7 +2,6 @@ package fakegithub
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -91,12 +90,19 @@ func (repo *Repository) getPull(w http.ResponseWriter, r *http.Request) {
 }
 
 func (repo *Repository) createPull(w http.ResponseWriter, r *http.Request) {
-	var sent struct{ Head, Base, Title, Body string }
-	if err := json.NewDecoder(r.Body).Decode(&sent); err != nil {
-		reply(w, http.StatusBadRequest, errorBody{Message: "Problems parsing JSON"})
+	var sent struct {
+		Head, Base, Title, Body string
+		Draft                   bool
+	}
+	if !decode(w, r, &sent) {
+		return
+	}
+	if sent.Draft && repo.lacksDrafts {
+		invalid(w, errorDetail{Code: "custom", Message: "Draft pull requests are not supported in this repository."})
 		return
 	}
 	asked := PullRequest{Head: strings.TrimPrefix(sent.Head, repo.owner()+":"), Base: sent.Base, Title: sent.Title, Body: sent.Body}
+	asked.Draft = sent.Draft
 	if flaw := repo.findFlaw(asked); flaw != nil {
 		flaw.Resource = "PullRequest"
 		invalid(w, *flaw)

@@ -30,6 +30,9 @@ type Repository struct {
 	permissions map[string]string
 	protected   map[string][]string // required checks by branch
 	ruled       map[string][]string // likewise, in a ruleset
+	branchRule  BranchRule
+	lacksDrafts bool
+	pullChecks  map[string]func(PullRequest) bool // by name
 	pulls       []*pull
 	commentIDs  map[CommentKind]int64
 	checkRuns   map[string][]checkRunBody // by commit

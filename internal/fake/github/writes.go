@@ -12,6 +12,9 @@ type WriteKind string
 const (
 	Push              WriteKind = "push"
 	CreatePullRequest WriteKind = "create pull request"
+	EditPullRequest   WriteKind = "edit pull request"
+	Label             WriteKind = "label"
+	RequestReview     WriteKind = "request review"
 	Comment           WriteKind = "comment"
 	Rerun             WriteKind = "rerun"
 )

@@ -32,7 +32,7 @@ func describe(_ context.Context, stage *repowork.Stage) (repowork.Work, error) {
 		return work, nil
 	}
 	whole := parent{stage}
-	work.Describe, work.Publish = whole.describe, publisher.NewWork(stage)
+	work.Describe, work.Publish, work.MakesBranch = whole.describe, publisher.NewWork(stage), true
 	work.Stages = map[string]func(context.Context) (executor.Conclusion, error){engine.StageCombine: whole.combine}
 	if stage.Task.Split.Pending() {
 		work.Stages[engine.StagePrepare] = whole.awaitAgain

@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 
+	"github.com/openswarm/openswarm/internal/convention"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/engine/executor"
 	"github.com/openswarm/openswarm/internal/gate/gatekeeper"
 	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/guard"
 	"github.com/openswarm/openswarm/internal/markdown"
-	"github.com/openswarm/openswarm/internal/publisher"
 	"github.com/openswarm/openswarm/internal/repowork"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace"
@@ -68,7 +69,7 @@ func (s subtask) publish(ctx context.Context, work gatekeeper.Admitted) (repowor
 	if err != nil {
 		return nil, err
 	}
-	subject := markdown.Line(publisher.Headline(&s.Task), publisher.MaxSubjectLength)
+	subject := markdown.Line(guard.Mask(s.Task.Title), convention.MaxSubjectLength)
 	commit := git.Commit{Message: subject + "\n\n" + work.Summary + "\n", Time: s.Task.Progress.RunStartedAt}
 	newTip, err := s.Worktree.Join(ctx, work.Tree, oldTip, commit, checkout)
 	if errors.Is(err, workspace.ErrConflict) {

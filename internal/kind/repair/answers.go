@@ -18,10 +18,14 @@ type answer struct {
 
 // answers replies to each comment on a line in its thread, and says the rest in one comment in the conversation.
 func (m mended) answers() []answer {
-	lead := "**OpenSwarm** has changed nothing."
+	var deeds []string
 	if m.commit != "" {
-		lead = "**OpenSwarm** has pushed " + m.commit + "."
+		deeds = append(deeds, "pushed "+m.commit)
 	}
+	if len(m.edited.parts) > 0 {
+		deeds = append(deeds, m.edited.String())
+	}
+	lead := "**OpenSwarm** has " + cmp.Or(strings.Join(deeds, ", and "), "changed nothing") + "."
 	var answers []answer
 	var paragraphs []string
 	if m.Summary != "" && (len(m.repair.Comments) == 0 || len(m.repair.Failures) > 0) {
@@ -55,8 +59,12 @@ func (m mended) replyTo(index int) string {
 	return markdown.Quote(cmp.Or(reply, m.Summary, "The Worker gave no answer; see the commit."))
 }
 
-// warnings returns what the guards have noted, and each gate that an agent's commit has not been through.
+// warnings returns the edits that were refused, what the guards have noted,
+// and each gate that an agent's commit has not been through.
 func (m mended) warnings() (paragraphs []string) {
+	for _, refusal := range m.edited.refusals {
+		paragraphs = append(paragraphs, markdown.Quote("⚠️ "+refusal))
+	}
 	if len(m.Noted) > 0 {
 		paragraphs = append(paragraphs, "Look closely:\n\n"+markdown.Verbatim(gatekeeper.ListFindings(m.Noted)))
 	}

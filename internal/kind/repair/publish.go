@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -10,7 +11,6 @@ import (
 	"github.com/openswarm/openswarm/internal/engine/executor"
 	"github.com/openswarm/openswarm/internal/gate/gatekeeper"
 	"github.com/openswarm/openswarm/internal/git"
-	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/publisher"
 	"github.com/openswarm/openswarm/internal/repowork"
 	"github.com/openswarm/openswarm/internal/store"
@@ -23,51 +23,68 @@ import (
 type mended struct {
 	gatekeeper.Admitted
 	repair store.Repair
-	// host is the name of the pull request's code host. commit is empty if the comments were only answered.
+	// host is the name of the pull request's code host. commit is empty if no file was changed.
 	host, commit string
+	edited       edited
 }
 
-func (s stage) mended(work gatekeeper.Admitted, commit string) mended {
-	return mended{Admitted: work, repair: s.repair, host: s.Hosts.Of(s.Task.Pull().Repository).Name, commit: commit}
-}
-
-// answerOnly publishes a repair that has changed nothing, and so has only its answers to post.
-func (s stage) answerOnly(ctx context.Context, p flow.Publication) (repowork.Finish, error) {
-	return s.mended(gatekeeper.Admitted{Publication: p}, "").finish, s.CloseSteering(ctx)
+// publishUnchanged publishes a repair that has changed no file: its answers, and any edits to the pull request.
+func (s stage) publishUnchanged(ctx context.Context, p flow.Publication) (repowork.Finish, error) {
+	return s.publishWith(ctx, gatekeeper.Admitted{Publication: p},
+		func(ctx context.Context, _ publisher.Wording) (string, error) { return "", s.CloseSteering(ctx) })
 }
 
 // publish adds the work to the pull request as one commit.
 func (s stage) publish(ctx context.Context, work gatekeeper.Admitted) (repowork.Finish, error) {
-	commit, err := s.push(ctx, work.Tree)
+	return s.publishWith(ctx, work,
+		func(ctx context.Context, wording publisher.Wording) (string, error) {
+			return s.push(ctx, wording, work)
+		})
+}
+
+// publishWith has push add any commit, and then edits the pull request, so that it describes nothing that it lacks.
+func (s stage) publishWith(
+	ctx context.Context, work gatekeeper.Admitted, push func(context.Context, publisher.Wording) (string, error),
+) (repowork.Finish, error) {
+	checkout, err := s.Machine.Workspaces.Inspect(ctx, s.Task.Path)
+	if err != nil {
+		return nil, err
+	}
+	wording, err := publisher.NewWording(ctx, s.Stage, checkout)
+	if err != nil {
+		return nil, err
+	}
+	result := mended{Admitted: work, repair: s.repair, host: s.Hosts.Of(s.Task.Pull().Repository).Name}
+	result.commit, err = push(ctx, wording)
 	if err != nil {
 		return nil, dropIfOvertaken(err)
 	}
-	return s.mended(work, commit).finish, nil
+	result.edited, err = s.edit(ctx, wording, work.Edits)
+	return result.finish, dropIfOvertaken(err)
 }
 
-func (s stage) push(ctx context.Context, tree string) (commit string, err error) {
-	checkout, err := s.Machine.Workspaces.Inspect(ctx, s.Task.Path)
-	if err != nil {
+func (s stage) push(ctx context.Context, wording publisher.Wording, work gatekeeper.Admitted) (string, error) {
+	if err := s.checkMergedCommit(ctx, wording.Checkout); err != nil {
 		return "", err
 	}
-	if err := s.checkMergedCommit(ctx, checkout); err != nil {
-		return "", err
-	}
-	repository, err := s.repositoryIfOpen(ctx)
+	repository, _, err := s.openPull(ctx)
 	if err != nil {
 		return "", err
 	}
 	if err := s.CloseSteering(ctx); err != nil {
 		return "", err
 	}
-	subject := markdown.Line(describeRepair(s.repair), publisher.MaxSubjectLength)
+	subject := describeRepair(s.repair)
+	if s.repair.Merge == nil { // title checks know a merge by its usual subject
+		subject = wording.Subject(cmp.Or(work.Title, subject), true)
+	}
 	return s.Worktree.Advance(ctx, publish.Request{
 		Commit: git.Commit{
-			Tree: tree, Parent: s.repair.Head, Merged: s.repair.Merged, Time: s.Task.Progress.RunStartedAt,
-			Message: subject + "\n\nOpenSwarm-Task: " + s.Task.ID + "\n",
+			Tree: work.Tree, Parent: s.repair.Head, Merged: s.repair.Merged, Time: s.Task.Progress.RunStartedAt,
+			Message: wording.Message(subject, cmp.Or(work.Summary, strings.Join(work.Replies, "\n\n"))),
 		},
-		Branch: s.repair.Branch, Checkout: checkout, ToOrigin: true, Token: repository.Token(),
-		Journal: publisher.Journal(s.Stage.Stage, repository, tree),
+		Branch: s.repair.Branch, Checkout: wording.Checkout, ToOrigin: true, Token: repository.Token(),
+		Journal: publisher.Journal(s.Stage.Stage, repository, work.Tree),
 	})
 }
 
@@ -84,18 +101,18 @@ func (s stage) checkMergedCommit(ctx context.Context, checkout git.Checkout) err
 	return err
 }
 
-// repositoryIfOpen returns the pull request's repository, or errNothingToRepair if the pull request is not open.
-func (s stage) repositoryIfOpen(ctx context.Context) (codehost.Repo, error) {
+// openPull returns the pull request and its repository, or errNothingToRepair if the pull request is not open.
+func (s stage) openPull(ctx context.Context) (codehost.Repo, codehost.Pull, error) {
 	id := s.Task.Pull()
 	repository, err := s.Hosts.Named(id.Repository)
 	if err != nil {
-		return nil, err
+		return nil, codehost.Pull{}, err
 	}
 	pull, err := repository.Pull(ctx, id.Number)
 	if err == nil && pull.State != codehost.PullOpen {
 		err = errNothingToRepair
 	}
-	return repository, err
+	return repository, pull, err
 }
 
 // describeRepair words a repair as the subject of its commit.
@@ -127,6 +144,9 @@ func (m mended) finish(ctx context.Context, tx *engine.Txn, t *store.Task, _ flo
 		if m.commit != "" {
 			pull.Push = store.Push{Commit: m.commit, Parent: m.repair.Head, At: tx.Now}
 		}
+		if len(m.edited.parts) > 0 {
+			pull.Head.EditedAt = tx.Now
+		}
 		for _, comment := range m.repair.Comments {
 			pull.Handled = append(pull.Handled, comment.Key)
 		}
@@ -143,8 +163,11 @@ func (m mended) finish(ctx context.Context, tx *engine.Txn, t *store.Task, _ flo
 		return err
 	}
 	text := "Answered the comments, and changed nothing."
-	if m.commit != "" {
+	switch {
+	case m.commit != "":
 		text = fmt.Sprintf("Pushed %.12s: %s.\n%s", m.commit, describeRepair(m.repair), m.Summary)
+	case len(m.edited.parts) > 0:
+		text = fmt.Sprintf("The repair has %s.\n%s", m.edited, m.Summary)
 	}
 	return endRun(ctx, tx, t, task.EventRepaired, text)
 }

@@ -43,7 +43,7 @@ func describe(ctx context.Context, base *repowork.Stage) (repowork.Work, error) 
 		Also: s.noteSteeringHeard, Fail: s.fail,
 	}
 	if repair.Merge == nil {
-		work.PublishUnchanged = s.answerOnly
+		work.PublishUnchanged = s.publishUnchanged
 		return work, nil
 	}
 	work.Base.TestsAll = true // the base has the other branch's changes already
@@ -51,12 +51,27 @@ func describe(ctx context.Context, base *repowork.Stage) (repowork.Work, error) 
 	return work, nil
 }
 
-func (s stage) describe(_ context.Context, run *flow.Run) error {
-	run.Repair = &flow.Repair{Merge: s.repair.Merge, Failures: s.repair.Failures}
+func (s stage) describe(ctx context.Context, run *flow.Run) error {
+	run.Repair = &flow.Repair{Merge: s.repair.Merge, Failures: s.repair.Failures, Labels: s.repair.Labels}
 	for _, comment := range s.repair.Comments {
 		run.Repair.Comments = append(run.Repair.Comments, comment.ReviewComment)
 	}
-	return nil
+	opener, err := s.opener(ctx)
+	if err != nil || opener.ID == "" {
+		return err
+	}
+	issue, err := s.Engine.Store.Text(ctx, opener.ID)
+	run.Repair.Issue = &issue
+	return err
+}
+
+// opener returns the task that opened the pull request, or the zero value if a person did.
+func (s stage) opener(ctx context.Context) (store.Task, error) {
+	pull, err := s.Engine.Store.Pull(ctx, s.Task.Pull())
+	if err != nil || pull.OpenedBy == "" {
+		return store.Task{}, err
+	}
+	return s.Engine.Store.Task(ctx, pull.OpenedBy)
 }
 
 // verdicts asks for no review of a merge that git has made alone.

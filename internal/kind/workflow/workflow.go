@@ -87,7 +87,8 @@ func (r *run) describe(ctx context.Context, stage *repowork.Stage) (repowork.Wor
 		CommandTimeout: roles.Tester.Timeout, CommandSilence: roles.Tester.Silence, AgentSilence: roles.Worker.Silence,
 	}
 	return repowork.Work{
-		Flow: func() flow.Flow { return steps }, Fixture: env, Verdicts: r.verdicts, Publish: publisher.NewWork(stage),
+		Flow: func() flow.Flow { return steps }, Fixture: env, Verdicts: r.verdicts,
+		Publish: publisher.NewWork(stage), MakesBranch: true,
 		// Every agent of a workflow gets the Worker's fallback and MCP servers.
 		Role: func(name string) (config.ResolvedRole, []string) { return roles.Worker, r.grantNames(name) },
 		Also: func(ctx context.Context, tx *engine.Txn, t *store.Task) error {

@@ -14,16 +14,9 @@ import (
 // says of it, and adopted what a person has accepted from an agent.
 // If the repository's own file is invalid, the error is a [*config.Error].
 func Recipe(tree recipe.Tree, configured, adopted config.Recipe) (recipe.Recipe, error) {
-	var inFile config.Recipe
-	if slices.Contains(tree.Paths, config.RecipeFile) {
-		content, err := tree.Read(config.RecipeFile)
-		if err != nil {
-			return recipe.Recipe{}, err
-		}
-		inFile, err = config.ReadRecipe(content)
-		if err != nil {
-			return recipe.Recipe{}, err
-		}
+	inFile, err := RepositoryFile(tree)
+	if err != nil {
+		return recipe.Recipe{}, err
 	}
 	detected, err := detect.Steps(tree, IsInstalled)
 	if err != nil {
@@ -31,9 +24,22 @@ func Recipe(tree recipe.Tree, configured, adopted config.Recipe) (recipe.Recipe,
 	}
 	return recipe.Resolve([]recipe.Layer{
 		{Recipe: configured, Origin: recipe.FromConfig},
-		{Recipe: inFile, Origin: recipe.FromFile},
+		{Recipe: inFile.Recipe, Origin: recipe.FromFile},
 		{Recipe: adopted, Origin: recipe.Adopted},
 	}, detected), nil
+}
+
+// RepositoryFile returns what the repository's own file sets, which is nothing if tree lacks the file.
+// If the file is invalid, the error is a [*config.Error].
+func RepositoryFile(tree recipe.Tree) (config.RepositoryFile, error) {
+	if !slices.Contains(tree.Paths, config.RecipeFile) {
+		return config.RepositoryFile{}, nil
+	}
+	content, err := tree.Read(config.RecipeFile)
+	if err != nil {
+		return config.RepositoryFile{}, err
+	}
+	return config.ReadRepositoryFile(content)
 }
 
 // IsInstalled reports whether a program is on PATH.

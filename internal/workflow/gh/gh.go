@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -32,6 +33,10 @@ type Pull struct {
 	Title    string    `json:"title,omitempty"`
 	Body     string    `json:"body,omitempty"`
 	Comments []Comment `json:"comments,omitempty"`
+
+	Draft     bool     `json:"draft,omitempty"`
+	Labels    []string `json:"labels,omitempty"`
+	Reviewers []string `json:"reviewers,omitempty"`
 }
 
 // Comment is a review, or a plain comment.
@@ -71,11 +76,11 @@ func run(path string, args []string) error {
 	name := strings.Join(args[:min(len(args), 2)], " ")
 	act, known := map[string]func(*call) error{
 		"pr create": (*call).create, "pr new": (*call).create, "pr edit": (*call).edit, "pr review": (*call).review,
-		"pr comment": (*call).comment, "pr view": (*call).view, "pr diff": (*call).diff,
+		"pr comment": (*call).comment, "pr view": (*call).view, "pr diff": (*call).diff, "pr ready": (*call).ready,
 	}[name]
 	if !known {
 		return fmt.Errorf("`gh %s` is refused. This gh is OpenSwarm's stand-in: it has no token and reaches nothing. "+
-			"It knows pr create, edit, review, comment, view and diff. "+
+			"It knows pr create, edit, ready, review, comment, view and diff. "+
 			"OpenSwarm opens the pull request once the workflow has passed", name)
 	}
 	c := &call{flags: pflag.NewFlagSet("gh "+name, pflag.ContinueOnError), args: args[2:]}
@@ -127,7 +132,7 @@ func (c *call) parseWithBody() (body string, given bool, err error) {
 	return body, *file != "" || c.flags.Changed("body"), err
 }
 
-// create, when it is repeated, replaces the title and the body: a step may well be done again.
+// create, when it is repeated, replaces all that it sets: a step may well be done again.
 func (c *call) create() error {
 	const unrecorded = "is not recorded"
 	fill := c.flags.BoolP("fill", "f", false, "leave the title and body to OpenSwarm")
@@ -135,11 +140,13 @@ func (c *call) create() error {
 	c.flags.BoolVar(fill, "fill-verbose", false, "the same")
 	c.flags.StringP("base", "B", "", "has no effect")
 	c.flags.StringP("head", "H", "", "has no effect")
-	c.flags.BoolP("draft", "d", false, unrecorded)
-	for _, name := range []string{"assignee", "label", "milestone", "project", "reviewer"} {
+	c.flags.BoolVarP(&c.Draft, "draft", "d", false, "open it as a draft")
+	c.flags.StringSliceVarP(&c.Labels, "label", "l", nil, "its labels")
+	c.flags.StringSliceVarP(&c.Reviewers, "reviewer", "r", nil, "people and teams to ask for a review")
+	for _, name := range []string{"assignee", "milestone", "project"} {
 		c.flags.StringP(name, name[:1], "", unrecorded)
 	}
-	if err := c.edit(); err != nil {
+	if err := c.setWords(); err != nil {
 		return err
 	}
 	c.flags.Visit(func(flag *pflag.Flag) {
@@ -154,6 +161,29 @@ func (c *call) create() error {
 const Filled = "(the task's title)"
 
 func (c *call) edit() error {
+	addLabels := c.flags.StringSlice("add-label", nil, "labels to add")
+	removeLabels := c.flags.StringSlice("remove-label", nil, "labels to remove")
+	addReviewers := c.flags.StringSlice("add-reviewer", nil, "people and teams to ask for a review")
+	removeReviewers := c.flags.StringSlice("remove-reviewer", nil, "people and teams not to ask after all")
+	if err := c.setWords(); err != nil {
+		return err
+	}
+	c.Labels = append(without(c.Labels, *addLabels, *removeLabels), *addLabels...)
+	c.Reviewers = append(without(c.Reviewers, *addReviewers, *removeReviewers), *addReviewers...)
+	return nil
+}
+
+func without(names []string, unwanted ...[]string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(slices.Concat(unwanted...), name) })
+}
+
+func (c *call) ready() error {
+	c.flags.BoolVar(&c.Draft, "undo", false, "make it a draft")
+	return c.flags.Parse(c.args)
+}
+
+// setWords parses the flags, and takes the title and the body from them.
+func (c *call) setWords() error {
 	title := c.flags.StringP("title", "t", "", "the title")
 	body, given, err := c.parseWithBody()
 	if err != nil {

@@ -2,6 +2,7 @@ package gh_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,7 +26,10 @@ func TestTheStandInRecordsAPullRequestAndRefusesTheRest(t *testing.T) {
 	}{
 		{args: "pr view", want: "no pull request yet", fails: true},
 		{args: "pr create --body x", want: "give --title", fails: true},
-		{args: "pr create --fill --draft", want: "--draft is not recorded", records: true},
+		{args: "pr create --fill -d -l a,b -l c -r ann -m v1", want: "--milestone is not recorded", records: true},
+		{args: "pr edit --add-label d,a --remove-label b --add-reviewer o/t --remove-reviewer ann", records: true},
+		{args: "pr view --json isDraft", want: "true"},
+		{args: "pr ready", records: true},
 		{args: "pr edit 1 --title Mine --body-file -", want: "/pull/1", records: true},
 		{args: "pr comment", want: "give --body", fails: true},
 		{args: "pr comment -b Hello", want: "/pull/1", records: true},
@@ -46,5 +50,11 @@ func TestTheStandInRecordsAPullRequestAndRefusesTheRest(t *testing.T) {
 		if !strings.Contains(string(output), c.want) || (err != nil) != c.fails || recorded != c.records {
 			t.Errorf("gh %s: got %q, %v and a new record: %v; want %+v", c.args, output, err, recorded, c)
 		}
+	}
+	var final gh.Record
+	content, _ := os.ReadFile(path)
+	err := json.Unmarshal(content, &final)
+	if got := fmt.Sprint(final.Draft, final.Labels, final.Reviewers); err != nil || got != "false [c d a] [o/t]" {
+		t.Errorf("the draft, labels and reviewers are %s: %v", got, err)
 	}
 }

@@ -39,7 +39,7 @@ func (c *call) viewFields(wanted []string, query string) error {
 	known := map[string]json.RawMessage{
 		"title": encoded(c.Title), "body": encoded(c.Body), "url": encoded(url), "number": encoded(1),
 		"state":   encoded("OPEN"),
-		"isDraft": encoded(false), "baseRefName": encoded(c.Base), "headRefName": encoded(c.Head), "comments": comments,
+		"isDraft": encoded(c.Draft), "baseRefName": encoded(c.Base), "headRefName": encoded(c.Head), "comments": comments,
 		"reviews": comments,
 	}
 	shown := map[string]json.RawMessage{}

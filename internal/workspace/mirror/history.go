@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/recipe"
 )
 
 // BranchContains fetches the branch start.Branch, and reports whether commit is in its history.
@@ -19,6 +20,11 @@ func (m *Mirror) BranchContains(ctx context.Context, start Start, commit string)
 		return false, err
 	}
 	return m.git.IsAncestor(ctx, m.Dir, commit, tip)
+}
+
+// RootFiles returns the files in the root of a branch, as [Mirror.BranchContains] has last fetched it.
+func (m *Mirror) RootFiles(ctx context.Context, branch string) (recipe.Tree, error) {
+	return m.git.FilesIn(ctx, m.Dir, fetchedRef("refs/heads/"+branch), ".")
 }
 
 // ForkPoint fetches the branch start.Branch, and returns the latest commit that it has in common

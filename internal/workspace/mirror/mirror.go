@@ -130,10 +130,13 @@ func (m *Mirror) FetchRef(
 ) (ref string, err error) {
 	ref = "refs/fetched/commit"
 	if strings.HasPrefix(source, "refs/") {
-		ref = "refs/fetched/" + NameKey(source)
+		ref = fetchedRef(source)
 	}
 	return ref, m.git.Fetch(ctx, m.Dir, from, options, "+"+source+":"+ref)
 }
+
+// fetchedRef returns where the mirror keeps a ref of origin's.
+func fetchedRef(source string) string { return "refs/fetched/" + NameKey(source) }
 
 // Lock makes sure that the mirror exists, and holds it against other processes.
 func (m *Mirror) Lock(ctx context.Context) (unlock func(), err error) {

@@ -31,6 +31,9 @@ const (
 // That may be our own doing: git sends a request again if the connection drops before the reply.
 var lostRace = regexp.MustCompile(`cannot lock ref '[^']+': (reference already exists|is at \w+ but expected)`)
 
+// nameClash matches a branch whose name is a folder of the wanted name, or the reverse.
+var nameClash = regexp.MustCompile(`'refs/heads/([^']+)' exists; cannot create`)
+
 // Publisher makes and pushes the commits of one worktree.
 type Publisher struct {
 	Git *git.Runner
@@ -126,8 +129,14 @@ func rejection(branch, report string, err error) error {
 	if !rejected || lostRace.MatchString(err.Error()) {
 		return err
 	}
+	if clash := nameClash.FindStringSubmatch(err.Error()); clash != nil {
+		return &git.RefusedError{
+			Reason: fmt.Sprintf("a branch called %s keeps git from creating %s; rename it", clash[1], branch),
+			Branch: branch,
+		}
+	}
 	why, _, _ = strings.Cut(why, "\n")
-	return &git.RefusedError{Reason: fmt.Sprintf("the branch %s was refused%s: %v", branch, why, err)}
+	return &git.RefusedError{Reason: fmt.Sprintf("the branch %s was refused%s: %v", branch, why, err), Branch: branch}
 }
 
 func (p Publisher) pushCommit(ctx context.Context, req Request, commit string) (string, error) {
@@ -170,10 +179,6 @@ func (p Publisher) pushCommit(ctx context.Context, req Request, commit string) (
 		case strings.Contains(report, staleLease):
 			if twin, err := p.findEarlierPush(ctx, to, expected.branch, commit); twin != "" || err != nil {
 				return expected.branch, err
-			}
-		case strings.Contains(err.Error(), "'refs/heads/swarm' exists"):
-			return "", &git.RefusedError{
-				Reason: "a branch called swarm keeps git from creating " + expected.branch + "; rename it",
 			}
 		default:
 			return "", rejection(expected.branch, report, err)

@@ -1,0 +1,48 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/convention"
+)
+
+// PullRequest has a repository's rules for branches, commits and pull requests, as a person has written them
+// in the config or in the [RecipeFile]. An empty pattern and a nil field are not set.
+type PullRequest struct {
+	// Branch and Title are patterns, as package convention fills them in.
+	Branch    string    `yaml:"branch"`
+	Title     string    `yaml:"title"`
+	Draft     *bool     `yaml:"draft"`
+	Labels    OneOrMany `yaml:"labels"`
+	Reviewers OneOrMany `yaml:"reviewers"`
+	SignOff   *bool     `yaml:"signOff"`
+}
+
+// Over returns p, with each key that it does not set taken from below.
+func (p PullRequest) Over(below PullRequest) PullRequest {
+	p.Branch, p.Title = cmp.Or(p.Branch, below.Branch), cmp.Or(p.Title, below.Title)
+	p.Draft, p.SignOff = cmp.Or(p.Draft, below.Draft), cmp.Or(p.SignOff, below.SignOff)
+	if p.Labels == nil {
+		p.Labels = below.Labels
+	}
+	if p.Reviewers == nil {
+		p.Reviewers = below.Reviewers
+	}
+	return p
+}
+
+func (r *reader) validatePullRequest(key string, settings PullRequest) {
+	if err := convention.CheckBranchPattern(settings.Branch); settings.Branch != "" && err != nil {
+		r.fail(key+".branch", "%v", err)
+	}
+	if err := convention.CheckTitlePattern(settings.Title); settings.Title != "" && err != nil {
+		r.fail(key+".title", "%v", err)
+	}
+	for i, reviewer := range settings.Reviewers {
+		if strings.ContainsAny(reviewer, " ,") {
+			r.fail(fmt.Sprintf("%s.reviewers[%d]", key, i), "want a list of logins and teams, such as [alice, acme/web]")
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package convention
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
+	"github.com/openswarm/openswarm/internal/markdown"
+)
+
+// evidenceMark is hidden in a pull request's body, between the description and OpenSwarm's evidence.
+const evidenceMark = "<!-- openswarm evidence -->"
+
+var (
+	// describingHeading matches a heading under which a template wants the change described, unless sortingHeading
+	// matches it too.
+	describingHeading = lazyregexp.New(`(?i)descri|summary|what|change|why|motivation|overview|context|purpose`)
+	sortingHeading    = lazyregexp.New(`(?i)type|kind|check|breaking|log`)
+)
+
+// Body returns the body of a pull request: an agent's description under the headings of the repository's template,
+// and then the evidence. The description stays text, and the template may be empty.
+func Body(template, description, evidence string) string {
+	written := outline(description)
+	for i := range written {
+		written[i].heading, written[i].words = markdown.Inert(written[i].heading), markdown.Inert(written[i].words)
+		written[i].text = markdown.Inert(written[i].text)
+	}
+	return join(fill(outline(template), written), evidence)
+}
+
+// Redescribe returns body with another description, and with the evidence that it had. The lines that the two
+// descriptions share stay as they are, since a person may have written them to close an issue.
+func Redescribe(body, description string) string {
+	old, evidence, _ := strings.Cut(body, evidenceMark)
+	oldLines := strings.Split(strings.ReplaceAll(old, "\r\n", "\n"), "\n")
+	lines := strings.Split(render(outline(description)), "\n")
+	for i, line := range lines {
+		if !slices.Contains(oldLines, line) || strings.Contains(line, "<") {
+			lines[i] = markdown.Inert(line)
+		}
+	}
+	return join([]section{{text: strings.Join(lines, "\n")}}, strings.TrimSpace(evidence))
+}
+
+// Description returns a pull request's body without OpenSwarm's evidence.
+func Description(body string) string {
+	description, _, _ := strings.Cut(body, evidenceMark)
+	return strings.TrimSpace(description)
+}
+
+func join(sections []section, evidence string) string {
+	description := closeFence(render(sections))
+	if evidence == "" {
+		return description
+	}
+	return description + "\n\n" + evidenceMark + "\n\n" + evidence
+}
+
+func render(sections []section) string {
+	var parts []string
+	for _, s := range sections {
+		parts = append(parts, s.heading, s.text)
+	}
+	return paragraphs(parts...)
+}
+
+// paragraphs joins the parts that are not empty.
+func paragraphs(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}
+
+// fill returns the template's sections, with the text that was written under each heading. Text under any other
+// heading stays with the section before it. A section for which nothing was written keeps only its checklist.
+func fill(template, written []section) []section {
+	if len(template) == 1 { // it has no headings
+		if !checkbox().MatchString(render(written)) {
+			written = append(written, section{text: markdown.Unlinked(template[0].checklist())})
+		}
+		return written
+	}
+	texts := make([]string, len(template))
+	current := 0
+	for _, s := range written {
+		sameName := func(other section) bool { return other.heading != "" && other.name() == s.name() }
+		if i := slices.IndexFunc(template, sameName); i >= 0 {
+			current = i
+		} else if s.heading != "" {
+			s.text = paragraphs("**"+s.words+"**", s.text)
+		}
+		texts[current] = paragraphs(texts[current], closeFence(s.text))
+	}
+	if main := describingSection(template); texts[main] == "" {
+		texts[main], texts[0] = texts[0], ""
+	}
+	filled := slices.Clone(template)
+	for i, s := range template {
+		filled[i].text = texts[i]
+		if !checkbox().MatchString(texts[i]) {
+			filled[i].text = paragraphs(texts[i], markdown.Unlinked(s.checklist()))
+		}
+	}
+	return filled
+}
+
+// describingSection returns the index of the section that describes the change. There must be a heading.
+func describingSection(sections []section) int {
+	return max(1, slices.IndexFunc(sections, func(s section) bool {
+		return describingHeading().MatchString(s.words) && !sortingHeading().MatchString(s.words)
+	}))
+}
