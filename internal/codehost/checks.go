@@ -15,11 +15,13 @@ const (
 	ChecksFailed  CheckState = "failed"
 	ChecksPassed  CheckState = "passed"
 	ChecksUnknown CheckState = "unknown" // ended without a verdict, as by being cancelled
+	// ChecksNeedAction means that a person must do something at the host, such as sign off or allow a run.
+	ChecksNeedAction CheckState = "action_required"
 )
 
 // Outweighs reports whether s, rather than other, decides for a commit that has both.
 func (s CheckState) Outweighs(other CheckState) bool {
-	order := []CheckState{ChecksNone, ChecksPassed, ChecksUnknown, ChecksPending, ChecksFailed}
+	order := []CheckState{ChecksNone, ChecksPassed, ChecksUnknown, ChecksPending, ChecksNeedAction, ChecksFailed}
 	return slices.Index(order, s) > slices.Index(order, other)
 }
 
@@ -55,7 +57,7 @@ func Combine(all []Check, required []string) Checks {
 			checks.Missing = append(checks.Missing, name)
 		}
 	}
-	if len(checks.Missing) > 0 && checks.State != ChecksFailed {
+	if len(checks.Missing) > 0 && ChecksPending.Outweighs(checks.State) {
 		checks.State = ChecksPending
 	}
 	return checks
@@ -73,12 +75,15 @@ func Verdict(checks []Check) CheckState {
 }
 
 // Failed returns the checks that failed.
-func (c Checks) Failed() []Check {
-	var failed []Check
+func (c Checks) Failed() []Check { return c.In(ChecksFailed) }
+
+// In returns the checks that are in a state.
+func (c Checks) In(state CheckState) []Check {
+	var found []Check
 	for _, check := range c.All {
-		if check.State == ChecksFailed {
-			failed = append(failed, check)
+		if check.State == state {
+			found = append(found, check)
 		}
 	}
-	return failed
+	return found
 }

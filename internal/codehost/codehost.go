@@ -16,8 +16,8 @@ type Info struct {
 	Name string
 	// Title, such as "GitHub", is what people call the host.
 	Title string
-	// TokenKey and ReposKey are the config keys of the host's token, and of [Host.Watched].
-	TokenKey, ReposKey string
+	// URLKey, TokenKey and ReposKey are the config keys of the host's address, of its token, and of [Host.Watched].
+	URLKey, TokenKey, ReposKey string
 	// WatchSubject is the subject of the condition for reading pull requests, which can fail while writes work.
 	WatchSubject string
 }
@@ -88,6 +88,9 @@ type Repo interface {
 	// Comments returns all that was said on a pull request, oldest first. It leaves out
 	// reviews that are not yet submitted, and those that only wrap inline comments.
 	Comments(ctx context.Context, number int) ([]Comment, error)
+	// ResolvedThreads returns the [Comment.ThreadID] of each thread that somebody has marked as resolved.
+	// It may cost some of a rate limit even if nothing has changed.
+	ResolvedThreads(ctx context.Context, number int) ([]int64, error)
 	// AddComment adds body to a pull request's conversation, each time that it is called. Use [PostOnce].
 	AddComment(ctx context.Context, number int, body string) (Comment, error)
 	// AddReply is AddComment for an inline thread. If the thread cannot take it, the error is [NotFound] or [Refused].
@@ -108,6 +111,9 @@ type Jobs interface {
 type BranchRules interface {
 	// RuleAgainst describes a rule that forbids the token to create a branch with that name, or returns "".
 	RuleAgainst(ctx context.Context, branch string) (string, error)
+	// WorkflowAdvice says how to let the token change CI's workflows, if git's words show that a push was refused for
+	// want of that right. Otherwise it returns "". A new branch can be refused so for merely lagging behind on them.
+	WorkflowAdvice(refusal string) string
 }
 
 // Branch is a branch as it stands.

@@ -42,8 +42,9 @@ type Comment struct {
 	// ThreadID is what a reply to an [Inline] comment goes to. Other kinds of comment have no ThreadID.
 	ID, ThreadID int64
 	// Author is empty for a deleted account. A bot's login ends in [BotSuffix].
-	Author string
-	Bot    bool
+	// Alias is another login of the same bot, if it has two.
+	Author, Alias string
+	Bot           bool
 	// Body is without the marker.
 	Body, Path, DiffHunk, URL string
 	// Line is where the comment was made, if the line has since changed.
@@ -64,6 +65,20 @@ func NewComment(kind CommentKind, id int64, body string) Comment {
 // SortComments puts comments in the order that [Repo.Comments] promises.
 func SortComments(comments []Comment) {
 	slices.SortStableFunc(comments, func(a, b Comment) int { return a.CreatedAt.Compare(b.CreatedAt) })
+}
+
+// WantChanges returns the people whose latest verdict among comments is to ask for changes.
+func WantChanges(comments []Comment) (logins []string) {
+	for _, comment := range comments {
+		if comment.Bot || comment.ReviewState == "" || comment.ReviewState == Commented {
+			continue
+		}
+		logins = slices.DeleteFunc(logins, func(login string) bool { return login == comment.Author })
+		if comment.ReviewState == ChangesRequested {
+			logins = append(logins, comment.Author)
+		}
+	}
+	return logins
 }
 
 // Post is a comment to make on the pull request Number.

@@ -30,6 +30,28 @@ func (hosts Hosts) Repo(addresses ...string) (Repo, bool) {
 	return nil, false
 }
 
+// WhyNoRepo says why [Hosts.Repo] finds no repository behind a git remote's addresses, and how to change that.
+// isMeant reports whether the user would expect one: the remote is on a host, or some host has a token.
+func (hosts Hosts) WhyNoRepo(addresses ...string) (why, advice string, isMeant bool) {
+	var hostname string
+	for _, address := range addresses {
+		for _, host := range hosts {
+			if _, onHost := host.ParseRemote(address); onHost {
+				info := host.Info()
+				return "there is no token for " + info.Title, "set " + info.TokenKey, true
+			}
+		}
+		if remote, ok := ParseRemote(address); ok {
+			hostname = remote.Hostname
+		}
+	}
+	if hostname == "" {
+		return "it has no origin on a server", "", false
+	}
+	return "its origin, " + hostname + ", is no server that the config names",
+		"set that server's address in " + hosts.anyOf(func(i Info) string { return i.URLKey }), len(hosts.Configured()) > 0
+}
+
 // Token returns the token for git to use with a remote, or "" where [Hosts.Repo] finds no repository.
 func (hosts Hosts) Token(addresses ...string) string {
 	if repo, ok := hosts.Repo(addresses...); ok {

@@ -36,6 +36,8 @@ type Pull struct {
 	Labels              []string
 	Head, HeadSHA, Base string
 	Conflict            Conflict
+	// Behind says that the base has moved on, and that its rules want a head that is up to date.
+	Behind bool
 }
 
 // HasMarker reports whether the pull request was opened with that [PullRequest.Marker].

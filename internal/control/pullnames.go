@@ -21,6 +21,25 @@ type PullName struct {
 }
 
 func (s *Service) findPull(ctx context.Context, name PullName) (store.PullID, error) {
+	id, err := s.parsePullName(ctx, name)
+	if err != nil {
+		return id, err
+	}
+	stored, err := s.storedPull(ctx, id)
+	return stored.PullID, err
+}
+
+// storedPull returns what is stored of a pull request, under its repository's new name if that was renamed.
+func (s *Service) storedPull(ctx context.Context, id store.PullID) (store.Pull, error) {
+	stored, err := s.store.Pull(ctx, id)
+	repository, number, hasAddress := s.hosts.ParsePullURL(stored.URL)
+	if err != nil || stored.State != store.PullMissing || !hasAddress {
+		return stored, err
+	}
+	return s.store.Pull(ctx, store.PullOf(repository, number))
+}
+
+func (s *Service) parsePullName(ctx context.Context, name PullName) (store.PullID, error) {
 	text := strings.Trim(name.Text, "<> ") // a chat's way to keep a link plain
 	if repository, number, ok := s.hosts.ParsePullURL(text); ok {
 		return store.PullOf(repository, number), nil

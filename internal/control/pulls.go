@@ -139,7 +139,12 @@ func (s *Service) FixPull(ctx context.Context, name PullName, by string) (Pull, 
 	if err != nil {
 		return Pull{}, err
 	}
-	if repository, err := s.store.Repository(ctx, id.Repository); err != nil || repository.Path == "" {
+	known, err := s.store.Pull(ctx, id)
+	if err != nil {
+		return Pull{}, err
+	}
+	// A pull request knows its project even where the project's origin still has the repository's old name.
+	if repository, err := s.store.Repository(ctx, id.Repository); err != nil || repository.Path+known.Path == "" {
 		return Pull{}, cmp.Or[error](err, &InvalidError{
 			Text: id.Repository +
 				" is not the origin of an allowed project, as far as the daemon has seen; allow its checkout, " +
@@ -152,11 +157,11 @@ func (s *Service) FixPull(ctx context.Context, name PullName, by string) (Pull, 
 		return Pull{}, err
 	}
 
-	stored, err := s.store.Pull(ctx, id)
+	stored, err := s.storedPull(ctx, id)
 	for end := time.Now().Add(orderPatience); err == nil && stored.OrderedBy != "" && time.Now().Before(end) &&
 		s.engine.Cluster.DaemonRuns(); {
 		time.Sleep(orderPoll)
-		stored, err = s.store.Pull(ctx, id)
+		stored, err = s.storedPull(ctx, id)
 	}
 	switch {
 	case err != nil:

@@ -46,11 +46,22 @@ func (e *exam) checkRepository(ctx context.Context, n *notes, project config.Pro
 		}
 	}
 	if !hosted {
-		n.Pass("results are branches from " + base + " in " + project.Path)
+		e.noteBranchesOnly(n, "results are branches from "+base+" in "+project.Path, checkout)
 	} else if err := repository.CheckAccess(ctx); err != nil {
 		n.Fail("its pull requests cannot be opened and watched", err.Error())
 	} else {
 		n.Pass("results are pull requests into " + base + " of " + repository.FullName())
+	}
+}
+
+// noteBranchesOnly says why a project gets no pull requests. That is a warning only if they seem to be wanted.
+func (e *exam) noteBranchesOnly(n *notes, results string, checkout git.Checkout) {
+	why, advice, isMeant := e.hosts.WhyNoRepo(checkout.Origin...)
+	finding := results + ", and no pull requests, since " + why
+	if isMeant {
+		n.Warn(finding, advice)
+	} else {
+		n.Pass(finding)
 	}
 }
 

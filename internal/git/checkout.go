@@ -12,8 +12,8 @@ import (
 // but a finished task's branch.
 type Checkout struct {
 	Path string
-	// Origin has the address of the remote "origin" as the user wrote it, and as
-	// git rewrites it. It is empty if there is none.
+	// Origin has the address of the remote "origin" as the user wrote it, as git rewrites it and, if its host is an
+	// alias in the user's SSH config, with the real host. It is empty if there is no such remote.
 	Origin []string
 	// Identity is the user's, or OpenSwarm's own where they have set none.
 	Identity Identity
@@ -108,6 +108,9 @@ func (r *Runner) Inspect(ctx context.Context, path string) (Checkout, error) {
 	}
 	c.fetchURL, c.pushURL = c.absolute(c.fetchURL), c.absolute(c.pushURL)
 	c.Origin = append(c.Origin, c.fetchURL)
+	if resolved := r.resolveSSHAlias(ctx, c); resolved != "" {
+		c.Origin = append(c.Origin, resolved)
+	}
 	return c, nil
 }
 

@@ -60,6 +60,11 @@ func (d *decider) watchChecks() {
 		d.wait(task.ReasonInOrder, "There is nothing to repair. It waits for a review, or to be merged.")
 		return
 	}
+	if d.checks.State == codehost.ChecksNeedAction {
+		head.UnsettledSince = time.Time{}
+		d.awaitAction()
+		return
+	}
 	if head.UnsettledSince.IsZero() {
 		head.UnsettledSince = d.now
 	}
@@ -79,7 +84,20 @@ func (d *decider) watchChecks() {
 	}
 	d.wait(task.ReasonChecksOverdue, "Checks have given no verdict within prProcessor.checksTimeout (%s). "+
 		"Start, allow or rerun them on %s.", which, d.host.Title)
-	if !head.Overdue && isChosen(d.pull, d.stored.PullMemory) {
+	d.alertOfChecks()
+}
+
+// awaitAction leaves to a person the checks that ask for one. No agent can sign off for them, or allow a run.
+func (d *decider) awaitAction() {
+	asking := d.checks.In(codehost.ChecksNeedAction)
+	d.wait(task.ReasonActionRequired, "A check asks a person to act (%s): %s\n`pr fix %d` has an agent try instead.",
+		listNames(namesOf(asking)), markdown.Line(asking[0].URL+" "+asking[0].Summary, maxListedRunes), d.pull.Number)
+	d.alertOfChecks()
+}
+
+// alertOfChecks alerts people of the pull request's standing, once for each head.
+func (d *decider) alertOfChecks() {
+	if head := &d.Pull.Head; !head.Overdue && isChosen(d.pull, d.stored.PullMemory) {
 		head.Overdue, d.Alert = true, d.pull.URL+": "+d.Pull.Standing.Text
 	}
 }
@@ -114,7 +132,7 @@ func (d *decider) findFailures() {
 	}
 	// A person who orders a repair may know better, as when this pull request is the fix for the base.
 	if head.Ordered {
-		own, inherited = d.checks.Failed(), nil
+		own, inherited = append(d.checks.Failed(), d.checks.In(codehost.ChecksNeedAction)...), nil
 	}
 	switch {
 	case baseHasRecovered && d.baseCommit != head.RedBase: // on the same commit, the base was only flaky

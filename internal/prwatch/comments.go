@@ -31,7 +31,7 @@ func (w *Watcher) readComments(ctx context.Context, repository codehost.Repo, se
 			continue
 		}
 		if _, known := trusted[comment.Author]; !known {
-			trusted[comment.Author], err = w.trusts(ctx, repository, comment.Author)
+			trusted[comment.Author], err = w.trusts(ctx, repository, comment.Author, comment.Alias)
 			if err != nil {
 				return err
 			}
@@ -42,6 +42,28 @@ func (w *Watcher) readComments(ctx context.Context, repository codehost.Repo, se
 			seen.comments = append(seen.comments, comment)
 		default:
 			seen.earlier = append(seen.earlier, comment)
+		}
+	}
+	return seen.setResolvedAside(ctx, repository)
+}
+
+// setResolvedAside moves the unanswered comments of resolved threads to s.resolved.
+// If the token may not ask which those are, every comment counts.
+func (s *sight) setResolvedAside(ctx context.Context, repository codehost.Repo) error {
+	if !slices.ContainsFunc(s.comments, func(c codehost.Comment) bool { return c.ThreadID != 0 }) {
+		return nil
+	}
+	threads, err := repository.ResolvedThreads(ctx, s.pull.Number)
+	if err != nil && !codehost.IsKind(err, codehost.Refused, codehost.NotFound, codehost.BadCredentials) {
+		return err
+	}
+	unanswered := s.comments
+	s.comments = nil
+	for _, comment := range unanswered {
+		if slices.Contains(threads, comment.ThreadID) {
+			s.resolved = append(s.resolved, comment)
+		} else {
+			s.comments = append(s.comments, comment)
 		}
 	}
 	return nil
@@ -63,13 +85,14 @@ func asksForSomething(comment codehost.Comment) bool {
 		comment.ReviewState != codehost.Approved && comment.ReviewState != codehost.Dismissed
 }
 
-// trusts reports whether an agent may see what login writes.
-func (w *Watcher) trusts(ctx context.Context, repository codehost.Repo, login string) (bool, error) {
+// trusts reports whether an agent may see what login writes. A bot may also be listed under its alias.
+func (w *Watcher) trusts(ctx context.Context, repository codehost.Repo, login, alias string) (bool, error) {
 	// The suffix is what keeps a person from passing for a bot of the same name.
-	if bot, isBot := strings.CutSuffix(login, codehost.BotSuffix); isBot || login == "" {
-		return slices.ContainsFunc(w.Machine.Config().PRProcessor.ReviewBots, func(listed string) bool {
-			return isBot && strings.EqualFold(strings.TrimSuffix(listed, codehost.BotSuffix), bot)
-		}), nil
+	if login != "" && !strings.HasSuffix(login, codehost.BotSuffix) {
+		return repository.CanWrite(ctx, login)
 	}
-	return repository.CanWrite(ctx, login)
+	return slices.ContainsFunc(w.Machine.Config().PRProcessor.ReviewBots, func(listed string) bool {
+		listed = strings.TrimSuffix(listed, codehost.BotSuffix) + codehost.BotSuffix
+		return strings.EqualFold(listed, login) || strings.EqualFold(listed, alias)
+	}), nil
 }

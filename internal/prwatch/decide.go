@@ -124,8 +124,9 @@ func (d *decider) decideOnRepair() {
 		d.settle(d.comments) // comments from before we began to watch were not meant for us
 		d.comments = nil
 	}
+	d.settle(d.resolved)
 	d.needs = needs{
-		mergeBase: d.pull.Conflict == codehost.InConflict, comments: d.comments,
+		mergeBase: d.pull.Conflict == codehost.InConflict || d.lagsBehind(), comments: d.comments,
 		steered: len(d.task.Progress.Steering)+len(d.task.Progress.Heard) > 0,
 	}
 	d.findFailures()
@@ -157,10 +158,16 @@ func (d *decider) decideOnRepair() {
 	}
 }
 
+// lagsBehind reports whether being out of date is what keeps the pull request from being merged. The base is merged
+// in no sooner, since a busy base would otherwise restart CI again and again.
+func (d *decider) lagsBehind() bool { return d.pull.Behind && !d.pull.Draft && d.isGreen() }
+
 func (d *decider) describeNeeds() string {
 	var parts []string
 	if d.pull.Conflict == codehost.InConflict {
 		parts = append(parts, "a conflict with "+d.pull.Base)
+	} else if d.lagsBehind() {
+		parts = append(parts, "a head that is behind "+d.pull.Base)
 	}
 	if len(d.needs.failures) > 0 {
 		parts = append(parts, "red CI ("+listNames(namesOf(d.needs.failures))+")")

@@ -35,14 +35,16 @@ func inOrder() sight {
 // edit changes a sight in one respect.
 type edit func(*sight)
 
-func red(s *sight)        { s.checks = ci(codehost.ChecksFailed) }
-func pending(s *sight)    { s.checks = ci(codehost.ChecksPending) }
-func redBase(s *sight)    { s.baseChecks = ci(codehost.ChecksFailed) }
-func inConflict(s *sight) { s.pull.Conflict = codehost.InConflict }
-func pushed(s *sight)     { s.pull.HeadSHA = "newer" }
-func ordered(s *sight)    { s.stored.OrderedBy = "a person" }
-func exhausted(s *sight)  { s.stored.Streak.Repairs = 3 }
-func resting(s *sight)    { s.stored.Streak.CooldownUntil = noon.Add(time.Hour) }
+func red(s *sight)         { s.checks = ci(codehost.ChecksFailed) }
+func pending(s *sight)     { s.checks = ci(codehost.ChecksPending) }
+func redBase(s *sight)     { s.baseChecks = ci(codehost.ChecksFailed) }
+func inConflict(s *sight)  { s.pull.Conflict = codehost.InConflict }
+func behind(s *sight)      { s.pull.Behind = true }
+func needsAction(s *sight) { s.checks = ci(codehost.ChecksNeedAction) }
+func pushed(s *sight)      { s.pull.HeadSHA = "newer" }
+func ordered(s *sight)     { s.stored.OrderedBy = "a person" }
+func exhausted(s *sight)   { s.stored.Streak.Repairs = 3 }
+func resting(s *sight)     { s.stored.Streak.CooldownUntil = noon.Add(time.Hour) }
 
 func comment(s *sight) { s.comments = append(s.comments, codehost.Comment{Key: "person"}) }
 
@@ -127,6 +129,21 @@ func TestWhatAPullRequestNeeds(t *testing.T) {
 			[]edit{red, func(s *sight) { s.stored.Push = store.Push{Commit: "ours", Parent: "head", At: noon} }},
 			"ci_pending",
 		},
+
+		{
+			"red just after a repair's edit",
+			[]edit{wasRed, red, func(s *sight) { s.stored.Head.EditedAt = noon.Add(-time.Minute) }}, "ci_pending",
+		},
+		{
+			"still red long after it",
+			[]edit{wasRed, red, func(s *sight) { s.stored.Head.EditedAt = noon.Add(-apiLag) }}, "ready mend-ci",
+		},
+		{"a check asks for a person", []edit{needsAction}, "action_required alert"},
+		{"who has been told", []edit{needsAction, func(s *sight) { s.stored.Head.Overdue = true }}, "action_required"},
+		{"and orders a repair", []edit{needsAction, ordered}, "ready mend-ci alert"},
+		{"behind a base that wants it up to date", []edit{behind}, "ready merge-base"},
+		{"behind while CI runs", []edit{behind, pending}, "ci_pending"},
+		{"a draft that is behind", []edit{behind, func(s *sight) { s.pull.Draft = true }}, "in_order"},
 
 		{"a conflict", []edit{inConflict}, "ready merge-base"},
 		{"a comment", []edit{comment}, "ready answer-person"},

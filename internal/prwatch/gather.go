@@ -32,7 +32,7 @@ func (w *Watcher) gather(ctx context.Context, repository codehost.Repo, seen sig
 	}
 	// Anyone can open a pull request between two branches of a public repository.
 	p.Text = task.Text{Title: p.Pull.String()}
-	if trusted, err := w.trusts(ctx, repository, seen.pull.Author); err != nil {
+	if trusted, err := w.trusts(ctx, repository, seen.pull.Author, ""); err != nil {
 		return err
 	} else if trusted || seen.stored.OpenedBy != "" {
 		p.Text = task.Text{Title: p.Text.Title + ": " + seen.pull.Title, Body: convention.Description(seen.pull.Body)}

@@ -37,34 +37,56 @@ type sight struct {
 	// spared says why the pull request is not to be repaired. It is empty if it may be repaired.
 	spared string
 	// comments are the unanswered comments that an agent may see. earlier has the other comments in their threads.
-	comments, earlier []codehost.Comment
+	// resolved has the unanswered comments whose threads somebody has resolved.
+	comments, earlier, resolved []codehost.Comment
 }
 
 // look reads one pull request, decides what it needs, and acts on that.
 func (w *Watcher) look(ctx context.Context, id store.PullID) error {
 	w.looking.Lock()
 	defer w.looking.Unlock()
+	renamed, err := w.lookUnlessRenamed(ctx, id)
+	if err != nil || renamed == id {
+		return err
+	}
+	_, err = w.lookUnlessRenamed(ctx, renamed)
+	return err
+}
+
+// lookUnlessRenamed returns the pull request's present id. A repository that was renamed or transferred still answers
+// under its old name, so what is stored under that name moves to the new one, and is acted on only there.
+func (w *Watcher) lookUnlessRenamed(ctx context.Context, id store.PullID) (store.PullID, error) {
 	repository, err := w.Hosts.Named(id.Repository)
 	if err != nil {
-		return err
+		return id, err
 	}
 	seen, err := w.recall(ctx, id)
 	if err != nil {
-		return err
+		return id, err
 	}
 	seen.host = repository.Info()
 	seen.pull, err = repository.Pull(ctx, id.Number)
 	if codehost.IsKind(err, codehost.NotFound) && seen.stored.URL == "" {
 		seen.stored.State, seen.stored.LookAt = store.PullMissing, time.Time{}
-		return repair.ChangePull(ctx, w.Engine, w.Machine.Config(), w.Hosts, repair.PullChange{Pull: seen.stored})
-	}
-	if err == nil && seen.pull.State == codehost.PullOpen {
-		err = w.read(ctx, repository, &seen)
+		return id, repair.ChangePull(ctx, w.Engine, w.Machine.Config(), w.Hosts, repair.PullChange{Pull: seen.stored})
 	}
 	if err != nil {
-		return err
+		return id, err
 	}
+	if name, number, ok := w.Hosts.ParsePullURL(seen.pull.URL); ok && store.PullOf(name, number) != id {
+		renamed := store.PullOf(name, number)
+		return renamed, repair.MovePull(ctx, w.Engine, seen.stored, renamed, seen.pull.URL)
+	}
+	return id, w.act(ctx, repository, seen)
+}
 
+// act reads the rest of a pull request, and does what it needs.
+func (w *Watcher) act(ctx context.Context, repository codehost.Repo, seen sight) error {
+	if seen.pull.State == codehost.PullOpen {
+		if err := w.read(ctx, repository, &seen); err != nil {
+			return err
+		}
+	}
 	plan := decide(seen, w.Machine.Config().PRProcessor, time.Now().Truncate(time.Millisecond))
 	if err := w.rerun(ctx, repository, &plan); err != nil {
 		return err

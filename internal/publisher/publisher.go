@@ -21,7 +21,7 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// maxBaseMoves is how often a task follows a base branch that is force-pushed, before it asks a person.
+// maxBaseMoves is how often a task moves its finished work onto the base branch, before it asks a person.
 const maxBaseMoves = 5
 
 // NewWork returns the [repowork.Work.Publish] function for a kind whose work becomes a new branch.
@@ -138,7 +138,8 @@ func (p *publication) checkBase(ctx context.Context) error {
 	case err != nil:
 		return err
 	case !contained:
-		return executor.Divert(errors.New("the base is no longer in its branch"), p.followBase)
+		return executor.Divert(errors.New("the base is no longer in its branch"),
+			p.followBase("no longer contains the commit on which the work builds"))
 	case p.Task.Source != task.FromRun: // a run's own base may have settings that origin has never had
 		p.wording.Settings, err = p.LatestSettings(ctx)
 	}
@@ -146,18 +147,19 @@ func (p *publication) checkBase(ctx context.Context) error {
 }
 
 // followBase sends the task back to move its work onto the base branch's current tip, and to check it again.
-func (p *publication) followBase(ctx context.Context, tx *engine.Txn, t *store.Task) error {
-	branch := t.Progress.BaseBranch
-	t.Progress.Moves++
-	if t.Progress.Moves > maxBaseMoves {
-		t.Progress.Moves = 0
-		return tx.Park(ctx, t, task.Reasonf(task.ReasonRepository,
-			"%s has been force-pushed %d times while this work was being checked. Wait until it stays as it is.",
-			branch, maxBaseMoves+1))
+// why follows the branch's name in a sentence.
+func (p *publication) followBase(why string) executor.Conclusion {
+	return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
+		cause := t.Progress.BaseBranch + " " + why
+		t.Progress.Moves++
+		if t.Progress.Moves > maxBaseMoves {
+			t.Progress.Moves = 0
+			return tx.Park(ctx, t, task.Reasonf(task.ReasonRepository,
+				"%s. The work has followed it %d times while being checked. Wait until it stays as it is.", cause, maxBaseMoves))
+		}
+		t.Stage, t.Part.Unmerged, t.Progress.Publishing = engine.StagePrepare, p.work.Tree, false
+		return tx.Record(ctx, t, task.EventNote, cause+", so the work moves onto it and is checked again.")
 	}
-	t.Stage, t.Part.Unmerged, t.Progress.Publishing = engine.StagePrepare, p.work.Tree, false
-	return tx.Record(ctx, t, task.EventNote,
-		branch+" no longer contains the commit on which the work builds, so the work moves onto it and is checked again.")
 }
 
 // push commits the work, and returns the branch that has it.
@@ -178,9 +180,31 @@ func (p *publication) push(ctx context.Context) (branch string, err error) {
 	}
 	branch, err = p.Worktree.Push(ctx, request)
 	if refused, ok := errors.AsType[*git.RefusedError](err); ok && refused.Branch != "" {
-		return "", flow.NeedsPerson(task.ReasonRepository, "Git: %v.\n%s", refused, repowork.BranchAdvice)
+		return "", p.explainRefusal(ctx, refused)
 	}
 	return branch, err
+}
+
+// explainRefusal returns what follows from origin's refusal of the new branch. A token that may not change CI's
+// workflows can be refused a branch that only has older ones than its base, so the work then catches up with the base.
+func (p *publication) explainRefusal(ctx context.Context, refused *git.RefusedError) error {
+	var advice string
+	if rules, hasRules := p.repository.(codehost.BranchRules); hasRules {
+		advice = rules.WorkflowAdvice(refused.Reason)
+	}
+	if advice == "" {
+		return flow.NeedsPerson(task.ReasonRepository, "Git: %v.\n%s", refused, repowork.BranchAdvice)
+	}
+	progress := p.Task.Progress
+	base, err := p.repository.Branch(ctx, progress.BaseBranch)
+	if err != nil {
+		return err
+	}
+	hasUnpushedBase := p.Task.Source == task.FromRun && progress.ForkPoint != progress.BaseCommit
+	if base.SHA == progress.BaseCommit || hasUnpushedBase {
+		return flow.NeedsPerson(task.ReasonRepository, "Git: %v.\n%s", refused, advice)
+	}
+	return executor.Divert(refused, p.followBase("has newer workflows, and the token may not push older ones"))
 }
 
 // openPullRequest opens the pull request for a push that the [Journal] has stored.

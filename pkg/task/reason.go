@@ -99,10 +99,11 @@ const (
 
 // Why a pull request is not being repaired now.
 const (
-	ReasonInOrder       ReasonCode = "in_order"
-	ReasonCIPending     ReasonCode = "ci_pending"
-	ReasonChecksOverdue ReasonCode = "checks_overdue"
-	ReasonCooldown      ReasonCode = "cooldown"
-	ReasonRepairOff     ReasonCode = "repair_off"
-	ReasonPullClosed    ReasonCode = "pr_closed"
+	ReasonInOrder        ReasonCode = "in_order"
+	ReasonCIPending      ReasonCode = "ci_pending"
+	ReasonChecksOverdue  ReasonCode = "checks_overdue"
+	ReasonActionRequired ReasonCode = "action_required"
+	ReasonCooldown       ReasonCode = "cooldown"
+	ReasonRepairOff      ReasonCode = "repair_off"
+	ReasonPullClosed     ReasonCode = "pr_closed"
 )

@@ -173,6 +173,28 @@ func testChecksGiveOneVerdict(f fixture) {
 	equal(f, "with it", verdict(main.Required), "passed build:passed lint:passed test:passed")
 }
 
+func testResolvedThreadsAndStandingVerdicts(f fixture) {
+	ctx := f.t.Context()
+	number := f.open("fix").Number
+	f.Push("fix", map[string]string{"b.txt": "one\n"})
+	f.CommentInline(f.Writer, number, "a.txt", 1, "First")
+	f.CommentInline(f.Writer, number, "a.txt", 2, "Second")
+	f.CommentInline(f.Writer, number, "b.txt", 1, "Third")
+	f.Review(f.Reader, number, codehost.ChangesRequested, "No")
+	f.Review(f.Reader, number, codehost.Approved, "Yes")
+	f.Review(f.Writer, number, codehost.ChangesRequested, "No")
+	f.Review(f.Writer, number, codehost.Commented, "Well")
+	comments, err := f.repo.Comments(ctx, number)
+	f.check(err)
+	equal(f, "who wants changes", codehost.WantChanges(comments), []string{f.Writer})
+
+	third := comments[slices.IndexFunc(comments, func(c codehost.Comment) bool { return c.Body == "Third" })].ThreadID
+	f.Resolve(third)
+	resolved, err := f.repo.ResolvedThreads(ctx, number)
+	f.check(err)
+	equal(f, "the resolved threads", resolved, []int64{third})
+}
+
 func testCommentsAreReadAndAnsweredOnce(f fixture) {
 	ctx, number := f.t.Context(), f.open("fix").Number
 	f.Comment(f.Outsider, number, "Hello")

@@ -37,6 +37,8 @@ type Actions interface {
 	Comment(login string, number int, body string)
 	CommentInline(login string, number int, path string, line int, body string)
 	Review(login string, number int, verdict codehost.ReviewState, body string)
+	// Resolve has Writer mark an inline thread as resolved.
+	Resolve(thread int64)
 	// CreateLabel adds a label to the repository.
 	CreateLabel(name string)
 	Merge(number int)
@@ -57,13 +59,14 @@ type fixture struct {
 func Run(t *testing.T, newWorld func(*testing.T) World) {
 	t.Helper()
 	for name, test := range map[string]func(fixture){
-		"NamesAndAccess":                 testNamesAndAccess,
-		"OpenIsSafeToRepeat":             testOpenIsSafeToRepeat,
-		"PullsAreFoundAfterTheyEnd":      testPullsAreFoundAfterTheyEnd,
-		"EditsAreSafeToRepeat":           testEditsAreSafeToRepeat,
-		"ConflictsAreFound":              testConflictsAreFound,
-		"ChecksGiveOneVerdict":           testChecksGiveOneVerdict,
-		"CommentsAreReadAndAnsweredOnce": testCommentsAreReadAndAnsweredOnce,
+		"NamesAndAccess":                     testNamesAndAccess,
+		"OpenIsSafeToRepeat":                 testOpenIsSafeToRepeat,
+		"PullsAreFoundAfterTheyEnd":          testPullsAreFoundAfterTheyEnd,
+		"EditsAreSafeToRepeat":               testEditsAreSafeToRepeat,
+		"ResolvedThreadsAndStandingVerdicts": testResolvedThreadsAndStandingVerdicts,
+		"ConflictsAreFound":                  testConflictsAreFound,
+		"ChecksGiveOneVerdict":               testChecksGiveOneVerdict,
+		"CommentsAreReadAndAnsweredOnce":     testCommentsAreReadAndAnsweredOnce,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

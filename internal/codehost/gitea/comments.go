@@ -43,6 +43,8 @@ type inlineJSON struct {
 	api.Comment
 	place
 	DiffHunk string `json:"diff_hunk"`
+	// Resolver is set on the first comment of a thread that has been resolved.
+	Resolver *api.User `json:"resolver"`
 }
 
 func newComment(kind codehost.CommentKind, said api.Comment) codehost.Comment {
@@ -102,6 +104,21 @@ func (r repo) Comments(ctx context.Context, number int) ([]codehost.Comment, err
 	}
 	codehost.SortComments(comments)
 	return comments, nil
+}
+
+func (r repo) ResolvedThreads(ctx context.Context, number int) ([]int64, error) {
+	reviews, err := r.reviews(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	inline, err := r.inlineComments(ctx, number, reviews)
+	var resolved []int64
+	for _, said := range inline {
+		if said.Resolver != nil {
+			resolved = append(resolved, said.ID)
+		}
+	}
+	return resolved, err
 }
 
 func (r repo) reviewsCall(number int, below, verb string) api.Call {

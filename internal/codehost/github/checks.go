@@ -19,7 +19,7 @@ func (r Repository) Checks(ctx context.Context, sha string, required []string) (
 	if err != nil {
 		return codehost.Checks{}, err
 	}
-	checks := codehost.Combine(append(currentChecks(workflows, checkRuns), statuses...), required)
+	checks := codehost.Combine(append(currentChecks(workflows, checkRuns, required), statuses...), required)
 	checks.Running = slices.ContainsFunc(checks.Failed(), func(check codehost.Check) bool {
 		return slices.ContainsFunc(workflows, func(run workflowRunJSON) bool {
 			return run.ID == check.RunID && run.state() == codehost.ChecksPending

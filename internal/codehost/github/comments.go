@@ -29,7 +29,7 @@ type commentJSON struct {
 
 func (c commentJSON) comment(kind codehost.CommentKind) codehost.Comment {
 	comment := codehost.NewComment(kind, c.ID, c.Body)
-	comment.Author, comment.Bot = c.User.Login, c.User.Type == "Bot"
+	comment.Author, comment.Bot = c.User.login(), c.User.isBot()
 	comment.URL, comment.CreatedAt = c.URL, cmp.Or(c.SubmittedAt, c.CreatedAt)
 	comment.Path, comment.DiffHunk, comment.Line = c.Path, c.DiffHunk, cmp.Or(c.Line, c.OriginalLine)
 	comment.ReviewState = codehost.ReviewState(c.State)
@@ -77,8 +77,29 @@ func (r Repository) Comments(ctx context.Context, number int) ([]codehost.Commen
 	for _, comment := range conversation {
 		comments = append(comments, comment.comment(codehost.Conversation))
 	}
+	aliases := botAliases(reviews, inline)
+	for i, comment := range comments {
+		comments[i].Alias = aliases[comment.Author]
+	}
 	codehost.SortComments(comments)
 	return comments, nil
+}
+
+// botAliases pairs the two logins of a bot that submits its reviews under one and comments on lines under another,
+// as Copilot does.
+func botAliases(reviews, inline []commentJSON) map[string]string {
+	reviewers := map[int64]userJSON{}
+	for _, review := range reviews {
+		reviewers[review.ID] = review.User
+	}
+	aliases := map[string]string{}
+	for _, comment := range inline {
+		author, reviewer := comment.User, reviewers[comment.ReviewID]
+		if author.isBot() && reviewer.isBot() && author != reviewer {
+			aliases[author.login()], aliases[reviewer.login()] = reviewer.login(), author.login()
+		}
+	}
+	return aliases
 }
 
 // CanWrite reports whether the user may push to the repository. A comment's

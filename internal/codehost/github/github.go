@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 
@@ -18,7 +19,8 @@ const defaultAPIURL = "https://api.github.com/"
 
 // Info names GitHub.
 var Info = codehost.Info{
-	Name: "github", Title: "GitHub", TokenKey: "github.token", ReposKey: "github.repos", WatchSubject: "pull requests",
+	Name: "github", Title: "GitHub", WatchSubject: "pull requests",
+	URLKey: "github.apiUrl", TokenKey: "github.token", ReposKey: "github.repos",
 }
 
 // Options configure a [Client].
@@ -90,12 +92,19 @@ func (c *Client) accountOf(token string) *account {
 	return c.current
 }
 
-// ParseRemote takes an address on github.com, or on the host of the API.
+// ParseRemote takes an address on github.com, or on the server of the API. Enterprise Cloud has its API
+// at api.SERVER, as github.com has. Both take SSH on the port of HTTPS at ssh.SERVER.
 func (c *Client) ParseRemote(address string) (name string, ok bool) {
 	remote, ok := codehost.ParseRemote(address)
-	onGitHub := strings.EqualFold(remote.Hostname, "github.com") ||
-		strings.EqualFold(remote.Hostname, c.base.Hostname())
-	if !ok || !onGitHub {
+	hostname, api := strings.ToLower(remote.Hostname), strings.ToLower(c.base.Hostname())
+	if remote.Scheme == "ssh" && hostname != api {
+		hostname = strings.TrimPrefix(hostname, "ssh.")
+	}
+	servers := []string{"github.com", "www.github.com", api}
+	if strings.HasSuffix(api, ".ghe.com") {
+		servers = append(servers, strings.TrimPrefix(api, "api."))
+	}
+	if !ok || !slices.Contains(servers, hostname) {
 		return "", false
 	}
 	return remote.Repository, true

@@ -136,6 +136,8 @@ func TestRepository(t *testing.T) {
 		"https://github.com/acme/api":                "acme/api",
 		"https://user:secret@GitHub.com/acme/a.git/": "acme/a",
 		"git@github.com:acme/api.js.git":             "acme/api.js",
+		"ssh://git@ssh.github.com:443/acme/api.git":  "acme/api",
+		"https://ssh.github.com/acme/api.git":        "",
 		"ssh://git@git.example.com:22/x/acme/api":    "acme/api",
 		"https://github.com.example.org/acme/api":    "",
 		"https://github.com@example.org/acme/api":    "",

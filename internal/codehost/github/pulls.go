@@ -20,18 +20,19 @@ const readPulls = "read pull requests"
 var errNoPullRequest = errors.New("the answer held no pull request")
 
 type pullJSON struct {
-	Number    int        `json:"number"`
-	URL       string     `json:"html_url"`
-	Title     string     `json:"title"`
-	Body      string     `json:"body"`
-	User      userJSON   `json:"user"`
-	State     string     `json:"state"`
-	MergedAt  *time.Time `json:"merged_at"`
-	Draft     bool       `json:"draft"`
-	Mergeable *bool      `json:"mergeable"`
-	Head      endJSON    `json:"head"`
-	Base      endJSON    `json:"base"`
-	Labels    []struct {
+	Number     int        `json:"number"`
+	URL        string     `json:"html_url"`
+	Title      string     `json:"title"`
+	Body       string     `json:"body"`
+	User       userJSON   `json:"user"`
+	State      string     `json:"state"`
+	MergedAt   *time.Time `json:"merged_at"`
+	Draft      bool       `json:"draft"`
+	Mergeable  *bool      `json:"mergeable"`
+	MergeState string     `json:"mergeable_state,omitempty"`
+	Head       endJSON    `json:"head"`
+	Base       endJSON    `json:"base"`
+	Labels     []struct {
 		Name string `json:"name"`
 	} `json:"labels"`
 }
@@ -49,11 +50,21 @@ type userJSON struct {
 	Type  string `json:"type"`
 }
 
+func (u userJSON) isBot() bool { return u.Type == "Bot" }
+
+// login ends in [codehost.BotSuffix] for every bot. GitHub leaves that off for some, such as Copilot.
+func (u userJSON) login() string {
+	if u.isBot() {
+		return strings.TrimSuffix(u.Login, codehost.BotSuffix) + codehost.BotSuffix
+	}
+	return u.Login
+}
+
 func (p pullJSON) pull() codehost.Pull {
 	pull := codehost.Pull{
-		Number: p.Number, URL: p.URL, Title: p.Title, Body: p.Body, Author: p.User.Login, State: codehost.PullOpen,
+		Number: p.Number, URL: p.URL, Title: p.Title, Body: p.Body, Author: p.User.login(), State: codehost.PullOpen,
 		Draft: p.Draft, Fork: p.Head.Repo.ID == 0 || p.Head.Repo.ID != p.Base.Repo.ID,
-		Head: p.Head.Ref, HeadSHA: p.Head.SHA, Base: p.Base.Ref,
+		Head: p.Head.Ref, HeadSHA: p.Head.SHA, Base: p.Base.Ref, Behind: p.MergeState == "behind",
 	}
 	for _, label := range p.Labels {
 		pull.Labels = append(pull.Labels, label.Name)

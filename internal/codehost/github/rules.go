@@ -113,3 +113,11 @@ func (r Repository) ruleAgainstCreation(ctx context.Context, rulesetID int64) (s
 	}
 	return fmt.Sprintf("the ruleset %q restricts who may create it", ruleset.Name), nil
 }
+
+// WorkflowAdvice implements [codehost.BranchRules].
+func (r Repository) WorkflowAdvice(refusal string) string {
+	if !strings.Contains(refusal, "to create or update workflow") {
+		return ""
+	}
+	return "Give github.token the scope workflow or, if it is fine-grained, the right to write Workflows."
+}

@@ -36,6 +36,8 @@ func (p progressJSON) state() codehost.CheckState {
 		return codehost.ChecksPassed
 	case "failure", "timed_out", "startup_failure":
 		return codehost.ChecksFailed
+	case "action_required":
+		return codehost.ChecksNeedAction
 	default:
 		return codehost.ChecksUnknown
 	}
@@ -158,16 +160,19 @@ func (run workflowRunJSON) isSuperseded(all []workflowRunJSON) bool {
 	})
 }
 
-// currentChecks returns the checks that nothing newer has replaced.
-func currentChecks(workflows []workflowRunJSON, checkRuns []checkRunJSON) []codehost.Check {
+// currentChecks returns the checks that nothing newer has replaced. It leaves out the runs that GitHub starts for its
+// own ends, as for Dependabot, unless they are required: they attach to a commit, but say nothing about it.
+func currentChecks(workflows []workflowRunJSON, checkRuns []checkRunJSON, required []string) []codehost.Check {
 	bySuite := map[int64][]checkRunJSON{}
 	for _, run := range newestOfEachName(checkRuns) {
 		bySuite[run.Suite.ID] = append(bySuite[run.Suite.ID], run)
 	}
 	var checks []codehost.Check
 	for _, run := range workflows {
-		if !run.isSuperseded(workflows) {
-			checks = append(checks, run.checks(bySuite[run.SuiteID])...)
+		for _, check := range run.checks(bySuite[run.SuiteID]) {
+			if !run.isSuperseded(workflows) && (run.Event != "dynamic" || slices.Contains(required, check.Name)) {
+				checks = append(checks, check)
+			}
 		}
 		delete(bySuite, run.SuiteID)
 	}

@@ -26,9 +26,9 @@ func Spec() integration.Spec {
 		},
 		Doctor: examine,
 		Setup: &integration.Setup{
-			Pitch: "With GitHub, each result is a pull request. A classic token needs the scope repo; " +
-				"a fine-grained one must\n" +
-				"write Contents and Pull requests, and read Actions and Commit statuses: " +
+			Pitch: "With GitHub, each result is a pull request. A classic token needs the scopes repo and workflow; " +
+				"a fine-grained one\nmust " +
+				"write Contents, Pull requests and Workflows, and read Actions and Commit statuses: " +
 				"https://github.com/settings/tokens",
 			URLFlag: integration.Flag{Name: "github-api-url", Usage: "the REST `base` of a GitHub Enterprise server"},
 			Ask:     ask,

@@ -4,7 +4,9 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
+	"net/http/cookiejar"
 	"net/url"
+	"strings"
 	"testing"
 	"time"
 )
@@ -159,4 +161,27 @@ func (r Repository) Merge(number int) {
 			r.tb.Fatalf("merge #%d: %d %s", number, status, text)
 		}
 	}
+}
+
+// Resolve marks an inline thread as resolved by Writer. The API cannot do that, so it goes through the web pages.
+func (r Repository) Resolve(thread int64) {
+	r.tb.Helper()
+	jar, err := cookiejar.New(nil)
+	r.check(err)
+	submit := func(path string, form url.Values) {
+		request, err := http.NewRequestWithContext(r.tb.Context(), http.MethodPost, r.URL+path, strings.NewReader(form.Encode()))
+		r.check(err)
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		for _, cookie := range jar.Cookies(request.URL) {
+			if cookie.Name == "_csrf" {
+				request.Header.Set("X-Csrf-Token", cookie.Value)
+			}
+		}
+		response, err := (&http.Client{Jar: jar}).Do(request)
+		r.check(err)
+		r.check(response.Body.Close())
+	}
+	submit("/user/login", url.Values{"user_name": {r.Writer}, "password": {password}})
+	submit("/"+r.Name+"/issues/resolve_conversation",
+		url.Values{"action": {"Resolve"}, "origin": {"timeline"}, "comment_id": {fmt.Sprint(thread)}})
 }

@@ -45,6 +45,7 @@ func (s *Server) routeAPI(mux *http.ServeMux) {
 	} {
 		mux.HandleFunc("GET "+repos+path, s.reading(handle))
 	}
+	mux.HandleFunc("POST /api/graphql", s.serveGraphQL)
 	mux.HandleFunc("GET "+apiPrefix+"/user", s.getUser)
 	mux.HandleFunc("POST "+repos+"/pulls", s.writing(CreatePullRequest, (*Repository).createPull))
 	mux.HandleFunc("PATCH "+repos+"/pulls/{number}", s.writing(EditPullRequest, onPull((*pull).edit)))

@@ -116,7 +116,11 @@ func (p *pull) say(c comment) comment {
 		c.State = cmp.Or(c.State, "COMMENTED")
 	}
 	if c.Kind == Inline {
-		c.reviewID = p.say(comment{PullComment: PullComment{Kind: Review, Author: c.Author, State: c.State, At: c.At}, isWrapper: true}).ID
+		review := PullComment{Kind: Review, Author: c.Author, State: c.State, At: c.At}
+		if c.Author == Copilot {
+			review.Author = CopilotReviewer
+		}
+		c.reviewID = p.say(comment{PullComment: review, isWrapper: true}).ID
 	}
 	p.comments = append(p.comments, c)
 	p.announceComment(c, "created")

@@ -79,11 +79,20 @@ func (repo *Repository) getPull(w http.ResponseWriter, r *http.Request) {
 	}
 	body := struct {
 		pullBody
-		Mergeable *bool `json:"mergeable"`
-	}{pullBody: p.body()}
+		Mergeable  *bool  `json:"mergeable"`
+		MergeState string `json:"mergeable_state"`
+	}{pullBody: p.body(), MergeState: "unknown"}
 	asked := [2]string{repo.heads[p.Base], p.HeadSHA}
 	if p.State == Open && asked == p.lastAsked {
 		body.Mergeable = new(repo.mergedTree(asked[0], asked[1]) != "")
+		switch {
+		case !*body.Mergeable:
+			body.MergeState = "dirty"
+		case repo.wantsUpToDate && repo.git("merge-base", asked[0], asked[1]) != asked[0]:
+			body.MergeState = "behind"
+		default:
+			body.MergeState = "clean"
+		}
 	}
 	p.lastAsked = asked
 	reply(w, http.StatusOK, body)

@@ -3,6 +3,7 @@ package fakegithub
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -24,21 +25,23 @@ type Repository struct {
 	fullName      string
 	defaultBranch string
 
-	heads       map[string]string // commit by branch, which is owner:branch in a fork
-	movesSeen   int64
-	merges      map[[2]string]string // tree by base and head commit; empty for a conflict
-	permissions map[string]string
-	protected   map[string][]string // required checks by branch
-	ruled       map[string][]string // likewise, in a ruleset
-	branchRule  BranchRule
-	lacksDrafts bool
-	pullChecks  map[string]func(PullRequest) bool // by name
-	pulls       []*pull
-	commentIDs  map[CommentKind]int64
-	checkRuns   map[string][]checkRunBody // by commit
-	statuses    map[string][]Status       // by commit
-	runs        []*run
-	ci          ci
+	heads         map[string]string // commit by branch, which is owner:branch in a fork
+	movesSeen     int64
+	merges        map[[2]string]string // tree by base and head commit; empty for a conflict
+	permissions   map[string]string
+	protected     map[string][]string // required checks by branch
+	ruled         map[string][]string // likewise, in a ruleset
+	branchRule    BranchRule
+	lacksDrafts   bool
+	wantsUpToDate bool
+	resolved      []int64                           // threads
+	pullChecks    map[string]func(PullRequest) bool // by name
+	pulls         []*pull
+	commentIDs    map[CommentKind]int64
+	checkRuns     map[string][]checkRunBody // by commit
+	statuses      map[string][]Status       // by commit
+	runs          []*run
+	ci            ci
 }
 
 // CreateRepository makes fullName, which is owner/name, from the branches of the
@@ -65,6 +68,16 @@ func (s *Server) CreateRepository(fullName, source string) *Repository {
 	repo.defaultBranch = strings.TrimPrefix(repo.git("symbolic-ref", "HEAD"), "refs/heads/")
 	repo.act(func() { repo.id, s.repositories[fullName] = s.newID(), repo })
 	return repo
+}
+
+// Rename gives the repository another owner/name. It still answers under the old one, with the new one in its answers.
+func (repo *Repository) Rename(fullName string) {
+	repo.act(func() {
+		repo.fullName, repo.server.repositories[fullName] = fullName, repo
+		for _, p := range repo.pulls {
+			p.Repository, p.URL = fullName, fmt.Sprintf("%s/pull/%d", repo.url(), p.Number)
+		}
+	})
 }
 
 // Repository returns what [Server.CreateRepository] did, or nil.
@@ -107,13 +120,16 @@ func (repo *Repository) SetPermission(login, permission string) {
 	repo.act(func() { repo.permissions[login] = permission })
 }
 
+// Copilot is the bot that comments on lines. The reviews around its comments are by CopilotReviewer.
+const Copilot, CopilotReviewer = "Copilot", "copilot-pull-request-reviewer[bot]"
+
 type userBody struct {
 	Login string `json:"login"`
 	Type  string `json:"type"`
 }
 
 func user(login string) userBody {
-	if strings.HasSuffix(login, "[bot]") {
+	if strings.HasSuffix(login, "[bot]") || login == Copilot {
 		return userBody{login, "Bot"}
 	}
 	return userBody{login, "User"}

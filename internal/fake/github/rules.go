@@ -38,6 +38,22 @@ func (repo *Repository) SetBranchRule(rule BranchRule) {
 	repo.act(func() { repo.branchRule = rule })
 }
 
+// RequireUpToDate makes every branch's protection want a pull request's head to contain its base.
+func (repo *Repository) RequireUpToDate() { repo.act(func() { repo.wantsUpToDate = true }) }
+
+// refuseWorkflows is a git hook that refuses a branch whose workflows differ from the default branch's.
+const refuseWorkflows = `#!/bin/sh
+git diff --quiet HEAD "$3" -- .github/workflows && exit
+echo 'refusing to allow a Personal Access Token to create or update workflow without workflow scope' >&2; exit 1
+`
+
+// WithholdWorkflowScope takes from the token the right to push workflows, even older ones.
+func (repo *Repository) WithholdWorkflowScope() {
+	if err := os.WriteFile(filepath.Join(repo.Dir, "hooks", "update"), []byte(refuseWorkflows), 0o700); err != nil {
+		repo.server.t.Error(err)
+	}
+}
+
 type ruleBody struct {
 	Type       string         `json:"type"`
 	RulesetID  int            `json:"ruleset_id"`

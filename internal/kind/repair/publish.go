@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/codehost"
@@ -60,7 +61,31 @@ func (s stage) publishWith(
 		return nil, dropIfOvertaken(err)
 	}
 	result.edited, err = s.edit(ctx, wording, work.Edits)
-	return result.finish, dropIfOvertaken(err)
+	if err != nil {
+		return nil, dropIfOvertaken(err)
+	}
+	return result.finish, s.askToLookAgain(ctx)
+}
+
+// askToLookAgain asks for a new review from each person who wants changes, and whose comments the repair has answered.
+func (s stage) askToLookAgain(ctx context.Context) error {
+	if len(s.repair.Comments) == 0 {
+		return nil
+	}
+	id := s.Task.Pull()
+	repository, err := s.Hosts.Named(id.Repository)
+	if err != nil {
+		return err
+	}
+	comments, err := repository.Comments(ctx, id.Number)
+	// Whoever cannot be asked still gets the answers, so a refusal is no news.
+	requests := publisher.Requests{Err: err}
+	for _, login := range codehost.WantChanges(comments) {
+		if slices.ContainsFunc(s.repair.Comments, func(comment store.ReviewComment) bool { return comment.Author == login }) {
+			requests.Try(func() error { return repository.RequestReview(ctx, id.Number, codehost.Reviewer{Name: login}) })
+		}
+	}
+	return requests.Err
 }
 
 func (s stage) push(ctx context.Context, wording publisher.Wording, work gatekeeper.Admitted) (string, error) {

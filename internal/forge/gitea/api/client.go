@@ -23,7 +23,8 @@ const (
 
 // Info names Gitea as a code host.
 var Info = codehost.Info{
-	Name: "gitea", Title: "Gitea", TokenKey: "gitea.token", ReposKey: "gitea.repos",
+	Name: "gitea", Title: "Gitea", URLKey: "gitea.url",
+	TokenKey: "gitea.token", ReposKey: "gitea.repos",
 	WatchSubject: "gitea pull requests",
 }
 

@@ -31,3 +31,30 @@ func TestARepositoryWithoutDraftsGetsAnOrdinaryPullRequest(t *testing.T) {
 		t.Errorf("got %+v: %v", pulls, err)
 	}
 }
+
+func TestEnterpriseCloudsRemotesAreOnTheServerOfItsAPI(t *testing.T) {
+	t.Parallel()
+	hosts := newClient(t, "https://api.acme.ghe.com", func() string { return "token" })
+	for address, want := range map[string]bool{
+		"https://acme.ghe.com/acme/api.git": true, "acme@acme.ghe.com:acme/api.git": true,
+		"https://other.ghe.com/acme/api.git": false,
+	} {
+		if _, got := hosts.Repo(address); got != want {
+			t.Errorf("%s is on the host: %v", address, got)
+		}
+	}
+}
+
+func TestGitHubsOwnRunsCountOnlyIfTheyAreRequired(t *testing.T) {
+	f := setUp(t)
+	sha := f.origin.Head("main")
+	f.origin.AddWorkflowRun(sha, fakegithub.WorkflowRun{Jobs: []fakegithub.Job{{Name: "test", Conclusion: "success"}}})
+	f.origin.AddWorkflowRun(sha, fakegithub.WorkflowRun{
+		Workflow: "npm in /. - Update", Event: "dynamic", Jobs: []fakegithub.Job{{Name: "Dependabot", Conclusion: "failure"}},
+	})
+	for required, want := range map[string]codehost.CheckState{"test": codehost.ChecksPassed, "Dependabot": codehost.ChecksFailed} {
+		if checks, err := f.repository.Checks(t.Context(), sha, []string{required}); err != nil || checks.State != want {
+			t.Errorf("requiring %s gave %+v, want %s: %v", required, checks, want, err)
+		}
+	}
+}
