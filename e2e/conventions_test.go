@@ -156,10 +156,16 @@ func TestARepairMendsATitleABodyAndALabel(t *testing.T) {
 	w.withLinear()
 	w.hub.SetCI(signedOff)
 	w.hub.CheckPulls(houseRules())
-	w.project("test: ~/test.sh, pullRequest: {labels: triage, signOff: true}")
+	w.project("test: ~/test.sh, pullRequest: {labels: bot, signOff: true}")
+	w.github.OnWrite(func(write fakegithub.Write) fakegithub.Action {
+		if write.Kind == fakegithub.CreatePullRequest && write.Applied {
+			w.hub.SetLabels(1, "triage")
+		}
+		return fakegithub.Proceed
+	})
 	id := w.addIssue()
 	w.script(script{worker: `if grep -q 'Make CI pass' ~/prompt-worker-$i; then
-			printf 'The rules.\nTITLE: fix: count from one (` + id + `)\nLABEL: semver:patch\nLABEL: automerge\nUNLABEL: triage\n'
+			printf 'The rules.\nTITLE: fix: count from one (` + id + `)\nLABEL: semver:patch\nLABEL: automerge\nUNLABEL: triage\nUNLABEL: bot\n'
 			printf 'BODY:\n## Why\n\nIt was 41.\n\n## Testing\n'
 		elif grep -q 'Deal with review' ~/prompt-worker-$i; then touch note; printf 'A note was missing.\nCOMMIT: Add the note\nREPLY 1: Done.'
 		else ` + fixes + "; fi"})
@@ -168,11 +174,11 @@ func TestARepairMendsATitleABodyAndALabel(t *testing.T) {
 	w.awaitCommitsOfOwn(1)
 
 	pull := w.hub.PullRequest(1)
-	equal(w.world, "the title and labels", pull.Title+" "+strings.Join(pull.Labels, " "), "fix: count from one ("+id+") semver:patch")
+	equal(w.world, "the title and labels", pull.Title+" "+strings.Join(pull.Labels, " "), "fix: count from one ("+id+") bot semver:patch")
 	w.contains(pull.Body, "- ✅ Tests: ", "<!-- openswarm:")
 	w.waitFor("its comment", func() bool { return len(w.ownComments(1)) == 1 })
 	w.contains(w.ownComments(1)[0].Body, "has changed the title, description and labels.", "automerge is for a person")
-	w.contains(w.prompt("worker", 1), "# The issue that it was opened for", "\ntriage\n")
+	w.contains(w.prompt("worker", 1), "# The issue that it was opened for", "\ntriage\n", "\n"+id+": Fix the answer\n")
 	w.lacks(w.prompt("worker", 1), "✅")
 	w.expectCalls("worker1 reviewer1 tests worker1 reviewer1")
 

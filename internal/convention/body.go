@@ -14,8 +14,11 @@ const evidenceMark = "<!-- openswarm evidence -->"
 var (
 	// describingHeading matches a heading under which a template wants the change described, unless sortingHeading
 	// matches it too.
-	describingHeading = lazyregexp.New(`(?i)descri|summary|what|change|why|motivation|overview|context|purpose`)
+	describingHeading = lazyregexp.New(`(?i)descri|summary|problem|what|change|why|motivation|overview|context|purpose`)
 	sortingHeading    = lazyregexp.New(`(?i)type|kind|check|breaking|log`)
+	// command matches a line that orders a bot, as /approve does, and sortingCommand one that only sorts the change.
+	command        = lazyregexp.New(`(?m)^[ \t]*/[A-Za-z-]+(?:\s|$)`)
+	sortingCommand = lazyregexp.New(`/(?:kind|area|sig|component|type)\s`)
 )
 
 // Body returns the body of a pull request: an agent's description under the headings of the repository's template,
@@ -24,20 +27,34 @@ func Body(template, description, evidence string) string {
 	written := outline(description)
 	for i := range written {
 		written[i].heading, written[i].words = markdown.Inert(written[i].heading), markdown.Inert(written[i].words)
-		written[i].text = markdown.Inert(written[i].text)
+		written[i].text = inert(written[i].text)
 	}
 	return join(fill(outline(template), written), evidence)
 }
 
+// inert is [markdown.Inert] for text that is not quoted, and in which a line could therefore command a bot.
+func inert(text string) string {
+	return command().ReplaceAllStringFunc(markdown.Inert(text), func(line string) string {
+		if sortingCommand().MatchString(line) {
+			return line
+		}
+		return strings.Replace(line, "/", "/\u200b", 1)
+	})
+}
+
 // Redescribe returns body with another description, and with the evidence that it had. The lines that the two
 // descriptions share stay as they are, since a person may have written them to close an issue.
+// A body that is all a person's own is kept whole, folded away below the new description.
 func Redescribe(body, description string) string {
-	old, evidence, _ := strings.Cut(body, evidenceMark)
+	old, evidence, hasEvidence := strings.Cut(body, evidenceMark)
+	if !hasEvidence && strings.TrimSpace(body) != "" {
+		evidence = "<details><summary>The earlier description</summary>\n\n" + body + "\n\n</details>"
+	}
 	oldLines := strings.Split(strings.ReplaceAll(old, "\r\n", "\n"), "\n")
 	lines := strings.Split(render(outline(description)), "\n")
 	for i, line := range lines {
 		if !slices.Contains(oldLines, line) || strings.Contains(line, "<") {
-			lines[i] = markdown.Inert(line)
+			lines[i] = inert(line)
 		}
 	}
 	return join([]section{{text: strings.Join(lines, "\n")}}, strings.TrimSpace(evidence))
@@ -90,7 +107,7 @@ func fill(template, written []section) []section {
 		}
 		texts[current] = paragraphs(texts[current], closeFence(s.text))
 	}
-	if main := describingSection(template); texts[main] == "" {
+	if main := describingSection(template); main > 0 && texts[main] == "" {
 		texts[main], texts[0] = texts[0], ""
 	}
 	filled := slices.Clone(template)
@@ -103,9 +120,9 @@ func fill(template, written []section) []section {
 	return filled
 }
 
-// describingSection returns the index of the section that describes the change. There must be a heading.
-func describingSection(sections []section) int {
-	return max(1, slices.IndexFunc(sections, func(s section) bool {
-		return describingHeading().MatchString(s.words) && !sortingHeading().MatchString(s.words)
-	}))
+// describingSection returns the index of the first section that describes the change, or -1.
+func describingSection(sections []section) int { return slices.IndexFunc(sections, section.describes) }
+
+func (s section) describes() bool {
+	return describingHeading().MatchString(s.words) && !sortingHeading().MatchString(s.words)
 }

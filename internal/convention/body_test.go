@@ -48,6 +48,8 @@ func TestTheBodyHasTheTemplatesHeadings(t *testing.T) {
 			"## Type of change\n\n- [x] Bug fix\n\n## Description\n\nIt was 41.\n\n**Cause**\n\nA typo.\n\n" +
 				tested + "\n\n**Release note**:\n\nNone.",
 		},
+		"no heading asks for them": {"## Checklist\n" + boxes, "It was 41.", "It was 41.\n\n## Checklist\n\n" + boxes},
+		"orders to bots":           {"", "/kind bug\n/approve\n /hold cancel\n/usr/bin/x", "/kind bug\n/|approve\n /|hold cancel\n/usr/bin/x"},
 		"a heading in code is none": {
 			"# Why\n# How", "```sh\n# How\n```", "# Why\n\n```sh\n# How\n```\n\n# How",
 		},
@@ -95,6 +97,15 @@ func TestANewDescriptionKeepsTheEvidenceAndAPersonsLinks(t *testing.T) {
 	}
 }
 
+func TestAPersonsOwnDescriptionIsKeptBelowTheNewOne(t *testing.T) {
+	t.Parallel()
+	const old = "<img src=a.png>\n<!-- a bot's -->"
+	got := convention.Redescribe(convention.Redescribe(old, "New."), "Newer.")
+	if convention.Description(got) != "Newer." || strings.Count(got, "\n"+old+"\n") != 1 {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestACommitsBodyIsTheProseThatSaysWhy(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("word ", 20)
@@ -104,6 +115,8 @@ func TestACommitsBodyIsTheProseThatSaysWhy(t *testing.T) {
 		long:            strings.Repeat("word ", 13) + "word\n" + strings.Repeat("word ", 5) + "word\n\n",
 		"It was\n41.\n\n```\ncode\n```\n* One\n* Two\n\n---\nCo-authored-by: Ann\n\n# Tests\nAll.": "It was 41.\n\n- One\n- Two\n\n",
 		"## Type of change\n- [x] Fix\n## Description\nIt was 41.\n- [x] Done\n## Tests\nAll.":     "It was 41.\n\n",
+		"---\n## Description\n### Problem\nIt was 41.\n## Changes\nAdd one.\n## Tests\nAll.":       "It was 41.\n\nAdd one.\n\n",
+		" Signed-off-by: Ann\n\n" + strings.Repeat("a", 70) + " Acked-by: Bob":                     strings.Repeat("a", 70) + " Acked-by:\nBob\n\n",
 		"Short.\n\n" + strings.Repeat(long, 20):                                                    "Short.\n\n",
 	} {
 		if got := convention.Message("Subject", description, "A: 1", "B: 2"); got != "Subject\n\n"+want+"A: 1\nB: 2\n" {

@@ -17,33 +17,49 @@ const (
 	maxCommitBody    = 1000
 )
 
-// attribution matches a line that would credit or commit somebody, which only OpenSwarm's own trailers may do.
-var attribution = lazyregexp.New(`(?im)^[a-z-]+-by:.*\n?`)
+// trailer matches a line that would credit or commit somebody, or set a release's number. An agent may write none.
+var trailer = lazyregexp.New(`(?im)^[ \t]*(?:[a-z-]+-by|release-as|openswarm-task):.*\n?`)
 
 // Message returns a commit's message. Its body is the prose with which a description in Markdown begins.
 func Message(subject, description string, trailers ...string) string {
 	return paragraphs(subject, commitBody(description), strings.Join(trailers, "\n")) + "\n"
 }
 
+// commitBody takes the prose before the first heading. Where there is none, it takes the first prose from the
+// describing section on, and the prose of the describing sections that follow directly.
 func commitBody(description string) string {
 	sections := outline(description)
-	source := sections[0].text
-	if source == "" && len(sections) > 1 {
-		source = sections[describingSection(sections)].text
+	blocks := proseOf(sections[0].text)
+	if len(blocks) == 0 {
+		for _, s := range sections[max(describingSection(sections), 0):] {
+			if len(blocks) > 0 && !s.describes() {
+				break
+			}
+			blocks = append(blocks, proseOf(s.text)...)
+		}
 	}
-	source = checkbox().ReplaceAllString(attribution().ReplaceAllString(source, ""), "")
 	var body string
-	for block := parse(source).FirstChild(); block != nil; block = block.NextSibling() {
-		longer := paragraphs(body, prose(source, block))
-		if body != "" && len(longer) > maxCommitBody {
+	for _, block := range blocks {
+		if body != "" && len(body)+len(block) > maxCommitBody {
 			break
 		}
-		body = longer
+		body = paragraphs(body, block)
 	}
 	if len(body) > 2*maxCommitBody { // its first block is that long
 		return cut(body, 2*maxCommitBody) + "…"
 	}
 	return body
+}
+
+// proseOf returns the paragraphs and lists of Markdown, each wrapped, without checklists and trailers.
+func proseOf(source string) (blocks []string) {
+	source = checkbox().ReplaceAllString(trailer().ReplaceAllString(source, ""), "")
+	for block := parse(source).FirstChild(); block != nil; block = block.NextSibling() {
+		if text := prose(source, block); text != "" {
+			blocks = append(blocks, text)
+		}
+	}
+	return blocks
 }
 
 // prose returns a paragraph or a list, wrapped. It is empty for any other block.
@@ -81,7 +97,7 @@ func wrap(words []string, first, rest string) string {
 		switch {
 		case last < 0:
 			lines = append(lines, first+word)
-		case utf8.RuneCountInString(lines[last]+" "+word) > bodyWidth:
+		case utf8.RuneCountInString(lines[last]+" "+word) > bodyWidth && !trailer().MatchString(word):
 			lines = append(lines, rest+word)
 		default:
 			lines[last] += " " + word

@@ -22,6 +22,8 @@ var (
 	// closing matches a word that closes a tracker's issues, and the list of them that follows.
 	closing = lazyregexp.New(`(?i)\b(?:(?:clos|resolv|complet)(?:e[sd]?|ing)|(?:fix|implement)(?:e?[sd]|ing)?)\b` +
 		`[\s:*_]+(?:[(\[<]?(?:https://\S+/issue/)?[a-z][a-z0-9]*-\d+\S*(?:[\s,&]|and\b)*)+`)
+	// unlinkedName matches a whole mention, reference or id that has a zero-width space in it.
+	unlinkedName = lazyregexp.New(`[\w/.-]*[@#-]\x{200b}[\w/-]+`)
 	// identifier matches the id of a tracker's issue, and notAnIssue the well-known names that look like one.
 	identifier = lazyregexp.New(`\b[A-Za-z][A-Za-z0-9]*-\d+\b`)
 	notAnIssue = lazyregexp.New(`(?i)^(aes|cve|cwe|ecma|es|http|ieee|iso|latin|md|pep|rfc|sha|tls|ucs|utf|x86)-`)
@@ -36,23 +38,32 @@ func Unlinked(text string) string {
 	})
 }
 
-// UnlinkedTitle is [Unlinked] for the title of a pull request. A tracker closes every issue that a merged title
-// names, so the only words that stay linked are those that known has too, such as the id of the task's own issue.
-func UnlinkedTitle(title, known string) string {
-	bare := func(word string) string { return strings.Trim(word, "()[]:,.") }
-	words := strings.Fields(title)
-	for i, word := range words {
-		if slices.ContainsFunc(strings.Fields(known), func(other string) bool { return bare(other) == bare(word) }) {
-			continue
+// UnlinkedTitle is [Unlinked] for the title of a pull request, where a tracker closes every issue that is named at all.
+func UnlinkedTitle(title string) string {
+	return identifier().ReplaceAllStringFunc(Unlinked(title), func(id string) string {
+		if id != strings.ToUpper(id) {
+			return id
 		}
-		words[i] = identifier().ReplaceAllStringFunc(Unlinked(word), func(id string) string {
-			if id != strings.ToUpper(id) {
-				return id
-			}
-			return unlinkIssue(id)
-		})
-	}
-	return strings.Join(words, " ")
+		return unlinkIssue(id)
+	})
+}
+
+// Relink undoes [Unlinked] for the given names, such as the id of a task's own issue.
+// A name that ends in a slash, such as the scope @acme/, stands for all that begin with it.
+func Relink(text string, names ...string) string {
+	return unlinkedName().ReplaceAllStringFunc(text, func(unlinked string) string {
+		name := strings.ReplaceAll(unlinked, zeroWidthSpace, "")
+		scope := name[:strings.IndexByte(name, '/')+1]
+		if slices.Contains(names, name) || (strings.HasPrefix(scope, "@") && slices.Contains(names, scope)) {
+			return name
+		}
+		return unlinked
+	})
+}
+
+// Names returns the words of text that [Relink] could be given.
+func Names(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("()[]:,", r) })
 }
 
 func unlinkIssue(id string) string {

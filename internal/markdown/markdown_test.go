@@ -61,13 +61,22 @@ func TestUnlinkedTextClosesNothingAndKeepsItsCode(t *testing.T) {
 func TestATitleNamesNoIssueButItsOwn(t *testing.T) {
 	t.Parallel()
 	for title, want := range map[string]string{
-		"fix: undo ENG-12 (ENG-1)":      "fix: undo ENG-|12 (ENG-1)",
-		"fix: use SHA-256 and base-64":  "fix: use SHA-256 and base-64",
-		"acme/app#1: like #2, for @ann": "acme/app#1: like #|2, for @|ann",
+		"fix: undo ENG-12 (ENG-1)":                    "fix: undo ENG-|12 (ENG-1)",
+		"fix(ENG-1,@acme/web): ask @acme, @other/web": "fix(ENG-1,@acme/web): ask @|acme, @|other/web",
+		"fix: use SHA-256 and base-64":                "fix: use SHA-256 and base-64",
+		"acme/app#1: like #2, for @ann":               "acme/app#1: like #|2, for @|ann",
 	} {
-		if got := visible(markdown.UnlinkedTitle(title, "ENG-1: acme/app#1")); got != want {
+		if got := visible(markdown.Relink(markdown.UnlinkedTitle(title), markdown.Names("(ENG-1): acme/app#1 @acme/")...)); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestRelinkingBringsNoMarkupBack(t *testing.T) {
+	t.Parallel()
+	inert := markdown.Inert("<!-- <b> ![x](y)")
+	if got := markdown.Relink(inert, "", "b"); got != inert {
+		t.Errorf("got %q", visible(got))
 	}
 }
 

@@ -173,15 +173,17 @@ func (d *decider) awaitBase(names []string) {
 	}
 }
 
-// awaitReruns plans one rerun of each failed workflow run, and reports whether a rerun is outstanding.
+// awaitReruns plans one rerun of each failed workflow run, and one more after a repair has edited the pull request.
+// It reports whether a rerun is outstanding.
 func (d *decider) awaitReruns(failed []codehost.Check) (waits bool) {
 	reruns := map[int64]time.Time{}
 	maps.Copy(reruns, d.Pull.Head.Reruns)
+	editedAt := d.Pull.Head.EditedAt
 	for _, check := range failed {
-		if !d.cfg.RerunFailed || check.JobID == 0 || check.Attempt > 1 || d.checks.Running {
+		if !d.cfg.RerunFailed || check.JobID == 0 || (check.Attempt > 1 && editedAt.IsZero()) || d.checks.Running {
 			continue
 		}
-		if _, asked := reruns[check.RunID]; !asked {
+		if asked, wasAsked := reruns[check.RunID]; !wasAsked || asked.Before(editedAt) {
 			reruns[check.RunID], d.reruns = d.now, append(d.reruns, check.RunID)
 		}
 		if asked := reruns[check.RunID]; d.now.Before(asked.Add(apiLag)) {

@@ -14,6 +14,7 @@ func (w *Watcher) readComments(ctx context.Context, repository codehost.Repo, se
 	if err != nil {
 		return err
 	}
+	seen.approved = slices.ContainsFunc(comments, func(c codehost.Comment) bool { return c.ReviewState == codehost.Approved })
 	// A comment by any OpenSwarm asks for nothing. The marker identifies our comment until its id has been stored,
 	// and keeps two installations from answering each other for ever.
 	unanswered := func(c codehost.Comment) bool {
@@ -44,12 +45,12 @@ func (w *Watcher) readComments(ctx context.Context, repository codehost.Repo, se
 			seen.earlier = append(seen.earlier, comment)
 		}
 	}
-	return seen.setResolvedAside(ctx, repository)
+	return seen.dropResolved(ctx, repository)
 }
 
-// setResolvedAside moves the unanswered comments of resolved threads to s.resolved.
+// dropResolved leaves out the unanswered comments of resolved threads, which count again if a thread is reopened.
 // If the token may not ask which those are, every comment counts.
-func (s *sight) setResolvedAside(ctx context.Context, repository codehost.Repo) error {
+func (s *sight) dropResolved(ctx context.Context, repository codehost.Repo) error {
 	if !slices.ContainsFunc(s.comments, func(c codehost.Comment) bool { return c.ThreadID != 0 }) {
 		return nil
 	}
@@ -57,15 +58,7 @@ func (s *sight) setResolvedAside(ctx context.Context, repository codehost.Repo) 
 	if err != nil && !codehost.IsKind(err, codehost.Refused, codehost.NotFound, codehost.BadCredentials) {
 		return err
 	}
-	unanswered := s.comments
-	s.comments = nil
-	for _, comment := range unanswered {
-		if slices.Contains(threads, comment.ThreadID) {
-			s.resolved = append(s.resolved, comment)
-		} else {
-			s.comments = append(s.comments, comment)
-		}
-	}
+	s.comments = slices.DeleteFunc(s.comments, func(c codehost.Comment) bool { return slices.Contains(threads, c.ThreadID) })
 	return nil
 }
 

@@ -17,6 +17,9 @@ const (
 	soonest, latest = time.Second, time.Minute
 	// apiLag is how long a host may go on showing what a push or a rerun has replaced.
 	apiLag = 2 * time.Minute
+	// catchUpGap is the least time from our last push until a base that has only moved on is merged in.
+	// A pull request that is approved is about to be merged, and has a shorter one.
+	catchUpGap, approvedCatchUpGap = 6 * time.Hour, 15 * time.Minute
 )
 
 // plan is what is to be done about a pull request.
@@ -105,6 +108,9 @@ func (d *decider) followHead() {
 			p.Streak = store.Streak{}
 		}
 		p.Head = store.Head{Commit: head, SeenAt: d.now}
+		if head == p.Push.Commit && d.stored.Head.EditedAt.Equal(p.Push.At) { // one repair has done both
+			p.Head.EditedAt = p.Push.At
+		}
 	}
 	p.Head.Ordered = p.Head.Ordered || p.OrderedBy != ""
 	if repair.UnderWay(&d.task) && d.repair.Head != head {
@@ -120,13 +126,12 @@ func (d *decider) decideOnRepair() {
 		d.wait(task.ReasonRepairOff, "%s", d.spared)
 		return
 	}
-	if d.stored.Version == 0 && !isChosen(d.pull, d.stored.PullMemory) {
+	if d.stored.Head.Commit == "" && !isChosen(d.pull, d.stored.PullMemory) {
 		d.settle(d.comments) // comments from before we began to watch were not meant for us
 		d.comments = nil
 	}
-	d.settle(d.resolved)
 	d.needs = needs{
-		mergeBase: d.pull.Conflict == codehost.InConflict || d.lagsBehind(), comments: d.comments,
+		mergeBase: d.pull.Conflict == codehost.InConflict || d.catchesUp(), comments: d.comments,
 		steered: len(d.task.Progress.Steering)+len(d.task.Progress.Heard) > 0,
 	}
 	d.findFailures()
@@ -158,15 +163,30 @@ func (d *decider) decideOnRepair() {
 	}
 }
 
-// lagsBehind reports whether being out of date is what keeps the pull request from being merged. The base is merged
-// in no sooner, since a busy base would otherwise restart CI again and again.
-func (d *decider) lagsBehind() bool { return d.pull.Behind && !d.pull.Draft && d.isGreen() }
+// catchesUp reports whether the base is to be merged in because the head must be up to date. It waits until the head
+// is green, and keeps a gap between pushes, since a busy base would otherwise restart CI again and again.
+func (d *decider) catchesUp() bool {
+	if !d.pull.Behind || d.pull.Draft || !d.isGreen() {
+		return false
+	}
+	due := d.Pull.Push.At.Add(catchUpGap)
+	if d.approved {
+		due = d.Pull.Push.At.Add(approvedCatchUpGap)
+	}
+	if d.Pull.Head.Ordered || !d.now.Before(due) {
+		return true
+	}
+	d.wait(task.ReasonInOrder, "It is behind %s, which will be merged in again later. `pr fix %d` does that now.",
+		d.pull.Base, d.pull.Number)
+	d.Pull.Standing.Until = due
+	return false
+}
 
 func (d *decider) describeNeeds() string {
 	var parts []string
 	if d.pull.Conflict == codehost.InConflict {
 		parts = append(parts, "a conflict with "+d.pull.Base)
-	} else if d.lagsBehind() {
+	} else if d.pull.Behind && d.needs.mergeBase {
 		parts = append(parts, "a head that is behind "+d.pull.Base)
 	}
 	if len(d.needs.failures) > 0 {

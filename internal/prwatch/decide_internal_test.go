@@ -50,6 +50,8 @@ func comment(s *sight) { s.comments = append(s.comments, codehost.Comment{Key: "
 
 func botsComment(s *sight) { s.comments = append(s.comments, codehost.Comment{Key: "bot", Bot: true}) }
 
+func pushedAnHourAgo(s *sight) { s.stored.Push = store.Push{Commit: "head", At: noon.Add(-time.Hour)} }
+
 func botsExhausted(s *sight) { s.stored.Streak.ForBots = 3 }
 
 // redInActions is a failed job, on the given attempt, that can be run again.
@@ -142,13 +144,23 @@ func TestWhatAPullRequestNeeds(t *testing.T) {
 		{"who has been told", []edit{needsAction, func(s *sight) { s.stored.Head.Overdue = true }}, "action_required"},
 		{"and orders a repair", []edit{needsAction, ordered}, "ready mend-ci alert"},
 		{"behind a base that wants it up to date", []edit{behind}, "ready merge-base"},
+		{"behind again an hour later", []edit{behind, pushedAnHourAgo}, "in_order"},
+		{"the same, but approved", []edit{behind, pushedAnHourAgo, func(s *sight) { s.approved = true }}, "ready merge-base"},
+		{"behind, and green after three merges", []edit{behind, exhausted}, "ready merge-base"},
+		{
+			"a job that an edit has not started again",
+			[]edit{wasRed, redInActions(2), func(s *sight) {
+				s.stored.Head.EditedAt, s.stored.Head.Reruns = noon.Add(-apiLag), map[int64]time.Time{9: noon.Add(-time.Hour)}
+			}},
+			"ci_pending rerun[9]",
+		},
 		{"behind while CI runs", []edit{behind, pending}, "ci_pending"},
 		{"a draft that is behind", []edit{behind, func(s *sight) { s.pull.Draft = true }}, "in_order"},
 
 		{"a conflict", []edit{inConflict}, "ready merge-base"},
 		{"a comment", []edit{comment}, "ready answer-person"},
 		{"steering", []edit{func(s *sight) { s.task.Progress.Steering = []string{"Rename it."} }}, "ready steer"},
-		{"a stranger's, first seen", []edit{comment, func(s *sight) { s.stored.Version, s.stored.OpenedBy = 0, "" }}, "in_order"},
+		{"a stranger's, first seen", []edit{comment, func(s *sight) { s.stored.Head, s.stored.OpenedBy = store.Head{}, "" }}, "in_order"},
 		{"repair is off", []edit{inConflict, func(s *sight) { s.spared = "It is a draft." }}, "repair_off"},
 
 		{"a repair under way", []edit{wasRed, red, underRepair}, "in_order"},

@@ -37,8 +37,9 @@ type sight struct {
 	// spared says why the pull request is not to be repaired. It is empty if it may be repaired.
 	spared string
 	// comments are the unanswered comments that an agent may see. earlier has the other comments in their threads.
-	// resolved has the unanswered comments whose threads somebody has resolved.
-	comments, earlier, resolved []codehost.Comment
+	comments, earlier []codehost.Comment
+	// approved says that somebody has approved the pull request.
+	approved bool
 }
 
 // look reads one pull request, decides what it needs, and acts on that.
@@ -204,7 +205,7 @@ func (w *Watcher) rerun(ctx context.Context, repository codehost.Repo, p *plan) 
 		err := jobs.RerunFailed(ctx, run)
 		if codehost.IsKind(err, codehost.Refused, codehost.NotFound, codehost.BadCredentials) {
 			w.Logger.Warn("cannot rerun a failed job, so it is repaired at once", zap.Error(err))
-			p.Pull.Head.Reruns[run], p.Pull.LookAt = time.Time{}, time.Now()
+			p.Pull.Head.Reruns[run], p.Pull.LookAt = time.Now().Add(-apiLag), time.Now()
 		} else if err != nil {
 			return err
 		}

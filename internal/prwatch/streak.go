@@ -19,7 +19,7 @@ func (d *decider) endStreak() {
 	streak := &d.Pull.Streak
 	resting := d.now.Before(streak.CooldownUntil)
 	// After each push to the base, a host may forget a conflict for a moment.
-	merges := !d.needs.mergeBase && d.pull.Conflict != codehost.ConflictUnknown
+	merges := d.pull.Conflict == codehost.NoConflict && (!d.needs.mergeBase || d.pull.Behind)
 	sound := merges && d.checks.State != codehost.ChecksFailed && streak.Failure == ""
 	switch {
 	case d.stored.OrderedBy != "", d.needs.steered && (resting || streak.Failure == ""):

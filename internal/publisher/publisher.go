@@ -116,34 +116,40 @@ func (p *publication) resume(ctx context.Context) (done bool, err error) {
 	}
 	found := published{branch: pull.Head, url: pull.URL}
 	if isSame && pull.State == codehost.PullOpen {
+		if _, err := p.fetchBase(ctx); err != nil {
+			return false, err
+		}
 		return true, p.complete(ctx, found)
 	}
 	return isSame, p.record(ctx, found)
 }
 
-// checkBase fetches the base branch, and takes the latest settings from it. It begins the run again if the branch has
-// lost the commit on which the work builds. People force-push a branch to be rid of a commit, such as one with a
-// secret. A branch of ours would bring it back, unreviewed.
+// checkBase begins the run again if the base branch has lost the commit on which the work builds. People force-push
+// a branch to be rid of a commit, such as one with a secret. A branch of ours would bring it back, unreviewed.
 func (p *publication) checkBase(ctx context.Context) error {
+	isLost, err := p.fetchBase(ctx)
+	if err != nil || !isLost {
+		return err
+	}
+	return executor.Divert(errors.New("the base is no longer in its branch"),
+		p.followBase("no longer contains the commit on which the work builds"))
+}
+
+// fetchBase fetches the base branch, takes the latest settings from it, and reports whether it has lost the work's base.
+func (p *publication) fetchBase(ctx context.Context) (isLost bool, err error) {
 	progress := p.Task.Progress
-	commit := progress.BaseCommit
-	if p.Task.Source == task.FromRun { // its base may have commits that origin has never had
+	commit, isRun := progress.BaseCommit, p.Task.Source == task.FromRun
+	if isRun { // its base may have commits, and settings, that origin has never had
 		commit = progress.ForkPoint
 	}
 	if commit == "" || progress.BaseBranch == "" {
-		return nil
+		return false, nil
 	}
 	contained, err := p.BranchContains(ctx, p.checkout, progress.BaseBranch, commit)
-	switch {
-	case err != nil:
-		return err
-	case !contained:
-		return executor.Divert(errors.New("the base is no longer in its branch"),
-			p.followBase("no longer contains the commit on which the work builds"))
-	case p.Task.Source != task.FromRun: // a run's own base may have settings that origin has never had
+	if err == nil && contained && !isRun {
 		p.wording.Settings, err = p.LatestSettings(ctx)
 	}
-	return err
+	return !contained, err
 }
 
 // followBase sends the task back to move its work onto the base branch's current tip, and to check it again.
@@ -193,7 +199,7 @@ func (p *publication) explainRefusal(ctx context.Context, refused *git.RefusedEr
 		advice = rules.WorkflowAdvice(refused.Reason)
 	}
 	if advice == "" {
-		return flow.NeedsPerson(task.ReasonRepository, "Git: %v.\n%s", refused, repowork.BranchAdvice)
+		return flow.NeedsPerson(task.ReasonRepository, "Git: %v.\nIf its name is the cause, %s", refused, repowork.BranchAdvice)
 	}
 	progress := p.Task.Progress
 	base, err := p.repository.Branch(ctx, progress.BaseBranch)

@@ -9,6 +9,7 @@ import (
 	"github.com/openswarm/openswarm/internal/convention"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/repowork"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -19,15 +20,27 @@ const maxNameLength = 100
 // Requests makes the requests about a pull request that its work can do without. Each is safe to repeat.
 // A request that the host refuses is noted, and the rest go on. After any other failure, no more are made.
 type Requests struct {
-	Repository codehost.Repo
-	Number     int
 	// Refusals say what was not done, and why. Err is the failure that is worth another try.
 	Refusals []string
 	Err      error
+
+	repository codehost.Repo
+	number     int
+	// checkOwner fails once the task has been cancelled, after which it must write nothing more.
+	checkOwner func() error
+}
+
+// NewRequests returns the requests of a stage about a pull request.
+func NewRequests(ctx context.Context, stage *repowork.Stage, repository codehost.Repo, number int) *Requests {
+	checkOwner := func() error { return stage.Note(ctx, func(*store.Task) error { return nil }) }
+	return &Requests{repository: repository, number: number, checkOwner: checkOwner}
 }
 
 // Try makes a request, and reports whether it took effect.
 func (r *Requests) Try(request func() error) bool {
+	if r.Err == nil {
+		r.Err = r.checkOwner()
+	}
 	if r.Err != nil {
 		return false
 	}
@@ -42,14 +55,31 @@ func (r *Requests) Try(request func() error) bool {
 
 // AddLabel adds a label, and reports whether that took effect.
 func (r *Requests) AddLabel(ctx context.Context, label string) bool {
-	return r.Try(func() error { return r.Repository.AddLabel(ctx, r.Number, label) })
+	return r.Try(func() error { return r.repository.AddLabel(ctx, r.number, label) })
 }
 
-// AgentsLabels returns which of the labels that an agent has named it may add or remove, and notes the others.
-func (r *Requests) AgentsLabels(wording Wording, labels []string) (allowed []string) {
+// LabelsToAdd returns which of the labels that an agent has named it may add, and notes the others.
+func (r *Requests) LabelsToAdd(wording Wording, labels []string) []string {
+	return r.allowedLabels(wording, labels, func(label string) bool {
+		return convention.MayBeSetByAgent(label) || wording.setsLabel(label)
+	})
+}
+
+// LabelsToRemove is [Requests.LabelsToAdd] for removing. A label of the project's settings stays.
+func (r *Requests) LabelsToRemove(wording Wording, labels []string) []string {
+	return r.allowedLabels(wording, labels, func(label string) bool {
+		return convention.MayBeSetByAgent(label) && !wording.setsLabel(label)
+	})
+}
+
+func (w Wording) setsLabel(label string) bool {
+	return slices.ContainsFunc(w.Settings.Labels, func(set string) bool { return strings.EqualFold(set, label) })
+}
+
+func (r *Requests) allowedLabels(wording Wording, labels []string, isAllowed func(string) bool) (allowed []string) {
 	for _, label := range labels {
 		label = markdown.Line(wording.Clean(label), maxNameLength)
-		if convention.MayBeSetByAgent(label) || slices.Contains(wording.Settings.Labels, label) {
+		if isAllowed(label) {
 			allowed = append(allowed, label)
 		} else {
 			r.Refusals = append(r.Refusals, "The label "+label+" is for a person to set or remove, not for an agent.")
@@ -60,17 +90,9 @@ func (r *Requests) AgentsLabels(wording Wording, labels []string) (allowed []str
 
 // labelAndAsk gives a new pull request its labels, and asks for its reviews. It returns what was refused.
 func (p *publication) labelAndAsk(ctx context.Context, url string) (refusals string, err error) {
-	settings := p.wording.Settings
-	if len(slices.Concat(settings.Labels, settings.Reviewers, p.work.Labels, p.work.Reviewers)) == 0 {
-		return "", nil
-	}
-	// An empty note is refused too if the task has been cancelled, which must then write nothing more.
-	if err := p.Note(ctx, func(*store.Task) error { return nil }); err != nil {
-		return "", err
-	}
 	_, number, _ := p.Hosts.ParsePullURL(url) // the host has just given this address
-	requests := &Requests{Repository: p.repository, Number: number}
-	for _, label := range union(settings.Labels, requests.AgentsLabels(p.wording, p.work.Labels)) {
+	settings, requests := p.wording.Settings, NewRequests(ctx, p.Stage, p.repository, number)
+	for _, label := range union(settings.Labels, requests.LabelsToAdd(p.wording, p.work.Labels)) {
 		requests.AddLabel(ctx, label)
 	}
 	// A host refuses a whole request for one reviewer who cannot be asked, so each gets a request of their own.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/convention"
@@ -22,7 +23,11 @@ import (
 const MaxTitleLength = 200
 
 // skipsCI matches what keeps a code host from running its checks on a commit.
-var skipsCI = regexp.MustCompile(`(?i)\[(skip (?:ci|actions)|(?:ci|actions) skip|no ci)\]`)
+// It allows for any gap between the words, since wrapping a message closes that up.
+var skipsCI = regexp.MustCompile(`(?i)\[(skip\W+(?:ci|actions)|(?:ci|actions)\W+skip|no\W+ci)\]`)
+
+// packageScope matches the start of a name such as @acme/web, which looks like the mention of a team.
+var packageScope = regexp.MustCompile(`@[\w-]+/`)
 
 // Wording turns the words of agents and issues into a task's commits and titles, by its repository's conventions.
 // What it returns holds no credential, mentions nobody, closes no other issue and skips no CI run.
@@ -46,7 +51,13 @@ func (w Wording) Clean(text string) string {
 
 // Subject returns words in the style of the repository's subjects.
 func (w Wording) Subject(words string, isFix bool) string {
-	return w.Style.Subject(markdown.UnlinkedTitle(w.Clean(words), w.Task.Identifier), isFix)
+	return w.Style.Subject(w.Unlinked(words, w.Task.Identifier), isFix)
+}
+
+// Unlinked returns a title that links only the given names, and the packages' scopes that recent subjects have.
+func (w Wording) Unlinked(title string, names ...string) string {
+	scopes := packageScope.FindAllString(strings.Join(w.Subjects, "\n"), -1)
+	return markdown.Relink(markdown.UnlinkedTitle(w.Clean(title)), slices.Concat(names, scopes)...)
 }
 
 // Message returns the message of a commit. description is in Markdown, and may be empty.
@@ -60,7 +71,8 @@ func (w Wording) Message(subject, description string) string {
 		trailers = append(trailers, fmt.Sprintf("Signed-off-by: %s <%s>", author.Name, author.Email))
 	}
 	subject = markdown.Line(subject, convention.MaxSubjectLength)
-	return convention.Message(subject, markdown.Unlinked(w.Clean(description)), trailers...)
+	description = markdown.Relink(markdown.Unlinked(w.Clean(description)), w.Task.Identifier)
+	return convention.Message(subject, description, trailers...)
 }
 
 // title returns the title of new work, in at most limit characters: the flow's if it gives one, and else the task's.
@@ -105,7 +117,8 @@ func (p *publication) commits(ctx context.Context) (earlier []git.Commit, last g
 
 // body returns the body of the pull request for new work.
 func (w Wording) body(work gatekeeper.Admitted, calls []store.AgentCall) string {
-	return convention.Body(w.Clean(w.Template), w.Clean(work.Summary), w.Clean(evidence(w.Task, work, calls)))
+	body := convention.Body(w.Clean(w.Template), w.Clean(work.Summary), w.Clean(evidence(w.Task, work, calls)))
+	return markdown.Relink(body, w.Task.Identifier)
 }
 
 // evidence says what the work has been through. It has no heading, since the body's headings are the template's.

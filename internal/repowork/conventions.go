@@ -114,7 +114,7 @@ func (s *Stage) BranchName(settings config.PullRequest) string {
 }
 
 // BranchAdvice says how to give a task's branch another name.
-const BranchAdvice = "To name the branch otherwise, set pullRequest.branch: " +
+const BranchAdvice = "set pullRequest.branch " +
 	"in " + config.RecipeFile + " on the base branch, or in the project's config, and then reload the daemon."
 
 // ruleAgainstBranch returns why the run should not begin, if origin is known to refuse its branch.
@@ -139,7 +139,7 @@ func (s *Stage) ruleAgainstBranch(ctx context.Context, repository codehost.Repo)
 		return task.Reason{}, nil
 	}
 	return task.Reason{Code: task.ReasonPublishDenied, Text: fmt.Sprintf(
-		"%s would refuse the branch %s, since %s.\n%s", repository.Info().Title, branch, rule, BranchAdvice)}, nil
+		"%s would refuse the branch %s, since %s.\nTo name it otherwise, %s", repository.Info().Title, branch, rule, BranchAdvice)}, nil
 }
 
 func (s *Stage) conventionsForFlow(ctx context.Context) (flow.Conventions, error) {

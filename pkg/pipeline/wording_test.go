@@ -17,6 +17,7 @@ func TestTheWorkersTitleIsReadHoweverItIsDecorated(t *testing.T) {
 		"**TITLE: Add up**\nIt adds.":            "Add up",
 		"`TITLE: Add up`\nIt adds.":              "Add up",
 		"It adds.\n\n# TITLE: \"Add up\"":        "Add up",
+		"Done:\n- TITLE: Add up\nIt adds.":       "Add up",
 		"TITLE:\nIt adds.":                       "",
 	} {
 		_, tools := scenario{turns: turns{"worker": {{leaves: fix, says: reply}}}}.play(t)
@@ -29,14 +30,15 @@ func TestTheWorkersTitleIsReadHoweverItIsDecorated(t *testing.T) {
 func TestATitleLastsUntilTheWorkerGivesAnotherAndTheReviewerSeesEach(t *testing.T) {
 	t.Parallel()
 	stages, tools := scenario{turns: turns{
-		"worker":   {{leaves: broken, says: "TITLE: Old\nIt adds."}, {leaves: fix, says: "It adds."}, {says: "TITLE: New\nIt adds."}},
+		"worker":   {{leaves: broken, says: "TITLE: Old\nIt adds."}, {leaves: fix, says: "It adds."}, {says: "TITLE: New\nCorrected."}},
 		"reviewer": {approves, verdict("REVISE", "The title misleads."), approves},
 	}}.play(t)
 	if want := "worker reviewer tester worker reviewer worker reviewer tester publish done"; stages != want {
 		t.Fatalf("it went %s, want %s", stages, want)
 	}
 	second, third := tools.calls[3].Prompt, tools.calls[5].Prompt
-	if !strings.Contains(second, "\nOld\n") || !strings.Contains(third, "\nNew\n") || tools.published.Title != "New" {
+	if !strings.Contains(second, "\nOld\n") || !strings.Contains(third, "\nNew\n") || tools.published.Title != "New" ||
+		tools.published.Summary != "It adds." {
 		t.Errorf("it published %q after the prompts\n%s\n%s", tools.published.Title, second, third)
 	}
 }
@@ -58,6 +60,11 @@ func TestARepairCanEditItsPullRequestWithOrWithoutACommit(t *testing.T) {
 		},
 		"without one, it is reviewed but not tested": {
 			turns: turns{"worker": {{says: edits}}}, want: "worker reviewer publish done", wantPublished: base,
+		},
+		"in any order": {
+			turns: turns{"worker": {{says: "Mended.\nREPLY 1: Done.\nBODY: ## Why\nSo.\n- TITLE: fix: add up\n- LABEL: a\n" +
+				"- LABEL: b c\n- UNLABEL: d\n- COMMIT: Add up"}}},
+			want: "worker reviewer publish done", wantPublished: base,
 		},
 		"after a turn that did nothing": {
 			turns: turns{"worker": {{says: "Hm."}, {says: edits}}},

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -44,12 +43,9 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 		}, nil
 	}
 
-	reply, reworded := s.takeWording(s.takeReplies(result.Text))
-	reply = strings.TrimSpace(reply)
-	if reworded && run.Work.wasSentBack() && !disagreeMark.MatchString(reply) {
-		// The files are the same, so the new words are the Worker's answer to the feedback.
-		s.state.Summary = cmp.Or(flow.Clip(reply, maxDescriptionBytes), s.state.Summary)
-		run.Work.Review, run.Work.Objection, run.Work.Unreadable = nil, "", nil
+	reply, reworded := s.takeWording(result.Text)
+	reply = strings.TrimSpace(s.takeReplies(reply))
+	if reworded && s.answersWithWords(reply) {
 		return next(stageReviewer, "reworded the pull request"), nil
 	}
 	if s.objects(reply) {

@@ -71,9 +71,9 @@ func (r Repository) ResolvedThreads(ctx context.Context, number int) ([]int64, e
 			return nil, err
 		}
 		if len(answer.Errors) > 0 {
-			kind := codehost.Outage
-			if failure := answer.Errors[0].Type; failure == "FORBIDDEN" || failure == "NOT_FOUND" {
-				kind = codehost.Refused
+			kind := codehost.Refused
+			if answer.Errors[0].Type == "RATE_LIMITED" {
+				kind = codehost.Outage
 			}
 			return nil, Info.Errorf(kind, "GitHub failed to %s (%s).", c.purpose, answer.Errors[0].Message)
 		}

@@ -37,24 +37,25 @@ func (s stage) edit(ctx context.Context, wording publisher.Wording, edits flow.P
 		return edited{}, err
 	}
 	var done edited
-	requests := &publisher.Requests{Repository: repository, Number: pull.Number}
+	requests := publisher.NewRequests(ctx, s.Stage, repository, pull.Number)
 	send := func(part string, edit codehost.PullEdit) {
 		if requests.Try(func() error { return repository.EditPull(ctx, pull.Number, edit) }) {
 			done.parts = append(done.parts, part)
 		}
 	}
 	if edits.Title != "" {
-		title := markdown.UnlinkedTitle(wording.Clean(edits.Title), pull.Title+" "+opener.Identifier)
+		title := wording.Unlinked(edits.Title, append(markdown.Names(pull.Title), opener.Identifier)...)
 		send("title", codehost.PullEdit{Title: markdown.Line(title, publisher.MaxTitleLength)})
 	}
 	if edits.Description != "" {
-		send("description", codehost.PullEdit{Body: convention.Redescribe(pull.Body, wording.Clean(edits.Description))})
+		body := convention.Redescribe(pull.Body, wording.Clean(edits.Description))
+		send("description", codehost.PullEdit{Body: markdown.Relink(body, opener.Identifier)})
 	}
 	relabelled := false
-	for _, label := range requests.AgentsLabels(wording, edits.AddLabels) {
+	for _, label := range requests.LabelsToAdd(wording, edits.AddLabels) {
 		relabelled = requests.AddLabel(ctx, label) || relabelled
 	}
-	for _, label := range requests.AgentsLabels(wording, edits.RemoveLabels) {
+	for _, label := range requests.LabelsToRemove(wording, edits.RemoveLabels) {
 		relabelled = requests.Try(func() error { return repository.RemoveLabel(ctx, pull.Number, label) }) || relabelled
 	}
 	if relabelled {

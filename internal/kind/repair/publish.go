@@ -78,8 +78,11 @@ func (s stage) askToLookAgain(ctx context.Context) error {
 		return err
 	}
 	comments, err := repository.Comments(ctx, id.Number)
+	if err != nil {
+		return err
+	}
 	// Whoever cannot be asked still gets the answers, so a refusal is no news.
-	requests := publisher.Requests{Err: err}
+	requests := publisher.NewRequests(ctx, s.Stage, repository, id.Number)
 	for _, login := range codehost.WantChanges(comments) {
 		if slices.ContainsFunc(s.repair.Comments, func(comment store.ReviewComment) bool { return comment.Author == login }) {
 			requests.Try(func() error { return repository.RequestReview(ctx, id.Number, codehost.Reviewer{Name: login}) })

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/engine"
@@ -53,6 +54,8 @@ func describe(ctx context.Context, base *repowork.Stage) (repowork.Work, error) 
 
 func (s stage) describe(ctx context.Context, run *flow.Run) error {
 	run.Repair = &flow.Repair{Merge: s.repair.Merge, Failures: s.repair.Failures, Labels: s.repair.Labels}
+	// The task's title begins with the pull request's id. An agent that is to mend the title must see the real one.
+	run.Text.Title = strings.TrimPrefix(run.Text.Title, s.Task.Pull().String()+": ")
 	for _, comment := range s.repair.Comments {
 		run.Repair.Comments = append(run.Repair.Comments, comment.ReviewComment)
 	}
