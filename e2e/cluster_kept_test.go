@@ -3,6 +3,8 @@
 package e2e_test
 
 import (
+	"os"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -27,4 +29,28 @@ func TestClusterKeepsAStashOnTheMachineThatARunHasLeft(t *testing.T) {
 	stash := w.on("a").fetchKept(id)["stash"]
 	equal(w, "the stashed file", w.repo.Git("show", stash+":answer.txt"), "stashed")
 	w.contains(w.message("git fetch"), "checkout on a")
+}
+
+func TestClusterOwesTheTeardownOfAStrayWorktreeWhileItsDiskIsFull(t *testing.T) {
+	t.Parallel()
+	w := newMovingWorld(t)
+	w.byAddress(`test: ~/test.sh, setup: "echo installed >dependency", teardown: pwd >>~/torn-down`)
+	id := w.addIssue()
+	a := w.startOn("a")
+	w.held("review")
+	a.signal(syscall.SIGKILL)
+	w.startOn("b")
+	w.message("is done")
+
+	folder := w.dir.Dir + "/machines/a/tasks/" + id
+	fullFile := folder + "/kept.json.new" // it is written before the teardown can run
+	w.check(os.Symlink("/dev/full", fullFile))
+	a = w.startOn("a")
+	w.waitFor("the clean-up to fail", func() bool { return strings.Contains(a.output.String(), "no space left") })
+	a.signal(syscall.SIGTERM)
+	w.lacks(w.dir.Read("torn-down"), folder+"/work")
+
+	w.check(os.Remove(fullFile))
+	w.startOn("a")
+	w.waitFor("the teardown", func() bool { return strings.Contains(w.dir.Read("torn-down"), folder+"/work") })
 }

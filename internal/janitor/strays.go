@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/openswarm/openswarm/internal/engine"
-	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -48,7 +47,7 @@ func (j *Janitor) removeIfStray(ctx context.Context, id string) error {
 		return err
 	}
 	failure := env.TearDownAll(ctx, j.Engine.Logs)
-	if ctx.Err() != nil || errors.Is(failure, proc.ErrLapsed) {
+	if ctx.Err() != nil || engine.IsTransient(failure) { // the files stay, for the next period's try
 		return failure
 	}
 	if failure != nil {

@@ -134,11 +134,13 @@ func TestWhatAPullRequestNeeds(t *testing.T) {
 
 		{
 			"red just after a repair's edit",
-			[]edit{wasRed, red, func(s *sight) { s.stored.Head.EditedAt = noon.Add(-time.Minute) }}, "ci_pending",
+			[]edit{wasRed, red, func(s *sight) { s.stored.Head.EditedAt = noon.Add(-time.Minute) }},
+			"ci_pending",
 		},
 		{
 			"still red long after it",
-			[]edit{wasRed, red, func(s *sight) { s.stored.Head.EditedAt = noon.Add(-apiLag) }}, "ready mend-ci",
+			[]edit{wasRed, red, func(s *sight) { s.stored.Head.EditedAt = noon.Add(-apiLag) }},
+			"ready mend-ci",
 		},
 		{"a check asks for a person", []edit{needsAction}, "action_required alert"},
 		{"who has been told", []edit{needsAction, func(s *sight) { s.stored.Head.Overdue = true }}, "action_required"},

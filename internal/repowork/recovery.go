@@ -1,6 +1,7 @@
 package repowork
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/openswarm/openswarm/internal/engine"
@@ -64,7 +65,11 @@ func (s *Stage) restoreSnapshot(ctx context.Context) error {
 	}
 	// Leftovers from the task's earlier stay on this machine would make agents resume conversations
 	// that have since gone on elsewhere.
-	if err := env.TearDownAll(ctx, s.Engine.Logs); err != nil && ctx.Err() == nil {
+	err = env.TearDownAll(ctx, s.Engine.Logs)
+	if ctx.Err() != nil || engine.IsTransient(err) {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	if err != nil {
 		s.Log.Printf("Cleaning up after an earlier stay on this machine: %v.\n", err)
 	}
 	if err := env.RemoveScratchFolders(); err != nil {

@@ -120,8 +120,11 @@ func (repo *Repository) SetPermission(login, permission string) {
 	repo.act(func() { repo.permissions[login] = permission })
 }
 
-// Copilot is the bot that comments on lines. The reviews around its comments are by CopilotReviewer.
-const Copilot, CopilotReviewer = "Copilot", "copilot-pull-request-reviewer[bot]"
+// The two logins of Copilot: for its comments on lines, and for the reviews around them.
+const (
+	Copilot         = "Copilot"
+	CopilotReviewer = "copilot-pull-request-reviewer[bot]"
+)
 
 type userBody struct {
 	Login string `json:"login"`
