@@ -219,7 +219,9 @@ func TestTheCleanCheckoutHasWhatACloneAndTheProjectGiveIt(t *testing.T) {
 	equal(w, "what the tests saw", w.dir.Read("seen"), "the user's\nv1\nshared\nnew.txt\n41\n")
 	equal(w, "the change", w.changed(done), "answer.txt new.txt")
 	equal(w, "the tests ran in the worktree", w.dir.Read("checkout") == w.dir.Read("worktree"), false)
-	equal(w, "their checkout is left", exists(strings.TrimSpace(w.dir.Read("checkout"))), false)
+	left, err := filepath.Glob(w.dir.Dir + "/.openswarm/tasks/T1/clean-*")
+	w.check(err)
+	equal(w, "checkouts that are left", len(left), 0)
 }
 
 func TestTheCleanCheckoutHasNoneOfTheUsersOwnIgnoreRules(t *testing.T) {

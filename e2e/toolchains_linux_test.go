@@ -67,3 +67,18 @@ func TestProjectsBuildInTheSandboxWithNoSettings(t *testing.T) {
 		})
 	}
 }
+
+func TestGatesRunBelowNoHiddenFolderAndTheWorkerGetsItsOwnPaths(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.confine(sandbox.Bubblewrap, "")
+	w.project(`setup: "pwd -P >made-in", test: ~/test.sh`)
+	w.script(script{
+		worker: `pwd >~/worktree; echo "4$i" >answer.txt; echo "try $i" >notes.txt`,
+		tests: `case $(pwd -P) in */.*) echo "It is hidden."; exit 1 ;; esac
+			test "$(cat made-in)" = "$(pwd -P)" && git status --short >/dev/null || exit 1
+			test ! -e notes.txt || grep -q 42 answer.txt || { echo "error: $PWD/answer.txt is wrong"; exit 1; }`,
+	})
+	w.run(task.Succeeded, "")
+	w.contains(w.prompt("worker", 2), "error: "+strings.TrimSpace(w.dir.Read("worktree"))+"/answer.txt is wrong")
+}

@@ -31,6 +31,8 @@ type Needs struct {
 	// Hosts are as in [proc.Spec]. Web opens the public web.
 	Hosts []string
 	Web   bool
+	// isScript says that the processes are the project's own commands.
+	isScript bool
 }
 
 // AddProgram opens a program that the config names, and the files among its arguments, such as the script of an
@@ -54,6 +56,13 @@ func (l Launcher) Explain(output string) string {
 		return ""
 	}
 	return l.Cell.Explain(output)
+}
+
+func (l Launcher) withRealPaths(output string) string {
+	if l.Cell == nil {
+		return output
+	}
+	return l.Cell.WithRealPaths(output)
 }
 
 func (l Launcher) networkReport() egress.Report {
@@ -129,6 +138,7 @@ func (e Env) policy(cfg *config.Config, needs Needs) sandbox.Policy {
 	}
 	if e.Clean {
 		policy.Cache, policy.FixedCachePath = e.Private("cache"), true
+		policy.Unhide, policy.StartUnhidden = e.Dir(), needs.isScript // the data directory is usually hidden
 		policy.Read = append(policy.Read, e.Worktree.OwnObjects())
 	}
 	if !needs.ReadOnly {

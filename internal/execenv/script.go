@@ -33,7 +33,9 @@ type Script struct {
 // RunScript runs a command on the checkout as it is. The command's own failure is in the result, and is no error.
 func (e Env) RunScript(ctx context.Context, script Script, log *tasklog.Writer) (flow.CommandResult, error) {
 	cfg := e.Config()
-	needs := Needs{Home: e.commandsHome(), Offline: !script.Online && !cfg.Sandbox.TestNetwork, Services: script.Services}
+	needs := Needs{
+		Home: e.commandsHome(), Offline: !script.Online && !cfg.Sandbox.TestNetwork, Services: script.Services, isScript: true,
+	}
 	launcher, err := e.Launcher(ctx, needs, log)
 	if err != nil {
 		return flow.CommandResult{}, err
@@ -54,7 +56,7 @@ func (e Env) RunScript(ctx context.Context, script Script, log *tasklog.Writer) 
 		Dir:  e.Worktree.Dir, Env: slices.Concat(cfg.Env.ForChild(), variables, script.Env),
 		Stdout: output, Stderr: output, Timeout: script.Timeout, Silence: script.Silence,
 	})
-	result.Output, result.ExitStatus = captured.String(), exitStatusOf(err)
+	result.Output, result.ExitStatus = launcher.withRealPaths(captured.String()), exitStatusOf(err)
 	_, result.OverLimit = errors.AsType[*limit.ExceededError](err)
 	network := launcher.networkReport()
 	if result.ExitStatus == 0 {

@@ -32,6 +32,12 @@ type Policy struct {
 	// FixedCachePath shows Cache under the same name wherever it is, since Go compiles a
 	// module again when its path changes. Only bubblewrap can do that.
 	FixedCachePath bool
+	// Unhide is a folder that also appears under a name with no hidden folder in it, if its own name has one.
+	// Many tools pass over a file below a hidden folder, as Express does when it serves one. With StartUnhidden, a
+	// process that is to start in the folder starts under that name; any other can only read there.
+	// Only bubblewrap can do that.
+	Unhide        string
+	StartUnhidden bool
 
 	Network Network
 }
@@ -89,6 +95,7 @@ func (c *Cell) Run(ctx context.Context, spec proc.Spec) error {
 	if p.FixedCachePath && c.sandbox.Name() == Bubblewrap && c.view.accessTo("/tmp") == closed {
 		c.view.cache = p.Cache
 	}
+	dir := c.unhide(spec.Dir)
 	c.furnish()
 	c.redirect(env)
 
@@ -104,7 +111,7 @@ func (c *Cell) Run(ctx context.Context, spec proc.Spec) error {
 	if err != nil {
 		return fmt.Errorf("set up the sandbox: %w", err)
 	}
-	wrapper, err := c.sandbox.backend.wrap(c.view, spec.Dir, network.plan)
+	wrapper, err := c.sandbox.backend.wrap(c.view, dir, network.plan)
 	if err != nil {
 		return fmt.Errorf("set up the sandbox: %w", err)
 	}

@@ -53,6 +53,8 @@ type view struct {
 	tmp string
 	// cache, if set, is the folder that appears at [fixedCachePath].
 	cache string
+	// unhidden is zero unless [Policy.Unhide] has a second name.
+	unhidden secondName
 	// ownNetwork says that the process must not be on the machine's network.
 	ownNetwork bool
 	// hostsFile, if set, takes the place of /etc/hosts.
