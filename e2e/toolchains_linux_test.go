@@ -71,7 +71,7 @@ func TestProjectsBuildInTheSandboxWithNoSettings(t *testing.T) {
 func TestGatesRunBelowNoHiddenFolderAndTheWorkerGetsItsOwnPaths(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.confine(sandbox.Bubblewrap, "")
+	w.confine(sandbox.Bubblewrap, openExchange)
 	w.project(`setup: "pwd -P >made-in", test: ~/test.sh`)
 	w.script(script{
 		worker: `pwd >~/worktree; echo "4$i" >answer.txt; echo "try $i" >notes.txt`,

@@ -86,7 +86,7 @@ func (b bubblewrap) arguments(v view, dir string, newNetwork bool) ([]string, er
 			sealed = append(sealed, p.path)
 		}
 	}
-	argv = append(argv, v.unhidden.mount()...)
+	argv = append(argv, v.unhidden.mount(v.places)...)
 	if v.hostsFile != "" {
 		machines, _, _ := trace(hostsPath) // it exists
 		argv = append(argv, "--ro-bind", v.hostsFile, machines)

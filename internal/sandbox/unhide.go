@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -23,7 +24,7 @@ func (c *Cell) unhide(dir string) string {
 	}
 	starts := c.policy.StartUnhidden && dir == c.policy.Unhide
 	c.view.unhidden = secondName{
-		path: path, name: unhiddenRoot + strings.ReplaceAll(path, "/.", "/_"),
+		path: path, name: unhiddenName(path),
 		writable: starts && c.view.accessTo(path) == writable,
 	}
 	if starts {
@@ -32,14 +33,27 @@ func (c *Cell) unhide(dir string) string {
 	return dir
 }
 
-func (s secondName) mount() []string {
-	switch {
-	case s.name == "":
+func unhiddenName(path string) string { return unhiddenRoot + strings.ReplaceAll(path, "/.", "/_") }
+
+// mount returns bubblewrap's arguments for the name. Relative paths lead out of the folder, as a submodule's does
+// to the objects that it borrows. So each hidden place nearby that is opened gets a link beside it.
+func (s secondName) mount(places []place) []string {
+	if s.name == "" {
 		return nil
-	case s.writable:
-		return []string{"--bind", s.path, s.name}
 	}
-	return []string{"--ro-bind", s.path, s.name}
+	argv := []string{"--ro-bind", s.path, s.name}
+	if s.writable {
+		argv[0] = "--bind"
+	}
+	hiddenPrefix := s.path[:strings.Index(s.path, "/.")+len("/.")]
+	shown := []string{s.path}
+	for _, p := range places {
+		overlaps := func(other string) bool { return within(p.path, other) || within(other, p.path) }
+		if p.access != closed && strings.HasPrefix(p.path, hiddenPrefix) && !slices.ContainsFunc(shown, overlaps) {
+			argv, shown = append(argv, "--symlink", p.path, unhiddenName(p.path)), append(shown, p.path)
+		}
+	}
+	return argv
 }
 
 // WithRealPaths replaces the second name of [Policy.Unhide] in the output of the cell's last process.
