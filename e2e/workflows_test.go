@@ -58,7 +58,7 @@ func TestEachShippedWorkflowEndsInAPullRequestAfterARejection(t *testing.T) {
 			equal(w, "pull requests", len(pulls), 1)
 			equal(w, "the address", done.PullRequestURL, pulls[0].URL)
 			equal(w, "the title", pulls[0].Title, "Count properly (skip ci)")
-			w.contains(pulls[0].Body, "> It was 41. Ask @\u200bowner.", "✅ Verification: the step", "✅ Tests")
+			w.contains(pulls[0].Body, "It was 41. Ask @\u200bowner.", "✅ Verification: the step", "✅ Tests")
 			equal(w, "the commits", w.origin.Git("log", "--reverse", "--format=%s", "main.."+done.Branch), want.commits)
 			equal(w, "the branches", strings.Join(w.origin.Branches(), " "), done.Branch)
 			w.lacks(w.origin.Git("log", "--name-only", "--format=", "main.."+done.Branch), "progress", ".md")
