@@ -46,7 +46,7 @@ func TestVerdictOnACommit(t *testing.T) {
 		"skipped and neutral pass":       {runs: []workflowRun{{Jobs: jobs("a:success", "b:skipped", "c:neutral")}}, want: "passed a:passed b:passed c:passed"},
 		"a timeout fails":                {runs: []workflowRun{{Jobs: jobs("a:timed_out", "b:cancelled")}}, want: "failed a:failed b:unknown"},
 		"a cancelled run is no failure":  {runs: []workflowRun{{Jobs: jobs("a:cancelled", "b:success")}}, want: "unknown a:unknown b:passed"},
-		"other endings are no verdict":   {runs: []workflowRun{{Jobs: jobs("a:stale", "b:action_required", "c:novel")}}, want: "unknown a:unknown b:unknown c:unknown"},
+		"other endings are no verdict, or ask for a person":   {runs: []workflowRun{{Jobs: jobs("a:stale", "b:action_required", "c:novel")}}, want: "action_required a:unknown b:action_required c:unknown"},
 		"pending outweighs unknown":      {runs: []workflowRun{{Jobs: jobs("a:cancelled", "b:")}}, want: "pending a:unknown b:pending"},
 		"a failure in a run that is on":  {runs: []workflowRun{{Jobs: jobs("a:failure", "b:")}}, want: "failed a:failed b:pending (running)"},
 		"a failure beside another's run": {runs: []workflowRun{{Jobs: jobs("a:failure")}, {Workflow: "Docs", Jobs: jobs("b:")}}, want: "failed a:failed b:pending"},
@@ -61,7 +61,7 @@ func TestVerdictOnACommit(t *testing.T) {
 		"a twin hides no failure":       {runs: []workflowRun{{Jobs: jobs("a:failure", "a:success")}}, want: "failed CI:failed a:passed"},
 		"more jobs are to come":         {runs: []workflowRun{{Jobs: jobs("a:success"), Unfinished: true}}, want: "pending CI:pending a:passed"},
 		"a broken workflow":             {runs: []workflowRun{{Conclusion: "startup_failure"}}, want: "failed CI:failed"},
-		"a run that awaits approval":    {runs: []workflowRun{{Conclusion: "action_required"}}, want: "unknown CI:unknown"},
+		"a run that awaits approval":    {runs: []workflowRun{{Conclusion: "action_required"}}, want: "action_required CI:action_required"},
 		"a required check is missing":   {runs: []workflowRun{{Jobs: jobs("a:success")}}, required: []string{"a", "b"}, want: "pending a:passed b:missing"},
 		"a failure outweighs a missing": {runs: []workflowRun{{Jobs: jobs("a:failure")}}, required: []string{"b"}, want: "failed a:failed b:missing"},
 		"statuses": {
