@@ -42,16 +42,16 @@ func TestVerdictOnACommit(t *testing.T) {
 		required []string
 		want     string
 	}{
-		"none is not failed":             {want: "none"},
-		"skipped and neutral pass":       {runs: []workflowRun{{Jobs: jobs("a:success", "b:skipped", "c:neutral")}}, want: "passed a:passed b:passed c:passed"},
-		"a timeout fails":                {runs: []workflowRun{{Jobs: jobs("a:timed_out", "b:cancelled")}}, want: "failed a:failed b:unknown"},
-		"a cancelled run is no failure":  {runs: []workflowRun{{Jobs: jobs("a:cancelled", "b:success")}}, want: "unknown a:unknown b:passed"},
-		"other endings are no verdict, or ask for a person":   {runs: []workflowRun{{Jobs: jobs("a:stale", "b:action_required", "c:novel")}}, want: "action_required a:unknown b:action_required c:unknown"},
-		"pending outweighs unknown":      {runs: []workflowRun{{Jobs: jobs("a:cancelled", "b:")}}, want: "pending a:unknown b:pending"},
-		"a failure in a run that is on":  {runs: []workflowRun{{Jobs: jobs("a:failure", "b:")}}, want: "failed a:failed b:pending (running)"},
-		"a failure beside another's run": {runs: []workflowRun{{Jobs: jobs("a:failure")}, {Workflow: "Docs", Jobs: jobs("b:")}}, want: "failed a:failed b:pending"},
-		"an old run is no failure":       {runs: []workflowRun{{Jobs: jobs("a:failure", "b:cancelled")}, {Jobs: jobs("a:success")}}, want: "passed a:passed"},
-		"an old run is no pass":          {runs: []workflowRun{{Jobs: jobs("a:success")}, {Unfinished: true}}, want: "pending CI:pending"},
+		"none is not failed":                                {want: "none"},
+		"skipped and neutral pass":                          {runs: []workflowRun{{Jobs: jobs("a:success", "b:skipped", "c:neutral")}}, want: "passed a:passed b:passed c:passed"},
+		"a timeout fails":                                   {runs: []workflowRun{{Jobs: jobs("a:timed_out", "b:cancelled")}}, want: "failed a:failed b:unknown"},
+		"a cancelled run is no failure":                     {runs: []workflowRun{{Jobs: jobs("a:cancelled", "b:success")}}, want: "unknown a:unknown b:passed"},
+		"other endings are no verdict, or ask for a person": {runs: []workflowRun{{Jobs: jobs("a:stale", "b:action_required", "c:novel")}}, want: "action_required a:unknown b:action_required c:unknown"},
+		"pending outweighs unknown":                         {runs: []workflowRun{{Jobs: jobs("a:cancelled", "b:")}}, want: "pending a:unknown b:pending"},
+		"a failure in a run that is on":                     {runs: []workflowRun{{Jobs: jobs("a:failure", "b:")}}, want: "failed a:failed b:pending (running)"},
+		"a failure beside another's run":                    {runs: []workflowRun{{Jobs: jobs("a:failure")}, {Workflow: "Docs", Jobs: jobs("b:")}}, want: "failed a:failed b:pending"},
+		"an old run is no failure":                          {runs: []workflowRun{{Jobs: jobs("a:failure", "b:cancelled")}, {Jobs: jobs("a:success")}}, want: "passed a:passed"},
+		"an old run is no pass":                             {runs: []workflowRun{{Jobs: jobs("a:success")}, {Unfinished: true}}, want: "pending CI:pending"},
 		"two workflows with one job name": {
 			runs: []workflowRun{{Jobs: jobs("a:failure")}, {Workflow: "Docs", Jobs: jobs("a:success")}}, want: "failed a:passed a:failed",
 		},
