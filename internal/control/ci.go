@@ -24,7 +24,7 @@ func (s *Service) CI(ctx context.Context) (CI, error) {
 		}
 	}
 	for _, p := range pulls {
-		lines = append(lines, fmt.Sprintf("%s: %s", p.PullID, describeCI(p.CI.State, p.CI.Failed)))
+		lines = append(lines, fmt.Sprintf("%s: %s", p.ID, describeCI(p.CI.State, p.CI.Failed)))
 	}
 	if len(lines) == 0 {
 		const none = "No CI is being watched. List repositories in %s to hear of their default branches."

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/prstate"
 )
 
 // PullName is how a person names a pull request.
@@ -20,29 +20,29 @@ type PullName struct {
 	Path string
 }
 
-func (s *Service) findPull(ctx context.Context, name PullName) (store.PullID, error) {
+func (s *Service) findPull(ctx context.Context, name PullName) (prstate.ID, error) {
 	id, err := s.parsePullName(ctx, name)
 	if err != nil {
 		return id, err
 	}
 	stored, err := s.storedPull(ctx, id)
-	return stored.PullID, err
+	return stored.ID, err
 }
 
 // storedPull returns what is stored of a pull request, under its repository's new name if that was renamed.
-func (s *Service) storedPull(ctx context.Context, id store.PullID) (store.Pull, error) {
+func (s *Service) storedPull(ctx context.Context, id prstate.ID) (prstate.Pull, error) {
 	stored, err := s.store.Pull(ctx, id)
 	repository, number, hasAddress := s.hosts.ParsePullURL(stored.URL)
-	if err != nil || stored.State != store.PullMissing || !hasAddress {
+	if err != nil || stored.State != prstate.Missing || !hasAddress {
 		return stored, err
 	}
-	return s.store.Pull(ctx, store.PullOf(repository, number))
+	return s.store.Pull(ctx, prstate.IDOf(repository, number))
 }
 
-func (s *Service) parsePullName(ctx context.Context, name PullName) (store.PullID, error) {
+func (s *Service) parsePullName(ctx context.Context, name PullName) (prstate.ID, error) {
 	text := strings.Trim(name.Text, "<> ") // a chat's way to keep a link plain
 	if repository, number, ok := s.hosts.ParsePullURL(text); ok {
-		return store.PullOf(repository, number), nil
+		return prstate.IDOf(repository, number), nil
 	}
 	if text == "" {
 		return s.onlyPull(ctx)
@@ -53,7 +53,7 @@ func (s *Service) parsePullName(ctx context.Context, name PullName) (store.PullI
 	}
 	number, err := strconv.ParseInt(digits, 10, 32)
 	if err != nil || number < 1 {
-		return store.PullID{}, &InvalidError{
+		return prstate.ID{}, &InvalidError{
 			Text: fmt.Sprintf("%.80q names no pull request; give its number, owner/name#number or its address", text),
 		}
 	}
@@ -62,13 +62,13 @@ func (s *Service) parsePullName(ctx context.Context, name PullName) (store.PullI
 	} else {
 		repository, err = s.qualify(ctx, repository)
 	}
-	return store.PullOf(repository, int(number)), err
+	return prstate.IDOf(repository, int(number)), err
 }
 
 // qualify lets a person leave out the host in a name such as host:owner/name, where only one repository fits.
 func (s *Service) qualify(ctx context.Context, name string) (string, error) {
 	repositories, err := s.store.Repositories(ctx)
-	matches := slices.DeleteFunc(repositories, func(r store.Repository) bool {
+	matches := slices.DeleteFunc(repositories, func(r prstate.Repository) bool {
 		return !strings.HasSuffix(":"+r.Name, ":"+strings.ToLower(name))
 	})
 	if len(matches) == 1 {
@@ -77,14 +77,14 @@ func (s *Service) qualify(ctx context.Context, name string) (string, error) {
 	return name, err
 }
 
-func (s *Service) onlyPull(ctx context.Context) (store.PullID, error) {
+func (s *Service) onlyPull(ctx context.Context) (prstate.ID, error) {
 	open, err := s.store.OpenPulls(ctx)
 	if err != nil || len(open) != 1 {
-		return store.PullID{}, cmp.Or[error](err, &InvalidError{
+		return prstate.ID{}, cmp.Or[error](err, &InvalidError{
 			Text: fmt.Sprintf("%d pull requests are being watched; name one by its number or address", len(open)),
 		})
 	}
-	return open[0].PullID, nil
+	return open[0].ID, nil
 }
 
 // repositoryFor returns the repository that a bare pull request number is in. It picks the repository of the project
@@ -92,8 +92,8 @@ func (s *Service) onlyPull(ctx context.Context) (store.PullID, error) {
 func (s *Service) repositoryFor(ctx context.Context, number int, path string) (string, error) {
 	repositories, err := s.store.Repositories(ctx)
 	known, knownErr := s.store.PullsNumbered(ctx, number)
-	repositories = slices.DeleteFunc(repositories, func(r store.Repository) bool { return r.Path == "" })
-	here := slices.IndexFunc(repositories, func(r store.Repository) bool {
+	repositories = slices.DeleteFunc(repositories, func(r prstate.Repository) bool { return r.Path == "" })
+	here := slices.IndexFunc(repositories, func(r prstate.Repository) bool {
 		return strings.HasPrefix(path+"/", r.Path+"/")
 	})
 	err = errors.Join(err, knownErr)

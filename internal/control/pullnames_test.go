@@ -8,6 +8,7 @@ import (
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/store"
 )
@@ -22,10 +23,10 @@ func TestTheSameNameOnTwoHostsIsTwoRepositories(t *testing.T) {
 	t.Cleanup(func() { _ = db.Close() })
 	for _, name := range []string{"acme/api", "forge:acme/api", "forge:acme/web"} {
 		err := db.Update(ctx, func(tx *store.Tx) error {
-			if err := tx.SaveRepository(ctx, store.Repository{Name: name, Path: "/src/" + name}); err != nil {
+			if err := tx.SaveRepository(ctx, prstate.Repository{Name: name, Path: "/src/" + name}); err != nil {
 				return err
 			}
-			return tx.EditPull(ctx, store.PullOf(name, 7), func(p *store.Pull) { p.State = store.PullOpen })
+			return tx.EditPull(ctx, prstate.IDOf(name, 7), func(p *prstate.Pull) { p.State = prstate.Open })
 		})
 		if err != nil {
 			t.Fatal(err)

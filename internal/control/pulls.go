@@ -11,7 +11,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/kind/repair"
 	"github.com/openswarm/openswarm/internal/markdown"
-	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -40,7 +40,7 @@ type Pull struct {
 
 func (p Pull) headline() string {
 	line := fmt.Sprintf("%s#%d  %s", p.Repository, p.Number, p.State)
-	if p.State == string(store.PullOpen) {
+	if p.State == string(prstate.Open) {
 		line += ", CI " + describeCI(p.CI, p.FailedChecks)
 	}
 	if p.Conflict {
@@ -94,14 +94,14 @@ func (s *Service) Pulls(ctx context.Context) (Pulls, error) {
 }
 
 // viewPull returns a pull request as people see it. A repair that is due or under way supplies the Reason.
-func (s *Service) viewPull(ctx context.Context, p store.Pull) (Pull, error) {
+func (s *Service) viewPull(ctx context.Context, p prstate.Pull) (Pull, error) {
 	view := Pull{
 		Repository: p.Repository, Number: p.Number, Title: p.Title, URL: p.URL, State: string(p.State),
 		Branch: p.Branch,
 		CI:     p.CI.State, FailedChecks: append([]string{}, p.CI.Failed...), Conflict: p.Conflict,
 		Reason: p.Standing, Repairs: p.Streak.Repairs, OpenedBy: p.OpenedBy, RepairedBy: p.RepairedBy,
 	}
-	if p.OrderedBy != "" || (p.State == store.PullOpen && p.Standing.Code == "") {
+	if p.OrderedBy != "" || (p.State == prstate.Open && p.Standing.Code == "") {
 		view.Reason = task.Reason{Code: task.ReasonCIPending, Text: "The daemon is yet to read it."}
 	}
 	if p.RepairedBy == "" {
@@ -126,7 +126,7 @@ func (s *Service) Pull(ctx context.Context, name PullName) (Pull, error) {
 		return Pull{}, err
 	}
 	stored, err := s.store.Pull(ctx, id)
-	if err == nil && (stored.Version == 0 || stored.State == store.PullMissing) {
+	if err == nil && (stored.Version == 0 || stored.State == prstate.Missing) {
 		return Pull{}, Refuse("%s is not being watched; `pr fix %d` takes it up", id, id.Number)
 	}
 	view, viewErr := s.viewPull(ctx, stored)
@@ -151,8 +151,8 @@ func (s *Service) FixPull(ctx context.Context, name PullName, by string) (Pull, 
 				"and restart the daemon",
 		})
 	}
-	if err := repair.EditPull(ctx, s.engine, id, func(p *store.Pull) {
-		p.State, p.LookAt, p.OrderedBy, p.Adopted = cmp.Or(p.State, store.PullOpen), time.Now(), by, true
+	if err := repair.EditPull(ctx, s.engine, id, func(p *prstate.Pull) {
+		p.State, p.LookAt, p.OrderedBy, p.Adopted = cmp.Or(p.State, prstate.Open), time.Now(), by, true
 	}); err != nil {
 		return Pull{}, err
 	}
@@ -167,10 +167,10 @@ func (s *Service) FixPull(ctx context.Context, name PullName, by string) (Pull, 
 	case err != nil:
 		return Pull{}, err
 	case stored.OrderedBy != "":
-	case stored.State == store.PullMissing:
+	case stored.State == prstate.Missing:
 		host := s.hosts.Of(id.Repository)
 		return Pull{}, Refuse("%s knows no pull request %s, or hides it from %s", host.Title, id, host.TokenKey)
-	case stored.State != store.PullOpen, stored.Standing.Code == task.ReasonRepairOff:
+	case stored.State != prstate.Open, stored.Standing.Code == task.ReasonRepairOff:
 		return Pull{}, Refuse("%s cannot be repaired. %s", id, stored.Standing.Text)
 	}
 	return s.viewPull(ctx, stored)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/markdown"
-	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -28,9 +28,9 @@ func listNames(names []string) string {
 }
 
 // noteChecks brings ci up to date, and returns the news if it has turned red or recovered.
-func noteChecks(ci *store.CI, checks codehost.Checks, where string) []task.Event {
+func noteChecks(ci *prstate.CI, checks codehost.Checks, where string) []task.Event {
 	wasRed, failed := ci.Red, checks.Failed()
-	*ci = store.CI{
+	*ci = prstate.CI{
 		State: string(checks.State), Failed: namesOf(failed), Seen: ci.Seen || len(checks.All) > 0,
 		Red: len(failed) > 0 || (wasRed && checks.State != codehost.ChecksPassed),
 	}
@@ -97,7 +97,7 @@ func (d *decider) awaitAction() {
 
 // alertOfChecks alerts people of the pull request's standing, once for each head.
 func (d *decider) alertOfChecks() {
-	if head := &d.Pull.Head; !head.Overdue && isChosen(d.pull, d.stored.PullMemory) {
+	if head := &d.Pull.Head; !head.Overdue && isChosen(d.pull, d.stored.Memory) {
 		head.Overdue, d.Alert = true, d.pull.URL+": "+d.Pull.Standing.Text
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/kind/repair"
-	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -55,12 +55,12 @@ func decide(seen sight, cfg config.PRProcessor, now time.Time) plan {
 	d := &decider{sight: seen, cfg: cfg, now: now}
 	p := &d.Pull
 	*p = seen.stored
-	p.State, p.LookAt = store.PullState(seen.pull.State), time.Time{}
+	p.State, p.LookAt = prstate.State(seen.pull.State), time.Time{}
 	p.Title, p.URL, p.Branch = seen.pull.Title, seen.pull.URL, seen.pull.Head
 	p.Conflict = seen.pull.Conflict == codehost.InConflict
 
 	switch {
-	case p.State != store.PullOpen:
+	case p.State != prstate.Open:
 		d.noteEnd()
 	case seen.pull.HeadSHA == p.Push.Parent && p.Head.Commit != p.Push.Commit && now.Before(p.Push.At.Add(apiLag)):
 		d.wait(task.ReasonCIPending, "A repair has just been pushed.")
@@ -91,7 +91,7 @@ func (d *decider) lookSoon(since time.Time) {
 func (d *decider) noteEnd() {
 	kind, text := task.EventMerged, d.pull.URL+" was merged."
 	d.Pull.Standing = task.Reason{Text: text}
-	if d.Pull.State == store.PullClosed {
+	if d.Pull.State == prstate.Closed {
 		kind, text = task.EventClosed, d.pull.URL+" was closed without a merge. Its work is not done again."
 		d.wait(task.ReasonPullClosed, "%s", text)
 	}
@@ -105,9 +105,9 @@ func (d *decider) followHead() {
 	p, head := &d.Pull, d.pull.HeadSHA
 	if p.Head.Commit != head {
 		if head != p.Push.Commit && !d.headByBot {
-			p.Streak = store.Streak{}
+			p.Streak = prstate.Streak{}
 		}
-		p.Head = store.Head{Commit: head, SeenAt: d.now}
+		p.Head = prstate.Head{Commit: head, SeenAt: d.now}
 		if head == p.Push.Commit && d.stored.Head.EditedAt.Equal(p.Push.At) { // one repair has done both
 			p.Head.EditedAt = p.Push.At
 		}
@@ -126,7 +126,7 @@ func (d *decider) decideOnRepair() {
 		d.wait(task.ReasonRepairOff, "%s", d.spared)
 		return
 	}
-	if d.stored.Head.Commit == "" && !isChosen(d.pull, d.stored.PullMemory) {
+	if d.stored.Head.Commit == "" && !isChosen(d.pull, d.stored.Memory) {
 		d.settle(d.comments) // comments from before we began to watch were not meant for us
 		d.comments = nil
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/config"
-	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
@@ -24,8 +24,8 @@ func ci(state codehost.CheckState) codehost.Checks {
 // inOrder is a pull request of ours that has been seen before, is green and merges.
 func inOrder() sight {
 	return sight{
-		stored: store.Pull{
-			State: store.PullOpen, Version: 1, PullMemory: store.PullMemory{OpenedBy: "T1", Head: store.Head{Commit: "head", SeenAt: noon}},
+		stored: prstate.Pull{
+			State: prstate.Open, Version: 1, Memory: prstate.Memory{OpenedBy: "T1", Head: prstate.Head{Commit: "head", SeenAt: noon}},
 		},
 		pull:   codehost.Pull{Number: 7, State: codehost.PullOpen, HeadSHA: "head", Base: "main", Conflict: codehost.NoConflict},
 		checks: ci(codehost.ChecksPassed), baseChecks: ci(codehost.ChecksPassed), baseCommit: "base",
@@ -50,7 +50,9 @@ func comment(s *sight) { s.comments = append(s.comments, codehost.Comment{Key: "
 
 func botsComment(s *sight) { s.comments = append(s.comments, codehost.Comment{Key: "bot", Bot: true}) }
 
-func pushedAnHourAgo(s *sight) { s.stored.Push = store.Push{Commit: "head", At: noon.Add(-time.Hour)} }
+func pushedAnHourAgo(s *sight) {
+	s.stored.Push = prstate.Push{Commit: "head", At: noon.Add(-time.Hour)}
+}
 
 func botsExhausted(s *sight) { s.stored.Streak.ForBots = 3 }
 
@@ -95,7 +97,7 @@ func describe(p plan) string {
 
 func TestWhatAPullRequestNeeds(t *testing.T) {
 	t.Parallel()
-	wasRed := func(s *sight) { s.stored.CI = store.CI{Red: true, Seen: true} }
+	wasRed := func(s *sight) { s.stored.CI = prstate.CI{Red: true, Seen: true} }
 	for _, c := range []struct {
 		name  string
 		edits []edit
@@ -128,7 +130,7 @@ func TestWhatAPullRequestNeeds(t *testing.T) {
 		},
 		{
 			"GitHub still shows what our push replaced",
-			[]edit{red, func(s *sight) { s.stored.Push = store.Push{Commit: "ours", Parent: "head", At: noon} }},
+			[]edit{red, func(s *sight) { s.stored.Push = prstate.Push{Commit: "ours", Parent: "head", At: noon} }},
 			"ci_pending",
 		},
 
@@ -162,7 +164,7 @@ func TestWhatAPullRequestNeeds(t *testing.T) {
 		{"a conflict", []edit{inConflict}, "ready merge-base"},
 		{"a comment", []edit{comment}, "ready answer-person"},
 		{"steering", []edit{func(s *sight) { s.task.Progress.Steering = []string{"Rename it."} }}, "ready steer"},
-		{"a stranger's, first seen", []edit{comment, func(s *sight) { s.stored.Head, s.stored.OpenedBy = store.Head{}, "" }}, "in_order"},
+		{"a stranger's, first seen", []edit{comment, func(s *sight) { s.stored.Head, s.stored.OpenedBy = prstate.Head{}, "" }}, "in_order"},
 		{"repair is off", []edit{inConflict, func(s *sight) { s.spared = "It is a draft." }}, "repair_off"},
 
 		{"a repair under way", []edit{wasRed, red, underRepair}, "in_order"},

@@ -7,6 +7,7 @@ import (
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/kind/repair"
 	"github.com/openswarm/openswarm/internal/outbox"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/publisher"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -37,7 +38,7 @@ func (w *Watcher) post(ctx context.Context, delivery outbox.Delivery) error {
 	id := delivery.Task.Pull()
 	if delivery.Task.Source != task.FromPullRequest {
 		name, number, _ := w.Hosts.ParsePullURL(delivery.Task.PullRequestURL) // the task has opened it
-		id = store.PullOf(name, number)
+		id = prstate.IDOf(name, number)
 	}
 	repository, err := w.Hosts.Named(id.Repository)
 	if err != nil {
@@ -52,5 +53,5 @@ func (w *Watcher) post(ctx context.Context, delivery outbox.Delivery) error {
 	// The token may be a person's, so the comment's author does not show that the comment is ours.
 	w.looking.Lock()
 	defer w.looking.Unlock()
-	return repair.EditPull(ctx, w.Engine, id, func(p *store.Pull) { p.Handled = append(p.Handled, posted.Key) })
+	return repair.EditPull(ctx, w.Engine, id, func(p *prstate.Pull) { p.Handled = append(p.Handled, posted.Key) })
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/convention"
 	"github.com/openswarm/openswarm/internal/guard"
-	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -59,9 +59,9 @@ func (w *Watcher) gather(ctx context.Context, repository codehost.Repo, seen sig
 }
 
 // outline returns a repair that lacks only its failures.
-func outline(seen sight, needs needs) *store.Repair {
+func outline(seen sight, needs needs) *prstate.Repair {
 	pull := seen.pull
-	repair := &store.Repair{
+	repair := &prstate.Repair{
 		Branch: pull.Head, Head: pull.HeadSHA, Base: pull.Base, MergeBase: needs.mergeBase, Labels: pull.Labels,
 	}
 	causes := []string{pull.HeadSHA, pull.Base, fmt.Sprint(needs.mergeBase)}
@@ -75,7 +75,7 @@ func outline(seen sight, needs needs) *store.Repair {
 		}
 		// A hunk ends at the line that the comment is on.
 		hunk := strings.ToValidUTF8(comment.DiffHunk[max(len(comment.DiffHunk)-maxContextRunes, 0):], "")
-		repair.Comments = append(repair.Comments, store.ReviewComment{
+		repair.Comments = append(repair.Comments, prstate.ReviewComment{
 			Key: comment.Key, URL: comment.URL, Thread: comment.ThreadID, Bot: comment.Bot,
 			ReviewComment: flow.ReviewComment{
 				Author: comment.Author, Body: clip(comment.Body, maxBodyRunes), Place: place,

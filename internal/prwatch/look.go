@@ -12,6 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/kind/repair"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -21,10 +22,10 @@ const labelFix = "swarm:fix"
 
 // sight is a pull request as it stands now, beside what was stored before it was read.
 type sight struct {
-	stored store.Pull
+	stored prstate.Pull
 	// task is the pull request's task, or zero if it has none. repair is that task's latest repair.
 	task   store.Task
-	repair store.Repair
+	repair prstate.Repair
 	// opener is the task that opened the pull request, or zero.
 	opener store.Task
 
@@ -43,7 +44,7 @@ type sight struct {
 }
 
 // look reads one pull request, decides what it needs, and acts on that.
-func (w *Watcher) look(ctx context.Context, id store.PullID) error {
+func (w *Watcher) look(ctx context.Context, id prstate.ID) error {
 	w.looking.Lock()
 	defer w.looking.Unlock()
 	renamed, err := w.lookUnlessRenamed(ctx, id)
@@ -56,7 +57,7 @@ func (w *Watcher) look(ctx context.Context, id store.PullID) error {
 
 // lookUnlessRenamed returns the pull request's present id. A repository that was renamed or transferred still answers
 // under its old name, so what is stored under that name moves to the new one, and is acted on only there.
-func (w *Watcher) lookUnlessRenamed(ctx context.Context, id store.PullID) (store.PullID, error) {
+func (w *Watcher) lookUnlessRenamed(ctx context.Context, id prstate.ID) (prstate.ID, error) {
 	repository, err := w.Hosts.Named(id.Repository)
 	if err != nil {
 		return id, err
@@ -68,14 +69,14 @@ func (w *Watcher) lookUnlessRenamed(ctx context.Context, id store.PullID) (store
 	seen.host = repository.Info()
 	seen.pull, err = repository.Pull(ctx, id.Number)
 	if codehost.IsKind(err, codehost.NotFound) && seen.stored.URL == "" {
-		seen.stored.State, seen.stored.LookAt = store.PullMissing, time.Time{}
+		seen.stored.State, seen.stored.LookAt = prstate.Missing, time.Time{}
 		return id, repair.ChangePull(ctx, w.Engine, w.Machine.Config(), w.Hosts, repair.PullChange{Pull: seen.stored})
 	}
 	if err != nil {
 		return id, err
 	}
-	if name, number, ok := w.Hosts.ParsePullURL(seen.pull.URL); ok && store.PullOf(name, number) != id {
-		renamed := store.PullOf(name, number)
+	if name, number, ok := w.Hosts.ParsePullURL(seen.pull.URL); ok && prstate.IDOf(name, number) != id {
+		renamed := prstate.IDOf(name, number)
 		return renamed, repair.MovePull(ctx, w.Engine, seen.stored, renamed, seen.pull.URL)
 	}
 	return id, w.act(ctx, repository, seen)
@@ -98,7 +99,7 @@ func (w *Watcher) act(ctx context.Context, repository codehost.Repo, seen sight)
 	return repair.ChangePull(ctx, w.Engine, w.Machine.Config(), w.Hosts, plan.PullChange)
 }
 
-func (w *Watcher) recall(ctx context.Context, id store.PullID) (seen sight, err error) {
+func (w *Watcher) recall(ctx context.Context, id prstate.ID) (seen sight, err error) {
 	seen.stored, err = w.Store.Pull(ctx, id)
 	if err != nil {
 		return seen, err
@@ -135,7 +136,7 @@ func (w *Watcher) read(ctx context.Context, repository codehost.Repo, seen *sigh
 	}
 	seen.baseCommit = base.SHA
 	head, stored := seen.pull.HeadSHA, seen.stored
-	if head != stored.Head.Commit && head != stored.Push.Commit && stored.Streak != (store.Streak{}) {
+	if head != stored.Head.Commit && head != stored.Push.Commit && stored.Streak != (prstate.Streak{}) {
 		seen.headByBot, err = repository.IsByBot(ctx, head)
 		if err != nil {
 			return err
@@ -163,17 +164,17 @@ func isLabelled(pull codehost.Pull) bool {
 }
 
 // isChosen reports whether this very pull request is meant for repair, and not just its repository.
-func isChosen(pull codehost.Pull, memory store.PullMemory) bool {
+func isChosen(pull codehost.Pull, memory prstate.Memory) bool {
 	return memory.OpenedBy != "" || memory.Adopted || isLabelled(pull)
 }
 
-func inScope(cfg config.PRProcessor, pull codehost.Pull, memory store.PullMemory) bool {
+func inScope(cfg config.PRProcessor, pull codehost.Pull, memory prstate.Memory) bool {
 	return memory.Adopted || (cfg.Enabled && (cfg.Scope == config.ScopeAll || isChosen(pull, memory)))
 }
 
 func (w *Watcher) whySpared(ctx context.Context, repository codehost.Repo, seen *sight) (string, error) {
 	cfg, pull, stored := w.Machine.Config(), seen.pull, seen.stored
-	switch scoped := inScope(cfg.PRProcessor, pull, stored.PullMemory); {
+	switch scoped := inScope(cfg.PRProcessor, pull, stored.Memory); {
 	case pull.Fork:
 		return "It comes from a fork, so it is never repaired.", nil
 	case !cfg.Allows(stored.Path):

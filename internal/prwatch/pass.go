@@ -10,7 +10,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/kind/repair"
-	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/prstate"
 )
 
 // pass reads every repository of every configured host.
@@ -61,7 +61,7 @@ func (w *Watcher) survey(ctx context.Context, hint codehost.Hint) error {
 		err = w.watchDefaultBranch(ctx, hint.Repository)
 	}
 	for _, pull := range wanted {
-		lookErr := w.look(ctx, store.PullOf(hint.Repository, pull.Number))
+		lookErr := w.look(ctx, prstate.IDOf(hint.Repository, pull.Number))
 		if codehost.IsKind(lookErr, codehost.Outage, codehost.RateLimited, codehost.BadCredentials) {
 			return lookErr // the other pull requests would fare no better
 		}
@@ -83,7 +83,7 @@ func (w *Watcher) candidates(ctx context.Context, name string) ([]codehost.Pull,
 	if err != nil {
 		return nil, err
 	}
-	watched = slices.DeleteFunc(watched, func(p store.Pull) bool { return p.Repository != name })
+	watched = slices.DeleteFunc(watched, func(p prstate.Pull) bool { return p.Repository != name })
 	cfg := w.Machine.Config().PRProcessor
 	mayReopen, err := w.Store.HasClosedPulls(ctx, name)
 	if err != nil || (len(watched) == 0 && !mayReopen && (stored.Path == "" || !cfg.Enabled)) {
@@ -100,11 +100,11 @@ func (w *Watcher) candidates(ctx context.Context, name string) ([]codehost.Pull,
 
 	var wanted []codehost.Pull
 	for _, pull := range open {
-		known, err := w.Store.Pull(ctx, store.PullOf(name, pull.Number))
+		known, err := w.Store.Pull(ctx, prstate.IDOf(name, pull.Number))
 		if err != nil {
 			return nil, err
 		}
-		if known.Version != 0 || (stored.Path != "" && !pull.Fork && inScope(cfg, pull, known.PullMemory)) {
+		if known.Version != 0 || (stored.Path != "" && !pull.Fork && inScope(cfg, pull, known.Memory)) {
 			wanted = append(wanted, pull)
 		}
 	}

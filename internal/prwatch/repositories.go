@@ -9,6 +9,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/execenv"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/store"
 )
 
@@ -85,7 +86,7 @@ func replaceRepositories(ctx context.Context, tx *store.Tx, paths map[string]str
 		}
 		repository.Path = path
 		if !slices.Contains(watched, name) {
-			repository.Branch, repository.CI = "", store.CI{}
+			repository.Branch, repository.CI = "", prstate.CI{}
 		}
 		if err := tx.SaveRepository(ctx, repository); err != nil {
 			return err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/markdown"
-	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -23,12 +23,12 @@ func (d *decider) endStreak() {
 	sound := merges && d.checks.State != codehost.ChecksFailed && streak.Failure == ""
 	switch {
 	case d.stored.OrderedBy != "", d.needs.steered && (resting || streak.Failure == ""):
-		*streak = store.Streak{}
+		*streak = prstate.Streak{}
 	case resting:
 	case !streak.CooldownUntil.IsZero(), sound && slices.ContainsFunc(d.comments, byPerson):
-		*streak = store.Streak{}
+		*streak = prstate.Streak{}
 	case d.isGreen() && merges && (sound || !d.needs.any()):
-		*streak = store.Streak{ForBots: streak.ForBots}
+		*streak = prstate.Streak{ForBots: streak.ForBots}
 	}
 }
 

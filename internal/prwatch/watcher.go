@@ -15,6 +15,7 @@ import (
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/execenv"
 	"github.com/openswarm/openswarm/internal/kind/repair"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/runner"
 )
@@ -92,8 +93,8 @@ func (w *Watcher) lookWhenDue(ctx context.Context) {
 
 // lookOrPutOff reads a pull request that is due.
 // If that fails, it puts the next look off, so that the other pull requests are not held up.
-func (w *Watcher) lookOrPutOff(ctx context.Context, due store.Pull) error {
-	err := w.look(ctx, due.PullID)
+func (w *Watcher) lookOrPutOff(ctx context.Context, due prstate.Pull) error {
+	err := w.look(ctx, due.ID)
 	if err == nil {
 		return nil
 	}
@@ -104,7 +105,7 @@ func (w *Watcher) lookOrPutOff(ctx context.Context, due store.Pull) error {
 	} else if codehost.IsKind(err, codehost.NotFound, codehost.BadCredentials) && due.OrderedBy == "" {
 		again = time.Time{} // each try would cost a request, so it is left to the schedule
 	}
-	return repair.EditPull(ctx, w.Engine, due.PullID, func(p *store.Pull) {
+	return repair.EditPull(ctx, w.Engine, due.ID, func(p *prstate.Pull) {
 		if p.Version == due.Version { // or there is a new cause to look
 			p.LookAt = again
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/engine/executor"
 	"github.com/openswarm/openswarm/internal/guard"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace/publish"
 )
@@ -79,9 +80,9 @@ func linkPullRequest(ctx context.Context, tx *engine.Txn, hosts codehost.Hosts, 
 	if err := tx.ClearCondition(ctx, hosts.Of(repository).Name); err != nil {
 		return err
 	}
-	return tx.EditPull(ctx, store.PullOf(repository, number), func(pull *store.Pull) {
+	return tx.EditPull(ctx, prstate.IDOf(repository, number), func(pull *prstate.Pull) {
 		if pull.OpenedBy != t.ID {
-			pull.State = store.PullOpen
+			pull.State = prstate.Open
 		}
 		pull.LookAt, pull.OpenedBy, pull.Path, pull.URL, pull.Title = tx.Now, t.ID, t.Path, url, guard.Mask(t.Title)
 	})

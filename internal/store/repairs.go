@@ -3,45 +3,16 @@ package store
 import (
 	"context"
 
-	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/internal/prstate"
 )
 
-// Repair is what one run is to mend in a pull request.
-type Repair struct {
-	// Key stands for its causes. Another repair with the same key would do the same.
-	Key string `json:"key"`
-	// Branch is the pull request's branch, Head the commit at which it was seen, and Base the branch it targets.
-	Branch string `json:"branch"`
-	Head   string `json:"head"`
-	Base   string `json:"base"`
-	// MergeBase asks for the base to be merged in. If it has anything new, that is all that the run does.
-	MergeBase bool               `json:"mergeBase,omitempty"`
-	Failures  []flow.FailedCheck `json:"failures,omitempty"`
-	Comments  []ReviewComment    `json:"comments,omitempty"`
-	Labels    []string           `json:"labels,omitempty"`
-
-	// Merge is set as the run begins, together with the base's commit that it takes in.
-	Merge  *flow.Merge `json:"merge,omitempty"`
-	Merged string      `json:"merged,omitempty"`
-}
-
-// ReviewComment is a comment that a repair is to answer.
-type ReviewComment struct {
-	flow.ReviewComment
-	Key string `json:"key"`
-	URL string `json:"url"`
-	// Thread is 0 for a comment that is not on a line.
-	Thread int64 `json:"thread,omitempty"`
-	Bot    bool  `json:"bot,omitempty"`
-}
-
 // Repair returns the task's latest repair, or the zero value.
-func (q Queries) Repair(ctx context.Context, taskID string) (Repair, error) {
-	return orZero(one(ctx, q, singleJSON[Repair], `SELECT content FROM repairs WHERE task_id = $1`, taskID))
+func (q Queries) Repair(ctx context.Context, taskID string) (prstate.Repair, error) {
+	return orZero(one(ctx, q, singleJSON[prstate.Repair], `SELECT content FROM repairs WHERE task_id = $1`, taskID))
 }
 
 // SaveRepair replaces the task's repair.
-func (tx *Tx) SaveRepair(ctx context.Context, taskID string, repair Repair) error {
+func (tx *Tx) SaveRepair(ctx context.Context, taskID string, repair prstate.Repair) error {
 	return tx.exec(ctx, `INSERT INTO repairs (task_id, content) VALUES ($1, $2)
-		ON CONFLICT (task_id) DO UPDATE SET content = excluded.content`, taskID, asJSON[Repair]{&repair})
+		ON CONFLICT (task_id) DO UPDATE SET content = excluded.content`, taskID, asJSON[prstate.Repair]{&repair})
 }

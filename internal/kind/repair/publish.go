@@ -12,6 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/engine/executor"
 	"github.com/openswarm/openswarm/internal/gate/gatekeeper"
 	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/publisher"
 	"github.com/openswarm/openswarm/internal/repowork"
 	"github.com/openswarm/openswarm/internal/store"
@@ -23,7 +24,7 @@ import (
 // mended is a repair that has been published.
 type mended struct {
 	gatekeeper.Admitted
-	repair store.Repair
+	repair prstate.Repair
 	// host is the name of the pull request's code host. commit is empty if no file was changed.
 	host, commit string
 	edited       edited
@@ -84,7 +85,7 @@ func (s stage) askToLookAgain(ctx context.Context) error {
 	// Whoever cannot be asked still gets the answers, so a refusal is no news.
 	requests := publisher.NewRequests(ctx, s.Stage, repository, id.Number)
 	for _, login := range codehost.WantChanges(comments) {
-		if slices.ContainsFunc(s.repair.Comments, func(comment store.ReviewComment) bool { return comment.Author == login }) {
+		if slices.ContainsFunc(s.repair.Comments, func(comment prstate.ReviewComment) bool { return comment.Author == login }) {
 			requests.Try(func() error { return repository.RequestReview(ctx, id.Number, codehost.Reviewer{Name: login}) })
 		}
 	}
@@ -144,7 +145,7 @@ func (s stage) openPull(ctx context.Context) (codehost.Repo, codehost.Pull, erro
 }
 
 // describeRepair words a repair as the subject of its commit.
-func describeRepair(repair store.Repair) string {
+func describeRepair(repair prstate.Repair) string {
 	var names []string
 	for _, check := range repair.Failures {
 		names = append(names, check.Name)
@@ -166,11 +167,11 @@ func describeRepair(repair store.Repair) string {
 // finish stores the repair, and queues its comments.
 func (m mended) finish(ctx context.Context, tx *engine.Txn, t *store.Task, _ flow.Outcome) error {
 	t.Progress.RepairedTree = m.Tree
-	err := tx.EditPull(ctx, t.Pull(), func(pull *store.Pull) {
+	err := tx.EditPull(ctx, t.Pull(), func(pull *prstate.Pull) {
 		countRepair(pull, m.repair)
 		pull.LookAt = tx.Now
 		if m.commit != "" {
-			pull.Push = store.Push{Commit: m.commit, Parent: m.repair.Head, At: tx.Now}
+			pull.Push = prstate.Push{Commit: m.commit, Parent: m.repair.Head, At: tx.Now}
 		}
 		if len(m.edited.parts) > 0 {
 			pull.Head.EditedAt = tx.Now

@@ -9,6 +9,7 @@ import (
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -20,7 +21,7 @@ var ErrPullChanged = errors.New("the pull request has changed meanwhile")
 type PullChange struct {
 	// Pull is the pull request as it is to be stored, with the Version that was read.
 	// Its State and Standing also apply to its task.
-	Pull store.Pull
+	Pull prstate.Pull
 	// News is recorded on the task that opened the pull request, if OpenSwarm opened it.
 	News []task.Event
 	// Alert is for people, and Comment for the pull request. Either may be empty.
@@ -28,7 +29,7 @@ type PullChange struct {
 	// Text is set if the pull request needs a task.
 	Text task.Text
 	// Repair, if set, is the task's next run.
-	Repair *store.Repair
+	Repair *prstate.Repair
 	// CallOff, if set, says why a run that has begun is pointless.
 	CallOff string
 }
@@ -39,7 +40,7 @@ func ChangePull(
 ) error {
 	return e.Update(ctx, func(tx *engine.Txn) error {
 		pull := &change.Pull
-		stored, err := tx.Pull(ctx, pull.PullID)
+		stored, err := tx.Pull(ctx, pull.ID)
 		if err != nil {
 			return err
 		}
@@ -57,12 +58,12 @@ func ChangePull(
 		if storedAlike(stored, *pull) {
 			return nil
 		}
-		return tx.EditPull(ctx, pull.PullID, func(edited *store.Pull) { *edited = *pull })
+		return tx.EditPull(ctx, pull.ID, func(edited *prstate.Pull) { *edited = *pull })
 	})
 }
 
 // storedAlike compares two pull requests as JSON, in which they are stored.
-func storedAlike(a, b store.Pull) bool {
+func storedAlike(a, b prstate.Pull) bool {
 	first, firstErr := json.Marshal(a)
 	second, secondErr := json.Marshal(b)
 	return firstErr == nil && secondErr == nil && bytes.Equal(first, second)
@@ -110,11 +111,11 @@ func (c *PullChange) updateTask(ctx context.Context, tx *engine.Txn, cfg *config
 		if err := tx.Restart(ctx, &t, "Its pull request needs it again."); err != nil {
 			return err
 		}
-	case pull.State == store.PullMerged:
+	case pull.State == prstate.Merged:
 		return tx.End(ctx, &t, task.Succeeded, task.Reason{}, pull.Standing.Text)
 	case noMoreRepairs:
 		return tx.GiveUp(ctx, &t, task.Cancelled, pull.Standing)
-	case t.Progress.Publishing && pull.State == store.PullOpen:
+	case t.Progress.Publishing && pull.State == prstate.Open:
 		return ErrPullChanged // the head that was seen may be ours
 	}
 	if pull.OrderedBy != "" {
@@ -186,12 +187,12 @@ func (c *PullChange) direct(ctx context.Context, tx *engine.Txn, t *store.Task) 
 }
 
 // EditPull changes what is stored of a pull request, and wakes the watcher.
-func EditPull(ctx context.Context, e *engine.Engine, id store.PullID, edit func(*store.Pull)) error {
+func EditPull(ctx context.Context, e *engine.Engine, id prstate.ID, edit func(*prstate.Pull)) error {
 	return e.Update(ctx, func(tx *engine.Txn) error { return tx.EditPull(ctx, id, edit) })
 }
 
 // ChangeRepository stores how a repository stands, together with any news of it.
-func ChangeRepository(ctx context.Context, e *engine.Engine, repository store.Repository, news []task.Event) error {
+func ChangeRepository(ctx context.Context, e *engine.Engine, repository prstate.Repository, news []task.Event) error {
 	return e.UpdateQuietly(ctx, func(tx *engine.Txn) error {
 		for _, event := range news {
 			if err := tx.Broadcast(ctx, event.Kind, event.Text); err != nil {

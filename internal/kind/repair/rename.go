@@ -6,18 +6,18 @@ import (
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/engine"
-	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
 // MovePull stores what is known of a pull request under the id that it has since its repository was renamed.
 // The old id keeps only the new address. MovePull returns [ErrPullChanged] if old is out of date.
-func MovePull(ctx context.Context, e *engine.Engine, old store.Pull, to store.PullID, url string) error {
-	if old.State == store.PullMissing && old.URL == url && old.OrderedBy == "" {
+func MovePull(ctx context.Context, e *engine.Engine, old prstate.Pull, to prstate.ID, url string) error {
+	if old.State == prstate.Missing && old.URL == url && old.OrderedBy == "" {
 		return nil // it has been moved before
 	}
 	return e.Update(ctx, func(tx *engine.Txn) error {
-		stored, err := tx.Pull(ctx, old.PullID)
+		stored, err := tx.Pull(ctx, old.ID)
 		if err != nil || stored.Version != old.Version {
 			return cmp.Or(err, ErrPullChanged)
 		}
@@ -28,15 +28,15 @@ func MovePull(ctx context.Context, e *engine.Engine, old store.Pull, to store.Pu
 		if err := moveTask(ctx, tx, old.RepairedBy, moved); err != nil {
 			return err
 		}
-		err = tx.EditPull(ctx, to, func(pull *store.Pull) {
-			pull.State, pull.PullMemory = cmp.Or(pull.State, old.State, store.PullOpen), mergeMemory(moved, old)
+		err = tx.EditPull(ctx, to, func(pull *prstate.Pull) {
+			pull.State, pull.Memory = cmp.Or(pull.State, old.State, prstate.Open), mergeMemory(moved, old)
 		})
 		if err != nil {
 			return err
 		}
-		return tx.EditPull(ctx, old.PullID, func(pull *store.Pull) {
-			*pull = store.Pull{
-				PullID: pull.PullID, Version: pull.Version, State: store.PullMissing, PullMemory: store.PullMemory{URL: url},
+		return tx.EditPull(ctx, old.ID, func(pull *prstate.Pull) {
+			*pull = prstate.Pull{
+				ID: pull.ID, Version: pull.Version, State: prstate.Missing, Memory: prstate.Memory{URL: url},
 			}
 		})
 	})
@@ -44,7 +44,7 @@ func MovePull(ctx context.Context, e *engine.Engine, old store.Pull, to store.Pu
 
 // moveTask makes the task with the given id, if any, repair the pull request to. If that has a task already, as when
 // both names were watched, the moved task is cancelled.
-func moveTask(ctx context.Context, tx *engine.Txn, id string, to store.Pull) error {
+func moveTask(ctx context.Context, tx *engine.Txn, id string, to prstate.Pull) error {
 	if id == "" {
 		return nil
 	}
@@ -63,11 +63,11 @@ func moveTask(ctx context.Context, tx *engine.Txn, id string, to store.Pull) err
 }
 
 // mergeMemory returns what is known of one pull request under its new name and its old one together.
-func mergeMemory(renamed, old store.Pull) store.PullMemory {
+func mergeMemory(renamed, old prstate.Pull) prstate.Memory {
 	if renamed.Version == 0 {
-		return old.PullMemory
+		return old.Memory
 	}
-	memory := renamed.PullMemory
+	memory := renamed.Memory
 	memory.Path, memory.OpenedBy = cmp.Or(memory.Path, old.Path), cmp.Or(memory.OpenedBy, old.OpenedBy)
 	memory.RepairedBy, memory.OrderedBy = cmp.Or(memory.RepairedBy, old.RepairedBy), cmp.Or(memory.OrderedBy, old.OrderedBy)
 	memory.Adopted = memory.Adopted || old.Adopted

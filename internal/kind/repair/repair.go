@@ -11,6 +11,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/engine/executor"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/repowork"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -45,7 +46,7 @@ func askWatcher(ctx context.Context, tx *engine.Txn, t *store.Task) error {
 
 // lookAt has the watcher read the pull request of t at the given time.
 func lookAt(ctx context.Context, tx *engine.Txn, t *store.Task, when time.Time) error {
-	return tx.EditPull(ctx, t.Pull(), func(pull *store.Pull) { pull.LookAt = when })
+	return tx.EditPull(ctx, t.Pull(), func(pull *prstate.Pull) { pull.LookAt = when })
 }
 
 // noteCancelled notes that a repair is being cut short, so that the next repair goes on from its files.
@@ -81,12 +82,12 @@ func abandonRun(ctx context.Context, tx *engine.Txn, t *store.Task, text string)
 }
 
 // saveRepair stores a repair without secrets.
-func saveRepair(ctx context.Context, tx *engine.Txn, taskID string, repair store.Repair) error {
+func saveRepair(ctx context.Context, tx *engine.Txn, taskID string, repair prstate.Repair) error {
 	encoded, err := json.Marshal(repair)
 	if err != nil {
 		return err
 	}
-	var cleaned store.Repair
+	var cleaned prstate.Repair
 	if err := json.Unmarshal([]byte(tx.Secrets.Clean(string(encoded))), &cleaned); err != nil {
 		return err
 	}

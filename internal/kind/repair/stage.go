@@ -12,6 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/engine/executor"
 	"github.com/openswarm/openswarm/internal/gate/gatekeeper"
 	"github.com/openswarm/openswarm/internal/kind/pair"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/repowork"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace/mirror"
@@ -28,7 +29,7 @@ var errNothingToRepair = errors.New("there is nothing to repair")
 // stage is one stage of a repair.
 type stage struct {
 	*repowork.Stage
-	repair store.Repair
+	repair prstate.Repair
 }
 
 func describe(ctx context.Context, base *repowork.Stage) (repowork.Work, error) {
@@ -195,7 +196,7 @@ func dropIfOvertaken(cause error) error {
 // fail ends a run that has nothing to push. The watcher decides whether another run follows.
 func (s stage) fail(ctx context.Context, tx *engine.Txn, t *store.Task, outcome flow.Outcome) error {
 	t.Attempts++
-	err := tx.EditPull(ctx, t.Pull(), func(pull *store.Pull) {
+	err := tx.EditPull(ctx, t.Pull(), func(pull *prstate.Pull) {
 		countRepair(pull, s.repair)
 		streak := &pull.Streak
 		streak.Failure, streak.Hopeless = tx.Secrets.Clean(outcome.Reason.Text), outcome.Kind == flow.FailTask
@@ -210,10 +211,10 @@ func (s stage) fail(ctx context.Context, tx *engine.Txn, t *store.Task, outcome 
 }
 
 // countRepair adds a repair to the pull request's streak.
-func countRepair(pull *store.Pull, repair store.Repair) {
-	pull.Streak = store.Streak{Repairs: pull.Streak.Repairs + 1, ForBots: pull.Streak.ForBots}
+func countRepair(pull *prstate.Pull, repair prstate.Repair) {
+	pull.Streak = prstate.Streak{Repairs: pull.Streak.Repairs + 1, ForBots: pull.Streak.ForBots}
 	switch {
-	case slices.ContainsFunc(repair.Comments, func(comment store.ReviewComment) bool { return !comment.Bot }):
+	case slices.ContainsFunc(repair.Comments, func(comment prstate.ReviewComment) bool { return !comment.Bot }):
 		pull.Streak.ForBots = 0
 	case len(repair.Comments) > 0:
 		pull.Streak.ForBots++

@@ -1,0 +1,123 @@
+// Package prstate is what OpenSwarm remembers of the pull requests that it watches, and of their repositories.
+// Its types are stored as JSON, so a field keeps its name and meaning, and a new one must work as its zero value.
+package prstate
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// ID names a pull request. Repository is a [Repository.Name].
+type ID struct {
+	Repository string
+	Number     int
+}
+
+// IDOf returns the id of a pull request, in whatever case its repository is written.
+func IDOf(repository string, number int) ID {
+	return ID{Repository: strings.ToLower(repository), Number: number}
+}
+
+func (id ID) String() string { return fmt.Sprintf("%s#%d", id.Repository, id.Number) }
+
+// State says whether a pull request is still watched.
+type State string
+
+// The states of a pull request.
+const (
+	Open   State = "open"
+	Merged State = "merged"
+	Closed State = "closed"
+	// Missing is the state of a pull request that a person has named, and that its host does not know.
+	Missing State = "missing"
+)
+
+// Pull is a pull request that is watched.
+type Pull struct {
+	ID
+	State State
+	// LookAt, if set, is when to read the pull request again, ahead of the schedule.
+	LookAt time.Time
+	// Version rises with each write. It is 0 for a pull request that is not stored.
+	Version int64
+	Memory
+}
+
+// Memory is how a pull request last stood, and what its host cannot tell of it.
+type Memory struct {
+	Title string `json:"title,omitempty"`
+	URL   string `json:"url,omitempty"`
+	// Path is the project's path.
+	Path string `json:"path,omitempty"`
+	// OpenedBy is the task that opened the pull request, if it is ours, and RepairedBy the task that repairs it.
+	OpenedBy   string `json:"openedBy,omitempty"`
+	RepairedBy string `json:"repairedBy,omitempty"`
+	// OrderedBy names the person whose `pr fix` is yet to be acted on. Adopted says that `pr fix` was ever used.
+	OrderedBy string `json:"orderedBy,omitempty"`
+	Adopted   bool   `json:"adopted,omitempty"`
+
+	Branch   string `json:"branch,omitempty"`
+	Conflict bool   `json:"conflict,omitempty"`
+	CI       CI     `json:"ci,omitzero"`
+	// Standing says what the pull request waits for.
+	Standing task.Reason `json:"standing,omitzero"`
+
+	Head Head `json:"head,omitzero"`
+	Push Push `json:"push,omitzero"`
+	// Streak counts the repairs since the pull request was last in order, or in a person's hands.
+	Streak Streak `json:"streak,omitzero"`
+	// Handled has the keys of the comments that are ours, or have been answered.
+	Handled []string `json:"handled,omitempty"`
+}
+
+// CI is how the checks of a commit stand.
+type CI struct {
+	State  string   `json:"state,omitempty"`
+	Failed []string `json:"failed,omitempty"`
+	// Red says that the last that people heard was a failure.
+	Red bool `json:"red,omitempty"`
+	// Seen says that a check has reported, on this commit or an earlier one.
+	Seen bool `json:"seen,omitempty"`
+}
+
+// Head is what is known of a pull request's latest commit.
+type Head struct {
+	Commit string    `json:"commit,omitempty"`
+	SeenAt time.Time `json:"seenAt,omitzero"`
+	// UnsettledSince is when the wait for the commit's checks began. Overdue says that a person has been alerted.
+	UnsettledSince time.Time `json:"unsettledSince,omitzero"`
+	Overdue        bool      `json:"overdue,omitempty"`
+	// EditedAt is when a repair last changed the title, body or labels, after which checks may run again.
+	EditedAt time.Time `json:"editedAt,omitzero"`
+	// Reruns has the time at which each workflow run was asked to run again.
+	Reruns map[int64]time.Time `json:"reruns,omitempty"`
+	// RedOnBase names its failed checks that were red on the base too, first on the commit RedBase.
+	RedOnBase []string `json:"redOnBase,omitempty"`
+	RedBase   string   `json:"redBase,omitempty"`
+	// Ordered says that a person has asked for its repair, whatever the base is like.
+	Ordered bool `json:"ordered,omitempty"`
+}
+
+// Push is our last push to a pull request.
+type Push struct {
+	Commit string    `json:"commit"`
+	Parent string    `json:"parent"`
+	At     time.Time `json:"at"`
+}
+
+// Streak is a series of repairs in a row.
+type Streak struct {
+	Repairs int `json:"repairs,omitempty"`
+	// ForBots counts the repairs whose comments were all by bots.
+	// Green checks do not end this count, since a bot may have something to say of every push.
+	ForBots int `json:"forBots,omitempty"`
+	// Failure says why the last repair pushed nothing. Hopeless says that another repair would fail too.
+	Failure  string `json:"failure,omitempty"`
+	Hopeless bool   `json:"hopeless,omitempty"`
+	// NotBefore ends the backoff after a failure, and CooldownUntil the rest after the last repair.
+	NotBefore     time.Time `json:"notBefore,omitzero"`
+	CooldownUntil time.Time `json:"cooldownUntil,omitzero"`
+}

@@ -1,0 +1,12 @@
+package prstate
+
+// Repository is a repository on a code host that is a project's origin, or whose CI is watched.
+type Repository struct {
+	// Name is in lower case. It is owner/name, which a host may qualify, as in host:owner/name.
+	Name string `json:"-"`
+	// Path is empty if it is no project's origin.
+	Path string `json:"path,omitempty"`
+	// Branch is the default branch. It is empty, and so is CI, unless the config asks to watch its CI.
+	Branch string `json:"branch,omitempty"`
+	CI     CI     `json:"ci,omitzero"`
+}
