@@ -8,6 +8,7 @@ import (
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/forge/gitea"
 	"github.com/openswarm/openswarm/internal/gate/markers"
+	"github.com/openswarm/openswarm/internal/kind/followup"
 	"github.com/openswarm/openswarm/internal/kind/operation"
 	"github.com/openswarm/openswarm/internal/kind/pair"
 	"github.com/openswarm/openswarm/internal/kind/repair"
@@ -50,6 +51,7 @@ func Integrations() []config.Integration {
 		// A task is of the first kind that handles it, and pair handles any.
 		operation.Kind(),
 		repair.Kind(),
+		followup.Kind(),
 		workflow.Kind(),
 		pair.Kind(),
 	}

@@ -38,6 +38,7 @@ func (s rootCommands) addCompletions(root *cobra.Command) {
 		{"approve, reject", tasksIn(task.AwaitingApproval)},
 		{"cancel, steer, workflow stop", tasksIn(unfinished...)},
 		{"retry", tasksIn(givenUp...)},
+		{"followup", tasksIn(task.Succeeded)},
 		{"resume", tasksIn(task.NeedsInput)},
 		{"workflow resume", tasksIn(append(givenUp, task.NeedsInput)...)},
 		{"workflow run, workflow uninstall", workflowIDs},

@@ -31,6 +31,8 @@ type Check struct {
 	Name         string
 	State        CheckState
 	URL, Summary string
+	// Skipped says that the check counts as passed without having judged anything.
+	Skipped bool
 	// JobID and RunID are zero unless the host runs the check as one of its [Jobs]. JobID is zero for a whole run.
 	JobID, RunID int64
 	// Attempt is the number of the run's attempt, from 1.

@@ -60,6 +60,8 @@ type Repo interface {
 	Branch(ctx context.Context, name string) (Branch, error)
 	// IsByBot reports whether an app or a workflow wrote a commit.
 	IsByBot(ctx context.Context, sha string) (bool, error)
+	// IsAncestor reports whether the commit ancestor is commit, or is in its history.
+	IsAncestor(ctx context.Context, ancestor, commit string) (bool, error)
 	// Checks returns what CI says about a commit, as [Combine] works it out.
 	Checks(ctx context.Context, sha string, required []string) (Checks, error)
 
@@ -74,8 +76,17 @@ type Repo interface {
 	// PullsFrom returns the pull requests in any state whose head is, or was, a branch of this
 	// repository, newest first. A host that cannot filter by branch may search only its recent ones.
 	PullsFrom(ctx context.Context, branch string) ([]Pull, error)
+	// PullFiles returns the paths that a pull request changes. A rename is its two paths.
+	PullFiles(ctx context.Context, number int) ([]string, error)
 
-	// EditPull changes a pull request's title or body. A draft stays a draft.
+	// MergeRules may cost some of a rate limit even if nothing has changed.
+	MergeRules(ctx context.Context, number int) (MergeRules, error)
+	// Merge merges a pull request by the repository's own method, or puts it into its base's queue, provided that
+	// its head is the commit head. It bypasses no rule, even if the token could. The error is [Refused] if the head
+	// has moved, a rule is not met or the pull request has ended, and [Outage] if the host has yet to work that out.
+	Merge(ctx context.Context, number int, head string) error
+
+	// EditPull changes a pull request's title, body or base. A draft stays a draft.
 	// Like the three methods after it, EditPull is safe to repeat.
 	EditPull(ctx context.Context, number int, edit PullEdit) error
 	// AddLabel puts a label on a pull request. If there is no such label, the host creates it or the error is [Refused].

@@ -50,7 +50,9 @@ type Comment struct {
 	// Line is where the comment was made, if the line has since changed.
 	Line        int
 	ReviewState ReviewState
-	CreatedAt   time.Time
+	// Commit is the head on which a [Review] was given.
+	Commit    string
+	CreatedAt time.Time
 	// Marker is the [Post.ID] that ends the body, if any. Anyone can type one.
 	Marker string
 }
@@ -67,16 +69,24 @@ func SortComments(comments []Comment) {
 	slices.SortStableFunc(comments, func(a, b Comment) int { return a.CreatedAt.Compare(b.CreatedAt) })
 }
 
-// WantChanges returns the people whose latest verdict among comments is to ask for changes.
-func WantChanges(comments []Comment) (logins []string) {
+// Verdicts returns each person's latest review among comments, if its state is the given one.
+// A review that only comments leaves the earlier verdict standing.
+func Verdicts(comments []Comment, state ReviewState) []Comment {
+	var latest []Comment
 	for _, comment := range comments {
 		if comment.Bot || comment.ReviewState == "" || comment.ReviewState == Commented {
 			continue
 		}
-		logins = slices.DeleteFunc(logins, func(login string) bool { return login == comment.Author })
-		if comment.ReviewState == ChangesRequested {
-			logins = append(logins, comment.Author)
-		}
+		latest = slices.DeleteFunc(latest, func(earlier Comment) bool { return earlier.Author == comment.Author })
+		latest = append(latest, comment)
+	}
+	return slices.DeleteFunc(latest, func(review Comment) bool { return review.ReviewState != state })
+}
+
+// WantChanges returns the people whose latest verdict among comments is to ask for changes.
+func WantChanges(comments []Comment) (logins []string) {
+	for _, review := range Verdicts(comments, ChangesRequested) {
+		logins = append(logins, review.Author)
 	}
 	return logins
 }

@@ -2,6 +2,7 @@ package codehost
 
 import (
 	"strings"
+	"time"
 
 	"github.com/openswarm/openswarm/internal/marker"
 )
@@ -37,7 +38,10 @@ type Pull struct {
 	Head, HeadSHA, Base string
 	Conflict            Conflict
 	// Behind says that the base has moved on, and that its rules want a head that is up to date.
-	Behind bool
+	Behind    bool
+	CreatedAt time.Time
+	// MergeCommit is the commit at which a merge left the base. It is empty until the merge.
+	MergeCommit string
 }
 
 // HasMarker reports whether the pull request was opened with that [PullRequest.Marker].
@@ -57,9 +61,19 @@ type PullRequest struct {
 // MarkedBody returns the body to send: with the marker, and cut to a length that hosts take.
 func (r PullRequest) MarkedBody() string { return marker.Append(r.Body, r.Marker) }
 
-// PullEdit is a change to the words of a pull request. An empty field stays as it is.
+// PullEdit is a change to a pull request. An empty field stays as it is.
 type PullEdit struct {
-	Title, Body string
+	Title, Body, Base string
+}
+
+// MergeRules is what the rules of its base say about merging a pull request now.
+type MergeRules struct {
+	// Blocked says that a rule is not met, as when another approval is required.
+	// A host that cannot tell beforehand leaves it false, and refuses the merge.
+	Blocked bool
+	// HasQueue says that the base is merged into through a queue, which checks the result itself.
+	// Queued says that the pull request is in that queue, or has just been merged by it.
+	HasQueue, Queued bool
 }
 
 // Reviewer is a person, or a team of the repository's organisation.
@@ -76,4 +90,22 @@ func ParseReviewer(text string) Reviewer {
 		return Reviewer{Name: team, IsTeam: true}
 	}
 	return Reviewer{Name: text}
+}
+
+// ChangedFile is a file of a pull request, in the form that GitHub's API has set for others.
+type ChangedFile struct {
+	Path string `json:"filename"`
+	// OldPath is set for a file that was renamed.
+	OldPath string `json:"previous_filename,omitempty"`
+}
+
+// PathsOf returns the paths of files, as [Repo.PullFiles] does.
+func PathsOf(files []ChangedFile) (paths []string) {
+	for _, file := range files {
+		paths = append(paths, file.Path)
+		if file.OldPath != "" {
+			paths = append(paths, file.OldPath)
+		}
+	}
+	return paths
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/openswarm/openswarm/internal/guard"
 )
 
-func (r *reader) validateProtected(list string, patterns []string) {
+func (r *reader) validatePatterns(list string, patterns []string) {
 	for i, pattern := range patterns {
 		key := fmt.Sprintf("%s[%d]", list, i)
 		if err := guard.CheckPattern(pattern); err != nil {

@@ -19,7 +19,7 @@ type Project struct {
 	// TrackerProject is the tracker's project whose issues belong here. [Service.ProjectKey] is its key.
 	TrackerProject string `yaml:"-"`
 	Recipe
-	PullRequest PullRequest `yaml:"pullRequest"`
+	PullRequest ProjectPullRequest `yaml:"pullRequest"`
 	// Copy names ignored files of the checkout, from its root, that each worktree gets.
 	Copy OneOrMany `yaml:"copy"`
 	// ProtectedPaths replaces the config's overall protected paths for this project.
@@ -89,6 +89,8 @@ func (c *Config) ProjectAt(path string) Project {
 	project.Name = cmp.Or(project.Name, defaultName(path))
 	project.ProtectedPaths = c.protectedPaths(project)
 	project.Proof = cmp.Or(project.Proof, proofReport)
+	project.PullRequest.MaxOpen = cmp.Or(project.PullRequest.MaxOpen, defaultMaxOpen)
+	project.PullRequest.Merge = cmp.Or(project.PullRequest.Merge, MergeOff)
 	project.MaxAttempts = cmp.Or(project.MaxAttempts, auto.MaxAttempts)
 	project.MaxIterations = cmp.Or(project.MaxIterations, auto.MaxIterations)
 	project.MaxConcurrentTasks = cmp.Or(project.MaxConcurrentTasks, auto.projectSlots)

@@ -18,12 +18,33 @@ type PullRequest struct {
 	Labels    OneOrMany `yaml:"labels"`
 	Reviewers OneOrMany `yaml:"reviewers"`
 	SignOff   *bool     `yaml:"signOff"`
+	Stack     *bool     `yaml:"stack"`
+}
+
+// The values of a project's Merge.
+const (
+	MergeOff      = "off"
+	MergeApproved = "approved"
+	MergeGreen    = "green"
+)
+
+const defaultMaxOpen = 10
+
+// ProjectPullRequest is a project's [PullRequest], with the keys that no repository may set for itself.
+type ProjectPullRequest struct {
+	PullRequest
+	// MaxOpen is the number of our open pull requests at which new work waits.
+	MaxOpen Count  `yaml:"maxOpen"`
+	Merge   string `oneOf:"off approved green" yaml:"merge"`
+	// MergePaths are the patterns of the files that [MergeGreen] merges without an approval.
+	MergePaths OneOrMany `yaml:"mergePaths"`
 }
 
 // Over returns p, with each key that it does not set taken from below.
 func (p PullRequest) Over(below PullRequest) PullRequest {
 	p.Branch, p.Title = cmp.Or(p.Branch, below.Branch), cmp.Or(p.Title, below.Title)
 	p.Draft, p.SignOff = cmp.Or(p.Draft, below.Draft), cmp.Or(p.SignOff, below.SignOff)
+	p.Stack = cmp.Or(p.Stack, below.Stack)
 	if p.Labels == nil {
 		p.Labels = below.Labels
 	}
@@ -44,5 +65,16 @@ func (r *reader) validatePullRequest(key string, settings PullRequest) {
 		if strings.ContainsAny(reviewer, " ,") {
 			r.fail(fmt.Sprintf("%s.reviewers[%d]", key, i), "want a list of logins and teams, such as [alice, acme/web]")
 		}
+	}
+}
+
+func (r *reader) validateProjectPullRequest(key string, settings ProjectPullRequest) {
+	r.validatePullRequest(key, settings.PullRequest)
+	r.validatePatterns(key+".mergePaths", settings.MergePaths)
+	switch isGreen := settings.Merge == MergeGreen; {
+	case isGreen && len(settings.MergePaths) == 0:
+		r.warn(key+".merge", "mergePaths is empty, so every pull request still needs an approval")
+	case !isGreen && len(settings.MergePaths) > 0:
+		r.warn(key+".mergePaths", "it has no effect without merge: green")
 	}
 }

@@ -98,7 +98,8 @@ func ReadRepositoryFile(content []byte) (RepositoryFile, error) {
 
 // refuseInRepository refuses a key of the [RecipeFile] that a repository cannot set, and explains why.
 func (r *reader) refuseInRepository(e userfile.Entry, key string, known []string) {
-	if hasKey[Project](key) || hasKey[Config](key) {
+	ofPullRequest, isOfPullRequest := strings.CutPrefix(key, "pullRequest.")
+	if hasKey[Project](key) || hasKey[Config](key) || (isOfPullRequest && hasKey[ProjectPullRequest](ofPullRequest)) {
 		r.failAt(e.Line, key, "a repository cannot set this; move it to your own config")
 		return
 	}

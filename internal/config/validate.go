@@ -29,7 +29,7 @@ func (r *reader) validate() {
 	r.validateTimes()
 	r.validatePricing()
 	r.warnOfPlainSecrets()
-	r.validateProtected("protectedPaths", r.cfg.ProtectedPaths)
+	r.validatePatterns("protectedPaths", r.cfg.ProtectedPaths)
 	r.validateRoles("autonomous.defaultRoles", r.cfg.Autonomous.DefaultRoles)
 
 	r.validateDecomposition()
@@ -92,9 +92,9 @@ func (r *reader) validateProjects() {
 	for i := range r.cfg.Projects {
 		key := fmt.Sprintf("projects[%d]", i)
 		r.validateProject(key, &r.cfg.Projects[i], r.cfg.Projects[:i])
-		r.validateProtected(key+".protectedPaths", r.cfg.Projects[i].ProtectedPaths)
+		r.validatePatterns(key+".protectedPaths", r.cfg.Projects[i].ProtectedPaths)
 		r.validateRecipe(key+".", &r.cfg.Projects[i].Recipe)
-		r.validatePullRequest(key+".pullRequest", r.cfg.Projects[i].PullRequest)
+		r.validateProjectPullRequest(key+".pullRequest", r.cfg.Projects[i].PullRequest)
 		r.validateNetworkGrants(key+".sandbox", r.cfg.Projects[i].Sandbox)
 		r.validateCopied(key+".copy", r.cfg.Projects[i].Copy)
 		r.validateRoles(key+".roles", r.cfg.Projects[i].Roles)

@@ -82,6 +82,10 @@ type Detail struct {
 	Worktree   string      `json:"worktree,omitempty"`
 	BaseCommit string      `json:"baseCommit,omitempty"`
 	Subtasks   []task.Task `json:"subtasks,omitempty"`
+	// Base is the branch that was asked for, After has the task's blockers, and Follows is the task that it follows up.
+	Base    string   `json:"base,omitempty"`
+	After   []string `json:"after,omitempty"`
+	Follows string   `json:"follows,omitempty"`
 	// Run is set if the task follows a workflow.
 	Run *WorkflowRun `json:"run,omitempty"`
 	// Usage includes the usage of Subtasks.
@@ -114,7 +118,7 @@ func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
 		Task: s.View(t), Run: run, Subtasks: s.Views(subtasks), Body: text.Body, Comments: text.Comments,
 		BaseCommit: t.Progress.BaseCommit, Usage: store.TotalUsage(calls), Events: events,
 		WasPublishing: t.Progress.Publication != nil, KeptWork: s.WorktreeOf(t).SalvageCommand(),
-		RefusedHosts: t.Progress.RefusedHosts,
+		RefusedHosts: t.Progress.RefusedHosts, Base: t.Options.Base, After: t.Options.After, Follows: t.Options.Follows,
 	}
 	files, filesErr := s.store.SnapshotLocation(ctx, t.ID)
 	worktree := s.WorktreeOf(t)

@@ -1,11 +1,15 @@
 package control
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"regexp"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -48,12 +52,18 @@ type Work struct {
 	Path string
 	// Workflow, if set, is the id of the workflow to follow.
 	Workflow string
+	// Base, if set, is the branch to build on and to merge into.
+	Base string
+	// After has the ids of the tasks whose work must be there first.
+	After []string
 	// OverMCP lets an MCP server do the task while no daemon runs.
 	OverMCP bool
 }
 
 func (w Work) runOptions() store.RunOptions {
-	return store.RunOptions{Workflow: store.WorkflowOptions{ID: w.Workflow}, OverMCP: w.OverMCP}
+	return store.RunOptions{
+		Workflow: store.WorkflowOptions{ID: w.Workflow}, Base: w.Base, After: w.After, OverMCP: w.OverMCP,
+	}
 }
 
 // Add puts a task into the built-in backlog.
@@ -72,7 +82,7 @@ func (s *Service) AddApproved(ctx context.Context, work Work, by string) (task.T
 	return PublicTask(s.engine.AddOrder(ctx, s.Config().ProjectAt(work.Path), work.Text, work.runOptions(), by))
 }
 
-// CheckNewWork returns an error unless work can become a task. It also corrects the spelling of the workflow's id, and
+// CheckNewWork returns an error unless work can become a task. It also corrects the spelling of its names and ids, and
 // brings the stored settings up to date.
 func (s *Service) CheckNewWork(ctx context.Context, work *Work) error {
 	if err := CheckText(work.Text); err != nil {
@@ -92,5 +102,52 @@ func (s *Service) CheckNewWork(ctx context.Context, work *Work) error {
 		}
 		work.Workflow = w.ID
 	}
+	if err := s.checkPlace(ctx, work); err != nil {
+		return err
+	}
 	return s.engine.ChangeSettings(store.WithoutCommand(ctx), s.AdoptConfig)
+}
+
+// ParseBase returns the branch that a person has named as a base, or an [*InvalidError].
+func ParseBase(typed string) (string, error) {
+	if typed == "" {
+		return "", nil
+	}
+	branch, err := git.ParseBranch(typed)
+	if err != nil {
+		return "", Invalid("--base: %v", err)
+	}
+	return branch, nil
+}
+
+// checkPlace checks the base and the blockers of work. Work without a base takes that of a blocker in its project.
+func (s *Service) checkPlace(ctx context.Context, work *Work) (err error) {
+	work.Base, err = ParseBase(work.Base)
+	if err != nil {
+		return err
+	}
+	for i, id := range work.After {
+		blocker, err := s.store.Task(ctx, strings.TrimSpace(id))
+		switch {
+		case errors.Is(err, store.ErrNotFound):
+			return engine.UnknownTask(id)
+		case err != nil:
+			return err
+		case blocker.Parent != "":
+			return Invalid("%s is a part of %s, and has no branch of its own; name that task instead", blocker.ID, blocker.Parent)
+		case blocker.Path == work.Path:
+			work.Base = cmp.Or(work.Base, blocker.Options.Base)
+		}
+		work.After[i] = blocker.ID
+	}
+	return nil
+}
+
+// FollowUp adds a task that goes on from one that has succeeded. The request for it counts as its approval.
+func (s *Service) FollowUp(ctx context.Context, id, text, by string) (task.Task, error) {
+	order := engine.FollowUp{Of: id, Text: ParseText(text), By: by}
+	if err := CheckText(order.Text); err != nil {
+		return task.Task{}, err
+	}
+	return PublicTask(s.engine.AddFollowUp(ctx, order))
 }

@@ -12,5 +12,11 @@ var holdingLabel = lazyregexp.New(`(?i)\b(hold|blocked|wip)\b|needs.?review`)
 // MayBeSetByAgent reports whether an agent may add or remove a label. Bots merge and deploy on the word of some
 // labels, and hold back on the word of others, so a misled agent must not touch those.
 func MayBeSetByAgent(label string) bool {
-	return !grantingLabel().MatchString(label) && !holdingLabel().MatchString(label)
+	return !grantingLabel().MatchString(label) && !holdingLabel().MatchString(label) && !HoldsBack(label)
 }
+
+// forbiddingLabel matches the labels by which people commonly say that a pull request must not be merged yet.
+var forbiddingLabel = lazyregexp.New(`(?i)\b(hold|blocked|wip|dnm)\b|\b(not|no|don.?t).?(auto.?)?merge|^swarm[:/]skip$`)
+
+// HoldsBack reports whether a label keeps OpenSwarm from merging a pull request.
+func HoldsBack(label string) bool { return forbiddingLabel().MatchString(label) }

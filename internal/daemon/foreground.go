@@ -69,6 +69,23 @@ func (a *App) ResumeForeground(ctx context.Context, id, answer, by string, watch
 	})
 }
 
+// FollowUpForeground is [App.RunForeground] for the follow-up of a `run`.
+func (a *App) FollowUpForeground(ctx context.Context, order engine.FollowUp, watcher Watcher) (id string, err error) {
+	if err := cmp.Or(control.CheckText(order.Text), confinement.Check(a.config)); err != nil {
+		return "", err
+	}
+	err = a.inForeground(ctx, watcher, tokenAtHand, func(f *foreground) error {
+		order.ForegroundNode = f.node.Member.ID
+		t, err := a.Engine.AddFollowUp(ctx, order)
+		if err != nil {
+			return err
+		}
+		id = t.ID
+		return f.follow(ctx, t, 0)
+	})
+	return id, err
+}
+
 // foreground is this process as the node of one task.
 type foreground struct {
 	*App

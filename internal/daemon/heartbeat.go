@@ -25,15 +25,17 @@ func (d *daemon) pace(ctx context.Context) (runner.Pace, <-chan struct{}) {
 	changed := d.Engine.Changed()
 	settings, err := d.store.Settings(ctx)
 	// Taking the request before the heartbeat lets another be made during it.
-	if err == nil && settings.BeatRequested {
-		err = d.Engine.ChangeSettings(ctx, func(s *store.Settings) { s.BeatRequested = false })
+	if err == nil && (settings.BeatRequested || settings.BeatPrompted) {
+		err = d.Engine.ChangeSettings(ctx, func(s *store.Settings) {
+			settings, s.BeatRequested, s.BeatPrompted = *s, false, false
+		})
 	}
 	if err != nil {
 		d.logError(ctx, "cannot read the heartbeat's settings", err)
 		return runner.Pace{}, changed
 	}
 	pace := control.Pace(settings)
-	prompted := d.beats.prompted.Swap(false) && pace.Enabled
+	prompted := (d.beats.prompted.Swap(false) || settings.BeatPrompted) && pace.Enabled
 	d.beats.requested, pace.Requested = pace.Requested, pace.Requested || prompted
 	return pace, changed
 }

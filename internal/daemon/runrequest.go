@@ -26,7 +26,9 @@ import (
 type RunRequest struct {
 	Text task.Text
 	// Path is the resolved root of the repository.
-	Path        string
+	Path string
+	// Base, if set, is the branch to start from in place of HEAD, as the person typed it.
+	Base        string
 	Choice      config.Choice
 	PullRequest bool
 	// Workflow, if set, is the id of the one to follow, whose events go to NotifyURL.
@@ -39,6 +41,9 @@ type RunRequest struct {
 // Check returns an error if the request cannot be carried out under cfg.
 func (o RunRequest) Check(cfg *config.Config) error {
 	if err := cmp.Or(control.CheckText(o.Text), confinement.Check(cfg)); err != nil {
+		return err
+	}
+	if _, err := control.ParseBase(o.Base); err != nil {
 		return err
 	}
 	if err := definition.CheckNotifyURL(o.NotifyURL); err != nil && o.NotifyURL != "" {
@@ -94,6 +99,10 @@ func (a *App) runOptions(
 		return options, err
 	}
 	options.Workflow = store.WorkflowOptions{ID: id, NotifyURL: request.NotifyURL}
+	options.Base, err = control.ParseBase(request.Base)
+	if err != nil {
+		return options, err
+	}
 	options.Commit, err = a.startingPoint(ctx, git, hosts, request)
 	return options, err
 }
@@ -112,21 +121,28 @@ func (a *App) Queue(ctx context.Context, request RunRequest) (task.Task, error) 
 	return t.Task, err
 }
 
-// startingPoint returns the checkout's HEAD, and warns of what may surprise.
-func (a *App) startingPoint(
-	ctx context.Context, workspaces *workspace.Manager, hosts codehost.Hosts, request RunRequest,
-) (string, error) {
-	head, err := workspaces.Git.Head(ctx, request.Path)
-	if refused, ok := errors.AsType[*git.RefusedError](err); ok {
-		return "", &control.InvalidError{Text: refused.Reason}
-	} else if err != nil {
-		return "", err
+// commitToStartFrom returns the tip of the request's base in the checkout, or else the checkout's HEAD.
+func commitToStartFrom(ctx context.Context, workspaces *workspace.Manager, request RunRequest) (string, error) {
+	if request.Base != "" {
+		return workspaces.Git.BranchTip(ctx, request.Path, request.Base)
 	}
+	head, err := workspaces.Git.Head(ctx, request.Path)
 	if head.Dirty {
 		request.Warn(request.Path + " has uncommitted changes; the task starts from HEAD, without them")
 	}
-	if !request.PullRequest {
-		return head.Commit, nil
+	return head.Commit, err
+}
+
+// startingPoint returns the commit to start from, and warns of what may surprise.
+func (a *App) startingPoint(
+	ctx context.Context, workspaces *workspace.Manager, hosts codehost.Hosts, request RunRequest,
+) (string, error) {
+	commit, err := commitToStartFrom(ctx, workspaces, request)
+	if refused, ok := errors.AsType[*git.RefusedError](err); ok {
+		return "", &control.InvalidError{Text: refused.Reason}
+	}
+	if err != nil || !request.PullRequest {
+		return commit, err
 	}
 
 	checkout, err := workspaces.Inspect(ctx, request.Path)
@@ -140,11 +156,11 @@ func (a *App) startingPoint(
 			request.Warn(fmt.Sprintf("--pr needs an origin on %s and a token in %s; the result will be a branch in the checkout",
 				host.Title, config.Alternatives(places)))
 		}
-		return head.Commit, nil
+		return commit, nil
 	}
-	unpushed, err := workspaces.Git.Unpushed(ctx, request.Path)
+	unpushed, err := workspaces.Git.Unpushed(ctx, request.Path, commit)
 	if unpushed > 0 {
 		request.Warn(fmt.Sprintf("the pull request will include your commits that origin lacks (%d)", unpushed))
 	}
-	return head.Commit, err
+	return commit, err
 }

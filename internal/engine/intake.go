@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/stack"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -59,7 +60,10 @@ func (e *Engine) Consider(ctx context.Context, cfg *config.Config, found Finding
 		if err != nil {
 			return err
 		}
-		decisions := decide(cfg, tx.Now, found.Candidates...)
+		decisions, err := decide(ctx, tx.Queries, cfg, tx.Now, found.Candidates)
+		if err != nil {
+			return err
+		}
 		for i, decision := range decisions {
 			candidate := &found.Candidates[i]
 			if err := tx.actOn(ctx, tasks[i], candidate, decision, found.Requested); err != nil {
@@ -94,14 +98,22 @@ func (tx *Txn) tasksOf(ctx context.Context, candidates []runner.Candidate) ([]*s
 	return tasks, nil
 }
 
-// decide returns the DecisionEngine's decision on each candidate, at the same index.
-func decide(cfg *config.Config, now time.Time, candidates ...runner.Candidate) []runner.Decision {
+// decide fills in each candidate's Stack, and returns the DecisionEngine's decision on it at the same index.
+func decide(
+	ctx context.Context, db store.Queries, cfg *config.Config, now time.Time, candidates []runner.Candidate,
+) (_ []runner.Decision, err error) {
+	for i := range candidates {
+		candidates[i].Stack, err = stack.OfIssue(ctx, db, cfg, &candidates[i])
+		if err != nil {
+			return nil, err
+		}
+	}
 	var decider runner.DecisionEngine
 	for _, project := range cfg.AllowedProjects() {
 		decider.Projects = append(decider.Projects,
 			runner.Project{Name: project.Name, Path: project.Path, TrackerProject: project.TrackerProject})
 	}
-	return decider.Decide(candidates, now)
+	return decider.Decide(candidates, now), nil
 }
 
 // actOn applies a decision to a candidate whose task, t, may be nil.
@@ -128,7 +140,7 @@ func (tx *Txn) claim(ctx context.Context, candidate *runner.Candidate, decision 
 			Source: candidate.Source, URL: candidate.URL, Project: decision.Project.Name, Path: decision.Project.Path,
 		},
 		SourceKey: candidate.Key, Identifier: candidate.Identifier, Rank: decision.Rank,
-		Options: store.RunOptions{Workflow: store.WorkflowOptions{ID: decision.Workflow}},
+		Options: store.RunOptions{Workflow: store.WorkflowOptions{ID: decision.Workflow}, After: candidate.Stack.Tasks},
 	}
 	id := notInID.ReplaceAllString(candidate.Identifier, "-")
 	if _, err := tx.Task(ctx, id); errors.Is(err, store.ErrNotFound) && usableID.MatchString(id) {

@@ -52,6 +52,9 @@ func nextStep(t *store.Task, code task.ReasonCode) string {
 		return "`resume ID` " + effect + ", and `resume ID \"…\"` lets the Worker start anyway, with your words."
 	case task.ReasonNoChangeNeeded:
 		return "If that is so, `cancel ID`. Otherwise `resume ID \"…\"` tells the Worker what is still to do."
+	case task.ReasonDuplicate:
+		return "If that is so, `cancel ID`. Otherwise `resume ID` goes on, and `resume ID \"…\"` also tells the Worker " +
+			"what is still to do."
 	case task.ReasonDisagreement:
 		return "Read `diff ID`, and decide with `resume ID \"…\"`. Both get your words."
 	case task.ReasonNoProof:

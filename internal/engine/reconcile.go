@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/store"
@@ -49,7 +50,8 @@ func (tx *Txn) revive(ctx context.Context, t *store.Task, candidate *runner.Cand
 func (tx *Txn) keepTaken(
 	ctx context.Context, t *store.Task, candidate *runner.Candidate, decision runner.Decision,
 ) error {
-	relisted := t.Rank != decision.Rank || t.Identifier != candidate.Identifier || t.URL != candidate.URL
+	relisted := t.Rank != decision.Rank || t.Identifier != candidate.Identifier || t.URL != candidate.URL ||
+		(t.Source.IsTracker() && !slices.Equal(t.Options.After, candidate.Stack.Tasks))
 	reworded, err := tx.refresh(ctx, t, candidate, decision)
 	switch {
 	case err != nil:
@@ -77,6 +79,7 @@ func (tx *Txn) refresh(
 	if !t.Source.IsTracker() {
 		return false, nil
 	}
+	t.Options.After = candidate.Stack.Tasks
 	rerouted := isRerouted(t, decision)
 	if rerouted {
 		t.Project, t.Path, t.Approval.ApprovedDigest = decision.Project.Name, decision.Project.Path, ""
@@ -121,10 +124,19 @@ func (tx *Txn) CancelForClosedIssue(ctx context.Context, t *store.Task) error {
 }
 
 // IsAsAdmitted reports whether the issue of t, which has just been read again, is still what was admitted.
-func (e *Engine) IsAsAdmitted(cfg *config.Config, t *store.Task, candidate runner.Candidate) bool {
-	decision := decide(cfg, e.Now(), candidate)[0]
+func (e *Engine) IsAsAdmitted(
+	ctx context.Context, cfg *config.Config, t *store.Task, candidate runner.Candidate,
+) (bool, error) {
+	alone := []runner.Candidate{candidate}
+	decisions, err := decide(ctx, e.Store.Queries, cfg, e.Now(), alone)
+	if err != nil {
+		return false, err
+	}
 	_, digest := CleanText(e.Secrets, candidate.Text)
-	return decision.Taken() && digest == t.Approval.TextDigest && !isRerouted(t, decision)
+	hasNewBlocker := slices.ContainsFunc(alone[0].Stack.Tasks, func(id string) bool {
+		return !slices.Contains(t.Options.After, id)
+	})
+	return decisions[0].Taken() && digest == t.Approval.TextDigest && !isRerouted(t, decisions[0]) && !hasNewBlocker, nil
 }
 
 // Readmit undoes the admission of t, and treats its issue as a heartbeat would.
@@ -136,9 +148,14 @@ func (tx *Txn) Readmit(ctx context.Context, cfg *config.Config, t *store.Task, c
 	if err := tx.Enqueue(ctx, t); err != nil {
 		return err
 	}
-	decision := decide(cfg, tx.Now, candidate)[0]
+	alone := []runner.Candidate{candidate}
+	decisions, err := decide(ctx, tx.Queries, cfg, tx.Now, alone)
+	if err != nil {
+		return err
+	}
+	decision := decisions[0]
 	if decision.Taken() {
 		decision.Rank = t.Rank // alone, it would always be the first
 	}
-	return tx.applyDecision(ctx, t, &candidate, decision)
+	return tx.applyDecision(ctx, t, &alone[0], decision)
 }

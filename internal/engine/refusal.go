@@ -26,5 +26,8 @@ func UnknownTask(id string) error {
 
 // DescribeStatus says where a task stands, for a refusal.
 func DescribeStatus(t *store.Task) string {
+	if canBeFollowedUp(t) {
+		return fmt.Sprintf("%s has succeeded. `followup %[1]s \"…\"` goes on from its work.", t.ID)
+	}
 	return strings.TrimSpace(fmt.Sprintf("%s is %s. %s", t.ID, t.Status, t.Text))
 }

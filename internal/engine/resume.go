@@ -27,8 +27,7 @@ func (e *Engine) GoOnInForeground(
 	resumed, err = e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) (err error) {
 		switch {
 		case t.Source != task.FromRun || t.Options.Site != e.Store.Site():
-			return Refuse(
-				"%s was not ordered from this machine's command line, so it is the daemon's to run; leave out --wait", t.ID)
+			return notOrderedHere(t)
 		case t.Node != "" && t.Status != task.Running:
 			return Refuse("the agents of %s are still being stopped; try again in a moment", t.ID)
 		}
@@ -40,6 +39,11 @@ func (e *Engine) GoOnInForeground(
 		return tx.goOn(ctx, t, answer, by)
 	})
 	return resumed, lastEvent, err
+}
+
+func notOrderedHere(t *store.Task) error {
+	return Refuse(
+		"%s was not ordered from this machine's command line, so it is the daemon's to run; leave out --wait", t.ID)
 }
 
 func (tx *Txn) goOn(ctx context.Context, t *store.Task, answer, by string) error {

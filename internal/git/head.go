@@ -35,9 +35,9 @@ func (r *Runner) Head(ctx context.Context, path string) (Head, error) {
 	return head, nil
 }
 
-// Unpushed counts the commits of the checkout's HEAD that its origin is not known to have.
-func (r *Runner) Unpushed(ctx context.Context, path string) (int, error) {
-	count, err := r.InCheckout(ctx, path, "rev-list", "--count", "HEAD", "--not", "--remotes=origin")
+// Unpushed counts the commits up to tip that the checkout's origin is not known to have.
+func (r *Runner) Unpushed(ctx context.Context, path, tip string) (int, error) {
+	count, err := r.InCheckout(ctx, path, "rev-list", "--count", tip, "--not", "--remotes=origin")
 	if err != nil {
 		return 0, err
 	}

@@ -58,19 +58,41 @@ type Memory struct {
 	// OrderedBy names the person whose `pr fix` is yet to be acted on. Adopted says that `pr fix` was ever used.
 	OrderedBy string `json:"orderedBy,omitempty"`
 	Adopted   bool   `json:"adopted,omitempty"`
+	// FollowUps are the tasks that were ordered to add to the pull request, and have yet to do so.
+	FollowUps []string `json:"followUps,omitempty"`
 
-	Branch   string `json:"branch,omitempty"`
-	Conflict bool   `json:"conflict,omitempty"`
-	CI       CI     `json:"ci,omitzero"`
+	OpenedAt time.Time `json:"openedAt,omitzero"`
+	Branch   string    `json:"branch,omitempty"`
+	Base     string    `json:"base,omitempty"`
+	// RetargetedAt is when a person was last seen to have changed the Base, and with it what a merge would bring in.
+	RetargetedAt time.Time `json:"retargetedAt,omitzero"`
+	// Stackable is pullRequest.stack as it stood when the pull request was opened.
+	Stackable bool  `json:"stackable,omitempty"`
+	Below     Below `json:"below,omitzero"`
+
+	Conflict bool `json:"conflict,omitempty"`
+	CI       CI   `json:"ci,omitzero"`
 	// Standing says what the pull request waits for.
 	Standing task.Reason `json:"standing,omitzero"`
 
-	Head Head `json:"head,omitzero"`
-	Push Push `json:"push,omitzero"`
+	Head  Head  `json:"head,omitzero"`
+	Push  Push  `json:"push,omitzero"`
+	Gated Gated `json:"gated,omitzero"`
+	Merge Merge `json:"merge,omitzero"`
 	// Streak counts the repairs since the pull request was last in order, or in a person's hands.
 	Streak Streak `json:"streak,omitzero"`
 	// Handled has the keys of the comments that are ours, or have been answered.
 	Handled []string `json:"handled,omitempty"`
+}
+
+// Below is the pull request on which a stacked one builds.
+// It is zero once the stacked one has caught up with that one's merge.
+type Below struct {
+	Number int `json:"number"`
+	// Commit is its latest commit that the stacked pull request has.
+	Commit string `json:"commit"`
+	// Alerted says that people have been told that it was closed without a merge.
+	Alerted bool `json:"alerted,omitempty"`
 }
 
 // CI is how the checks of a commit stand.
@@ -90,6 +112,10 @@ type Head struct {
 	// UnsettledSince is when the wait for the commit's checks began. Overdue says that a person has been alerted.
 	UnsettledSince time.Time `json:"unsettledSince,omitzero"`
 	Overdue        bool      `json:"overdue,omitempty"`
+	// PassedAt is since when its checks have been seen to pass.
+	PassedAt time.Time `json:"passedAt,omitzero"`
+	// MergeAlerted says that people have been told that it could not be merged.
+	MergeAlerted bool `json:"mergeAlerted,omitempty"`
 	// EditedAt is when a repair last changed the title, body or labels, after which checks may run again.
 	EditedAt time.Time `json:"editedAt,omitzero"`
 	// Reruns has the time at which each workflow run was asked to run again.
@@ -99,13 +125,6 @@ type Head struct {
 	RedBase   string   `json:"redBase,omitempty"`
 	// Ordered says that a person has asked for its repair, whatever the base is like.
 	Ordered bool `json:"ordered,omitempty"`
-}
-
-// Push is our last push to a pull request.
-type Push struct {
-	Commit string    `json:"commit"`
-	Parent string    `json:"parent"`
-	At     time.Time `json:"at"`
 }
 
 // Streak is a series of repairs in a row.

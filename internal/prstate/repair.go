@@ -11,10 +11,12 @@ type Repair struct {
 	Head   string `json:"head"`
 	Base   string `json:"base"`
 	// MergeBase asks for the base to be merged in. If it has anything new, that is all that the run does.
-	MergeBase bool               `json:"mergeBase,omitempty"`
-	Failures  []flow.FailedCheck `json:"failures,omitempty"`
-	Comments  []ReviewComment    `json:"comments,omitempty"`
-	Labels    []string           `json:"labels,omitempty"`
+	MergeBase bool `json:"mergeBase,omitempty"`
+	// Landed, if set, is a commit of the head whose changes the base has already, though perhaps squashed.
+	Landed   string             `json:"landed,omitempty"`
+	Failures []flow.FailedCheck `json:"failures,omitempty"`
+	Comments []ReviewComment    `json:"comments,omitempty"`
+	Labels   []string           `json:"labels,omitempty"`
 
 	// Merge is set as the run begins, together with the base's commit that it takes in.
 	Merge  *flow.Merge `json:"merge,omitempty"`

@@ -9,4 +9,17 @@ type Repository struct {
 	// Branch is the default branch. It is empty, and so is CI, unless the config asks to watch its CI.
 	Branch string `json:"branch,omitempty"`
 	CI     CI     `json:"ci,omitzero"`
+	// Landings are by the name of their branch.
+	Landings map[string]Landing `json:"landings,omitempty"`
+}
+
+// SetLanding replaces the landing on a branch. A zero one removes it.
+func (r *Repository) SetLanding(branch string, landing Landing) {
+	if r.Landings == nil {
+		r.Landings = map[string]Landing{}
+	}
+	r.Landings[branch] = landing
+	if landing.Commit == "" {
+		delete(r.Landings, branch)
+	}
 }

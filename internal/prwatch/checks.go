@@ -55,6 +55,10 @@ func (d *decider) isGreen() bool {
 func (d *decider) watchChecks() {
 	head := &d.Pull.Head
 	d.News = noteChecks(&d.Pull.CI, d.checks, d.pull.URL)
+	head.PassedAt = cmp.Or(head.PassedAt, d.now)
+	if d.checks.State != codehost.ChecksPassed {
+		head.PassedAt = time.Time{}
+	}
 	if d.isGreen() || (d.checks.State == codehost.ChecksFailed && !d.checks.Running) {
 		head.UnsettledSince = time.Time{}
 		d.wait(task.ReasonInOrder, "There is nothing to repair. It waits for a review, or to be merged.")
@@ -98,7 +102,8 @@ func (d *decider) awaitAction() {
 // alertOfChecks alerts people of the pull request's standing, once for each head.
 func (d *decider) alertOfChecks() {
 	if head := &d.Pull.Head; !head.Overdue && isChosen(d.pull, d.stored.Memory) {
-		head.Overdue, d.Alert = true, d.pull.URL+": "+d.Pull.Standing.Text
+		head.Overdue = true
+		d.alert(d.pull.URL + ": " + d.Pull.Standing.Text)
 	}
 }
 

@@ -14,7 +14,7 @@ func (w *Watcher) readComments(ctx context.Context, repository codehost.Repo, se
 	if err != nil {
 		return err
 	}
-	seen.approved = slices.ContainsFunc(comments, func(c codehost.Comment) bool { return c.ReviewState == codehost.Approved })
+	seen.said = comments
 	// A comment by any OpenSwarm asks for nothing. The marker identifies our comment until its id has been stored,
 	// and keeps two installations from answering each other for ever.
 	unanswered := func(c codehost.Comment) bool {

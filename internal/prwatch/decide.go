@@ -31,6 +31,8 @@ type plan struct {
 	// needsTask says that the pull request has a standing that a task should show.
 	// repairs says that a repair is to meet the needs now.
 	needsTask, repairs bool
+	// merges says that the host is to be asked to merge the head, once the plan has been stored.
+	merges bool
 }
 
 // needs are the causes for a repair.
@@ -57,7 +59,9 @@ func decide(seen sight, cfg config.PRProcessor, now time.Time) plan {
 	*p = seen.stored
 	p.State, p.LookAt = prstate.State(seen.pull.State), time.Time{}
 	p.Title, p.URL, p.Branch = seen.pull.Title, seen.pull.URL, seen.pull.Head
-	p.Conflict = seen.pull.Conflict == codehost.InConflict
+	p.Conflict, p.OpenedAt = seen.pull.Conflict == codehost.InConflict, seen.pull.CreatedAt
+	d.followBase()
+	d.watchLanding()
 
 	switch {
 	case p.State != prstate.Open:
@@ -68,7 +72,10 @@ func decide(seen sight, cfg config.PRProcessor, now time.Time) plan {
 	default:
 		d.followHead()
 		d.watchChecks()
+		d.updateLine()
 		d.decideOnRepair()
+		d.awaitBelow()
+		d.decideOnMerge()
 	}
 	return d.plan
 }
@@ -76,6 +83,8 @@ func decide(seen sight, cfg config.PRProcessor, now time.Time) plan {
 func (d *decider) wait(code task.ReasonCode, format string, args ...any) {
 	d.Pull.Standing = task.Reason{Code: code, Text: fmt.Sprintf(format, args...)}
 }
+
+func (d *decider) alert(text string) { d.Alert = strings.TrimSpace(d.Alert + "\n" + text) }
 
 func (d *decider) lookAt(at time.Time) {
 	if d.Pull.LookAt.IsZero() || at.Before(d.Pull.LookAt) {
@@ -90,7 +99,10 @@ func (d *decider) lookSoon(since time.Time) {
 
 func (d *decider) noteEnd() {
 	kind, text := task.EventMerged, d.pull.URL+" was merged."
-	d.Pull.Standing = task.Reason{Text: text}
+	if request := d.stored.Merge.Request; request.Head == d.pull.HeadSHA && request.Refusal == "" {
+		text = d.pull.URL + " was merged by OpenSwarm."
+	}
+	d.Pull.Standing, d.Pull.Merge.InLineSince = task.Reason{Text: text}, time.Time{}
 	if d.Pull.State == prstate.Closed {
 		kind, text = task.EventClosed, d.pull.URL+" was closed without a merge. Its work is not done again."
 		d.wait(task.ReasonPullClosed, "%s", text)
@@ -121,20 +133,33 @@ func (d *decider) followHead() {
 	}
 }
 
-func (d *decider) decideOnRepair() {
+// needsUpdate reports whether the base is to be merged in for a stack or for a merge, neither of which is a repair.
+func (d *decider) needsUpdate() bool { return d.lacksMergeBelow() || d.isBehindAtItsTurn() }
+
+// findNeeds works out what a repair would be for. A pull request that is out of scope gets only updates.
+func (d *decider) findNeeds() {
+	d.needs = needs{
+		mergeBase: d.needsUpdate(), steered: len(d.task.Progress.Steering)+len(d.task.Progress.Heard) > 0,
+	}
 	if d.spared != "" {
-		d.wait(task.ReasonRepairOff, "%s", d.spared)
 		return
 	}
 	if d.stored.Head.Commit == "" && !isChosen(d.pull, d.stored.Memory) {
 		d.settle(d.comments) // comments from before we began to watch were not meant for us
 		d.comments = nil
 	}
-	d.needs = needs{
-		mergeBase: d.pull.Conflict == codehost.InConflict || d.catchesUp(), comments: d.comments,
-		steered: len(d.task.Progress.Steering)+len(d.task.Progress.Heard) > 0,
-	}
+	d.needs.mergeBase = d.needs.mergeBase || d.pull.Conflict == codehost.InConflict || d.catchesUp()
+	d.needs.comments = d.comments
 	d.findFailures()
+}
+
+func (d *decider) decideOnRepair() {
+	getsUpdates := d.onlyOutOfScope && (d.isToBeMerged() || d.Pull.Below.Number != 0)
+	if d.spared != "" && !getsUpdates {
+		d.wait(task.ReasonRepairOff, "%s", d.spared)
+		return
+	}
+	d.findNeeds()
 	d.endStreak()
 	botsExhausted := d.limitBots()
 	forCIAlone := !d.repair.MergeBase && len(d.repair.Comments) == 0 && len(d.repair.Failures) > 0
@@ -170,7 +195,7 @@ func (d *decider) catchesUp() bool {
 		return false
 	}
 	due := d.Pull.Push.At.Add(catchUpGap)
-	if d.approved {
+	if len(codehost.Verdicts(d.said, codehost.Approved)) > 0 {
 		due = d.Pull.Push.At.Add(approvedCatchUpGap)
 	}
 	if d.Pull.Head.Ordered || !d.now.Before(due) {
@@ -184,9 +209,9 @@ func (d *decider) catchesUp() bool {
 
 func (d *decider) describeNeeds() string {
 	var parts []string
-	if d.pull.Conflict == codehost.InConflict {
+	if d.pull.Conflict == codehost.InConflict && !d.lacksMergeBelow() {
 		parts = append(parts, "a conflict with "+d.pull.Base)
-	} else if d.pull.Behind && d.needs.mergeBase {
+	} else if d.needs.mergeBase && (d.pull.Behind || d.needsUpdate()) {
 		parts = append(parts, "a head that is behind "+d.pull.Base)
 	}
 	if len(d.needs.failures) > 0 {

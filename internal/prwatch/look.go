@@ -37,10 +37,16 @@ type sight struct {
 	headByBot bool
 	// spared says why the pull request is not to be repaired. It is empty if it may be repaired.
 	spared string
+	// onlyOutOfScope says that nothing but prProcessor's settings spares it. A stack or a merge may still update it.
+	onlyOutOfScope bool
 	// comments are the unanswered comments that an agent may see. earlier has the other comments in their threads.
 	comments, earlier []codehost.Comment
-	// approved says that somebody has approved the pull request.
-	approved bool
+	// said has all comments and reviews, by anyone. No agent may see it.
+	said []codehost.Comment
+
+	stack   stackSight
+	merge   mergeSight
+	landing landingSight
 }
 
 // look reads one pull request, decides what it needs, and acts on that.
@@ -85,9 +91,15 @@ func (w *Watcher) lookUnlessRenamed(ctx context.Context, id prstate.ID) (prstate
 // act reads the rest of a pull request, and does what it needs.
 func (w *Watcher) act(ctx context.Context, repository codehost.Repo, seen sight) error {
 	if seen.pull.State == codehost.PullOpen {
+		if err := w.followBelow(ctx, repository, &seen); err != nil {
+			return err
+		}
 		if err := w.read(ctx, repository, &seen); err != nil {
 			return err
 		}
+	}
+	if err := w.readLanding(ctx, repository, &seen); err != nil {
+		return err
 	}
 	plan := decide(seen, w.Machine.Config().PRProcessor, time.Now().Truncate(time.Millisecond))
 	if err := w.rerun(ctx, repository, &plan); err != nil {
@@ -96,7 +108,11 @@ func (w *Watcher) act(ctx context.Context, repository codehost.Repo, seen sight)
 	if err := w.gather(ctx, repository, seen, &plan); err != nil {
 		return err
 	}
-	return repair.ChangePull(ctx, w.Engine, w.Machine.Config(), w.Hosts, plan.PullChange)
+	err := repair.ChangePull(ctx, w.Engine, w.Machine.Config(), w.Hosts, plan.PullChange)
+	if err != nil || !plan.merges {
+		return err
+	}
+	return w.requestMerge(ctx, repository, plan.Pull)
 }
 
 func (w *Watcher) recall(ctx context.Context, id prstate.ID) (seen sight, err error) {
@@ -152,11 +168,20 @@ func (w *Watcher) read(ctx context.Context, repository codehost.Repo, seen *sigh
 			return err
 		}
 	}
-	seen.spared, err = w.whySpared(ctx, repository, seen)
-	if err != nil || seen.spared != "" {
+	if err := w.findWhySpared(ctx, repository, seen); err != nil {
 		return err
 	}
-	return w.readComments(ctx, repository, seen)
+	if err := w.readFollowUps(ctx, seen); err != nil {
+		return err
+	}
+	seen.merge.settings = w.Machine.Config().ProjectAt(stored.Path).PullRequest
+	if seen.spared != "" && !seen.isToBeMerged() {
+		return nil
+	}
+	if err := w.readComments(ctx, repository, seen); err != nil || !seen.isToBeMerged() {
+		return err
+	}
+	return w.readForMerge(ctx, repository, seen)
 }
 
 func isLabelled(pull codehost.Pull) bool {
@@ -172,28 +197,31 @@ func inScope(cfg config.PRProcessor, pull codehost.Pull, memory prstate.Memory) 
 	return memory.Adopted || (cfg.Enabled && (cfg.Scope == config.ScopeAll || isChosen(pull, memory)))
 }
 
-func (w *Watcher) whySpared(ctx context.Context, repository codehost.Repo, seen *sight) (string, error) {
+// findWhySpared sets the sight's spared and onlyOutOfScope.
+func (w *Watcher) findWhySpared(ctx context.Context, repository codehost.Repo, seen *sight) error {
 	cfg, pull, stored := w.Machine.Config(), seen.pull, seen.stored
 	switch scoped := inScope(cfg.PRProcessor, pull, stored.Memory); {
 	case pull.Fork:
-		return "It comes from a fork, so it is never repaired.", nil
+		seen.spared = "It comes from a fork, so it is never repaired."
 	case !cfg.Allows(stored.Path):
-		return "Its repository is not the origin of an allowed project, so it is not repaired.", nil
-	case !scoped && cfg.PRProcessor.Enabled:
-		return "It lacks the label " + labelFix + ", so it is not repaired.", nil
-	case !scoped:
-		return fmt.Sprintf("prProcessor.enabled is off, so it is repaired only after `pr fix %d`.", pull.Number), nil
+		seen.spared = "Its repository is not the origin of an allowed project, so it is not repaired."
 	case seen.opener.Status.GivenUp() && !stored.Adopted && !isLabelled(pull):
-		return fmt.Sprintf("Its task was %s, so it is repaired only after `pr fix %d`.",
-			seen.opener.Status, pull.Number), nil
+		seen.spared = fmt.Sprintf("Its task was %s, so it is repaired only after `pr fix %d`.", seen.opener.Status, pull.Number)
 	case seen.task.Code == task.ReasonCancelled && stored.OrderedBy == "":
-		return fmt.Sprintf("Its repair was cancelled. `pr fix %d` takes it up again.", pull.Number), nil
+		seen.spared = fmt.Sprintf("Its repair was cancelled. `pr fix %d` takes it up again.", pull.Number)
+	case !scoped && cfg.PRProcessor.Enabled:
+		seen.spared = "It lacks the label " + labelFix + ", so it is not repaired."
+	case !scoped:
+		seen.spared = fmt.Sprintf("prProcessor.enabled is off, so it is repaired only after `pr fix %d`.", pull.Number)
+		seen.onlyOutOfScope = true
+	default:
+		main, err := repository.DefaultBranch(ctx)
+		if pull.Head == main.Name || pull.Head == cfg.ProjectAt(stored.Path).BaseBranch {
+			seen.spared = "Its head is a base branch, to which OpenSwarm never pushes."
+		}
+		return err
 	}
-	main, err := repository.DefaultBranch(ctx)
-	if pull.Head == main.Name || pull.Head == cfg.ProjectAt(stored.Path).BaseBranch {
-		return "Its head is a base branch, to which OpenSwarm never pushes.", err
-	}
-	return "", err
+	return nil
 }
 
 // rerun asks the host for the plan's reruns. A rerun that is refused counts as one that has failed.

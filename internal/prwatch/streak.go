@@ -19,7 +19,7 @@ func (d *decider) endStreak() {
 	streak := &d.Pull.Streak
 	resting := d.now.Before(streak.CooldownUntil)
 	// After each push to the base, a host may forget a conflict for a moment.
-	merges := d.pull.Conflict == codehost.NoConflict && (!d.needs.mergeBase || d.pull.Behind)
+	merges := d.pull.Conflict == codehost.NoConflict && (!d.needs.mergeBase || d.pull.Behind || d.needsUpdate())
 	sound := merges && d.checks.State != codehost.ChecksFailed && streak.Failure == ""
 	switch {
 	case d.stored.OrderedBy != "", d.needs.steered && (resting || streak.Failure == ""):
@@ -62,8 +62,8 @@ func (d *decider) giveUp() {
 	left := strings.TrimSpace("What is left: " + d.describeNeeds() + ".\n" + streak.Failure)
 	next := fmt.Sprintf("It tries again in %g hours, or after a person's push.", d.cfg.CooldownHours)
 	d.Comment = fmt.Sprintf("**OpenSwarm** has stopped after %s. %s\n\n%s", d.repairsMade(), next, markdown.Quote(left))
-	d.Alert = fmt.Sprintf("%s is not in order after %s. %s `pr fix %d` has it try now.\n%s",
-		d.pull.URL, d.repairsMade(), next, d.pull.Number, left)
+	d.alert(fmt.Sprintf("%s is not in order after %s. %s `pr fix %d` has it try now.\n%s",
+		d.pull.URL, d.repairsMade(), next, d.pull.Number, left))
 	// That comment answers the bots. People get their answers from the next repair.
 	d.settle(slices.DeleteFunc(slices.Clone(d.comments), byPerson))
 	d.coolDown()

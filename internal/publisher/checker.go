@@ -105,7 +105,7 @@ func (c Checker) find(ctx context.Context, t *store.Task) (remains, error) {
 	if err != nil {
 		return remains{}, err
 	}
-	if t.Source != task.FromPullRequest { // a repair only ever pushes to its existing pull request
+	if !onlyAdds(t) {
 		pull, err := findPullRequest(ctx, repository, publication)
 		if err != nil || pull.URL != "" {
 			return remains{push: store.BranchPush{Branch: pull.Head}, pull: pull}, err
@@ -121,6 +121,11 @@ func (c Checker) find(ctx context.Context, t *store.Task) (remains, error) {
 		}
 	}
 	return remains{}, nil
+}
+
+// onlyAdds reports whether t adds a commit to a branch that is there already, and so opens no pull request.
+func onlyAdds(t *store.Task) bool {
+	return t.Source == task.FromPullRequest || t.Progress.Extends != ""
 }
 
 // report records what was found on the task and tells people, unless they have been told the same.
@@ -157,8 +162,9 @@ func describeRemains(t *store.Task, found remains) string {
 		return fmt.Sprintf("Its pull request %s had been opened, and is %s.", found.pull.URL, found.pull.State)
 	case found.push.Branch == "":
 		return "Nothing of it was found on " + t.Progress.Publication.HostTitle + "."
-	case t.Source == task.FromPullRequest:
-		return fmt.Sprintf("Its commit %.12s had already been pushed to %s.", found.push.Commit, t.PullRequestURL)
+	case onlyAdds(t):
+		return fmt.Sprintf("Its commit %.12s had already been pushed to %s.",
+			found.push.Commit, cmp.Or(t.PullRequestURL, found.push.Branch))
 	}
 	return fmt.Sprintf("Its branch %s had been pushed to %s, and no pull request was found for it. "+
 		"Delete the branch if it is not wanted.", found.push.Branch, t.Progress.Publication.Repository)

@@ -1,6 +1,7 @@
 package publisher
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -85,5 +86,9 @@ func linkPullRequest(ctx context.Context, tx *engine.Txn, hosts codehost.Hosts, 
 			pull.State = prstate.Open
 		}
 		pull.LookAt, pull.OpenedBy, pull.Path, pull.URL, pull.Title = tx.Now, t.ID, t.Path, url, guard.Mask(t.Title)
+		if below := t.Progress.Below; below != 0 && below < number {
+			pull.Base = cmp.Or(pull.Base, t.Progress.BaseBranch)
+			pull.Below = prstate.Below{Number: below, Commit: t.Progress.BaseCommit}
+		}
 	})
 }

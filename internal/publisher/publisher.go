@@ -21,9 +21,6 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// maxBaseMoves is how often a task moves its finished work onto the base branch, before it asks a person.
-const maxBaseMoves = 5
-
 // NewWork returns the [repowork.Work.Publish] function for a kind whose work becomes a new branch.
 func NewWork(stage *repowork.Stage) func(context.Context, gatekeeper.Admitted) (repowork.Finish, error) {
 	return func(ctx context.Context, work gatekeeper.Admitted) (repowork.Finish, error) {
@@ -77,6 +74,9 @@ func (p *publication) publish(ctx context.Context) (err error) {
 		return p.record(context.WithoutCancel(ctx), published{branch: branch})
 	}
 	url, err := p.openPullRequest(ctx, branch)
+	if codehost.IsKind(err, codehost.Refused) { // its base may have been merged and deleted just now
+		return cmp.Or(p.checkBelow(ctx), err)
+	}
 	if err != nil {
 		return err
 	}
@@ -88,10 +88,13 @@ type published struct {
 	branch, url string
 	// refusals say which labels or reviewers the pull request has not got, and why.
 	refusals string
+	// isThisWork is false for the pull request of an earlier try, which has other work.
+	isThisWork bool
 }
 
 // complete gives a pull request its labels and reviewers, and only then records it, so that a crash loses neither.
 func (p *publication) complete(ctx context.Context, result published) (err error) {
+	result.isThisWork = true
 	result.refusals, err = p.labelAndAsk(ctx, result.url)
 	if err != nil {
 		return err
@@ -116,56 +119,14 @@ func (p *publication) resume(ctx context.Context) (done bool, err error) {
 	}
 	found := published{branch: pull.Head, url: pull.URL}
 	if isSame && pull.State == codehost.PullOpen {
+		// The host retargets a stacked pull request if the branch below is merged and deleted.
+		p.Task.Progress.BaseBranch = pull.Base
 		if _, err := p.fetchBase(ctx); err != nil {
 			return false, err
 		}
 		return true, p.complete(ctx, found)
 	}
 	return isSame, p.record(ctx, found)
-}
-
-// checkBase begins the run again if the base branch has lost the commit on which the work builds. People force-push
-// a branch to be rid of a commit, such as one with a secret. A branch of ours would bring it back, unreviewed.
-func (p *publication) checkBase(ctx context.Context) error {
-	isLost, err := p.fetchBase(ctx)
-	if err != nil || !isLost {
-		return err
-	}
-	return executor.Divert(errors.New("the base is no longer in its branch"),
-		p.followBase("no longer contains the commit on which the work builds"))
-}
-
-// fetchBase fetches the base branch, takes the latest settings from it, and reports whether it has lost the work's base.
-func (p *publication) fetchBase(ctx context.Context) (isLost bool, err error) {
-	progress := p.Task.Progress
-	commit, isRun := progress.BaseCommit, p.Task.Source == task.FromRun
-	if isRun { // its base may have commits, and settings, that origin has never had
-		commit = progress.ForkPoint
-	}
-	if commit == "" || progress.BaseBranch == "" {
-		return false, nil
-	}
-	contained, err := p.BranchContains(ctx, p.checkout, progress.BaseBranch, commit)
-	if err == nil && contained && !isRun {
-		p.wording.Settings, err = p.LatestSettings(ctx)
-	}
-	return !contained, err
-}
-
-// followBase sends the task back to move its work onto the base branch's current tip, and to check it again.
-// why follows the branch's name in a sentence.
-func (p *publication) followBase(why string) executor.Conclusion {
-	return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
-		cause := t.Progress.BaseBranch + " " + why
-		t.Progress.Moves++
-		if t.Progress.Moves > maxBaseMoves {
-			t.Progress.Moves = 0
-			return tx.Park(ctx, t, task.Reasonf(task.ReasonRepository,
-				"%s. The work has followed it %d times while being checked. Wait until it stays as it is.", cause, maxBaseMoves))
-		}
-		t.Stage, t.Part.Unmerged, t.Progress.Publishing = engine.StagePrepare, p.work.Tree, false
-		return tx.Record(ctx, t, task.EventNote, cause+", so the work moves onto it and is checked again.")
-	}
 }
 
 // push commits the work, and returns the branch that has it.
@@ -247,6 +208,11 @@ func (p *publication) record(ctx context.Context, result published) error {
 		t.Branch, t.PullRequestURL = result.branch, result.url
 		if result.url != "" {
 			if err := linkPullRequest(ctx, tx, p.Hosts, t, result.url); err != nil {
+				return err
+			}
+		}
+		if result.isThisWork {
+			if err := p.remember(ctx, tx, t); err != nil {
 				return err
 			}
 		}

@@ -91,13 +91,9 @@ func (w Wording) title(work gatekeeper.Admitted, limit int) string {
 // The earlier commits are published too, so any of them that holds what the guards would stop is left out.
 func (p *publication) commits(ctx context.Context) (earlier []git.Commit, last git.Commit, err error) {
 	t, steps, wording := &p.Task, p.work.Commits, p.wording
-	description := p.work.Summary
-	if description == t.Title { // no agent has described the work
-		description = ""
-	}
 	last = git.Commit{
 		Tree: p.work.Tree, Parent: t.Progress.BaseCommit, Time: t.Progress.RunStartedAt,
-		Message: wording.Message(wording.title(p.work, convention.MaxSubjectLength), description),
+		Message: wording.Message(wording.title(p.work, convention.MaxSubjectLength), p.description()),
 	}
 	for _, step := range steps[:max(len(steps)-1, 0)] {
 		report, err := p.Keeper.Inspect(ctx, step.Tree)
@@ -115,6 +111,14 @@ func (p *publication) commits(ctx context.Context) (earlier []git.Commit, last g
 	return earlier, last, nil
 }
 
+// description returns the body of the work's commit. It is empty if no agent has described the work.
+func (p *publication) description() string {
+	if p.work.Summary == p.Task.Title {
+		return ""
+	}
+	return p.work.Summary
+}
+
 // body returns the body of the pull request for new work.
 func (w Wording) body(work gatekeeper.Admitted, calls []store.AgentCall) string {
 	body := convention.Body(w.Clean(w.Template), w.Clean(work.Summary), w.Clean(evidence(w.Task, work, calls)))
@@ -125,6 +129,9 @@ func (w Wording) body(work gatekeeper.Admitted, calls []store.AgentCall) string 
 func evidence(t *store.Task, work gatekeeper.Admitted, calls []store.AgentCall) string {
 	var text strings.Builder
 	text.WriteString("---\n\n")
+	if below := t.Progress.Below; below != 0 {
+		fmt.Fprintf(&text, "**This builds on #%d**, which is to be merged first.\n\n", below)
+	}
 	if len(work.Noted) > 0 {
 		fmt.Fprintf(&text, "**Look closely**\n\n%s\n\n", markdown.Verbatim(gatekeeper.ListFindings(work.Noted)))
 	}

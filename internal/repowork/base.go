@@ -73,12 +73,9 @@ func (s *Stage) ReadyWorktree(ctx context.Context) (Prepared, error) {
 	if err != nil {
 		return Prepared{}, err
 	}
-	ready := s.moveToBaseBranch
-	switch {
-	case s.work.Ready != nil:
+	ready := s.moveToChosenBase
+	if s.work.Ready != nil {
 		ready = s.work.Ready
-	case s.Task.Part.Unmerged != "":
-		ready = s.moveOffLostBase
 	}
 	prepared, err := ready(ctx, start)
 	if err != nil {
@@ -90,31 +87,29 @@ func (s *Stage) ReadyWorktree(ctx context.Context) (Prepared, error) {
 	return prepared, s.Worktree.Copy(ctx, start.Checkout, s.Project.Copy)
 }
 
-// startingPoint says where the run's base is to come from.
-func (s *Stage) startingPoint(ctx context.Context) (mirror.Start, error) {
-	t, workspaces := &s.Task, s.Machine.Workspaces
-	checkout, err := workspaces.Inspect(ctx, t.Path)
+// moveToChosenBase chooses the run's base, and brings the worktree there.
+func (s *Stage) moveToChosenBase(ctx context.Context, usual mirror.Start) (Prepared, error) {
+	choose := s.chooseByBlockers
+	if s.work.ChooseBase != nil {
+		choose = s.work.ChooseBase
+	}
+	choice, err := choose(ctx, usual)
 	if err != nil {
-		return mirror.Start{}, err
+		return Prepared{}, err
 	}
-	start := mirror.Start{Checkout: checkout, Branch: s.Project.BaseBranch, Commit: t.Options.Commit}
-	if WantsPullRequest(t) {
-		if repository, hosted := s.Hosts.Repo(checkout.Origin...); hosted {
-			start.Token, start.ForPullRequest = repository.Token(), true
+	move := s.moveToBaseBranch
+	if s.Task.Part.Unmerged != "" {
+		move = s.moveFinishedWork
+	}
+	prepared, err := move(ctx, choice.Start)
+	noteMove := prepared.Edit
+	prepared.Edit = func(t *store.Task) {
+		if noteMove != nil {
+			noteMove(t)
 		}
+		t.Progress.Below, t.Progress.Extends = choice.Below, choice.Extends
 	}
-	switch {
-	case t.Source != task.FromRun || !engine.HasWorktree(t):
-		return start, nil
-	case t.Stage == engine.StageCombine || t.ForegroundNode != "":
-		// This is still the run that began at that commit, and the person may be on another branch by now.
-		start.Commit = t.Progress.BaseCommit
-		return start, nil
-	}
-	// A later run of a person's `run` builds on what they have committed since.
-	head, err := workspaces.Git.Head(ctx, t.Path)
-	start.Commit = head.Commit
-	return start, err
+	return prepared, err
 }
 
 func (s *Stage) moveToBaseBranch(ctx context.Context, start mirror.Start) (Prepared, error) {
@@ -167,9 +162,12 @@ func (s *Stage) MergeOnto(ctx context.Context, base mirror.Base) (Prepared, erro
 	}, nil
 }
 
-// moveOffLostBase moves finished work onto the tip of its base branch, which has been force-pushed.
-func (s *Stage) moveOffLostBase(ctx context.Context, start mirror.Start) (Prepared, error) {
-	start.Branch, start.Commit = s.Task.Progress.BaseBranch, ""
+// moveFinishedWork moves work that could not be published onto a new base. Work that built on a base branch goes to
+// that branch's tip. Work that built on other work of ours goes to start.
+func (s *Stage) moveFinishedWork(ctx context.Context, start mirror.Start) (Prepared, error) {
+	if progress := s.Task.Progress; progress.Below == 0 && progress.Extends == "" {
+		start.Branch, start.Commit = progress.BaseBranch, ""
+	}
 	base, err := s.Worktree.Fetch(ctx, start)
 	if err != nil {
 		return Prepared{}, err

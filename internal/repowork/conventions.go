@@ -121,7 +121,7 @@ const BranchAdvice = "set pullRequest.branch " +
 // If origin cannot be asked, the push will tell.
 func (s *Stage) ruleAgainstBranch(ctx context.Context, repository codehost.Repo) (task.Reason, error) {
 	rules, hasRules := repository.(codehost.BranchRules)
-	if !hasRules || !s.work.MakesBranch {
+	if !hasRules || !s.work.MakesBranch || s.Task.Progress.Extends != "" {
 		return task.Reason{}, nil
 	}
 	conventions, err := s.Conventions(ctx)

@@ -38,17 +38,20 @@ func (s *Stage) RereadIssue(ctx context.Context) (runner.Candidate, bool) {
 
 // reconsider returns a conclusion that admits the task anew,
 // if a run is about to begin and its issue has changed since it was admitted. Otherwise it returns nil.
-func (s *Stage) reconsider(ctx context.Context) executor.Conclusion {
+func (s *Stage) reconsider(ctx context.Context) (executor.Conclusion, error) {
 	if s.Task.Stage != engine.StagePrepare {
-		return nil
+		return nil, nil
 	}
 	candidate, found := s.RereadIssue(ctx)
-	if !found || s.Engine.IsAsAdmitted(s.Machine.Config(), &s.Task, candidate) {
-		return nil
+	if !found {
+		return nil, nil
+	}
+	if isSame, err := s.Engine.IsAsAdmitted(ctx, s.Machine.Config(), &s.Task, candidate); isSame || err != nil {
+		return nil, err
 	}
 	return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
 		return tx.Readmit(ctx, s.Machine.Config(), t, candidate)
-	}
+	}, nil
 }
 
 // prepare is the first stage of every run. It fetches the task's base and readies its worktree.

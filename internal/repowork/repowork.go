@@ -34,9 +34,11 @@ type Work struct {
 	// Stages are the kind's own stages, which no flow does. They override any other stage of the same name.
 	Stages map[string]func(ctx context.Context) (executor.Conclusion, error)
 
-	// Ready brings the worktree to the run's base. If it is nil, the base is the tip of the project's base branch.
+	// Ready brings the worktree to the run's base. If it is nil, the base is what ChooseBase returns.
 	Ready func(ctx context.Context, start mirror.Start) (Prepared, error)
-	Base  gatekeeper.Base
+	// ChooseBase may replace the usual start. If it is nil, only the task's blockers do.
+	ChooseBase func(ctx context.Context, usual mirror.Start) (Choice, error)
+	Base       gatekeeper.Base
 	// Fixture is laid out around each checkout of the stage.
 	Fixture execenv.Fixture
 	// Role returns the settings of the agent with the given name, and the names under which
@@ -124,8 +126,8 @@ func (s *Stage) do(ctx context.Context) (executor.Conclusion, error) {
 	if err := s.recoverOnce(ctx); err != nil {
 		return nil, err
 	}
-	if readmit := s.reconsider(ctx); readmit != nil {
-		return readmit, nil
+	if readmit, err := s.reconsider(ctx); readmit != nil || err != nil {
+		return readmit, err
 	}
 	if err := s.describeWork(ctx); err != nil {
 		return nil, err

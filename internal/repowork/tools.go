@@ -38,7 +38,7 @@ func (t *tools) forFlow() flow.Tools {
 		Guard: keeper.Guard, CheckGate: keeper.CheckGate, TestGate: keeper.TestGate, RunTests: keeper.RunTests,
 		Snapshot: t.Worktree.Snapshot, Restore: t.Worktree.Restore, LeftOut: keeper.LeftOut,
 		Diff: t.diff, SaveDiff: t.saveDiff, Graft: t.graft, Impact: t.analyst().impact, Reach: t.analyst().reach,
-		Conventions: t.conventionsForFlow,
+		Conventions: t.conventionsForFlow, Related: t.relatedWork,
 	}
 }
 

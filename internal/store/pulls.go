@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"path"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,11 @@ func (q Queries) OpenPulls(ctx context.Context) ([]prstate.Pull, error) {
 	return all(ctx, q, pullColumns, selectPulls+`WHERE state = $1 ORDER BY repository, number`, prstate.Open)
 }
 
+// CountOpenPulls counts the [Queries.OpenPulls].
+func (q Queries) CountOpenPulls(ctx context.Context) (int, error) {
+	return one(ctx, q, single[int], `SELECT count(*) FROM pulls WHERE state = $1`, prstate.Open)
+}
+
 // HasClosedPulls reports whether a repository has a closed pull request that was watched, and may be reopened.
 func (q Queries) HasClosedPulls(ctx context.Context, repository string) (bool, error) {
 	pull, err := orZero(one(ctx, q, pullColumns,
@@ -47,6 +53,24 @@ func (q Queries) HasClosedPulls(ctx context.Context, repository string) (bool, e
 func (q Queries) PullsNumbered(ctx context.Context, number int) ([]prstate.Pull, error) {
 	return all(ctx, q, pullColumns,
 		selectPulls+`WHERE number = $1 AND state <> $2 ORDER BY repository`, number, prstate.Missing)
+}
+
+// PullOfTask returns the pull request that has a task's work, or the zero value.
+func (q Queries) PullOfTask(ctx context.Context, t *Task) (prstate.Pull, error) {
+	number, _ := strconv.Atoi(path.Base(t.PullRequestURL)) // no pull request has the number 0
+	pulls, err := q.PullsNumbered(ctx, number)
+	for _, pull := range pulls {
+		if pull.OpenedBy == t.ID || pull.URL == t.PullRequestURL {
+			return pull, nil
+		}
+	}
+	return prstate.Pull{}, err
+}
+
+// EndedPulls returns the newest few of a repository's watched pull requests that are merged or closed.
+func (q Queries) EndedPulls(ctx context.Context, repository string, limit int) ([]prstate.Pull, error) {
+	return all(ctx, q, pullColumns, selectPulls+`WHERE repository = $1 AND state IN ($2, $3) ORDER BY number DESC LIMIT $4`,
+		repository, prstate.Merged, prstate.Closed, limit)
 }
 
 // NextPull returns the pull request with the earliest LookAt, or the zero value if none has a LookAt.

@@ -29,8 +29,10 @@ type Settings struct {
 	// StoppedAt is the time of the last `auto stop`, or of the config that turned Enabled off.
 	StoppedAt time.Time `json:"stoppedAt,omitzero"`
 	// BeatRequested is set by `auto run`, and cleared by the heartbeat that it asks for.
-	BeatRequested bool      `json:"beatRequested,omitempty"`
-	LastBeatAt    time.Time `json:"lastBeatAt,omitzero"`
+	BeatRequested bool `json:"beatRequested,omitempty"`
+	// BeatPrompted asks likewise, since an issue may have been unblocked. Unlike `auto run`, it yields to `auto stop`.
+	BeatPrompted bool      `json:"beatPrompted,omitempty"`
+	LastBeatAt   time.Time `json:"lastBeatAt,omitzero"`
 }
 
 // ProjectState says whether new runs may start in a project.

@@ -41,7 +41,13 @@ type Task struct {
 type RunOptions struct {
 	Adapter string `json:"adapter,omitempty"`
 	Model   string `json:"model,omitempty"`
-	// Commit is the checkout's HEAD at the time.
+	// Base, if set, is the branch to build on, in place of the project's base branch or the checkout's HEAD.
+	Base string `json:"base,omitempty"`
+	// After has the tasks whose work must be there first: merged, or in a pull request to stack on.
+	After []string `json:"after,omitempty"`
+	// Follows is the task that a follow-up continues.
+	Follows string `json:"follows,omitempty"`
+	// Commit is where a `run` starts in its checkout.
 	Commit      string `json:"commit,omitempty"`
 	PullRequest bool   `json:"pullRequest,omitempty"`
 	// Workflow is the workflow that was asked for, which overrides the project's.
@@ -78,6 +84,10 @@ type Progress struct {
 	BaseCommit string `json:"baseCommit,omitempty"`
 	BaseTree   string `json:"baseTree,omitempty"`
 	BaseBranch string `json:"baseBranch,omitempty"`
+	// Below is the number of the pull request whose branch BaseBranch is, or 0 if the work builds on none.
+	Below int `json:"below,omitempty"`
+	// Extends is the branch that a follow-up builds on and adds its commit to. It is empty if it makes a new branch.
+	Extends string `json:"extends,omitempty"`
 	// ForkPoint is the last commit that the base of a `run --pr` had in common with origin's BaseBranch.
 	ForkPoint string `json:"forkPoint,omitempty"`
 	// Moves counts how often the work has left a base that was taken out of its branch.

@@ -94,7 +94,7 @@ func readOrder(r *http.Request, name string) (orderDetails, error) {
 			Answer string `json:"answer"`
 		}](r)
 		return orderDetails{text: body.Answer}, err
-	case "steer":
+	case "steer", "followup":
 		body, err := readJSON[struct {
 			Text string `json:"text"`
 		}](r)

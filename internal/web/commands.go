@@ -84,11 +84,11 @@ func (s *server) addSchedule(ctx context.Context, n newSchedule) (schedules.Sche
 }
 
 // taskOrders name what can be done to a task.
-var taskOrders = []string{"approve", "reject", "cancel", "retry", "resume", "steer"}
+var taskOrders = []string{"approve", "reject", "cancel", "retry", "resume", "steer", "followup"}
 
 // orderDetails go with an order about a task.
 type orderDetails struct {
-	// text is for resume and steer.
+	// text is for resume, steer and followup.
 	text string
 	// version, if set, identifies the version of the task's text that an approval is for.
 	version string
@@ -112,6 +112,8 @@ func (s *server) order(r *http.Request, name string, details orderDetails, by st
 		return s.Control.Retry(ctx, t.ID, by)
 	case name == "resume":
 		return s.Control.Resume(ctx, t.ID, details.text, by)
+	case name == "followup":
+		return s.Control.FollowUp(ctx, t.ID, details.text, by)
 	default:
 		return s.Control.Steer(ctx, t.ID, details.text, by)
 	}

@@ -13,12 +13,15 @@ const byDashboard = "the dashboard"
 func (s *server) addForms(mux *http.ServeMux) {
 	mux.Handle("POST /tasks", submit(func(r *http.Request) (task.Task, error) {
 		return s.addTask(r.Context(), taskIn(r))
-	},
-		func(added task.Task) string { return "/tasks/" + added.ID }))
+	}, pageOf))
 	for _, name := range taskOrders {
+		var next func(task.Task) string
+		if name == "followup" { // which makes a new task
+			next = pageOf
+		}
 		mux.Handle("POST /tasks/{id}/"+name, submit(func(r *http.Request) (task.Task, error) {
 			return s.order(r, name, orderDetails{text: field(r, "text"), version: field(r, "version")}, byDashboard)
-		}, nil))
+		}, next))
 	}
 	mux.Handle("POST /worktrees/{id}/remove", submit(s.removePublishedWorktree, nil))
 	mux.Handle("POST /worktrees/{id}/keep-and-remove",
@@ -34,6 +37,8 @@ func (s *server) addForms(mux *http.ServeMux) {
 	mux.Handle("POST /schedules/{name}/remove", submit(onSchedule(s, schedules.For(s.Control).RemoveSchedule), nil))
 	mux.Handle("POST /schedules/{name}/run", submit(onSchedule(s, schedules.For(s.Control).RunSchedule), nil))
 }
+
+func pageOf(t task.Task) string { return "/tasks/" + t.ID }
 
 // field undoes the line endings that a browser gives a text area.
 func field(r *http.Request, name string) string {

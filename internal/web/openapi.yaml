@@ -123,6 +123,15 @@ paths:
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
         default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/followup:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: followUpTask
+      summary: Go on from a task that has succeeded. The answer is the new task.
+      requestBody: {content: {application/json: {schema: {type: object, required: [text], properties: {text: {type: string}}}}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+        default: {$ref: "#/components/responses/Error"}
   /events:
     get:
       operationId: streamEvents
@@ -281,6 +290,9 @@ components:
         wasPublishing: {type: boolean}
         refusedHosts: {type: array, items: {type: string}, description: "What the sandbox has refused, as entries for sandbox.allow."}
         baseCommit: {type: string}
+        base: {type: string, description: The branch that was asked for.}
+        after: {type: array, items: {type: string}, description: The tasks that block it.}
+        follows: {type: string, description: The task that it follows up.}
         subtasks: {type: array, items: {$ref: "#/components/schemas/Task"}}
         run: {$ref: "#/components/schemas/WorkflowRun"}
         usage: {$ref: "#/components/schemas/Usage"}

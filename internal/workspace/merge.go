@@ -14,9 +14,9 @@ import (
 // MergeInto merges the branch start.Branch of origin into the fetched head, as [mirror.Mirror.MergeInto] does.
 // It also records the parents of the result, so that a bundle can take it to another machine.
 func (w *Worktree) MergeInto(
-	ctx context.Context, head mirror.Base, start mirror.Start,
+	ctx context.Context, head mirror.Base, start mirror.Start, landed string,
 ) (mirror.Base, *mirror.Merge, error) {
-	base, merge, err := w.mirror.MergeInto(ctx, head, start)
+	base, merge, err := w.mirror.MergeInto(ctx, head, start, landed)
 	if err != nil || merge == nil {
 		return base, merge, err
 	}

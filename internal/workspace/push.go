@@ -15,7 +15,7 @@ func (w *Worktree) Push(ctx context.Context, req publish.Request) (string, error
 	return publisher.Push(ctx, req)
 }
 
-// Advance adds a commit to a branch of origin and returns its id, as [publish.Publisher.Advance] does.
+// Advance adds a commit to a branch and returns its id, as [publish.Publisher.Advance] does.
 func (w *Worktree) Advance(ctx context.Context, req publish.Request) (string, error) {
 	publisher, err := w.publisher()
 	if err != nil {

@@ -51,6 +51,8 @@ type Run struct {
 	Tests Tests
 	// Repair is set if the run mends a pull request.
 	Repair *Repair
+	// FollowUp is set if the task goes on from one that has succeeded.
+	FollowUp *FollowUp
 
 	// Parent is set for a subtask: it is the text of the whole task.
 	Parent *task.Text
@@ -102,6 +104,8 @@ type Tools struct {
 	// Both only help, so they are zero if that cannot be told.
 	Impact func(ctx context.Context) Impact
 	Reach  func(ctx context.Context, paths []string) Impact
+	// Related returns other work that may do what the task asks, likeliest first. It too only helps.
+	Related func(ctx context.Context) []RelatedWork
 	// Conventions returns how the repository's contributors word their commits and pull requests.
 	Conventions func(ctx context.Context) (Conventions, error)
 	// Guard looks a change over. Call it before any gate.

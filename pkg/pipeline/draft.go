@@ -20,6 +20,11 @@ const draftSchema = `{"type":"object","additionalProperties":false,"required":["
 	`"properties":{"question":{"type":"string"},"bugFix":{"type":"boolean"},"estimatedMinutes":{"type":"number"},"intent":{"type":"string"},"relevantFiles":{"type":"array","items":{"type":"string"}},` +
 	`"approach":{"type":"string"},"completionCriteria":{"type":"array","items":{"type":"string"}}}}`
 
+// comparingDraftSchema is for a Draft that is shown related work.
+var comparingDraftSchema = strings.NewReplacer(
+	`"required":[`, `"required":["duplicateOf",`, `"properties":{`, `"properties":{"duplicateOf":{"type":"string"},`,
+).Replace(draftSchema)
+
 // draft is a cheap first reading of the task.
 type draft struct {
 	Intent             string   `json:"intent"`
@@ -31,6 +36,8 @@ type draft struct {
 	Minutes minutes `json:"estimatedMinutes,omitempty"`
 	// Question is set if the task is too vague to begin.
 	Question string `json:"question,omitempty"`
+	// DuplicateOf names related work that does what the task asks.
+	DuplicateOf looseText `json:"duplicateOf,omitempty"`
 }
 
 // minutes is zero unless the reply has a number, so that a vague estimate spoils nothing else.
@@ -40,6 +47,14 @@ func (m *minutes) UnmarshalJSON(data []byte) error {
 	if number, err := strconv.ParseFloat(strings.Trim(string(data), `"`), 64); err == nil && number < math.Inf(1) {
 		*m = minutes(max(number, 0))
 	}
+	return nil
+}
+
+// looseText is a string that a model may give as a number.
+type looseText string
+
+func (t *looseText) UnmarshalJSON(data []byte) error {
+	*t = looseText(strings.Trim(string(data), `"`))
 	return nil
 }
 
@@ -56,8 +71,12 @@ func (s *step) textDigest() string {
 // draft only helps: whatever goes wrong with its agent, the run goes on.
 func (s *step) draft(ctx context.Context) (flow.Outcome, error) {
 	s.state.DraftedFor = s.textDigest()
-	result, err := s.call(ctx, s.Draft, agent.Request{ReadOnly: true, Schema: json.RawMessage(draftSchema)},
-		promptInput{Impact: s.run.Impact(ctx)})
+	related, schema := s.relatedWork(ctx), draftSchema
+	if len(related) > 0 {
+		schema = comparingDraftSchema
+	}
+	result, err := s.call(ctx, s.Draft, agent.Request{ReadOnly: true, Schema: json.RawMessage(schema)},
+		promptInput{Impact: s.run.Impact(ctx), Related: related})
 	if failure, ok := errors.AsType[*agent.Failure](err); ok {
 		return next(stageWorker, "skipped: "+firstLine(failure.Message)), nil
 	} else if err != nil {
@@ -65,19 +84,25 @@ func (s *step) draft(ctx context.Context) (flow.Outcome, error) {
 	}
 	var reading draft
 	readable := json.Unmarshal(flow.FinalObject(result), &reading) == nil
+	if readable && strings.TrimSpace(reading.Intent+reading.Approach) != "" {
+		s.state.Draft = &reading
+	}
+	_, named := cutEnding(result.Text, duplicateMark)
+	if duplicate, found := findNamed(related, cmp.Or(named, string(reading.DuplicateOf))); found {
+		return s.askWhetherDuplicate(duplicate), nil
+	}
 	_, lastLine := cutEnding(result.Text, questionMark)
 	// The Draft may ask only once, and not about a subtask that the Planner has written.
 	question := strings.TrimSpace(cmp.Or(reading.Question, lastLine))
 	if question != "" && len(s.state.Exchanges) == 0 && s.run.Parent == nil {
-		s.state.DraftedFor, s.state.Question = "", flow.Clip(question, maxDetailBytes)
+		s.state.Draft, s.state.DraftedFor, s.state.Question = nil, "", flow.Clip(question, maxDetailBytes)
 		return flow.Outcome{
 			Kind: flow.Ask, Stage: stageDraft, Summary: "asked a question",
 			Reason: task.Reason{Code: task.ReasonQuestion, Text: "The Draft asks: " + s.state.Question},
 		}, nil
 	}
-	if !readable || strings.TrimSpace(reading.Intent+reading.Approach) == "" {
+	if s.state.Draft == nil {
 		return next(stageWorker, "skipped: its reply could not be read"), nil
 	}
-	s.state.Draft = &reading
 	return next(s.afterDraft(), firstLine(reading.Intent)), nil
 }

@@ -17,23 +17,26 @@ var promptFiles embed.FS
 var prompts = sync.OnceValues(func() (*template.Template, error) {
 	return template.New("").Funcs(template.FuncMap{
 		"quote": flow.Quote, "lines": lines, "paths": listPaths, "registry": registryState, "edits": describeEdits,
+		"work":    describeWork,
 		"ordinal": func(i int) int { return i + 1 },
 	}).ParseFS(promptFiles, "prompts/*.md.tmpl")
 })
 
 // promptInput is what the templates can show.
 type promptInput struct {
-	// Diff, Impact and Conventions are set by the stages that need them, and DiffFiles if Diff is truncated.
+	// Diff, Impact, Related and Conventions are set by the stages that need them, and DiffFiles if Diff is truncated.
 	// The rest is the same for all.
 	Diff        flow.Diff
 	DiffFiles   flow.DiffFiles
 	Impact      flow.Impact
+	Related     []flow.RelatedWork
 	Conventions flow.Conventions
 
 	Text task.Text
 	// Repair is nil unless the run mends a pull request.
 	Repair *flow.Repair
-	// Parent and Conflict are as in [flow.Run].
+	// FollowUp, Parent and Conflict are as in [flow.Run].
+	FollowUp *flow.FollowUp
 	Parent   *task.Text
 	Conflict *flow.Merge
 	State    *state
@@ -49,7 +52,7 @@ func (s *step) prompt(input promptInput, continued bool) (string, error) {
 		return "", err
 	}
 	input.Text, input.Repair, input.State, input.Reviewed = s.run.Text, s.run.Repair, &s.state, s.Reviewer.Enabled
-	input.Parent, input.Conflict = s.run.Parent, s.run.Conflict
+	input.FollowUp, input.Parent, input.Conflict = s.run.FollowUp, s.run.Parent, s.run.Conflict
 	input.Tests = s.run.Tests
 	name := s.run.Stage
 	if continued {

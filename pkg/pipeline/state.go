@@ -20,6 +20,8 @@ type state struct {
 	// DraftedFor is a digest of the text on which the Draft last ran.
 	DraftedFor string `json:"draftedFor,omitempty"`
 	Draft      *draft `json:"draft,omitempty"`
+	// Duplicates names the related work that the Draft has taken for the same, and that a person has been asked about.
+	Duplicates []string `json:"duplicates,omitempty"`
 	// Planned says that the Planner has had its say. Until then, BadPlans has its replies.
 	Planned  bool      `json:"planned,omitempty"`
 	BadPlans []badPlan `json:"badPlans,omitempty"`

@@ -69,11 +69,21 @@ type Candidate struct {
 	CreatedAt time.Time
 
 	// Blockers has the identifiers of the open issues that block this one.
-	Blockers     []string
+	Blockers []string
+	// Stack is set if the issue need not wait for its Blockers.
+	Stack        Stack
 	OpenChildren bool
 
 	// Record is what OpenSwarm has stored about the candidate.
 	Record Record
+}
+
+// Stack is the work of all of an issue's blockers, in a pull request on which the issue can build.
+type Stack struct {
+	// Path is the project that has the pull request. An issue of any other project waits.
+	Path string
+	// Tasks are the ids of the blockers' tasks.
+	Tasks []string
 }
 
 // Record is OpenSwarm's own history with a candidate. It is zero for a new one.

@@ -43,7 +43,7 @@ func (e DecisionEngine) Decide(candidates []Candidate, now time.Time) []Decision
 		if named := labelled(candidate.Labels, workflowLabelPrefix); len(named) == 1 {
 			decision.Workflow = named[0]
 		}
-		decision.Reason = objection(candidate, unmapped, now)
+		decision.Reason = objection(candidate, decision.Project, unmapped, now)
 		if decision.Reason.Code == "" {
 			decision.Reason = because(task.ReasonEligible, "Nothing stands in its way.")
 			taken = append(taken, i)
@@ -56,11 +56,12 @@ func (e DecisionEngine) Decide(candidates []Candidate, now time.Time) []Decision
 }
 
 // objection returns why a candidate is passed over, or the zero reason.
-func objection(c *Candidate, unmapped string, now time.Time) task.Reason {
+func objection(c *Candidate, project *Project, unmapped string, now time.Time) task.Reason {
 	record := c.Record
 	switch {
 	case record.Status == task.Succeeded:
-		return because(task.ReasonAlreadyDone, "OpenSwarm has already done it. For further work, open a new issue.")
+		return because(task.ReasonAlreadyDone,
+			"OpenSwarm has already done it. For further work, open a new issue, or use `followup "+c.Identifier+" \"…\"`.")
 	case record.Status.GivenUp() && !record.Revived:
 		return because(task.ReasonGivenUp,
 			fmt.Sprintf("The task is %s. Start it again with `retry %s`.", record.Status, c.Identifier))
@@ -69,7 +70,7 @@ func objection(c *Candidate, unmapped string, now time.Time) task.Reason {
 	case record.RunOpen || record.Status == task.NeedsInput:
 		return because(task.ReasonUnderWay, "OpenSwarm is already working on it.")
 	}
-	if reason := objectionAtSource(c); reason.Code != "" {
+	if reason := objectionAtSource(c, project); reason.Code != "" {
 		return reason
 	}
 	if unmapped != "" {
@@ -84,7 +85,8 @@ func objection(c *Candidate, unmapped string, now time.Time) task.Reason {
 	return task.Reason{}
 }
 
-func objectionAtSource(c *Candidate) task.Reason {
+func objectionAtSource(c *Candidate, project *Project) task.Reason {
+	isStacked := project != nil && len(c.Stack.Tasks) > 0 && c.Stack.Path == project.Path
 	optedIn := c.RequiredLabel != "" && c.hasLabel(c.RequiredLabel)
 	switch {
 	case c.Progress == InReview:
@@ -106,7 +108,7 @@ func objectionAtSource(c *Candidate) task.Reason {
 			"It is In Progress and assigned to a person. To hand it over, move it to Todo or unassign it.")
 	case len(labelled(c.Labels, workflowLabelPrefix)) > 1:
 		return because(task.ReasonNoWorkflow, "It has more than one workflow: label. Keep one.")
-	case len(c.Blockers) > 0:
+	case len(c.Blockers) > 0 && !isStacked:
 		return because(task.ReasonBlocked, "It is blocked by "+strings.Join(c.Blockers, ", ")+".")
 	case c.OpenChildren:
 		return because(task.ReasonOpenChildren, "It has open sub-issues, which come first.")

@@ -48,6 +48,7 @@ const (
 	ReasonOtherMachine   ReasonCode = "other_machine"
 	ReasonLowDisk        ReasonCode = "low_disk"
 	ReasonOverlap        ReasonCode = "overlapping_files"
+	ReasonOpenPulls      ReasonCode = "open_pull_limit"
 	ReasonSubtasks       ReasonCode = "subtasks"
 	ReasonHandOff        ReasonCode = "hand_off" // another operation that shares its budget comes first
 	ReasonWindow         ReasonCode = "window_limit"
@@ -69,6 +70,7 @@ const (
 	ReasonCannotTest     ReasonCode = "cannot_test"
 	ReasonInvalidRecipe  ReasonCode = "invalid_recipe"
 	ReasonNoChangeNeeded ReasonCode = "no_change_needed"
+	ReasonDuplicate      ReasonCode = "duplicate"
 	ReasonDisagreement   ReasonCode = "disagreement"
 	ReasonRedBase        ReasonCode = "red_base"
 	ReasonNoProof        ReasonCode = "no_proof"
@@ -106,4 +108,12 @@ const (
 	ReasonCooldown       ReasonCode = "cooldown"
 	ReasonRepairOff      ReasonCode = "repair_off"
 	ReasonPullClosed     ReasonCode = "pr_closed"
+)
+
+// Why a pull request that needs no repair is not merged yet.
+const (
+	ReasonStacked      ReasonCode = "stacked"
+	ReasonMergeHeld    ReasonCode = "merge_held"
+	ReasonMerging      ReasonCode = "merging"
+	ReasonMergeRefused ReasonCode = "merge_refused"
 )

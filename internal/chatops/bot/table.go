@@ -123,6 +123,10 @@ func commands() []command {
 			run: (*Bot).steer,
 		},
 		{
+			words: "followup", params: []param{idParam, textParam}, help: "go on from a task that has succeeded",
+			run: (*Bot).followUp,
+		},
+		{
 			words: "dev", params: []param{repoParam, workParam}, help: "order a task, which needs no approval",
 			run: (*Bot).order,
 		},

@@ -65,6 +65,11 @@ func (b *Bot) steer(ctx context.Context, c call) (chatops.Message, error) {
 	return b.confirm(ctx, t, "will get that at the Worker's next turn"), err
 }
 
+func (b *Bot) followUp(ctx context.Context, c call) (chatops.Message, error) {
+	t, err := b.control.FollowUp(ctx, c.id, c.text, c.by)
+	return b.confirmOrder(ctx, t), err
+}
+
 // order creates an approved task to be done now. The task follows a workflow if the call names one.
 func (b *Bot) order(ctx context.Context, c call) (chatops.Message, error) {
 	path, err := b.control.ProjectPath(c.project)

@@ -57,10 +57,10 @@ func lines(parts ...string) string {
 // Reasons name commands in backticks, without the prefix of the chat or the terminal.
 // They also quote agents, so only what has the very shape of a command is taken for one.
 var (
-	ownCommand = regexp.MustCompile("`((?:approve|reject|cancel|retry|resume|steer|why|diff|logs) " + idPattern +
+	ownCommand = regexp.MustCompile("`((?:approve|reject|cancel|retry|resume|steer|followup|why|diff|logs) " + idPattern +
 		`(?: "…")?|tasks|workflow (?:list|runs)|limits|cost|repos|` +
 		`auto (?:start|stop|run|(?:pause|resume)(?: [\w.-]+)?)|turbo (?:on|off)|` +
-		`pr fix \d+|schedule (?:list|(?:pause|resume|run|remove) [\w.-]+))` + "`")
+		`pr list|pr fix \d+|schedule (?:list|(?:pause|resume|run|remove) [\w.-]+))` + "`")
 	terminalCommand = regexp.MustCompile("`(show " + idPattern + ")`")
 )
 

@@ -36,6 +36,9 @@ func (s Commands) TaskCommand() *cobra.Command {
 	add.Flags().StringVar(&body, "body", "", "the task's description, or - to read the `text` from standard input")
 	add.Flags().StringVar(&work.Path, "path", "", projectPathHelp)
 	add.Flags().StringVar(&work.Workflow, "workflow", "", workflowHelp)
+	add.Flags().StringVar(&work.Base, "base", "", "the `branch` to build on and to merge into (default: the project's)")
+	add.Flags().StringSliceVar(&work.After, "after", nil,
+		"the `id` of a task whose work must be merged first, or is stacked on; may be repeated")
 	return terminal.Group("task", "Add to the built-in backlog", s.WithJSONFlag(add))
 }
 
@@ -88,6 +91,7 @@ func (s Commands) ActionCommands() []*cobra.Command {
 		s.tellingCommand(`steer ID "TEXT"`, "Tell a task's Worker and Reviewer something more", cobra.ExactArgs(2),
 			(*control.Service).Steer,
 			"It will get that at the Worker's next turn.\n"),
+		s.followUpCommand(),
 	}
 }
 

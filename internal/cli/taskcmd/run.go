@@ -37,6 +37,7 @@ func (s Commands) RunCommand() *cobra.Command {
 	command.Flags().StringVar(&request.Choice.Adapter, "adapter", "",
 		"the `agent` for every role: claude, codex, gemini, copilot, openclaw or command")
 	command.Flags().StringVar(&request.Choice.Model, "model", "", "the Worker's `model`")
+	command.Flags().StringVar(&request.Base, "base", "", "the `branch` to start from in place of HEAD, and to merge into")
 	command.Flags().BoolVar(&request.PullRequest, "pr", false, "push the branch and open a pull request")
 	return s.WithJSONFlag(command)
 }

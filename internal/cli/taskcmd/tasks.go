@@ -83,6 +83,9 @@ func (s Commands) printStanding(d control.Detail) {
 		s.PrintField("Steps", d.Run.String())
 	}
 	s.PrintField("Part of", d.Parent)
+	s.PrintField("Base", d.Base)
+	s.PrintField("After", strings.Join(d.After, ", "))
+	s.PrintField("Follows", d.Follows)
 	for _, subtask := range d.Subtasks {
 		s.PrintField("Subtask", fmt.Sprintf("%s (%s) %s", subtask.ID, subtask.Status, subtask.Title))
 	}

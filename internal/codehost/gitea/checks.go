@@ -51,6 +51,11 @@ func (r repo) IsByBot(ctx context.Context, sha string) (bool, error) {
 	return author.IsBot() || slices.Contains(actionsAuthors, author.Name), err
 }
 
+func (r repo) IsAncestor(ctx context.Context, ancestor, commit string) (bool, error) {
+	lacking, err := r.commitsBetween(ctx, commit, ancestor)
+	return err == nil && len(lacking) == 0, err
+}
+
 type statusJSON struct {
 	Context     string `json:"context"`
 	Status      string `json:"status"`
@@ -85,7 +90,7 @@ func (r repo) Checks(ctx context.Context, sha string, required []string) (codeho
 	for _, status := range statuses {
 		checks = append(checks, codehost.Check{
 			Name: status.Context, State: status.state(),
-			URL: r.api.Client.Resolve(status.URL), Summary: status.Description,
+			URL: r.api.Client.Resolve(status.URL), Summary: status.Description, Skipped: status.Status == "skipped",
 		})
 	}
 	return codehost.Combine(checks, unmatched(required, checks)), nil

@@ -25,6 +25,7 @@ type reviewJSON struct {
 	User        api.User  `json:"user"`
 	State       string    `json:"state"`
 	Dismissed   bool      `json:"dismissed"`
+	Commit      string    `json:"commit_id"`
 	Body        string    `json:"body"`
 	URL         string    `json:"html_url"`
 	SubmittedAt time.Time `json:"submitted_at"`
@@ -58,7 +59,7 @@ func (r reviewJSON) comment() codehost.Comment {
 	comment := newComment(codehost.Review, api.Comment{
 		Authorship: api.Authorship{User: r.User}, ID: r.ID, Body: r.Body, URL: r.URL, CreatedAt: r.SubmittedAt,
 	})
-	comment.ReviewState = verdicts[r.State]
+	comment.ReviewState, comment.Commit = verdicts[r.State], r.Commit
 	if r.Dismissed {
 		comment.ReviewState = codehost.Dismissed
 	}

@@ -84,21 +84,25 @@ func (r repo) conflict(ctx context.Context, pull pullJSON, now time.Time) (codeh
 	return codehost.ConflictUnknown, err
 }
 
-// changedFiles returns the files of the commits that lead to the commit to, and not to from.
+// changedFiles returns the files of [repo.commitsBetween].
 func (r repo) changedFiles(ctx context.Context, from, to string) ([]string, error) {
+	commits, err := r.commitsBetween(ctx, from, to)
+	var paths []string
+	for _, commit := range commits {
+		paths = append(paths, codehost.PathsOf(commit.Files)...)
+	}
+	return paths, err
+}
+
+type commitJSON struct {
+	Files []codehost.ChangedFile `json:"files"`
+}
+
+// commitsBetween returns the commits that lead to the commit to, and not to from.
+func (r repo) commitsBetween(ctx context.Context, from, to string) ([]commitJSON, error) {
 	path := "/compare/" + url.PathEscape(from) + "..." + url.PathEscape(to) + "?stat=false&verification=false"
 	answer, err := api.Get[struct {
-		Commits []struct {
-			Files []struct {
-				Name string `json:"filename"`
-			} `json:"files"`
-		} `json:"commits"`
-	}](ctx, r.api.Client, r.api.Call(path, "compare two branches"))
-	var names []string
-	for _, commit := range answer.Commits {
-		for _, file := range commit.Files {
-			names = append(names, file.Name)
-		}
-	}
-	return names, err
+		Commits []commitJSON `json:"commits"`
+	}](ctx, r.api.Client, r.api.Call(path, "compare two commits"))
+	return answer.Commits, err
 }

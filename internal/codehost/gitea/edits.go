@@ -24,6 +24,7 @@ func (r repo) EditPull(ctx context.Context, number int, edit codehost.PullEdit) 
 	_, err = api.Send[pullJSON](ctx, r.api.Client, http.MethodPatch, call, struct {
 		Title string `json:"title,omitempty"`
 		Body  string `json:"body,omitempty"`
+		Base  string `json:"base,omitempty"`
 	}(edit))
 	return err
 }

@@ -22,18 +22,20 @@ const (
 )
 
 type pullJSON struct {
-	Number    int         `json:"number"`
-	URL       string      `json:"html_url"`
-	Title     string      `json:"title"`
-	Body      string      `json:"body"`
-	User      api.User    `json:"user"`
-	State     string      `json:"state"`
-	Merged    bool        `json:"merged"`
-	Draft     bool        `json:"draft"`
-	Mergeable bool        `json:"mergeable"`
-	Labels    []api.Label `json:"labels"`
-	Head      endJSON     `json:"head"`
-	Base      endJSON     `json:"base"`
+	Number      int         `json:"number"`
+	URL         string      `json:"html_url"`
+	Title       string      `json:"title"`
+	Body        string      `json:"body"`
+	User        api.User    `json:"user"`
+	State       string      `json:"state"`
+	Merged      bool        `json:"merged"`
+	MergeCommit string      `json:"merge_commit_sha"`
+	CreatedAt   time.Time   `json:"created_at"`
+	Draft       bool        `json:"draft"`
+	Mergeable   bool        `json:"mergeable"`
+	Labels      []api.Label `json:"labels"`
+	Head        endJSON     `json:"head"`
+	Base        endJSON     `json:"base"`
 }
 
 type endJSON struct {
@@ -50,7 +52,7 @@ func (p pullJSON) pull() codehost.Pull {
 	pull := codehost.Pull{
 		Number: p.Number, URL: p.URL, Title: p.Title, Body: p.Body, Author: p.User.Author(), State: codehost.PullOpen,
 		Draft: p.Draft, Fork: p.Head.RepoID != p.Base.RepoID || hasNoBranch,
-		Head: p.Head.Label, HeadSHA: p.Head.SHA, Base: p.Base.Label,
+		Head: p.Head.Label, HeadSHA: p.Head.SHA, Base: p.Base.Label, CreatedAt: p.CreatedAt,
 	}
 	if p.Draft {
 		pull.Title = strings.TrimPrefix(p.Title, draftPrefix)
@@ -59,7 +61,7 @@ func (p pullJSON) pull() codehost.Pull {
 		pull.Labels = append(pull.Labels, label.Name)
 	}
 	if p.Merged {
-		pull.State = codehost.PullMerged
+		pull.State, pull.MergeCommit = codehost.PullMerged, p.MergeCommit
 	} else if p.State != stateOpen {
 		pull.State = codehost.PullClosed
 	}
@@ -107,6 +109,12 @@ func (r repo) PullsFrom(ctx context.Context, branch string) ([]codehost.Pull, er
 	pulls := onlyFrom(branch, oldestFirst(listed))
 	slices.Reverse(pulls)
 	return pulls, err
+}
+
+func (r repo) PullFiles(ctx context.Context, number int) ([]string, error) {
+	call := r.api.Call(fmt.Sprintf("/pulls/%d/files", number), fmt.Sprintf("list the files of #%d", number))
+	files, err := api.List[codehost.ChangedFile](ctx, r.api.Client, call)
+	return codehost.PathsOf(files), err
 }
 
 func (r repo) Open(ctx context.Context, request codehost.PullRequest) (string, error) {

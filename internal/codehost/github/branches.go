@@ -60,3 +60,12 @@ func (r Repository) IsByBot(ctx context.Context, sha string) (bool, error) {
 	}](ctx, r, call{"/git/commits/" + url.PathEscape(sha), "read the commit " + sha, readContents})
 	return commit.Author.IsBot(), err
 }
+
+// IsAncestor reports whether ancestor is commit, or is in its history.
+func (r Repository) IsAncestor(ctx context.Context, ancestor, commit string) (bool, error) {
+	path := "/compare/" + url.PathEscape(commit) + "..." + url.PathEscape(ancestor) + "?per_page=1"
+	comparison, _, err := get[struct {
+		Status string `json:"status"`
+	}](ctx, r, call{path, "compare two commits", readContents})
+	return comparison.Status == "behind" || comparison.Status == "identical", err
+}

@@ -19,6 +19,7 @@ type commentJSON struct {
 	CreatedAt    time.Time `json:"created_at,omitzero"`
 	SubmittedAt  time.Time `json:"submitted_at,omitzero"`
 	State        string    `json:"state,omitempty"`
+	Commit       string    `json:"commit_id,omitempty"`
 	ReviewID     int64     `json:"pull_request_review_id,omitempty"`
 	InReplyTo    int64     `json:"in_reply_to_id,omitempty"`
 	Path         string    `json:"path,omitempty"`
@@ -33,6 +34,9 @@ func (c commentJSON) comment(kind codehost.CommentKind) codehost.Comment {
 	comment.URL, comment.CreatedAt = c.URL, cmp.Or(c.SubmittedAt, c.CreatedAt)
 	comment.Path, comment.DiffHunk, comment.Line = c.Path, c.DiffHunk, cmp.Or(c.Line, c.OriginalLine)
 	comment.ReviewState = codehost.ReviewState(c.State)
+	if kind == codehost.Review {
+		comment.Commit = c.Commit
+	}
 	if kind == codehost.Inline {
 		comment.ThreadID = cmp.Or(c.InReplyTo, c.ID)
 	}
@@ -110,7 +114,7 @@ func (r Repository) CanWrite(ctx context.Context, login string) (bool, error) {
 		return false, nil
 	}
 	path := "/collaborators/" + url.PathEscape(login) + "/permission"
-	c := call{path, "read the access of " + login, "write contents"}
+	c := call{path, "read the access of " + login, writeContents}
 	answer, _, err := get[struct {
 		Permission string `json:"permission"`
 	}](ctx, r, c)

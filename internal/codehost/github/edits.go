@@ -12,12 +12,13 @@ import (
 	"github.com/openswarm/openswarm/internal/codehost"
 )
 
-// EditPull changes a pull request's title or body.
+// EditPull changes a pull request's title, body or base.
 func (r Repository) EditPull(ctx context.Context, number int, edit codehost.PullEdit) error {
 	c := call{fmt.Sprintf("/pulls/%d", number), fmt.Sprintf("edit pull request #%d", number), writePulls}
 	_, err := write[pullJSON](ctx, r, http.MethodPatch, c, struct {
 		Title string `json:"title,omitempty"`
 		Body  string `json:"body,omitempty"`
+		Base  string `json:"base,omitempty"`
 	}(edit))
 	return err
 }

@@ -15,24 +15,31 @@ import (
 	"github.com/openswarm/openswarm/internal/codehost"
 )
 
-const readPulls = "read pull requests"
+const (
+	readPulls = "read pull requests"
+	// maxListedFiles is where GitHub cuts the list of a pull request's files off.
+	maxListedFiles = 3000
+)
 
 var errNoPullRequest = errors.New("the answer held no pull request")
 
 type pullJSON struct {
-	Number     int        `json:"number"`
-	URL        string     `json:"html_url"`
-	Title      string     `json:"title"`
-	Body       string     `json:"body"`
-	User       userJSON   `json:"user"`
-	State      string     `json:"state"`
-	MergedAt   *time.Time `json:"merged_at"`
-	Draft      bool       `json:"draft"`
-	Mergeable  *bool      `json:"mergeable"`
-	MergeState string     `json:"mergeable_state,omitempty"`
-	Head       endJSON    `json:"head"`
-	Base       endJSON    `json:"base"`
-	Labels     []struct {
+	Number    int        `json:"number"`
+	URL       string     `json:"html_url"`
+	Title     string     `json:"title"`
+	Body      string     `json:"body"`
+	User      userJSON   `json:"user"`
+	State     string     `json:"state"`
+	CreatedAt time.Time  `json:"created_at"`
+	MergedAt  *time.Time `json:"merged_at"`
+	// MergeCommit is only a trial merge until MergedAt is set.
+	MergeCommit string  `json:"merge_commit_sha"`
+	Draft       bool    `json:"draft"`
+	Mergeable   *bool   `json:"mergeable"`
+	MergeState  string  `json:"mergeable_state,omitempty"`
+	Head        endJSON `json:"head"`
+	Base        endJSON `json:"base"`
+	Labels      []struct {
 		Name string `json:"name"`
 	} `json:"labels"`
 }
@@ -65,12 +72,13 @@ func (p pullJSON) pull() codehost.Pull {
 		Number: p.Number, URL: p.URL, Title: p.Title, Body: p.Body, Author: p.User.login(), State: codehost.PullOpen,
 		Draft: p.Draft, Fork: p.Head.Repo.ID == 0 || p.Head.Repo.ID != p.Base.Repo.ID,
 		Head: p.Head.Ref, HeadSHA: p.Head.SHA, Base: p.Base.Ref, Behind: p.MergeState == "behind",
+		CreatedAt: p.CreatedAt,
 	}
 	for _, label := range p.Labels {
 		pull.Labels = append(pull.Labels, label.Name)
 	}
 	if p.MergedAt != nil {
-		pull.State = codehost.PullMerged
+		pull.State, pull.MergeCommit = codehost.PullMerged, p.MergeCommit
 	} else if p.State == "closed" {
 		pull.State = codehost.PullClosed
 	}
@@ -120,6 +128,16 @@ func (r Repository) Pull(ctx context.Context, number int) (codehost.Pull, error)
 		return codehost.Pull{}, r.fail(ctx, c, errNoPullRequest)
 	}
 	return answer.pull(), nil
+}
+
+// PullFiles returns the paths that a pull request changes, and refuses to return a part of them.
+func (r Repository) PullFiles(ctx context.Context, number int) ([]string, error) {
+	c := call{fmt.Sprintf("/pulls/%d/files", number), fmt.Sprintf("list the files of #%d", number), readPulls}
+	files, err := getList[codehost.ChangedFile](ctx, r, c)
+	if len(files) >= maxListedFiles {
+		return nil, Info.Errorf(codehost.Refused, "#%d changes more files than GitHub lists.", number)
+	}
+	return codehost.PathsOf(files), err
 }
 
 // Open returns the address of the pull request, opening it unless it is already

@@ -19,6 +19,7 @@ type ruleJSON struct {
 		Checks []struct {
 			Context string `json:"context"`
 		} `json:"required_status_checks"`
+		MergeMethods []mergeMethod `json:"allowed_merge_methods"`
 	} `json:"parameters"`
 }
 

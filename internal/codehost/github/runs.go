@@ -43,6 +43,8 @@ func (p progressJSON) state() codehost.CheckState {
 	}
 }
 
+func (p progressJSON) isSkipped() bool { return p.Conclusion == "skipped" || p.Conclusion == "neutral" }
+
 type workflowRunJSON struct {
 	progressJSON
 	ID         int64  `json:"id"`
@@ -196,6 +198,7 @@ func (run workflowRunJSON) checks(jobs []checkRunJSON) []codehost.Check {
 	if ofJobs := codehost.Verdict(checks); ofJobs != codehost.ChecksPending && run.state().Outweighs(ofJobs) {
 		checks = append(checks, codehost.Check{
 			Name: run.Name, State: run.state(), URL: run.URL, RunID: run.ID, Attempt: run.Attempt,
+			Skipped: run.isSkipped(),
 		})
 	}
 	return checks
@@ -223,5 +226,5 @@ func newestOfEachName(checkRuns []checkRunJSON) []checkRunJSON {
 
 func (run checkRunJSON) check() codehost.Check {
 	text := strings.TrimSpace(string(run.Output.Title + "\n" + run.Output.Summary))
-	return codehost.Check{Name: run.Name, State: run.state(), URL: run.URL, Summary: text}
+	return codehost.Check{Name: run.Name, State: run.state(), URL: run.URL, Summary: text, Skipped: run.isSkipped()}
 }

@@ -25,6 +25,10 @@ type admission struct {
 	spends     []ratelimit.Spend
 	conditions []store.Condition
 	projects   []config.Project
+	// watchedPulls counts the open pull requests of all projects, and ownPulls those of ours by project.
+	// The latter is nil until a project may be at its limit.
+	watchedPulls int
+	ownPulls     map[string]int
 	// opensAt is zero while the time window lets work start.
 	opensAt time.Time
 	// queueBlocked says that a task was held by one of queueWideHolds.
@@ -76,7 +80,14 @@ func (r *round) readLimits(ctx context.Context) (*admission, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &admission{round: r, starts: starts, spends: spends, conditions: conditions, projects: r.cfg.AllowedProjects()}
+	watchedPulls, err := r.tx.CountOpenPulls(ctx)
+	if err != nil {
+		return nil, err
+	}
+	a := &admission{
+		round: r, starts: starts, spends: spends, conditions: conditions, projects: r.cfg.AllowedProjects(),
+		watchedPulls: watchedPulls,
+	}
 	if hours := r.cfg.Autonomous.TimeWindow.Hours; hours != nil {
 		a.opensAt = hours.OpensAt(now)
 	}

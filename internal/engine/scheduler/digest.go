@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/ratelimit"
@@ -18,6 +19,7 @@ import (
 
 const (
 	maxDigestLines       = 10
+	maxDigestPulls       = 5
 	maxDigestTitleLength = 72
 )
 
@@ -45,7 +47,7 @@ func (r *round) sendDigest(ctx context.Context) error {
 		return saveState(state)
 	}
 	firstCovers := slices.MinFunc([]time.Time{state.Since, tx.Now.Add(-ratelimit.Day)}, time.Time.Compare)
-	text, err := describePeriod(ctx, tx.Queries, cmp.Or(state.SentAt, firstCovers))
+	text, err := describePeriod(ctx, tx.Queries, cmp.Or(state.SentAt, firstCovers), tx.Now)
 	if err != nil {
 		return err
 	}
@@ -56,12 +58,13 @@ func (r *round) sendDigest(ctx context.Context) error {
 }
 
 // describePeriod returns the text of a digest of all that has happened since the given time.
-func describePeriod(ctx context.Context, db store.Queries, since time.Time) (string, error) {
+func describePeriod(ctx context.Context, db store.Queries, since, now time.Time) (string, error) {
 	done, doneErr := db.TasksEndedSince(ctx, task.Succeeded, task.EventSucceeded, since)
 	failed, failedErr := db.TasksEndedSince(ctx, task.Failed, task.EventFailed, since)
 	waiting, waitingErr := db.TasksIn(ctx, task.NeedsInput, task.AwaitingApproval)
 	calls, callsErr := db.AgentCallsSince(ctx, since)
-	if err := errors.Join(doneErr, failedErr, waitingErr, callsErr); err != nil {
+	pulls, pullsErr := ownOpenPulls(ctx, db)
+	if err := errors.Join(doneErr, failedErr, waitingErr, callsErr, pullsErr); err != nil {
 		return "", err
 	}
 	spent := agent.Usage{CostKnown: true}
@@ -71,7 +74,7 @@ func describePeriod(ctx context.Context, db store.Queries, since time.Time) (str
 		}
 	}
 	lists := listTasks("Done", done) + listTasks("Failed", failed) + listTasks("Waiting for you", waiting)
-	return lists + "Spent: " + spent.String(), nil
+	return lists + listPulls(pulls, now) + "Spent: " + spent.String(), nil
 }
 
 func listTasks(heading string, tasks []store.Task) string {
@@ -85,4 +88,26 @@ func listTasks(heading string, tasks []store.Task) string {
 		fmt.Fprintf(&list, "  and %d more\n", more)
 	}
 	return list.String()
+}
+
+// listPulls lists the pull requests that have been open longest. It returns "" if none is open.
+func listPulls(pulls []prstate.Pull, now time.Time) string {
+	if len(pulls) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(pulls, func(a, b prstate.Pull) int { return a.OpenedAt.Compare(b.OpenedAt) })
+	var list strings.Builder
+	fmt.Fprintf(&list, "Open pull requests, longest waiting first: %d\n", len(pulls))
+	for _, pull := range pulls[:min(len(pulls), maxDigestPulls)] {
+		fmt.Fprintf(&list, "  %s %s (%s)\n",
+			pull.URL, markdown.Line(pull.Title, maxDigestTitleLength), describeAge(now.Sub(cmp.Or(pull.OpenedAt, now))))
+	}
+	return list.String()
+}
+
+func describeAge(age time.Duration) string {
+	if age < 2*ratelimit.Day {
+		return fmt.Sprintf("%d h", age/time.Hour)
+	}
+	return fmt.Sprintf("%d days", age/ratelimit.Day)
 }

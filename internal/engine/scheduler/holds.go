@@ -24,6 +24,9 @@ func (a *admission) holdOf(
 	if status, hold := a.limitOn(t, project, roles); hold.Code != "" {
 		return status, hold, nil
 	}
+	if hold, err := a.holdOnNewWork(ctx, t, project); err != nil || hold.Code != "" {
+		return task.Queued, hold, err
+	}
 	if hold, err := a.tx.OverlapHold(ctx, t); err != nil || hold.Code != "" {
 		return task.Queued, hold, err
 	}

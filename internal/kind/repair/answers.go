@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/openswarm/openswarm/internal/engine"
-	"github.com/openswarm/openswarm/internal/gate/gatekeeper"
 	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/internal/publisher"
 )
 
 // answer is a comment to post. thread is 0 for one in the pull request's conversation.
@@ -65,15 +64,9 @@ func (m mended) warnings() (paragraphs []string) {
 	for _, refusal := range m.edited.refusals {
 		paragraphs = append(paragraphs, markdown.Quote("⚠️ "+refusal))
 	}
-	if len(m.Noted) > 0 {
-		paragraphs = append(paragraphs, "Look closely:\n\n"+markdown.Verbatim(gatekeeper.ListFindings(m.Noted)))
+	work := m.Admitted
+	if m.commit == "" || m.byGitAlone {
+		work.Checks = nil
 	}
-	merge := m.repair.Merge
-	byAgent := merge == nil || m.Summary != "" || len(merge.Conflicts) > 0
-	for _, check := range m.Checks {
-		if m.commit != "" && byAgent && !check.Passed {
-			paragraphs = append(paragraphs, markdown.Quote("⚠️ "+engine.DescribeChecks(check)))
-		}
-	}
-	return paragraphs
+	return append(paragraphs, publisher.Warnings(work)...)
 }

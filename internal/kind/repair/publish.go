@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/codehost"
+	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/engine/executor"
 	"github.com/openswarm/openswarm/internal/gate/gatekeeper"
@@ -28,6 +29,9 @@ type mended struct {
 	// host is the name of the pull request's code host. commit is empty if no file was changed.
 	host, commit string
 	edited       edited
+	// byGitAlone says that the commit only merges the base. concern is as in [prstate.Addition].
+	byGitAlone bool
+	concern    string
 }
 
 // publishUnchanged publishes a repair that has changed no file: its answers, and any edits to the pull request.
@@ -57,6 +61,11 @@ func (s stage) publishWith(
 		return nil, err
 	}
 	result := mended{Admitted: work, repair: s.repair, host: s.Hosts.Of(s.Task.Pull().Repository).Name}
+	result.byGitAlone = s.isMergedByGitAlone(work.Tree)
+	if result.byGitAlone { // so it has needed no review
+		work.Checks = slices.DeleteFunc(slices.Clone(work.Checks), func(c task.Check) bool { return c.Gate == flow.GateReview })
+	}
+	result.concern = publisher.Concern(s.Project, work)
 	result.commit, err = push(ctx, wording)
 	if err != nil {
 		return nil, dropIfOvertaken(err)
@@ -65,12 +74,14 @@ func (s stage) publishWith(
 	if err != nil {
 		return nil, dropIfOvertaken(err)
 	}
-	return result.finish, s.askToLookAgain(ctx)
+	return result.finish, s.askToLookAgain(ctx, result)
 }
 
 // askToLookAgain asks for a new review from each person who wants changes, and whose comments the repair has answered.
-func (s stage) askToLookAgain(ctx context.Context) error {
-	if len(s.repair.Comments) == 0 {
+// Where OpenSwarm merges, it also asks those who have approved, since their approval does not cover an agent's commit.
+func (s stage) askToLookAgain(ctx context.Context, result mended) error {
+	outdatesApprovals := s.Project.PullRequest.Merge != config.MergeOff && result.commit != "" && !result.byGitAlone
+	if len(s.repair.Comments) == 0 && !outdatesApprovals {
 		return nil
 	}
 	id := s.Task.Pull()
@@ -82,12 +93,18 @@ func (s stage) askToLookAgain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	logins := slices.DeleteFunc(codehost.WantChanges(comments), func(login string) bool {
+		return !slices.ContainsFunc(s.repair.Comments, func(c prstate.ReviewComment) bool { return c.Author == login })
+	})
+	if outdatesApprovals {
+		for _, approval := range codehost.Verdicts(comments, codehost.Approved) {
+			logins = append(logins, approval.Author)
+		}
+	}
 	// Whoever cannot be asked still gets the answers, so a refusal is no news.
 	requests := publisher.NewRequests(ctx, s.Stage, repository, id.Number)
-	for _, login := range codehost.WantChanges(comments) {
-		if slices.ContainsFunc(s.repair.Comments, func(comment prstate.ReviewComment) bool { return comment.Author == login }) {
-			requests.Try(func() error { return repository.RequestReview(ctx, id.Number, codehost.Reviewer{Name: login}) })
-		}
+	for _, login := range logins {
+		requests.Try(func() error { return repository.RequestReview(ctx, id.Number, codehost.Reviewer{Name: login}) })
 	}
 	return requests.Err
 }
@@ -171,7 +188,12 @@ func (m mended) finish(ctx context.Context, tx *engine.Txn, t *store.Task, _ flo
 		countRepair(pull, m.repair)
 		pull.LookAt = tx.Now
 		if m.commit != "" {
-			pull.Push = prstate.Push{Commit: m.commit, Parent: m.repair.Head, At: tx.Now}
+			pull.Add(prstate.Addition{
+				Commit: m.commit, Parent: m.repair.Head, At: tx.Now, Concern: m.concern, OnlyMergesBase: m.byGitAlone,
+			})
+		}
+		if m.repair.Merged != "" && pull.Below.Number != 0 {
+			pull.Below.Commit = m.repair.Merged
 		}
 		if len(m.edited.parts) > 0 {
 			pull.Head.EditedAt = tx.Now

@@ -32,6 +32,8 @@ type PullChange struct {
 	Repair *prstate.Repair
 	// CallOff, if set, says why a run that has begun is pointless.
 	CallOff string
+	// Landing, if set, replaces what is stored of our last merge into the pull request's base. A zero one removes that.
+	Landing *prstate.Landing
 }
 
 // ChangePull stores a change in one transaction, or returns [ErrPullChanged].
@@ -53,6 +55,12 @@ func ChangePull(
 		if err := change.announce(ctx, tx, hosts.Of(pull.Repository).Name); err != nil {
 			return err
 		}
+		if err := change.saveLanding(ctx, tx); err != nil {
+			return err
+		}
+		if err := change.wakeDependents(ctx, tx, stored); err != nil {
+			return err
+		}
 		pull.Title, pull.Standing.Text = tx.Secrets.Clean(pull.Title), tx.Secrets.Clean(pull.Standing.Text)
 		pull.OrderedBy = ""
 		if storedAlike(stored, *pull) {
@@ -60,6 +68,41 @@ func ChangePull(
 		}
 		return tx.EditPull(ctx, pull.ID, func(edited *prstate.Pull) { *edited = *pull })
 	})
+}
+
+func (c *PullChange) saveLanding(ctx context.Context, tx *engine.Txn) error {
+	if c.Landing == nil {
+		return nil
+	}
+	repository, err := tx.Repository(ctx, c.Pull.Repository)
+	if err != nil {
+		return err
+	}
+	repository.SetLanding(c.Pull.Base, *c.Landing)
+	return tx.SaveRepository(ctx, repository)
+}
+
+// wakeDependents has the watcher read the pull requests that may have waited for this change: those that are stacked,
+// and those in line to be merged.
+func (c *PullChange) wakeDependents(ctx context.Context, tx *engine.Txn, stored prstate.Pull) error {
+	leavesLine := !stored.Merge.InLineSince.IsZero() && c.Pull.Merge.InLineSince.IsZero()
+	if !leavesLine && c.Landing == nil && stored.State == c.Pull.State {
+		return nil
+	}
+	open, err := tx.OpenPulls(ctx)
+	if err != nil {
+		return err
+	}
+	for _, other := range open {
+		waits := other.Below.Number != 0 || !other.Merge.InLineSince.IsZero()
+		if other.Repository != stored.Repository || other.ID == stored.ID || !waits {
+			continue
+		}
+		if err := tx.EditPull(ctx, other.ID, func(pull *prstate.Pull) { pull.LookAt = tx.Now }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // storedAlike compares two pull requests as JSON, in which they are stored.

@@ -70,6 +70,8 @@ func mergeMemory(renamed, old prstate.Pull) prstate.Memory {
 	memory := renamed.Memory
 	memory.Path, memory.OpenedBy = cmp.Or(memory.Path, old.Path), cmp.Or(memory.OpenedBy, old.OpenedBy)
 	memory.RepairedBy, memory.OrderedBy = cmp.Or(memory.RepairedBy, old.RepairedBy), cmp.Or(memory.OrderedBy, old.OrderedBy)
+	memory.Below, memory.Gated = cmp.Or(memory.Below, old.Below), cmp.Or(memory.Gated, old.Gated)
+	memory.FollowUps = slices.Concat(memory.FollowUps, old.FollowUps)
 	memory.Adopted = memory.Adopted || old.Adopted
 	memory.Handled = slices.Concat(memory.Handled, old.Handled)
 	return memory

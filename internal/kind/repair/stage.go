@@ -80,12 +80,16 @@ func (s stage) opener(ctx context.Context) (store.Task, error) {
 
 // verdicts asks for no review of a merge that git has made alone.
 func (s stage) verdicts(tree string) []string {
-	merge := s.repair.Merge
-	mergedByGitAlone := merge != nil && len(merge.Conflicts) == 0 && tree == s.Task.Progress.BaseTree
-	if !s.Roles.Reviewer.Enabled || mergedByGitAlone {
+	if !s.Roles.Reviewer.Enabled || s.isMergedByGitAlone(tree) {
 		return nil
 	}
 	return []string{flow.GateReview}
+}
+
+// isMergedByGitAlone reports whether tree is what git made of merging the base, with no conflict and no edit.
+func (s stage) isMergedByGitAlone(tree string) bool {
+	merge := s.repair.Merge
+	return merge != nil && len(merge.Conflicts) == 0 && tree == s.Task.Progress.BaseTree
 }
 
 // noteSteeringHeard keeps the steering that the stage has taken in, in case the repair is abandoned.
@@ -127,7 +131,7 @@ func (s stage) fetchAndMerge(ctx context.Context, start mirror.Start) (repowork.
 		return prepared, nil
 	}
 	start.Branch = repair.Base
-	merged, merge, err := s.Worktree.MergeInto(ctx, head, start)
+	merged, merge, err := s.Worktree.MergeInto(ctx, head, start, repair.Landed)
 	prepared.Base = merged
 	switch {
 	case err != nil:

@@ -38,7 +38,7 @@ func Kind() executor.Kind {
 // mayFollowWorkflow reports whether t is new work in a repository, as the pair pipeline would do it.
 func mayFollowWorkflow(t *store.Task) bool {
 	ownSources := []task.Source{task.FromBacklog, task.FromOrder, task.FromSchedule, task.FromRun}
-	return t.Parent == "" && (t.Source.IsTracker() || slices.Contains(ownSources, t.Source))
+	return t.Parent == "" && t.Options.Follows == "" && (t.Source.IsTracker() || slices.Contains(ownSources, t.Source))
 }
 
 // pinDefinition chooses the workflow of t and its definition. The choice is final once t has a worktree.

@@ -2,6 +2,8 @@ package mirror
 
 import (
 	"context"
+	"errors"
+	"strings"
 
 	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/recipe"
@@ -58,4 +60,53 @@ func (m *Mirror) fetchBranch(ctx context.Context, start Start) (ref string, err 
 		return "", lookupErr
 	}
 	return "", err
+}
+
+// StartOnUnmerged returns a start at the tip of a branch that was published without a pull request: into the
+// checkout, or to the address of a project that has none. It reports false if the branch is gone, or if merging it
+// would add nothing to the base that start gives.
+func (m *Mirror) StartOnUnmerged(ctx context.Context, start Start, branch string) (Start, bool, error) {
+	base, err := m.Fetch(ctx, start)
+	if err != nil {
+		return start, false, err
+	}
+	unlock, err := m.Lock(ctx)
+	if err != nil {
+		return start, false, err
+	}
+	defer unlock()
+	from := git.Remote{Address: start.Checkout.Path}
+	if start.Checkout.AddressOnly {
+		from = start.Origin()
+	}
+	listing, err := m.git.AtRemote(ctx, m.Dir, from, "ls-remote", "--", from.Address, "refs/heads/"+branch)
+	tip, _, exists := strings.Cut(listing, "\t")
+	if err != nil || !exists {
+		return start, false, err
+	}
+	if _, err := m.FetchRef(ctx, from, "refs/heads/"+branch, start.depthFrom(from)...); err != nil {
+		return start, false, err
+	}
+	if isMerged, err := m.addsNothing(ctx, base.Commit, tip); isMerged || err != nil {
+		return start, false, err
+	}
+	if start.Checkout.AddressOnly {
+		start.Branch, start.Commit = branch, ""
+	} else {
+		start.Commit, start.ForPullRequest = tip, false
+	}
+	return start, true, nil
+}
+
+// addsNothing reports whether base has the changes of tip, be it by a merge, a squash or a rebase.
+func (m *Mirror) addsNothing(ctx context.Context, base, tip string) (bool, error) {
+	merged, err := m.git.MergeTree(ctx, m.Dir, base, tip)
+	if _, cannotMerge := errors.AsType[*git.RefusedError](err); cannotMerge {
+		return m.git.IsAncestor(ctx, m.Dir, tip, base)
+	}
+	if err != nil {
+		return false, err
+	}
+	tree, err := m.git.Run(ctx, git.OnObjects(m.Dir, "rev-parse", base+"^{tree}"))
+	return merged.Clean && merged.Tree == tree, err
 }

@@ -28,7 +28,10 @@ type Merge struct {
 // MergeInto merges the branch start.Branch of origin into the fetched head. It returns
 // the result as a base: a commit that is never published, with both parents and any
 // conflict markers. If the head has all of the branch, it returns the head and no merge.
-func (m *Mirror) MergeInto(ctx context.Context, head Base, start Start) (Base, *Merge, error) {
+//
+// landed, if set, is a commit of the head whose changes the branch has got in another form, as by a squash.
+// The merge then starts from that commit, so that those changes do not conflict with themselves.
+func (m *Mirror) MergeInto(ctx context.Context, head Base, start Start, landed string) (Base, *Merge, error) {
 	unlock, err := m.Lock(ctx)
 	if err != nil {
 		return head, nil, err
@@ -41,8 +44,12 @@ func (m *Mirror) MergeInto(ctx context.Context, head Base, start Start) (Base, *
 	if has, err := m.git.IsAncestor(ctx, m.Dir, tip, head.Commit); has || err != nil {
 		return head, nil, err
 	}
+	theirs, err := m.asIfMerged(ctx, tip, landed, head.Commit)
+	if err != nil {
+		return head, nil, err
+	}
 	merge := &Merge{Merge: flow.Merge{Branch: start.Branch}, Commit: tip}
-	tree, err := m.mergeTrees(ctx, head.Commit, merge)
+	tree, err := m.mergeTrees(ctx, head.Commit, theirs, merge)
 	if err != nil {
 		return head, nil, err
 	}
@@ -69,16 +76,33 @@ func (m *Mirror) fetchToMerge(ctx context.Context, start Start) (string, error) 
 	return m.git.Run(ctx, git.OnObjects(m.Dir, "rev-parse", ref))
 }
 
-// mergeTrees returns the merged tree, and fills in what merge says of conflicts.
-func (m *Mirror) mergeTrees(ctx context.Context, head string, merge *Merge) (string, error) {
-	merged, err := m.git.MergeTree(ctx, m.Dir, head, merge.Commit)
+// asIfMerged returns a commit with the files of tip, and with landed in its history.
+// It returns tip itself if landed is empty, or if head has been rewritten and no longer has it.
+func (m *Mirror) asIfMerged(ctx context.Context, tip, landed, head string) (string, error) {
+	if landed == "" {
+		return tip, nil
+	}
+	if _, err := m.git.Run(ctx, git.OnObjects(m.Dir, "cat-file", "-e", landed)); git.AnsweredNo(err) {
+		return tip, nil
+	}
+	if has, err := m.git.IsAncestor(ctx, m.Dir, landed, head); !has || err != nil {
+		return tip, err
+	}
+	scaffold := git.Commit{Tree: tip + "^{tree}", Parent: tip, Merged: landed, Message: "-"}
+	return m.git.Run(ctx, scaffold.Command(m.Dir, git.Checkout{Identity: git.OwnIdentity()}))
+}
+
+// mergeTrees merges theirs, which has the files of merge.Commit, into head.
+// It returns the tree, and fills in what merge says of conflicts.
+func (m *Mirror) mergeTrees(ctx context.Context, head, theirs string, merge *Merge) (string, error) {
+	merged, err := m.git.MergeTree(ctx, m.Dir, head, theirs)
 	if err != nil || merged.Clean {
 		return merged.Tree, err
 	}
 	if err := m.checkResolvable(ctx, merged, head); err != nil {
 		return "", err
 	}
-	merge.Conflicts, merge.Report = merged.Paths(), merged.Report(head, "HEAD^1", merge.Commit, "HEAD^2")
+	merge.Conflicts, merge.Report = merged.Paths(), merged.Report(head, "HEAD^1", theirs, "HEAD^2")
 	merge.Ours, err = m.DescribeCommits(ctx, merge.Commit+".."+head, merge.Conflicts)
 	if err != nil {
 		return "", err

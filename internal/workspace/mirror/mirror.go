@@ -205,8 +205,8 @@ func FindBranch(ctx context.Context, runner *git.Runner, mirror string, start St
 		return wanted, nil
 	case start.Branch != "":
 		return "", &git.RefusedError{
-			Reason: fmt.Sprintf("the base branch %q does not exist; push it, "+"or correct the project's baseBranch",
-				wanted),
+			Reason: fmt.Sprintf(
+				"the base branch %q does not exist; push it, or correct the project's baseBranch or the task's --base", wanted),
 		}
 	case remoteDefault == "" && checkout.Origin == nil:
 		return "", &git.RefusedError{
@@ -215,7 +215,7 @@ func FindBranch(ctx context.Context, runner *git.Runner, mirror string, start St
 		}
 	case remoteDefault == "":
 		return "", &git.RefusedError{
-			Reason: "the repository has no default branch; push one, " + "or set the project's baseBranch",
+			Reason: "the repository has no default branch; push one, or set the project's baseBranch",
 		}
 	}
 	return remoteDefault, nil

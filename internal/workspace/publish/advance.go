@@ -15,9 +15,10 @@ import (
 // ErrBranchMoved means that a branch is no longer at the commit on which the work builds.
 var ErrBranchMoved = errors.New("the branch has moved")
 
-// Advance adds the commit to a branch of origin, and returns its id. It is safe to
+// Advance adds the commit to a branch, and returns its id. It is safe to
 // repeat. Unless the branch is at the commit's parent, it returns [ErrBranchMoved].
 func (p Publisher) Advance(ctx context.Context, req Request) (string, error) {
+	req.ToOrigin = req.ToOrigin || req.Checkout.AddressOnly
 	commit, err := p.prepareCommit(ctx, req)
 	if err != nil {
 		return "", err
@@ -25,9 +26,9 @@ func (p Publisher) Advance(ctx context.Context, req Request) (string, error) {
 	if err := req.Journal.record(ctx, req.Branch, commit); err != nil {
 		return "", err
 	}
-	to := req.Checkout.PushRemote(req.Token)
+	to, options := req.destination()
 	// Without the lease, a push would undo a person's removal of the head, or of the branch.
-	report, err := p.push(ctx, to, nil, commit, pushed{branch: req.Branch, commit: req.Parent})
+	report, err := p.push(ctx, to, options, commit, pushed{branch: req.Branch, commit: req.Parent})
 	if !strings.Contains(report, staleLease) {
 		return commit, rejection(req.Branch, report, err)
 	}

@@ -57,6 +57,14 @@ type Request struct {
 	Journal  Journal
 }
 
+// destination returns where the request pushes to, and git's options for that.
+func (req Request) destination() (to git.Remote, options []string) {
+	if req.ToOrigin {
+		return req.Checkout.PushRemote(req.Token), nil
+	}
+	return git.Remote{Address: req.Checkout.Path}, []string{"--receive-pack", quietReceiver}
+}
+
 // Journal is the caller's record of pushes whose outcome may never be heard. The zero value records nothing.
 type Journal struct {
 	// Attempted are this worktree's earlier pushes. A branch that is still at one of them may be replaced.
@@ -140,10 +148,7 @@ func rejection(branch, report string, err error) error {
 }
 
 func (p Publisher) pushCommit(ctx context.Context, req Request, commit string) (string, error) {
-	to, options := git.Remote{Address: req.Checkout.Path}, []string{"--receive-pack", quietReceiver}
-	if req.ToOrigin {
-		to, options = req.Checkout.PushRemote(req.Token), nil
-	}
+	to, options := req.destination()
 	last, err := p.lastPush(to.Address)
 	if err != nil {
 		return "", err

@@ -81,6 +81,16 @@ func Send[Answer, Body any](ctx context.Context, c Client, method string, call C
 	return answer, err
 }
 
+// Submit is [Send] for a write whose status is its whole answer.
+func Submit[Body any](ctx context.Context, c Client, method string, call Call, body Body) error {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	_, err = c.send(ctx, method, call, encoded, nil)
+	return err
+}
+
 // Do makes a request that has no body, and whose status is its whole answer.
 func (c Client) Do(ctx context.Context, method string, call Call) error {
 	_, err := c.send(ctx, method, call, nil, nil)

@@ -64,13 +64,15 @@ type Comment struct {
 
 // RepositoryDetails are the settings of a repository, and the token's access to it.
 type RepositoryDetails struct {
-	ID            int64  `json:"id"`
-	FullName      string `json:"full_name"`
-	DefaultBranch string `json:"default_branch"`
-	Archived      bool   `json:"archived"`
-	HasIssues     bool   `json:"has_issues"`
-	HasPulls      bool   `json:"has_pull_requests"`
-	Permissions   struct {
+	ID                    int64  `json:"id"`
+	FullName              string `json:"full_name"`
+	DefaultBranch         string `json:"default_branch"`
+	Archived              bool   `json:"archived"`
+	HasIssues             bool   `json:"has_issues"`
+	HasPulls              bool   `json:"has_pull_requests"`
+	MergeStyle            string `json:"default_merge_style"`
+	DeletesMergedBranches bool   `json:"default_delete_branch_after_merge"`
+	Permissions           struct {
 		Push bool `json:"push"`
 	} `json:"permissions"`
 }
