@@ -73,6 +73,7 @@ func (c Checker) Warn(key, text string) { c.reader.warn(c.full(key), text) }
 func (c Checker) URL(key, address string) { c.reader.validateURL(c.full(key), address) }
 
 // Path returns a path of the section as an absolute one. It may begin with ~, or be relative to the config's folder.
+// The path need not exist. An empty one gives the config's folder, so skip a key that is not set.
 func (c Checker) Path(key, path string) string {
 	resolved, err := absolute(path, c.reader.dir)
 	if err != nil {

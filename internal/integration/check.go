@@ -44,7 +44,8 @@ func (s Spec) mistake(declared config.Service, earlier []config.Service) string 
 	case !usableName.MatchString(s.Name) || s.Title == "":
 		return "it needs a Name of lower-case letters and digits, and a Title"
 	case slices.ContainsFunc(earlier, sameName), !task.Source(s.Name).IsTracker(), config.IsOwnKey(s.Name):
-		return "its Name is taken"
+		return "its Name is taken by another service (in a test, perhaps a toy), a source of tasks or a key of the config; " +
+			"choose another"
 	case declared.Kind == 0:
 		return "it needs an Open function"
 	case !slices.ContainsFunc(combinations, covers):

@@ -18,7 +18,7 @@ import (
 )
 
 // Spec is a service's entry in the list of integrations. It needs a Name, a Title and at least one
-// of the Open functions, each of which makes it a service of that kind.
+// of the Open functions, each of which makes it a service of that kind. [Check] has the further rules.
 type Spec struct {
 	// Name is in lower case, and never changes: it is the key of the service's block in the config, the
 	// destination of its effects and the source of its tasks. Title is what people call the service.
@@ -35,8 +35,9 @@ type Spec struct {
 	IgnoredKeys []string
 	// ProjectKey, if set, is the key by which a project names the tracker's project whose issues belong to it.
 	ProjectKey string
-	// Subjects are the subjects of conditions that a tracker's or a code host's Info names, besides Name.
-	// Health shows those conditions under Title, and they are forgotten when the service is turned off.
+	// Subjects are the names, besides Name, under which the service's current problems are stored, such as
+	// [tracker.Info.ReadSubject]. Health shows those problems under Title, and they are forgotten when the
+	// service is turned off.
 	Subjects []string
 
 	// No Open function makes a request. Each is called only while the service is on, except OpenHost:
@@ -53,8 +54,8 @@ type Spec struct {
 
 	// Webhook, if set, is served at /NAME, with the secret in webhooks.NAMESecret.
 	Webhook *inbound.Webhook
-	// Doctor, if set, checks a service that is on, and changes nothing there. `doctor` itself checks a
-	// code host's repositories.
+	// Doctor checks a service that is on, and changes nothing there. A tracker, a code host and a chat service
+	// must have one. `doctor` itself checks a code host's repositories.
 	Doctor func(ctx context.Context, deps Deps, findings Findings)
 	// Setup, if set, is the service's part of `init`.
 	Setup *Setup

@@ -16,17 +16,21 @@ type Issue struct {
 	// Key never changes. Identifier, such as "ENG-12" or "acme/api#12", is what people call the issue.
 	// It becomes the task's id if it ends in a separator and a number, as those two do. Any other gets an id like "T1".
 	Key, Identifier string
-	URL             string
-	Title, Body     string
+	// URL is where a person can see the issue. It is required.
+	URL         string
+	Title, Body string
 
-	// Scope is the team or repository that has the issue, in the adapter's own terms.
+	// Scope is the team or repository that has the issue, in the adapter's own terms. Only the adapter reads it.
 	Scope string
 	// State is the adapter's id for the issue's state. It is stored, and a change to it revives a task.
-	State    string
+	State string
+	// Progress is what State means to OpenSwarm, and is required. Use [runner.NotReady] for a state that the adapter
+	// does not know: an issue with an empty Progress is taken, but is not moved when its work starts.
 	Progress runner.Progress
 	// Targets is zero for an issue whose scope is not configured.
 	Targets Targets
 
+	// Assigned says that a person has the issue, which keeps OpenSwarm from taking it over while it is in progress.
 	Assigned bool
 	Labels   []Label
 	// Project is the name of the issue's project at the tracker, if it has one. The issue goes to the repository of that
@@ -37,7 +41,8 @@ type Issue struct {
 	Repository string
 
 	// Priority is 1 for urgent down to 4 for low, and 0 for none.
-	Priority       int
+	Priority int
+	// Due may be zero. CreatedAt is required.
 	Due, CreatedAt time.Time
 	// Blockers has the identifiers of the open issues that block this one, sorted.
 	Blockers     []string

@@ -19,8 +19,9 @@ type Info struct {
 	Name string
 	// Title, such as "Linear", is what people call the tracker.
 	Title string
-	// ReadSubject is the subject of the condition for reading issues.
-	// It may be Name, unless the service is a code host too: writes to the code host would then clear the condition.
+	// ReadSubject is the name under which a failure to read issues is stored, and shown by `status`. Use Name, unless
+	// the service is a code host too: writes to the code host would then clear the failure. Any other name must be
+	// among the Subjects of the service's Spec.
 	ReadSubject string
 	// Label, if set, is the label without which no issue is taken. LabelKey is its config key.
 	Label, LabelKey string
@@ -32,14 +33,17 @@ type Info struct {
 // context. Every write must be safe to repeat, since a reply can be lost.
 type Tracker interface {
 	Info() Info
-	// OpenIssues returns the issues that may be due for work. It returns an error rather than a part of the list.
+	// OpenIssues returns the issues that may be due for work. It need not leave out those that are blocked or in
+	// review, which the heartbeat passes over. It returns an error rather than a part of the list.
 	OpenIssues(ctx context.Context) ([]Issue, error)
 	// Lists reports whether OpenIssues returns the issues whose [Issue.State] is state. It makes no request.
+	// The [Syncer] looks up an issue that was last seen in such a state and is now missing from the list.
 	Lists(state string) bool
 	// Issues returns the issues with the given keys in any state and order. It leaves out those that do not exist.
 	Issues(ctx context.Context, keys []string) ([]Issue, error)
 
 	// Move puts an issue that has just been read into one of its [Issue.Targets].
+	// If the issue no longer exists, Move and Comment fail with [GiveUp].
 	Move(ctx context.Context, issue Issue, state string) error
 	// AddLabel puts a label on an issue that has just been read, and creates the label if need be.
 	AddLabel(ctx context.Context, issue Issue, name string) error

@@ -17,7 +17,7 @@ import (
 // World is a team or repository without issues on a server, and a member who uses it.
 type World struct {
 	// Tracker is the adapter under test. Refused is the same with a config that cannot work,
-	// such as a token that the server does not know.
+	// such as a token that the server does not know. Its reads and writes must fail with [tracker.Misconfigured].
 	Tracker, Refused tracker.Tracker
 	Actions
 }
@@ -89,7 +89,8 @@ func (f fixture) read(key string) tracker.Issue {
 		f.t.Fatalf("got %+v, want the issue %s", found, key)
 	}
 	issue := found[0]
-	equal(f, "whether its state is listed", f.Tracker.Lists(issue.State), f.listed(issue.Identifier).Key != "")
+	equal(f, "Lists(state), which must agree with OpenIssues",
+		f.Tracker.Lists(issue.State), f.listed(issue.Identifier).Key != "")
 	return issue
 }
 
@@ -104,7 +105,7 @@ func testIssuesAreRead(f fixture) {
 	issue := f.listed(id)
 	equal(f, "the issue", []any{issue.Title, issue.Body, issue.Progress, issue.State, issue.Blockers},
 		[]any{title, body, runner.Todo, issue.Targets.Todo, []string{blocker}})
-	equal(f, "whether it has an address and a time", issue.URL != "" && !issue.CreatedAt.IsZero(), true)
+	equal(f, "whether it has a URL and a CreatedAt", issue.URL != "" && !issue.CreatedAt.IsZero(), true)
 	if !issue.HasLabel("Workflow:Bug-Fix") {
 		f.t.Errorf("got the labels %+v, want one that is also called workflow:bug-fix", issue.Labels)
 	}
@@ -179,7 +180,7 @@ func testFailuresAreClassified(f fixture) {
 	for what, err := range map[string]error{"a list": listErr, "a read": readErr, "a write": writeErr} {
 		failure, ok := errors.AsType[*tracker.Error](err)
 		if !ok || failure.Code != task.ReasonCredentials || failure.Final {
-			f.t.Errorf("%s with a wrong token: got %#v, want a problem that waits for a person", what, err)
+			f.t.Errorf("%s by World.Refused: got %#v, want a tracker.Misconfigured", what, err)
 		}
 	}
 
@@ -192,7 +193,7 @@ func testFailuresAreClassified(f fixture) {
 		"a move of":    f.Tracker.Move(ctx, issue, issue.Targets.InProgress),
 	} {
 		if failure, ok := errors.AsType[*tracker.Error](err); !ok || !failure.Final {
-			f.t.Errorf("%s a deleted issue: got %#v, want it given up", what, err)
+			f.t.Errorf("%s a deleted issue: got %#v, want a tracker.GiveUp", what, err)
 		}
 	}
 }
