@@ -13,12 +13,12 @@ import (
 const unsaved task.Status = ""
 
 // transitions lists, for each status, the statuses to which a task may move from it. A task may also keep its status
-// and get another reason. docs/architecture.md draws this table, and a test holds the two together.
+// and get another reason. docs/architecture.md draws this table, and a test checks that the two agree.
 var transitions = map[task.Status][]task.Status{
 	unsaved: {task.AwaitingApproval, task.Queued, task.Waiting},
 	// With approval turned off, a task that awaited it starts without passing through the queue.
 	task.AwaitingApproval: {task.Queued, task.Running, task.Waiting, task.Rejected, task.Cancelled},
-	// The task of a pull request succeeds at the merge, whatever it is doing then.
+	// A task that repairs a pull request succeeds when that is merged, even if the task is not running then.
 	task.Queued: {task.AwaitingApproval, task.Running, task.Waiting, task.Succeeded, task.Cancelled},
 	// A run that finds its issue reworded has to be approved again.
 	task.Running: {
@@ -27,7 +27,8 @@ var transitions = map[task.Status][]task.Status{
 	// A parent that waits for its subtasks needs input once one of them has been given up.
 	task.Waiting:    {task.AwaitingApproval, task.Queued, task.Running, task.NeedsInput, task.Succeeded, task.Cancelled},
 	task.NeedsInput: {task.AwaitingApproval, task.Queued, task.Waiting, task.Succeeded, task.Cancelled},
-	// A task that was given up starts again as a new task would. A task that has succeeded never starts again.
+	// A task that was given up (failed, rejected or cancelled) starts again as a new task would.
+	// A task that has succeeded never starts again.
 	task.Failed:    {task.AwaitingApproval, task.Queued, task.Waiting},
 	task.Rejected:  {task.AwaitingApproval, task.Queued, task.Waiting},
 	task.Cancelled: {task.AwaitingApproval, task.Queued, task.Waiting},
@@ -43,6 +44,7 @@ func (tx *Txn) SetStatus(ctx context.Context, t *store.Task, status task.Status,
 	}
 	reason.Text = tx.Secrets.Clean(reason.Text)
 	t.Status, t.Reason, t.UpdatedAt = status, reason, tx.Now
+	// A task that comes back to awaiting approval needs a new request for it.
 	t.Announced = t.Announced && status == task.AwaitingApproval
 	return tx.SaveTask(ctx, t)
 }

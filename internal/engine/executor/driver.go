@@ -17,19 +17,21 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// driver takes one job through its stages.
+// driver runs the stages of one task as one River job, until the task ends or has to wait.
 type driver struct {
 	*Deps
-	job      *river.Job[queue.RunArgs]
+	job *river.Job[queue.RunArgs]
+	// stopping is closed when the node begins to shut down.
 	stopping <-chan struct{}
 	// lock keeps the janitor off the task's files, from the first stage until the job returns.
 	lock *flock.Flock
-	// run belongs to the kind named kindName.
+	// run does the stages, and was made by the [Kind] named kindName. It is nil until the first stage.
 	run      Run
 	kindName string
 }
 
-// stageEnd is a stage that is yet to be committed. The zero value stands before the first stage.
+// stageEnd is what a stage has left to be committed. The first commit of a job gets the zero value, and so only
+// begins a stage.
 type stageEnd struct {
 	Result
 	Checkpoint
@@ -39,7 +41,7 @@ type stageEnd struct {
 func (d *driver) drive(ctx, runCtx context.Context) error {
 	defer func() {
 		if d.lock != nil {
-			_ = d.lock.Close() // the lock goes with the process at the latest
+			_ = d.lock.Close() // if this fails, the lock is released when the process exits
 		}
 	}()
 	var last stageEnd
@@ -55,14 +57,14 @@ func (d *driver) drive(ctx, runCtx context.Context) error {
 // commit is the one transaction between two stages. It stores how the last stage ended,
 // and then either begins the next and returns it, or lets go of the task and returns nil.
 func (d *driver) commit(ctx, runCtx context.Context, last stageEnd) (next *Stage, err error) {
-	if last.Snapshot != nil { // it may be large, so it is sent without the write lock
+	if last.Snapshot != nil { // it may be large, so it is uploaded before the transaction takes the write lock
 		upload := func() error { return d.Engine.Store.Upload(ctx, d.job.Args.Task, d.job.ID, *last.Snapshot) }
 		if err := engine.RetryWhileUnavailable(runCtx.Done(), upload); err != nil {
 			return nil, err
 		}
 	}
 	apply := func(tx *engine.Txn) error {
-		next, tx.OwnJob = nil, d.job.ID
+		next, tx.OwnJob = nil, d.job.ID // apply may be retried, so next must not keep an earlier try's stage
 		t, err := tx.Task(ctx, d.job.Args.Task)
 		if err != nil {
 			return err
@@ -88,7 +90,8 @@ func (d *driver) commit(ctx, runCtx context.Context, last stageEnd) (next *Stage
 	return next, err
 }
 
-// saveStageEnd keeps the checkpoint of the last stage, and its result unless the run has been disowned.
+// saveStageEnd keeps the checkpoint of the last stage, so that no work is lost. It drops the stage's result if the
+// task's epoch has risen since the job began, as it does on a cancel: see [engine.Txn.Disown].
 func (d *driver) saveStageEnd(ctx context.Context, tx *engine.Txn, t *store.Task, last stageEnd) error {
 	t.Progress.Tree = cmp.Or(last.Tree, t.Progress.Tree)
 	if last.Snapshot != nil {
@@ -108,7 +111,8 @@ func (d *driver) saveStageEnd(ctx context.Context, tx *engine.Txn, t *store.Task
 	return last.Conclude(ctx, tx, t)
 }
 
-// keepSnapshot makes the snapshot that was uploaded the task's own, and says so when that first pins the task.
+// keepSnapshot makes the snapshot that was uploaded the task's current one. pinned says that the work was too large
+// to store, so that the task can go on only on this machine. A note tells people when that first happens.
 func (d *driver) keepSnapshot(ctx context.Context, tx *engine.Txn, t *store.Task, pinned bool) error {
 	before, err := tx.SnapshotLocation(ctx, t.ID)
 	if err != nil {
@@ -123,9 +127,10 @@ func (d *driver) keepSnapshot(ctx context.Context, tx *engine.Txn, t *store.Task
 	return tx.KeepUpload(ctx, t.ID, d.job.ID)
 }
 
-// beginStage reads the settings with which the next stage runs, so that a reload applies from there.
+// beginStage records the start of the next stage, and returns that stage. It reads the config anew, so that a reload
+// applies from there, and lets each kind of task claim t.
 func (d *driver) beginStage(ctx context.Context, tx *engine.Txn, t *store.Task) (*Stage, error) {
-	tx.Quiet = true
+	tx.Quiet = true // t keeps its slot, so no scheduler need be woken
 	cfg := d.Machine.Config()
 	project, roles := tx.Plan(cfg, t)
 	for _, kind := range config.OfType[Kind](cfg.Integrations) {
@@ -136,7 +141,8 @@ func (d *driver) beginStage(ctx context.Context, tx *engine.Txn, t *store.Task) 
 			return nil, err
 		}
 	}
-	// The teardown is stored for the day that the project leaves the config, unless it holds a secret.
+	// The teardown command is stored with the task, so that it can run even after the project has been removed from
+	// the config. A command that holds a secret must not reach the database.
 	holdsSecret := tx.Secrets.Hide(project.Teardown) != project.Teardown
 	if project.Teardown != "" && !holdsSecret {
 		t.Progress.Teardown = project.Teardown
@@ -148,7 +154,9 @@ func (d *driver) beginStage(ctx context.Context, tx *engine.Txn, t *store.Task) 
 // release lets go of a task that has ended or has to wait, and completes the job.
 func (d *driver) release(ctx context.Context, tx *engine.Txn, t *store.Task) error {
 	t.Node, t.JobID = "", 0
-	// A subtask stays with its `run` for as long as that lives, since it may be resumed while the others go on.
+	// ForegroundNode is the `openswarm run` process that waits for the task, and clearing it hands the task to the
+	// daemon. That process keeps a task that is queued again, unless by an interruption, and a parent that waits for
+	// its subtasks. It keeps a subtask too, since that may be resumed while the other subtasks go on.
 	staysInForeground := t.Status == task.Queued || t.Code == task.ReasonSubtasks || t.Parent != ""
 	if !staysInForeground || t.Code == task.ReasonInterrupted {
 		t.ForegroundNode = ""
@@ -182,6 +190,7 @@ func (d *driver) runAndCheckpoint(ctx, runCtx context.Context, stage *Stage) sta
 	return last
 }
 
+// runStage opens the stage's log, locks the task's files and does the stage. It turns a panic into an error.
 func (d *driver) runStage(ctx context.Context, stage *Stage) (_ Result, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -206,7 +215,7 @@ func (d *driver) runStage(ctx context.Context, stage *Stage) (_ Result, err erro
 	return d.run.RunStage(ctx, stage)
 }
 
-// chooseRun keeps the run of the last stage, unless the task has changed its kind.
+// chooseRun sets d.run for the first kind that handles t. It keeps the last stage's [Run] if the kind is the same.
 func (d *driver) chooseRun(t *store.Task) error {
 	for _, kind := range config.OfType[Kind](d.Machine.Config().Integrations) {
 		if !kind.Handles(t) {

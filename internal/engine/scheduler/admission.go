@@ -15,10 +15,13 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
+// A hold is the reason why a task may not start yet. The zero [task.Reason] means that there is none.
+
 // queueWideHolds are the reasons that, once they hold one task, hold every later one in the queue too.
+// ReasonTimeWindow is for the working hours, and ReasonWindow for the limit on starts in a rolling window.
 var queueWideHolds = []task.ReasonCode{task.ReasonPaused, task.ReasonTimeWindow, task.ReasonWindow, task.ReasonLowDisk}
 
-// admission is the part of a round that goes down the queue.
+// admission is the part of a [round] that decides, for each task in the queue's order, whether it starts.
 type admission struct {
 	*round
 	starts     []ratelimit.Start
@@ -29,7 +32,7 @@ type admission struct {
 	// The latter is nil until a project may be at its limit.
 	watchedPulls int
 	ownPulls     map[string]int
-	// opensAt is zero while the time window lets work start.
+	// opensAt is when the working hours next begin. It is zero while work may start.
 	opensAt time.Time
 	// queueBlocked says that a task was held by one of queueWideHolds.
 	queueBlocked bool
@@ -50,7 +53,8 @@ func (r *round) admit(ctx context.Context) error {
 	if err := a.considerEach(ctx, head); err != nil || len(head) < queueHead {
 		return err
 	}
-	// While nothing can start, the rest of a long queue only needs its reasons, so it is read seldom.
+	// The queue may be longer than its head. While nothing can start, reading the rest would only bring the tasks'
+	// reasons up to date, so that is done once in each RecheckInterval.
 	due := s.wholeQueueAt.Add(cluster.RecheckInterval)
 	if (a.queueBlocked || a.isFull()) && due.After(r.tx.Now) {
 		r.wakeAt(due)
@@ -94,6 +98,7 @@ func (r *round) readLimits(ctx context.Context) (*admission, error) {
 	return a, nil
 }
 
+// isFull reports whether no task can start for lack of a slot, overall or on every node.
 func (a *admission) isFull() bool {
 	return len(a.running) >= int(a.cfg.Autonomous.MaxConcurrentTasks) || !slices.ContainsFunc(a.view.Nodes, a.hasRoom)
 }
@@ -112,10 +117,11 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 	kind := a.scheduler.Engine.KindOf(t)
 	mine := a.mayStart(t, kind)
 	switch {
-	case t.Node != "": // its last run has yet to let go of it
+	case t.Node != "": // the job of its last run has not yet released its slot and worktree
 		return nil
 	case !mine && t.ForegroundNode != "" && a.scheduler.Role == Daemon:
-		a.takeSlot(t, a.view.SiteOf(t.ForegroundNode)) // which keeps the next slot free for the `run` that waits for one
+		// An `openswarm run` process will start t itself. Counting t as running keeps later tasks out of its slot.
+		a.takeSlot(t, a.view.SiteOf(t.ForegroundNode))
 		return nil
 	case !mine, kind.Idles(t):
 		return nil
@@ -141,7 +147,8 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 }
 
 // mayStart reports whether t is for this node to decide on.
-// A stand-in leaves most work alone, since a person who has stopped the daemon expects that work to rest.
+// A [StandIn], which is an MCP server while no daemon runs, leaves most tasks alone: a person who has stopped the
+// daemon does not expect them to start.
 func (a *admission) mayStart(t *store.Task, kind engine.Kind) bool {
 	if t.ForegroundNode != "" {
 		return t.ForegroundNode == a.view.Self.ID
@@ -149,10 +156,12 @@ func (a *admission) mayStart(t *store.Task, kind engine.Kind) bool {
 	return a.scheduler.Role == Daemon || (a.standingIn && (kind.RunsWithoutDaemon || t.Options.OverMCP))
 }
 
-// tryToStart applies the rolling windows and the slots.
-// If they admit t, it starts t or keeps a slot for the node that is to start it. Otherwise it returns why t waits.
+// tryToStart checks t against the limits on starts in a rolling window, and on tasks that run at once.
+// If they admit t, it starts t or keeps a slot for the node that is to start it, and returns the zero reason.
+// Otherwise it returns why t waits.
 func (a *admission) tryToStart(ctx context.Context, t *store.Task, project config.Project) (task.Reason, error) {
-	isNewRun := t.Progress.RunID == 0 && t.Parent == "" // a subtask shares its parent's start
+	// Only a new run counts against the rolling windows. A run that resumes was counted, as was a subtask's parent.
+	isNewRun := t.Progress.RunID == 0 && t.Parent == ""
 	request := ratelimit.Request{Project: t.Path, SkipWindows: !isNewRun || isOrderedNow(t)}
 	history := ratelimit.History{Starts: a.starts, Running: a.running, Turbo: a.tx.Settings.Turbo}
 	verdict := a.cfg.Limits(project).Admit(request, history, a.tx.Now)
@@ -168,7 +177,7 @@ func (a *admission) tryToStart(ctx context.Context, t *store.Task, project confi
 	if isNewRun {
 		a.starts = append(a.starts, start)
 	}
-	if node.ID != a.view.Self.ID {
+	if node.ID != a.view.Self.ID { // t is left for that node to start, in a round of its own
 		return task.Reason{}, nil
 	}
 	return task.Reason{}, a.start(ctx, t, start)
@@ -183,7 +192,7 @@ func (a *admission) start(ctx context.Context, t *store.Task, start ratelimit.St
 		}
 		t.Stage, t.Progress.RunID, t.Progress.RunStartedAt = engine.StagePrepare, runID, a.tx.Now
 	}
-	t.Epoch++
+	t.Epoch++ // so that no earlier job of t can commit a result
 	jobID, err := a.tx.Jobs.InsertRun(ctx, a.view.Self.ID, queue.RunArgs{Task: t.ID, Epoch: t.Epoch})
 	if err != nil {
 		return err
@@ -214,7 +223,7 @@ func (a *admission) storeHold(
 	if !a.ownsReason(t, hold) || (t.Status == status && t.Equal(hold)) {
 		return nil
 	}
-	// A person who waits in a terminal learns of a hold only through its event.
+	// A person who waits in a terminal learns of a hold only through its event. Hold records one, and SetStatus does not.
 	someoneMayWatch := t.ForegroundNode != "" || (kind.RunsWithoutDaemon && t.Code != hold.Code)
 	if someoneMayWatch {
 		return a.tx.Hold(ctx, t, status, hold)
@@ -222,13 +231,14 @@ func (a *admission) storeHold(
 	return a.tx.SetStatus(ctx, t, status, hold)
 }
 
-// ownsReason reports whether this node is the one to store why t is held. Two nodes whose configs differ would
-// otherwise take turns for ever. Among stand-ins there is no leader, so each stores a reason only once.
+// ownsReason reports whether this node is the one to store why t is held. If every node did, two whose configs
+// differ would overwrite each other's reason for ever. So the leader stores it, or the `openswarm run` that waits
+// for t. Stand-ins have no leader, so each stores a reason only when it differs from that of its own last round.
 func (a *admission) ownsReason(t *store.Task, hold task.Reason) bool {
 	if !a.standingIn {
 		return t.ForegroundNode != "" || a.view.Leads()
 	}
 	isNews := !a.scheduler.last.holds[t.ID].Equal(hold)
-	wasQueuedAgain := t.Code == task.ReasonReady // which has replaced the reason that this node stored
+	wasQueuedAgain := t.Code == task.ReasonReady // queuing it has overwritten the reason that this node stored
 	return isNews || wasQueuedAgain
 }
