@@ -4,12 +4,8 @@ package e2e_test
 
 import (
 	"fmt"
-	"io"
-	"log"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -153,12 +149,8 @@ func TestGiteaJourneySurvivesAKillAtEachWrite(t *testing.T) {
 			t.Parallel()
 			w := newGiteaWorld(t)
 			daemon := phoenix{world: w.world}
-			server, err := url.Parse(w.gitea.URL)
-			w.check(err)
-			forward := httputil.NewSingleHostReverseProxy(server)
-			forward.ErrorLog = log.New(io.Discard, "", 0) // each kill cuts some reads short
 			var dropped sync.Map
-			proxy := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+			w.intercept(func(forward http.Handler, reply http.ResponseWriter, r *http.Request) {
 				isWrite := r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "git-upload-pack")
 				// Before a write that was dropped can land, its repeat must be let through.
 				if _, isRepeat := dropped.LoadAndDelete(r.Method + r.URL.Path); !isWrite || isRepeat {
@@ -172,9 +164,7 @@ func TestGiteaJourneySurvivesAKillAtEachWrite(t *testing.T) {
 				}
 				daemon.kill()
 				panic(http.ErrAbortHandler)
-			}))
-			t.Cleanup(proxy.Close)
-			w.connect(proxy.URL)
+			})
 			daemon.start()
 			w.journey(daemon.waitFor)
 			// Two labels are created and added, and the last is removed. The issue gets two comments, and is closed.
@@ -193,19 +183,8 @@ func TestGiteaTakesOnlyWhatAWriterHasLabelled(t *testing.T) {
 	g, triager := w.gitea, w.gitea.AddUser("triager")
 	g.AddTeam("read", "write", triager)
 	g.AddTeam("write", "write", g.Bot, g.Writer)
-	unlabelled, triaged, edited := g.AddIssue(
-		g.Writer,
-		"A",
-		"",
-	), g.AddIssue(
-		g.Outsider,
-		"B",
-		"",
-	), g.AddIssue(
-		g.Outsider,
-		"C",
-		"",
-	)
+	unlabelled := g.AddIssue(g.Writer, "A", "")
+	triaged, edited := g.AddIssue(g.Outsider, "B", ""), g.AddIssue(g.Outsider, "C", "")
 	g.Label(triager, triaged, "swarm")
 	g.Label(g.Writer, edited, "swarm")
 	daemon := w.start()

@@ -89,7 +89,7 @@ func (s *soak) configure() {
 	}
 	s.set("projects", fmt.Sprintf(`[
 		{<<: &checked {setup: ~/setup.sh, test: ~/test.sh, teardown: ~/teardown.sh, proof: off},
-			name: app, url: %q, linearProject: App},
+			name: app, url: %q, linearProject: App, pullRequest: {maxOpen: 100000}},
 		{<<: *checked, name: plain, url: %q},
 		{<<: *checked, name: capped, url: %q, rateLimit: {maxTasksPerProject: %d}},
 		{<<: *checked, name: metered, url: %q, budget: {perTaskUsd: %g, dailyUsd: %g}, roles: {worker: {adapter: claude}}}]`,

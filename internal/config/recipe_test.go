@@ -60,6 +60,9 @@ func TestAnInvalidRecipeNamesItsLineAndCause(t *testing.T) {
 		"services:\n- {name: db, ready: x}":                 "line 2: services[0]: run is missing",
 
 		"pullRequest: {draft: maybe}":           `line 1: pullRequest.draft: want true or false, not "maybe"`,
+		"pullRequest: {merge: green}":           "line 1: pullRequest.merge: a repository cannot set this",
+		"pullRequest: {maxOpen: 99}":            "line 1: pullRequest.maxOpen: a repository cannot set this",
+		"pullRequest: {mergePaths: docs}":       "line 1: pullRequest.mergePaths: a repository cannot set this",
 		"pullRequest: {label: [a]}":             "line 1: pullRequest.label: unknown key; did you mean labels?",
 		"pullRequest:\n  title: {title}":        "line 2: pullRequest.title: YAML reads a value that begins with { as a block",
 		"pullRequest:\n  title: '{id}'":         "line 2: pullRequest.title: want one line that has {title} once",

@@ -86,6 +86,7 @@ func describe(p plan) string {
 	}
 	add(p.repairs && p.needs.steered, "steer")
 	add(len(p.reruns) > 0, fmt.Sprint("rerun", p.reruns))
+	add(p.merges, "merge")
 	add(p.CallOff != "", "call-off")
 	add(p.Comment != "", "comment")
 	add(p.Alert != "", "alert")
@@ -149,7 +150,7 @@ func TestWhatAPullRequestNeeds(t *testing.T) {
 		{"and orders a repair", []edit{needsAction, ordered}, "ready mend-ci alert"},
 		{"behind a base that wants it up to date", []edit{behind}, "ready merge-base"},
 		{"behind again an hour later", []edit{behind, pushedAnHourAgo}, "in_order"},
-		{"the same, but approved", []edit{behind, pushedAnHourAgo, func(s *sight) { s.approved = true }}, "ready merge-base"},
+		{"the same, but approved", []edit{behind, pushedAnHourAgo, says(codehost.Approved)}, "ready merge-base"},
 		{"behind, and green after three merges", []edit{behind, exhausted}, "ready merge-base"},
 		{
 			"a job that an edit has not started again",

@@ -24,8 +24,7 @@ type Issue struct {
 	Scope string
 	// State is the adapter's id for the issue's state. It is stored, and a change to it revives a task.
 	State string
-	// Progress is what State means to OpenSwarm, and is required. Use [runner.NotReady] for a state that the adapter
-	// does not know: an issue with an empty Progress is taken, but is not moved when its work starts.
+	// Progress is what State means to OpenSwarm. An empty one counts as [runner.NotReady].
 	Progress runner.Progress
 	// Targets is zero for an issue whose scope is not configured.
 	Targets Targets

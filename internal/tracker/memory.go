@@ -105,7 +105,7 @@ func (s *Syncer) candidate(issue Issue, past history) runner.Candidate {
 	candidate := runner.Candidate{
 		Source: s.Source(), Key: issue.Key, Identifier: issue.Identifier, URL: issue.URL,
 		Text:     task.Text{Title: issue.Title, Body: issue.Body},
-		Progress: issue.Progress, Assigned: issue.Assigned, TrackerProject: issue.Project, Repository: issue.Repository,
+		Progress: cmp.Or(issue.Progress, runner.NotReady), Assigned: issue.Assigned, TrackerProject: issue.Project, Repository: issue.Repository,
 		SourceTitle: s.info.Title, RequiredLabel: s.info.Label, RequiredLabelKey: s.info.LabelKey,
 		Objection: objectionTo(issue, past.memory, s.info.Label),
 		Priority:  issue.Priority, Due: issue.Due, CreatedAt: issue.CreatedAt,

@@ -109,6 +109,7 @@ func (m *scriptedTools) tools() flow.Tools {
 		LeftOut:     func(context.Context) (flow.LeftOut, error) { return flow.LeftOut{}, nil },
 		Impact:      func(context.Context) flow.Impact { return flow.Impact{} },
 		Reach:       func(context.Context, []string) flow.Impact { return flow.Impact{} },
+		Related:     func(context.Context) []flow.RelatedWork { return nil },
 		Snapshot:    func(context.Context) (string, error) { return m.tree, nil },
 		Conventions: func(context.Context) (flow.Conventions, error) { return flow.Conventions{}, nil },
 		Graft: func(_ context.Context, _ string, paths []string) (string, error) {

@@ -31,6 +31,8 @@ type Actions interface {
 	DeleteBranch(branch string)
 	// Require has the protection of main require a check.
 	Require(check string)
+	// RequireApproval has the protection of main require one. The token's user is an administrator from then on.
+	RequireApproval()
 	// SetStatus reports "pending", "success" or "failure" on a commit, in place of any status with that name.
 	SetStatus(sha, name, state string)
 
@@ -64,6 +66,8 @@ func Run(t *testing.T, newWorld func(*testing.T) World) {
 		"PullsAreFoundAfterTheyEnd":          testPullsAreFoundAfterTheyEnd,
 		"EditsAreSafeToRepeat":               testEditsAreSafeToRepeat,
 		"ResolvedThreadsAndStandingVerdicts": testResolvedThreadsAndStandingVerdicts,
+		"OnlyTheExpectedHeadIsMerged":        testOnlyTheExpectedHeadIsMerged,
+		"AStackIsRetargeted":                 testAStackIsRetargeted,
 		"ConflictsAreFound":                  testConflictsAreFound,
 		"ChecksGiveOneVerdict":               testChecksGiveOneVerdict,
 		"CommentsAreReadAndAnsweredOnce":     testCommentsAreReadAndAnsweredOnce,

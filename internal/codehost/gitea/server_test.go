@@ -40,6 +40,11 @@ func (a actions) Require(check string) {
 		fakegitea.Fields{"rule_name": "main", "enable_status_check": true, "status_check_contexts": []string{check}})
 }
 
+func (a actions) RequireApproval() {
+	a.SetPermission(a.Bot, "admin")
+	a.Do("", http.MethodPost, "/branch_protections", fakegitea.Fields{"rule_name": "main", "required_approvals": 1})
+}
+
 func (a actions) Review(login string, number int, verdict codehost.ReviewState, body string) {
 	events := map[codehost.ReviewState]string{
 		codehost.Approved: "APPROVED", codehost.ChangesRequested: "REQUEST_CHANGES", codehost.Commented: "COMMENT",

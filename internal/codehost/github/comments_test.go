@@ -27,6 +27,7 @@ func TestCommentsJoinTheThreeLists(t *testing.T) {
 	f.origin.AddComment(1, said{Author: "lint[bot]", Body: "Hi", At: at(1)})
 	f.origin.AddComment(1, said{State: "PENDING", Body: "A draft"})
 	f.origin.AddComment(1, said{State: "PENDING", Path: "a.go", Line: 1, Body: "In a draft"})
+	reviewed := f.origin.Head("fix")
 	f.origin.Push("fix", map[string]string{"a.go": "outdates the thread"})
 
 	url, hunk := f.origin.PullRequest(1).URL, "@@ -4 +4 @@"
@@ -34,7 +35,7 @@ func TestCommentsJoinTheThreeLists(t *testing.T) {
 		equal(t, read, must(f.repository.Comments(t.Context(), 1)), []codehost.Comment{
 			{Key: "conversation:1", Kind: codehost.Conversation, ID: 1, Author: "lint[bot]", Bot: true, Body: "Hi", URL: url + "#conversation-1", CreatedAt: at(1)},
 			{Key: "inline:1", Kind: codehost.Inline, ID: 1, ThreadID: 1, Author: "ann", Body: "Why?", Path: "a.go", Line: 4, DiffHunk: hunk, URL: url + "#inline-1", CreatedAt: at(2)},
-			{Key: "review:1", Kind: codehost.Review, ID: 1, Author: "ann", Body: "No", ReviewState: "CHANGES_REQUESTED", URL: url + "#review-1", CreatedAt: at(3)},
+			{Key: "review:1", Kind: codehost.Review, ID: 1, Author: "ann", Body: "No", ReviewState: "CHANGES_REQUESTED", Commit: reviewed, URL: url + "#review-1", CreatedAt: at(3)},
 			{Key: "inline:2", Kind: codehost.Inline, ID: 2, ThreadID: 1, Author: "bob", Body: "So", Path: "a.go", Line: 4, DiffHunk: hunk, URL: url + "#inline-2", CreatedAt: at(4)},
 		})
 	}

@@ -36,6 +36,8 @@ type actions struct{ *fakegithub.Repository }
 
 func (a actions) Require(check string) { a.Repository.Require("main", check) }
 
+func (a actions) RequireApproval() { a.SetMergeRules(fakegithub.MergeRules{Approvals: 1}) }
+
 func (a actions) SetStatus(sha, name, state string) {
 	a.Repository.SetStatus(sha, fakegithub.Status{Context: name, State: state})
 }

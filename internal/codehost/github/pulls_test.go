@@ -107,7 +107,7 @@ func TestPullFollowsItsBranches(t *testing.T) {
 	opened := f.origin.OpenPull(fakegithub.PullRequest{Head: "fix", Title: "T", Body: "B", Author: "ann", Draft: true, Labels: []string{"swarm:fix"}})
 	want := codehost.Pull{
 		Number: 1, URL: opened.URL, Title: "T", Body: "B", Author: "ann", State: codehost.PullOpen, Draft: true,
-		Labels: []string{"swarm:fix"}, Head: "fix", HeadSHA: opened.HeadSHA, Base: "main",
+		Labels: []string{"swarm:fix"}, Head: "fix", HeadSHA: opened.HeadSHA, Base: "main", CreatedAt: opened.CreatedAt,
 	}
 	equal(t, "the first read", read(), want)
 	equal(t, "the second read", read().Conflict, codehost.NoConflict)

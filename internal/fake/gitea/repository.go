@@ -103,7 +103,8 @@ type Pull struct {
 	Number      int
 	Title, Body string
 	URL         string `json:"html_url"`
-	Head        struct{ Ref, SHA string }
+	Head, Base  struct{ Ref, SHA string }
+	Merged      bool
 }
 
 // Reviewers returns the people who have been asked to review a pull request.

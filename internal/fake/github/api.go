@@ -32,6 +32,8 @@ func (s *Server) routeAPI(mux *http.ServeMux) {
 		"/collaborators/{login}/permission": (*Repository).getPermission,
 		"/pulls":                            (*Repository).listPulls,
 		"/pulls/{number}":                   (*Repository).getPull,
+		"/pulls/{number}/files":             onPull((*pull).listFiles),
+		"/compare/{span}":                   (*Repository).compare,
 		"/pulls/{number}/reviews":           listComments(Review),
 		"/pulls/{number}/comments":          listComments(Inline),
 		"/issues/{number}/comments":         listComments(Conversation),
@@ -48,6 +50,7 @@ func (s *Server) routeAPI(mux *http.ServeMux) {
 	mux.HandleFunc("POST /api/graphql", s.serveGraphQL)
 	mux.HandleFunc("GET "+apiPrefix+"/user", s.getUser)
 	mux.HandleFunc("POST "+repos+"/pulls", s.writing(CreatePullRequest, (*Repository).createPull))
+	mux.HandleFunc("PUT "+repos+"/pulls/{number}/merge", s.writing(MergePullRequest, onPull((*pull).serveMerge)))
 	mux.HandleFunc("PATCH "+repos+"/pulls/{number}", s.writing(EditPullRequest, onPull((*pull).edit)))
 	mux.HandleFunc("POST "+repos+"/pulls/{number}/requested_reviewers", s.writing(RequestReview, onPull((*pull).requestReviews)))
 	mux.HandleFunc("POST "+repos+"/issues/{number}/labels", s.writing(Label, onPull((*pull).addLabels)))

@@ -164,3 +164,17 @@ func (repo *Repository) getCommit(w http.ResponseWriter, r *http.Request) {
 	body.Author.Name, body.Author.Email, _ = strings.Cut(repo.git("log", "-1", "--format=%an%n%ae", "--end-of-options", r.PathValue("sha")), "\n")
 	reply(w, http.StatusOK, body)
 }
+
+func (repo *Repository) compare(w http.ResponseWriter, r *http.Request) {
+	counts, err := repo.server.git([]string{"GIT_DIR=" + repo.Dir},
+		"rev-list", "--left-right", "--count", "--end-of-options", r.PathValue("span"))
+	if err != nil {
+		notFound(w)
+		return
+	}
+	behind, ahead, _ := strings.Cut(counts, "\t")
+	status := map[[2]bool]string{
+		{false, false}: "identical", {true, false}: "behind", {false, true}: "ahead", {true, true}: "diverged",
+	}[[2]bool{behind != "0", ahead != "0"}]
+	reply(w, http.StatusOK, nested[string]{"status": status})
+}

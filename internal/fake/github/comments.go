@@ -148,6 +148,7 @@ type commentBody struct {
 	CreatedAt    time.Time `json:"created_at,omitzero"`
 	SubmittedAt  time.Time `json:"submitted_at,omitzero"`
 	State        string    `json:"state,omitempty"`
+	Commit       string    `json:"commit_id,omitempty"`
 	ReviewID     int64     `json:"pull_request_review_id,omitempty"`
 	InReplyTo    int64     `json:"in_reply_to_id,omitempty"`
 	Path         string    `json:"path,omitempty"`
@@ -164,7 +165,7 @@ func (p *pull) commentBody(c comment) commentBody {
 	switch c.Kind {
 	case Conversation:
 	case Review:
-		body.State, body.CreatedAt = c.State, time.Time{}
+		body.State, body.Commit, body.CreatedAt = c.State, c.madeOn, time.Time{}
 		if c.State != "PENDING" {
 			body.SubmittedAt = c.At
 		}

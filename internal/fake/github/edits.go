@@ -45,10 +45,15 @@ func onPull(handle func(*pull, http.ResponseWriter, *http.Request)) handler {
 }
 
 func (p *pull) edit(w http.ResponseWriter, r *http.Request) {
-	var sent struct{ Title, Body *string }
+	var sent struct{ Title, Body, Base *string }
 	if !decode(w, r, &sent) {
 		return
 	}
+	if sent.Base != nil && (p.State != Open || p.repo.heads[*sent.Base] == "") {
+		invalid(w, errorDetail{Resource: "PullRequest", Code: "invalid", Field: "base"})
+		return
+	}
+	p.Base = *cmp.Or(sent.Base, &p.Base)
 	p.Title, p.Body = *cmp.Or(sent.Title, &p.Title), *cmp.Or(sent.Body, &p.Body)
 	p.announce("edited")
 	reply(w, http.StatusOK, p.body())

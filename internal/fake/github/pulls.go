@@ -41,12 +41,18 @@ type PullRequest struct {
 	State     PullState
 	// HeadSHA follows Head while the pull request is open.
 	HeadSHA string
+	// MergeCommit is set by a merge. Queued says that it is in its base's merge queue.
+	MergeCommit string
+	Queued      bool
+	CreatedAt   time.Time
 }
 
 type pull struct {
 	PullRequest
 	repo     *Repository
 	mergedAt time.Time
+	// forkedFrom is the base's commit just before the merge.
+	forkedFrom string
 	// lastAsked is the base and head commit for which mergeable was last read.
 	lastAsked [2]string
 	comments  []comment
@@ -104,20 +110,6 @@ func (repo *Repository) SetLabels(number int, labels ...string) {
 		}
 		p.Labels = labels
 		p.announce(action)
-	})
-}
-
-// Merge merges an open pull request with a merge commit, whatever its checks say.
-func (repo *Repository) Merge(number int) {
-	repo.actOn(number, func(p *pull) {
-		base := repo.heads[p.Base]
-		if p.State != Open || repo.mergedTree(base, p.HeadSHA) == "" {
-			repo.server.t.Errorf("merge #%d, which is %s: it has ended or conflicts", number, p.State)
-			return
-		}
-		repo.commit(p.Base, repo.mergedTree(base, p.HeadSHA), fmt.Sprintf("Merge pull request #%d", number), "-p", base, "-p", p.HeadSHA)
-		p.mergedAt = time.Now().UTC().Truncate(time.Second)
-		p.move(Open, Merged, "closed")
 	})
 }
 
@@ -214,6 +206,7 @@ func tooLong(field string, limit int) *errorDetail {
 
 func (repo *Repository) add(asked PullRequest) *pull {
 	p := &pull{PullRequest: asked, repo: repo}
+	p.CreatedAt = time.Now().UTC().Truncate(time.Second)
 	p.Repository, p.Number, p.State, p.Author = repo.fullName, len(repo.pulls)+1, Open, cmp.Or(p.Author, TokenUser)
 	p.URL = fmt.Sprintf("%s/pull/%d", repo.url(), p.Number)
 	repo.pulls, repo.server.pulls = append(repo.pulls, p), append(repo.server.pulls, p)

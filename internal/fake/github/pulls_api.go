@@ -9,17 +9,19 @@ import (
 )
 
 type pullBody struct {
-	Number   int         `json:"number"`
-	URL      string      `json:"html_url"`
-	State    PullState   `json:"state"`
-	MergedAt *time.Time  `json:"merged_at"`
-	Title    string      `json:"title"`
-	Body     *string     `json:"body"`
-	User     userBody    `json:"user"`
-	Draft    bool        `json:"draft"`
-	Labels   []labelBody `json:"labels"`
-	Head     endBody     `json:"head"`
-	Base     endBody     `json:"base"`
+	Number      int         `json:"number"`
+	URL         string      `json:"html_url"`
+	State       PullState   `json:"state"`
+	CreatedAt   time.Time   `json:"created_at"`
+	MergedAt    *time.Time  `json:"merged_at"`
+	MergeCommit *string     `json:"merge_commit_sha"`
+	Title       string      `json:"title"`
+	Body        *string     `json:"body"`
+	User        userBody    `json:"user"`
+	Draft       bool        `json:"draft"`
+	Labels      []labelBody `json:"labels"`
+	Head        endBody     `json:"head"`
+	Base        endBody     `json:"base"`
 }
 
 type labelBody struct {
@@ -35,7 +37,7 @@ type endBody struct {
 func (p *pull) body() pullBody {
 	body := pullBody{
 		Number: p.Number, URL: p.URL, State: p.State, MergedAt: orNull(p.mergedAt), Title: p.Title, Body: orNull(p.Body),
-		User: user(p.Author), Draft: p.Draft, Labels: []labelBody{},
+		User: user(p.Author), Draft: p.Draft, Labels: []labelBody{}, CreatedAt: p.CreatedAt, MergeCommit: orNull(p.MergeCommit),
 		Head: endBody{p.Head, p.HeadSHA, p.repo.body()}, Base: endBody{Ref: p.Base, Repo: p.repo.body()},
 	}
 	if p.State == Merged {
@@ -84,15 +86,8 @@ func (repo *Repository) getPull(w http.ResponseWriter, r *http.Request) {
 	}{pullBody: p.body(), MergeState: "unknown"}
 	asked := [2]string{repo.heads[p.Base], p.HeadSHA}
 	if p.State == Open && asked == p.lastAsked {
-		body.Mergeable = new(repo.mergedTree(asked[0], asked[1]) != "")
-		switch {
-		case !*body.Mergeable:
-			body.MergeState = "dirty"
-		case repo.wantsUpToDate && repo.git("merge-base", asked[0], asked[1]) != asked[0]:
-			body.MergeState = "behind"
-		default:
-			body.MergeState = "clean"
-		}
+		body.MergeState = p.mergeState()
+		body.Mergeable = new(body.MergeState != "dirty")
 	}
 	p.lastAsked = asked
 	reply(w, http.StatusOK, body)
@@ -118,4 +113,23 @@ func (repo *Repository) createPull(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	reply(w, http.StatusCreated, repo.add(asked).body())
+}
+
+type fileBody struct {
+	Path    string `json:"filename"`
+	OldPath string `json:"previous_filename,omitempty"`
+}
+
+func (p *pull) listFiles(w http.ResponseWriter, r *http.Request) {
+	var files []fileBody
+	span := cmp.Or(p.forkedFrom, p.repo.heads[p.Base], p.repo.heads[p.repo.defaultBranch]) + "..." + p.HeadSHA
+	for line := range strings.Lines(p.repo.git("diff", "--name-status", "--find-renames", span)) {
+		fields := strings.Split(strings.TrimSpace(line), "\t")
+		file := fileBody{Path: fields[len(fields)-1]}
+		if len(fields) > 2 {
+			file.OldPath = fields[1]
+		}
+		files = append(files, file)
+	}
+	reply(w, http.StatusOK, paged(w, r, files))
 }

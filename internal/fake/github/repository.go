@@ -32,6 +32,7 @@ type Repository struct {
 	protected     map[string][]string // required checks by branch
 	ruled         map[string][]string // likewise, in a ruleset
 	branchRule    BranchRule
+	mergeRules    MergeRules
 	lacksDrafts   bool
 	wantsUpToDate bool
 	resolved      []int64                           // threads

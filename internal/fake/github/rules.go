@@ -64,6 +64,7 @@ type ruleParameters struct {
 	Operator string          `json:"operator,omitempty"`
 	Pattern  string          `json:"pattern,omitempty"`
 	Checks   []requiredCheck `json:"required_status_checks,omitempty"`
+	Methods  []string        `json:"allowed_merge_methods,omitempty"`
 }
 
 type requiredCheck struct {
@@ -79,6 +80,9 @@ func (repo *Repository) listRules(w http.ResponseWriter, r *http.Request) {
 		for _, name := range names {
 			rules[0].Parameters.Checks = append(rules[0].Parameters.Checks, requiredCheck{name})
 		}
+	}
+	if methods := repo.mergeRules.Methods; methods != nil {
+		rules = append(rules, ruleBody{Type: "pull_request", Parameters: ruleParameters{Methods: methods}})
 	}
 	switch rule := repo.branchRule; {
 	case rule.ByCreation && !strings.HasPrefix(branch, rule.Prefix):

@@ -1,10 +1,8 @@
 package fakegithub
 
 import (
-	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // threadsPerPage is lower than GitHub's limit, so that a few threads make a client turn pages.
@@ -30,39 +28,6 @@ type threadsBody struct {
 		EndCursor   string `json:"endCursor"`
 	} `json:"pageInfo"`
 	Nodes []threadBody `json:"nodes"`
-}
-
-// nested is a JSON object with one field.
-type nested[Value any] map[string]Value
-
-// serveGraphQL answers the one query that it knows, for the review threads of a pull request.
-func (s *Server) serveGraphQL(w http.ResponseWriter, r *http.Request) {
-	var sent struct {
-		Query     string
-		Variables struct {
-			Owner, Name, After string
-			Number             int64
-		}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.admitToken(w, r) || !decode(w, r, &sent) {
-		return
-	}
-	asked := sent.Variables
-	repo := s.repositories[asked.Owner+"/"+asked.Name]
-	if repo == nil || repo.find(asked.Number) == nil || !strings.Contains(sent.Query, "reviewThreads(") || s.isForbidden(r.URL.Path) {
-		type failure struct {
-			Type    string `json:"type"`
-			Message string `json:"message"`
-		}
-		reply(w, http.StatusOK, nested[[]failure]{"errors": {{"NOT_FOUND", "Could not resolve to a PullRequest."}}})
-		return
-	}
-	page := repo.find(asked.Number).threadsAfter(asked.After)
-	reply(w, http.StatusOK, nested[nested[nested[nested[threadsBody]]]]{
-		"data": {"repository": {"pullRequest": {"reviewThreads": page}}},
-	})
 }
 
 func (p *pull) threadsAfter(cursor string) (page threadsBody) {

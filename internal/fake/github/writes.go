@@ -13,6 +13,7 @@ const (
 	Push              WriteKind = "push"
 	CreatePullRequest WriteKind = "create pull request"
 	EditPullRequest   WriteKind = "edit pull request"
+	MergePullRequest  WriteKind = "merge pull request"
 	Label             WriteKind = "label"
 	RequestReview     WriteKind = "request review"
 	Comment           WriteKind = "comment"
