@@ -38,11 +38,11 @@ import (
 
 // toyConfig turns every toy on.
 const toyConfig = `
-board: {export: cards, key: " board-secret "}
+toyboard: {export: cards, key: " board-secret "}
 forge: {token: "${FORGE}", repos: acme/app}
 lounge: {token: lounge-secret, allowedUsers: ann}
 notifications: {pagerUrl: "https://pager.invalid/secret"}
-webhooks: {listen: "127.0.0.1:0", boardSecret: signing-secret}
+webhooks: {listen: "127.0.0.1:0", toyboardSecret: signing-secret}
 operations: {notify: pager}
 adapter: parrot
 adapters: {parrot: {billing: api}}
@@ -171,7 +171,7 @@ func TestAToyGetsItsConfigSchemaAndSecrets(t *testing.T) {
 		}
 	}
 	changed := strings.NewReplacer(`secret "}`, `secret", column: next}`, "acme/app", "acme/api", "/secret", "/other")
-	if got := fmt.Sprint(in.mustLoad(changed.Replace(toyConfig)).KeepConnections(cfg)); got != "[board notifications]" {
+	if got := fmt.Sprint(in.mustLoad(changed.Replace(toyConfig)).KeepConnections(cfg)); got != "[toyboard notifications]" {
 		t.Errorf("a restart is needed for %s", got)
 	}
 
@@ -189,13 +189,13 @@ func TestAToyGetsItsConfigSchemaAndSecrets(t *testing.T) {
 		text, want string
 		inSchema   bool
 	}{
-		{"board:\n  colum: next", "line 2: board.colum: unknown key; did you mean column?", true},
-		{"board: {column: later}", `board.column: "later" is not one of: todo, next`, true},
+		{"toyboard:\n  colum: next", "line 2: toyboard.colum: unknown key; did you mean column?", true},
+		{"toyboard: {column: later}", `toyboard.column: "later" is not one of: todo, next`, true},
 		{"forge: {tokn: x}", "did you mean token?", true},
 		{"lounge: {allowedUsers: {ann: 1}}", "lounge.allowedUsers: want a list", true},
 		{"notifications: {pagerURL: x}", "did you mean pagerUrl?", true},
 		{"adapters: {parrot: {billing: free}}", "subscription, api", true},
-		{"board:\n\n  key: mine", "line 3: board.key: want one that starts with board-", false},
+		{"toyboard:\n\n  key: mine", "line 3: toyboard.key: want one that starts with board-", false},
 		{"forge: {repos: app}", "forge.repos[0]", false},
 		{"operations: {notify: pager}", "Pager, which is off; set notifications.pagerUrl", false},
 	} {
@@ -249,7 +249,7 @@ func TestInitSetsAToyUp(t *testing.T) {
 	must(t, err)
 	text, _, err := plan.Write()
 	must(t, err)
-	if !strings.HasSuffix(text, "board:\n  key: ${BOARD_KEY}\n  column: next\n") {
+	if !strings.HasSuffix(text, "toyboard:\n  key: ${BOARD_KEY}\n  column: next\n") {
 		t.Errorf("init wrote:\n%s", text)
 	}
 	in.Environ = nil
@@ -274,11 +274,11 @@ func TestTheDaemonWorksWithToys(t *testing.T) {
 	seen.await(t, "forge read forge:acme/app with forge-secret")
 	found, err := app.Control.Task(ctx, "TOY-1")
 	must(t, err)
-	if found.Source != "board" || found.Status != task.AwaitingApproval || strings.Contains(seen.String(), "parrot") {
+	if found.Source != "toyboard" || found.Status != task.AwaitingApproval || strings.Contains(seen.String(), "parrot") {
 		t.Fatalf("got %+v after:\n%s\nwant a task that awaits approval", found, seen)
 	}
 
-	postWebhook(t, "http://"+log.await(t, `listening for webhooks.*"address": "(.+)"`)[1]+"/board")
+	postWebhook(t, "http://"+log.await(t, `listening for webhooks.*"address": "(.+)"`)[1]+"/toyboard")
 	seen.await(t, `(?s)board listed.*board listed`)
 
 	seen.await(t, "lounge showed .*TOY-1")

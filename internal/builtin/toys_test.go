@@ -51,7 +51,7 @@ func (s *boardSection) Validate(check config.Checker) {
 
 func boardSpec(seen *journal) integration.Spec {
 	return integration.Spec{
-		Name: "board", Title: "Board",
+		Name: "toyboard", Title: "Board",
 		NewSection:     func() config.Section { return &boardSection{Column: "todo"} },
 		TokenVariables: []string{"BOARD_KEY"},
 		OpenTracker: func(deps integration.Deps) (tracker.Tracker, error) {
@@ -83,7 +83,7 @@ type board struct {
 }
 
 func (board) Info() tracker.Info {
-	return tracker.Info{Name: "board", Title: "Board", ReadSubject: "board"}
+	return tracker.Info{Name: "toyboard", Title: "Board", ReadSubject: "toyboard"}
 }
 func (b board) Lists(state string) bool { return state == b.section.Column }
 

@@ -38,7 +38,7 @@ func inert(text string) string {
 		if sortingCommand().MatchString(line) {
 			return line
 		}
-		return strings.Replace(line, "/", "/\u200b", 1)
+		return markdown.BreakAfter(line, "/")
 	})
 }
 

@@ -48,6 +48,9 @@ func UnlinkedTitle(title string) string {
 	})
 }
 
+// BreakAfter puts an invisible break after the first mark in text, so that no bot takes what follows for a command.
+func BreakAfter(text, mark string) string { return strings.Replace(text, mark, mark+zeroWidthSpace, 1) }
+
 // Relink undoes [Unlinked] for the given names, such as the id of a task's own issue.
 // A name that ends in a slash, such as the scope @acme/, stands for all that begin with it.
 func Relink(text string, names ...string) string {

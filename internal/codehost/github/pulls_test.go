@@ -23,6 +23,7 @@ func TestOpenIsSafeToRepeat(t *testing.T) {
 	want := fakegithub.PullRequest{
 		Repository: "acme/api", Number: 1, URL: first, Head: "fix", Base: "main", Title: fix.Title, Body: fix.Body,
 		Author: fakegithub.TokenUser, State: fakegithub.Open, HeadSHA: f.origin.Head("fix"),
+		CreatedAt: f.origin.PullRequest(1).CreatedAt,
 	}
 	if got := f.PullRequests(); len(got) != 2 || !reflect.DeepEqual(got[0], want) || again != first {
 		t.Errorf("got %+v and then %s, want %+v both times", got, again, want)
