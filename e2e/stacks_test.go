@@ -2,7 +2,9 @@ package e2e_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	fakegithub "github.com/openswarm/openswarm/internal/fake/github"
@@ -62,6 +64,42 @@ func TestAStackFollowsItsSquashesWithNoAgent(t *testing.T) {
 	equal(w.world, "the third", fmt.Sprint(last.Base, w.history(3), w.list(last.Head)), "main[Third]+T1+T2+T3")
 	w.lacks(last.Body, "This builds on")
 	w.expectCalls("worker1 reviewer1 tests worker1 reviewer1 tests worker1 tests reviewer1 tests reviewer1 tests")
+}
+
+func TestAStackKeepsWhatWasMergedIntoADeadBranchAndDropsWhatWasTakenBack(t *testing.T) {
+	t.Parallel()
+	w := newStackWorld(t, "stack: true")
+	w.processor(`enabled: false, schedule: "@every 24h"`)
+	for _, after := range [][]string{nil, {"--after", "T1"}, {"--after", "T2"}, nil, {"--after", "T4"}} {
+		w.cli(append([]string{"task", "add", "Add"}, after...)...)
+	}
+	daemon := w.start()
+	w.await("T3", task.Succeeded, "")
+	w.await("T5", task.Succeeded, "")
+	equal(w.world, "the exit code", daemon.signal(syscall.SIGTERM), 0)
+	pullOf := func(id string) fakegithub.PullRequest {
+		pulls := w.github.PullRequests()
+		return pulls[slices.IndexFunc(pulls, func(p fakegithub.PullRequest) bool { return p.Head == w.show(id).Branch })]
+	}
+	// A person brings a later commit of the fourth into the fifth, and the fourth then takes it back.
+	fourth, fifth := pullOf("T4"), pullOf("T5")
+	later := w.hub.Push(fourth.Head, files{"answer.txt": "a mistake\n"})
+	tree := w.origin.Git("merge-tree", "--write-tree", fifth.Head, later)
+	w.origin.Git("update-ref", "refs/heads/"+fifth.Head, w.origin.Git("commit-tree", tree, "-p", fifth.Head, "-p", later, "-m", "Update"))
+	w.hub.Push(fourth.Head, files{"answer.txt": "41\n"})
+	w.hub.Squash(fourth.Number)
+	w.hub.Push("main", files{"list.txt": "+T1\n"})
+	w.hub.Squash(pullOf("T1").Number)
+	w.hub.Squash(pullOf("T2").Number)
+	w.hub.Push("main", files{"list.txt": "+T4\n"})
+	third := pullOf("T3")
+
+	w.start()
+	w.awaitStanding(pullOf("T2").Number, "has reached no base")
+	w.awaitStanding(third.Number, "merged into a dead branch")
+	w.awaitRetarget(fifth.Number)
+	equal(w.world, "the fifth", w.origin.Git("show", fifth.Head+":answer.txt", fifth.Head+":list.txt"), "41\n+T4+T5")
+	equal(w.world, "the third's head", w.hub.Head(third.Head), third.HeadSHA)
 }
 
 func TestAnIssueStacksOnItsBlockerAtOnce(t *testing.T) {

@@ -81,10 +81,10 @@ type Repo interface {
 
 	// MergeRules may cost some of a rate limit even if nothing has changed.
 	MergeRules(ctx context.Context, number int) (MergeRules, error)
-	// Merge merges a pull request by the repository's own method, or puts it into its base's queue, provided that
-	// its head is the commit head. It bypasses no rule, even if the token could. The error is [Refused] if the head
-	// has moved, a rule is not met or the pull request has ended, and [Outage] if the host has yet to work that out.
-	Merge(ctx context.Context, number int, head string) error
+	// Merge merges a pull request by the repository's own method, or puts it into its base's queue. It bypasses
+	// no rule, even if the token could. The error is [Refused] if the head has moved, a rule is not met or the pull
+	// request has ended, and [Outage] if the host has yet to work that out.
+	Merge(ctx context.Context, request MergeRequest) error
 
 	// EditPull changes a pull request's title, body or base. A draft stays a draft.
 	// Like the three methods after it, EditPull is safe to repeat.

@@ -69,12 +69,12 @@ func SortComments(comments []Comment) {
 	slices.SortStableFunc(comments, func(a, b Comment) int { return a.CreatedAt.Compare(b.CreatedAt) })
 }
 
-// Verdicts returns each person's latest review among comments, if its state is the given one.
+// Verdicts returns each author's latest review among comments, if its state is the given one.
 // A review that only comments leaves the earlier verdict standing.
 func Verdicts(comments []Comment, state ReviewState) []Comment {
 	var latest []Comment
 	for _, comment := range comments {
-		if comment.Bot || comment.ReviewState == "" || comment.ReviewState == Commented {
+		if comment.ReviewState == "" || comment.ReviewState == Commented {
 			continue
 		}
 		latest = slices.DeleteFunc(latest, func(earlier Comment) bool { return earlier.Author == comment.Author })
@@ -83,7 +83,7 @@ func Verdicts(comments []Comment, state ReviewState) []Comment {
 	return slices.DeleteFunc(latest, func(review Comment) bool { return review.ReviewState != state })
 }
 
-// WantChanges returns the people whose latest verdict among comments is to ask for changes.
+// WantChanges returns the people and bots whose latest verdict among comments is to ask for changes.
 func WantChanges(comments []Comment) (logins []string) {
 	for _, review := range Verdicts(comments, ChangesRequested) {
 		logins = append(logins, review.Author)

@@ -40,8 +40,9 @@ type Pull struct {
 	// Behind says that the base has moved on, and that its rules want a head that is up to date.
 	Behind    bool
 	CreatedAt time.Time
-	// MergeCommit is the commit at which a merge left the base. It is empty until the merge.
+	// MergeCommit is the commit at which a merge left the base. It and MergedAt are zero until the merge.
 	MergeCommit string
+	MergedAt    time.Time
 }
 
 // HasMarker reports whether the pull request was opened with that [PullRequest.Marker].
@@ -64,6 +65,20 @@ func (r PullRequest) MarkedBody() string { return marker.Append(r.Body, r.Marker
 // PullEdit is a change to a pull request. An empty field stays as it is.
 type PullEdit struct {
 	Title, Body, Base string
+}
+
+// MergeRequest asks to merge the pull request Number, provided that its head is the commit Head.
+type MergeRequest struct {
+	Number int
+	Head   string
+	// NoRebase rules out the methods that drop merge commits. Another that the repository allows is then used.
+	NoRebase bool
+}
+
+// ErrorOfRebase returns the refusal of a [MergeRequest] that rules out the only method allowed.
+func (i Info) ErrorOfRebase(number int) error {
+	return i.Errorf(Refused, "#%d can only be rebased, which would lose what its merge commits have resolved. "+
+		"Rebase it by hand, or let the repository squash.", number)
 }
 
 // MergeRules is what the rules of its base say about merging a pull request now.

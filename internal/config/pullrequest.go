@@ -71,6 +71,11 @@ func (r *reader) validatePullRequest(key string, settings PullRequest) {
 func (r *reader) validateProjectPullRequest(key string, settings ProjectPullRequest) {
 	r.validatePullRequest(key, settings.PullRequest)
 	r.validatePatterns(key+".mergePaths", settings.MergePaths)
+	for i, pattern := range settings.MergePaths {
+		if strings.Contains(pattern, ", ") {
+			r.fail(fmt.Sprintf("%s.mergePaths[%d]", key, i), `want a list of patterns, such as [docs/, "*.md"]`)
+		}
+	}
 	switch isGreen := settings.Merge == MergeGreen; {
 	case isGreen && len(settings.MergePaths) == 0:
 		r.warn(key+".merge", "mergePaths is empty, so every pull request still needs an approval")

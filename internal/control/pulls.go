@@ -152,7 +152,9 @@ func (s *Service) FixPull(ctx context.Context, name PullName, by string) (Pull, 
 		})
 	}
 	if err := repair.EditPull(ctx, s.engine, id, func(p *prstate.Pull) {
-		p.State, p.LookAt, p.OrderedBy, p.Adopted = cmp.Or(p.State, prstate.Open), time.Now(), by, true
+		p.State, p.LookAt, p.OrderedBy = cmp.Or(p.State, prstate.Open), time.Now(), by
+		// An order that only lets a merge go on turns no repairs on.
+		p.Adopted = p.Adopted || (p.Standing.Code != task.ReasonBaseBroken && p.Standing.Code != task.ReasonMergeRefused)
 	}); err != nil {
 		return Pull{}, err
 	}

@@ -14,9 +14,9 @@ type Merge struct {
 // MergeRequest asks a host to merge one head.
 type MergeRequest struct {
 	Head string `json:"head"`
-	// BaseHadChecks says that CI had reported on the base's tip, and BaseFailed names what was red there.
-	BaseHadChecks bool     `json:"baseHadChecks,omitempty"`
-	BaseFailed    []string `json:"baseFailed,omitempty"`
+	// BaseChecks names the checks on the base's tip at the time, and BaseFailed the red ones among them.
+	BaseChecks []string `json:"baseChecks,omitempty"`
+	BaseFailed []string `json:"baseFailed,omitempty"`
 	// AcceptedAt is when the host was known to have taken the request.
 	AcceptedAt time.Time `json:"acceptedAt,omitzero"`
 	// Refusal is the host's reason for turning it down, and RefusedAt the last time that it did.
@@ -30,9 +30,9 @@ type Landing struct {
 	URL    string    `json:"url"`
 	Commit string    `json:"commit"`
 	At     time.Time `json:"at"`
-	// ExpectsChecks says that CI runs on the branch. FailedBefore names what was red there before the merge.
-	ExpectsChecks bool     `json:"expectsChecks,omitempty"`
-	FailedBefore  []string `json:"failedBefore,omitempty"`
+	// Expected names the checks that the branch had before the merge, and FailedBefore the red ones among them.
+	Expected     []string `json:"expected,omitempty"`
+	FailedBefore []string `json:"failedBefore,omitempty"`
 	// Broken names the checks that have turned red since. Nothing is merged into the branch while there are any.
 	Broken []string `json:"broken,omitempty"`
 }

@@ -31,7 +31,7 @@ const (
 	Open   State = "open"
 	Merged State = "merged"
 	Closed State = "closed"
-	// Missing is the state of a pull request that a person has named, and that its host does not know.
+	// Missing is the state of a pull request that its host does not know, or no longer does.
 	Missing State = "missing"
 )
 
@@ -75,10 +75,12 @@ type Memory struct {
 	// Standing says what the pull request waits for.
 	Standing task.Reason `json:"standing,omitzero"`
 
-	Head  Head  `json:"head,omitzero"`
-	Push  Push  `json:"push,omitzero"`
-	Gated Gated `json:"gated,omitzero"`
-	Merge Merge `json:"merge,omitzero"`
+	Head Head `json:"head,omitzero"`
+	Push Push `json:"push,omitzero"`
+	// NeedsItsMerges says that a merge commit of ours has changes of its own, which a rebase would lose.
+	NeedsItsMerges bool  `json:"needsItsMerges,omitempty"`
+	Gated          Gated `json:"gated,omitzero"`
+	Merge          Merge `json:"merge,omitzero"`
 	// Streak counts the repairs since the pull request was last in order, or in a person's hands.
 	Streak Streak `json:"streak,omitzero"`
 	// Handled has the keys of the comments that are ours, or have been answered.

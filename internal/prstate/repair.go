@@ -12,15 +12,21 @@ type Repair struct {
 	Base   string `json:"base"`
 	// MergeBase asks for the base to be merged in. If it has anything new, that is all that the run does.
 	MergeBase bool `json:"mergeBase,omitempty"`
-	// Landed, if set, is a commit of the head whose changes the base has already, though perhaps squashed.
-	Landed   string             `json:"landed,omitempty"`
-	Failures []flow.FailedCheck `json:"failures,omitempty"`
-	Comments []ReviewComment    `json:"comments,omitempty"`
-	Labels   []string           `json:"labels,omitempty"`
+	// BelowCommit and BelowHead are set for a stacked pull request: the latest commit of the one below that it is known
+	// to have, and that one's head. The base has their changes already, though perhaps squashed.
+	BelowCommit string             `json:"belowCommit,omitempty"`
+	BelowHead   string             `json:"belowHead,omitempty"`
+	Failures    []flow.FailedCheck `json:"failures,omitempty"`
+	Comments    []ReviewComment    `json:"comments,omitempty"`
+	Labels      []string           `json:"labels,omitempty"`
 
 	// Merge is set as the run begins, together with the base's commit that it takes in.
 	Merge  *flow.Merge `json:"merge,omitempty"`
 	Merged string      `json:"merged,omitempty"`
+	// Ancestor and Label are set if the merge did not start from the two sides' own common commit: where it did start,
+	// and what its conflicts call the base.
+	Ancestor string `json:"ancestor,omitempty"`
+	Label    string `json:"label,omitempty"`
 }
 
 // ReviewComment is a comment that a repair is to answer.

@@ -105,6 +105,10 @@ func (d *decider) noteEnd() {
 	d.Pull.Standing, d.Pull.Merge.InLineSince = task.Reason{Text: text}, time.Time{}
 	if d.Pull.State == prstate.Closed {
 		kind, text = task.EventClosed, d.pull.URL+" was closed without a merge. Its work is not done again."
+		if d.stack.isStranded {
+			text = fmt.Sprintf("%s was merged into %s after that branch had been merged, so its work has reached no base. "+
+				"`followup %s \"…\"` has it done again.", d.pull.URL, d.pull.Base, d.Pull.OpenedBy)
+		}
 		d.wait(task.ReasonPullClosed, "%s", text)
 	}
 	if d.stored.State != d.Pull.State {
@@ -184,6 +188,7 @@ func (d *decider) decideOnRepair() {
 		d.lookAt(streak.NotBefore)
 	default:
 		d.needsTask, d.repairs = true, true
+		d.OnlyUpdates = d.needsUpdate() && len(d.needs.failures)+len(d.needs.comments) == 0 && !d.needs.steered
 		d.wait(task.ReasonReady, "It needs repair: %s.", d.describeNeeds())
 	}
 }

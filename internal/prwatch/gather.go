@@ -41,7 +41,7 @@ func (w *Watcher) gather(ctx context.Context, repository codehost.Repo, seen sig
 		return nil
 	}
 
-	p.Repair = outline(seen, p.needs, p.Pull.Below.Commit)
+	p.Repair = outline(seen, p.needs, p.Pull.Below)
 	if seen.task.Progress.RepairDue && seen.repair.Key == p.Repair.Key {
 		p.Repair = &seen.repair
 		return nil
@@ -59,11 +59,11 @@ func (w *Watcher) gather(ctx context.Context, repository codehost.Repo, seen sig
 }
 
 // outline returns a repair that lacks only its failures.
-func outline(seen sight, needs needs, landed string) *prstate.Repair {
+func outline(seen sight, needs needs, below prstate.Below) *prstate.Repair {
 	pull := seen.pull
 	repair := &prstate.Repair{
 		Branch: pull.Head, Head: pull.HeadSHA, Base: pull.Base, MergeBase: needs.mergeBase, Labels: pull.Labels,
-		Landed: landed,
+		BelowCommit: below.Commit, BelowHead: seen.stack.below.HeadSHA,
 	}
 	causes := []string{pull.HeadSHA, pull.Base, fmt.Sprint(needs.mergeBase)}
 	for _, check := range needs.failures {

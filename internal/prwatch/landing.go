@@ -4,10 +4,16 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/prstate"
+	"github.com/openswarm/openswarm/pkg/task"
 )
+
+// checksStart is how long a check that the base has had before may take to report on a merge. It may never do so,
+// as when it runs only for certain files.
+const checksStart = 10 * time.Minute
 
 // landingSight is our last merge into the pull request's base, with what CI says of it.
 // It is zero if there is none, or if it does not concern the pull request.
@@ -55,7 +61,7 @@ func (d *decider) watchLanding() {
 	case hasJustLanded && len(landing.Broken) == 0:
 		d.Landing = &prstate.Landing{
 			URL: d.pull.URL, Commit: d.pull.MergeCommit, At: d.now,
-			ExpectsChecks: request.BaseHadChecks, FailedBefore: request.BaseFailed,
+			Expected: request.BaseChecks, FailedBefore: request.BaseFailed,
 		}
 		d.lookAt(d.now)
 	case len(landing.Broken) > 0:
@@ -70,13 +76,15 @@ func (d *decider) watchBrokenBase() {
 	isRed := slices.ContainsFunc(d.landing.Broken, func(name string) bool {
 		return stateOf(name, d.landing.tip) != codehost.ChecksPassed
 	})
-	if isRed && d.stored.OrderedBy == "" {
+	switch base := d.pull.Base + " of " + d.Pull.Repository; {
+	case !isRed:
+		d.alert(base + " is green again, so OpenSwarm goes on merging into it.")
+	case d.stored.OrderedBy != "" && d.stored.Standing.Code == task.ReasonBaseBroken:
+		d.alert(base + " is still red, but " + d.stored.OrderedBy + " has had OpenSwarm go on merging into it.")
+	default:
 		return
 	}
 	d.Landing = &prstate.Landing{}
-	if !isRed {
-		d.alert(fmt.Sprintf("%s of %s is green again, so OpenSwarm goes on merging into it.", d.pull.Base, d.Pull.Repository))
-	}
 }
 
 func (d *decider) judgeLanding() {
@@ -96,11 +104,19 @@ func (d *decider) judgeLanding() {
 		return
 	}
 	age := d.now.Sub(landing.At)
-	mayYetStart := age < checksSettle || (landing.ExpectsChecks && len(checks.All) == 0 && age < apiLag)
-	isRunning := len(checks.In(codehost.ChecksPending)) > 0 && age < d.cfg.ChecksTimeout
-	if !mayYetStart && !isRunning {
-		d.Landing = &prstate.Landing{}
-	} else if landing.URL == d.pull.URL {
-		d.lookSoon(landing.At)
+	isMissing := slices.ContainsFunc(landing.Expected, func(name string) bool { return stateOf(name, checks) == codehost.ChecksNone })
+	isUnsettled := slices.ContainsFunc(checks.All, func(check codehost.Check) bool {
+		return check.State != codehost.ChecksPassed && check.State != codehost.ChecksFailed
+	})
+	if age < checksSettle || (isMissing && age < checksStart) || (isUnsettled && age < d.cfg.ChecksTimeout) {
+		if landing.URL == d.pull.URL {
+			d.lookSoon(landing.At)
+		}
+		return
+	}
+	d.Landing = &prstate.Landing{}
+	if isUnsettled {
+		d.alert(fmt.Sprintf("The checks on %s have given no verdict within prProcessor.checksTimeout, after OpenSwarm had merged %s. "+
+			"Merging goes on.", d.pull.Base, landing.URL))
 	}
 }

@@ -1,6 +1,7 @@
 package prwatch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -54,6 +55,9 @@ func (w *Watcher) look(ctx context.Context, id prstate.ID) error {
 	w.looking.Lock()
 	defer w.looking.Unlock()
 	renamed, err := w.lookUnlessRenamed(ctx, id)
+	if codehost.IsKind(err, codehost.NotFound, codehost.Refused) {
+		return cmp.Or(w.leaveLine(ctx, id), err)
+	}
 	if err != nil || renamed == id {
 		return err
 	}
@@ -90,10 +94,10 @@ func (w *Watcher) lookUnlessRenamed(ctx context.Context, id prstate.ID) (prstate
 
 // act reads the rest of a pull request, and does what it needs.
 func (w *Watcher) act(ctx context.Context, repository codehost.Repo, seen sight) error {
+	if err := w.followBelow(ctx, repository, &seen); err != nil {
+		return err
+	}
 	if seen.pull.State == codehost.PullOpen {
-		if err := w.followBelow(ctx, repository, &seen); err != nil {
-			return err
-		}
 		if err := w.read(ctx, repository, &seen); err != nil {
 			return err
 		}

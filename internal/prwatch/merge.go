@@ -2,7 +2,6 @@ package prwatch
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/codehost"
@@ -23,7 +22,7 @@ const (
 // date and merged, since each merge puts all the others behind again.
 func (d *decider) updateLine() {
 	merge := &d.Pull.Merge
-	d.Pull.FollowUps = d.merge.followUps
+	d.Pull.FollowUps = d.merge.unfinished
 	if merge.Request.Head != d.pull.HeadSHA || d.stored.OrderedBy != "" {
 		merge.Request = prstate.MergeRequest{}
 	}
@@ -35,17 +34,40 @@ func (d *decider) updateLine() {
 }
 
 func (d *decider) belongsInLine() bool {
-	streak := d.Pull.Streak
-	isStuck := d.task.Status == task.NeedsInput || streak.Failure != "" || d.now.Before(streak.CooldownUntil)
-	if !d.isToBeMerged() || d.Pull.Below.Number != 0 || d.whyHeld() != "" || d.Pull.Conflict || isStuck {
+	if !d.isToBeMerged() || d.Pull.Below.Number != 0 || d.task.Status == task.NeedsInput {
 		return false
 	}
 	if d.Pull.Standing.Code == task.ReasonCIPending { // after its update, it keeps its place
-		return !d.Pull.Merge.InLineSince.IsZero()
+		return !d.Pull.Merge.InLineSince.IsZero() && d.whyHeld() == "" && !d.Pull.Conflict
 	}
-	rules := d.merge.rules
-	return d.whyNotGreen() == "" && !rules.Blocked && !rules.HasQueue && !d.isRefused() &&
-		(d.merge.upToDate || !d.now.Before(d.nextUpdateAt()))
+	return !d.merge.rules.HasQueue && d.obstacle().Code == ""
+}
+
+// obstacle returns what keeps the pull request from being merged, apart from its turn. It is zero if nothing does.
+func (d *decider) obstacle() task.Reason {
+	if why := cmp.Or(d.whyHeld(), d.whyNotGreen(), d.whyHostHolds()); why != "" {
+		return task.Reasonf(task.ReasonMergeHeld, "It is not merged yet, since %s.", why)
+	}
+	landing, streak := d.currentLanding(), d.Pull.Streak
+	lacksUpdate := !d.merge.rules.HasQueue && !d.merge.upToDate
+	switch {
+	case len(landing.Broken) > 0:
+		return task.Reasonf(task.ReasonBaseBroken, "%s turned red after OpenSwarm had merged %s (%s). "+
+			"Merging goes on once those checks pass there, or after `pr fix %d`.",
+			d.pull.Base, landing.URL, listNames(landing.Broken), d.pull.Number)
+	case d.isRefused():
+		return task.Reasonf(task.ReasonMergeRefused, "%s It is tried again later.", d.Pull.Merge.Request.Refusal)
+	case lacksUpdate && (d.now.Before(streak.NotBefore) || d.now.Before(streak.CooldownUntil)):
+		reason := task.Reasonf(task.ReasonBackoff, "Its update with %s has failed, and is tried again. %s", d.pull.Base, streak.Failure)
+		reason.Until = cmp.Or(streak.CooldownUntil, streak.NotBefore)
+		return reason
+	case lacksUpdate && d.now.Before(d.nextUpdateAt()):
+		reason := task.Reasonf(task.ReasonMergeRefused, "%s has moved on %d times while the checks ran. Merge it by hand, "+
+			"or give the branch a merge queue. It is updated again later, or after `pr fix %d`.", d.pull.Base, maxUpdates, d.pull.Number)
+		reason.Until = d.nextUpdateAt()
+		return reason
+	}
+	return task.Reason{}
 }
 
 // isRefused reports whether the host has just refused to merge the head, and nobody has approved since.
@@ -66,7 +88,7 @@ func (d *decider) nextUpdateAt() time.Time {
 // The checks on the updated head are then the checks on the result of merging.
 func (d *decider) isBehindAtItsTurn() bool {
 	merge := d.Pull.Merge
-	return !merge.InLineSince.IsZero() && d.merge.ahead == "" && len(d.currentLanding().Broken) == 0 &&
+	return !merge.InLineSince.IsZero() && d.merge.ahead == "" &&
 		d.checks.State == codehost.ChecksPassed && !d.merge.upToDate && merge.Request.AcceptedAt.IsZero()
 }
 
@@ -82,29 +104,29 @@ func (d *decider) decideOnMerge() {
 	if !request.AcceptedAt.IsZero() && d.awaitAccepted() {
 		return
 	}
-	if why := cmp.Or(d.whyHeld(), d.whyHostHolds()); why != "" {
-		d.wait(task.ReasonMergeHeld, "It is not merged yet, since %s.", why)
-		if d.merge.paused {
-			d.lookAt(d.now.Add(latest))
+	obstacle := d.obstacle()
+	if obstacle.Code == "" {
+		if !d.awaitTurn() {
+			d.planMerge()
 		}
 		return
 	}
-	if !d.awaitTurn() {
-		d.planMerge()
+	d.Pull.Standing = obstacle
+	if obstacle.Code == task.ReasonMergeRefused {
+		d.alertOfMerge()
+	}
+	if d.merge.paused {
+		d.lookAt(d.now.Add(latest))
+	} else if !obstacle.Until.IsZero() {
+		d.lookAt(obstacle.Until)
 	}
 }
 
-// whyHostHolds says what is wrong with the pull request or its base, or returns "".
+// whyHostHolds says why the host would not take the merge, or returns "".
 func (d *decider) whyHostHolds() string {
-	landing := d.currentLanding()
 	switch {
 	case d.Pull.Conflict:
 		return "it conflicts with " + d.pull.Base
-	case d.whyNotGreen() != "":
-		return d.whyNotGreen()
-	case len(landing.Broken) > 0:
-		return fmt.Sprintf("%s turned red after OpenSwarm had merged %s (%s). Merging goes on once those checks pass there, "+
-			"or after `pr fix %d`", d.pull.Base, landing.URL, listNames(landing.Broken), d.pull.Number)
 	case d.merge.rules.Blocked:
 		return "a rule of " + d.pull.Base + " is not met, as its page on " + d.host.Title + " shows"
 	}
@@ -134,25 +156,14 @@ func (d *decider) awaitAccepted() bool {
 
 // awaitTurn reports whether a pull request that may be merged has to wait for that, and sets its standing if so.
 func (d *decider) awaitTurn() bool {
-	head, request, hasQueue := d.Pull.Head, d.Pull.Merge.Request, d.merge.rules.HasQueue
+	head, hasQueue := d.Pull.Head, d.merge.rules.HasQueue
 	switch {
-	case d.isRefused():
-		d.wait(task.ReasonMergeRefused, "%s It is tried again later.", request.Refusal)
-		d.alertOfMerge()
-	case !hasQueue && !d.merge.upToDate && d.now.Before(d.nextUpdateAt()):
-		d.wait(task.ReasonMergeHeld, "%s has moved on %d times while the checks ran. Merge it by hand, or give the branch a "+
-			"merge queue. It is updated again later, or after `pr fix %d`.", d.pull.Base, maxUpdates, d.pull.Number)
-		d.Pull.Standing.Until = d.nextUpdateAt()
-		d.lookAt(d.nextUpdateAt())
-		d.alertOfMerge()
 	case !hasQueue && d.merge.ahead != "":
 		d.wait(task.ReasonMerging, "It is to be merged after %s.", d.merge.ahead)
-	case !hasQueue && (!d.merge.upToDate || d.Pull.Merge.InLineSince.IsZero()):
-		d.wait(task.ReasonMergeHeld, "It is not merged yet, since its last repair failed. `pr fix %d` tries again.", d.pull.Number)
 	case !hasQueue && d.currentLanding().Commit != "":
 		d.wait(task.ReasonMerging, "It is to be merged once %s has passed its checks after %s.", d.pull.Base, d.currentLanding().URL)
 		d.lookSoon(d.currentLanding().At)
-	case d.now.Before(head.PassedAt.Add(checksSettle)), d.pull.Conflict != codehost.NoConflict:
+	case d.now.Before(head.PassedAt.Add(checksSettle)), d.pull.Conflict != codehost.NoConflict, !hasQueue && !d.merge.upToDate:
 		d.wait(task.ReasonMerging, "It is about to be merged.")
 		d.lookSoon(head.PassedAt)
 	default:
@@ -163,7 +174,7 @@ func (d *decider) awaitTurn() bool {
 
 func (d *decider) planMerge() {
 	d.Pull.Merge.Request = prstate.MergeRequest{
-		Head: d.pull.HeadSHA, BaseHadChecks: len(d.baseChecks.All) > 0, BaseFailed: namesOf(d.baseChecks.Failed()),
+		Head: d.pull.HeadSHA, BaseChecks: namesOf(d.baseChecks.All), BaseFailed: namesOf(d.baseChecks.Failed()),
 	}
 	d.merges = true
 	d.wait(task.ReasonMerging, "It is being merged.")

@@ -38,6 +38,12 @@ func says(state codehost.ReviewState) edit {
 	return func(s *sight) { s.said = append(s.said, codehost.Comment{Author: "ann", ReviewState: state}) }
 }
 
+func failedUpdates(count int, notBefore time.Time) edit {
+	return func(s *sight) {
+		s.stored.Streak = prstate.Streak{Repairs: count, Failure: "Red.", NotBefore: notBefore}
+	}
+}
+
 func repairsOff(s *sight) { s.spared, s.onlyOutOfScope = "It is off.", true }
 
 func accepted(at time.Time) edit {
@@ -66,7 +72,7 @@ func pushedLongAgo(s *sight) { s.pull.HeadSHA, s.stored.Head.Commit = "theirs", 
 
 func landed(own, tip codehost.CheckState, broken ...string) edit {
 	return func(s *sight) {
-		landing := prstate.Landing{URL: "pull/6", Commit: "landed", At: noon.Add(-time.Minute), ExpectsChecks: true, Broken: broken}
+		landing := prstate.Landing{URL: "pull/6", Commit: "landed", At: noon.Add(-time.Minute), Expected: []string{"test"}, Broken: broken}
 		s.landing = landingSight{Landing: landing, own: ci(own), tip: ci(tip)}
 		if own == codehost.ChecksNone {
 			s.landing.own, s.landing.tip = noCI, noCI
@@ -90,6 +96,8 @@ func TestWhenAPullRequestIsMerged(t *testing.T) {
 	remarks := func(at time.Time) edit {
 		return func(s *sight) { s.comments = []codehost.Comment{{Key: "person", CreatedAt: at}} }
 	}
+	heldByBase := func(s *sight) { s.stored.Standing.Code = task.ReasonBaseBroken }
+	expectsSlow := func(s *sight) { s.landing.Expected = []string{"slow"} }
 	const merges, held = "merging merge", "merge_held"
 	for _, c := range []struct {
 		name  string
@@ -129,7 +137,10 @@ func TestWhenAPullRequestIsMerged(t *testing.T) {
 		{"behind, and second in line", []edit{outdated, second}, "merging", "after pull/6"},
 		{"up to date, and second in line", []edit{second}, "merging", "after pull/6"},
 		{"behind and unapproved", []edit{outdated, unapproved}, held, "approved"},
-		{"behind for the sixth time", []edit{updated, updated, updated, updated, updated, outdated}, held + " alert", "moved on 5 times"},
+		{"behind for the sixth time", []edit{updated, updated, updated, updated, updated, outdated}, "merge_refused alert", "moved on 5 times"},
+		{"its update has just failed", []edit{outdated, failedUpdates(1, noon.Add(time.Minute))}, "backoff", "Red."},
+		{"the backoff is over", []edit{outdated, failedUpdates(1, earlier)}, "ready merge-base", ""},
+		{"its updates keep failing", []edit{outdated, failedUpdates(3, earlier)}, "cooldown comment alert", ""},
 		{"the host has it", []edit{accepted(noon)}, "merging", "has been asked"},
 		{"the host has lost it", []edit{accepted(earlier)}, merges, ""},
 		{"just refused", []edit{refused(noon)}, "merge_refused alert", "No."},
@@ -158,12 +169,14 @@ func TestWhenAPullRequestIsMerged(t *testing.T) {
 		{"the last merge is still being checked", []edit{landed(codehost.ChecksPending, codehost.ChecksPending)}, "merging", "once main"},
 		{"its checks have yet to start", []edit{landed(codehost.ChecksNone, codehost.ChecksNone)}, "merging", "once main"},
 		{"the last merge was sound", []edit{landed(codehost.ChecksPassed, codehost.ChecksFailed)}, merges, ""},
-		{"the last merge broke the base", []edit{outdated, landed(codehost.ChecksFailed, codehost.ChecksPending)}, held + " alert", "turned red"},
-		{"its checks were cancelled, and the next failed", []edit{landed(codehost.ChecksUnknown, codehost.ChecksFailed)}, held + " alert", "turned red"},
+		{"the last merge broke the base", []edit{outdated, landed(codehost.ChecksFailed, codehost.ChecksPending)}, "base_broken alert", "turned red"},
+		{"its checks were cancelled, and the next failed", []edit{landed(codehost.ChecksUnknown, codehost.ChecksFailed)}, "base_broken alert", "turned red"},
 		{"the base was red before", []edit{landed(codehost.ChecksFailed, codehost.ChecksFailed), func(s *sight) { s.landing.FailedBefore = []string{"test"} }}, merges, ""},
-		{"the base is still not green", []edit{landed(codehost.ChecksFailed, codehost.ChecksPending, "test")}, held, "turned red"},
+		{"the base is still not green", []edit{landed(codehost.ChecksFailed, codehost.ChecksPending, "test")}, "base_broken", "turned red"},
 		{"the base is green again", []edit{landed(codehost.ChecksFailed, codehost.ChecksPassed, "test")}, merges + " alert", ""},
-		{"a person says to go on", []edit{landed(codehost.ChecksFailed, codehost.ChecksFailed, "test"), ordered}, merges, ""},
+		{"a person says to go on", []edit{landed(codehost.ChecksFailed, codehost.ChecksFailed, "test"), ordered, heldByBase}, merges + " alert", ""},
+		{"a person orders some other repair", []edit{landed(codehost.ChecksFailed, codehost.ChecksFailed, "test"), ordered}, "base_broken", ""},
+		{"only a quick check has passed on the last merge", []edit{landed(codehost.ChecksPassed, codehost.ChecksPassed), expectsSlow}, "merging", "once main"},
 
 		{"stacked", []edit{stackedOn(codehost.PullOpen)}, "stacked", "merged first"},
 		{"the one below was closed", []edit{stackedOn(codehost.PullClosed)}, "stacked alert", "closed without"},
@@ -209,5 +222,15 @@ func TestOnlyAPullRequestThatCanGoOnKeepsItsPlaceInLine(t *testing.T) {
 		if since := decide(seen, settings, noon).Pull.Merge.InLineSince; since.Equal(earlier) != c.keeps {
 			t.Errorf("%s: it is in line since %v", name, since)
 		}
+	}
+}
+
+func TestAFailedUpdateIsRememberedThroughItsBackoff(t *testing.T) {
+	t.Parallel()
+	seen := mergeable()
+	outdated(&seen)
+	failedUpdates(2, noon.Add(time.Minute))(&seen)
+	if got := decide(seen, settings, noon).Pull.Streak; got != seen.stored.Streak {
+		t.Errorf("the streak has become %+v", got)
 	}
 }

@@ -19,8 +19,8 @@ import (
 // mergeSight is what bears on merging a pull request. Most of it is read only for one that is to be merged.
 type mergeSight struct {
 	settings config.ProjectPullRequest
-	// followUps are the follow-ups that have neither succeeded nor been cancelled.
-	followUps []string
+	// unfinished are the follow-ups that have not succeeded, and followUps those among them that are still to run.
+	unfinished, followUps []string
 	// paused says that a person has stopped or paused the project's work.
 	paused bool
 	// approvals are the standing approvals of people with write access.
@@ -48,7 +48,10 @@ func (w *Watcher) readFollowUps(ctx context.Context, seen *sight) error {
 		if err != nil {
 			return err
 		}
-		if t.Status != task.Succeeded && t.Status != task.Cancelled {
+		if t.Status != task.Succeeded {
+			seen.merge.unfinished = append(seen.merge.unfinished, id)
+		}
+		if !t.Status.Ended() {
 			seen.merge.followUps = append(seen.merge.followUps, id)
 		}
 	}
@@ -65,7 +68,7 @@ func (w *Watcher) readForMerge(ctx context.Context, repository codehost.Repo, se
 		if err != nil {
 			return err
 		}
-		if canWrite {
+		if canWrite && !approval.Bot {
 			merge.approvals = append(merge.approvals, approval)
 		}
 	}
@@ -92,8 +95,7 @@ func (w *Watcher) readOwnState(ctx context.Context, seen *sight) error {
 	if err != nil {
 		return err
 	}
-	isStopped := !settings.Enabled.Or(true) // by `auto stop`, and not merely by a config that never starts work unasked
-	seen.merge.paused = isStopped || settings.Paused || settings.Projects[seen.stored.Path].Paused
+	seen.merge.paused = !settings.IsEnabled() || settings.Paused || settings.Projects[seen.stored.Path].Paused
 
 	open, err := w.Store.OpenPulls(ctx)
 	own := seen.stored
@@ -124,7 +126,8 @@ func (m *mergeSight) readPaths(ctx context.Context, repository codehost.Repo, nu
 
 // requestMerge sends the request that pull has stored, and stores the answer. If there is none, the next look tells.
 func (w *Watcher) requestMerge(ctx context.Context, repository codehost.Repo, pull prstate.Pull) error {
-	err := repository.Merge(ctx, pull.Number, pull.Merge.Request.Head)
+	err := repository.Merge(ctx,
+		codehost.MergeRequest{Number: pull.Number, Head: pull.Merge.Request.Head, NoRebase: pull.NeedsItsMerges})
 	if codehost.IsKind(err, codehost.Outage) {
 		w.Logger.Warn("no answer to a merge yet", zap.String("pull", pull.URL), zap.Error(err))
 		return nil
@@ -142,4 +145,13 @@ func (w *Watcher) requestMerge(ctx context.Context, repository codehost.Repo, pu
 		}
 		pull.LookAt = now
 	})
+}
+
+// leaveLine keeps a pull request that cannot be read from holding up the others.
+func (w *Watcher) leaveLine(ctx context.Context, id prstate.ID) error {
+	stored, err := w.Store.Pull(ctx, id)
+	if err != nil || stored.Merge.InLineSince.IsZero() {
+		return err
+	}
+	return repair.EditPull(ctx, w.Engine, id, func(pull *prstate.Pull) { pull.Merge.InLineSince = time.Time{} })
 }

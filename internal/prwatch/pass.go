@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -62,6 +63,11 @@ func (w *Watcher) survey(ctx context.Context, hint codehost.Hint) error {
 	}
 	for _, pull := range wanted {
 		lookErr := w.look(ctx, prstate.IDOf(hint.Repository, pull.Number))
+		if codehost.IsKind(lookErr, codehost.NotFound) && pull.URL == "" { // its repository answers, so it was deleted
+			lookErr = repair.EditPull(ctx, w.Engine, prstate.IDOf(hint.Repository, pull.Number), func(p *prstate.Pull) {
+				p.State, p.LookAt = prstate.Missing, time.Time{}
+			})
+		}
 		if codehost.IsKind(lookErr, codehost.Outage, codehost.RateLimited, codehost.BadCredentials) {
 			return lookErr // the other pull requests would fare no better
 		}

@@ -17,12 +17,17 @@ type stackSight struct {
 	below codehost.Pull
 	// hasMerge says that below was merged, and that the head has that merge.
 	hasMerge bool
+	// isStranded says that the pull request itself was merged into the branch of one that had been merged before.
+	isStranded bool
 }
 
 // followBelow reads the pull request below a stacked one, and retargets the stacked one if that has been merged.
 func (w *Watcher) followBelow(ctx context.Context, repository codehost.Repo, seen *sight) error {
-	if seen.stored.Below.Number == 0 {
+	if seen.stored.Below.Number == 0 || seen.pull.State == codehost.PullClosed {
 		return nil
+	}
+	if seen.pull.State == codehost.PullMerged {
+		return w.checkArrival(ctx, repository, seen)
 	}
 	below, err := stack.Carrier(ctx, w.Store.Queries, repository, seen.stored.Below.Number)
 	if err != nil {
@@ -37,6 +42,15 @@ func (w *Watcher) followBelow(ctx context.Context, repository codehost.Repo, see
 	}
 	if below.State == codehost.PullMerged {
 		seen.stack.hasMerge, err = repository.IsAncestor(ctx, below.MergeCommit, seen.pull.HeadSHA)
+	}
+	return err
+}
+
+// checkArrival takes a stacked pull request for closed if its merge has brought its work to no base.
+func (w *Watcher) checkArrival(ctx context.Context, repository codehost.Repo, seen *sight) error {
+	carrier, err := stack.Carrier(ctx, w.Store.Queries, repository, seen.pull.Number)
+	if err == nil && carrier.Number == seen.pull.Number && carrier.State == codehost.PullClosed {
+		seen.pull.State, seen.stack.isStranded = codehost.PullClosed, true
 	}
 	return err
 }
@@ -72,6 +86,10 @@ func (d *decider) awaitBelow() {
 	isAbandoned := below.State == codehost.PullClosed
 	if isAbandoned {
 		text = fmt.Sprintf("It builds on %s, which was closed without a merge. Reopen that, or close this one too.", below.URL)
+		if below.MergeCommit != "" {
+			text = fmt.Sprintf("It builds on %s, which was merged into a dead branch. Change this one's base by hand, "+
+				"and it brings in the work of both.", below.URL)
+		}
 		if !d.Pull.Below.Alerted {
 			d.alert(d.pull.URL + ": " + text)
 		}

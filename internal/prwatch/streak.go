@@ -27,6 +27,7 @@ func (d *decider) endStreak() {
 	case resting:
 	case !streak.CooldownUntil.IsZero(), sound && slices.ContainsFunc(d.comments, byPerson):
 		*streak = prstate.Streak{}
+	case d.isToBeMerged() && streak.Failure != "" && !d.merge.upToDate: // the update that failed is still owed
 	case d.isGreen() && merges && (sound || !d.needs.any()):
 		*streak = prstate.Streak{ForBots: streak.ForBots}
 	}

@@ -85,3 +85,8 @@ func (p *publication) moveWork(cause, effect string) executor.Conclusion {
 		return tx.Record(ctx, t, task.EventNote, cause+", so the work "+effect+" and is checked again.")
 	}
 }
+
+// hasUnpushedBase reports whether the work builds on commits of a person's that origin lacks, and so publishes them.
+func (p *publication) hasUnpushedBase() bool {
+	return p.Task.Source == task.FromRun && p.Task.Progress.ForkPoint != p.Task.Progress.BaseCommit
+}

@@ -43,7 +43,18 @@ func Extend(
 	if e.commit == "" {
 		e.commit, err = e.advance(ctx)
 	}
-	return e.finish, err
+	if err != nil || e.repository == nil {
+		return e.finish, err
+	}
+	// A push still lands on the branch of a pull request that was merged a moment before.
+	latest, err := e.repository.Pull(ctx, pull.Number)
+	if err != nil {
+		return nil, err
+	}
+	if latest.State != codehost.PullOpen && latest.HeadSHA != e.commit {
+		return nil, e.leave(latest)
+	}
+	return e.finish, AskApproversAgain(ctx, stage, e.repository, pull.Number)
 }
 
 // extension is one try at adding to a branch.

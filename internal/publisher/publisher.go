@@ -167,8 +167,7 @@ func (p *publication) explainRefusal(ctx context.Context, refused *git.RefusedEr
 	if err != nil {
 		return err
 	}
-	hasUnpushedBase := p.Task.Source == task.FromRun && progress.ForkPoint != progress.BaseCommit
-	if base.SHA == progress.BaseCommit || hasUnpushedBase {
+	if base.SHA == progress.BaseCommit || p.hasUnpushedBase() {
 		return flow.NeedsPerson(task.ReasonRepository, "Git: %v.\n%s", refused, advice)
 	}
 	return executor.Divert(refused, p.followBase("has newer workflows, and the token may not push older ones"))

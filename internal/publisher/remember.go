@@ -57,8 +57,12 @@ func (p *publication) remember(ctx context.Context, tx *engine.Txn, t *store.Tas
 		}
 	}
 	head := publication.Pushes[len(publication.Pushes)-1].Commit
+	concern := Concern(p.Project, p.work)
+	if p.hasUnpushedBase() {
+		concern = prstate.ConcernOfOthers
+	}
 	return tx.EditPull(ctx, pull.ID, func(pull *prstate.Pull) {
 		pull.Branch, pull.Base, pull.Stackable = t.Branch, cmp.Or(pull.Base, t.Progress.BaseBranch), stackable
-		pull.Gated = prstate.Gated{Commit: head, Concern: Concern(p.Project, p.work)}
+		pull.Gated = prstate.Gated{Commit: head, Concern: concern}
 	})
 }

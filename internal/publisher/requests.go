@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/codehost"
+	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/convention"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/markdown"
@@ -101,6 +102,23 @@ func (p *publication) labelAndAsk(ctx context.Context, url string) (refusals str
 		requests.Try(func() error { return p.repository.RequestReview(ctx, number, reviewer) })
 	}
 	return strings.Join(requests.Refusals, "\n"), requests.Err
+}
+
+// AskApproversAgain is for a pull request that an agent has added to. Where OpenSwarm merges, the approvals so far
+// no longer count, so it asks those who gave them for a new review. A refusal is no news.
+func AskApproversAgain(ctx context.Context, stage *repowork.Stage, repository codehost.Repo, number int) error {
+	if stage.Project.PullRequest.Merge == config.MergeOff {
+		return nil
+	}
+	comments, err := repository.Comments(ctx, number)
+	if err != nil {
+		return err
+	}
+	requests := NewRequests(ctx, stage, repository, number)
+	for _, approval := range codehost.Verdicts(comments, codehost.Approved) {
+		requests.Try(func() error { return repository.RequestReview(ctx, number, codehost.Reviewer{Name: approval.Author}) })
+	}
+	return requests.Err
 }
 
 // reportRefusals tells people what the pull request of t has not got. A person who runs t sees that in their terminal.

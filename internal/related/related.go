@@ -105,14 +105,15 @@ func (c candidate) shortened() flow.RelatedWork {
 // tasksUnderWay returns the project's tasks that are on their way to a pull request. It takes only those whose run
 // began before this task's, so that two tasks never wait for each other.
 func (f Finder) tasksUnderWay(ctx context.Context) ([]candidate, error) {
-	running, err := f.Store.TasksIn(ctx, task.Running)
+	unfinished, err := f.Store.TasksIn(ctx, task.Running, task.Waiting, task.NeedsInput)
 	if err != nil {
 		return nil, err
 	}
 	var found []candidate
-	for i := range running {
-		other := &running[i]
-		isNewWork := other.Parent == "" && other.PullRequestURL == "" && other.Progress.Extends == ""
+	for i := range unfinished {
+		other := &unfinished[i]
+		isNewWork := other.Progress.Started && other.Code != task.ReasonDuplicate &&
+			other.Parent == "" && other.PullRequestURL == "" && other.Progress.Extends == ""
 		isPrivate := other.Source == task.FromRun && !other.Options.PullRequest
 		if other.Path != f.Task.Path || other.Progress.RunID >= f.Task.Progress.RunID || !isNewWork || isPrivate ||
 			other.Options.Base != f.Task.Options.Base {

@@ -52,7 +52,7 @@ func (s *Stage) needsSeed(key preflightKey) bool {
 func (s *Stage) needsPreflight(ctx context.Context) (bool, error) {
 	progress, terms := s.Task.Progress, s.Keeper.Terms
 	commands := len(terms.Recipe.SuitesWithTests()) + len(terms.Recipe.Checks) + len(terms.Recipe.SetupsFor(nil))
-	if commands == 0 || s.work.Base.Inherited || progress.StartAnyway || progress.Moved {
+	if commands == 0 || s.buildsOnAgentsWork() || progress.StartAnyway || progress.Moved {
 		return false, nil
 	}
 	key, err := s.preflightKey(ctx)

@@ -84,3 +84,8 @@ func (s *Stage) chooseByBlockers(ctx context.Context, usual mirror.Start) (Choic
 	choice.Start.Branch = stack.BranchWith(carrier)
 	return choice, nil
 }
+
+// buildsOnAgentsWork reports whether the base has work that no person has merged. No cache is filled from such a base.
+func (s *Stage) buildsOnAgentsWork() bool {
+	return s.work.Base.Inherited || s.Task.Progress.Below != 0 || s.Task.Progress.Extends != ""
+}

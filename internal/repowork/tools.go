@@ -132,7 +132,7 @@ func (t *tools) runCommand(ctx context.Context, command flow.Command) (flow.Comm
 // unchanged. Any other failure is left for an agent to mend.
 func (t *tools) setUp(ctx context.Context) error {
 	failed, stopped, err := t.runner.SetUpWorktree(ctx)
-	if err != nil || !stopped || t.work.Base.Inherited || t.Task.Progress.StartAnyway {
+	if err != nil || !stopped || t.buildsOnAgentsWork() || t.Task.Progress.StartAnyway {
 		return err
 	}
 	if tree, err := t.Worktree.Snapshot(ctx); err != nil || tree != t.Task.Progress.BaseTree {

@@ -53,7 +53,7 @@ func holdBy(blocker *store.Task, pull prstate.Pull, project config.Project, t *s
 			"It comes after %s, which is %s. `retry %[1]s` lets both go on.", blocker.ID, blocker.Status)
 	case blocker.Status != task.Succeeded && !hasJustPublished:
 		return task.Reasonf(task.ReasonBlocked, "It waits for %s.", blocker.ID)
-	case pull.State == prstate.Closed:
+	case pull.State == prstate.Closed, pull.State == prstate.Missing:
 		return Abandoned(pull.URL, t)
 	case pull.State != prstate.Open:
 		return task.Reason{}
@@ -114,7 +114,8 @@ func storedCarrier(ctx context.Context, db store.Queries, t *store.Task) (prstat
 }
 
 // Carrier asks the host for the pull request that now has the work of the one with the given number. That is the same
-// one, unless a person has merged it into the branch of the pull request below it.
+// one, unless a person has merged it into the branch of the pull request below it. If that had been merged already,
+// the work has reached no base, and the pull request is returned as closed.
 func Carrier(ctx context.Context, db store.Queries, repository codehost.Repo, number int) (codehost.Pull, error) {
 	pull, err := repository.Pull(ctx, number)
 	if err != nil || pull.State != codehost.PullMerged {
@@ -127,6 +128,14 @@ func Carrier(ctx context.Context, db store.Queries, repository codehost.Repo, nu
 	lower, err := repository.Pull(ctx, stored.Below.Number)
 	if err != nil || lower.Head != pull.Base {
 		return pull, err
+	}
+	if lower.State == codehost.PullMerged {
+		// Either test may mislead alone: times are in whole seconds, and a merged head may follow its branch.
+		hasIt, err := repository.IsAncestor(ctx, pull.MergeCommit, lower.HeadSHA)
+		if err != nil || !hasIt || lower.MergedAt.Before(pull.MergedAt) {
+			pull.State = codehost.PullClosed
+			return pull, err
+		}
 	}
 	return Carrier(ctx, db, repository, lower.Number)
 }

@@ -58,9 +58,9 @@ func (q Queries) PullsNumbered(ctx context.Context, number int) ([]prstate.Pull,
 // PullOfTask returns the pull request that has a task's work, or the zero value.
 func (q Queries) PullOfTask(ctx context.Context, t *Task) (prstate.Pull, error) {
 	number, _ := strconv.Atoi(path.Base(t.PullRequestURL)) // no pull request has the number 0
-	pulls, err := q.PullsNumbered(ctx, number)
+	pulls, err := all(ctx, q, pullColumns, selectPulls+`WHERE number = $1`, number)
 	for _, pull := range pulls {
-		if pull.OpenedBy == t.ID || pull.URL == t.PullRequestURL {
+		if pull.OpenedBy == t.ID || (pull.OpenedBy != "" && pull.URL == t.PullRequestURL) {
 			return pull, nil
 		}
 	}

@@ -132,6 +132,8 @@ type Progress struct {
 	SharesBudgetWith string `json:"sharesBudgetWith,omitempty"`
 	// RepairDue says that the task of a pull request has a repair to do or to finish.
 	RepairDue bool `json:"repairDue,omitempty"`
+	// OnlyUpdates says that the repair only merges the base in, for a stack or a merge. No window holds or counts it.
+	OnlyUpdates bool `json:"onlyUpdates,omitempty"`
 	// RepairCancelled says that the worktree has the files of a cancelled repair, for the next repair to go on from.
 	RepairCancelled bool `json:"repairCancelled,omitempty"`
 	// RepairedTree is the work of its last repair that was published.

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -14,7 +15,7 @@ import (
 // MergeInto merges the branch start.Branch of origin into the fetched head, as [mirror.Mirror.MergeInto] does.
 // It also records the parents of the result, so that a bundle can take it to another machine.
 func (w *Worktree) MergeInto(
-	ctx context.Context, head mirror.Base, start mirror.Start, landed string,
+	ctx context.Context, head mirror.Base, start mirror.Start, landed mirror.Landed,
 ) (mirror.Base, *mirror.Merge, error) {
 	base, merge, err := w.mirror.MergeInto(ctx, head, start, landed)
 	if err != nil || merge == nil {
@@ -31,7 +32,8 @@ func (w *Worktree) MergeInto(
 // Unresolved returns the files in tree that still have markers of the merge into head.
 func (w *Worktree) Unresolved(ctx context.Context, tree, head string, merge mirror.Merge) ([]string, error) {
 	// The outer markers name the commits, so they are known wherever they have been moved.
-	named, err := w.countLines(ctx, tree, "^(<{7} "+head+"|>{7} "+merge.Commit+")", nil)
+	label := cmp.Or(merge.Label, merge.Commit)
+	named, err := w.countLines(ctx, tree, "^(<{7} "+head+"|>{7} "+label+")", nil)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +61,7 @@ func (w *Worktree) Unresolved(ctx context.Context, tree, head string, merge mirr
 	}
 	// Where a file meets a folder, git moves it aside, and the new name is the marker.
 	for _, path := range merge.Conflicts {
-		if strings.HasSuffix(path, "~"+head) || strings.HasSuffix(path, "~"+merge.Commit) {
+		if strings.HasSuffix(path, "~"+head) || strings.HasSuffix(path, "~"+label) {
 			listed, err := w.git.Run(ctx, w.objects("ls-tree", tree).WithPaths([]string{path}))
 			if err != nil {
 				return nil, err

@@ -114,6 +114,7 @@ const (
 const (
 	ReasonStacked      ReasonCode = "stacked"
 	ReasonMergeHeld    ReasonCode = "merge_held"
+	ReasonBaseBroken   ReasonCode = "base_broken"
 	ReasonMerging      ReasonCode = "merging"
 	ReasonMergeRefused ReasonCode = "merge_refused"
 )

@@ -10,7 +10,7 @@ import (
 // merge polls, since no host signals that it has worked out whether a pull request can be merged.
 func (f fixture) merge(number int, head string) error {
 	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
-		err := f.repo.Merge(f.t.Context(), number, head)
+		err := f.repo.Merge(f.t.Context(), codehost.MergeRequest{Number: number, Head: head})
 		if !codehost.IsKind(err, codehost.Outage) || time.Now().After(deadline) {
 			return err
 		}

@@ -63,7 +63,15 @@ type statusJSON struct {
 	Description string `json:"description"`
 }
 
+// Forgejo and older Gitea tell only in words that a job was skipped or cancelled.
+const saysSkipped, saysCancelled = "Has been skipped", "Has been cancelled"
+
+func (s statusJSON) isSkipped() bool { return s.Status == "skipped" || s.Description == saysSkipped }
+
 func (s statusJSON) state() codehost.CheckState {
+	if s.Status == "warning" && s.Description == saysCancelled {
+		return codehost.ChecksUnknown
+	}
 	switch s.Status {
 	case "success", "skipped", "warning":
 		return codehost.ChecksPassed
@@ -90,7 +98,7 @@ func (r repo) Checks(ctx context.Context, sha string, required []string) (codeho
 	for _, status := range statuses {
 		checks = append(checks, codehost.Check{
 			Name: status.Context, State: status.state(),
-			URL: r.api.Client.Resolve(status.URL), Summary: status.Description, Skipped: status.Status == "skipped",
+			URL: r.api.Client.Resolve(status.URL), Summary: status.Description, Skipped: status.isSkipped(),
 		})
 	}
 	return codehost.Combine(checks, unmatched(required, checks)), nil

@@ -16,17 +16,28 @@ func (r repo) MergeRules(context.Context, int) (codehost.MergeRules, error) {
 }
 
 // Merge never sends force_merge, without which Gitea holds administrators to the rules too.
-func (r repo) Merge(ctx context.Context, number int, head string) error {
+func (r repo) Merge(ctx context.Context, request codehost.MergeRequest) error {
+	number := request.Number
 	details, err := r.api.Details(ctx)
 	if err != nil {
 		return err
+	}
+	style := details.MergeStyle
+	switch {
+	case !request.NoRebase || !strings.HasPrefix(style, "rebase"):
+	case details.AllowsSquash:
+		style = "squash"
+	case details.AllowsMergeCommits:
+		style = "merge"
+	default:
+		return api.Info.ErrorOfRebase(number)
 	}
 	call := r.api.Call(fmt.Sprintf("/pulls/%d/merge", number), fmt.Sprintf("merge #%d", number))
 	err = api.Submit(ctx, r.api.Client, http.MethodPost, call, struct {
 		Style        string `json:"Do"`
 		Head         string `json:"head_commit_id"`
 		DeleteBranch bool   `json:"delete_branch_after_merge"`
-	}{details.MergeStyle, head, details.DeletesMergedBranches})
+	}{style, request.Head, details.DeletesMergedBranches})
 	// Only its words tell that Gitea is still checking the pull request.
 	if codehost.IsKind(err, codehost.Refused) && strings.Contains(err.Error(), "try again later") {
 		return api.Info.Errorf(codehost.Outage, "Gitea is still working out whether #%d can be merged.", number)

@@ -30,6 +30,7 @@ type pullJSON struct {
 	State       string      `json:"state"`
 	Merged      bool        `json:"merged"`
 	MergeCommit string      `json:"merge_commit_sha"`
+	MergedAt    time.Time   `json:"merged_at"`
 	CreatedAt   time.Time   `json:"created_at"`
 	Draft       bool        `json:"draft"`
 	Mergeable   bool        `json:"mergeable"`
@@ -61,7 +62,7 @@ func (p pullJSON) pull() codehost.Pull {
 		pull.Labels = append(pull.Labels, label.Name)
 	}
 	if p.Merged {
-		pull.State, pull.MergeCommit = codehost.PullMerged, p.MergeCommit
+		pull.State, pull.MergeCommit, pull.MergedAt = codehost.PullMerged, p.MergeCommit, p.MergedAt
 	} else if p.State != stateOpen {
 		pull.State = codehost.PullClosed
 	}

@@ -65,7 +65,8 @@ func (r Repository) MergeRules(ctx context.Context, number int) (codehost.MergeR
 }
 
 // Merge asks for the pull request's state first, since GitHub lets an administrator's token past the rules unasked.
-func (r Repository) Merge(ctx context.Context, number int, head string) error {
+func (r Repository) Merge(ctx context.Context, request codehost.MergeRequest) error {
+	number, head := request.Number, request.Head
 	merge, err := r.readMerge(ctx, number)
 	if err != nil {
 		return err
@@ -89,20 +90,28 @@ func (r Repository) Merge(ctx context.Context, number int, head string) error {
 	if err != nil {
 		return err
 	}
+	method := merge.method(rules, request.NoRebase)
+	if method == methodRebase && request.NoRebase {
+		return Info.ErrorOfRebase(number)
+	}
 	_, err = write[json.RawMessage](ctx, r, http.MethodPut, c, struct {
 		Head   string      `json:"sha"`
 		Method mergeMethod `json:"merge_method"`
-	}{head, merge.method(rules)})
+	}{head, method})
 	return err
 }
 
 // method returns the default method, or another if the repository or a rule of the base does not allow that.
-func (m mergeJSON) method(rules []ruleJSON) mergeMethod {
+func (m mergeJSON) method(rules []ruleJSON, noRebase bool) mergeMethod {
 	preferred := mergeMethod(strings.ToLower(m.ViewerDefaultMergeMethod))
 	enabled := map[mergeMethod]bool{
 		methodMerge: m.MergeCommitAllowed, methodSquash: m.SquashMergeAllowed, methodRebase: m.RebaseMergeAllowed,
 	}
-	for _, method := range []mergeMethod{preferred, methodSquash, methodMerge, methodRebase} {
+	methods := []mergeMethod{preferred, methodSquash, methodMerge, methodRebase}
+	if noRebase && preferred == methodRebase {
+		methods = methods[1:]
+	}
+	for _, method := range methods {
 		if enabled[method] && !slices.ContainsFunc(rules, func(rule ruleJSON) bool { return rule.forbids(method) }) {
 			return method
 		}

@@ -24,8 +24,11 @@ func TestAMergeGoesByTheRulesMethodAndQueue(t *testing.T) {
 	}
 
 	linear := open("linear")
+	f.origin.SetMergeRules(fakegithub.MergeRules{Methods: []string{"rebase"}})
+	err := repo.Merge(ctx, codehost.MergeRequest{Number: linear.Number, Head: linear.HeadSHA, NoRebase: true})
+	_ = wantError(t, err, codehost.Refused, "can only be rebased")
 	f.origin.SetMergeRules(fakegithub.MergeRules{Methods: []string{"rebase", "squash"}})
-	if err := repo.Merge(ctx, linear.Number, linear.HeadSHA); err != nil {
+	if err := repo.Merge(ctx, codehost.MergeRequest{Number: linear.Number, Head: linear.HeadSHA}); err != nil {
 		t.Fatal(err)
 	}
 	if got := fakerepo.At(t, f.origin.Dir).Git("log", "-1", "--format=%s", "main"); got != "linear (#1)" {
@@ -36,10 +39,10 @@ func TestAMergeGoesByTheRulesMethodAndQueue(t *testing.T) {
 	f.origin.SetMergeRules(fakegithub.MergeRules{Queue: true, Approvals: 1})
 	expect("without a review", queued.Number, codehost.MergeRules{Blocked: true, HasQueue: true})
 	f.origin.SetMergeRules(fakegithub.MergeRules{Queue: true})
-	if err := repo.Merge(ctx, queued.Number, linear.HeadSHA); !codehost.IsKind(err, codehost.Refused) {
+	if err := repo.Merge(ctx, codehost.MergeRequest{Number: queued.Number, Head: linear.HeadSHA}); !codehost.IsKind(err, codehost.Refused) {
 		t.Errorf("with another head: got %v, want a refusal", err)
 	}
-	if err := repo.Merge(ctx, queued.Number, queued.HeadSHA); err != nil {
+	if err := repo.Merge(ctx, codehost.MergeRequest{Number: queued.Number, Head: queued.HeadSHA}); err != nil {
 		t.Fatal(err)
 	}
 	expect("in the queue", queued.Number, codehost.MergeRules{HasQueue: true, Queued: true})

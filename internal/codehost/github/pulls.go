@@ -78,7 +78,7 @@ func (p pullJSON) pull() codehost.Pull {
 		pull.Labels = append(pull.Labels, label.Name)
 	}
 	if p.MergedAt != nil {
-		pull.State, pull.MergeCommit = codehost.PullMerged, p.MergeCommit
+		pull.State, pull.MergeCommit, pull.MergedAt = codehost.PullMerged, p.MergeCommit, *p.MergedAt
 	} else if p.State == "closed" {
 		pull.State = codehost.PullClosed
 	}

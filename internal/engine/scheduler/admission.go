@@ -160,8 +160,8 @@ func (a *admission) mayStart(t *store.Task, kind engine.Kind) bool {
 // If they admit t, it starts t or keeps a slot for the node that is to start it, and returns the zero reason.
 // Otherwise it returns why t waits.
 func (a *admission) tryToStart(ctx context.Context, t *store.Task, project config.Project) (task.Reason, error) {
-	// Only a new run counts against the rolling windows. A run that resumes was counted, as was a subtask's parent.
-	isNewRun := t.Progress.RunID == 0 && t.Parent == ""
+	// Only a new run counts against the rolling windows. A run that resumes was counted when it began.
+	isNewRun := t.Progress.RunID == 0 && countsAsStart(t)
 	request := ratelimit.Request{Project: t.Path, SkipWindows: !isNewRun || isOrderedNow(t)}
 	history := ratelimit.History{Starts: a.starts, Running: a.running, Turbo: a.tx.Settings.Turbo}
 	verdict := a.cfg.Limits(project).Admit(request, history, a.tx.Now)
@@ -203,9 +203,9 @@ func (a *admission) start(ctx context.Context, t *store.Task, start ratelimit.St
 	return a.tx.SetStatus(ctx, t, task.Running, task.Reason{})
 }
 
-// openRun returns the id of a new run, and stores its start unless t is a subtask.
+// openRun returns the id of a new run, and stores its start if that counts against the rolling windows.
 func (a *admission) openRun(ctx context.Context, t *store.Task, start ratelimit.Start) (int64, error) {
-	if t.Parent != "" {
+	if !countsAsStart(t) {
 		return a.tx.NewRunID(ctx)
 	}
 	return a.tx.AddRun(ctx, t.ID, start)

@@ -16,6 +16,10 @@ func isOrderedNow(t *store.Task) bool {
 	return t.Origin() == task.FromRun || t.Origin() == task.FromOrder
 }
 
+// countsAsStart reports whether a new run of t counts against the rolling windows.
+// A subtask shares its parent's start, and an update normally calls no agent.
+func countsAsStart(t *store.Task) bool { return t.Parent == "" && !t.Progress.OnlyUpdates }
+
 // holdOf returns what keeps t from starting, apart from rolling windows and slots, and the status in which t waits
 // for it. The reason is zero if nothing does.
 func (a *admission) holdOf(
@@ -74,7 +78,7 @@ func (a *admission) limitOnNewRun(t *store.Task) task.Reason {
 		return task.Reasonf(task.ReasonAutoStopped,
 			"Autonomous mode is stopped. `auto start` lifts that, and `approve %s` starts this task alone.", t.ID)
 	}
-	if !a.opensAt.IsZero() && !isOrderedNow(t) {
+	if !a.opensAt.IsZero() && !isOrderedNow(t) && !t.Progress.OnlyUpdates {
 		return task.Reason{Code: task.ReasonTimeWindow, Text: "It is outside autonomous.timeWindow.", Until: a.opensAt}
 	}
 	return task.Reason{}

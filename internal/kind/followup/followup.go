@@ -14,6 +14,7 @@ import (
 	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/publisher"
 	"github.com/openswarm/openswarm/internal/repowork"
+	"github.com/openswarm/openswarm/internal/stack"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace/mirror"
 	"github.com/openswarm/openswarm/pkg/flow"
@@ -91,19 +92,21 @@ func (s stage) chooseByPull(ctx context.Context, start mirror.Start) (repowork.C
 	if err != nil {
 		return repowork.Choice{}, err
 	}
-	pull, err := repository.Pull(ctx, s.pull.Number)
+	pull, err := stack.Carrier(ctx, s.Engine.Store.Queries, repository, s.pull.Number)
 	if err != nil {
 		return repowork.Choice{}, err
 	}
 	start.Commit = ""
-	if pull.State == codehost.PullOpen {
-		start.Branch = pull.Head
-		return repowork.Choice{Start: start, Extends: pull.Head}, nil
+	choice := repowork.Choice{Start: start}
+	switch {
+	case pull.State == codehost.PullOpen && pull.Number == s.pull.Number:
+		choice.Start.Branch, choice.Extends = pull.Head, pull.Head
+	case pull.State == codehost.PullOpen: // the earlier work was merged into the one below it
+		choice.Start.Branch, choice.Below = pull.Head, pull.Number
+	case pull.State == codehost.PullMerged, s.pull.Below.Number == 0: // the branch below a closed one may be gone
+		choice.Start.Branch = pull.Base
 	}
-	if s.pull.Below.Number == 0 { // the branch below a stacked one may be gone
-		start.Branch = pull.Base
-	}
-	return repowork.Choice{Start: start}, nil
+	return choice, nil
 }
 
 func (s stage) publish(ctx context.Context, work gatekeeper.Admitted) (repowork.Finish, error) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/codehost"
-	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/engine/executor"
 	"github.com/openswarm/openswarm/internal/gate/gatekeeper"
@@ -78,33 +77,26 @@ func (s stage) publishWith(
 }
 
 // askToLookAgain asks for a new review from each person who wants changes, and whose comments the repair has answered.
-// Where OpenSwarm merges, it also asks those who have approved, since their approval does not cover an agent's commit.
+// After an agent's commit, it also asks those whose approval that has ended.
 func (s stage) askToLookAgain(ctx context.Context, result mended) error {
-	outdatesApprovals := s.Project.PullRequest.Merge != config.MergeOff && result.commit != "" && !result.byGitAlone
-	if len(s.repair.Comments) == 0 && !outdatesApprovals {
-		return nil
-	}
 	id := s.Task.Pull()
 	repository, err := s.Hosts.Named(id.Repository)
-	if err != nil {
+	if err == nil && result.commit != "" && !result.byGitAlone {
+		err = publisher.AskApproversAgain(ctx, s.Stage, repository, id.Number)
+	}
+	if err != nil || len(s.repair.Comments) == 0 {
 		return err
 	}
 	comments, err := repository.Comments(ctx, id.Number)
 	if err != nil {
 		return err
 	}
-	logins := slices.DeleteFunc(codehost.WantChanges(comments), func(login string) bool {
-		return !slices.ContainsFunc(s.repair.Comments, func(c prstate.ReviewComment) bool { return c.Author == login })
-	})
-	if outdatesApprovals {
-		for _, approval := range codehost.Verdicts(comments, codehost.Approved) {
-			logins = append(logins, approval.Author)
-		}
-	}
 	// Whoever cannot be asked still gets the answers, so a refusal is no news.
 	requests := publisher.NewRequests(ctx, s.Stage, repository, id.Number)
-	for _, login := range logins {
-		requests.Try(func() error { return repository.RequestReview(ctx, id.Number, codehost.Reviewer{Name: login}) })
+	for _, login := range codehost.WantChanges(comments) {
+		if slices.ContainsFunc(s.repair.Comments, func(c prstate.ReviewComment) bool { return c.Author == login && !c.Bot }) {
+			requests.Try(func() error { return repository.RequestReview(ctx, id.Number, codehost.Reviewer{Name: login}) })
+		}
 	}
 	return requests.Err
 }
@@ -191,6 +183,9 @@ func (m mended) finish(ctx context.Context, tx *engine.Txn, t *store.Task, _ flo
 			pull.Add(prstate.Addition{
 				Commit: m.commit, Parent: m.repair.Head, At: tx.Now, Concern: m.concern, OnlyMergesBase: m.byGitAlone,
 			})
+		}
+		if m.repair.Merged != "" && (!m.byGitAlone || m.repair.Ancestor != "") {
+			pull.NeedsItsMerges = true
 		}
 		if m.repair.Merged != "" && pull.Below.Number != 0 {
 			pull.Below.Commit = m.repair.Merged

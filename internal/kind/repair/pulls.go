@@ -30,6 +30,8 @@ type PullChange struct {
 	Text task.Text
 	// Repair, if set, is the task's next run.
 	Repair *prstate.Repair
+	// OnlyUpdates is as in the task's progress.
+	OnlyUpdates bool
 	// CallOff, if set, says why a run that has begun is pointless.
 	CallOff string
 	// Landing, if set, replaces what is stored of our last merge into the pull request's base. A zero one removes that.
@@ -225,7 +227,7 @@ func (c *PullChange) direct(ctx context.Context, tx *engine.Txn, t *store.Task) 
 	if err := saveRepair(ctx, tx, t.ID, *c.Repair); err != nil {
 		return err
 	}
-	t.Progress.RepairDue = true
+	t.Progress.RepairDue, t.Progress.OnlyUpdates = true, c.OnlyUpdates
 	return tx.Enqueue(ctx, t)
 }
 

@@ -49,7 +49,8 @@ func describe(ctx context.Context, base *repowork.Stage) (repowork.Work, error) 
 		return work, nil
 	}
 	work.Base.TestsAll = true // the base has the other branch's changes already
-	work.Base.Merge, work.Base.Ours = mirror.Merge{Merge: *repair.Merge, Commit: repair.Merged}, repair.Head
+	work.Base.Merge = mirror.Merge{Merge: *repair.Merge, Commit: repair.Merged, Ancestor: repair.Ancestor, Label: repair.Label}
+	work.Base.Ours = repair.Head
 	return work, nil
 }
 
@@ -131,7 +132,7 @@ func (s stage) fetchAndMerge(ctx context.Context, start mirror.Start) (repowork.
 		return prepared, nil
 	}
 	start.Branch = repair.Base
-	merged, merge, err := s.Worktree.MergeInto(ctx, head, start, repair.Landed)
+	merged, merge, err := s.Worktree.MergeInto(ctx, head, start, mirror.Landed{Commit: repair.BelowCommit, Head: repair.BelowHead})
 	prepared.Base = merged
 	switch {
 	case err != nil:
@@ -143,6 +144,7 @@ func (s stage) fetchAndMerge(ctx context.Context, start mirror.Start) (repowork.
 	}
 	// The merge is all that this run does. The rest is judged anew on the merged head.
 	repair.Merge, repair.Merged, repair.Failures, repair.Comments = &merge.Merge, merge.Commit, nil, nil
+	repair.Ancestor, repair.Label = merge.Ancestor, merge.Label
 	prepared.Summary += fmt.Sprintf(", and merged %s into it; conflicts: %d", repair.Base, len(merge.Conflicts))
 	prepared.Save = func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
 		return saveRepair(ctx, tx, t.ID, repair)

@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -23,15 +24,21 @@ type Merge struct {
 	Commit string `json:"commit"`
 	// Ancestor is what both sides began with, where the mirror's history does not show that.
 	Ancestor string `json:"ancestor,omitempty"`
+	// Label, if set, is what conflict markers have in place of Commit.
+	Label string `json:"label,omitempty"`
+}
+
+// Landed is work in a head that a branch has got in another form, as by a squash. The zero value is none.
+type Landed struct {
+	// Commit is one of the work's commits that the head has. Head is its last one, which the head may have too.
+	Commit, Head string
 }
 
 // MergeInto merges the branch start.Branch of origin into the fetched head. It returns
 // the result as a base: a commit that is never published, with both parents and any
 // conflict markers. If the head has all of the branch, it returns the head and no merge.
-//
-// landed, if set, is a commit of the head whose changes the branch has got in another form, as by a squash.
-// The merge then starts from that commit, so that those changes do not conflict with themselves.
-func (m *Mirror) MergeInto(ctx context.Context, head Base, start Start, landed string) (Base, *Merge, error) {
+// The merge starts from any landed work, so that its changes do not conflict with themselves.
+func (m *Mirror) MergeInto(ctx context.Context, head Base, start Start, landed Landed) (Base, *Merge, error) {
 	unlock, err := m.Lock(ctx)
 	if err != nil {
 		return head, nil, err
@@ -44,12 +51,11 @@ func (m *Mirror) MergeInto(ctx context.Context, head Base, start Start, landed s
 	if has, err := m.git.IsAncestor(ctx, m.Dir, tip, head.Commit); has || err != nil {
 		return head, nil, err
 	}
-	theirs, err := m.asIfMerged(ctx, tip, landed, head.Commit)
-	if err != nil {
+	merge := &Merge{Merge: flow.Merge{Branch: start.Branch}, Commit: tip}
+	if err := m.startFromLanded(ctx, start, head.Commit, landed, merge); err != nil {
 		return head, nil, err
 	}
-	merge := &Merge{Merge: flow.Merge{Branch: start.Branch}, Commit: tip}
-	tree, err := m.mergeTrees(ctx, head.Commit, theirs, merge)
+	tree, err := m.mergeTrees(ctx, head.Commit, merge)
 	if err != nil {
 		return head, nil, err
 	}
@@ -76,25 +82,42 @@ func (m *Mirror) fetchToMerge(ctx context.Context, start Start) (string, error) 
 	return m.git.Run(ctx, git.OnObjects(m.Dir, "rev-parse", ref))
 }
 
-// asIfMerged returns a commit with the files of tip, and with landed in its history.
-// It returns tip itself if landed is empty, or if head has been rewritten and no longer has it.
-func (m *Mirror) asIfMerged(ctx context.Context, tip, landed, head string) (string, error) {
-	if landed == "" {
-		return tip, nil
+// startFromLanded sets the merge's Ancestor to the latest landed commit that head has. Its Label becomes a commit with
+// the branch's files and with that ancestor in its history. Nothing is set if head was rewritten and has no such commit.
+func (m *Mirror) startFromLanded(ctx context.Context, start Start, head string, landed Landed, merge *Merge) error {
+	if landed.Commit == "" {
+		return nil
 	}
-	if _, err := m.git.Run(ctx, git.OnObjects(m.Dir, "cat-file", "-e", landed)); git.AnsweredNo(err) {
-		return tip, nil
+	if _, err := m.git.Run(ctx, git.OnObjects(m.Dir, "cat-file", "-e", landed.Commit)); git.AnsweredNo(err) {
+		return nil
 	}
-	if has, err := m.git.IsAncestor(ctx, m.Dir, landed, head); !has || err != nil {
-		return tip, err
+	if has, err := m.git.IsAncestor(ctx, m.Dir, landed.Commit, head); !has || err != nil {
+		return err
 	}
-	scaffold := git.Commit{Tree: tip + "^{tree}", Parent: tip, Merged: landed, Message: "-"}
-	return m.git.Run(ctx, scaffold.Command(m.Dir, git.Checkout{Identity: git.OwnIdentity()}))
+	// A person may have merged later commits of that work into the head.
+	if _, err := m.FetchRef(ctx, start.Origin(), landed.Head); err != nil {
+		return err
+	}
+	common, err := m.git.Run(ctx, git.OnObjects(m.Dir, "merge-base", head, landed.Head))
+	if err != nil {
+		return err
+	}
+	isLater, err := m.git.IsAncestor(ctx, m.Dir, landed.Commit, common)
+	if err != nil {
+		return err
+	}
+	merge.Ancestor = landed.Commit
+	if isLater {
+		merge.Ancestor = common
+	}
+	scaffold := git.Commit{Tree: merge.Commit + "^{tree}", Parent: merge.Commit, Merged: merge.Ancestor, Message: "-"}
+	merge.Label, err = m.git.Run(ctx, scaffold.Command(m.Dir, git.Checkout{Identity: git.OwnIdentity()}))
+	return err
 }
 
-// mergeTrees merges theirs, which has the files of merge.Commit, into head.
-// It returns the tree, and fills in what merge says of conflicts.
-func (m *Mirror) mergeTrees(ctx context.Context, head, theirs string, merge *Merge) (string, error) {
+// mergeTrees returns the merged tree, and fills in what merge says of conflicts.
+func (m *Mirror) mergeTrees(ctx context.Context, head string, merge *Merge) (string, error) {
+	theirs := cmp.Or(merge.Label, merge.Commit)
 	merged, err := m.git.MergeTree(ctx, m.Dir, head, theirs)
 	if err != nil || merged.Clean {
 		return merged.Tree, err

@@ -71,6 +71,8 @@ type RepositoryDetails struct {
 	HasIssues             bool   `json:"has_issues"`
 	HasPulls              bool   `json:"has_pull_requests"`
 	MergeStyle            string `json:"default_merge_style"`
+	AllowsSquash          bool   `json:"allow_squash_merge"`
+	AllowsMergeCommits    bool   `json:"allow_merge_commits"`
 	DeletesMergedBranches bool   `json:"default_delete_branch_after_merge"`
 	Permissions           struct {
 		Push bool `json:"push"`
