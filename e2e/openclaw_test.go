@@ -16,7 +16,7 @@ var (
 		adapter: "openclaw", model: "openai/own-model", keyVariable: "OPENAI_API_KEY", namesReset: true,
 		connect: func(w *world, url string) {
 			w.dir.Write(files{".openclaw/openclaw.json": "{models: {providers: {openai: {baseUrl: '" + url +
-				"/v1', api: 'openai-completions', models: [{id: 'own-model', name: 'Own'}]}}}}"})
+				"/v1', api: 'openai-completions', models: [{id: 'own-model', name: 'Own', input: ['text', 'image']}]}}}}"})
 		},
 		underLandlock: func(w *world) { w.set("sandbox", "{mode: required, write: ["+openClawLocks+"]}") },
 	}

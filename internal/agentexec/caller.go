@@ -132,6 +132,11 @@ func (c Caller) run(ctx context.Context, call Call) (agent.Result, error) {
 			flow.Quote("what went wrong", notReady.Summary+"\n"+notReady.Output)
 		return c.run(ctx, call)
 	}
+	if imagesWereRefused(call, result, err) {
+		c.Log.Printf("Going on without showing the images, since they were refused: %s\n", c.Engine.Secrets.Clean(err.Error()))
+		call.Images, call.Prompt = nil, call.Prompt+imagesRefusedNote
+		return c.run(ctx, call)
+	}
 	if exceeded, ok := errors.AsType[*limit.ExceededError](err); ok && ctx.Err() == nil {
 		return result, failOverLimit(ctx, call.Env, exceeded)
 	}
@@ -141,4 +146,14 @@ func (c Caller) run(ctx context.Context, call Call) (agent.Result, error) {
 		}
 	}
 	return result, err
+}
+
+// imagesRefusedNote keeps an agent from making its provider refuse the images once more.
+const imagesRefusedNote = "\n\n# The images cannot be shown\n\nYour model has refused the attached images, so do not " +
+	"open them. If the work depends on one, say so in your reply.\n"
+
+// imagesWereRefused reports whether a call has failed over its images, before its model had written anything.
+func imagesWereRefused(call Call, result agent.Result, err error) bool {
+	failure, failed := errors.AsType[*agent.Failure](err)
+	return failed && len(call.Images) > 0 && result.Usage.OutputTokens == 0 && agent.BlamesImages(failure.Message)
 }

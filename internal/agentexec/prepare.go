@@ -54,6 +54,9 @@ func (c Caller) equip(cfg *config.Config, call Call) (Launch, execenv.Needs) {
 		Home: env.Private("roles", call.Role, call.Adapter, "home"), ReadOnly: call.ReadOnly,
 		Write: []string{launch.Site.StateDir},
 	}
+	if call.AttachmentDir != "" {
+		needs.Read = append(needs.Read, call.AttachmentDir)
+	}
 	if call.WithServices {
 		needs.Services = call.Services
 	}

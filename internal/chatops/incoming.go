@@ -3,6 +3,7 @@ package chatops
 import (
 	"context"
 	"encoding/json"
+	"io"
 )
 
 // Listener hears what happens in a channel. [Transport.Listen] calls it from one goroutine, in the order of the
@@ -45,6 +46,8 @@ type Incoming struct {
 	// [Button.ID] of a click.
 	Text string
 	User User
+	// Attachments are the files of a message. A transport that reports any must be a [Downloader].
+	Attachments []Attachment
 	// ThreadID is empty in the channel itself. The thread need not be one of the bot's.
 	ThreadID string
 	// Elsewhere says that an interaction was made outside the channel and its threads.
@@ -53,6 +56,20 @@ type Incoming struct {
 	Missed bool
 	// Interaction is set unless Kind is Written.
 	Interaction Interaction
+}
+
+// Attachment is a file of a message. Its JSON is stored with a command, so a later release must still read it.
+type Attachment struct {
+	Name string `json:"name"`
+	// URL means something only to the transport. It must work for ten minutes after the message, also in another process.
+	URL  string `json:"url"`
+	Size int64  `json:"size"`
+}
+
+// Downloader is a [Transport] that can fetch the files of messages.
+type Downloader interface {
+	// Download opens a file. ctx also bounds the reading. It makes one try, and fails with an [*Error].
+	Download(ctx context.Context, file Attachment) (io.ReadCloser, error)
 }
 
 // Interaction is a slash command or a click. History does not have it, and the service tells its author that it

@@ -78,6 +78,8 @@ type Detail struct {
 	task.Task
 	Body     string         `json:"body"`
 	Comments []task.Comment `json:"comments,omitempty"`
+	// Attachments are the task's own, without any that it inherits.
+	Attachments []task.Attachment `json:"attachments,omitempty"`
 	// Worktree is empty until the task has one, once it has been removed, and while it is on another machine.
 	Worktree   string      `json:"worktree,omitempty"`
 	BaseCommit string      `json:"baseCommit,omitempty"`
@@ -116,7 +118,7 @@ func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
 	run, runErr := s.runOf(ctx, &t)
 	detail := Detail{
 		Task: s.View(t), Run: run, Subtasks: s.Views(subtasks), Body: text.Body, Comments: text.Comments,
-		BaseCommit: t.Progress.BaseCommit, Usage: store.TotalUsage(calls), Events: events,
+		Attachments: text.Attachments, BaseCommit: t.Progress.BaseCommit, Usage: store.TotalUsage(calls), Events: events,
 		WasPublishing: t.Progress.Publication != nil, KeptWork: s.WorktreeOf(t).SalvageCommand(),
 		RefusedHosts: t.Progress.RefusedHosts, Base: t.Options.Base, After: t.Options.After, Follows: t.Options.Follows,
 	}

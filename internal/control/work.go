@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/openswarm/openswarm/internal/attachment"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/markdown"
@@ -48,6 +49,8 @@ func ParseText(text string) task.Text {
 // Work asks for a task.
 type Work struct {
 	Text task.Text
+	// Files become the text's attachments.
+	Files []attachment.Offer
 	// Path is the resolved path of the repository.
 	Path string
 	// Workflow, if set, is the id of the workflow to follow.
@@ -71,7 +74,11 @@ func (s *Service) Add(ctx context.Context, work Work) (task.Task, error) {
 	if err := s.CheckNewWork(ctx, &work); err != nil {
 		return task.Task{}, err
 	}
-	return PublicTask(s.engine.AddToBacklog(ctx, s.Config().ProjectAt(work.Path), work.Text, work.runOptions()))
+	text, err := s.Attach(ctx, work.Text, work.Files)
+	if err != nil {
+		return task.Task{}, err
+	}
+	return PublicTask(s.engine.AddToBacklog(ctx, s.Config().ProjectAt(work.Path), text, work.runOptions()))
 }
 
 // AddApproved adds a task for the daemon to do now. The request for it counts as its approval.
@@ -79,7 +86,11 @@ func (s *Service) AddApproved(ctx context.Context, work Work, by string) (task.T
 	if err := s.CheckNewWork(ctx, &work); err != nil {
 		return task.Task{}, err
 	}
-	return PublicTask(s.engine.AddOrder(ctx, s.Config().ProjectAt(work.Path), work.Text, work.runOptions(), by))
+	text, err := s.Attach(ctx, work.Text, work.Files)
+	if err != nil {
+		return task.Task{}, err
+	}
+	return PublicTask(s.engine.AddOrder(ctx, s.Config().ProjectAt(work.Path), text, work.runOptions(), by))
 }
 
 // CheckNewWork returns an error unless work can become a task. It also corrects the spelling of its names and ids, and
@@ -144,9 +155,13 @@ func (s *Service) checkPlace(ctx context.Context, work *Work) (err error) {
 }
 
 // FollowUp adds a task that goes on from one that has succeeded. The request for it counts as its approval.
-func (s *Service) FollowUp(ctx context.Context, id, text, by string) (task.Task, error) {
+func (s *Service) FollowUp(ctx context.Context, id, text, by string, files ...attachment.Offer) (_ task.Task, err error) {
 	order := engine.FollowUp{Of: id, Text: ParseText(text), By: by}
 	if err := CheckText(order.Text); err != nil {
+		return task.Task{}, err
+	}
+	order.Text, err = s.Attach(ctx, order.Text, files)
+	if err != nil {
 		return task.Task{}, err
 	}
 	return PublicTask(s.engine.AddFollowUp(ctx, order))

@@ -45,7 +45,7 @@ func (a *App) RunForeground(ctx context.Context, request RunRequest, watcher Wat
 		if err != nil {
 			return err
 		}
-		t, err := a.Engine.AddRun(ctx, a.config.ProjectAt(request.Path), request.Text, options, f.node.Member.ID)
+		t, err := a.addRun(ctx, request, options, f.node.Member.ID)
 		if err != nil {
 			return err
 		}

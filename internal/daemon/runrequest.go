@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/openswarm/openswarm/internal/attachment"
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/confinement"
@@ -25,6 +26,8 @@ import (
 // RunRequest is one task to do now, from a checkout.
 type RunRequest struct {
 	Text task.Text
+	// Files become the text's attachments.
+	Files []attachment.Offer
 	// Path is the resolved root of the repository.
 	Path string
 	// Base, if set, is the branch to start from in place of HEAD, as the person typed it.
@@ -117,8 +120,19 @@ func (a *App) Queue(ctx context.Context, request RunRequest) (task.Task, error) 
 	if err != nil {
 		return task.Task{}, err
 	}
-	t, err := a.Engine.AddRun(ctx, a.config.ProjectAt(request.Path), request.Text, options, "")
+	t, err := a.addRun(ctx, request, options, "")
 	return t.Task, err
+}
+
+// addRun stores a request's files, and creates its task.
+func (a *App) addRun(
+	ctx context.Context, request RunRequest, options store.RunOptions, foregroundNode string,
+) (store.Task, error) {
+	text, err := a.Control.Attach(ctx, request.Text, request.Files)
+	if err != nil {
+		return store.Task{}, err
+	}
+	return a.Engine.AddRun(ctx, a.config.ProjectAt(request.Path), text, options, foregroundNode)
 }
 
 // commitToStartFrom returns the tip of the request's base in the checkout, or else the checkout's HEAD.

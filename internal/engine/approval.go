@@ -57,6 +57,11 @@ func CleanText(secrets *redact.Secrets, text task.Text) (cleaned task.Text, dige
 		cleaned.Comments = append(cleaned.Comments, comment)
 		covered = append(covered, comment.Body)
 	}
+	for _, file := range text.Attachments {
+		file.Name, file.URL = secrets.Clean(file.Name), secrets.Clean(file.URL)
+		cleaned.Attachments = append(cleaned.Attachments, file)
+		covered = append(covered, "\xff"+file.Key()) // cleaned text is UTF-8, so no comment begins like this
+	}
 	// Cleaned text has no NUL, so the parts cannot run into one another.
 	return cleaned, fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(covered, "\x00"))))
 }

@@ -34,6 +34,9 @@ func (tx *Txn) Create(ctx context.Context, t *store.Task, text task.Text) error 
 	if _, err := tx.SetText(ctx, t, text); err != nil {
 		return err
 	}
+	if err := tx.holdAttachments(ctx, t.ID, text.Attachments); err != nil {
+		return err
+	}
 	if err := tx.Enqueue(ctx, t); err != nil {
 		return err
 	}

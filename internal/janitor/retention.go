@@ -13,11 +13,15 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// pruningPause lets other processes have the write lock between two batches.
-const pruningPause = 20 * time.Millisecond
+const (
+	// pruningPause lets other processes have the write lock between two batches.
+	pruningPause = 20 * time.Millisecond
+	// contentGrace spares an attachment's content that was stored ahead of the task which is to have it.
+	contentGrace = 24 * time.Hour
+)
 
-// Prune removes the logs, snapshots and events that are past their retention. Each node does so in its own data
-// directory, and the leader in the database.
+// Prune removes the logs, snapshots, attachments and events that are past their retention. Each node does so in its
+// own data directory, and the leader in the database.
 func (j *Janitor) Prune(ctx context.Context) error {
 	retention, now := j.Machine.Config().Retention, j.Engine.Now()
 	logsBefore := now.Add(-retention.LogDays.Days())
@@ -30,6 +34,9 @@ func (j *Janitor) Prune(ctx context.Context) error {
 		failures = append(failures, err)
 	}
 	err := j.pruneStoredLogs(ctx, logsBefore)
+	if err == nil {
+		err = j.pruneAttachments(ctx, logsBefore)
+	}
 	if err == nil {
 		err = j.pruneEvents(ctx, now.Add(-retention.EventDays.Days()))
 	}
@@ -106,6 +113,21 @@ func (j *Janitor) pruneStoredLog(ctx context.Context, tx *engine.Txn, id string,
 		return err
 	}
 	return tx.DropUploads(ctx, id)
+}
+
+func (j *Janitor) pruneAttachments(ctx context.Context, before time.Time) error {
+	for {
+		var hasPruned bool
+		err := j.updateAsLeader(ctx, func(tx *engine.Txn) error {
+			err := tx.PruneAttachments(ctx, before, tx.Now.Add(-contentGrace))
+			hasPruned = tx.Changed
+			return err
+		})
+		if err != nil || !hasPruned {
+			return err
+		}
+		time.Sleep(pruningPause)
+	}
 }
 
 func (j *Janitor) pruneEvents(ctx context.Context, before time.Time) error {

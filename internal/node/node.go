@@ -15,6 +15,7 @@ import (
 	"github.com/riverqueue/river"
 	"go.uber.org/zap"
 
+	"github.com/openswarm/openswarm/internal/attachment"
 	"github.com/openswarm/openswarm/internal/cluster"
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/config"
@@ -46,9 +47,10 @@ type Options struct {
 	Config *config.Config
 	Logger *zap.Logger
 	Role   scheduler.Role
-	// Hosts, Reread and ServeChannel are as in [executor.Deps].
+	// Hosts, Reread, Download and ServeChannel are as in [executor.Deps].
 	Hosts        codehost.Hosts
 	Reread       func(ctx context.Context, source task.Source, key string) (runner.Candidate, error)
+	Download     attachment.Download
 	ServeChannel func(ctx context.Context, taskID string, conn io.ReadWriter)
 	// OnRelayed takes the messages of [cluster.Member.Relay]. It must not block.
 	OnRelayed func(json.RawMessage)
@@ -95,7 +97,7 @@ func Join(ctx context.Context, e *engine.Engine, opts Options) (*Node, error) {
 	runs := executor.New(executor.Deps{
 		Engine: e, Machine: n.Machine, Member: member, Logger: opts.Logger,
 		Code:  registry.New(filepath.Join(e.Home, "registry"), member.Runner),
-		Hosts: opts.Hosts, Reread: opts.Reread, ServeChannel: opts.ServeChannel,
+		Hosts: opts.Hosts, Reread: opts.Reread, Download: opts.Download, ServeChannel: opts.ServeChannel,
 	}, workers)
 	n.executor.Store(runs)
 	n.Outbox = outbox.New(outbox.Options{Engine: e, Member: member, Config: n.Config, Logger: opts.Logger}, workers)

@@ -54,8 +54,11 @@ func (s *Stage) reconsider(ctx context.Context) (executor.Conclusion, error) {
 	}, nil
 }
 
-// prepare is the first stage of every run. It fetches the task's base and readies its worktree.
+// prepare is the first stage of every run. It fetches the task's uploads and its base, and readies its worktree.
 func (s *Stage) prepare(ctx context.Context) (executor.Conclusion, error) {
+	if _, err := s.gatherAttachments(ctx); err != nil {
+		return nil, err
+	}
 	prepared, err := s.ReadyWorktree(ctx)
 	if err != nil {
 		return nil, err

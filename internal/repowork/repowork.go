@@ -31,6 +31,9 @@ type Work struct {
 	Flow func() flow.Flow
 	// Describe adds what the kind knows to the flow's input.
 	Describe func(ctx context.Context, run *flow.Run) error
+	// Opener, if set, returns the task whose pull request this one works on, or the zero value.
+	// The agents get that task's attachments too.
+	Opener func(ctx context.Context) (store.Task, error)
 	// Stages are the kind's own stages, which no flow does. They override any other stage of the same name.
 	Stages map[string]func(ctx context.Context) (executor.Conclusion, error)
 

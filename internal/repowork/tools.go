@@ -58,11 +58,20 @@ func (t *tools) publish(ctx context.Context, p flow.Publication) (err error) {
 
 // callAgent calls an agent. If the agent may not edit, its changes to the worktree are undone afterwards.
 func (t *tools) callAgent(ctx context.Context, call flow.AgentCall) (agent.Result, error) {
+	layout, err := t.layOutAttachments(ctx)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	call, err = withAttachments(call, layout)
+	if err != nil {
+		return agent.Result{}, err
+	}
 	prepared := t.prepareCall(call)
 	var reply agentexec.Reply
 	var callErr error
 	ask := func() {
 		reply, callErr = t.Caller().Call(ctx, prepared)
+		reply.Session = markSession(reply.Session, layout)
 		t.lastJudge = cmp.Or(reply.Judge, t.lastJudge)
 	}
 	switch {

@@ -77,7 +77,7 @@ func (s *Store) copyTable(ctx context.Context, tx *Tx, table string) (copied int
 		}
 		copied++
 		batch = append(batch, row...)
-		if len(batch) >= valuesPerInsert {
+		if len(batch) >= valuesPerInsert || table == "attachment_contents" { // each of those rows may be large
 			if err := tx.insertRows(ctx, table, columns, batch); err != nil {
 				return 0, err
 			}

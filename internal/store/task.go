@@ -142,6 +142,10 @@ type Progress struct {
 	TeardownNoted bool `json:"teardownNoted,omitempty"`
 	// RefusedHosts are the hosts that the sandbox has refused to the processes of the task and of its subtasks.
 	RefusedHosts []string `json:"refusedHosts,omitempty"`
+	// LeftOutNoted stands for the last set of attachments that was reported as left out.
+	LeftOutNoted string `json:"leftOutNoted,omitempty"`
+	// DownloadStalls counts the task's waits for a tracker's uploads.
+	DownloadStalls int `json:"downloadStalls,omitempty"`
 	// HookNoted says that an event has failed to reach its notify URL.
 	HookNoted bool `json:"hookNoted,omitempty"`
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openswarm/openswarm/internal/attachment"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/control/schedules"
@@ -22,6 +23,8 @@ type newTask struct {
 	Project  string `json:"project"`
 	Path     string `json:"path"`
 	Workflow string `json:"workflow"`
+	// files come only with the form.
+	files []attachment.Offer
 }
 
 type newSchedule struct {
@@ -34,7 +37,7 @@ type newSchedule struct {
 func (n newTask) workAt(path string) control.Work {
 	text := control.ParseText(n.Title)
 	text.Body = strings.TrimSpace(text.Body + "\n\n" + n.Body)
-	return control.Work{Text: text, Path: path, Workflow: n.Workflow}
+	return control.Work{Text: text, Files: n.files, Path: path, Workflow: n.Workflow}
 }
 
 func (s *server) pathOf(ctx context.Context, n newTask) (string, error) {

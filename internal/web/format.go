@@ -25,8 +25,9 @@ var functions = template.FuncMap{
 	"brief": brief,
 	"words": words[string], "status": words[task.Status], "kind": words[task.EventKind], "code": words[task.ReasonCode],
 	"dollars": dollars, "count": humanize.Comma, "percent": percent, "took": took, "gauge": gaugeOf, "bars": bars,
-	"operationBadge": operationBadge,
-	"minus":          func(a, b int) int { return a - b },
+	"operationBadge":   operationBadge,
+	"attachmentLimits": attachmentLimits, "maxAttachmentBytes": func() int { return task.MaxAttachmentBytes },
+	"minus": func(a, b int) int { return a - b },
 	"share": func(part, whole int) string {
 		return fmt.Sprintf("%.0f%%", percent(float64(part), float64(whole)))
 	},

@@ -11,9 +11,11 @@ import (
 const byDashboard = "the dashboard"
 
 func (s *server) addForms(mux *http.ServeMux) {
-	mux.Handle("POST /tasks", submit(func(r *http.Request) (task.Task, error) {
-		return s.addTask(r.Context(), taskIn(r))
-	}, pageOf))
+	mux.Handle("POST /tasks", withUpload(submit(func(r *http.Request) (task.Task, error) {
+		wanted := taskIn(r)
+		wanted.files = filesIn(r)
+		return s.addTask(r.Context(), wanted)
+	}, pageOf)))
 	for _, name := range taskOrders {
 		var next func(task.Task) string
 		if name == "followup" { // which makes a new task

@@ -285,6 +285,7 @@ components:
       properties:
         body: {type: string}
         comments: {type: array, items: {$ref: "#/components/schemas/Comment"}}
+        attachments: {type: array, items: {$ref: "#/components/schemas/Attachment"}}
         worktree: {type: string}
         keptWork: {type: string, description: The shell command that fetches the work that was saved from its worktree.}
         wasPublishing: {type: boolean}
@@ -340,6 +341,14 @@ components:
         gate: {type: string}
         passed: {type: boolean}
         detail: {type: string}
+    Attachment:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
+        url: {type: string, description: The address of an upload at the tracker.}
+        digest: {type: string, description: The SHA-256 of a file that a person has attached.}
+        size: {type: integer, description: The bytes of that file.}
     Comment:
       type: object
       required: [author, body]

@@ -90,13 +90,13 @@ func (s *server) handler(firstEvent int64) http.Handler {
 	all.Handle("GET /static/", s.Access.fromOwnSite(http.FileServerFS(files)))
 	all.Handle("GET /report-frame", s.Access.fromOwnSite(http.HandlerFunc(serveReportFrame)))
 	all.Handle("/", s.Access.fromOwnSite(s.Access.authenticated(private)))
-	return http.MaxBytesHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return limitBodies(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", contentPolicy)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("Cache-Control", "no-store")
 		all.ServeHTTP(w, r)
-	}), maxBodyBytes)
+	}))
 }
 
 // statusError is a failure whose HTTP status is known.

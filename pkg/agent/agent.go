@@ -33,6 +33,10 @@ type Request struct {
 	Prompt string
 	// Dir is the worktree.
 	Dir string
+	// AttachmentDir, if set, is a folder outside Dir that the agent's own file tools must be able to read.
+	AttachmentDir string
+	// Images go to the model with the prompt, in the way that the runtime has for that.
+	Images []Image
 	// ReadOnly withholds the tools that change files, where the runtime can.
 	ReadOnly bool
 	// NoEdits is the same but leaves the shell, for an agent that builds and tests.
@@ -58,6 +62,14 @@ type Request struct {
 	// Log receives readable progress as it happens. It must not be nil, and it
 	// must be safe for concurrent use.
 	Log io.Writer
+}
+
+// Image is a PNG or a JPEG that is within every provider's limits.
+type Image struct {
+	// Path is a file with Content, below Request.AttachmentDir.
+	Path      string
+	MediaType string
+	Content   []byte
 }
 
 // Result is an agent's reply.
@@ -164,6 +176,12 @@ var noCreditWords = regexp.MustCompile(`(?i)credit balance|reached your specifie
 // LacksCredit reports whether words say that an account is empty or at its spending
 // cap. Anthropic says so with the status of a bad request, to whichever program asks.
 func LacksCredit(words string) bool { return noCreditWords.MatchString(words) }
+
+var imageWords = regexp.MustCompile(`(?i)\b(input_)?image|\bvision\b|multi-?modal`)
+
+// BlamesImages reports whether the words of a refusal are about a request's images, as from a model that takes none.
+// No provider has a code for that.
+func BlamesImages(words string) bool { return imageWords.MatchString(words) }
 
 // KindOfStatus classifies the HTTP status with which a provider refused a request.
 func KindOfStatus(status int) FailureKind {

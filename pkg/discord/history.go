@@ -41,12 +41,13 @@ func (s Snowflake) Time() time.Time { return time.UnixMilli(int64(s>>snowflakeSh
 // ChannelMessage is what we read of a message. discordgo's own type fails to
 // decode one that has a component newer than the library.
 type ChannelMessage struct {
-	ID        string                `json:"id"`
-	Type      discordgo.MessageType `json:"type"`
-	ChannelID string                `json:"channel_id"`
-	Content   string                `json:"content"`
-	Author    discordgo.User        `json:"author"`
-	WebhookID string                `json:"webhook_id"`
+	ID          string                `json:"id"`
+	Type        discordgo.MessageType `json:"type"`
+	ChannelID   string                `json:"channel_id"`
+	Content     string                `json:"content"`
+	Author      discordgo.User        `json:"author"`
+	WebhookID   string                `json:"webhook_id"`
+	Attachments []Attachment          `json:"attachments"`
 	// Member is empty in history.
 	Member Member `json:"member"`
 

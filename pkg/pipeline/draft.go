@@ -64,8 +64,14 @@ func (d *draft) String() string {
 		maxDetailBytes)
 }
 
+// textDigest is stored with runs, so its form for a text without attachments must not change.
 func (s *step) textDigest() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", s.run.Text)))
+	text := s.run.Text
+	covered := fmt.Appendf(nil, "{%q %q %q}", text.Title, text.Body, text.Comments)
+	for _, attachment := range text.Attachments {
+		covered = fmt.Appendf(covered, " %q", attachment.Key())
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(covered))
 }
 
 // draft only helps: whatever goes wrong with its agent, the run goes on.

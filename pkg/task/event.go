@@ -56,4 +56,6 @@ const (
 	// EventPublicationChecked says what is left on a code host by a task
 	// that was given up while it was being published.
 	EventPublicationChecked EventKind = "publication_checked"
+	// EventLeftOut names the attachments that a task's agents do not get, and says why.
+	EventLeftOut EventKind = "attachment_left_out"
 )

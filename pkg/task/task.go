@@ -101,6 +101,8 @@ type Text struct {
 	Title    string    `json:"title"`
 	Body     string    `json:"body"`
 	Comments []Comment `json:"comments,omitempty"`
+	// Attachments may be more than [MaxAttachments]. The agents then get the first ones.
+	Attachments []Attachment `json:"attachments,omitempty"`
 }
 
 // Comment is a person's remark on a task at its source.

@@ -25,7 +25,8 @@ func (b *Bot) route(ctx context.Context, typed inbox.Command) (chatops.Message, 
 	case typed.IsClick():
 		return b.click(ctx, typed)
 	case typed.Name == "":
-		return b.threadReply(ctx, typed)
+		reply, err := b.threadReply(ctx, typed)
+		return noteIgnoredFiles(reply, typed.Attachments), err
 	case slices.ContainsFunc(commands(), hasName):
 		return b.dispatch(ctx, typed)
 	}
@@ -36,7 +37,7 @@ func (b *Bot) route(ctx context.Context, typed inbox.Command) (chatops.Message, 
 func (b *Bot) begin(what string, typed inbox.Command) call {
 	b.logger.Info(b.service.Title+" command", zap.String("command", what), zap.String("user", typed.UserName),
 		zap.String("userId", typed.UserID))
-	return call{by: typed.UserName + " on " + b.service.Title, missedAt: typed.MissedAt}
+	return call{by: typed.UserName + " on " + b.service.Title, missedAt: typed.MissedAt, files: typed.Attachments}
 }
 
 // match reports whether what was typed is this command, and returns what follows its words.
@@ -57,13 +58,19 @@ func (c command) match(typed inbox.Command) (args string, ok bool) {
 
 func (b *Bot) dispatch(ctx context.Context, typed inbox.Command) (chatops.Message, error) {
 	for _, cmd := range commands() {
-		if args, ok := cmd.match(typed); ok {
-			c := b.begin(cmd.words, typed)
-			if err := b.bind(ctx, &c, cmd.params, typed, args); err != nil {
-				return chatops.Message{}, err
-			}
-			return cmd.run(b, ctx, c)
+		args, ok := cmd.match(typed)
+		if !ok {
+			continue
 		}
+		c := b.begin(cmd.words, typed)
+		if err := b.bind(ctx, &c, cmd.params, typed, args); err != nil {
+			return chatops.Message{}, err
+		}
+		reply, err := cmd.run(b, ctx, c)
+		if !cmd.takesFiles {
+			reply = noteIgnoredFiles(reply, c.files)
+		}
+		return reply, err
 	}
 	return chatops.Message{}, errUsage
 }

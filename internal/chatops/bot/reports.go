@@ -104,6 +104,9 @@ func coveredText(text task.Text) string {
 	for _, comment := range text.Comments {
 		parts = append(parts, fmt.Sprintf("Comment by %s:\n%s", comment.Author, comment.Body))
 	}
+	for _, file := range text.Attachments {
+		parts = append(parts, "Attachment: "+file.String())
+	}
 	return strings.TrimLeft(strings.Join(parts, "\n\n"), "\n")
 }
 

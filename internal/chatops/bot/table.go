@@ -20,6 +20,8 @@ type command struct {
 	isDefault bool
 	help      string
 	run       action
+	// takesFiles says that the command passes a message's attachments on.
+	takesFiles bool
 }
 
 type action func(b *Bot, ctx context.Context, call call) (chatops.Message, error)
@@ -31,6 +33,8 @@ type call struct {
 	// missedAt is when the command was written, if the bot was away then, and else zero.
 	// The author knew only what had happened by that time.
 	missedAt time.Time
+	// files are the message's attachments.
+	files []chatops.Attachment
 
 	id, text, name, project, cron, timezone, since, grouping, workflow string
 	pair, now                                                          bool
@@ -124,11 +128,11 @@ func commands() []command {
 		},
 		{
 			words: "followup", params: []param{idParam, textParam}, help: "go on from a task that has succeeded",
-			run: (*Bot).followUp,
+			run: (*Bot).followUp, takesFiles: true,
 		},
 		{
 			words: "dev", params: []param{repoParam, workParam}, help: "order a task, which needs no approval",
-			run: (*Bot).order,
+			run: (*Bot).order, takesFiles: true,
 		},
 		{words: "repos", help: "list the projects", run: describing((*control.Service).Repos)},
 		{
@@ -178,7 +182,7 @@ func commands() []command {
 		{words: "workflow list", isDefault: true, help: "list the workflows", run: (*Bot).listWorkflows},
 		{
 			words: "workflow run", params: []param{workflowParam, workParam, inRepoParam},
-			help: "have a workflow do a task, which needs no approval", run: (*Bot).order,
+			help: "have a workflow do a task, which needs no approval", run: (*Bot).order, takesFiles: true,
 		},
 		{words: "workflow runs", help: "list the latest runs", run: (*Bot).workflowRuns},
 		{

@@ -66,7 +66,7 @@ func (b *Bot) steer(ctx context.Context, c call) (chatops.Message, error) {
 }
 
 func (b *Bot) followUp(ctx context.Context, c call) (chatops.Message, error) {
-	t, err := b.control.FollowUp(ctx, c.id, c.text, c.by)
+	t, err := b.control.FollowUp(ctx, c.id, c.text, c.by, b.offers(c.files)...)
 	return b.confirmOrder(ctx, t), err
 }
 
@@ -76,7 +76,7 @@ func (b *Bot) order(ctx context.Context, c call) (chatops.Message, error) {
 	if err != nil {
 		return chatops.Message{}, err
 	}
-	work := control.Work{Text: control.ParseText(c.text), Path: path, Workflow: c.workflow}
+	work := control.Work{Text: control.ParseText(c.text), Files: b.offers(c.files), Path: path, Workflow: c.workflow}
 	t, err := b.control.AddApproved(ctx, work, c.by)
 	reply := b.confirmOrder(ctx, t)
 	if work.Workflow != "" {

@@ -2,6 +2,7 @@ package discord
 
 import (
 	"context"
+	"io"
 	"sync"
 	"time"
 
@@ -58,10 +59,20 @@ func (t *Transport) Roles(ctx context.Context, userID string) ([]string, error) 
 	return roles, neutralError(err)
 }
 
+// Download implements [chatops.Downloader].
+func (t *Transport) Download(ctx context.Context, file chatops.Attachment) (io.ReadCloser, error) {
+	body, err := t.client.Download(ctx, file.URL)
+	return body, neutralError(err)
+}
+
 func (t *Transport) incomingMessage(message api.ChannelMessage) chatops.Incoming {
+	var files []chatops.Attachment
+	for _, file := range message.Attachments {
+		files = append(files, chatops.Attachment(file))
+	}
 	return chatops.Incoming{
 		ID: message.ID, Position: chatops.Position(api.ParseSnowflake(message.ID)),
-		Kind: chatops.Written, Text: message.Content,
+		Kind: chatops.Written, Text: message.Content, Attachments: files,
 		User:     chatops.User{ID: message.Author.ID, Name: message.Author.Username, Roles: message.Member.Roles},
 		ThreadID: t.threadOf(message.ChannelID), Missed: message.Replayed,
 	}

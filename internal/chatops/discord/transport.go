@@ -34,7 +34,10 @@ type Transport struct {
 	logger    *zap.Logger
 }
 
-var _ chatops.Transport = (*Transport)(nil)
+var (
+	_ chatops.Transport  = (*Transport)(nil)
+	_ chatops.Downloader = (*Transport)(nil)
+)
 
 // New returns a transport. It does not contact Discord.
 func New(opts Options) (*Transport, error) {

@@ -25,6 +25,8 @@ type Command struct {
 	Args     string
 	UserID   string
 	UserName string
+	// Attachments are the files of a message.
+	Attachments []chatops.Attachment
 	// ThreadID is empty in the channel itself.
 	ThreadID string
 	// MissedAt is when the command was written, if that was while the bot was away, and else zero.
@@ -61,6 +63,7 @@ func (in *inbox) parse(incoming chatops.Incoming) Command {
 	command := Command{
 		Args: strings.TrimSpace(incoming.Text), UserID: incoming.User.ID, UserName: incoming.User.Name,
 		ThreadID: incoming.ThreadID, id: incoming.ID, position: incoming.Position, interaction: incoming.Interaction,
+		Attachments: incoming.Attachments,
 	}
 	switch incoming.Kind {
 	case chatops.Written:

@@ -15,12 +15,13 @@ import (
 
 // storedCommand is a command in the journal. A later release must still read it.
 type storedCommand struct {
-	Name        string          `json:"name,omitempty"`
-	Args        string          `json:"args,omitempty"`
-	UserID      string          `json:"userId"`
-	UserName    string          `json:"userName"`
-	ThreadID    string          `json:"threadId,omitempty"`
-	Interaction json.RawMessage `json:"interaction,omitempty"`
+	Name        string               `json:"name,omitempty"`
+	Args        string               `json:"args,omitempty"`
+	UserID      string               `json:"userId"`
+	UserName    string               `json:"userName"`
+	ThreadID    string               `json:"threadId,omitempty"`
+	Interaction json.RawMessage      `json:"interaction,omitempty"`
+	Attachments []chatops.Attachment `json:"attachments,omitempty"`
 }
 
 // writeJournal logs a failure, and lets the command go ahead: it may be the one that stops a run.
@@ -45,7 +46,10 @@ func (in *inbox) journalCommand(ctx context.Context, command Command) {
 }
 
 func (c Command) encode() (_ []byte, err error) {
-	stored := storedCommand{Name: c.Name, Args: c.Args, UserID: c.UserID, UserName: c.UserName, ThreadID: c.ThreadID}
+	stored := storedCommand{
+		Name: c.Name, Args: c.Args, UserID: c.UserID, UserName: c.UserName, ThreadID: c.ThreadID,
+		Attachments: c.Attachments,
+	}
 	if c.interaction != nil {
 		stored.Interaction, err = c.interaction.MarshalJSON()
 		if err != nil {
@@ -100,6 +104,7 @@ func (in *inbox) decode(entry store.ChatCommand) (Command, error) {
 	command := Command{
 		Name: stored.Name, Args: stored.Args, UserID: stored.UserID, UserName: stored.UserName,
 		ThreadID: stored.ThreadID, MissedAt: in.Transport.TimeOf(position), id: entry.ID, position: position,
+		Attachments: stored.Attachments,
 	}
 	if stored.Interaction != nil {
 		interaction, err := in.Transport.DecodeInteraction(stored.Interaction)

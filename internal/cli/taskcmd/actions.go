@@ -39,6 +39,7 @@ func (s Commands) TaskCommand() *cobra.Command {
 	add.Flags().StringVar(&work.Base, "base", "", "the `branch` to build on and to merge into (default: the project's)")
 	add.Flags().StringSliceVar(&work.After, "after", nil,
 		"the `id` of a task whose work must be merged first, or is stacked on; may be repeated")
+	addAttachFlag(add, &work.Files)
 	return terminal.Group("task", "Add to the built-in backlog", s.WithJSONFlag(add))
 }
 

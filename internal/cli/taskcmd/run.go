@@ -39,6 +39,7 @@ func (s Commands) RunCommand() *cobra.Command {
 	command.Flags().StringVar(&request.Choice.Model, "model", "", "the Worker's `model`")
 	command.Flags().StringVar(&request.Base, "base", "", "the `branch` to start from in place of HEAD, and to merge into")
 	command.Flags().BoolVar(&request.PullRequest, "pr", false, "push the branch and open a pull request")
+	addAttachFlag(command, &request.Files)
 	return s.WithJSONFlag(command)
 }
 

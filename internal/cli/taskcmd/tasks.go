@@ -108,6 +108,9 @@ func (s Commands) printDetail(d control.Detail) {
 	for _, comment := range d.Comments {
 		s.PrintField("Comment", comment.Author+": "+comment.Body)
 	}
+	for _, file := range d.Attachments {
+		s.PrintField("Attachment", file.String())
+	}
 
 	s.Out.Printf("\n")
 	for _, event := range d.Events {

@@ -13,6 +13,7 @@ import (
 	"github.com/riverqueue/river"
 	"go.uber.org/zap"
 
+	"github.com/openswarm/openswarm/internal/attachment"
 	"github.com/openswarm/openswarm/internal/cluster"
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/engine"
@@ -39,6 +40,8 @@ type Deps struct {
 	Logger  *zap.Logger
 	// Reread, if set, fetches a tracker's issue as it is now.
 	Reread func(ctx context.Context, source task.Source, key string) (runner.Candidate, error)
+	// Download, if set, opens an upload at a tracker.
+	Download attachment.Download
 	// ServeChannel answers a task's agent over its channel to the node, until the connection or ctx ends.
 	ServeChannel func(ctx context.Context, taskID string, conn io.ReadWriter)
 }

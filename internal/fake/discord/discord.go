@@ -46,6 +46,8 @@ type Server struct {
 	nonces   map[string]nonce
 	counts   Counts
 	hook     func(fakechat.Post) fakechat.Fate
+	// downloadHook is set by OnDownload.
+	downloadHook func() int
 
 	down, denied, intentRefused bool
 	historyDown, uninvited      bool
@@ -115,6 +117,7 @@ func New(tb testing.TB) *Server {
 	mux.HandleFunc("POST /api/v9/interactions/{id}/{token}/callback", s.serveCallback)
 	mux.HandleFunc("PATCH /api/v9/webhooks/"+applicationID+"/{token}/messages/@original", s.serveAnswer)
 	mux.HandleFunc("GET /api/v9/webhooks/"+applicationID+"/{token}/messages/@original", s.serveOriginal)
+	mux.HandleFunc("GET /attachments/{message}/{index}/{name}", s.serveFile)
 	server := httptest.NewServer(mux)
 	s.URL = server.URL
 	tb.Cleanup(func() {

@@ -92,7 +92,7 @@ func (s *session) dispatch(eventType string, data json.RawMessage) {
 // announce tells each session of a message, as far as its intents allow. The caller holds the lock.
 func (s *Server) announce(message fakechat.Message) {
 	for _, session := range s.sessions {
-		wire := messageOnWire(message)
+		wire := s.messageOnWire(message)
 		wire.GuildID, wire.Member = guildID, &wireMember{Roles: append([]string{}, message.Author.Roles...)}
 		if session.intents&intentMessageContent == 0 && message.Author.ID != botUser().ID {
 			wire.Content = ""

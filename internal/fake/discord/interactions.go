@@ -129,7 +129,7 @@ func (s *Server) serveOriginal(w http.ResponseWriter, r *http.Request) {
 		if used == nil || !used.acknowledged {
 			return wireMessage{}, unknown("Webhook", 10015)
 		}
-		return messageOnWire(used.answer.Message), nil
+		return s.messageOnWire(used.answer.Message), nil
 	})
 }
 
@@ -144,6 +144,6 @@ func (s *Server) serveAnswer(w http.ResponseWriter, r *http.Request) {
 			return wireMessage{}, refused
 		}
 		used.answered, used.answer.Message = true, body.message(used.channelID)
-		return messageOnWire(used.answer.Message), nil
+		return s.messageOnWire(used.answer.Message), nil
 	})
 }

@@ -83,7 +83,7 @@ func (s *Server) servePost(w http.ResponseWriter, r *http.Request) {
 	}
 	switch fate {
 	case fakechat.Proceed:
-		writeJSON(w, http.StatusOK, messageOnWire(message))
+		writeJSON(w, http.StatusOK, s.messageOnWire(message))
 	case fakechat.HangUp:
 		panic(http.ErrAbortHandler)
 	case fakechat.Fail:

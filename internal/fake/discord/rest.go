@@ -117,7 +117,7 @@ func (s *Server) serveHistory(w http.ResponseWriter, r *http.Request) {
 		}
 		for _, message := range s.messages {
 			if id := snowflake(message.ID); message.ChannelID == r.PathValue("channel") && after < id && id < before {
-				page = append(page, messageOnWire(message))
+				page = append(page, s.messageOnWire(message))
 			}
 		}
 	})

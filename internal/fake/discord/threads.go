@@ -102,6 +102,6 @@ func (s *Server) serveEdit(w http.ResponseWriter, r *http.Request) {
 		if body.Components != nil {
 			message.Buttons = edited.Buttons
 		}
-		return messageOnWire(*message), nil
+		return s.messageOnWire(*message), nil
 	})
 }

@@ -23,6 +23,7 @@ type wireMember struct {
 type wireAttachment struct {
 	Filename string `json:"filename"`
 	Size     int    `json:"size"`
+	URL      string `json:"url"`
 }
 
 // wireMessage has no nonce, as in Discord's history. Only the gateway adds the guild and the member.
@@ -39,13 +40,15 @@ type wireMessage struct {
 
 func userOnWire(u fakechat.User) wireUser { return wireUser{ID: u.ID, Username: u.Name, Bot: u.Bot} }
 
-func messageOnWire(m fakechat.Message) wireMessage {
+func (s *Server) messageOnWire(m fakechat.Message) wireMessage {
 	wire := wireMessage{
 		ID: m.ID, ChannelID: m.ChannelID, Author: userOnWire(m.Author), Content: m.Content,
 		Timestamp: time.UnixMilli(snowflake(m.ID)>>22 + snowflakeEpoch), Attachments: []wireAttachment{},
 	}
-	for _, file := range m.Attachments {
-		wire.Attachments = append(wire.Attachments, wireAttachment{Filename: file.Name, Size: len(file.Text)})
+	for i, file := range m.Attachments {
+		wire.Attachments = append(wire.Attachments, wireAttachment{
+			Filename: file.Name, Size: len(file.Text), URL: s.fileURL(m.ID, i, file.Name),
+		})
 	}
 	return wire
 }

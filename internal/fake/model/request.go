@@ -1,6 +1,10 @@
 package fakemodel
 
-import "slices"
+import (
+	"bytes"
+	"encoding/base64"
+	"slices"
+)
 
 // Request is one request for the model's next message.
 type Request struct {
@@ -18,6 +22,8 @@ type Request struct {
 	// Credential is the API key or the bearer token.
 	Credential string
 
+	// body is the request as it was sent.
+	body []byte
 	// wantsUsage is for Chat Completions, whose streams have no usage unless it is asked for.
 	wantsUsage bool
 }
@@ -37,3 +43,8 @@ type ToolResult struct {
 
 // Offers reports whether the model may call the tool.
 func (r Request) Offers(tool string) bool { return slices.Contains(r.Tools, tool) }
+
+// Carries reports whether the request holds a file's bytes in base64, which is how every protocol sends an image.
+func (r Request) Carries(content []byte) bool {
+	return bytes.Contains(r.body, base64.StdEncoding.AppendEncode(nil, content))
+}

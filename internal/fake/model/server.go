@@ -3,7 +3,9 @@
 package fakemodel
 
 import (
+	"bytes"
 	"cmp"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -50,11 +52,14 @@ func (s *Server) Requests() []Request {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, p protocol) {
+	body, _ := io.ReadAll(r.Body) // one that is cut short fails to parse
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	request, err := p.parse(r)
 	if err != nil {
 		Error{Status: http.StatusBadRequest, Message: err.Error()}.send(w, p, turn{})
 		return
 	}
+	request.body = body
 	request.Credential = cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"),
 		strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 	s.mu.Lock()

@@ -40,7 +40,7 @@ func describe(ctx context.Context, base *repowork.Stage) (repowork.Work, error) 
 	s := stage{Stage: base, repair: repair}
 	work := repowork.Work{
 		Flow:  func() flow.Flow { return pair.Pipeline(s.Project, s.Roles) },
-		Ready: s.ready, Describe: s.describe, Verdicts: s.verdicts, Publish: s.publish,
+		Ready: s.ready, Describe: s.describe, Opener: s.opener, Verdicts: s.verdicts, Publish: s.publish,
 		Base: gatekeeper.Base{Inherited: true, Broken: true, RecipeCommit: repair.Head},
 		Also: s.noteSteeringHeard, Fail: s.fail,
 	}

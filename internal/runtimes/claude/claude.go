@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/proc"
@@ -90,7 +89,7 @@ func (r Runtime) run(ctx context.Context, req agent.Request, c call) (agent.Resu
 	complaints := proc.NewCapture(harness.MaxComplaintBytes)
 	err = r.Site.Run(ctx, proc.Spec{
 		Argv: r.arguments(req), Dir: req.Dir, Env: c.environ,
-		Stdin:  strings.NewReader(req.Prompt),
+		Stdin:  input(req),
 		Stdout: lines, Stderr: io.MultiWriter(complaints, req.Log),
 		Timeout: req.Timeout, Silence: req.Silence, Finished: seen.finished,
 	})
@@ -149,6 +148,12 @@ func (r Runtime) arguments(req agent.Request) []string {
 	if len(r.Site.Opened) > 0 {
 		// These can then reach no more than the shell. Adding a folder would bring in its CLAUDE.md.
 		argv = append(argv, "--allowedTools="+readingTools+",Edit,Write")
+	}
+	if req.AttachmentDir != "" {
+		argv = append(argv, "--add-dir="+req.AttachmentDir)
+	}
+	if len(req.Images) > 0 {
+		argv = append(argv, "--input-format=stream-json")
 	}
 	if req.Session != "" {
 		argv = append(argv, "--resume="+req.Session)

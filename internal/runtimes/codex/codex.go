@@ -144,6 +144,11 @@ func (r Runtime) arguments(req agent.Request) []string {
 	if len(req.Schema) > 0 {
 		argv = append(argv, "--output-schema="+filepath.Join(r.Site.StateDir, schemaFile))
 	}
+	for _, image := range req.Images {
+		if !strings.Contains(image.Path, ",") { // it splits at commas; the agent can still open the file
+			argv = append(argv, "--image="+image.Path)
+		}
+	}
 	if req.Session != "" {
 		argv = append(argv, "resume", "--", parseSession(req.Session).thread)
 	}

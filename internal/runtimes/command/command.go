@@ -94,7 +94,7 @@ func (r Runtime) run(ctx context.Context, req agent.Request, environ []string) (
 	reply, complaints := proc.NewCapture(maxReplyBytes), proc.NewCapture(harness.MaxComplaintBytes)
 	err := r.Site.Run(ctx, proc.Spec{
 		Argv: r.Settings.Argv, Dir: req.Dir,
-		Env: append(environ,
+		Env: append(slices.Concat(environ, attachmentVariables(req)),
 			"OPENSWARM_ROLE="+req.Role, "OPENSWARM_MODEL="+req.Model,
 			"OPENSWARM_TASK_ID="+req.TaskID, "OPENSWARM_ITERATION="+strconv.Itoa(req.Iteration)),
 		Stdin:  strings.NewReader(req.Prompt),
@@ -116,6 +116,15 @@ func (r Runtime) run(ctx context.Context, req agent.Request, environ []string) (
 	return result, &agent.Failure{
 		Kind: agent.FailedWork, Message: strings.TrimSpace(fmt.Sprintf("%v\n%s", err, complaints)),
 	}
+}
+
+// attachmentVariables name the folder of the task's files and, one to a line, the images that a model can be sent.
+func attachmentVariables(req agent.Request) []string {
+	var images []string
+	for _, image := range req.Images {
+		images = append(images, image.Path)
+	}
+	return []string{"OPENSWARM_ATTACHMENTS=" + req.AttachmentDir, "OPENSWARM_IMAGES=" + strings.Join(images, "\n")}
 }
 
 // Account names the providers behind the gateway. Its Payer is empty if there are none.

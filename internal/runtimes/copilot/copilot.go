@@ -141,6 +141,12 @@ func (r Runtime) arguments(req agent.Request) []string {
 		argv, servers = append(argv, "--trust-folder"), append(servers, repositoryServers(req.Dir)...)
 	}
 	argv = append(argv, "--available-tools="+strings.Join(slices.Concat(tools, servers), ","))
+	if req.AttachmentDir != "" {
+		argv = append(argv, "--add-dir="+req.AttachmentDir)
+	}
+	for _, image := range req.Images {
+		argv = append(argv, "--attachment="+image.Path)
+	}
 	if req.Model != "" {
 		argv = append(argv, "--model="+req.Model)
 	}

@@ -85,7 +85,8 @@ func (r Runtime) settings(req agent.Request, chosen choice) []byte {
 	if chosen.definition != nil {
 		providers[chosen.provider] = *chosen.definition
 	}
-	return fmt.Appendf(nil, settingsFormat, harness.Encode(tools), len(r.Site.Opened) == 0,
+	workspaceOnly := len(r.Site.Opened) == 0 && req.AttachmentDir == "" // it cannot open just one more folder
+	return fmt.Appendf(nil, settingsFormat, harness.Encode(tools), workspaceOnly,
 		reference.ReplaceAll(harness.Encode(servers), []byte("$$$0")),
 		harness.Encode(providers), harness.Encode(pluginsFor(chosen, req.Dir)),
 		harness.Encode(filepath.Join(r.Site.StateDir, "log")))

@@ -163,6 +163,17 @@ function followLog(log) {
 }
 
 /**
+ * Finds a file that the server would refuse, but only after all of it had been sent.
+ * @param {HTMLFormElement} form
+ * @returns {File | undefined}
+ */
+function oversizedFile(form) {
+  const input = form.querySelector("input[type=file]");
+  if (!(input instanceof HTMLInputElement)) return undefined;
+  return [...(input.files ?? [])].find((file) => file.size > Number(input.dataset.maxBytes));
+}
+
+/**
  * Sends a form without leaving the page, so that a refusal loses nothing that was typed.
  * @param {HTMLFormElement} form
  * @param {HTMLElement | null} button
@@ -177,7 +188,13 @@ async function submit(form, button) {
     return;
   }
   if (button?.dataset.confirm && !confirm(button.dataset.confirm)) return;
-  const body = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+  const oversized = oversizedFile(form);
+  if (oversized) {
+    complain(`${oversized.name} is over the limit. Attach a smaller file, or only the part that matters.`);
+    return;
+  }
+  const data = new FormData(form);
+  const body = form.enctype === "multipart/form-data" ? data : new URLSearchParams([...data].map(([name, value]) => [name, String(value)]));
   // A text may have changed unnoticed. The refusal says so, and the next approval is for the new one.
   const version = form.querySelector("input[name=version]");
   if (version) body.set("version", shownVersions.get(version) ?? "");
