@@ -23,6 +23,7 @@ func TestOpenIsSafeToRepeat(t *testing.T) {
 	want := fakegithub.PullRequest{
 		Repository: "acme/api", Number: 1, URL: first, Head: "fix", Base: "main", Title: fix.Title, Body: fix.Body,
 		Author: fakegithub.TokenUser, State: fakegithub.Open, HeadSHA: f.origin.Head("fix"),
+		CreatedAt: f.origin.PullRequest(1).CreatedAt,
 	}
 	if got := f.PullRequests(); len(got) != 2 || !reflect.DeepEqual(got[0], want) || again != first {
 		t.Errorf("got %+v and then %s, want %+v both times", got, again, want)
@@ -107,7 +108,7 @@ func TestPullFollowsItsBranches(t *testing.T) {
 	opened := f.origin.OpenPull(fakegithub.PullRequest{Head: "fix", Title: "T", Body: "B", Author: "ann", Draft: true, Labels: []string{"swarm:fix"}})
 	want := codehost.Pull{
 		Number: 1, URL: opened.URL, Title: "T", Body: "B", Author: "ann", State: codehost.PullOpen, Draft: true,
-		Labels: []string{"swarm:fix"}, Head: "fix", HeadSHA: opened.HeadSHA, Base: "main",
+		Labels: []string{"swarm:fix"}, Head: "fix", HeadSHA: opened.HeadSHA, Base: "main", CreatedAt: opened.CreatedAt,
 	}
 	equal(t, "the first read", read(), want)
 	equal(t, "the second read", read().Conflict, codehost.NoConflict)
