@@ -12,25 +12,33 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-const attachedLog = "The answer came out as 41."
+const (
+	attachedLog = "The answer came out as 41."
+	// awkwardDataDir has characters at which a program might end a path.
+	awkwardDataDir = "/my data (1)"
+)
+
+// takesImagesWithPrompt is false for a program that sends an image only when its agent reads the file.
+func takesImagesWithPrompt(a realAgent) bool { return a.adapter != "gemini" && a.adapter != "openclaw" }
 
 // runWithAttachments does a task with a screenshot and a log, which must succeed.
 func (w *world) runWithAttachments() {
 	w.t.Helper()
+	w.env = append(w.env, "OPENSWARM_HOME="+w.dir.Dir+awkwardDataDir, "OPENSWARM_CONFIG="+w.dir.Dir+"/.openswarm/config.yaml")
 	w.dir.Write(files{"shot.png": string(w.screenshot()), "crash.log": attachedLog + "\n"})
 	w.run(task.Succeeded, "", "--attach", w.dir.Dir+"/shot.png", "--attach", w.dir.Dir+"/crash.log")
 }
 
 // attached returns the path of a file of the first task.
 func (w *world) attached(name string) string {
-	return w.dir.Dir + "/.openswarm/tasks/T1/private/attachments/" + name
+	return w.dir.Dir + awkwardDataDir + "/tasks/T1/private/attachments/" + name
 }
 
 func TestRealAgentSendsTheScreenshotAndReadsTheLog(t *testing.T) {
 	forEachAgent(t, func(t *testing.T, a realAgent) {
 		w := newSandboxedWorld(t)
 		looks := []fakemodel.Reply{fakemodel.Read(w.attached("02-crash.log"))}
-		if a.adapter == "openclaw" { // it takes no image with a prompt
+		if !takesImagesWithPrompt(a) {
 			looks = append(looks, fakemodel.Read(w.attached("01-shot.png")))
 		}
 		model := w.cast(a, func(req fakemodel.Request) fakemodel.Reply {
@@ -61,8 +69,8 @@ func TestRealAgentSendsTheScreenshotAndReadsTheLog(t *testing.T) {
 
 func TestRealAgentGoesOnWhenItsModelTakesNoImages(t *testing.T) {
 	forEachAgent(t, func(t *testing.T, a realAgent) {
-		if a.adapter == "openclaw" {
-			return // it sends no image unless the agent asks for one
+		if !takesImagesWithPrompt(a) {
+			return
 		}
 		w := newSandboxedWorld(t)
 		w.set("reviewer", "{enabled: false}")

@@ -122,3 +122,19 @@ func TestTheDashboardAndDiscordTakeAttachments(t *testing.T) {
 	equal(w, "what the Worker read", w.dir.Read("read-T2-worker"), log.Text)
 	equal(w, "the tasks", len(w.tasks()), 2)
 }
+
+func TestASubtaskAndARepairGetTheFilesOfTheirTask(t *testing.T) {
+	t.Parallel()
+	w := newPullWorld(t, "")
+	w.set("draft", "{enabled: true}")
+	w.hub.SetCI(`[ $GITHUB_REF_NAME = main -o -e lint.ok ]`) // no subtask writes that file
+	w.splitting(script{planner: plans("1", "2"), worker: readsAttachments + `case $OPENSWARM_TASK_ID in
+		T1.*) ` + writesItsPart + ` ;; *) : >lint.ok ;; esac`})
+	w.dir.Write(files{"crash.log": "It said 41.\n"})
+	w.cli("task", "add", "Fix the answer", "--attach", w.dir.Dir+"/crash.log")
+	w.start()
+	w.waitFor("the repair's Worker", func() bool { return w.dir.Read("read-T2-worker") != "" })
+	equal(w.world, "what the repair read", w.dir.Read("read-T2-worker"), "It said 41.\n")
+	equal(w.world, "what the subtask read", w.dir.Read("read-T1.2-worker"), "It said 41.\n")
+	equal(w.world, "the repair's source", w.show("T2").Source, task.FromPullRequest)
+}

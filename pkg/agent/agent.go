@@ -35,7 +35,7 @@ type Request struct {
 	Dir string
 	// AttachmentDir, if set, is a folder outside Dir that the agent's own file tools must be able to read.
 	AttachmentDir string
-	// Images go to the model with the prompt, in the way that the runtime has for that.
+	// Images go to the model with the prompt, where the runtime can. Elsewhere the agent has to read their files.
 	Images []Image
 	// ReadOnly withholds the tools that change files, where the runtime can.
 	ReadOnly bool

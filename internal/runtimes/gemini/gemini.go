@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -81,7 +80,7 @@ func (r Runtime) run(ctx context.Context, conn harness.Connection, user user, bi
 	err = r.Site.Run(ctx, proc.Spec{
 		Argv: r.arguments(req), Dir: req.Dir, Env: environ,
 		// The blank line keeps a prompt that starts with a slash from being taken for a command.
-		Stdin:  strings.NewReader("\n" + req.Prompt + references(req.Images)),
+		Stdin:  strings.NewReader("\n" + req.Prompt),
 		Stdout: events, Stderr: io.MultiWriter(stderr, complaints),
 		Timeout: req.Timeout, Silence: req.Silence, Finished: seen.finished,
 	})
@@ -144,6 +143,7 @@ func (r Runtime) arguments(req agent.Request) []string {
 	} else {
 		argv = append(argv, "--approval-mode=yolo")
 	}
+	// The agent reads images itself: a reference such as "@shot.png" in the prompt does not send one.
 	for _, path := range slices.Concat(r.Site.Opened, []string{req.AttachmentDir}) {
 		if info, err := os.Stat(path); err == nil && info.IsDir() && !strings.Contains(path, ",") { // it splits at commas
 			argv = append(argv, "--include-directories="+path)
@@ -156,16 +156,4 @@ func (r Runtime) arguments(req agent.Request) []string {
 		argv = append(argv, "--resume="+req.Session)
 	}
 	return argv
-}
-
-// endsReference matches the characters at which Gemini CLI ends a path after "@", unless they are escaped.
-var endsReference = regexp.MustCompile(`[\s,;!?()\[\]{}'"\\]`)
-
-// references returns the end of a prompt that makes Gemini CLI send the images along.
-func references(images []agent.Image) string {
-	var text strings.Builder
-	for _, image := range images {
-		text.WriteString("\n@" + endsReference.ReplaceAllString(image.Path, `\$0`))
-	}
-	return text.String()
 }
