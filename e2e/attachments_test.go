@@ -138,3 +138,13 @@ func TestASubtaskAndARepairGetTheFilesOfTheirTask(t *testing.T) {
 	equal(w.world, "what the subtask read", w.dir.Read("read-T1.2-worker"), "It said 41.\n")
 	equal(w.world, "the repair's source", w.show("T2").Source, task.FromPullRequest)
 }
+
+func TestAWorkflowsAgentGetsTheAttachedFiles(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.define(buildStep)
+	w.team(team{"dev": readsAttachments + `echo 42 >answer.txt; ok "CHANGES: Changed it."`})
+	w.dir.Write(files{"crash.log": "It said 41.\n"})
+	w.attend(task.Succeeded, "", "workflow", "run", "mine", "Fix it", "--wait", "--attach", w.dir.Dir+"/crash.log")
+	equal(w, "what the agent read", w.dir.Read("read-T1-dev"), "It said 41.\n")
+}

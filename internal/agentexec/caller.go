@@ -133,7 +133,8 @@ func (c Caller) run(ctx context.Context, call Call) (agent.Result, error) {
 		return c.run(ctx, call)
 	}
 	if imagesWereRefused(call, result, err) {
-		c.Log.Printf("Going on without showing the images, since they were refused: %s\n", c.Engine.Secrets.Clean(err.Error()))
+		c.Log.Printf("Going on without showing the images, since they were refused: %s\n",
+			c.Engine.Secrets.Clean(err.Error()))
 		call.Images, call.Prompt = nil, call.Prompt+imagesRefusedNote
 		return c.run(ctx, call)
 	}

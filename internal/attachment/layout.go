@@ -146,7 +146,8 @@ func prompt(listing []string, leftOut []File) string {
 	}
 	if len(leftOut) > 0 {
 		text += "\nThese files of the task were left out. Do not try to fetch them, and do not guess what they show. " +
-			"If the work depends on one, say so in your reply.\n\n" + flow.Quote("files left out", listLeftOut(leftOut)) + "\n"
+			"If the work depends on one, say so in your reply.\n\n" +
+			flow.Quote("files left out", listLeftOut(leftOut)) + "\n"
 	}
 	return text
 }

@@ -47,7 +47,9 @@ func FromPaths(paths []string) ([]Offer, error) {
 			return nil, refuse(path, err)
 		}
 		if info.IsDir() {
-			return nil, &RefusedError{Text: "cannot attach " + path + ": it is a folder; attach its files, or an archive of it"}
+			return nil, &RefusedError{
+				Text: "cannot attach " + path + ": it is a folder; attach its files, or an archive of it",
+			}
 		}
 		open := func(context.Context) (io.ReadCloser, error) { return os.Open(path) }
 		offers = append(offers, Offer{Name: filepath.Base(path), Size: info.Size(), Open: open})

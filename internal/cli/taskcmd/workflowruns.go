@@ -70,6 +70,7 @@ func (s Commands) runWorkflowCommand() *cobra.Command {
 	command.Flags().StringVar(&request.NotifyURL, "notify-url", "",
 		"post each event to this `address`, in place of the workflow's own")
 	command.Flags().BoolVar(&wait, "wait", false, waitHelp)
+	addAttachFlag(command, &request.Files)
 	return command
 }
 
