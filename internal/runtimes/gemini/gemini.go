@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
@@ -142,7 +143,8 @@ func (r Runtime) arguments(req agent.Request) []string {
 	} else {
 		argv = append(argv, "--approval-mode=yolo")
 	}
-	for _, path := range r.Site.Opened {
+	// The agent reads images itself: a reference such as "@shot.png" in the prompt does not send one.
+	for _, path := range slices.Concat(r.Site.Opened, []string{req.AttachmentDir}) {
 		if info, err := os.Stat(path); err == nil && info.IsDir() && !strings.Contains(path, ",") { // it splits at commas
 			argv = append(argv, "--include-directories="+path)
 		}
