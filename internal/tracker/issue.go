@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/pkg/runner"
+	"github.com/openswarm/openswarm/pkg/task"
 )
 
 // StateGone is the [Issue.State] of an issue that is archived or deleted. Restoring it then counts as a change.
@@ -19,6 +20,9 @@ type Issue struct {
 	// URL is where a person can see the issue. It is required.
 	URL         string
 	Title, Body string
+	// Uploads are the files that come with Body, at a tracker that is a [Downloader]. Neither their addresses nor Body
+	// may have a signature that changes between reads, since that would void the task's approval.
+	Uploads []task.Attachment
 
 	// Scope is the team or repository that has the issue, in the adapter's own terms. Only the adapter reads it.
 	Scope string
@@ -29,8 +33,9 @@ type Issue struct {
 	// Targets is zero for an issue whose scope is not configured.
 	Targets Targets
 
-	// Assigned says that a person has the issue, which keeps OpenSwarm from taking it over while it is in progress.
-	Assigned bool
+	// Assignee is the id of the person who has the issue, or of all of them in one text. It is empty if nobody has.
+	// An assignee keeps OpenSwarm from taking the issue while it is in progress.
+	Assignee string
 	Labels   []Label
 	// Project is the name of the issue's project at the tracker, if it has one. The issue goes to the repository of that
 	// name, or to the one that the config maps it to. A label "repo:NAME" chooses too. With only one repository allowed,
@@ -43,15 +48,79 @@ type Issue struct {
 	Priority int
 	// Due may be zero. CreatedAt is required.
 	Due, CreatedAt time.Time
-	// Blockers has the identifiers of the open issues that block this one, sorted.
-	Blockers     []string
+	// Blockers are the issues that block this one or once did, sorted by identifier.
+	Blockers     []Blocker
 	OpenChildren bool
+	// Parent is zero for an issue that is no sub-issue.
+	Parent Parent
+	// Links are what the issue refers to at other services, such as an error report or a design.
+	Links []task.Link
 	// Comments are oldest first.
 	Comments []Comment
 
 	// Endorsement is nil at a tracker where only members can write.
 	Endorsement *Endorsement
+
+	// Delegated says that the issue is with OpenSwarm's own user, at a tracker where it has one.
+	Delegated bool
+	// HandOver is zero unless someone has turned to that user about the issue.
+	HandOver HandOver
 }
+
+// Blocker is an issue that has to be done before another.
+type Blocker struct {
+	Key, Identifier, Title string
+	// State is what people call its state, such as "Done" or "Canceled".
+	State  string
+	Closed bool
+}
+
+// Parent is the issue of which another is a sub-issue.
+type Parent struct {
+	Key, Identifier, Title, Body string
+	// Uploads are as in [Issue.Uploads].
+	Uploads []task.Attachment
+}
+
+// HandOver is the latest act by which anyone but an outsider has turned to OpenSwarm's own user about an issue:
+// a delegation that still stands, a mention, or a message in a session.
+type HandOver struct {
+	// At is by the tracker's clock. A later act has a later time.
+	At time.Time
+	By Actor
+	// Stop says that the act asks OpenSwarm to stop.
+	Stop bool
+	// MovedSince says that the issue's state has changed after the act, whoever changed it.
+	MovedSince bool
+	// EditedSince says that anyone who is not [Allowed] has changed the title or the body after the act.
+	EditedSince bool
+}
+
+// Actor is whoever has done something to an issue.
+type Actor struct {
+	Name string
+	Role Role
+}
+
+// Role says how far an actor is trusted.
+type Role int
+
+// The roles.
+const (
+	// Outsider is anyone who is no member or has no write access, or whose access cannot be told.
+	// It includes a bot that speaks for such a person.
+	Outsider Role = iota
+	// Bot is an integration, an automation or another agent.
+	Bot
+	Member
+	// Allowed is a member whom the config's allowedUsers names.
+	Allowed
+	// Self is OpenSwarm's own user. It is never the owner of a personal key.
+	Self
+)
+
+// IsMember reports whether the actor is a person who belongs to the team.
+func (a Actor) IsMember() bool { return a.Role == Member || a.Role == Allowed }
 
 // Targets are the states into which OpenSwarm moves an issue. Only InReview may be empty.
 type Targets struct {
@@ -59,7 +128,6 @@ type Targets struct {
 }
 
 // Endorsement says who stands behind an issue, at a tracker where outsiders can write too.
-// An outsider is anyone without write access, or whose access cannot be told.
 type Endorsement struct {
 	// ID identifies the latest event that added [Info.Label].
 	// It is empty if there is no such event, or if an outsider added the label.
@@ -87,11 +155,13 @@ func (i Issue) HasLabel(name string) bool {
 	return slices.ContainsFunc(i.Labels, func(label Label) bool { return label.IsCalled(name) })
 }
 
-// Comment is a remark on an issue.
+// Comment is a remark on an issue, or a message in one of its sessions.
 type Comment struct {
-	// ID is the [NewComment.ID] of a comment that OpenSwarm wrote. For any other comment, it does not matter.
-	ID           string
-	Author, Body string
-	// ByOutsider keeps the comment from agents. See [Endorsement].
-	ByOutsider bool
+	// ID is the [NewComment.ID] of a comment that OpenSwarm wrote. Any other has an id that never changes.
+	ID     string
+	Author Actor
+	Body   string
+	// Uploads are as in [Issue.Uploads].
+	Uploads   []task.Attachment
+	CreatedAt time.Time
 }

@@ -105,15 +105,20 @@ func (s *Syncer) candidate(issue Issue, past history) runner.Candidate {
 	candidate := runner.Candidate{
 		Source: s.Source(), Key: issue.Key, Identifier: issue.Identifier, URL: issue.URL,
 		Text:     task.Text{Title: issue.Title, Body: issue.Body},
-		Progress: cmp.Or(issue.Progress, runner.NotReady), Assigned: issue.Assigned, TrackerProject: issue.Project, Repository: issue.Repository,
+		Progress: cmp.Or(issue.Progress, runner.NotReady), Assigned: issue.Assignee != "", TrackerProject: issue.Project, Repository: issue.Repository,
 		SourceTitle: s.info.Title, RequiredLabel: s.info.Label, RequiredLabelKey: s.info.LabelKey,
 		Objection: objectionTo(issue, past.memory, s.info.Label),
 		Priority:  issue.Priority, Due: issue.Due, CreatedAt: issue.CreatedAt,
-		Blockers: issue.Blockers, OpenChildren: issue.OpenChildren && !past.split,
+		OpenChildren: issue.OpenChildren && !past.split,
 		Record: runner.Record{
 			Claimed: past.unsettled || issue.State == past.memory.WorkingState,
 			Revived: past.memory.Touched && !past.unsettled,
 		},
+	}
+	for _, blocker := range issue.Blockers {
+		if !blocker.Closed {
+			candidate.Blockers = append(candidate.Blockers, blocker.Identifier)
+		}
 	}
 	// Our own label must not hold back a task that a person has started again.
 	startedAgain := past.memory.Touched || !past.status.GivenUp()
@@ -135,8 +140,8 @@ func commentsForAgents(ctx context.Context, tx *store.Tx, issue Issue) ([]task.C
 		if err != nil {
 			return nil, err
 		}
-		if !ours && !comment.ByOutsider {
-			comments = append(comments, task.Comment{Author: cmp.Or(comment.Author, "unknown"), Body: comment.Body})
+		if !ours && comment.Author.Role != Outsider {
+			comments = append(comments, task.Comment{Author: cmp.Or(comment.Author.Name, "unknown"), Body: comment.Body})
 		}
 	}
 	return comments, nil

@@ -53,19 +53,6 @@ type Tracker interface {
 	Comment(ctx context.Context, comment NewComment) error
 }
 
-// PullLinker is a [Tracker] that shows an issue's pull request only if it is told of it.
-type PullLinker interface {
-	LinkPull(ctx context.Context, issueKey, url string) error
-}
-
-// SubIssuer is a [Tracker] that can mirror subtasks. At any other tracker, only the parent's issue is written to.
-type SubIssuer interface {
-	// CreateSubIssue creates an issue, unless one with its key exists, and returns it.
-	CreateSubIssue(ctx context.Context, issue NewSubIssue) (Issue, error)
-	// Block records that one sub-issue waits for another.
-	Block(ctx context.Context, blockerKey, blockedKey string) error
-}
-
 // NewComment is a comment to write.
 type NewComment struct {
 	// ID is a version 4 UUID. It comes back as [Comment.ID].
@@ -73,15 +60,6 @@ type NewComment struct {
 	IssueKey string
 	// Body is Markdown.
 	Body string
-}
-
-// NewSubIssue is an issue to create under another, in the parent's [Targets.Todo].
-type NewSubIssue struct {
-	// Key is a version 4 UUID, by which [Tracker.Issues] finds the new issue.
-	Key    string
-	Parent Issue
-	// Body is Markdown.
-	Title, Body string
 }
 
 // Error is a failure of a tracker or of its config, worded for a person.

@@ -3,7 +3,6 @@
 package task
 
 import (
-	"fmt"
 	"time"
 )
 
@@ -94,35 +93,4 @@ type Check struct {
 	// Passed is false for a gate that was off, too.
 	Passed bool   `json:"passed"`
 	Detail string `json:"detail"`
-}
-
-// Text is what a task asks for, and what an approval covers.
-type Text struct {
-	Title    string    `json:"title"`
-	Body     string    `json:"body"`
-	Comments []Comment `json:"comments,omitempty"`
-	// Attachments may be more than [MaxAttachments]. The agents then get the first ones.
-	Attachments []Attachment `json:"attachments,omitempty"`
-}
-
-// Comment is a person's remark on a task at its source.
-type Comment struct {
-	Author string `json:"author"`
-	Body   string `json:"body"`
-}
-
-// MaxTextBytes bounds the title, body and comments of a task together.
-const MaxTextBytes = 1 << 20
-
-// CheckSize returns an error for text over [MaxTextBytes].
-func (t Text) CheckSize() error {
-	size := len(t.Title) + len(t.Body)
-	for _, comment := range t.Comments {
-		size += len(comment.Body)
-	}
-	if size > MaxTextBytes {
-		return fmt.Errorf("the task's text is over the limit of %d MiB; "+
-			"shorten it, or put the detail in a file of the repository", MaxTextBytes>>20)
-	}
-	return nil
 }

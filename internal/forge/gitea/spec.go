@@ -52,11 +52,17 @@ type Config struct {
 	config.CodeHost
 	URL   string `yaml:"url"`
 	Label string `yaml:"label"`
+	// AllowedUsers are logins, or "*" for every writer.
+	AllowedUsers config.OneOrMany `yaml:"allowedUsers"`
 }
 
 // Validate implements [config.Section].
 func (c *Config) Validate(check config.Checker) {
 	c.URL, c.Label = tidyURL(c.URL), strings.TrimSpace(c.Label)
+	c.AllowedUsers = config.SplitAtCommas(c.AllowedUsers...)
+	for i, login := range c.AllowedUsers {
+		c.AllowedUsers[i] = strings.TrimPrefix(login, "@")
+	}
 	check.URL("url", c.URL)
 	if c.On() && c.URL == "" {
 		check.Fail("", "url is missing; set it to the server's address, such as https://gitea.example.com")
@@ -79,8 +85,9 @@ func openHost(deps integration.Deps) (codehost.Host, error) {
 
 func openTracker(deps integration.Deps) (tracker.Tracker, error) {
 	cfg := config.SectionOf[*Config](deps.Config)
-	opts := giteatracker.Options{URL: cfg.URL, Token: deps.Token, Repos: cfg.Repos, Label: cfg.Label}
-	return giteatracker.New(opts), nil
+	return giteatracker.New(giteatracker.Options{
+		URL: cfg.URL, Token: deps.Token, Repos: cfg.Repos, Label: cfg.Label, AllowedUsers: cfg.AllowedUsers,
+	}), nil
 }
 
 func readWebhook(body []byte) (inbound.Hint, error) {

@@ -28,6 +28,8 @@ type Options struct {
 	Repos []string
 	// Label is the label that an issue must have to be taken.
 	Label string
+	// AllowedUsers are the logins of the writers who are [tracker.Allowed]. Without any, that is the token's user.
+	AllowedUsers []string
 }
 
 // Tracker has the issues of the configured repositories. An issue's scope is its
@@ -38,7 +40,11 @@ type Tracker struct {
 	creating sync.Mutex
 }
 
-var _ tracker.Tracker = (*Tracker)(nil)
+var (
+	_ tracker.Tracker    = (*Tracker)(nil)
+	_ tracker.Downloader = (*Tracker)(nil)
+	_ tracker.Historian  = (*Tracker)(nil)
+)
 
 // New returns the tracker. It makes no request.
 func New(opts Options) *Tracker {
@@ -96,8 +102,10 @@ func (t *Tracker) Issues(ctx context.Context, keys []string) ([]tracker.Issue, e
 	return issues, nil
 }
 
+func (t *Tracker) client() api.Client { return api.Client{URL: t.opts.URL, Token: t.opts.Token()} }
+
 func (t *Tracker) repository(name string) api.Repository {
-	return api.Repository{Client: api.Client{URL: t.opts.URL, Token: t.opts.Token()}, Name: name}
+	return api.Repository{Client: t.client(), Name: name}
 }
 
 func keyOf(repository string, number int) string { return fmt.Sprintf("%s#%d", repository, number) }

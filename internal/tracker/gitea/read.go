@@ -38,6 +38,7 @@ type issueJSON struct {
 	Assignees  []api.User  `json:"assignees"`
 	Due        time.Time   `json:"due_date"`
 	CreatedAt  time.Time   `json:"created_at"`
+	Assets     []api.Asset `json:"assets"`
 	Pull       *struct{}   `json:"pull_request"`
 	Repository struct {
 		FullName string `json:"full_name"`
@@ -58,12 +59,15 @@ type reader struct {
 	configured bool
 	label      string
 	writers    *api.Writers
+	// allowed is filled in when it is first needed, if the config has none.
+	allowed *[]string
 }
 
 func (t *Tracker) reader(name string) reader {
 	repo := t.repository(name)
 	return reader{
 		repo: repo, configured: slices.Contains(t.opts.Repos, name), label: t.opts.Label, writers: repo.Writers(),
+		allowed: new(t.opts.AllowedUsers),
 	}
 }
 
@@ -121,9 +125,14 @@ func (r reader) outline(found issueJSON) tracker.Issue {
 	issue := tracker.Issue{
 		Key: keyOf(r.repo.Name, found.Number), Identifier: found.identifier(), URL: found.URL,
 		Title: found.Title, Body: found.Body, Scope: r.repo.Name, Repository: api.Qualify(r.repo.Name),
-		Assigned: len(found.Assignees) > 0, Due: found.Due, CreatedAt: found.CreatedAt,
+		Uploads: r.uploads(found.Assets), Due: found.Due, CreatedAt: found.CreatedAt,
 		Endorsement: &tracker.Endorsement{},
 	}
+	var assignees []string
+	for _, user := range found.Assignees {
+		assignees = append(assignees, user.Login)
+	}
+	issue.Assignee = strings.Join(slices.Sorted(slices.Values(assignees)), " ")
 	for _, label := range found.Labels {
 		issue.Labels = append(issue.Labels, newLabel(label))
 	}
@@ -165,34 +174,6 @@ func (r reader) complete(ctx context.Context, found issueJSON) (tracker.Issue, e
 	return issue, err
 }
 
-func (r reader) endorsement(ctx context.Context, found issueJSON) (*tracker.Endorsement, error) {
-	type event struct {
-		ID    int64     `json:"id"`
-		Type  string    `json:"type"`
-		User  api.User  `json:"user"`
-		Label api.Label `json:"label"`
-		// Body is "1" where the label was added, and empty where it was removed.
-		Body string `json:"body"`
-	}
-	call := issueCall(r.repo, found.Number, "/timeline", "read the history of")
-	timeline, err := api.Get[[]event](ctx, r.repo.Client, call)
-	if err != nil {
-		return nil, err
-	}
-	var latest event
-	for _, e := range timeline {
-		if e.Type == "label" && e.ID > latest.ID && newLabel(e.Label).IsCalled(r.label) {
-			latest = e
-		}
-	}
-	labellerWrites, err := r.writers.Has(ctx, latest.User.Author())
-	if err != nil || !labellerWrites || latest.Body != "1" {
-		return &tracker.Endorsement{}, err
-	}
-	authorWrites, err := r.writers.Has(ctx, found.Author())
-	return &tracker.Endorsement{ID: strconv.FormatInt(latest.ID, 10), OutsiderCanEdit: !authorWrites}, err
-}
-
 func (r reader) comments(ctx context.Context, number int) ([]tracker.Comment, error) {
 	listed, err := r.repo.Comments(ctx, number)
 	if err != nil {
@@ -200,28 +181,32 @@ func (r reader) comments(ctx context.Context, number int) ([]tracker.Comment, er
 	}
 	var comments []tracker.Comment
 	for _, said := range listed {
-		writes, err := r.writers.Has(ctx, said.Author())
+		author, err := r.actor(ctx, said.Author())
 		if err != nil {
 			return nil, err
 		}
 		body, id := marker.Cut(said.Body)
-		comments = append(comments, tracker.Comment{ID: id, Author: said.Author(), Body: body, ByOutsider: !writes})
+		comments = append(comments, tracker.Comment{
+			ID: cmp.Or(id, strconv.FormatInt(said.ID, 10)), Author: author, Body: body,
+			Uploads: r.uploads(said.Assets), CreatedAt: said.CreatedAt,
+		})
 	}
 	return comments, nil
 }
 
-func (r reader) blockers(ctx context.Context, number int) ([]string, error) {
+func (r reader) blockers(ctx context.Context, number int) ([]tracker.Blocker, error) {
 	call := issueCall(r.repo, number, "/dependencies", "read the dependencies of")
 	dependencies, err := api.List[issueJSON](ctx, r.repo.Client, call)
 	if codehost.IsKind(err, codehost.NotFound) { // the repository has dependencies turned off
 		return nil, nil
 	}
-	var blockers []string
+	var blockers []tracker.Blocker
 	for _, dependency := range dependencies {
-		if dependency.State != stateClosed {
-			blockers = append(blockers, dependency.identifier())
-		}
+		blockers = append(blockers, tracker.Blocker{
+			Key: strings.ToLower(dependency.identifier()), Identifier: dependency.identifier(), Title: dependency.Title,
+			State: dependency.State, Closed: dependency.State == stateClosed,
+		})
 	}
-	slices.Sort(blockers)
+	slices.SortFunc(blockers, func(a, b tracker.Blocker) int { return cmp.Compare(a.Identifier, b.Identifier) })
 	return blockers, err
 }

@@ -94,7 +94,7 @@ func TestOnlyTheLatestLabellingByAWriterEndorsesOnGitea(t *testing.T) {
 	r.Comment(triager, number, "Or as I say.")
 	r.Comment(r.Writer, number, "Add one.")
 	for _, comment := range read().Comments {
-		if comment.ByOutsider == (comment.Author == r.Writer) {
+		if comment.Author.IsMember() != (comment.Author.Name == r.Writer) {
 			t.Errorf("got %+v", comment)
 		}
 	}

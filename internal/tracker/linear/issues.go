@@ -21,8 +21,14 @@ func (flows workflows) issue(found linear.Issue) tracker.Issue {
 		Targets: tracker.Targets{
 			Todo: team.todo.ID, InProgress: team.inProgress.ID, InReview: team.review.ID, Done: team.done.ID,
 		},
-		Assigned: found.Assigned, Project: found.Project, Priority: found.Priority, Due: found.Due,
-		CreatedAt: found.CreatedAt, Blockers: found.Blockers, OpenChildren: found.OpenChildren,
+		Project: found.Project, Priority: found.Priority, Due: found.Due,
+		CreatedAt: found.CreatedAt, OpenChildren: found.OpenChildren,
+	}
+	if found.Assigned {
+		issue.Assignee = "someone"
+	}
+	for _, identifier := range found.Blockers {
+		issue.Blockers = append(issue.Blockers, tracker.Blocker{Identifier: identifier})
 	}
 	if found.Archived { // Linear keeps such an issue's state
 		issue.State = tracker.StateGone
@@ -32,7 +38,7 @@ func (flows workflows) issue(found linear.Issue) tracker.Issue {
 	}
 	for _, comment := range found.Comments {
 		issue.Comments = append(issue.Comments,
-			tracker.Comment{ID: comment.ID, Author: comment.Author, Body: comment.Body})
+			tracker.Comment{ID: comment.ID, Author: tracker.Actor{Name: comment.Author, Role: tracker.Member}, Body: comment.Body})
 	}
 	return issue
 }

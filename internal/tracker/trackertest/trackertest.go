@@ -103,8 +103,8 @@ func testIssuesAreRead(f fixture) {
 	f.Block(blocker, id)
 
 	issue := f.listed(id)
-	equal(f, "the issue", []any{issue.Title, issue.Body, issue.Progress, issue.State, issue.Blockers},
-		[]any{title, body, runner.Todo, issue.Targets.Todo, []string{blocker}})
+	equal(f, "the issue", []any{issue.Title, issue.Body, issue.Progress, issue.State, blockers(issue)},
+		[]any{title, body, runner.Todo, issue.Targets.Todo, []string{blocker + " First"}})
 	equal(f, "whether it has a URL and a CreatedAt", issue.URL != "" && !issue.CreatedAt.IsZero(), true)
 	if !issue.HasLabel("Workflow:Bug-Fix") {
 		f.t.Errorf("got the labels %+v, want one that is also called workflow:bug-fix", issue.Labels)
@@ -114,7 +114,7 @@ func testIssuesAreRead(f fixture) {
 	}
 	var said []string
 	for _, comment := range issue.Comments {
-		if comment.Author != "" && !comment.ByOutsider {
+		if comment.Author.Name != "" && comment.Author.IsMember() && comment.ID != "" && !comment.CreatedAt.IsZero() {
 			said = append(said, comment.Body)
 		}
 	}
@@ -124,7 +124,20 @@ func testIssuesAreRead(f fixture) {
 	blockerKey := f.listed(blocker).Key
 	f.Close(blocker)
 	equal(f, "a closed issue", f.read(blockerKey).Progress, runner.Closed)
-	equal(f, "the open blockers", len(f.read(issue.Key).Blockers), 0)
+	equal(f, "the blockers", blockers(f.read(issue.Key)), []string{blocker + " First, closed"})
+	equal(f, "the blocker's key", f.read(issue.Key).Blockers[0].Key, blockerKey)
+}
+
+func blockers(issue tracker.Issue) []string {
+	var described []string
+	for _, blocker := range issue.Blockers {
+		text := blocker.Identifier + " " + blocker.Title
+		if blocker.Closed && blocker.State != "" {
+			text += ", closed"
+		}
+		described = append(described, text)
+	}
+	return described
 }
 
 func testWritesAreSafeToRepeat(f fixture) {

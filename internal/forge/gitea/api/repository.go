@@ -60,6 +60,13 @@ type Comment struct {
 	Body      string    `json:"body"`
 	URL       string    `json:"html_url"`
 	CreatedAt time.Time `json:"created_at"`
+	Assets    []Asset   `json:"assets"`
+}
+
+// Asset is a file that was uploaded with an issue or a comment.
+type Asset struct {
+	Name string `json:"name"`
+	UUID string `json:"uuid"`
 }
 
 // RepositoryDetails are the settings of a repository, and the token's access to it.
