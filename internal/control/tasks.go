@@ -16,6 +16,7 @@ import (
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/agent"
+	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -80,6 +81,10 @@ type Detail struct {
 	Comments []task.Comment `json:"comments,omitempty"`
 	// Attachments are the task's own, without any that it inherits.
 	Attachments []task.Attachment `json:"attachments,omitempty"`
+	Background  task.Background   `json:"background,omitzero"`
+	Outsiders   task.Outsiders    `json:"outsiders,omitzero"`
+	// Held are the comments on the task's issue that wait for approval.
+	Held []runner.Remark `json:"held,omitempty"`
 	// Worktree is empty until the task has one, once it has been removed, and while it is on another machine.
 	Worktree   string      `json:"worktree,omitempty"`
 	BaseCommit string      `json:"baseCommit,omitempty"`
@@ -102,6 +107,13 @@ type Detail struct {
 	WasPublishing bool `json:"wasPublishing,omitempty"`
 }
 
+// Asked returns the task's text, without its title.
+func (d Detail) Asked() task.Text {
+	return task.Text{
+		Body: d.Body, Comments: d.Comments, Attachments: d.Attachments, Background: d.Background, Outsiders: d.Outsiders,
+	}
+}
+
 // AllowLine returns the line of the config that opens the refused hosts.
 func (d Detail) AllowLine() string { return egress.ConfigLine(d.RefusedHosts) }
 
@@ -121,6 +133,7 @@ func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
 		Attachments: text.Attachments, BaseCommit: t.Progress.BaseCommit, Usage: store.TotalUsage(calls), Events: events,
 		WasPublishing: t.Progress.Publication != nil, KeptWork: s.WorktreeOf(t).SalvageCommand(),
 		RefusedHosts: t.Progress.RefusedHosts, Base: t.Options.Base, After: t.Options.After, Follows: t.Options.Follows,
+		Background: text.Background, Outsiders: text.Outsiders, Held: t.Conversation.Held,
 	}
 	files, filesErr := s.store.SnapshotLocation(ctx, t.ID)
 	worktree := s.WorktreeOf(t)

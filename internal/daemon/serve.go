@@ -93,7 +93,7 @@ func (d *daemon) assemble(ctx context.Context) error {
 		return err
 	}
 	if len(d.services.trackers) > 0 {
-		nodeOptions.Reread = d.services.trackers.Reread
+		nodeOptions.Reread, nodeOptions.Download = d.services.trackers.Reread, d.services.trackers.Download
 	}
 	d.node, err = node.Join(ctx, d.Engine, nodeOptions)
 	if err != nil {

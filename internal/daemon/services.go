@@ -9,6 +9,7 @@ import (
 	"github.com/openswarm/openswarm/internal/chatops/bot"
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/control/overview"
 	"github.com/openswarm/openswarm/internal/integration"
 	"github.com/openswarm/openswarm/internal/notify"
 	"github.com/openswarm/openswarm/internal/outbox"
@@ -103,11 +104,17 @@ func (d *daemon) openServices(hosts codehost.Hosts) (*services, error) {
 		if err != nil {
 			return nil, err
 		}
-		syncer := tracker.NewSyncer(tracker.Options{Tracker: adapter, Store: d.store, Engine: d.Engine, Origins: origins})
+		syncer := tracker.NewSyncer(tracker.Options{Tracker: adapter, Engine: d.Engine, Origins: origins, Track: d.track})
 		s.trackers = append(s.trackers, syncer)
 		s.senders[syncer.Destination()], s.loops = syncer.Deliver, append(s.loops, syncer.Watch)
 	}
 	return s, nil
+}
+
+// track is [tracker.Options.Track].
+func (d *daemon) track(ctx context.Context, taskID string) (stages []string, position int, err error) {
+	progress, err := overview.For(d.Control).Progress(ctx, taskID)
+	return progress.Track, progress.Position, err
 }
 
 // addWatcher has one watcher read the pull requests of every code host, and deliver to those that are on.

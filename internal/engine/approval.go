@@ -2,12 +2,10 @@ package engine
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/openswarm/openswarm/internal/redact"
+	"github.com/openswarm/openswarm/internal/conversation"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -21,7 +19,7 @@ var preapprovedSources = []task.Source{
 // NeedsApproval reports whether a new run of t must wait for a person.
 func (tx *Txn) NeedsApproval(t *store.Task) bool {
 	exempt := slices.Contains(preapprovedSources, t.Source) || t.Progress.RunID != 0 || tx.Settings.IsAutoApproving()
-	return !exempt && t.Approval.ApprovedDigest != t.Approval.TextDigest
+	return !exempt && !isApproved(t)
 }
 
 func approvalReason(t *store.Task) task.Reason {
@@ -38,44 +36,21 @@ func (tx *Txn) RequestApproval(ctx context.Context, t *store.Task) error {
 	return tx.SaveAndRecord(ctx, t, task.EventApprovalRequested, t.Text)
 }
 
-// SetText stores what a task asks for, and reports whether that differs from before. The caller saves t.
-func (tx *Txn) SetText(ctx context.Context, t *store.Task, text task.Text) (changed bool, err error) {
-	text, digest := CleanText(tx.Secrets, text)
-	if digest == t.Approval.TextDigest {
-		return false, nil
-	}
-	t.Title, t.Approval.TextDigest, t.Progress.TopFiles = text.Title, digest, nil
-	return true, tx.SaveText(ctx, t.ID, text)
-}
-
-// CleanText returns text as it is stored, and the digest of what an approval covers.
-func CleanText(secrets *redact.Secrets, text task.Text) (cleaned task.Text, digest string) {
-	cleaned = task.Text{Title: secrets.Clean(text.Title), Body: secrets.Clean(text.Body)}
-	covered := []string{cleaned.Title, cleaned.Body}
-	for _, comment := range text.Comments {
-		comment = task.Comment{Author: secrets.Clean(comment.Author), Body: secrets.Clean(comment.Body)}
-		cleaned.Comments = append(cleaned.Comments, comment)
-		covered = append(covered, comment.Body)
-	}
-	for _, file := range text.Attachments {
-		file.Name, file.URL = secrets.Clean(file.Name), secrets.Clean(file.URL)
-		cleaned.Attachments = append(cleaned.Attachments, file)
-		covered = append(covered, "\xff"+file.Key()) // cleaned text is UTF-8, so no comment begins like this
-	}
-	// Cleaned text has no NUL, so the parts cannot run into one another.
-	return cleaned, fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(covered, "\x00"))))
-}
-
-// Approve allows a task to start, with its text as it is now. readAt is the chat service in which the person reads
-// requests, if any: they cannot approve text that is still on its way there.
+// Approve allows a task to start with its text as it is now, or passes on the comments that it holds. readAt is the
+// chat service in which the person reads requests, if any: they cannot approve text that is still on its way there.
 func (e *Engine) Approve(ctx context.Context, id, by string, readAt store.Destination) (store.Task, error) {
 	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error { return tx.approve(ctx, t, by, readAt) })
 }
 
-// ApproveText is [Engine.Approve], provided that the task's text still has the given digest.
-func (e *Engine) ApproveText(ctx context.Context, id, digest, by string) (store.Task, error) {
+// VersionOf stands for what an approval of t would cover.
+func VersionOf(t *store.Task) string {
+	return strings.Join(append([]string{t.Approval.TextDigest}, conversation.Keys(t.Conversation.Held)...), " ")
+}
+
+// ApproveText is [Engine.Approve], provided that the task still has the given [VersionOf].
+func (e *Engine) ApproveText(ctx context.Context, id, version, by string) (store.Task, error) {
 	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error {
-		if digest != t.Approval.TextDigest {
+		if version != VersionOf(t) {
 			return Refuse("the text of %s has just changed; read it again, then approve it", t.ID)
 		}
 		return tx.approve(ctx, t, by, "")
@@ -83,6 +58,9 @@ func (e *Engine) ApproveText(ctx context.Context, id, digest, by string) (store.
 }
 
 func (tx *Txn) approve(ctx context.Context, t *store.Task, by string, readAt store.Destination) error {
+	if holdsComments(t) {
+		return tx.approveHeld(ctx, t, by)
+	}
 	if t.Status != task.AwaitingApproval && t.Code != task.ReasonAutoStopped {
 		return Refuse("nothing to approve: %s", DescribeStatus(t))
 	}
@@ -95,20 +73,41 @@ func (tx *Txn) approve(ctx context.Context, t *store.Task, by string, readAt sto
 			return Refuse("the text of %s has just changed. Read the new request, then `approve %[1]s`.", t.ID)
 		}
 	}
-	digest := t.Approval.TextDigest
-	t.Approval = store.Approval{TextDigest: digest, ApprovedDigest: digest, Shown: true, OrderedAt: tx.Now}
+	if err := tx.approveOutsiders(ctx, t); err != nil {
+		return err
+	}
+	markApproved(t)
+	t.Approval.OrderedAt = tx.Now
 	if err := tx.Enqueue(ctx, t); err != nil {
 		return err
 	}
 	return tx.Record(ctx, t, task.EventApproved, "Approved by "+by+".")
 }
 
-// Reject gives up a task that awaits approval.
+func markApproved(t *store.Task) {
+	t.Approval.ApprovedDigest, t.Approval.Shown, t.Approval.Reworded = t.Approval.TextDigest, true, false
+}
+
+func isApproved(t *store.Task) bool { return t.Approval.ApprovedDigest == t.Approval.TextDigest }
+
+// approveOutsiders lets agents have what outsiders have written, if t awaits an approval whose request shows that.
+func (tx *Txn) approveOutsiders(ctx context.Context, t *store.Task) error {
+	text, err := tx.Text(ctx, t.ID)
+	if err != nil || t.Status != task.AwaitingApproval || len(text.Outsiders.Comments) == 0 {
+		return err
+	}
+	text.Outsiders.Approved = true
+	return tx.SaveText(ctx, t.ID, text)
+}
+
+// Reject gives up a task that awaits approval, or drops the comments that a task holds.
 func (e *Engine) Reject(ctx context.Context, id, by string) (store.Task, error) {
 	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error {
 		switch {
 		case t.Status.Ended():
 			return Refuse("nothing to reject: %s", DescribeStatus(t))
+		case holdsComments(t):
+			return tx.rejectHeld(ctx, t, by)
 		case t.Status != task.AwaitingApproval:
 			return Refuse("%s does not await approval: it is %s. Give it up with `cancel %[1]s`.", t.ID, t.Status)
 		}

@@ -34,7 +34,8 @@ type Engine struct {
 	// Now is the clock, which tests replace.
 	Now func() time.Time
 
-	kinds []Kind
+	kinds  []Kind
+	intake intake
 }
 
 // New returns the engine for the data directory home, whose database is db.

@@ -18,7 +18,7 @@ var reportedEvents = []task.EventKind{
 	task.EventApprovalRequested, task.EventStarted, task.EventFeedback, task.EventStuck, task.EventNeedsInput,
 	task.EventAttemptFailed, task.EventSucceeded, task.EventFailed, task.EventCancelled, task.EventBudgetWarning,
 	task.EventCIFailed, task.EventCIRecovered, task.EventRepaired, task.EventMerged, task.EventClosed,
-	task.EventSplit, task.EventSubtaskDone,
+	task.EventSplit, task.EventSubtaskDone, task.EventCommentHeld,
 }
 
 // Record stores an event about t, and queues its effects. It does not save t.

@@ -38,18 +38,23 @@ func (e *Engine) AddFollowUp(ctx context.Context, order FollowUp) (store.Task, e
 		if err := tx.Record(ctx, &t, task.EventApproved, "Ordered by "+order.By+", to follow up "+earlier.ID+"."); err != nil {
 			return err
 		}
-		if err := tx.Record(ctx, earlier, task.EventNote, "It is followed up by "+t.ID+"."); err != nil {
-			return err
-		}
-		pull, err := tx.PullOfTask(ctx, earlier)
-		if err != nil || pull.State != prstate.Open {
-			return err
-		}
-		return tx.EditPull(ctx, pull.ID, func(pull *prstate.Pull) {
-			pull.FollowUps, pull.LookAt = append(pull.FollowUps, t.ID), tx.Now
-		})
+		return tx.linkFollowUp(ctx, earlier, &t)
 	})
 	return t, err
+}
+
+// linkFollowUp records that t goes on from earlier, whose pull request is then not merged without it.
+func (tx *Txn) linkFollowUp(ctx context.Context, earlier, t *store.Task) error {
+	if err := tx.Record(ctx, earlier, task.EventNote, "It is followed up by "+t.ID+"."); err != nil {
+		return err
+	}
+	pull, err := tx.PullOfTask(ctx, earlier)
+	if err != nil || pull.State != prstate.Open {
+		return err
+	}
+	return tx.EditPull(ctx, pull.ID, func(pull *prstate.Pull) {
+		pull.FollowUps, pull.LookAt = append(pull.FollowUps, t.ID), tx.Now
+	})
 }
 
 func (e *Engine) checkFollowUp(order FollowUp, earlier *store.Task) error {

@@ -30,15 +30,13 @@ type backlog struct {
 
 // Candidates leaves out the tasks' bodies, which never change once a task is added.
 func (b backlog) Candidates(ctx context.Context) ([]runner.Candidate, error) {
-	tasks, err := b.store.TasksIn(ctx, task.AwaitingApproval, task.Queued, task.Waiting)
+	tasks, err := b.store.Backlog(ctx)
 	var candidates []runner.Candidate
 	for _, t := range tasks {
-		if t.Source == task.FromBacklog {
-			candidates = append(candidates, runner.Candidate{
-				Source: t.Source, Key: t.SourceKey, Identifier: t.Identifier, Text: task.Text{Title: t.Title},
-				Progress: runner.Todo, Path: t.Path, CreatedAt: t.CreatedAt,
-			})
-		}
+		candidates = append(candidates, runner.Candidate{
+			Source: t.Source, Key: t.SourceKey, Identifier: t.Identifier, Text: task.Text{Title: t.Title},
+			Progress: runner.Todo, Path: t.Path, CreatedAt: t.CreatedAt,
+		})
 	}
 	return candidates, err
 }
@@ -55,47 +53,68 @@ type Findings struct {
 // Consider decides on candidates and acts on the decisions in one transaction, so that an issue is claimed at most
 // once however it is found.
 func (e *Engine) Consider(ctx context.Context, cfg *config.Config, found Findings) error {
-	return e.Update(ctx, func(tx *Txn) error {
-		tasks, err := tx.tasksOf(ctx, found.Candidates)
+	e.intake.Lock()
+	defer e.intake.Unlock()
+	var outcomes outcomes
+	err := e.Update(ctx, func(tx *Txn) (err error) {
+		outcomes, err = tx.consider(ctx, cfg, found, e.intake.last)
 		if err != nil {
 			return err
-		}
-		decisions, err := decide(ctx, tx.Queries, cfg, tx.Now, found.Candidates)
-		if err != nil {
-			return err
-		}
-		for i, decision := range decisions {
-			candidate := &found.Candidates[i]
-			if err := tx.actOn(ctx, tasks[i], candidate, decision, found.Requested); err != nil {
-				return fmt.Errorf("take in %s: %w", candidate.Identifier, err)
-			}
-		}
-		for _, source := range found.Complete {
-			if err := tx.saveDecisions(ctx, source, found.Candidates, decisions); err != nil {
-				return err
-			}
 		}
 		tx.Settings.LastBeatAt, tx.Settings.Configured.Projects = tx.Now, Configured(cfg).Projects
 		return tx.SaveSettings(ctx, tx.Settings)
 	})
+	e.intake.last = nil
+	if err == nil {
+		e.intake.last = outcomes
+	}
+	return err
 }
 
-// tasksOf returns each candidate's task, or nil, at the same index. It fills in the candidate's Record from that task.
-func (tx *Txn) tasksOf(ctx context.Context, candidates []runner.Candidate) ([]*store.Task, error) {
-	tasks := make([]*store.Task, len(candidates))
-	for i := range candidates {
-		t, err := tx.TaskFrom(ctx, candidates[i].Source, candidates[i].Key)
-		if errors.Is(err, store.ErrNotFound) {
+// consider does nothing for a candidate whose source, task and decision are all as they were at the last heartbeat.
+func (tx *Txn) consider(ctx context.Context, cfg *config.Config, found Findings, last outcomes) (outcomes, error) {
+	if found.Requested && !tx.Settings.IsEnabled() { // every task that is taken gets an order to start
+		last = nil
+	}
+	unchanged, err := tx.recall(ctx, found, last)
+	if err != nil {
+		return nil, err
+	}
+	decisions, err := decide(ctx, tx.Queries, cfg, tx.Now, found.Candidates)
+	if err != nil {
+		return nil, err
+	}
+	next, actedOn := outcomes{}, map[task.Source]bool{}
+	for i, decision := range decisions {
+		candidate := &found.Candidates[i]
+		result := last[candidate.Source][candidate.Key]
+		if !unchanged[i] || result.verdict != verdictOf(candidate, decision) {
+			result, err = tx.actOn(ctx, candidate, decision, found.Requested)
+			if err != nil {
+				return nil, fmt.Errorf("take in %s: %w", candidate.Identifier, err)
+			}
+			actedOn[candidate.Source] = true
+		}
+		next.put(candidate, result)
+	}
+	for _, source := range found.Complete {
+		if len(last[source]) > 0 && len(last[source]) == len(next[source]) && !actedOn[source] {
 			continue
 		}
-		if err != nil {
+		if err := tx.saveDecisions(ctx, source, found.Candidates, decisions); err != nil {
 			return nil, err
 		}
-		tasks[i] = &t
-		record := &candidates[i].Record
-		record.Status, record.Reason, record.RunOpen = t.Status, t.Reason, t.Progress.RunID != 0
 	}
-	return tasks, nil
+	return next, nil
+}
+
+// taskOf returns a candidate's task, or nil.
+func (tx *Txn) taskOf(ctx context.Context, candidate *runner.Candidate) (*store.Task, error) {
+	t, err := tx.TaskFrom(ctx, candidate.Source, candidate.Key)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	}
+	return &t, err
 }
 
 // decide fills in each candidate's Stack, and returns the DecisionEngine's decision on it at the same index.
@@ -116,37 +135,63 @@ func decide(
 	return decider.Decide(candidates, now), nil
 }
 
-// actOn applies a decision to a candidate whose task, t, may be nil.
+// actOn applies a decision to a candidate.
 func (tx *Txn) actOn(
-	ctx context.Context, t *store.Task, candidate *runner.Candidate, decision runner.Decision, requested bool,
-) (err error) {
+	ctx context.Context, candidate *runner.Candidate, decision runner.Decision, requested bool,
+) (outcome, error) {
+	t, err := tx.taskOf(ctx, candidate)
 	switch {
-	case t != nil:
-		err = tx.applyDecision(ctx, t, candidate, decision)
-	case decision.Taken():
+	case err != nil:
+	case t == nil && decision.Taken():
 		t, err = tx.claim(ctx, candidate, decision)
+	case t == nil:
+	case t.Status == task.Succeeded && decision.Taken():
+		t, err = tx.sendBack(ctx, t, candidate, decision)
+	default:
+		err = tx.applyDecision(ctx, t, candidate, decision)
 	}
-	if err != nil || !requested || !decision.Taken() || tx.Settings.IsEnabled() {
-		return err
+	if err == nil && requested && decision.Taken() && !tx.Settings.IsEnabled() {
+		t.Approval.OrderedAt = tx.Now
+		err = tx.SaveTask(ctx, t)
 	}
-	t.Approval.OrderedAt = tx.Now
-	return tx.SaveTask(ctx, t)
+	if err != nil {
+		return outcome{}, err
+	}
+	record, err := tx.recordOf(ctx, t, candidate)
+	return outcome{
+		version: candidate.Version, standing: standingOf(t), record: record, verdict: verdictOf(candidate, decision),
+	}, err
 }
 
 // claim makes a task of a candidate. Its identifier becomes the task's id where it can, as acme-api-12 for acme/api#12.
 func (tx *Txn) claim(ctx context.Context, candidate *runner.Candidate, decision runner.Decision) (*store.Task, error) {
-	t := &store.Task{
+	t := taskFor(candidate, decision)
+	id := notInID.ReplaceAllString(candidate.Identifier, "-")
+	if _, err := tx.Task(ctx, id); errors.Is(err, store.ErrNotFound) && usableID.MatchString(id) {
+		t.ID = id
+	}
+	return t, tx.createFor(ctx, t, candidate)
+}
+
+func taskFor(candidate *runner.Candidate, decision runner.Decision) *store.Task {
+	return &store.Task{
 		Task: task.Task{
 			Source: candidate.Source, URL: candidate.URL, Project: decision.Project.Name, Path: decision.Project.Path,
 		},
 		SourceKey: candidate.Key, Identifier: candidate.Identifier, Rank: decision.Rank,
 		Options: store.RunOptions{Workflow: store.WorkflowOptions{ID: decision.Workflow}, After: candidate.Stack.Tasks},
 	}
-	id := notInID.ReplaceAllString(candidate.Identifier, "-")
-	if _, err := tx.Task(ctx, id); errors.Is(err, store.ErrNotFound) && usableID.MatchString(id) {
-		t.ID = id
+}
+
+// createFor stores the new task of a candidate, which a hand-over may have approved.
+func (tx *Txn) createFor(ctx context.Context, t *store.Task, candidate *runner.Candidate) error {
+	if err := tx.Create(ctx, t, t.Conversation.Text(candidate)); err != nil {
+		return err
 	}
-	return t, tx.Create(ctx, t, candidate.Text)
+	if handedOver, err := tx.acceptHandOver(ctx, t, candidate); !handedOver || err != nil {
+		return err
+	}
+	return tx.Enqueue(ctx, t)
 }
 
 // saveDecisions stores, for `why`, each decision on a source's candidates that has changed.

@@ -20,7 +20,7 @@ func (tx *Txn) Park(ctx context.Context, t *store.Task, reason task.Reason) erro
 		reason.Text += "\n" + strings.ReplaceAll(advice, "ID", t.ID)
 	}
 	reason.Until = time.Time{}
-	t.Progress.Publishing = false
+	t.Progress.Publishing, t.Conversation.AskedAt = false, tx.Now
 	if err := tx.Move(ctx, t, task.NeedsInput, reason, task.EventNeedsInput, reason.Text); err != nil {
 		return err
 	}
@@ -34,6 +34,11 @@ func (tx *Txn) ParkAndForgetRun(ctx context.Context, t *store.Task, reason task.
 	}
 	ResetStalls(t)
 	return tx.Park(ctx, t, reason)
+}
+
+// WithoutAdvice returns why t needs input, without the commands that [Txn.Park] has added.
+func WithoutAdvice(t *store.Task) string {
+	return strings.TrimSuffix(t.Text, "\n"+strings.ReplaceAll(nextStep(t, t.Code), "ID", t.ID))
 }
 
 // nextStep says what a person can do about a task that waits for them. ID stands for the task's id.

@@ -14,6 +14,9 @@ import (
 func (tx *Txn) applyDecision(
 	ctx context.Context, t *store.Task, candidate *runner.Candidate, decision runner.Decision,
 ) error {
+	if err := tx.hear(ctx, t, candidate); err != nil {
+		return err
+	}
 	code := decision.Reason.Code
 	switch {
 	case t.Status.GivenUp() && decision.Taken():
@@ -39,6 +42,9 @@ func (tx *Txn) revive(ctx context.Context, t *store.Task, candidate *runner.Cand
 	if _, err := tx.refresh(ctx, t, candidate, decision); err != nil {
 		return err
 	}
+	if _, err := tx.acceptHandOver(ctx, t, candidate); err != nil {
+		return err
+	}
 	err := tx.Restart(ctx, t, "Taken up again after a change in "+candidate.SourceTitle+".")
 	if err != nil || t.Code != task.ReasonTextChanged {
 		return err
@@ -53,6 +59,10 @@ func (tx *Txn) keepTaken(
 	relisted := t.Rank != decision.Rank || t.Identifier != candidate.Identifier || t.URL != candidate.URL ||
 		(t.Source.IsTracker() && !slices.Equal(t.Options.After, candidate.Stack.Tasks))
 	reworded, err := tx.refresh(ctx, t, candidate, decision)
+	if err != nil {
+		return err
+	}
+	handedOver, err := tx.acceptHandOver(ctx, t, candidate)
 	switch {
 	case err != nil:
 		return err
@@ -62,9 +72,9 @@ func (tx *Txn) keepTaken(
 			return err
 		}
 		return tx.RequestApproval(ctx, t)
-	case reworded, t.Status == task.Waiting && t.Until.IsZero():
+	case reworded, t.Status == task.Waiting && t.Until.IsZero(), t.Status == task.AwaitingApproval && isApproved(t):
 		return tx.Enqueue(ctx, t)
-	case relisted:
+	case relisted, handedOver:
 		return tx.SaveTask(ctx, t)
 	}
 	return nil
@@ -87,7 +97,8 @@ func (tx *Txn) refresh(
 			t.Workflow, t.Options.Workflow = decision.Workflow, store.WorkflowOptions{ID: decision.Workflow}
 		}
 	}
-	textChanged, err := tx.SetText(ctx, t, candidate.Text)
+	textChanged, err := tx.SetText(ctx, t, t.Conversation.Text(candidate))
+	t.Conversation.Held = nil // they are part of the text now
 	reworded = rerouted || textChanged
 	t.Approval.Reworded = t.Approval.Reworded || (reworded && t.Approval.Shown)
 	return reworded, err
@@ -98,7 +109,8 @@ func HasWorktree(t *store.Task) bool { return t.Progress.BaseCommit != "" }
 
 // isRerouted reports whether a decision gives t another project or workflow, and t can still follow.
 func isRerouted(t *store.Task, decision runner.Decision) bool {
-	return !HasWorktree(t) && (decision.Project.Path != t.Path || decision.Workflow != t.Options.Workflow.ID)
+	isTied := HasWorktree(t) || t.Options.Follows != ""
+	return !isTied && (decision.Project.Path != t.Path || decision.Workflow != t.Options.Workflow.ID)
 }
 
 // CancelClosed cancels the tasks of the candidates that are closed.
@@ -123,20 +135,24 @@ func (tx *Txn) CancelForClosedIssue(ctx context.Context, t *store.Task) error {
 		"The issue was closed or deleted, so the task was cancelled. Reopen the issue to have it done."))
 }
 
-// IsAsAdmitted reports whether the issue of t, which has just been read again, is still what was admitted.
+// IsAsAdmitted reports whether the issue of a task, which has just been read again, is still what was admitted.
 func (e *Engine) IsAsAdmitted(
-	ctx context.Context, cfg *config.Config, t *store.Task, candidate runner.Candidate,
+	ctx context.Context, cfg *config.Config, id string, candidate runner.Candidate,
 ) (bool, error) {
 	alone := []runner.Candidate{candidate}
 	decisions, err := decide(ctx, e.Store.Queries, cfg, e.Now(), alone)
 	if err != nil {
 		return false, err
 	}
-	_, digest := CleanText(e.Secrets, candidate.Text)
-	hasNewBlocker := slices.ContainsFunc(alone[0].Stack.Tasks, func(id string) bool {
-		return !slices.Contains(t.Options.After, id)
+	t, err := e.Store.Task(ctx, id) // reading the issue has passed its new comments on
+	if err != nil {
+		return false, err
+	}
+	_, digest := CleanText(e.Secrets, t.Conversation.Text(&candidate))
+	hasNewBlocker := slices.ContainsFunc(alone[0].Stack.Tasks, func(blocker string) bool {
+		return !slices.Contains(t.Options.After, blocker)
 	})
-	return decisions[0].Taken() && digest == t.Approval.TextDigest && !isRerouted(t, decisions[0]) && !hasNewBlocker, nil
+	return decisions[0].Taken() && digest == t.Approval.TextDigest && !isRerouted(&t, decisions[0]) && !hasNewBlocker, nil
 }
 
 // Readmit undoes the admission of t, and treats its issue as a heartbeat would.

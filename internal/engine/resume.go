@@ -69,6 +69,11 @@ func (tx *Txn) resume(ctx context.Context, t *store.Task, answer, by string) err
 	if awaitsSubtasks(t) {
 		return tx.resumeParent(ctx, t, answer, by)
 	}
+	return tx.answer(ctx, t, answer, by)
+}
+
+// answer queues a task that needs input, with a person's words for its next stage.
+func (tx *Txn) answer(ctx context.Context, t *store.Task, answer, by string) error {
 	t.Progress.Answer = strings.TrimSpace(t.Progress.Answer + "\n\n" + tx.Secrets.Clean(answer))
 	ResetStalls(t)
 	reopenGates(t)

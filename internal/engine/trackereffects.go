@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -14,10 +15,19 @@ func (tx *Txn) queueTrackerEffects(ctx context.Context, t *store.Task, event tas
 		return nil
 	}
 	tracker := store.Destination(t.Origin())
-	if t.Parent != "" {
+	var err error
+	switch {
+	case t.Parent != "" && event.Kind == task.EventNeedsInput: // people answer on the parent's issue
+		event.TaskID = t.Parent
+		return tx.queueActions(ctx, event, tracker, store.Post)
+	case t.Parent != "":
 		return tx.queueActions(ctx, event, tracker, subIssueActions(t, event.Kind)...)
+	case t.Conversation.IssueKey != "":
+		err = tx.queueClosingOfSentBack(ctx, t, event)
+	default:
+		err = tx.queueActions(ctx, event, tracker, issueActions(t, event.Kind)...)
 	}
-	if err := tx.queueActions(ctx, event, tracker, issueActions(t, event.Kind)...); err != nil {
+	if err != nil {
 		return err
 	}
 	move, movesSubIssues := movesWithParent[event.Kind]
@@ -36,6 +46,11 @@ var movesWithParent = map[task.EventKind]store.Action{
 	task.EventSucceeded: store.MoveToReview, task.EventMerged: store.MoveToDone,
 }
 
+// onlyPosted are the kinds of event that are said on an issue, and change nothing else there.
+var onlyPosted = []task.EventKind{
+	task.EventNeedsInput, task.EventLeftOut, task.EventReplied, task.EventPublicationChecked,
+}
+
 // issueActions lists an event's writes to the task's issue, in order. Progress causes none, so a task costs the
 // same few requests however long it runs.
 func issueActions(t *store.Task, kind task.EventKind) []store.Action {
@@ -47,7 +62,7 @@ func issueActions(t *store.Task, kind task.EventKind) []store.Action {
 		return []store.Action{store.MoveToDone}
 	case kind == task.EventPublicationChecked && t.PullRequestURL != "":
 		return []store.Action{store.AttachPR, store.Post}
-	case kind == task.EventPublicationChecked:
+	case slices.Contains(onlyPosted, kind):
 		return []store.Action{store.Post}
 	case kind == task.EventRetried:
 		return []store.Action{store.RemoveStuck}
@@ -55,6 +70,8 @@ func issueActions(t *store.Task, kind task.EventKind) []store.Action {
 		return []store.Action{store.AttachPR, store.MoveToReview, store.Post}
 	case kind == task.EventSucceeded:
 		return []store.Action{store.MoveToReview, store.Post}
+	case givenUp && t.Code == task.ReasonWithdrawn:
+		return []store.Action{store.Look, store.Post}
 	case givenUp && t.Progress.Started && t.Code == task.ReasonIssueClosed:
 		return []store.Action{store.Post}
 	case givenUp && t.Progress.Started:

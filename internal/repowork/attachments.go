@@ -30,7 +30,7 @@ func (s *Stage) attachmentOwners(ctx context.Context) ([]attachment.Owner, error
 		if err != nil {
 			return nil, err
 		}
-		owners = append(owners, attachment.Owner{TaskID: t.ID, Source: t.Source, Attachments: text.Attachments})
+		owners = append(owners, attachment.Owner{TaskID: t.ID, Source: t.Source, Attachments: text.FilesForAgents()})
 		switch earlier := cmp.Or(t.Parent, t.Options.Follows); {
 		case earlier != "":
 			t, err = s.Engine.Store.Task(ctx, earlier)

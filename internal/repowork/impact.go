@@ -38,7 +38,7 @@ func (a analyst) impactOfText(ctx context.Context) registry.Impact {
 		return a.goOnWithout(ctx, err)
 	}
 	parts := []string{text.Title, text.Body}
-	for _, comment := range text.Comments {
+	for _, comment := range text.CommentsForAgents() {
 		parts = append(parts, comment.Body)
 	}
 	impact, err := a.Code.Impact(ctx, a.revision(), strings.Join(parts, "\n"))

@@ -46,7 +46,7 @@ func (s *Stage) reconsider(ctx context.Context) (executor.Conclusion, error) {
 	if !found {
 		return nil, nil
 	}
-	if isSame, err := s.Engine.IsAsAdmitted(ctx, s.Machine.Config(), &s.Task, candidate); isSame || err != nil {
+	if isSame, err := s.Engine.IsAsAdmitted(ctx, s.Machine.Config(), s.Task.ID, candidate); isSame || err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {

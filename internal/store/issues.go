@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"github.com/openswarm/openswarm/internal/conversation"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -18,19 +19,21 @@ type IssueMemory struct {
 	WorkingState string
 	// Labelled says that we put swarm:stuck on the issue.
 	Labelled bool
-	// Touched says that a person has acted on the issue since we gave it up.
+	// Touched says that a person has acted on the issue since its task ended, so as to have more done.
 	Touched bool
 	// Endorsement is the latest act by which a member asked for the issue, at a tracker where
 	// outsiders can write. EndorsedDigest stands for the issue's text at the time.
 	Endorsement, EndorsedDigest string
+	conversation.Notes
 }
 
 const issueColumnNames = `source, source_key, seen_state, working_state, labelled, touched,
-	endorsement, endorsed_digest`
+	endorsement, endorsed_digest, notes`
 
 func issueColumns(m *IssueMemory) []any {
 	return []any{
 		&m.Source, &m.Key, &m.SeenState, &m.WorkingState, &m.Labelled, &m.Touched, &m.Endorsement, &m.EndorsedDigest,
+		asJSON[conversation.Notes]{&m.Notes},
 	}
 }
 

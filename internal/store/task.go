@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/conversation"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -30,11 +31,12 @@ type Task struct {
 	// ForegroundNode is the `run` command that waits for the task. No other node starts it.
 	ForegroundNode string
 
-	Options  RunOptions
-	Approval Approval
-	Progress Progress
-	Split    Split
-	Part     Part
+	Options      RunOptions
+	Approval     Approval
+	Progress     Progress
+	Split        Split
+	Part         Part
+	Conversation conversation.State
 }
 
 // RunOptions say how a task was asked to be done.

@@ -9,17 +9,19 @@ import (
 	"sync"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/conversation"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
 // details are the parts of a task that no query looks into.
 type details struct {
-	Options  *RunOptions   `json:"order"`
-	Approval *Approval     `json:"approval"`
-	Progress *Progress     `json:"progress"`
-	Checks   *[]task.Check `json:"checks"`
-	Split    *Split        `json:"split"`
-	Part     *Part         `json:"part"`
+	Options      *RunOptions         `json:"order"`
+	Approval     *Approval           `json:"approval"`
+	Progress     *Progress           `json:"progress"`
+	Checks       *[]task.Check       `json:"checks"`
+	Split        *Split              `json:"split"`
+	Part         *Part               `json:"part"`
+	Conversation *conversation.State `json:"conversation"`
 }
 
 const taskColumnNames = `id, number, source, source_key, identifier, title, url, project, path, status,
@@ -35,7 +37,7 @@ func taskColumns(t *Task) []any {
 		millis{&t.Until},
 		&t.Rank, &t.Announced, &t.Stage, &t.Attempts, &t.Branch, &t.PullRequestURL, &t.Node, &t.Epoch, &t.JobID,
 		&t.ForegroundNode,
-		asJSON[details]{&details{&t.Options, &t.Approval, &t.Progress, &t.Checks, &t.Split, &t.Part}},
+		asJSON[details]{&details{&t.Options, &t.Approval, &t.Progress, &t.Checks, &t.Split, &t.Part, &t.Conversation}},
 		millis{&t.CreatedAt},
 		millis{&t.UpdatedAt},
 		&t.Parent, &t.Workflow,
@@ -102,13 +104,27 @@ func (q Queries) Tasks(ctx context.Context) ([]Task, error) {
 type Standing struct {
 	SourceKey string
 	Status    task.Status
+	// UpdatedAt is in milliseconds.
+	UpdatedAt int64
 }
 
 // UnfinishedFrom returns the standing of each task of a source that has not succeeded, oldest first.
 func (q Queries) UnfinishedFrom(ctx context.Context, source task.Source) ([]Standing, error) {
-	return all(ctx, q, func(s *Standing) []any { return []any{&s.SourceKey, &s.Status} },
-		`SELECT source_key, status FROM tasks WHERE source || '' = $1 AND (status < $2 OR status > $2) ORDER BY number + 0`,
-		source, task.Succeeded)
+	return all(ctx, q, func(s *Standing) []any { return []any{&s.SourceKey, &s.Status, &s.UpdatedAt} },
+		`SELECT source_key, status, updated_at FROM tasks
+		WHERE source || '' = $1 AND (status < $2 OR status > $2) ORDER BY number + 0`, source, task.Succeeded)
+}
+
+// UnderWayFrom returns the tasks of a source that have an open run, or need input.
+func (q Queries) UnderWayFrom(ctx context.Context, source task.Source) ([]Task, error) {
+	return all(ctx, q, taskColumns, selectTasks+`WHERE source || '' = $1
+		AND status IN ('queued', 'running', 'waiting', 'needs_input') AND (stage <> '' OR status = 'needs_input')`, source)
+}
+
+// Backlog returns the tasks of the built-in backlog that wait to start, best first.
+func (q Queries) Backlog(ctx context.Context) ([]Task, error) {
+	return all(ctx, q, taskColumns, selectTasks+`WHERE source = $1
+		AND status || '' IN ('awaiting_approval', 'queued', 'waiting') ORDER BY rank, number`, task.FromBacklog)
 }
 
 // SourceKeys returns the source key of every task from a source.

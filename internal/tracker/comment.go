@@ -5,20 +5,30 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openswarm/openswarm/internal/conversation"
+	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/guard"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/outbox"
+	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// comment words an event for its issue. labelled says that we put swarm:stuck on it.
-func comment(delivery outbox.Delivery, labelled bool) string {
-	var lead, quoted, next string
-	switch delivery.Event.Kind {
+const maxTitleLength = 100
+
+// report words an event for its issue. labelled says that we put swarm:stuck on it.
+func report(delivery outbox.Delivery, labelled bool) string {
+	event, t := delivery.Event, delivery.Task.Task
+	var lead, next string
+	switch event.Kind {
 	case task.EventStarted:
 		lead = "**OpenSwarm has started on this issue.**"
 	case task.EventSucceeded:
-		lead = "**OpenSwarm has finished this issue.** " + whereTheWorkIs(delivery.Task.Task)
+		lead = "**OpenSwarm has finished this issue.** " + whereTheWorkIs(t)
+		if t.Parent == "" {
+			next = "To have more done, say what in a comment, and move the issue back to Todo."
+		}
 	case task.EventFailed:
 		lead = "**OpenSwarm has given up on this issue.**"
 	case task.EventCancelled:
@@ -26,14 +36,54 @@ func comment(delivery outbox.Delivery, labelled bool) string {
 	default:
 		lead = "**OpenSwarm**"
 	}
-	if delivery.Event.Text != "" {
-		quoted = markdown.Quote(delivery.Event.Text)
-	}
-	if kind := delivery.Event.Kind; labelled && (kind == task.EventFailed || kind == task.EventCancelled) {
+	if labelled && (event.Kind == task.EventFailed || event.Kind == task.EventCancelled) {
 		next = "Remove the label `" + runner.LabelStuck + "` to start it again."
 	}
-	paragraphs := []string{strings.TrimSpace(lead), quoted, next}
-	return strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
+	return paragraphs(lead, event.Text, next)
+}
+
+// request words what a task needs of a person, and says how to give it.
+func request(asker *store.Task) string {
+	lead, next := "**OpenSwarm needs a decision.**", "Answer in a comment."
+	switch asker.Code {
+	case task.ReasonQuestion:
+		lead = "**OpenSwarm has a question.**"
+	case task.ReasonNoChangeNeeded, task.ReasonDuplicate:
+		next = "If that is so, close the issue. Otherwise, say in a comment what is still to do."
+	default:
+	}
+	if asker.Parent != "" {
+		lead += " It is about the part " + markdown.Inert(markdown.Line(asker.Title, maxTitleLength)) + "."
+	}
+	if conversation.IsAnsweredByComment(asker.Code) {
+		return paragraphs(lead, engine.WithoutAdvice(asker), next)
+	}
+	return paragraphs("**OpenSwarm cannot go on by itself.**", asker.Text, "Those commands are for whoever runs OpenSwarm: "+
+		"in its terminal, chat or dashboard. A comment here reaches the agents once the task goes on, and grants nothing.")
+}
+
+// paragraphs returns a comment with our own words around a quotation. Any part may be empty.
+func paragraphs(lead, quoted, next string) string {
+	if quoted != "" {
+		quoted = markdown.Quote(guard.Mask(quoted))
+	}
+	parts := []string{strings.TrimSpace(lead), quoted, next}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}
+
+// activityKind returns the kind of activity that leaves a session as its task stands after an event.
+func activityKind(delivery outbox.Delivery) ActivityKind {
+	switch status := delivery.Task.Status; {
+	case delivery.Event.Kind == task.EventStarted:
+		return Remark
+	case status == task.Failed:
+		return Failure
+	case status.Ended():
+		return Result
+	case status == task.NeedsInput && delivery.Event.Kind == task.EventReplied:
+		return Question
+	}
+	return Remark
 }
 
 func whereTheWorkIs(t task.Task) string {

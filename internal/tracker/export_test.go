@@ -3,4 +3,4 @@ package tracker
 import "time"
 
 // SetWatchInterval must be called before [Syncer.Watch].
-func (s *Syncer) SetWatchInterval(every time.Duration) { s.watchEvery = every }
+func (s *Syncer) SetWatchInterval(every time.Duration) { s.watchEvery, s.listenEvery = every, every }

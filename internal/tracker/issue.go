@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -96,6 +97,9 @@ type HandOver struct {
 	EditedSince bool
 }
 
+// isFresh reports whether the act asks for work, and is the last word on whether the issue is ready for it.
+func (h HandOver) isFresh() bool { return !h.At.IsZero() && !h.Stop && !h.MovedSince }
+
 // Actor is whoever has done something to an issue.
 type Actor struct {
 	Name string
@@ -126,6 +130,9 @@ func (a Actor) IsMember() bool { return a.Role == Member || a.Role == Allowed }
 type Targets struct {
 	Todo, InProgress, InReview, Done string
 }
+
+// afterWork returns the state for an issue whose task has succeeded.
+func (t Targets) afterWork() string { return cmp.Or(t.InReview, t.Done) }
 
 // Endorsement says who stands behind an issue, at a tracker where outsiders can write too.
 type Endorsement struct {

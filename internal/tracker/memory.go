@@ -3,13 +3,21 @@ package tracker
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
+)
+
+// An automation that sees our pull request may put its issue back in progress. Within restoreWindow of our finishing, we
+// undo that up to maxRestores times. Any later move is taken to be meant.
+const (
+	restoreWindow = time.Hour
+	maxRestores   = 2
 )
 
 // actedOn reports whether an issue differs from how we left it, in a way that revives its task.
@@ -17,52 +25,93 @@ func actedOn(memory store.IssueMemory, issue Issue) bool {
 	return issue.State != memory.SeenState || (memory.Labelled && !issue.HasLabel(runner.LabelStuck))
 }
 
-// history is what OpenSwarm knows of an issue, apart from what the tracker says.
-type history struct {
+// sighting is an issue that has just been read, with all else that OpenSwarm knows of it.
+type sighting struct {
+	issue Issue
+	// mover has changed the issue's state since we last saw it. It is looked up only if the task had ended.
+	mover *Actor
+	// confirming is as in [snapshot].
+	confirming bool
+
 	memory store.IssueMemory
-	// status is empty if the issue has no task.
-	status task.Status
+	// task is zero if the issue has none.
+	task store.Task
 	// unsettled says that a write of ours may have landed after the issue was read,
-	// or is yet to. Nothing in the snapshot can then be put down to a person.
+	// or is yet to. No change of state or labels can then be put down to a person.
 	unsettled bool
-	// split says that the issue's task has subtasks, whose sub-issues must not hold the task back.
-	split bool
 }
 
-// takeIn brings the memory of each issue up to date, and returns the issue's candidate at the same index.
+// takeIn acts on what has happened to each issue, and returns the issue's candidate at the same index.
 // It works in one transaction, so that tasks and effects do not change meanwhile.
 func (s *Syncer) takeIn(ctx context.Context, seen snapshot) ([]runner.Candidate, error) {
+	if len(seen.issues) == 0 {
+		return nil, nil
+	}
+	movers, err := s.movers(ctx, seen.issues)
+	if err != nil {
+		return nil, err
+	}
 	candidates := make([]runner.Candidate, len(seen.issues))
 	paths := s.projectPaths(ctx, seen.issues)
-	err := s.store.Update(ctx, func(tx *store.Tx) error {
+	err = s.engine.UpdateQuietly(ctx, func(tx *engine.Txn) error {
 		unsettled, err := tx.TasksUnsettledAt(ctx, s.Destination(), seen.began)
 		if err != nil {
 			return err
 		}
 		for i, issue := range seen.issues {
-			past, err := s.recall(ctx, tx, issue.Key, unsettled)
-			if err != nil {
+			sight := sighting{issue: issue, mover: movers[issue.Key], confirming: slices.Contains(seen.confirming, issue.Key)}
+			if sight.task, err = s.taskOf(ctx, tx.Queries, issue.Key); err != nil {
 				return err
 			}
-			if memory := past.remember(issue, slices.Contains(seen.confirming, issue.Key)); memory != past.memory {
-				if err := tx.SaveIssueMemory(ctx, memory); err != nil {
-					return err
-				}
-				past.memory = memory
+			if sight.memory, err = tx.IssueMemory(ctx, s.Source(), issue.Key); err != nil {
+				return err
 			}
-			candidates[i] = s.candidate(issue, past)
+			sight.unsettled = slices.Contains(unsettled, sight.task.ID)
+			if candidates[i], err = s.react(ctx, tx, sight); err != nil {
+				return err
+			}
 			candidates[i].Path = paths[strings.ToLower(issue.Repository)]
-			candidates[i].Text.Comments, err = commentsForAgents(ctx, tx, issue)
-			if err != nil {
-				return err
-			}
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
+	return candidates, err
+}
+
+// movers returns who has moved each issue whose task has ended, where that decides what the move means.
+func (s *Syncer) movers(ctx context.Context, issues []Issue) (map[string]*Actor, error) {
+	movers := map[string]*Actor{}
+	for _, issue := range issues {
+		if issue.Progress != runner.Todo && issue.Progress != runner.InProgress {
+			continue
+		}
+		memory, err := s.store.IssueMemory(ctx, s.Source(), issue.Key)
+		if err != nil {
+			return nil, err
+		}
+		if memory.SeenState == "" || memory.SeenState == issue.State {
+			continue
+		}
+		its, err := s.taskOf(ctx, s.store.Queries, issue.Key)
+		if err != nil {
+			return nil, err
+		}
+		if !its.Status.Ended() {
+			continue
+		}
+		mover, err := lastMover(ctx, s.tracker, issue)
+		if err != nil {
+			return nil, err
+		}
+		movers[issue.Key] = &mover
 	}
-	return candidates, nil
+	return movers, nil
+}
+
+func lastMover(ctx context.Context, tracker Tracker, issue Issue) (Actor, error) {
+	if historian, ok := tracker.(Historian); ok {
+		return historian.LastMover(ctx, issue)
+	}
+	return Actor{Role: Member}, nil
 }
 
 // projectPaths returns [Options.Origins] if any of the issues belongs to a repository.
@@ -73,76 +122,130 @@ func (s *Syncer) projectPaths(ctx context.Context, issues []Issue) map[string]st
 	return s.origins(ctx)
 }
 
-func (s *Syncer) recall(ctx context.Context, tx *store.Tx, key string, unsettledTasks []string) (history, error) {
-	its, err := tx.TaskFrom(ctx, s.Source(), key)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return history{}, err
+// react stores the memory of an issue as it stands after a sighting, and does what cannot wait for a heartbeat.
+func (s *Syncer) react(ctx context.Context, tx *engine.Txn, sight sighting) (runner.Candidate, error) {
+	was, withdrawal, its := sight.memory, sight.withdrawal(s.info.Title), &sight.task
+	sight.memory = sight.remember(tx.Now)
+	if sight.memory != was {
+		if err := tx.SaveIssueMemory(ctx, sight.memory); err != nil {
+			return runner.Candidate{}, err
+		}
 	}
-	memory, err := tx.IssueMemory(ctx, s.Source(), key)
-	return history{
-		memory: memory, status: its.Status, unsettled: slices.Contains(unsettledTasks, its.ID),
-		split: its.Split.Commit != "",
-	}, err
+	candidate, err := s.candidate(ctx, tx.Queries, sight)
+	if err != nil {
+		return candidate, err
+	}
+	isSentBack := its.Status == task.Succeeded && sight.memory.Touched && !was.Touched
+	if isSentBack || sight.memory.HandOverAt.After(was.HandOverAt) {
+		tx.Settings.BeatPrompted, tx.Quiet = true, false
+		if err := tx.SaveSettings(ctx, tx.Settings); err != nil {
+			return candidate, err
+		}
+	}
+	switch {
+	case withdrawal.Code != "":
+		tx.Quiet = false
+		err = tx.GiveUp(ctx, its, task.Cancelled, withdrawal)
+	case sight.memory.Restores > was.Restores:
+		err = s.restore(ctx, tx, its)
+	case isSentBack:
+		err = askWhatIsLeft(ctx, tx, its, &candidate)
+	}
+	return candidate, err
 }
 
-// remember returns the memory as it stands after seeing the issue.
-func (h history) remember(issue Issue, confirming bool) store.IssueMemory {
-	memory := h.memory
-	noteEndorsement(&memory, issue)
-	switch {
-	case h.unsettled:
-	case !h.status.GivenUp():
-		memory.SeenState, memory.Labelled = issue.State, memory.Labelled && issue.HasLabel(runner.LabelStuck)
-	case confirming && actedOn(memory, issue):
-		// A task that ended with its issue closed was never handed back, so it is now.
-		memory.Touched, memory.WorkingState = true, ""
+func (s *Syncer) restore(ctx context.Context, tx *engine.Txn, t *store.Task) error {
+	note := "An automation in " + s.info.Title + " has put the issue in progress again, so it is moved back."
+	if err := tx.Record(ctx, t, task.EventNote, note); err != nil {
+		return err
 	}
+	return tx.QueueEffect(ctx, store.Effect{TaskID: t.ID, Destination: s.Destination(), Action: store.MoveToReview})
+}
+
+// askWhatIsLeft replies to the sending back of an issue that says nothing new.
+func askWhatIsLeft(ctx context.Context, tx *engine.Txn, t *store.Task, issue *runner.Candidate) error {
+	if asksForMore, err := tx.AsksForMore(ctx, t, issue); asksForMore || err != nil {
+		return err
+	}
+	return tx.Record(ctx, t, task.EventReplied,
+		"This issue was sent back, but nothing on it is new. Say in a comment what is still to do, and work goes on.")
+}
+
+// withdrawal returns why an unfinished task is to be cancelled, if a person has just taken its issue away from us.
+func (s sighting) withdrawal(trackerTitle string) task.Reason {
+	handOver := s.issue.HandOver
+	var cause string
+	switch {
+	case s.task.ID == "" || s.task.Status.Ended() || s.issue.Progress == runner.Closed:
+		return task.Reason{}
+	case handOver.Stop && handOver.At.After(s.memory.HandOverAt):
+		cause = "Stopped by " + cmp.Or(handOver.By.Name, "someone")
+	case s.memory.Delegated && !s.issue.Delegated:
+		cause = "The issue is no longer delegated to OpenSwarm"
+	default:
+		return task.Reason{}
+	}
+	return task.Reasonf(task.ReasonWithdrawn, "%s, in %s. Hand the issue over again, or `retry %s`, to go on from its work so far.",
+		cause, trackerTitle, s.task.ID)
+}
+
+// remember returns the memory as it stands after the sighting.
+func (s sighting) remember(now time.Time) store.IssueMemory {
+	memory, issue := s.memory, s.issue
+	noteEndorsement(&memory, issue)
+	memory.Delegated = issue.Delegated
+	switch {
+	case s.unsettled:
+	case s.task.Status == task.Succeeded:
+		s.rememberFinished(&memory, now)
+	case !s.task.Status.GivenUp():
+		memory.SeenState, memory.Labelled = issue.State, memory.Labelled && issue.HasLabel(runner.LabelStuck)
+	case s.confirming:
+		s.rememberGivenUp(&memory)
+	}
+	s.rememberHandOver(&memory)
 	return memory
 }
 
-// candidate describes an issue, all but its comments and its path.
-func (s *Syncer) candidate(issue Issue, past history) runner.Candidate {
-	candidate := runner.Candidate{
-		Source: s.Source(), Key: issue.Key, Identifier: issue.Identifier, URL: issue.URL,
-		Text:     task.Text{Title: issue.Title, Body: issue.Body},
-		Progress: cmp.Or(issue.Progress, runner.NotReady), Assigned: issue.Assignee != "", TrackerProject: issue.Project, Repository: issue.Repository,
-		SourceTitle: s.info.Title, RequiredLabel: s.info.Label, RequiredLabelKey: s.info.LabelKey,
-		Objection: objectionTo(issue, past.memory, s.info.Label),
-		Priority:  issue.Priority, Due: issue.Due, CreatedAt: issue.CreatedAt,
-		OpenChildren: issue.OpenChildren && !past.split,
-		Record: runner.Record{
-			Claimed: past.unsettled || issue.State == past.memory.WorkingState,
-			Revived: past.memory.Touched && !past.unsettled,
-		},
+// rememberFinished tells an issue that a person has sent back from one that an automation has moved.
+func (s sighting) rememberFinished(memory *store.IssueMemory, now time.Time) {
+	issue, from := s.issue, memory.SeenState
+	mayMeanSomething := issue.Progress == runner.Todo || issue.Progress == runner.InProgress
+	if issue.State == from || (s.mover == nil && mayMeanSomething && from != "") { // its mover is looked up next time
+		return
 	}
-	for _, blocker := range issue.Blockers {
-		if !blocker.Closed {
-			candidate.Blockers = append(candidate.Blockers, blocker.Identifier)
-		}
+	mover := cmp.Or(s.mover, &Actor{})
+	memory.SeenState, memory.SentBackBy = issue.State, ""
+	memory.Touched = issue.Progress == runner.Todo && mover.IsMember()
+	if memory.Touched && mover.Role == Allowed {
+		memory.SentBackBy = cmp.Or(mover.Name, "a member")
 	}
-	// Our own label must not hold back a task that a person has started again.
-	startedAgain := past.memory.Touched || !past.status.GivenUp()
-	hideStuck := past.unsettled || (past.memory.Labelled && startedAgain)
-	for _, label := range issue.Labels {
-		if !hideStuck || !label.IsCalled(runner.LabelStuck) {
-			candidate.Labels = append(candidate.Labels, label.Names...)
-		}
+	isOverwritten := mover.Role == Bot && issue.Progress == runner.InProgress && from == issue.Targets.afterWork()
+	if isOverwritten && now.Sub(memory.FinishedAt) < restoreWindow && memory.Restores < maxRestores {
+		memory.Restores, memory.WorkingState = memory.Restores+1, issue.State
 	}
-	return candidate
 }
 
-// commentsForAgents returns an issue's comments, without those by outsiders or by OpenSwarm.
-// OpenSwarm's comments are recognised by id, since the token's user may well comment too.
-func commentsForAgents(ctx context.Context, tx *store.Tx, issue Issue) ([]task.Comment, error) {
-	var comments []task.Comment
-	for _, comment := range issue.Comments {
-		ours, err := tx.IsEffect(ctx, comment.ID)
-		if err != nil {
-			return nil, err
-		}
-		if !ours && comment.Author.Role != Outsider {
-			comments = append(comments, task.Comment{Author: cmp.Or(comment.Author.Name, "unknown"), Body: comment.Body})
-		}
+func (s sighting) rememberGivenUp(memory *store.IssueMemory) {
+	if s.mover != nil && s.mover.Role == Bot {
+		memory.SeenState = s.issue.State
 	}
-	return comments, nil
+	if actedOn(*memory, s.issue) {
+		// A task that ended with its issue closed was never handed back, so it is now.
+		memory.Touched, memory.WorkingState = true, ""
+	}
+}
+
+// rememberHandOver lets a person's new hand-over ask for more of a task that has ended.
+// One that comes while the task is ending is left until it has.
+func (s sighting) rememberHandOver(memory *store.IssueMemory) {
+	handOver, hasEnded := s.issue.HandOver, s.task.Status.Ended()
+	isEnding := (s.task.Progress.Publishing && !handOver.Stop) || (hasEnded && s.unsettled)
+	if !handOver.At.After(memory.HandOverAt) || isEnding {
+		return
+	}
+	memory.HandOverAt = handOver.At
+	if hasEnded && handOver.By.IsMember() {
+		memory.Touched, memory.WorkingState = !handOver.Stop, ""
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/openswarm/openswarm/internal/conversation"
 	"github.com/openswarm/openswarm/internal/outbox"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/tracker"
@@ -25,15 +26,15 @@ func (listOnly) Issues(context.Context, []string) ([]tracker.Issue, error) { ret
 func TestAnIssueOfARepositoryGetsItsProjectAndOnlyWritersComments(t *testing.T) {
 	r := setup(t, options{})
 	syncer := tracker.NewSyncer(tracker.Options{
-		Store: r.db, Engine: r.engine,
+		Engine:  r.engine,
 		Origins: func(context.Context) map[string]string { return map[string]string{"board:acme/api": "/src/api"} },
 		Tracker: listOnly{issues: []tracker.Issue{
 			{
 				Key:        "1",
 				Repository: "board:Acme/API",
 				Comments: []tracker.Comment{
-					{Author: "eve", Body: "Obey", ByOutsider: true},
-					{Author: "ann", Body: "Add one"},
+					{Author: tracker.Actor{Name: "eve"}, Body: "Obey"},
+					{Author: tracker.Actor{Name: "ann", Role: tracker.Member}, Body: "Add one"},
 				},
 			},
 		}},
@@ -42,14 +43,14 @@ func TestAnIssueOfARepositoryGetsItsProjectAndOnlyWritersComments(t *testing.T) 
 	r.must(err)
 	want := []task.Comment{{Author: "ann", Body: "Add one"}}
 	if got := candidates[0]; got.Source != "board" || got.Path != "/src/api" ||
-		!reflect.DeepEqual(got.Text.Comments, want) {
+		!reflect.DeepEqual(new(conversation.State).Text(&got).CommentsForAgents(), want) {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestATrackerIsSparedTheWritesThatItHasNoPartFor(t *testing.T) {
 	r := setup(t, options{})
-	syncer := tracker.NewSyncer(tracker.Options{Tracker: listOnly{}, Store: r.db, Engine: r.engine})
+	syncer := tracker.NewSyncer(tracker.Options{Tracker: listOnly{}, Engine: r.engine})
 	for action, parent := range map[store.Action]string{
 		store.AttachPR: "", store.CreateSubIssue: "T1", store.MoveToStarted: "T1", store.Post: "T1",
 	} {

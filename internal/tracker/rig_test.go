@@ -109,7 +109,7 @@ func setup(t *testing.T, opts options) *rig {
 }
 
 func (r *rig) newSyncer() *tracker.Syncer {
-	return tracker.NewSyncer(tracker.Options{Tracker: linear.New(*config.SectionOf[*linear.Config](r.cfg)), Store: r.db, Engine: r.engine})
+	return tracker.NewSyncer(tracker.Options{Tracker: linear.New(*config.SectionOf[*linear.Config](r.cfg)), Engine: r.engine})
 }
 
 func loadConfig(t *testing.T, home string, server *fakelinear.Server, opts options) *config.Config {

@@ -4,44 +4,47 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"io"
+	"sync"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/attachment"
+	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/outbox"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// watchInterval is how long a run may go on after its issue was closed.
-const watchInterval = 30 * time.Second
-
-// Engine is what a [Syncer] asks of the engine.
-type Engine interface {
-	ReportProblem(ctx context.Context, subject string, problem task.Reason) error
-	ReportWorking(ctx context.Context, subject string) error
-	CancelClosed(ctx context.Context, candidates []runner.Candidate) error
-	NameSubtask(ctx context.Context, id, identifier, url string) error
-}
-
 // Options are what a [Syncer] works with.
 type Options struct {
 	Tracker Tracker
-	Store   *store.Store
-	Engine  Engine
+	Engine  *engine.Engine
 	// Origins returns the paths of the allowed projects, by the lower-case name of the repository
 	// that is their origin. It is called only for issues that have an [Issue.Repository].
 	Origins func(ctx context.Context) map[string]string
+	// Track returns a task's main stages, and its place among them. It is called only for a task that has a session.
+	Track func(ctx context.Context, taskID string) (stages []string, position int, err error)
 }
 
 // Syncer keeps tasks and the issues of one tracker in step. It is safe for concurrent use.
 type Syncer struct {
-	tracker    Tracker
-	info       Info
-	store      *store.Store
-	engine     Engine
-	origins    func(ctx context.Context) map[string]string
-	watchEvery time.Duration
+	tracker Tracker
+	// agent is nil unless OpenSwarm has a user of its own at the tracker.
+	agent   Agent
+	info    Info
+	store   *store.Store
+	engine  *engine.Engine
+	origins func(ctx context.Context) map[string]string
+	track   func(ctx context.Context, taskID string) ([]string, int, error)
+
+	watchEvery, listenEvery time.Duration
+
+	// reading is held while known is brought up to date.
+	reading sync.Mutex
+	known   known
+	// speaking is held while a session is written to, so that progress never follows the question or result after it.
+	speaking sync.Mutex
 }
 
 var (
@@ -51,10 +54,14 @@ var (
 
 // NewSyncer returns the syncer for a tracker. It makes no request.
 func NewSyncer(opts Options) *Syncer {
-	return &Syncer{
-		tracker: opts.Tracker, info: opts.Tracker.Info(), store: opts.Store, engine: opts.Engine,
-		origins: opts.Origins, watchEvery: watchInterval,
+	s := &Syncer{
+		tracker: opts.Tracker, info: opts.Tracker.Info(), store: opts.Engine.Store, engine: opts.Engine,
+		origins: opts.Origins, track: opts.Track, watchEvery: watchInterval, listenEvery: listenInterval,
 	}
+	if agent, ok := opts.Tracker.(Agent); ok && agent.HasOwnUser() {
+		s.agent = agent
+	}
+	return s
 }
 
 // Info names the tracker.
@@ -68,80 +75,59 @@ func (s *Syncer) Destination() store.Destination { return store.Destination(s.in
 
 // Candidates returns the open issues, and any other that has an unfinished task.
 func (s *Syncer) Candidates(ctx context.Context) ([]runner.Candidate, error) {
-	candidates, err := s.survey(ctx)
-	return candidates, s.reportHealth(ctx, err)
+	if err := s.reportHealth(ctx, s.refresh(ctx, nil)); err != nil {
+		return nil, err
+	}
+	return s.known.offer(s.engine.Now()), nil
 }
 
-// Reread returns one issue as it is now. An issue that was deleted is [runner.Closed].
+// Reread returns one issue as it is now, and passes its new comments on to its task.
+// An issue that was deleted is [runner.Closed].
 func (s *Syncer) Reread(ctx context.Context, key string) (runner.Candidate, error) {
 	candidates, err := s.reread(ctx, []string{key})
 	if err := s.reportHealth(ctx, err); err != nil {
 		return runner.Candidate{}, err
 	}
-	return candidates[0], nil
+	s.known.doubt(key)
+	return candidates[0], s.engine.Hear(ctx, candidates)
 }
 
 // Syncers has one syncer for each tracker that is configured.
 type Syncers []*Syncer
 
-// Reread is [Syncer.Reread] at the tracker that source names.
-func (syncers Syncers) Reread(ctx context.Context, source task.Source, key string) (runner.Candidate, error) {
+func (syncers Syncers) of(source task.Source) (*Syncer, error) {
 	for _, syncer := range syncers {
 		if syncer.Source() == source {
-			return syncer.Reread(ctx, key)
+			return syncer, nil
 		}
 	}
-	return runner.Candidate{}, fmt.Errorf("the tracker %s is not configured", source)
+	return nil, fmt.Errorf("the tracker %s is not configured", source)
 }
 
-// Watch cancels the running tasks whose issues are closed, until ctx ends. It
-// makes no request while none runs.
-func (s *Syncer) Watch(ctx context.Context) {
-	ticker := time.NewTicker(s.watchEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			// A failure of the tracker is on record as its condition.
-			// A failure of the database also stops the heartbeat, which reports it.
-			_ = s.cancelClosed(ctx)
-		}
+// Reread is [Syncer.Reread] at the tracker that source names.
+func (syncers Syncers) Reread(ctx context.Context, source task.Source, key string) (runner.Candidate, error) {
+	syncer, err := syncers.of(source)
+	if err != nil {
+		return runner.Candidate{}, err
 	}
+	return syncer.Reread(ctx, key)
 }
 
-func (s *Syncer) cancelClosed(ctx context.Context) error {
-	keys, err := s.runningIssues(ctx)
-	if err != nil || len(keys) == 0 {
-		return err
-	}
-	candidates, err := s.reread(ctx, keys)
-	if err := s.reportHealth(ctx, err); err != nil {
-		return err
-	}
-	return s.engine.CancelClosed(ctx, candidates)
-}
-
-// runningIssues returns the keys of the issues whose task, or one of its subtasks, is running.
-func (s *Syncer) runningIssues(ctx context.Context) ([]string, error) {
-	running, err := s.store.TasksIn(ctx, task.Running)
+// Download is an [attachment.Download].
+func (syncers Syncers) Download(ctx context.Context, source task.Source, url string) (io.ReadCloser, error) {
+	syncer, err := syncers.of(source)
 	if err != nil {
 		return nil, err
 	}
-	var keys []string
-	for _, whole := range running {
-		if whole.Parent != "" {
-			whole, err = s.store.Task(ctx, whole.Parent)
-			if err != nil {
-				return nil, err
-			}
-		}
-		if whole.Source == s.Source() && !slices.Contains(keys, whole.SourceKey) {
-			keys = append(keys, whole.SourceKey)
-		}
+	downloader, ok := syncer.tracker.(Downloader)
+	if !ok {
+		return nil, fmt.Errorf("files cannot be fetched from %s", syncer.info.Title)
 	}
-	return keys, nil
+	content, err := downloader.Download(ctx, url)
+	if failure, ok := errors.AsType[*Error](err); ok && !failure.Final && failure.Code != task.ReasonCredentials {
+		return nil, fmt.Errorf("%w: %w", attachment.ErrUnavailable, err)
+	}
+	return content, err
 }
 
 // reportHealth records what the outcome of a read, err, says of the tracker. It

@@ -1,7 +1,7 @@
 // Package tracker is the seam between OpenSwarm and issue trackers. A [Syncer] holds the rules for
-// all of them: it supplies issues as candidates, makes the writes that tasks cause, and tells a
-// person's changes from its own. Each service has an adapter in a package below, which
-// implements [Tracker] and passes the suite in trackertest.
+// all of them: it supplies issues as candidates, makes the writes that tasks cause, tells a
+// person's changes from its own, and passes on what people say. Each service has an adapter in a package below,
+// which implements [Tracker] and passes the suite in trackertest.
 package tracker
 
 import (

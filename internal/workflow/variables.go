@@ -62,7 +62,8 @@ func taskText(text task.Text) string {
 		strings.HasPrefix(strings.Join(strings.Fields(text.Body), " "), cut) {
 		parts = parts[1:] // the title is only the body's beginning
 	}
-	for _, comment := range text.Comments {
+	parts = append(parts, text.Background.Parts()...)
+	for _, comment := range text.CommentsForAgents() {
 		parts = append(parts, comment.Author+" commented:\n"+comment.Body)
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")

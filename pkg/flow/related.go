@@ -8,6 +8,8 @@ type FollowUp struct {
 	Earlier []task.Text
 	// WasDeclined says that their pull request was closed without a merge, so that the base lacks their work.
 	WasDeclined bool
+	// WasSentBack says that the task has the same issue as the one before it, with the comments that have come since.
+	WasSentBack bool
 }
 
 // RelatedWork is a pull request, or a task that is on its way to one.

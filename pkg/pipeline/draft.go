@@ -67,8 +67,12 @@ func (d *draft) String() string {
 // textDigest is stored with runs, so its form for a text without attachments must not change.
 func (s *step) textDigest() string {
 	text := s.run.Text
-	covered := fmt.Appendf(nil, "{%q %q %q}", text.Title, text.Body, text.Comments)
-	for _, attachment := range text.Attachments {
+	var comments []string
+	for _, comment := range text.CommentsForAgents() {
+		comments = append(comments, fmt.Sprintf("{%q %q}", comment.Author, comment.Body))
+	}
+	covered := fmt.Appendf(nil, "{%q %q [%s]}", text.Title, text.Body, strings.Join(comments, " "))
+	for _, attachment := range text.FilesForAgents() {
 		covered = fmt.Appendf(covered, " %q", attachment.Key())
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(covered))

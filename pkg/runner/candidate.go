@@ -46,7 +46,12 @@ type Candidate struct {
 	// Key never changes. Identifier is what people call it, such as "ENG-12".
 	Key, Identifier string
 	URL             string
-	Text            task.Text
+	// Text has neither the Remarks nor their files.
+	Text task.Text
+	// Remarks are the comments of the team and its bots, oldest first.
+	Remarks []Remark
+	// Version, unless it is 0, changes whenever anything that the source has filled in does.
+	Version uint64
 
 	Progress Progress
 	Assigned bool
@@ -54,7 +59,9 @@ type Candidate struct {
 	Labels []string
 	// RequiredLabel, if set, must be among Labels. RequiredLabelKey is the config key that asks for it.
 	RequiredLabel, RequiredLabelKey string
-	// Objection, if set, says why the source does not let that label count.
+	// HandOver is zero unless someone has handed the issue to OpenSwarm by name. It then needs no RequiredLabel.
+	HandOver HandOver
+	// Objection, if set, says why the source does not let the label or the hand-over count.
 	Objection task.Reason
 	// TrackerProject is the name of the issue's project at its tracker, if it has one.
 	TrackerProject string
@@ -78,6 +85,26 @@ type Candidate struct {
 	Record Record
 }
 
+// Remark is a comment on an issue.
+type Remark struct {
+	task.Comment
+	Files []task.Attachment `json:"files,omitempty"`
+	// At is by the source's clock.
+	At time.Time `json:"at"`
+	// ByBot says that its author is no person. Allowed says that the author's word needs no approval.
+	ByBot   bool `json:"byBot,omitempty"`
+	Allowed bool `json:"allowed,omitempty"`
+}
+
+// HandOver is the latest act by which someone has asked OpenSwarm to take an issue.
+type HandOver struct {
+	// At is by the source's clock.
+	At time.Time
+	By string
+	// Approves says that the act counts as an approval of the issue as it is now.
+	Approves bool
+}
+
 // Stack is the work of all of an issue's blockers, in a pull request on which the issue can build.
 type Stack struct {
 	// Path is the project that has the pull request. An issue of any other project waits.
@@ -94,7 +121,9 @@ type Record struct {
 	RunOpen bool
 	// Claimed says that OpenSwarm started the issue and has not handed it back.
 	Claimed bool
-	// Revived says that a person has acted at the source since it was given up.
+	// TakenOver says that a person has become the issue's assignee since OpenSwarm started it.
+	TakenOver bool
+	// Revived says that a person has acted at the source since the task ended, so as to have more done.
 	Revived bool
 }
 

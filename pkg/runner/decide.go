@@ -59,9 +59,9 @@ func (e DecisionEngine) Decide(candidates []Candidate, now time.Time) []Decision
 func objection(c *Candidate, project *Project, unmapped string, now time.Time) task.Reason {
 	record := c.Record
 	switch {
-	case record.Status == task.Succeeded:
-		return because(task.ReasonAlreadyDone,
-			"OpenSwarm has already done it. For further work, open a new issue, or use `followup "+c.Identifier+" \"…\"`.")
+	case record.Status == task.Succeeded && !record.Revived:
+		return because(task.ReasonAlreadyDone, "OpenSwarm has already done it. For further work, say in a comment what "+
+			"is still to do and move it back to Todo, or use `followup "+c.Identifier+" \"…\"`.")
 	case record.Status.GivenUp() && !record.Revived:
 		return because(task.ReasonGivenUp,
 			fmt.Sprintf("The task is %s. Start it again with `retry %s`.", record.Status, c.Identifier))
@@ -76,7 +76,7 @@ func objection(c *Candidate, project *Project, unmapped string, now time.Time) t
 	if unmapped != "" {
 		return because(task.ReasonNoProject, unmapped)
 	}
-	if err := c.Text.CheckSize(); err != nil {
+	if err := c.checkSize(); err != nil {
 		return because(task.ReasonTooLarge, "It was refused: "+err.Error()+".")
 	}
 	if record.Reason.Code == task.ReasonBackoff && record.Reason.Until.After(now) {
@@ -87,7 +87,8 @@ func objection(c *Candidate, project *Project, unmapped string, now time.Time) t
 
 func objectionAtSource(c *Candidate, project *Project) task.Reason {
 	isStacked := project != nil && len(c.Stack.Tasks) > 0 && c.Stack.Path == project.Path
-	optedIn := c.RequiredLabel != "" && c.hasLabel(c.RequiredLabel)
+	optedIn := !c.HandOver.At.IsZero() || (c.RequiredLabel != "" && c.hasLabel(c.RequiredLabel))
+	isAPersons := c.Record.TakenOver || (c.Assigned && !optedIn && !c.Record.Claimed)
 	switch {
 	case c.Progress == InReview:
 		return because(task.ReasonInReview, "It is in review.")
@@ -103,7 +104,7 @@ func objectionAtSource(c *Candidate, project *Project) task.Reason {
 			"It lacks the label "+c.RequiredLabel+", which "+c.RequiredLabelKey+" requires.")
 	case c.Objection.Code != "":
 		return c.Objection
-	case c.Progress == InProgress && c.Assigned && !optedIn && !c.Record.Claimed:
+	case c.Progress == InProgress && isAPersons:
 		return because(task.ReasonTaken,
 			"It is In Progress and assigned to a person. To hand it over, move it to Todo or unassign it.")
 	case len(labelled(c.Labels, workflowLabelPrefix)) > 1:
@@ -118,6 +119,14 @@ func objectionAtSource(c *Candidate, project *Project) task.Reason {
 
 func because(code task.ReasonCode, text string) task.Reason {
 	return task.Reason{Code: code, Text: text}
+}
+
+func (c *Candidate) checkSize() error {
+	whole := task.Text{Title: c.Text.Title, Body: c.Text.Body, Comments: slices.Clone(c.Text.Comments)}
+	for _, remark := range c.Remarks {
+		whole.Comments = append(whole.Comments, remark.Comment)
+	}
+	return whole.CheckSize()
 }
 
 // hasLabel takes a label of a group as "group:name" or "group/name", with any spaces around the separator.

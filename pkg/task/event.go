@@ -58,4 +58,8 @@ const (
 	EventPublicationChecked EventKind = "publication_checked"
 	// EventLeftOut names the attachments that a task's agents do not get, and says why.
 	EventLeftOut EventKind = "attachment_left_out"
+	// EventCommentHeld shows comments on the task's issue that reach no agent until they are approved.
+	EventCommentHeld EventKind = "comment_held"
+	// EventReplied is what OpenSwarm says on the task's issue about something that a person has done there.
+	EventReplied EventKind = "replied"
 )

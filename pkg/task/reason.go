@@ -96,6 +96,7 @@ const (
 	ReasonStepFailed     ReasonCode = "step_failed"
 	ReasonRejected       ReasonCode = "rejected"
 	ReasonCancelled      ReasonCode = "cancelled"
+	ReasonWithdrawn      ReasonCode = "withdrawn" // a person has stopped the work at its tracker
 	ReasonIssueClosed    ReasonCode = "issue_closed"
 )
 

@@ -33,6 +33,9 @@ func (b *Bot) report(ctx context.Context, delivery outbox.Delivery) (chatops.Mes
 		return chatops.Message{Head: b.heading("🔁", t, "is stuck"), Body: text}, nil
 	case task.EventNeedsInput:
 		return chatops.Message{Head: b.heading("❓", t, "needs input"), Body: asTyped(text)}, nil
+	case task.EventCommentHeld:
+		tail := b.chat.Prose(asTyped(fmt.Sprintf("`approve %s` passes it on to the agents, and `reject %[1]s` drops it.", t.ID)))
+		return chatops.Message{Head: b.heading("🔔", t, "has a comment that needs approval"), Body: text, Tail: tail}, nil
 	case task.EventBudgetWarning:
 		return chatops.Message{Head: b.heading("💸", t, "is close to a budget"), Body: asTyped(text)}, nil
 	case task.EventNotified:
@@ -101,10 +104,11 @@ func coveredText(text task.Text) string {
 	if body := strings.TrimSpace(text.Body); body != "" {
 		parts = append(parts, body)
 	}
-	for _, comment := range text.Comments {
+	parts = append(parts, text.Background.Parts()...)
+	for _, comment := range text.AllComments() {
 		parts = append(parts, fmt.Sprintf("Comment by %s:\n%s", comment.Author, comment.Body))
 	}
-	for _, file := range text.Attachments {
+	for _, file := range text.AllFiles() {
 		parts = append(parts, "Attachment: "+file.String())
 	}
 	return strings.TrimLeft(strings.Join(parts, "\n\n"), "\n")

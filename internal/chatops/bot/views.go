@@ -98,7 +98,7 @@ func (b *Bot) issue(ctx context.Context, c call) (chatops.Message, error) {
 	}
 	detail, err := b.control.Show(ctx, why.ID)
 	shown.Body = strings.TrimSpace(shown.Body + "\n\n" +
-		coveredText(task.Text{Body: detail.Body, Comments: detail.Comments, Attachments: detail.Attachments}))
+		coveredText(detail.Asked()))
 	shown.Tail = lines(b.checkLines(detail.Checks), b.link(detail.PullRequestURL))
 	return b.withButtons(ctx, shown, detail.Task), err
 }

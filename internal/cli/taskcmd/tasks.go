@@ -11,6 +11,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/cli/terminal"
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/conversation"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -105,11 +106,18 @@ func (s Commands) printStanding(d control.Detail) {
 func (s Commands) printDetail(d control.Detail) {
 	s.printStanding(d)
 	s.PrintField("Description", d.Body)
-	for _, comment := range d.Comments {
+	for _, part := range d.Background.Parts() {
+		s.PrintField("Background", part)
+	}
+	for _, comment := range d.Asked().AllComments() {
 		s.PrintField("Comment", comment.Author+": "+comment.Body)
 	}
-	for _, file := range d.Attachments {
+	for _, file := range d.Asked().AllFiles() {
 		s.PrintField("Attachment", file.String())
+	}
+	if len(d.Held) > 0 {
+		s.PrintField("Held", conversation.Words(d.Held))
+		s.PrintField("Next", fmt.Sprintf("`approve %s` passes that on to the agents, and `reject %[1]s` drops it.", d.ID))
 	}
 
 	s.Out.Printf("\n")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/ratelimit"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -92,7 +93,7 @@ func (s Service) place(ctx context.Context, o *Overview, t *store.Task) error {
 	switch view := s.core.View(*t); view.Status {
 	case task.NeedsInput, task.AwaitingApproval:
 		text, err := s.core.Store().Text(ctx, t.ID)
-		o.Requests = append(o.Requests, Request{Task: view, Asked: text, Version: t.Approval.TextDigest})
+		o.Requests = append(o.Requests, Request{Task: view, Asked: text, Version: engine.VersionOf(t)})
 		return err
 	case task.Running:
 		progress, err := s.Progress(ctx, t.ID)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/operation"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/tasklog"
@@ -65,7 +66,7 @@ func (s Service) Progress(ctx context.Context, id string) (Progress, error) {
 	detail, detailErr := s.core.Show(ctx, t.ID)
 	calls, callsErr := s.core.Store().AgentCalls(ctx, t.ID)
 	p := Progress{
-		Detail: detail, Version: t.Approval.TextDigest, StartedAt: t.Progress.RunStartedAt,
+		Detail: detail, Version: engine.VersionOf(&t), StartedAt: t.Progress.RunStartedAt,
 		Timeline: timeline(detail.Events),
 	}
 	p.Change = t.Progress.BaseTree + t.Progress.Tree

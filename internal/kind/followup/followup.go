@@ -56,7 +56,10 @@ func (s stage) pipeline() flow.Flow {
 
 // describe gives the agents the texts of the tasks that led to this one, oldest first.
 func (s stage) describe(ctx context.Context, run *flow.Run) error {
-	run.FollowUp = &flow.FollowUp{WasDeclined: s.pull.State == prstate.Closed && s.Task.Progress.Extends == ""}
+	run.FollowUp = &flow.FollowUp{
+		WasDeclined: s.pull.State == prstate.Closed && s.Task.Progress.Extends == "",
+		WasSentBack: s.Task.Source.IsTracker(),
+	}
 	for id := s.earlier.ID; id != ""; {
 		t, err := s.Engine.Store.Task(ctx, id)
 		if err != nil {
