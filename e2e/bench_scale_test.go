@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"strings"
+	"fmt"
 	"net/http"
 	"syscall"
 	"testing"
@@ -63,6 +65,48 @@ func BenchmarkBacklog(b *testing.B) {
 		b.ReportMetric(2*longCPU/(firstCPU+lastCPU), "cpu-ratio")
 		b.ReportMetric(2*longPeak/(firstPeak+lastPeak), "memory-ratio")
 	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// BenchmarkHeartbeat has a daemon go through heartbeats over 5,000 unchanged issues, each of whose tasks awaits approval.
+// It then watches what the daemon asks of Linear, as an app with sessions, while twenty tasks wait for an answer.
+func BenchmarkHeartbeat(b *testing.B) {
+	const issues, asking, beats, ticksPerSecond, watched = 5000, 20, 10, 100, time.Minute
+	w := newWorld(b).withLinear()
+	w.linear.EnableApp(true)
+	w.set("linear", fmt.Sprintf(`{app: {clientId: %s, clientSecret: %s}, teamId: ENG, apiUrl: %q}`, w.linear.ClientID, w.linear.ClientSecret, w.linear.URL))
+	w.auto("rateLimit: {maxTasks: 99, maxTasksPerProject: 99}")
+	w.script(script{worker: "echo 'QUESTION: Which?'"})
+	for range issues {
+		w.addIssue()
+	}
+	w.linear.Backdate(time.Hour)
+	daemon := w.start()
+	daemon.beat(1)
+	b.ReportMetric(w.linear.Points(), "full-read-points")
+	b.ReportMetric(float64(w.linear.Requests()), "full-read-requests")
+	ticks := func() float64 {
+		stat := strings.Fields(daemon.procFile("stat"))
+		return w.number(stat[13]) + w.number(stat[14])
+	}
+	for b.Loop() {
+		requests, before := w.linear.Requests(), ticks()
+		daemon.beat(beats)
+		b.ReportMetric(float64(w.linear.Requests()-requests)/beats, "requests/beat")
+		b.ReportMetric((ticks()-before)/ticksPerSecond/beats, "cpu-s/beat")
+	}
+	for i := range asking {
+		w.cli("approve", fmt.Sprint("ENG-", i+1))
+	}
+	w.await(fmt.Sprint("ENG-", asking), task.NeedsInput, task.ReasonQuestion)
+	w.settle()
+	w.linear.Backdate(time.Hour)
+	daemon.beat(1)
+	requests, points := w.linear.Requests(), w.linear.Points()
+	time.Sleep(watched)
+	b.ReportMetric(float64(w.linear.Requests()-requests)*float64(time.Hour/watched), "requests/hour")
+	b.ReportMetric((w.linear.Points()-points)*float64(time.Hour/watched), "points/hour")
+	b.ReportMetric(daemon.mebibytes("VmRSS"), "resident-MiB")
 	b.ReportMetric(0, "ns/op")
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 // intercept has the daemon reach Gitea through handle, to which forward is Gitea itself.
-func (w giteaWorld) intercept(handle func(forward http.Handler, reply http.ResponseWriter, r *http.Request)) {
+func (w giteaWorld) intercept(handle func(forward http.Handler, reply http.ResponseWriter, r *http.Request)) (address string) {
 	server, err := url.Parse(w.gitea.URL)
 	w.check(err)
 	forward := httputil.NewSingleHostReverseProxy(server)
@@ -27,6 +27,7 @@ func (w giteaWorld) intercept(handle func(forward http.Handler, reply http.Respo
 	proxy := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) { handle(forward, reply, r) }))
 	w.t.Cleanup(proxy.Close)
 	w.connect(proxy.URL)
+	return proxy.URL
 }
 
 func isMerge(r *http.Request) bool {

@@ -38,8 +38,8 @@ func TestSuccessGoesToReviewWithItsPullRequest(t *testing.T) {
 	r.linear.Comment(id, fakelinear.KeyUser, "Mind the tests.")
 
 	candidate := r.beat()[id]
-	if want := []task.Comment{{Author: fakelinear.KeyUser, Body: "Mind the tests."}}; !slices.Equal(candidate.Text.Comments, want) || !candidate.Record.Claimed {
-		t.Errorf("got the comments %v and claimed %t, want %v and true", candidate.Text.Comments, candidate.Record.Claimed, want)
+	if remarks := candidate.Remarks; len(remarks) != 1 || remarks[0].Body != "Mind the tests." || !candidate.Record.Claimed {
+		t.Errorf("got the comments %v and claimed %t, want only the person's and true", remarks, candidate.Record.Claimed)
 	}
 
 	r.publish(id, "swarm/eng-1-fix", pullRequest)
@@ -52,7 +52,6 @@ func TestSuccessGoesToReviewWithItsPullRequest(t *testing.T) {
 	if r.beat()[id].Record.Claimed {
 		t.Error("the issue is still claimed in review")
 	}
-	r.linear.Move(id, "Todo")
 	r.wantAtRest(id, task.Succeeded)
 }
 

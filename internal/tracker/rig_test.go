@@ -69,6 +69,8 @@ type options struct {
 	// linear is the config's linear block without its key and address.
 	linear        string
 	needsApproval bool
+	// app gives OpenSwarm a user of its own, and sessions turns its sessions on.
+	app, sessions bool
 	// sender, if set, stands between the node and the tracker.
 	sender func(*rig) outbox.Sender
 }
@@ -77,6 +79,11 @@ func setup(t *testing.T, opts options) *rig {
 	t.Helper()
 	t.Parallel()
 	r, home := &rig{t: t, linear: fakelinear.New(t), flow: make(scriptedFlow)}, t.TempDir()
+	if opts.app {
+		r.linear.EnableApp(opts.sessions)
+		opts.linear = cmp.Or(opts.linear, "teamId: ENG, label: swarm, allowedUsers: ann@example.com") +
+			", app: {clientId: " + r.linear.ClientID + ", clientSecret: " + r.linear.ClientSecret + "}"
+	}
 	r.cfg = loadConfig(t, home, r.linear, opts)
 	fakekind.Follow(r.cfg, func() flow.Flow { return r.flow })
 
@@ -109,7 +116,12 @@ func setup(t *testing.T, opts options) *rig {
 }
 
 func (r *rig) newSyncer() *tracker.Syncer {
-	return tracker.NewSyncer(tracker.Options{Tracker: linear.New(*config.SectionOf[*linear.Config](r.cfg)), Engine: r.engine})
+	adapter, err := linear.Spec().OpenTracker(linear.Spec().Deps(r.cfg, r.engine.Secrets, zap.NewNop()))
+	r.must(err)
+	track := func(context.Context, string) ([]string, int, error) {
+		return []string{"prepare", "work", "publish"}, 1, nil
+	}
+	return tracker.NewSyncer(tracker.Options{Tracker: adapter, Engine: r.engine, Track: track})
 }
 
 func loadConfig(t *testing.T, home string, server *fakelinear.Server, opts options) *config.Config {

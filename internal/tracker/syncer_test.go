@@ -35,7 +35,12 @@ func TestCandidatesDescribeEveryOpenIssue(t *testing.T) {
 	want := runner.Candidate{
 		SourceTitle: "Linear", RequiredLabelKey: "linear.label",
 		Source: linear.Name, Key: issue.ID, Identifier: "OPS-1", URL: issue.URL,
-		Text:     task.Text{Title: "Fix", Body: "It breaks.", Comments: []task.Comment{{Author: "Ada", Body: "Often."}}},
+		Text: task.Text{
+			Title: "Fix", Body: "It breaks.",
+			Background: task.Background{Blockers: []task.Relative{{Identifier: "ENG-1", Title: "Filler", State: "Todo"}}},
+		},
+		Remarks:  []runner.Remark{{Comment: task.Comment{Author: "Ada", Body: "Often.", Key: issue.Comments[0].ID}, At: issue.Comments[0].CreatedAt}},
+		Version:  candidates["OPS-1"].Version,
 		Progress: runner.InProgress, Assigned: true, Labels: []string{"stuck", runner.LabelStuck}, RequiredLabel: "swarm", TrackerProject: "API",
 		Priority: 2, Due: time.Date(2030, 1, 31, 0, 0, 0, 0, time.UTC), CreatedAt: issue.CreatedAt, Blockers: []string{"ENG-1"}, OpenChildren: true,
 	}

@@ -1,7 +1,10 @@
 package fakegitea
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"mime/multipart"
 	"net/http"
 	"slices"
 )
@@ -55,6 +58,29 @@ func (r Repository) Edit(login string, number int, fields Fields) {
 func (r Repository) Comment(login string, number int, body string) {
 	r.tb.Helper()
 	r.Do(login, http.MethodPost, fmt.Sprintf("/issues/%d/comments", number), Fields{"body": body})
+}
+
+// Upload attaches a file to an issue.
+func (r Repository) Upload(login string, number int, name string, content []byte) {
+	r.tb.Helper()
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	file, err := form.CreateFormFile("attachment", name)
+	r.check(err)
+	_, err = file.Write(content)
+	r.check(errors.Join(err, form.Close()))
+	address := fmt.Sprintf("%s/api/v1/repos/%s/issues/%d/assets", r.URL, r.Name, number)
+	request, err := http.NewRequestWithContext(r.tb.Context(), http.MethodPost, address, &body)
+	r.check(err)
+	request.Header.Set("Content-Type", form.FormDataContentType())
+	request.Header.Set("Authorization", "token "+r.adminToken)
+	request.Header.Set("Sudo", login)
+	response, err := http.DefaultClient.Do(request)
+	r.check(err)
+	r.check(response.Body.Close())
+	if response.StatusCode != http.StatusCreated {
+		r.tb.Fatalf("upload %s: %s", name, response.Status)
+	}
 }
 
 // Label puts a label on an issue, and creates the label if need be.
