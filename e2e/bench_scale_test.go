@@ -1,9 +1,9 @@
 package e2e_test
 
 import (
-	"strings"
 	"fmt"
 	"net/http"
+	"strings"
 	"syscall"
 	"testing"
 	"time"

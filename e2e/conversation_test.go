@@ -157,6 +157,7 @@ func TestAnOperatorSeesWhatOutsidersAndOtherMembersWrite(t *testing.T) {
 	daemon.beat(1)
 	w.contains(w.message("has a comment that needs approval"), "Use 42.", "!approve "+id)
 	w.contains(w.cli("show", id), "bob wrote on the issue", "approve "+id)
+	w.contains(w.site().get("/tasks/"+id), "Use 42.", "Pass on to the agents", "on my phone")
 	w.say("!approve " + id)
 	w.await(id, task.Succeeded, "")
 }

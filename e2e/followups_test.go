@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -76,4 +77,20 @@ func TestAFollowUpOfARunNeverTouchesTheCheckedOutBranch(t *testing.T) {
 	w.repo.Git("merge", "-q", "--squash", first.Branch)
 	squash := w.repo.Commit(files{"other.txt": "new\n"})
 	equal(w, "the parent after a squash", w.repo.Git("rev-parse", followUp("T1", "old+T1+T2+T4")+"^"), squash)
+}
+
+func TestTheDashboardAndTheAPIOrderFollowUps(t *testing.T) {
+	t.Parallel()
+	w := newStackWorld(t, "")
+	w.cli("task", "add", "First")
+	w.start()
+	w.await("T1", task.Succeeded, "")
+	site := w.site()
+	w.contains(site.get("/tasks/T1"), `action="/tasks/T1/followup"`)
+	site.expect(http.StatusBadRequest, "POST /api/v1/tasks/T1/followup", `{"text": " "}`)
+	w.contains(site.expect(http.StatusOK, "POST /api/v1/tasks/T1/followup", `{"text": "Second"}`), `"T2"`)
+	w.await("T2", task.Succeeded, "")
+	site.expect(http.StatusOK, "POST /tasks/T2/followup", "text=Third")
+	equal(w.world, "the list", w.list(w.await("T3", task.Succeeded, "").Branch), "+T1+T2+T3")
+	w.contains(site.get("/tasks/T3"), `Follows <a href="/tasks/T2">`)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/conversation"
 	"github.com/openswarm/openswarm/internal/egress"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/proc"
@@ -16,7 +17,6 @@ import (
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/agent"
-	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -83,8 +83,8 @@ type Detail struct {
 	Attachments []task.Attachment `json:"attachments,omitempty"`
 	Background  task.Background   `json:"background,omitzero"`
 	Outsiders   task.Outsiders    `json:"outsiders,omitzero"`
-	// Held are the comments on the task's issue that wait for approval.
-	Held []runner.Remark `json:"held,omitempty"`
+	// Held has the comments on the task's issue that wait for approval, as the agents would get them.
+	Held string `json:"held,omitempty"`
 	// Worktree is empty until the task has one, once it has been removed, and while it is on another machine.
 	Worktree   string      `json:"worktree,omitempty"`
 	BaseCommit string      `json:"baseCommit,omitempty"`
@@ -133,7 +133,7 @@ func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
 		Attachments: text.Attachments, BaseCommit: t.Progress.BaseCommit, Usage: store.TotalUsage(calls), Events: events,
 		WasPublishing: t.Progress.Publication != nil, KeptWork: s.WorktreeOf(t).SalvageCommand(),
 		RefusedHosts: t.Progress.RefusedHosts, Base: t.Options.Base, After: t.Options.After, Follows: t.Options.Follows,
-		Background: text.Background, Outsiders: text.Outsiders, Held: t.Conversation.Held,
+		Background: text.Background, Outsiders: text.Outsiders, Held: conversation.Words(t.Conversation.Held),
 	}
 	files, filesErr := s.store.SnapshotLocation(ctx, t.ID)
 	worktree := s.WorktreeOf(t)

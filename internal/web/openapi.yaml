@@ -286,6 +286,22 @@ components:
         body: {type: string}
         comments: {type: array, items: {$ref: "#/components/schemas/Comment"}}
         attachments: {type: array, items: {$ref: "#/components/schemas/Attachment"}}
+        background:
+          type: object
+          description: What the tracker has around the issue.
+          properties:
+            parent: {$ref: "#/components/schemas/Relative"}
+            blockers: {type: array, items: {$ref: "#/components/schemas/Relative"}}
+            links: {type: array, items: {type: object, required: [title, url], properties: {title: {type: string}, url: {type: string}}}}
+            labels: {type: array, items: {type: string}}
+        outsiders:
+          type: object
+          description: What people from outside the team have added. Agents get it only if it is approved.
+          properties:
+            comments: {type: array, items: {$ref: "#/components/schemas/Comment"}}
+            attachments: {type: array, items: {$ref: "#/components/schemas/Attachment"}}
+            approved: {type: boolean}
+        held: {type: string, description: "The comments on its issue that wait for approval. Approve or reject the task to decide on them."}
         worktree: {type: string}
         keptWork: {type: string, description: The shell command that fetches the work that was saved from its worktree.}
         wasPublishing: {type: boolean}
@@ -298,6 +314,15 @@ components:
         run: {$ref: "#/components/schemas/WorkflowRun"}
         usage: {$ref: "#/components/schemas/Usage"}
         events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+    Relative:
+      type: object
+      required: [identifier, title]
+      properties:
+        identifier: {type: string}
+        title: {type: string}
+        body: {type: string}
+        attachments: {type: array, items: {$ref: "#/components/schemas/Attachment"}}
+        state: {type: string}
     WorkflowRun:
       type: object
       required: [id, steps, stories, result]
@@ -354,6 +379,7 @@ components:
       required: [author, body]
       properties:
         author: {type: string}
+        key: {type: string, description: Its id at the tracker.}
         body: {type: string}
     Event:
       type: object

@@ -51,7 +51,7 @@ func withUpload(next http.Handler) http.HandlerFunc {
 		// If either fails, the usual timeout applies.
 		_ = connection.SetReadDeadline(deadline)
 		_ = connection.SetWriteDeadline(deadline)
-		if err := r.ParseMultipartForm(maxBodyBytes); err != nil { //nolint:gosec // limitBodies has bounded it.
+		if err := r.ParseMultipartForm(maxBodyBytes); err != nil {
 			err = unreadableUpload(err)
 			refuse(w, r, statusOf(err), err.Error())
 			return

@@ -11,7 +11,6 @@ import (
 
 	"github.com/openswarm/openswarm/internal/cli/terminal"
 	"github.com/openswarm/openswarm/internal/control"
-	"github.com/openswarm/openswarm/internal/conversation"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -115,8 +114,8 @@ func (s Commands) printDetail(d control.Detail) {
 	for _, file := range d.Asked().AllFiles() {
 		s.PrintField("Attachment", file.String())
 	}
-	if len(d.Held) > 0 {
-		s.PrintField("Held", conversation.Words(d.Held))
+	if d.Held != "" {
+		s.PrintField("Held", d.Held)
 		s.PrintField("Next", fmt.Sprintf("`approve %s` passes that on to the agents, and `reject %[1]s` drops it.", d.ID))
 	}
 
