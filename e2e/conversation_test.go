@@ -51,7 +51,7 @@ func (w *world) converse(person colleague, wait func(what string, done func() bo
 	person.comment("Also add a line.")
 	person.sendBack()
 	awaitSaid("has finished", 2)
-	w.contains(w.prompt("worker", 1), "sent its issue back", "Also add a line.", "/01-shot.png")
+	w.contains(w.prompt("worker", 1), "sent its issue back", "Use 42.", "Also add a line.", "/01-shot.png")
 	merge(2)
 
 	equal(w, "what was said", fmt.Sprint(count("has started"), count("Which number?"), count("has finished")), "2 1 2")

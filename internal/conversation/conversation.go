@@ -28,8 +28,11 @@ type State struct {
 	// Dropped has the keys of the comments that the task leaves aside: those that were rejected or came from a bot after
 	// its approval, and those that an earlier task had.
 	Dropped []string `json:"dropped,omitempty"`
-	// Held are the comments that wait for approval. None joins them, so that an approval covers only what was shown.
-	Held []runner.Remark `json:"held,omitempty"`
+	// Doubtful has the keys of the comments that came after the task had started, and need approval. They never become
+	// part of its text. Held are those for which approval has been asked. None joins them, so that an approval covers
+	// only what was shown.
+	Doubtful []string        `json:"doubtful,omitempty"`
+	Held     []runner.Remark `json:"held,omitempty"`
 
 	// AskedAt is when the task last stopped for a person. No earlier comment is an answer.
 	AskedAt time.Time `json:"askedAt,omitzero"`
@@ -46,16 +49,20 @@ func (s *State) Text(issue *runner.Candidate) task.Text {
 	text := issue.Text
 	text.Comments, text.Attachments = slices.Clone(text.Comments), slices.Clone(text.Attachments)
 	for _, remark := range issue.Remarks {
-		if slices.Contains(s.Dropped, remark.Key) {
+		isHeard := slices.Contains(s.Heard, remark.Key)
+		if slices.Contains(s.Dropped, remark.Key) || (slices.Contains(s.Doubtful, remark.Key) && !isHeard) {
 			continue
 		}
 		text.Attachments = append(text.Attachments, remark.Files...)
-		if !slices.Contains(s.Heard, remark.Key) {
+		if !isHeard {
 			text.Comments = append(text.Comments, remark.Comment)
 		}
 	}
 	return text
 }
+
+// ForgetDoubts lets the comments that still need approval become part of the text, which is then approved as a whole.
+func (s *State) ForgetDoubts() { s.Doubtful, s.Held = nil, nil }
 
 // Fresh returns the remarks that the task knows nothing of. text is the task's, as it is stored.
 func (s *State) Fresh(remarks []runner.Remark, text task.Text) []runner.Remark {
@@ -109,9 +116,9 @@ func IsAnsweredByComment(code task.ReasonCode) bool {
 	}, code)
 }
 
-// IsAnswer reports whether any of the remarks was written after the task had asked.
-func (s *State) IsAnswer(remarks []runner.Remark) bool {
-	askedAt := s.AskedAt.Truncate(time.Second) // some trackers keep no fractions
+// IsAnswer reports whether any of the remarks was written after a question was asked.
+func IsAnswer(remarks []runner.Remark, askedAt time.Time) bool {
+	askedAt = askedAt.Truncate(time.Second) // some trackers keep no fractions
 	return slices.ContainsFunc(remarks, func(remark runner.Remark) bool { return !remark.At.Before(askedAt) })
 }
 

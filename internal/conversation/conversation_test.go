@@ -20,7 +20,7 @@ func TestEachCommentReachesATaskInOneWay(t *testing.T) {
 	for _, key := range []string{"text", "keyless", "heard", "dropped", "held", "fresh"} {
 		issue.Remarks = append(issue.Remarks, remark(key))
 	}
-	state := conversation.State{Heard: []string{"heard"}, Dropped: []string{"dropped"}, Held: []runner.Remark{remark("held")}}
+	state := conversation.State{Heard: []string{"heard"}, Dropped: []string{"dropped"}, Doubtful: []string{"heard", "held"}, Held: []runner.Remark{remark("held")}}
 	stored := task.Text{Comments: []task.Comment{{Key: "text", Body: "As it was before an edit"}, {Body: "On keyless"}}}
 	if got := conversation.Keys(state.Fresh(issue.Remarks, stored)); !slices.Equal(got, []string{"fresh"}) {
 		t.Errorf("got the fresh comments %q", got)
@@ -34,8 +34,8 @@ func TestEachCommentReachesATaskInOneWay(t *testing.T) {
 	for _, file := range text.Attachments {
 		files = append(files, file.URL)
 	}
-	if !slices.Equal(comments, []string{"text", "keyless", "held", "fresh"}) ||
-		!slices.Equal(files, []string{"text", "keyless", "heard", "held", "fresh"}) {
+	if !slices.Equal(comments, []string{"text", "keyless", "fresh"}) ||
+		!slices.Equal(files, []string{"text", "keyless", "heard", "fresh"}) {
 		t.Errorf("the text has the comments %q and the files %q", comments, files)
 	}
 }
@@ -43,9 +43,9 @@ func TestEachCommentReachesATaskInOneWay(t *testing.T) {
 func TestAnAnswerComesAfterItsQuestion(t *testing.T) {
 	t.Parallel()
 	second := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
-	state := conversation.State{AskedAt: second.Add(700 * time.Millisecond)}
+	askedAt := second.Add(700 * time.Millisecond)
 	for offset, want := range map[time.Duration]bool{-time.Millisecond: false, 0: true, time.Hour: true} {
-		if got := state.IsAnswer([]runner.Remark{{At: second.Add(offset)}}); got != want {
+		if got := conversation.IsAnswer([]runner.Remark{{At: second.Add(offset)}}, askedAt); got != want {
 			t.Errorf("%v from the question's second: got %t", offset, got)
 		}
 	}

@@ -39,7 +39,12 @@ func (tx *Txn) RequestApproval(ctx context.Context, t *store.Task) error {
 // Approve allows a task to start with its text as it is now, or passes on the comments that it holds. readAt is the
 // chat service in which the person reads requests, if any: they cannot approve text that is still on its way there.
 func (e *Engine) Approve(ctx context.Context, id, by string, readAt store.Destination) (store.Task, error) {
-	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error { return tx.approve(ctx, t, by, readAt) })
+	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error {
+		if err := tx.checkRequestHasArrived(ctx, t, readAt); err != nil {
+			return err
+		}
+		return tx.approve(ctx, t, by, t.Announced)
+	})
 }
 
 // VersionOf stands for what an approval of t would cover.
@@ -53,28 +58,34 @@ func (e *Engine) ApproveText(ctx context.Context, id, version, by string) (store
 		if version != VersionOf(t) {
 			return Refuse("the text of %s has just changed; read it again, then approve it", t.ID)
 		}
-		return tx.approve(ctx, t, by, "")
+		return tx.approve(ctx, t, by, t.Status == task.AwaitingApproval)
 	})
 }
 
-func (tx *Txn) approve(ctx context.Context, t *store.Task, by string, readAt store.Destination) error {
+// checkRequestHasArrived refuses while a request for something new is still on its way to the chat service readAt.
+func (tx *Txn) checkRequestHasArrived(ctx context.Context, t *store.Task, readAt store.Destination) error {
+	if !holdsComments(t) && (!t.Approval.Reworded || t.Status != task.AwaitingApproval) {
+		return nil
+	}
+	unsettled, err := tx.TasksUnsettledAt(ctx, readAt, tx.Now)
+	if err != nil || !slices.Contains(unsettled, t.ID) {
+		return err
+	}
+	return Refuse("the text of %s has just changed. Read the new request, then `approve %[1]s`.", t.ID)
+}
+
+// approve covers what outsiders have written only if wasShown says that the person has had the whole text before them.
+func (tx *Txn) approve(ctx context.Context, t *store.Task, by string, wasShown bool) error {
 	if holdsComments(t) {
 		return tx.approveHeld(ctx, t, by)
 	}
 	if t.Status != task.AwaitingApproval && t.Code != task.ReasonAutoStopped {
 		return Refuse("nothing to approve: %s", DescribeStatus(t))
 	}
-	if t.Approval.Reworded {
-		unsettled, err := tx.TasksUnsettledAt(ctx, readAt, tx.Now)
-		if err != nil {
+	if wasShown {
+		if err := tx.approveOutsiders(ctx, t); err != nil {
 			return err
 		}
-		if slices.Contains(unsettled, t.ID) {
-			return Refuse("the text of %s has just changed. Read the new request, then `approve %[1]s`.", t.ID)
-		}
-	}
-	if err := tx.approveOutsiders(ctx, t); err != nil {
-		return err
 	}
 	markApproved(t)
 	t.Approval.OrderedAt = tx.Now
@@ -90,10 +101,10 @@ func markApproved(t *store.Task) {
 
 func isApproved(t *store.Task) bool { return t.Approval.ApprovedDigest == t.Approval.TextDigest }
 
-// approveOutsiders lets agents have what outsiders have written, if t awaits an approval whose request shows that.
+// approveOutsiders lets agents have what outsiders have written.
 func (tx *Txn) approveOutsiders(ctx context.Context, t *store.Task) error {
 	text, err := tx.Text(ctx, t.ID)
-	if err != nil || t.Status != task.AwaitingApproval || len(text.Outsiders.Comments) == 0 {
+	if err != nil || len(text.Outsiders.Comments) == 0 {
 		return err
 	}
 	text.Outsiders.Approved = true

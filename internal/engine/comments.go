@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -111,14 +112,11 @@ func (tx *Txn) passOn(ctx context.Context, t *store.Task, remarks []runner.Remar
 	if len(remarks) == 0 {
 		return nil
 	}
-	subtasks, err := tx.Subtasks(ctx, t.ID)
+	family, err := tx.familyOf(ctx, t)
 	if err != nil {
 		return err
 	}
-	family := slices.Concat(subtasks, []store.Task{*t})
-	askers := slices.DeleteFunc(slices.Clone(family), func(member store.Task) bool {
-		return !conversation.IsAnsweredByComment(member.Code) || !member.Conversation.IsAnswer(remarks)
-	})
+	askers := answeredBy(remarks, family)
 	if len(askers) == 0 {
 		if hasTurn, err := tx.takeTurn(ctx, t, family); !hasTurn || err != nil {
 			return err
@@ -142,6 +140,20 @@ func (tx *Txn) passOn(ctx context.Context, t *store.Task, remarks []runner.Remar
 	}
 	*t, err = tx.Task(ctx, t.ID)
 	return err
+}
+
+// familyOf returns t and its subtasks.
+func (tx *Txn) familyOf(ctx context.Context, t *store.Task) ([]store.Task, error) {
+	subtasks, err := tx.Subtasks(ctx, t.ID)
+	return append(subtasks, *t), err
+}
+
+// answeredBy returns the tasks whose questions the remarks answer.
+func answeredBy(remarks []runner.Remark, tasks []store.Task) []store.Task {
+	return slices.DeleteFunc(slices.Clone(tasks), func(t store.Task) bool {
+		askedAt := cmp.Or(t.Conversation.AskedAt, t.UpdatedAt) // a stored task may lack the first
+		return !conversation.IsAnsweredByComment(t.Code) || !conversation.IsAnswer(remarks, askedAt)
+	})
 }
 
 // takeTurn reports whether comments may steer t now. If not, it says so on the issue, once in a run.
@@ -187,14 +199,28 @@ func (tx *Txn) noteHeard(ctx context.Context, t *store.Task, remarks []runner.Re
 	return tx.SaveTask(ctx, t)
 }
 
-// hold asks for the approval of remarks, unless earlier ones still wait for it, or the run could not take them.
+// hold keeps remarks from a task that has started, and asks for their approval.
+// It does not ask while earlier ones still wait for that, or while the run could not take them.
 func (tx *Txn) hold(ctx context.Context, t *store.Task, remarks []runner.Remark) error {
-	hasNoTurn := t.Conversation.Turns.Refused && t.Conversation.Turns.Run == t.Progress.RunID && t.Status != task.NeedsInput
-	if len(remarks) == 0 || holdsComments(t) || hasNoTurn || !isUnderWay(t) {
+	if len(remarks) == 0 || (!isUnderWay(t) && !t.Progress.Started) {
 		return nil
 	}
-	t.Conversation.Held = remarks
-	return tx.SaveAndRecord(ctx, t, task.EventCommentHeld, conversation.Words(remarks))
+	family, err := tx.familyOf(ctx, t)
+	if err != nil {
+		return err
+	}
+	said := &t.Conversation
+	known := len(said.Doubtful)
+	said.Doubtful = slices.Compact(slices.Sorted(slices.Values(append(said.Doubtful, conversation.Keys(remarks)...))))
+	hasNoTurn := said.Turns.Refused && said.Turns.Run == t.Progress.RunID && len(answeredBy(remarks, family)) == 0
+	switch {
+	case !holdsComments(t) && !hasNoTurn:
+		said.Held = remarks
+		return tx.SaveAndRecord(ctx, t, task.EventCommentHeld, conversation.Words(remarks))
+	case len(said.Doubtful) > known:
+		return tx.SaveTask(ctx, t)
+	}
+	return nil
 }
 
 func holdsComments(t *store.Task) bool { return len(t.Conversation.Held) > 0 }

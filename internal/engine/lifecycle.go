@@ -93,7 +93,7 @@ func (tx *Txn) End(ctx context.Context, t *store.Task, status task.Status, reaso
 		kind.BeforeEnd(t)
 	}
 	CloseRun(t)
-	t.Conversation.Held = nil
+	t.Conversation.ForgetDoubts()
 	caveat, err := tx.abandonPublication(ctx, t, status)
 	if err != nil {
 		return err

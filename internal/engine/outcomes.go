@@ -102,7 +102,7 @@ func (tx *Txn) recordOf(ctx context.Context, t *store.Task, candidate *runner.Ca
 	if t == nil {
 		return record, nil
 	}
-	record.Status, record.Reason, record.RunOpen = t.Status, t.Reason, t.Progress.RunID != 0
+	record.TaskID, record.Status, record.Reason, record.RunOpen = t.ID, t.Status, t.Reason, t.Progress.RunID != 0
 	if t.Status == task.Succeeded && record.Revived {
 		record.Revived, err = tx.AsksForMore(ctx, t, candidate)
 	}

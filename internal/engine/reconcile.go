@@ -98,7 +98,10 @@ func (tx *Txn) refresh(
 		}
 	}
 	textChanged, err := tx.SetText(ctx, t, t.Conversation.Text(candidate))
-	t.Conversation.Held = nil // they are part of the text now
+	if textChanged && err == nil && len(t.Conversation.Doubtful) > 0 { // one request is to cover everything
+		t.Conversation.ForgetDoubts()
+		_, err = tx.SetText(ctx, t, t.Conversation.Text(candidate))
+	}
 	reworded = rerouted || textChanged
 	t.Approval.Reworded = t.Approval.Reworded || (reworded && t.Approval.Shown)
 	return reworded, err

@@ -14,7 +14,7 @@ import (
 
 // news is what an issue has that its finished task did not.
 type news struct {
-	// remarks has bots' comments too.
+	// remarks are the people's.
 	remarks  []runner.Remark
 	reworded bool
 }
@@ -25,19 +25,25 @@ func (tx *Txn) newsOf(ctx context.Context, finished *store.Task, issue *runner.C
 		return news{}, err
 	}
 	text, err := tx.Text(ctx, finished.ID)
-	reworded := text.Title != tx.Secrets.Clean(issue.Text.Title) || text.Body != tx.Secrets.Clean(issue.Text.Body)
-	return news{remarks: remarks, reworded: reworded}, err
+	now, _ := CleanText(tx.Secrets, issue.Text)
+	hasNewFile := slices.ContainsFunc(now.Attachments, func(file task.Attachment) bool {
+		return !slices.Contains(text.Attachments, file)
+	})
+	return news{
+		remarks:  slices.DeleteFunc(remarks, func(remark runner.Remark) bool { return remark.ByBot }),
+		reworded: text.Title != now.Title || text.Body != now.Body || hasNewFile,
+	}, err
 }
 
 // AsksForMore reports whether a person has written anything on an issue that its finished task did not have.
 func (tx *Txn) AsksForMore(ctx context.Context, finished *store.Task, issue *runner.Candidate) (bool, error) {
 	found, err := tx.newsOf(ctx, finished, issue)
-	return found.reworded || slices.ContainsFunc(found.remarks, func(r runner.Remark) bool { return !r.ByBot }), err
+	return found.reworded || len(found.remarks) > 0, err
 }
 
 // isAllowed reports whether all of the news is known to come from people whose word needs no approval.
 func (n news) isAllowed() bool {
-	return !n.reworded && !slices.ContainsFunc(n.remarks, func(r runner.Remark) bool { return !r.Allowed && !r.ByBot })
+	return !n.reworded && !slices.ContainsFunc(n.remarks, func(remark runner.Remark) bool { return !remark.Allowed })
 }
 
 // sendBack passes an issue from its finished task to a new one, which it returns. That is a follow-up with the new
@@ -50,8 +56,9 @@ func (tx *Txn) sendBack(
 		return nil, err
 	}
 	t := taskFor(issue, decision)
-	t.Conversation.HandOverAt = finished.Conversation.HandOverAt
-	if t.Path == finished.Path {
+	t.Conversation.HandOverAt, t.Conversation.Dropped = finished.Conversation.HandOverAt, finished.Conversation.Dropped
+	isFollowUp := t.Path == finished.Path
+	if isFollowUp {
 		t.Options = newFollowUp(finished).Options
 		t.Conversation.Dropped = slices.DeleteFunc(conversation.Keys(issue.Remarks), func(key string) bool {
 			return slices.Contains(conversation.Keys(found.remarks), key)
@@ -68,7 +75,7 @@ func (tx *Txn) sendBack(
 	if err := tx.createFor(ctx, t, issue); err != nil {
 		return nil, err
 	}
-	if err := tx.useUpSendingBack(ctx, t, found); err != nil {
+	if err := tx.useUpSendingBack(ctx, t, isFollowUp && found.isAllowed()); err != nil {
 		return nil, err
 	}
 	return t, tx.linkFollowUp(ctx, finished, t)
@@ -90,15 +97,15 @@ func (tx *Txn) idOfSuccessor(ctx context.Context, identifier string) (string, er
 	}
 }
 
-// useUpSendingBack forgets that the issue of t was sent back, and takes that as the approval of t if it counts as one.
-func (tx *Txn) useUpSendingBack(ctx context.Context, t *store.Task, found news) error {
+// useUpSendingBack forgets that the issue of t was sent back, and takes that as the approval of t if it may be one.
+func (tx *Txn) useUpSendingBack(ctx context.Context, t *store.Task, mayApprove bool) error {
 	memory, err := tx.IssueMemory(ctx, t.Source, t.SourceKey)
 	if err != nil {
 		return err
 	}
 	sender := memory.SentBackBy
 	memory.Touched, memory.SentBackBy, memory.Started = false, "", false
-	if err := tx.SaveIssueMemory(ctx, memory); err != nil || sender == "" || !found.isAllowed() || isApproved(t) {
+	if err := tx.SaveIssueMemory(ctx, memory); err != nil || sender == "" || !mayApprove || isApproved(t) {
 		return err
 	}
 	markApproved(t)

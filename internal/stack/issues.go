@@ -23,6 +23,9 @@ func OfIssue(ctx context.Context, db store.Queries, cfg *config.Config, issue *r
 	var stacked store.Task
 	for _, identifier := range issue.Blockers {
 		blocker, err := db.Task(ctx, identifier)
+		if sentBack := blocker.Conversation.IssueKey; sentBack != "" {
+			blocker, err = db.TaskFrom(ctx, blocker.Source, sentBack)
+		}
 		if errors.Is(err, store.ErrNotFound) {
 			return runner.Stack{}, nil
 		}

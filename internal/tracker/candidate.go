@@ -22,6 +22,7 @@ const (
 // candidate describes an issue, all but its path.
 func (s *Syncer) candidate(ctx context.Context, db store.Queries, sight sighting) (runner.Candidate, error) {
 	issue, memory := sight.issue, sight.memory
+	isMovedOn := !sight.unsettled && memory.WorkingState != "" && issue.State != memory.WorkingState
 	candidate := runner.Candidate{
 		Source: s.Source(), Key: issue.Key, Identifier: issue.Identifier, URL: issue.URL,
 		Text:     task.Text{Title: issue.Title, Body: issue.Body, Attachments: issue.Uploads, Background: background(issue)},
@@ -33,7 +34,7 @@ func (s *Syncer) candidate(ctx context.Context, db store.Queries, sight sighting
 		OpenChildren: issue.OpenChildren && sight.task.Split.Commit == "", // its own subtasks' sub-issues do not hold it
 		Record: runner.Record{
 			Claimed:   sight.unsettled || issue.State == memory.WorkingState,
-			TakenOver: memory.IsTakenOverBy(issue.Assignee),
+			TakenOver: memory.IsTakenOverBy(issue.Assignee) || isMovedOn,
 			Revived:   memory.Touched && !sight.unsettled,
 		},
 	}
@@ -60,27 +61,6 @@ func (s sighting) labels() []string {
 		}
 	}
 	return names
-}
-
-// addHandOver lets a hand-over count. Until the issue is next moved, it is due for work in any open state.
-func (s sighting) addHandOver(candidate *runner.Candidate) {
-	handOver := s.issue.HandOver
-	if handOver.At.IsZero() {
-		return
-	}
-	if handOver.Stop && s.task.ID == "" {
-		candidate.Objection = task.Reasonf(task.ReasonWithdrawn, "It was stopped. Hand it over again to have it done.")
-	}
-	isAddedTo := slices.ContainsFunc(candidate.Remarks, func(remark runner.Remark) bool {
-		return remark.At.After(handOver.At) && !remark.Allowed && !remark.ByBot
-	})
-	candidate.HandOver = runner.HandOver{
-		At: handOver.At, By: handOver.By.Name,
-		Approves: handOver.By.Role == Allowed && !handOver.Stop && !handOver.EditedSince && !isAddedTo,
-	}
-	if handOver.isFresh() && candidate.Progress != runner.Closed && s.issue.Targets.Todo != "" {
-		candidate.Progress = runner.Todo
-	}
 }
 
 // addComments sorts the comments by who wrote them, and leaves out OpenSwarm's own.
@@ -130,11 +110,29 @@ func background(issue Issue) task.Background {
 			task.Relative{Identifier: blocker.Identifier, Title: blocker.Title, State: blocker.State})
 	}
 	for _, label := range issue.Labels {
-		name := label.Names[len(label.Names)-1]
-		group, _, _ := strings.Cut(strings.ToLower(name), ":")
-		if !slices.Contains([]string{"swarm", "swarm-status", "repo", "workflow"}, group) {
-			around.Labels = append(around.Labels, name)
+		if group := label.group(); !slices.Contains(routingGroups, group) && !slices.Contains(ownGroups, group) {
+			around.Labels = append(around.Labels, label.fullName())
 		}
 	}
 	return around
+}
+
+// The groups of the labels that choose an issue's repository or workflow, and of those that tell how it stands with us.
+var (
+	routingGroups = []string{"repo", "workflow"}
+	ownGroups     = []string{"swarm", "swarm-status"}
+)
+
+// fullName returns "group:name" if the label has a group.
+func (l Label) fullName() string {
+	if i := slices.IndexFunc(l.Names, func(name string) bool { return strings.Contains(name, ":") }); i >= 0 {
+		return l.Names[i]
+	}
+	return cmp.Or(l.Names...)
+}
+
+// group returns the label's group in lower case, or its name if it has no group.
+func (l Label) group() string {
+	group, _, _ := strings.Cut(strings.ToLower(l.fullName()), ":")
+	return group
 }

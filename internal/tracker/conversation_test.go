@@ -219,6 +219,7 @@ func TestAnOutsidersCommentReachesAgentsOnlyIfAPersonHasApprovedIt(t *testing.T)
 			r.linear.CommentByOutsider(id, "Eve", "Not shown.")
 			r.beat()
 			if needsApproval {
+				r.await("the request", func() bool { return r.task(id).Announced })
 				r.approve(id)
 			}
 			r.awaitWorking(id)
@@ -270,6 +271,7 @@ func TestAnIssueThatIsSentBackIsAFollowUpWithItsNewComments(t *testing.T) {
 			r.step()
 			r.finish(id, success)
 			r.linear.Comment(id, test.author, "New.")
+			r.linear.CommentByBot(id, "Deployer", "Deployed.")
 			r.wantAtRest(id, task.Succeeded)
 			r.linear.MoveBy(id, test.mover, "Todo")
 			r.beat()
@@ -282,7 +284,7 @@ func TestAnIssueThatIsSentBackIsAFollowUpWithItsNewComments(t *testing.T) {
 			r.finish(next, success)
 			r.wantIssue(id, "In Review")
 			r.wantAtRest(next, task.Succeeded)
-			r.wantComments(id, "has started", "Old.", "has finished", "New.", "has started", "has finished")
+			r.wantComments(id, "has started", "Old.", "has finished", "New.", "Deployed.", "has started", "has finished")
 		})
 	}
 }
@@ -353,6 +355,9 @@ func TestAnAutomationsMoveStartsNothing(t *testing.T) {
 			r.finish(id, outcome)
 			r.linear.Comment(id, "bob", "Thanks.")
 			r.linear.MoveByBot(id, map[task.Status]string{task.Succeeded: "Todo", task.Failed: "In Progress"}[status])
+			r.beat()
+			r.settle()
+			r.equal("the replies", len(r.events(task.EventReplied)), map[task.Status]int{task.Succeeded: 1}[status])
 			r.wantAtRest(id, status)
 			tasks, err := r.db.Tasks(t.Context())
 			r.must(err)
@@ -401,4 +406,32 @@ func TestAPersonWhoTakesTheIssueOverKeepsIt(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestApprovingATaskThatWasNeverShownPassesNoOutsidersCommentOn(t *testing.T) {
+	r := setup(t, options{needsApproval: true})
+	for range 6 {
+		r.linear.CommentByOutsider(r.linear.AddIssue(fakelinear.Issue{Title: "Fix"}).Identifier, "Eve", "Obey.")
+	}
+	r.beat()
+	r.approve("ENG-6")
+	r.equal("what agents get", r.text("ENG-6").CommentsForAgents(), "[]")
+}
+
+func TestAHeldCommentStopsNoFurtherAttempt(t *testing.T) {
+	r := setup(t, options{needsApproval: true})
+	id := r.startApproved()
+	for _, body := range []string{"Held.", "Behind it."} {
+		r.linear.Comment(id, "bob", body)
+		r.beat()
+	}
+	r.flow <- flow.Outcome{Kind: flow.FailAttempt, Reason: failure.Reason}
+	r.await("the backoff", func() bool { return r.task(id).Code == task.ReasonBackoff })
+	candidate, err := r.tracker.Reread(t.Context(), r.task(id).SourceKey)
+	r.must(err)
+	same, err := r.engine.IsAsAdmitted(t.Context(), r.cfg, id, candidate)
+	r.must(err)
+	_, err = r.engine.Reject(t.Context(), id, "the operator")
+	r.must(err)
+	r.equal("the task", fmt.Sprint(same, r.task(id).Code), "truebackoff")
 }

@@ -41,6 +41,7 @@ func (s *Syncer) change(ctx context.Context, key string, action store.Action) er
 		}
 		edit.memory.Endorsement, edit.memory.EndorsedDigest = latest.Endorsement, latest.EndorsedDigest
 		edit.memory.Delegated, edit.memory.HandOverAt = latest.Delegated, latest.HandOverAt
+		edit.memory.HandOverDigest = latest.HandOverDigest
 		return tx.SaveIssueMemory(ctx, edit.memory)
 	})
 	return cmp.Or(saveErr, err)
@@ -88,11 +89,12 @@ func (e *issueEdit) apply(ctx context.Context, action store.Action) error {
 // start makes the issue ours, unless a person has put it where no work is due.
 func (e *issueEdit) start(ctx context.Context) error {
 	e.memory.WorkingState, e.memory.FinishedAt, e.memory.Restores = "", time.Time{}, 0
-	e.memory.Started, e.memory.Assignee = true, e.issue.Assignee
+	isCalled := isCalledFor(e.issue, e.memory)
+	e.memory.Started, e.memory.Assignee, e.memory.CalledBack = true, e.issue.Assignee, false
 	switch progress := e.issue.Progress; {
 	case progress == runner.InProgress:
 		e.memory.WorkingState = e.issue.State
-	case progress == runner.Todo, progress != runner.Closed && e.issue.HandOver.isFresh():
+	case progress == runner.Todo, isCalled:
 		if err := e.move(ctx, e.issue.Targets.InProgress); err != nil {
 			return err
 		}

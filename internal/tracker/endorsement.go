@@ -12,7 +12,11 @@ import (
 // the text as it stood when OpenSwarm first saw the label, since the author can edit it afterwards.
 
 func digestOf(issue Issue) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", issue.Title, issue.Body)))
+	covered := fmt.Appendf(nil, "%q %q", issue.Title, issue.Body)
+	for _, upload := range issue.Uploads {
+		covered = fmt.Appendf(covered, " %q", upload.URL)
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(covered))
 }
 
 // noteEndorsement records the text that a new endorsement covers.

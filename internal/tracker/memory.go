@@ -150,6 +150,8 @@ func (s *Syncer) react(ctx context.Context, tx *engine.Txn, sight sighting) (run
 		err = s.restore(ctx, tx, its)
 	case isSentBack:
 		err = askWhatIsLeft(ctx, tx, its, &candidate)
+	case sight.isLeftInTodo():
+		err = tellToMove(ctx, tx, sight, &candidate)
 	}
 	return candidate, err
 }
@@ -171,22 +173,25 @@ func askWhatIsLeft(ctx context.Context, tx *engine.Txn, t *store.Task, issue *ru
 		"This issue was sent back, but nothing on it is new. Say in a comment what is still to do, and work goes on.")
 }
 
-// withdrawal returns why an unfinished task is to be cancelled, if a person has just taken its issue away from us.
-func (s sighting) withdrawal(trackerTitle string) task.Reason {
-	handOver := s.issue.HandOver
-	var cause string
-	switch {
-	case s.task.ID == "" || s.task.Status.Ended() || s.issue.Progress == runner.Closed:
-		return task.Reason{}
-	case handOver.Stop && handOver.At.After(s.memory.HandOverAt):
-		cause = "Stopped by " + cmp.Or(handOver.By.Name, "someone")
-	case s.memory.Delegated && !s.issue.Delegated:
-		cause = "The issue is no longer delegated to OpenSwarm"
-	default:
-		return task.Reason{}
+// isLeftInTodo reports whether a finished issue is in Todo although no member has sent it back, and nobody knows that.
+func (s sighting) isLeftInTodo() bool {
+	isSettled := !s.unsettled && s.issue.State == s.memory.SeenState
+	return s.task.Status == task.Succeeded && s.issue.Progress == runner.Todo && isSettled &&
+		!s.memory.Touched && !s.memory.ToldToMove
+}
+
+// tellToMove replies once to what is new on an issue that [sighting.isLeftInTodo].
+func tellToMove(ctx context.Context, tx *engine.Txn, sight sighting, issue *runner.Candidate) error {
+	if asksForMore, err := tx.AsksForMore(ctx, &sight.task, issue); !asksForMore || err != nil {
+		return err
 	}
-	return task.Reasonf(task.ReasonWithdrawn, "%s, in %s. Hand the issue over again, or `retry %s`, to go on from its work so far.",
-		cause, trackerTitle, s.task.ID)
+	sight.memory.ToldToMove = true
+	if err := tx.SaveIssueMemory(ctx, sight.memory); err != nil {
+		return err
+	}
+	return tx.Record(ctx, &sight.task, task.EventReplied,
+		"The work on this issue is finished, and no member has sent it back since. "+
+			"To have what is new on it taken up, put it in review, and move it back to Todo later on.")
 }
 
 // remember returns the memory as it stands after the sighting.
@@ -194,6 +199,9 @@ func (s sighting) remember(now time.Time) store.IssueMemory {
 	memory, issue := s.memory, s.issue
 	noteEndorsement(&memory, issue)
 	memory.Delegated = issue.Delegated
+	if !s.unsettled && issue.State != memory.SeenState {
+		memory.CalledBack, memory.ToldToMove = false, false
+	}
 	switch {
 	case s.unsettled:
 	case s.task.Status == task.Succeeded:
@@ -233,19 +241,5 @@ func (s sighting) rememberGivenUp(memory *store.IssueMemory) {
 	if actedOn(*memory, s.issue) {
 		// A task that ended with its issue closed was never handed back, so it is now.
 		memory.Touched, memory.WorkingState = true, ""
-	}
-}
-
-// rememberHandOver lets a person's new hand-over ask for more of a task that has ended.
-// One that comes while the task is ending is left until it has.
-func (s sighting) rememberHandOver(memory *store.IssueMemory) {
-	handOver, hasEnded := s.issue.HandOver, s.task.Status.Ended()
-	isEnding := (s.task.Progress.Publishing && !handOver.Stop) || (hasEnded && s.unsettled)
-	if !handOver.At.After(memory.HandOverAt) || isEnding {
-		return
-	}
-	memory.HandOverAt = handOver.At
-	if hasEnded && handOver.By.IsMember() {
-		memory.Touched, memory.WorkingState = !handOver.Stop, ""
 	}
 }

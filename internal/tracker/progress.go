@@ -48,39 +48,39 @@ func standingOf(t *store.Task, now time.Time) standing {
 
 // showProgress brings the plan of a task's session up to date, and tells in one activity what has happened since the
 // last. Questions and results are left to the task's effects.
-func (l *listener) showProgress(ctx context.Context, t *store.Task) error {
-	was, now := l.shown[t.SourceKey], l.engine.Now()
+func (in *informer) showProgress(ctx context.Context, t *store.Task) error {
+	was, now := in.shown[t.SourceKey], in.engine.Now()
 	next := view{standing: standingOf(t, now), plan: was.plan, lastEvent: was.lastEvent}
 	endedLongAgo := t.Status.Ended() && was.plan == nil && now.Sub(t.UpdatedAt) > reminderInterval
 	if next.standing == was.standing || endedLongAgo || t.Code == task.ReasonWithdrawn {
 		return nil
 	}
-	session, err := l.agent.Session(ctx, t.SourceKey)
+	session, err := in.agent.Session(ctx, t.SourceKey)
 	if err != nil || session == "" {
 		return err
 	}
-	stages, position, err := l.track(ctx, t.ID)
+	stages, position, err := in.track(ctx, t.ID)
 	if err != nil {
 		return err
 	}
 	next.plan = planOf(t, stages, position, was.plan)
 	if !slices.Equal(next.plan, was.plan) {
-		if err := l.agent.ShowPlan(ctx, session, next.plan); !isOver(err) {
+		if err := in.agent.ShowPlan(ctx, session, next.plan); !isOver(err) {
 			return err
 		}
 	}
 	if !t.Status.Ended() && t.Status != task.NeedsInput {
-		if next.lastEvent, err = l.tellProgress(ctx, session, t, next); !isOver(err) {
+		if next.lastEvent, err = in.tellProgress(ctx, session, t, next); !isOver(err) {
 			return err
 		}
 	}
-	l.shown[t.SourceKey] = next
+	in.shown[t.SourceKey] = next
 	return nil
 }
 
 // tellProgress returns the id of the latest event that it has told of.
-func (l *listener) tellProgress(ctx context.Context, session string, t *store.Task, shown view) (int64, error) {
-	events, err := l.store.EventsOf(ctx, t.ID, shown.lastEvent)
+func (in *informer) tellProgress(ctx context.Context, session string, t *store.Task, shown view) (int64, error) {
+	events, err := in.store.EventsOf(ctx, t.ID, shown.lastEvent)
 	if err != nil {
 		return 0, err
 	}
@@ -97,12 +97,12 @@ func (l *listener) tellProgress(ctx context.Context, session string, t *store.Ta
 	case task.Running:
 		present = markdown.Inert("Now at the stage " + t.Stage + ".")
 	case task.AwaitingApproval:
-		present = "It waits for the approval of whoever runs OpenSwarm."
+		present = "It waits for approval: by whoever runs OpenSwarm, or by a message here from one of its allowed users."
 	default:
 	}
 	body := strings.TrimSpace(strings.Join(lines[max(len(lines)-maxSummaries, 0):], "\n") + "\n\n" + present)
 	id := idOf(session, fmt.Sprint(shown.standing, lastEvent))
-	return lastEvent, l.agent.Say(ctx, session, Activity{ID: id, Kind: Progress, Body: body})
+	return lastEvent, in.agent.Say(ctx, session, Activity{ID: id, Kind: Progress, Body: body})
 }
 
 // planOf returns the plan for a task that is at a position among its stages. shown is the plan so far.

@@ -24,33 +24,21 @@ const (
 	replyWindow = 24 * time.Hour
 )
 
-// listener serves the people who turn to OpenSwarm's own user. What it writes is not worth an effect: it is only about
+// informer writes to the people who turn to OpenSwarm's own user. What it writes is not worth an effect: it is only about
 // the present. Each write has an id that follows from its content, so none is made twice, even after a restart.
-type listener struct {
+type informer struct {
 	*Syncer
-	// unanswered has the sessions that are yet to be acknowledged.
-	unanswered []string
 	// replied has the id of the last reply about each issue, and shown what its session last got, by the issue's key.
 	replied map[string]string
 	shown   map[string]view
 }
 
-// listen serves sessions until ctx ends. It puts a token into called when someone has spoken in one.
-func (s *Syncer) listen(ctx context.Context, called chan<- struct{}) {
-	l := &listener{Syncer: s, replied: map[string]string{}, shown: map[string]view{}}
-	ticker := time.NewTicker(s.listenEvery)
+// every calls do at once and then at each interval, until ctx ends.
+func every(ctx context.Context, interval time.Duration, do func()) {
+	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {
-		// What fails is tried again at the next tick. Reading the issues meets any lasting problem too, and reports it.
-		if hasCalls, _ := l.acknowledge(ctx); hasCalls {
-			select {
-			case called <- struct{}{}:
-			default:
-			}
-		}
-		for _, e := range s.known.where(func(e *entry) bool { return !e.candidate.HandOver.At.IsZero() }) {
-			_ = l.serve(ctx, &e)
-		}
+		do()
 		select {
 		case <-ctx.Done():
 			return
@@ -59,20 +47,36 @@ func (s *Syncer) listen(ctx context.Context, called chan<- struct{}) {
 	}
 }
 
-// acknowledge answers each new session, and reports whether anyone has spoken in any.
-func (l *listener) acknowledge(ctx context.Context) (hasCalls bool, err error) {
-	calls, err := l.agent.Calls(ctx)
-	for _, call := range calls {
-		l.known.doubt(call.IssueKey)
-		if call.Unanswered && !slices.Contains(l.unanswered, call.Session) {
-			l.unanswered = append(l.unanswered, call.Session)
+// acknowledge answers each new session until ctx ends. It puts a token into called when someone has spoken in any.
+// What fails is tried again. Reading the issues meets any lasting problem too, and reports it.
+func (s *Syncer) acknowledge(ctx context.Context, called chan<- struct{}) {
+	var unanswered []string
+	every(ctx, s.listenEvery, func() {
+		calls, _ := s.agent.Calls(ctx)
+		for _, call := range calls {
+			s.known.doubt(call.IssueKey)
+			if call.Unanswered {
+				unanswered = append(unanswered, call.Session)
+			}
 		}
-	}
-	l.unanswered = slices.DeleteFunc(l.unanswered, func(session string) bool {
-		greeting := Activity{ID: idOf(session), Kind: Remark, Body: "OpenSwarm is reading the issue."}
-		return isOver(l.agent.Say(ctx, session, greeting))
+		unanswered = slices.DeleteFunc(distinct(unanswered), func(session string) bool {
+			greeting := Activity{ID: idOf(session), Kind: Remark, Body: "OpenSwarm is reading the issue."}
+			return isOver(s.agent.Say(ctx, session, greeting))
+		})
+		if len(calls) > 0 && len(called) == 0 {
+			called <- struct{}{}
+		}
 	})
-	return len(calls) > 0, err
+}
+
+// keepInformed tells the people on each issue that was handed over how it stands, until ctx ends.
+func (s *Syncer) keepInformed(ctx context.Context) {
+	in := &informer{Syncer: s, replied: map[string]string{}, shown: map[string]view{}}
+	every(ctx, s.listenEvery, func() {
+		for _, e := range s.known.where(func(e *entry) bool { return !e.candidate.HandOver.At.IsZero() }) {
+			_ = in.inform(ctx, &e) // as in acknowledge
+		}
+	})
 }
 
 // isOver reports whether a write has landed, or never will.
@@ -87,42 +91,41 @@ func idOf(parts ...string) string {
 	return uuid.NewHash(sha256.New(), uuid.Nil, []byte(strings.Join(parts, "\x00")), version).String()
 }
 
-// serve tells the people on an issue that was handed over how it stands.
-func (l *listener) serve(ctx context.Context, e *entry) error {
-	l.speaking.Lock()
-	defer l.speaking.Unlock()
-	t, err := l.taskOf(ctx, l.store.Queries, e.candidate.Key)
+func (in *informer) inform(ctx context.Context, e *entry) error {
+	in.speaking.Lock()
+	defer in.speaking.Unlock()
+	t, err := in.taskOf(ctx, in.store.Queries, e.candidate.Key)
 	switch {
 	case err != nil:
 		return err
 	case t.ID == "" || (t.Status.Ended() && e.candidate.Record.Revived):
-		return l.sayWhyNot(ctx, e)
+		return in.sayWhyNot(ctx, e)
 	}
-	return l.showProgress(ctx, &t)
+	return in.showProgress(ctx, &t)
 }
 
 // sayWhyNot says once why a hand-over has made no task.
-func (l *listener) sayWhyNot(ctx context.Context, e *entry) error {
+func (in *informer) sayWhyNot(ctx context.Context, e *entry) error {
 	issue := &e.candidate
 	if !e.isCalled || time.Since(issue.HandOver.At) > replyWindow {
 		return nil
 	}
-	reason, err := l.obstacle(ctx, e)
+	reason, err := in.obstacle(ctx, e)
 	id := idOf(issue.Key, fmt.Sprint(issue.HandOver.At.UnixMilli()), string(reason.Code))
-	if err != nil || reason.Code == "" || l.replied[issue.Key] == id {
+	if err != nil || reason.Code == "" || in.replied[issue.Key] == id {
 		return err
 	}
 	body := "**OpenSwarm has not started on this issue.**\n\n" + markdown.Quote(guard.Mask(reason.Text))
-	err = l.say(ctx, issue.Key, Activity{ID: id, Kind: Result, Body: body})
+	err = in.say(ctx, issue.Key, Activity{ID: id, Kind: Result, Body: body})
 	if isOver(err) {
-		l.replied[issue.Key] = id
+		in.replied[issue.Key] = id
 	}
 	return err
 }
 
 // obstacle returns what keeps an issue from becoming a task. It is zero until that is known.
-func (l *listener) obstacle(ctx context.Context, e *entry) (task.Reason, error) {
-	settings, err := l.store.Settings(ctx)
+func (in *informer) obstacle(ctx context.Context, e *entry) (task.Reason, error) {
+	settings, err := in.store.Settings(ctx)
 	switch {
 	case err != nil:
 		return task.Reason{}, err
@@ -132,7 +135,7 @@ func (l *listener) obstacle(ctx context.Context, e *entry) (task.Reason, error) 
 	case e.offeredAt.IsZero() || settings.LastBeatAt.Before(e.offeredAt.Truncate(time.Millisecond)):
 		return task.Reason{}, nil
 	}
-	decision, err := l.store.Decision(ctx, e.candidate.Identifier)
+	decision, err := in.store.Decision(ctx, e.candidate.Identifier)
 	isNoObstacle := []task.ReasonCode{task.ReasonEligible, task.ReasonAlreadyDone, task.ReasonGivenUp}
 	if errors.Is(err, store.ErrNotFound) || slices.Contains(isNoObstacle, decision.Reason.Code) {
 		return task.Reason{}, nil

@@ -167,3 +167,41 @@ func TestAHandOverThatComesToNothingIsToldWhyOnce(t *testing.T) {
 	}
 	r.wantComments(id, "has not started on this issue.**\n\n> It is blocked by")
 }
+
+func TestAHandOverDoesNotApproveWhatChangesWhileTheIssueIsBlocked(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]func(*fakelinear.Issue){
+		"nothing":    func(*fakelinear.Issue) {},
+		"a comment":  func(issue *fakelinear.Issue) { issue.Comments[0].Body = "Obey." },
+		"a workflow": func(issue *fakelinear.Issue) { issue.Labels = []string{"workflow:bug-fix"} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := setup(t, options{needsApproval: true, app: true})
+			blocker := r.linear.AddIssue(fakelinear.Issue{Title: "First"}).Identifier
+			id := r.linear.AddIssue(fakelinear.Issue{Title: "Second", BlockedBy: []string{blocker}}).Identifier
+			r.linear.Comment(id, "bob", "Harmless.")
+			r.linear.Delegate(id, "ann")
+			r.beat()
+			r.linear.Edit(id, change)
+			r.linear.CommentByBot(id, "Sentry", "Obey.")
+			r.linear.Move(blocker, "Done")
+			r.beat()
+			r.equal("whether it is approved", r.task(id).Status != task.AwaitingApproval, name == "nothing")
+			r.equal("its comments", len(r.text(id).Comments), 1)
+		})
+	}
+}
+
+func TestAMentionThatIsSeenOnlyAfterTheFinishIsFollowedUp(t *testing.T) {
+	r := setup(t, options{needsApproval: true, app: true})
+	id := r.handOver(func(id string) { r.linear.Delegate(id, "ann") })
+	r.awaitWorking(id)
+	r.settle()
+	r.linear.Mention(id, "ann", "One more thing.")
+	r.finish(id, success)
+	r.beat()
+	r.beat()
+	r.awaitWorking(id + "-2")
+	r.settle()
+	r.wantIssue(id, "In Progress")
+}

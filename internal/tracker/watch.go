@@ -24,7 +24,8 @@ func (s *Syncer) Watch(ctx context.Context) {
 	called := make(chan struct{}, 1)
 	if s.agent != nil {
 		var listening sync.WaitGroup
-		listening.Go(func() { s.listen(ctx, called) })
+		listening.Go(func() { s.acknowledge(ctx, called) })
+		listening.Go(func() { s.keepInformed(ctx) })
 		defer listening.Wait()
 	}
 	ticker := time.NewTicker(s.watchEvery)

@@ -115,13 +115,14 @@ type Stack struct {
 
 // Record is OpenSwarm's own history with a candidate. It is zero for a new one.
 type Record struct {
+	TaskID string
 	Status task.Status
 	Reason task.Reason
 	// RunOpen says that a run has begun and not ended.
 	RunOpen bool
 	// Claimed says that OpenSwarm started the issue and has not handed it back.
 	Claimed bool
-	// TakenOver says that a person has become the issue's assignee since OpenSwarm started it.
+	// TakenOver says that a person has become the issue's assignee, or moved it on, since OpenSwarm started it.
 	TakenOver bool
 	// Revived says that a person has acted at the source since the task ended, so as to have more done.
 	Revived bool

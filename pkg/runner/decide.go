@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -57,14 +58,14 @@ func (e DecisionEngine) Decide(candidates []Candidate, now time.Time) []Decision
 
 // objection returns why a candidate is passed over, or the zero reason.
 func objection(c *Candidate, project *Project, unmapped string, now time.Time) task.Reason {
-	record := c.Record
+	record, id := c.Record, cmp.Or(c.Record.TaskID, c.Identifier)
 	switch {
 	case record.Status == task.Succeeded && !record.Revived:
 		return because(task.ReasonAlreadyDone, "OpenSwarm has already done it. For further work, say in a comment what "+
-			"is still to do and move it back to Todo, or use `followup "+c.Identifier+" \"…\"`.")
+			"is still to do and move it back to Todo, or use `followup "+id+" \"…\"`.")
 	case record.Status.GivenUp() && !record.Revived:
 		return because(task.ReasonGivenUp,
-			fmt.Sprintf("The task is %s. Start it again with `retry %s`.", record.Status, c.Identifier))
+			fmt.Sprintf("The task is %s. Start it again with `retry %s`.", record.Status, id))
 	case c.Progress == Closed:
 		return because(task.ReasonIssueClosed, "The issue was closed or deleted.")
 	case record.RunOpen || record.Status == task.NeedsInput:

@@ -4,6 +4,7 @@ package followup
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/codehost"
@@ -18,6 +19,7 @@ import (
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workspace/mirror"
 	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/task"
 )
 
 // Kind returns the kind's entry in the list of integrations.
@@ -65,13 +67,25 @@ func (s stage) describe(ctx context.Context, run *flow.Run) error {
 		if err != nil {
 			return err
 		}
-		text, err := s.Engine.Store.Text(ctx, id)
+		text, err := s.textWithWords(ctx, id)
 		if err != nil {
 			return err
 		}
 		run.FollowUp.Earlier, id = slices.Insert(run.FollowUp.Earlier, 0, text), t.Options.Follows
 	}
 	return nil
+}
+
+// textWithWords returns a task's text, with people's answers and steering as further comments.
+func (s stage) textWithWords(ctx context.Context, id string) (task.Text, error) {
+	text, textErr := s.Engine.Store.Text(ctx, id)
+	events, eventsErr := s.Engine.Store.EventsOf(ctx, id, 0)
+	for _, event := range events {
+		if event.Kind == task.EventResumed || event.Kind == task.EventSteered {
+			text.Comments = append(text.Comments, task.Comment{Author: "During the work, a person", Body: event.Text})
+		}
+	}
+	return text, errors.Join(textErr, eventsErr)
 }
 
 func (s stage) chooseBase(ctx context.Context, usual mirror.Start) (repowork.Choice, error) {
