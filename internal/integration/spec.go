@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/openswarm/openswarm/internal/accesstoken"
 	"github.com/openswarm/openswarm/internal/chatops"
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/config"
@@ -69,6 +70,9 @@ type Deps struct {
 	// Ask them anew for each use: they can change while the daemon runs.
 	Token func() string
 	Repos func() []string
+
+	// Tokens is where a service keeps the access tokens that it renews. It is nil where no database is open.
+	Tokens accesstoken.Store
 
 	Secrets *redact.Secrets
 	Logger  *zap.Logger

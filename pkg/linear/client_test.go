@@ -127,18 +127,27 @@ func TestLongListsInAnIssueAreReadToTheirEnd(t *testing.T) {
 		long.Comments = append(long.Comments, fakelinear.Comment{Author: fmt.Sprint("author ", i), Body: fmt.Sprint(i), ByBot: i%2 == 0})
 	}
 	issue := f.add(long)
-	if len(issue.Labels) != 130 || !slices.Equal(issue.Blockers, slices.Sorted(slices.Values(long.BlockedBy))) {
+	if len(issue.Labels) != 130 || !slices.Equal(openBlockers(issue), slices.Sorted(slices.Values(long.BlockedBy))) {
 		t.Errorf("got %d labels and %d blockers, want 130 of each", len(issue.Labels), len(issue.Blockers))
 	}
 	same := func(got linear.Comment, want fakelinear.Comment) bool {
-		return got.Author == want.Author && got.Body == want.Body
+		return got.Author.User.Name+got.Author.Bot == want.Author && got.Body == want.Body
 	}
 	if !slices.EqualFunc(issue.Comments, long.Comments, same) {
 		t.Errorf("got the comments %v, want all 130, oldest first", issue.Comments)
 	}
 }
 
-func TestOnlyOpenBlockersAndChildrenCount(t *testing.T) {
+func openBlockers(issue linear.Issue) (identifiers []string) {
+	for _, blocker := range issue.Blockers {
+		if !blocker.Closed {
+			identifiers = append(identifiers, blocker.Identifier)
+		}
+	}
+	return identifiers
+}
+
+func TestClosedAndArchivedIssuesAreNoOpenBlockersOrChildren(t *testing.T) {
 	f := setup(t)
 	var closed []string
 	for _, other := range []fakelinear.Issue{{State: "Done"}, {State: "Canceled"}, {Archived: true}, {Archived: true, Trashed: true}} {
@@ -148,8 +157,8 @@ func TestOnlyOpenBlockersAndChildrenCount(t *testing.T) {
 	blocker, related := f.server.AddIssue(fakelinear.Issue{State: "Backlog"}), f.server.AddIssue(fakelinear.Issue{Parent: "ENG-8"})
 	first := f.add(fakelinear.Issue{BlockedBy: append(closed, blocker.Identifier), RelatedTo: []string{related.Identifier}})
 	second := f.add(fakelinear.Issue{})
-	if !slices.Equal(first.Blockers, []string{blocker.Identifier}) || first.OpenChildren || !second.OpenChildren {
-		t.Errorf("got the blockers %q and open children %t, %t; want only %s, and false, true", first.Blockers, first.OpenChildren, second.OpenChildren, blocker.Identifier)
+	if len(first.Blockers) != 5 || !slices.Equal(openBlockers(first), []string{blocker.Identifier}) || first.OpenChildren || !second.OpenChildren {
+		t.Errorf("got the blockers %v and open children %t, %t; want only %s open, and false, true", first.Blockers, first.OpenChildren, second.OpenChildren, blocker.Identifier)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/vektah/gqlparser/v2/gqlerror"
 )
 
-// Error is how every method of a [Client] fails, unless its context has ended.
+// Error is how every method of a [Client] fails, unless its context has ended or its [TokenSource] fails.
 type Error struct {
 	Kind    ErrorKind
 	Message string
@@ -113,4 +113,17 @@ func resetTime(header http.Header, now time.Time) time.Time {
 func isKind(err error, kind ErrorKind) bool {
 	failure, ok := errors.AsType[*Error](err)
 	return ok && failure.Kind == kind
+}
+
+// classifyStatus sorts a failed request that was not for the GraphQL endpoint.
+func classifyStatus(response *http.Response) *Error {
+	status := response.StatusCode
+	failure := &Error{Kind: Outage, Message: fmt.Sprintf("HTTP %d %s", status, http.StatusText(status))}
+	switch status {
+	case http.StatusUnauthorized:
+		failure.Kind = BadCredentials
+	case http.StatusTooManyRequests:
+		failure.Kind, failure.RetryAt = RateLimited, resetTime(response.Header, time.Now())
+	}
+	return failure
 }

@@ -5,10 +5,21 @@ package linear
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/Khan/genqlient/graphql"
 )
+
+type AgentActivitySignal string
+
+const (
+	AgentActivitySignalStop AgentActivitySignal = "stop"
+)
+
+var AllAgentActivitySignal = []AgentActivitySignal{
+	AgentActivitySignalStop,
+}
 
 // __addLabelInput is used internally by genqlient
 type __addLabelInput struct {
@@ -21,6 +32,26 @@ func (v *__addLabelInput) GetIssue() string { return v.Issue }
 
 // GetLabel returns __addLabelInput.Label, and is useful for accessing the field via an interface.
 func (v *__addLabelInput) GetLabel() string { return v.Label }
+
+// __createActivityInput is used internally by genqlient
+type __createActivityInput struct {
+	Id        string          `json:"id"`
+	Session   string          `json:"session"`
+	Content   json.RawMessage `json:"content"`
+	Ephemeral bool            `json:"ephemeral"`
+}
+
+// GetId returns __createActivityInput.Id, and is useful for accessing the field via an interface.
+func (v *__createActivityInput) GetId() string { return v.Id }
+
+// GetSession returns __createActivityInput.Session, and is useful for accessing the field via an interface.
+func (v *__createActivityInput) GetSession() string { return v.Session }
+
+// GetContent returns __createActivityInput.Content, and is useful for accessing the field via an interface.
+func (v *__createActivityInput) GetContent() json.RawMessage { return v.Content }
+
+// GetEphemeral returns __createActivityInput.Ephemeral, and is useful for accessing the field via an interface.
+func (v *__createActivityInput) GetEphemeral() bool { return v.Ephemeral }
 
 // __createAttachmentInput is used internally by genqlient
 type __createAttachmentInput struct {
@@ -110,6 +141,14 @@ func (v *__createSubIssueInput) GetTitle() string { return v.Title }
 // GetDescription returns __createSubIssueInput.Description, and is useful for accessing the field via an interface.
 func (v *__createSubIssueInput) GetDescription() string { return v.Description }
 
+// __findActivityInput is used internally by genqlient
+type __findActivityInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __findActivityInput.Id, and is useful for accessing the field via an interface.
+func (v *__findActivityInput) GetId() string { return v.Id }
+
 // __findCommentInput is used internally by genqlient
 type __findCommentInput struct {
 	Id string `json:"id"`
@@ -137,6 +176,46 @@ type __findRelationInput struct {
 
 // GetId returns __findRelationInput.Id, and is useful for accessing the field via an interface.
 func (v *__findRelationInput) GetId() string { return v.Id }
+
+// __listCallsInput is used internally by genqlient
+type __listCallsInput struct {
+	Since        time.Time `json:"since"`
+	AfterSession string    `json:"afterSession,omitempty"`
+	AfterPrompt  string    `json:"afterPrompt,omitempty"`
+}
+
+// GetSince returns __listCallsInput.Since, and is useful for accessing the field via an interface.
+func (v *__listCallsInput) GetSince() time.Time { return v.Since }
+
+// GetAfterSession returns __listCallsInput.AfterSession, and is useful for accessing the field via an interface.
+func (v *__listCallsInput) GetAfterSession() string { return v.AfterSession }
+
+// GetAfterPrompt returns __listCallsInput.AfterPrompt, and is useful for accessing the field via an interface.
+func (v *__listCallsInput) GetAfterPrompt() string { return v.AfterPrompt }
+
+// __listChangesInput is used internally by genqlient
+type __listChangesInput struct {
+	Since time.Time `json:"since"`
+	After string    `json:"after,omitempty"`
+}
+
+// GetSince returns __listChangesInput.Since, and is useful for accessing the field via an interface.
+func (v *__listChangesInput) GetSince() time.Time { return v.Since }
+
+// GetAfter returns __listChangesInput.After, and is useful for accessing the field via an interface.
+func (v *__listChangesInput) GetAfter() string { return v.After }
+
+// __listHistoryInput is used internally by genqlient
+type __listHistoryInput struct {
+	Issue string `json:"issue"`
+	After string `json:"after,omitempty"`
+}
+
+// GetIssue returns __listHistoryInput.Issue, and is useful for accessing the field via an interface.
+func (v *__listHistoryInput) GetIssue() string { return v.Issue }
+
+// GetAfter returns __listHistoryInput.After, and is useful for accessing the field via an interface.
+func (v *__listHistoryInput) GetAfter() string { return v.After }
 
 // __listIssuesByIDInput is used internally by genqlient
 type __listIssuesByIDInput struct {
@@ -170,6 +249,18 @@ func (v *__listOpenIssuesInput) GetFirst() int { return v.First }
 // GetAfter returns __listOpenIssuesInput.After, and is useful for accessing the field via an interface.
 func (v *__listOpenIssuesInput) GetAfter() string { return v.After }
 
+// __listSessionIDsInput is used internally by genqlient
+type __listSessionIDsInput struct {
+	Issue string `json:"issue"`
+	After string `json:"after,omitempty"`
+}
+
+// GetIssue returns __listSessionIDsInput.Issue, and is useful for accessing the field via an interface.
+func (v *__listSessionIDsInput) GetIssue() string { return v.Issue }
+
+// GetAfter returns __listSessionIDsInput.After, and is useful for accessing the field via an interface.
+func (v *__listSessionIDsInput) GetAfter() string { return v.After }
+
 // __listStatesInput is used internally by genqlient
 type __listStatesInput struct {
 	Teams []string `json:"teams"`
@@ -189,6 +280,50 @@ type __listTeamsInput struct {
 
 // GetAfter returns __listTeamsInput.After, and is useful for accessing the field via an interface.
 func (v *__listTeamsInput) GetAfter() string { return v.After }
+
+// __listTimelinesInput is used internally by genqlient
+type __listTimelinesInput struct {
+	Ids   []string `json:"ids"`
+	First int      `json:"first"`
+}
+
+// GetIds returns __listTimelinesInput.Ids, and is useful for accessing the field via an interface.
+func (v *__listTimelinesInput) GetIds() []string { return v.Ids }
+
+// GetFirst returns __listTimelinesInput.First, and is useful for accessing the field via an interface.
+func (v *__listTimelinesInput) GetFirst() int { return v.First }
+
+// __listUnplannedIssuesInput is used internally by genqlient
+type __listUnplannedIssuesInput struct {
+	Teams   []string `json:"teams"`
+	Mention string   `json:"mention"`
+	Profile string   `json:"profile"`
+	First   int      `json:"first"`
+	After   string   `json:"after,omitempty"`
+}
+
+// GetTeams returns __listUnplannedIssuesInput.Teams, and is useful for accessing the field via an interface.
+func (v *__listUnplannedIssuesInput) GetTeams() []string { return v.Teams }
+
+// GetMention returns __listUnplannedIssuesInput.Mention, and is useful for accessing the field via an interface.
+func (v *__listUnplannedIssuesInput) GetMention() string { return v.Mention }
+
+// GetProfile returns __listUnplannedIssuesInput.Profile, and is useful for accessing the field via an interface.
+func (v *__listUnplannedIssuesInput) GetProfile() string { return v.Profile }
+
+// GetFirst returns __listUnplannedIssuesInput.First, and is useful for accessing the field via an interface.
+func (v *__listUnplannedIssuesInput) GetFirst() int { return v.First }
+
+// GetAfter returns __listUnplannedIssuesInput.After, and is useful for accessing the field via an interface.
+func (v *__listUnplannedIssuesInput) GetAfter() string { return v.After }
+
+// __listUsersInput is used internally by genqlient
+type __listUsersInput struct {
+	After string `json:"after,omitempty"`
+}
+
+// GetAfter returns __listUsersInput.After, and is useful for accessing the field via an interface.
+func (v *__listUsersInput) GetAfter() string { return v.After }
 
 // __moreCommentsInput is used internally by genqlient
 type __moreCommentsInput struct {
@@ -214,6 +349,18 @@ func (v *__moreLabelsInput) GetIssue() string { return v.Issue }
 // GetAfter returns __moreLabelsInput.After, and is useful for accessing the field via an interface.
 func (v *__moreLabelsInput) GetAfter() string { return v.After }
 
+// __morePromptsInput is used internally by genqlient
+type __morePromptsInput struct {
+	Session string `json:"session"`
+	After   string `json:"after"`
+}
+
+// GetSession returns __morePromptsInput.Session, and is useful for accessing the field via an interface.
+func (v *__morePromptsInput) GetSession() string { return v.Session }
+
+// GetAfter returns __morePromptsInput.After, and is useful for accessing the field via an interface.
+func (v *__morePromptsInput) GetAfter() string { return v.After }
+
 // __moreRelationsInput is used internally by genqlient
 type __moreRelationsInput struct {
 	Issue string `json:"issue"`
@@ -225,6 +372,18 @@ func (v *__moreRelationsInput) GetIssue() string { return v.Issue }
 
 // GetAfter returns __moreRelationsInput.After, and is useful for accessing the field via an interface.
 func (v *__moreRelationsInput) GetAfter() string { return v.After }
+
+// __moreSessionsInput is used internally by genqlient
+type __moreSessionsInput struct {
+	Issue string `json:"issue"`
+	After string `json:"after"`
+}
+
+// GetIssue returns __moreSessionsInput.Issue, and is useful for accessing the field via an interface.
+func (v *__moreSessionsInput) GetIssue() string { return v.Issue }
+
+// GetAfter returns __moreSessionsInput.After, and is useful for accessing the field via an interface.
+func (v *__moreSessionsInput) GetAfter() string { return v.After }
 
 // __moveIssueInput is used internally by genqlient
 type __moveIssueInput struct {
@@ -250,6 +409,34 @@ func (v *__removeLabelInput) GetIssue() string { return v.Issue }
 // GetLabel returns __removeLabelInput.Label, and is useful for accessing the field via an interface.
 func (v *__removeLabelInput) GetLabel() string { return v.Label }
 
+// __setPlanInput is used internally by genqlient
+type __setPlanInput struct {
+	Session string          `json:"session"`
+	Plan    json.RawMessage `json:"plan"`
+}
+
+// GetSession returns __setPlanInput.Session, and is useful for accessing the field via an interface.
+func (v *__setPlanInput) GetSession() string { return v.Session }
+
+// GetPlan returns __setPlanInput.Plan, and is useful for accessing the field via an interface.
+func (v *__setPlanInput) GetPlan() json.RawMessage { return v.Plan }
+
+// __setSessionLinkInput is used internally by genqlient
+type __setSessionLinkInput struct {
+	Session string `json:"session"`
+	Label   string `json:"label"`
+	Url     string `json:"url"`
+}
+
+// GetSession returns __setSessionLinkInput.Session, and is useful for accessing the field via an interface.
+func (v *__setSessionLinkInput) GetSession() string { return v.Session }
+
+// GetLabel returns __setSessionLinkInput.Label, and is useful for accessing the field via an interface.
+func (v *__setSessionLinkInput) GetLabel() string { return v.Label }
+
+// GetUrl returns __setSessionLinkInput.Url, and is useful for accessing the field via an interface.
+func (v *__setSessionLinkInput) GetUrl() string { return v.Url }
+
 // addLabelIssueUpdateIssuePayload includes the requested fields of the GraphQL type IssuePayload.
 type addLabelIssueUpdateIssuePayload struct {
 	Success bool `json:"success"`
@@ -266,13 +453,52 @@ type addLabelResponse struct {
 // GetIssueUpdate returns addLabelResponse.IssueUpdate, and is useful for accessing the field via an interface.
 func (v *addLabelResponse) GetIssueUpdate() addLabelIssueUpdateIssuePayload { return v.IssueUpdate }
 
+// botFields includes the GraphQL fields of ActorBot requested by the fragment botFields.
+type botFields struct {
+	Type            string `json:"type"`
+	Name            string `json:"name"`
+	UserDisplayName string `json:"userDisplayName"`
+}
+
+// GetType returns botFields.Type, and is useful for accessing the field via an interface.
+func (v *botFields) GetType() string { return v.Type }
+
+// GetName returns botFields.Name, and is useful for accessing the field via an interface.
+func (v *botFields) GetName() string { return v.Name }
+
+// GetUserDisplayName returns botFields.UserDisplayName, and is useful for accessing the field via an interface.
+func (v *botFields) GetUserDisplayName() string { return v.UserDisplayName }
+
+// changeNode includes the requested fields of the GraphQL type Issue.
+type changeNode struct {
+	Id   string         `json:"id"`
+	Team changeNodeTeam `json:"team"`
+}
+
+// GetId returns changeNode.Id, and is useful for accessing the field via an interface.
+func (v *changeNode) GetId() string { return v.Id }
+
+// GetTeam returns changeNode.Team, and is useful for accessing the field via an interface.
+func (v *changeNode) GetTeam() changeNodeTeam { return v.Team }
+
+// changeNodeTeam includes the requested fields of the GraphQL type Team.
+type changeNodeTeam struct {
+	Id string `json:"id"`
+}
+
+// GetId returns changeNodeTeam.Id, and is useful for accessing the field via an interface.
+func (v *changeNodeTeam) GetId() string { return v.Id }
+
 // commentNode includes the requested fields of the GraphQL type Comment.
 type commentNode struct {
-	Id        string                      `json:"id"`
-	Body      string                      `json:"body"`
-	CreatedAt time.Time                   `json:"createdAt"`
-	User      commentNodeUser             `json:"user"`
-	BotActor  commentNodeBotActorActorBot `json:"botActor"`
+	Id                           string                  `json:"id"`
+	Body                         string                  `json:"body"`
+	CreatedAt                    time.Time               `json:"createdAt"`
+	IsArtificialAgentSessionRoot bool                    `json:"isArtificialAgentSessionRoot"`
+	AgentSession                 commentNodeAgentSession `json:"agentSession"`
+	ExternalUser                 commentNodeExternalUser `json:"externalUser"`
+	User                         userFields              `json:"user"`
+	BotActor                     botFields               `json:"botActor"`
 }
 
 // GetId returns commentNode.Id, and is useful for accessing the field via an interface.
@@ -284,27 +510,36 @@ func (v *commentNode) GetBody() string { return v.Body }
 // GetCreatedAt returns commentNode.CreatedAt, and is useful for accessing the field via an interface.
 func (v *commentNode) GetCreatedAt() time.Time { return v.CreatedAt }
 
+// GetIsArtificialAgentSessionRoot returns commentNode.IsArtificialAgentSessionRoot, and is useful for accessing the field via an interface.
+func (v *commentNode) GetIsArtificialAgentSessionRoot() bool { return v.IsArtificialAgentSessionRoot }
+
+// GetAgentSession returns commentNode.AgentSession, and is useful for accessing the field via an interface.
+func (v *commentNode) GetAgentSession() commentNodeAgentSession { return v.AgentSession }
+
+// GetExternalUser returns commentNode.ExternalUser, and is useful for accessing the field via an interface.
+func (v *commentNode) GetExternalUser() commentNodeExternalUser { return v.ExternalUser }
+
 // GetUser returns commentNode.User, and is useful for accessing the field via an interface.
-func (v *commentNode) GetUser() commentNodeUser { return v.User }
+func (v *commentNode) GetUser() userFields { return v.User }
 
 // GetBotActor returns commentNode.BotActor, and is useful for accessing the field via an interface.
-func (v *commentNode) GetBotActor() commentNodeBotActorActorBot { return v.BotActor }
+func (v *commentNode) GetBotActor() botFields { return v.BotActor }
 
-// commentNodeBotActorActorBot includes the requested fields of the GraphQL type ActorBot.
-type commentNodeBotActorActorBot struct {
+// commentNodeAgentSession includes the requested fields of the GraphQL type AgentSession.
+type commentNodeAgentSession struct {
+	Id string `json:"id"`
+}
+
+// GetId returns commentNodeAgentSession.Id, and is useful for accessing the field via an interface.
+func (v *commentNodeAgentSession) GetId() string { return v.Id }
+
+// commentNodeExternalUser includes the requested fields of the GraphQL type ExternalUser.
+type commentNodeExternalUser struct {
 	Name string `json:"name"`
 }
 
-// GetName returns commentNodeBotActorActorBot.Name, and is useful for accessing the field via an interface.
-func (v *commentNodeBotActorActorBot) GetName() string { return v.Name }
-
-// commentNodeUser includes the requested fields of the GraphQL type User.
-type commentNodeUser struct {
-	Name string `json:"name"`
-}
-
-// GetName returns commentNodeUser.Name, and is useful for accessing the field via an interface.
-func (v *commentNodeUser) GetName() string { return v.Name }
+// GetName returns commentNodeExternalUser.Name, and is useful for accessing the field via an interface.
+func (v *commentNodeExternalUser) GetName() string { return v.Name }
 
 // commentPage includes the GraphQL fields of CommentConnection requested by the fragment commentPage.
 type commentPage struct {
@@ -317,6 +552,24 @@ func (v *commentPage) GetNodes() []commentNode { return v.Nodes }
 
 // GetPageInfo returns commentPage.PageInfo, and is useful for accessing the field via an interface.
 func (v *commentPage) GetPageInfo() pageInfo { return v.PageInfo }
+
+// createActivityAgentActivityCreateAgentActivityPayload includes the requested fields of the GraphQL type AgentActivityPayload.
+type createActivityAgentActivityCreateAgentActivityPayload struct {
+	Success bool `json:"success"`
+}
+
+// GetSuccess returns createActivityAgentActivityCreateAgentActivityPayload.Success, and is useful for accessing the field via an interface.
+func (v *createActivityAgentActivityCreateAgentActivityPayload) GetSuccess() bool { return v.Success }
+
+// createActivityResponse is returned by createActivity on success.
+type createActivityResponse struct {
+	AgentActivityCreate createActivityAgentActivityCreateAgentActivityPayload `json:"agentActivityCreate"`
+}
+
+// GetAgentActivityCreate returns createActivityResponse.AgentActivityCreate, and is useful for accessing the field via an interface.
+func (v *createActivityResponse) GetAgentActivityCreate() createActivityAgentActivityCreateAgentActivityPayload {
+	return v.AgentActivityCreate
+}
 
 // createAttachmentAttachmentCreateAttachmentPayload includes the requested fields of the GraphQL type AttachmentPayload.
 type createAttachmentAttachmentCreateAttachmentPayload struct {
@@ -422,6 +675,36 @@ func (v *createSubIssueResponse) GetIssueCreate() createSubIssueIssueCreateIssue
 	return v.IssueCreate
 }
 
+// findActivityAgentActivitiesAgentActivityConnection includes the requested fields of the GraphQL type AgentActivityConnection.
+type findActivityAgentActivitiesAgentActivityConnection struct {
+	Nodes []findActivityAgentActivitiesAgentActivityConnectionNodesAgentActivity `json:"nodes"`
+}
+
+// GetNodes returns findActivityAgentActivitiesAgentActivityConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *findActivityAgentActivitiesAgentActivityConnection) GetNodes() []findActivityAgentActivitiesAgentActivityConnectionNodesAgentActivity {
+	return v.Nodes
+}
+
+// findActivityAgentActivitiesAgentActivityConnectionNodesAgentActivity includes the requested fields of the GraphQL type AgentActivity.
+type findActivityAgentActivitiesAgentActivityConnectionNodesAgentActivity struct {
+	Id string `json:"id"`
+}
+
+// GetId returns findActivityAgentActivitiesAgentActivityConnectionNodesAgentActivity.Id, and is useful for accessing the field via an interface.
+func (v *findActivityAgentActivitiesAgentActivityConnectionNodesAgentActivity) GetId() string {
+	return v.Id
+}
+
+// findActivityResponse is returned by findActivity on success.
+type findActivityResponse struct {
+	AgentActivities findActivityAgentActivitiesAgentActivityConnection `json:"agentActivities"`
+}
+
+// GetAgentActivities returns findActivityResponse.AgentActivities, and is useful for accessing the field via an interface.
+func (v *findActivityResponse) GetAgentActivities() findActivityAgentActivitiesAgentActivityConnection {
+	return v.AgentActivities
+}
+
 // findCommentCommentsCommentConnection includes the requested fields of the GraphQL type CommentConnection.
 type findCommentCommentsCommentConnection struct {
 	Nodes []findCommentCommentsCommentConnectionNodesComment `json:"nodes"`
@@ -486,26 +769,113 @@ type findRelationResponse struct {
 // GetIssueRelation returns findRelationResponse.IssueRelation, and is useful for accessing the field via an interface.
 func (v *findRelationResponse) GetIssueRelation() findRelationIssueRelation { return v.IssueRelation }
 
+// getViewerResponse is returned by getViewer on success.
+type getViewerResponse struct {
+	Viewer viewerFields `json:"viewer"`
+}
+
+// GetViewer returns getViewerResponse.Viewer, and is useful for accessing the field via an interface.
+func (v *getViewerResponse) GetViewer() viewerFields { return v.Viewer }
+
+// historyNode includes the requested fields of the GraphQL type IssueHistory.
+type historyNode struct {
+	CreatedAt            time.Time                                               `json:"createdAt"`
+	UpdatedAt            time.Time                                               `json:"updatedAt"`
+	ToStateId            string                                                  `json:"toStateId"`
+	ToTitle              string                                                  `json:"toTitle"`
+	UpdatedDescription   bool                                                    `json:"updatedDescription"`
+	ToDelegate           historyNodeToDelegateUser                               `json:"toDelegate"`
+	WorkflowMetadata     historyNodeWorkflowMetadataIssueHistoryWorkflowMetadata `json:"workflowMetadata"`
+	Actor                userFields                                              `json:"actor"`
+	BotActor             botFields                                               `json:"botActor"`
+	DescriptionUpdatedBy []userFields                                            `json:"descriptionUpdatedBy"`
+}
+
+// GetCreatedAt returns historyNode.CreatedAt, and is useful for accessing the field via an interface.
+func (v *historyNode) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// GetUpdatedAt returns historyNode.UpdatedAt, and is useful for accessing the field via an interface.
+func (v *historyNode) GetUpdatedAt() time.Time { return v.UpdatedAt }
+
+// GetToStateId returns historyNode.ToStateId, and is useful for accessing the field via an interface.
+func (v *historyNode) GetToStateId() string { return v.ToStateId }
+
+// GetToTitle returns historyNode.ToTitle, and is useful for accessing the field via an interface.
+func (v *historyNode) GetToTitle() string { return v.ToTitle }
+
+// GetUpdatedDescription returns historyNode.UpdatedDescription, and is useful for accessing the field via an interface.
+func (v *historyNode) GetUpdatedDescription() bool { return v.UpdatedDescription }
+
+// GetToDelegate returns historyNode.ToDelegate, and is useful for accessing the field via an interface.
+func (v *historyNode) GetToDelegate() historyNodeToDelegateUser { return v.ToDelegate }
+
+// GetWorkflowMetadata returns historyNode.WorkflowMetadata, and is useful for accessing the field via an interface.
+func (v *historyNode) GetWorkflowMetadata() historyNodeWorkflowMetadataIssueHistoryWorkflowMetadata {
+	return v.WorkflowMetadata
+}
+
+// GetActor returns historyNode.Actor, and is useful for accessing the field via an interface.
+func (v *historyNode) GetActor() userFields { return v.Actor }
+
+// GetBotActor returns historyNode.BotActor, and is useful for accessing the field via an interface.
+func (v *historyNode) GetBotActor() botFields { return v.BotActor }
+
+// GetDescriptionUpdatedBy returns historyNode.DescriptionUpdatedBy, and is useful for accessing the field via an interface.
+func (v *historyNode) GetDescriptionUpdatedBy() []userFields { return v.DescriptionUpdatedBy }
+
+// historyNodeToDelegateUser includes the requested fields of the GraphQL type User.
+type historyNodeToDelegateUser struct {
+	IsMe bool `json:"isMe"`
+}
+
+// GetIsMe returns historyNodeToDelegateUser.IsMe, and is useful for accessing the field via an interface.
+func (v *historyNodeToDelegateUser) GetIsMe() bool { return v.IsMe }
+
+// historyNodeWorkflowMetadataIssueHistoryWorkflowMetadata includes the requested fields of the GraphQL type IssueHistoryWorkflowMetadata.
+type historyNodeWorkflowMetadataIssueHistoryWorkflowMetadata struct {
+	Typename string `json:"__typename"`
+}
+
+// GetTypename returns historyNodeWorkflowMetadataIssueHistoryWorkflowMetadata.Typename, and is useful for accessing the field via an interface.
+func (v *historyNodeWorkflowMetadataIssueHistoryWorkflowMetadata) GetTypename() string {
+	return v.Typename
+}
+
+// historyPage includes the GraphQL fields of IssueHistoryConnection requested by the fragment historyPage.
+type historyPage struct {
+	Nodes    []historyNode `json:"nodes"`
+	PageInfo pageInfo      `json:"pageInfo"`
+}
+
+// GetNodes returns historyPage.Nodes, and is useful for accessing the field via an interface.
+func (v *historyPage) GetNodes() []historyNode { return v.Nodes }
+
+// GetPageInfo returns historyPage.PageInfo, and is useful for accessing the field via an interface.
+func (v *historyPage) GetPageInfo() pageInfo { return v.PageInfo }
+
 // issueNode includes the requested fields of the GraphQL type Issue.
 type issueNode struct {
-	Id               string                           `json:"id"`
-	Identifier       string                           `json:"identifier"`
-	Url              string                           `json:"url"`
-	Title            string                           `json:"title"`
-	Description      string                           `json:"description"`
-	Priority         float64                          `json:"priority"`
-	DueDate          string                           `json:"dueDate"`
-	CreatedAt        time.Time                        `json:"createdAt"`
-	ArchivedAt       time.Time                        `json:"archivedAt"`
-	Trashed          bool                             `json:"trashed"`
-	Team             issueNodeTeam                    `json:"team"`
-	Assignee         issueNodeAssigneeUser            `json:"assignee"`
-	Project          issueNodeProject                 `json:"project"`
-	State            stateFields                      `json:"state"`
-	Labels           labelPage                        `json:"labels"`
-	InverseRelations relationPage                     `json:"inverseRelations"`
-	Comments         commentPage                      `json:"comments"`
-	Children         issueNodeChildrenIssueConnection `json:"children"`
+	Id               string                                   `json:"id"`
+	Identifier       string                                   `json:"identifier"`
+	Url              string                                   `json:"url"`
+	Title            string                                   `json:"title"`
+	Description      string                                   `json:"description"`
+	Priority         float64                                  `json:"priority"`
+	DueDate          string                                   `json:"dueDate"`
+	CreatedAt        time.Time                                `json:"createdAt"`
+	ArchivedAt       time.Time                                `json:"archivedAt"`
+	Trashed          bool                                     `json:"trashed"`
+	Team             issueNodeTeam                            `json:"team"`
+	Assignee         issueNodeAssigneeUser                    `json:"assignee"`
+	Delegate         issueNodeDelegateUser                    `json:"delegate"`
+	Project          issueNodeProject                         `json:"project"`
+	Parent           issueNodeParentIssue                     `json:"parent"`
+	Attachments      issueNodeAttachmentsAttachmentConnection `json:"attachments"`
+	State            stateFields                              `json:"state"`
+	Labels           labelPage                                `json:"labels"`
+	InverseRelations relationPage                             `json:"inverseRelations"`
+	Comments         commentPage                              `json:"comments"`
+	Children         issueNodeChildrenIssueConnection         `json:"children"`
 }
 
 // GetId returns issueNode.Id, and is useful for accessing the field via an interface.
@@ -544,8 +914,17 @@ func (v *issueNode) GetTeam() issueNodeTeam { return v.Team }
 // GetAssignee returns issueNode.Assignee, and is useful for accessing the field via an interface.
 func (v *issueNode) GetAssignee() issueNodeAssigneeUser { return v.Assignee }
 
+// GetDelegate returns issueNode.Delegate, and is useful for accessing the field via an interface.
+func (v *issueNode) GetDelegate() issueNodeDelegateUser { return v.Delegate }
+
 // GetProject returns issueNode.Project, and is useful for accessing the field via an interface.
 func (v *issueNode) GetProject() issueNodeProject { return v.Project }
+
+// GetParent returns issueNode.Parent, and is useful for accessing the field via an interface.
+func (v *issueNode) GetParent() issueNodeParentIssue { return v.Parent }
+
+// GetAttachments returns issueNode.Attachments, and is useful for accessing the field via an interface.
+func (v *issueNode) GetAttachments() issueNodeAttachmentsAttachmentConnection { return v.Attachments }
 
 // GetState returns issueNode.State, and is useful for accessing the field via an interface.
 func (v *issueNode) GetState() stateFields { return v.State }
@@ -570,6 +949,28 @@ type issueNodeAssigneeUser struct {
 // GetId returns issueNodeAssigneeUser.Id, and is useful for accessing the field via an interface.
 func (v *issueNodeAssigneeUser) GetId() string { return v.Id }
 
+// issueNodeAttachmentsAttachmentConnection includes the requested fields of the GraphQL type AttachmentConnection.
+type issueNodeAttachmentsAttachmentConnection struct {
+	Nodes []issueNodeAttachmentsAttachmentConnectionNodesAttachment `json:"nodes"`
+}
+
+// GetNodes returns issueNodeAttachmentsAttachmentConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *issueNodeAttachmentsAttachmentConnection) GetNodes() []issueNodeAttachmentsAttachmentConnectionNodesAttachment {
+	return v.Nodes
+}
+
+// issueNodeAttachmentsAttachmentConnectionNodesAttachment includes the requested fields of the GraphQL type Attachment.
+type issueNodeAttachmentsAttachmentConnectionNodesAttachment struct {
+	Title string `json:"title"`
+	Url   string `json:"url"`
+}
+
+// GetTitle returns issueNodeAttachmentsAttachmentConnectionNodesAttachment.Title, and is useful for accessing the field via an interface.
+func (v *issueNodeAttachmentsAttachmentConnectionNodesAttachment) GetTitle() string { return v.Title }
+
+// GetUrl returns issueNodeAttachmentsAttachmentConnectionNodesAttachment.Url, and is useful for accessing the field via an interface.
+func (v *issueNodeAttachmentsAttachmentConnectionNodesAttachment) GetUrl() string { return v.Url }
+
 // issueNodeChildrenIssueConnection includes the requested fields of the GraphQL type IssueConnection.
 type issueNodeChildrenIssueConnection struct {
 	Nodes []issueNodeChildrenIssueConnectionNodesIssue `json:"nodes"`
@@ -588,6 +989,34 @@ type issueNodeChildrenIssueConnectionNodesIssue struct {
 // GetId returns issueNodeChildrenIssueConnectionNodesIssue.Id, and is useful for accessing the field via an interface.
 func (v *issueNodeChildrenIssueConnectionNodesIssue) GetId() string { return v.Id }
 
+// issueNodeDelegateUser includes the requested fields of the GraphQL type User.
+type issueNodeDelegateUser struct {
+	IsMe bool `json:"isMe"`
+}
+
+// GetIsMe returns issueNodeDelegateUser.IsMe, and is useful for accessing the field via an interface.
+func (v *issueNodeDelegateUser) GetIsMe() bool { return v.IsMe }
+
+// issueNodeParentIssue includes the requested fields of the GraphQL type Issue.
+type issueNodeParentIssue struct {
+	Id          string `json:"id"`
+	Identifier  string `json:"identifier"`
+	Title       string `json:"title"`
+	Description string `json:"description"`
+}
+
+// GetId returns issueNodeParentIssue.Id, and is useful for accessing the field via an interface.
+func (v *issueNodeParentIssue) GetId() string { return v.Id }
+
+// GetIdentifier returns issueNodeParentIssue.Identifier, and is useful for accessing the field via an interface.
+func (v *issueNodeParentIssue) GetIdentifier() string { return v.Identifier }
+
+// GetTitle returns issueNodeParentIssue.Title, and is useful for accessing the field via an interface.
+func (v *issueNodeParentIssue) GetTitle() string { return v.Title }
+
+// GetDescription returns issueNodeParentIssue.Description, and is useful for accessing the field via an interface.
+func (v *issueNodeParentIssue) GetDescription() string { return v.Description }
+
 // issueNodeProject includes the requested fields of the GraphQL type Project.
 type issueNodeProject struct {
 	Name string `json:"name"`
@@ -605,7 +1034,7 @@ type issueNodeTeam struct {
 func (v *issueNodeTeam) GetId() string { return v.Id }
 
 // Linear prices a query by the sizes that it asks for, and refuses one over
-// 10,000 points. These sizes keep a page of 50 issues below that.
+// 10,000 points. These sizes keep an issue below 150 points. Few issues have longer lists.
 type issuePage struct {
 	Nodes    []issueNode `json:"nodes"`
 	PageInfo pageInfo    `json:"pageInfo"`
@@ -653,6 +1082,208 @@ func (v *labelPage) GetNodes() []labelNode { return v.Nodes }
 // GetPageInfo returns labelPage.PageInfo, and is useful for accessing the field via an interface.
 func (v *labelPage) GetPageInfo() pageInfo { return v.PageInfo }
 
+// listCallsAgentActivitiesAgentActivityConnection includes the requested fields of the GraphQL type AgentActivityConnection.
+type listCallsAgentActivitiesAgentActivityConnection struct {
+	Nodes    []listCallsAgentActivitiesAgentActivityConnectionNodesAgentActivity `json:"nodes"`
+	PageInfo pageInfo                                                            `json:"pageInfo"`
+}
+
+// GetNodes returns listCallsAgentActivitiesAgentActivityConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *listCallsAgentActivitiesAgentActivityConnection) GetNodes() []listCallsAgentActivitiesAgentActivityConnectionNodesAgentActivity {
+	return v.Nodes
+}
+
+// GetPageInfo returns listCallsAgentActivitiesAgentActivityConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *listCallsAgentActivitiesAgentActivityConnection) GetPageInfo() pageInfo { return v.PageInfo }
+
+// listCallsAgentActivitiesAgentActivityConnectionNodesAgentActivity includes the requested fields of the GraphQL type AgentActivity.
+type listCallsAgentActivitiesAgentActivityConnectionNodesAgentActivity struct {
+	AgentSession sessionRef `json:"agentSession"`
+}
+
+// GetAgentSession returns listCallsAgentActivitiesAgentActivityConnectionNodesAgentActivity.AgentSession, and is useful for accessing the field via an interface.
+func (v *listCallsAgentActivitiesAgentActivityConnectionNodesAgentActivity) GetAgentSession() sessionRef {
+	return v.AgentSession
+}
+
+// listCallsAgentSessionsAgentSessionConnection includes the requested fields of the GraphQL type AgentSessionConnection.
+type listCallsAgentSessionsAgentSessionConnection struct {
+	Nodes    []listCallsAgentSessionsAgentSessionConnectionNodesAgentSession `json:"nodes"`
+	PageInfo pageInfo                                                        `json:"pageInfo"`
+}
+
+// GetNodes returns listCallsAgentSessionsAgentSessionConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *listCallsAgentSessionsAgentSessionConnection) GetNodes() []listCallsAgentSessionsAgentSessionConnectionNodesAgentSession {
+	return v.Nodes
+}
+
+// GetPageInfo returns listCallsAgentSessionsAgentSessionConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *listCallsAgentSessionsAgentSessionConnection) GetPageInfo() pageInfo { return v.PageInfo }
+
+// listCallsAgentSessionsAgentSessionConnectionNodesAgentSession includes the requested fields of the GraphQL type AgentSession.
+type listCallsAgentSessionsAgentSessionConnectionNodesAgentSession struct {
+	sessionRef `json:"-"`
+	CreatedAt  time.Time                                                                                      `json:"createdAt"`
+	Activities listCallsAgentSessionsAgentSessionConnectionNodesAgentSessionActivitiesAgentActivityConnection `json:"activities"`
+}
+
+// GetCreatedAt returns listCallsAgentSessionsAgentSessionConnectionNodesAgentSession.CreatedAt, and is useful for accessing the field via an interface.
+func (v *listCallsAgentSessionsAgentSessionConnectionNodesAgentSession) GetCreatedAt() time.Time {
+	return v.CreatedAt
+}
+
+// GetActivities returns listCallsAgentSessionsAgentSessionConnectionNodesAgentSession.Activities, and is useful for accessing the field via an interface.
+func (v *listCallsAgentSessionsAgentSessionConnectionNodesAgentSession) GetActivities() listCallsAgentSessionsAgentSessionConnectionNodesAgentSessionActivitiesAgentActivityConnection {
+	return v.Activities
+}
+
+// GetId returns listCallsAgentSessionsAgentSessionConnectionNodesAgentSession.Id, and is useful for accessing the field via an interface.
+func (v *listCallsAgentSessionsAgentSessionConnectionNodesAgentSession) GetId() string {
+	return v.sessionRef.Id
+}
+
+// GetAppUser returns listCallsAgentSessionsAgentSessionConnectionNodesAgentSession.AppUser, and is useful for accessing the field via an interface.
+func (v *listCallsAgentSessionsAgentSessionConnectionNodesAgentSession) GetAppUser() sessionRefAppUser {
+	return v.sessionRef.AppUser
+}
+
+// GetIssue returns listCallsAgentSessionsAgentSessionConnectionNodesAgentSession.Issue, and is useful for accessing the field via an interface.
+func (v *listCallsAgentSessionsAgentSessionConnectionNodesAgentSession) GetIssue() sessionRefIssue {
+	return v.sessionRef.Issue
+}
+
+func (v *listCallsAgentSessionsAgentSessionConnectionNodesAgentSession) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*listCallsAgentSessionsAgentSessionConnectionNodesAgentSession
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.listCallsAgentSessionsAgentSessionConnectionNodesAgentSession = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.sessionRef)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshallistCallsAgentSessionsAgentSessionConnectionNodesAgentSession struct {
+	CreatedAt time.Time `json:"createdAt"`
+
+	Activities listCallsAgentSessionsAgentSessionConnectionNodesAgentSessionActivitiesAgentActivityConnection `json:"activities"`
+
+	Id string `json:"id"`
+
+	AppUser sessionRefAppUser `json:"appUser"`
+
+	Issue sessionRefIssue `json:"issue"`
+}
+
+func (v *listCallsAgentSessionsAgentSessionConnectionNodesAgentSession) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *listCallsAgentSessionsAgentSessionConnectionNodesAgentSession) __premarshalJSON() (*__premarshallistCallsAgentSessionsAgentSessionConnectionNodesAgentSession, error) {
+	var retval __premarshallistCallsAgentSessionsAgentSessionConnectionNodesAgentSession
+
+	retval.CreatedAt = v.CreatedAt
+	retval.Activities = v.Activities
+	retval.Id = v.sessionRef.Id
+	retval.AppUser = v.sessionRef.AppUser
+	retval.Issue = v.sessionRef.Issue
+	return &retval, nil
+}
+
+// listCallsAgentSessionsAgentSessionConnectionNodesAgentSessionActivitiesAgentActivityConnection includes the requested fields of the GraphQL type AgentActivityConnection.
+type listCallsAgentSessionsAgentSessionConnectionNodesAgentSessionActivitiesAgentActivityConnection struct {
+	Nodes []listCallsAgentSessionsAgentSessionConnectionNodesAgentSessionActivitiesAgentActivityConnectionNodesAgentActivity `json:"nodes"`
+}
+
+// GetNodes returns listCallsAgentSessionsAgentSessionConnectionNodesAgentSessionActivitiesAgentActivityConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *listCallsAgentSessionsAgentSessionConnectionNodesAgentSessionActivitiesAgentActivityConnection) GetNodes() []listCallsAgentSessionsAgentSessionConnectionNodesAgentSessionActivitiesAgentActivityConnectionNodesAgentActivity {
+	return v.Nodes
+}
+
+// listCallsAgentSessionsAgentSessionConnectionNodesAgentSessionActivitiesAgentActivityConnectionNodesAgentActivity includes the requested fields of the GraphQL type AgentActivity.
+type listCallsAgentSessionsAgentSessionConnectionNodesAgentSessionActivitiesAgentActivityConnectionNodesAgentActivity struct {
+	Id string `json:"id"`
+}
+
+// GetId returns listCallsAgentSessionsAgentSessionConnectionNodesAgentSessionActivitiesAgentActivityConnectionNodesAgentActivity.Id, and is useful for accessing the field via an interface.
+func (v *listCallsAgentSessionsAgentSessionConnectionNodesAgentSessionActivitiesAgentActivityConnectionNodesAgentActivity) GetId() string {
+	return v.Id
+}
+
+// listCallsResponse is returned by listCalls on success.
+type listCallsResponse struct {
+	AgentSessions   listCallsAgentSessionsAgentSessionConnection    `json:"agentSessions"`
+	AgentActivities listCallsAgentActivitiesAgentActivityConnection `json:"agentActivities"`
+}
+
+// GetAgentSessions returns listCallsResponse.AgentSessions, and is useful for accessing the field via an interface.
+func (v *listCallsResponse) GetAgentSessions() listCallsAgentSessionsAgentSessionConnection {
+	return v.AgentSessions
+}
+
+// GetAgentActivities returns listCallsResponse.AgentActivities, and is useful for accessing the field via an interface.
+func (v *listCallsResponse) GetAgentActivities() listCallsAgentActivitiesAgentActivityConnection {
+	return v.AgentActivities
+}
+
+// listChangesIssuesIssueConnection includes the requested fields of the GraphQL type IssueConnection.
+type listChangesIssuesIssueConnection struct {
+	Nodes    []changeNode `json:"nodes"`
+	PageInfo pageInfo     `json:"pageInfo"`
+}
+
+// GetNodes returns listChangesIssuesIssueConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *listChangesIssuesIssueConnection) GetNodes() []changeNode { return v.Nodes }
+
+// GetPageInfo returns listChangesIssuesIssueConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *listChangesIssuesIssueConnection) GetPageInfo() pageInfo { return v.PageInfo }
+
+// listChangesResponse is returned by listChanges on success.
+type listChangesResponse struct {
+	Viewer viewerFields                     `json:"viewer"`
+	Issues listChangesIssuesIssueConnection `json:"issues"`
+}
+
+// GetViewer returns listChangesResponse.Viewer, and is useful for accessing the field via an interface.
+func (v *listChangesResponse) GetViewer() viewerFields { return v.Viewer }
+
+// GetIssues returns listChangesResponse.Issues, and is useful for accessing the field via an interface.
+func (v *listChangesResponse) GetIssues() listChangesIssuesIssueConnection { return v.Issues }
+
+// listHistoryIssue includes the requested fields of the GraphQL type Issue.
+type listHistoryIssue struct {
+	History historyPage `json:"history"`
+}
+
+// GetHistory returns listHistoryIssue.History, and is useful for accessing the field via an interface.
+func (v *listHistoryIssue) GetHistory() historyPage { return v.History }
+
+// listHistoryResponse is returned by listHistory on success.
+type listHistoryResponse struct {
+	Issue listHistoryIssue `json:"issue"`
+}
+
+// GetIssue returns listHistoryResponse.Issue, and is useful for accessing the field via an interface.
+func (v *listHistoryResponse) GetIssue() listHistoryIssue { return v.Issue }
+
 // listIssuesByIDResponse is returned by listIssuesByID on success.
 type listIssuesByIDResponse struct {
 	Issues issuePage `json:"issues"`
@@ -668,6 +1299,40 @@ type listOpenIssuesResponse struct {
 
 // GetIssues returns listOpenIssuesResponse.Issues, and is useful for accessing the field via an interface.
 func (v *listOpenIssuesResponse) GetIssues() issuePage { return v.Issues }
+
+// listSessionIDsIssue includes the requested fields of the GraphQL type Issue.
+type listSessionIDsIssue struct {
+	AgentSessions listSessionIDsIssueAgentSessionsAgentSessionConnection `json:"agentSessions"`
+}
+
+// GetAgentSessions returns listSessionIDsIssue.AgentSessions, and is useful for accessing the field via an interface.
+func (v *listSessionIDsIssue) GetAgentSessions() listSessionIDsIssueAgentSessionsAgentSessionConnection {
+	return v.AgentSessions
+}
+
+// listSessionIDsIssueAgentSessionsAgentSessionConnection includes the requested fields of the GraphQL type AgentSessionConnection.
+type listSessionIDsIssueAgentSessionsAgentSessionConnection struct {
+	Nodes    []sessionIDNode `json:"nodes"`
+	PageInfo pageInfo        `json:"pageInfo"`
+}
+
+// GetNodes returns listSessionIDsIssueAgentSessionsAgentSessionConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *listSessionIDsIssueAgentSessionsAgentSessionConnection) GetNodes() []sessionIDNode {
+	return v.Nodes
+}
+
+// GetPageInfo returns listSessionIDsIssueAgentSessionsAgentSessionConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *listSessionIDsIssueAgentSessionsAgentSessionConnection) GetPageInfo() pageInfo {
+	return v.PageInfo
+}
+
+// listSessionIDsResponse is returned by listSessionIDs on success.
+type listSessionIDsResponse struct {
+	Issue listSessionIDsIssue `json:"issue"`
+}
+
+// GetIssue returns listSessionIDsResponse.Issue, and is useful for accessing the field via an interface.
+func (v *listSessionIDsResponse) GetIssue() listSessionIDsIssue { return v.Issue }
 
 // listStatesResponse is returned by listStates on success.
 type listStatesResponse struct {
@@ -711,6 +1376,50 @@ func (v *listTeamsTeamsTeamConnection) GetNodes() []teamNode { return v.Nodes }
 // GetPageInfo returns listTeamsTeamsTeamConnection.PageInfo, and is useful for accessing the field via an interface.
 func (v *listTeamsTeamsTeamConnection) GetPageInfo() pageInfo { return v.PageInfo }
 
+// listTimelinesIssuesIssueConnection includes the requested fields of the GraphQL type IssueConnection.
+type listTimelinesIssuesIssueConnection struct {
+	Nodes []timelineNode `json:"nodes"`
+}
+
+// GetNodes returns listTimelinesIssuesIssueConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *listTimelinesIssuesIssueConnection) GetNodes() []timelineNode { return v.Nodes }
+
+// listTimelinesResponse is returned by listTimelines on success.
+type listTimelinesResponse struct {
+	Issues listTimelinesIssuesIssueConnection `json:"issues"`
+}
+
+// GetIssues returns listTimelinesResponse.Issues, and is useful for accessing the field via an interface.
+func (v *listTimelinesResponse) GetIssues() listTimelinesIssuesIssueConnection { return v.Issues }
+
+// listUnplannedIssuesResponse is returned by listUnplannedIssues on success.
+type listUnplannedIssuesResponse struct {
+	Issues issuePage `json:"issues"`
+}
+
+// GetIssues returns listUnplannedIssuesResponse.Issues, and is useful for accessing the field via an interface.
+func (v *listUnplannedIssuesResponse) GetIssues() issuePage { return v.Issues }
+
+// listUsersResponse is returned by listUsers on success.
+type listUsersResponse struct {
+	Users listUsersUsersUserConnection `json:"users"`
+}
+
+// GetUsers returns listUsersResponse.Users, and is useful for accessing the field via an interface.
+func (v *listUsersResponse) GetUsers() listUsersUsersUserConnection { return v.Users }
+
+// listUsersUsersUserConnection includes the requested fields of the GraphQL type UserConnection.
+type listUsersUsersUserConnection struct {
+	Nodes    []userFields `json:"nodes"`
+	PageInfo pageInfo     `json:"pageInfo"`
+}
+
+// GetNodes returns listUsersUsersUserConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *listUsersUsersUserConnection) GetNodes() []userFields { return v.Nodes }
+
+// GetPageInfo returns listUsersUsersUserConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *listUsersUsersUserConnection) GetPageInfo() pageInfo { return v.PageInfo }
+
 // moreCommentsIssue includes the requested fields of the GraphQL type Issue.
 type moreCommentsIssue struct {
 	Comments commentPage `json:"comments"`
@@ -743,6 +1452,22 @@ type moreLabelsResponse struct {
 // GetIssue returns moreLabelsResponse.Issue, and is useful for accessing the field via an interface.
 func (v *moreLabelsResponse) GetIssue() moreLabelsIssue { return v.Issue }
 
+// morePromptsAgentSession includes the requested fields of the GraphQL type AgentSession.
+type morePromptsAgentSession struct {
+	Activities promptPage `json:"activities"`
+}
+
+// GetActivities returns morePromptsAgentSession.Activities, and is useful for accessing the field via an interface.
+func (v *morePromptsAgentSession) GetActivities() promptPage { return v.Activities }
+
+// morePromptsResponse is returned by morePrompts on success.
+type morePromptsResponse struct {
+	AgentSession morePromptsAgentSession `json:"agentSession"`
+}
+
+// GetAgentSession returns morePromptsResponse.AgentSession, and is useful for accessing the field via an interface.
+func (v *morePromptsResponse) GetAgentSession() morePromptsAgentSession { return v.AgentSession }
+
 // moreRelationsIssue includes the requested fields of the GraphQL type Issue.
 type moreRelationsIssue struct {
 	InverseRelations relationPage `json:"inverseRelations"`
@@ -758,6 +1483,22 @@ type moreRelationsResponse struct {
 
 // GetIssue returns moreRelationsResponse.Issue, and is useful for accessing the field via an interface.
 func (v *moreRelationsResponse) GetIssue() moreRelationsIssue { return v.Issue }
+
+// moreSessionsIssue includes the requested fields of the GraphQL type Issue.
+type moreSessionsIssue struct {
+	AgentSessions sessionPage `json:"agentSessions"`
+}
+
+// GetAgentSessions returns moreSessionsIssue.AgentSessions, and is useful for accessing the field via an interface.
+func (v *moreSessionsIssue) GetAgentSessions() sessionPage { return v.AgentSessions }
+
+// moreSessionsResponse is returned by moreSessions on success.
+type moreSessionsResponse struct {
+	Issue moreSessionsIssue `json:"issue"`
+}
+
+// GetIssue returns moreSessionsResponse.Issue, and is useful for accessing the field via an interface.
+func (v *moreSessionsResponse) GetIssue() moreSessionsIssue { return v.Issue }
 
 // moveIssueIssueUpdateIssuePayload includes the requested fields of the GraphQL type IssuePayload.
 type moveIssueIssueUpdateIssuePayload struct {
@@ -787,6 +1528,202 @@ func (v *pageInfo) GetHasNextPage() bool { return v.HasNextPage }
 // GetEndCursor returns pageInfo.EndCursor, and is useful for accessing the field via an interface.
 func (v *pageInfo) GetEndCursor() string { return v.EndCursor }
 
+// promptContent includes the requested fields of the GraphQL interface AgentActivityContent.
+//
+// promptContent is implemented by the following types:
+// promptContentAgentActivityPromptContent
+type promptContent interface {
+	implementsGraphQLInterfacepromptContent()
+	// GetTypename returns the receiver's concrete GraphQL type-name (see interface doc for possible values).
+	GetTypename() string
+}
+
+func (v *promptContentAgentActivityPromptContent) implementsGraphQLInterfacepromptContent() {}
+
+func __unmarshalpromptContent(b []byte, v *promptContent) error {
+	if string(b) == "null" {
+		return nil
+	}
+
+	var tn struct {
+		TypeName string `json:"__typename"`
+	}
+	err := json.Unmarshal(b, &tn)
+	if err != nil {
+		return err
+	}
+
+	switch tn.TypeName {
+	case "AgentActivityPromptContent":
+		*v = new(promptContentAgentActivityPromptContent)
+		return json.Unmarshal(b, *v)
+	case "":
+		return fmt.Errorf(
+			"response was missing AgentActivityContent.__typename")
+	default:
+		return fmt.Errorf(
+			`unexpected concrete type for promptContent: "%v"`, tn.TypeName)
+	}
+}
+
+func __marshalpromptContent(v *promptContent) ([]byte, error) {
+
+	var typename string
+	switch v := (*v).(type) {
+	case *promptContentAgentActivityPromptContent:
+		typename = "AgentActivityPromptContent"
+
+		result := struct {
+			TypeName string `json:"__typename"`
+			*promptContentAgentActivityPromptContent
+		}{typename, v}
+		return json.Marshal(result)
+	case nil:
+		return []byte("null"), nil
+	default:
+		return nil, fmt.Errorf(
+			`unexpected concrete type for promptContent: "%T"`, v)
+	}
+}
+
+// promptContentAgentActivityPromptContent includes the requested fields of the GraphQL type AgentActivityPromptContent.
+type promptContentAgentActivityPromptContent struct {
+	Typename string `json:"__typename"`
+	Body     string `json:"body"`
+}
+
+// GetTypename returns promptContentAgentActivityPromptContent.Typename, and is useful for accessing the field via an interface.
+func (v *promptContentAgentActivityPromptContent) GetTypename() string { return v.Typename }
+
+// GetBody returns promptContentAgentActivityPromptContent.Body, and is useful for accessing the field via an interface.
+func (v *promptContentAgentActivityPromptContent) GetBody() string { return v.Body }
+
+// promptNode includes the requested fields of the GraphQL type AgentActivity.
+type promptNode struct {
+	Id            string                  `json:"id"`
+	CreatedAt     time.Time               `json:"createdAt"`
+	Signal        AgentActivitySignal     `json:"signal"`
+	SourceComment promptNodeSourceComment `json:"sourceComment"`
+	User          userFields              `json:"user"`
+	Content       promptContent           `json:"-"`
+}
+
+// GetId returns promptNode.Id, and is useful for accessing the field via an interface.
+func (v *promptNode) GetId() string { return v.Id }
+
+// GetCreatedAt returns promptNode.CreatedAt, and is useful for accessing the field via an interface.
+func (v *promptNode) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// GetSignal returns promptNode.Signal, and is useful for accessing the field via an interface.
+func (v *promptNode) GetSignal() AgentActivitySignal { return v.Signal }
+
+// GetSourceComment returns promptNode.SourceComment, and is useful for accessing the field via an interface.
+func (v *promptNode) GetSourceComment() promptNodeSourceComment { return v.SourceComment }
+
+// GetUser returns promptNode.User, and is useful for accessing the field via an interface.
+func (v *promptNode) GetUser() userFields { return v.User }
+
+// GetContent returns promptNode.Content, and is useful for accessing the field via an interface.
+func (v *promptNode) GetContent() promptContent { return v.Content }
+
+func (v *promptNode) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*promptNode
+		Content json.RawMessage `json:"content"`
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.promptNode = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	{
+		dst := &v.Content
+		src := firstPass.Content
+		if len(src) != 0 && string(src) != "null" {
+			err = __unmarshalpromptContent(
+				src, dst)
+			if err != nil {
+				return fmt.Errorf(
+					"unable to unmarshal promptNode.Content: %w", err)
+			}
+		}
+	}
+	return nil
+}
+
+type __premarshalpromptNode struct {
+	Id string `json:"id"`
+
+	CreatedAt time.Time `json:"createdAt"`
+
+	Signal AgentActivitySignal `json:"signal"`
+
+	SourceComment promptNodeSourceComment `json:"sourceComment"`
+
+	User userFields `json:"user"`
+
+	Content json.RawMessage `json:"content"`
+}
+
+func (v *promptNode) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *promptNode) __premarshalJSON() (*__premarshalpromptNode, error) {
+	var retval __premarshalpromptNode
+
+	retval.Id = v.Id
+	retval.CreatedAt = v.CreatedAt
+	retval.Signal = v.Signal
+	retval.SourceComment = v.SourceComment
+	retval.User = v.User
+	{
+
+		dst := &retval.Content
+		src := v.Content
+		var err error
+		*dst, err = __marshalpromptContent(
+			&src)
+		if err != nil {
+			return nil, fmt.Errorf(
+				"unable to marshal promptNode.Content: %w", err)
+		}
+	}
+	return &retval, nil
+}
+
+// promptNodeSourceComment includes the requested fields of the GraphQL type Comment.
+type promptNodeSourceComment struct {
+	Id string `json:"id"`
+}
+
+// GetId returns promptNodeSourceComment.Id, and is useful for accessing the field via an interface.
+func (v *promptNodeSourceComment) GetId() string { return v.Id }
+
+// promptPage includes the GraphQL fields of AgentActivityConnection requested by the fragment promptPage.
+type promptPage struct {
+	Nodes    []promptNode `json:"nodes"`
+	PageInfo pageInfo     `json:"pageInfo"`
+}
+
+// GetNodes returns promptPage.Nodes, and is useful for accessing the field via an interface.
+func (v *promptPage) GetNodes() []promptNode { return v.Nodes }
+
+// GetPageInfo returns promptPage.PageInfo, and is useful for accessing the field via an interface.
+func (v *promptPage) GetPageInfo() pageInfo { return v.PageInfo }
+
 // relationNode includes the requested fields of the GraphQL type IssueRelation.
 type relationNode struct {
 	Type  string            `json:"type"`
@@ -801,14 +1738,22 @@ func (v *relationNode) GetIssue() relationNodeIssue { return v.Issue }
 
 // relationNodeIssue includes the requested fields of the GraphQL type Issue.
 type relationNodeIssue struct {
+	Id         string                              `json:"id"`
 	Identifier string                              `json:"identifier"`
+	Title      string                              `json:"title"`
 	ArchivedAt time.Time                           `json:"archivedAt"`
 	Trashed    bool                                `json:"trashed"`
 	State      relationNodeIssueStateWorkflowState `json:"state"`
 }
 
+// GetId returns relationNodeIssue.Id, and is useful for accessing the field via an interface.
+func (v *relationNodeIssue) GetId() string { return v.Id }
+
 // GetIdentifier returns relationNodeIssue.Identifier, and is useful for accessing the field via an interface.
 func (v *relationNodeIssue) GetIdentifier() string { return v.Identifier }
+
+// GetTitle returns relationNodeIssue.Title, and is useful for accessing the field via an interface.
+func (v *relationNodeIssue) GetTitle() string { return v.Title }
 
 // GetArchivedAt returns relationNodeIssue.ArchivedAt, and is useful for accessing the field via an interface.
 func (v *relationNodeIssue) GetArchivedAt() time.Time { return v.ArchivedAt }
@@ -821,8 +1766,12 @@ func (v *relationNodeIssue) GetState() relationNodeIssueStateWorkflowState { ret
 
 // relationNodeIssueStateWorkflowState includes the requested fields of the GraphQL type WorkflowState.
 type relationNodeIssueStateWorkflowState struct {
+	Name string `json:"name"`
 	Type string `json:"type"`
 }
+
+// GetName returns relationNodeIssueStateWorkflowState.Name, and is useful for accessing the field via an interface.
+func (v *relationNodeIssueStateWorkflowState) GetName() string { return v.Name }
 
 // GetType returns relationNodeIssueStateWorkflowState.Type, and is useful for accessing the field via an interface.
 func (v *relationNodeIssueStateWorkflowState) GetType() string { return v.Type }
@@ -896,6 +1845,160 @@ type scopedLabelNodeTeam struct {
 
 // GetId returns scopedLabelNodeTeam.Id, and is useful for accessing the field via an interface.
 func (v *scopedLabelNodeTeam) GetId() string { return v.Id }
+
+// sessionIDNode includes the requested fields of the GraphQL type AgentSession.
+type sessionIDNode struct {
+	Id        string               `json:"id"`
+	CreatedAt time.Time            `json:"createdAt"`
+	AppUser   sessionIDNodeAppUser `json:"appUser"`
+}
+
+// GetId returns sessionIDNode.Id, and is useful for accessing the field via an interface.
+func (v *sessionIDNode) GetId() string { return v.Id }
+
+// GetCreatedAt returns sessionIDNode.CreatedAt, and is useful for accessing the field via an interface.
+func (v *sessionIDNode) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// GetAppUser returns sessionIDNode.AppUser, and is useful for accessing the field via an interface.
+func (v *sessionIDNode) GetAppUser() sessionIDNodeAppUser { return v.AppUser }
+
+// sessionIDNodeAppUser includes the requested fields of the GraphQL type User.
+type sessionIDNodeAppUser struct {
+	IsMe bool `json:"isMe"`
+}
+
+// GetIsMe returns sessionIDNodeAppUser.IsMe, and is useful for accessing the field via an interface.
+func (v *sessionIDNodeAppUser) GetIsMe() bool { return v.IsMe }
+
+// sessionNode includes the requested fields of the GraphQL type AgentSession.
+type sessionNode struct {
+	Id         string             `json:"id"`
+	CreatedAt  time.Time          `json:"createdAt"`
+	AppUser    sessionNodeAppUser `json:"appUser"`
+	Comment    sessionNodeComment `json:"comment"`
+	Creator    userFields         `json:"creator"`
+	Activities promptPage         `json:"activities"`
+}
+
+// GetId returns sessionNode.Id, and is useful for accessing the field via an interface.
+func (v *sessionNode) GetId() string { return v.Id }
+
+// GetCreatedAt returns sessionNode.CreatedAt, and is useful for accessing the field via an interface.
+func (v *sessionNode) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// GetAppUser returns sessionNode.AppUser, and is useful for accessing the field via an interface.
+func (v *sessionNode) GetAppUser() sessionNodeAppUser { return v.AppUser }
+
+// GetComment returns sessionNode.Comment, and is useful for accessing the field via an interface.
+func (v *sessionNode) GetComment() sessionNodeComment { return v.Comment }
+
+// GetCreator returns sessionNode.Creator, and is useful for accessing the field via an interface.
+func (v *sessionNode) GetCreator() userFields { return v.Creator }
+
+// GetActivities returns sessionNode.Activities, and is useful for accessing the field via an interface.
+func (v *sessionNode) GetActivities() promptPage { return v.Activities }
+
+// sessionNodeAppUser includes the requested fields of the GraphQL type User.
+type sessionNodeAppUser struct {
+	IsMe bool `json:"isMe"`
+}
+
+// GetIsMe returns sessionNodeAppUser.IsMe, and is useful for accessing the field via an interface.
+func (v *sessionNodeAppUser) GetIsMe() bool { return v.IsMe }
+
+// sessionNodeComment includes the requested fields of the GraphQL type Comment.
+type sessionNodeComment struct {
+	Id                           string `json:"id"`
+	IsArtificialAgentSessionRoot bool   `json:"isArtificialAgentSessionRoot"`
+}
+
+// GetId returns sessionNodeComment.Id, and is useful for accessing the field via an interface.
+func (v *sessionNodeComment) GetId() string { return v.Id }
+
+// GetIsArtificialAgentSessionRoot returns sessionNodeComment.IsArtificialAgentSessionRoot, and is useful for accessing the field via an interface.
+func (v *sessionNodeComment) GetIsArtificialAgentSessionRoot() bool {
+	return v.IsArtificialAgentSessionRoot
+}
+
+// sessionPage includes the GraphQL fields of AgentSessionConnection requested by the fragment sessionPage.
+type sessionPage struct {
+	Nodes    []sessionNode `json:"nodes"`
+	PageInfo pageInfo      `json:"pageInfo"`
+}
+
+// GetNodes returns sessionPage.Nodes, and is useful for accessing the field via an interface.
+func (v *sessionPage) GetNodes() []sessionNode { return v.Nodes }
+
+// GetPageInfo returns sessionPage.PageInfo, and is useful for accessing the field via an interface.
+func (v *sessionPage) GetPageInfo() pageInfo { return v.PageInfo }
+
+// sessionRef includes the GraphQL fields of AgentSession requested by the fragment sessionRef.
+type sessionRef struct {
+	Id      string            `json:"id"`
+	AppUser sessionRefAppUser `json:"appUser"`
+	Issue   sessionRefIssue   `json:"issue"`
+}
+
+// GetId returns sessionRef.Id, and is useful for accessing the field via an interface.
+func (v *sessionRef) GetId() string { return v.Id }
+
+// GetAppUser returns sessionRef.AppUser, and is useful for accessing the field via an interface.
+func (v *sessionRef) GetAppUser() sessionRefAppUser { return v.AppUser }
+
+// GetIssue returns sessionRef.Issue, and is useful for accessing the field via an interface.
+func (v *sessionRef) GetIssue() sessionRefIssue { return v.Issue }
+
+// sessionRefAppUser includes the requested fields of the GraphQL type User.
+type sessionRefAppUser struct {
+	IsMe bool `json:"isMe"`
+}
+
+// GetIsMe returns sessionRefAppUser.IsMe, and is useful for accessing the field via an interface.
+func (v *sessionRefAppUser) GetIsMe() bool { return v.IsMe }
+
+// sessionRefIssue includes the requested fields of the GraphQL type Issue.
+type sessionRefIssue struct {
+	Id string `json:"id"`
+}
+
+// GetId returns sessionRefIssue.Id, and is useful for accessing the field via an interface.
+func (v *sessionRefIssue) GetId() string { return v.Id }
+
+// setPlanAgentSessionUpdateAgentSessionPayload includes the requested fields of the GraphQL type AgentSessionPayload.
+type setPlanAgentSessionUpdateAgentSessionPayload struct {
+	Success bool `json:"success"`
+}
+
+// GetSuccess returns setPlanAgentSessionUpdateAgentSessionPayload.Success, and is useful for accessing the field via an interface.
+func (v *setPlanAgentSessionUpdateAgentSessionPayload) GetSuccess() bool { return v.Success }
+
+// setPlanResponse is returned by setPlan on success.
+type setPlanResponse struct {
+	AgentSessionUpdate setPlanAgentSessionUpdateAgentSessionPayload `json:"agentSessionUpdate"`
+}
+
+// GetAgentSessionUpdate returns setPlanResponse.AgentSessionUpdate, and is useful for accessing the field via an interface.
+func (v *setPlanResponse) GetAgentSessionUpdate() setPlanAgentSessionUpdateAgentSessionPayload {
+	return v.AgentSessionUpdate
+}
+
+// setSessionLinkAgentSessionUpdateAgentSessionPayload includes the requested fields of the GraphQL type AgentSessionPayload.
+type setSessionLinkAgentSessionUpdateAgentSessionPayload struct {
+	Success bool `json:"success"`
+}
+
+// GetSuccess returns setSessionLinkAgentSessionUpdateAgentSessionPayload.Success, and is useful for accessing the field via an interface.
+func (v *setSessionLinkAgentSessionUpdateAgentSessionPayload) GetSuccess() bool { return v.Success }
+
+// setSessionLinkResponse is returned by setSessionLink on success.
+type setSessionLinkResponse struct {
+	AgentSessionUpdate setSessionLinkAgentSessionUpdateAgentSessionPayload `json:"agentSessionUpdate"`
+}
+
+// GetAgentSessionUpdate returns setSessionLinkResponse.AgentSessionUpdate, and is useful for accessing the field via an interface.
+func (v *setSessionLinkResponse) GetAgentSessionUpdate() setSessionLinkAgentSessionUpdateAgentSessionPayload {
+	return v.AgentSessionUpdate
+}
 
 // stateFields includes the GraphQL fields of WorkflowState requested by the fragment stateFields.
 type stateFields struct {
@@ -1018,6 +2121,92 @@ func (v *teamNode) GetKey() string { return v.Key }
 // GetName returns teamNode.Name, and is useful for accessing the field via an interface.
 func (v *teamNode) GetName() string { return v.Name }
 
+// timelineNode includes the requested fields of the GraphQL type Issue.
+type timelineNode struct {
+	Id                  string                                      `json:"id"`
+	ExternalUserCreator timelineNodeExternalUserCreatorExternalUser `json:"externalUserCreator"`
+	Creator             userFields                                  `json:"creator"`
+	BotActor            botFields                                   `json:"botActor"`
+	History             historyPage                                 `json:"history"`
+	AgentSessions       sessionPage                                 `json:"agentSessions"`
+}
+
+// GetId returns timelineNode.Id, and is useful for accessing the field via an interface.
+func (v *timelineNode) GetId() string { return v.Id }
+
+// GetExternalUserCreator returns timelineNode.ExternalUserCreator, and is useful for accessing the field via an interface.
+func (v *timelineNode) GetExternalUserCreator() timelineNodeExternalUserCreatorExternalUser {
+	return v.ExternalUserCreator
+}
+
+// GetCreator returns timelineNode.Creator, and is useful for accessing the field via an interface.
+func (v *timelineNode) GetCreator() userFields { return v.Creator }
+
+// GetBotActor returns timelineNode.BotActor, and is useful for accessing the field via an interface.
+func (v *timelineNode) GetBotActor() botFields { return v.BotActor }
+
+// GetHistory returns timelineNode.History, and is useful for accessing the field via an interface.
+func (v *timelineNode) GetHistory() historyPage { return v.History }
+
+// GetAgentSessions returns timelineNode.AgentSessions, and is useful for accessing the field via an interface.
+func (v *timelineNode) GetAgentSessions() sessionPage { return v.AgentSessions }
+
+// timelineNodeExternalUserCreatorExternalUser includes the requested fields of the GraphQL type ExternalUser.
+type timelineNodeExternalUserCreatorExternalUser struct {
+	Name string `json:"name"`
+}
+
+// GetName returns timelineNodeExternalUserCreatorExternalUser.Name, and is useful for accessing the field via an interface.
+func (v *timelineNodeExternalUserCreatorExternalUser) GetName() string { return v.Name }
+
+// userFields includes the GraphQL fields of User requested by the fragment userFields.
+type userFields struct {
+	Id    string `json:"id"`
+	Name  string `json:"name"`
+	Email string `json:"email"`
+	App   bool   `json:"app"`
+	Guest bool   `json:"guest"`
+	IsMe  bool   `json:"isMe"`
+}
+
+// GetId returns userFields.Id, and is useful for accessing the field via an interface.
+func (v *userFields) GetId() string { return v.Id }
+
+// GetName returns userFields.Name, and is useful for accessing the field via an interface.
+func (v *userFields) GetName() string { return v.Name }
+
+// GetEmail returns userFields.Email, and is useful for accessing the field via an interface.
+func (v *userFields) GetEmail() string { return v.Email }
+
+// GetApp returns userFields.App, and is useful for accessing the field via an interface.
+func (v *userFields) GetApp() bool { return v.App }
+
+// GetGuest returns userFields.Guest, and is useful for accessing the field via an interface.
+func (v *userFields) GetGuest() bool { return v.Guest }
+
+// GetIsMe returns userFields.IsMe, and is useful for accessing the field via an interface.
+func (v *userFields) GetIsMe() bool { return v.IsMe }
+
+// viewerFields includes the GraphQL fields of User requested by the fragment viewerFields.
+type viewerFields struct {
+	Id                    string `json:"id"`
+	DisplayName           string `json:"displayName"`
+	Url                   string `json:"url"`
+	SupportsAgentSessions bool   `json:"supportsAgentSessions"`
+}
+
+// GetId returns viewerFields.Id, and is useful for accessing the field via an interface.
+func (v *viewerFields) GetId() string { return v.Id }
+
+// GetDisplayName returns viewerFields.DisplayName, and is useful for accessing the field via an interface.
+func (v *viewerFields) GetDisplayName() string { return v.DisplayName }
+
+// GetUrl returns viewerFields.Url, and is useful for accessing the field via an interface.
+func (v *viewerFields) GetUrl() string { return v.Url }
+
+// GetSupportsAgentSessions returns viewerFields.SupportsAgentSessions, and is useful for accessing the field via an interface.
+func (v *viewerFields) GetSupportsAgentSessions() bool { return v.SupportsAgentSessions }
+
 // The mutation executed by addLabel.
 const addLabel_Operation = `
 mutation addLabel ($issue: String!, $label: String!) {
@@ -1043,6 +2232,46 @@ func addLabel(
 	}
 
 	data_ = &addLabelResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by createActivity.
+const createActivity_Operation = `
+mutation createActivity ($id: String!, $session: String!, $content: JSONObject!, $ephemeral: Boolean!) {
+	agentActivityCreate(input: {id:$id,agentSessionId:$session,content:$content,ephemeral:$ephemeral}) {
+		success
+	}
+}
+`
+
+func createActivity(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+	session string,
+	content json.RawMessage,
+	ephemeral bool,
+) (data_ *createActivityResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "createActivity",
+		Query:  createActivity_Operation,
+		Variables: &__createActivityInput{
+			Id:        id,
+			Session:   session,
+			Content:   content,
+			Ephemeral: ephemeral,
+		},
+	}
+
+	data_ = &createActivityResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -1251,6 +2480,42 @@ func createSubIssue(
 	return data_, err_
 }
 
+// The query executed by findActivity.
+const findActivity_Operation = `
+query findActivity ($id: ID!) {
+	agentActivities(filter: {id:{eq:$id}}, includeArchived: true, first: 1) {
+		nodes {
+			id
+		}
+	}
+}
+`
+
+func findActivity(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *findActivityResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "findActivity",
+		Query:  findActivity_Operation,
+		Variables: &__findActivityInput{
+			Id: id,
+		},
+	}
+
+	data_ = &findActivityResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by findComment.
 const findComment_Operation = `
 query findComment ($id: ID!) {
@@ -1374,6 +2639,253 @@ func findRelation(
 	return data_, err_
 }
 
+// The query executed by getViewer.
+const getViewer_Operation = `
+query getViewer {
+	viewer {
+		... viewerFields
+	}
+}
+fragment viewerFields on User {
+	id
+	displayName
+	url
+	supportsAgentSessions
+}
+`
+
+func getViewer(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *getViewerResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getViewer",
+		Query:  getViewer_Operation,
+	}
+
+	data_ = &getViewerResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listCalls.
+const listCalls_Operation = `
+query listCalls ($since: DateTimeOrDuration!, $afterSession: String, $afterPrompt: String) {
+	agentSessions(orderBy: createdAt, first: 10, after: $afterSession) {
+		nodes {
+			... sessionRef
+			createdAt
+			activities(filter: {type:{nin:["prompt"]}}, first: 1) {
+				nodes {
+					id
+				}
+			}
+		}
+		pageInfo {
+			... pageInfo
+		}
+	}
+	agentActivities(filter: {type:{in:["prompt"]},createdAt:{gt:$since}}, first: 10, after: $afterPrompt) {
+		nodes {
+			agentSession {
+				... sessionRef
+			}
+		}
+		pageInfo {
+			... pageInfo
+		}
+	}
+}
+fragment sessionRef on AgentSession {
+	id
+	appUser {
+		isMe
+	}
+	issue {
+		id
+	}
+}
+fragment pageInfo on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func listCalls(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	since time.Time,
+	afterSession string,
+	afterPrompt string,
+) (data_ *listCallsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listCalls",
+		Query:  listCalls_Operation,
+		Variables: &__listCallsInput{
+			Since:        since,
+			AfterSession: afterSession,
+			AfterPrompt:  afterPrompt,
+		},
+	}
+
+	data_ = &listCallsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listChanges.
+const listChanges_Operation = `
+query listChanges ($since: DateTimeOrDuration!, $after: String) {
+	viewer {
+		... viewerFields
+	}
+	issues(filter: {or:[{updatedAt:{gt:$since}},{comments:{some:{updatedAt:{gt:$since}}}},{attachments:{some:{updatedAt:{gt:$since}}}}]}, includeArchived: true, first: 100, after: $after) {
+		nodes {
+			id
+			team {
+				id
+			}
+		}
+		pageInfo {
+			... pageInfo
+		}
+	}
+}
+fragment viewerFields on User {
+	id
+	displayName
+	url
+	supportsAgentSessions
+}
+fragment pageInfo on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func listChanges(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	since time.Time,
+	after string,
+) (data_ *listChangesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listChanges",
+		Query:  listChanges_Operation,
+		Variables: &__listChangesInput{
+			Since: since,
+			After: after,
+		},
+	}
+
+	data_ = &listChangesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listHistory.
+const listHistory_Operation = `
+query listHistory ($issue: String!, $after: String) {
+	issue(id: $issue) {
+		history(first: 50, after: $after) {
+			... historyPage
+		}
+	}
+}
+fragment historyPage on IssueHistoryConnection {
+	nodes {
+		createdAt
+		updatedAt
+		toStateId
+		toTitle
+		updatedDescription
+		toDelegate {
+			isMe
+		}
+		workflowMetadata {
+			__typename
+		}
+		actor {
+			... userFields
+		}
+		botActor {
+			... botFields
+		}
+		descriptionUpdatedBy {
+			... userFields
+		}
+	}
+	pageInfo {
+		... pageInfo
+	}
+}
+fragment userFields on User {
+	id
+	name
+	email
+	app
+	guest
+	isMe
+}
+fragment botFields on ActorBot {
+	type
+	name
+	userDisplayName
+}
+fragment pageInfo on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func listHistory(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	issue string,
+	after string,
+) (data_ *listHistoryResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listHistory",
+		Query:  listHistory_Operation,
+		Variables: &__listHistoryInput{
+			Issue: issue,
+			After: after,
+		},
+	}
+
+	data_ = &listHistoryResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by listIssuesByID.
 const listIssuesByID_Operation = `
 query listIssuesByID ($ids: [ID!]!, $first: Int!, $after: String) {
@@ -1399,19 +2911,34 @@ fragment issuePage on IssueConnection {
 		assignee {
 			id
 		}
+		delegate {
+			isMe
+		}
 		project {
 			name
+		}
+		parent {
+			id
+			identifier
+			title
+			description
+		}
+		attachments(first: 10) {
+			nodes {
+				title
+				url
+			}
 		}
 		state {
 			... stateFields
 		}
-		labels(first: 10) {
+		labels(first: 5) {
 			... labelPage
 		}
-		inverseRelations(first: 10) {
+		inverseRelations(first: 4) {
 			... relationPage
 		}
-		comments(first: 20) {
+		comments(first: 8) {
 			... commentPage
 		}
 		children(first: 1, filter: {state:{type:{nin:["completed","canceled","duplicate"]}}}) {
@@ -1446,10 +2973,13 @@ fragment relationPage on IssueRelationConnection {
 	nodes {
 		type
 		issue {
+			id
 			identifier
+			title
 			archivedAt
 			trashed
 			state {
+				name
 				type
 			}
 		}
@@ -1463,11 +2993,18 @@ fragment commentPage on CommentConnection {
 		id
 		body
 		createdAt
-		user {
+		isArtificialAgentSessionRoot
+		agentSession {
+			id
+		}
+		externalUser {
 			name
 		}
+		user {
+			... userFields
+		}
 		botActor {
-			name
+			... botFields
 		}
 	}
 	pageInfo {
@@ -1477,6 +3014,19 @@ fragment commentPage on CommentConnection {
 fragment pageInfo on PageInfo {
 	hasNextPage
 	endCursor
+}
+fragment userFields on User {
+	id
+	name
+	email
+	app
+	guest
+	isMe
+}
+fragment botFields on ActorBot {
+	type
+	name
+	userDisplayName
 }
 `
 
@@ -1534,19 +3084,34 @@ fragment issuePage on IssueConnection {
 		assignee {
 			id
 		}
+		delegate {
+			isMe
+		}
 		project {
 			name
+		}
+		parent {
+			id
+			identifier
+			title
+			description
+		}
+		attachments(first: 10) {
+			nodes {
+				title
+				url
+			}
 		}
 		state {
 			... stateFields
 		}
-		labels(first: 10) {
+		labels(first: 5) {
 			... labelPage
 		}
-		inverseRelations(first: 10) {
+		inverseRelations(first: 4) {
 			... relationPage
 		}
-		comments(first: 20) {
+		comments(first: 8) {
 			... commentPage
 		}
 		children(first: 1, filter: {state:{type:{nin:["completed","canceled","duplicate"]}}}) {
@@ -1581,10 +3146,13 @@ fragment relationPage on IssueRelationConnection {
 	nodes {
 		type
 		issue {
+			id
 			identifier
+			title
 			archivedAt
 			trashed
 			state {
+				name
 				type
 			}
 		}
@@ -1598,11 +3166,18 @@ fragment commentPage on CommentConnection {
 		id
 		body
 		createdAt
-		user {
+		isArtificialAgentSessionRoot
+		agentSession {
+			id
+		}
+		externalUser {
 			name
 		}
+		user {
+			... userFields
+		}
 		botActor {
-			name
+			... botFields
 		}
 	}
 	pageInfo {
@@ -1612,6 +3187,19 @@ fragment commentPage on CommentConnection {
 fragment pageInfo on PageInfo {
 	hasNextPage
 	endCursor
+}
+fragment userFields on User {
+	id
+	name
+	email
+	app
+	guest
+	isMe
+}
+fragment botFields on ActorBot {
+	type
+	name
+	userDisplayName
 }
 `
 
@@ -1633,6 +3221,57 @@ func listOpenIssues(
 	}
 
 	data_ = &listOpenIssuesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listSessionIDs.
+const listSessionIDs_Operation = `
+query listSessionIDs ($issue: String!, $after: String) {
+	issue(id: $issue) {
+		agentSessions(first: 5, after: $after) {
+			nodes {
+				id
+				createdAt
+				appUser {
+					isMe
+				}
+			}
+			pageInfo {
+				... pageInfo
+			}
+		}
+	}
+}
+fragment pageInfo on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func listSessionIDs(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	issue string,
+	after string,
+) (data_ *listSessionIDsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listSessionIDs",
+		Query:  listSessionIDs_Operation,
+		Variables: &__listSessionIDsInput{
+			Issue: issue,
+			After: after,
+		},
+	}
+
+	data_ = &listSessionIDsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -1743,11 +3382,380 @@ func listTeams(
 	return data_, err_
 }
 
+// The query executed by listTimelines.
+const listTimelines_Operation = `
+query listTimelines ($ids: [ID!]!, $first: Int!) {
+	issues(filter: {id:{in:$ids}}, includeArchived: true, first: $first) {
+		nodes {
+			id
+			externalUserCreator {
+				name
+			}
+			creator {
+				... userFields
+			}
+			botActor {
+				... botFields
+			}
+			history(first: 15) {
+				... historyPage
+			}
+			agentSessions(first: 2) {
+				... sessionPage
+			}
+		}
+	}
+}
+fragment userFields on User {
+	id
+	name
+	email
+	app
+	guest
+	isMe
+}
+fragment botFields on ActorBot {
+	type
+	name
+	userDisplayName
+}
+fragment historyPage on IssueHistoryConnection {
+	nodes {
+		createdAt
+		updatedAt
+		toStateId
+		toTitle
+		updatedDescription
+		toDelegate {
+			isMe
+		}
+		workflowMetadata {
+			__typename
+		}
+		actor {
+			... userFields
+		}
+		botActor {
+			... botFields
+		}
+		descriptionUpdatedBy {
+			... userFields
+		}
+	}
+	pageInfo {
+		... pageInfo
+	}
+}
+fragment sessionPage on AgentSessionConnection {
+	nodes {
+		id
+		createdAt
+		appUser {
+			isMe
+		}
+		comment {
+			id
+			isArtificialAgentSessionRoot
+		}
+		creator {
+			... userFields
+		}
+		activities(filter: {type:{in:["prompt"]}}, first: 5) {
+			... promptPage
+		}
+	}
+	pageInfo {
+		... pageInfo
+	}
+}
+fragment pageInfo on PageInfo {
+	hasNextPage
+	endCursor
+}
+fragment promptPage on AgentActivityConnection {
+	nodes {
+		id
+		createdAt
+		signal
+		sourceComment {
+			id
+		}
+		user {
+			... userFields
+		}
+		content {
+			__typename
+			... on AgentActivityPromptContent {
+				body
+			}
+		}
+	}
+	pageInfo {
+		... pageInfo
+	}
+}
+`
+
+func listTimelines(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	ids []string,
+	first int,
+) (data_ *listTimelinesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listTimelines",
+		Query:  listTimelines_Operation,
+		Variables: &__listTimelinesInput{
+			Ids:   ids,
+			First: first,
+		},
+	}
+
+	data_ = &listTimelinesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listUnplannedIssues.
+const listUnplannedIssues_Operation = `
+query listUnplannedIssues ($teams: [ID!]!, $mention: String!, $profile: String!, $first: Int!, $after: String) {
+	issues(filter: {team:{id:{in:$teams}},state:{type:{in:["triage","backlog"]}},or:[{delegate:{isMe:{eq:true}}},{description:{containsIgnoreCase:$mention}},{description:{containsIgnoreCase:$profile}},{comments:{some:{body:{containsIgnoreCase:$mention}}}},{comments:{some:{body:{containsIgnoreCase:$profile}}}}]}, first: $first, after: $after) {
+		... issuePage
+	}
+}
+fragment issuePage on IssueConnection {
+	nodes {
+		id
+		identifier
+		url
+		title
+		description
+		priority
+		dueDate
+		createdAt
+		archivedAt
+		trashed
+		team {
+			id
+		}
+		assignee {
+			id
+		}
+		delegate {
+			isMe
+		}
+		project {
+			name
+		}
+		parent {
+			id
+			identifier
+			title
+			description
+		}
+		attachments(first: 10) {
+			nodes {
+				title
+				url
+			}
+		}
+		state {
+			... stateFields
+		}
+		labels(first: 5) {
+			... labelPage
+		}
+		inverseRelations(first: 4) {
+			... relationPage
+		}
+		comments(first: 8) {
+			... commentPage
+		}
+		children(first: 1, filter: {state:{type:{nin:["completed","canceled","duplicate"]}}}) {
+			nodes {
+				id
+			}
+		}
+	}
+	pageInfo {
+		... pageInfo
+	}
+}
+fragment stateFields on WorkflowState {
+	id
+	name
+	type
+	position
+}
+fragment labelPage on IssueLabelConnection {
+	nodes {
+		id
+		name
+		parent {
+			name
+		}
+	}
+	pageInfo {
+		... pageInfo
+	}
+}
+fragment relationPage on IssueRelationConnection {
+	nodes {
+		type
+		issue {
+			id
+			identifier
+			title
+			archivedAt
+			trashed
+			state {
+				name
+				type
+			}
+		}
+	}
+	pageInfo {
+		... pageInfo
+	}
+}
+fragment commentPage on CommentConnection {
+	nodes {
+		id
+		body
+		createdAt
+		isArtificialAgentSessionRoot
+		agentSession {
+			id
+		}
+		externalUser {
+			name
+		}
+		user {
+			... userFields
+		}
+		botActor {
+			... botFields
+		}
+	}
+	pageInfo {
+		... pageInfo
+	}
+}
+fragment pageInfo on PageInfo {
+	hasNextPage
+	endCursor
+}
+fragment userFields on User {
+	id
+	name
+	email
+	app
+	guest
+	isMe
+}
+fragment botFields on ActorBot {
+	type
+	name
+	userDisplayName
+}
+`
+
+func listUnplannedIssues(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	teams []string,
+	mention string,
+	profile string,
+	first int,
+	after string,
+) (data_ *listUnplannedIssuesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listUnplannedIssues",
+		Query:  listUnplannedIssues_Operation,
+		Variables: &__listUnplannedIssuesInput{
+			Teams:   teams,
+			Mention: mention,
+			Profile: profile,
+			First:   first,
+			After:   after,
+		},
+	}
+
+	data_ = &listUnplannedIssuesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listUsers.
+const listUsers_Operation = `
+query listUsers ($after: String) {
+	users(first: 250, after: $after) {
+		nodes {
+			... userFields
+		}
+		pageInfo {
+			... pageInfo
+		}
+	}
+}
+fragment userFields on User {
+	id
+	name
+	email
+	app
+	guest
+	isMe
+}
+fragment pageInfo on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func listUsers(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	after string,
+) (data_ *listUsersResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listUsers",
+		Query:  listUsers_Operation,
+		Variables: &__listUsersInput{
+			After: after,
+		},
+	}
+
+	data_ = &listUsersResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by moreComments.
 const moreComments_Operation = `
 query moreComments ($issue: String!, $after: String!) {
 	issue(id: $issue) {
-		comments(first: 100, after: $after) {
+		comments(first: 50, after: $after) {
 			... commentPage
 		}
 	}
@@ -1757,16 +3765,36 @@ fragment commentPage on CommentConnection {
 		id
 		body
 		createdAt
-		user {
+		isArtificialAgentSessionRoot
+		agentSession {
+			id
+		}
+		externalUser {
 			name
 		}
+		user {
+			... userFields
+		}
 		botActor {
-			name
+			... botFields
 		}
 	}
 	pageInfo {
 		... pageInfo
 	}
+}
+fragment userFields on User {
+	id
+	name
+	email
+	app
+	guest
+	isMe
+}
+fragment botFields on ActorBot {
+	type
+	name
+	userDisplayName
 }
 fragment pageInfo on PageInfo {
 	hasNextPage
@@ -1805,7 +3833,7 @@ func moreComments(
 const moreLabels_Operation = `
 query moreLabels ($issue: String!, $after: String!) {
 	issue(id: $issue) {
-		labels(first: 100, after: $after) {
+		labels(first: 50, after: $after) {
 			... labelPage
 		}
 	}
@@ -1855,11 +3883,83 @@ func moreLabels(
 	return data_, err_
 }
 
+// The query executed by morePrompts.
+const morePrompts_Operation = `
+query morePrompts ($session: String!, $after: String!) {
+	agentSession(id: $session) {
+		activities(filter: {type:{in:["prompt"]}}, first: 50, after: $after) {
+			... promptPage
+		}
+	}
+}
+fragment promptPage on AgentActivityConnection {
+	nodes {
+		id
+		createdAt
+		signal
+		sourceComment {
+			id
+		}
+		user {
+			... userFields
+		}
+		content {
+			__typename
+			... on AgentActivityPromptContent {
+				body
+			}
+		}
+	}
+	pageInfo {
+		... pageInfo
+	}
+}
+fragment userFields on User {
+	id
+	name
+	email
+	app
+	guest
+	isMe
+}
+fragment pageInfo on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func morePrompts(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	session string,
+	after string,
+) (data_ *morePromptsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "morePrompts",
+		Query:  morePrompts_Operation,
+		Variables: &__morePromptsInput{
+			Session: session,
+			After:   after,
+		},
+	}
+
+	data_ = &morePromptsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by moreRelations.
 const moreRelations_Operation = `
 query moreRelations ($issue: String!, $after: String!) {
 	issue(id: $issue) {
-		inverseRelations(first: 100, after: $after) {
+		inverseRelations(first: 50, after: $after) {
 			... relationPage
 		}
 	}
@@ -1868,10 +3968,13 @@ fragment relationPage on IssueRelationConnection {
 	nodes {
 		type
 		issue {
+			id
 			identifier
+			title
 			archivedAt
 			trashed
 			state {
+				name
 				type
 			}
 		}
@@ -1902,6 +4005,100 @@ func moreRelations(
 	}
 
 	data_ = &moreRelationsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by moreSessions.
+const moreSessions_Operation = `
+query moreSessions ($issue: String!, $after: String!) {
+	issue(id: $issue) {
+		agentSessions(first: 10, after: $after) {
+			... sessionPage
+		}
+	}
+}
+fragment sessionPage on AgentSessionConnection {
+	nodes {
+		id
+		createdAt
+		appUser {
+			isMe
+		}
+		comment {
+			id
+			isArtificialAgentSessionRoot
+		}
+		creator {
+			... userFields
+		}
+		activities(filter: {type:{in:["prompt"]}}, first: 5) {
+			... promptPage
+		}
+	}
+	pageInfo {
+		... pageInfo
+	}
+}
+fragment userFields on User {
+	id
+	name
+	email
+	app
+	guest
+	isMe
+}
+fragment promptPage on AgentActivityConnection {
+	nodes {
+		id
+		createdAt
+		signal
+		sourceComment {
+			id
+		}
+		user {
+			... userFields
+		}
+		content {
+			__typename
+			... on AgentActivityPromptContent {
+				body
+			}
+		}
+	}
+	pageInfo {
+		... pageInfo
+	}
+}
+fragment pageInfo on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func moreSessions(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	issue string,
+	after string,
+) (data_ *moreSessionsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "moreSessions",
+		Query:  moreSessions_Operation,
+		Variables: &__moreSessionsInput{
+			Issue: issue,
+			After: after,
+		},
+	}
+
+	data_ = &moreSessionsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -1974,6 +4171,80 @@ func removeLabel(
 	}
 
 	data_ = &removeLabelResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by setPlan.
+const setPlan_Operation = `
+mutation setPlan ($session: String!, $plan: JSONObject!) {
+	agentSessionUpdate(id: $session, input: {plan:$plan}) {
+		success
+	}
+}
+`
+
+func setPlan(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	session string,
+	plan json.RawMessage,
+) (data_ *setPlanResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "setPlan",
+		Query:  setPlan_Operation,
+		Variables: &__setPlanInput{
+			Session: session,
+			Plan:    plan,
+		},
+	}
+
+	data_ = &setPlanResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by setSessionLink.
+const setSessionLink_Operation = `
+mutation setSessionLink ($session: String!, $label: String!, $url: String!) {
+	agentSessionUpdate(id: $session, input: {externalUrls:[{label:$label,url:$url}]}) {
+		success
+	}
+}
+`
+
+func setSessionLink(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	session string,
+	label string,
+	url string,
+) (data_ *setSessionLinkResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "setSessionLink",
+		Query:  setSessionLink_Operation,
+		Variables: &__setSessionLinkInput{
+			Session: session,
+			Label:   label,
+			Url:     url,
+		},
+	}
+
+	data_ = &setSessionLinkResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

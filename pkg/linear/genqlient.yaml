@@ -5,3 +5,5 @@ package: linear
 bindings:
   DateTime: {type: time.Time}
   TimelessDate: {type: string}
+  DateTimeOrDuration: {type: time.Time}
+  JSONObject: {type: encoding/json.RawMessage}

@@ -22,7 +22,10 @@ type Issue struct {
 	State State
 	// Archived is true for an issue in the trash, too.
 	Archived bool
-	Assigned bool
+	// AssigneeID is empty if nobody has the issue.
+	AssigneeID string
+	// Delegated says that the issue is delegated to the viewer.
+	Delegated bool
 	// Project is the name of its project, if it has one.
 	Project string
 	Labels  []Label
@@ -33,19 +36,37 @@ type Issue struct {
 	Due       time.Time
 	CreatedAt time.Time
 
-	// Blockers has the identifiers of the open issues that block it, sorted.
-	Blockers     []string
+	// Blockers are sorted by identifier, and include the closed ones.
+	Blockers     []Blocker
 	OpenChildren bool
-	// Comments are oldest first.
+	// Parent is zero for an issue that is no sub-issue.
+	Parent Parent
+	// Attachments are at most ten, sorted by URL.
+	Attachments []Attachment
+	// Comments are oldest first. The placeholder with which Linear starts a session's thread is not among them.
 	Comments []Comment
+	// HasSessions says that one of its threads is the session of some agent.
+	HasSessions bool
+}
+
+// Blocker is an issue that blocks another.
+type Blocker struct {
+	ID, Identifier, Title, StateName string
+	// Closed is true for an issue that is archived or in the trash, too.
+	Closed bool
+}
+
+// Parent is the issue of which another is a sub-issue.
+type Parent struct {
+	ID, Identifier, Title, Description string
 }
 
 // Comment is a remark on an issue.
 type Comment struct {
-	ID string
-	// Author is the name of a user or an integration, and empty if Linear gives neither.
-	Author string
-	Body   string
+	ID        string
+	Author    Actor
+	Body      string
+	CreatedAt time.Time
 }
 
 // OpenIssues returns the teams' issues that are in an [Unstarted] or [Started]
@@ -56,6 +77,15 @@ func (c *Client) OpenIssues(ctx context.Context, teamIDs []string) ([]Issue, err
 	}
 	return c.collect(ctx, func(after string) ([]issueNode, pageInfo, error) {
 		reply, err := listOpenIssues(ctx, c.api, teamIDs, issuesPerPage, after)
+		return reply.Issues.Nodes, reply.Issues.PageInfo, err
+	})
+}
+
+// UnplannedIssues returns the teams' issues in a [Triage] or [Backlog] state that are delegated to
+// the viewer, or whose description or comments contain its display name after an @, or its profile's URL.
+func (c *Client) UnplannedIssues(ctx context.Context, teamIDs []string, viewer Viewer) ([]Issue, error) {
+	return c.collect(ctx, func(after string) ([]issueNode, pageInfo, error) {
+		reply, err := listUnplannedIssues(ctx, c.api, teamIDs, "@"+viewer.DisplayName, viewer.URL, issuesPerPage, after)
 		return reply.Issues.Nodes, reply.Issues.PageInfo, err
 	})
 }
@@ -127,12 +157,20 @@ func (c *Client) fetchOverflow(ctx context.Context, node *issueNode) (err error)
 func (n *issueNode) issue() (Issue, error) {
 	issue := Issue{
 		ID: n.Id, Identifier: n.Identifier, TeamID: n.Team.Id, URL: n.Url, Title: n.Title, Description: n.Description,
-		State: n.State.state(), Archived: n.Trashed || !n.ArchivedAt.IsZero(), Assigned: n.Assignee.Id != "",
-		Project:  n.Project.Name,
+		State: n.State.state(), Archived: n.Trashed || !n.ArchivedAt.IsZero(),
+		AssigneeID: n.Assignee.Id, Delegated: n.Delegate.IsMe, Project: n.Project.Name,
 		Priority: int(n.Priority), CreatedAt: n.CreatedAt,
-		Blockers: openBlockers(n.InverseRelations.Nodes), OpenChildren: len(n.Children.Nodes) > 0,
-		Comments: oldestFirst(n.Comments.Nodes),
+		Blockers: blockers(n.InverseRelations.Nodes), OpenChildren: len(n.Children.Nodes) > 0,
+		Parent: Parent{
+			ID: n.Parent.Id, Identifier: n.Parent.Identifier, Title: n.Parent.Title, Description: n.Parent.Description,
+		},
+		Comments:    oldestFirst(n.Comments.Nodes),
+		HasSessions: slices.ContainsFunc(n.Comments.Nodes, func(c commentNode) bool { return c.AgentSession.Id != "" }),
 	}
+	for _, link := range n.Attachments.Nodes {
+		issue.Attachments = append(issue.Attachments, Attachment{IssueID: n.Id, URL: link.Url, Title: link.Title})
+	}
+	slices.SortFunc(issue.Attachments, func(a, b Attachment) int { return cmp.Compare(a.URL, b.URL) })
 	for _, label := range n.Labels.Nodes {
 		issue.Labels = append(issue.Labels, Label{ID: label.Id, Name: label.Name, Group: label.Parent.Name})
 	}
@@ -149,16 +187,20 @@ func (n *issueNode) issue() (Issue, error) {
 	return issue, nil
 }
 
-func openBlockers(relations []relationNode) []string {
-	var blockers []string
+func blockers(relations []relationNode) []Blocker {
+	var found []Blocker
 	for _, relation := range relations {
-		other := relation.Issue
-		if relation.Type == "blocks" && !other.Trashed && other.ArchivedAt.IsZero() && !StateType(other.State.Type).Closed() {
-			blockers = append(blockers, other.Identifier)
+		if relation.Type != "blocks" {
+			continue
 		}
+		other := relation.Issue
+		found = append(found, Blocker{
+			ID: other.Id, Identifier: other.Identifier, Title: other.Title, StateName: other.State.Name,
+			Closed: other.Trashed || !other.ArchivedAt.IsZero() || StateType(other.State.Type).Closed(),
+		})
 	}
-	slices.Sort(blockers)
-	return blockers
+	slices.SortFunc(found, func(a, b Blocker) int { return cmp.Compare(a.Identifier, b.Identifier) })
+	return found
 }
 
 func oldestFirst(nodes []commentNode) []Comment {
@@ -167,7 +209,11 @@ func oldestFirst(nodes []commentNode) []Comment {
 	})
 	var comments []Comment
 	for _, node := range nodes {
-		comments = append(comments, Comment{ID: node.Id, Author: cmp.Or(node.User.Name, node.BotActor.Name), Body: node.Body})
+		if node.IsArtificialAgentSessionRoot {
+			continue
+		}
+		author := newActor(node.User, node.BotActor, node.ExternalUser.Name)
+		comments = append(comments, Comment{ID: node.Id, Author: author, Body: node.Body, CreatedAt: node.CreatedAt})
 	}
 	return comments
 }

@@ -42,7 +42,7 @@ const (
 func (t StateType) Closed() bool { return t == Completed || t == Canceled || t == Duplicate }
 
 // Teams returns each of the teams with the given keys or ids, in any letter
-// case, once. It fails with [NotFound] if the API key cannot see one of them.
+// case, once. It fails with [NotFound] if the viewer cannot see one of them.
 func (c *Client) Teams(ctx context.Context, keysOrIDs []string) ([]Team, error) {
 	visible, err := c.VisibleTeams(ctx)
 	if err != nil {
@@ -56,7 +56,7 @@ func (c *Client) Teams(ctx context.Context, keysOrIDs []string) ([]Team, error) 
 			return strings.EqualFold(t.Key, name) || strings.EqualFold(t.ID, name)
 		})
 		if i < 0 {
-			return nil, unknownTeam(name, visible)
+			return nil, unknownTeam(name, c.api.credentialName(), visible)
 		}
 		if !slices.Contains(ids, visible[i].ID) {
 			ids, teams = append(ids, visible[i].ID), append(teams, visible[i])
@@ -81,7 +81,7 @@ func (c *Client) Teams(ctx context.Context, keysOrIDs []string) ([]Team, error) 
 	return teams, nil
 }
 
-// VisibleTeams returns all that the API key can see, by their keys and without their States.
+// VisibleTeams returns all that the viewer can see, by their keys and without their States.
 func (c *Client) VisibleTeams(ctx context.Context) ([]Team, error) {
 	nodes, err := allPages(func(after string) ([]teamNode, pageInfo, error) {
 		reply, err := listTeams(ctx, c.api, after)
@@ -95,15 +95,15 @@ func (c *Client) VisibleTeams(ctx context.Context) ([]Team, error) {
 	return teams, err
 }
 
-func unknownTeam(name string, visible []Team) error {
+func unknownTeam(name, viewer string, visible []Team) error {
 	var keys []string
 	for _, team := range visible {
 		keys = append(keys, team.Key)
 	}
 	return &Error{
 		Kind: NotFound,
-		Message: fmt.Sprintf("no team has the key or id %q; the API key can see %s",
-			name, cmp.Or(strings.Join(keys, ", "), "none")),
+		Message: fmt.Sprintf("no team has the key or id %q; %s can see %s",
+			name, viewer, cmp.Or(strings.Join(keys, ", "), "none")),
 	}
 }
 

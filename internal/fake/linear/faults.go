@@ -34,7 +34,8 @@ func (s *Server) Forbid(operations ...string) {
 // Mutation is a write as a hook sees it.
 type Mutation struct {
 	// Operation is the client's name for it: moveIssue, addLabel, removeLabel,
-	// createLabel, createComment, createAttachment, createSubIssue or createBlocking.
+	// createLabel, createComment, createAttachment, createSubIssue, createBlocking,
+	// createActivity, setPlan or setSessionLink.
 	Operation string
 	// Issue is the identifier of the issue that it writes to, if there is one.
 	Issue string

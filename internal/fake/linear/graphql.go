@@ -24,9 +24,11 @@ var schema = gqlparser.MustLoadSchema(&ast.Source{Name: "schema.graphql", Input:
 
 // A query decides the shape of its answer, so values are typed by the schema, not by Go.
 type (
-	// value is a scalar, nil, an object, a list of objects or a resolver.
+	// value is a scalar, nil, a node, a list of nodes, a connection or a resolver.
 	value = any
-	// object is a GraphQL object, by the names of its fields.
+	// node is a GraphQL object. A field that it lacks is null.
+	node interface{ field(name string) value }
+	// object is a node whose fields are all at hand.
 	object map[string]value
 	// resolver computes a field when it is asked for.
 	resolver func(args input) (value, *failure)
@@ -34,15 +36,19 @@ type (
 	input map[string]value
 )
 
+func (o object) field(name string) value { return o[name] }
+
+func asInput(v value) input {
+	fields, _ := v.(map[string]value)
+	return fields
+}
+
 func (in input) text(name string) string {
 	text, _ := in[name].(string)
 	return text
 }
 
-func (in input) object(name string) input {
-	fields, _ := in[name].(map[string]value)
-	return fields
-}
+func (in input) object(name string) input { return asInput(in[name]) }
 
 func (in input) list(name string) []value {
 	items, _ := in[name].([]value)
@@ -125,7 +131,7 @@ func (op operation) complexity(selections ast.SelectionSet) float64 {
 func (op operation) execute(source value, selections ast.SelectionSet) (value, *failure) {
 	var failed *failure
 	switch source := source.(type) {
-	case object:
+	case node:
 		result := map[string]value{}
 		for _, field := range fields(selections) {
 			if result[field.Alias], failed = op.resolve(source, field); failed != nil {
@@ -133,7 +139,7 @@ func (op operation) execute(source value, selections ast.SelectionSet) (value, *
 			}
 		}
 		return result, nil
-	case []object:
+	case []node:
 		result := make([]value, len(source))
 		for i, item := range source {
 			if result[i], failed = op.execute(item, selections); failed != nil {
@@ -145,8 +151,11 @@ func (op operation) execute(source value, selections ast.SelectionSet) (value, *
 	return source, nil
 }
 
-func (op operation) resolve(source object, field *ast.Field) (value, *failure) {
-	result := source[field.Name]
+func (op operation) resolve(source node, field *ast.Field) (value, *failure) {
+	result := source.field(field.Name)
+	if list, ok := result.(connection); ok {
+		result = resolver(list.page)
+	}
 	if compute, ok := result.(resolver); ok {
 		args := input(field.ArgumentMap(op.variables))
 		for name := range args {

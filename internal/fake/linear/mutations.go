@@ -7,9 +7,6 @@ import (
 	"github.com/google/uuid"
 )
 
-// KeyUser is the author of the comments that are written through the API.
-const KeyUser = "API key's user"
-
 func (w *workspace) mutationRoot() object {
 	return object{
 		"issueUpdate":         w.onIssue(w.updateIssue),
@@ -18,11 +15,16 @@ func (w *workspace) mutationRoot() object {
 		"issueLabelCreate":    resolver(w.createLabel),
 		"issueCreate":         resolver(w.createIssue),
 		"issueRelationCreate": resolver(w.createRelation),
+		"agentActivityCreate": resolver(w.createActivity),
+		"agentSessionUpdate":  resolver(w.updateSession),
 	}
 }
 
 // target returns the issue that a mutation's arguments name, or nil.
 func (w *workspace) target(args input) *Issue {
+	if named := w.targetSession(args); named != nil {
+		return w.issue(named.issueID)
+	}
 	return w.issue(cmp.Or(args.text("id"), args.object("input").text("issueId")))
 }
 
@@ -45,7 +47,7 @@ func (w *workspace) onIssue(edit func(*Issue, input) *failure) resolver {
 		if failed := edit(&edited, args.object("input")); failed != nil {
 			return nil, failed
 		}
-		*stored = edited
+		w.save(stored, edited, actor{user: w.viewer})
 		return object{"success": true}, nil
 	}
 }
@@ -109,7 +111,8 @@ func (w *workspace) createIssue(args input) (value, *failure) {
 	case w.issue(id) != nil:
 		return nil, invalidInput("conflict on insert of Issue")
 	}
-	issue := &Issue{ID: id, Team: owner.key, State: "Backlog", Title: in.text("title"), Description: in.text("description"), Parent: parent.Identifier, CreatedAt: w.now()}
+	issue := &Issue{ID: id, Team: owner.key, State: "Backlog", Title: in.text("title"), Description: in.text("description"), Parent: parent.Identifier, Creator: w.viewer, CreatedAt: w.now()}
+	issue.UpdatedAt = issue.CreatedAt
 	if failed := w.updateIssue(issue, in); failed != nil {
 		return nil, failed
 	}
@@ -131,6 +134,7 @@ func (w *workspace) createRelation(args input) (value, *failure) {
 		return nil, invalidInput("conflict on insert of IssueRelation")
 	}
 	w.relationIDs, blocked.BlockedBy = append(w.relationIDs, id), append(blocked.BlockedBy, blocker.Identifier)
+	blocked.UpdatedAt = w.now()
 	return object{"success": true}, nil
 }
 
@@ -151,7 +155,7 @@ func (w *workspace) createComment(issue *Issue, in input) *failure {
 	case slices.ContainsFunc(w.comments(), func(c Comment) bool { return c.ID == id }):
 		return invalidInput("conflict on insert of Comment")
 	}
-	issue.Comments = append(issue.Comments, Comment{ID: id, Author: KeyUser, Body: in.text("body"), CreatedAt: w.now()})
+	issue.Comments = append(issue.Comments, Comment{ID: id, Author: w.viewer, Body: in.text("body"), CreatedAt: w.now()})
 	return nil
 }
 

@@ -42,8 +42,11 @@ func (s *Server) AddIssue(issue Issue) Issue {
 	added := issue.clone()
 	added.ID, added.Team, added.State = cmp.Or(issue.ID, uuid.NewString()), cmp.Or(issue.Team, "ENG"), cmp.Or(issue.State, "Todo")
 	s.update(func() {
-		added.CreatedAt = s.workspace.now()
+		added.CreatedAt, added.Creator = s.workspace.now(), cmp.Or(added.Creator, SomeMember)
+		added.UpdatedAt = added.CreatedAt
 		if s.settle(&added, "") {
+			s.workspace.stampLists(&Issue{}, &added)
+			s.workspace.addUsers(added.Creator, added.Assignee)
 			s.workspace.issues = append(s.workspace.issues, &added)
 		}
 		issue = added.clone()
@@ -51,19 +54,28 @@ func (s *Server) AddIssue(issue Issue) Issue {
 	return issue
 }
 
-// Edit changes an issue as a person would. Here and below, id may also be an
+// Edit changes an issue as [SomeMember]. Here and below, id may also be an
 // identifier, and an unknown one fails the test. change must not call the server.
-func (s *Server) Edit(id string, change func(*Issue)) {
-	s.update(func() {
-		stored := s.mustFind(id)
-		if stored == nil {
-			return
-		}
-		edited := stored.clone()
-		if change(&edited); s.settle(&edited, stored.Team) {
-			*stored = edited
-		}
-	})
+func (s *Server) Edit(id string, change func(*Issue)) { s.EditBy(id, SomeMember, change) }
+
+// EditBy is [Server.Edit] by the given user.
+func (s *Server) EditBy(id, user string, change func(*Issue)) {
+	s.update(func() { s.edit(id, actor{user: user}, change) })
+}
+
+// edit returns the stored issue, or nil if it has failed the test.
+func (s *Server) edit(id string, by actor, change func(*Issue)) *Issue {
+	stored := s.mustFind(id)
+	if stored == nil {
+		return nil
+	}
+	edited := stored.clone()
+	change(&edited)
+	if !s.settle(&edited, stored.Team) {
+		return nil
+	}
+	s.workspace.save(stored, edited, by)
+	return stored
 }
 
 // settle fills in what the server owns, and reports whether the issue is valid.
@@ -103,7 +115,22 @@ func (s *Server) Issue(id string) Issue {
 	return Issue{}
 }
 
-// Move puts an issue into the state with that name.
+// MoveBy has a user put an issue into the state with that name.
+func (s *Server) MoveBy(id, user, state string) {
+	s.EditBy(id, user, func(i *Issue) { i.State = state })
+}
+
+// MoveByBot has the GitHub integration put an issue into the state with that name.
+func (s *Server) MoveByBot(id, state string) {
+	s.update(func() { s.edit(id, actor{bot: "GitHub"}, func(i *Issue) { i.State = state }) })
+}
+
+// MoveByWorkflow has an automation move an issue, in the name of the user who set it off.
+func (s *Server) MoveByWorkflow(id, user, state string) {
+	s.update(func() { s.edit(id, actor{user: user, workflow: true}, func(i *Issue) { i.State = state }) })
+}
+
+// Move has [SomeMember] put an issue into the state with that name.
 func (s *Server) Move(id, state string) { s.Edit(id, func(i *Issue) { i.State = state }) }
 
 // Assign gives an issue to a user, or to nobody for an empty name.
@@ -122,7 +149,21 @@ func (s *Server) Unlabel(id, name string) { s.Edit(id, func(i *Issue) { i.remove
 
 // Comment adds a person's comment to an issue.
 func (s *Server) Comment(id, author, body string) {
-	s.Edit(id, func(i *Issue) { i.Comments = append(i.Comments, Comment{Author: author, Body: body}) })
+	s.addComment(id, Comment{Author: author, Body: body})
+}
+
+// CommentByOutsider adds the comment of a person without an account, as synced from Slack.
+func (s *Server) CommentByOutsider(id, name, body string) {
+	s.addComment(id, Comment{Author: name, Body: body, ByOutsider: true})
+}
+
+// CommentByBot adds an integration's comment.
+func (s *Server) CommentByBot(id, name, body string) {
+	s.addComment(id, Comment{Author: name, Body: body, ByBot: true})
+}
+
+func (s *Server) addComment(id string, comment Comment) {
+	s.Edit(id, func(i *Issue) { i.Comments = append(i.Comments, comment) })
 }
 
 // Delete puts an issue into the trash.

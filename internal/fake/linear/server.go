@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -20,13 +21,19 @@ import (
 type Server struct {
 	// URL is the GraphQL endpoint, and APIKey the only key that it accepts.
 	URL, APIKey string
+	// ClientID and ClientSecret get tokens once [Server.EnableApp] has been called.
+	ClientID, ClientSecret string
 
 	t testing.TB
 
-	mu               sync.Mutex
-	workspace        workspace
-	faults           faults
-	hooks            hooks
+	mu        sync.Mutex
+	workspace workspace
+	faults    faults
+	hooks     hooks
+	app       app
+	// allowances are by user.
+	allowances       map[string]*allowance
+	points           float64
 	requests, writes int
 	changed          chan struct{}
 }
@@ -35,10 +42,15 @@ type Server struct {
 func New(tb testing.TB) *Server {
 	tb.Helper()
 	s := &Server{APIKey: "lin_api_fake0123456789abcdefghijklmnopqrstuvwxyz", t: tb, changed: make(chan struct{})}
+	s.ClientID, s.ClientSecret = "fake-client-0123456789abcdef", "fake-secret-fedcba9876543210"
+	s.allowances = map[string]*allowance{KeyUser: newAllowance(2_500, 3_000_000), AppUser: newAllowance(5_000, 2_000_000)}
+	s.workspace.history, s.workspace.attachedAt = map[string][]*historyEntry{}, map[attachmentKey]time.Time{}
+	s.workspace.addUsers(KeyUser, SomeMember)
 	s.AddTeam("ENG", UsualStates()...)
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
 	tb.Cleanup(server.Close)
 	s.URL = server.URL + "/graphql"
+	s.workspace.uploads = uploads{prefix: server.URL + uploadPath, files: map[string]upload{}}
 	return s
 }
 
@@ -69,6 +81,7 @@ func (s *Server) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
+	s.workspace.index = nil
 	close(s.changed)
 	s.changed = make(chan struct{})
 }
@@ -76,32 +89,52 @@ func (s *Server) update(change func()) {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	var faults faults
 	var hooks hooks
-	s.update(func() { s.requests, faults, hooks = s.requests+1, s.faults, s.hooks })
-
-	switch {
-	case r.Method != http.MethodPost || r.URL.Path != "/graphql":
-		http.NotFound(w, r)
-	case faults.down:
-		http.Error(w, "<html><body>Service Unavailable</body></html>", http.StatusServiceUnavailable)
-	case faults.revoked || r.Header.Get("Authorization") != s.APIKey:
-		reply(w, nil, &failure{http.StatusUnauthorized, "authentication error", "AUTHENTICATION_ERROR", "Authentication required, not authenticated"})
-	case time.Now().Before(faults.limitedUntil):
+	var viewer string
+	s.update(func() {
+		s.requests, faults, hooks = s.requests+1, s.faults, s.hooks
+		viewer = s.authenticate(r.Header.Get("Authorization"))
+		w.Header().Set("Date", s.workspace.now().Format(http.TimeFormat))
+	})
+	limited := time.Now().Before(faults.limitedUntil)
+	if limited {
 		w.Header().Set("X-RateLimit-Requests-Remaining", "0")
 		w.Header().Set("X-RateLimit-Requests-Reset", strconv.FormatInt(faults.limitedUntil.UnixMilli(), 10))
-		reply(w, nil, &failure{http.StatusBadRequest, "ratelimited", "RATELIMITED", "Rate limit exceeded"})
+	}
+
+	switch {
+	case faults.down:
+		http.Error(w, "<html><body>Service Unavailable</body></html>", http.StatusServiceUnavailable)
+	case r.Method == http.MethodPost && r.URL.Path == "/oauth/token":
+		s.serveToken(w, r)
+	case viewer == "":
+		reply(w, nil, &failure{http.StatusUnauthorized, "authentication error", "AUTHENTICATION_ERROR", "Authentication required, not authenticated"})
+	case r.Method == http.MethodGet && strings.HasPrefix(r.URL.Path, uploadPath):
+		s.serveUpload(w, r, limited)
+	case r.Method != http.MethodPost || r.URL.Path != "/graphql":
+		http.NotFound(w, r)
+	case limited:
+		reply(w, nil, rateLimited())
 	default:
-		data, failed := s.answer(r, hooks)
+		data, failed := s.answer(w.Header(), r, viewer, hooks)
 		reply(w, data, failed)
 	}
 }
 
-func (s *Server) answer(r *http.Request, hooks hooks) (data value, failed *failure) {
+func (s *Server) answer(header http.Header, r *http.Request, viewer string, hooks hooks) (data value, failed *failure) {
 	op, failed := parse(r.Body)
 	if failed != nil {
 		return nil, failed
 	}
+	s.update(func() { failed = s.charge(header, viewer, op.complexity(op.SelectionSet)) })
+	if failed != nil {
+		return nil, failed
+	}
+	run := func(root object) (value, *failure) {
+		s.workspace.viewer = viewer
+		return op.execute(root, op.SelectionSet)
+	}
 	if op.Operation == ast.Query {
-		s.update(func() { data, failed = op.execute(s.workspace.queryRoot(), op.SelectionSet) })
+		s.update(func() { data, failed = run(s.workspace.queryRoot()) })
 		hooks.afterQuery(op.Name)
 		return data, failed
 	}
@@ -112,7 +145,7 @@ func (s *Server) answer(r *http.Request, hooks hooks) (data value, failed *failu
 	s.update(func() {
 		if s.faults.forbidden[mutation.Operation] {
 			failed = &failure{http.StatusOK, "forbidden", "FORBIDDEN", "Forbidden"}
-		} else if data, failed = op.execute(s.workspace.mutationRoot(), op.SelectionSet); failed == nil {
+		} else if data, failed = run(s.workspace.mutationRoot()); failed == nil {
 			s.writes++
 		}
 	})

@@ -10,14 +10,16 @@ import (
 // to other issues by identifier.
 type Issue struct {
 	// The server sets these, but keeps an ID that it is given.
-	ID, Identifier, URL string
-	CreatedAt           time.Time
+	ID, Identifier, URL  string
+	CreatedAt, UpdatedAt time.Time
 
 	// Team is a key, and ENG if empty. State is Todo if empty.
 	Team, State        string
 	Title, Description string
 	Assignee, Project  string
-	Priority           int
+	// Creator is [SomeMember] if empty. Delegate is [AppUser] or empty.
+	Creator, Delegate string
+	Priority          int
 	// DueDate is written like 2030-01-31.
 	DueDate string
 	// Labels are written as a person types them into Linear's picker, where "repo:api" makes the
@@ -37,10 +39,11 @@ type Issue struct {
 
 // Comment is a comment on an issue.
 type Comment struct {
-	ID, Author, Body string
-	CreatedAt        time.Time
-	// ByBot says that Author is an integration.
-	ByBot bool
+	ID, Author, Body     string
+	CreatedAt, UpdatedAt time.Time
+	// ByBot says that Author is an integration, and ByOutsider that Author has no account.
+	// Both together stand for an integration that gives the name of an outside person.
+	ByBot, ByOutsider bool
 }
 
 // Attachment is a link on an issue.
@@ -80,8 +83,25 @@ type workspace struct {
 	issues []*Issue
 	// relationIDs are of those that were made through the API.
 	relationIDs []string
-	clock       time.Time
+	// history is by the issue's id.
+	history      map[string][]*historyEntry
+	mergeHistory bool
+	attachedAt   map[attachmentKey]time.Time
+	sessions     []*session
+	sessionsOn   bool
+	users        []string
+	guests       []string
+	// viewer is the user whose request is being answered.
+	viewer string
+	// index is nil until a query needs it, and after every change.
+	index   *issueIndex
+	uploads uploads
+
+	clock time.Time
+	skew  time.Duration
 }
+
+type attachmentKey struct{ issueID, url string }
 
 type team struct {
 	id, key    string
@@ -124,7 +144,7 @@ func (w *workspace) stateOf(issue *Issue) *state {
 
 // now never repeats, so that what is created in turn is ordered by its time.
 func (w *workspace) now() time.Time {
-	now := time.Now().UTC().Truncate(time.Millisecond)
+	now := time.Now().Add(w.skew).UTC().Truncate(time.Millisecond)
 	if !now.After(w.clock) {
 		now = w.clock.Add(time.Millisecond)
 	}

@@ -22,5 +22,5 @@ func CheckAccess(ctx context.Context, cfg Config) error {
 	if failure, ok := errors.AsType[*linear.Error](err); ok && failure.Kind == linear.NotFound {
 		return nil
 	}
-	return readError(err)
+	return t.credential.readError(err)
 }

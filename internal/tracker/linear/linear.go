@@ -7,9 +7,12 @@ import (
 	"maps"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/openswarm/openswarm/internal/accesstoken"
+	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/tracker"
 	"github.com/openswarm/openswarm/pkg/linear"
 )
@@ -19,21 +22,47 @@ const Name = "linear"
 
 // Tracker has the issues of the configured teams. An issue's scope is its team's id.
 type Tracker struct {
-	cfg    Config
-	client *linear.Client
+	cfg Config
+	// client acts with credential: as the app if there is one, and otherwise as the key's owner.
+	client     *linear.Client
+	credential credential
+	now        func() time.Time
+
 	// cached is nil until the teams have been read, and while they do not fit the config.
-	cached atomic.Pointer[workflows]
+	cached atomic.Pointer[teamsRead]
+	// viewer and keyOwner are nil until they have been read.
+	viewer, keyOwner atomic.Pointer[linear.Viewer]
+	// callCursor is nil until the first [Tracker.Calls] has succeeded.
+	callCursor atomic.Pointer[time.Time]
 }
 
 var (
-	_ tracker.Tracker    = (*Tracker)(nil)
-	_ tracker.PullLinker = (*Tracker)(nil)
-	_ tracker.SubIssuer  = (*Tracker)(nil)
+	_ tracker.Tracker      = (*Tracker)(nil)
+	_ tracker.PullLinker   = (*Tracker)(nil)
+	_ tracker.SubIssuer    = (*Tracker)(nil)
+	_ tracker.Downloader   = (*Tracker)(nil)
+	_ tracker.Historian    = (*Tracker)(nil)
+	_ tracker.ChangeLister = (*Tracker)(nil)
+	_ tracker.Agent        = (*Tracker)(nil)
 )
 
-// New returns the tracker for the configured teams. It makes no request.
-func New(cfg Config) *Tracker {
-	return &Tracker{cfg: cfg, client: linear.NewClient(linear.Config{APIKey: string(cfg.APIKey), URL: cfg.APIURL})}
+// New is [Open] for a tracker that keeps an app's token to itself.
+func New(cfg Config) *Tracker { return Open(cfg, nil, nil) }
+
+// Open returns the tracker for the configured teams. It makes no request.
+// An app's token is kept in tokens and added to secrets, either of which may be nil.
+func Open(cfg Config, tokens accesstoken.Store, secrets *redact.Secrets) *Tracker {
+	t := &Tracker{cfg: cfg, client: cfg.keyClient(), credential: keyCredential, now: time.Now}
+	if !cfg.App.isSet() {
+		return t
+	}
+	app := linear.App{ClientID: cfg.App.ClientID, ClientSecret: string(cfg.App.ClientSecret), URL: cfg.APIURL}
+	source := accesstoken.New(accesstoken.Options{
+		Name: Name + ":" + app.ClientID, Secret: app.ClientSecret, Mint: app.NewToken, Store: tokens, Secrets: secrets,
+	})
+	t.client = linear.NewClient(linear.Config{Tokens: tokenSource{source}, URL: cfg.APIURL})
+	t.credential = appCredential
+	return t
 }
 
 // Info names Linear.
@@ -42,34 +71,77 @@ func (t *Tracker) Info() tracker.Info {
 }
 
 // OpenIssues reads the teams' states anew, and then their issues in an unstarted or started state.
+// With an app, it adds the open issues in other states that have been handed to it.
 func (t *Tracker) OpenIssues(ctx context.Context) ([]tracker.Issue, error) {
 	flows, err := t.refreshWorkflows(ctx)
 	if err != nil {
 		return nil, err
 	}
-	found, err := t.client.OpenIssues(ctx, slices.Sorted(maps.Keys(flows)))
-	return flows.issues(found), readError(err)
+	teamIDs := slices.Sorted(maps.Keys(flows))
+	found, err := t.client.OpenIssues(ctx, teamIDs)
+	if err != nil {
+		return nil, t.credential.readError(err)
+	}
+	issues, err := t.convert(ctx, found)
+	if err != nil || !t.HasOwnUser() {
+		return issues, err
+	}
+	unplanned, err := t.unplannedHandOvers(ctx, teamIDs)
+	if err != nil {
+		return nil, err
+	}
+	for _, issue := range unplanned {
+		// An issue that moved between the two reads is in both.
+		if !slices.ContainsFunc(issues, func(listed tracker.Issue) bool { return listed.Key == issue.Key }) {
+			issues = append(issues, issue)
+		}
+	}
+	return issues, nil
 }
 
 // Lists implements [tracker.Tracker.Lists], going by the teams as they were last read.
 func (t *Tracker) Lists(state string) bool {
-	flows := t.cached.Load()
-	return flows != nil && flows.lists(state)
+	read := t.cached.Load()
+	return read != nil && read.flows.lists(state)
 }
 
 // Issues returns the issues with the given ids, archived ones too.
 func (t *Tracker) Issues(ctx context.Context, keys []string) ([]tracker.Issue, error) {
-	flows, err := t.workflows(ctx)
-	if err != nil {
+	if err := t.requireSoundConfig(ctx); err != nil {
 		return nil, err
 	}
 	found, err := t.client.Issues(ctx, keys)
-	return flows.issues(found), readError(err)
+	if err != nil {
+		return nil, t.credential.readError(err)
+	}
+	return t.convert(ctx, found)
 }
 
-// Move puts an issue into one of its team's states.
+// Changes takes one request, and two more when the teams' states are due to be read anew.
+func (t *Tracker) Changes(ctx context.Context, cursor time.Time) ([]tracker.Change, time.Time, error) {
+	flows, err := t.recentWorkflows(ctx)
+	if err != nil {
+		return nil, cursor, err
+	}
+	found, err := t.client.Changes(ctx, cursor)
+	if err != nil {
+		return nil, cursor, t.credential.readError(err)
+	}
+	t.viewer.Store(&found.Viewer)
+	var changes []tracker.Change
+	for _, issue := range found.Issues {
+		_, inScope := flows[issue.TeamID]
+		changes = append(changes, tracker.Change{Key: issue.ID, InScope: inScope})
+	}
+	return changes, found.Cursor, nil
+}
+
+// Move puts an issue into one of its team's states, unless it is there already.
 func (t *Tracker) Move(ctx context.Context, issue tracker.Issue, state string) error {
-	return writeError(t.client.Move(ctx, issue.Key, state))
+	if issue.State == state {
+		return nil
+	}
+	return t.credential.writeError(t.client.Move(ctx, issue.Key, state))
 }
 
 // AddLabel uses a label of the workspace or the team that can go on the issue, or else creates one in the team.
@@ -78,7 +150,7 @@ func (t *Tracker) AddLabel(ctx context.Context, issue tracker.Issue, name string
 	for _, label := range issue.Labels {
 		target.Labels = append(target.Labels, linear.Label{ID: label.ID, Group: label.Group})
 	}
-	return writeError(t.client.AddLabel(ctx, target, name))
+	return t.credential.writeError(t.client.AddLabel(ctx, target, name))
 }
 
 // RemoveLabel may remove two labels: one in a group, and one in none.
@@ -88,7 +160,7 @@ func (t *Tracker) RemoveLabel(ctx context.Context, issue tracker.Issue, name str
 			continue
 		}
 		if err := t.client.RemoveLabel(ctx, issue.Key, label.ID); err != nil {
-			return writeError(err)
+			return t.credential.writeError(err)
 		}
 	}
 	return nil
@@ -100,7 +172,7 @@ func (t *Tracker) Comment(ctx context.Context, comment tracker.NewComment) error
 		return err
 	}
 	wanted := linear.NewComment{ID: comment.ID, IssueID: comment.IssueKey, Body: comment.Body}
-	return writeError(t.client.AddComment(ctx, wanted))
+	return t.credential.writeError(t.client.AddComment(ctx, wanted))
 }
 
 // LinkPull attaches a pull request to an issue.
@@ -109,20 +181,26 @@ func (t *Tracker) LinkPull(ctx context.Context, issueKey, url string) error {
 		return err
 	}
 	attachment := linear.Attachment{IssueID: issueKey, URL: url, Title: "Pull request by OpenSwarm"}
-	return writeError(t.client.Attach(ctx, attachment))
+	return t.credential.writeError(t.client.Attach(ctx, attachment))
 }
 
 // CreateSubIssue creates a sub-issue, whose id at Linear is its Key.
 func (t *Tracker) CreateSubIssue(ctx context.Context, issue tracker.NewSubIssue) (tracker.Issue, error) {
-	flows, err := t.workflows(ctx)
-	if err != nil {
+	if err := t.requireSoundConfig(ctx); err != nil {
 		return tracker.Issue{}, err
 	}
 	created, err := t.client.CreateSubIssue(ctx, linear.NewSubIssue{
 		ID: issue.Key, ParentID: issue.Parent.Key, TeamID: issue.Parent.Scope, StateID: issue.Parent.Targets.Todo,
 		Title: issue.Title, Description: issue.Body,
 	})
-	return flows.issue(created), writeError(err)
+	if err != nil {
+		return tracker.Issue{}, t.credential.writeError(err)
+	}
+	issues, err := t.convert(ctx, []linear.Issue{created})
+	if err != nil {
+		return tracker.Issue{}, err
+	}
+	return issues[0], nil
 }
 
 // Block records that one issue blocks another. The relation's id comes from the two keys, so a repeat adds nothing.
@@ -133,7 +211,7 @@ func (t *Tracker) Block(ctx context.Context, blockerKey, blockedKey string) erro
 	const version = 4 // the only one that Linear takes
 	id := uuid.NewHash(sha256.New(), uuid.Nil, []byte(blockerKey+blockedKey), version)
 	relation := linear.Blocking{ID: id.String(), BlockerID: blockerKey, BlockedID: blockedKey}
-	return writeError(t.client.Block(ctx, relation))
+	return t.credential.writeError(t.client.Block(ctx, relation))
 }
 
 // requireSoundConfig fails a write unless the teams have been read and fit the config.

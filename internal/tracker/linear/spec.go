@@ -25,7 +25,7 @@ func Spec() integration.Spec {
 		TokenVariables: []string{"LINEAR_API_KEY"},
 		ProjectKey:     "linearProject",
 		OpenTracker: func(deps integration.Deps) (tracker.Tracker, error) {
-			return New(*config.SectionOf[*Config](deps.Config)), nil
+			return Open(*config.SectionOf[*Config](deps.Config), deps.Tokens, deps.Secrets), nil
 		},
 		Webhook: &inbound.Webhook{SignatureHeader: "Linear-Signature", Read: readWebhook},
 		Doctor:  examine,
@@ -38,39 +38,6 @@ func Spec() integration.Spec {
 			URLFlag: integration.Flag{Name: "linear-api-url", Usage: "the GraphQL `endpoint`, if not Linear's own"},
 			Ask:     ask,
 		},
-	}
-}
-
-// Config is the block linear of the config.
-type Config struct {
-	APIKey config.Secret `yaml:"apiKey"`
-	// Teams are keys or ids.
-	Teams  config.OneOrMany `yaml:"teamId"`
-	Label  string           `yaml:"label"`
-	APIURL string           `yaml:"apiUrl"`
-	States StateNames       `yaml:"states"`
-}
-
-// StateNames overrides the names of a team's workflow states.
-type StateNames struct {
-	Todo       string `yaml:"todo"`
-	InProgress string `yaml:"inProgress"`
-	InReview   string `yaml:"inReview"`
-	Done       string `yaml:"done"`
-}
-
-// On reports whether there is an API key.
-func (c *Config) On() bool { return c.APIKey != "" }
-
-// Validate implements [config.Section].
-func (c *Config) Validate(check config.Checker) {
-	c.Teams = config.SplitAtCommas(c.Teams...)
-	check.URL("apiUrl", c.APIURL)
-	switch {
-	case c.On() && len(c.Teams) == 0:
-		check.Fail("", "teamId is missing; set it to the team's key, such as ENG")
-	case !c.On() && len(c.Teams) > 0:
-		check.Warn("", "apiKey is empty, so Linear is off")
 	}
 }
 

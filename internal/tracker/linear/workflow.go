@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/openswarm/openswarm/internal/tracker"
 	"github.com/openswarm/openswarm/pkg/linear"
@@ -23,10 +24,42 @@ type workflow struct {
 // workflows has the configured teams by id.
 type workflows map[string]workflow
 
+// workflowsMaxAge bounds how long a renamed or reordered state goes unnoticed.
+const workflowsMaxAge = 5 * time.Minute
+
+// teamsRead is the configured teams as they were at some time.
+type teamsRead struct {
+	flows workflows
+	at    time.Time
+}
+
+// recentWorkflows returns the teams as they were no longer than workflowsMaxAge ago.
+func (t *Tracker) recentWorkflows(ctx context.Context) (workflows, error) {
+	if cached := t.cached.Load(); cached != nil && t.now().Sub(cached.at) < workflowsMaxAge {
+		return cached.flows, nil
+	}
+	return t.refreshWorkflows(ctx)
+}
+
+// workflowsFor returns the teams, read anew if one of the issues is in a state that is new or has changed.
+func (t *Tracker) workflowsFor(ctx context.Context, issues []linear.Issue) (workflows, error) {
+	flows, err := t.workflows(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, issue := range issues {
+		w, ours := flows[issue.TeamID]
+		if ours && !issue.Archived && !slices.Contains(w.team.States, issue.State) {
+			return t.refreshWorkflows(ctx)
+		}
+	}
+	return flows, nil
+}
+
 // workflows returns the teams as they were last read.
 func (t *Tracker) workflows(ctx context.Context) (workflows, error) {
 	if cached := t.cached.Load(); cached != nil {
-		return *cached, nil
+		return cached.flows, nil
 	}
 	return t.refreshWorkflows(ctx)
 }
@@ -38,7 +71,7 @@ func (t *Tracker) refreshWorkflows(ctx context.Context) (workflows, error) {
 		return nil, tracker.Misconfigured(
 			"In Linear, %s. Correct linear.teamId and restart OpenSwarm.", failure.Message)
 	} else if err != nil {
-		return nil, readError(err)
+		return nil, t.credential.readError(err)
 	}
 	flows := workflows{}
 	for _, team := range teams {
@@ -48,7 +81,7 @@ func (t *Tracker) refreshWorkflows(ctx context.Context) (workflows, error) {
 			return nil, err
 		}
 	}
-	t.cached.Store(&flows)
+	t.cached.Store(&teamsRead{flows: flows, at: t.now()})
 	return flows, nil
 }
 
