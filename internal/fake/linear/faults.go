@@ -39,6 +39,8 @@ type Mutation struct {
 	Operation string
 	// Issue is the identifier of the issue that it writes to, if there is one.
 	Issue string
+	// Variables are the request's, as JSON. A repeat has the same.
+	Variables string
 	// Applied is false in the call before the write, and true in the one after.
 	Applied bool
 }

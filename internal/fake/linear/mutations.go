@@ -2,6 +2,7 @@ package fakelinear
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"github.com/google/uuid"
@@ -29,7 +30,8 @@ func (w *workspace) target(args input) *Issue {
 }
 
 func (w *workspace) describe(op operation) Mutation {
-	mutation := Mutation{Operation: op.Name}
+	variables, _ := json.Marshal(op.variables) // they were decoded from JSON
+	mutation := Mutation{Operation: op.Name, Variables: string(variables)}
 	if issue := w.target(fields(op.SelectionSet)[0].ArgumentMap(op.variables)); issue != nil {
 		mutation.Issue = issue.Identifier
 	}
