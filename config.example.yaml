@@ -29,6 +29,8 @@ sandbox:
 #   apiKey: ${LINEAR_API_KEY}
 #   teamId: ENG
 #   label: swarm                  # take only issues with this label
+#   app: {clientId: "0123456789abcdef", clientSecret: "${LINEAR_CLIENT_SECRET}"}   # see docs/linear-app.md
+#   allowedUsers: [ada@example.com]   # addresses, user ids or "*"; not names, which people can change
 
 # Without Discord, approvals and reports are on the command line.
 # discord:

@@ -15,7 +15,7 @@ import (
 type Store interface {
 	// TokenRecord returns "" if nothing is stored under name.
 	TokenRecord(ctx context.Context, name string) (string, error)
-	// SwapTokenRecord stores next if TokenRecord would return previous, and reports whether it did.
+	// SwapTokenRecord stores next unless a record other than previous is stored, and reports whether it did.
 	SwapTokenRecord(ctx context.Context, name, previous, next string) (bool, error)
 }
 

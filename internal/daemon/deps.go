@@ -28,6 +28,7 @@ func tokenAtHand(cfg *config.Config, host config.Service) string {
 // deps returns what opens a service with the config of the start. A code host's watched repositories follow reloads.
 func (a *App) deps(spec integration.Spec, logger *zap.Logger) integration.Deps {
 	deps := spec.Deps(a.config, a.secrets, logger)
+	deps.Tokens = a.store
 	if spec.OpenHost != nil {
 		deps.Repos = func() []string { return a.inForce.Load().Service(spec.Name).CodeHost().Repos }
 	}

@@ -119,7 +119,7 @@ func TestWhatACommentDoesDependsOnWhyTheTaskWaits(t *testing.T) {
 		task.ReasonTaskBudget:     {"grants one more budget", false},
 		task.ReasonProtectedPath:  {"grants nothing", false},
 		task.ReasonCannotTest:     {"grants nothing", false},
-		task.ReasonPublishDenied: {"whoever runs OpenSwarm", false},
+		task.ReasonPublishDenied:  {"whoever runs OpenSwarm", false},
 	} {
 		t.Run(string(code), func(t *testing.T) {
 			r := setup(t, options{})

@@ -71,11 +71,11 @@ func TestARejectedTaskIsRevivedByAChangeOfState(t *testing.T) {
 	r.wantAtRest(id, task.Rejected)
 
 	r.linear.Move(id, "Backlog")
-	r.beat()
+	r.quiet()
 	before := r.linear.Requests()
 	r.beat()
-	if got := r.linear.Requests() - before; got != 3 {
-		t.Errorf("a later heartbeat made %d requests, want 3: the teams, their states and the open issues", got)
+	if got := r.linear.Requests() - before; got != 1 {
+		t.Errorf("a later heartbeat made %d requests, want one for the changes", got)
 	}
 	r.linear.Move(id, "Todo")
 	r.beat()
@@ -125,6 +125,7 @@ func TestAListThatPredatesOurWritesRevivesNothing(t *testing.T) {
 			hold()
 		}
 	})
+	r.tracker.AgeFullRead(time.Hour)
 	stale := make(chan []runner.Candidate, 1)
 	go func() {
 		candidates, err := r.tracker.Candidates(t.Context())

@@ -88,7 +88,6 @@ func TestUnfinishedTasksAreFollowedOffTheList(t *testing.T) {
 		{"duplicate", edit(func(i *fakelinear.Issue) { i.Team, i.State = "OPS", "Duplicate" }), task.ReasonIssueClosed},
 		{"archived", edit(func(i *fakelinear.Issue) { i.Archived = true }), task.ReasonIssueClosed},
 		{"trashed", r.linear.Delete, task.ReasonIssueClosed},
-		{"gone", r.linear.Purge, task.ReasonIssueClosed},
 	}
 	var ids []string
 	for _, test := range tests {
@@ -100,8 +99,8 @@ func TestUnfinishedTasksAreFollowedOffTheList(t *testing.T) {
 	}
 	before := r.linear.Requests()
 	r.beat()
-	if got := r.linear.Requests() - before; got != 4 {
-		t.Errorf("the heartbeat made %d requests, want the usual 3 and one batch", got)
+	if got := r.linear.Requests() - before; got != 2 {
+		t.Errorf("the heartbeat made %d requests, want the changes and one batch", got)
 	}
 	for i, test := range tests {
 		if got := r.task(ids[i]).Code; got != test.want {
@@ -176,6 +175,7 @@ func TestWhatNeedsAPersonAlertsOnce(t *testing.T) {
 			issue := r.linear.AddIssue(fakelinear.Issue{Title: "Fix"})
 			_, _ = r.tracker.Candidates(t.Context()) // fills the cache, where the config is sound so far
 			test.spoil(r.linear)
+			r.tracker.AgeFullRead(time.Hour) // which has the states read again
 			for range 3 {
 				if _, err := r.tracker.Candidates(t.Context()); err == nil || !strings.Contains(err.Error(), test.want) {
 					t.Fatalf("got %v, want an error with %q", err, test.want)

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -57,4 +59,13 @@ func classifyGrantFailure(err error) *Error {
 	}
 	failure.Message = cmp.Or(refusal.ErrorDescription, refusal.ErrorCode, failure.Message)
 	return failure
+}
+
+// NewAppURL returns the address of Linear's form for a new private app, filled in for the client credentials grant.
+// Linear wants the authorization code grant and a redirect address as well. The name must be ASCII, without "Linear".
+func NewAppURL(name, homepage string) string {
+	manifest := fmt.Sprintf(`{"schemaVersion":"1.0.0","distribution":"private","developer":{"name":%[1]q},`+
+		`"oauth":{"client_name":%[1]q,"client_uri":%[2]q,"redirect_uris":["http://localhost/callback"],`+
+		`"grant_types":["authorization_code","client_credentials"]}}`, name, homepage)
+	return "https://linear.app/settings/api/applications/new?manifest=" + url.QueryEscape(manifest)
 }

@@ -71,7 +71,9 @@ func (e *endpoint) MakeRequest(ctx context.Context, request *graphql.Request, re
 }
 
 // send makes a request, once more with a new token if Linear refuses the first, and returns the reply's header.
-func (e *endpoint) send(ctx context.Context, request *graphql.Request, response *graphql.Response) (http.Header, error) {
+func (e *endpoint) send(
+	ctx context.Context, request *graphql.Request, response *graphql.Response,
+) (http.Header, error) {
 	if limit := e.lastLimit.Load(); limit != nil && time.Now().Before(limit.RetryAt) {
 		return nil, limit
 	}

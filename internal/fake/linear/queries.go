@@ -12,7 +12,7 @@ func nodes[Item any, Node node](items []Item, convert func(Item) Node) []node {
 
 func (w *workspace) queryRoot() object {
 	return object{
-		"viewer":          w.userObject(w.viewer),
+		"viewer":          resolver(func(input) (value, *failure) { return w.userObject(w.viewer), nil }),
 		"users":           connection(func() []node { return nodes(w.users, w.userObject) }),
 		"teams":           connection(func() []node { return nodes(w.teams, (*team).object) }),
 		"workflowStates":  connection(func() []node { return nodes(w.states, (*state).object) }),

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/config"
@@ -52,15 +51,6 @@ func readWebhook(body []byte) (inbound.Hint, error) {
 	return inbound.Hint{Issues: true}, nil
 }
 
-func examine(ctx context.Context, deps integration.Deps, findings integration.Findings) {
-	cfg := config.SectionOf[*Config](deps.Config)
-	if err := CheckAccess(ctx, *cfg); err != nil {
-		findings.Fail("its issues cannot be worked on", err.Error())
-		return
-	}
-	findings.Pass("may read and write the issues of " + strings.Join(cfg.Teams, ", "))
-}
-
 func ask(ctx context.Context, iv integration.Interview) {
 	var teams []integration.Option
 	token := iv.ObtainToken(func(token string) (err error) {
@@ -75,7 +65,7 @@ func ask(ctx context.Context, iv integration.Interview) {
 		return
 	}
 	cfg := Config{APIKey: config.Secret(token), Teams: config.OneOrMany{team}, APIURL: iv.URL()}
-	if err := CheckAccess(ctx, cfg); err != nil {
+	if err := New(cfg).checkAccess(ctx); err != nil {
 		iv.Tell("Before work on %s can start: %v", team, err)
 	}
 	iv.SetToken("apiKey", token)
@@ -83,6 +73,9 @@ func ask(ctx context.Context, iv integration.Interview) {
 	iv.Set("label", iv.Ask("Take only the issues with this label", ""))
 	iv.Set("apiUrl", iv.URL())
 	iv.Tell("Issues will come from %s.", team)
+	iv.Tell("To let people delegate issues to OpenSwarm under its own name, have an admin create its app:\n  %s\n"+
+		"Then set linear.app.clientId and linear.app.clientSecret in the config, and run `openswarm doctor`.",
+		linear.NewAppURL("OpenSwarm", "https://github.com/openswarm/openswarm"))
 }
 
 // visibleTeams fails unless the client's key can see a team.
