@@ -21,6 +21,7 @@ type colleague struct {
 	heard    func() []string
 	pulls    func() int
 	merge    func(pull int)
+	merged   func(file string) string
 	isClosed func() bool
 	sendBack func()
 }
@@ -63,8 +64,7 @@ func (w *world) converse(person colleague, wait func(what string, done func() bo
 		}
 	}
 	equal(w, "the issue's tasks", strings.Join(ended, ", "), id+" succeeded, "+id+"-2 succeeded")
-	w.repo.Git("fetch", "-q", "origin")
-	equal(w, "what was merged", w.repo.Git("show", "origin/main:list.txt"), "+"+id+"+"+id+"-2")
+	equal(w, "what was merged", person.merged("list.txt"), "+"+id+"+"+id+"-2")
 }
 
 // asksOnce is a Worker that keeps the image that it is shown, and asks until it has been told what to do.
@@ -109,6 +109,7 @@ func TestAColleagueDoesItAllFromLinearThroughAKillAroundEachWrite(t *testing.T) 
 				heard:    func() []string { return heardOn(linear, issue) },
 				pulls:    func() int { return len(w.github.PullRequests()) },
 				merge:    func(pull int) { w.hub.Squash(pull) },
+				merged:   func(file string) string { return w.origin.Git("show", "main:"+file) },
 				isClosed: func() bool { return linear.Issue(issue).State == "Done" },
 				sendBack: func() { linear.MoveBy(issue, "ann", "Todo") },
 			}
@@ -141,10 +142,8 @@ func TestAnOperatorSeesWhatOutsidersAndOtherMembersWrite(t *testing.T) {
 	w.script(script{worker: asksOnce})
 	id := w.addIssue()
 	w.linear.CommentByOutsider(id, "Eve", "It is wrong on my phone.")
-	w.linear.Edit(id, func(issue *fakelinear.Issue) {
-		issue.Description += " " + w.linear.Upload("film.mov", make([]byte, task.MaxAttachmentBytes+1)) + " " + w.linear.Upload("shot.png", w.screenshot())
-		issue.Labels = []string{"mobile"}
-	})
+	files := w.linear.Upload("film.mov", make([]byte, task.MaxAttachmentBytes+1)) + " " + w.linear.Upload("shot.png", w.screenshot())
+	w.linear.Edit(id, func(issue *fakelinear.Issue) { issue.Description, issue.Labels = files, []string{"mobile"} })
 	daemon := w.start()
 	w.contains(w.message("needs approval"), "Eve (outside the team)", "on my phone", "Labels: mobile", "shot.png")
 	w.cli("approve", id)

@@ -47,10 +47,14 @@ func TestGiteaIsAConversationThroughAKillAroundEachWrite(t *testing.T) {
 			w.cli("approve")
 			return w.taskID(issue)
 		},
-		comment:  func(body string) { g.Comment(g.Writer, issue, body) },
-		heard:    func() []string { return g.Issue(issue).Comments },
-		pulls:    func() int { return len(g.Pulls()) },
-		merge:    func(pull int) { g.Merge(issue + pull) },
+		comment: func(body string) { g.Comment(g.Writer, issue, body) },
+		heard:   func() []string { return g.Issue(issue).Comments },
+		pulls:   func() int { return len(g.Pulls()) },
+		merge:   func(pull int) { g.Merge(issue + pull) },
+		merged: func(file string) string {
+			w.repo.Git("fetch", "-q", "origin", "main")
+			return w.repo.Git("show", "FETCH_HEAD:"+file)
+		},
 		isClosed: func() bool { return g.Issue(issue).State == "closed" },
 		sendBack: func() { g.Edit(g.Writer, issue, fakegitea.Fields{"state": "open"}) },
 	}, daemon.waitFor)

@@ -71,6 +71,7 @@ func TestARejectedTaskIsRevivedByAChangeOfState(t *testing.T) {
 	r.wantAtRest(id, task.Rejected)
 
 	r.linear.Move(id, "Backlog")
+	r.beat()
 	r.quiet()
 	before := r.linear.Requests()
 	r.beat()
