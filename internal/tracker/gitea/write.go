@@ -19,26 +19,26 @@ func (t *Tracker) locate(key string) (repo api.Repository, number int) {
 	return t.repository(name), number
 }
 
-// Move changes the labels before it closes an issue, since a closed issue is not moved again.
+// Move takes the old state's label off last, so that a move which is cut short never leaves the issue looking sent back.
 func (t *Tracker) Move(ctx context.Context, issue tracker.Issue, state string) error {
 	statusLabels := []string{labelInProgress, labelInReview}
-	if slices.Contains(statusLabels, state) {
-		if err := t.AddLabel(ctx, issue, state); err != nil {
-			return err
-		}
+	var err error
+	switch {
+	case slices.Contains(statusLabels, state):
+		err = t.AddLabel(ctx, issue, state)
+	case state == stateClosed && issue.State != stateClosed:
+		err = t.closeIssue(ctx, issue.Key)
 	}
 	for _, name := range statusLabels {
-		if name == state {
-			continue
-		}
-		if err := t.RemoveLabel(ctx, issue, name); err != nil {
-			return err
+		if err == nil && name != state {
+			err = t.RemoveLabel(ctx, issue, name)
 		}
 	}
-	if state != stateClosed {
-		return nil
-	}
-	repo, number := t.locate(issue.Key)
+	return err
+}
+
+func (t *Tracker) closeIssue(ctx context.Context, key string) error {
+	repo, number := t.locate(key)
 	_, err := api.Send[issueJSON](ctx, repo.Client, http.MethodPatch, issueCall(repo, number, "", "close"), struct {
 		State string `json:"state"`
 	}{stateClosed})
