@@ -83,8 +83,7 @@ func BenchmarkHeartbeat(b *testing.B) {
 	w.linear.Backdate(time.Hour)
 	daemon := w.start()
 	daemon.beat(1)
-	b.ReportMetric(w.linear.Points(), "full-read-points")
-	b.ReportMetric(float64(w.linear.Requests()), "full-read-requests")
+	fullPoints, fullRequests := w.linear.Points(), w.linear.Requests()
 	ticks := func() float64 {
 		stat := strings.Fields(daemon.procFile("stat"))
 		return w.number(stat[13]) + w.number(stat[14])
@@ -106,6 +105,8 @@ func BenchmarkHeartbeat(b *testing.B) {
 	time.Sleep(watched)
 	b.ReportMetric(float64(w.linear.Requests()-requests)*float64(time.Hour/watched), "requests/hour")
 	b.ReportMetric((w.linear.Points()-points)*float64(time.Hour/watched), "points/hour")
+	b.ReportMetric(fullPoints, "full-read-points")
+	b.ReportMetric(float64(fullRequests), "full-read-requests")
 	b.ReportMetric(daemon.mebibytes("VmRSS"), "resident-MiB")
 	b.ReportMetric(0, "ns/op")
 }

@@ -64,12 +64,12 @@ func (w *world) converse(person colleague, wait func(what string, done func() bo
 		}
 	}
 	equal(w, "the issue's tasks", strings.Join(ended, ", "), id+" succeeded, "+id+"-2 succeeded")
-	equal(w, "what was merged", person.merged("list.txt"), "+"+id+"+"+id+"-2")
+	equal(w, "what was merged", person.merged(id+".txt")+" "+person.merged(id+"-2.txt"), id+" "+id+"-2")
 }
 
 // asksOnce is a Worker that keeps the image that it is shown, and asks until it has been told what to do.
 const asksOnce = `cat "$OPENSWARM_IMAGES" >~/shown
-if grep -qe 'Use 42' -e 'Also add' ~/"prompt-worker-$i"; then ` + appends + `; else echo 'QUESTION: Which number?'; fi`
+if grep -qe 'Use 42' -e 'Also add' ~/"prompt-worker-$i"; then echo "$OPENSWARM_TASK_ID" >"$OPENSWARM_TASK_ID.txt"; else echo 'QUESTION: Which number?'; fi`
 
 func TestAColleagueDoesItAllFromLinearThroughAKillAroundEachWrite(t *testing.T) {
 	t.Parallel()

@@ -18,8 +18,14 @@ func TestRolesOfAuthors(t *testing.T) {
 	f := withApp(t, false)
 	f.AddGuest("gus")
 	id := f.AddIssue(fakelinear.Issue{Comments: []fakelinear.Comment{
-		{Author: fakelinear.KeyUser}, {Author: "ada"}, {Author: "gus"}, {Author: fakelinear.AppUser},
-		{Author: "CI", ByBot: true}, {Author: "eve", ByOutsider: true}, {Author: "eve", ByOutsider: true, ByBot: true}, {},
+		{Author: fakelinear.KeyUser},
+		{Author: "ada"},
+		{Author: "gus"},
+		{Author: fakelinear.AppUser},
+		{Author: "CI", ByBot: true},
+		{Author: "eve", ByOutsider: true},
+		{Author: "eve", ByOutsider: true, ByBot: true},
+		{},
 	}}).ID
 	key, app := config.Secret(f.APIKey), f.cfg.App
 	for _, test := range []struct {
