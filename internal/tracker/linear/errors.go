@@ -13,7 +13,7 @@ import (
 type credential string
 
 const (
-	keyCredential credential = "linear.apiKey"
+	keyCredential credential = "linear.apiKey" //nolint:gosec // It is the name of a config key.
 	appCredential credential = "linear.app"
 )
 
