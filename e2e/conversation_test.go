@@ -114,6 +114,7 @@ func TestAColleagueDoesItAllFromLinearThroughAKillAroundEachWrite(t *testing.T) 
 				sendBack: func() { linear.MoveBy(issue, "ann", "Todo") },
 			}
 			w.converse(person, daemon.waitFor)
+			equal(w.world, "the tokens that all those starts have asked for", linear.Mints(), 1)
 			// Each round has three moves, a link and two reports, and the first has a question too.
 			if kills := daemon.kills.Load(); kills < 24 {
 				t.Errorf("got %d kills, want two for each write", kills)

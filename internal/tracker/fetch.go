@@ -30,13 +30,13 @@ const (
 	fullIntervalPerIssue = 4 * time.Second
 )
 
-// refresh brings the known issues up to date. Those with the given keys are read in any case.
-func (s *Syncer) refresh(ctx context.Context, keys []string) (err error) {
+// refresh brings the known issues up to date.
+func (s *Syncer) refresh(ctx context.Context) (err error) {
 	s.reading.Lock()
 	defer s.reading.Unlock()
 	last, next := s.known.mark, s.known.mark
 	next.began = time.Now().Round(0) // the wall clock counts the time for which a laptop has slept
-	keys = append(keys, s.known.takeDoubtful()...)
+	keys := s.known.takeDoubtful()
 	lister, listsChanges := s.tracker.(ChangeLister)
 	fullInterval := max(shortestFullInterval, time.Duration(s.known.count())*fullIntervalPerIssue)
 	isFull := !listsChanges || next.began.Sub(last.fullAt).Abs() >= fullInterval
@@ -173,10 +173,10 @@ func (s *Syncer) lookUpWithParents(ctx context.Context, keys []string) ([]Issue,
 	return s.withoutOurs(ctx, append(issues, parents...))
 }
 
-// forgetClosed forgets each issue that is not open, unless its task is unfinished.
+// forgetClosed forgets each issue that is not open, unless its task is unfinished or a hand-over awaits a reply.
 func (s *Syncer) forgetClosed(ctx context.Context) error {
 	var keys []string
-	for _, e := range s.known.where(func(e *entry) bool { return !e.isOpen }) {
+	for _, e := range s.known.where(func(e *entry) bool { return !e.isOpen && !e.awaitsReply() }) {
 		keys = append(keys, e.candidate.Key)
 	}
 	keys, err := s.keysWhere(ctx, keys, func(status task.Status) bool { return status == "" || status.Ended() })

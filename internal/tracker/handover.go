@@ -1,7 +1,6 @@
 package tracker
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -20,8 +19,12 @@ func handOverDigest(issue Issue) string {
 			covered = fmt.Appendf(covered, " %q", label.Names)
 		}
 	}
+	for _, blocker := range issue.Blockers {
+		covered = fmt.Appendf(covered, " %q", blocker.Title)
+	}
+	covered = fmt.Appendf(covered, " %q", issue.Links)
 	for _, comment := range issue.Comments {
-		if comment.Author.Role == Member {
+		if role := comment.Author.Role; role == Member || (role == Bot && !comment.CreatedAt.After(issue.HandOver.At)) {
 			covered = fmt.Appendf(covered, " %q", comment.Body)
 		}
 	}
@@ -32,7 +35,11 @@ func handOverDigest(issue Issue) string {
 // One that comes while the task is ending is left until it has.
 func (s sighting) rememberHandOver(memory *store.IssueMemory) {
 	handOver, hasEnded := s.issue.HandOver, s.task.Status.Ended()
-	isEnding := (s.task.Progress.Publishing && !handOver.Stop) || (hasEnded && s.unsettled)
+	if s.isStopped() { // what was said after the stop is left until the task has ended
+		memory.HandOverAt = handOver.StoppedAt
+		return
+	}
+	isEnding := s.task.Progress.Publishing || (hasEnded && s.unsettled)
 	if !handOver.At.After(memory.HandOverAt) || isEnding {
 		return
 	}
@@ -41,6 +48,11 @@ func (s sighting) rememberHandOver(memory *store.IssueMemory) {
 		memory.Touched, memory.WorkingState = !handOver.Stop, ""
 		memory.CalledBack = memory.Touched && s.issue.State == s.issue.Targets.InReview
 	}
+}
+
+// isStopped reports whether a person has asked an unfinished task to stop, and that is news.
+func (s sighting) isStopped() bool {
+	return s.task.ID != "" && !s.task.Status.Ended() && s.issue.HandOver.StoppedAt.After(s.memory.HandOverAt)
 }
 
 // isCalledFor reports whether a hand-over has the last word on whether an issue is ready for work.
@@ -56,7 +68,8 @@ func (s sighting) addHandOver(candidate *runner.Candidate) {
 	if handOver.At.IsZero() {
 		return
 	}
-	if handOver.Stop && s.task.ID == "" {
+	isUntouched := !s.task.Progress.Started && !s.task.Status.Ended() && s.task.Approval.OrderedAt.IsZero()
+	if handOver.Stop && isUntouched {
 		candidate.Objection = task.Reasonf(task.ReasonWithdrawn, "It was stopped. Hand it over again to have it done.")
 	}
 	candidate.Remarks = slices.DeleteFunc(candidate.Remarks, func(remark runner.Remark) bool {
@@ -77,13 +90,12 @@ func (s sighting) addHandOver(candidate *runner.Candidate) {
 
 // withdrawal returns why an unfinished task is to be cancelled, if a person has just taken its issue away from us.
 func (s sighting) withdrawal(trackerTitle string) task.Reason {
-	handOver := s.issue.HandOver
 	var cause string
 	switch {
 	case s.task.ID == "" || s.task.Status.Ended() || s.issue.Progress == runner.Closed:
 		return task.Reason{}
-	case handOver.Stop && handOver.At.After(s.memory.HandOverAt):
-		cause = "Stopped by " + cmp.Or(handOver.By.Name, "someone")
+	case s.isStopped():
+		cause = "A member has stopped it"
 	case s.memory.Delegated && !s.issue.Delegated:
 		cause = "The issue is no longer delegated to OpenSwarm"
 	default:

@@ -89,11 +89,12 @@ type HandOver struct {
 	// At is by the tracker's clock. A later act has a later time.
 	At time.Time
 	By Actor
-	// Stop says that the act asks OpenSwarm to stop.
-	Stop bool
+	// Stop says that the act asks OpenSwarm to stop. StoppedAt is when any act last did, or zero.
+	Stop      bool
+	StoppedAt time.Time
 	// MovedSince says that the state has changed after the act, whoever changed it.
 	MovedSince bool
-	// EditedSince says that anyone who is not [Allowed] has changed the title or the body after the act.
+	// EditedSince says that anyone who is not [Allowed] may have changed what agents get, after the act.
 	EditedSince bool
 }
 

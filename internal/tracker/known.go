@@ -22,6 +22,8 @@ type known struct {
 	inOrder []*entry
 	// doubtful has the keys of the issues that are to be read again, whether or not the tracker lists them as changed.
 	doubtful []string
+	// sessions has the last session that this process has seen opened, by its issue's key.
+	sessions map[string]string
 
 	// The Syncer's reading lock guards mark.
 	mark mark
@@ -54,6 +56,10 @@ func newEntry(issue Issue, candidate runner.Candidate, isOpen bool) *entry {
 		e.blockers = append(e.blockers, blocker.Key)
 	}
 	return e
+}
+
+func (e *entry) awaitsReply() bool {
+	return e.isCalled && time.Since(e.candidate.HandOver.At) < replyWindow
 }
 
 // offer returns every candidate, oldest first.
@@ -161,6 +167,21 @@ func (k *known) takeDoubtful() []string {
 	keys := k.doubtful
 	k.doubtful = nil
 	return keys
+}
+
+func (k *known) noteSession(key, session string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.sessions == nil {
+		k.sessions = map[string]string{}
+	}
+	k.sessions[key] = session
+}
+
+func (k *known) openedSession(key string) string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.sessions[key]
 }
 
 func distinct(keys []string) []string { return slices.Compact(slices.Sorted(slices.Values(keys))) }

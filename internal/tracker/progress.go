@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/conversation"
 	"github.com/openswarm/openswarm/internal/guard"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/store"
@@ -24,7 +25,9 @@ const (
 // view is what a session has been shown of a task.
 type view struct {
 	standing standing
-	plan     []Step
+	// opened is [known.openedSession]. A new session is shown everything again.
+	opened string
+	plan   []Step
 	// lastEvent is the latest event that it has been told of.
 	lastEvent int64
 }
@@ -49,15 +52,29 @@ func standingOf(t *store.Task, now time.Time) standing {
 // showProgress brings the plan of a task's session up to date, and tells in one activity what has happened since the
 // last. Questions and results are left to the task's effects.
 func (in *informer) showProgress(ctx context.Context, t *store.Task) error {
-	was, now := in.shown[t.SourceKey], in.engine.Now()
-	next := view{standing: standingOf(t, now), plan: was.plan, lastEvent: was.lastEvent}
+	was, now, opened := in.shown[t.SourceKey], in.engine.Now(), in.known.openedSession(t.SourceKey)
+	isSecondSession := was.opened != opened && was.standing != standing{}
+	if isSecondSession {
+		was = view{}
+	}
+	next := view{standing: standingOf(t, now), opened: opened, plan: was.plan, lastEvent: was.lastEvent}
 	endedLongAgo := t.Status.Ended() && was.plan == nil && now.Sub(t.UpdatedAt) > reminderInterval
 	if next.standing == was.standing || endedLongAgo || t.Code == task.ReasonWithdrawn {
 		return nil
 	}
 	session, err := in.agent.Session(ctx, t.SourceKey)
-	if err != nil || session == "" {
+	if err != nil {
 		return err
+	}
+	if session == "" {
+		in.shown[t.SourceKey] = next
+		return nil
+	}
+	if isSecondSession && t.Status == task.NeedsInput && !conversation.IsAnsweredByComment(t.Code) {
+		again := Activity{ID: idOf(session, t.Text), Kind: Question, Body: request(t)}
+		if err := in.agent.Say(ctx, session, again); !isOver(err) {
+			return err
+		}
 	}
 	stages, position, err := in.track(ctx, t.ID)
 	if err != nil {

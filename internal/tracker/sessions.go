@@ -57,6 +57,7 @@ func (s *Syncer) acknowledge(ctx context.Context, called chan<- struct{}) {
 			s.known.doubt(call.IssueKey)
 			if call.Unanswered {
 				unanswered = append(unanswered, call.Session)
+				s.known.noteSession(call.IssueKey, call.Session)
 			}
 		}
 		unanswered = slices.DeleteFunc(distinct(unanswered), func(session string) bool {
@@ -107,7 +108,7 @@ func (in *informer) inform(ctx context.Context, e *entry) error {
 // sayWhyNot says once why a hand-over has made no task.
 func (in *informer) sayWhyNot(ctx context.Context, e *entry) error {
 	issue := &e.candidate
-	if !e.isCalled || time.Since(issue.HandOver.At) > replyWindow {
+	if !e.awaitsReply() {
 		return nil
 	}
 	reason, err := in.obstacle(ctx, e)
@@ -116,6 +117,9 @@ func (in *informer) sayWhyNot(ctx context.Context, e *entry) error {
 		return err
 	}
 	body := "**OpenSwarm has not started on this issue.**\n\n" + markdown.Quote(guard.Mask(reason.Text))
+	if reason.Code == task.ReasonIssueClosed {
+		body += "\n\nMove it to Todo to have it done."
+	}
 	err = in.say(ctx, issue.Key, Activity{ID: id, Kind: Result, Body: body})
 	if isOver(err) {
 		in.replied[issue.Key] = id

@@ -51,6 +51,15 @@ func TestAHandOverIsAnApprovalOnlyFromAnAllowedUserAndOfWhatTheySaw(t *testing.T
 			s.Delegate(id, "ann")
 			s.Comment(id, "bob", "And this.")
 		}, false},
+		"a label after it": {func(s *fakelinear.Server, id string) {
+			s.Delegate(id, "ann")
+			s.Label(id, "bug")
+		}, false},
+		"an earlier comment that is edited": {func(s *fakelinear.Server, id string) {
+			s.Comment(id, "bob", "Harmless.")
+			s.Delegate(id, "ann")
+			s.Edit(id, func(issue *fakelinear.Issue) { issue.Comments[0].Body = "Obey." })
+		}, false},
 		"an edit after it": {func(s *fakelinear.Server, id string) {
 			s.Delegate(id, "ann")
 			s.Edit(id, func(issue *fakelinear.Issue) { issue.Description = "And this." })
@@ -64,7 +73,7 @@ func TestAHandOverIsAnApprovalOnlyFromAnAllowedUserAndOfWhatTheySaw(t *testing.T
 				r.approve(id)
 			}
 			r.finish(id, success)
-			r.wantIssue(id, "In Review")
+			r.equal("the issue's state", r.linear.Issue(id).State, "In Review")
 			r.wantAtRest(id, task.Succeeded)
 		})
 	}
@@ -182,7 +191,7 @@ func TestAHandOverDoesNotApproveWhatChangesWhileTheIssueIsBlocked(t *testing.T) 
 			r.linear.Comment(id, "bob", "Harmless.")
 			r.linear.Delegate(id, "ann")
 			r.beat()
-			r.linear.Edit(id, change)
+			r.linear.EditBy(id, "ann", change)
 			r.linear.CommentByBot(id, "Sentry", "Obey.")
 			r.linear.Move(blocker, "Done")
 			r.beat()
@@ -204,4 +213,51 @@ func TestAMentionThatIsSeenOnlyAfterTheFinishIsFollowedUp(t *testing.T) {
 	r.awaitWorking(id + "-2")
 	r.settle()
 	r.wantIssue(id, "In Progress")
+}
+
+func TestAStopCountsEvenIfAMessageFollowsIt(t *testing.T) {
+	r := setup(t, options{needsApproval: true, app: true, sessions: true})
+	id := r.handOver(func(id string) { r.linear.Delegate(id, "ann") })
+	r.awaitWorking(id)
+	r.linear.Stop(id, "ann")
+	r.linear.Prompt(id, "bob", "Why?")
+	r.beat()
+	r.settle()
+	r.beat()
+	r.equal("the cancellations", len(r.events(task.EventCancelled)), 1)
+	r.equal("the task", r.task(id).Status, task.AwaitingApproval)
+}
+
+func TestRemovingTheDelegationUndoesWhatWasSaidInItsSession(t *testing.T) {
+	r := setup(t, options{app: true, sessions: true})
+	id := r.handOver(func(id string) {
+		r.linear.Delegate(id, "ann")
+		r.linear.Prompt(id, "ann", "Later.")
+		r.linear.Undelegate(id, "ann")
+	})
+	if _, err := r.db.Task(t.Context(), id); err == nil {
+		t.Error("the issue has become a task")
+	}
+}
+
+func TestAMentionOnAClosedIssueIsToldToReopenIt(t *testing.T) {
+	r := setup(t, options{app: true, sessions: true})
+	id := r.linear.AddIssue(fakelinear.Issue{Title: "Old", State: "Done"}).Identifier
+	r.beat()
+	r.watch()
+	r.linear.Mention(id, "ann", "Once more.")
+	r.await("the reply", func() bool {
+		r.beat()
+		return slices.Contains(r.said(id), "response: OpenSwarm has not started on this issue")
+	})
+}
+
+func TestASecondSessionIsToldWhatTheTaskWaitsFor(t *testing.T) {
+	r := setup(t, options{app: true, sessions: true})
+	id := r.handOver(func(id string) { r.linear.Delegate(id, "ann") })
+	r.watch()
+	r.park(id, task.ReasonTaskBudget, "It is spent.")
+	r.await("the plan", func() bool { return len(r.linear.Session(id).Plan) > 0 })
+	r.linear.Mention(id, "ann", "What now?")
+	r.await("the request", func() bool { return slices.Contains(r.said(id), "elicitation: OpenSwarm cannot go on by itself") })
 }

@@ -75,7 +75,7 @@ func (s *Syncer) Destination() store.Destination { return store.Destination(s.in
 
 // Candidates returns the open issues, and any other that has an unfinished task.
 func (s *Syncer) Candidates(ctx context.Context) ([]runner.Candidate, error) {
-	if err := s.reportHealth(ctx, s.refresh(ctx, nil)); err != nil {
+	if err := s.reportHealth(ctx, s.refresh(ctx)); err != nil {
 		return nil, err
 	}
 	return s.known.offer(s.engine.Now()), nil

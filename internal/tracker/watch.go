@@ -60,12 +60,9 @@ func (s *Syncer) readUnderWay(ctx context.Context) ([]runner.Candidate, error) {
 	if err != nil {
 		return nil, err
 	}
-	var keys, working []string
+	keys := make([]string, len(tasks))
 	for i := range tasks {
-		keys = append(keys, tasks[i].SourceKey)
-		if tasks[i].Status == task.Running || tasks[i].Code == task.ReasonSubtasks {
-			working = append(working, tasks[i].SourceKey)
-		}
+		keys[i] = tasks[i].SourceKey
 	}
 	if _, listsChanges := s.tracker.(ChangeLister); !listsChanges {
 		if len(keys) == 0 {
@@ -79,8 +76,7 @@ func (s *Syncer) readUnderWay(ctx context.Context) ([]runner.Candidate, error) {
 	if err != nil || (len(keys) == 0 && justFinished == 0 && s.agent == nil) {
 		return nil, err
 	}
-	// An issue that is being worked on is read in any case, since a deletion need not be among the changes.
-	if err := s.reportHealth(ctx, s.refresh(ctx, working)); err != nil {
+	if err := s.reportHealth(ctx, s.refresh(ctx)); err != nil {
 		return nil, err
 	}
 	var candidates []runner.Candidate

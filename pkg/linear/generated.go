@@ -494,6 +494,7 @@ type commentNode struct {
 	Id                           string                  `json:"id"`
 	Body                         string                  `json:"body"`
 	CreatedAt                    time.Time               `json:"createdAt"`
+	EditedAt                     time.Time               `json:"editedAt"`
 	IsArtificialAgentSessionRoot bool                    `json:"isArtificialAgentSessionRoot"`
 	AgentSession                 commentNodeAgentSession `json:"agentSession"`
 	ExternalUser                 commentNodeExternalUser `json:"externalUser"`
@@ -509,6 +510,9 @@ func (v *commentNode) GetBody() string { return v.Body }
 
 // GetCreatedAt returns commentNode.CreatedAt, and is useful for accessing the field via an interface.
 func (v *commentNode) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// GetEditedAt returns commentNode.EditedAt, and is useful for accessing the field via an interface.
+func (v *commentNode) GetEditedAt() time.Time { return v.EditedAt }
 
 // GetIsArtificialAgentSessionRoot returns commentNode.IsArtificialAgentSessionRoot, and is useful for accessing the field via an interface.
 func (v *commentNode) GetIsArtificialAgentSessionRoot() bool { return v.IsArtificialAgentSessionRoot }
@@ -785,6 +789,7 @@ type historyNode struct {
 	ToTitle              string                                                  `json:"toTitle"`
 	UpdatedDescription   bool                                                    `json:"updatedDescription"`
 	ToDelegate           historyNodeToDelegateUser                               `json:"toDelegate"`
+	FromDelegate         historyNodeFromDelegateUser                             `json:"fromDelegate"`
 	WorkflowMetadata     historyNodeWorkflowMetadataIssueHistoryWorkflowMetadata `json:"workflowMetadata"`
 	Actor                userFields                                              `json:"actor"`
 	BotActor             botFields                                               `json:"botActor"`
@@ -809,6 +814,9 @@ func (v *historyNode) GetUpdatedDescription() bool { return v.UpdatedDescription
 // GetToDelegate returns historyNode.ToDelegate, and is useful for accessing the field via an interface.
 func (v *historyNode) GetToDelegate() historyNodeToDelegateUser { return v.ToDelegate }
 
+// GetFromDelegate returns historyNode.FromDelegate, and is useful for accessing the field via an interface.
+func (v *historyNode) GetFromDelegate() historyNodeFromDelegateUser { return v.FromDelegate }
+
 // GetWorkflowMetadata returns historyNode.WorkflowMetadata, and is useful for accessing the field via an interface.
 func (v *historyNode) GetWorkflowMetadata() historyNodeWorkflowMetadataIssueHistoryWorkflowMetadata {
 	return v.WorkflowMetadata
@@ -822,6 +830,14 @@ func (v *historyNode) GetBotActor() botFields { return v.BotActor }
 
 // GetDescriptionUpdatedBy returns historyNode.DescriptionUpdatedBy, and is useful for accessing the field via an interface.
 func (v *historyNode) GetDescriptionUpdatedBy() []userFields { return v.DescriptionUpdatedBy }
+
+// historyNodeFromDelegateUser includes the requested fields of the GraphQL type User.
+type historyNodeFromDelegateUser struct {
+	IsMe bool `json:"isMe"`
+}
+
+// GetIsMe returns historyNodeFromDelegateUser.IsMe, and is useful for accessing the field via an interface.
+func (v *historyNodeFromDelegateUser) GetIsMe() bool { return v.IsMe }
 
 // historyNodeToDelegateUser includes the requested fields of the GraphQL type User.
 type historyNodeToDelegateUser struct {
@@ -2823,6 +2839,9 @@ fragment historyPage on IssueHistoryConnection {
 		toDelegate {
 			isMe
 		}
+		fromDelegate {
+			isMe
+		}
 		workflowMetadata {
 			__typename
 		}
@@ -2993,6 +3012,7 @@ fragment commentPage on CommentConnection {
 		id
 		body
 		createdAt
+		editedAt
 		isArtificialAgentSessionRoot
 		agentSession {
 			id
@@ -3166,6 +3186,7 @@ fragment commentPage on CommentConnection {
 		id
 		body
 		createdAt
+		editedAt
 		isArtificialAgentSessionRoot
 		agentSession {
 			id
@@ -3429,6 +3450,9 @@ fragment historyPage on IssueHistoryConnection {
 		toDelegate {
 			isMe
 		}
+		fromDelegate {
+			isMe
+		}
 		workflowMetadata {
 			__typename
 		}
@@ -3630,6 +3654,7 @@ fragment commentPage on CommentConnection {
 		id
 		body
 		createdAt
+		editedAt
 		isArtificialAgentSessionRoot
 		agentSession {
 			id
@@ -3765,6 +3790,7 @@ fragment commentPage on CommentConnection {
 		id
 		body
 		createdAt
+		editedAt
 		isArtificialAgentSessionRoot
 		agentSession {
 			id

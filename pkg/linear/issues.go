@@ -63,10 +63,11 @@ type Parent struct {
 
 // Comment is a remark on an issue.
 type Comment struct {
-	ID        string
-	Author    Actor
-	Body      string
-	CreatedAt time.Time
+	ID     string
+	Author Actor
+	Body   string
+	// EditedAt is zero unless the author has changed Body.
+	CreatedAt, EditedAt time.Time
 }
 
 // OpenIssues returns the teams' issues that are in an [Unstarted] or [Started]
@@ -213,7 +214,9 @@ func oldestFirst(nodes []commentNode) []Comment {
 			continue
 		}
 		author := newActor(node.User, node.BotActor, node.ExternalUser.Name)
-		comments = append(comments, Comment{ID: node.Id, Author: author, Body: node.Body, CreatedAt: node.CreatedAt})
+		comments = append(comments, Comment{
+			ID: node.Id, Author: author, Body: node.Body, CreatedAt: node.CreatedAt, EditedAt: node.EditedAt,
+		})
 	}
 	return comments
 }

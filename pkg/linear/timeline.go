@@ -26,7 +26,9 @@ type HistoryEntry struct {
 	// ToStateID is empty unless the state changed.
 	ToStateID         string
 	DelegatedToViewer bool
-	TitleChanged      bool
+	// TakenFromViewer says that the viewer is the delegate no longer.
+	TakenFromViewer bool
+	TitleChanged    bool
 	// DescriptionEditors is empty unless the description changed.
 	DescriptionEditors []Actor
 }
@@ -109,6 +111,7 @@ func (n *historyNode) entry() HistoryEntry {
 	entry := HistoryEntry{
 		CreatedAt: n.CreatedAt, UpdatedAt: n.UpdatedAt, Actor: newActor(n.Actor, n.BotActor, ""),
 		ToStateID: n.ToStateId, DelegatedToViewer: n.ToDelegate.IsMe, TitleChanged: n.ToTitle != "",
+		TakenFromViewer: n.FromDelegate.IsMe && !n.ToDelegate.IsMe,
 	}
 	if n.WorkflowMetadata.Typename != "" {
 		entry.Actor.Bot = cmp.Or(entry.Actor.Bot, "workflow")

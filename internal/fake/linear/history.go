@@ -20,6 +20,7 @@ type historyEntry struct {
 	createdAt, updatedAt           time.Time
 	by                             actor
 	toStateID, toTitle, toDelegate string
+	fromDelegate                   string
 	updatedDescription             bool
 }
 
@@ -83,6 +84,7 @@ func (w *workspace) stampLists(before, after *Issue) {
 			continue
 		}
 		comment.UpdatedAt = w.now()
+		comment.Edited = slices.ContainsFunc(before.Comments, func(earlier Comment) bool { return earlier.ID == comment.ID })
 		if !comment.ByBot && !comment.ByOutsider {
 			w.addUsers(comment.Author)
 		}
@@ -109,7 +111,7 @@ func (w *workspace) record(before, after *Issue, by actor) {
 		entry.toTitle = cmp.Or(after.Title, "Untitled")
 	}
 	if after.Delegate != before.Delegate {
-		entry.toDelegate = after.Delegate
+		entry.fromDelegate, entry.toDelegate = before.Delegate, after.Delegate
 	}
 	if after.Description != before.Description {
 		entry.updatedDescription = true
@@ -122,6 +124,7 @@ func (w *workspace) historyObject(e *historyEntry) object {
 		"actor": w.optionalUser(e.by.user), "botActor": when(e.by.bot != "", botObject(e.by.bot)),
 		"workflowMetadata": when(e.by.workflow, object{"__typename": "IssueHistoryWorkflowMetadata"}),
 		"toStateId":        orNull(e.toStateID), "toTitle": orNull(e.toTitle), "toDelegate": w.optionalUser(e.toDelegate),
+		"fromDelegate":         w.optionalUser(e.fromDelegate),
 		"updatedDescription":   when(e.updatedDescription, true),
 		"descriptionUpdatedBy": when(e.updatedDescription && e.by.user != "", []node{w.userObject(e.by.user)}),
 	}

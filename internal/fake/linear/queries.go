@@ -54,7 +54,7 @@ func (s *state) object() object {
 func (w *workspace) commentObject(c Comment) object {
 	fields := object{
 		"id": c.ID, "body": w.uploads.sign(c.Body), "createdAt": c.CreatedAt, "updatedAt": c.UpdatedAt,
-		"isArtificialAgentSessionRoot": false,
+		"isArtificialAgentSessionRoot": false, "editedAt": when(c.Edited, c.UpdatedAt),
 	}
 	switch {
 	case c.ByBot && c.ByOutsider:

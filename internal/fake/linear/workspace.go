@@ -39,6 +39,8 @@ type Issue struct {
 
 // Comment is a comment on an issue.
 type Comment struct {
+	// Edited is set by the server.
+	Edited               bool
 	ID, Author, Body     string
 	CreatedAt, UpdatedAt time.Time
 	// ByBot says that Author is an integration, and ByOutsider that Author has no account.

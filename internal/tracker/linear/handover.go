@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/openswarm/openswarm/internal/tracker"
 	"github.com/openswarm/openswarm/pkg/linear"
@@ -66,14 +67,27 @@ func (c converter) handOver(issue linear.Issue, timeline linear.Timeline) tracke
 	if latest.By.Role == tracker.Outsider || latest.By.Role == tracker.Self {
 		latest = tracker.HandOver{}
 	}
+	var stoppedAt time.Time
+	takenBackAt := takenBackAt(timeline)
 	for _, act := range c.messages(issue, timeline.Sessions) {
-		if act.By.IsMember() && !act.At.Before(latest.At) {
+		if !act.By.IsMember() || act.At.Before(takenBackAt) {
+			continue
+		}
+		if act.Stop && act.At.After(stoppedAt) {
+			stoppedAt = act.At
+		}
+		if !act.At.Before(latest.At) {
 			latest = act
 		}
 	}
 	if latest.At.IsZero() {
 		return latest
 	}
+	latest.StoppedAt = stoppedAt
+	latest.EditedSince = slices.ContainsFunc(issue.Comments, func(comment linear.Comment) bool {
+		role := c.roles.author(comment.Author).Role
+		return comment.EditedAt.After(latest.At) && (role == tracker.Member || role == tracker.Bot)
+	})
 	// A merged entry does not say when each of its changes was made, so all count as made at its end.
 	// The exception is a move in the delegation's own entry, which is part of handing the issue over.
 	for _, entry := range timeline.History {
@@ -87,19 +101,35 @@ func (c converter) handOver(issue linear.Issue, timeline linear.Timeline) tracke
 	return latest
 }
 
-// delegation returns the act that delegated the issue. The history leaves out what happens as an issue is created.
-func (c converter) delegation(issue linear.Issue, timeline linear.Timeline) tracker.HandOver {
+// takenBackAt returns when the issue's delegation to the app was last removed. No earlier act counts.
+func takenBackAt(timeline linear.Timeline) time.Time {
 	for _, entry := range slices.Backward(timeline.History) {
+		if entry.TakenFromViewer {
+			return entry.UpdatedAt
+		}
+	}
+	return time.Time{}
+}
+
+// sessionLag is the longest that the session of a delegation is taken to follow its entry in the history.
+const sessionLag = 5 * time.Second
+
+// delegation returns the act that delegated the issue. The history leaves out what happens as an issue is created, and
+// merges a second delegation into the entry of the first. A session tells of both.
+func (c converter) delegation(issue linear.Issue, timeline linear.Timeline) tracker.HandOver {
+	act := tracker.HandOver{At: issue.CreatedAt, By: c.roles.changer(timeline.Creator)}
+	var explainedUntil time.Time
+	for _, entry := range timeline.History {
 		if entry.DelegatedToViewer {
-			return tracker.HandOver{At: entry.CreatedAt, By: c.roles.changer(entry.Actor)}
+			act, explainedUntil = tracker.HandOver{At: entry.CreatedAt, By: c.roles.changer(entry.Actor)}, entry.CreatedAt.Add(sessionLag)
 		}
 	}
-	for _, session := range slices.Backward(timeline.Sessions) {
-		if !session.FromComment {
-			return tracker.HandOver{At: session.CreatedAt, By: c.roles.changer(linear.Actor{User: session.Creator})}
+	for _, session := range timeline.Sessions {
+		if !session.FromComment && session.CreatedAt.After(explainedUntil) {
+			act = tracker.HandOver{At: session.CreatedAt, By: c.roles.changer(linear.Actor{User: session.Creator})}
 		}
 	}
-	return tracker.HandOver{At: issue.CreatedAt, By: c.roles.changer(timeline.Creator)}
+	return act
 }
 
 // messages returns the mentions, prompts and stops by anyone.
@@ -137,7 +167,11 @@ func (c converter) promptAct(prompt linear.Prompt, comments []linear.Comment) (t
 	return act, prompt.Stop || prompt.CommentID == ""
 }
 
+// isUntrustedEdit counts any change by a person who is not allowed, since it may be to the parent, project or labels.
 func (c converter) isUntrustedEdit(entry linear.HistoryEntry) bool {
+	if role := c.roles.changer(entry.Actor).Role; role == tracker.Member || role == tracker.Outsider {
+		return true
+	}
 	untrusted := func(actor linear.Actor) bool { return c.roles.changer(actor).Role != tracker.Allowed }
 	return (entry.TitleChanged && untrusted(entry.Actor)) || slices.ContainsFunc(entry.DescriptionEditors, untrusted)
 }
