@@ -83,7 +83,7 @@ func TestACommitThatIsPurgedFromTheBaseIsNotPushedBack(t *testing.T) {
 		w.start()
 		w.purgeAtHold()
 		w.expectPublished()
-		w.contains(w.prompt("worker", 2), "The base branch was force-pushed", "answer.txt")
+		w.contains(w.prompt("worker", 2), "builds on was force-pushed", "answer.txt")
 		w.contains(w.prompt("worker", 3), "answer.txt still has conflict markers")
 	})
 }

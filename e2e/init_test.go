@@ -74,6 +74,7 @@ func TestInitLeadsFromNothingToAPullRequest(t *testing.T) {
 	secretly("will be by swarm-keeper", "Linear", "lin_api_mistyped")
 	secretly("Linear cannot be used yet: the token was refused", "Linear", w.linear.APIKey)
 	converse([2]string{"1. DES, Team DES 2. ENG, Team ENG", "eng"}, [2]string{"with this label [none]:", ""})
+	wizard.await("https://linear.app/settings/api/applications/new?manifest=")
 	secretly("", "Discord", "mistyped.token")
 	secretly("Discord cannot be used yet: the token was refused", "Discord", "Bot "+w.discord.Token)
 	wizard.await("https://discord.com/oauth2/authorize?client_id=600000000000000001&scope=bot+applications.commands&permissions=309237746688", "in no channel yet")

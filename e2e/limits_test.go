@@ -221,7 +221,7 @@ func TestCancelStopsTheAgentAndRetryGoesOnFromItsWork(t *testing.T) {
 	done := w.await(id, task.Succeeded, "")
 	w.expectCalls("draft1 worker1 worker1 reviewer1 tests")
 	equal(w, "the earlier work", w.repo.Git("show", done.Branch+":half.txt"), "half")
-	w.fails(1, []string{"cancel", id}, "is succeeded")
+	w.fails(1, []string{"cancel", id}, "has succeeded")
 }
 
 func TestAProjectThatIsNoLongerAllowedIsNotTouched(t *testing.T) {

@@ -62,6 +62,8 @@ func TestTenHeartbeatsAfterAnEndStartNothing(t *testing.T) {
 	w.expectIssue(isRejectedInReview, "Todo", "swarm:stuck", 2)
 	w.expectIssue(isRejected, "Todo", "", 0)
 	w.linear.Move(succeeds, "Todo")
+	daemon.beat(1)
+	w.contains(w.expectIssue(succeeds, "Todo", "", 3).Comments[2].Body, "nothing on it is new")
 
 	everything := func() string {
 		return fmt.Sprint(w.cli("tasks", "--json"), w.dir.Read("calls"), w.linear.Writes(), len(w.discord.Messages()), w.status().Window)
@@ -192,7 +194,7 @@ func TestHeartbeatsDuringARunStartNoSecondOne(t *testing.T) {
 	daemon := w.start()
 	working := w.held("working")
 	w.expectIssue(id, "In Progress", "", 1)
-	w.linear.Comment(id, "reporter", "Any news?")
+	w.linear.CommentByBot(id, "Reminder", "Any news?")
 	w.linear.Move(id, "Todo")
 	daemon.beat(10)
 	working.release()
