@@ -11,7 +11,7 @@ import (
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
-// maxRuns is how often a step runs on one change: twice if it is red, and once more if only flakes remain.
+// maxRuns is how often a step runs on one change, outages aside: twice if it is red, and once more if only flakes remain.
 const maxRuns = 3
 
 // Result is how one setup, suite or check has ended.
@@ -106,10 +106,22 @@ func (j *Judge) Judge(ctx context.Context, change Change, steps []recipe.Step) (
 		}
 		steps = again
 	}
-	err := j.excuse(ctx, verdict, steps, func(judged Judgement) bool {
-		return !j.BaseIsBroken || judged.Report.Unreachable
-	})
-	return verdict, err
+	isCompared := func(judged Judgement) bool { return !j.BaseIsBroken || judged.Report.Unreachable }
+	if err := j.excuse(ctx, verdict, steps, isCompared); err != nil || !slices.ContainsFunc(verdict, mayHaveMetOutage) {
+		return verdict, err
+	}
+	results, err := j.Run(ctx, change.Tree, steps)
+	if err != nil {
+		return nil, err
+	}
+	verdict = verdict.with(results, change)
+	return verdict, j.excuse(ctx, verdict, steps, isCompared)
+}
+
+// mayHaveMetOutage reports whether a download has failed on the change alone.
+// The registry may have come back just before the base was tried, so such a step gets a last run.
+func mayHaveMetOutage(judged Judgement) bool {
+	return judged.Standing == Failed && judged.IsRed() && judged.IsUnreachable() && !judged.Base.IsRed()
 }
 
 // isOptional reports whether a step counts only if it is green on the base.

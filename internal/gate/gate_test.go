@@ -72,8 +72,9 @@ func TestWhoseFaultARedSuiteIs(t *testing.T) {
 		"no tests":                               {change: "none", base: "none", want: "false not tested (no suite ran); `t` was skipped, since it finds no tests"},
 		"no tests any more":                      {change: "none none", base: "ok", want: "false `t` failed (exit status 1)"},
 
-		"an outage":                        {change: "offline offline", base: "offline", want: "outage"},
-		"a host that only the change uses": {change: "offline offline", base: "ok", want: "false `t` failed (exit status 1)"},
+		"an outage":                                    {change: "offline offline", base: "offline", want: "outage"},
+		"a host that only the change uses":             {change: "offline offline offline", base: "ok ok", want: "false `t` failed (exit status 1)"},
+		"an outage that ends before the base is tried": {change: "offline offline ok", base: "ok", want: "true `t` passed | `t` failed, and passed when it ran again on the same files"},
 	} {
 		suite := recipe.Step{Name: "suite", Run: "t", Origin: recipe.Detected}
 		outcomes := map[string][]string{"change": strings.Fields(c.change), "base": strings.Fields(c.base)}
