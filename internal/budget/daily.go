@@ -90,7 +90,7 @@ func (d Daily) Alert(ctx context.Context, tx *engine.Txn) error {
 		switch {
 		case budget.Spent():
 			problem = task.Reasonf(task.ReasonDailyBudget,
-				"Spend has reached %s ($%g). Work waits while it is spent; `limits` says until when.",
+				"Spend has reached %s ($%g). Work waits until earlier spend is 24 hours old.",
 				budget.name, budget.LimitUSD)
 		case budget.isLow() && known.Code == "":
 			problem = task.Reasonf(task.ReasonBudgetLow, "Spend has reached 80%% of %s ($%g).", budget.name, budget.LimitUSD)

@@ -66,7 +66,8 @@ func Main(args []string) int {
 		}},
 		{"Squads:", []*cobra.Command{squads.SquadCommand(), squads.MCPCommand()}},
 		{"The daemon:", []*cobra.Command{
-			daemon.StartCommand(), daemon.StopCommand(), daemon.StatusCommand(), daemon.DashCommand(),
+			daemon.StartCommand(), daemon.StopCommand(), daemon.ReloadCommand(), daemon.RestartCommand(),
+			daemon.StatusCommand(), daemon.DashCommand(),
 			daemon.AutoCommand(), daemon.TurboCommand(), daemon.LimitsCommand(), daemon.CostCommand(),
 			daemon.ServiceCommand(), daemon.BackupCommand(), daemon.DatabaseCommand(),
 		}},

@@ -39,6 +39,8 @@ func (s rootCommands) addCompletions(root *cobra.Command) {
 		{"cancel, steer, workflow stop", tasksIn(unfinished...)},
 		{"retry", tasksIn(givenUp...)},
 		{"followup", tasksIn(task.Succeeded)},
+		{"checkout", tasksIn(slices.Concat(unfinished, givenUp)...)},
+		{"submit", tasksIn(append(givenUp, task.NeedsInput)...)},
 		{"resume", tasksIn(task.NeedsInput)},
 		{"workflow resume", tasksIn(append(givenUp, task.NeedsInput)...)},
 		{"workflow run, workflow uninstall", workflowIDs},
@@ -64,6 +66,11 @@ func (s rootCommands) completeFlags(command *cobra.Command) {
 	// A command without the flag refuses, which is as it should be.
 	_ = command.RegisterFlagCompletionFunc("workflow", s.completeFrom(workflowIDs))
 	_ = command.RegisterFlagCompletionFunc("squad", s.completeFrom(squadNames))
+	var statuses []cobra.Completion
+	for _, status := range control.Statuses() {
+		statuses = append(statuses, string(status))
+	}
+	_ = command.RegisterFlagCompletionFunc("status", cobra.FixedCompletions(statuses, cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("adapter",
 		cobra.FixedCompletions(s.Catalog.AdapterNames(), cobra.ShellCompDirectiveNoFileComp))
 	for _, sub := range command.Commands() {

@@ -33,6 +33,8 @@ type Config struct {
 
 	// Path is the file that was read, or empty if there was none.
 	Path string `yaml:"-"`
+	// IsBlank says that there is no file, or that it has nothing but comments.
+	IsBlank bool `yaml:"-"`
 	// Warnings are for the user; none of them stops OpenSwarm.
 	Warnings []string `yaml:"-"`
 	// Env is the process's environment together with the .env file.

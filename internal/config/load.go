@@ -84,6 +84,7 @@ func (l Location) Load() (*Config, error) {
 
 	r := &reader{cfg: cfg, dir: filepath.Dir(l.File), lines: map[string]int{}}
 	r.warnOfReferences(inFile)
+	cfg.IsBlank = document == nil
 	if document != nil {
 		r.readDocument(document)
 	}

@@ -29,8 +29,19 @@ func (c *Config) KeepConnections(running *Config) (needRestart []string) {
 	note("web", keep(&c.Web, &running.Web))
 	note("database", keep(&c.Database, &running.Database))
 	note("log", keep(&c.Log, &running.Log))
+	needRestart = append(needRestart, c.changedVariables(running.Env)...)
 	c.Env = running.Env
 	return needRestart
+}
+
+// changedVariables names the variables that differ from a daemon's, and that it would not read again.
+// It reads again those that the config refers to.
+func (c *Config) changedVariables(running Env) []string {
+	names := slices.Concat(slices.Collect(maps.Keys(c.Env)), slices.Collect(maps.Keys(running)))
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		return c.Env[name] == running[name] || slices.Contains(c.referenced, name)
+	})
 }
 
 // keepHostConnection is [Config.KeepConnections] for a code host.

@@ -2,11 +2,11 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/openswarm/openswarm/pkg/ratelimit"
+	"github.com/openswarm/openswarm/pkg/timezone"
 )
 
 // TimeWindow is when work may start. It is on if it has hours or days.
@@ -28,25 +28,16 @@ type Digest struct {
 	Timezone string `yaml:"timezone"`
 }
 
-// Zone returns the time zone with the given name, or the machine's zone if the name is empty.
-func Zone(name string) (*time.Location, error) {
-	zone, err := time.LoadLocation(cmp.Or(name, "Local"))
-	if err != nil {
-		return nil, fmt.Errorf("%q is not a time zone; write one such as Europe/Berlin or UTC", name)
-	}
-	return zone, nil
-}
-
 func (r *reader) validateTimes() {
 	digest := r.cfg.Autonomous.Digest
 	r.validateSchedule("autonomous.digest.schedule", digest.Schedule)
-	if _, err := Zone(digest.Timezone); err != nil {
+	if _, err := timezone.Load(digest.Timezone); err != nil {
 		r.fail("autonomous.digest.timezone", "%v", err)
 	}
 
 	const key = "autonomous.timeWindow"
 	window := &r.cfg.Autonomous.TimeWindow
-	zone, err := Zone(window.Timezone)
+	zone, err := timezone.Load(window.Timezone)
 	if err != nil {
 		r.fail(key+".timezone", "%v", err)
 	}

@@ -36,6 +36,9 @@ type Turbo struct {
 	HeartbeatSeconds int `json:"heartbeatSeconds"`
 }
 
+// IsUsedUp reports whether turbo can lift no window now, on or off.
+func (t Turbo) IsUsedUp() bool { return t.Starts >= t.DailyCap }
+
 // Pace returns the heartbeat's pace under the given settings.
 func Pace(settings store.Settings) runner.Pace {
 	schedule, _ := runner.ParseSchedule(settings.CurrentSchedule()) // it was checked before it was stored

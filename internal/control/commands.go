@@ -45,7 +45,12 @@ func (s *Service) Reject(ctx context.Context, id, by string) (task.Task, error) 
 	if err != nil {
 		return task.Task{}, err
 	}
-	return PublicTask(s.engine.Reject(ctx, id, by))
+	return s.RejectAsShown(ctx, id, "", by)
+}
+
+// RejectAsShown is [Service.Reject] for a person who has read the given version of the task's text.
+func (s *Service) RejectAsShown(ctx context.Context, id, version, by string) (task.Task, error) {
+	return PublicTask(s.engine.Reject(ctx, id, version, by))
 }
 
 func (s *Service) orOnlyPending(ctx context.Context, id string) (string, error) {
@@ -69,27 +74,28 @@ func (s *Service) Cancel(ctx context.Context, id, by string) (task.Task, error) 
 	return PublicTask(s.engine.Cancel(ctx, id, by))
 }
 
+// GoAhead is a person's word for a task to go on.
+type GoAhead = engine.GoAhead
+
 // Retry starts a task that was given up again.
-func (s *Service) Retry(ctx context.Context, id, by string) (task.Task, error) {
-	return PublicTask(s.engine.Retry(ctx, id, by))
+func (s *Service) Retry(ctx context.Context, id string, word GoAhead) (task.Task, error) {
+	return PublicTask(s.engine.Retry(ctx, id, word))
 }
 
 // CheckAnswer returns an [*InvalidError] for an answer that is too long.
 func CheckAnswer(answer string) error {
 	if len(answer) > task.MaxTextBytes {
-		return &InvalidError{
-			Text: fmt.Sprintf("the answer is over the limit of %d MiB; shorten it", task.MaxTextBytes>>20),
-		}
+		return Invalid("the answer is over the limit of %d MiB; shorten it", task.MaxTextBytes>>20)
 	}
 	return nil
 }
 
 // Resume lets a task that needs input go on.
-func (s *Service) Resume(ctx context.Context, id, answer, by string) (task.Task, error) {
-	if err := CheckAnswer(answer); err != nil {
+func (s *Service) Resume(ctx context.Context, id string, word GoAhead) (task.Task, error) {
+	if err := CheckAnswer(word.Text); err != nil {
 		return task.Task{}, err
 	}
-	return PublicTask(s.engine.Resume(ctx, id, answer, by))
+	return PublicTask(s.engine.Resume(ctx, id, word))
 }
 
 // Steer passes a person's words to the Worker's next iteration, and to the Reviewer.

@@ -54,7 +54,7 @@ func (s *Service) ReadingFrom(db *store.Store) *Service {
 // Reload replaces the service's config.
 func (s *Service) Reload(cfg *config.Config) { s.current.Store(cfg) }
 
-// Store, Engine and Home are for the packages below this one, which each add the requests of one topic.
+// Store, Engine, Hosts and Home are for the packages below this one, which each add the requests of one topic.
 // A face has no need of them.
 
 // Store returns the database.
@@ -62,6 +62,9 @@ func (s *Service) Store() *store.Store { return s.store }
 
 // Engine returns the engine.
 func (s *Service) Engine() *engine.Engine { return s.engine }
+
+// Hosts returns the code hosts.
+func (s *Service) Hosts() codehost.Hosts { return s.hosts }
 
 // Home returns the data directory.
 func (s *Service) Home() string { return s.home }

@@ -80,7 +80,7 @@ func TestEachRequestIsDoneOrSaysWhyNot(t *testing.T) {
 		{"showing by number", errorOf(s.Show(ctx, "#2")), "done", ""},
 		{"ordering by number", errorOf(s.Cancel(ctx, "2", person)), "refused", "there is no task 2"},
 		{"steering with no words", errorOf(s.Steer(ctx, "T2", " ", person)), "invalid", "say what to do"},
-		{"a huge answer", errorOf(s.Resume(ctx, "T2", huge, person)), "invalid", "shorten it"},
+		{"a huge answer", errorOf(s.Resume(ctx, "T2", control.GoAhead{By: person, Text: huge})), "invalid", "shorten it"},
 		{"pausing a stranger", errorOf(s.PauseAuto(ctx, "other")), "invalid", "app"},
 		{"a bad heartbeat", errorOf(s.StartAuto(ctx, "often", false)), "invalid", "often"},
 		{"a schedule", errorOf(schedules.For(s).AddSchedule(ctx, nightly)), "done", ""},

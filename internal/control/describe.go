@@ -24,12 +24,17 @@ func Clock(t time.Time) string {
 	return t.Format("2006-01-02 15:04 MST")
 }
 
-// DescribeReason returns the text of a reason, with the time at which it lifts.
+// DescribeReason words a reason for a terminal: its text, the time at which it lifts, and the commands for its actions.
 func DescribeReason(reason task.Reason) string {
+	return task.WithAdvice(DescribeHold(reason), reason.Actions)
+}
+
+// DescribeHold is [DescribeReason] without the actions.
+func DescribeHold(reason task.Reason) string {
 	if reason.Until.IsZero() {
 		return reason.Text
 	}
-	return fmt.Sprintf("Until %s: %s", Clock(reason.Until), reason.Text)
+	return fmt.Sprintf("Until %s at the earliest: %s", Clock(reason.Until), reason.Text)
 }
 
 // Headline names a task on one short line.
@@ -57,6 +62,9 @@ func (a Auto) String() string {
 
 func (t Turbo) String() string {
 	used := fmt.Sprintf("%d of %d extra starts used in the last 24 hours", t.Starts, t.DailyCap)
+	if t.IsUsedUp() {
+		used += ", so it lifts no window now"
+	}
 	if !t.Active {
 		return "Turbo: off; " + used
 	}
@@ -121,6 +129,9 @@ func onOff(on bool) string {
 	}
 	return "off"
 }
+
+// Age words the time since t, to the second.
+func Age(t time.Time) string { return span(int(time.Since(t).Seconds())) }
 
 // span formats a duration without its trailing zeros: "5h", not "5h0m0s".
 func span(seconds int) string {

@@ -8,11 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/ratelimit"
 	"github.com/openswarm/openswarm/pkg/task"
+	"github.com/openswarm/openswarm/pkg/timezone"
 )
 
 // Limits is all that can hold work back.
@@ -35,7 +36,9 @@ type Limit struct {
 	Limit float64 `json:"limit"`
 	// Used is how much of the limit is used.
 	// For a limit on each task, it is the use of the running task that is nearest to the limit.
-	Used     float64   `json:"used"`
+	Used float64 `json:"used"`
+	// Partial says that Used lacks what some calls have used, since their agents report none of it.
+	Partial  bool      `json:"partial,omitempty"`
 	Reserved float64   `json:"reserved,omitempty"`
 	FreesAt  time.Time `json:"freesAt,omitzero"`
 }
@@ -46,6 +49,8 @@ type limitsReading struct {
 	now     time.Time
 	history ratelimit.History
 	spends  []ratelimit.Spend
+	// unpriced has the paths of the projects with calls in the last 24 hours whose cost is not known.
+	unpriced []string
 	// running has the use of each running task's current budget, by project.
 	running map[string][]agent.Usage
 }
@@ -82,11 +87,12 @@ func (s *Service) Limits(ctx context.Context) (Limits, error) {
 
 func (s *Service) readLimits(ctx context.Context) (limitsReading, error) {
 	r := limitsReading{now: time.Now(), running: map[string][]agent.Usage{}}
-	var settingsErr, startsErr, spendsErr error
+	var settingsErr, startsErr, spendsErr, unpricedErr error
 	r.Settings, settingsErr = s.settings(ctx)
 	r.history.Starts, startsErr = s.store.StartsSince(ctx,
 		r.now.Add(-ratelimit.Limits{Window: r.Configured.Window}.Horizon()))
 	r.spends, spendsErr = s.store.SpendsOfDay(ctx, r.now)
+	r.unpriced, unpricedErr = s.store.ProjectsWithUnpricedCalls(ctx, r.now.Add(-ratelimit.Day))
 	running, err := s.store.TasksIn(ctx, task.Running)
 	for i := range running {
 		used, useErr := s.store.BudgetUse(ctx, &running[i])
@@ -96,7 +102,7 @@ func (s *Service) readLimits(ctx context.Context) (limitsReading, error) {
 				used)
 		}
 	}
-	return r, errors.Join(settingsErr, startsErr, spendsErr, err)
+	return r, errors.Join(settingsErr, startsErr, spendsErr, unpricedErr, err)
 }
 
 // of returns a project's own limits, or the overall limits for a project without a path.
@@ -105,8 +111,11 @@ func (r limitsReading) of(project store.ConfiguredProject) []Limit {
 		Window: r.Configured.Window, MaxTasks: project.MaxTasks, MaxTasksPerProject: project.MaxTasks,
 	}.Use(project.Path, r.history, r.now)
 	daily := ratelimit.UseOfBudget(project.Budget.DailyUSD, project.Path, r.spends, r.now)
+	dayIsPartial := slices.ContainsFunc(r.unpriced, func(path string) bool { return project.Path == "" || path == project.Path })
 	var usd, tokens float64
+	var taskIsPartial bool
 	for _, used := range r.running[project.Path] {
+		taskIsPartial = taskIsPartial || !used.CostKnown
 		usd, tokens = max(usd, used.CostUSD), max(tokens, float64(used.Tokens()))
 	}
 	windowKey := "rateLimit.maxTasks"
@@ -119,12 +128,15 @@ func (r limitsReading) of(project store.ConfiguredProject) []Limit {
 	return slices.DeleteFunc([]Limit{
 		{
 			Name: "budget.dailyUsd", Project: project.Name, Unit: "usd", Limit: daily.LimitUSD, Used: daily.SpentUSD,
-			Reserved: daily.ReservedUSD, FreesAt: daily.FreesAt,
+			Reserved: daily.ReservedUSD, FreesAt: daily.FreesAt, Partial: dayIsPartial,
 		},
-		{Name: "budget.perTaskUsd", Project: project.Name, Unit: "usd", Limit: project.Budget.PerTaskUSD, Used: usd},
+		{
+			Name: "budget.perTaskUsd", Project: project.Name, Unit: "usd", Limit: project.Budget.PerTaskUSD, Used: usd,
+			Partial: taskIsPartial,
+		},
 		{
 			Name: "budget.perTaskTokens", Project: project.Name, Unit: "tokens",
-			Limit: float64(project.Budget.PerTaskTokens), Used: tokens,
+			Limit: float64(project.Budget.PerTaskTokens), Used: tokens, Partial: taskIsPartial && tokens == 0,
 		},
 		{
 			Name: "maxConcurrentTasks", Project: project.Name, Unit: "tasks", Limit: float64(project.MaxConcurrent),
@@ -145,22 +157,18 @@ func (r limitsReading) holds(conditions []store.Condition) []store.Condition {
 		holds = append(holds, store.Condition{Subject: subject, Reason: reason})
 	}
 	if r.Paused {
-		hold("every project", task.Reason{Code: task.ReasonPaused, Text: "Paused until `auto resume`."})
+		hold("every project", engine.OverallPause())
 	}
 	for _, project := range r.Configured.Projects {
-		if r.Projects[project.Path].Paused {
-			hold(project.Name, task.Reason{
-				Code: task.ReasonProjectPaused, Text: "Paused until `auto resume " + project.Name + "`.",
-			})
+		if pause := engine.ProjectPause(project.Name, r.Projects[project.Path]); pause.Code != "" {
+			hold(project.Name, pause)
 		}
 	}
 	if hours := r.Configured.Hours; hours != nil {
-		zone, _ := config.Zone(hours.Timezone) // it was checked before it was stored
-		opensAt := (ratelimit.Hours{Start: hours.Start, End: hours.End, Days: hours.Days, Zone: zone}).OpensAt(r.now)
-		if !opensAt.IsZero() {
-			hold("timeWindow", task.Reason{
-				Code: task.ReasonTimeWindow, Text: "It is outside the hours in which work may start.", Until: opensAt,
-			})
+		zone, _ := timezone.Load(hours.Timezone) // it was checked before it was stored
+		outside := ratelimit.Hours{Start: hours.Start, End: hours.End, Days: hours.Days, Zone: zone}.Hold(r.now)
+		if outside.Code != "" {
+			hold("timeWindow", outside)
 		}
 	}
 	return holds
@@ -183,11 +191,11 @@ func (l Limit) String() string {
 		line += " of " + l.Project
 	}
 	dollars := func(usd float64) string { return agent.Usage{CostUSD: usd, CostKnown: true}.Cost() }
+	used, limit := fmt.Sprintf("%.0f", l.Used), fmt.Sprintf("%.0f %s", l.Limit, l.Unit)
 	if l.Unit == "usd" {
-		line += ": " + dollars(l.Used) + " of " + dollars(l.Limit)
-	} else {
-		line += fmt.Sprintf(": %.0f of %.0f %s", l.Used, l.Limit, l.Unit)
+		used, limit = dollars(l.Used), dollars(l.Limit)
 	}
+	line += ": " + l.Qualify(used) + " of " + limit
 	if l.Reserved > 0 {
 		line += ", and " + dollars(l.Reserved) + " reserved"
 	}
@@ -195,4 +203,15 @@ func (l Limit) String() string {
 		line += "; next frees at " + Clock(l.FreesAt)
 	}
 	return line
+}
+
+// Qualify takes Used as a face has worded it, and says so if that is not all.
+func (l Limit) Qualify(used string) string {
+	switch {
+	case !l.Partial:
+		return used
+	case l.Used == 0:
+		return "unknown"
+	}
+	return "at least " + used
 }

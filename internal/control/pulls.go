@@ -12,6 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/kind/repair"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/prstate"
+	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -29,24 +30,86 @@ type Pull struct {
 	// CI is empty until it has been read.
 	CI           string   `json:"ci"`
 	FailedChecks []string `json:"failedChecks"`
-	Conflict     bool     `json:"conflict"`
+	// FailedAt has the page of each failed check.
+	FailedAt []task.Link `json:"failedAt,omitempty"`
+	Conflict bool        `json:"conflict"`
+	// ReadAt is when the host was last read. Unread says why it has not been read since, so that all else may be untrue.
+	ReadAt time.Time `json:"readAt,omitzero"`
+	Unread string    `json:"unread,omitempty"`
 	task.Reason
 	// Repairs counts the repairs in a row.
 	Repairs int `json:"repairs"`
 	// OpenedBy and RepairedBy are the ids of the tasks that opened the pull request and that repair it.
 	OpenedBy   string `json:"openedBy,omitempty"`
 	RepairedBy string `json:"repairedBy,omitempty"`
+	// LastRepair is empty until the task RepairedBy has had a repair to do.
+	LastRepair RepairOutcome `json:"lastRepair,omitempty"`
+}
+
+// RepairOutcome says how the latest repair of a pull request stands.
+type RepairOutcome string
+
+// The outcomes of a repair.
+const (
+	RepairDue        RepairOutcome = "due"
+	RepairRunning    RepairOutcome = "running"
+	RepairNeedsInput RepairOutcome = "needs_input"
+	RepairFailed     RepairOutcome = "failed"
+	RepairCancelled  RepairOutcome = "cancelled"
+	RepairDone       RepairOutcome = "done"
+)
+
+// Lead is the start of a sentence that ends with the id of the repairing task.
+func (o RepairOutcome) Lead() string {
+	return cmp.Or(map[RepairOutcome]string{
+		RepairDue: "To be repaired by", RepairRunning: "Being repaired by", RepairNeedsInput: "Its repair needs input in",
+		RepairFailed: "Its repair failed in", RepairCancelled: "Its repair was cancelled in", RepairDone: "Repaired by",
+	}[o], "Watched by")
+}
+
+func repairOutcome(p prstate.Pull, repairer store.Task) RepairOutcome {
+	switch {
+	case repairer.Status == task.Running:
+		return RepairRunning
+	case repairer.Status == task.NeedsInput:
+		return RepairNeedsInput
+	case repairer.Code == task.ReasonCancelled:
+		return RepairCancelled
+	case repairer.Progress.RepairDue:
+		return RepairDue
+	case repairer.Status == task.Failed, p.Streak.Failure != "":
+		return RepairFailed
+	case repairer.Progress.RepairedTree != "":
+		return RepairDone
+	}
+	return ""
 }
 
 func (p Pull) headline() string {
 	line := fmt.Sprintf("%s#%d  %s", p.Repository, p.Number, p.State)
 	if p.State == string(prstate.Open) {
-		line += ", CI " + describeCI(p.CI, p.FailedChecks)
+		line += ", CI " + describeCI(p.CI, p.FailedChecks) + p.caveat()
 	}
 	if p.Conflict {
 		line += ", in conflict"
 	}
 	return line + "  " + markdown.Line(p.Title, MaxListedTitle)
+}
+
+// caveat says how old the reading is, if the host cannot be read.
+func (p Pull) caveat() string {
+	if p.Unread == "" || p.ReadAt.IsZero() {
+		return ""
+	}
+	return " as of " + Age(p.ReadAt) + " ago"
+}
+
+// problem says why the host cannot be read, or is empty.
+func (p Pull) problem() string {
+	if p.Unread == "" {
+		return ""
+	}
+	return "It cannot be read now: " + p.Unread
 }
 
 func describeCI(state string, failed []string) string {
@@ -57,15 +120,18 @@ func describeCI(state string, failed []string) string {
 }
 
 func (p Pull) String() string {
-	lines := []string{p.headline(), p.URL, p.Text}
-	if !p.Until.IsZero() {
-		lines = append(lines, "Until: "+p.Until.Local().Format(time.DateTime))
+	lines := []string{p.headline(), p.URL, p.problem(), DescribeReason(p.Reason)}
+	for _, check := range p.FailedAt {
+		lines = append(lines, "Failed: "+markdown.Line(check.Title, MaxListedTitle)+" "+check.URL)
+	}
+	if !p.ReadAt.IsZero() {
+		lines = append(lines, "Last read: "+Clock(p.ReadAt))
 	}
 	if p.OpenedBy != "" {
 		lines = append(lines, "Opened by the task "+p.OpenedBy+".")
 	}
 	if p.RepairedBy != "" {
-		lines = append(lines, fmt.Sprintf("Repaired by the task %s; `show %[1]s` has its history.", p.RepairedBy))
+		lines = append(lines, fmt.Sprintf("%s the task %s; `show %[2]s` has its history.", p.LastRepair.Lead(), p.RepairedBy))
 	}
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
@@ -76,7 +142,7 @@ type Pulls []Pull
 func (all Pulls) String() string {
 	lines := make([]string, len(all))
 	for i, p := range all {
-		lines[i] = p.headline() + "\n  " + markdown.Line(p.Text, MaxTitleLength)
+		lines[i] = p.headline() + "\n  " + markdown.Line(cmp.Or(p.problem(), p.Text), MaxTitleLength)
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "No pull request is being watched.")
 }
@@ -95,7 +161,12 @@ func (s *Service) Pulls(ctx context.Context) (Pulls, error) {
 
 // viewPull returns a pull request as people see it. A repair that is due or under way supplies the Reason.
 func (s *Service) viewPull(ctx context.Context, p prstate.Pull) (Pull, error) {
+	repository, err := s.store.Repository(ctx, p.Repository)
+	if err != nil {
+		return Pull{}, err
+	}
 	view := Pull{
+		ReadAt: p.LastRead(repository), Unread: p.Unread, FailedAt: p.CI.FailedAt,
 		Repository: p.Repository, Number: p.Number, Title: p.Title, URL: p.URL, State: string(p.State),
 		Branch: p.Branch,
 		CI:     p.CI.State, FailedChecks: append([]string{}, p.CI.Failed...), Conflict: p.Conflict,
@@ -104,17 +175,23 @@ func (s *Service) viewPull(ctx context.Context, p prstate.Pull) (Pull, error) {
 	if p.OrderedBy != "" || (p.State == prstate.Open && p.Standing.Code == "") {
 		view.Reason = task.Reason{Code: task.ReasonCIPending, Text: "The daemon is yet to read it."}
 	}
+	if host := s.hosts.Of(p.Repository); p.State == prstate.Open && !s.Config().Service(host.Name).On() {
+		view.Unread = "the config has no " + host.TokenKey + "."
+	}
 	if p.RepairedBy == "" {
 		return view, nil
 	}
 	stored, err := s.store.Task(ctx, p.RepairedBy)
-	switch t := s.View(stored); {
-	case t.Status == task.Running:
-		view.Reason = task.Reason{
-			Code: task.ReasonUnderWay, Text: "It is being repaired, in the " + t.Stage + " stage.",
-		}
+	stored.Task = s.View(stored)
+	view.LastRepair = repairOutcome(p, stored)
+	switch {
+	case view.LastRepair == RepairRunning:
+		view.Reason = task.Reasonf(task.ReasonUnderWay, "It is being repaired, in the %s stage.", stored.Stage)
+	case view.LastRepair == RepairCancelled && p.State == prstate.Open && p.OrderedBy == "":
+		cancelled := task.Reasonf(task.ReasonRepairOff, "Its repair was cancelled.")
+		view.Reason = cancelled.Offering(task.FixPull.To("have it repaired", p.ID.String()))
 	case stored.Progress.RepairDue:
-		view.Reason = t.Reason
+		view.Reason = stored.Reason
 	}
 	return view, err
 }
@@ -147,8 +224,7 @@ func (s *Service) FixPull(ctx context.Context, name PullName, by string) (Pull, 
 	if repository, err := s.store.Repository(ctx, id.Repository); err != nil || repository.Path+known.Path == "" {
 		return Pull{}, cmp.Or[error](err, &InvalidError{
 			Text: id.Repository +
-				" is not the origin of an allowed project, as far as the daemon has seen; allow its checkout, " +
-				"and restart the daemon",
+				" is not the origin of an allowed project, as far as the daemon has seen; add its checkout to the config",
 		})
 	}
 	if err := repair.EditPull(ctx, s.engine, id, func(p *prstate.Pull) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/store"
 )
@@ -34,7 +36,7 @@ func (s *Service) Repos(ctx context.Context) (Repos, error) {
 
 func (r Repos) String() string {
 	if len(r) == 0 {
-		return "No project is allowed. List repositories in autonomous.allowedProjects."
+		return "No project is allowed. `openswarm project add` allows one."
 	}
 	lines := make([]string, len(r))
 	for i, repo := range r {
@@ -54,7 +56,7 @@ func (s *Service) ProjectPath(name string) (string, error) {
 
 func findProject(projects []store.ConfiguredProject, name string) (string, error) {
 	matches := slices.DeleteFunc(slices.Clone(projects), func(p store.ConfiguredProject) bool {
-		return name != "" && !strings.EqualFold(p.Name, name)
+		return name != "" && !strings.EqualFold(norm.NFC.String(p.Name), norm.NFC.String(name))
 	})
 	if len(matches) == 1 {
 		return matches[0].Path, nil

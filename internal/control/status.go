@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/engine"
@@ -30,7 +31,7 @@ type Status struct {
 	Running    []task.Task `json:"running"`
 	NeedsInput []task.Task `json:"needsInput"`
 
-	// Problems are the current problems of services and runtimes.
+	// Problems are the current problems of services, runtimes and the config.
 	Problems []store.Condition `json:"problems"`
 	// UndeliveredEffects counts the writes that wait for a service.
 	UndeliveredEffects int `json:"undeliveredEffects"`
@@ -91,14 +92,34 @@ func (s *Service) Status(ctx context.Context) (Status, error) {
 	history := ratelimit.History{Starts: starts}
 	status.Window.Starts, status.Turbo.Starts = limits.Use("", history, now).Starts, limits.TurboUse(history,
 		now).Starts
-	problems, problemsErr := s.store.Conditions(ctx)
-	status.Problems = append([]store.Condition{}, problems...)
+	var problemsErr error
+	status.Problems, problemsErr = s.problems(ctx, now)
 	status.UndeliveredEffects, err = s.store.CountUnsettledEffects(ctx)
 	if err := errors.Join(startsErr, problemsErr, err); err != nil {
 		return status, err
 	}
 	err = s.addTasks(ctx, &status)
 	return status, err
+}
+
+// problems leaves out a rate limit that has ended, which stays on record until the next use of its service.
+func (s *Service) problems(ctx context.Context, now time.Time) ([]store.Condition, error) {
+	problems := []store.Condition{}
+	for _, reason := range s.ConfigProblems() {
+		problems = append(problems, store.Condition{Subject: SubjectConfig, Reason: reason})
+	}
+	conditions, err := s.store.Conditions(ctx)
+	for _, condition := range conditions {
+		hasPassed := !condition.Until.IsZero() && !condition.Until.After(now)
+		if hasPassed && condition.Code == task.ReasonRateLimited {
+			continue
+		}
+		if hasPassed {
+			condition.Until = time.Time{}
+		}
+		problems = append(problems, condition)
+	}
+	return problems, err
 }
 
 func (s *Service) addTasks(ctx context.Context, status *Status) error {
@@ -128,4 +149,9 @@ func Statuses() []task.Status {
 		task.NeedsInput, task.AwaitingApproval, task.Running, task.Queued, task.Waiting,
 		task.Succeeded, task.Failed, task.Rejected, task.Cancelled,
 	}
+}
+
+// ParseStatus returns the status that a person has typed, in any letter case and with spaces or dashes. It may be unknown.
+func ParseStatus(typed string) task.Status {
+	return task.Status(strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(typed))))
 }

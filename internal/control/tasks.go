@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -101,6 +102,8 @@ type Detail struct {
 
 	// KeptWork is the shell command that fetches the work that was saved from its worktree on this machine, if any.
 	KeptWork string `json:"keptWork,omitempty"`
+	// TakenOverAs is the branch that a person has been given, until the task has succeeded.
+	TakenOverAs string `json:"takenOverAs,omitempty"`
 	// RefusedHosts are the hosts that the sandbox has kept from the task's processes, as entries for sandbox.allow.
 	RefusedHosts []string `json:"refusedHosts,omitempty"`
 	// WasPublishing says that the task has begun to write to its code host, and has not succeeded.
@@ -135,6 +138,9 @@ func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
 		RefusedHosts: t.Progress.RefusedHosts, Base: t.Options.Base, After: t.Options.After, Follows: t.Options.Follows,
 		Background: text.Background, Outsiders: text.Outsiders, Held: conversation.Words(t.Conversation.Held),
 	}
+	if t.Status != task.Succeeded {
+		detail.TakenOverAs = t.Progress.Takeover.Branch
+	}
 	files, filesErr := s.store.SnapshotLocation(ctx, t.ID)
 	worktree := s.WorktreeOf(t)
 	if detail.BaseCommit != "" && worktree.HasFiles() && cmp.Or(files.Site, s.store.Site()) == s.store.Site() {
@@ -143,23 +149,19 @@ func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
 	return detail, errors.Join(textErr, callsErr, eventsErr, subtasksErr, runErr, filesErr)
 }
 
-// Diff returns a task's change as of its last stage. It is empty if there is none.
+// Diff returns a task's change as of its last stage, without the middle if it is over maxDiffBytes.
+// It is empty if there is none.
 func (s *Service) Diff(ctx context.Context, id string) (string, error) {
 	if o, err := s.Operation(ctx, id); err == nil {
 		return "", Refuse("%s is an operation, which has a report in place of a change; "+
 			"`openswarm squad report %[1]s` prints it", o.ID)
 	}
-	return s.DiffWithin(ctx, id, maxDiffBytes)
-}
-
-// DiffWithin is [Service.Diff], but cuts out the middle of a diff that is over limit.
-func (s *Service) DiffWithin(ctx context.Context, id string, limit int) (string, error) {
 	t, err := s.Find(ctx, id)
 	if err != nil || t.Progress.BaseTree == "" || t.Progress.Tree == "" {
 		return "", err
 	}
 	files, err := s.store.SnapshotLocation(ctx, t.ID)
-	patch := proc.NewCapture(limit)
+	patch := proc.NewCapture(maxDiffBytes)
 	switch {
 	case err != nil:
 	case files.Site != "" && (files.Site != s.store.Site() || !s.WorktreeOf(t).IsComplete()):
@@ -194,8 +196,35 @@ type Explanation struct {
 	// Status is empty for an issue that has never become a task.
 	Status task.Status `json:"status,omitempty"`
 	task.Reason
+	// Stage is the stage of a running task. It began at StageStartedAt, and the run at RunStartedAt.
+	Stage          string    `json:"stage,omitempty"`
+	StageStartedAt time.Time `json:"stageStartedAt,omitzero"`
+	RunStartedAt   time.Time `json:"runStartedAt,omitzero"`
 	// Decision is absent if no heartbeat has seen it.
 	Decision *Decision `json:"decision,omitempty"`
+}
+
+// Progress says where a running task is, and since when. It is empty for any other.
+func (e Explanation) Progress() string {
+	if e.Stage == "" {
+		return ""
+	}
+	return fmt.Sprintf("It has been in the %s stage for %s. Its run began %s ago, at %s.",
+		e.Stage, Age(e.StageStartedAt), Age(e.RunStartedAt), Clock(e.RunStartedAt))
+}
+
+func (s *Service) explainTask(ctx context.Context, t store.Task) (Explanation, error) {
+	view := s.View(t)
+	why := Explanation{ID: t.ID, Title: t.Title, URL: t.URL, Status: view.Status, Reason: view.Reason}
+	if view.Status != task.Running {
+		return why, nil
+	}
+	began, err := s.store.LastEventAmong(ctx, t.ID, task.EventStageStarted)
+	why.Stage, why.RunStartedAt, why.StageStartedAt = t.Stage, t.Progress.RunStartedAt, began.Time
+	if began.Time.Before(why.RunStartedAt) { // its first stage is only about to begin
+		why.StageStartedAt = why.RunStartedAt
+	}
+	return why, err
 }
 
 // Decision is the DecisionEngine's last word on an issue.
@@ -213,11 +242,10 @@ func (s *Service) Why(ctx context.Context, id string) (Explanation, error) {
 	var why Explanation
 	t, err := s.store.Task(ctx, id)
 	if err == nil {
-		view := s.View(t)
-		why, id = Explanation{
-			ID: t.ID, Title: t.Title, URL: t.URL, Status: view.Status, Reason: view.Reason,
-		}, t.Identifier
-	} else if !errors.Is(err, store.ErrNotFound) {
+		id = t.Identifier
+		why, err = s.explainTask(ctx, t)
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return why, err
 	}
 

@@ -14,6 +14,7 @@ import (
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/engine/scheduler"
+	"github.com/openswarm/openswarm/internal/execenv"
 	"github.com/openswarm/openswarm/internal/node"
 	"github.com/openswarm/openswarm/internal/notify"
 	"github.com/openswarm/openswarm/internal/outbox"
@@ -40,7 +41,7 @@ func (a *App) RunForeground(ctx context.Context, request RunRequest, watcher Wat
 	if request.Workflow == "" { // asking for a pull request is also asking to use a token that is at hand
 		token = tokenAtHand
 	}
-	err = a.inForeground(ctx, watcher, token, func(f *foreground) error {
+	err = a.inForeground(ctx, watcher, token, task.FromRun, func(f *foreground) error {
 		options, err := a.runOptions(ctx, request, f.node.Machine.Workspaces, f.hosts)
 		if err != nil {
 			return err
@@ -55,17 +56,28 @@ func (a *App) RunForeground(ctx context.Context, request RunRequest, watcher Wat
 	return id, err
 }
 
-// ResumeForeground is [App.RunForeground] for a workflow's run that has stopped.
-func (a *App) ResumeForeground(ctx context.Context, id, answer, by string, watcher Watcher) error {
-	if err := cmp.Or(control.CheckAnswer(answer), confinement.Check(a.config)); err != nil {
+// GoOnInForeground is [App.RunForeground] for a task that has stopped. order must let it go on, for the process that it
+// is given.
+func (a *App) GoOnInForeground(
+	ctx context.Context, id string, watcher Watcher, order func(*engine.Foreground) error,
+) error {
+	if err := confinement.Check(a.config); err != nil {
 		return err
 	}
-	return a.inForeground(ctx, watcher, configuredToken, func(f *foreground) error {
-		t, lastEvent, err := a.Engine.GoOnInForeground(ctx, id, answer, by, f.node.Member.ID)
-		if err != nil {
+	t, err := a.Control.Find(ctx, id)
+	if err != nil {
+		return err
+	}
+	token := configuredToken
+	if t.Source == task.FromRun && t.Workflow == "" {
+		token = tokenAtHand
+	}
+	return a.inForeground(ctx, watcher, token, t.Source, func(f *foreground) error {
+		claim := &engine.Foreground{Node: f.node.Member.ID}
+		if err := order(claim); err != nil {
 			return err
 		}
-		return f.follow(ctx, t, lastEvent)
+		return f.follow(ctx, t, claim.LastEvent)
 	})
 }
 
@@ -74,7 +86,7 @@ func (a *App) FollowUpForeground(ctx context.Context, order engine.FollowUp, wat
 	if err := cmp.Or(control.CheckText(order.Text), confinement.Check(a.config)); err != nil {
 		return "", err
 	}
-	err = a.inForeground(ctx, watcher, tokenAtHand, func(f *foreground) error {
+	err = a.inForeground(ctx, watcher, tokenAtHand, task.FromRun, func(f *foreground) error {
 		order.ForegroundNode = f.node.Member.ID
 		t, err := a.Engine.AddFollowUp(ctx, order)
 		if err != nil {
@@ -94,15 +106,23 @@ type foreground struct {
 	watcher Watcher
 }
 
-// inForeground makes this process a node for the length of work.
+// inForeground makes this process a node for the length of work, which is on a task from source.
 func (a *App) inForeground(
-	ctx context.Context, watcher Watcher, token tokenSource, work func(*foreground) error,
+	ctx context.Context, watcher Watcher, token tokenSource, source task.Source, work func(*foreground) error,
 ) error {
 	opts, err := a.nodeOptions(scheduler.Foreground, newLogger(io.Discard, watcher.Log, logStyle{}, a.secrets), token)
 	if err != nil {
 		return err
 	}
-	joined, err := node.Join(context.WithoutCancel(ctx), a.Engine, opts)
+	var joined *node.Node
+	if source.IsTracker() { // the issue may have been closed or reworded since the task stopped
+		trackers, err := a.openTrackers(opts.Logger, opts.Hosts, func() *execenv.Machine { return joined.Machine })
+		if err != nil {
+			return err
+		}
+		opts.Reread, opts.Download = trackers.Reread, trackers.Download
+	}
+	joined, err = node.Join(context.WithoutCancel(ctx), a.Engine, opts)
 	if err != nil {
 		return err
 	}
@@ -182,7 +202,7 @@ func (f *foreground) tidy(ctx context.Context) error {
 	events, err := f.store.EventsAfter(lasting, before)
 	for _, event := range events {
 		if event.Kind == task.EventAlert {
-			f.watcher.Warn(event.Text)
+			f.watcher.Warn(event.Advised())
 		}
 	}
 	return err

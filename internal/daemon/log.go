@@ -65,7 +65,7 @@ func logEvent(logger *zap.Logger, event task.Event) {
 	var fields []zap.Field
 	for _, field := range []zap.Field{
 		zap.String("task", event.TaskID), zap.String("stage", event.Stage),
-		zap.String("text", markdown.Line(event.Text, maxLoggedText)),
+		zap.String("text", markdown.Line(event.Advised(), maxLoggedText)),
 	} {
 		if field.String != "" {
 			fields = append(fields, field)

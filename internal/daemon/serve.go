@@ -14,6 +14,7 @@ import (
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/confinement"
 	"github.com/openswarm/openswarm/internal/engine/scheduler"
+	"github.com/openswarm/openswarm/internal/liveconfig"
 	"github.com/openswarm/openswarm/internal/node"
 	"github.com/openswarm/openswarm/internal/presence"
 	"github.com/openswarm/openswarm/internal/store"
@@ -29,13 +30,14 @@ type Options struct {
 	Out, Err io.Writer
 	// Journal says that Out and Err lead to systemd's journal.
 	Journal bool
-	// Reload has the config read again.
-	Reload <-chan os.Signal
+	// Watcher, if set, keeps the daemon on the config's files. Reload then has them read at once.
+	Watcher *liveconfig.Watcher
+	Reload  <-chan os.Signal
 	// Ready, if set, is called once the daemon has started.
 	Ready func(*App)
 }
 
-// Serve runs the daemon until ctx ends.
+// Serve runs the daemon until ctx ends, or returns [liveconfig.ErrRestart].
 func Serve(ctx context.Context, opts Options) (err error) {
 	if err := confinement.Check(opts.Config); err != nil {
 		return err
@@ -56,12 +58,17 @@ func Serve(ctx context.Context, opts Options) (err error) {
 
 	style := logStyle{json: opts.Config.Log.Format == config.LogJSON, journal: opts.Journal}
 	logger := newLogger(opts.Out, opts.Err, style, app.secrets)
-	d := &daemon{App: app, logger: logger, issuesHinted: make(chan struct{}, 1)}
+	d := &daemon{App: app, logger: logger, watcher: opts.Watcher, issuesHinted: make(chan struct{}, 1)}
 	if err := d.assemble(ctx); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.node.Leave()) }()
 	return d.run(ctx, opts.Reload, func() error {
+		if opts.Watcher != nil {
+			if err := opts.Watcher.Begin(); err != nil {
+				return err
+			}
+		}
 		err := lock.MarkReady()
 		if err == nil && opts.Ready != nil {
 			opts.Ready(app)
@@ -75,6 +82,8 @@ type daemon struct {
 	logger   *zap.Logger
 	node     *node.Node
 	services *services
+	// watcher is nil for a daemon whose config has no file to follow.
+	watcher *liveconfig.Watcher
 
 	leading atomic.Bool
 	beats   beats
@@ -88,6 +97,9 @@ func (d *daemon) assemble(ctx context.Context) error {
 		return err
 	}
 	nodeOptions.OnRelayed = d.takeHint
+	if d.watcher != nil {
+		nodeOptions.ConfigIsStale = d.watcher.IsStale
+	}
 	d.services, err = d.openServices(nodeOptions.Hosts)
 	if err != nil {
 		return err
@@ -127,13 +139,13 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 	}
 	d.logStart()
 
-	ctx, stop := context.WithCancel(ctx)
+	ctx, stop := context.WithCancelCause(ctx)
 	var parts sync.WaitGroup
 	var damage error
 	parts.Go(func() { // a large database is not read before the start
 		if err := d.store.Verify(ctx); err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrUnavailable) {
 			damage = err
-			stop()
+			stop(nil)
 		}
 	})
 	parts.Go(func() { d.reportToSystemd(ctx) })
@@ -148,12 +160,22 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 		}
 	})
 	parts.Go(func() { d.node.KeepTidy(ctx) })
-	parts.Go(func() { d.reloadOn(ctx, reload) })
+	if d.watcher != nil {
+		parts.Go(func() { stop(d.followConfig(ctx, reload)) })
+	}
 	err = d.node.Run(ctx)
-	stop()
+	stop(nil)
 	parts.Wait()
+	if isRestarting(ctx) {
+		d.logger.Info("OpenSwarm is restarting")
+		return errors.Join(liveconfig.ErrRestart, err)
+	}
 	d.logger.Info("OpenSwarm has stopped")
 	return errors.Join(damage, err)
+}
+
+func isRestarting(ctx context.Context) bool {
+	return errors.Is(context.Cause(ctx), liveconfig.ErrRestart)
 }
 
 // lead does all that only one daemon may, until ctx ends.

@@ -10,6 +10,7 @@ import (
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control/overview"
+	"github.com/openswarm/openswarm/internal/execenv"
 	"github.com/openswarm/openswarm/internal/integration"
 	"github.com/openswarm/openswarm/internal/notify"
 	"github.com/openswarm/openswarm/internal/outbox"
@@ -98,22 +99,33 @@ func (d *daemon) openServices(hosts codehost.Hosts) (*services, error) {
 		return nil, err
 	}
 	s.senders[store.RunHook] = notify.RunEvent
-	origins := func(ctx context.Context) map[string]string { return prwatch.Origins(ctx, d.node.Machine, hosts) }
-	for _, spec := range specsOn(d.config, config.KindTracker) {
-		adapter, err := spec.OpenTracker(d.liveDeps(spec, d.logger, configuredToken))
+	s.trackers, err = d.openTrackers(d.logger, hosts, func() *execenv.Machine { return d.node.Machine })
+	for _, syncer := range s.trackers {
+		s.senders[syncer.Destination()], s.loops = syncer.Deliver, append(s.loops, syncer.Watch)
+	}
+	return s, err
+}
+
+// openTrackers opens the trackers that are on. machine is first called once the node has joined.
+func (a *App) openTrackers(
+	logger *zap.Logger, hosts codehost.Hosts, machine func() *execenv.Machine,
+) (tracker.Syncers, error) {
+	var trackers tracker.Syncers
+	origins := func(ctx context.Context) map[string]string { return prwatch.Origins(ctx, machine(), hosts) }
+	for _, spec := range specsOn(a.config, config.KindTracker) {
+		adapter, err := spec.OpenTracker(a.liveDeps(spec, logger, configuredToken))
 		if err != nil {
 			return nil, err
 		}
-		syncer := tracker.NewSyncer(tracker.Options{Tracker: adapter, Engine: d.Engine, Origins: origins, Track: d.track})
-		s.trackers = append(s.trackers, syncer)
-		s.senders[syncer.Destination()], s.loops = syncer.Deliver, append(s.loops, syncer.Watch)
+		trackers = append(trackers,
+			tracker.NewSyncer(tracker.Options{Tracker: adapter, Engine: a.Engine, Origins: origins, Track: a.track}))
 	}
-	return s, nil
+	return trackers, nil
 }
 
 // track is [tracker.Options.Track].
-func (d *daemon) track(ctx context.Context, taskID string) (stages []string, position int, err error) {
-	progress, err := overview.For(d.Control).Progress(ctx, taskID)
+func (a *App) track(ctx context.Context, taskID string) (stages []string, position int, err error) {
+	progress, err := overview.For(a.Control).Progress(ctx, taskID)
 	return progress.Track, progress.Position, err
 }
 

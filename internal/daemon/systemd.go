@@ -15,7 +15,11 @@ const feedsPerTimeout = 4
 // when ctx ends that it is stopping. Outside a unit of systemd's it says nothing.
 func (d *daemon) reportToSystemd(ctx context.Context) {
 	d.notify(systemd.SdNotifyReady)
-	defer d.notify(systemd.SdNotifyStopping)
+	defer func() {
+		if !isRestarting(ctx) { // the same process goes on, and systemd would end one that says it is stopping
+			d.notify(systemd.SdNotifyStopping)
+		}
+	}()
 	timeout, err := systemd.SdWatchdogEnabled(false)
 	if err != nil {
 		d.logger.Error("cannot read the watchdog's settings", zap.Error(err))

@@ -17,6 +17,7 @@ import (
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/integration"
+	"github.com/openswarm/openswarm/internal/liveconfig"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/workspace"
@@ -95,6 +96,7 @@ func Examine(ctx context.Context, location config.Location, opts Options) (Repor
 
 	checks := []check{
 		{"config", func(_ context.Context, n *notes) { e.checkConfig(n, loadErr) }},
+		{"daemon", e.checkDaemon},
 		{"git", e.checkGit},
 		{"sandbox", e.checkSandbox},
 		{"disk", e.checkDisk},
@@ -152,6 +154,25 @@ func (e *exam) checkConfig(n *notes, loadErr error) {
 	env := e.location.EnvFile()
 	if info, err := os.Stat(env); err == nil && info.Mode().Perm()&0o077 != 0 {
 		n.Warn("others may read or write "+env, "run `chmod 600` on it")
+	}
+}
+
+// checkDaemon says whether the other findings hold for the daemon that is running.
+func (e *exam) checkDaemon(_ context.Context, n *notes) {
+	if _, running := liveconfig.Read(e.location.Home); !running {
+		n.Skip("it is not running")
+		return
+	}
+	differences := liveconfig.Differences(e.location.Home, e.location.File)
+	for _, difference := range differences {
+		fix := "what is checked here is not what it runs on"
+		for _, action := range difference.Actions {
+			fix = action.Advice("openswarm ")
+		}
+		n.Warn(difference.Text, fix)
+	}
+	if len(differences) == 0 {
+		n.Pass("it runs on this config")
 	}
 }
 

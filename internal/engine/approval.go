@@ -23,11 +23,11 @@ func (tx *Txn) NeedsApproval(t *store.Task) bool {
 }
 
 func approvalReason(t *store.Task) task.Reason {
+	reason := task.Reasonf(task.ReasonApproval, "It starts once a person has approved it.")
 	if t.Approval.Reworded {
-		return task.Reasonf(task.ReasonTextChanged,
-			"Its text has changed since it was shown. Read it again, then `approve %s` or `reject %[1]s`.", t.ID)
+		reason = task.Reasonf(task.ReasonTextChanged, "Its text has changed since it was shown, so read it again.")
 	}
-	return task.Reasonf(task.ReasonApproval, "It waits for `approve %s` or `reject %[1]s`.", t.ID)
+	return reason.Offering(task.Approve.To("let it start", t.ID), task.Reject.To("give it up", t.ID))
 }
 
 // RequestApproval asks people to approve t.
@@ -71,7 +71,7 @@ func (tx *Txn) checkRequestHasArrived(ctx context.Context, t *store.Task, readAt
 	if err != nil || !slices.Contains(unsettled, t.ID) {
 		return err
 	}
-	return Refuse("the text of %s has just changed. Read the new request, then `approve %[1]s`.", t.ID)
+	return Refuse("the text of %s has just changed; read the new request, then approve it", t.ID)
 }
 
 // approve covers what outsiders have written only if wasShown says that the person has had the whole text before them.
@@ -80,7 +80,7 @@ func (tx *Txn) approve(ctx context.Context, t *store.Task, by string, wasShown b
 		return tx.approveHeld(ctx, t, by)
 	}
 	if t.Status != task.AwaitingApproval && t.Code != task.ReasonAutoStopped {
-		return Refuse("nothing to approve: %s", DescribeStatus(t))
+		return RefuseAsItStands("nothing to approve", t)
 	}
 	if wasShown {
 		if err := tx.approveOutsiders(ctx, t); err != nil {
@@ -112,21 +112,24 @@ func (tx *Txn) approveOutsiders(ctx context.Context, t *store.Task) error {
 }
 
 // Reject gives up a task that awaits approval, or drops the comments that a task holds.
-func (e *Engine) Reject(ctx context.Context, id, by string) (store.Task, error) {
+// Unless version is empty, the task must still have that [VersionOf].
+func (e *Engine) Reject(ctx context.Context, id, version, by string) (store.Task, error) {
 	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error {
 		switch {
 		case t.Status.Ended():
-			return Refuse("nothing to reject: %s", DescribeStatus(t))
+			return RefuseAsItStands("nothing to reject", t)
+		case version != "" && version != VersionOf(t):
+			return Refuse("the text of %s has just changed; read it again, then decide", t.ID)
 		case holdsComments(t):
 			return tx.rejectHeld(ctx, t, by)
 		case t.Status != task.AwaitingApproval:
-			return Refuse("%s does not await approval: it is %s. Give it up with `cancel %[1]s`.", t.ID, t.Status)
+			return RefuseWith(GiveUpAction(t), "%s does not await approval: it %s.", t.ID, t.Status.Predicate())
 		}
 		status := task.Rejected
 		if t.Progress.Started {
 			status = task.Cancelled // its issue has to be handed back
 		}
-		return tx.GiveUp(ctx, t, status,
-			task.Reasonf(task.ReasonRejected, "Rejected by %s. `retry %s` brings it back.", by, t.ID))
+		reason := task.Reasonf(task.ReasonRejected, "Rejected by %s.", by)
+		return tx.GiveUp(ctx, t, status, reason.Offering(task.Retry.To("bring it back", t.ID)))
 	})
 }

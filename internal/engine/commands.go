@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/store"
@@ -58,30 +59,36 @@ func newTask(source task.Source, project config.Project, rank int, options store
 func (e *Engine) Cancel(ctx context.Context, id, by string) (store.Task, error) {
 	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error {
 		if t.Status.Ended() {
-			return Refuse("nothing to cancel: %s", DescribeStatus(t))
+			return RefuseAsItStands("nothing to cancel", t)
 		}
-		return tx.GiveUp(ctx, t, task.Cancelled,
-			task.Reasonf(task.ReasonCancelled, "Cancelled by %s. `retry %s` goes on from its work so far.", by, t.ID))
+		reason := task.Reasonf(task.ReasonCancelled, "Cancelled by %s.", by)
+		return tx.GiveUp(ctx, t, task.Cancelled, reason.Offering(RetryAction(t)))
 	})
 }
 
-// Retry starts a task that was given up again, from its kept worktree.
-func (e *Engine) Retry(ctx context.Context, id, by string) (store.Task, error) {
-	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error { return tx.retry(ctx, t, by) })
+// Retry starts a task that was given up again, from its kept worktree. Any text steers it.
+func (e *Engine) Retry(ctx context.Context, id string, word GoAhead) (store.Task, error) {
+	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error {
+		return tx.applyFor(ctx, word.Foreground, t, func(tx *Txn, t *store.Task) error { return tx.retry(ctx, t, word) })
+	})
 }
 
-func (tx *Txn) retry(ctx context.Context, t *store.Task, by string) error {
+func (tx *Txn) retry(ctx context.Context, t *store.Task, word GoAhead) error {
 	if !t.Status.GivenUp() {
-		return Refuse("only a task that was given up can be retried: %s", DescribeStatus(t))
+		return RefuseAsItStands("only a task that was given up can be retried", t)
 	}
 	if err := tx.checkParentWaits(ctx, t); err != nil {
 		return err
 	}
 	t.Approval.OrderedAt = tx.Now
-	if err := tx.Restart(ctx, t, "Retried by "+by+"."); err != nil {
+	if err := tx.Restart(ctx, t, "Retried by "+word.By+"."); err != nil {
 		return err
 	}
-	return tx.updateFamily(ctx, t)
+	steering := strings.TrimSpace(word.Text)
+	if err := tx.updateFamily(ctx, t); err != nil || steering == "" {
+		return err
+	}
+	return tx.steer(ctx, t, steering, word.By)
 }
 
 // Steer passes a person's words to the next stage of a task, and of its unfinished subtasks.
@@ -89,9 +96,11 @@ func (e *Engine) Steer(ctx context.Context, id, text, by string) (store.Task, er
 	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error {
 		switch {
 		case t.Status.Ended():
-			return Refuse("too late to steer: %s", DescribeStatus(t))
+			return RefuseAsItStands("too late to steer", t)
 		case t.Progress.Publishing:
 			return Refuse("too late to steer: %s is being published.", t.ID)
+		case t.Progress.Takeover.Submitted != nil:
+			return Refuse("no Worker would hear that: %s is taking a person's edits through the gates.", t.ID)
 		}
 		return tx.steer(ctx, t, text, by)
 	})
@@ -117,7 +126,7 @@ func (tx *Txn) steer(ctx context.Context, t *store.Task, text, by string) error 
 func (e *Engine) RemoveWorktree(ctx context.Context, id string) (store.Task, error) {
 	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error {
 		if !t.Status.Ended() {
-			return Refuse("%s still needs its worktree: it is %s. Give it up first, with `cancel %[1]s`.", t.ID, t.Status)
+			return RefuseWith(GiveUpAction(t), "%s still needs its worktree: it %s.", t.ID, t.Status.Predicate())
 		}
 		return tx.SaveRemoval(ctx, store.Removal{TaskID: t.ID, From: tx.Now})
 	})

@@ -122,10 +122,13 @@ func (tx *Txn) passOn(ctx context.Context, t *store.Task, remarks []runner.Remar
 			return err
 		}
 	}
+	words, by := conversation.Words(remarks), conversation.Authors(remarks)
+	if i := slices.IndexFunc(askers, func(asker store.Task) bool { return mayHaveMissedQuestion(&asker, by) }); i >= 0 {
+		return tx.askAgain(ctx, t, &askers[i], remarks)
+	}
 	if err := tx.noteHeard(ctx, t, remarks); err != nil {
 		return err
 	}
-	words, by := conversation.Words(remarks), conversation.Authors(remarks)
 	if len(askers) == 0 {
 		return tx.steer(ctx, t, words, by)
 	}
@@ -140,6 +143,20 @@ func (tx *Txn) passOn(ctx context.Context, t *store.Task, remarks []runner.Remar
 	}
 	*t, err = tx.Task(ctx, t.ID)
 	return err
+}
+
+// askAgain drops remarks that may be meant for an earlier question, and shows their authors the one of asker, which is
+// t or one of its subtasks.
+func (tx *Txn) askAgain(ctx context.Context, t, asker *store.Task, remarks []runner.Remark) error {
+	if asker.ID == t.ID {
+		asker = t
+	}
+	asker.Progress.ShownQuestion = append(asker.Progress.ShownQuestion, conversation.Authors(remarks))
+	if err := tx.SaveTask(ctx, asker); err != nil {
+		return err
+	}
+	t.Conversation.Dropped = append(t.Conversation.Dropped, conversation.Keys(remarks)...)
+	return tx.SaveAndRecord(ctx, t, task.EventReplied, describeNewQuestion(asker))
 }
 
 // familyOf returns t and its subtasks.
@@ -216,7 +233,11 @@ func (tx *Txn) hold(ctx context.Context, t *store.Task, remarks []runner.Remark)
 	switch {
 	case !holdsComments(t) && !hasNoTurn:
 		said.Held = remarks
-		return tx.SaveAndRecord(ctx, t, task.EventCommentHeld, conversation.Words(remarks))
+		t.UpdatedAt = tx.Now
+		if err := tx.SaveTask(ctx, t); err != nil {
+			return err
+		}
+		return tx.Record(ctx, t, task.EventCommentHeld, conversation.Words(remarks), HeldActions(t.ID)...)
 	case len(said.Doubtful) > known:
 		return tx.SaveTask(ctx, t)
 	}

@@ -51,7 +51,7 @@ func (tx *Txn) ReportProblem(ctx context.Context, subject string, problem task.R
 		return nil
 	}
 	// By the time that a destination could take an alert about itself, the alert would be untrue.
-	return tx.broadcastExcept(ctx, task.EventAlert, problem.Text, store.Destination(subject))
+	return tx.broadcastExcept(ctx, task.Event{Kind: task.EventAlert, Text: problem.Text}, store.Destination(subject))
 }
 
 // replaces reports whether a new problem is to be stored in place of the known one.

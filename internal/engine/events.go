@@ -21,10 +21,21 @@ var reportedEvents = []task.EventKind{
 	task.EventSplit, task.EventSubtaskDone, task.EventCommentHeld,
 }
 
+// tellOfReason are the kinds of event that tell of their task's new reason, and so have its actions.
+var tellOfReason = []task.EventKind{
+	task.EventApprovalRequested, task.EventWaiting, task.EventNeedsInput,
+	task.EventFailed, task.EventRejected, task.EventCancelled,
+}
+
 // Record stores an event about t, and queues its effects. It does not save t.
-func (tx *Txn) Record(ctx context.Context, t *store.Task, kind task.EventKind, text string) error {
+func (tx *Txn) Record(
+	ctx context.Context, t *store.Task, kind task.EventKind, text string, actions ...task.Action,
+) error {
 	text = tx.Secrets.Clean(strings.TrimSpace(text))
-	event := task.Event{TaskID: t.ID, Kind: kind, Time: tx.Now, Stage: t.Stage, Text: text}
+	event := task.Event{TaskID: t.ID, Kind: kind, Time: tx.Now, Stage: t.Stage, Text: text, Actions: actions}
+	if slices.Contains(tellOfReason, kind) {
+		event.Actions = t.Actions
+	}
 	if err := tx.AddEvent(ctx, &event); err != nil {
 		return err
 	}
@@ -57,8 +68,8 @@ func (tx *Txn) IsReported(t *store.Task, kind task.EventKind) bool {
 }
 
 // Broadcast stores and reports an event about OpenSwarm as a whole.
-func (tx *Txn) Broadcast(ctx context.Context, kind task.EventKind, text string) error {
-	return tx.broadcastExcept(ctx, kind, text, "")
+func (tx *Txn) Broadcast(ctx context.Context, kind task.EventKind, text string, actions ...task.Action) error {
+	return tx.broadcastExcept(ctx, task.Event{Kind: kind, Text: text, Actions: actions}, "")
 }
 
 // Alert tells people of something that needs their attention, and is no lasting problem of a service.
@@ -66,8 +77,8 @@ func (e *Engine) Alert(ctx context.Context, text string) error {
 	return e.Update(ctx, func(tx *Txn) error { return tx.Broadcast(ctx, task.EventAlert, text) })
 }
 
-func (tx *Txn) broadcastExcept(ctx context.Context, kind task.EventKind, text string, except store.Destination) error {
-	event := task.Event{Kind: kind, Time: tx.Now, Text: tx.Secrets.Clean(text)}
+func (tx *Txn) broadcastExcept(ctx context.Context, event task.Event, except store.Destination) error {
+	event.Time, event.Text = tx.Now, tx.Secrets.Clean(event.Text)
 	if err := tx.AddEvent(ctx, &event); err != nil {
 		return err
 	}

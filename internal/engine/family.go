@@ -24,8 +24,7 @@ func (tx *Txn) updateFamily(ctx context.Context, t *store.Task) error {
 }
 
 func (tx *Txn) cancelSubtasks(ctx context.Context, parent *store.Task) error {
-	reason := task.Reasonf(task.ReasonCancelled,
-		"It was cancelled with %s. `retry %[1]s` goes on from the work so far.", parent.ID)
+	reason := task.Reasonf(task.ReasonCancelled, "It was cancelled with %s.", parent.ID).Offering(RetryAction(parent))
 	return tx.forEachSubtask(ctx, parent.ID, func(sub *store.Task) error {
 		if sub.Status.Ended() {
 			return nil
@@ -39,6 +38,7 @@ func (tx *Txn) cancelSubtasks(ctx context.Context, parent *store.Task) error {
 func (tx *Txn) alignFamily(ctx context.Context, parent *store.Task) error {
 	inForeground := parent.ForegroundNode != ""
 	var unfinished, stopped []string
+	var onStopped []task.Action
 	var anyActive bool
 	err := tx.forEachSubtask(ctx, parent.ID, func(sub *store.Task) error {
 		if sub.Code == task.ReasonBlocked {
@@ -49,6 +49,7 @@ func (tx *Txn) alignFamily(ctx context.Context, parent *store.Task) error {
 		// A `run` that has nothing left to do does not wait for an answer.
 		if sub.Status.GivenUp() || (sub.Status == task.NeedsInput && inForeground) {
 			stopped = append(stopped, "Its subtask "+DescribeStatus(sub))
+			onStopped = append(onStopped, sub.Actions...)
 		}
 		if sub.Status == task.NeedsInput {
 			unfinished = append(unfinished, sub.ID+" (which needs input)")
@@ -69,15 +70,13 @@ func (tx *Txn) alignFamily(ctx context.Context, parent *store.Task) error {
 		return tx.SetStatus(ctx, parent, task.Waiting, waiting)
 	case anyActive && inForeground: // parking the parent would end the `run`, and the other subtasks with it
 		waiting.Text += "\n" + strings.Join(stopped, "\n")
-		return tx.Hold(ctx, parent, task.Waiting, waiting)
+		return tx.Hold(ctx, parent, task.Waiting, waiting.Offering(onStopped...))
 	}
-	parked := task.Reasonf(task.ReasonSubtaskStopped,
-		"%s\nFinished subtasks are kept. `resume %s` retries those that were given up, and `cancel %[2]s` gives up all.",
-		strings.Join(stopped, "\n"), parent.ID)
-	if parent.Equal(parked) {
+	parked := task.Reasonf(task.ReasonSubtaskStopped, "%s\nFinished subtasks are kept.", strings.Join(stopped, "\n"))
+	if parent.Code == parked.Code && parent.Text == parked.Text {
 		return nil
 	}
-	return tx.Park(ctx, parent, parked)
+	return tx.Park(ctx, parent, parked.Offering(onStopped...))
 }
 
 // blockerOf returns why a subtask cannot start yet, or the zero reason.
@@ -89,8 +88,8 @@ func (tx *Txn) blockerOf(ctx context.Context, t *store.Task) (task.Reason, error
 		case err != nil:
 			return task.Reason{}, err
 		case earlier.Status.GivenUp():
-			return task.Reasonf(task.ReasonBlocked,
-				"It builds on %s, which is %s. `retry %[1]s` lets both go on.", id, earlier.Status), nil
+			reason := task.Reasonf(task.ReasonBlocked, "It builds on %s, which %s.", id, earlier.Status.Predicate())
+			return reason.Offering(task.Retry.To("let both go on", id)), nil
 		case earlier.Status != task.Succeeded:
 			awaited = append(awaited, id)
 		}

@@ -64,9 +64,10 @@ func (e *Engine) checkFollowUp(order FollowUp, earlier *store.Task) error {
 	case earlier.Path == "":
 		return Refuse("%s has no repository, so there is no work to go on from; dispatch a new operation", earlier.ID)
 	case earlier.Status.GivenUp():
-		return Refuse("only a task that has succeeded can be followed up: %s", DescribeStatus(earlier))
+		return RefuseAsItStands("only a task that has succeeded can be followed up", earlier)
 	case earlier.Status != task.Succeeded:
-		return Refuse("%s has not succeeded yet: it is %s. Add to it with `steer %[1]s \"…\"`.", earlier.ID, earlier.Status)
+		return RefuseWith(task.Steer.To("add to it", earlier.ID).WithText(),
+			"%s has not succeeded yet: it %s.", earlier.ID, earlier.Status.Predicate())
 	case order.ForegroundNode != "" && (earlier.Source != task.FromRun || earlier.Options.Site != e.Store.Site()):
 		return notOrderedHere(earlier)
 	}

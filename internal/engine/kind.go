@@ -78,5 +78,5 @@ func (e *Engine) NeedsAllowedProject(t *store.Task) bool {
 // ProjectNotAllowed returns the reason of a task whose project is not in the config.
 func ProjectNotAllowed(t *store.Task) task.Reason {
 	return task.Reasonf(task.ReasonNoProject,
-		"%s is not an allowed project. Add it to autonomous.allowedProjects, and reload the daemon.", t.Path)
+		"%s is not an allowed project. Add it to the config's projects.", t.Path)
 }

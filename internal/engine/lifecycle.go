@@ -94,6 +94,7 @@ func (tx *Txn) End(ctx context.Context, t *store.Task, status task.Status, reaso
 	}
 	CloseRun(t)
 	t.Conversation.ForgetDoubts()
+	t.Progress.AnsweredBy, t.Progress.Takeover.Submitted = "", nil
 	caveat, err := tx.abandonPublication(ctx, t, status)
 	if err != nil {
 		return err

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/egress"
@@ -16,11 +15,13 @@ func (tx *Txn) Park(ctx context.Context, t *store.Task, reason task.Reason) erro
 	if slices.Contains(mayComeOfClosedHost, reason.Code) {
 		reason.Text = WithNetworkAdvice(reason.Text, t)
 	}
-	if advice := nextStep(t, reason.Code); advice != "" {
-		reason.Text += "\n" + strings.ReplaceAll(advice, "ID", t.ID)
-	}
+	reason = reason.Offering(waysOn(t, reason.Code)...)
 	reason.Until = time.Time{}
-	t.Progress.Publishing, t.Conversation.AskedAt = false, tx.Now
+	t.Question++
+	t.Progress.Publishing, t.Progress.ShownQuestion, t.Conversation.AskedAt = false, nil, tx.Now
+	if reason.Code == task.ReasonTakenOver {
+		t.Progress.Takeover.Submitted = nil
+	}
 	if err := tx.Move(ctx, t, task.NeedsInput, reason, task.EventNeedsInput, reason.Text); err != nil {
 		return err
 	}
@@ -34,48 +35,6 @@ func (tx *Txn) ParkAndForgetRun(ctx context.Context, t *store.Task, reason task.
 	}
 	ResetStalls(t)
 	return tx.Park(ctx, t, reason)
-}
-
-// WithoutAdvice returns why t needs input, without the commands that [Txn.Park] has added.
-func WithoutAdvice(t *store.Task) string {
-	return strings.TrimSuffix(t.Text, "\n"+strings.ReplaceAll(nextStep(t, t.Code), "ID", t.ID))
-}
-
-// nextStep says what a person can do about a task that waits for them. ID stands for the task's id.
-func nextStep(t *store.Task, code task.ReasonCode) string {
-	switch code {
-	case task.ReasonQuestion:
-		return "Answer with `resume ID \"…\"`."
-	case task.ReasonProtectedPath:
-		return "Read `diff ID`. Then `resume ID` allows these files as they are, " +
-			"and `resume ID \"…\"` allows nothing and tells the Worker what to do."
-	case task.ReasonCannotTest:
-		effect := "tries again"
-		if t.Progress.Offered.Test != "" {
-			effect = "adopts it for the project"
-		}
-		return "`resume ID` " + effect + ", and `resume ID \"…\"` lets the Worker start anyway, with your words."
-	case task.ReasonNoChangeNeeded:
-		return "If that is so, `cancel ID`. Otherwise `resume ID \"…\"` tells the Worker what is still to do."
-	case task.ReasonDuplicate:
-		return "If that is so, `cancel ID`. Otherwise `resume ID` goes on, and `resume ID \"…\"` also tells the Worker " +
-			"what is still to do."
-	case task.ReasonDisagreement:
-		return "Read `diff ID`, and decide with `resume ID \"…\"`. Both get your words."
-	case task.ReasonNoProof:
-		return "Read `diff ID`. Then `resume ID` goes on without proof, and `resume ID \"…\"` tells the Worker what to do."
-	case task.ReasonStepApproval:
-		return "Read `diff ID`. Then `resume ID` approves, and `resume ID \"…\"` sends the work back with your words."
-	case task.ReasonEscalated:
-		return "`resume ID` gives it its retries anew, `resume ID \"…\"` also tells its agents what to do, " +
-			"and `cancel ID` gives it up."
-	case task.ReasonTaskBudget:
-		return "Its work is kept. `resume ID` grants one more budget, and `cancel ID` gives it up."
-	case task.ReasonSubtaskStopped:
-		return "" // the reason itself says what to do
-	default:
-		return "Once that is put right, `resume ID` goes on."
-	}
 }
 
 // mayComeOfClosedHost are the reasons for which a task can stop because the sandbox refused it a host.

@@ -13,23 +13,28 @@ const maxFailuresInARow = 5
 
 // PauseHold returns why a person's or a project's pause holds a new run of t, or the zero reason.
 func (tx *Txn) PauseHold(t *store.Task) task.Reason {
-	project := tx.Settings.Projects[t.Path]
-	switch {
-	case tx.Settings.Paused:
-		return task.Reasonf(task.ReasonPaused, "New starts are paused. `auto resume` lifts that.")
-	case project.Paused && project.Failures >= maxFailuresInARow:
-		return task.Reason{Code: task.ReasonProjectPaused, Text: describeFailures(t)}
-	case project.Paused:
-		return task.Reasonf(task.ReasonProjectPaused,
-			"New starts in %s are paused. `auto resume %[1]s` lifts that.", t.Project)
+	if tx.Settings.Paused {
+		return OverallPause()
 	}
-	return task.Reason{}
+	return ProjectPause(t.Project, tx.Settings.Projects[t.Path])
 }
 
-func describeFailures(t *store.Task) string {
-	return fmt.Sprintf(
-		"%d runs in a row have failed in %s, so new starts there are paused. Find the cause, then `auto resume %[2]s`.",
-		maxFailuresInARow, t.Project)
+// OverallPause returns the reason that holds new runs while every project is paused.
+func OverallPause() task.Reason {
+	return task.Reasonf(task.ReasonPaused, "New starts are paused.").Offering(task.ResumeAuto.To("lift the pause", ""))
+}
+
+// ProjectPause returns the reason that holds new runs in the named project, or the zero reason if it is not paused.
+func ProjectPause(name string, project store.ProjectState) task.Reason {
+	if !project.Paused {
+		return task.Reason{}
+	}
+	reason := task.Reasonf(task.ReasonProjectPaused, "New starts in %s are paused.", name)
+	if project.Failures >= maxFailuresInARow {
+		reason.Text = fmt.Sprintf("%d runs in a row have failed in %s, so new starts there are paused. Find the cause first.",
+			maxFailuresInARow, name)
+	}
+	return reason.Offering(task.ResumeAuto.To("lift the pause", name))
 }
 
 // CountRun notes how a run of t ended, and pauses its project after too many failures in a row.
@@ -49,5 +54,6 @@ func (tx *Txn) CountRun(ctx context.Context, t *store.Task, failed bool) error {
 	if err := tx.SaveSettings(ctx, tx.Settings); err != nil || !project.Paused {
 		return err
 	}
-	return tx.Broadcast(ctx, task.EventAlert, describeFailures(t))
+	pause := ProjectPause(t.Project, project)
+	return tx.Broadcast(ctx, task.EventAlert, pause.Text, pause.Actions...)
 }

@@ -1,7 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
@@ -9,61 +12,79 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
+// GoAhead is a person's word for a task to go on.
+type GoAhead struct {
+	By string
+	// Text is their answer, or their steering. It may be empty, unless the task has asked a question.
+	Text string
+	// Question, if set, is the task's Question as the person has seen it.
+	Question int
+	// Foreground, if set, is the only process that is to start the task.
+	Foreground *Foreground
+}
+
 // Resume lets a task that needs input go on. The answer reaches its next stage.
-func (e *Engine) Resume(ctx context.Context, id, answer, by string) (store.Task, error) {
-	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error { return tx.resume(ctx, t, answer, by) })
+func (e *Engine) Resume(ctx context.Context, id string, word GoAhead) (store.Task, error) {
+	return e.letGoOn(ctx, id, word, func(tx *Txn, t *store.Task) error { return tx.resume(ctx, t, word) })
 }
 
-// GoOn is [Engine.Resume] or, for a task that was given up, [Engine.Retry] with the answer as steering.
-func (e *Engine) GoOn(ctx context.Context, id, answer, by string) (store.Task, error) {
-	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error { return tx.goOn(ctx, t, answer, by) })
-}
-
-// GoOnInForeground is [Engine.GoOn], with the given node as the only one to start the task.
-// It also returns the id of the last event before the command.
-func (e *Engine) GoOnInForeground(
-	ctx context.Context, id, answer, by, node string,
-) (resumed store.Task, lastEvent int64, err error) {
-	resumed, err = e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) (err error) {
-		switch {
-		case t.Source != task.FromRun || t.Options.Site != e.Store.Site():
-			return notOrderedHere(t)
-		case t.Node != "" && t.Status != task.Running:
-			return Refuse("the agents of %s are still being stopped; try again in a moment", t.ID)
+// GoOn is [Engine.Resume] or, for a task that was given up, [Engine.Retry].
+func (e *Engine) GoOn(ctx context.Context, id string, word GoAhead) (store.Task, error) {
+	return e.letGoOn(ctx, id, word, func(tx *Txn, t *store.Task) error {
+		if t.Status.GivenUp() {
+			return tx.retry(ctx, t, word)
 		}
-		lastEvent, err = tx.LastEventID(ctx)
-		if err != nil {
-			return err
-		}
-		t.ForegroundNode = node
-		return tx.goOn(ctx, t, answer, by)
+		return tx.resume(ctx, t, word)
 	})
-	return resumed, lastEvent, err
 }
 
-func notOrderedHere(t *store.Task) error {
-	return Refuse(
-		"%s was not ordered from this machine's command line, so it is the daemon's to run; leave out --wait", t.ID)
+// letGoOn is [Engine.UpdateTask], but refuses a word that may be meant for an earlier question.
+// The refusal shows the present question, so the same person's next word is taken.
+func (e *Engine) letGoOn(
+	ctx context.Context, id string, word GoAhead, apply func(*Txn, *store.Task) error,
+) (store.Task, error) {
+	var refusal error
+	t, err := e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error {
+		switch {
+		case t.Status != task.NeedsInput:
+		case word.Question != 0 && word.Question != t.Question:
+			return questionHasChanged(t)
+		case word.Question == 0 && mayHaveMissedQuestion(t, word.By):
+			refusal = questionHasChanged(t)
+			t.Progress.ShownQuestion = append(t.Progress.ShownQuestion, word.By)
+			return tx.SaveTask(ctx, t)
+		}
+		return tx.applyFor(ctx, word.Foreground, t, apply)
+	})
+	return t, cmp.Or(err, refusal)
 }
 
-func (tx *Txn) goOn(ctx context.Context, t *store.Task, answer, by string) error {
-	if !t.Status.GivenUp() {
-		return tx.resume(ctx, t, answer, by)
+// mayHaveMissedQuestion reports whether a person may take t to be still at a question that someone else has answered.
+func mayHaveMissedQuestion(t *store.Task, person string) bool {
+	progress := t.Progress
+	return progress.AnsweredBy != "" && progress.AnsweredBy != person && !slices.Contains(progress.ShownQuestion, person)
+}
+
+func questionHasChanged(t *store.Task) error {
+	return &RefusalError{Text: describeNewQuestion(t), Actions: t.Actions}
+}
+
+func describeNewQuestion(t *store.Task) string {
+	since := ""
+	if t.Progress.AnsweredBy != "" {
+		since = " since the answer by " + t.Progress.AnsweredBy
 	}
-	answer = strings.TrimSpace(answer)
-	if err := tx.retry(ctx, t, by); err != nil || answer == "" {
-		return err
-	}
-	return tx.steer(ctx, t, answer, by)
+	return fmt.Sprintf("The question of %s has changed%s, so your reply was not passed on. "+
+		"Send it again if it fits this one:\n%s", t.ID, since, t.Text)
 }
 
-func (tx *Txn) resume(ctx context.Context, t *store.Task, answer, by string) error {
-	answer = strings.TrimSpace(answer)
+func (tx *Txn) resume(ctx context.Context, t *store.Task, word GoAhead) error {
+	answer, by := strings.TrimSpace(word.Text), word.By
 	switch {
 	case t.Status != task.NeedsInput:
-		return Refuse("only a task that needs input can be resumed: %s", DescribeStatus(t))
+		return RefuseAsItStands("only a task that needs input can be resumed", t)
 	case (t.Code == task.ReasonQuestion || t.Code == task.ReasonDisagreement) && answer == "":
-		return Refuse("an answer is missing: %s", DescribeStatus(t))
+		return RefuseAsItStands("an answer is missing", t)
 	}
 	t.Approval.OrderedAt = tx.Now
 	if awaitsSubtasks(t) {
@@ -75,6 +96,10 @@ func (tx *Txn) resume(ctx context.Context, t *store.Task, answer, by string) err
 // answer queues a task that needs input, with a person's words for its next stage.
 func (tx *Txn) answer(ctx context.Context, t *store.Task, answer, by string) error {
 	t.Progress.Answer = strings.TrimSpace(t.Progress.Answer + "\n\n" + tx.Secrets.Clean(answer))
+	t.Progress.AnsweredBy = by
+	if answer != "" { // words are for a Worker, so the agents have the work again
+		t.Progress.Takeover.Submitted = nil
+	}
 	ResetStalls(t)
 	reopenGates(t)
 	if err := tx.grantWhatWasAsked(ctx, t, answer); err != nil {

@@ -128,7 +128,7 @@ func (tx *Txn) resumeParent(ctx context.Context, parent *store.Task, words, by s
 	asking := slices.IndexFunc(subtasks, func(sub store.Task) bool { return sub.Status == task.NeedsInput })
 	anyGivenUp := slices.ContainsFunc(subtasks, func(sub store.Task) bool { return sub.Status.GivenUp() })
 	if asking >= 0 && !anyGivenUp {
-		return Refuse("%s only waits for its subtask: %s", parent.ID, DescribeStatus(&subtasks[asking]))
+		return RefuseAsItStands(parent.ID+" only waits for its subtask", &subtasks[asking])
 	}
 	if err := tx.Record(ctx, parent, task.EventResumed, "Resumed by "+by+"."); err != nil {
 		return err
@@ -150,7 +150,7 @@ func (tx *Txn) checkParentWaits(ctx context.Context, t *store.Task) error {
 	if err != nil || awaitsSubtasks(&parent) {
 		return err
 	}
-	return Refuse("%s starts again with the task that it is a part of: %s", t.ID, DescribeStatus(&parent))
+	return RefuseAsItStands(t.ID+" starts again with the task that it is a part of", &parent)
 }
 
 // NameSubtask records what a subtask's sub-issue is called, and where it is.

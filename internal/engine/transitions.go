@@ -17,9 +17,10 @@ const unsaved task.Status = ""
 var transitions = map[task.Status][]task.Status{
 	unsaved: {task.AwaitingApproval, task.Queued, task.Waiting},
 	// With approval turned off, a task that awaited it starts without passing through the queue.
-	task.AwaitingApproval: {task.Queued, task.Running, task.Waiting, task.Rejected, task.Cancelled},
+	// Any task that has work and has not ended needs input once a person takes it over.
+	task.AwaitingApproval: {task.Queued, task.Running, task.Waiting, task.NeedsInput, task.Rejected, task.Cancelled},
 	// A task that repairs a pull request succeeds when that is merged, even if the task is not running then.
-	task.Queued: {task.AwaitingApproval, task.Running, task.Waiting, task.Succeeded, task.Cancelled},
+	task.Queued: {task.AwaitingApproval, task.Running, task.Waiting, task.NeedsInput, task.Succeeded, task.Cancelled},
 	// A run that finds its issue reworded has to be approved again.
 	task.Running: {
 		task.AwaitingApproval, task.Queued, task.Waiting, task.NeedsInput, task.Succeeded, task.Failed, task.Cancelled,

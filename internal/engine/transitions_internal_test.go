@@ -123,10 +123,10 @@ func TestWhatEachCommandDoesInEachStatus(t *testing.T) {
 	e, by := newEngine(t), "a person"
 	commands := map[string]func(ctx context.Context, id string) (store.Task, error){
 		"approve": func(ctx context.Context, id string) (store.Task, error) { return e.Approve(ctx, id, by, "") },
-		"reject":  func(ctx context.Context, id string) (store.Task, error) { return e.Reject(ctx, id, by) },
+		"reject":  func(ctx context.Context, id string) (store.Task, error) { return e.Reject(ctx, id, "", by) },
 		"cancel":  func(ctx context.Context, id string) (store.Task, error) { return e.Cancel(ctx, id, by) },
-		"retry":   func(ctx context.Context, id string) (store.Task, error) { return e.Retry(ctx, id, by) },
-		"resume":  func(ctx context.Context, id string) (store.Task, error) { return e.Resume(ctx, id, "", by) },
+		"retry":   func(ctx context.Context, id string) (store.Task, error) { return e.Retry(ctx, id, GoAhead{By: by}) },
+		"resume":  func(ctx context.Context, id string) (store.Task, error) { return e.Resume(ctx, id, GoAhead{By: by}) },
 		"steer":   func(ctx context.Context, id string) (store.Task, error) { return e.Steer(ctx, id, "So.", by) },
 	}
 	// A dash is a refusal, which must change nothing.

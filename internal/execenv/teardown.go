@@ -48,7 +48,7 @@ func (e Env) TearDown(ctx context.Context, log *tasklog.Writer) error {
 	script := Script{Command: flow.Command{Script: e.teardownCommand(), Timeout: teardownTimeout}, Online: true}
 	result, err := e.RunScriptAndUndo(ctx, script, log)
 	if result.Failure != "" {
-		return fmt.Errorf("%w (%s); `logs %s` has the output", ErrTeardown, result.Failure, e.Task.ID)
+		return fmt.Errorf("%w (%s); the task's log has the output", ErrTeardown, result.Failure)
 	}
 	if err != nil {
 		return err

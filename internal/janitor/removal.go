@@ -88,6 +88,7 @@ func concludeRemoval(ctx context.Context, tx *engine.Txn, removal store.Removal,
 		return tx.DropRemoval(ctx, removal.TaskID)
 	}
 	removal.Failures++
+	removal.Failure = tx.Secrets.Clean(failure.Error())
 	var next string
 	switch {
 	case removal.Failures < maxRemovalTries:

@@ -151,9 +151,9 @@ func readReport(ctx context.Context, service *control.Service, p reportParams) (
 func ending(detail control.Detail) (string, error) {
 	for _, event := range slices.Backward(detail.Events) {
 		if detail.Status.Ended() && control.Settles(event) {
-			return strings.TrimSpace(fmt.Sprintf("%s %s.\n%s\n\n%s %s", detail.ID, detail.Status, event.Text,
+			return strings.TrimSpace(fmt.Sprintf("%s %s.\n%s\n\n%s %s", detail.ID, detail.Status, event.Advised(),
 				detail.Branch, detail.PullRequestURL)), nil
 		}
 	}
-	return "", fmt.Errorf("%s has no report yet: it is %s. %s", detail.ID, detail.Status, detail.Text)
+	return "", fmt.Errorf("%s has no report yet: it %s. %s", detail.ID, detail.Status.Predicate(), detail.Advised())
 }

@@ -7,11 +7,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/engine/executor"
 	"github.com/openswarm/openswarm/internal/engine/scheduler"
 	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/pkg/task"
 )
 
 // Config returns the config that is in force.
@@ -43,14 +47,44 @@ func (n *Node) Adopt(ctx context.Context) error {
 			return err
 		}
 		leads, err := n.Member.Leads(ctx, tx.Tx)
-		if err == nil && leads {
-			err = tx.AdoptConfig(ctx, cfg, confined)
-		}
 		if err != nil {
 			return err
 		}
+		if leads {
+			if err := tx.AdoptConfig(ctx, cfg, confined); err != nil {
+				return err
+			}
+			if err := forgetProblemsOfUnused(ctx, tx, cfg); err != nil {
+				return err
+			}
+		}
 		return tx.RetryWhatWaited(ctx)
 	})
+}
+
+// forgetProblemsOfUnused clears the problems of runtimes and origins that cfg no longer names. A problem is otherwise
+// cleared by the next use that works, and they will have none.
+func forgetProblemsOfUnused(ctx context.Context, tx *engine.Txn, cfg *config.Config) error {
+	conditions, err := tx.Conditions(ctx)
+	if err != nil {
+		return err
+	}
+	for _, condition := range conditions {
+		subject := condition.Subject
+		project, isOrigin := strings.CutPrefix(subject, executor.OriginPrefix)
+		isGone := isOrigin &&
+			!slices.ContainsFunc(cfg.AllowedProjects(), func(allowed config.Project) bool { return allowed.Name == project })
+		// A workflow or a squad may still use such a runtime, so the end of its rate limit is kept.
+		isUnused := slices.Contains(cfg.AdapterNames(), subject) && !slices.Contains(cfg.AdaptersInUse(), subject) &&
+			condition.Code != task.ReasonRateLimited
+		if !isGone && !isUnused {
+			continue
+		}
+		if err := tx.ClearCondition(ctx, subject); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // describedConfig is a config with what the cluster is told of a node that runs on it.

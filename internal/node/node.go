@@ -52,6 +52,8 @@ type Options struct {
 	Reread       func(ctx context.Context, source task.Source, key string) (runner.Candidate, error)
 	Download     attachment.Download
 	ServeChannel func(ctx context.Context, taskID string, conn io.ReadWriter)
+	// ConfigIsStale is as in [scheduler.Options].
+	ConfigIsStale func() bool
 	// OnRelayed takes the messages of [cluster.Member.Relay]. It must not block.
 	OnRelayed func(json.RawMessage)
 }
@@ -104,6 +106,7 @@ func Join(ctx context.Context, e *engine.Engine, opts Options) (*Node, error) {
 	n.Janitor = janitor.New(janitor.Options{Engine: e, Machine: n.Machine, Member: member, Logger: opts.Logger}, workers)
 	n.Scheduler = scheduler.New(scheduler.Options{
 		Engine: e, Member: member, Config: n.Config, Logger: opts.Logger, Role: opts.Role, Runs: runs, OnIdle: n.shrinkIfDue,
+		ConfigIsStale: opts.ConfigIsStale,
 	})
 	consumer, err := e.Queue.NewConsumer(ctx, queue.ConsumerOptions{
 		Node: member.ID, Logger: opts.Logger, Workers: workers,

@@ -70,6 +70,11 @@ type Memory struct {
 	Stackable bool  `json:"stackable,omitempty"`
 	Below     Below `json:"below,omitzero"`
 
+	// ReadAt is the last reading that brought news, or the last reading of all if Unread is set.
+	// Unread says why the host has not been read since.
+	ReadAt time.Time `json:"readAt,omitzero"`
+	Unread string    `json:"unread,omitempty"`
+
 	Conflict bool `json:"conflict,omitempty"`
 	CI       CI   `json:"ci,omitzero"`
 	// Standing says what the pull request waits for.
@@ -87,6 +92,14 @@ type Memory struct {
 	Handled []string `json:"handled,omitempty"`
 }
 
+// LastRead returns when the pull request, which is in repository, was last read. It is zero if that is not known.
+func (m *Memory) LastRead(repository Repository) time.Time {
+	if m.Unread == "" && m.CI.State != "" && repository.ReadAt.After(m.ReadAt) {
+		return repository.ReadAt
+	}
+	return m.ReadAt
+}
+
 // Below is the pull request on which a stacked one builds.
 // It is zero once the stacked one has caught up with that one's merge.
 type Below struct {
@@ -101,6 +114,8 @@ type Below struct {
 type CI struct {
 	State  string   `json:"state,omitempty"`
 	Failed []string `json:"failed,omitempty"`
+	// FailedAt has the page of each failed check.
+	FailedAt []task.Link `json:"failedAt,omitempty"`
 	// Red says that the last that people heard was a failure.
 	Red bool `json:"red,omitempty"`
 	// Seen says that a check has reported, on this commit or an earlier one.

@@ -1,5 +1,7 @@
 package prstate
 
+import "time"
+
 // Repository is a repository on a code host that is a project's origin, or whose CI is watched.
 type Repository struct {
 	// Name is in lower case. It is owner/name, which a host may qualify, as in host:owner/name.
@@ -9,6 +11,9 @@ type Repository struct {
 	// Branch is the default branch. It is empty, and so is CI, unless the config asks to watch its CI.
 	Branch string `json:"branch,omitempty"`
 	CI     CI     `json:"ci,omitzero"`
+	// ReadAt is when the last survey of the repository began. Unread says why part of it could not be read.
+	ReadAt time.Time `json:"readAt,omitzero"`
+	Unread string    `json:"unread,omitempty"`
 	// Landings are by the name of their branch.
 	Landings map[string]Landing `json:"landings,omitempty"`
 }

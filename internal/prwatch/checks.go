@@ -34,6 +34,9 @@ func noteChecks(ci *prstate.CI, checks codehost.Checks, where string) []task.Eve
 		State: string(checks.State), Failed: namesOf(failed), Seen: ci.Seen || len(checks.All) > 0,
 		Red: len(failed) > 0 || (wasRed && checks.State != codehost.ChecksPassed),
 	}
+	for _, check := range failed {
+		ci.FailedAt = append(ci.FailedAt, task.Link{Title: check.Name, URL: check.URL})
+	}
 	switch {
 	case ci.Red && !wasRed:
 		text := fmt.Sprintf("CI is red on %s: %s\n%s", where, listNames(ci.Failed), failed[0].URL)
@@ -94,8 +97,9 @@ func (d *decider) watchChecks() {
 // awaitAction leaves to a person the checks that ask for one. No agent can sign off for them, or allow a run.
 func (d *decider) awaitAction() {
 	asking := d.checks.In(codehost.ChecksNeedAction)
-	d.wait(task.ReasonActionRequired, "A check asks a person to act (%s): %s\n`pr fix %d` has an agent try instead.",
-		listNames(namesOf(asking)), markdown.Line(asking[0].URL+" "+asking[0].Summary, maxListedRunes), d.pull.Number)
+	d.wait(task.ReasonActionRequired, "A check asks a person to act (%s): %s",
+		listNames(namesOf(asking)), markdown.Line(asking[0].URL+" "+asking[0].Summary, maxListedRunes))
+	d.offerFix("have an agent try instead")
 	d.alertOfChecks()
 }
 
@@ -165,8 +169,8 @@ func stateOf(name string, checks codehost.Checks) codehost.CheckState {
 func (d *decider) awaitBase(names []string) {
 	head := &d.Pull.Head
 	d.wait(task.ReasonRedBase,
-		"What fails here is red on %s too (%s), so it waits for that branch. `pr fix %d` has it repaired anyway.",
-		d.pull.Base, listNames(names), d.pull.Number)
+		"What fails here is red on %s too (%s), so it waits for that branch.", d.pull.Base, listNames(names))
+	d.offerFix("have it repaired anyway")
 	if len(head.RedOnBase) == 0 {
 		d.Comment = "**OpenSwarm** waits for the base branch, where these checks are red too:\n\n" +
 			markdown.Quote(listNames(names))

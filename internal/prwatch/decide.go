@@ -57,7 +57,7 @@ func decide(seen sight, cfg config.PRProcessor, now time.Time) plan {
 	d := &decider{sight: seen, cfg: cfg, now: now}
 	p := &d.Pull
 	*p = seen.stored
-	p.State, p.LookAt = prstate.State(seen.pull.State), time.Time{}
+	p.State, p.LookAt, p.Unread = prstate.State(seen.pull.State), time.Time{}, ""
 	p.Title, p.URL, p.Branch = seen.pull.Title, seen.pull.URL, seen.pull.Head
 	p.Conflict, p.OpenedAt = seen.pull.Conflict == codehost.InConflict, seen.pull.CreatedAt
 	d.followBase()
@@ -84,6 +84,16 @@ func (d *decider) wait(code task.ReasonCode, format string, args ...any) {
 	d.Pull.Standing = task.Reason{Code: code, Text: fmt.Sprintf(format, args...)}
 }
 
+// fixAction returns the order to repair a pull request.
+func fixAction(purpose string, id prstate.ID) task.Action {
+	return task.FixPull.To(purpose, id.String())
+}
+
+// offerFix adds to the pull request's standing what an order to repair it would do.
+func (d *decider) offerFix(purpose string) {
+	d.Pull.Standing = d.Pull.Standing.Offering(fixAction(purpose, d.Pull.ID))
+}
+
 func (d *decider) alert(text string) { d.Alert = strings.TrimSpace(d.Alert + "\n" + text) }
 
 func (d *decider) lookAt(at time.Time) {
@@ -106,13 +116,16 @@ func (d *decider) noteEnd() {
 	if d.Pull.State == prstate.Closed {
 		kind, text = task.EventClosed, d.pull.URL+" was closed without a merge. Its work is not done again."
 		if d.stack.isStranded {
-			text = fmt.Sprintf("%s was merged into %s after that branch had been merged, so its work has reached no base. "+
-				"`followup %s \"…\"` has it done again.", d.pull.URL, d.pull.Base, d.Pull.OpenedBy)
+			text = fmt.Sprintf("%s was merged into %s after that branch had been merged, so its work has reached no base.",
+				d.pull.URL, d.pull.Base)
 		}
 		d.wait(task.ReasonPullClosed, "%s", text)
+		if d.stack.isStranded {
+			d.Pull.Standing.Actions = []task.Action{task.FollowUp.To("have it done again", d.Pull.OpenedBy).WithText()}
+		}
 	}
 	if d.stored.State != d.Pull.State {
-		d.News = append(d.News, task.Event{Kind: kind, Text: text})
+		d.News = append(d.News, task.Event{Kind: kind, Text: text, Actions: d.Pull.Standing.Actions})
 	}
 }
 
@@ -161,6 +174,9 @@ func (d *decider) decideOnRepair() {
 	getsUpdates := d.onlyOutOfScope && (d.isToBeMerged() || d.Pull.Below.Number != 0)
 	if d.spared != "" && !getsUpdates {
 		d.wait(task.ReasonRepairOff, "%s", d.spared)
+		if d.mayBeOrdered {
+			d.offerFix("have it repaired")
+		}
 		return
 	}
 	d.findNeeds()
@@ -206,8 +222,8 @@ func (d *decider) catchesUp() bool {
 	if d.Pull.Head.Ordered || !d.now.Before(due) {
 		return true
 	}
-	d.wait(task.ReasonInOrder, "It is behind %s, which will be merged in again later. `pr fix %d` does that now.",
-		d.pull.Base, d.pull.Number)
+	d.wait(task.ReasonInOrder, "It is behind %s, which will be merged in again later.", d.pull.Base)
+	d.offerFix("merge it in now")
 	d.Pull.Standing.Until = due
 	return false
 }

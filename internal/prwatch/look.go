@@ -3,7 +3,6 @@ package prwatch
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -38,6 +37,8 @@ type sight struct {
 	headByBot bool
 	// spared says why the pull request is not to be repaired. It is empty if it may be repaired.
 	spared string
+	// mayBeOrdered says that a person's order would have the spared pull request repaired.
+	mayBeOrdered bool
 	// onlyOutOfScope says that nothing but prProcessor's settings spares it. A stack or a merge may still update it.
 	onlyOutOfScope bool
 	// comments are the unanswered comments that an agent may see. earlier has the other comments in their threads.
@@ -51,9 +52,15 @@ type sight struct {
 }
 
 // look reads one pull request, decides what it needs, and acts on that.
+// If the host does not answer, that is noted on the pull request.
 func (w *Watcher) look(ctx context.Context, id prstate.ID) error {
 	w.looking.Lock()
 	defer w.looking.Unlock()
+	err := w.lookUnderAnyName(ctx, id)
+	return cmp.Or(w.noteUnread(ctx, err, func(pull prstate.ID) bool { return pull == id }), err)
+}
+
+func (w *Watcher) lookUnderAnyName(ctx context.Context, id prstate.ID) error {
 	renamed, err := w.lookUnlessRenamed(ctx, id)
 	if codehost.IsKind(err, codehost.NotFound, codehost.Refused) {
 		return cmp.Or(w.leaveLine(ctx, id), err)
@@ -201,7 +208,7 @@ func inScope(cfg config.PRProcessor, pull codehost.Pull, memory prstate.Memory) 
 	return memory.Adopted || (cfg.Enabled && (cfg.Scope == config.ScopeAll || isChosen(pull, memory)))
 }
 
-// findWhySpared sets the sight's spared and onlyOutOfScope.
+// findWhySpared sets the sight's spared, mayBeOrdered and onlyOutOfScope.
 func (w *Watcher) findWhySpared(ctx context.Context, repository codehost.Repo, seen *sight) error {
 	cfg, pull, stored := w.Machine.Config(), seen.pull, seen.stored
 	switch scoped := inScope(cfg.PRProcessor, pull, stored.Memory); {
@@ -210,14 +217,14 @@ func (w *Watcher) findWhySpared(ctx context.Context, repository codehost.Repo, s
 	case !cfg.Allows(stored.Path):
 		seen.spared = "Its repository is not the origin of an allowed project, so it is not repaired."
 	case seen.opener.Status.GivenUp() && !stored.Adopted && !isLabelled(pull):
-		seen.spared = fmt.Sprintf("Its task was %s, so it is repaired only after `pr fix %d`.", seen.opener.Status, pull.Number)
+		seen.spared, seen.mayBeOrdered = "Its task "+seen.opener.Status.Predicate()+", so it is not repaired.", true
 	case seen.task.Code == task.ReasonCancelled && stored.OrderedBy == "":
-		seen.spared = fmt.Sprintf("Its repair was cancelled. `pr fix %d` takes it up again.", pull.Number)
+		seen.spared, seen.mayBeOrdered = "Its repair was cancelled.", true
 	case !scoped && cfg.PRProcessor.Enabled:
-		seen.spared = "It lacks the label " + labelFix + ", so it is not repaired."
+		seen.spared, seen.mayBeOrdered = "It lacks the label "+labelFix+", so it is not repaired.", true
 	case !scoped:
-		seen.spared = fmt.Sprintf("prProcessor.enabled is off, so it is repaired only after `pr fix %d`.", pull.Number)
-		seen.onlyOutOfScope = true
+		seen.spared = "prProcessor.enabled is off, so it is not repaired unasked."
+		seen.mayBeOrdered, seen.onlyOutOfScope = true, true
 	default:
 		main, err := repository.DefaultBranch(ctx)
 		if pull.Head == main.Name || pull.Head == cfg.ProjectAt(stored.Path).BaseBranch {

@@ -52,9 +52,9 @@ func (d *decider) obstacle() task.Reason {
 	lacksUpdate := !d.merge.rules.HasQueue && !d.merge.upToDate
 	switch {
 	case len(landing.Broken) > 0:
-		return task.Reasonf(task.ReasonBaseBroken, "%s turned red after OpenSwarm had merged %s (%s). "+
-			"Merging goes on once those checks pass there, or after `pr fix %d`.",
-			d.pull.Base, landing.URL, listNames(landing.Broken), d.pull.Number)
+		reason := task.Reasonf(task.ReasonBaseBroken, "%s turned red after OpenSwarm had merged %s (%s). "+
+			"Merging goes on once those checks pass there.", d.pull.Base, landing.URL, listNames(landing.Broken))
+		return reason.Offering(fixAction("go on merging now", d.Pull.ID))
 	case d.isRefused():
 		return task.Reasonf(task.ReasonMergeRefused, "%s It is tried again later.", d.Pull.Merge.Request.Refusal)
 	case lacksUpdate && (d.now.Before(streak.NotBefore) || d.now.Before(streak.CooldownUntil)):
@@ -63,9 +63,9 @@ func (d *decider) obstacle() task.Reason {
 		return reason
 	case lacksUpdate && d.now.Before(d.nextUpdateAt()):
 		reason := task.Reasonf(task.ReasonMergeRefused, "%s has moved on %d times while the checks ran. Merge it by hand, "+
-			"or give the branch a merge queue. It is updated again later, or after `pr fix %d`.", d.pull.Base, maxUpdates, d.pull.Number)
+			"or give the branch a merge queue. It is updated again later.", d.pull.Base, maxUpdates)
 		reason.Until = d.nextUpdateAt()
-		return reason
+		return reason.Offering(fixAction("update it now", d.Pull.ID))
 	}
 	return task.Reason{}
 }
@@ -142,8 +142,9 @@ func (d *decider) awaitAccepted() bool {
 	case d.now.Before(request.AcceptedAt.Add(apiLag)):
 		d.wait(task.ReasonMerging, "%s has been asked to merge it.", d.host.Title)
 	case rules.HasQueue:
-		d.wait(task.ReasonMergeRefused, "It has left the merge queue of %s without a merge. "+
-			"A new commit puts it back, and so does `pr fix %d`.", d.pull.Base, d.pull.Number)
+		d.wait(task.ReasonMergeRefused, "It has left the merge queue of %s without a merge. A new commit puts it back.",
+			d.pull.Base)
+		d.offerFix("put it back now")
 		d.alertOfMerge()
 		return true
 	default:

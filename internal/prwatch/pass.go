@@ -35,9 +35,12 @@ func (w *Watcher) pass(ctx context.Context) {
 func (w *Watcher) surveyHost(ctx context.Context, host codehost.Host, names []string) error {
 	var err error
 	for _, name := range names {
-		if host.Owns(name) {
-			err = cmp.Or(err, w.survey(ctx, codehost.Hint{Repository: name}))
+		if !host.Owns(name) {
+			continue
 		}
+		began := time.Now()
+		surveyErr := w.survey(ctx, codehost.Hint{Repository: name})
+		err = cmp.Or(err, surveyErr, w.noteSurvey(ctx, name, began, surveyErr))
 	}
 	subject := host.Info().WatchSubject
 	if failure, ok := errors.AsType[*codehost.Error](err); ok {
@@ -53,7 +56,7 @@ func (w *Watcher) surveyHost(ctx context.Context, host codehost.Host, names []st
 func (w *Watcher) survey(ctx context.Context, hint codehost.Hint) error {
 	wanted, err := w.candidates(ctx, hint.Repository)
 	if err != nil {
-		return err
+		return w.giveUpOn(ctx, hint.Repository, err)
 	}
 	named := slices.DeleteFunc(slices.Clone(wanted), func(p codehost.Pull) bool { return !isAbout(hint, p) })
 	if len(named) > 0 || hint.Number != 0 {
@@ -69,7 +72,7 @@ func (w *Watcher) survey(ctx context.Context, hint codehost.Hint) error {
 			})
 		}
 		if codehost.IsKind(lookErr, codehost.Outage, codehost.RateLimited, codehost.BadCredentials) {
-			return lookErr // the other pull requests would fare no better
+			return w.giveUpOn(ctx, hint.Repository, lookErr) // the other pull requests would fare no better
 		}
 		if !errors.Is(lookErr, repair.ErrPullChanged) { // whatever changed it has asked for a look
 			err = cmp.Or(err, lookErr)

@@ -63,8 +63,7 @@ func (d *decider) giveUp() {
 	left := strings.TrimSpace("What is left: " + d.describeNeeds() + ".\n" + streak.Failure)
 	next := fmt.Sprintf("It tries again in %g hours, or after a person's push.", d.cfg.CooldownHours)
 	d.Comment = fmt.Sprintf("**OpenSwarm** has stopped after %s. %s\n\n%s", d.repairsMade(), next, markdown.Quote(left))
-	d.alert(fmt.Sprintf("%s is not in order after %s. %s `pr fix %d` has it try now.\n%s",
-		d.pull.URL, d.repairsMade(), next, d.pull.Number, left))
+	d.alert(fmt.Sprintf("%s is not in order after %s. %s\n%s", d.pull.URL, d.repairsMade(), next, left))
 	// That comment answers the bots. People get their answers from the next repair.
 	d.settle(slices.DeleteFunc(slices.Clone(d.comments), byPerson))
 	d.coolDown()
@@ -72,8 +71,8 @@ func (d *decider) giveUp() {
 
 func (d *decider) coolDown() {
 	d.reruns, d.Pull.Head.Reruns = nil, maps.Clone(d.stored.Head.Reruns)
-	d.wait(task.ReasonCooldown, "It rests after %s. A person's push ends that, and so does `pr fix %d`.",
-		d.repairsMade(), d.pull.Number)
+	d.wait(task.ReasonCooldown, "It rests after %s. A person's push ends that.", d.repairsMade())
+	d.offerFix("try again now")
 	d.Pull.Standing.Until = d.Pull.Streak.CooldownUntil
 	d.lookAt(d.Pull.Streak.CooldownUntil)
 }

@@ -95,7 +95,7 @@ func TestARunWaitsOnlySoLongForUploadsAndReportsThoseLeftOutOnce(t *testing.T) {
 		return event.Kind != task.EventNeedsInput
 	}
 	check(eng.Follow(ctx, added.ID, seen, untilItAsks))
-	_, err = eng.Resume(ctx, added.ID, "Go on.", "ada")
+	_, err = eng.Resume(ctx, added.ID, engine.GoAhead{By: "ada", Text: "Go on."})
 	check(err)
 	check(eng.Follow(ctx, added.ID, seen, untilItAsks))
 

@@ -134,6 +134,9 @@ func (s *Stage) MoveTo(ctx context.Context, base mirror.Base, checkout git.Check
 	if !engine.HasWorktree(&s.Task) {
 		return Prepared{Base: base, Summary: "checked out " + DescribeBase(base)}, s.Worktree.Create(ctx, base, checkout)
 	}
+	if err := s.takeSubmission(ctx, base); err != nil {
+		return Prepared{}, err
+	}
 	reached, err := s.Worktree.Rebase(ctx, BaseOf(&s.Task), base)
 	if err != nil {
 		return Prepared{}, err
@@ -143,6 +146,20 @@ func (s *Stage) MoveTo(ctx context.Context, base mirror.Base, checkout git.Check
 	}
 	return Prepared{Base: reached, Summary: fmt.Sprintf(
 		"the kept work stays on %.12s, since it does not merge cleanly with %s", reached.Commit, DescribeBase(base))}, nil
+}
+
+// takeSubmission replaces the worktree's files with a person's, if they have submitted any. base is the run's.
+func (s *Stage) takeSubmission(ctx context.Context, base mirror.Base) error {
+	takeover := s.Task.Progress.Takeover
+	if takeover.Submitted == nil {
+		return nil
+	}
+	checkout, err := s.Machine.Workspaces.Inspect(ctx, takeover.Dir)
+	if err != nil {
+		return err
+	}
+	edits := mirror.Start{Checkout: checkout, Commit: takeover.Submitted.Commit, Token: s.Hosts.Token(checkout.Origin...)}
+	return s.Worktree.TakeEdits(ctx, edits, base)
 }
 
 // MergeOnto moves the task's unmerged work onto base, and leaves the markers of any conflicts in the files.

@@ -115,7 +115,7 @@ func (s *Stage) BranchName(settings config.PullRequest) string {
 
 // BranchAdvice says how to give a task's branch another name.
 const BranchAdvice = "set pullRequest.branch " +
-	"in " + config.RecipeFile + " on the base branch, or in the project's config, and then reload the daemon."
+	"in " + config.RecipeFile + " on the base branch, or in the project's config."
 
 // ruleAgainstBranch returns why the run should not begin, if origin is known to refuse its branch.
 // If origin cannot be asked, the push will tell.

@@ -49,6 +49,10 @@ func (s *Stage) reconsider(ctx context.Context) (executor.Conclusion, error) {
 	if isSame, err := s.Engine.IsAsAdmitted(ctx, s.Machine.Config(), s.Task.ID, candidate); isSame || err != nil {
 		return nil, err
 	}
+	if s.Task.ForegroundNode != "" { // a person waits for the task, which could now only wait for the daemon
+		return nil, &flow.StageError{Recovery: flow.AskPersonAndEndRun, Reason: task.Reasonf(task.ReasonTextChanged,
+			"Its issue has changed since the task was approved. Resume it without --wait, for the daemon to read it again.")}
+	}
 	return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
 		return tx.Readmit(ctx, s.Machine.Config(), t, candidate)
 	}, nil

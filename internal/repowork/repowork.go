@@ -21,9 +21,6 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// afterFailure says what a person can do about a task that has failed for good.
-const afterFailure = "The work is kept: `diff ID` shows it, and `retry ID` goes on from it."
-
 // Work is a kind's part in one stage. Only Flow and Publish are required.
 type Work struct {
 	// Flow returns the flow that the task follows.
@@ -222,9 +219,19 @@ func (s *Stage) step(ctx context.Context) (executor.Conclusion, error) {
 	}
 	outcome.Passed = s.Keeper.Passed(outcome.Passed, tools.lastJudge)
 	return s.Conclude(outcome, executor.Endings{
-		First: taskFlow.First(), AfterFailure: afterFailure,
+		First: taskFlow.First(), AfterFailure: s.afterFailure(),
 		Also: s.work.Also, Succeed: tools.published.with(outcome), Fail: s.work.Fail.with(outcome),
 	}), nil
+}
+
+// afterFailure returns what a person can do about a task that has failed for good.
+func (s *Stage) afterFailure() []task.Action {
+	t := &s.Task
+	actions := []task.Action{engine.DiffAction(t), engine.RetryAction(t)}
+	if t.Parent == "" {
+		actions = append(actions, task.Checkout.To("finish it by hand", t.ID))
+	}
+	return actions
 }
 
 // alertOfTeardown tells people, once for a task, that a teardown has failed in a clean checkout.

@@ -27,6 +27,9 @@ func (s *Stage) startingPoint(ctx context.Context) (mirror.Start, error) {
 		return mirror.Start{}, err
 	}
 	start := mirror.Start{Checkout: checkout, Branch: cmp.Or(t.Options.Base, s.Project.BaseBranch)}
+	if progress := t.Progress; progress.Takeover.Branch != "" && progress.Below == 0 && progress.Extends == "" {
+		start.Branch = cmp.Or(start.Branch, progress.BaseBranch) // the checkout may now be on the person's branch
+	}
 	if WantsPullRequest(t) {
 		if repository, hosted := s.Hosts.Repo(checkout.Origin...); hosted {
 			start.Token, start.ForPullRequest = repository.Token(), true
@@ -44,7 +47,7 @@ func (s *Stage) commitOfRun(ctx context.Context) (string, error) {
 	switch {
 	case !engine.HasWorktree(t) && t.Options.Commit != "":
 		return t.Options.Commit, nil
-	case engine.HasWorktree(t) && (t.Stage == engine.StageCombine || t.ForegroundNode != ""):
+	case engine.HasWorktree(t) && (t.Stage == engine.StageCombine || t.ForegroundNode != "" || t.Progress.Takeover.Branch != ""):
 		// This is still the run that began at that commit, and the person may be on another branch by now.
 		return t.Progress.BaseCommit, nil
 	case t.Options.Base != "":

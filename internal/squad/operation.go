@@ -120,6 +120,8 @@ type Operation struct {
 	// FailureReason is a code. Reason tells a person why it has failed, or what it waits for.
 	FailureReason task.ReasonCode `json:"failure_reason,omitempty"`
 	Reason        string          `json:"reason,omitempty"`
+	// Actions are what a person can do about Reason.
+	Actions []task.Action `json:"actions,omitempty"`
 }
 
 // Reference points an operation at something that may help it.

@@ -49,8 +49,8 @@ func holdBy(blocker *store.Task, pull prstate.Pull, project config.Project, t *s
 	hasJustPublished := blocker.Progress.Publishing && pull.State == prstate.Open
 	switch {
 	case blocker.Status.GivenUp():
-		return task.Reasonf(task.ReasonBlocked,
-			"It comes after %s, which is %s. `retry %[1]s` lets both go on.", blocker.ID, blocker.Status)
+		reason := task.Reasonf(task.ReasonBlocked, "It comes after %s, which %s.", blocker.ID, blocker.Status.Predicate())
+		return reason.Offering(task.Retry.To("let both go on", blocker.ID))
 	case blocker.Status != task.Succeeded && !hasJustPublished:
 		return task.Reasonf(task.ReasonBlocked, "It waits for %s.", blocker.ID)
 	case pull.State == prstate.Closed, pull.State == prstate.Missing:
@@ -65,8 +65,8 @@ func holdBy(blocker *store.Task, pull prstate.Pull, project config.Project, t *s
 
 // Abandoned returns why t cannot go on after the pull request at url was closed.
 func Abandoned(url string, t *store.Task) task.Reason {
-	return task.Reasonf(task.ReasonBlocked,
-		"It needs the work in %s, which was closed without a merge. Reopen that, or `cancel %s`.", url, t.ID)
+	reason := task.Reasonf(task.ReasonBlocked, "It needs the work in %s, which was closed without a merge. Reopen that.", url)
+	return reason.Offering(task.Cancel.To("give it up instead", t.ID))
 }
 
 // IsOn reports whether the project's work may build on pull. As for any key, the config wins over the repository's file.

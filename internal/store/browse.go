@@ -1,11 +1,7 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"math"
-	"strings"
 	"time"
 
 	"github.com/openswarm/openswarm/pkg/agent"
@@ -13,38 +9,6 @@ import (
 )
 
 // The queries here read a bounded part of the database, however large it is.
-
-// TaskSearch selects tasks. A zero Words, Status or Before does not narrow the search.
-type TaskSearch struct {
-	// Words must all be in a task's id, project or title.
-	Words  []string
-	Status task.Status
-	// Before keeps only the tasks with a lower Number.
-	Before int64
-	Limit  int
-}
-
-// SearchTasks returns the newest tasks that match.
-func (q Queries) SearchTasks(ctx context.Context, search TaskSearch) ([]Task, error) {
-	args := []any{search.Limit, cmp.Or(search.Before, math.MaxInt64)}
-	conditions := []string{"number < $2"}
-	where := func(format string, arg any) {
-		args = append(args, arg)
-		conditions = append(conditions, fmt.Sprintf(format, len(args)))
-	}
-	if search.Status != "" {
-		where("status || '' = $%d", search.Status) // avoids the index on status, which would mean a full sort
-	}
-	for _, word := range search.Words {
-		where(`lower(id || ' ' || identifier || ' ' || project || ' ' || title) LIKE lower($%d) ESCAPE '\'`,
-			"%"+likeEscaper.Replace(word)+"%")
-	}
-	return all(ctx, q, taskColumns, selectTasks+`WHERE number IN
-		(SELECT number FROM tasks WHERE `+strings.Join(conditions, " AND ")+
-		` ORDER BY number DESC LIMIT $1) ORDER BY number DESC`, args...)
-}
-
-var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 
 // FirstTasksIn returns up to limit tasks that have the status, in order of rank.
 func (q Queries) FirstTasksIn(ctx context.Context, status task.Status, limit int) ([]Task, error) {

@@ -106,6 +106,13 @@ func (q Queries) SpendsOfDay(ctx context.Context, now time.Time) ([]ratelimit.Sp
 		millis{&since}, millis{&now})
 }
 
+// ProjectsWithUnpricedCalls returns the paths of the projects with a call since the given time whose cost is not known.
+func (q Queries) ProjectsWithUnpricedCalls(ctx context.Context, since time.Time) ([]string, error) {
+	return all(ctx, q, single[string], `SELECT path FROM agent_calls JOIN tasks ON tasks.id = task_id
+		WHERE ended_at >= $1 AND NOT cost_known
+		UNION SELECT path FROM chat_calls WHERE ended_at >= $1 AND NOT cost_known`, millis{&since})
+}
+
 // TotalUsage adds up calls.
 func TotalUsage(calls []AgentCall) agent.Usage {
 	total := agent.Usage{CostKnown: true}

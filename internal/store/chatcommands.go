@@ -28,7 +28,8 @@ func WithCommand(ctx context.Context, channel ChatChannel, id string) context.Co
 	return context.WithValue(ctx, commandKey{}, commandRef{channel: channel, id: id})
 }
 
-// WithoutCommand undoes [WithCommand], for a step that comes before a command's last write and is safe to repeat.
+// WithoutCommand undoes [WithCommand] and [WithRequest], for a step that comes before the last write and is safe to
+// repeat.
 func WithoutCommand(ctx context.Context) context.Context {
 	return context.WithValue(ctx, commandKey{}, nil)
 }

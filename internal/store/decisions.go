@@ -21,12 +21,14 @@ type Decision struct {
 	DecidedAt time.Time
 }
 
-const decisionColumnNames = `source, source_key, identifier, title, rank, reason_code, reason, until_at, decided_at`
+const decisionColumnNames = `source, source_key, identifier, title, rank, reason_code, reason, until_at, actions,
+	decided_at`
 
 func decisionColumns(d *Decision) []any {
 	return []any{
 		&d.Source, &d.Key, &d.Identifier, &d.Title, &d.Rank, &d.Reason.Code, &d.Reason.Text,
 		millis{&d.Reason.Until},
+		asJSON[[]task.Action]{&d.Reason.Actions},
 		millis{&d.DecidedAt},
 	}
 }
@@ -59,7 +61,7 @@ func (q Queries) PassedOver(ctx context.Context, limit int) ([]Decision, error) 
 
 // SaveDecision replaces the decision on a candidate.
 func (tx *Tx) SaveDecision(ctx context.Context, d Decision) error {
-	return tx.exec(ctx, `INSERT INTO decisions (`+decisionColumnNames+`) VALUES (`+placeholders(9)+`)
-		ON CONFLICT (source, source_key) DO UPDATE SET (`+decisionColumnNames+`) = (`+placeholders(9)+
+	return tx.exec(ctx, `INSERT INTO decisions (`+decisionColumnNames+`) VALUES (`+placeholders(10)+`)
+		ON CONFLICT (source, source_key) DO UPDATE SET (`+decisionColumnNames+`) = (`+placeholders(10)+
 		`)`, decisionColumns(&d)...)
 }

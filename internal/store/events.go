@@ -6,10 +6,10 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-const selectEvents = `SELECT id, task_id, kind, stage, text, happened_at FROM events `
+const selectEvents = `SELECT id, task_id, kind, stage, text, actions, happened_at FROM events `
 
 func eventColumns(e *task.Event) []any {
-	return []any{&e.ID, &e.TaskID, &e.Kind, &e.Stage, &e.Text, millis{&e.Time}}
+	return []any{&e.ID, &e.TaskID, &e.Kind, &e.Stage, &e.Text, asJSON[[]task.Action]{&e.Actions}, millis{&e.Time}}
 }
 
 // AddEvent stores an event and sets its ID.
@@ -19,7 +19,8 @@ func (tx *Tx) AddEvent(ctx context.Context, event *task.Event) error {
 		return err
 	}
 	event.ID = id
-	return tx.exec(ctx, `INSERT INTO events (id, task_id, kind, stage, text, happened_at) VALUES (`+placeholders(6)+`)`,
+	return tx.exec(ctx,
+		`INSERT INTO events (id, task_id, kind, stage, text, actions, happened_at) VALUES (`+placeholders(7)+`)`,
 		eventColumns(event)...)
 }
 

@@ -39,7 +39,7 @@ const checkedFirst = 8 << 20
 
 // latest is the schema that this binary knows: the numbers of the last of our
 // migrations and of River's. A test holds it to both.
-var latest = version{own: 21, river: 8}
+var latest = version{own: 22, river: 8}
 
 //go:embed migrations/*.sql
 var migrations embed.FS

@@ -129,7 +129,7 @@ func (o Operation) Public(t task.Task) squad.Operation {
 	public := squad.Operation{
 		ID: o.ID, Brief: o.Request.Brief, Details: o.Request.Details, Squad: o.Squad,
 		Status: squad.StatusOf(t.Status, o.Squad),
-		Source: o.Source, References: o.References, Summary: o.Summary, Reason: t.Text,
+		Source: o.Source, References: o.References, Summary: o.Summary, Reason: t.Text, Actions: t.Actions,
 		CreatedAt: squad.Stamp(t.CreatedAt), DispatchedAt: squad.Stamp(o.DispatchedAt),
 	}
 	switch {

@@ -86,6 +86,12 @@ func (tx *Tx) EditPull(ctx context.Context, id prstate.ID, edit func(*prstate.Pu
 	}
 	edit(&pull)
 	pull.Version++
+	return tx.SavePull(ctx, pull)
+}
+
+// SavePull stores a pull request that was read in the same transaction, with its Version as it is.
+// It is for what no plan about the pull request depends on.
+func (tx *Tx) SavePull(ctx context.Context, pull prstate.Pull) error {
 	return tx.exec(ctx, `INSERT INTO pulls (repository, number, state, look_at, version, memory)
 		VALUES (`+placeholders(6)+`)
 		ON CONFLICT (repository, number) DO UPDATE SET state = $3, look_at = $4, version = $5, memory = $6`,

@@ -23,9 +23,12 @@ type Schedule struct {
 	NextAt    time.Time
 	// LastTask is empty until it has fired.
 	LastTask string
+	// Alerted says that people have been told that the schedule's project is gone.
+	Alerted bool
 }
 
-const scheduleColumnNames = `name, cron, timezone, path, content, paused, next_at, last_task, workflow, operation`
+const scheduleColumnNames = `name, cron, timezone, path, content, paused, next_at, last_task, workflow, operation,
+	alerted`
 
 func scheduleColumns(s *Schedule) []any {
 	return []any{
@@ -35,6 +38,7 @@ func scheduleColumns(s *Schedule) []any {
 		millis{&s.NextAt},
 		&s.LastTask, &s.Workflow,
 		asJSON[*ScheduledOperation]{&s.Operation},
+		&s.Alerted,
 	}
 }
 

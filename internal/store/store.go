@@ -48,6 +48,9 @@ type Tx struct {
 	Changed bool
 	// Notice goes to the nodes of a shared database at the commit, if a row has been written.
 	Notice Notice
+
+	// createdTask is the id of the last task that the transaction has created.
+	createdTask string
 }
 
 // Update commits what change does, unless it returns an error. On SQLite there
@@ -63,6 +66,9 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 		return classified(err) // River's queries do not pass through ours
 	}
 	if err := tx.markCommandApplied(ctx); err != nil {
+		return err
+	}
+	if err := tx.markRequestApplied(ctx); err != nil {
 		return err
 	}
 	if s.Shared() && tx.Changed {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/conversation"
+	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -114,6 +115,12 @@ type Progress struct {
 
 	// Answer is a person's answer, kept for the next stage.
 	Answer string `json:"answer,omitempty"`
+	// AnsweredBy names whoever last resumed the task, until the task ends. ShownQuestion names the others who have
+	// since been shown the question that it waits with.
+	AnsweredBy    string   `json:"answeredBy,omitempty"`
+	ShownQuestion []string `json:"shownQuestion,omitempty"`
+	// Takeover is zero unless a person has been given the work as a branch.
+	Takeover Takeover `json:"takeover,omitzero"`
 	// Steering is kept for the next stage too. New steering is refused once Publishing is set.
 	Steering   []string `json:"steering,omitempty"`
 	Publishing bool     `json:"publishing,omitempty"`
@@ -157,4 +164,14 @@ type Progress struct {
 	Stalls       int       `json:"stalls,omitempty"`
 	StalledSince time.Time `json:"stalledSince,omitzero"`
 	Crashes      int       `json:"crashes,omitempty"`
+}
+
+// Takeover is the branch on which a person goes on with a task's work.
+type Takeover struct {
+	// Branch is in the repository at Dir, which is on the machine of Site.
+	Branch string `json:"branch"`
+	Dir    string `json:"dir"`
+	Site   string `json:"site,omitempty"`
+	// Submitted is set while a commit of the branch is on its way through the gates.
+	Submitted *flow.Submission `json:"submitted,omitempty"`
 }

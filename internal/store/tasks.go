@@ -22,6 +22,8 @@ type details struct {
 	Split        *Split              `json:"split"`
 	Part         *Part               `json:"part"`
 	Conversation *conversation.State `json:"conversation"`
+	Actions      *[]task.Action      `json:"actions"`
+	Question     *int                `json:"question"`
 }
 
 const taskColumnNames = `id, number, source, source_key, identifier, title, url, project, path, status,
@@ -37,7 +39,9 @@ func taskColumns(t *Task) []any {
 		millis{&t.Until},
 		&t.Rank, &t.Announced, &t.Stage, &t.Attempts, &t.Branch, &t.PullRequestURL, &t.Node, &t.Epoch, &t.JobID,
 		&t.ForegroundNode,
-		asJSON[details]{&details{&t.Options, &t.Approval, &t.Progress, &t.Checks, &t.Split, &t.Part, &t.Conversation}},
+		asJSON[details]{&details{
+			&t.Options, &t.Approval, &t.Progress, &t.Checks, &t.Split, &t.Part, &t.Conversation, &t.Actions, &t.Question,
+		}},
 		millis{&t.CreatedAt},
 		millis{&t.UpdatedAt},
 		&t.Parent, &t.Workflow,
@@ -59,6 +63,7 @@ func (tx *Tx) CreateTask(ctx context.Context, t *Task) error {
 		}
 		t.ID = fmt.Sprintf("T%d", own)
 	}
+	tx.createdTask = t.ID
 	t.SourceKey, t.Identifier = cmp.Or(t.SourceKey, t.ID), cmp.Or(t.Identifier, t.ID)
 	return tx.exec(ctx, `INSERT INTO tasks (`+taskColumnNames+`) VALUES (`+placeholders(len(taskColumns(t)))+`)`,
 		taskColumns(t)...)

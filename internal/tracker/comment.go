@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/conversation"
-	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/guard"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/outbox"
@@ -56,10 +55,13 @@ func request(asker *store.Task) string {
 		lead += " It is about the part " + markdown.Inert(markdown.Line(asker.Title, maxTitleLength)) + "."
 	}
 	if conversation.IsAnsweredByComment(asker.Code) {
-		return paragraphs(lead, engine.WithoutAdvice(asker), next)
+		return paragraphs(lead, asker.Text, next)
 	}
-	return paragraphs("**OpenSwarm cannot go on by itself.**", asker.Text, "Those commands are for whoever runs OpenSwarm: "+
-		"in its terminal, chat or dashboard. A comment here reaches the agents once the task goes on, and grants nothing.")
+	if asker.Code == task.ReasonTakenOver {
+		return paragraphs("**The work is in a person's hands.**", asker.Text, "")
+	}
+	return paragraphs("**OpenSwarm cannot go on by itself.**", asker.Advised(), "Those commands are for whoever runs "+
+		"OpenSwarm: in its terminal, chat or dashboard. A comment here reaches the agents once the task goes on, and grants nothing.")
 }
 
 // paragraphs returns a comment with our own words around a quotation. Any part may be empty.

@@ -159,7 +159,7 @@ func TestAnotherMembersCommentWaitsForApproval(t *testing.T) {
 	r.wantAtRest(id, task.NeedsInput)
 	r.equal("the requests", len(r.events(task.EventCommentHeld)), 1)
 
-	_, err := r.engine.Reject(t.Context(), id, "the operator")
+	_, err := r.engine.Reject(t.Context(), id, "", "the operator")
 	r.must(err)
 	r.wantAtRest(id, task.NeedsInput)
 	r.equal("the second request", r.events(task.EventCommentHeld)[1].Text, "bob wrote on the issue:\nNo, the blue one.")
@@ -310,7 +310,7 @@ func TestARejectedFollowUpStaysRejected(t *testing.T) {
 	r.linear.Comment(id, "bob", "More.")
 	r.linear.Move(id, "Todo")
 	r.beat()
-	_, err := r.engine.Reject(t.Context(), id+"-2", "the operator")
+	_, err := r.engine.Reject(t.Context(), id+"-2", "", "the operator")
 	r.must(err)
 	r.settle()
 	r.wantAtRest(id+"-2", task.Rejected)
@@ -431,7 +431,7 @@ func TestAHeldCommentStopsNoFurtherAttempt(t *testing.T) {
 	r.must(err)
 	same, err := r.engine.IsAsAdmitted(t.Context(), r.cfg, id, candidate)
 	r.must(err)
-	_, err = r.engine.Reject(t.Context(), id, "the operator")
+	_, err = r.engine.Reject(t.Context(), id, "", "the operator")
 	r.must(err)
 	r.equal("the task", fmt.Sprint(same, r.task(id).Code), "truebackoff")
 }

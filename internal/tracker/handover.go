@@ -101,6 +101,7 @@ func (s sighting) withdrawal(trackerTitle string) task.Reason {
 	default:
 		return task.Reason{}
 	}
-	return task.Reasonf(task.ReasonWithdrawn,
-		"%s, in %s. Hand the issue over again, or `retry %s`, to go on from its work so far.", cause, trackerTitle, s.task.ID)
+	reason := task.Reasonf(task.ReasonWithdrawn,
+		"%s, in %s. It goes on from its work so far if the issue is handed over again.", cause, trackerTitle)
+	return reason.Offering(task.Retry.To("go on without that", s.task.ID))
 }

@@ -16,7 +16,7 @@ func TestOnlyAPersonsActRevivesAFailedTaskAndOnlyOnce(t *testing.T) {
 		"removing the label": func(r *rig, id string) { r.linear.Unlabel(id, runner.LabelStuck) },
 		"changing the state": func(r *rig, id string) { r.linear.Move(id, "In Progress") },
 		"retry": func(r *rig, id string) {
-			_, err := r.engine.Retry(r.t.Context(), id, "Ada")
+			_, err := r.engine.Retry(r.t.Context(), id, engine.GoAhead{By: "Ada"})
 			r.must(err)
 		},
 		"moving it away and back": func(r *rig, id string) {
@@ -66,7 +66,7 @@ func TestARejectedTaskIsRevivedByAChangeOfState(t *testing.T) {
 	r := setup(t, options{needsApproval: true})
 	id := r.linear.AddIssue(fakelinear.Issue{Title: "Fix"}).Identifier
 	r.beat()
-	_, err := r.engine.Reject(t.Context(), id, "Ada")
+	_, err := r.engine.Reject(t.Context(), id, "", "Ada")
 	r.must(err)
 	r.wantAtRest(id, task.Rejected)
 

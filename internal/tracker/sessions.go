@@ -135,7 +135,7 @@ func (in *informer) obstacle(ctx context.Context, e *entry) (task.Reason, error)
 		return task.Reason{}, err
 	case !settings.IsEnabled():
 		return task.Reasonf(task.ReasonAutoStopped,
-			"Autonomous mode is stopped. Whoever runs OpenSwarm can start it with `auto start`."), nil
+			"Autonomous mode is stopped. Whoever runs OpenSwarm can start it."), nil
 	case e.offeredAt.IsZero() || settings.LastBeatAt.Before(e.offeredAt.Truncate(time.Millisecond)):
 		return task.Reason{}, nil
 	}

@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/openswarm/openswarm/internal/engine"
 )
 
 const (
@@ -141,5 +143,18 @@ func refuse(w http.ResponseWriter, r *http.Request, status int, text string) {
 		writeJSON(w, status, apiError{Error: text})
 	} else {
 		http.Error(w, sentence(text), status)
+	}
+}
+
+// refuseFor answers with a failure. A refusal's actions are data in the API. A page has its buttons for them.
+func refuseFor(w http.ResponseWriter, r *http.Request, err error) {
+	refusal, isRefusal := errors.AsType[*engine.RefusalError](err)
+	switch {
+	case !isRefusal:
+		refuse(w, r, statusOf(err), err.Error())
+	case strings.HasPrefix(r.URL.Path, apiRoot):
+		writeJSON(w, statusOf(err), apiError{Error: refusal.Text, Actions: refusal.Actions})
+	default:
+		refuse(w, r, statusOf(err), refusal.Text)
 	}
 }

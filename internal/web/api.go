@@ -15,7 +15,10 @@ import (
 	"github.com/openswarm/openswarm/internal/control/overview"
 	"github.com/openswarm/openswarm/internal/control/schedules"
 	"github.com/openswarm/openswarm/internal/control/spend"
+	"github.com/openswarm/openswarm/internal/control/squads"
+	"github.com/openswarm/openswarm/internal/control/workflows"
 	"github.com/openswarm/openswarm/internal/control/worktrees"
+	"github.com/openswarm/openswarm/internal/squad"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -26,10 +29,16 @@ const (
 
 type apiError struct {
 	Error string `json:"error"`
+	// Actions are what can be done instead.
+	Actions []task.Action `json:"actions,omitempty"`
 }
 
 type patch struct {
 	Diff string `json:"diff"`
+}
+
+type report struct {
+	HTML string `json:"html"`
 }
 
 // apiRoutes has each by its method and its path under apiRoot. openapi.yaml describes them.
@@ -40,16 +49,23 @@ func (s *server) apiRoutes() map[string]http.Handler {
 			w.Header().Set("Content-Type", "application/yaml")
 			http.ServeFileFS(w, r, files, "openapi.yaml")
 		}),
-		"GET /status": listing(c.Status),
-		"GET /limits": listing(c.Limits),
-		"GET /pulls":  listing(c.Pulls),
+		"GET /status":   listing(c.Status),
+		"GET /limits":   listing(c.Limits),
+		"GET /projects": listing(c.Repos),
+		"POST /reload":  answer(s.reload),
+		"POST /restart": respond(http.StatusAccepted, s.restart),
+		"GET /pulls":    listing(c.Pulls),
+		"POST /pulls/fix": answer(withBody(func(ctx context.Context, order pullOrder) (control.Pull, error) {
+			return s.fixPull(ctx, order, byAPI)
+		})),
 		"GET /cost": answer(func(r *http.Request) (spend.Cost, error) {
 			return spend.For(c).Cost(r.Context(), r.URL.Query().Get("since"), r.URL.Query().Get("by"))
 		}),
 		"GET /events": http.HandlerFunc(s.streamEvents),
 
-		"GET /tasks":  http.HandlerFunc(s.listTasks),
-		"POST /tasks": create(s.addTask),
+		"GET /tasks":        http.HandlerFunc(s.listTasks),
+		"POST /tasks":       create(s.onceForTask(withBody(s.addTask))),
+		"POST /approve-all": answer(func(r *http.Request) ([]task.Task, error) { return c.ApproveAll(r.Context(), byAPI) }),
 		"GET /tasks/{id}": aboutTask(s, func(r *http.Request, t task.Task) (control.Detail, error) {
 			return c.Show(r.Context(), t.ID)
 		}),
@@ -64,37 +80,60 @@ func (s *server) apiRoutes() map[string]http.Handler {
 			return patch{Diff: diff}, err
 		}),
 
+		"GET /workflows": listing(workflows.For(c).Workflows),
+		"POST /workflows/run": create(s.onceForTask(withBody(func(ctx context.Context, n newTask) (task.Task, error) {
+			return s.runWorkflow(ctx, n, byAPI)
+		}))),
+
+		"GET /squads":      listing(squads.For(c).Squads),
+		"GET /operations":  answer(s.listOperations),
+		"POST /operations": create(s.onceForOperation(withBody(s.dispatch))),
+		"GET /operations/{id}": answer(func(r *http.Request) (squad.Operation, error) {
+			o, err := c.Operation(r.Context(), r.PathValue("id"))
+			return o, asNotFound(err)
+		}),
+		"GET /operations/{id}/report": answer(func(r *http.Request) (report, error) {
+			html, err := squads.For(c).Report(r.Context(), r.PathValue("id"))
+			return report{HTML: html}, asNotFound(err)
+		}),
+
 		"GET /worktrees":         listing(worktrees.For(c).Worktrees),
 		"DELETE /worktrees/{id}": answer(s.removeWorktree),
 
 		"GET /schedules":                listing(schedules.For(c).Schedules),
-		"POST /schedules":               create(s.addSchedule),
+		"POST /schedules":               create(withBody(s.addSchedule)),
 		"DELETE /schedules/{name}":      answer(onSchedule(s, schedules.For(c).RemoveSchedule)),
 		"POST /schedules/{name}/pause":  answer(onSchedule(s, schedules.For(c).PauseSchedule)),
 		"POST /schedules/{name}/resume": answer(onSchedule(s, schedules.For(c).ResumeSchedule)),
-		"POST /schedules/{name}/run":    answer(onSchedule(s, schedules.For(c).RunSchedule)),
+		"POST /schedules/{name}/run":    answer(s.onceForTask(onSchedule(s, schedules.For(c).RunSchedule))),
 	}
-	for _, name := range taskOrders {
-		routes["POST /tasks/{id}/"+name] = answer(func(r *http.Request) (task.Task, error) {
-			details, err := readOrder(r, name)
+	for path, set := range switchOrders {
+		routes["POST "+path] = answer(withBody(func(ctx context.Context, details switches) (control.Status, error) {
+			return set(ctx, c, details)
+		}))
+	}
+	for _, verb := range taskOrders {
+		routes["POST /tasks/{id}/"+string(verb)] = answer(s.onceForTask(func(r *http.Request) (task.Task, error) {
+			details, err := readOrder(r, verb)
 			if err != nil {
 				return task.Task{}, err
 			}
-			return s.order(r, name, details, byAPI)
-		})
+			return s.order(r, verb, details, byAPI)
+		}))
 	}
 	return routes
 }
 
 // readOrder takes only the fields that the order has a use for.
-func readOrder(r *http.Request, name string) (orderDetails, error) {
-	switch name {
-	case "resume":
+func readOrder(r *http.Request, verb task.Verb) (orderDetails, error) {
+	switch verb {
+	case task.Resume:
 		body, err := readJSON[struct {
-			Answer string `json:"answer"`
+			Answer   string `json:"answer"`
+			Question int    `json:"question"`
 		}](r)
-		return orderDetails{text: body.Answer}, err
-	case "steer", "followup":
+		return orderDetails{text: body.Answer, question: body.Question}, err
+	case task.Steer, task.FollowUp, task.Submit:
 		body, err := readJSON[struct {
 			Text string `json:"text"`
 		}](r)
@@ -159,7 +198,7 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request) {
 		after, err = resumePoint(r, "after", after)
 	}
 	if err != nil {
-		refuse(w, r, statusOf(err), err.Error())
+		refuseFor(w, r, err)
 		return
 	}
 	var caughtUp *moment
@@ -207,7 +246,7 @@ func readJSON[Body any](r *http.Request) (body Body, _ error) {
 func respond[Result any](status int, act func(*http.Request) (Result, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if result, err := act(r); err != nil {
-			refuse(w, r, statusOf(err), err.Error())
+			refuseFor(w, r, err)
 		} else {
 			writeJSON(w, status, result)
 		}
@@ -222,14 +261,18 @@ func listing[Result any](read func(context.Context) (Result, error)) http.Handle
 	return answer(func(r *http.Request) (Result, error) { return read(r.Context()) })
 }
 
-func create[Body, Result any](add func(context.Context, Body) (Result, error)) http.HandlerFunc {
-	return respond(http.StatusCreated, func(r *http.Request) (none Result, _ error) {
+func create[Result any](act func(*http.Request) (Result, error)) http.HandlerFunc {
+	return respond(http.StatusCreated, act)
+}
+
+func withBody[Body, Result any](act func(context.Context, Body) (Result, error)) func(*http.Request) (Result, error) {
+	return func(r *http.Request) (none Result, _ error) {
 		body, err := readJSON[Body](r)
 		if err != nil {
 			return none, err
 		}
-		return add(r.Context(), body)
-	})
+		return act(r.Context(), body)
+	}
 }
 
 func aboutTask[Result any](s *server, read func(*http.Request, task.Task) (Result, error)) http.HandlerFunc {

@@ -7,8 +7,9 @@ import (
 	"sync"
 )
 
-// maxDiffBytes is more than anyone reads on a page. `openswarm diff` has the rest.
-const maxDiffBytes = 256 << 10
+// A page names every file of a diff, but shows only so much of all their lines, and of each one's.
+// `openswarm diff` has the rest.
+const maxDiffBytes, maxFileDiffBytes = 256 << 10, 64 << 10
 
 var hunkStart = regexp.MustCompile(`^@@ -(\d+)(?:,\d+)? \+(\d+)`)
 
@@ -16,8 +17,10 @@ type fileDiff struct {
 	Name           string
 	Added, Removed int
 	Lines          []diffLine
-	// Cut says that the rest of it is left out, and any number of files after it.
+	// Cut says that some of its lines are left out.
 	Cut bool
+	// BeforeGap says that the patch itself lacks the rest of the file, and any number of files after it.
+	BeforeGap bool
 }
 
 type diffLine struct {
@@ -30,21 +33,21 @@ type diffLine struct {
 
 // parseDiff reads git's patch, in which a line may stand for a middle that was left out.
 func parseDiff(patch string) (diffs []fileDiff) {
-	var old, now int
+	var old, now, shownOfAll, shownOfFile int
 	inHunk := false
 	for line := range strings.Lines(strings.ToValidUTF8(patch, "\uFFFD")) {
 		line = strings.TrimRight(line, "\r\n")
 		if names, starts := strings.CutPrefix(line, "diff --git "); starts || len(diffs) == 0 {
-			diffs, inHunk = append(diffs, fileDiff{Name: newName(names)}), false
+			diffs, inHunk, shownOfFile = append(diffs, fileDiff{Name: strings.Clone(newName(names))}), false, 0
 			continue
 		}
 		file := &diffs[len(diffs)-1]
 		// What follows the gap belongs to an unknown file, until the next one starts.
-		file.Cut = file.Cut || strings.HasPrefix(line, "[…")
-		if file.Cut {
+		file.BeforeGap = file.BeforeGap || strings.HasPrefix(line, "[…")
+		if file.BeforeGap {
 			continue
 		}
-		shown := diffLine{Kind: "remark", Text: line}
+		shown := diffLine{Kind: "remark"}
 		switch hunk := hunkStart.FindStringSubmatch(line); {
 		case hunk != nil:
 			old, _ = strconv.Atoi(hunk[1]) // the pattern admits only digits
@@ -60,7 +63,11 @@ func parseDiff(patch string) (diffs []fileDiff) {
 		case strings.HasPrefix(line, " "):
 			shown.Kind, shown.Old, shown.New, old, now = "same", old, now, old+1, now+1
 		}
-		file.Lines = append(file.Lines, shown)
+		file.Cut = file.Cut || shownOfFile+len(line) > maxFileDiffBytes || shownOfAll+len(line) > maxDiffBytes
+		if !file.Cut {
+			shown.Text = strings.Clone(line) // so that the whole patch is not kept
+			file.Lines, shownOfFile, shownOfAll = append(file.Lines, shown), shownOfFile+len(line), shownOfAll+len(line)
+		}
 	}
 	return diffs
 }

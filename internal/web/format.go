@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"html/template"
 	"math"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -22,12 +21,13 @@ import (
 
 var functions = template.FuncMap{
 	"markdown": renderMarkdown, "prose": prose, "line": markdown.Line, "plain": plain, "visible": visible,
-	"brief": brief,
+	"buttons": buttonsFor, "buttonsBeside": buttonsBeside, "orders": ordersOf, "isWebAddress": isWebAddress,
 	"words": words[string], "status": words[task.Status], "kind": words[task.EventKind], "code": words[task.ReasonCode],
 	"dollars": dollars, "count": humanize.Comma, "percent": percent, "took": took, "gauge": gaugeOf, "bars": bars,
 	"operationBadge":   operationBadge,
 	"attachmentLimits": attachmentLimits, "maxAttachmentBytes": func() int { return task.MaxAttachmentBytes },
-	"minus": func(a, b int) int { return a - b },
+	"minute": func(t time.Time) time.Time { return t.Truncate(time.Minute) },
+	"minus":  func(a, b int) int { return a - b },
 	"share": func(part, whole int) string {
 		return fmt.Sprintf("%.0f%%", percent(float64(part), float64(whole)))
 	},
@@ -51,10 +51,10 @@ func words[Name ~string](name Name) string {
 	return capital(strings.NewReplacer("pr_", "PR ", "ci_", "CI ", "_", " ").Replace(string(name)))
 }
 
-// commandAdvice is the end of a reason that only names the commands for what the buttons do.
-var commandAdvice = regexp.MustCompile("\n(?:Answer with|The work is kept:|Once that is put right,) `.*$")
-
-func brief(reason string) string { return commandAdvice.ReplaceAllString(reason, "") }
+// isWebAddress reports whether a link from outside may be offered. Some checks have none, or one that is no page.
+func isWebAddress(address string) bool {
+	return strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")
+}
 
 // dollars is a short [agent.Usage.Cost].
 func dollars(usage agent.Usage) string {
@@ -99,10 +99,11 @@ func gaugeOf(limit control.Limit) gauge {
 	if limit.Project != "" {
 		g.Label += " in " + limit.Project
 	}
-	g.Reading = humanize.Commaf(limit.Used) + " of " + humanize.Commaf(limit.Limit)
+	used, all := humanize.Commaf(limit.Used), humanize.Commaf(limit.Limit)
 	if limit.Unit == "usd" {
-		g.Reading = fmt.Sprintf("$%.2f of $%g", limit.Used, limit.Limit)
+		used, all = fmt.Sprintf("$%.2f", limit.Used), fmt.Sprintf("$%g", limit.Limit)
 	}
+	g.Reading = capital(limit.Qualify(used)) + " of " + all
 	switch {
 	case limit.Unit == "tasks": // slots are there to be used
 	case g.Percent >= 100:

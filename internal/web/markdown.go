@@ -3,9 +3,14 @@ package web
 import (
 	"fmt"
 	"html/template"
+	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -28,10 +33,36 @@ var safeMarkdown = sync.OnceValue(func() goldmark.Markdown {
 		goldmark.WithParser(parser.NewParser(
 			parser.WithBlockParsers(slices.DeleteFunc(blocks, isHTML)...),
 			parser.WithInlineParsers(slices.DeleteFunc(inlines, isHTML)...),
+			parser.WithParagraphTransformers(util.Prioritized(wholeTables{}, 200)),
+			parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
 		)),
-		goldmark.WithRendererOptions(html.WithHardWraps()),
+		goldmark.WithRendererOptions(html.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(
+			// The page's policy allows no style attribute.
+			extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), 500))),
 	)
 })
+
+var delimiterRow = regexp.MustCompile(`^[ \t|:]*-[ \t|:-]*$`)
+
+// wholeTables makes tables, but none with a row that is longer than its head: Markdown would drop the extra cells.
+type wholeTables struct{}
+
+func (wholeTables) Transform(paragraph *ast.Paragraph, reader gmtext.Reader, context parser.Context) {
+	columns := math.MaxInt
+	for i := range paragraph.Lines().Len() {
+		segment := paragraph.Lines().At(i)
+		row := strings.TrimSpace(string(segment.Value(reader.Source())))
+		inner := strings.TrimSuffix(strings.TrimPrefix(strings.ReplaceAll(row, `\|`, "x"), "|"), "|")
+		cells := strings.Count(inner, "|") + 1
+		if cells > columns {
+			return
+		}
+		if delimiterRow.MatchString(row) {
+			columns = cells
+		}
+	}
+	extension.NewTableParagraphTransformer().Transform(paragraph, reader, context)
+}
 
 // renderMarkdown leaves no part of the text out of sight, since an approval covers all of it. There are no
 // definitions of links, and what the syntax would hide is written out.

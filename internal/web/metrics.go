@@ -52,7 +52,7 @@ func (s *server) metrics(firstEvent int64) http.Handler {
 		var out exposition
 		if err := errors.Join(s.exposeStatus(r.Context(), &out), s.exposeSpend(r.Context(), &out),
 			stages.expose(r.Context(), s.Control, &out)); err != nil {
-			refuse(w, r, statusOf(err), err.Error())
+			refuseFor(w, r, err)
 			return
 		}
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")

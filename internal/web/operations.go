@@ -1,16 +1,18 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
 
+	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/control/squads"
 	"github.com/openswarm/openswarm/internal/squad"
+	"github.com/openswarm/openswarm/pkg/task"
 )
 
 const (
-	operationsPerPage = 50
 
 	// reportPolicy gives a report an origin of its own, so that it has no login, also when it is
 	// opened outside its frame. Its scripts may draw, but it can load and send nothing.
@@ -20,6 +22,7 @@ const (
 
 	// reportFrame asks the page around it for a report, and becomes that. A frame's own request cannot
 	// carry the session, and a credential in its address could be read by the report's script.
+	// The frame may go nowhere, so it leaves a link that is clicked to that page too.
 	reportFrame = `<!doctype html><script>
 if (parent !== window) {
   onmessage = (event) => {
@@ -27,6 +30,15 @@ if (parent !== window) {
     document.open();
     document.write(event.data);
     document.close();
+    addEventListener("click", follow);
+    addEventListener("auxclick", follow);
+  };
+  const follow = (event) => {
+    const href = event.target.closest?.("a[href]")?.getAttribute("href");
+    if (href === undefined || event.defaultPrevented || event.button > 1) return;
+    event.preventDefault();
+    if (href.startsWith("#")) location.hash = href;
+    else parent.postMessage({ open: href }, "*");
   };
   onload = () => parent.postMessage({ wants: "report" }, "*");
 }
@@ -40,37 +52,60 @@ func (s *server) addOperations(mux *http.ServeMux) {
 }
 
 type operations struct {
-	All []squad.Operation
-	// Older is the offset of the next page, if there is one.
-	Older int
+	Found squads.Operations
+	// Offset is that of this page, and Older that of the next, if there is one.
+	Offset, Older int
+	Squads        []squad.Installed
+	Repos         control.Repos
 }
 
-func (s *server) operationsPage(r *http.Request, _ bool) (page, error) {
+func (s *server) listOperations(r *http.Request) (squads.Operations, error) {
+	offset, offsetErr := number(r, "offset", 0)
+	limit, limitErr := number(r, "limit", 0)
+	if err := cmp.Or(offsetErr, limitErr); err != nil {
+		return squads.Operations{}, err
+	}
+	return squads.For(s.Control).Operations(r.Context(), squads.OperationSearch{
+		Status: squad.Status(r.URL.Query().Get("status")), Limit: int(limit), Offset: int(offset),
+	})
+}
+
+func (s *server) operationsPage(r *http.Request, live bool) (page, error) {
 	offset, err := number(r, "offset", 0)
 	if err != nil {
 		return page{}, err
 	}
-	found, err := squads.For(s.Control).Operations(r.Context(), squads.OperationSearch{
-		Limit: operationsPerPage, Offset: int(offset),
-	})
-	view := operations{All: found.Operations}
-	if found.More {
-		view.Older = int(offset) + operationsPerPage
+	view := operations{Offset: int(offset)}
+	view.Found, err = squads.For(s.Control).Operations(r.Context(), squads.OperationSearch{Offset: view.Offset})
+	if view.Found.More {
+		view.Older = view.Offset + control.DefaultPageSize
 	}
-	return page{template: "operations", Title: "Operations", Section: "/operations", View: view}, err
+	var squadsErr, reposErr error
+	if !live {
+		view.Squads, squadsErr = squads.For(s.Control).Squads(r.Context())
+		view.Repos, reposErr = s.Control.Repos(r.Context())
+	}
+	return page{
+		template: "operations", Title: "Operations", Section: "/operations", View: view,
+	}, errors.Join(err, squadsErr, reposErr)
 }
 
 type operation struct {
 	squad.Operation
+	// Task is the operation's own, which has its reason and takes its orders.
+	Task      task.Task
 	HasReport bool
 }
 
 func (s *server) operationPage(r *http.Request, _ bool) (page, error) {
 	o, err := s.Control.Operation(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return page{}, asNotFound(err)
+	}
+	t, taskErr := s.Control.Task(r.Context(), o.ID)
 	hasReport, reportErr := squads.For(s.Control).HasReport(r.Context(), o)
-	return page{
-		template: "operation", Title: o.ID, Section: "/operations", View: operation{Operation: o, HasReport: hasReport},
-	}, errors.Join(asNotFound(err), reportErr)
+	view := operation{Operation: o, Task: t, HasReport: hasReport}
+	return page{template: "operation", Title: o.ID, Section: "/operations", View: view}, errors.Join(taskErr, reportErr)
 }
 
 func (s *server) serveReport(w http.ResponseWriter, r *http.Request) {

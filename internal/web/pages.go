@@ -1,15 +1,18 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
 	"slices"
 
+	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/control/overview"
 	"github.com/openswarm/openswarm/internal/control/schedules"
 	"github.com/openswarm/openswarm/internal/control/spend"
+	"github.com/openswarm/openswarm/internal/control/workflows"
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -25,6 +28,7 @@ func (s *server) addPages(mux *http.ServeMux) {
 		"/cost":                       s.costPage,
 		"/worktrees":                  s.worktreesPage,
 		"/worktrees/{id}/remove":      s.removalPage,
+		"/workflows":                  s.workflowsPage,
 		"/pulls":                      s.pullsPage,
 		"/schedules":                  s.schedulesPage,
 		"/tasks/{id}":                 s.timelinePage,
@@ -43,23 +47,36 @@ type overviewView struct {
 	Gauges []control.Limit
 	// Pending counts the tasks that wait for anything but a person.
 	Pending int
+	// Approvals counts the tasks that await approval.
+	Approvals  int
+	Repos      control.Repos
+	HasTracker bool
 }
 
 func (s *server) overviewPage(r *http.Request, _ bool) (page, error) {
 	o, err := overview.For(s.Control).Overview(r.Context())
 	counts := o.Status.Counts
-	view := overviewView{Overview: o, Pending: counts[task.Queued] + counts[task.Waiting]}
+	view := overviewView{Overview: o, Pending: counts[task.Queued] + counts[task.Waiting], Approvals: counts[task.AwaitingApproval]}
+	repos, reposErr := s.Control.Repos(r.Context())
+	view.Repos, view.HasTracker = repos, s.has(config.KindTracker)
 	// A project's own limits show once they come near.
 	view.Gauges = slices.DeleteFunc(o.Limits.Limits, func(l control.Limit) bool {
 		return (l.Project != "" || l.Name == "budget.perTaskTokens" || l.Name == "turbo.dailyCap") && l.Used < l.Limit/2
 	})
-	return page{template: "overview", Title: "Overview", Section: "/", View: view}, err
+	return page{template: "overview", Title: "Overview", Section: "/", View: view}, errors.Join(err, reposErr)
+}
+
+// has reports whether a service of the kind is set up.
+func (s *server) has(kind config.Kind) bool {
+	return slices.ContainsFunc(s.Control.Config().ServicesOf(kind), config.Service.On)
 }
 
 type history struct {
 	overview.TaskPage
 	overview.Search
 	Statuses []task.Status
+	// Projects has the names to choose from.
+	Projects []string
 	// Older is the address of the next page, if there is one.
 	Older string
 }
@@ -68,7 +85,8 @@ func searchOf(r *http.Request) (overview.Search, error) {
 	query := r.URL.Query()
 	limit, err := number(r, "limit", 0)
 	return overview.Search{
-		Text: query.Get("q"), Status: task.Status(query.Get("status")), Before: query.Get("before"), Limit: int(limit),
+		Text: query.Get("q"), Status: task.Status(query.Get("status")), Project: query.Get("project"),
+		Before: query.Get("before"), Limit: int(limit),
 	}, err
 }
 
@@ -88,19 +106,57 @@ func (s *server) historyPage(r *http.Request, _ bool) (page, error) {
 	}
 	found, err := overview.For(s.Control).History(r.Context(), search)
 	view := history{TaskPage: found, Search: search, Statuses: control.Statuses(), Older: nextPage(r, found)}
+	for _, project := range s.Control.Config().AllowedProjects() {
+		view.Projects = append(view.Projects, project.Name)
+	}
+	if search.Project != "" && !slices.Contains(view.Projects, search.Project) {
+		view.Projects = append(view.Projects, search.Project)
+	}
 	return page{template: "history", Title: "History", Section: "/history", View: view}, err
 }
 
-func (s *server) newTaskPage(r *http.Request, _ bool) (page, error) {
-	repos, err := s.Control.Repos(r.Context())
-	return page{template: "new", Title: "New task", Section: "/new", View: repos}, err
+// workChoices are what a form for new work offers.
+type workChoices struct {
+	Repos     control.Repos
+	Workflows workflows.Workflows
+}
+
+func (s *server) workChoices(ctx context.Context) (workChoices, error) {
+	repos, reposErr := s.Control.Repos(ctx)
+	installed, err := workflows.For(s.Control).Workflows(ctx)
+	return workChoices{Repos: repos, Workflows: installed}, errors.Join(reposErr, err)
+}
+
+func (s *server) newTaskPage(r *http.Request, live bool) (p page, err error) {
+	p = page{template: "new", Title: "New task", Section: "/new"}
+	if !live {
+		p.View, err = s.workChoices(r.Context())
+	}
+	return p, err
+}
+
+// maxListedRuns bounds the runs on the page of workflows. History has the rest.
+const maxListedRuns = 20
+
+type workflowsView struct {
+	workChoices
+	Runs []task.Task
+}
+
+func (s *server) workflowsPage(r *http.Request, live bool) (page, error) {
+	runs, err := workflows.For(s.Control).WorkflowRuns(r.Context())
+	view := workflowsView{Runs: runs[:min(len(runs), maxListedRuns)]}
+	if err == nil && !live {
+		view.workChoices, err = s.workChoices(r.Context())
+	}
+	return page{template: "workflows", Title: "Workflows", Section: "/workflows", View: view}, err
 }
 
 type cost struct {
 	spend.Spending
 	Period  int
 	Periods []int
-	Chart   []column
+	Chart   chart
 	// PerMerge is the total, failures included, over the pull requests that were merged.
 	PerMerge agent.Usage
 }
@@ -115,25 +171,32 @@ func (s *server) costPage(r *http.Request, _ bool) (page, error) {
 		}
 	}
 	view.Spending, err = spend.For(s.Control).Spending(r.Context(), view.Period, &s.pastDays)
-	view.Chart, view.PerMerge = columns(view.Days), view.Total
+	view.Chart, view.PerMerge = chartOf(view.Days), view.Total
 	view.PerMerge.CostUSD /= float64(max(view.Merged, 1))
 	return page{template: "cost", Title: "Cost", Section: "/cost", View: view}, err
 }
 
+type pullsView struct {
+	All     control.Pulls
+	HasHost bool
+}
+
 func (s *server) pullsPage(r *http.Request, _ bool) (page, error) {
 	pulls, err := s.Control.Pulls(r.Context())
-	return page{template: "pulls", Title: "Pull requests", Section: "/pulls", View: pulls}, err
+	view := pullsView{All: pulls, HasHost: s.has(config.KindCodeHost)}
+	return page{template: "pulls", Title: "Pull requests", Section: "/pulls", View: view}, err
 }
 
 type schedulesView struct {
-	All   []schedules.Schedule
-	Repos control.Repos
+	workChoices
+	All []schedules.Schedule
 }
 
-func (s *server) schedulesPage(r *http.Request, _ bool) (page, error) {
+func (s *server) schedulesPage(r *http.Request, live bool) (page, error) {
 	all, err := schedules.For(s.Control).Schedules(r.Context())
-	repos, reposErr := s.Control.Repos(r.Context())
-	return page{
-		template: "schedules", Title: "Schedules", Section: "/schedules", View: schedulesView{All: all, Repos: repos},
-	}, errors.Join(err, reposErr)
+	view := schedulesView{All: all}
+	if err == nil && !live {
+		view.workChoices, err = s.workChoices(r.Context())
+	}
+	return page{template: "schedules", Title: "Schedules", Section: "/schedules", View: view}, err
 }

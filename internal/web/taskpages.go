@@ -101,7 +101,7 @@ func (s *server) timelinePage(r *http.Request, _ bool) (page, error) {
 func (s *server) diffPage(r *http.Request, _ bool) (page, error) {
 	return s.taskPage(r, "diff", func(view *taskView) (err error) {
 		view.Diff, err = s.diffs.of(view.ID+view.Change, func() (string, error) {
-			return s.Control.DiffWithin(r.Context(), view.ID, maxDiffBytes)
+			return s.Control.Diff(r.Context(), view.ID)
 		})
 		if statusOf(err) == http.StatusConflict {
 			view.Problem, err = sentence(err.Error()), nil
@@ -152,7 +152,7 @@ func (s *server) streamLog(w http.ResponseWriter, r *http.Request) {
 	offset, err := resumePoint(r, "offset", 0)
 	err = cmp.Or(taskErr, err)
 	if err != nil {
-		refuse(w, r, statusOf(err), err.Error())
+		refuseFor(w, r, err)
 		return
 	}
 	t.Status = task.Running // so that a line that is being written waits for its end

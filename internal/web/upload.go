@@ -22,10 +22,11 @@ const (
 	uploadTimeout = 10 * time.Minute
 )
 
-// isUpload reports whether a request is the form for a new task, in the encoding that can hold files.
+// isUpload reports whether a request is a form for a new task, in the encoding that can hold files.
 func isUpload(r *http.Request) bool {
 	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // a malformed one is not multipart
-	return r.Method == http.MethodPost && r.URL.Path == "/tasks" && mediaType == "multipart/form-data"
+	return r.Method == http.MethodPost && (r.URL.Path == "/tasks" || r.URL.Path == "/workflows/run") &&
+		mediaType == "multipart/form-data"
 }
 
 // limitBodies bounds the body of every request. Only an upload may have more than maxBodyBytes.
@@ -53,7 +54,7 @@ func withUpload(next http.Handler) http.HandlerFunc {
 		_ = connection.SetWriteDeadline(deadline)
 		if err := r.ParseMultipartForm(maxBodyBytes); err != nil {
 			err = unreadableUpload(err)
-			refuse(w, r, statusOf(err), err.Error())
+			refuseFor(w, r, err)
 			return
 		}
 		defer r.MultipartForm.RemoveAll() //nolint:errcheck // What stays is in the system's temporary folder.

@@ -28,6 +28,8 @@ const (
 	readTimeout   = 30 * time.Second
 	writeTimeout  = 30 * time.Second
 	idleTimeout   = time.Minute
+	// partingTime lets the reply to a request for a restart get out.
+	partingTime = 250 * time.Millisecond
 
 	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -68,11 +70,17 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 		IdleTimeout: idleTimeout,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
-	defer context.AfterFunc(ctx, func() { _ = httpServer.Close() })()
-	if err := httpServer.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+	served := make(chan error, 1)
+	go func() { served <- httpServer.Serve(listener) }()
+	select {
+	case err := <-served:
 		return err
+	case <-ctx.Done():
 	}
-	return nil
+	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), partingTime)
+	defer cancel()
+	_ = httpServer.Shutdown(parting) // what has not ended by then is cut off
+	return httpServer.Close()
 }
 
 func (s *server) handler(firstEvent int64) http.Handler {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/openswarm/openswarm/internal/control/worktrees"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -14,6 +15,9 @@ type worktree struct {
 	// Size is empty until it has been measured.
 	Size string
 }
+
+// IsDue reports whether the worktree is to be removed now.
+func (w worktree) IsDue() bool { return !w.RemovalAt.IsZero() && !w.RemovalAt.After(time.Now()) }
 
 func (s *server) worktreesPage(r *http.Request, _ bool) (page, error) {
 	found, err := worktrees.For(s.Control).Worktrees(r.Context())
@@ -54,7 +58,7 @@ func (s *server) removePublishedWorktree(r *http.Request) (task.Task, error) {
 	}
 	if contents.Task.Status.Ended() && !contents.Work.IsEmpty() {
 		return task.Task{}, &statusError{
-			http.StatusConflict, "it has unpublished work; reload the page to see that, and to confirm the removal",
+			http.StatusConflict, "it has unpublished work; press the button again to see that, and to confirm the removal",
 		}
 	}
 	return s.removeWorktree(r)

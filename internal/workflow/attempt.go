@@ -80,9 +80,8 @@ func (s *stage) check(step definition.Step, out output) (outcome flow.Outcome, s
 	if flaw := out.flaw(step.Expects, s.Verifies(step) && step.RetryStep != step.ID); flaw != "" && step.Run == "" {
 		s.state.Question = flow.Clip(out.value(keyQuestion), maxReasonBytes)
 		if s.state.Question != "" {
-			return s.ask("has a question", task.Reason{
-				Code: task.ReasonQuestion, Text: "The step " + step.ID + " asks: " + s.state.Question,
-			}), true
+			before, _, _ := strings.Cut(out.text, strings.ToUpper(keyQuestion)+":")
+			return s.ask("has a question", flow.Question("The step "+step.ID, s.state.Question, before)), true
 		}
 		return s.fail(step, flaw+"\n"+flow.Excerpt(out.text, maxReasonBytes)), true
 	}

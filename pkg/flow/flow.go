@@ -54,6 +54,9 @@ type Run struct {
 	// FollowUp is set if the task goes on from one that has succeeded.
 	FollowUp *FollowUp
 
+	// Submission is set if the files are a person's. They are to be judged as they are, and no agent may edit them.
+	Submission *Submission
+
 	// Parent is set for a subtask: it is the text of the whole task.
 	Parent *task.Text
 	// Conflict is set once the work has been merged onto a base with which it conflicts.

@@ -103,6 +103,9 @@ func (p Pipeline) Step(ctx context.Context, run flow.Run) (flow.Outcome, error) 
 	if err != nil {
 		return flow.Outcome{}, err
 	}
+	if run.Submission != nil {
+		outcome = s.keepFromWorker(outcome)
+	}
 	outcome.Events, outcome.Passed = s.events, s.passed
 	if outcome.Kind != flow.Next && outcome.Kind != flow.Spawn {
 		outcome.Checks = s.checks()

@@ -76,8 +76,8 @@ func (s *step) askAgain(flaw string) flow.Outcome {
 	}
 	s.state.LastRun = "The Reviewer gave no verdict, which says nothing against the change."
 	return flow.Outcome{Kind: flow.FailAttempt, Summary: "no verdict: " + flaw, Reason: task.Reason{
-		Code: task.ReasonNoVerdict,
-		Text: fmt.Sprintf("The Reviewer gave no verdict in %d tries; the last time, %s. `logs %s` shows its replies.",
-			maxAsks, flaw, s.run.TaskID),
+		Code:    task.ReasonNoVerdict,
+		Text:    fmt.Sprintf("The Reviewer gave no verdict in %d tries; the last time, %s.", maxAsks, flaw),
+		Actions: []task.Action{task.ShowLogs.To("read its replies", s.run.TaskID)},
 	}}
 }

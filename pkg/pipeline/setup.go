@@ -14,6 +14,9 @@ func (s *step) setup(ctx context.Context) (flow.Outcome, error) {
 	switch {
 	case s.run.Repair != nil:
 		return s.beginRepair(summary), nil
+	case s.run.Submission != nil:
+		s.takeSubmission()
+		return s.handInAgain(ctx)
 	case s.awaitsCombining():
 		return next(stageCombined, summary), nil
 	case s.run.Moved && s.run.Conflict == nil:
@@ -33,7 +36,8 @@ func (s *step) setup(ctx context.Context) (flow.Outcome, error) {
 	return next(stageWorker, summary), nil
 }
 
-// handInAgain sends finished work that has moved onto another base through the gates, with no Worker turn.
+// handInAgain sends the files through the gates as they are, with no Worker turn.
+// They are a person's, or finished work that has moved onto another base.
 func (s *step) handInAgain(ctx context.Context) (flow.Outcome, error) {
 	tree, err := s.run.Snapshot(ctx)
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/openswarm/openswarm/pkg/agent"
 	"github.com/openswarm/openswarm/pkg/flow"
-	"github.com/openswarm/openswarm/pkg/task"
 )
 
 // work begins an iteration.
@@ -35,11 +34,11 @@ func (s *step) work(ctx context.Context) (flow.Outcome, error) {
 	if failed {
 		return s.failIteration(problem{Kind: problemAgent, Headline: "the Worker's turn failed", Detail: failure}), nil
 	}
-	if _, question := cutEnding(result.Text, questionMark); question != "" {
+	if before, question := cutEnding(result.Text, questionMark); question != "" {
 		s.state.Question = flow.Clip(question, maxDetailBytes)
 		return flow.Outcome{
 			Kind: flow.Ask, Stage: stageWorker, Summary: "asked a question",
-			Reason: task.Reason{Code: task.ReasonQuestion, Text: "The Worker asks: " + s.state.Question},
+			Reason: flow.Question("The Worker", s.state.Question, before),
 		}, nil
 	}
 
@@ -164,7 +163,7 @@ func (s *step) nextStage() string {
 		return stageTester
 	case s.needsProof() && !s.settleProof():
 		return stageProof
-	case s.Documenter.Enabled && !work.Documented && s.run.Repair == nil:
+	case s.Documenter.Enabled && !work.Documented && s.run.Repair == nil && s.run.Submission == nil:
 		return stageDocumenter
 	}
 	return stagePublish

@@ -87,6 +87,25 @@ func (l Limits) Admit(req Request, history History, now time.Time) Verdict {
 	return verdict
 }
 
+// NextStart returns the first start that the windows would allow a project at or after from,
+// if the expected starts that fall before it are made.
+func (l Limits) NextStart(project string, history History, expected []Start, from time.Time) Start {
+	past := slices.Clip(history.Starts)
+	for {
+		history.Starts = past
+		for _, start := range expected {
+			if !start.At.After(from) {
+				history.Starts = append(history.Starts, start)
+			}
+		}
+		verdict := l.admitByWindows(project, history, from)
+		if verdict.Admitted {
+			return Start{At: from, Project: project, Turbo: verdict.Turbo}
+		}
+		from = verdict.Reason.Until
+	}
+}
+
 // WindowUse is how a rolling window stands.
 type WindowUse struct {
 	Starts int
@@ -133,16 +152,14 @@ func (l Limits) admitByWindows(project string, history History, now time.Time) V
 	if l.TurboDailyCap == 0 {
 		return Verdict{Reason: held}
 	}
-	if !history.Turbo.Active(now) {
-		held.Text += " Wait, or lift it with `turbo on`."
-		return Verdict{Reason: held}
-	}
-
 	turboFrees := fullUntil(history, turboStart, l.TurboDailyCap, Day, now)
-	if turboFrees.IsZero() {
+	switch {
+	case turboFrees.IsZero() && history.Turbo.Active(now):
 		return Verdict{Admitted: true, Turbo: true}
+	case turboFrees.IsZero():
+		return Verdict{Reason: held.Offering(task.TurboOn.To("lift the window for a while", ""))}
 	}
-	held.Text += fmt.Sprintf(" Turbo has used its %d starts in 24 hours.", l.TurboDailyCap)
+	held.Text += fmt.Sprintf(" Turbo has used up its %d starts in 24 hours (turbo.dailyCap).", l.TurboDailyCap)
 	if turboFrees.Before(held.Until) && history.Turbo.Active(turboFrees) {
 		held.Until = turboFrees
 	}

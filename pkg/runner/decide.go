@@ -2,7 +2,6 @@ package runner
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -62,10 +61,9 @@ func objection(c *Candidate, project *Project, unmapped string, now time.Time) t
 	switch {
 	case record.Status == task.Succeeded && !record.Revived:
 		return because(task.ReasonAlreadyDone, "OpenSwarm has already done it. For further work, say in a comment what "+
-			"is still to do and move it back to Todo, or use `followup "+id+" \"…\"`.")
+			"is still to do, and move it back to Todo.").Offering(task.FollowUp.To("go on from its work", id).WithText())
 	case record.Status.GivenUp() && !record.Revived:
-		return because(task.ReasonGivenUp,
-			fmt.Sprintf("The task is %s. Start it again with `retry %s`.", record.Status, id))
+		return because(task.ReasonGivenUp, "The task "+record.Status.Predicate()+".").Offering(task.Retry.To("start it again", id))
 	case c.Progress == Closed:
 		return because(task.ReasonIssueClosed, "The issue was closed or deleted.")
 	case record.RunOpen || record.Status == task.NeedsInput:

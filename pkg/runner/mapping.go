@@ -36,12 +36,12 @@ func (x projectIndex) find(c *Candidate) (project *Project, unmapped string) {
 		if project := x.byPath[c.Path]; project != nil {
 			return project, ""
 		}
-		return nil, c.Path + " is not an allowed project. Add it to autonomous.allowedProjects, and reload the daemon."
+		return nil, c.Path + " is not an allowed project. Add it to the config's projects."
 	}
 
 	if c.Repository != "" {
 		return nil, "Its repository " + c.Repository + " is not the origin of an allowed project. " +
-			"Add a checkout of it to autonomous.allowedProjects, and reload the daemon."
+			"Add a checkout of it to the config's projects."
 	}
 
 	named := fold(c.TrackerProject)

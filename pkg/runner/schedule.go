@@ -1,13 +1,18 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // CRON_TZ must work on machines without a zone database
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/openswarm/openswarm/pkg/timezone"
 )
 
 // Schedule says when something fires. The zero value never fires.
@@ -37,6 +42,19 @@ func parseCron(fields []string) (cron.Schedule, error) {
 			return nil, errors.New("the shortest interval is 1s")
 		}
 	}
+	if len(fields) > 0 && strings.Contains(fields[0], "TZ=") {
+		_, name, _ := strings.Cut(fields[0], "=")
+		zone, err := timezone.Load(name)
+		if err != nil {
+			return nil, err
+		}
+		fields[0] = "CRON_TZ=" + zone.String()
+	}
+	if last := len(fields) - 1; last >= 4 {
+		fields[last] = withSundayAsZero(fields[last])
+	} else if last >= 0 && strings.HasPrefix(fields[last], "@") {
+		fields[last] = strings.ToLower(fields[last])
+	}
 	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil {
 		return nil, err
@@ -45,6 +63,30 @@ func parseCron(fields []string) (cron.Schedule, error) {
 		return nil, errors.New("it never fires")
 	}
 	return parsed, nil
+}
+
+// upToSunday matches a day of the week that is 7, or a range that ends on Sunday, with any step.
+var upToSunday = regexp.MustCompile(`(?i)^(?:7|([0-7]|mon|tue|wed|thu|fri|sat)-(?:7|sun)(?:/([1-9]\d?))?)$`)
+
+// withSundayAsZero rewrites the days of the week for the library. In cron, Sunday is also 7, and may end a range.
+func withSundayAsZero(days string) string {
+	var rewritten []string
+	for part := range strings.SplitSeq(days, ",") {
+		match := upToSunday.FindStringSubmatch(part)
+		if match == nil {
+			rewritten = append(rewritten, part)
+			continue
+		}
+		first, err := strconv.Atoi(cmp.Or(match[1], "7"))
+		if err != nil {
+			first = slices.Index([]string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}, strings.ToLower(match[1]))
+		}
+		step, _ := strconv.Atoi(cmp.Or(match[2], "1")) // the pattern admits only digits
+		for day := first; day <= 7; day += step {
+			rewritten = append(rewritten, strconv.Itoa(day%7))
+		}
+	}
+	return strings.Join(rewritten, ",")
 }
 
 // OnBothDays returns the schedule that fires only where the day of the month and the

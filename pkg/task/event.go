@@ -13,7 +13,12 @@ type Event struct {
 	Stage  string    `json:"stage,omitempty"`
 	// Text may quote issues, agents and logs: escape it wherever it is shown.
 	Text string `json:"text,omitempty"`
+	// Actions are what a person could do about the event when it happened.
+	Actions []Action `json:"actions,omitempty"`
 }
+
+// Advised returns the event's text with its actions, as [WithAdvice] words them.
+func (e Event) Advised() string { return WithAdvice(e.Text, e.Actions) }
 
 // EventKind says what happened. Later releases add kinds, so skip unknown ones.
 type EventKind string

@@ -5,10 +5,12 @@ import "time"
 // Reason explains a status or a decision.
 type Reason struct {
 	Code ReasonCode `json:"reasonCode"`
-	// Text tells a person what happened and what they can do about it.
+	// Text tells a person what has happened. It names none of OpenSwarm's commands: those are the Actions.
 	Text string `json:"reason"`
-	// Until is when the reason lifts by itself. It is zero where no time is known.
+	// Until is the earliest time at which the reason lifts by itself. It is zero where no time is known.
 	Until time.Time `json:"until,omitzero"`
+	// Actions are what a person can do about it.
+	Actions []Action `json:"actions,omitempty"`
 }
 
 // ReasonCode is the stable, machine-readable part of a [Reason].
@@ -80,7 +82,8 @@ const (
 	ReasonPublishDenied  ReasonCode = "publish_refused"
 	ReasonNoWorkflow     ReasonCode = "unknown_workflow"
 	ReasonStepApproval   ReasonCode = "step_approval"
-	ReasonEscalated      ReasonCode = "escalated" // a workflow's step is out of retries
+	ReasonEscalated      ReasonCode = "escalated"  // a workflow's step is out of retries
+	ReasonTakenOver      ReasonCode = "taken_over" // a person is doing the work
 	ReasonCrashLoop      ReasonCode = "crash_loop"
 	ReasonInternal       ReasonCode = "internal_error"
 )
@@ -118,4 +121,12 @@ const (
 	ReasonBaseBroken   ReasonCode = "base_broken"
 	ReasonMerging      ReasonCode = "merging"
 	ReasonMergeRefused ReasonCode = "merge_refused"
+)
+
+// Why the daemon does not run on the config that a person sees.
+const (
+	ReasonConfigChanged ReasonCode = "config_changed"
+	ReasonConfigRefused ReasonCode = "config_refused"
+	ReasonOtherConfig   ReasonCode = "other_config"
+	ReasonRestartNeeded ReasonCode = "restart_needed"
 )

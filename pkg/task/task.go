@@ -25,6 +25,22 @@ const (
 // GivenUp reports whether only a person's act can start the task again.
 func (s Status) GivenUp() bool { return s == Failed || s == Rejected || s == Cancelled }
 
+// Predicate completes a sentence about a task with this status, as in "T2 needs input".
+func (s Status) Predicate() string {
+	switch s {
+	case AwaitingApproval:
+		return "awaits approval"
+	case NeedsInput:
+		return "needs input"
+	case Succeeded, Failed:
+		return "has " + string(s)
+	case Rejected, Cancelled:
+		return "was " + string(s)
+	default:
+		return "is " + string(s)
+	}
+}
+
 // Ended reports whether the task has succeeded or was given up.
 func (s Status) Ended() bool { return s == Succeeded || s.GivenUp() }
 
@@ -74,6 +90,8 @@ type Task struct {
 	Workflow string `json:"workflow,omitempty"`
 	// Stage is the stage in progress, or the one at which the run will go on.
 	Stage string `json:"stage,omitempty"`
+	// Question counts how often the task has stopped for input, and so names the latest stop.
+	Question int `json:"question,omitempty"`
 	// Attempts counts the runs that the work itself has failed since the last retry.
 	Attempts int `json:"attempts"`
 

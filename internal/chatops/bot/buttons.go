@@ -41,6 +41,9 @@ var (
 	rejectButton  = button{label: "Reject", danger: true, outdatedBy: endsRequest}
 	cancelButton  = button{label: "Cancel", danger: true, outdatedBy: lifecycleEvents}
 	retryButton   = button{label: "Retry", outdatedBy: lifecycleEvents}
+	resumeButton  = button{
+		label: "Resume", outdatedBy: slices.Concat(lifecycleEvents, []task.EventKind{task.EventResumed, task.EventNeedsInput}),
+	}
 )
 
 func offer(t task.Task, asOf task.Event, buttons ...button) []chatops.Button {
@@ -60,12 +63,24 @@ func buttonsFor(t task.Task, event task.Event) []chatops.Button {
 	case task.EventApprovalRequested:
 		return offer(t, event, approveButton, rejectButton)
 	case task.EventNeedsInput:
-		return offer(t, event, cancelButton)
+		return append(offerResume(t, event), offer(t, event, cancelButton)...)
 	case task.EventFailed, task.EventCancelled:
 		return offer(t, event, retryButton)
 	default:
 		return nil
 	}
+}
+
+// offerResume returns a button for the event's way to resume its task without words, if it has one.
+func offerResume(t task.Task, stop task.Event) []chatops.Button {
+	for _, action := range stop.Actions {
+		if action.Verb == task.Resume && action.Target == t.ID && !action.TakesText {
+			buttons := offer(t, stop, resumeButton)
+			buttons[0].Label += ": " + action.Purpose
+			return buttons
+		}
+	}
+	return nil
 }
 
 // currentButtons returns the buttons that fit a task as it stands.
@@ -106,6 +121,7 @@ func (b *Bot) click(ctx context.Context, clicked inbox.Command) (chatops.Message
 		{rejectButton, (*Bot).reject},
 		{cancelButton, (*Bot).cancel},
 		{retryButton, (*Bot).retry},
+		{resumeButton, (*Bot).resume},
 	}
 	at := slices.IndexFunc(known, func(o clickable) bool { return o.label == label })
 	if err != nil || at < 0 {
@@ -130,19 +146,19 @@ func (b *Bot) click(ctx context.Context, clicked inbox.Command) (chatops.Message
 		return b.outdated(t, since), nil
 	}
 	c := b.begin(label, clicked)
-	c.id = t.ID
+	c.id, c.question = t.ID, t.Question
 	return known[at].run(b, ctx, c)
 }
 
 // outdated says what has happened since a button was offered.
 func (b *Bot) outdated(t task.Task, since task.Event) chatops.Message {
-	what := asTyped(b.short(since.Text))
+	what := b.short(since.Text)
 	if since.Kind == task.EventApprovalRequested {
 		what = "A newer request has replaced this one. " + what
 	}
 	return chatops.Message{
-		Head: fmt.Sprintf("Nothing was done: that button is out of date. %s is `%s`, and this happened at %s:", b.id(t),
-			t.Status, b.chat.Time(since.Time)),
+		Head: fmt.Sprintf("Nothing was done: that button is out of date. %s %s, and this happened at %s:", b.id(t),
+			t.Status.Predicate(), b.chat.Time(since.Time)),
 		Body: what,
 	}
 }

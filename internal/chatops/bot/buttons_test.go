@@ -3,6 +3,7 @@ package bot_test
 import (
 	"testing"
 
+	"github.com/openswarm/openswarm/internal/control"
 	fakechat "github.com/openswarm/openswarm/internal/fake/chat"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -26,7 +27,7 @@ func TestAClickCountsOnceAndOnlyFromAnAllowedUser(t *testing.T) {
 	for _, label := range []string{"Reject", "Approve"} {
 		wantAll(t, f.click(request, label), "out of date", "Rejected by alice on Memory")
 	}
-	_, err := f.control.Retry(t.Context(), "T1", "bob")
+	_, err := f.control.Retry(t.Context(), "T1", control.GoAhead{By: "bob"})
 	must(t, err)
 	wantAll(t, f.click(request, "Approve"), "out of date")
 	f.wantStatus("T1", task.AwaitingApproval)

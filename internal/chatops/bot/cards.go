@@ -39,11 +39,11 @@ func (b *Bot) cardMessage(ctx context.Context, t task.Task) (chatops.Message, er
 	}
 	// Each part is short, since an edit should not need an attachment.
 	message := chatops.Message{
-		Head: b.heading(cmp.Or(statusIcons[t.Status], "📌"), t, standing), Body: asTyped(b.short(t.Text)),
-		Tail: b.line(approval.Text), Buttons: buttons,
+		Head: b.heading(cmp.Or(statusIcons[t.Status], "📌"), t, standing), Body: b.short(t.Text),
+		Tail: lines(b.advice(t.Actions), b.line(approval.Text)), Buttons: buttons,
 	}
 	if !t.Until.IsZero() {
-		message.Tail = lines("Until "+b.chat.Time(t.Until)+".", message.Tail)
+		message.Tail = lines("Until "+b.chat.Time(t.Until)+" at the earliest.", message.Tail)
 	}
 	return b.clean(message), errors.Join(buttonsErr, approvalErr)
 }

@@ -109,9 +109,10 @@ func (b *Bot) explain(typed inbox.Command, err error) chatops.Message {
 			Body: listOf(ambiguous.Pending, control.Headline),
 		}
 	}
-	_, refused := errors.AsType[*engine.RefusalError](err)
-	_, invalid := errors.AsType[*control.InvalidError](err)
-	if refused || invalid {
+	if refusal, ok := errors.AsType[*engine.RefusalError](err); ok {
+		return chatops.Message{Head: "Nothing was done:", Body: asTyped(refusal.Text), Tail: b.advice(refusal.Actions)}
+	}
+	if _, invalid := errors.AsType[*control.InvalidError](err); invalid {
 		return chatops.Message{Head: "Nothing was done:", Body: asTyped(err.Error())}
 	}
 	b.logger.Error("a "+b.service.Title+" command failed", zap.String("command", typed.Name), zap.Error(err))

@@ -60,7 +60,7 @@ func (b *Bot) deliver(ctx context.Context, delivery outbox.Delivery) error {
 	}
 	t, event := delivery.Task.Task, delivery.Event
 	if event.Kind == task.EventNeedsInput && t.Code == task.ReasonQuestion && card.Thread == store.ThreadOpen {
-		report.Tail = "Or answer in " + b.chat.Link(card.MessageID) + "."
+		report.Tail = lines(report.Tail, "Or answer in "+b.chat.Link(card.MessageID)+".")
 	}
 	report.Buttons = buttonsFor(t, event)
 	post := chatops.Post{Message: b.clean(report), Once: once(delivery, "")}

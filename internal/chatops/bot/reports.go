@@ -13,6 +13,13 @@ import (
 // report returns the message for an event.
 // The delivery's task is as it stands now, which after an outage may be long past the event.
 func (b *Bot) report(ctx context.Context, delivery outbox.Delivery) (chatops.Message, error) {
+	message, err := b.tell(ctx, delivery)
+	message.Tail = lines(message.Tail, b.advice(delivery.Event.Actions))
+	return message, err
+}
+
+// tell words an event, without its actions.
+func (b *Bot) tell(ctx context.Context, delivery outbox.Delivery) (chatops.Message, error) {
 	t, text := delivery.Task.Task, delivery.Event.Text
 	switch delivery.Event.Kind {
 	case task.EventApprovalRequested:
@@ -32,28 +39,27 @@ func (b *Bot) report(ctx context.Context, delivery outbox.Delivery) (chatops.Mes
 	case task.EventStuck:
 		return chatops.Message{Head: b.heading("🔁", t, "is stuck"), Body: text}, nil
 	case task.EventNeedsInput:
-		return chatops.Message{Head: b.heading("❓", t, "needs input"), Body: asTyped(text)}, nil
+		return chatops.Message{Head: b.heading("❓", t, "needs input"), Body: text}, nil
 	case task.EventCommentHeld:
-		tail := b.chat.Prose(asTyped(fmt.Sprintf("`approve %s` passes it on to the agents, and `reject %[1]s` drops it.", t.ID)))
-		return chatops.Message{Head: b.heading("🔔", t, "has a comment that needs approval"), Body: text, Tail: tail}, nil
+		return chatops.Message{Head: b.heading("🔔", t, "has a comment that needs approval"), Body: text}, nil
 	case task.EventBudgetWarning:
-		return chatops.Message{Head: b.heading("💸", t, "is close to a budget"), Body: asTyped(text)}, nil
+		return chatops.Message{Head: b.heading("💸", t, "is close to a budget"), Body: text}, nil
 	case task.EventNotified:
 		if t.ID == "" { // an MCP client has sent it
 			return chatops.Message{Head: "💬 " + b.chat.Bold("Notification"), Body: text}, nil
 		}
 		return chatops.Message{Head: b.heading("💬", t, "says"), Body: text}, nil
 	case task.EventDigest:
-		return chatops.Message{Head: "📰 " + b.chat.Bold("Daily digest"), Body: asTyped(text)}, nil
+		return chatops.Message{Head: "📰 " + b.chat.Bold("Daily digest"), Body: text}, nil
 	case task.EventAttemptFailed:
 		return b.failedAttempt(t, text), nil
 	case task.EventSucceeded:
 		return b.success(t, text), nil
 	case task.EventFailed:
 		lead, standing := b.splitChecks(text, t.Checks)
-		return chatops.Message{Head: b.heading("❌", t, "has failed"), Body: asTyped(lead), Tail: standing}, nil
+		return chatops.Message{Head: b.heading("❌", t, "has failed"), Body: lead, Tail: standing}, nil
 	case task.EventCancelled:
-		return chatops.Message{Head: b.heading("🛑", t, "was cancelled"), Body: asTyped(text)}, nil
+		return chatops.Message{Head: b.heading("🛑", t, "was cancelled"), Body: text}, nil
 	case task.EventPublicationChecked:
 		head := lines(b.heading("🔎", t, "was stopped while publishing"), b.link(t.PullRequestURL))
 		return chatops.Message{Head: head, Body: text}, nil
@@ -74,7 +80,7 @@ func (b *Bot) report(ctx context.Context, delivery outbox.Delivery) (chatops.Mes
 	case task.EventAlert:
 		// After an outage of the service, an alert may be long out of date.
 		return chatops.Message{
-			Head: "🚨 " + b.chat.Bold("Alert") + " at " + b.chat.Time(delivery.Event.Time), Body: asTyped(text),
+			Head: "🚨 " + b.chat.Bold("Alert") + " at " + b.chat.Time(delivery.Event.Time), Body: text,
 		}, nil
 	default:
 		return chatops.Message{Head: b.heading("📌", t, b.line(string(delivery.Event.Kind))), Body: text}, nil
@@ -87,15 +93,10 @@ func (b *Bot) approvalRequest(ctx context.Context, t task.Task, reason string) (
 	if err != nil {
 		return chatops.Message{}, fmt.Errorf("read the text of %s: %w", t.ID, err)
 	}
-	// The engine's reason says whether the text has changed, and names both commands.
-	tail := b.chat.Prose(b.short(asTyped(reason)))
-	if approve := "`!approve " + t.ID + "`"; !strings.Contains(tail, approve) {
-		tail = lines(tail, approve+" or `!reject "+t.ID+"`")
-	}
 	return chatops.Message{
 		Head: lines(fmt.Sprintf("🔔 %s needs approval, in %s", b.id(t), b.line(t.Project)), b.link(t.URL)),
 		Body: coveredText(text),
-		Tail: tail,
+		Tail: b.line(reason), // which says whether the text has changed
 	}, nil
 }
 
@@ -120,7 +121,7 @@ func (b *Bot) failedAttempt(t task.Task, text string) chatops.Message {
 	if stillWaiting {
 		standing = lines(standing, "The next attempt is due at "+b.chat.Time(t.Until)+".")
 	}
-	return chatops.Message{Head: b.heading("⚠️", t, "failed an attempt"), Body: asTyped(lead), Tail: standing}
+	return chatops.Message{Head: b.heading("⚠️", t, "failed an attempt"), Body: lead, Tail: standing}
 }
 
 func (b *Bot) success(t task.Task, text string) chatops.Message {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/openswarm/openswarm/internal/chatops"
+	"github.com/openswarm/openswarm/internal/control"
 )
 
 // state returns a message that shows the control service's own wording in a code block.
@@ -65,4 +66,9 @@ func setTurbo(on bool) action {
 		status, err := b.control.SetTurbo(ctx, on)
 		return chatops.Message{Head: b.line(status.Turbo.String())}, err
 	}
+}
+
+func (b *Bot) reload(ctx context.Context, _ call) (chatops.Message, error) {
+	reloaded, err := control.ReloadDaemon(ctx, b.control.Home())
+	return state("", reloaded), err
 }

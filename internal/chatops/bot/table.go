@@ -35,9 +35,15 @@ type call struct {
 	missedAt time.Time
 	// files are the message's attachments.
 	files []chatops.Attachment
+	// question is the task's question that a clicked button was offered for.
+	question int
 
 	id, text, name, project, cron, timezone, since, grouping, workflow string
 	pair, now                                                          bool
+}
+
+func (c call) goAhead() control.GoAhead {
+	return control.GoAhead{By: c.by, Text: c.text, Question: c.question}
 }
 
 // The parameters that commands take.
@@ -213,6 +219,7 @@ func commands() []command {
 			words: "ci", help: "show CI on the default branches and the pull requests",
 			run: describing((*control.Service).CI),
 		},
+		{words: "reload", help: "read the config now", run: (*Bot).reload},
 		{
 			words: "help", params: []param{optional(familyParam)}, help: "list the commands, or explain one",
 			run: (*Bot).help,

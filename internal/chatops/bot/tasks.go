@@ -12,7 +12,7 @@ import (
 
 // confirm says that a command was carried out, and where its task then stands.
 func (b *Bot) confirm(ctx context.Context, t task.Task, done string) chatops.Message {
-	reply := chatops.Message{Head: b.heading("👌", t, done), Body: asTyped(control.DescribeReason(t.Reason))}
+	reply := chatops.Message{Head: b.heading("👌", t, done), Body: control.DescribeHold(t.Reason), Tail: b.advice(t.Actions)}
 	return b.withButtons(ctx, reply, t)
 }
 
@@ -48,7 +48,7 @@ func (b *Bot) cancel(ctx context.Context, c call) (chatops.Message, error) {
 }
 
 func (b *Bot) retry(ctx context.Context, c call) (chatops.Message, error) {
-	t, err := b.control.Retry(ctx, c.id, c.by)
+	t, err := b.control.Retry(ctx, c.id, c.goAhead())
 	return b.confirm(ctx, t, "will be tried again"), err
 }
 
@@ -56,7 +56,7 @@ func (b *Bot) resume(ctx context.Context, c call) (chatops.Message, error) {
 	if err := b.checkObstacleSeen(ctx, c); err != nil {
 		return chatops.Message{}, err
 	}
-	t, err := b.control.Resume(ctx, c.id, c.text, c.by)
+	t, err := b.control.Resume(ctx, c.id, c.goAhead())
 	return b.confirm(ctx, t, "goes on"), err
 }
 
@@ -88,6 +88,6 @@ func (b *Bot) order(ctx context.Context, c call) (chatops.Message, error) {
 // confirmOrder confirms an order, and says how to steer the task while it has no thread yet.
 func (b *Bot) confirmOrder(ctx context.Context, t task.Task) chatops.Message {
 	reply := b.confirm(ctx, t, "is ordered, in "+b.line(t.Project))
-	reply.Tail = "It gets a thread when it starts. Until then, `!steer " + t.ID + " TEXT` adds to it."
+	reply.Tail = lines(reply.Tail, "It gets a thread when it starts. Until then, `!steer "+t.ID+" TEXT` adds to it.")
 	return reply
 }

@@ -76,16 +76,16 @@ func (b *Bot) why(ctx context.Context, c call) (chatops.Message, error) {
 }
 
 func (b *Bot) explanation(why control.Explanation) chatops.Message {
-	standing, reason := "is not a task", control.DescribeReason(why.Reason)
+	standing, reason := "is not a task", lines(control.DescribeHold(why.Reason), why.Progress())
 	if why.Status != "" {
-		standing = "has the status `" + string(why.Status) + "`"
+		standing = why.Status.Predicate()
 		if why.Decision != nil {
-			reason = lines(reason, "The last heartbeat's decision: "+control.DescribeReason(why.Decision.Reason))
+			reason = lines(reason, "The last heartbeat's decision: "+control.DescribeHold(why.Decision.Reason))
 		}
 	}
 	return chatops.Message{
 		Head: lines(b.heading("🔎", task.Task{ID: why.ID, Title: why.Title}, standing), b.link(why.URL)),
-		Body: asTyped(reason),
+		Body: reason, Tail: b.advice(why.Actions),
 	}
 }
 
@@ -99,7 +99,7 @@ func (b *Bot) issue(ctx context.Context, c call) (chatops.Message, error) {
 	detail, err := b.control.Show(ctx, why.ID)
 	shown.Body = strings.TrimSpace(shown.Body + "\n\n" +
 		coveredText(detail.Asked()))
-	shown.Tail = lines(b.checkLines(detail.Checks), b.link(detail.PullRequestURL))
+	shown.Tail = lines(shown.Tail, b.checkLines(detail.Checks), b.link(detail.PullRequestURL))
 	return b.withButtons(ctx, shown, detail.Task), err
 }
 

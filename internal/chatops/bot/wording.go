@@ -54,20 +54,31 @@ func lines(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
 
-// Reasons name commands in backticks, without the prefix of the chat or the terminal.
-// They also quote agents, so only what has the very shape of a command is taken for one.
+// advice words actions as they are typed: in the chat if the bot has their commands, and else in a terminal.
+func (b *Bot) advice(actions []task.Action) string {
+	return listOf(actions, func(action task.Action) string {
+		prefix := "!"
+		if len(familyOf(firstWord(string(action.Verb)))) == 0 {
+			prefix = "openswarm "
+		}
+		return b.chat.Prose(b.short(action.Advice(prefix)))
+	})
+}
+
+// Errors and the control service's own wording name commands in backticks, without the prefix of the chat or the
+// terminal. They also quote agents, so only what has the very shape of a command is taken for one.
 var (
 	ownCommand = regexp.MustCompile("`((?:approve|reject|cancel|retry|resume|steer|followup|why|diff|logs) " + idPattern +
-		`(?: "…")?|tasks|workflow (?:list|runs)|limits|cost|repos|` +
+		`(?: "…")?|tasks|reload|workflow (?:list|runs)|limits|cost|repos|` +
 		`auto (?:start|stop|run|(?:pause|resume)(?: [\w.-]+)?)|turbo (?:on|off)|` +
-		`pr list|pr fix \d+|schedule (?:list|(?:pause|resume|run|remove) [\w.-]+))` + "`")
-	terminalCommand = regexp.MustCompile("`(show " + idPattern + ")`")
+		`pr list|pr fix [\w.:/#-]+|schedule (?:list|(?:pause|resume|run|remove) [\w.-]+))` + "`")
+	terminalCommand = regexp.MustCompile("`(restart|(?:show|checkout|submit) " + idPattern + ")`")
 )
 
-// asTyped rewrites the commands in a reason as they are typed: in the chat if the
+// asTyped rewrites the commands in such a text as they are typed: in the chat if the
 // bot has them, and else in a terminal.
-func asTyped(reason string) string {
-	return terminalCommand.ReplaceAllString(ownCommand.ReplaceAllString(reason, "`!$1`"), "`openswarm $1`")
+func asTyped(text string) string {
+	return terminalCommand.ReplaceAllString(ownCommand.ReplaceAllString(text, "`!$1`"), "`openswarm $1`")
 }
 
 // listOf gives each item a line.

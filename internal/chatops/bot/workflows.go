@@ -43,7 +43,7 @@ func (b *Bot) workflowStatus(ctx context.Context, c call) (chatops.Message, erro
 	return b.withButtons(ctx, chatops.Message{
 		Head: b.heading("🔎", detail.Task,
 			fmt.Sprintf("follows %s, and has the status `%s`", b.line(detail.Workflow), detail.Status)),
-		Body: lines(detail.Run.String(), asTyped(control.DescribeReason(detail.Reason))), Monospace: true,
+		Body: lines(detail.Run.String(), control.DescribeHold(detail.Reason)), Monospace: true, Tail: b.advice(detail.Actions),
 	}, detail.Task), nil
 }
 
@@ -62,6 +62,6 @@ func (b *Bot) resumeRun(ctx context.Context, c call) (chatops.Message, error) {
 	if err := b.checkObstacleSeen(ctx, c); err != nil {
 		return chatops.Message{}, err
 	}
-	t, err := workflows.For(b.control).ResumeRun(ctx, c.id, c.text, c.by)
+	t, err := workflows.For(b.control).ResumeRun(ctx, c.id, c.goAhead())
 	return b.confirm(ctx, t, "goes on"), err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/openswarm/openswarm/internal/cli/terminal"
 	"github.com/openswarm/openswarm/internal/confinement"
 	"github.com/openswarm/openswarm/internal/daemon"
+	"github.com/openswarm/openswarm/internal/liveconfig"
 	"github.com/openswarm/openswarm/internal/presence"
 	"github.com/openswarm/openswarm/internal/proc"
 )
@@ -56,14 +57,28 @@ func (s Commands) Serve(ctx context.Context) error {
 	}
 	reload := make(chan os.Signal, 1)
 	signal.Notify(reload, syscall.SIGHUP)
-	location, cfg, err := s.LoadConfig()
+	location, err := s.Locate()
+	if err != nil {
+		return err
+	}
+	watcher, err := liveconfig.NewWatcher(location)
+	if err != nil {
+		return err
+	}
+	cfg, err := location.Load()
 	if err != nil {
 		return err
 	}
 	toJournal, _ := journal.StdoutIsJournalStream() // in doubt it is not
 	err = daemon.Serve(ctx, daemon.Options{
-		Location: location, Config: cfg, Out: s.Out, Err: s.Err, Journal: toJournal, Reload: reload,
+		Location: location, Config: cfg, Out: s.Out, Err: s.Err, Journal: toJournal, Watcher: watcher, Reload: reload,
 	})
+	if errors.Is(err, liveconfig.ErrRestart) {
+		if ctx.Err() != nil {
+			return nil // it was told to stop meanwhile
+		}
+		return fmt.Errorf("restart %s: %w", watcher.Program(), proc.Replace(watcher.Program()))
+	}
 	if ctx.Err() != nil && (errors.Is(err, context.Cause(ctx)) || errors.Is(err, context.Canceled)) {
 		return nil // it was told to stop while it was starting
 	}

@@ -58,7 +58,7 @@ func (s Commands) add(ctx context.Context, work control.Work) error {
 		}
 		s.Out.Printf("%s\n", added.ID)
 		if s.Err.Terminal {
-			s.Err.Printf("%s\n", added.Text)
+			s.Err.Printf("%s\n", added.Advised())
 		}
 		return nil
 	})
@@ -85,14 +85,11 @@ func (s Commands) ActionCommands() []*cobra.Command {
 		}),
 		command("reject [ID]", "Give a task up before it runs", cobra.MaximumNArgs(1), (*control.Service).Reject),
 		command("cancel ID", "Give a task up and stop its agents", cobra.ExactArgs(1), (*control.Service).Cancel),
-		command("retry ID", "Start a task that was given up again, from its kept work", cobra.ExactArgs(1),
-			(*control.Service).Retry),
-		s.tellingCommand(`resume ID ["ANSWER"]`, "Let a task that needs input go on", cobra.RangeArgs(1, 2),
-			(*control.Service).Resume, ""),
+		s.retryCommand(), s.resumeCommand(),
 		s.tellingCommand(`steer ID "TEXT"`, "Tell a task's Worker and Reviewer something more", cobra.ExactArgs(2),
 			(*control.Service).Steer,
 			"It will get that at the Worker's next turn.\n"),
-		s.followUpCommand(),
+		s.followUpCommand(), s.checkoutCommand(), s.submitCommand(),
 	}
 }
 
@@ -152,6 +149,6 @@ func (s Commands) printAfterAction(ctx context.Context, service *control.Service
 	if s.JSONFlag {
 		return errors.Join(err, terminal.PrintJSON(s.Out, t))
 	}
-	s.Out.Printf("%s is %s. %s\n", t.ID, t.Status, t.Text)
+	s.Out.Printf("%s\n", task.WithAdvice(t.ID+" "+t.Status.Predicate()+". "+t.Text, t.Actions))
 	return err
 }

@@ -111,22 +111,19 @@ func (s Commands) printOutcome(detail control.Detail) {
 	t := detail.Task
 	switch {
 	case detail.WasPublishing && t.Status.GivenUp():
-		s.Out.Printf("\n%s\n", t.Text)
+		s.Out.Printf("\n%s\n", t.Advised())
 	case detail.WasPublishing:
 		s.Out.Printf("\nIt stopped while publishing, so its branch and a pull request may be on the code host.\n"+
-			"`openswarm resume %s` finishes that, with the daemon.\n", t.ID)
+			"`openswarm resume %s --wait` finishes that.\n", t.ID)
 	case t.PullRequestURL != "":
 		s.Out.Printf("\nPull request: %s\n", t.PullRequestURL)
 	case t.Branch != "":
 		s.Out.Printf("\nBranch: %s (in %s)\nSee it with `openswarm diff %s`, and take it with `git merge %[1]s`.\n",
 			t.Branch, t.Path, t.ID)
 	case t.Status == task.Succeeded: // its report has said that there was nothing to publish
-	case t.Workflow != "":
-		s.Out.Printf("\nNothing was published. `openswarm logs %s` has the output, "+
-			"and\n`openswarm workflow resume %[1]s --wait` goes on without a daemon.\n", t.ID)
 	default:
-		s.Out.Printf("\nNothing was published. `openswarm logs %s` has the output. "+
-			"A task that you retry or\nresume is run by the daemon, which `openswarm start` starts.\n", t.ID)
+		s.Out.Printf("\nNothing was published. `openswarm logs %s` has the output.\n"+
+			"Add --wait to `resume`, `retry` or `submit`, and it goes on without a daemon.\n", t.ID)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -11,22 +12,35 @@ import (
 
 	"github.com/openswarm/openswarm/internal/cli/terminal"
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/overview"
+	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
 // TasksCommand returns `openswarm tasks`.
 func (s Commands) TasksCommand() *cobra.Command {
-	return s.WithJSONFlag(&cobra.Command{
-		Use: "tasks", Short: "List the tasks", Args: cobra.NoArgs,
-		RunE: s.OnTasks(func(ctx context.Context, service *control.Service, _ []string) error {
-			tasks, err := service.Tasks(ctx)
-			if err != nil {
-				return err
-			}
-			return s.printTasks(tasks)
-		}),
+	command := &cobra.Command{
+		Use: "tasks [WORDS]", Short: "List the tasks, or those with all the words in their id, project or title",
+	}
+	status := command.Flags().String("status", "", "list only the tasks with this `status`, such as needs_input")
+	project := command.Flags().String("project", "", "list only the tasks of the project with this `name`")
+	command.RunE = s.OnTasks(func(ctx context.Context, service *control.Service, args []string) error {
+		search := overview.Search{
+			Text: strings.ReplaceAll(strings.Join(args, " "), terminal.TextMark, ""), Status: control.ParseStatus(*status),
+			Project: *project,
+		}
+		tasks, err := overview.For(service).AllMatches(ctx, search)
+		switch {
+		case err != nil:
+			return err
+		case len(tasks) == 0 && search != overview.Search{} && !s.JSONFlag:
+			s.Out.Printf("No task matches. `openswarm tasks` lists them all.\n")
+			return nil
+		}
+		return s.printTasks(tasks)
 	})
+	return s.WithJSONFlag(command)
 }
 
 func (s Commands) printTasks(tasks []task.Task) error {
@@ -70,6 +84,9 @@ func (s Commands) printStanding(d control.Detail) {
 	s.Out.Paint(terminal.Bold, d.ID+" "+d.Title+"\n")
 	s.PrintField("Status", string(d.Status))
 	s.PrintField("Reason", control.DescribeReason(d.Reason))
+	if d.Status == task.NeedsInput && d.Question > 0 {
+		s.PrintField("Question", strconv.Itoa(d.Question))
+	}
 	s.PrintField("Stage", d.Stage)
 	if d.Source == task.FromOperation {
 		s.PrintField("Squad", d.Project)
@@ -98,6 +115,7 @@ func (s Commands) printStanding(d control.Detail) {
 		s.PrintField("Cost", d.Usage.String())
 	}
 	s.PrintField("Refused hosts", strings.Join(d.RefusedHosts, ", "))
+	s.PrintField("Your branch", d.TakenOverAs)
 	s.PrintField("Worktree", d.Worktree)
 	s.PrintField("Kept work", d.KeptWork)
 }
@@ -115,8 +133,7 @@ func (s Commands) printDetail(d control.Detail) {
 		s.PrintField("Attachment", file.String())
 	}
 	if d.Held != "" {
-		s.PrintField("Held", d.Held)
-		s.PrintField("Next", fmt.Sprintf("`approve %s` passes that on to the agents, and `reject %[1]s` drops it.", d.ID))
+		s.PrintField("Held", task.WithAdvice(d.Held, engine.HeldActions(d.ID)))
 	}
 
 	s.Out.Printf("\n")
@@ -155,15 +172,19 @@ func (s Commands) printExplanation(why control.Explanation) {
 	s.Out.Paint(terminal.Bold, why.ID+" "+why.Title+"\n")
 	s.PrintField("Status", string(why.Status))
 	if why.Status != "" && why.Code != "" {
-		s.PrintField("Reason", fmt.Sprintf("%s (%s)", control.DescribeReason(why.Reason), why.Code))
+		s.PrintField("Reason", describeWithCode(why.Reason))
 	}
+	s.PrintField("Progress", why.Progress())
 	if decision := why.Decision; decision != nil {
 		verdict := "passed over"
 		if decision.Taken {
 			verdict = fmt.Sprintf("taken, in place %d", decision.Rank)
 		}
 		s.PrintField("Heartbeat",
-			fmt.Sprintf("%s, since %s\n%s (%s)", verdict, control.Clock(decision.Since),
-				control.DescribeReason(decision.Reason), decision.Code))
+			fmt.Sprintf("%s, since %s\n%s", verdict, control.Clock(decision.Since), describeWithCode(decision.Reason)))
 	}
+}
+
+func describeWithCode(reason task.Reason) string {
+	return task.WithAdvice(fmt.Sprintf("%s (%s)", control.DescribeHold(reason), reason.Code), reason.Actions)
 }

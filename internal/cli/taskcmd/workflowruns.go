@@ -13,9 +13,8 @@ import (
 	"github.com/openswarm/openswarm/internal/control/workflows"
 	"github.com/openswarm/openswarm/internal/daemon"
 	"github.com/openswarm/openswarm/internal/markdown"
+	"github.com/openswarm/openswarm/pkg/task"
 )
-
-const waitHelp = "do the work in this process, which needs no daemon"
 
 func (s Commands) workflowRunCommands() []*cobra.Command {
 	return []*cobra.Command{
@@ -80,36 +79,16 @@ func readWords(args []string) (string, error) {
 }
 
 func (s Commands) resumeRunCommand() *cobra.Command {
-	var wait bool
-	command := &cobra.Command{
+	find := func(ctx context.Context, service *control.Service, name string) (string, error) {
+		return workflows.For(service).FindRun(ctx, name)
+	}
+	resume := func(service *control.Service, ctx context.Context, id string, word control.GoAhead) (task.Task, error) {
+		return workflows.For(service).ResumeRun(ctx, id, word)
+	}
+	return withQuestionFlag(s.goOnCommand(&cobra.Command{
 		Use: `resume RUN ["ANSWER"]`, Short: "Let a run go on that needs input, has failed or was stopped",
 		Args: cobra.RangeArgs(1, 2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			answer, err := readWords(args[1:])
-			if err != nil {
-				return err
-			}
-			location, cfg, err := s.LoadConfig()
-			if err != nil {
-				return err
-			}
-			ctx := cmd.Context()
-			return terminal.WithApp(ctx, location, cfg, func(app *daemon.App) error {
-				id, err := workflows.For(app.Control).FindRun(ctx, args[0])
-				if err != nil {
-					return err
-				} else if wait {
-					return s.attend(ctx, app, func(ctx context.Context, watcher daemon.Watcher) (string, error) {
-						return id, app.ResumeForeground(ctx, id, answer, terminal.CurrentUser(), watcher)
-					})
-				}
-				t, err := workflows.For(app.Control).ResumeRun(ctx, id, answer, terminal.CurrentUser())
-				return s.printAfterAction(ctx, app.Control, t, err)
-			})
-		},
-	}
-	command.Flags().BoolVar(&wait, "wait", false, waitHelp)
-	return command
+	}, find, resume))
 }
 
 func (s Commands) listRuns(ctx context.Context, service *control.Service, _ []string) error {

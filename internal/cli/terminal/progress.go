@@ -88,9 +88,9 @@ func (p *Progress) Show(event task.Event) {
 		p.current = nil
 		outcome := map[bool]Colour{true: Green, false: Red}[event.Kind == task.EventSucceeded]
 		p.screen.Paint(outcome, fmt.Sprintf("\n%s %s\n", event.TaskID, EventWords(event.Kind)))
-		p.screen.Printf("%s", Indent(event.Text, "  "))
+		p.screen.Printf("%s", Indent(event.Advised(), "  "))
 	default:
-		p.screen.Paint(Yellow, Indent(EventWords(event.Kind)+": "+event.Text, "    "))
+		p.screen.Paint(Yellow, Indent(EventWords(event.Kind)+": "+event.Advised(), "    "))
 	}
 }
 

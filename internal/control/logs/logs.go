@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/openswarm/openswarm/internal/textsearch"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -86,29 +87,24 @@ type LogMatch struct {
 	End int64
 }
 
-// SearchLog returns the last lines that contain text in any letter case, and the number of all such lines.
+// SearchLog returns the last lines that contain text in any letter case and with any accents, and the number of all such lines.
 func (s Service) SearchLog(ctx context.Context, t task.Task, text string) (matches []LogMatch, count int, err error) {
 	log, done, err := s.OpenLog(ctx, t)
 	if err != nil {
 		return nil, 0, err
 	}
 	defer done()
-	sought, end := bytes.ToLower([]byte(text)), int64(0)
+	sought, end := textsearch.Fold(text), int64(0)
 	for lines := bufio.NewReaderSize(log, LogPartBytes); end < log.Size() && ctx.Err() == nil; {
 		line, err := lines.ReadSlice('\n') // a longer line is searched in pieces
 		if len(line) == 0 {
 			return nil, 0, err
 		}
 		end += int64(len(line))
-		lower := bytes.ToLower(line)
-		at := bytes.Index(lower, sought)
+		at, after := textsearch.Find(line, sought)
 		if at < 0 {
 			continue
 		}
-		if len(lower) != len(line) { // a few letters change their length with their case
-			line = lower
-		}
-		after := at + len(sought)
 		count++
 		matches = append(matches[max(len(matches)+1-maxLogMatches, 0):], LogMatch{
 			Before: string(line[max(at-matchContext, 0):at]), Match: string(line[at:after]),

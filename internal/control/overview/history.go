@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ type Search struct {
 	// Text has words that must all be in a task's id, project or title.
 	Text   string
 	Status task.Status
+	// Project is a project's whole name.
+	Project string
 	// Before is the last task of the previous page.
 	Before string
 	Limit  int
@@ -34,24 +37,40 @@ type TaskPage struct {
 	Next string
 }
 
+func (s Search) check() error {
+	switch {
+	case utf8.RuneCountInString(s.Text) > maxSearchLength:
+		return control.Invalid("a search has up to %d characters; shorten it", maxSearchLength)
+	case s.Status != "" && !slices.Contains(control.Statuses(), s.Status):
+		return control.Invalid("%q is no status; use one of %s", s.Status, control.Statuses())
+	}
+	return nil
+}
+
+func (s Search) query(limit int) store.TaskSearch {
+	return store.TaskSearch{Words: strings.Fields(s.Text), Status: s.Status, Project: s.Project, Limit: limit}
+}
+
+// AllMatches returns every task that matches, oldest first. It ignores Before and Limit.
+func (s Service) AllMatches(ctx context.Context, search Search) ([]task.Task, error) {
+	if err := search.check(); err != nil {
+		return nil, err
+	}
+	found, err := s.core.Store().SearchTasks(ctx, search.query(math.MaxInt))
+	slices.Reverse(found)
+	return s.core.Views(found), err
+}
+
 // History returns a page of the tasks that match.
 func (s Service) History(ctx context.Context, search Search) (TaskPage, error) {
 	limit := cmp.Or(search.Limit, control.DefaultPageSize)
-	switch {
-	case limit < 1 || limit > control.MaxPageSize:
-		return TaskPage{}, &control.InvalidError{
-			Text: fmt.Sprintf("a page has from 1 to %d tasks", control.MaxPageSize),
-		}
-	case utf8.RuneCountInString(search.Text) > maxSearchLength:
-		return TaskPage{}, &control.InvalidError{
-			Text: fmt.Sprintf("a search has up to %d characters; shorten it", maxSearchLength),
-		}
-	case search.Status != "" && !slices.Contains(control.Statuses(), search.Status):
-		return TaskPage{}, &control.InvalidError{
-			Text: fmt.Sprintf("%q is no status; use one of %s", search.Status, control.Statuses()),
-		}
+	if limit < 1 || limit > control.MaxPageSize {
+		return TaskPage{}, control.Invalid("a page has from 1 to %d tasks", control.MaxPageSize)
 	}
-	query := store.TaskSearch{Words: strings.Fields(search.Text), Status: search.Status, Limit: limit + 1}
+	if err := search.check(); err != nil {
+		return TaskPage{}, err
+	}
+	query := search.query(limit + 1)
 	if search.Before != "" {
 		last, err := s.core.Store().Task(ctx, search.Before)
 		if errors.Is(err, store.ErrNotFound) {

@@ -52,12 +52,16 @@ type Glance struct {
 	DaemonRuns bool
 	// Requests counts the tasks that wait for a person.
 	Requests int
+	// Config says how the daemon differs from its files.
+	Config []task.Reason
 }
 
-// Glance returns the present state of the tasks, the limits and the services.
+// Glance returns what every page shows.
 func (s Service) Glance(ctx context.Context) (Glance, error) {
 	requests, err := s.core.Store().CountRequests(ctx)
-	return Glance{DaemonRuns: s.core.Engine().Cluster.DaemonRuns(), Requests: requests}, err
+	// A change that is about to be read would only make every page flicker.
+	problems := slices.DeleteFunc(s.core.ConfigProblems(), func(r task.Reason) bool { return r.Code == task.ReasonConfigChanged })
+	return Glance{DaemonRuns: s.core.Engine().Cluster.DaemonRuns(), Requests: requests, Config: problems}, err
 }
 
 // Overview returns the present state of the tasks, the limits and the services.
@@ -122,6 +126,9 @@ func (s Service) health(problems []store.Condition) []Health {
 		}
 	}
 	for _, problem := range problems {
+		if problem.Subject == control.SubjectConfig { // the Glance has those
+			continue
+		}
 		name := cmp.Or(titles[problem.Subject], problem.Subject)
 		i := slices.IndexFunc(all, func(h Health) bool { return h.Name == name })
 		if i < 0 {

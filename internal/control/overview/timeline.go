@@ -27,6 +27,8 @@ type Progress struct {
 	control.Detail
 	// Version is as in [Request].
 	Version string
+	// MayBeTakenOver says that the task has work which a person can get as a branch.
+	MayBeTakenOver bool
 	// Change is a value that changes whenever the task's diff does.
 	Change string
 	// Track has the main stages in their order, and Position is the task's place on it.
@@ -67,7 +69,7 @@ func (s Service) Progress(ctx context.Context, id string) (Progress, error) {
 	calls, callsErr := s.core.Store().AgentCalls(ctx, t.ID)
 	p := Progress{
 		Detail: detail, Version: engine.VersionOf(&t), StartedAt: t.Progress.RunStartedAt,
-		Timeline: timeline(detail.Events),
+		Timeline: timeline(detail.Events), MayBeTakenOver: s.core.Engine().CheckTakeOver(&t) == nil,
 	}
 	p.Change = t.Progress.BaseTree + t.Progress.Tree
 	if len(calls) > 0 {

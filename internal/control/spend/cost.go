@@ -14,7 +14,6 @@ import (
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/agent"
-	"github.com/openswarm/openswarm/pkg/ratelimit"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -111,7 +110,7 @@ func parseSince(text string, now time.Time) (time.Time, bool) {
 	}
 	if number, inDays := strings.CutSuffix(text, "d"); inDays {
 		days, err := strconv.ParseUint(number, 10, 16)
-		return now.Add(-time.Duration(days) * ratelimit.Day), err == nil && days > 0
+		return daysBefore(now, int(days)), err == nil && days > 0
 	}
 	span, err := time.ParseDuration(text)
 	return now.Add(-span), err == nil && span > 0

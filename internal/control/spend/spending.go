@@ -12,9 +12,11 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// Spending is the cost of some whole days, broken down by day, project, model and stage.
+// Spending is the cost of a period, broken down by day, project, model and stage.
 type Spending struct {
-	// Days has a row for each day, oldest first. The other lists are ordered by cost.
+	Since time.Time
+	// Days has a row for each date, oldest first. The first and the last are parts of days.
+	// The other lists are ordered by cost.
 	Days, Projects, Models, Stages []CostRow
 	Total                          agent.Usage
 	// Merged counts our pull requests that were merged.
@@ -22,15 +24,18 @@ type Spending struct {
 	Reviews store.FirstReviews
 }
 
-// Spending returns the cost of today and the days before it, by the machine's clock.
+// Spending returns the cost of the last few times 24 hours, which is the period that [Service.Cost] gives so many days.
 func (s Service) Spending(ctx context.Context, days int, past *PastDays) (Spending, error) {
 	now := time.Now()
-	since := time.Date(now.Year(), now.Month(), now.Day()+1-days, 0, 0, 0, 0, now.Location())
-	spending := Spending{Total: agent.Usage{CostKnown: true}}
+	since := daysBefore(now, days)
+	spending := Spending{Since: since, Total: agent.Usage{CostKnown: true}}
 	dates, projects, models, stages := tally{}, tally{}, tally{}, tally{}
-	for i := range days {
-		day := since.AddDate(0, 0, i)
-		sums, err := s.sumDay(ctx, day, past)
+	for day := since; !day.After(now); day = nextMidnight(day) {
+		sum := past.sum
+		if day.Equal(since) { // a part of a day, which is not asked for again
+			sum = sumUntilMidnight
+		}
+		sums, err := sum(ctx, s.core.Store(), day)
 		if err != nil {
 			return spending, err
 		}
@@ -58,15 +63,30 @@ type PastDays struct {
 	sums map[int64][]store.CallSum
 }
 
-func (s Service) sumDay(ctx context.Context, day time.Time, past *PastDays) ([]store.CallSum, error) {
+func daysBefore(now time.Time, days int) time.Time {
+	return now.Add(-time.Duration(days) * ratelimit.Day)
+}
+
+func nextMidnight(t time.Time) time.Time {
+	next := time.Date(t.Year(), t.Month(), t.Day()+1, 0, 0, 0, 0, t.Location())
+	if next.Day() == t.Day() { // the clocks skip that midnight
+		next = next.Add(time.Hour)
+	}
+	return next
+}
+
+func sumUntilMidnight(ctx context.Context, db *store.Store, from time.Time) ([]store.CallSum, error) {
+	return db.SumCalls(ctx, from, nextMidnight(from))
+}
+
+func (past *PastDays) sum(ctx context.Context, db *store.Store, day time.Time) ([]store.CallSum, error) {
 	past.mu.Lock()
 	defer past.mu.Unlock()
 	if sums, known := past.sums[day.Unix()]; known {
 		return sums, nil
 	}
-	end := day.AddDate(0, 0, 1)
-	sums, err := s.core.Store().SumCalls(ctx, day, end)
-	if err == nil && time.Since(end) > ratelimit.Day { // a call moves to the day on which it ends
+	sums, err := sumUntilMidnight(ctx, db, day)
+	if err == nil && time.Since(nextMidnight(day)) > ratelimit.Day { // a call moves to the day on which it ends
 		if past.sums == nil {
 			past.sums = map[int64][]store.CallSum{}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/textsearch"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -64,7 +65,7 @@ func (s Service) SearchRuns(ctx context.Context, query string) (string, error) {
 	runs, listErr := s.core.Store().WorkflowTasks(ctx)
 	for _, matches := range []func(title, query string) bool{strings.EqualFold, strings.Contains} {
 		if i := slices.IndexFunc(runs, func(t store.Task) bool {
-			return matches(strings.ToLower(t.Title), strings.ToLower(query))
+			return matches(textsearch.Fold(t.Title), textsearch.Fold(query))
 		}); i >= 0 {
 			return runs[i].ID, nil
 		}
@@ -76,9 +77,9 @@ func (s Service) SearchRuns(ctx context.Context, query string) (string, error) {
 }
 
 // ResumeRun resumes a task that needs input, or retries a task that was given up. Either way the task gets the answer.
-func (s Service) ResumeRun(ctx context.Context, id, answer, by string) (task.Task, error) {
-	if err := control.CheckAnswer(answer); err != nil {
+func (s Service) ResumeRun(ctx context.Context, id string, word control.GoAhead) (task.Task, error) {
+	if err := control.CheckAnswer(word.Text); err != nil {
 		return task.Task{}, err
 	}
-	return control.PublicTask(s.core.Engine().GoOn(ctx, id, answer, by))
+	return control.PublicTask(s.core.Engine().GoOn(ctx, id, word))
 }

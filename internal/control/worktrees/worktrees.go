@@ -22,6 +22,8 @@ type Worktree struct {
 	Unpublished bool `json:"unpublished"`
 	// RemovalAt is zero while the task needs the worktree.
 	RemovalAt time.Time `json:"removalAt,omitzero"`
+	// RemovalFailure says why the last try to remove it has failed.
+	RemovalFailure string `json:"removalFailure,omitempty"`
 }
 
 // Worktrees returns the worktrees that exist, newest first.
@@ -43,6 +45,7 @@ func (s Service) Worktrees(ctx context.Context) ([]Worktree, error) {
 		worktrees = append(worktrees, Worktree{
 			Task: s.core.View(t), Dir: worktree.Dir,
 			Unpublished: hasUnpublished(ctx, &t, worktree), RemovalAt: removal.DueAt(retention),
+			RemovalFailure: removal.Failure,
 		})
 	}
 	return worktrees, nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/store"
@@ -23,8 +22,8 @@ type Endings struct {
 	Also Conclusion
 	// Succeed replaces the end of the task after [flow.Done], and Fail replaces all that follows a failure.
 	Succeed, Fail Conclusion
-	// AfterFailure says what a person can do about a task that has failed for good. ID stands for the task's id.
-	AfterFailure string
+	// AfterFailure is what a person can do about a task that has failed for good.
+	AfterFailure []task.Action
 }
 
 // Conclude returns the conclusion of a stage that a flow has ended with outcome.
@@ -119,14 +118,15 @@ func Succeed(ctx context.Context, tx *engine.Txn, t *store.Task, summary string)
 }
 
 // fail costs t an attempt. The task then waits for its next attempt or, if there is to be none, is given up.
-func (s *Stage) fail(ctx context.Context, tx *engine.Txn, t *store.Task, outcome flow.Outcome, advice string) error {
+func (s *Stage) fail(
+	ctx context.Context, tx *engine.Txn, t *store.Task, outcome flow.Outcome, waysOn []task.Action,
+) error {
 	t.Attempts++
 	reason, limit := outcome.Reason, int(s.Project.MaxAttempts)
 	var err error
-	if outcome.Kind == flow.FailTask || t.Origin() == task.FromRun || t.Attempts >= limit {
-		reason.Text = strings.TrimSpace(
-			engine.WithNetworkAdvice(reason.Text, t) + "\n" + strings.ReplaceAll(advice, "ID", t.ID))
-		err = tx.EndWithReport(ctx, t, task.Failed, reason, reason.Text)
+	if outcome.Kind == flow.FailTask || t.Origin() == task.FromRun || t.ForegroundNode != "" || t.Attempts >= limit {
+		reason.Text = engine.WithNetworkAdvice(reason.Text, t)
+		err = tx.EndWithReport(ctx, t, task.Failed, reason.Offering(waysOn...), reason.Text)
 	} else {
 		wait := task.Reasonf(task.ReasonBackoff,
 			"Attempt %d of %d failed, and the next follows a backoff. %s", t.Attempts, limit, reason.Text)

@@ -77,6 +77,7 @@ func (s *Stage) FlowRun(ctx context.Context) (flow.Run, error) {
 		TaskID: s.Task.ID, Text: text, Stage: s.Task.Stage, State: state,
 		Answer: progress.Answer, Steering: progress.Steering,
 		BaseCommit: progress.BaseCommit, BaseTree: progress.BaseTree, Moved: progress.Moved,
+		Submission: progress.Takeover.Submitted,
 	}, nil
 }
 

@@ -20,8 +20,11 @@ const (
 	maxStall = 24 * time.Hour
 )
 
+// OriginPrefix comes before a project's name in [OriginSubject].
+const OriginPrefix = "the origin of "
+
 // OriginSubject names the git remote of the project of t, as the subject of a condition.
-func OriginSubject(t *store.Task) string { return "the origin of " + t.Project }
+func OriginSubject(t *store.Task) string { return OriginPrefix + t.Project }
 
 // concludeError decides what a stage that could not end means for its task. That never costs an attempt: only a
 // flow's own outcome does.

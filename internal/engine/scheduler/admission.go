@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/openswarm/openswarm/internal/cluster"
 	"github.com/openswarm/openswarm/internal/config"
@@ -32,8 +31,12 @@ type admission struct {
 	// The latter is nil until a project may be at its limit.
 	watchedPulls int
 	ownPulls     map[string]int
-	// opensAt is when the working hours next begin. It is zero while work may start.
-	opensAt time.Time
+	// outsideHours is the hold of the working hours. It is zero while work may start.
+	outsideHours task.Reason
+	// expected are the starts that are expected of the first tasks that a rolling window holds.
+	expected []ratelimit.Start
+	// configIsStale says that the config's file has changed, and is about to be read again.
+	configIsStale bool
 	// queueBlocked says that a task was held by one of queueWideHolds.
 	queueBlocked bool
 }
@@ -90,10 +93,10 @@ func (r *round) readLimits(ctx context.Context) (*admission, error) {
 	}
 	a := &admission{
 		round: r, starts: starts, spends: spends, conditions: conditions, projects: r.cfg.AllowedProjects(),
-		watchedPulls: watchedPulls,
+		watchedPulls: watchedPulls, configIsStale: r.scheduler.ConfigIsStale != nil && r.scheduler.ConfigIsStale(),
 	}
 	if hours := r.cfg.Autonomous.TimeWindow.Hours; hours != nil {
-		a.opensAt = hours.OpensAt(now)
+		a.outsideHours = hours.Hold(now)
 	}
 	return a, nil
 }
@@ -130,6 +133,8 @@ func (a *admission) consider(ctx context.Context, t *store.Task) error {
 		return nil
 	case a.tx.NeedsApproval(t): // Enqueue moves it back to awaiting approval
 		return a.tx.Enqueue(ctx, t)
+	case a.configIsStale && t.Progress.RunID == 0: // the reload asks for another round
+		return nil
 	}
 	project, roles := a.tx.Plan(a.cfg, t)
 	status, hold, err := a.holdOf(ctx, t, kind, project, roles)
@@ -164,9 +169,10 @@ func (a *admission) tryToStart(ctx context.Context, t *store.Task, project confi
 	isNewRun := t.Progress.RunID == 0 && countsAsStart(t)
 	request := ratelimit.Request{Project: t.Path, SkipWindows: !isNewRun || isOrderedNow(t)}
 	history := ratelimit.History{Starts: a.starts, Running: a.running, Turbo: a.tx.Settings.Turbo}
-	verdict := a.cfg.Limits(project).Admit(request, history, a.tx.Now)
+	limits := a.cfg.Limits(project)
+	verdict := limits.Admit(request, history, a.tx.Now)
 	if !verdict.Admitted {
-		return verdict.Reason, nil
+		return a.inTurn(verdict.Reason, limits, t.Path, history), nil
 	}
 	node, hold, err := a.place(ctx, t)
 	if err != nil || hold.Code != "" {
@@ -181,6 +187,22 @@ func (a *admission) tryToStart(ctx context.Context, t *store.Task, project confi
 		return task.Reason{}, nil
 	}
 	return task.Reason{}, a.start(ctx, t, start)
+}
+
+// inTurn moves the end of a rolling window's hold past the starts of the tasks that wait ahead.
+// Only the queue's head is counted, which keeps a long queue cheap, and leaves the time a lower bound.
+func (a *admission) inTurn(
+	hold task.Reason, limits ratelimit.Limits, project string, history ratelimit.History,
+) task.Reason {
+	if hold.Until.IsZero() {
+		return hold
+	}
+	start := limits.NextStart(project, history, a.expected, hold.Until)
+	if len(a.expected) < queueHead {
+		a.expected = append(a.expected, start)
+	}
+	hold.Until = start.At
+	return hold
 }
 
 // start queues the job that drives t on this node.

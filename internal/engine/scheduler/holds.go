@@ -13,7 +13,8 @@ import (
 
 // isOrderedNow reports whether a person asked for t to be done now. No window holds such a task.
 func isOrderedNow(t *store.Task) bool {
-	return t.Origin() == task.FromRun || t.Origin() == task.FromOrder
+	return t.Origin() == task.FromRun || t.Origin() == task.FromOrder || t.ForegroundNode != "" ||
+		t.Progress.Takeover.Submitted != nil
 }
 
 // countsAsStart reports whether a new run of t counts against the rolling windows.
@@ -75,11 +76,11 @@ func (a *admission) limitOnNewRun(t *store.Task) task.Reason {
 		return paused
 	}
 	if settings := &a.tx.Settings; !settings.IsEnabled() && !t.Approval.OrderedAt.After(settings.StoppedAt) {
-		return task.Reasonf(task.ReasonAutoStopped,
-			"Autonomous mode is stopped. `auto start` lifts that, and `approve %s` starts this task alone.", t.ID)
+		return task.Reasonf(task.ReasonAutoStopped, "Autonomous mode is stopped.").Offering(
+			task.StartAuto.To("start autonomous mode", ""), task.Approve.To("start this task alone", t.ID))
 	}
-	if !a.opensAt.IsZero() && !isOrderedNow(t) && !t.Progress.OnlyUpdates {
-		return task.Reason{Code: task.ReasonTimeWindow, Text: "It is outside autonomous.timeWindow.", Until: a.opensAt}
+	if a.outsideHours.Code != "" && !isOrderedNow(t) && !t.Progress.OnlyUpdates {
+		return a.outsideHours
 	}
 	return task.Reason{}
 }

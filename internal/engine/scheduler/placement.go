@@ -46,9 +46,13 @@ func (r *round) place(ctx context.Context, t *store.Task) (store.Node, task.Reas
 }
 
 // locate returns where the files of t are. A `run` is pinned to its machine, since no other machine has its checkout.
+// So are a person's edits.
 func (r *round) locate(ctx context.Context, t *store.Task) (store.SnapshotLocation, error) {
 	if t.Options.Site != "" {
 		return store.SnapshotLocation{Site: t.Options.Site, Pinned: true}, nil
+	}
+	if takeover := t.Progress.Takeover; takeover.Submitted != nil {
+		return store.SnapshotLocation{Site: takeover.Site, Pinned: true}, nil
 	}
 	files, err := r.tx.SnapshotLocation(ctx, t.ID)
 	files.Site = cmp.Or(files.Site, t.Progress.AskedSite)
@@ -66,8 +70,9 @@ func (r *round) nodesAbleToStart(t *store.Task, files store.SnapshotLocation) ([
 		return !startsTasks || (files.Pinned && node.Site != files.Site)
 	})
 	if len(able) == 0 {
-		return nil, task.Reasonf(task.ReasonOtherMachine,
-			"It can go on only on the machine where it last ran, and no daemon runs there. Start one, or `cancel %s`.", t.ID)
+		reason := task.Reasonf(task.ReasonOtherMachine,
+			"It can go on only on the machine that has its files, and no daemon runs there. Start one.")
+		return nil, reason.Offering(task.Cancel.To("give it up instead", t.ID))
 	}
 	able, lowDisk := r.withRoomOnDisk(t, files.Site, able)
 	if len(able) == 0 {

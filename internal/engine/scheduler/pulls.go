@@ -28,9 +28,10 @@ func (a *admission) holdOnNewWork(ctx context.Context, t *store.Task, project co
 	if err != nil || open < limit {
 		return task.Reason{}, err
 	}
-	return task.Reasonf(task.ReasonOpenPulls,
+	reason := task.Reasonf(task.ReasonOpenPulls,
 		"%s has as many of OpenSwarm's pull requests open as its pullRequest.maxOpen allows (%d). "+
-			"It starts once one is merged or closed; `pr list` shows them.", t.Project, limit), nil
+			"It starts once one is merged or closed.", t.Project, limit)
+	return reason.Offering(task.ListPulls.To("see them", "")), nil
 }
 
 // openPullsIn counts our open pull requests in the project at path. It reads them at most once in a round.

@@ -58,6 +58,8 @@ type Options struct {
 	Logger *zap.Logger
 	Role   Role
 	Runs   Runs
+	// ConfigIsStale, if set, reports whether the config is about to be reloaded. No new run begins on the old one.
+	ConfigIsStale func() bool
 	// OnIdle, if set, is called about once a second between rounds.
 	OnIdle func()
 }

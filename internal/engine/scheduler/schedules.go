@@ -12,6 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/runner"
 	"github.com/openswarm/openswarm/pkg/task"
+	"github.com/openswarm/openswarm/pkg/timezone"
 )
 
 // NextFiring returns when a schedule next fires. The schedule of an operation keeps SWAT's rule, by which the day
@@ -21,7 +22,7 @@ func NextFiring(s store.Schedule, after time.Time) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	zone, err := config.Zone(s.Timezone)
+	zone, err := timezone.Load(s.Timezone)
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -101,6 +102,9 @@ func (all Schedules) Remove(ctx context.Context, name string) (store.Schedule, e
 func (all Schedules) Run(ctx context.Context, name string, cfg *config.Config) (store.Task, error) {
 	var t store.Task
 	_, err := all.update(ctx, name, func(tx *engine.Txn, s *store.Schedule) (err error) {
+		if HasLostProject(*s, cfg) {
+			return engine.Refuse("%s", DescribeLostProject(*s))
+		}
 		t, err = all.fire(ctx, tx, s, cfg.ProjectAt(s.Path), tx.Now)
 		if err != nil {
 			return err
@@ -138,7 +142,7 @@ func (all Schedules) fire(
 			return last, err
 		}
 		if !last.Status.Ended() {
-			return last, engine.Refuse("the last task of %s has not ended: %s", s.Name, engine.DescribeStatus(&last))
+			return last, engine.RefuseAsItStands("the last task of "+s.Name+" has not ended", &last)
 		}
 	}
 	t := store.Task{
@@ -199,9 +203,27 @@ func (r *round) fireDue(ctx context.Context, s *store.Schedule) error {
 	return r.tx.SaveSchedule(ctx, *s)
 }
 
-// fireOrSkip fires a schedule, or skips the firing if the schedule's last task has not ended.
-// The first skip is noted on that task.
+// HasLostProject reports whether a schedule is for a project that the config does not allow.
+func HasLostProject(s store.Schedule, cfg *config.Config) bool {
+	return s.Operation == nil && !cfg.Allows(s.Path)
+}
+
+// DescribeLostProject says why such a schedule makes no task.
+func DescribeLostProject(s store.Schedule) string {
+	return s.Path + " is no longer an allowed project. Add it to the config's projects, or remove the schedule."
+}
+
+// fireOrSkip fires a schedule, unless its project is gone or its last task has not ended.
+// The first skip causes an alert, or a note on that task.
 func (r *round) fireOrSkip(ctx context.Context, s *store.Schedule) error {
+	wasAlerted := s.Alerted
+	s.Alerted = HasLostProject(*s, r.cfg)
+	switch {
+	case s.Alerted && wasAlerted:
+		return nil
+	case s.Alerted:
+		return r.tx.Broadcast(ctx, task.EventAlert, "The schedule "+s.Name+" is skipped. "+DescribeLostProject(*s))
+	}
 	last, err := SchedulesOf(r.scheduler.Engine).fire(ctx, r.tx, s, r.cfg.ProjectAt(s.Path), time.Time{})
 	if _, overlaps := errors.AsType[*engine.RefusalError](err); !overlaps {
 		return err

@@ -121,9 +121,10 @@ func (k *Keeper) Admit(ctx context.Context, p flow.Publication) (Admitted, error
 	case err != nil:
 		return Admitted{}, err
 	case len(findings.Refused) > 0:
-		return Admitted{}, flow.NeedsPerson(task.ReasonPublishDenied,
-			"The change holds what cannot be published:\n%s\nHave it mended with `steer %s \"…\"`.",
-			ListFindings(findings.Refused), k.task().ID)
+		refusal := flow.NeedsPerson(task.ReasonPublishDenied,
+			"The change holds what cannot be published:\n%s", ListFindings(findings.Refused))
+		refusal.Reason.Actions = []task.Action{task.Resume.To("have the Worker mend it", k.task().ID).WithText()}
+		return Admitted{}, refusal
 	case findings.Hold.Code != "":
 		return Admitted{}, &flow.StageError{Recovery: flow.AskPerson, Reason: findings.Hold}
 	}

@@ -175,7 +175,7 @@ func (l *Loader) withSecrets(stored config.Recipe) (whole config.Recipe, err err
 		}
 		err = flow.NeedsPerson(task.ReasonGatesChanged,
 			"The run began with `%s`, which has left the config and holds a secret, so it was not stored. "+
-				"Put it back or set another command, and reload the daemon.", hidden)
+				"Put it back or set another command.", hidden)
 		return hidden
 	})
 	return whole, err

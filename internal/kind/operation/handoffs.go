@@ -42,7 +42,7 @@ func handOff(
 	same := slices.IndexFunc(made, func(earlier store.Operation) bool { return earlier.Request == request })
 	switch {
 	case giver.Status != task.Running:
-		return "", engine.Refuse("too late to hand off: %s", engine.DescribeStatus(giver))
+		return "", engine.RefuseAsItStands("too late to hand off", giver)
 	case same >= 0:
 		return made[same].ID, reviveHandOff(ctx, tx, made[same].ID, giver)
 	case o.Depth >= maxDepth:
@@ -98,8 +98,8 @@ func cancelHandOffs(ctx context.Context, tx *engine.Txn, giver *store.Task) erro
 	for _, handOff := range made {
 		t, err := tx.Task(ctx, handOff.ID)
 		if err == nil && !t.Status.Ended() {
-			err = tx.GiveUp(ctx, &t, task.Cancelled, task.Reasonf(task.ReasonCancelled,
-				"Cancelled with %s, which handed it off. `retry %s` starts it.", giver.ID, t.ID))
+			reason := task.Reasonf(task.ReasonCancelled, "Cancelled with %s, which handed it off.", giver.ID)
+			err = tx.GiveUp(ctx, &t, task.Cancelled, reason.Offering(task.Retry.To("start it", t.ID)))
 		}
 		if err != nil {
 			return err

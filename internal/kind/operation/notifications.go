@@ -25,7 +25,7 @@ func Notify(ctx context.Context, e *engine.Engine, id, message string) error {
 		case err != nil, slices.Contains(sent, tx.Secrets.Clean(message)):
 			return err
 		case t.Status != task.Running:
-			return engine.Refuse("too late to notify: %s", engine.DescribeStatus(t))
+			return engine.RefuseAsItStands("too late to notify", t)
 		case len(sent) >= maxNotifications:
 			return engine.Refuse(
 				"this operation has sent %d notifications, which is the limit; put the rest in the report", maxNotifications)
@@ -79,9 +79,9 @@ func notificationOf(ctx context.Context, tx *engine.Txn, t *store.Task, event ta
 	case event.Kind == task.EventNotified:
 		return event.Text, nil
 	case event.Kind == task.EventFailed:
-		return say("failed", t.Text), nil
+		return task.WithAdvice(say("failed", t.Text), t.Actions), nil
 	case event.Kind == task.EventNeedsInput, event.Kind == task.EventWaiting && t.Progress.Stalls == 1 && lacksAgent:
-		return say("needs you", t.Text), nil
+		return task.WithAdvice(say("needs you", t.Text), t.Actions), nil
 	case event.Kind != task.EventSucceeded:
 		return "", nil
 	}

@@ -109,7 +109,7 @@ func Import(ctx context.Context, e *engine.Engine, past squad.Operation, report 
 	}}
 	if past.Status != squad.Completed {
 		code := task.ReasonCode(clean(string(past.FailureReason)))
-		t.Status, t.Reason = task.Failed, task.Reasonf(code, "%s `retry %s` runs it here.", past.Reason, o.ID)
+		t.Status, t.Reason = task.Failed, task.Reason{Code: code, Text: past.Reason}.Offering(task.Retry.To("run it here", o.ID))
 	}
 	return e.UpdateQuietly(ctx, func(tx *engine.Txn) error {
 		if err := tx.CreateTask(ctx, &t); err != nil {

@@ -18,8 +18,10 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// afterFailure says what a person can do about an operation that has failed for good.
-const afterFailure = "`logs ID` has the agent's output, and `retry ID` goes on in its folder."
+// afterFailure returns what a person can do about an operation that has failed for good.
+func afterFailure(id string) []task.Action {
+	return []task.Action{task.ShowLogs.To("read the agent's output", id), task.Retry.To("go on in its folder", id)}
+}
 
 // run does the stages of one job.
 type run struct {
@@ -117,7 +119,7 @@ func (s *stage) do(ctx context.Context) (executor.Conclusion, error) {
 		return nil, err
 	}
 	return s.Conclude(outcome, executor.Endings{
-		First: stages.First(), SteerableToTheEnd: true, Also: s.save, AfterFailure: afterFailure,
+		First: stages.First(), SteerableToTheEnd: true, Also: s.save, AfterFailure: afterFailure(s.Task.ID),
 	}), nil
 }
 

@@ -68,6 +68,7 @@ func ChangePull(
 		if storedAlike(stored, *pull) {
 			return nil
 		}
+		pull.ReadAt = tx.Now
 		return tx.EditPull(ctx, pull.ID, func(edited *prstate.Pull) { *edited = *pull })
 	})
 }
@@ -122,7 +123,7 @@ func (c *PullChange) announce(ctx context.Context, tx *engine.Txn, host string) 
 			return err
 		}
 		for _, news := range c.News {
-			if err := tx.Record(ctx, &opener, news.Kind, news.Text); err != nil {
+			if err := tx.Record(ctx, &opener, news.Kind, news.Text, news.Actions...); err != nil {
 				return err
 			}
 		}
@@ -135,7 +136,7 @@ func (c *PullChange) announce(ctx context.Context, tx *engine.Txn, host string) 
 	if c.Alert == "" {
 		return nil
 	}
-	return tx.Broadcast(ctx, task.EventAlert, c.Alert)
+	return tx.Broadcast(ctx, task.EventAlert, c.Alert, c.Pull.Standing.Actions...)
 }
 
 // updateTask creates, ends, restarts or directs the pull request's task, as the change calls for.

@@ -26,7 +26,7 @@ func announceTaskEvent(ctx context.Context, tx *engine.Txn, t *store.Task, event
 	if name == "" {
 		return nil
 	}
-	detail := t.Text
+	detail := t.Advised()
 	if event.Kind == task.EventSucceeded {
 		detail = cmp.Or(t.PullRequestURL, t.Branch)
 	}

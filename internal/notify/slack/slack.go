@@ -63,7 +63,7 @@ func textOf(delivery outbox.Delivery) string {
 		heading = strings.TrimSpace(heading) + "\n" + strings.TrimSpace(t.Branch+" "+t.PullRequestURL)
 	}
 	// The checks and the cost are at the end, so it is the middle that goes.
-	text := []rune(delivery.Event.Text)
+	text := []rune(delivery.Event.Advised())
 	if len(text) > maxRunes {
 		text = []rune(string(text[:maxRunes/2]) + "\n[…]\n" + string(text[len(text)-maxRunes/2:]))
 	}

@@ -4,51 +4,32 @@
 import { keepDrafts } from "./drafts.js";
 import { enter } from "./entry.js";
 import { morph } from "./morph.js";
-import { events, request } from "./session.js";
+import { noteForms, SETTLE_MS, takeOrders } from "./orders.js";
+import { serveReports } from "./reports.js";
+import { events, LoggedOut } from "./session.js";
+import { showTimes } from "./times.js";
 
 const RETRY_MS = 1000;
 /** The server sends something at least every five seconds. */
 const SILENCE_MS = 12_000;
-/** Longer than a double click, and than a hand takes to stop. */
-const SETTLE_MS = 600;
 const MAX_LOG_PARTS = 2000;
 const MAX_LOG_CHARS = 1_000_000;
 
+/** What the page says in each state of its connection. */
+const CONNECTION = {
+  live: "",
+  lost: "The connection is lost, so this page may be out of date. It catches up by itself; if it does not, run openswarm dash.",
+  loggedOut: "You are logged out, so this page is out of date and takes no orders. Run openswarm dash for a new link.",
+};
+
 /** @type {Map<string, string>} the HTML that the server last sent for each live block */
 const blocks = new Map();
-/** @type {WeakMap<Element, string>} the version of a task's text that each approval's form has shown */
-const shownVersions = new WeakMap();
-/** @type {WeakSet<HTMLFormElement>} */
-const sending = new WeakSet();
-
-/**
- * @param {number} seconds
- * @returns {string} its two largest units, such as "3m 20s"
- */
-function span(seconds) {
-  const [days, hours, minutes] = [Math.floor(seconds / 86400), Math.floor(seconds / 3600) % 24, Math.floor(seconds / 60) % 60];
-  if (days) return `${days}d ${hours}h`;
-  if (hours) return `${hours}h ${minutes}m`;
-  return minutes ? `${minutes}m ${seconds % 60}s` : `${seconds}s`;
-}
-
-function showTimes() {
-  for (const time of document.querySelectorAll("time")) {
-    const at = new Date(time.dateTime);
-    const ahead = at.getTime() > Date.now();
-    const seconds = Math.floor(Math.abs(at.getTime() - Date.now()) / 1000);
-    const rough = seconds < 3600 ? span(seconds).split(" ")[0] : span(seconds);
-    const relative = ahead ? `in ${rough}` : seconds < 60 ? "just now" : `${rough} ago`;
-    const text = time.dataset.shows === "span" ? span(seconds) : relative;
-    if (time.textContent !== text) [time.textContent, time.title] = [text, at.toLocaleString()];
-  }
-}
 
 /**
  * Holds a stream open for as long as the page is in sight, since a browser allows a host only six connections.
  * @param {() => string} address where to go on from
  * @param {(event: import("./session.js").ServerEvent) => void} onMessage
- * @param {(connected: boolean) => void} onState
+ * @param {(state: keyof typeof CONNECTION) => void} onState
  */
 function listen(address, onMessage, onState = () => {}) {
   let connection = new AbortController();
@@ -57,9 +38,9 @@ function listen(address, onMessage, onState = () => {}) {
     clearTimeout(timer);
     timer = setTimeout(act, delay);
   };
-  const lost = () => {
+  const lost = (/** @type {unknown} */ cause = undefined) => {
     connection.abort();
-    onState(false);
+    onState(cause instanceof LoggedOut ? "loggedOut" : "lost");
     later(open, RETRY_MS);
   };
   const open = async () => {
@@ -72,12 +53,12 @@ function listen(address, onMessage, onState = () => {}) {
     try {
       for await (const event of events(address(), signal)) {
         if (signal.aborted) return;
-        onState(true);
+        onState("live");
         later(lost, SILENCE_MS);
         if (event.data && !event.name) onMessage(event);
       }
-    } catch {
-      // A stream that breaks is opened again, like one that ends.
+    } catch (error) {
+      if (!signal.aborted) lost(error); // a stream that breaks is opened again, like one that ends
     }
     if (!signal.aborted) lost();
   };
@@ -95,10 +76,20 @@ function buttons() {
   return new Map([...all].map((button) => [button, `${Math.round(button.getBoundingClientRect().top)} ${button.formAction}`]));
 }
 
-function noteVersions() {
-  for (const input of document.querySelectorAll("input[name=version]")) {
-    if (!shownVersions.has(input)) shownVersions.set(input, input.getAttribute("value") ?? "");
-  }
+/**
+ * Returns a function that puts the focus back, if the element that has it now goes: on the nearest thing around it
+ * that stays. The keyboard then goes on from there, and not from the top of the page.
+ */
+function holdFocus() {
+  /** @type {HTMLElement[]} */
+  const around = [];
+  for (let at = document.activeElement; at instanceof HTMLElement && at !== document.body; at = at.parentElement) around.push(at);
+  return () => {
+    const place = around.find((element) => element.isConnected);
+    if (!place || document.activeElement !== document.body) return;
+    if (place.tabIndex < 0) place.tabIndex = -1;
+    place.focus({ preventScroll: true });
+  };
 }
 
 /** Where scroll bars are hidden, a text that is cut off between two lines would look whole. */
@@ -112,14 +103,16 @@ function markLongTexts() {
  */
 function show(changed) {
   const before = buttons();
+  const restoreFocus = holdFocus();
   for (const [id, html] of changed) {
     blocks.set(id, html);
     const next = Object.assign(document.createElement("template"), { innerHTML: html });
     morph(/** @type {HTMLElement} */ (document.getElementById(id)), next.content);
   }
+  restoreFocus();
   showTimes();
   markLongTexts();
-  noteVersions();
+  noteForms();
   for (const [button, state] of buttons()) {
     if (before.get(button) !== state) button.animate({ opacity: [0.3, 1] }, SETTLE_MS);
   }
@@ -130,10 +123,10 @@ function followPage() {
   listen(
     () => location.pathname + location.search,
     (event) => show(Object.entries(/** @type {Record<string, string>} */ (JSON.parse(event.data)))),
-    (connected) => {
-      banner.hidden = connected;
-      banner.textContent = connected ? "" : "The connection is lost, so this page may be out of date. It catches up by itself; if it does not, run openswarm dash.";
-      document.body.dataset.live = String(connected);
+    (state) => {
+      banner.hidden = state === "live";
+      if (banner.textContent !== CONNECTION[state]) banner.textContent = CONNECTION[state];
+      document.body.dataset.live = String(state === "live");
     },
   );
 }
@@ -162,78 +155,15 @@ function followLog(log) {
   );
 }
 
-/**
- * Finds a file that the server would refuse, but only after all of it had been sent.
- * @param {HTMLFormElement} form
- * @returns {File | undefined}
- */
-function oversizedFile(form) {
-  const input = form.querySelector("input[type=file]");
-  if (!(input instanceof HTMLInputElement)) return undefined;
-  return [...(input.files ?? [])].find((file) => file.size > Number(input.dataset.maxBytes));
-}
-
-/**
- * Sends a form without leaving the page, so that a refusal loses nothing that was typed.
- * @param {HTMLFormElement} form
- * @param {HTMLElement | null} button
- */
-async function submit(form, button) {
-  const complain = (/** @type {string} */ textContent) =>
-    form.append(Object.assign(document.createElement("p"), { className: "error", role: "alert", textContent }));
-  if (sending.has(form)) return;
-  form.querySelector(".error")?.remove();
-  if (button?.getAnimations().length) {
-    complain("Nothing was done, since the page had just changed here. If you meant this, press it again.");
-    return;
-  }
-  if (button?.dataset.confirm && !confirm(button.dataset.confirm)) return;
-  const oversized = oversizedFile(form);
-  if (oversized) {
-    complain(`${oversized.name} is over the limit. Attach a smaller file, or only the part that matters.`);
-    return;
-  }
-  const data = new FormData(form);
-  const body = form.enctype === "multipart/form-data" ? data : new URLSearchParams([...data].map(([name, value]) => [name, String(value)]));
-  // A text may have changed unnoticed. The refusal says so, and the next approval is for the new one.
-  const version = form.querySelector("input[name=version]");
-  if (version) body.set("version", shownVersions.get(version) ?? "");
-  sending.add(form);
-  try {
-    const response = await request(button?.getAttribute("formaction") ?? form.action, { method: "POST", body });
-    if (response.ok) form.reset();
-    else complain(await response.text());
-    if (version) shownVersions.delete(version);
-    show(blocks); // typed text may have kept the form on the page
-    if (response.redirected) location.assign(response.url);
-  } catch {
-    complain("OpenSwarm cannot be reached. Try again once it is running.");
-  }
-  sending.delete(form);
-}
-
-document.addEventListener("submit", (event) => {
-  if (event.target instanceof HTMLFormElement && event.target.method === "post") {
-    event.preventDefault();
-    submit(event.target, event.submitter);
-  }
-});
-document.addEventListener("focusout", (event) => {
-  if (event.target instanceof HTMLTextAreaElement && event.target.value === "") setTimeout(() => show(blocks));
-});
+takeOrders(() => show(blocks));
+serveReports();
 window.addEventListener("resize", markLongTexts);
-window.addEventListener("message", async (event) => {
-  const frame = document.querySelector("iframe");
-  if (!frame?.dataset.report || event.source !== frame.contentWindow || event.data?.wants !== "report") return;
-  const response = await request(frame.dataset.report);
-  frame.contentWindow?.postMessage(await response.text(), "*"); // a sandboxed frame has no origin to name
-});
 
 if (await enter()) {
   keepDrafts();
   showTimes();
   markLongTexts();
-  noteVersions();
+  noteForms();
   setInterval(showTimes, 1000);
   followPage();
   const log = document.getElementById("log");

@@ -1,9 +1,12 @@
 // @ts-check
-// Keeps what is typed into a page's forms for Back, Forward and a reload. The browser cannot, since the forms
-// arrive after the page has loaded. A draft is in sessionStorage, which belongs to one tab and one port.
+// Keeps what is typed into a form for whichever page has that form next: after Back, a reload or a change of tab. The
+// browser cannot, since the forms arrive after the page has loaded. Drafts are in sessionStorage, which belongs to one
+// of the browser's tabs and to one port.
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
+/** @typedef {{value: string, version?: string}} Draft version is that of the question which the text answers. */
 
+const STORAGE_KEY = "openswarm-drafts";
 const FIELDS = "form[method=post] :is(textarea, select, input:not([type]), input[type=text])";
 
 /** @returns {Field[]} */
@@ -13,17 +16,31 @@ const fields = () => [.../** @type {NodeListOf<Field>} */ (document.querySelecto
 const nameOf = (field) => `${field.form?.getAttribute("action")} ${field.name}`;
 
 /** @param {Field} field */
+const versionOf = (field) => /** @type {HTMLElement | null | undefined} */ (field.form?.querySelector("input[name=version]"));
+
+/** @param {Field} field */
 const isEdited = (field) =>
   field instanceof HTMLSelectElement ? field.selectedIndex > 0 : field.value !== field.defaultValue;
 
-/** Restores the page's draft, and saves it when the page is left. A form that was sent is empty by then. */
+/** @returns {Record<string, Draft>} */
+const stored = () => JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "{}");
+
+/** Restores the drafts of the page's forms, and saves them when the page is left. A form that was sent is empty by then. */
 export function keepDrafts() {
-  const key = `openswarm-draft ${location.pathname}`;
-  /** @type {Record<string, string>} */
-  const draft = JSON.parse(sessionStorage.getItem(key) ?? "{}");
-  for (const field of fields()) field.value = draft[nameOf(field)] ?? field.value;
+  const drafts = stored();
+  for (const field of fields()) {
+    const draft = drafts[nameOf(field)];
+    if (!draft) continue;
+    field.value = draft.value;
+    const version = versionOf(field);
+    if (version && draft.version !== undefined) version.dataset.seen = draft.version;
+  }
   addEventListener("pagehide", () => {
-    const edits = fields().filter(isEdited).map((field) => [nameOf(field), field.value]);
-    sessionStorage.setItem(key, JSON.stringify(Object.fromEntries(edits)));
+    const latest = stored();
+    for (const field of fields()) {
+      if (isEdited(field)) latest[nameOf(field)] = { value: field.value, version: versionOf(field)?.dataset.seen };
+      else delete latest[nameOf(field)];
+    }
+    sessionStorage.setItem(STORAGE_KEY, JSON.stringify(latest));
   });
 }

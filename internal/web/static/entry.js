@@ -19,9 +19,10 @@ export async function enter() {
       return true;
     }
     if (response.headers.get("Content-Type")?.startsWith("text/html")) showReport();
-    else showText(refusal ?? (await response.text()));
+    else if (response.status === 401) showNotice("You are not logged in", refusal ?? "Run `openswarm dash` on the daemon's machine, and open the link that it gives.");
+    else showText(await response.text());
   } catch (error) {
-    showText(`This page cannot be shown (${error}). Check that OpenSwarm runs and that the browser lets it store data.`);
+    showNotice("This page cannot be shown", `Check that OpenSwarm runs, and that the browser lets it store data. (${error})`);
   }
   return false;
 }
@@ -43,6 +44,18 @@ function showReport() {
   frame.dataset.report = location.href;
   frame.src = "/report-frame";
   document.body.replaceChildren(frame);
+}
+
+/**
+ * @param {string} heading
+ * @param {string} text in which backticks mark commands
+ */
+function showNotice(heading, text) {
+  const notice = /** @type {HTMLElement} */ (document.querySelector(".notice"));
+  const parts = text.split("`").map((part, i) => (i % 2 ? Object.assign(document.createElement("code"), { textContent: part }) : part));
+  notice.querySelector("h1")?.replaceChildren(heading);
+  notice.querySelector("p")?.replaceChildren(...parts);
+  notice.hidden = false;
 }
 
 /** @param {string} textContent */

@@ -5,14 +5,15 @@ const hasTypedText = (node) => node instanceof Element && [...node.querySelector
 
 /**
  * Makes the children of `old` those of `next`, and keeps the nodes that it can, so that focus, scrolling and open
- * sections stay as they are. What has typed text in it stays even if `next` lacks it.
+ * sections stay as they are. What has typed text in it stays even if `next` lacks it, and is marked as gone.
  * @param {Element} old
  * @param {ParentNode} next
  */
 export function morph(old, next) {
   const idOf = (/** @type {Node} */ node) => (node instanceof Element ? node.id : "");
   const drop = (/** @type {ChildNode} */ node) => {
-    if (!hasTypedText(node) && !(node instanceof Element && node.matches(".error"))) node.remove();
+    if (node instanceof Element && hasTypedText(node)) node.classList.add("gone");
+    else if (!(node instanceof Element && node.matches(".error"))) node.remove();
   };
   const wanted = new Set([...next.childNodes].map(idOf));
   for (const child of [...old.children]) {
@@ -45,7 +46,8 @@ export function morph(old, next) {
 function copyAttributes(to, from) {
   for (const name of new Set([...to.getAttributeNames(), ...from.getAttributeNames()])) {
     const value = from.getAttribute(name);
-    if (name === "open" || value === to.getAttribute(name)) continue;
+    const isThePages = name === "open" || name === "data-seen" || (name === "tabindex" && to === document.activeElement);
+    if (isThePages || value === to.getAttribute(name)) continue;
     if (value === null) to.removeAttribute(name);
     else to.setAttribute(name, value);
   }

@@ -6,6 +6,9 @@ const SESSION_HEADER = "Openswarm-Session";
 
 /** @typedef {{name: string, id: string, data: string}} ServerEvent A field that the server left out is empty. */
 
+/** The server does not take the session: it has expired, or the token has been changed. */
+export class LoggedOut extends Error {}
+
 /** @param {string} session */
 export function keepSession(session) {
   localStorage.setItem(STORAGE_KEY, session);
@@ -29,6 +32,7 @@ export function request(address, options = {}) {
  */
 export async function* events(address, signal) {
   const response = await request(address, { signal, headers: { Accept: "text/event-stream" } });
+  if (response.status === 401) throw new LoggedOut();
   if (!response.body || !response.headers.get("Content-Type")?.startsWith("text/event-stream")) return;
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";

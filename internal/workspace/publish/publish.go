@@ -164,8 +164,8 @@ func (p Publisher) pushCommit(ctx context.Context, req Request, commit string) (
 			tries = append(tries, pushed{branch: attempted.Branch, commit: attempted.Commit})
 		}
 	}
-	for n := 1; n <= maxBranchNames; n++ {
-		tries = append(tries, pushed{branch: strings.TrimSuffix(fmt.Sprintf("%s-%d", req.Branch, n), "-1")})
+	for _, branch := range namesLike(req.Branch) {
+		tries = append(tries, pushed{branch: branch})
 	}
 	for _, expected := range tries {
 		if expected.branch == "" {
@@ -189,10 +189,7 @@ func (p Publisher) pushCommit(ctx context.Context, req Request, commit string) (
 			return "", rejection(expected.branch, report, err)
 		}
 	}
-	return "", &git.RefusedError{
-		Reason: fmt.Sprintf("%s and %d numbered branches like it already exist; delete some", req.Branch,
-			maxBranchNames-1),
-	}
+	return "", namesAreTaken(req.Branch)
 }
 
 type pushed struct {

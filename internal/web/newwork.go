@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,10 +10,12 @@ import (
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/control/schedules"
+	"github.com/openswarm/openswarm/internal/control/squads"
+	"github.com/openswarm/openswarm/internal/squad"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// The orders that the forms and the API share.
+// The orders for new work, which the forms and the API share.
 
 type newTask struct {
 	Title string `json:"title"`
@@ -86,56 +87,25 @@ func (s *server) addSchedule(ctx context.Context, n newSchedule) (schedules.Sche
 	})
 }
 
-// taskOrders name what can be done to a task.
-var taskOrders = []string{"approve", "reject", "cancel", "retry", "resume", "steer", "followup"}
-
-// orderDetails go with an order about a task.
-type orderDetails struct {
-	// text is for resume, steer and followup.
-	text string
-	// version, if set, identifies the version of the task's text that an approval is for.
-	version string
-}
-
-func (s *server) order(r *http.Request, name string, details orderDetails, by string) (task.Task, error) {
-	t, err := s.task(r)
+// runWorkflow orders a task that follows a workflow. Like the command's, it needs no approval.
+func (s *server) runWorkflow(ctx context.Context, n newTask, by string) (task.Task, error) {
+	path, err := s.pathOf(ctx, n)
 	if err != nil {
-		return t, err
+		return task.Task{}, err
 	}
-	switch ctx := r.Context(); {
-	case name == "approve" && details.version != "":
-		return s.Control.ApproveAsShown(ctx, t.ID, details.version, by)
-	case name == "approve":
-		return s.Control.Approve(ctx, t.ID, by)
-	case name == "reject":
-		return s.Control.Reject(ctx, t.ID, by)
-	case name == "cancel":
-		return s.Control.Cancel(ctx, t.ID, by)
-	case name == "retry":
-		return s.Control.Retry(ctx, t.ID, by)
-	case name == "resume":
-		return s.Control.Resume(ctx, t.ID, details.text, by)
-	case name == "followup":
-		return s.Control.FollowUp(ctx, t.ID, details.text, by)
-	default:
-		return s.Control.Steer(ctx, t.ID, details.text, by)
+	if n.Workflow == "" {
+		return task.Task{}, control.Invalid("name the workflow")
 	}
+	return s.Control.AddApproved(ctx, n.workAt(path), by)
 }
 
-// onSchedule applies an order to the schedule that the path names.
-func onSchedule[Result any](
-	s *server, order func(context.Context, string) (Result, error),
-) func(*http.Request) (Result, error) {
-	return func(r *http.Request) (none Result, _ error) {
-		all, err := schedules.For(s.Control).Schedules(r.Context())
-		name := r.PathValue("name")
-		if err == nil &&
-			!slices.ContainsFunc(all, func(one schedules.Schedule) bool { return strings.EqualFold(one.Name, name) }) {
-			err = &statusError{http.StatusNotFound, "there is no schedule " + name}
-		}
-		if err != nil {
-			return none, err
-		}
-		return order(r.Context(), name)
-	}
+type newOperation struct {
+	Brief   string `json:"brief"`
+	Details string `json:"details"`
+	// If Squad is empty, one is chosen.
+	Squad string `json:"squad"`
+}
+
+func (s *server) dispatch(ctx context.Context, n newOperation) (squad.Operation, error) {
+	return squads.For(s.Control).Dispatch(ctx, squad.Request{Brief: n.Brief, Details: n.Details, Squad: n.Squad})
 }
