@@ -6,6 +6,7 @@ GOLANGCI_VERSION := v2.12.2
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
 NFPM_VERSION := v2.47.0
 NFPM := .tools/nfpm-$(NFPM_VERSION)
+AXE := tools/axe/node_modules/.package-lock.json
 
 # The end-to-end tests build the programs themselves, which Go's test cache cannot see.
 # `make lint` runs vet, which `go test` would otherwise repeat for each set of flags.
@@ -86,11 +87,14 @@ fixture:
 	tools/postgres/with-server $(GO_TEST) -tags fixture -run MakeFixture -exec '$(UNSHARE) --uts' ./e2e -fixture.release='$(RELEASE)'
 
 # The dashboard in Chromium, which must be installed.
-test-browser:
+test-browser: $(AXE)
 	$(GO_TEST) -tags browser -run '$(BROWSER_TESTS)' ./e2e
 
+$(AXE): tools/axe/package-lock.json
+	npm ci --prefix tools/axe --ignore-scripts --no-audit --no-fund
+
 # The README's picture. With SCREENSHOTS=DIR, every page in every look goes there too.
-screenshot:
+screenshot: $(AXE)
 	SCREENSHOT='$(CURDIR)/docs/dashboard.png' SCREENSHOTS='$(SCREENSHOTS)' $(GO_TEST) -tags browser -run EveryPage ./e2e
 
 # The linter's cache holds findings under the paths of the checkout that filled it, so each checkout needs its own.

@@ -196,10 +196,10 @@ func TestEveryPageFitsABrowserOfEitherWidth(t *testing.T) {
 	empty := newWorld(t)
 	empty.cli("task", "add", "Fix the answer")
 	for name, w := range map[string]*world{"empty": newWorld(t), "new": empty, "full": newBusyShop(t)} {
-		paths := []string{"/", "/history", "/pulls", "/operations", "/cost", "/schedules", "/worktrees", "/new"}
+		paths := []string{"/", "/history", "/pulls", "/workflows", "/operations", "/cost", "/schedules", "/worktrees", "/new"}
 		ofTasks := []string{"/tasks/T1", "/tasks/T1/diff", "/tasks/T1/log", "/tasks/T1/prompts"}
 		if name == "full" {
-			paths = append(append(paths, ofTasks...), "/tasks/T5", "/tasks/T1/log?q=fail")
+			paths = append(append(paths, ofTasks...), "/tasks/T4", "/tasks/T5", "/tasks/T1/log?q=fail", "/worktrees/T3/remove")
 		} else if w.start(); name == "new" {
 			paths = ofTasks
 		}
@@ -214,6 +214,12 @@ func TestEveryPageFitsABrowserOfEitherWidth(t *testing.T) {
 	midStory.cli("workflow", "run", "feature-dev", "Fix the answer")
 	midStory.held("verifier")
 	midStory.browse().tour("workflow", "/", "/tasks/T1")
+
+	loggedOut := empty.browse("401 (Unauthorized)")
+	evaluate[bool](loggedOut, `localStorage.clear(), true`)
+	loggedOut.do(chromedp.Reload())
+	loggedOut.sees("h1", "You are not logged in")
+	loggedOut.lookAt("logged-out")
 
 	squads := newSquadWorld(t, squadScript{})
 	squads.start()
@@ -232,6 +238,23 @@ func (b browser) tour(name string, paths ...string) {
 	}
 }
 
+// smallTargets lists the controls that are under 44 pixels high. Links in running text are exempt.
+const smallTargets = `[...document.querySelectorAll("button, .button, nav a, summary, select, textarea, input:not([type=checkbox])")]
+	.filter(e => e.checkVisibility() && e.offsetHeight < 44).map(e => e.outerHTML.slice(0, 80)).join()`
+
+// expectAccessible runs all of axe-core's default rules. `make test-browser` installs it.
+func (b browser) expectAccessible(name string) {
+	b.t.Helper()
+	if !evaluate[bool](b, `"axe" in window`) {
+		axe, err := os.ReadFile("../tools/axe/node_modules/axe-core/axe.min.js")
+		b.check(err)
+		evaluate[bool](b, string(axe)+"; true")
+	}
+	b.settles()
+	equal(b.world, "the violations on "+name, evaluate[string](b, `axe.run({iframes: false, preload: false, resultTypes: ["violations"]}).then(({violations}) =>
+		violations.map(v => v.id + ": " + v.nodes.slice(0, 3).map(n => n.target + " " + n.failureSummary).join("; ")).join("\n"))`), "")
+}
+
 func (b browser) lookAt(name string) {
 	b.t.Helper()
 	keep := func(path string, picture chromedp.Action[[]byte]) {
@@ -242,11 +265,16 @@ func (b browser) lookAt(name string) {
 	for _, width := range []int64{360, 1280} {
 		b.do(chromedp.EmulateViewport(width, 720))
 		equal(b.world, fmt.Sprint("the width of ", name), evaluate[int64](b, `document.documentElement.scrollWidth`), width)
+		if width < 1280 {
+			equal(b.world, "what is too small for a thumb on "+name, evaluate[string](b, smallTargets), "")
+		}
 		for _, scheme := range []string{"light", "dark"} {
 			_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{
 				{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"},
 			}})
-			if b.check(err); os.Getenv("SCREENSHOTS") != "" {
+			b.check(err)
+			b.expectAccessible(fmt.Sprint(name, " at ", width, ", ", scheme))
+			if os.Getenv("SCREENSHOTS") != "" {
 				keep(filepath.Join(os.Getenv("SCREENSHOTS"), fmt.Sprint(name, "-", width, "-", scheme, ".png")), chromedp.FullScreenshot(100))
 			}
 		}

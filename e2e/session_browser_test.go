@@ -141,9 +141,10 @@ func TestABrowserStaysLoggedIn(t *testing.T) {
 
 	evaluate[bool](tab, `localStorage.clear(), true`)
 	tab.do(chromedp.Navigate(address + "/tasks/T1"))
-	tab.sees("pre", "You are not logged in; run `openswarm dash`")
+	tab.sees("h1", "You are not logged in")
+	tab.sees("p code", "openswarm dash")
 	tab.do(chromedp.Navigate(address + "/login?code=used"))
-	tab.sees("pre", "This link has been used")
+	tab.sees("p", "This link has been used")
 }
 
 func TestABrowserWorksThroughAProxy(t *testing.T) {

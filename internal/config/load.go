@@ -65,26 +65,29 @@ func (l Location) EnvFile() string { return filepath.Join(filepath.Dir(l.File), 
 
 // Load reads the config. Its error is an [*Error].
 func (l Location) Load() (*Config, error) {
-	inFile, err := ReadEnv(l.EnvFile())
-	if err != nil {
-		return nil, &Error{Path: l.EnvFile(), Problems: []string{err.Error()}}
-	}
-	cfg := newConfig(l.Integrations)
-	cfg.file, cfg.Env = l.File, inFile.under(l.Environ)
-	document, err := parseFile(l.File)
+	text, err := userfile.ReadFile(l.File)
 	switch {
 	case err == nil:
-		cfg.Path = l.File
+		return l.LoadText(text)
 	case !errors.Is(err, fs.ErrNotExist):
 		return nil, &Error{Path: l.File, Problems: []string{err.Error()}}
 	case l.Named:
 		const problem = "the config file does not exist; correct --config or OPENSWARM_CONFIG"
 		return nil, &Error{Path: l.File, Problems: []string{problem}}
 	}
+	return l.load(nil, "")
+}
 
-	r := &reader{cfg: cfg, dir: filepath.Dir(l.File), lines: map[string]int{}}
-	r.warnOfReferences(inFile)
-	cfg.IsBlank = document == nil
+// LoadText is [Location.Load] as it would be if the file held text.
+func (l Location) LoadText(text []byte) (*Config, error) { return l.load(text, l.File) }
+
+// load takes the path that the config has, which is empty if there is no file.
+func (l Location) load(text []byte, path string) (*Config, error) {
+	r, document, err := l.open(text)
+	if err != nil {
+		return nil, err
+	}
+	r.cfg.Path, r.cfg.IsBlank = path, document == nil
 	if document != nil {
 		r.readDocument(document)
 	}
@@ -93,9 +96,26 @@ func (l Location) Load() (*Config, error) {
 		r.validate()
 	}
 	if len(r.problems) > 0 {
-		return nil, &Error{Path: cfg.Path, Problems: r.problems}
+		return nil, &Error{Path: path, Problems: r.problems}
 	}
-	return cfg, nil
+	return r.cfg, nil
+}
+
+// open returns a reader that has the defaults and the variables, and the document in text, which is nil without content.
+func (l Location) open(text []byte) (*reader, *yaml.Node, error) {
+	inFile, err := ReadEnv(l.EnvFile())
+	if err != nil {
+		return nil, nil, &Error{Path: l.EnvFile(), Problems: []string{err.Error()}}
+	}
+	document, err := userfile.ParseYAML(text)
+	if err != nil {
+		return nil, nil, &Error{Path: l.File, Problems: []string{err.Error()}}
+	}
+	cfg := newConfig(l.Integrations)
+	cfg.file, cfg.Env = l.File, inFile.under(l.Environ)
+	r := &reader{cfg: cfg, dir: filepath.Dir(l.File), lines: map[string]int{}}
+	r.warnOfReferences(inFile)
+	return r, document, nil
 }
 
 // WithoutFiles returns the defaults, for a command that can do without the config.
@@ -103,16 +123,6 @@ func (l Location) WithoutFiles() *Config {
 	cfg := newConfig(l.Integrations)
 	cfg.Env = Env{}.under(l.Environ)
 	return cfg
-}
-
-// parseFile returns nil for a file without content.
-func parseFile(path string) (*yaml.Node, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return userfile.ReadYAML(file)
 }
 
 // absolute expands a leading ~, and takes a relative path from base, or from the

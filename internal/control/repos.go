@@ -67,7 +67,7 @@ func findProject(projects []store.ConfiguredProject, name string) (string, error
 	}
 	switch {
 	case len(projects) == 0:
-		return "", &InvalidError{Text: "no project is allowed; list repositories in autonomous.allowedProjects"}
+		return "", &InvalidError{Text: "no project is allowed; allow one with `openswarm project add PATH`"}
 	case name != "" && len(matches) > 1:
 		return "", &InvalidError{
 			Text: fmt.Sprintf("several projects are called %s; give each its own name under projects", name),

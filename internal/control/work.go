@@ -102,8 +102,7 @@ func (s *Service) CheckNewWork(ctx context.Context, work *Work) error {
 	if !s.Config().Allows(work.Path) {
 		return &InvalidError{
 			Text: work.Path +
-				" is not an allowed project; add it to autonomous.allowedProjects in the config, " +
-				"or use `openswarm run`",
+				" is not an allowed project; allow it with `openswarm project add`, or use `openswarm run`",
 		}
 	}
 	if work.Workflow != "" {

@@ -26,7 +26,7 @@ func Warnings(cfg *config.Config) []string {
 	warnings := slices.Clone(cfg.Warnings)
 	if len(cfg.AllowedProjects()) == 0 {
 		warnings = append(warnings, "no project is allowed, so the daemon has nothing to work on; "+
-			"list repositories in autonomous.allowedProjects")
+			"allow one with `openswarm project add PATH`")
 	}
 	warnings = append(warnings, confinement.Warnings(cfg)...)
 	for _, adapter := range cfg.AdaptersInUse() {

@@ -22,7 +22,7 @@ func (e *exam) projectChecks() (checks []check) {
 		return checks
 	}
 	return []check{{"projects", func(_ context.Context, n *notes) {
-		n.Warn("none is allowed, so the daemon has nothing to work on", "list repositories in autonomous.allowedProjects")
+		n.Warn("none is allowed, so the daemon has nothing to work on", "allow one with `openswarm project add PATH`")
 	}}}
 }
 

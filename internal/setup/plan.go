@@ -46,7 +46,9 @@ type sandboxBlock struct {
 }
 
 type projectBlock struct {
-	Path  literal `yaml:"path"`
+	Name  literal `yaml:"name,omitempty"`
+	Path  literal `yaml:"path,omitempty"`
+	URL   literal `yaml:"url,omitempty"`
 	Setup literal `yaml:"setup,omitempty"`
 	Test  literal `yaml:"test,omitempty"`
 }

@@ -1,5 +1,5 @@
-// Package setup makes a first config for the daemon: it finds what it can, asks for
-// the rest, and tries each token before it keeps it.
+// Package setup writes the daemon's config. For a first one it finds what it can, asks for the rest, and tries each
+// token before it keeps it. Later it adds and removes projects.
 package setup
 
 import (
@@ -90,7 +90,7 @@ func (iv *interview) findProject(ctx context.Context) {
 			place = iv.ask("Repository to work on", here)
 		}
 		if place == "" {
-			iv.tell("No project is set. List repositories in autonomous.allowedProjects later.")
+			iv.tell("No project is set. `openswarm project add` allows one later.")
 			return
 		}
 		switch path, err := config.RepositoryAround(place); {

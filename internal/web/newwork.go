@@ -66,7 +66,7 @@ func (s *server) pathOf(ctx context.Context, n newTask) (string, error) {
 	case len(repos) == 1:
 		return repos[0].Path, nil
 	}
-	return "", &control.InvalidError{Text: "name the project, which must be one of autonomous.allowedProjects"}
+	return "", &control.InvalidError{Text: "name the project, which must be one of the allowed projects"}
 }
 
 func (s *server) addTask(ctx context.Context, n newTask) (task.Task, error) {

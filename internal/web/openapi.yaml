@@ -17,6 +17,7 @@ paths:
       parameters:
         - {name: q, in: query, schema: {type: string}, description: "Words that must all be in a task's id, project or title."}
         - {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
+        - {name: project, in: query, schema: {type: string}, description: "A project's name."}
         - {name: before, in: query, schema: {type: string}, description: "The last task of the previous page."}
         - {name: limit, in: query, schema: {type: integer}, description: "Up to 500. Without it, or with 0, it is 50."}
       responses:
@@ -25,6 +26,8 @@ paths:
     post:
       operationId: addTask
       summary: Add a task to the backlog. It needs approval unless autoApprove is on.
+      parameters:
+        - {$ref: "#/components/parameters/once"}
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NewTask"}}}}
       responses:
         "201": {description: Created, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
@@ -78,6 +81,8 @@ paths:
     post:
       operationId: approveTask
       summary: Let a task start.
+      parameters:
+        - {$ref: "#/components/parameters/once"}
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -86,6 +91,8 @@ paths:
     post:
       operationId: rejectTask
       summary: Give up a task that awaits approval.
+      parameters:
+        - {$ref: "#/components/parameters/once"}
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -94,6 +101,8 @@ paths:
     post:
       operationId: cancelTask
       summary: Give up a task, and stop its agents.
+      parameters:
+        - {$ref: "#/components/parameters/once"}
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -102,6 +111,8 @@ paths:
     post:
       operationId: retryTask
       summary: Start a task that was given up again.
+      parameters:
+        - {$ref: "#/components/parameters/once"}
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -110,7 +121,16 @@ paths:
     post:
       operationId: resumeTask
       summary: Let a task that needs input go on.
-      requestBody: {content: {application/json: {schema: {type: object, properties: {answer: {type: string}}}}}}
+      parameters:
+        - {$ref: "#/components/parameters/once"}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                answer: {type: string}
+                question: {type: integer, description: "The task's question, as it was read. If it has another by now, the answer is refused."}
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -119,6 +139,8 @@ paths:
     post:
       operationId: steerTask
       summary: Tell the Worker something.
+      parameters:
+        - {$ref: "#/components/parameters/once"}
       requestBody: {content: {application/json: {schema: {type: object, required: [text], properties: {text: {type: string}}}}}}
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
@@ -128,9 +150,39 @@ paths:
     post:
       operationId: followUpTask
       summary: Go on from a task that has succeeded. The answer is the new task.
+      parameters:
+        - {$ref: "#/components/parameters/once"}
       requestBody: {content: {application/json: {schema: {type: object, required: [text], properties: {text: {type: string}}}}}}
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/checkout:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: checkoutTask
+      summary: Stop a task's agents, and put its work on a branch of the project's checkout. takenOverAs in the task's detail names it.
+      parameters:
+        - {$ref: "#/components/parameters/once"}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /tasks/{id}/submit:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: submitTask
+      summary: Take the commits on that branch through the gates, and publish them.
+      parameters:
+        - {$ref: "#/components/parameters/once"}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {text: {type: string, description: "What the pull request says of the change."}}}}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /approve-all:
+    post:
+      operationId: approveAll
+      summary: Let every task that awaits approval start.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Task"}}}}}
         default: {$ref: "#/components/responses/Error"}
   /events:
     get:
@@ -147,6 +199,93 @@ paths:
       summary: OpenSwarm at a glance.
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Overall"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /auto/start:
+    post:
+      operationId: startAuto
+      summary: Start autonomous mode.
+      requestBody: {content: {application/json: {schema: {type: object, properties: {schedule: {type: string, description: "The heartbeat."}, pair: {type: boolean, description: "Turn the Reviewer on."}}}}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Overall"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /auto/stop:
+    post:
+      operationId: stopAuto
+      summary: Stop autonomous mode. What is running goes on.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Overall"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /auto/run:
+    post:
+      operationId: requestHeartbeat
+      summary: Ask for a heartbeat now.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Overall"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /auto/pause:
+    post:
+      operationId: pauseAuto
+      summary: Start nothing new.
+      requestBody: {content: {application/json: {schema: {type: object, properties: {project: {type: string, description: "A name. Without it, all are meant."}}}}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Overall"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /auto/resume:
+    post:
+      operationId: resumeAuto
+      summary: End a pause.
+      requestBody: {content: {application/json: {schema: {type: object, properties: {project: {type: string, description: "A name. Without it, all are meant."}}}}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Overall"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /auto/approve/on:
+    post:
+      operationId: startAutoApproval
+      summary: Start tasks without approval, also those that await it.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Overall"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /auto/approve/off:
+    post:
+      operationId: stopAutoApproval
+      summary: Have new tasks await approval.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Overall"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /turbo/on:
+    post:
+      operationId: startTurbo
+      summary: Turn turbo on.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Overall"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /turbo/off:
+    post:
+      operationId: stopTurbo
+      summary: Turn turbo off.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Overall"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /reload:
+    post:
+      operationId: reloadConfig
+      summary: Have this machine's daemon read its config now.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Reloaded"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /restart:
+    post:
+      operationId: restartDaemon
+      summary: Have this machine's daemon start afresh, unless its config does not load.
+      responses:
+        "202": {description: Accepted, content: {application/json: {schema: {$ref: "#/components/schemas/Reloaded"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /projects:
+    get:
+      operationId: listProjects
+      summary: The allowed projects.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Project"}}}}}
         default: {$ref: "#/components/responses/Error"}
   /limits:
     get:
@@ -171,6 +310,74 @@ paths:
       summary: The open pull requests that are watched.
       responses:
         "200": {description: OK, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Pull"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /pulls/fix:
+    post:
+      operationId: fixPull
+      summary: Repair a pull request from now on, and end any cooldown.
+      requestBody: {content: {application/json: {schema: {type: object, properties: {pull: {type: string, description: "A number, owner/name#number or an address."}}}}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Pull"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /workflows:
+    get:
+      operationId: listWorkflows
+      summary: The workflows that can be run.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Workflow"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /workflows/run:
+    post:
+      operationId: runWorkflow
+      summary: Add a task that follows the workflow it names. It needs no approval.
+      parameters:
+        - {$ref: "#/components/parameters/once"}
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NewTask"}}}}
+      responses:
+        "201": {description: Created, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /squads:
+    get:
+      operationId: listSquads
+      summary: The installed squads.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Squad"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /operations:
+    get:
+      operationId: listOperations
+      summary: Operations, the most recently changed first.
+      parameters:
+        - {name: status, in: query, schema: {type: string}}
+        - {name: offset, in: query, schema: {type: integer}}
+        - {name: limit, in: query, schema: {type: integer}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Operations"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: dispatchOperation
+      summary: Dispatch an operation. It needs no approval, and is cancelled or retried as a task with its id.
+      parameters:
+        - {$ref: "#/components/parameters/once"}
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NewOperation"}}}}
+      responses:
+        "201": {description: Created, content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /operations/{id}:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getOperation
+      summary: An operation.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /operations/{id}/report:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: getReport
+      summary: An operation's report. An agent wrote this HTML, so show it only in a sandbox.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: object, required: [html], properties: {html: {type: string}}}}}}
         default: {$ref: "#/components/responses/Error"}
   /worktrees:
     get:
@@ -230,6 +437,8 @@ paths:
     post:
       operationId: runSchedule
       summary: Fire a schedule now.
+      parameters:
+        - {$ref: "#/components/parameters/once"}
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -246,15 +455,25 @@ components:
   parameters:
     id: {name: id, in: path, required: true, schema: {type: string}, description: "A task's id or identifier, in any letter case."}
     name: {name: name, in: path, required: true, schema: {type: string}}
+    once: {name: Idempotency-Key, in: header, schema: {type: string}, description: "A repeat with the same key within a week has no effect, and answers with the task as it then is."}
   responses:
     Error:
       description: >-
         400 for a request that could never be right, 401 without the token, 403 for a foreign Host or Origin, 404 for
         an unknown task, schedule or route, 409 for an order that does not fit, 413 for a body over 8 MiB, and 503 for a stream too many.
-      content: {application/json: {schema: {type: object, required: [error], properties: {error: {type: string}}}}}
+      content: {application/json: {schema: {type: object, required: [error], properties: {error: {type: string}, actions: {type: array, items: {$ref: "#/components/schemas/Action"}}}}}}
   schemas:
     Status:
       enum: [awaiting_approval, queued, running, waiting, needs_input, succeeded, failed, rejected, cancelled]
+    Action:
+      description: Something that a person can do about a reason. Word it as your interface does.
+      type: object
+      required: [action, purpose]
+      properties:
+        action: {type: string, description: "The words of its command, such as resume or turbo on."}
+        target: {type: string, description: "A task's id, a project's name or a pull request."}
+        purpose: {type: string, description: 'It completes "To …".'}
+        takesText: {type: boolean}
     Task:
       type: object
       required: [id, title, status, reasonCode, reason, source, project, path, attempts, branch, createdAt, updatedAt]
@@ -264,6 +483,7 @@ components:
         status: {$ref: "#/components/schemas/Status"}
         reasonCode: {type: string}
         reason: {type: string}
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
         until: {type: string, format: date-time}
         source: {type: string}
         parent: {type: string}
@@ -272,6 +492,7 @@ components:
         path: {type: string}
         workflow: {type: string}
         stage: {type: string}
+        question: {type: integer, description: How often it has needed input. An answer names this number.}
         attempts: {type: integer}
         branch: {type: string}
         pullRequestUrl: {type: string}
@@ -304,6 +525,7 @@ components:
         held: {type: string, description: "The comments on its issue that wait for approval. Approve or reject the task to decide on them."}
         worktree: {type: string}
         keptWork: {type: string, description: The shell command that fetches the work that was saved from its worktree.}
+        takenOverAs: {type: string, description: The branch on which a person has its work.}
         wasPublishing: {type: boolean}
         refusedHosts: {type: array, items: {type: string}, description: "What the sandbox has refused, as entries for sandbox.allow."}
         baseCommit: {type: string}
@@ -391,6 +613,7 @@ components:
         time: {type: string, format: date-time}
         stage: {type: string}
         text: {type: string}
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
     Explanation:
       type: object
       required: [id, title, reasonCode, reason]
@@ -401,7 +624,11 @@ components:
         status: {$ref: "#/components/schemas/Status"}
         reasonCode: {type: string}
         reason: {type: string}
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
         until: {type: string, format: date-time}
+        stage: {type: string}
+        stageStartedAt: {type: string, format: date-time}
+        runStartedAt: {type: string, format: date-time}
         decision: {$ref: "#/components/schemas/Decision"}
     Decision:
       type: object
@@ -411,6 +638,7 @@ components:
         rank: {type: integer}
         reasonCode: {type: string}
         reason: {type: string}
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
         until: {type: string, format: date-time}
         since: {type: string, format: date-time}
     LogPart:
@@ -514,6 +742,7 @@ components:
         subject: {type: string}
         reasonCode: {type: string}
         reason: {type: string}
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
         until: {type: string, format: date-time}
     Limits:
       type: object
@@ -531,6 +760,7 @@ components:
         unit: {type: string}
         limit: {type: number}
         used: {type: number}
+        partial: {type: boolean, description: "Some agents have reported no usage, so more than this was used."}
         reserved: {type: number}
         freesAt: {type: string, format: date-time}
     Cost:
@@ -562,13 +792,18 @@ components:
         branch: {type: string}
         ci: {type: string}
         failedChecks: {type: array, items: {type: string}}
+        failedAt: {type: array, description: The failed checks with their jobs' addresses., items: {type: object, required: [title, url], properties: {title: {type: string}, url: {type: string}}}}
         conflict: {type: boolean}
+        readAt: {type: string, format: date-time}
+        unread: {type: string, description: "Why it cannot be read now. The other fields are then as of readAt."}
         reasonCode: {type: string}
         reason: {type: string}
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
         until: {type: string, format: date-time}
         repairs: {type: integer}
         openedBy: {type: string}
-        repairedBy: {type: string}
+        repairedBy: {type: string, description: The task that repairs it.}
+        lastRepair: {type: string, enum: [due, running, needs_input, failed, cancelled, done]}
     Worktree:
       type: object
       required: [task, dir, unpublished]
@@ -577,6 +812,7 @@ components:
         dir: {type: string}
         unpublished: {type: boolean}
         removalAt: {type: string, format: date-time}
+        removalFailure: {type: string}
     Schedule:
       type: object
       required: [name, cron, timezone, title, body, path, paused]
@@ -588,8 +824,10 @@ components:
         body: {type: string}
         path: {type: string}
         workflow: {type: string}
+        project: {type: string}
         paused: {type: boolean}
         nextRun: {type: string, format: date-time}
+        skipped: {type: string, description: Why the next run will be skipped if nothing changes.}
         lastTask: {type: string}
     NewSchedule:
       allOf: [{$ref: "#/components/schemas/NewTask"}]
@@ -599,3 +837,71 @@ components:
         name: {type: string}
         cron: {type: string}
         timezone: {type: string}
+    Reloaded:
+      type: object
+      required: [config, needRestart]
+      properties:
+        config: {type: string, description: The file that the daemon runs on.}
+        needRestart: {type: array, items: {type: string}, description: The changed keys that only a restart applies.}
+    Project:
+      type: object
+      required: [name, path, paused]
+      properties:
+        name: {type: string}
+        path: {type: string}
+        paused: {type: boolean}
+    Workflow:
+      type: object
+      required: [id, name, description, steps, source]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        description: {type: string}
+        steps: {type: array, items: {type: string}}
+        source: {type: string}
+        installedAt: {type: string, format: date-time}
+    Squad:
+      type: object
+      required: [name, path]
+      properties:
+        name: {type: string}
+        version: {type: string}
+        description: {type: string}
+        skills: {type: array, items: {type: string}}
+        mcps: {type: array, items: {type: string}}
+        marketplace: {type: string}
+        commit: {type: string}
+        path: {type: string}
+        problem: {type: string}
+    Operations:
+      type: object
+      required: [counts, operations]
+      properties:
+        counts: {type: object, additionalProperties: {type: integer}}
+        operations: {type: array, items: {$ref: "#/components/schemas/Operation"}}
+    Operation:
+      type: object
+      required: [operation_id, status, created_at]
+      properties:
+        operation_id: {type: string}
+        brief: {type: string}
+        details: {type: string}
+        squad: {type: string}
+        status: {type: string}
+        source: {type: string}
+        references: {type: array, items: {type: object, required: [type, value], properties: {type: {type: string}, value: {type: string}}}}
+        summary: {type: string}
+        created_at: {type: string, format: date-time}
+        dispatched_at: {type: string, format: date-time}
+        completed_at: {type: string, format: date-time}
+        failed_at: {type: string, format: date-time}
+        failure_reason: {type: string}
+        reason: {type: string}
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
+    NewOperation:
+      type: object
+      required: [brief]
+      properties:
+        brief: {type: string}
+        details: {type: string}
+        squad: {type: string, description: "Without it, one is chosen."}

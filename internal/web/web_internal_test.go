@@ -14,7 +14,10 @@ import (
 	"github.com/openswarm/openswarm/internal/control/logs"
 	"github.com/openswarm/openswarm/internal/control/schedules"
 	"github.com/openswarm/openswarm/internal/control/spend"
+	"github.com/openswarm/openswarm/internal/control/squads"
+	"github.com/openswarm/openswarm/internal/control/workflows"
 	"github.com/openswarm/openswarm/internal/control/worktrees"
+	"github.com/openswarm/openswarm/internal/squad"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -80,7 +83,7 @@ func jsonFields(of reflect.Type, prefix string) (paths []string) {
 		return nil
 	}
 	for _, field := range reflect.VisibleFields(of) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 			paths = append(append(paths, prefix+name), jsonFields(field.Type, prefix+name+".")...)
 		}
 	}
@@ -98,7 +101,10 @@ func TestTheDescriptionHasEveryFieldAndNoOther(t *testing.T) {
 		"Limits":  reflect.TypeFor[control.Limits](), "Cost": reflect.TypeFor[spend.Cost](),
 		"Pull":     reflect.TypeFor[control.Pull](),
 		"Worktree": reflect.TypeFor[worktrees.Worktree](), "Schedule": reflect.TypeFor[schedules.Schedule](),
-		"Event": reflect.TypeFor[task.Event](),
+		"Event": reflect.TypeFor[task.Event](), "Reloaded": reflect.TypeFor[control.Reloaded](),
+		"Project": reflect.TypeFor[control.Repo](), "Workflow": reflect.TypeFor[workflows.Workflow](),
+		"Squad": reflect.TypeFor[squad.Installed](), "Operations": reflect.TypeFor[squads.Operations](),
+		"NewOperation": reflect.TypeFor[newOperation](),
 	} {
 		described, sent := slices.Sorted(slices.Values(d.fields(d.Components.Schemas[name], ""))), slices.Sorted(
 			slices.Values(jsonFields(of, "")))

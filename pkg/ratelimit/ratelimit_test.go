@@ -2,6 +2,7 @@ package ratelimit_test
 
 import (
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -100,5 +101,44 @@ func TestBackoffDoublesWithJitterUpToItsMax(t *testing.T) {
 		if got := backoff.Delay(c.failures, c.jitter); got != c.want {
 			t.Errorf("Delay(%d, %v) = %v, want %v", c.failures, c.jitter, got, c.want)
 		}
+	}
+}
+
+func TestEachWaitingTaskHasItsOwnTurn(t *testing.T) {
+	t.Parallel()
+	limits := ratelimit.Limits{Window: time.Hour, MaxTasks: 2, MaxTasksPerProject: 1}
+	history := ratelimit.History{Starts: []ratelimit.Start{{At: at(-0.5), Project: "a"}, {At: noon, Project: "b"}}}
+	var expected []ratelimit.Start
+	for _, waiting := range []struct {
+		project string
+		want    time.Time
+	}{{"a", at(0.5)}, {"a", at(1.5)}, {"c", at(1)}, {"c", at(2)}} {
+		start := limits.NextStart(waiting.project, history, expected, noon)
+		if expected = append(expected, start); !start.At.Equal(waiting.want) {
+			t.Errorf("task %d, of %s: got %v, want %v", len(expected), waiting.project, start.At, waiting.want)
+		}
+	}
+}
+
+func TestTurboIsOfferedOnlyWhileItWouldHelp(t *testing.T) {
+	t.Parallel()
+	limits := ratelimit.Limits{Window: time.Hour, MaxTasks: 1, MaxTasksPerProject: 1, MaxConcurrent: 1, TurboDailyCap: 1}
+	for wasTurbo, want := range map[bool]string{false: "`turbo on`", true: "Turbo has used up its 1 starts"} {
+		history := ratelimit.History{Starts: []ratelimit.Start{{At: noon}, {At: at(-5), Turbo: wasTurbo}}}
+		reason := limits.Admit(ratelimit.Request{}, history, noon).Reason
+		if !strings.Contains(reason.Advised(), want) || (len(reason.Actions) == 0) != wasTurbo {
+			t.Errorf("got %q, want %q", reason.Advised(), want)
+		}
+	}
+}
+
+func TestAHoldNamesTheHours(t *testing.T) {
+	t.Parallel()
+	hours := ratelimit.Hours{
+		Start: 22 * time.Hour, End: 6 * time.Hour, Days: []time.Weekday{time.Monday, time.Friday}, Zone: time.UTC,
+	}
+	const want = "Work starts only from 22:00 to 06:00 UTC on Mon, Fri (autonomous.timeWindow)."
+	if hold := hours.Hold(noon); hold.Text != want || !hold.Until.Equal(at(10)) || hours.Hold(at(11)).Code != "" {
+		t.Errorf("got %+v", hold)
 	}
 }

@@ -16,6 +16,11 @@ import (
 
 // ProjectCommand returns `openswarm project`.
 func (s Commands) ProjectCommand() *cobra.Command {
+	return s.WithJSONFlag(terminal.Group("project", "Add, list and remove projects, and look at their recipes",
+		s.addProjectCommand(), s.listProjectsCommand(), s.removeProjectCommand(), s.showProjectCommand()))
+}
+
+func (s Commands) showProjectCommand() *cobra.Command {
 	show := &cobra.Command{
 		Use:   "show [NAME]",
 		Short: "Show how a project is set up, formatted, checked and tested, and where each part comes from",
@@ -38,7 +43,7 @@ func (s Commands) ProjectCommand() *cobra.Command {
 			return s.showProject(cmd.Context(), app, path)
 		})
 	}
-	return s.WithJSONFlag(terminal.Group("project", "Look at a project's recipe", show))
+	return show
 }
 
 func (s Commands) showProject(ctx context.Context, app *daemon.App, path string) error {
