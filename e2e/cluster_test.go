@@ -361,13 +361,13 @@ func TestClusterKeepsOnItsMachineWhatCannotLeaveIt(t *testing.T) {
 		worker string
 	}{
 		"a run":          {args: []string{"run", "Fix the answer"}, worker: "true"},
-		"oversized work": {args: []string{"task", "add", "Fix the answer", "--path", "app"}, worker: "head -c 70000000 /dev/urandom >noise"},
+		"oversized work": {args: []string{"task", "add", "Fix the answer", "--path", "app"}, worker: "for n in 1 2 3 4 5 6 7; do head -c 10000000 /dev/urandom >noise$n; done"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t).asCluster("test: ~/test.sh")
 			w.auto("autoApprove: true")
-			w.script(script{worker: `if [ $i = 1 ]; then ` + c.worker + `; echo "QUESTION: Which?"; else rm -f noise; ` + fixes + "; fi"})
+			w.script(script{worker: `if [ $i = 1 ]; then ` + c.worker + `; echo "QUESTION: Which?"; else rm -f noise?; ` + fixes + "; fi"})
 			a := w.startOn("a")
 			w.on("a").try(c.args...)
 			w.await("T1", task.NeedsInput, task.ReasonQuestion)

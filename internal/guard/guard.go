@@ -181,9 +181,9 @@ func (c *checker) visit(change Change) error {
 	if file.Path == "" || file.ID == change.Old.ID {
 		return nil
 	}
-	if file.Size > MaxFileBytes {
+	if size := realSize(file); size > MaxFileBytes {
 		c.refuse(file.Path, "has %d bytes, which is over the limit of %d MB; leave it out, or make it smaller",
-			file.Size, MaxFileBytes/1_000_000)
+			size, MaxFileBytes/1_000_000)
 		return nil
 	}
 	if isBinary {

@@ -70,7 +70,7 @@ func (w *Worktree) indexFiles(ctx context.Context, f safefs.Dir) error {
 		if err := w.updateIndex(ctx, gone, "--force-remove"); err != nil {
 			return err
 		}
-		return w.updateIndex(ctx, stored, "--add", "--remove", "--replace")
+		return w.storeFiles(ctx, f, stored)
 	}
 	return errors.New("the worktree has repositories nested too deeply to store")
 }
@@ -144,12 +144,16 @@ func (w *Worktree) Restore(ctx context.Context, tree string) error {
 	return w.withFiles(func(f safefs.Dir) error {
 		for range maxPasses {
 			found, err := w.compare(ctx, f)
+			if err != nil {
+				return err
+			}
+			oversized, err := w.filesBehindPlaceholders(ctx, f, tree, found.modified)
 			extra := slices.Concat(found.added, found.repositories)
 			switch {
 			case err != nil:
-			case w.indexed != tree || len(found.modified) > 0:
+			case w.indexed != tree || len(found.modified) > len(oversized):
 				// Nothing is removed until the .gitignore files match tree.
-				err = w.checkOut(ctx, tree)
+				err = w.checkOutAround(ctx, tree, oversized)
 			case len(extra) == 0:
 				return nil
 			default:
