@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"github.com/openswarm/openswarm/internal/confinement"
 	"github.com/openswarm/openswarm/internal/daemon"
 	"github.com/openswarm/openswarm/internal/liveconfig"
+	"github.com/openswarm/openswarm/internal/logfile"
 	"github.com/openswarm/openswarm/internal/presence"
 	"github.com/openswarm/openswarm/internal/proc"
 )
@@ -70,9 +70,13 @@ func (s Commands) Serve(ctx context.Context) error {
 		return err
 	}
 	toJournal, _ := journal.StdoutIsJournalStream() // in doubt it is not
-	err = daemon.Serve(ctx, daemon.Options{
+	opts := daemon.Options{
 		Location: location, Config: cfg, Out: s.Out, Err: s.Err, Journal: toJournal, Watcher: watcher, Reload: reload,
-	})
+	}
+	if log, isDetached := logfile.Rotating(location.Home); isDetached {
+		opts.Out, opts.Err = log, log
+	}
+	err = daemon.Serve(ctx, opts)
 	if errors.Is(err, liveconfig.ErrRestart) {
 		if ctx.Err() != nil {
 			return nil // it was told to stop meanwhile
@@ -96,7 +100,7 @@ func (s Commands) detach(ctx context.Context) error {
 	if err := os.MkdirAll(location.Home, 0o700); err != nil {
 		return err
 	}
-	log, err := os.OpenFile(filepath.Join(location.Home, "daemon.log"), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	log, err := os.OpenFile(logfile.Path(location.Home), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
