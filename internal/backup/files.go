@@ -10,20 +10,26 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/workspace/mirror"
 )
+
+// lockInterval is how often a backup asks whether a repack has ended.
+const lockInterval = 100 * time.Millisecond
 
 // leftOut is what belongs to running processes, or is made again when it is missing. A
 // task's worktree is, from its snapshots.
 var leftOut = strings.Fields(store.FileName + `* ` + dumpName +
-	` daemon.lock daemon.log nodes web/address caches registry
-	chat/gateways chat/scratch tasks/*/{work,work.removed,clean-*,private,lock} {tasks/*/git,mirrors}/**/*.lock`)
+	` daemon.lock daemon*.log mirrors.lock nodes web/address caches registry
+	chat/gateways chat/scratch mirrors/*.damaged
+	tasks/*/{work,work.removed,clean-*,private,lock} {tasks/*/git,mirrors}/**/*.lock`)
 
-// lastToCopy are the folders of git's objects, which other files refer to. Objects are only ever added,
-// so a later copy has all that an earlier ref or index names. A task's objects build on a mirror's.
+// lastToCopy are the folders of git's objects, which other files refer to. While no mirror is repacked,
+// objects are only added, so a later copy has all that an earlier ref or index names. A task's objects build on a mirror's.
 var lastToCopy = []string{"tasks/*/git/objects", "mirrors", "mirrors/*/objects"}
 
 func matches(patterns []string, name string) bool {
@@ -33,6 +39,11 @@ func matches(patterns []string, name string) bool {
 }
 
 func copyFiles(ctx context.Context, home, to string) error {
+	upkeep := mirror.UpkeepLock(home)
+	if _, err := upkeep.TryRLockContext(ctx, lockInterval); err != nil {
+		return err
+	}
+	defer upkeep.Close()
 	for roots := []string{"."}; len(roots) > 0; roots = roots[1:] {
 		err := fs.WalkDir(os.DirFS(home), roots[0], func(name string, entry fs.DirEntry, err error) error {
 			switch {

@@ -138,7 +138,9 @@ func defaults() *Config {
 		Budget:        Budget{PerTaskUSD: 10, DailyUSD: 50, PerTaskTokens: 20_000_000},
 		Digest:        Digest{Schedule: "0 8 * * *"},
 		Decomposition: Decomposition{ThresholdMinutes: 30},
-	}, Node: Node{MinFreeDiskMB: 1024}, Retention: Retention{WorktreeDays: 7, LogDays: 30, EventDays: 90}}
+	}, Node: Node{MinFreeDiskMB: 1024}, Retention: Retention{
+		WorktreeDays: 7, LogDays: 30, EventDays: 90, CacheMB: 20 << 10,
+	}}
 }
 
 // Limits returns the limits on a project's runs.

@@ -8,6 +8,8 @@ type Retention struct {
 	WorktreeDays Count `yaml:"worktreeDays"`
 	LogDays      Count `yaml:"logDays"`
 	EventDays    Count `yaml:"eventDays"`
+	// CacheMB bounds all caches of a data directory together.
+	CacheMB Count `yaml:"cacheMb"`
 }
 
 // forEver is a number of days that a duration can still hold.

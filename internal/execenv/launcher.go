@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/openswarm/openswarm/internal/cachedir"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/confinement"
 	"github.com/openswarm/openswarm/internal/egress"
@@ -105,6 +106,13 @@ func (e Env) confine(ctx context.Context, needs Needs) (Launcher, error) {
 	run := func(ctx context.Context, spec proc.Spec) error {
 		spec.Env = append(e.Access().withBin(spec.Env), "GIT_CONFIG_GLOBAL="+gitConfig)
 		spec.Limits = e.limits(cfg)
+		if !e.Clean {
+			inUse, err := cachedir.Use(ctx, e.sharedCache())
+			if err != nil {
+				return err
+			}
+			defer inUse.Close()
+		}
 		err := cell.Run(ctx, spec)
 		if refused := cell.NetworkReport().Refused; len(refused) > 0 && e.OnRefused != nil {
 			e.OnRefused(context.WithoutCancel(ctx), e.Task.ID, refused)

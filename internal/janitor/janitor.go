@@ -1,9 +1,11 @@
 // Package janitor removes what tasks leave behind: worktrees when they fall due, the files of runs that have moved to
 // other machines, and logs and events past their retention. It saves any unpublished work first.
+// It also keeps the caches and the mirrors small.
 package janitor
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,6 +23,7 @@ import (
 const (
 	choreStrays = "strays"
 	chorePrune  = "prune"
+	choreShrink = "shrink"
 )
 
 const (
@@ -61,7 +64,9 @@ func PeriodicJobs() []*river.PeriodicJob {
 		return river.NewPeriodicJob(river.PeriodicInterval(interval),
 			func() (river.JobArgs, *river.InsertOpts) { return queue.UpkeepArgs{Chore: chore}, nil }, nil)
 	}
-	return []*river.PeriodicJob{every(strayInterval, choreStrays), every(pruneInterval, chorePrune)}
+	return []*river.PeriodicJob{
+		every(strayInterval, choreStrays), every(pruneInterval, chorePrune), every(pruneInterval, choreShrink),
+	}
 }
 
 // Run removes each worktree when it falls due, and takes chores, until ctx ends. It begins with every chore, and
@@ -74,12 +79,12 @@ func (j *Janitor) Run(ctx context.Context, consumer *queue.Consumer) {
 	upkeep.Go(func() { consumer.Work(ctx, queue.Upkeep, 1) })
 
 	retention := j.Machine.Config().Retention
-	owed := []string{choreStrays, chorePrune}
+	owed := []string{choreStrays, chorePrune, choreShrink}
 	for ctx.Err() == nil {
 		changed := j.Engine.Changed()
 		if current := j.Machine.Config().Retention; current != retention {
 			retention = current
-			owed = append(owed, chorePrune)
+			owed = append(owed, chorePrune, choreShrink)
 		}
 		next, err := j.RemoveDue(ctx) // first, since a task's logs are pruned only once its worktree has gone
 		if err == nil && len(owed) > 0 {
@@ -152,13 +157,23 @@ func (w *choreWorker) Work(ctx context.Context, job *river.Job[queue.ChoreArgs])
 	defer unlink()
 
 	do, failure := j.Prune, "cannot remove old logs and events; trying again in an hour"
-	if job.Args.Chore == choreStrays {
+	switch job.Args.Chore {
+	case choreStrays:
 		do, failure = j.RemoveStrays, "cannot remove the files of runs that have moved to other machines"
+	case choreShrink:
+		do, failure = j.Shrink, "cannot shrink the caches and mirrors; trying again in an hour"
 	}
 	if err := do(ctx); err != nil && ctx.Err() == nil {
 		j.Logger.Error(failure, zap.Error(err))
 	}
 	return nil
+}
+
+// Shrink bounds the caches and repacks the mirrors of this node's data directory.
+func (j *Janitor) Shrink(ctx context.Context) error {
+	cachesErr := j.trimCaches(ctx)
+	mirrorsErr := j.tidyMirrors(ctx)
+	return errors.Join(cachesErr, mirrorsErr)
 }
 
 func (j *Janitor) salvager() Salvager { return Salvager{Engine: j.Engine, Member: j.Member} }

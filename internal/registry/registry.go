@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 
+	"github.com/openswarm/openswarm/internal/cachedir"
 	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/registry/index"
@@ -51,9 +52,14 @@ func consult[Answer any](
 		Dir:  filepath.Join(r.dir, hex.EncodeToString(key[:8])),
 		Pool: parse.Pool{Runner: r.runner, Stored: git.NewObjectReader(revision.GitDir, r.runner)},
 	}
+	var none Answer
+	inUse, err := cachedir.Use(ctx, cache.Dir)
+	if err != nil {
+		return none, fmt.Errorf("index %s: %w", revision.Project, err)
+	}
+	defer inUse.Close()
 	x, err := cache.Index(ctx, revision.Tree)
 	if err != nil {
-		var none Answer
 		return none, fmt.Errorf("index %s: %w", revision.Project, err)
 	}
 	if len(x.Files) >= largeIndex {

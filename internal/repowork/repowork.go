@@ -96,6 +96,8 @@ type run struct {
 	terms       gatekeeper.Loader
 	analysed    analysis
 	conventions baseConventions
+	// mirrorLosses counts the stages that were repeated because the mirror was lost.
+	mirrorLosses int
 }
 
 func (r *run) newStage(base *executor.Stage) *Stage {
@@ -114,7 +116,11 @@ func (r *run) newStage(base *executor.Stage) *Stage {
 // RunStage implements [executor.Run].
 func (r *run) RunStage(ctx context.Context, base *executor.Stage) (executor.Result, error) {
 	s := r.newStage(base)
+	mirrorID := s.Worktree.Mirror().ID()
 	conclude, err := s.do(ctx)
+	if err != nil {
+		err = s.repeatIfMirrorLost(ctx, err, mirrorID)
+	}
 	return executor.Result{Edit: s.Keeper.Terms.Pin, Conclude: conclude}, err
 }
 
@@ -122,6 +128,9 @@ func (s *Stage) do(ctx context.Context) (executor.Conclusion, error) {
 	// Once a project has left the config, nothing says any more how its work is to be judged.
 	if s.Engine.NeedsAllowedProject(&s.Task) && !s.Machine.Config().Allows(s.Task.Path) {
 		return nil, &flow.StageError{Recovery: flow.Requeue, Reason: engine.ProjectNotAllowed(&s.Task)}
+	}
+	if err := s.restoreMirror(ctx); err != nil {
+		return nil, err
 	}
 	if err := s.recoverOnce(ctx); err != nil {
 		return nil, err

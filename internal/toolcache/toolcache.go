@@ -19,6 +19,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/openswarm/openswarm/internal/cachedir"
 	"github.com/openswarm/openswarm/internal/safefs"
 )
 
@@ -78,8 +79,8 @@ func (s Seed) CopyTo(ctx context.Context, cache string, now time.Time) error {
 	if _, usable := s.readLabel(now); !usable {
 		return nil
 	}
-	lock := flock.New(s.dir + ".lock")
-	if _, err := lock.TryRLockContext(ctx, lockInterval); err != nil {
+	lock, err := cachedir.Use(ctx, s.dir)
+	if err != nil {
 		return err
 	}
 	defer lock.Close()

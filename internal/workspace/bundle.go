@@ -168,7 +168,7 @@ func (w *Worktree) importBundle(
 			return m, git.Explain("cannot fetch "+commit[:12]+", on which the work of another machine builds", err)
 		}
 	}
-	// Loose objects keep the mirror, which is never repacked, from gaining a pack with each move.
+	// Loose objects keep the mirror from gaining a pack with each move.
 	unpack := git.OnObjects(w.mirror.Dir, "unpack-objects", "-q")
 	unpack.Stdin = string(pack)
 	if _, err := w.git.Run(ctx, unpack); err != nil {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/proc"
@@ -94,7 +95,7 @@ func (m *Manager) ProjectFiles(ctx context.Context, path, branch, token string) 
 	if err != nil {
 		return recipe.Tree{}, err
 	}
-	project := mirror.New(m.Git, m.home, path)
+	project := m.Mirror(path)
 	base, err := project.Fetch(ctx, mirror.Start{Checkout: checkout, Branch: branch, Token: token})
 	if err != nil {
 		return recipe.Tree{}, err
@@ -102,6 +103,9 @@ func (m *Manager) ProjectFiles(ctx context.Context, path, branch, token string) 
 	entries, err := m.Git.ListTree(ctx, project.Dir, base.Tree, git.HasBlob)
 	return m.Git.RecipeTree(ctx, project.Dir, entries), err
 }
+
+// Mirror returns the mirror of a checkout. It need not exist yet.
+func (m *Manager) Mirror(checkout string) *mirror.Mirror { return mirror.New(m.Git, m.home, checkout) }
 
 // CacheDir returns the build cache that the tasks on a checkout share.
 func CacheDir(home, checkout string) string {
@@ -124,10 +128,25 @@ func TasksIn(home string) (ids []string) {
 func (m *Manager) Worktree(taskID, checkout string) *Worktree {
 	dir := TaskDir(m.home, taskID)
 	return &Worktree{
-		Dir: filepath.Join(dir, "work"), git: m.Git, salvageDir: filepath.Join(m.home, "kept", taskID+".git"),
+		Dir: filepath.Join(dir, "work"), git: m.Git, salvageDir: filepath.Join(m.keptDir(), taskID+".git"),
 		taskDir: dir,
-		mirror:  mirror.New(m.Git, m.home, checkout), gitDir: filepath.Join(dir, "git"),
+		mirror:  m.Mirror(checkout), gitDir: filepath.Join(dir, "git"),
 		objectsDir: filepath.Join(dir, "git", "objects"),
 		overrides:  keepEncoding, agentCommits: map[git.Commit]string{},
 	}
 }
+
+// IsBorrowed reports whether a task's snapshots or any kept work need the objects of a mirror.
+func (m *Manager) IsBorrowed(lender *mirror.Mirror) bool {
+	kept, _ := os.ReadDir(m.keptDir()) // without the folder there is none
+	for _, entry := range kept {
+		if lender.LendsTo(filepath.Join(m.keptDir(), entry.Name())) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(TasksIn(m.home), func(id string) bool {
+		return lender.LendsTo(filepath.Join(TaskDir(m.home, id), "git"))
+	})
+}
+
+func (m *Manager) keptDir() string { return filepath.Join(m.home, "kept") }

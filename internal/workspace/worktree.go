@@ -75,6 +75,9 @@ func (w *Worktree) Create(ctx context.Context, base mirror.Base, checkout git.Ch
 	if err := note.Write(w.gitDir, identityNote, checkout.Identity); err != nil {
 		return err
 	}
+	if err := note.Write(w.gitDir, mirrorNote, w.mirror.ID()); err != nil {
+		return err
+	}
 	if err := w.updateCreated(func(known *created) { *known = created{Merges: known.Merges} }); err != nil {
 		return err
 	}

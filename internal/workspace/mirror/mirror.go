@@ -18,6 +18,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/safefs"
+	"github.com/openswarm/openswarm/internal/workspace/note"
 )
 
 // LendObjects lets the git directory dir read the mirror's objects, once dir has been moved to the path home.
@@ -79,7 +80,17 @@ type Mirror struct {
 
 // New returns the mirror of a checkout in the data directory home. [Mirror.Lock] creates it.
 func New(runner *git.Runner, home, checkout string) *Mirror {
-	return &Mirror{Dir: filepath.Join(home, "mirrors", NameKey(checkout)+".git"), git: runner}
+	dir := pathFor(home, checkout)
+	if shared, err := os.Readlink(dir); err == nil && filepath.IsLocal(shared) { // see [Mirror.ShareWith]
+		dir = filepath.Join(folderIn(home), shared)
+	}
+	return &Mirror{Dir: dir, git: runner}
+}
+
+func folderIn(home string) string { return filepath.Join(home, "mirrors") }
+
+func pathFor(home, checkout string) string {
+	return filepath.Join(folderIn(home), NameKey(checkout)+".git")
 }
 
 // NameKey returns a short digest of a name, which is safe to use as the name of a file or a ref.
@@ -97,6 +108,9 @@ func (m *Mirror) Fetch(ctx context.Context, start Start) (Base, error) {
 	}
 	defer unlock()
 
+	if err := note.Write(m.Dir, originNote, originOf(start.Checkout)); err != nil {
+		return Base{}, err
+	}
 	var base Base
 	if start.Commit == "" || start.ForPullRequest {
 		base.Branch, err = FindBranch(ctx, m.git, m.Dir, start)
@@ -138,8 +152,10 @@ func (m *Mirror) FetchRef(
 // fetchedRef returns where the mirror keeps a ref of origin's.
 func fetchedRef(source string) string { return "refs/fetched/" + NameKey(source) }
 
-// Lock makes sure that the mirror exists, and holds it against other processes.
-func (m *Mirror) Lock(ctx context.Context) (unlock func(), err error) {
+func (m *Mirror) fetchedRefsDir() string { return filepath.Join(m.Dir, "refs", "fetched") }
+
+// lockFolder holds the mirror against other processes, whether or not it exists.
+func (m *Mirror) lockFolder(ctx context.Context) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(m.Dir), 0o700); err != nil {
 		return nil, err
 	}
@@ -147,8 +163,19 @@ func (m *Mirror) Lock(ctx context.Context) (unlock func(), err error) {
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return nil, errors.Join(context.Cause(ctx), err)
 	}
-	unlock = func() { _ = lock.Close() } // closing releases it, whatever else goes wrong
+	return func() { _ = lock.Close() }, nil // closing releases it, whatever else goes wrong
+}
+
+// Lock makes sure that the mirror exists, and holds it against other processes.
+func (m *Mirror) Lock(ctx context.Context) (unlock func(), err error) {
+	unlock, err = m.lockFolder(ctx)
+	if err != nil {
+		return nil, err
+	}
 	err = git.InitDir(m.Dir, true)
+	if err == nil {
+		err = m.ensureID()
+	}
 	if err == nil {
 		err = removeStaleLocks(m.Dir)
 	}
