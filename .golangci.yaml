@@ -97,7 +97,7 @@ linters:
              "!**/internal/{demo,doctor,setup,chat}/**", "!**/internal/{daemon,builtin}/**", "!**/internal/integration/**",
              "!**/internal/{tracker,codehost,forge,notify}/*/*", "!**/internal/chatops/discord/**",
              "!**/internal/{web,mcpserver,chatops/bot}/**",
-             "!**/internal/{control,node,tracker,prwatch,inbound,notify,dbcopy}/**"]
+             "!**/internal/{control,node,tracker,prwatch,inbound,notify,dbcopy,relocate}/**"]
           deny:
             - {pkg: github.com/openswarm/openswarm/internal/node, desc: imports point down the map in docs/architecture.md}
             - {pkg: github.com/openswarm/openswarm/internal/tracker, desc: imports point down the map in docs/architecture.md}
@@ -105,13 +105,14 @@ linters:
             - {pkg: github.com/openswarm/openswarm/internal/inbound, desc: imports point down the map in docs/architecture.md}
             - {pkg: github.com/openswarm/openswarm/internal/notify, desc: imports point down the map in docs/architecture.md}
             - {pkg: github.com/openswarm/openswarm/internal/dbcopy, desc: imports point down the map in docs/architecture.md}
+            - {pkg: github.com/openswarm/openswarm/internal/relocate, desc: imports point down the map in docs/architecture.md}
         below-the-kinds:
           files:
             ["**/internal/**", "!$test", "!**/internal/fake/**", "!**/internal/cli/**",
              "!**/internal/{demo,doctor,setup,chat}/**", "!**/internal/{daemon,builtin}/**", "!**/internal/integration/**",
              "!**/internal/{tracker,codehost,forge,notify}/*/*", "!**/internal/chatops/discord/**",
              "!**/internal/{web,mcpserver,chatops/bot}/**",
-             "!**/internal/{control,node,tracker,prwatch,inbound,notify,dbcopy}/**",
+             "!**/internal/{control,node,tracker,prwatch,inbound,notify,dbcopy,relocate}/**",
              "!**/internal/{kind,repowork,publisher}/**", "!**/internal/gate/*/*"]
           deny:
             - {pkg: github.com/openswarm/openswarm/internal/kind, desc: the engine drives any kind}
@@ -124,7 +125,7 @@ linters:
              "!**/internal/{demo,doctor,setup,chat}/**", "!**/internal/{daemon,builtin}/**", "!**/internal/integration/**",
              "!**/internal/{tracker,codehost,forge,notify}/*/*", "!**/internal/chatops/discord/**",
              "!**/internal/{web,mcpserver,chatops/bot}/**",
-             "!**/internal/{control,node,tracker,prwatch,inbound,notify,dbcopy}/**",
+             "!**/internal/{control,node,tracker,prwatch,inbound,notify,dbcopy,relocate}/**",
              "!**/internal/{kind,repowork,publisher}/**", "!**/internal/gate/*/*",
              "!**/internal/{engine,outbox,janitor,agentexec,budget,recipeexec}/**"]
           deny:
@@ -140,7 +141,7 @@ linters:
              "!**/internal/{demo,doctor,setup,chat}/**", "!**/internal/{daemon,builtin}/**", "!**/internal/integration/**",
              "!**/internal/{tracker,codehost,forge,notify}/*/*", "!**/internal/chatops/discord/**",
              "!**/internal/{web,mcpserver,chatops/bot}/**",
-             "!**/internal/{control,node,tracker,prwatch,inbound,notify,dbcopy}/**",
+             "!**/internal/{control,node,tracker,prwatch,inbound,notify,dbcopy,relocate}/**",
              "!**/internal/{kind,repowork,publisher}/**", "!**/internal/gate/*/*",
              "!**/internal/{engine,outbox,janitor,agentexec,budget,recipeexec}/**", "!**/internal/{workflow,operation}/**"]
           deny:

@@ -14,6 +14,7 @@ import (
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/engine/executor"
 	"github.com/openswarm/openswarm/internal/engine/scheduler"
+	"github.com/openswarm/openswarm/internal/relocate"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -40,6 +41,9 @@ func (n *Node) Reload(ctx context.Context, cfg *config.Config) error {
 // Adopt has all that waited for a person's repair tried again. If the node leads, its config also becomes the one
 // that commands act on. A daemon calls it as it starts, and as it becomes the leader.
 func (n *Node) Adopt(ctx context.Context) error {
+	if err := n.followMovedProjects(ctx); err != nil {
+		return err
+	}
 	cfg := n.Config()
 	confined := engine.Confinement(cfg) // this starts a process, so it is done outside the transaction
 	return n.engine.Update(ctx, func(tx *engine.Txn) error {
@@ -85,6 +89,27 @@ func forgetProblemsOfUnused(ctx context.Context, tx *engine.Txn, cfg *config.Con
 		}
 	}
 	return nil
+}
+
+// followMovedProjects gives what is stored of a project to the path at which the config now has its checkout.
+// Among several machines, only the leader's config counts.
+func (n *Node) followMovedProjects(ctx context.Context) error {
+	moves, err := relocate.Find(ctx, n.engine, n.Machine.Workspaces, n.Config())
+	if err != nil || len(moves) == 0 {
+		return err
+	}
+	return n.engine.Update(ctx, func(tx *engine.Txn) error {
+		leads, err := n.Member.Leads(ctx, tx.Tx)
+		if err != nil || (!leads && n.Member.HasPeers()) {
+			return err
+		}
+		for _, move := range moves {
+			if err := move.Apply(ctx, tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // describedConfig is a config with what the cluster is told of a node that runs on it.

@@ -25,6 +25,10 @@ type Settings struct {
 	Paused   bool                    `json:"paused,omitempty"`
 	Projects map[string]ProjectState `json:"projects,omitempty"`
 	Digest   DigestState             `json:"digest,omitzero"`
+	// RestoredFrom is the time of the backup, if the pause is that of a restored database.
+	RestoredFrom time.Time `json:"restoredFrom,omitzero"`
+	// FormerProjects has the name of each project that has left the config, by its path. It may come back elsewhere.
+	FormerProjects map[string]string `json:"formerProjects,omitempty"`
 
 	// StoppedAt is the time of the last `auto stop`, or of the config that turned Enabled off.
 	StoppedAt time.Time `json:"stoppedAt,omitzero"`
@@ -158,8 +162,20 @@ func (s *Settings) Adopt(now Configured) {
 	if was.Enabled && !now.Enabled {
 		s.StoppedAt = time.Now().Truncate(time.Millisecond)
 	}
+	if s.FormerProjects == nil {
+		s.FormerProjects = map[string]string{}
+	}
+	for _, project := range was.Projects {
+		s.FormerProjects[project.Path] = project.Name
+	}
+	for _, project := range now.Projects {
+		delete(s.FormerProjects, project.Path)
+	}
 	s.Configured = now
 }
+
+// Resume lifts every pause.
+func (s *Settings) Resume() { s.Paused, s.Projects, s.RestoredFrom = false, nil, time.Time{} }
 
 // IsEnabled reports whether heartbeats fire and tasks start by themselves.
 func (s *Settings) IsEnabled() bool { return s.Enabled.Or(s.Configured.Enabled) }
