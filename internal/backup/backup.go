@@ -2,6 +2,7 @@
 //
 // The database is copied first, as of one moment. The files follow, so each task's are at least as
 // new as its last committed stage: the state that a kill leaves, from which every run can go on.
+// The copy is marked, so that it pauses its work when it is restored.
 package backup
 
 import (
@@ -49,7 +50,10 @@ func Write(ctx context.Context, home string, cfg *config.Config, to string) (wri
 	if cfg.Database.URL == "" {
 		err = store.BackUp(ctx, home, draft)
 	} else {
-		written.Database, err = dumpName, dump(ctx, cfg, filepath.Join(draft, dumpName))
+		written.Database = dumpName
+		err = store.WhileMarked(ctx, home, cfg.Database.URL, func() error {
+			return dump(ctx, cfg, filepath.Join(draft, dumpName))
+		})
 	}
 	if err != nil {
 		return written, fmt.Errorf("copy the database: %w", cmp.Or(context.Cause(ctx), err))

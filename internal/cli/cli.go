@@ -24,6 +24,7 @@ import (
 	"github.com/openswarm/openswarm/internal/cli/terminal"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/workflow/definition"
 )
 
@@ -121,7 +122,8 @@ func (s rootCommands) execute(root *cobra.Command, args []string) int {
 	_, badConfig := errors.AsType[*config.Error](err)
 	_, invalid := errors.AsType[*control.InvalidError](err)
 	_, badWorkflow := errors.AsType[*definition.Error](err)
-	if !s.Parsed || badConfig || invalid || badWorkflow {
+	_, dataLost := errors.AsType[*store.LostError](err) // systemd must not start the daemon again
+	if !s.Parsed || badConfig || invalid || badWorkflow || dataLost {
 		return exitBadUsage
 	}
 	return exitFailed

@@ -9,6 +9,7 @@ import (
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/ratelimit"
 	"github.com/openswarm/openswarm/pkg/runner"
+	"github.com/openswarm/openswarm/pkg/task"
 )
 
 // Auto is the state of autonomous mode.
@@ -20,6 +21,8 @@ type Auto struct {
 	// Paused holds every new start, and PausedProjects holds new starts in the named projects.
 	Paused         bool     `json:"paused"`
 	PausedProjects []string `json:"pausedProjects,omitempty"`
+	// PauseReason is set if OpenSwarm has paused itself, as it does after a restore.
+	PauseReason task.Reason `json:"pauseReason,omitzero"`
 
 	LastHeartbeat time.Time `json:"lastHeartbeat,omitzero"`
 	// NextHeartbeat is zero while autonomous mode is stopped, or no daemon runs.
@@ -138,7 +141,7 @@ func (s *Service) ResumeAuto(ctx context.Context, project string) (Status, error
 		if err := s.engine.LiftPauses(store.WithoutCommand(ctx)); err != nil {
 			return Status{}, err
 		}
-		return s.changeSettings(ctx, func(settings *store.Settings) { settings.Paused, settings.Projects = false, nil })
+		return s.changeSettings(ctx, (*store.Settings).Resume)
 	}
 	return s.setProject(ctx, project, store.ProjectState{})
 }

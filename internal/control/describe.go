@@ -47,7 +47,7 @@ func (a Auto) String() string {
 	}
 	lines = append(lines, "Reviewer: "+onOff(a.PairMode), "Auto-approve: "+onOff(a.AutoApprove))
 	if a.Paused {
-		lines = append(lines, "Paused: every project")
+		lines = append(lines, cmp.Or(a.PauseReason.Advised(), "Paused: every project"))
 	} else if len(a.PausedProjects) > 0 {
 		lines = append(lines, "Paused: "+strings.Join(a.PausedProjects, ", "))
 	}

@@ -157,7 +157,7 @@ func (r limitsReading) holds(conditions []store.Condition) []store.Condition {
 		holds = append(holds, store.Condition{Subject: subject, Reason: reason})
 	}
 	if r.Paused {
-		hold("every project", engine.OverallPause())
+		hold("every project", engine.OverallPause(r.Settings))
 	}
 	for _, project := range r.Configured.Projects {
 		if pause := engine.ProjectPause(project.Name, r.Projects[project.Path]); pause.Code != "" {

@@ -61,7 +61,7 @@ func (s *Service) Status(ctx context.Context) (Status, error) {
 		Auto: Auto{
 			Enabled: settings.IsEnabled(), Schedule: settings.CurrentSchedule(), LastHeartbeat: settings.LastBeatAt,
 			PairMode: settings.PairMode.Or(configured.PairMode), AutoApprove: settings.IsAutoApproving(),
-			Paused: settings.Paused,
+			Paused: settings.Paused, PauseReason: engine.RestoreHold(settings),
 		},
 		Turbo: Turbo{
 			Active: settings.Turbo.Active(now), DailyCap: configured.TurboDailyCap,

@@ -45,6 +45,11 @@ func Open(ctx context.Context, location config.Location, cfg *config.Config) (*A
 func open(ctx context.Context, location config.Location, cfg *config.Config, opts store.Options) (*App, error) {
 	location.Integrations = cfg.Integrations // a config that is read again must have the same
 	opts.URL = cfg.Database.URL
+	if opts.URL == "" {
+		if err := node.CheckDatabaseExists(location.Home); err != nil {
+			return nil, err
+		}
+	}
 	db, err := store.Open(ctx, location.Home, opts)
 	if err != nil {
 		return nil, err
@@ -56,6 +61,9 @@ func open(ctx context.Context, location config.Location, cfg *config.Config, opt
 	app.hosts, err = integration.OpenHosts(cfg, func(spec integration.Spec) integration.Deps {
 		return app.deps(spec, zap.NewNop())
 	})
+	if err == nil {
+		err = eng.PauseIfRestored(ctx)
+	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}

@@ -78,7 +78,7 @@ func ServeMCP(ctx context.Context, opts MCPOptions) error {
 	ctx, leave := context.WithCancel(ctx)
 	worked := make(chan error, 1)
 	served := make(chan struct{})
-	go func() { worked <- s.work(ctx, served) }()
+	go func() { worked <- s.work(ctx, leave, served) }()
 	err := mcpserver.Serve(ctx, opts.In, opts.Out, mcpserver.Options{
 		Name: opts.Name, Version: opts.Version, Runtime: opts.Runtime, Notify: opts.Notify, Control: s.control,
 		Reload: s.reload, Send: s.send,
@@ -89,7 +89,8 @@ func ServeMCP(ctx context.Context, opts MCPOptions) error {
 }
 
 // work opens the database while the client is already being answered, and keeps it open until served.
-func (s *mcpSession) work(ctx context.Context, served <-chan struct{}) (err error) {
+// It calls leave if the database is lost.
+func (s *mcpSession) work(ctx context.Context, leave func(), served <-chan struct{}) (err error) {
 	s.app, s.err = Open(context.WithoutCancel(ctx), s.Location, s.Config)
 	if s.err != nil {
 		close(s.opened)
@@ -102,6 +103,9 @@ func (s *mcpSession) work(ctx context.Context, served <-chan struct{}) (err erro
 	err = s.err
 	if s.standIn != nil {
 		err = s.standIn.run(ctx)
+	}
+	if _, isLost := errors.AsType[*store.LostError](err); isLost {
+		leave()
 	}
 	<-served
 	return errors.Join(err, s.app.Close())
@@ -116,7 +120,7 @@ func (s *mcpSession) control(ctx context.Context) (*control.Service, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
-	return s.app.Control, nil
+	return s.app.Control, s.app.store.CheckFile()
 }
 
 // reload lets a grant, a limit or a marketplace take effect without a restart of the user's client.

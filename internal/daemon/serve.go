@@ -138,6 +138,7 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal, ready func() 
 		return err
 	}
 	d.logStart()
+	d.logRestore(ctx)
 
 	ctx, stop := context.WithCancelCause(ctx)
 	var parts sync.WaitGroup

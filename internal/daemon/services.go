@@ -10,6 +10,7 @@ import (
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control/overview"
+	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/execenv"
 	"github.com/openswarm/openswarm/internal/integration"
 	"github.com/openswarm/openswarm/internal/notify"
@@ -167,4 +168,14 @@ func (d *daemon) logStart() {
 		fields = append(fields, zap.Bool(service.Name, service.On()))
 	}
 	d.logger.Info("OpenSwarm is running", append(fields, zap.Int("projects", len(d.config.AllowedProjects())))...)
+}
+
+// logRestore says why a restored database is paused. The alert about it is older than the daemon's log.
+func (d *daemon) logRestore(ctx context.Context) {
+	settings, err := d.store.Settings(ctx)
+	if err != nil {
+		d.logError(ctx, "cannot read the settings", err)
+	} else if hold := engine.RestoreHold(settings); hold.Code != "" {
+		d.logger.Error("restored", zap.String("text", hold.Advised()))
+	}
 }

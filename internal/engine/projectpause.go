@@ -14,13 +14,16 @@ const maxFailuresInARow = 5
 // PauseHold returns why a person's or a project's pause holds a new run of t, or the zero reason.
 func (tx *Txn) PauseHold(t *store.Task) task.Reason {
 	if tx.Settings.Paused {
-		return OverallPause()
+		return OverallPause(tx.Settings)
 	}
 	return ProjectPause(t.Project, tx.Settings.Projects[t.Path])
 }
 
 // OverallPause returns the reason that holds new runs while every project is paused.
-func OverallPause() task.Reason {
+func OverallPause(settings store.Settings) task.Reason {
+	if restored := RestoreHold(settings); restored.Code != "" {
+		return restored
+	}
 	return task.Reasonf(task.ReasonPaused, "New starts are paused.").Offering(task.ResumeAuto.To("lift the pause", ""))
 }
 

@@ -3,6 +3,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -116,6 +117,11 @@ func Join(ctx context.Context, e *engine.Engine, opts Options) (*Node, error) {
 		return nil, errors.Join(err, member.Leave())
 	}
 	n.consumer.Store(consumer)
+	if !member.HasPeers() { // a daemon among several does so once it leads
+		if err := n.followMovedProjects(ctx); err != nil {
+			return nil, errors.Join(err, n.Leave())
+		}
+	}
 	return n, nil
 }
 
@@ -128,7 +134,20 @@ func newMachine(e *engine.Engine, currentConfig func() *config.Config, processes
 
 // Run admits and drives runs until ctx ends. It then stops their agents, and leaves the runs to be resumed at no cost
 // in attempts. Effects can still be delivered afterwards, until [Node.Leave].
+// If the database or the data directory is lost, it stops likewise, and returns a [*store.LostError].
 func (n *Node) Run(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	lost := make(chan error, 1)
+	go func() {
+		defer stop()
+		lost <- n.awaitLoss(ctx)
+	}()
+	err := n.driveRuns(ctx)
+	stop()
+	return cmp.Or(<-lost, err)
+}
+
+func (n *Node) driveRuns(ctx context.Context) error {
 	runs, consumer := n.executor.Load(), n.consumer.Load()
 	defer runs.Shutdown()
 	lasting := context.WithoutCancel(ctx) // River must outlive ctx, for the runs to store where they stopped

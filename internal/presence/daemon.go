@@ -18,6 +18,8 @@ const probeAllowance = 300 * time.Millisecond
 // DaemonLock makes its holder the only daemon of a data directory.
 type DaemonLock struct {
 	lock *flock.Flock
+	// file is the lock's. Its path may lead to another daemon's by the end, if the data directory was replaced.
+	file *os.File
 }
 
 // Daemon describes the daemon of a data directory.
@@ -44,20 +46,22 @@ func (r Registry) LockDaemon(ctx context.Context) (*DaemonLock, error) {
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
 	}
-	if err := os.Truncate(lock.Path(), 0); err != nil {
+	file, err := os.OpenFile(lock.Path(), os.O_WRONLY|os.O_TRUNC, 0)
+	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	return &DaemonLock{lock: lock}, nil
+	return &DaemonLock{lock: lock, file: file}, nil
 }
 
 // MarkReady publishes this process's id.
 func (l *DaemonLock) MarkReady() error {
-	return os.WriteFile(l.lock.Path(), []byte(strconv.Itoa(os.Getpid())), 0o600)
+	_, err := l.file.WriteAt([]byte(strconv.Itoa(os.Getpid())), 0)
+	return err
 }
 
 // Release lets another daemon start.
 func (l *DaemonLock) Release() error {
-	return errors.Join(os.Truncate(l.lock.Path(), 0), l.lock.Close())
+	return errors.Join(l.file.Truncate(0), l.file.Close(), l.lock.Close())
 }
 
 // Daemon reports whether a daemon is running.

@@ -76,14 +76,18 @@ func Open(ctx context.Context, home string, opts Options) (*Store, error) {
 	if err := makeCurrent(ctx, path, opts); err != nil {
 		return nil, err
 	}
+	file, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
 	db, err := connect(path, readWrite)
 	if err != nil {
 		return nil, err
 	}
-	return &Store{Queries: Queries{db}, db: db, path: path}, nil
+	return &Store{Queries: Queries{db}, db: db, path: path, file: file}, nil
 }
 
-const whenDamaged = "restore it from a backup, or move it and the folder tasks away to start afresh"
+const whenDamaged = "restore it from a backup, or move it, the file identity and the folder tasks away to start afresh"
 
 // Verify reads a whole SQLite database, beside its other users, to find damage.
 func (s *Store) Verify(ctx context.Context) error {

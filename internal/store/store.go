@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/store/postgres"
@@ -25,6 +26,8 @@ type Store struct {
 	path     string
 	postgres *postgres.Database
 	site     string
+	// file is the SQLite database that was opened for writing.
+	file fs.FileInfo
 }
 
 // Site stands for this data directory among those that share the database. It is empty on SQLite.
@@ -36,8 +39,14 @@ func (s *Store) Shared() bool { return s.postgres != nil }
 // DB returns the connection pool, for River.
 func (s *Store) DB() *sql.DB { return s.db }
 
-// Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+// Close closes the database. If its file was lost, it saves a copy first, and the error says where.
+func (s *Store) Close() error {
+	var rescueErr error
+	if s.CheckFile() != nil {
+		rescueErr = s.rescue(context.Background())
+	}
+	return errors.Join(rescueErr, s.db.Close())
+}
 
 // Tx is a transaction that holds the write lock.
 type Tx struct {
@@ -69,6 +78,10 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 		return err
 	}
 	if err := tx.markRequestApplied(ctx); err != nil {
+		return err
+	}
+	// Each write to a service follows a commit, so none is made for a database that is gone.
+	if err := s.CheckFile(); err != nil {
 		return err
 	}
 	if s.Shared() && tx.Changed {

@@ -48,6 +48,7 @@ func (a *admission) limitOn(
 	t *store.Task, project config.Project, roles config.ResolvedRoles,
 ) (task.Status, task.Reason) {
 	overBudget := budget.DailyOf(a.cfg, project, a.spends, a.tx.Now).Hold()
+	restored := engine.RestoreHold(a.tx.Settings)
 	isAllowed := slices.ContainsFunc(a.projects, func(allowed config.Project) bool { return allowed.Path == t.Path })
 	switch {
 	case t.ForegroundNode != "" && overBudget.Code == task.ReasonBudgetReserved:
@@ -56,6 +57,8 @@ func (a *admission) limitOn(
 		return task.Queued, task.Reason{}
 	case !isAllowed && a.scheduler.Engine.NeedsAllowedProject(t):
 		return task.Queued, engine.ProjectNotAllowed(t)
+	case restored.Code != "":
+		return task.Queued, restored
 	case t.Progress.Publishing: // it costs nothing more
 		return task.Queued, task.Reason{}
 	case t.Progress.RunID != 0:
