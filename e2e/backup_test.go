@@ -36,7 +36,7 @@ func (w *world) lendProgram(name string) {
 
 func TestABackupOfARunningDaemonIsRestoredAsTheManualSays(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := newWorld(t).withDiscord()
 	w.auto("autoApprove: true")
 	w.set("draft", "{enabled: false}")
 	w.project("setup: echo setup >>~/calls; touch installed, test: test -e installed")
@@ -57,6 +57,7 @@ func TestABackupOfARunningDaemonIsRestoredAsTheManualSays(t *testing.T) {
 	left, _ := filepath.Glob(w.dir.Dir + "/openswarm-backup-*")
 	equal(w, "what was written", strings.Join(left, " "), written.Path)
 	w.cli("task", "add", "Too late")
+	equal(w, "the original is paused", w.status().Auto.Paused, false)
 	daemon.signal(syscall.SIGKILL)
 
 	w.followManual("Restore", "BACKUP="+written.Path)
@@ -68,7 +69,17 @@ func TestABackupOfARunningDaemonIsRestoredAsTheManualSays(t *testing.T) {
 	equal(w, "tasks", len(w.tasks()), 2)
 	w.contains(w.cli("diff", givenUp), "+42")
 	w.contains(w.cli("logs", givenUp), "Changed the answer")
-	w.start()
+
+	why := []string{"restored from a backup", "spend", "auto resume"}
+	w.contains(w.cli("status"), why...)
+	daemon = w.start()
+	w.contains(w.await(running, task.Queued, task.ReasonPaused).Text, why...)
+	w.contains(daemon.output.String(), why...)
+	w.message("The spend and the work since the backup are forgotten")
+	w.contains(w.site().get("/"), why...)
+	w.expectCalls("setup setup worker1 reviewer1 setup worker1 reviewer1")
+
+	w.lacks(w.cli("auto", "resume"), why[0])
 	equal(w, "the file", w.repo.Git("show", w.await(running, task.Succeeded, "").Branch+":answer.txt"), "42")
 	w.expectCalls("setup setup worker1 reviewer1 setup worker1 reviewer1 reviewer1 setup")
 }
@@ -95,6 +106,13 @@ func TestANewDatabaseLeavesTheWorkOfTheLastOnesTasksAlone(t *testing.T) {
 	w.check(os.Remove(home + "openswarm.db"))
 
 	w.script(script{})
+	for _, command := range [][]string{{"run", "Fix the answer"}, {"start"}} {
+		w.fails(2, command, "openswarm.db is gone", "To start afresh", home+"identity")
+	}
+	identity := w.dir.Read(".openswarm/identity")
+	w.check(os.Remove(home + "identity"))
+	w.cli("status") // which makes a new database
+	w.dir.Write(files{".openswarm/identity": identity})
 	for _, command := range [][]string{{"run", "Fix the answer"}, {"start"}} {
 		w.contains(w.try(command...).stderr, "another database's tasks", home+"tasks", "move that folder away")
 	}
