@@ -70,8 +70,8 @@ func TestABackupOfARunningDaemonIsRestoredAsTheManualSays(t *testing.T) {
 	w.contains(w.cli("diff", givenUp), "+42")
 	w.contains(w.cli("logs", givenUp), "Changed the answer")
 
-	why := []string{"restored from a backup", "spend", "auto resume"}
-	w.contains(w.cli("status"), why...)
+	why := []string{"restored from a backup", "cancel the open tasks", "spend"}
+	w.contains(w.cli("status"), append(why, "auto resume")...)
 	daemon = w.start()
 	w.contains(w.await(running, task.Queued, task.ReasonPaused).Text, why...)
 	w.contains(daemon.output.String(), why...)
