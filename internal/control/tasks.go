@@ -42,7 +42,7 @@ func (s *Service) Views(tasks []store.Task) []task.Task {
 }
 
 // Find returns the task with an id. It also takes a number alone, as Antfarm's users name a run.
-// A command that changes a task takes no bare number, since the number might mean an issue.
+// A command that changes a task goes by [engine.LookUpTask], which refuses a number that might mean an issue.
 func (s *Service) Find(ctx context.Context, id string) (store.Task, error) {
 	t, err := s.store.Task(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
@@ -240,6 +240,9 @@ type Decision struct {
 // Why explains a task, or an issue that was passed over.
 func (s *Service) Why(ctx context.Context, id string) (Explanation, error) {
 	var why Explanation
+	if t, err := s.Find(ctx, id); err == nil {
+		id = t.ID
+	}
 	t, err := s.store.Task(ctx, id)
 	if err == nil {
 		id = t.Identifier

@@ -3,7 +3,6 @@ package control
 import (
 	"cmp"
 	"context"
-	"errors"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -137,10 +136,8 @@ func (s *Service) checkPlace(ctx context.Context, work *Work) (err error) {
 		return err
 	}
 	for i, id := range work.After {
-		blocker, err := s.store.Task(ctx, strings.TrimSpace(id))
+		blocker, err := engine.LookUpTask(ctx, s.store.Queries, strings.TrimSpace(id))
 		switch {
-		case errors.Is(err, store.ErrNotFound):
-			return engine.UnknownTask(id)
 		case err != nil:
 			return err
 		case blocker.Parent != "":

@@ -107,10 +107,7 @@ func (e *Engine) UpdateQuietly(ctx context.Context, apply func(*Txn) error) erro
 func (e *Engine) UpdateTask(ctx context.Context, id string, apply func(*Txn, *store.Task) error) (store.Task, error) {
 	var t store.Task
 	err := e.Update(ctx, func(tx *Txn) (err error) {
-		t, err = tx.Task(ctx, id)
-		if errors.Is(err, store.ErrNotFound) {
-			return UnknownTask(id)
-		}
+		t, err = LookUpTask(ctx, tx.Queries, id)
 		if err != nil {
 			return err
 		}

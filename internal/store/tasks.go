@@ -100,6 +100,12 @@ func (q Queries) Task(ctx context.Context, id string) (Task, error) {
 		ORDER BY lower(id) = $1 DESC, number DESC`, strings.ToLower(id))
 }
 
+// IssueNumbered returns the id of the latest task for an issue with the given number, such as ENG-12, or "".
+func (q Queries) IssueNumbered(ctx context.Context, number string) (string, error) {
+	return orZero(one(ctx, q, single[string], `SELECT id FROM tasks WHERE identifier LIKE $1 OR identifier LIKE $2
+		ORDER BY number DESC`, "%-"+number, "%#"+number))
+}
+
 // Tasks returns every task, oldest first.
 func (q Queries) Tasks(ctx context.Context) ([]Task, error) {
 	return all(ctx, q, taskColumns, selectTasks+`ORDER BY number`)
