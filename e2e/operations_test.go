@@ -182,7 +182,7 @@ func TestEachRuntimeGetsItsOwnFiles(t *testing.T) {
 	id := w.operate(squad.Failed, "Look", "--squad", "triage").ID
 	w.contains(w.inFolder(id, "AGENTS.md"), ".github/skills/sop/SKILL.md", ".github/skills/notes/SKILL.md", ".github/skills/debrief/SKILL.md")
 	w.contains(w.inFolder(id, ".mcp.json"), `"browser"`, `"tools"`, `"swat"`)
-	w.contains(w.inFolder(id, ".github/hooks/hooks.json")+w.inFolder(id, ".github/hooks/before-notes-hooks.json"), "sop.sh", "echo notes")
+	w.contains(w.inFolder(id, ".github/hooks/hooks.json")+w.inFolder(id, ".github/hooks/before-notes-hooks.json"), "hooks-skills-sop/sop.sh", "hooks/sop.sh")
 	equal(w, "hooks among a skill's files", w.inFolder(id, ".github/skills/sop/hooks/copilot/sop.sh"), "")
 
 	id = w.operate(squad.Failed, "Look", "--squad", "triage", "--runtime", "gemini").ID

@@ -174,7 +174,8 @@ var triageFiles = files{
 	"skills/sop/hooks/claude/sop.sh":        "#!/bin/sh\necho sop >>hooked\n",
 	"skills/sop/hooks/codex/hooks.json":     `{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": ".codex/hooks/sop.sh"}]}]}}`,
 	"skills/sop/hooks/codex/sop.sh":         "#!/bin/sh\necho sop >>hooked\n",
-	"skills/notes/hooks/copilot/hooks.json": `{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": "echo notes >>hooked"}]}}`,
+	"skills/notes/hooks/copilot/hooks.json": `{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": ".github/hooks/sop.sh"}]}}`,
+	"skills/notes/hooks/copilot/sop.sh":     "#!/bin/sh\r\necho notes >>hooked\r\n",
 	"skills/notes/hooks/gemini/hooks.json":  `{"hooks": {"BeforeTool": [{"matcher": ".*", "hooks": [{"type": "command", "command": "echo notes >>hooked", "name": "notes"}]}]}}`,
 }
 

@@ -64,10 +64,16 @@ func (f folder) provision(kit squad.Kit) (squad.Servers, error) {
 	if err := copySquad(root, kit.Squad); err != nil {
 		return servers, err
 	}
-	if err := f.copySkills(root, kit); err != nil {
+	for _, skill := range kit.Skills {
+		if err := skill.CopyTo(root, path.Join(f.skills, skill.Name)); err != nil {
+			return servers, err
+		}
+	}
+	declarations, err := kit.CopyHooksTo(root, path.Join(f.dot, "hooks"), f.runtime)
+	if err != nil {
 		return servers, err
 	}
-	return servers, f.writeSettings(root, kit, servers.All)
+	return servers, f.writeSettings(root, declarations, servers.All)
 }
 
 // markAsRepository has Copilot CLI find the hooks, and ends every runtime's search in the folders above.
@@ -96,32 +102,11 @@ func copySquad(root *os.Root, own squad.Component) error {
 	})
 }
 
-// copySkills also copies the hooks' files, to where their declarations expect them.
-func (f folder) copySkills(root *os.Root, kit squad.Kit) error {
-	for _, skill := range kit.Skills {
-		if err := skill.CopyTo(root, path.Join(f.skills, skill.Name)); err != nil {
-			return err
-		}
-	}
-	for _, c := range kit.Components() {
-		if err := c.CopyHooksTo(root, path.Join(f.dot, "hooks"), f.runtime); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (f folder) writeSettings(root *os.Root, kit squad.Kit, servers []squad.Server) error {
+func (f folder) writeSettings(root *os.Root, declarations []squad.HookFile, servers []squad.Server) error {
 	hooks := map[string][]json.RawMessage{}
-	for _, c := range kit.Components() {
-		declarations, err := c.HookFiles(f.runtime)
-		if err != nil {
-			return err
-		}
-		for _, declaration := range declarations {
-			for event, entries := range declaration.Events {
-				hooks[event] = append(hooks[event], entries...)
-			}
+	for _, declaration := range declarations {
+		for event, entries := range declaration.Events {
+			hooks[event] = append(hooks[event], entries...)
 		}
 	}
 	definitions := map[string]json.RawMessage{}

@@ -1,21 +1,19 @@
 package squad
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
-)
 
-func isShellScript(name string) bool { return path.Ext(name) == ".sh" }
+	"github.com/openswarm/openswarm/internal/userfile"
+)
 
 // fileMode lets any shell script run, as SWAT does: marketplaces rely on it.
 func fileMode(name string, executable bool) fs.FileMode {
-	if executable || isShellScript(name) {
+	if executable || path.Ext(name) == ".sh" {
 		return 0o755
 	}
 	return 0o644
@@ -40,52 +38,31 @@ func (c Component) CopyTo(into *os.Root, target string) error {
 	return mendScripts(into, target)
 }
 
-// CopyHooksTo adds c's hooks for a runtime to the folder target. Its declarations arrive in
-// plain UTF-8, and one of the same name that is there already is moved aside.
-func (c Component) CopyHooksTo(into *os.Root, target, runtime string) error {
-	source := path.Join(hooksFolder, runtime)
-	if _, err := fs.Stat(c.files, source); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	declarations, err := c.HookFiles(runtime)
-	if err != nil {
-		return err
-	}
-	isDeclaration := func(name string) bool {
-		return slices.ContainsFunc(declarations, func(d HookFile) bool { return d.name == name })
-	}
-	if err := copyTree(into, target, c.files, source, isDeclaration); err != nil {
-		return err
-	}
-	for _, declaration := range declarations {
-		name := path.Join(target, declaration.name)
-		aside := path.Join(target, "before-"+c.Name+"-"+declaration.name)
-		if err := into.Rename(name, aside); err != nil && !errors.Is(err, fs.ErrNotExist) {
+// mendScripts lets each script in dir run, however it was saved. A hook that fails tells nobody.
+func mendScripts(root *os.Root, dir string) error {
+	return editFiles(root, dir, func(name string, content []byte) error {
+		script, isScript := userfile.AsScript(name, content)
+		if !isScript {
+			return nil
+		}
+		if err := root.WriteFile(name, script, 0); err != nil {
 			return err
 		}
-		if err := into.WriteFile(name, declaration.text, fileMode(name, false)); err != nil {
-			return err
-		}
-	}
-	return mendScripts(into, target)
+		return root.Chmod(name, fileMode(name, true))
+	})
 }
 
-// mendScripts takes the byte order mark and the CRLFs out of each shell script in dir that
-// was saved on Windows. No shell can run it as it is, and a hook that fails tells nobody.
-func mendScripts(root *os.Root, dir string) error {
+// editFiles calls edit with the content of each regular file below dir.
+func editFiles(root *os.Root, dir string, edit func(name string, content []byte) error) error {
 	return fs.WalkDir(root.FS(), dir, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() || !isShellScript(name) {
+		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
-		script, err := root.ReadFile(name)
+		content, err := root.ReadFile(name)
 		if err != nil {
 			return err
 		}
-		// The first line decides, since a script may carry an archive after its text.
-		if first, _, _ := bytes.Cut(script, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
-			script = bytes.ReplaceAll(script, []byte("\r\n"), []byte("\n"))
-		}
-		return root.WriteFile(name, bytes.TrimPrefix(script, []byte("\ufeff")), fileMode(name, true))
+		return edit(name, content)
 	})
 }
 
@@ -106,6 +83,11 @@ func copyTree(into *os.Root, target string, from fs.FS, source string, skip func
 			return fs.SkipDir
 		case skipped:
 			return nil
+		}
+		if err := makeWay(into, to, entry); err != nil {
+			return err
+		}
+		switch {
 		case entry.IsDir():
 			return into.MkdirAll(to, 0o700)
 		case entry.Type().IsRegular():
@@ -115,13 +97,18 @@ func copyTree(into *os.Root, target string, from fs.FS, source string, skip func
 			if err != nil {
 				return err
 			}
-			if err := into.RemoveAll(to); err != nil {
-				return err
-			}
 			return into.Symlink(link, to)
 		}
 		return nil
 	})
+}
+
+// makeWay removes what is at name, unless both that and the entry which is to go there are folders.
+func makeWay(root *os.Root, name string, entry fs.DirEntry) error {
+	if there, err := root.Lstat(name); err == nil && (!there.IsDir() || !entry.IsDir()) {
+		return root.RemoveAll(name)
+	}
+	return nil
 }
 
 func copyFile(into *os.Root, target string, from fs.FS, source string) error {

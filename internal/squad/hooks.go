@@ -8,6 +8,8 @@ import (
 	"maps"
 	"path"
 	"slices"
+
+	"github.com/openswarm/openswarm/internal/userfile"
 )
 
 // hooksFolder has a folder for each runtime, in a skill or a squad.
@@ -30,23 +32,35 @@ type Hook struct {
 	Command string `json:"command"`
 }
 
-// HookFiles returns the files of hooks that c has for a runtime.
+// HookFiles returns the files in which c declares hooks for a runtime. A JSON file that declares none is a script's data.
 func (c Component) HookFiles(runtime string) ([]HookFile, error) {
 	folder := path.Join(hooksFolder, runtime)
 	entries, _ := fs.ReadDir(c.files, folder) // most have no hooks
 	var files []HookFile
 	for _, entry := range entries {
-		if name := path.Join(folder, entry.Name()); path.Ext(name) == ".json" {
-			file := HookFile{name: entry.Name()}
-			text, err := readJSON(c.files, name, &file)
-			if err != nil {
-				return nil, fmt.Errorf("%s/%s: %w", c.part, name, err)
-			}
-			file.text = text
+		name := path.Join(folder, entry.Name())
+		if path.Ext(name) != ".json" {
+			continue
+		}
+		var file HookFile
+		text, err := readTextFile(c.files, name, maxJSONBytes)
+		if err == nil {
+			file, err = parseHookFile(entry.Name(), text)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s/%s: %w", c.part, name, err)
+		}
+		if file.Events != nil {
 			files = append(files, file)
 		}
 	}
 	return files, nil
+}
+
+func parseHookFile(name string, text []byte) (HookFile, error) {
+	file := HookFile{name: name, text: text}
+	err := userfile.DecodeJSON(text, &file)
+	return file, err
 }
 
 // hooks returns all that c has, for any runtime.

@@ -276,10 +276,44 @@ func TestARuntimeGetsPlainUTF8HoweverTheFilesWereSaved(t *testing.T) {
 		if err := kit.Skills[1].CopyTo(root, "skill"); err != nil {
 			return err
 		}
-		return kit.Skills[1].CopyHooksTo(root, "hooks", "copilot")
+		_, err := kit.CopyHooksTo(root, "hooks", "copilot")
+		return err
 	}))
 	s.equal("the copies", s.home.Read("skill/SKILL.md")+s.home.Read("hooks/a.json"), skill+hooks)
 	s.equal("the scripts",
 		s.home.Read("skill/scripts/a.sh")+s.home.Read("hooks/scripts/a.sh")+s.home.Read("skill/archive.sh"),
 		script+script+archive)
+}
+
+func TestOnlyHooksThatWouldLoseAFileGetAFolderOfTheirOwn(t *testing.T) {
+	s := newShop(t)
+	declares := func(command string) string { return `{"hooks": {"start": [{"command": "` + command + `"}]}}` }
+	s.blueprints.Write(files{
+		"squads/mine/MANIFEST.md": "---\nskills: [a, b, c, d]\n---\n",
+		"skills/a/SKILL.md":       "A", "skills/b/SKILL.md": "B", "skills/c/SKILL.md": "C", "skills/d/SKILL.md": "D",
+
+		"skills/a/hooks/codex/hooks.json": declares(`cd .codex\/hooks; cat .codex/hooks.json`), "skills/a/hooks/codex/lib": "a",
+		"skills/b/hooks/codex/hooks.json": declares(".codex/hooks/lib/b"), "skills/b/hooks/codex/lib/b": "b",
+		"skills/c/hooks/codex/hooks.json": declares(".codex/hooks/lib/c"), "skills/c/hooks/codex/lib/c": "c",
+		"skills/c/hooks/codex/limits.json": `{"max": 3}`, "skills/d/hooks/codex/limits.json": `{"max": 4}`,
+	})
+	root, err := os.OpenRoot(s.home.Dir)
+	s.must(err)
+	defer root.Close()
+	var entries []string
+	s.must(s.Use(t.Context(), "mine", func(kit squad.Kit) error {
+		declarations, err := kit.CopyHooksTo(root, ".codex/hooks", "codex")
+		for _, declaration := range declarations {
+			entries = append(entries, string(declaration.Events["start"][0]))
+		}
+		return err
+	}))
+	s.equal("the declarations", strings.Join(entries, " "), `{"command": "cd .codex\/hooks-skills-a; cat .codex/hooks.json"} `+
+		`{"command": ".codex/hooks/lib/b"} {"command": ".codex/hooks-skills-c/lib/c"}`)
+	for name, want := range (files{
+		"hooks-skills-a/lib": "a", "hooks/lib/b": "b", "hooks-skills-c/lib/b": "b", "hooks-skills-c/lib/c": "c",
+		"hooks-skills-c/limits.json": `{"max": 3}`, "hooks/limits.json": `{"max": 4}`,
+	}) {
+		s.equal(name, s.home.Read(".codex/"+name), want)
+	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/openswarm/openswarm/internal/execenv"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/internal/safefs"
+	"github.com/openswarm/openswarm/internal/userfile"
 	"github.com/openswarm/openswarm/internal/workflow/definition"
 	"github.com/openswarm/openswarm/internal/workflow/gh"
 	"github.com/openswarm/openswarm/internal/workspace"
@@ -121,7 +122,7 @@ func (e *Env) installGH(pull gh.Pull) error {
 		return err
 	}
 	script := fmt.Appendf(nil, "#!/bin/sh\nexec %s %s %s \"$@\"\n", shellWord(program), gh.Flag, shellWord(recordFile))
-	if err := put(e.given, definition.File{Path: ghFile, Executable: true, Content: script}); err != nil {
+	if err := put(e.given, definition.File{Path: ghFile, Content: script}); err != nil {
 		return err
 	}
 	e.program = program
@@ -132,13 +133,14 @@ func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", 
 
 func put(dir string, file definition.File) error {
 	path, mode := filepath.Join(dir, file.Path), fs.FileMode(0o600)
-	if file.Executable {
+	content, isScript := userfile.AsScript(file.Path, file.Content)
+	if file.Executable || isScript {
 		mode = 0o700
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(path, file.Content, mode)
+	return os.WriteFile(path, content, mode)
 }
 
 // Left is what a step has left in the environment. All of it is outside text.
