@@ -183,7 +183,7 @@ func TestFailedTestsAndGuardsGoBackToTheEditorAndThenToAPerson(t *testing.T) {
 
 	done := w.goOn(task.Succeeded, "", "It is 42.")
 	w.contains(w.told("dev", 3), "wrong-answer", "It is 42.")
-	w.expectCalls("dev verifier pr dev verifier pr tests tests dev verifier pr tests")
+	w.expectCalls("dev dev verifier pr tests tests dev verifier pr tests")
 	equal(w, "the change", w.changed(done), "answer.txt")
 }
 

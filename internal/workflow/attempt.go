@@ -39,6 +39,17 @@ func (s *stage) attempt(ctx context.Context) (flow.Outcome, error) {
 	} else if step.Loop {
 		return s.stopForStories(step), nil
 	}
+	if s.Verifies(step) {
+		// A person, or an attempt that did not count, may have changed the files since the last commit.
+		if _, err := s.commit(ctx, step.ID, "Changes made before "+step.ID); err != nil {
+			return flow.Outcome{}, err
+		}
+	}
+	if s.judgesFinishedWork() {
+		if outcome, stopped, err := s.screen(ctx); stopped || err != nil {
+			return outcome, err
+		}
+	}
 	s.state.Steps[s.place()].Attempts++
 	got, err := s.perform(ctx, step)
 	if err != nil {
@@ -143,10 +154,6 @@ func (s *stage) perform(ctx context.Context, step definition.Step) (got reply, e
 		if err == nil && s.AgentOf(step).Role.Edits() {
 			s.state.FormatLines, err = s.run.Format(ctx)
 		}
-		return got, err
-	}
-	// A person, or an attempt that did not count, may have changed the files since the last commit.
-	if _, err := s.commit(ctx, step.ID, "Changes made before "+step.ID); err != nil {
 		return got, err
 	}
 	checkout := flow.CleanCheckout{

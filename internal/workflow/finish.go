@@ -12,17 +12,14 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-const (
-	// ranInAClone explains a failure that the editor may not see in its own folder.
-	ranInAClone = "That was in a fresh clone, which has no ignored file, empty folder or edited dependency of yours."
-	// maxBodyBytes leaves room in a pull request for the checks, which follow the agents' text.
-	maxBodyBytes = 20 << 10
-)
+// maxBodyBytes leaves room in a pull request for the checks, which follow the agents' text.
+const maxBodyBytes = 20 << 10
 
 // finish takes the work through whichever gate it has yet to pass, and then publishes it.
 func (s *stage) finish(ctx context.Context) (flow.Outcome, error) {
 	s.state.Redo = (redo{})
 	if s.state.Steered && s.editor() >= 0 {
+		s.state.askAgainAboutProof()
 		s.returnToEditor("Do what the person in charge has asked", s.state.Guidance[len(s.state.Guidance)-1])
 		return s.next("back to " + s.current().ID + ", with a person's words"), nil
 	}
@@ -40,7 +37,7 @@ func (s *stage) finish(ctx context.Context) (flow.Outcome, error) {
 	}
 	tested := s.state.Tested == tree || (s.run.Tests.Command == "" && s.run.Tests.Checks == "")
 	verified := s.Gate() < 0 || s.state.Verified == tree
-	if s.run.Stage == stagePublish && tested && verified {
+	if s.run.Stage == stagePublish && tested && verified && s.proofIsSettled() {
 		return s.publish(ctx)
 	}
 	return s.passGates(ctx, tested, verified)
@@ -53,8 +50,7 @@ func (s *stage) passGates(ctx context.Context, tested, verified bool) (flow.Outc
 	case err != nil:
 		return flow.Outcome{}, err
 	case len(findings.Refused) > 0:
-		return s.failGate("the guards refused it", "Take out what cannot be published",
-			listFindings("The change holds what cannot be published:", findings.Refused)), nil
+		return s.failGuards(findings), nil
 	case findings.Hold.Code != "":
 		return s.ask("changed a protected path", findings.Hold), nil
 	}
@@ -67,72 +63,15 @@ func (s *stage) passGates(ctx context.Context, tested, verified bool) (flow.Outc
 		s.state.position = position{At: s.Gate(), Rechecking: true}
 		return s.next("the files have changed since " + s.current().ID + " passed them"), nil
 	}
+	if s.needsProof() {
+		if outcome, stopped, err := s.prove(ctx, findings); stopped || err != nil {
+			return outcome, err
+		}
+	}
 	if noted := slices.Concat(s.state.LeftOut.Files, findings.Noted); len(noted) > 0 {
 		s.report(task.EventNote, listFindings("Look closely:", noted))
 	}
 	return flow.Outcome{Kind: flow.Next, Stage: stagePublish, Summary: "passed; " + s.describeTests()}, nil
-}
-
-func (s *stage) returnToEditor(repair, feedback string) {
-	to := s.editor()
-	if !s.Steps[to].Loop && s.LoopOf(s.Steps[to]) < 0 {
-		repair = ""
-	}
-	s.sendBack(to, repair, feedback)
-}
-
-func listFindings(heading string, findings []flow.Finding) string {
-	lines := []string{heading}
-	for _, finding := range findings {
-		lines = append(lines, "- "+finding.String())
-	}
-	return flow.Clip(strings.Join(lines, "\n"), maxDetailBytes)
-}
-
-// test puts the work through the checks and the tests. Unless it passes, the stage ends with the outcome.
-func (s *stage) test(ctx context.Context) (outcome flow.Outcome, stopped bool, err error) {
-	tree := s.state.tree()
-	gates, err := s.run.PassCommandGates(ctx, tree)
-	if err != nil {
-		return outcome, false, err
-	}
-	s.state.CheckLines, s.state.TestLines = gates.Checks.Lines, nil
-	if gates.Tests.Hold.Code != "" {
-		return s.ask("changed how the tests are run", gates.Tests.Hold), true, nil
-	}
-	s.state.TestLines = gates.Tests.Lines
-	switch {
-	case !gates.Checks.Passed():
-		return s.failCommands("a check failed", "Make the project's checks pass", gates.Checks.Failure), true, nil
-	case !gates.Tests.Passed():
-		return s.failCommands("the tests failed", "Make the project's tests pass", gates.Tests.Failure), true, nil
-	}
-	s.state.Tested = tree
-	return outcome, false, nil
-}
-
-func (s *stage) failCommands(what, repair string, failure flow.GateFailure) flow.Outcome {
-	feedback := failure.Headline + "\n" + failure.Detail + "\n" + ranInAClone
-	if failure.RedBase != "" {
-		feedback += "\nThis also fails on the base, without the change: " + failure.RedBase
-	}
-	outcome := s.failGate(what, repair, feedback)
-	s.state.Redo.ByCommands = true
-	return outcome
-}
-
-// failGate sends the work back for as long as its editor has retries, and then to a person.
-func (s *stage) failGate(what, repair, feedback string) flow.Outcome {
-	if s.editor() < 0 { // so it was a person who changed the files
-		return s.ask(what, task.Reason{
-			Code: task.ReasonEscalated, Text: "No step can mend this.\n" + flow.Clip(feedback, maxReasonBytes),
-		})
-	}
-	editor := s.Steps[s.editor()]
-	editor.EscalateTo = cmp.Or(editor.EscalateTo, "human")
-	s.state.Returns++
-	s.returnToEditor(repair, feedback)
-	return s.retry(editor, s.state.Returns, what, feedback)
 }
 
 func (s *stage) publish(ctx context.Context) (flow.Outcome, error) {
@@ -141,7 +80,7 @@ func (s *stage) publish(ctx context.Context) (flow.Outcome, error) {
 	publication := flow.Publication{
 		Tree: s.state.tree(), Commits: s.state.history(), LeftOut: s.state.LeftOut.Files,
 		Summary: s.conclude(flow.Clip(summary, maxBodyBytes)), Checks: s.checks(),
-		Draft: pull.Draft, Labels: pull.Labels, Reviewers: pull.Reviewers, IsFix: flow.SoundsLikeBug(s.run.Text.Title),
+		Draft: pull.Draft, Labels: pull.Labels, Reviewers: pull.Reviewers, IsFix: s.isBugFix(),
 	}
 	if pull.Title != gh.Filled {
 		publication.Title = pull.Title
@@ -196,6 +135,9 @@ func (s *stage) checks() []task.Check {
 	tests := s.state.TestLines
 	if len(tests) == 0 || (tests[0].Passed && s.state.Tested != tree) {
 		tests = []task.Check{{Gate: flow.GateTests, Detail: cmp.Or(s.run.Tests.WhyNot(), "not reached")}}
+	}
+	if result := s.state.currentProof(tree); result != nil {
+		tests = append(slices.Clone(tests), result.Check())
 	}
 	return flow.JoinLines([]task.Check{verification}, tests, s.state.CheckLines, s.state.FormatLines)
 }

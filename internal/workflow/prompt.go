@@ -35,13 +35,15 @@ type promptInput struct {
 	Feedback, Flaw string
 	Guidance       []string
 	Rechecking     bool
-	// Verifies says that the step works in a clean checkout. Noted then has what the guards point out.
+	// Verifies says that the step works in a clean checkout.
 	Verifies bool
-	Noted    string
+	// Noted is what the guards point out, for a step that verifies or only looks at the change.
+	Noted string
 	// LeftOut is set for a step that edits or verifies.
 	LeftOut string
-	// Failing is what fails on the base, for a step that edits.
-	Failing string
+	// Tests and Proves are set for a step that edits. Proves says that the work will be proved as a bug fix.
+	Tests  flow.Tests
+	Proves bool
 }
 
 func (s *stage) prompt(ctx context.Context, step definition.Step, branch string) (string, error) {
@@ -63,9 +65,9 @@ func (s *stage) prompt(ctx context.Context, step definition.Step, branch string)
 		input.LeftOut = s.state.LeftOut.String()
 	}
 	if input.Agent.Role.Edits() {
-		input.Failing = s.run.Tests.Failing
+		input.Tests, input.Proves = s.run.Tests, s.needsProof()
 	}
-	if input.Verifies {
+	if input.Verifies || (!input.Agent.Role.Edits() && len(s.state.Commits) > 0) {
 		findings, err := s.run.Guard(ctx, s.state.tree())
 		if err != nil {
 			return "", err

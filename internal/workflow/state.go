@@ -8,6 +8,7 @@ import (
 	"github.com/openswarm/openswarm/internal/workflow/gh"
 	"github.com/openswarm/openswarm/internal/workflow/stepenv"
 	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/flow/proof"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -122,10 +123,16 @@ type commit struct {
 type gates struct {
 	// Recipe stands for the commands that gave the results of checks and tests.
 	Recipe string `json:"recipe,omitempty"`
-	// Verified is the tree that last passed the step that verifies, and Tested the one that last passed the checks and
-	// tests.
+	// Verified is the tree that last passed the step that verifies, Checked the one that last passed the checks,
+	// and Tested the one that last passed the checks and the tests.
 	Verified string `json:"verified,omitempty"`
+	Checked  string `json:"checked,omitempty"`
 	Tested   string `json:"tested,omitempty"`
+	// Proof is the last proof of a bug fix, which was of ProofTree.
+	// ProofSentBack says that the editor has had its one more try at proving the fix.
+	Proof         *proof.Result `json:"proof,omitempty"`
+	ProofTree     string        `json:"proofTree,omitempty"`
+	ProofSentBack bool          `json:"proofSentBack,omitempty"`
 	// These are what reports say of the last run of the formatters, the checks and the tests.
 	FormatLines []task.Check `json:"formatLines,omitempty"`
 	CheckLines  []task.Check `json:"checkLines,omitempty"`
@@ -142,7 +149,8 @@ func (s *state) decode(stored json.RawMessage) error {
 
 // forgetRecipe switches to a new recipe, and drops the results of the old recipe's commands.
 func (s *state) forgetRecipe(recipe string) {
-	s.Recipe, s.Tested, s.CheckLines, s.TestLines = recipe, "", nil, nil
+	s.Recipe, s.Checked, s.Tested = recipe, "", ""
+	s.CheckLines, s.TestLines, s.Proof = nil, nil, nil
 	if s.Redo.ByCommands {
 		s.Redo.Feedback = "The project's commands have been corrected since they failed. " +
 			"Change only what the task still needs."

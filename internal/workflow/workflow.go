@@ -3,7 +3,7 @@
 //	begin → its steps, some of them once for each story → gates → publish
 //
 // A step's output decides only where the run goes next. What is published is
-// judged as in the pair pipeline: by git, the project's tests and the guards.
+// judged as in the pair pipeline: by git, the guards, the project's checks and tests, and the proof of a bug fix.
 package workflow
 
 import (
@@ -37,6 +37,9 @@ type Flow struct {
 	RuntimeChooser
 	// CommandTimeout bounds a step's command. CommandSilence and AgentSilence bound the time without output.
 	CommandTimeout, CommandSilence, AgentSilence time.Duration
+	// Prove runs a bug fix's tests without the rest of the fix. With RequireProof, one
+	// that they do not prove waits for a person.
+	Prove, RequireProof bool
 }
 
 var _ flow.Flow = Flow{}
@@ -101,9 +104,10 @@ func (s *stage) begin(ctx context.Context) (flow.Outcome, error) {
 	}
 	s.state.forgive()
 	s.state.Asked = false
+	s.state.askAgainAboutProof()
 	// The engine has merged the work onto a new base, and the commits were on the old one.
 	if s.state.BaseTree != s.run.BaseTree {
-		s.state.BaseTree, s.state.Commits = s.run.BaseTree, nil
+		s.state.BaseTree, s.state.Commits, s.state.Proof = s.run.BaseTree, nil, nil
 		if _, err := s.commit(ctx, stageBegin, s.run.Text.Title); err != nil {
 			return flow.Outcome{}, err
 		}

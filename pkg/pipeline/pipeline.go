@@ -39,8 +39,6 @@ const (
 	stageDocumenter = "documenter"
 	stageDocsTester = "docs-tester"
 	stagePublish    = "publish"
-
-	checkProof = "proof"
 )
 
 // Pipeline is the pair pipeline for one project.

@@ -50,7 +50,7 @@ func (s *step) checks() []task.Check {
 		checks = append(checks, task.Check{Gate: flow.GateTests, Detail: cmp.Or(s.run.Tests.WhyNot(), "not reached")})
 	}
 	if work.Proof != nil {
-		checks = append(checks, task.Check{Gate: checkProof, Passed: work.Proof.Shown, Detail: work.Proof.String()})
+		checks = append(checks, work.Proof.Check())
 	}
 	return flow.JoinLines(checks, work.CheckLines, work.FormatLines)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/openswarm/openswarm/pkg/flow"
+	"github.com/openswarm/openswarm/pkg/flow/proof"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -101,10 +102,10 @@ type candidate struct {
 	TestsPassed  bool `json:"testsPassed,omitempty"`
 	ChecksPassed bool `json:"checksPassed,omitempty"`
 	// These are what reports say of the formatters, the checks and the tests, once those have run.
-	FormatLines []task.Check `json:"formatLines,omitempty"`
-	CheckLines  []task.Check `json:"checkLines,omitempty"`
-	TestLines   []task.Check `json:"testLines,omitempty"`
-	Proof       *proof       `json:"proof,omitempty"`
+	FormatLines []task.Check  `json:"formatLines,omitempty"`
+	CheckLines  []task.Check  `json:"checkLines,omitempty"`
+	TestLines   []task.Check  `json:"testLines,omitempty"`
+	Proof       *proof.Result `json:"proof,omitempty"`
 
 	Documented bool `json:"documented,omitempty"`
 	// DocsUnreviewed says that Tree has edits by the Documenter, which came after the review.
@@ -182,6 +183,9 @@ func (s *state) OnlyUnproven() bool {
 	last := s.LastIterationsProblem()
 	return last != nil && last.Kind == problemProof
 }
+
+// ProofAdvice is what the Worker is told in that case.
+func (*state) ProofAdvice() string { return proof.Advice }
 
 // OnlyLeftOut reports whether the last iteration came back unjudged, because of files that were left out.
 func (s *state) OnlyLeftOut() bool {

@@ -86,8 +86,12 @@ func (r *run) describe(ctx context.Context, stage *repowork.Stage) (repowork.Wor
 		},
 		CommandTimeout: roles.Tester.Timeout, CommandSilence: roles.Tester.Silence, AgentSilence: roles.Worker.Silence,
 	}
+	withProof := func() flow.Flow { // the stage's gates are settled only after it is described
+		steps.Prove, steps.RequireProof = stage.Project.Proof != config.ProofOff, stage.Project.Proof == config.ProofRequired
+		return steps
+	}
 	return repowork.Work{
-		Flow: func() flow.Flow { return steps }, Fixture: env, Verdicts: r.verdicts,
+		Flow: withProof, Fixture: env, Verdicts: r.verdicts,
 		Publish: publisher.NewWork(stage), MakesBranch: true,
 		// Every agent of a workflow gets the Worker's fallback and MCP servers.
 		Role: func(name string) (config.ResolvedRole, []string) { return roles.Worker, r.grantNames(name) },
