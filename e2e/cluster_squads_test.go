@@ -34,3 +34,19 @@ func TestClusterShowsAnOperationEverywhereAndMovesIt(t *testing.T) {
 	equal(w, "the report that quotes its reference", desk.call("openswarm_report", arguments{"id": second}), "[b][a]\n")
 	equal(w, "the attempts that it cost", w.show(second).Attempts, 0)
 }
+
+func TestClusterReviewsACheckoutOnlyOnTheMachineThatAsked(t *testing.T) {
+	t.Parallel()
+	w := newSquadWorld(t, squadScript{classifier: choosesReview, operator: `claim completed
+		echo "$(cat project/answer.txt) on ` + machineName + `" >report.html`}).asCluster("")
+	w.project("")
+	w.startOn("a")
+	named, chosen := w.cli("squad", "dispatch", "Review it", "--squad", "code-review"), w.cli("squad", "dispatch", "Review it")
+	w.await(named, task.Queued, task.ReasonOtherMachine)
+	w.await(chosen, task.Queued, task.ReasonOtherMachine)
+	w.startOn("desk")
+	for _, id := range []string{named, chosen} {
+		w.await(id, task.Succeeded, "")
+		equal(w, "the report", w.cli("squad", "report", id), "41 on desk")
+	}
+}

@@ -175,12 +175,24 @@ func TestOnlyAnOperationThatCanReadNoProjectGetsTheWeb(t *testing.T) {
 	w.set("squads", "{research: {read: ~/logs}, code-review: {read: ~/my app}}")
 	w.confine(sandbox.Bubblewrap, openExchange)
 
-	w.operate(squad.Completed, "Review", "--squad", "code-review")
+	w.operate(squad.Completed, "Review", "--squad", "code-review", "--project", "none")
 	w.expectCalls("operator1 operator1")
 	free := w.operate(squad.Completed, "Research", "--squad", "research").ID
 	w.confine(sandbox.Bubblewrap, openExchange+"web: operator")
 	granted := w.operate(squad.Completed, "Review", "--squad", "code-review").ID
 	equal(w, "those who had the web", w.dir.Read("web"), free+":operator "+granted+":operator ")
+}
+
+func TestACopyOfAProjectClosesTheWebToItsOperationAlone(t *testing.T) {
+	t.Parallel()
+	const handsOff = `! first review || swat swat_dispatch '{"brief": "Look into what I found", "squad": "research"}'; `
+	w := newSquadWorld(t, squadScript{operator: triesTheWeb + handsOff + completes})
+	w.readyToTryTheWeb()
+	w.confine(sandbox.Bubblewrap, openExchange)
+	w.operate(squad.Completed, "Review", "--squad", "code-review")
+	w.expectCalls("operator1 operator1")
+	free := w.operate(squad.Completed, "Review a pull request", "--squad", "code-review", "--project", "none").ID
+	equal(w, "those who had the web", w.dir.Read("web"), free+":operator ")
 }
 
 func TestAWorkflowsRoleGetsTheWebOnlyByASetting(t *testing.T) {

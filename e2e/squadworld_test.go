@@ -63,13 +63,18 @@ type client struct {
 
 func (w *world) connect(args ...string) *client {
 	w.t.Helper()
+	return w.connectAs(mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil), nil, args...)
+}
+
+func (w *world) connectAs(as *mcp.Client, options *mcp.ClientSessionOptions, args ...string) *client {
+	w.t.Helper()
 	cmd := w.command(context.Background(), "openswarm", append([]string{"mcp"}, args...)...)
 	in, err := cmd.StdinPipe()
 	w.check(err)
 	out, err := cmd.StdoutPipe()
 	w.check(err)
 	c := &client{process: w.watch(cmd)}
-	c.session, err = mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(context.Background(), &mcp.IOTransport{Reader: out, Writer: in}, nil)
+	c.session, err = as.Connect(context.Background(), &mcp.IOTransport{Reader: out, Writer: in}, options)
 	w.check(err)
 	return c
 }

@@ -75,6 +75,14 @@ func (c *Config) Allows(path string) bool {
 	return slices.ContainsFunc(c.AllowedProjects(), func(p Project) bool { return p.Path == path })
 }
 
+// ProjectOfCheckout returns the project at a resolved path, or the one of which that is a linked worktree.
+func (c *Config) ProjectOfCheckout(path string) (project Project, allowed bool) {
+	if !c.Allows(path) {
+		path = cmp.Or(mainCheckout(path), path)
+	}
+	return c.ProjectAt(path), c.Allows(path)
+}
+
 // ProjectAt returns the settings for the repository at a resolved path, whether
 // or not it is allowed.
 func (c *Config) ProjectAt(path string) Project {

@@ -11,14 +11,24 @@ import (
 	"github.com/openswarm/openswarm/internal/squad"
 )
 
-type dispatchParams struct {
+type briefParams struct {
 	Brief   string `json:"brief"             jsonschema:"what is to be done"`
 	Details string `json:"details,omitempty" jsonschema:"all else that the squad needs, since it sees nothing of this conversation"`
 	Squad   string `json:"squad,omitempty"   jsonschema:"the squad to do it; leave it out to have one chosen"`
 }
 
+// dispatchParams are a user's. An operation's agent has only the briefParams, and hands its own project on.
+type dispatchParams struct {
+	briefParams
+	Project string `json:"project,omitempty" jsonschema:"an allowed project's name or absolute path. The squad reads a copy of it, with its uncommitted changes, and then has no web. Unless given, a squad that needs one, such as code-review, gets the current one. Give none for code that is elsewhere, such as a pull request's address"`
+	clientPlace
+}
+
 func (t *toolbox) request(p dispatchParams) squad.Request {
-	return squad.Request{Brief: p.Brief, Details: p.Details, Squad: p.Squad, Runtime: t.Runtime, Notify: t.Notify}
+	return squad.Request{
+		Brief: p.Brief, Details: p.Details, Squad: p.Squad, Project: p.Project, ClientDir: p.clientDir,
+		Runtime: t.Runtime, Notify: t.Notify,
+	}
 }
 
 func queued(o squad.Operation, err error) (string, error) {
@@ -123,9 +133,9 @@ func (t *toolbox) addDebriefTools(id string) {
 	add(t, tool{
 		name: "swat_dispatch", verb: "dispatch",
 		description: "Hand the next step to another squad. It starts when this operation has ended, " +
-			"and shares its budget.",
+			"and shares its budget and its project.",
 	},
-		func(ctx context.Context, service *control.Service, p dispatchParams) (string, error) {
-			return queued(squads.For(service).HandOff(ctx, id, t.request(p)))
+		func(ctx context.Context, service *control.Service, p briefParams) (string, error) {
+			return queued(squads.For(service).HandOff(ctx, id, t.request(dispatchParams{briefParams: p})))
 		})
 }

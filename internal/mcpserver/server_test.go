@@ -106,7 +106,7 @@ func TestEachCallIsAnsweredInWordsThatAModelCanActOn(t *testing.T) {
 		{"swat_dispatch", `{"brief": 7}`, "error: brief must be of type string, not number"},
 		{
 			"swat_dispatch", `{"brief": "x", "team": "y"}`,
-			`error: "team" is no parameter of this tool; it has [brief details squad]`,
+			`error: "team" is no parameter of this tool; it has [brief details project squad]`,
 		},
 		{"swat_dispatch", `{"brief": "Look <here>", "squad": "research"}`, `"brief": "Look <here>"`},
 		{"swat_ops", `{"status": " Queued "}`, "Look <here>"},

@@ -19,13 +19,14 @@ const reportPage = 40_000
 
 type projectParam struct {
 	Project string `json:"project,omitempty" jsonschema:"an allowed project's name or absolute path; unless given, the current repository or the only project"`
+	clientPlace
 }
 
 func (p projectParam) path(service *control.Service) (string, error) {
 	if filepath.IsAbs(p.Project) {
 		return config.RepositoryAround(p.Project)
 	}
-	if current, err := config.RepositoryAround("."); err == nil && p.Project == "" {
+	if current, err := config.RepositoryAround(p.clientDir); err == nil && p.Project == "" {
 		return current, nil
 	}
 	return service.ProjectPath(p.Project)

@@ -70,6 +70,13 @@ func add[Params any](t *toolbox, spec tool, call func(context.Context, *control.
 		if err != nil {
 			return reply("", err), nil
 		}
+		if located, ok := any(&params).(projectParams); ok {
+			dir, ask := locateClient(ctx, request)
+			if ask != nil {
+				return ask, nil
+			}
+			located.setClientDir(dir)
+		}
 		var text string
 		service, err := t.Control(ctx)
 		if err == nil && spec.usesConfig {

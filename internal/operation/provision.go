@@ -23,6 +23,8 @@ type protocolInput struct {
 	Squad     string
 	Skills    []squad.Component
 	SkillsDir string
+	// HasProject says that the agent finds a copy of a project.
+	HasProject bool
 }
 
 // settings is any of the files in which a runtime finds servers or hooks.
@@ -51,7 +53,9 @@ func (f folder) provision(kit squad.Kit) (squad.Servers, error) {
 			return servers, err
 		}
 	}
-	protocol, err := render("protocol", protocolInput{Squad: kit.Squad.Name, Skills: kit.Skills, SkillsDir: f.skills})
+	protocol, err := render("protocol", protocolInput{
+		Squad: kit.Squad.Name, Skills: kit.Skills, SkillsDir: f.skills, HasProject: f.operation.Project != "",
+	})
 	if err != nil {
 		return servers, err
 	}

@@ -3,6 +3,7 @@ package squad
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -107,8 +108,18 @@ func (d Document) takeLines(lines []string) {
 		}
 		delete(d.values, key)
 		if value != "" {
-			d.values[key] = []string{value}
+			d.takeValue(key, value)
 		}
+	}
+}
+
+// takeValue takes a line's value as text, unless it is a mapping in braces.
+func (d Document) takeValue(key, value string) {
+	node, err := userfile.ParseYAML([]byte(value))
+	if err == nil && strings.HasPrefix(value, "{") {
+		d.takeNode(key, node, false)
+	} else {
+		d.values[key] = []string{value}
 	}
 }
 
@@ -140,6 +151,18 @@ func (d Document) list(keys ...string) []string {
 		}
 	}
 	return items
+}
+
+// flag returns the value of a key that is on or off. One that is missing is off.
+func (d Document) flag(key string) (bool, error) {
+	switch value := strings.Join(d.list(key), ", "); strings.ToLower(value) {
+	case "true", "yes", "on":
+		return true, nil
+	case "", "false", "no", "off":
+		return false, nil
+	default:
+		return false, fmt.Errorf("%s is %.40q; write true or false", key, value)
+	}
 }
 
 // keysNamed finds a key at any depth, since SWAT ignores indentation.

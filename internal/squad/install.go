@@ -43,6 +43,26 @@ func (l Library) stock() error {
 	return l.applyWith(in.change, in.known)
 }
 
+// renewShipped brings each shipped squad that the user has not edited up to this release.
+func (l Library) renewShipped() error {
+	in, err := l.newInstallation(builtIn())
+	if err != nil {
+		return nil //nolint:nilerr // Squads work without the ledger, and whatever needs it reports what is wrong.
+	}
+	for _, p := range partsIn(in.market.files, squadsFolder) {
+		if in.known[p].Marketplace != BuiltIn || !l.has(p) || !l.isAsInstalled(p, in.known) {
+			continue
+		}
+		if err := in.merge(p); err != nil {
+			return err
+		}
+	}
+	if len(in.change.put)+len(in.change.removed) == 0 {
+		return nil
+	}
+	return l.applyWith(in.change, in.known)
+}
+
 // Install takes a squad from a marketplace, with each dependency that the library lacks.
 func (l Library) Install(ctx context.Context, m *Marketplace, name string) (receipt Receipt, err error) {
 	if err := CheckName(name); err != nil {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,6 +55,8 @@ func (l Library) locked(ctx context.Context, use func() error) error {
 		if err := l.stock(); err != nil {
 			return err
 		}
+	} else if err := l.renewShipped(); err != nil {
+		return err
 	}
 	return use()
 }
@@ -96,6 +99,17 @@ func (l Library) Use(ctx context.Context, name string, use func(Kit) error) erro
 		}
 		return use(kit)
 	})
+}
+
+// NeedsProject reports whether a squad, or one of its skills, asks for a copy of the client's project.
+// It is false for a squad that cannot be read, whose operations fail anyway.
+func (l Library) NeedsProject(ctx context.Context, name string) (needs bool) {
+	_ = l.withSquad(ctx, name, func() error {
+		kit, err := l.kit(name) // with a broken dependency, this still has the squad
+		needs = slices.ContainsFunc(kit.Components(), func(c Component) bool { return c.Asks.Project })
+		return err
+	})
+	return needs
 }
 
 // withSquad is [Library.locked] for a squad that must be there.

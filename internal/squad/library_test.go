@@ -1,6 +1,7 @@
 package squad_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -316,4 +317,36 @@ func TestOnlyHooksThatWouldLoseAFileGetAFolderOfTheirOwn(t *testing.T) {
 	}) {
 		s.equal(name, s.home.Read(".codex/"+name), want)
 	}
+}
+
+func TestAShippedSquadFollowsTheReleaseUnlessItWasEdited(t *testing.T) {
+	s := newShop(t)
+	const old = "---\ndescription: Of an earlier release\n---\n"
+	entry := func(name string) string {
+		return fmt.Sprintf(`"squads/%s": {"marketplace": "built-in", "files": {"squads/%[1]s/MANIFEST.md": "%x"}}`,
+			name, sha256.Sum256([]byte(old)))
+	}
+	s.blueprints.Write(files{
+		"installed.json":                 "{" + entry("code-review") + "," + entry("research") + "}",
+		"squads/code-review/MANIFEST.md": old, "squads/research/MANIFEST.md": old + "Mine.",
+	})
+	s.equal("whether code-review needs a project", fmt.Sprint(s.NeedsProject(t.Context(), "code-review")), "true")
+	s.equal("the edited one", s.blueprints.Read("squads/research/MANIFEST.md"), old+"Mine.")
+}
+
+func TestASquadOrItsSkillAsksForAProject(t *testing.T) {
+	s := newShop(t)
+	s.blueprints.Write(files{"skills/diffs/SKILL.md": "---\naccess: {project: true}\n---\n"})
+	for frontmatter, want := range map[string]bool{
+		"access:\n  project: true":                               true,
+		"access:\n  project: no":                                 false,
+		"description: Not: YAML\naccess:\n  project: Yes # mine": true,
+		"description: Not: YAML\naccess: {project: true}":        true,
+		"skills: diffs":                                          true,
+	} {
+		s.blueprints.Write(files{"squads/mine/MANIFEST.md": "---\n" + frontmatter + "\n---\n"})
+		s.equal(frontmatter, fmt.Sprint(s.NeedsProject(t.Context(), "mine")), fmt.Sprint(want))
+	}
+	s.blueprints.Write(files{"squads/mine/MANIFEST.md": "---\naccess: {project: api}\n---\n"})
+	s.refused(s.Use(t.Context(), "mine", nil), `access.project is "api"; write true or false`)
 }

@@ -37,6 +37,8 @@ type Access struct {
 	Read  []string `json:"read,omitempty"`
 	Write []string `json:"write,omitempty"`
 	Env   []string `json:"env,omitempty"`
+	// Project asks for a copy of the project from which an operation is dispatched.
+	Project bool `json:"project,omitempty"`
 }
 
 // Section is [Document.Section].
@@ -60,6 +62,10 @@ func readManifest(root fs.FS, p part) (Manifest, error) {
 	m.Description = strings.Join(strings.Fields(d.Text("description")), " ")
 	m.Skills, m.Servers = d.list(d.keysNamed("skills")...), d.list(d.keysNamed("mcps")...)
 	m.Asks = Access{Read: d.list("access.read"), Write: d.list("access.write"), Env: d.list("access.env")}
+	m.Asks.Project, err = d.flag("access.project")
+	if err != nil {
+		return m, fmt.Errorf("%s: %w", p.mainFile(), err)
+	}
 
 	if d.mislaysDependencies() {
 		return m, fmt.Errorf("%s: dependencies does not say which are skills and which are MCP servers; "+

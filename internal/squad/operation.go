@@ -18,6 +18,8 @@ const (
 	// CopyFolder has the squad's own files, and ScratchFolder those that nobody needs afterwards.
 	CopyFolder    = ".squad"
 	ScratchFolder = "temp"
+	// ProjectFolder has the copy of the operation's project, while its agent runs.
+	ProjectFolder = "project"
 
 	maxReportBytes = 8 << 20
 )
@@ -85,7 +87,16 @@ type Request struct {
 	Squad   string `json:"squad,omitempty"`
 	Runtime string `json:"runtime,omitempty"`
 	Notify  string `json:"notify,omitempty"`
+	// Project is the allowed project of which the agent gets a copy: its name or URL, a folder in it, or [NoProject].
+	// It is stored as the path of the checkout, or as the URL.
+	Project string `json:"project,omitempty"`
+	// ClientDir is the folder in which the person works, if that is on this machine. Where Project is empty, a squad
+	// that needs a project gets the one around that folder. It is stored as that one's root, until a squad is chosen.
+	ClientDir string `json:"clientDir,omitempty"`
 }
+
+// NoProject is the Project of a [Request] whose squad is to get no copy, even if it needs one by default.
+const NoProject = "none"
 
 // maxTitleLength is the same limit as on any task's title.
 const maxTitleLength = 200
@@ -100,7 +111,7 @@ func (r Request) Text() task.Text {
 	return text
 }
 
-// Operation is a piece of work for a squad. Its JSON form is SWAT's, with a reason added.
+// Operation is a piece of work for a squad. Its JSON form is SWAT's, with a project and a reason added.
 type Operation struct {
 	ID      string `json:"operation_id"`
 	Brief   string `json:"brief,omitempty"`
@@ -111,6 +122,8 @@ type Operation struct {
 	Source     string      `json:"source,omitempty"`
 	References []Reference `json:"references,omitempty"`
 	Summary    string      `json:"summary,omitempty"`
+	// Project is the checkout or the URL of which its agent gets a copy, if any.
+	Project string `json:"project,omitempty"`
 
 	CreatedAt    time.Time `json:"created_at"`
 	DispatchedAt time.Time `json:"dispatched_at,omitzero"`

@@ -51,7 +51,7 @@ func (l Library) receiptFor(kit Kit) (Receipt, error) {
 		r.Hooks = append(r.Hooks, hooks...)
 		r.Asks = Access{
 			Read: union(r.Asks.Read, c.Asks.Read), Write: union(r.Asks.Write, c.Asks.Write),
-			Env: union(r.Asks.Env, c.Asks.Env),
+			Env: union(r.Asks.Env, c.Asks.Env), Project: r.Asks.Project || c.Asks.Project,
 		}
 	}
 	for _, skill := range kit.Skills {
@@ -116,6 +116,10 @@ func (r Receipt) Notes() string {
 	}
 	for _, hook := range r.Hooks {
 		fmt.Fprintf(&notes, "Hook of %s, under %s, on %s: %q\n", hook.Owner, hook.Runtime, hook.Event, hook.Command)
+	}
+
+	if r.Asks.Project {
+		notes.WriteString("It reads a copy of the project that you dispatch it from, if the config allows that project.\n")
 	}
 
 	var asks strings.Builder

@@ -10,6 +10,7 @@ type Schedule struct {
 	Brief     string    `json:"brief"`
 	Details   string    `json:"details,omitempty"`
 	Squad     string    `json:"squad,omitempty"`
+	Project   string    `json:"project,omitempty"`
 	Cron      string    `json:"cron"`
 	Timezone  string    `json:"timezone"`
 	Enabled   bool      `json:"enabled"`

@@ -17,10 +17,10 @@ type Tools struct {
 	// OwnServer is how the agent reaches OpenSwarm, for as long as Operate runs.
 	OwnServer Server
 
-	// Earlier returns up to limit of a squad's completed operations, the latest first.
+	// Earlier returns up to limit of a squad's completed operations that this one may refer to, the latest first.
 	Earlier func(ctx context.Context, squad string, limit int) ([]Operation, error)
-	// Operate calls the squad's agent, which gets what the config grants the squad. The
-	// folder's own hooks and servers run.
+	// Operate calls the squad's agent, which gets what the config grants the squad, and a copy of the
+	// operation's project. The folder's own hooks and servers run.
 	Operate func(ctx context.Context, call flow.AgentCall, servers Servers) (agent.Result, error)
 
 	// What these two are given is stored with the stage's outcome.

@@ -47,7 +47,8 @@ func operationColumns(o *Operation) []any {
 func (tx *Tx) SaveOperation(ctx context.Context, o Operation) error {
 	return tx.exec(ctx,
 		`INSERT INTO operations (`+operationColumnNames+`) VALUES (`+placeholders(len(operationColumns(&o)))+`)
-		ON CONFLICT (id) DO UPDATE SET squad = $2, refs = $7, summary = $8, dispatched_at = $9`, operationColumns(&o)...)
+		ON CONFLICT (id) DO UPDATE SET squad = $2, request = $6, refs = $7, summary = $8, dispatched_at = $9`,
+		operationColumns(&o)...)
 }
 
 // Operation returns one operation.
@@ -128,7 +129,7 @@ func (tx *Tx) DropOperation(ctx context.Context, id string) error {
 func (o Operation) Public(t task.Task) squad.Operation {
 	public := squad.Operation{
 		ID: o.ID, Brief: o.Request.Brief, Details: o.Request.Details, Squad: o.Squad,
-		Status: squad.StatusOf(t.Status, o.Squad),
+		Project: o.Request.Project, Status: squad.StatusOf(t.Status, o.Squad),
 		Source: o.Source, References: o.References, Summary: o.Summary, Reason: t.Text, Actions: t.Actions,
 		CreatedAt: squad.Stamp(t.CreatedAt), DispatchedAt: squad.Stamp(o.DispatchedAt),
 	}

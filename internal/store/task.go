@@ -58,7 +58,7 @@ type RunOptions struct {
 	// OverMCP says that an MCP client added the task. Notify is where an operation's notifications go.
 	OverMCP bool        `json:"overMcp,omitempty"`
 	Notify  Destination `json:"notify,omitempty"`
-	// Site stands for the data directory of the `run`, on a shared database. No other site has its checkout.
+	// Site stands for the only data directory that has the checkout of a `run` or an operation, on a shared database.
 	Site string `json:"site,omitempty"`
 }
 

@@ -34,12 +34,15 @@ func (s Commands) dispatchCommand() *cobra.Command {
 			}
 			request.Brief, request.Details = brief, details
 			request.Runtime, request.Notify = choices.Runtime, choices.Notify
+			request.ClientDir = "."
 			return terminal.WithApp(cmd.Context(), location, cfg, func(app *daemon.App) error {
 				return s.dispatch(cmd.Context(), app, request, wait)
 			})
 		},
 	}
 	command.Flags().StringVar(&request.Squad, "squad", "", "the squad's `name`; without it, one is chosen")
+	command.Flags().StringVar(&request.Project, "project", "", "the `name` or folder of an allowed project to give it "+
+		"a copy of, or none (default: the current one, for a squad that needs one)")
 	command.Flags().StringVar(&request.Details, "details", "",
 		"all else that the squad needs, or - to read the `text` from standard input")
 	command.Flags().BoolVar(&wait, "wait", false,

@@ -38,9 +38,13 @@ func (s Service) checkRequest(ctx context.Context, request squad.Request) (squad
 }
 
 // checkNewOperation is checkRequest for an operation that is about to be stored.
-// It also makes sure that the stored settings are current.
+// It also resolves its project, and makes sure that the stored settings are current.
 func (s Service) checkNewOperation(ctx context.Context, request squad.Request) (squad.Request, error) {
 	request, err := s.checkRequest(ctx, request)
+	if err != nil {
+		return request, err
+	}
+	request, err = s.resolveProject(ctx, request)
 	if err != nil {
 		return request, err
 	}

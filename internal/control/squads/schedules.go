@@ -51,7 +51,7 @@ func publicSquadSchedule(s store.Schedule) squad.Schedule {
 	request := s.Operation.Request
 	public := squad.Schedule{
 		ID: s.Name, Brief: request.Brief, Details: request.Details, Squad: request.Squad, Cron: s.Cron,
-		Timezone: s.Timezone, Enabled: !s.Paused,
+		Project: request.Project, Timezone: s.Timezone, Enabled: !s.Paused,
 		CreatedAt: squad.Stamp(s.Operation.CreatedAt), LastRun: squad.Stamp(s.Operation.FiredAt),
 	}
 	if !s.Paused {

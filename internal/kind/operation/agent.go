@@ -44,6 +44,12 @@ func (s *stage) operate(ctx context.Context, call flow.AgentCall, servers squad.
 	if err := s.restoreReports(ctx); err != nil {
 		return agent.Result{}, err
 	}
+	if s.record.Request.Project != "" {
+		defer s.removeProjectCopy()
+		if err := s.copyProject(ctx); err != nil {
+			return agent.Result{}, err
+		}
+	}
 	readsCode, err := s.canReadCode(ctx)
 	if err != nil {
 		return agent.Result{}, err
@@ -119,6 +125,9 @@ func expand(server squad.Server, variables config.Env) config.MCPServer {
 // canReadCode reports whether the operation's agent can read a project. The operations that it refers to count too,
 // since their folders may hold copies of whatever their own agents could read.
 func (s *stage) canReadCode(ctx context.Context) (bool, error) {
+	if s.record.Request.Project != "" {
+		return true, nil
+	}
 	squads := []string{s.record.Squad}
 	for _, id := range s.referenced() {
 		referenced, err := s.Engine.Store.Operation(ctx, id)

@@ -14,7 +14,7 @@ import (
 // maxDepth bounds a chain of hand-offs, and maxHandOffs bounds the hand-offs that one operation makes.
 const maxDepth, maxHandOffs = 3, 5
 
-// HandOff creates an operation that follows the running operation from, and shares its budget.
+// HandOff creates an operation that follows the running operation from, and shares its budget and its project.
 // Repeating a request returns the same operation, since a stage that was cut short runs again.
 func HandOff(ctx context.Context, e *engine.Engine, from string, request squad.Request) (id string, err error) {
 	_, err = e.UpdateTask(ctx, from, func(tx *engine.Txn, giver *store.Task) (err error) {
@@ -39,6 +39,7 @@ func handOff(
 		return "", err
 	}
 	request.Runtime, request.Notify = o.Request.Runtime, o.Request.Notify
+	request.Project, request.ClientDir = o.Request.Project, "" // an agent chooses no project
 	same := slices.IndexFunc(made, func(earlier store.Operation) bool { return earlier.Request == request })
 	switch {
 	case giver.Status != task.Running:

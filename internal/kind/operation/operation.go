@@ -46,6 +46,7 @@ func create(ctx context.Context, tx *engine.Txn, t *store.Task, o store.Operatio
 	t.Task = task.Task{ID: o.ID, Source: task.FromOperation, Project: cmp.Or(o.Squad, unclassified)}
 	t.Rank = engine.RankLast
 	t.Options = store.RunOptions{Adapter: o.Request.Runtime, Notify: store.Destination(o.Request.Notify)}
+	pinToCheckout(t, o.Request.Project)
 	if err := tx.Create(ctx, t, o.Request.Text()); err != nil {
 		return err
 	}

@@ -23,6 +23,9 @@ func afterFailure(id string) []task.Action {
 	return []task.Action{task.ShowLogs.To("read the agent's output", id), task.Retry.To("go on in its folder", id)}
 }
 
+// maxSearchedEarlier is how many of a squad's latest operations are considered as references.
+const maxSearchedEarlier = 100
+
 // run does the stages of one job.
 type run struct {
 	// hasFolder says that the operation's own folder has been brought to this machine.
@@ -99,7 +102,7 @@ func (s *stage) referenced() []string { return s.record.Public(s.Task.Task).Refe
 
 func (s *stage) do(ctx context.Context) (executor.Conclusion, error) {
 	stages := operationflow.Flow{
-		Tools: s.tools(), Classifier: s.Roles.Draft, Operator: s.Roles.Worker, Catalog: s.Machine.Config().Catalog,
+		Tools: s.tools(ctx), Classifier: s.Roles.Draft, Operator: s.Roles.Worker, Catalog: s.Machine.Config().Catalog,
 	}
 	if s.Task.Stage == engine.StagePrepare {
 		return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
@@ -123,7 +126,7 @@ func (s *stage) do(ctx context.Context) (executor.Conclusion, error) {
 	}), nil
 }
 
-func (s *stage) tools() squad.Tools {
+func (s *stage) tools(ctx context.Context) squad.Tools {
 	own := squad.Server{Name: squad.OwnServer, Command: s.program, Args: []string{channel.Flag, s.channelFile()}}
 	own.Definition = harness.Encode(harness.Server{Type: "stdio", Command: own.Command, Args: own.Args})
 	return squad.Tools{
@@ -131,16 +134,21 @@ func (s *stage) tools() squad.Tools {
 		Earlier: s.earlier, Operate: s.operate,
 		Assign: func(name string, references []squad.Reference) {
 			s.record.Squad, s.record.References, s.record.DispatchedAt = name, references, s.Engine.Now()
+			s.record.Request.Project, s.record.Request.ClientDir = s.projectFor(ctx, name), ""
 		},
 		Complete: func(summary, report string) { s.record.Summary, s.report = summary, &report },
 	}
 }
 
+// earlier leaves out the operations on any other project than this one's, since their folders tell of its code.
 func (s *stage) earlier(ctx context.Context, squadName string, limit int) ([]squad.Operation, error) {
-	stored, err := s.Engine.Store.CompletedOperations(ctx, squadName, limit)
-	earlier := make([]squad.Operation, len(stored))
-	for i, o := range stored {
-		earlier[i] = o.Public(task.Task{Status: task.Succeeded})
+	stored, err := s.Engine.Store.CompletedOperations(ctx, squadName, maxSearchedEarlier)
+	project := s.projectFor(ctx, squadName)
+	var earlier []squad.Operation
+	for _, o := range stored {
+		if len(earlier) < limit && (o.Request.Project == "" || o.Request.Project == project) {
+			earlier = append(earlier, o.Public(task.Task{Status: task.Succeeded}))
+		}
 	}
 	return earlier, err
 }
@@ -150,6 +158,7 @@ func (s *stage) save(ctx context.Context, tx *engine.Txn, t *store.Task) error {
 	record := s.record
 	record.Summary = tx.Secrets.Clean(record.Summary)
 	t.Project = cmp.Or(record.Squad, unclassified)
+	pinToCheckout(t, record.Request.Project)
 	if err := tx.SaveOperation(ctx, record); err != nil || s.report == nil {
 		return err
 	}
