@@ -78,7 +78,7 @@ func TestEachRequestIsDoneOrSaysWhyNot(t *testing.T) {
 		{"approving the only one", errorOf(s.Approve(ctx, "", person)), "done", ""},
 		{"approving all of none", errorOf(s.ApproveAll(ctx, person)), "refused", "no task awaits approval"},
 		{"showing by number", errorOf(s.Show(ctx, "#2")), "done", ""},
-		{"ordering by number", errorOf(s.Cancel(ctx, "2", person)), "refused", "there is no task 2"},
+		{"ordering by number", errorOf(s.Steer(ctx, "2", "In green.", person)), "done", ""},
 		{"steering with no words", errorOf(s.Steer(ctx, "T2", " ", person)), "invalid", "say what to do"},
 		{"a huge answer", errorOf(s.Resume(ctx, "T2", control.GoAhead{By: person, Text: huge})), "invalid", "shorten it"},
 		{"pausing a stranger", errorOf(s.PauseAuto(ctx, "other")), "invalid", "app"},
