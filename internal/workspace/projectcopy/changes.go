@@ -80,17 +80,17 @@ func (c Copier) applyChange(from, to safefs.Dir, changed change) error {
 	if err := to.Delete(name); err != nil {
 		return err
 	}
-	switch info.Mode().Type() {
-	case 0:
+	if info.Mode().IsRegular() {
 		return c.copyFile(from, to, name, info.Mode().Perm())
-	case fs.ModeSymlink:
-		target, err := from.Readlink(name)
-		if err != nil {
-			return err
-		}
-		return to.Symlink(target, name)
 	}
-	return nil
+	if info.Mode().Type() != fs.ModeSymlink { // it is a pipe or a socket
+		return nil
+	}
+	target, err := from.Readlink(name)
+	if err != nil {
+		return err
+	}
+	return to.Symlink(target, name)
 }
 
 func (c Copier) copyFile(from, to safefs.Dir, name string, mode fs.FileMode) error {
