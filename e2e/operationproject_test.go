@@ -115,7 +115,7 @@ func TestAProjectThatIsNotAllowedIsNotCopied(t *testing.T) {
 
 	// Only the classifier's choice shows that this one needs it.
 	waiting := w.operate(squad.Queued, "Review it")
-	w.contains(waiting.Reason, advice, "resume "+waiting.ID)
+	w.contains(w.cli("why", waiting.ID), advice, "resume "+waiting.ID)
 	w.auto("allowedProjects: [~/stranger]")
 	w.cli("resume", waiting.ID)
 	w.start()

@@ -120,7 +120,7 @@ func TestEachCallIsAnsweredInWordsThatAModelCanActOn(t *testing.T) {
 		{"openswarm_tasks", `{"search": "fix"}`, `"title": "Fix it"`},
 		{"openswarm_steer", `{"id": "T1", "text": "Use a table."}`, `"id": "T1"`},
 		{"openswarm_show", `{"id": "T1"}`, "Steered by an MCP client: Use a table."},
-		{"openswarm_report", `{"id": "T1"}`, "error: report failed: T1 has no report yet: it is awaiting_approval"},
+		{"openswarm_report", `{"id": "T1"}`, "error: report failed: T1 has no report yet: it awaits approval"},
 	} {
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{
 			Name: c.tool, Arguments: json.RawMessage(c.arguments),
