@@ -260,13 +260,5 @@ func suggest(unknown, parent string, names []string) string {
 		}
 		names = append(names, slices.Sorted(maps.Keys(movedKeys))...)
 	}
-	return nearestKey(unknown, names)
-}
-
-func nearestKey(unknown string, names []string) string {
-	nearest, isClose := userfile.NearestKey(unknown, names)
-	if isClose {
-		return "did you mean " + nearest + "?"
-	}
-	return fmt.Sprintf("the nearest of the keys here (%s) is %s", strings.Join(names, ", "), nearest)
+	return userfile.SuggestKey(unknown, names)
 }

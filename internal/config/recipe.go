@@ -103,7 +103,7 @@ func (r *reader) refuseInRepository(e userfile.Entry, key string, known []string
 		r.failAt(e.Line, key, "a repository cannot set this; move it to your own config")
 		return
 	}
-	r.failAt(e.Line, key, "unknown key; %s", nearestKey(e.Key, known))
+	r.failAt(e.Line, key, "unknown key; %s", userfile.SuggestKey(e.Key, known))
 }
 
 // validateRecipe checks a recipe. prefix comes before each of its keys, as in "projects[0].".

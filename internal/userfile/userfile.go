@@ -69,3 +69,12 @@ func NearestKey(unknown string, known []string) (nearest string, isClose bool) {
 	nearest = slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
 	return nearest, distance(nearest) <= len(nearest)/2
 }
+
+// SuggestKey tells the author of an unknown key which known one to write.
+func SuggestKey(unknown string, known []string) string {
+	nearest, isClose := NearestKey(unknown, known)
+	if isClose {
+		return "did you mean " + nearest + "?"
+	}
+	return fmt.Sprintf("the nearest of the keys here (%s) is %s", strings.Join(known, ", "), nearest)
+}

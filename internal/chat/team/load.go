@@ -44,13 +44,15 @@ type loader struct {
 	env      config.Env
 	gateway  sharedGateway
 	problems []string
+	// unknown names the keys that mean nothing. They stop no chat, since openswarm-cli's configs may have any.
+	unknown []string
 }
 
 // Load reads the config at path, and the keys in env and dir's .env. Relative
 // paths start at dir. Its error is a [*config.Error].
 func Load(path, dir string, env config.Env) (*Team, error) {
 	l := &loader{team: Team{Path: Locate(path, dir)}, dir: dir, env: env}
-	doc, err := readDocument(l.team.Path)
+	doc, err := l.readDocument()
 	if err != nil {
 		return nil, &config.Error{Path: path, Problems: []string{err.Error()}}
 	}
@@ -63,8 +65,11 @@ func Load(path, dir string, env config.Env) (*Team, error) {
 	if len(l.problems) == 0 {
 		l.readMaster(doc.Master)
 	}
-	if len(l.problems) > 0 {
-		return nil, &config.Error{Path: path, Problems: l.problems}
+	if len(l.problems) > 0 { // a misspelt key may be their cause
+		return nil, &config.Error{Path: path, Problems: append(l.problems, l.unknown...)}
+	}
+	for _, note := range l.unknown {
+		l.warn("%s: %s", path, note)
 	}
 	return &l.team, nil
 }
@@ -88,8 +93,9 @@ func (l *loader) warn(format string, args ...any) {
 	l.team.Warnings = append(l.team.Warnings, fmt.Sprintf(format, args...))
 }
 
-func readDocument(path string) (document, error) {
+func (l *loader) readDocument() (document, error) {
 	var doc document
+	path := l.team.Path
 	if strings.HasSuffix(path, ".yaml") || strings.HasSuffix(path, ".yml") {
 		return doc, errors.New("the chat's --config names a team's " + FileName +
 			"; for the daemon's config, add a command, such as `start`, or set OPENSWARM_CONFIG")
@@ -105,6 +111,7 @@ func readDocument(path string) (document, error) {
 	if err != nil && json.Valid(text) { // The syntax is right, so the shape is wrong.
 		return doc, errors.New(`write it as {"agents": {"NAME": {…}}, "master": "NAME"}`)
 	}
+	l.unknown = unknownKeys[document]("", text)
 	return doc, err
 }
 
@@ -125,6 +132,7 @@ func (l *loader) readSettings(doc document) {
 	if doc.Gateway != nil && json.Unmarshal(doc.Gateway, &l.gateway) != nil {
 		l.warn(`part of gateway is ignored; write it as {"port": 18789, "token": "auto"}`)
 	}
+	l.unknown = append(l.unknown, unknownKeys[sharedGateway]("gateway.", doc.Gateway)...)
 }
 
 func (l *loader) number(key string, raw json.RawMessage, least, fallback int) int {
@@ -146,8 +154,11 @@ func (l *loader) readAgents(raw json.RawMessage) {
 	for decoder.More() {
 		key, _ := decoder.Token() // the whole file is valid JSON
 		name, _ := key.(string)
+		var object json.RawMessage
+		_ = decoder.Decode(&object) // as above
+		l.unknown = append(l.unknown, unknownKeys[entry]("agents."+name+".", object)...)
 		var written entry
-		if err := decoder.Decode(&written); err != nil {
+		if err := json.Unmarshal(object, &written); err != nil {
 			l.failOnType(name, err)
 			continue
 		}

@@ -3,6 +3,7 @@ package team_test
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -59,7 +60,7 @@ func TestAConfigLoadsHoweverItIsSaved(t *testing.T) {
 	for _, saved := range []string{text, "\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"), utf16} {
 		got := mustLoad(t, saved, nil, nil)
 		if reach(got) != want || got.Label("z") != "Zoë" || got.Timeout != 5*time.Second || got.MaxMentionDepth != 1 ||
-			got.MaxHistoryChars != 9 || got.Warnings != nil {
+			got.MaxHistoryChars != 9 || len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0], "agents.z.future") {
 			t.Errorf("got %+v", got)
 		}
 	}
@@ -113,6 +114,27 @@ func TestABadOptionalValueGivesWayWithAWarning(t *testing.T) {
 	if got.Timeout != 2*time.Minute || got.MaxMentionDepth != 3 || len(got.Warnings) != 3 ||
 		!strings.Contains(warnings, "use one of: indigo, green") {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAnUnknownKeyIsNamedAndStopsNothing(t *testing.T) {
+	got := mustLoad(t, `{"master": "a", "timout": 5, "gateway": {"prot": 1}, "Timeout": 7000,
+		"agents": {"a": {"URL": "http://localhost", "colour": "red", "temperature\n": 1}}}`, nil, nil)
+	want := []string{
+		`swarm.config.json: unknown key "timout" is ignored; did you mean timeout?`,
+		`swarm.config.json: unknown key "gateway.prot" is ignored; did you mean port?`,
+		`swarm.config.json: unknown key "agents.a.colour" is ignored; did you mean color?`,
+		`swarm.config.json: unknown key "agents.a.temperature\n" is ignored; the nearest of the keys here (label, `,
+	}
+	if !slices.EqualFunc(got.Warnings, want, strings.HasPrefix) || got.Timeout != 7*time.Second {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAnUnknownKeyIsNamedBesideTheFaultThatItCauses(t *testing.T) {
+	_, err := load(t, `{"master": "a", "agent": {"a": {"url": "http://localhost"}}}`, nil, nil)
+	if want := `unknown key "agent" is ignored; did you mean agents?`; !strings.Contains(fmt.Sprint(err), want) {
+		t.Errorf("got %v, want %s", err, want)
 	}
 }
 
