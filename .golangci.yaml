@@ -195,6 +195,15 @@ linters:
           files: ["!$test", "!**/internal/cli/**", "!**/internal/fake/**"]
           deny:
             - {pkg: github.com/openswarm/openswarm/internal/builtin, desc: the command line hands the list down}
+        terminal-libraries:
+          files: ["!$test", "!**/internal/chat/{screen,styled}/**"]
+          deny:
+            - {pkg: charm.land/, desc: text reaches the chat's terminal only as the inert rows of chat/styled}
+        start-up:
+          files: ["!$test"]
+          deny:
+            - {pkg: charm.land/glamour, desc: every command and the daemon would pay for its start-up; see docs/performance.md}
+            - {pkg: github.com/alecthomas/chroma, desc: every command and the daemon would pay for its start-up; see docs/performance.md}
         fakes:
           files: ["!$test", "!**/internal/fake/**"]
           deny:

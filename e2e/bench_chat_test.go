@@ -22,7 +22,7 @@ func BenchmarkChatPrompt(b *testing.B) {
 		var chat *terminal
 		waits = append(waits, timed(func() {
 			chat = w.inTerminal(120, 50, "chat")
-			chat.awaitOutput("you > ")
+			chat.awaitOutput("you >")
 		}))
 		chat.press(ctrlC)
 		chat.wait()

@@ -61,7 +61,7 @@ func TestChatStartsClosedGatewaysAndStopsThem(t *testing.T) {
 	chat.await("Lead is ready at http://127.0.0.1:", "Coder is ready")
 	equal(w, "what the start has spent", w.gatewayLogs(), "")
 	chat.enter("Over to you. @coder say hello")
-	chat.awaitIdle("● Coder: # Coder: The user wrote", "● Lead: # Lead: [Thread] @coder replied")
+	chat.awaitIdle("● Coder: Coder: The user wrote", "● Lead: Lead: [Thread] @coder replied")
 
 	var tokens []string
 	for _, agent := range []string{"lead", "coder"} {

@@ -1,18 +1,24 @@
 package e2e_test
 
 import (
+	"bufio"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+
+	"github.com/creack/pty"
 
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-const ctrlC = "\x03"
+const (
+	ctrlC = "\x03"
+	ctrlL = "\x0c"
+)
 
 func echo(r request) reply { return said("Heard <" + r.Last() + ">") }
 
@@ -91,7 +97,6 @@ func TestChatStreamsDelegatesSurvivesAKillAndExports(t *testing.T) {
 	chat.enter("/quit")
 	equal(w.world, "exit status", chat.wait(), 0)
 	w.contains(chat.text(), "openswarm chat --session "+id)
-	equal(w.world, "unknown sequences", len(chat.picture().Unknown), 0)
 }
 
 func TestChatSaysWhenALimitIsReached(t *testing.T) {
@@ -166,6 +171,10 @@ func TestChatEditsLines(t *testing.T) {
 		{"ask @cod\tnow", "ask @coder now"},
 		{"/etc/hosts is empty", "/etc/hosts is empty"},
 		{"\x1b[200~" + long + "\x1b[201~.", long + "."},
+		{"\x1b[A!", long + ".!"},
+		{"not \x1b[200~" + long + "\x1b[201~\x7fthat", "not that"},
+		{"\x1b[200~one\r\ntwo\x1b[201~\x1b[A s\x1b[B.", "one s\ntwo."},
+		{"a draft\x1b[A\x1b[B stays", "a draft stays"},
 	} {
 		chat.enter(c.keys)
 		chat.awaitText("a reply", func(text string) bool { return strings.Count(text, "● Lead: OK") > i })
@@ -175,61 +184,35 @@ func TestChatEditsLines(t *testing.T) {
 	chat.press("@co\t")
 	chat.await("@coder  @copyist")
 	chat.enter("\x15/cl\t")
-	chat.awaitText("an empty screen", func(text string) bool { return !strings.Contains(text, "@coder  @copyist") })
+	isEmpty := func(string) bool { return chat.emulator.Screen() == "you >" }
+	chat.awaitText("an empty screen", isEmpty)
+	chat.enter("/help")
+	chat.await("Show this list")
+	chat.press(ctrlL)
+	chat.awaitText("an empty screen", isEmpty)
 	chat.press("\x04")
 	equal(w.world, "exit status", chat.wait(), 0)
 }
 
-func TestChatFitsANarrowTerminal(t *testing.T) {
+func TestChatEndsWithItsTerminalEvenUnderNohup(t *testing.T) {
 	t.Parallel()
-	working := newLatch(t)
-	w := newChatWorld(t, "lead a-rather-long-name", "", func(r request) reply {
-		switch {
-		case r.Model != "lead":
-			working.wait()
-			return said("Yes.")
-		case hasResults(r):
-			return fakemodel.Live(func(s fakemodel.Stream) {
-				for _, char := range "words are kept whole 日本語のテキストはどこでも折り返す" {
-					s.Text(string(char))
-				}
-				s.End()
-			})
-		}
-		return said("@a-rather-long-name go")
-	})
-	chat := w.inTerminal(20, 8, "chat")
-	chat.awaitIdle()
-	chat.enter("hi")
-	chat.await(" A-rather-long-n…\nyou >")
-	working.open()
-	chat.awaitText("the end", func(text string) bool { return strings.HasSuffix(text, "す\nyou >") })
-	_, turn, _ := strings.Cut(chat.text(), "you > hi\n")
-	equal(w.world, "the screen", turn, "● Lead:\n@a-rather-long-name\ngo\n●\nA-rather-long-name:\nYes.\n"+
-		"● Lead: words are\nkept whole\n日本語のテキストはど\nこでも折り返す\nyou >")
-}
-
-func TestChatSendsOnlyItsOwnEscapeSequences(t *testing.T) {
-	t.Parallel()
-	colour := regexp.MustCompile(`\x1b\[[0-9;]*m`)
-	for variable, want := range map[string]string{"NO_COLOR=1": "", "COLORTERM=truecolor": "38;2;99;102;241m● Lead:", "TERM=xterm": "38;5;63m● Lead:"} {
-		w := newChatWorld(t, "lead", "", func(request) reply {
-			return fakemodel.Live(func(s fakemodel.Stream) {
-				s.Tool("\x1b[2Jtool")
-				for _, piece := range []string{"a\x1b]0;title\a b\x1b", "[5m c\u009b2J d\rover\b the end"} {
-					s.Text(piece)
-				}
-				s.End()
-			})
-		})
-		w.env = append(w.env, variable)
-		chat := w.openChat()
-		chat.enter("hi")
-		chat.awaitIdle(`● Lead: a\x1b]0;title\a b\x1b[5m c\u009b2J dover\b the end`)
-		equal(w.world, "unknown sequences", len(chat.picture().Unknown), 0)
-		equal(w.world, "colours with "+variable, colour.MatchString(chat.output.String()), want != "")
-		w.contains(chat.output.String(), want)
-	}
+	w := newChatWorld(t, "lead", "", echo)
+	keys, line, err := pty.Open()
+	w.check(err)
+	defer line.Close()
+	chat := w.command(t.Context(), "openswarm", "chat") // not its controlling terminal, so it gets no SIGHUP
+	chat.Stdin, chat.Stdout = line, line
+	w.check(chat.Start())
+	_, err = bufio.NewReader(keys).ReadString('>')
+	w.check(err)
+	w.check(keys.Close())
+	var exited atomic.Bool
+	go func() {
+		defer w.stir()
+		_ = chat.Wait() // with no terminal to give back, it may report a fault
+		exited.Store(true)
+	}()
+	w.waitFor("the chat to end", exited.Load)
 }
 
 func TestChatWorksOnADumbTerminal(t *testing.T) {

@@ -103,8 +103,8 @@ func (l latch) wait() {
 // terminal is openswarm in a real pseudo-terminal.
 type terminal struct {
 	*process
-	keys            *os.File
-	columns, height int
+	keys     *os.File
+	emulator *faketerminal.Terminal
 }
 
 func (w *world) inTerminal(columns, height int, args ...string) *terminal {
@@ -112,12 +112,12 @@ func (w *world) inTerminal(columns, height int, args ...string) *terminal {
 	p := &process{world: w, cmd: w.command(w.t.Context(), "openswarm", args...), output: &output{world: w}, exited: make(chan struct{})}
 	keys, err := pty.StartWithSize(p.cmd, &pty.Winsize{Cols: uint16(columns), Rows: uint16(height)})
 	w.check(err)
-	t := &terminal{process: p, keys: keys, columns: columns, height: height}
+	t := &terminal{process: p, keys: keys, emulator: faketerminal.New(w.t, columns, height, keys)}
 	go func() {
 		defer w.stir()
 		defer close(p.exited)
-		_, _ = io.Copy(p.output, keys) // it ends with an error when the other side is closed
-		_ = p.cmd.Wait()               // its status is in ProcessState
+		_, _ = io.Copy(io.MultiWriter(t.emulator, p.output), keys) // it ends with an error when the other side is closed
+		_ = p.cmd.Wait()                                           // its status is in ProcessState
 	}()
 	w.t.Cleanup(func() {
 		p.signal(syscall.SIGKILL)
@@ -137,11 +137,13 @@ func (w *world) openChat(args ...string) *terminal {
 	return t
 }
 
-func (t *terminal) picture() faketerminal.Picture {
-	return faketerminal.Draw(t.output.String(), t.columns, t.height)
-}
+func (t *terminal) text() string { return t.emulator.Text() }
 
-func (t *terminal) text() string { return t.picture().Text }
+func (t *terminal) resize(columns, height int) {
+	t.world.t.Helper()
+	t.emulator.Resize(columns, height)
+	t.world.check(pty.Setsize(t.keys, &pty.Winsize{Cols: uint16(columns), Rows: uint16(height)}))
+}
 
 // echoes reports whether what is typed would be shown.
 func (t *terminal) echoes() bool {

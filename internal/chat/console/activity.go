@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/openswarm/openswarm/internal/chat/tty"
+	"github.com/openswarm/openswarm/internal/chat/styled"
 )
 
 const (
@@ -38,18 +38,18 @@ type activity struct {
 }
 
 // lines returns the agent's status line, and a line for each of its latest tools.
-func (a *activity) lines(p palette) []tty.Line {
+func (a *activity) lines(p palette) []styled.Line {
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	elapsed := time.Since(a.started)
-	mark := tty.Span{Style: p.of(a.name), Text: string(spinner[int(elapsed/frameInterval)%len(spinner)])}
+	mark := styled.Span{Style: p.of(a.name), Text: string(spinner[int(elapsed/frameInterval)%len(spinner)])}
 	switch a.state {
 	case done:
-		mark, elapsed = tty.Span{Style: success, Text: "✓"}, a.took
+		mark, elapsed = styled.Span{Style: success, Text: "✓"}, a.took
 	case failed, stopped:
-		mark, elapsed = tty.Span{Style: trouble, Text: "✗"}, a.took
+		mark, elapsed = styled.Span{Style: trouble, Text: "✗"}, a.took
 	default:
 	}
-	lines := []tty.Line{
+	lines := []styled.Line{
 		{
 			{Text: "  "},
 			mark,
@@ -59,7 +59,7 @@ func (a *activity) lines(p palette) []tty.Line {
 		},
 	}
 	for _, tool := range a.tools[max(len(a.tools)-maxToolLines, 0):] {
-		lines = append(lines, tty.Line{{Text: "    "}, mark, {Style: faint, Text: " " + tool}})
+		lines = append(lines, styled.Line{{Text: "    "}, mark, {Style: faint, Text: " " + tool}})
 	}
 	return lines
 }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/openswarm/openswarm/internal/atomicfile"
 	"github.com/openswarm/openswarm/internal/chat/session"
+	"github.com/openswarm/openswarm/internal/chat/styled"
 	"github.com/openswarm/openswarm/internal/chat/team"
-	"github.com/openswarm/openswarm/internal/chat/tty"
 	"github.com/openswarm/openswarm/internal/markdown"
 )
 
@@ -36,7 +36,7 @@ func (l *loop) commands() []command {
 		{"/sessions", "List the saved conversations", simple(l.listSessions)},
 		{"/export", "Write this one to a Markdown file", simple(l.export)},
 		{"/task", "Turn it into a backlog task; add words to say which part", l.draftTask},
-		{"/clear", "Clear the screen; the agents forget nothing", simple(l.view.display.Clear)},
+		{"/clear", "Clear the screen; the agents forget nothing", simple(l.view.clear)},
 		{"/help", "Show this list", simple(l.help)},
 		{"/quit", "Leave", leave},
 		{"/exit", "Leave", leave},
@@ -59,7 +59,7 @@ func (l *loop) command(ctx context.Context, text string) bool {
 	return true
 }
 
-// complete is called from the keyboard's goroutine, and reads nothing that changes.
+// complete is called from the screen's goroutine, and reads nothing that changes.
 func (l *loop) complete(word string) []string {
 	var words []string
 	for _, name := range l.team.Names() {
@@ -75,9 +75,9 @@ func (l *loop) complete(word string) []string {
 
 func (l *loop) help() {
 	for _, c := range l.commands() {
-		l.view.print(tty.Line{{Style: strong, Text: fmt.Sprintf("%-11s", c.name)}, {Text: c.help}})
+		l.view.print(styled.Line{{Style: strong, Text: fmt.Sprintf("%-11s", c.name)}, {Text: c.help}})
 	}
-	l.view.print(tty.Line{
+	l.view.print(styled.Line{
 		{
 			Style: faint, Text: "Start with @name to write to that agent. Tab completes, " +
 				"Alt+Enter starts a new line, and Ctrl+C stops a turn.",
@@ -92,13 +92,13 @@ func (l *loop) showStatus() {
 			name += " (master)"
 		}
 		doing := cmp.Or(l.view.stateOf(agent.Name), "not asked yet")
-		l.view.print(tty.Line{
+		l.view.print(styled.Line{
 			l.view.palette.label(agent.Name),
 			{Text: name + ": " + string(doing)},
 			{Style: faint, Text: " · " + whereabouts(agent)},
 		})
 	}
-	l.view.print(tty.Line{
+	l.view.print(styled.Line{
 		{
 			Style: faint, Text: fmt.Sprintf("Session %s · mention depth %d · timeout %s", l.Session.Meta.ID,
 				l.team.MaxMentionDepth, l.team.Timeout),
@@ -121,7 +121,7 @@ func (l *loop) listSessions() {
 		return
 	}
 	for _, meta := range recent {
-		l.view.print(tty.Line{
+		l.view.print(styled.Line{
 			{Style: strong, Text: meta.ID},
 			{Style: faint, Text: fmt.Sprintf("  %-15s ", humanize.Time(meta.UpdatedAt.Time()))},
 			{Text: markdown.Line(meta.Preview, maxListedPreview)},
@@ -131,7 +131,7 @@ func (l *loop) listSessions() {
 	if len(recent) == 0 {
 		advice = "No conversation has been saved yet."
 	}
-	l.view.print(tty.Line{{Style: faint, Text: advice}})
+	l.view.print(styled.Line{{Style: faint, Text: advice}})
 }
 
 func (l *loop) export() {
@@ -143,5 +143,5 @@ func (l *loop) export() {
 			"or resume the session in another.", err))
 		return
 	}
-	l.view.print(tty.Line{{Text: "Wrote " + path}})
+	l.view.print(styled.Line{{Text: "Wrote " + path}})
 }

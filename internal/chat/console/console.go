@@ -8,9 +8,9 @@ import (
 	"os"
 
 	"github.com/openswarm/openswarm/internal/chat"
+	"github.com/openswarm/openswarm/internal/chat/screen"
 	"github.com/openswarm/openswarm/internal/chat/session"
 	"github.com/openswarm/openswarm/internal/chat/team"
-	"github.com/openswarm/openswarm/internal/chat/tty"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -21,32 +21,35 @@ var ErrUnanswered = errors.New("a line was not answered")
 type Terminal struct {
 	In, Out, Err *os.File
 	// Typed says that a person writes to In, and Redrawn that Out can be.
-	Typed, Redrawn bool
-	// Coloured allows colours, and ExactColours more than 256.
-	Coloured, ExactColours bool
-	Verbose                bool
+	Typed, Redrawn    bool
+	Coloured, Verbose bool
 }
+
+func (t Terminal) hasScreen() bool { return t.Typed && t.Redrawn }
 
 // Console shows one team.
 type Console struct {
 	terminal Terminal
 	team     *team.Team
 	view     *view
-	// screen is nil where the output is plain.
-	screen *tty.Screen
 }
 
 // New returns a console that has shown nothing yet.
 func New(t *team.Team, terminal Terminal) *Console {
-	c := &Console{terminal: terminal, team: t, view: &view{
-		display: tty.NewPlain(terminal.Out, terminal.Err), palette: palette{team: t, exact: terminal.ExactColours},
+	return &Console{terminal: terminal, team: t, view: &view{
+		display: &plain{out: terminal.Out, notes: terminal.Err}, palette: palette{team: t},
 		verbose: terminal.Verbose, last: map[string]state{},
 	}}
-	if terminal.Typed && terminal.Redrawn {
-		c.screen = tty.NewScreen(terminal.Out, terminal.Coloured)
-		c.view.display = c.screen
-	}
-	return c
+}
+
+// onScreen shows the view on a screen for as long as work takes.
+func (c *Console) onScreen(opts screen.Options, work func(*screen.Screen) error) error {
+	opts.Out, opts.Coloured = c.terminal.Out, c.terminal.Coloured
+	opened := screen.Open(opts)
+	before := c.view.swapDisplay(opened)
+	err := work(opened)
+	c.view.swapDisplay(before)
+	return errors.Join(err, opened.Close())
 }
 
 // Options are what a chat works with.
@@ -63,24 +66,18 @@ type Options struct {
 // Chat holds the conversation until the user leaves, the input ends or ctx does.
 func (c *Console) Chat(ctx context.Context, opts Options) error {
 	l := &loop{
-		Console: c, Options: opts, inputs: make(chan tty.Input), handled: make(chan struct{}),
+		Console: c, Options: opts, inputs: make(chan screen.Input), handled: make(chan struct{}),
 		finished: make(chan outcome),
 		conversation: chat.New(chat.Options{
 			Team: c.team, Backends: opts.Connections.Backends, Session: opts.Session, Secrets: opts.Connections.Secrets,
 			Observe: c.view.observe,
 		}),
 	}
-	l.greet()
-	if c.screen == nil {
-		l.keyboard = &lines{in: c.terminal.In, typed: c.terminal.Typed, prompts: c.terminal.Err}
-	} else {
-		editor, err := tty.NewEditor(c.terminal.In, c.screen, l.complete)
-		if err != nil {
-			return err
-		}
-		l.keyboard = editor
+	defer l.takeLeave()
+	if !c.terminal.hasScreen() {
+		return l.run(ctx, &lines{in: c.terminal.In, typed: c.terminal.Typed, prompts: c.terminal.Err})
 	}
-	err := errors.Join(l.run(ctx), l.keyboard.Close())
-	l.takeLeave()
-	return err
+	return c.onScreen(screen.Options{In: c.terminal.In, Complete: l.complete}, func(opened *screen.Screen) error {
+		return l.run(ctx, opened)
+	})
 }

@@ -9,23 +9,30 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/openswarm/openswarm/internal/chat/gateway"
+	"github.com/openswarm/openswarm/internal/chat/screen"
+	"github.com/openswarm/openswarm/internal/chat/styled"
 	"github.com/openswarm/openswarm/internal/chat/team"
-	"github.com/openswarm/openswarm/internal/chat/tty"
 )
+
+// StartGateway starts an agent's gateway, and returns once that is ready.
+type StartGateway func(ctx context.Context, agent string) (gateway.State, error)
 
 // StartGateways calls start for all agents with a workspace at once, and shows the
 // progress. The first failure cancels the others.
-func (c *Console) StartGateways(
-	ctx context.Context, start func(ctx context.Context, agent string) (gateway.State, error),
-) error {
+func (c *Console) StartGateways(ctx context.Context, start StartGateway) error {
 	agents := c.team.OfKind(team.KindWorkspace)
 	if len(agents) == 0 {
 		return nil
 	}
-	defer c.view.forgetGateways()
-	if c.screen == nil {
+	if !c.terminal.hasScreen() {
 		c.view.note(faint, "Starting the gateways, which can take a minute.")
+		return c.startAll(ctx, agents, start)
 	}
+	return c.onScreen(screen.Options{}, func(*screen.Screen) error { return c.startAll(ctx, agents, start) })
+}
+
+func (c *Console) startAll(ctx context.Context, agents []team.Agent, start StartGateway) error {
+	defer c.view.forgetGateways()
 	group, ctx := errgroup.WithContext(ctx)
 	for _, agent := range agents {
 		c.view.gatewayStarts(agent.Name)
@@ -62,7 +69,7 @@ func (v *view) gatewayIsReady(name, url string) {
 	defer v.mu.Unlock()
 	v.working = slices.DeleteFunc(v.working, func(a *activity) bool { return a.name == name })
 	v.drawStatus()
-	v.noteLocked(tty.Line{{Style: success, Text: "✓ "}, v.palette.label(name), {Text: " is ready at " + url}})
+	v.display.Note(styled.Line{{Style: success, Text: "✓ "}, v.palette.label(name), {Text: " is ready at " + url}})
 }
 
 func (v *view) forgetGateways() {

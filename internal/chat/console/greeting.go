@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/chat/session"
-	"github.com/openswarm/openswarm/internal/chat/tty"
+	"github.com/openswarm/openswarm/internal/chat/styled"
 )
 
 // recalledMessages is how much of a resumed conversation is shown again.
@@ -16,11 +16,11 @@ func (l *loop) greet() {
 	if !l.terminal.Typed {
 		return
 	}
-	roster := tty.Line{{Style: strong, Text: "OpenSwarm chat"}, {Text: " with"}}
+	roster := styled.Line{{Style: strong, Text: "OpenSwarm chat"}, {Text: " with"}}
 	for _, name := range l.team.Names() {
-		roster = append(roster, tty.Span{Text: " "}, tty.Span{Style: l.view.palette.of(name), Text: "@" + name})
+		roster = append(roster, styled.Span{Text: " "}, styled.Span{Style: l.view.palette.of(name), Text: "@" + name})
 	}
-	l.view.print(roster, tty.Line{
+	l.view.print(roster, styled.Line{
 		{
 			Style: faint, Text: fmt.Sprintf("You write to @%s, unless you start with another name. "+
 				"/help lists the commands.", l.team.Master),
@@ -29,13 +29,13 @@ func (l *loop) greet() {
 
 	said := l.said()
 	if len(said) > 0 {
-		l.view.print(tty.Line{{Style: faint, Text: "Resumed session " + l.Session.Meta.ID + ", which ended with:"}})
+		l.view.print(styled.Line{{Style: faint, Text: "Resumed session " + l.Session.Meta.ID + ", which ended with:"}})
 	}
 	for _, event := range said[max(len(said)-recalledMessages, 0):] {
 		if event.Type == session.UserMessage {
-			l.view.print(nil, append(l.promptLine(), tty.Span{Text: event.Content}))
+			l.view.print(nil, append(l.promptLine(), styled.Span{Text: event.Content}))
 		} else {
-			l.view.print(l.view.palette.speech(event.Agent, event.Content))
+			l.view.printReply(event.Agent, event.Content)
 		}
 	}
 }

@@ -9,17 +9,18 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/openswarm/openswarm/internal/chat/tty"
+	"github.com/openswarm/openswarm/internal/chat/screen"
+	"github.com/openswarm/openswarm/internal/chat/styled"
 )
 
-// lines stands in for a [tty.Editor] on a pipe, or on a terminal that cannot be redrawn.
+// lines stands in for a [screen.Screen] on a pipe, or on a terminal that cannot be redrawn.
 type lines struct {
 	in      io.Reader
 	typed   bool
 	prompts io.Writer
 }
 
-func (l *lines) Read(deliver func(tty.Input)) {
+func (l *lines) Read(deliver func(screen.Input)) {
 	in := l.in
 	if !l.typed { // the search for a BOM would wait for a third byte
 		in = transform.NewReader(in, unicode.BOMOverride(transform.Nop))
@@ -27,22 +28,20 @@ func (l *lines) Read(deliver func(tty.Input)) {
 	scanner := bufio.NewScanner(in)
 	for scanner.Buffer(nil, maxMessageBytes+len("\r\n")); scanner.Scan(); {
 		for line := range strings.SplitSeq(scanner.Text(), "\r") {
-			deliver(tty.Input{Kind: tty.Entered, Text: line})
+			deliver(screen.Input{Kind: screen.Entered, Text: line})
 		}
 	}
 	err := scanner.Err()
 	if errors.Is(err, bufio.ErrTooLong) {
 		err = errTooLong
 	}
-	deliver(tty.Input{Kind: tty.Ended, Err: err})
+	deliver(screen.Input{Kind: screen.Ended, Err: err})
 }
 
-func (l *lines) SetPrompt(prompt tty.Line) {
+func (l *lines) SetPrompt(prompt styled.Line) {
 	if l.typed {
 		_, _ = io.WriteString(l.prompts, prompt.String()) // there is nowhere left to complain
 	}
 }
 
 func (*lines) Discard() {}
-
-func (*lines) Close() error { return nil }

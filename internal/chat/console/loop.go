@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/chat"
-	"github.com/openswarm/openswarm/internal/chat/tty"
+	"github.com/openswarm/openswarm/internal/chat/screen"
+	"github.com/openswarm/openswarm/internal/chat/styled"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -18,12 +19,11 @@ const maxMessageBytes = 1 << 20
 
 var errTooLong = errors.New("the message is longer than 1 MiB, and was not sent; send it in parts")
 
-// keyboard is a [tty.Editor] or [lines].
+// keyboard is a [screen.Screen] or [lines].
 type keyboard interface {
-	Read(deliver func(tty.Input))
-	SetPrompt(tty.Line)
+	Read(deliver func(screen.Input))
+	SetPrompt(styled.Line)
 	Discard()
-	Close() error
 }
 
 // outcome is what came of a piece of work.
@@ -41,7 +41,7 @@ type loop struct {
 	keyboard     keyboard
 
 	// The keyboard waits for handled after each input, which may change what the next key does.
-	inputs   chan tty.Input
+	inputs   chan screen.Input
 	handled  chan struct{}
 	finished chan outcome
 
@@ -55,13 +55,15 @@ type loop struct {
 	leaving    bool
 }
 
-func (l *loop) run(ctx context.Context) (err error) {
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGWINCH)
+func (l *loop) run(ctx context.Context, keys keyboard) (err error) {
+	l.keyboard = keys
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT)
 	defer signal.Stop(signals)
 	defer l.stopTurn()
+	l.greet()
 	l.prompt()
-	go l.keyboard.Read(func(input tty.Input) {
+	go l.keyboard.Read(func(input screen.Input) {
 		l.inputs <- input
 		<-l.handled
 	})
@@ -81,8 +83,11 @@ func (l *loop) run(ctx context.Context) (err error) {
 			}
 		case result := <-l.finished:
 			l.finish(result)
-		case received := <-signals:
-			l.onSignal(received)
+		case <-signals:
+			l.interrupt("")
+			if !l.terminal.Typed { // or the script would go on with its next line
+				l.leaving, l.unanswered = true, true
+			}
 		case <-frames:
 			l.view.animate()
 		}
@@ -93,25 +98,13 @@ func (l *loop) run(ctx context.Context) (err error) {
 	return err
 }
 
-func (l *loop) onSignal(received os.Signal) {
-	switch {
-	case received == syscall.SIGINT:
-		l.interrupt("")
-		if !l.terminal.Typed { // or the script would go on with its next line
-			l.leaving, l.unanswered = true, true
-		}
-	case l.screen != nil:
-		l.screen.Redraw()
-	}
-}
-
-func (l *loop) handle(ctx context.Context, input tty.Input) {
+func (l *loop) handle(ctx context.Context, input screen.Input) {
 	switch input.Kind {
-	case tty.Ended:
+	case screen.Ended:
 		l.leaving = true
-	case tty.Interrupted:
+	case screen.Interrupted:
 		l.interrupt(input.Text)
-	case tty.Entered:
+	case screen.Entered:
 		l.enter(ctx, strings.TrimSpace(input.Text))
 		l.prompt()
 	}
@@ -138,8 +131,8 @@ func (l *loop) enter(ctx context.Context, text string) {
 		l.complain(errTooLong.Error())
 		return
 	}
-	if text != "" && l.screen != nil {
-		l.view.print(nil, append(l.promptLine(), tty.Span{Text: text}))
+	if text != "" && l.terminal.hasScreen() {
+		l.view.print(nil, append(l.promptLine(), styled.Span{Text: text}))
 	}
 	if l.answerDraft(ctx, text) || text == "" || l.command(ctx, text) {
 		return
@@ -187,15 +180,15 @@ func (l *loop) stopTurn() {
 	l.view.endTurn()
 }
 
-func (l *loop) promptLine() tty.Line {
+func (l *loop) promptLine() styled.Line {
 	if l.draft != nil {
-		return tty.Line{{Style: strong, Text: "Add it to the backlog? [y/n] "}}
+		return styled.Line{{Style: strong, Text: "Add it to the backlog? [y/n] "}}
 	}
-	return tty.Line{{Style: strong, Text: "you > "}}
+	return styled.Line{{Style: strong, Text: "you > "}}
 }
 
 func (l *loop) prompt() {
-	if !l.leaving && (l.screen != nil || l.busy == 0) {
+	if !l.leaving && (l.terminal.hasScreen() || l.busy == 0) {
 		l.keyboard.SetPrompt(l.promptLine())
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/openswarm/openswarm/internal/chat/tty"
+	"github.com/openswarm/openswarm/internal/chat/styled"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -28,7 +28,7 @@ func (l *loop) draftTask(ctx context.Context, wish string) {
 
 func (l *loop) offerDraft(draft *task.Text) {
 	l.draft = draft
-	l.view.print(tty.Line{{Style: strong, Text: draft.Title}}, nil, tty.Line{{Text: draft.Body}}, nil)
+	l.view.print(styled.Line{{Style: strong, Text: draft.Title}}, nil, styled.Line{{Text: draft.Body}}, nil)
 	if !l.terminal.Typed {
 		l.view.note(faint, "If the next line is y or yes, this is added to the backlog.")
 	}
@@ -59,7 +59,7 @@ func (l *loop) addDraft(ctx context.Context) {
 		return
 	}
 	l.draft = nil
-	l.view.print(tty.Line{
+	l.view.print(styled.Line{
 		{Style: success, Text: "✓ "}, {Text: strings.TrimSpace(fmt.Sprintf("Added %s. %s", added.ID, added.Text))},
 	})
 }

@@ -2,21 +2,20 @@ package console
 
 import (
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/chat"
-	"github.com/openswarm/openswarm/internal/chat/tty"
+	"github.com/openswarm/openswarm/internal/chat/styled"
 )
 
-// display is a [tty.Screen] or a [tty.Plain].
+// display is a [screen.Screen] or [plain].
 type display interface {
-	Print(tty.Line)
-	Note(tty.Line)
-	Stream(tty.Line)
+	Print(styled.Line)
+	Note(styled.Line)
+	Stream(label styled.Span, piece string)
 	EndStream()
-	SetStatus([]tty.Line)
+	SetStatus([]styled.Line)
 	Clear()
 }
 
@@ -34,9 +33,7 @@ type view struct {
 	// speaker is the agent whose pieces are being shown. Only one can be, so the
 	// replies of others are held until it has finished.
 	speaker string
-	held    []tty.Line
-	// midReply says that the speaker's next piece continues the line on the screen.
-	midReply bool
+	held    []chat.Event
 }
 
 func (v *view) observe(event chat.Event) {
@@ -44,10 +41,10 @@ func (v *view) observe(event chat.Event) {
 	defer v.mu.Unlock()
 	switch event.Kind {
 	case chat.Noticed:
-		v.noteLocked(tty.Line{{Style: warning, Text: "! " + event.Text}})
+		v.display.Note(styled.Line{{Style: warning, Text: "! " + event.Text}})
 	case chat.Traced:
 		if v.verbose {
-			v.noteLocked(tty.Line{{Style: faint, Text: "· " + event.Text}})
+			v.display.Note(styled.Line{{Style: faint, Text: "· " + event.Text}})
 		}
 	case chat.Asked:
 		*v.activityOf(event.Agent) = activity{name: event.Agent, state: thinking, started: time.Now()}
@@ -76,20 +73,11 @@ func (v *view) wrote(event chat.Event) {
 	}
 	a.begun = true
 	if v.speaker == event.Agent {
-		v.stream(event.Text)
+		v.display.Stream(v.palette.speaker(event.Agent), event.Text)
 	}
 	if a.state != writing || len(a.tools) > 0 {
 		a.state, a.tools = writing, nil
 		v.drawStatus()
-	}
-}
-
-func (v *view) stream(piece string) {
-	if v.midReply {
-		v.display.Stream(tty.Line{{Text: piece}})
-	} else if start := strings.TrimLeft(piece, " \r\n"); start != "" {
-		v.display.Stream(v.palette.speech(v.speaker, start))
-		v.midReply = true
 	}
 }
 
@@ -98,7 +86,6 @@ func (v *view) used(event chat.Event) {
 	a.state, a.tools = thinking, append(a.tools, event.Text)
 	if v.speaker == event.Agent { // what it says next is a new thought
 		v.display.EndStream()
-		v.midReply = false
 	}
 	v.drawStatus()
 }
@@ -109,23 +96,23 @@ func (v *view) ended(event chat.Event) {
 	wasSpeaking := v.speaker == event.Agent
 	if wasSpeaking {
 		v.display.EndStream()
-		v.speaker, v.midReply = "", false
+		v.speaker = ""
 	}
 	switch event.Kind {
 	case chat.Replied:
 		a.state = done
 		if !a.shown && !event.Aside {
-			v.held = append(v.held, v.palette.speech(event.Agent, event.Text))
+			v.held = append(v.held, event)
 		}
 	case chat.Failed:
 		a.state = failed
-		v.noteLocked(v.palette.failure(event.Agent, event.Text))
+		v.display.Note(v.palette.failure(event.Agent, event.Text))
 	default:
 		a.state = stopped
 	}
 	if v.speaker == "" {
 		for _, reply := range v.held {
-			v.display.Print(reply)
+			v.printReplyLocked(reply.Agent, reply.Text)
 		}
 		v.held = nil
 	}
@@ -133,7 +120,7 @@ func (v *view) ended(event chat.Event) {
 }
 
 func (v *view) drawStatus() {
-	var lines []tty.Line
+	var lines []styled.Line
 	for _, a := range v.working {
 		lines = append(lines, a.lines(v.palette)...)
 	}
@@ -173,23 +160,44 @@ func (v *view) stateOf(name string) state {
 }
 
 // print adds lines to the conversation, or answers a command.
-func (v *view) print(lines ...tty.Line) {
+func (v *view) print(lines ...styled.Line) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for _, line := range lines {
 		v.display.Print(line)
 	}
-	v.midReply = false
 }
 
 // note says something about the conversation.
-func (v *view) note(style tty.Style, text string) {
+func (v *view) note(style styled.Style, text string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.noteLocked(tty.Line{{Style: style, Text: text}})
+	v.display.Note(styled.Line{{Style: style, Text: text}})
 }
 
-func (v *view) noteLocked(line tty.Line) {
-	v.display.Note(line)
-	v.midReply = false
+// printReply shows a whole reply. No other may be streaming.
+func (v *view) printReply(agent, text string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.printReplyLocked(agent, text)
+}
+
+func (v *view) printReplyLocked(agent, text string) {
+	v.display.Stream(v.palette.speaker(agent), text)
+	v.display.EndStream()
+}
+
+func (v *view) clear() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.display.Clear()
+}
+
+// swapDisplay moves the view to another display, and returns the one that it was on.
+func (v *view) swapDisplay(next display) display {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	previous := v.display
+	v.display = next
+	return previous
 }

@@ -118,20 +118,18 @@ func (t *Team) OfKind(kind Kind) []Agent {
 type Colour struct {
 	Name string
 	RGB  [3]uint8
-	// Indexed is the nearest in a palette of 256.
-	Indexed uint8
 }
 
 // Colours are in the order in which agents get them by default.
 var Colours = []Colour{
-	{"indigo", [3]uint8{0x63, 0x66, 0xf1}, 63},
-	{"green", [3]uint8{0x22, 0xc5, 0x5e}, 41},
-	{"amber", [3]uint8{0xf5, 0x9e, 0x0b}, 214},
-	{"cyan", [3]uint8{0x06, 0xb6, 0xd4}, 38},
-	{"purple", [3]uint8{0xa8, 0x55, 0xf7}, 135},
-	{"red", [3]uint8{0xef, 0x44, 0x44}, 203},
-	{"blue", [3]uint8{0x3b, 0x82, 0xf6}, 69},
-	{"pink", [3]uint8{0xec, 0x48, 0x99}, 205},
+	{"indigo", [3]uint8{0x63, 0x66, 0xf1}},
+	{"green", [3]uint8{0x22, 0xc5, 0x5e}},
+	{"amber", [3]uint8{0xf5, 0x9e, 0x0b}},
+	{"cyan", [3]uint8{0x06, 0xb6, 0xd4}},
+	{"purple", [3]uint8{0xa8, 0x55, 0xf7}},
+	{"red", [3]uint8{0xef, 0x44, 0x44}},
+	{"blue", [3]uint8{0x3b, 0x82, 0xf6}},
+	{"pink", [3]uint8{0xec, 0x48, 0x99}},
 }
 
 // ColourNamed finds a colour, in any letter case.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -108,14 +107,11 @@ func (s Commands) chat(ctx context.Context, flags chatFlags) error {
 func (s Commands) console(t *team.Team, verbose bool) *console.Console {
 	return console.New(t, console.Terminal{
 		In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Typed: terminal.InputIsTyped(), Redrawn: s.Out.Terminal,
-		Verbose:  verbose,
-		Coloured: s.Out.Coloured, ExactColours: slices.Contains([]string{"truecolor", "24bit"}, os.Getenv("COLORTERM")),
+		Coloured: s.Out.Coloured, Verbose: verbose,
 	})
 }
 
-func startGateways(
-	ctx context.Context, face *console.Console, start func(context.Context, string) (gateway.State, error),
-) error {
+func startGateways(ctx context.Context, face *console.Console, start console.StartGateway) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT)
 	defer stop()
 	err := face.StartGateways(ctx, start)
