@@ -112,3 +112,11 @@ func TestASignalEndsAPipedChat(t *testing.T) {
 		equal(w.world, "how it ends", fmt.Sprint(chat.Wait()), "exit status 1")
 	}
 }
+
+func TestChatNamesAnUnknownKeyAndGoesOn(t *testing.T) {
+	t.Parallel()
+	w := newChatWorld(t, "lead", `"timout": 5,`, echo)
+	chat := w.talk(0, "hi\n")
+	w.contains(chat.stderr, `swarm.config.json: unknown key "timout" is ignored; did you mean timeout?`)
+	equal(w.world, "the reply", chat.stdout, "● Lead: Heard <hi>\n")
+}

@@ -9,10 +9,10 @@ import (
 	fakemodel "github.com/openswarm/openswarm/internal/fake/model"
 )
 
-// awaitTurn waits until all that follows the user's line is want.
-func (t *terminal) awaitTurn(line, want string) {
+// awaitTurn waits until all that follows the user's "hi" is want.
+func (t *terminal) awaitTurn(want string) {
 	t.world.t.Helper()
-	t.awaitText(want, func(text string) bool { return strings.HasSuffix(text, "you > "+line+"\n"+want) })
+	t.awaitText(want, func(text string) bool { return strings.HasSuffix(text, "you > hi\n"+want) })
 }
 
 func TestChatRendersMarkdownOnlyOnATerminal(t *testing.T) {
@@ -45,14 +45,14 @@ Why
 │ long │ 40 │
 └──────┴────┘
 you >`
-	chat.awaitTurn("hi", rendered)
+	chat.awaitTurn(rendered)
 	w.contains(chat.output.String(), "\x1b[1mheap")
 	chat.enter("/quit")
 	equal(w.world, "exit status", chat.wait(), 0)
 	equal(w.world, "the terminal echoes again", chat.echoes(), true)
 
 	id, _ := w.onlySession()
-	w.openChat("--session", id).awaitTurn("hi", rendered)
+	w.openChat("--session", id).awaitTurn(rendered)
 	equal(w.world, "a piped reply", w.talk(0, "hi\n").stdout, "● Lead: "+start+end+"\n")
 }
 
@@ -81,7 +81,7 @@ func TestChatKeepsEachRowOfALongReplyOnceInTheScrollback(t *testing.T) {
 	chat.enter("@quick and you?")
 	chat.await("Quick done")
 	midBlock.open()
-	chat.awaitTurn("hi", "● Lead: Here:\n\nyou > @quick and you?\n● Lead:\n"+shown+"  # last\n● Quick:\n• Meanwhile\nyou >")
+	chat.awaitTurn("● Lead: Here:\n\nyou > @quick and you?\n● Lead:\n"+shown+"  # last\n● Quick:\n• Meanwhile\nyou >")
 }
 
 func TestChatLeavesTheCursorAtThePromptAfterPrinting(t *testing.T) {
@@ -113,7 +113,7 @@ func TestChatFollowsAResize(t *testing.T) {
 	chat.resize(60, 30)
 	chat.awaitText("the reply in one row", func(text string) bool { return strings.Contains(text, "three four five six seven") })
 	midReply.open()
-	chat.awaitTurn("hi", "● Lead: one two three four five six seven\nyou > a thought that is half typed")
+	chat.awaitTurn("● Lead: one two three four five six seven\nyou > a thought that is half typed")
 }
 
 func TestChatTakesAPasteOfUpToAMebibyte(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 )
 
 // minTextWidth is the number of columns that indentation leaves to the text, however deep that is nested.
-const minTextWidth = 10
+const minTextWidth = 4
 
 const codeColour = ansi.Cyan
 

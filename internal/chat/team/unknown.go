@@ -25,7 +25,8 @@ func unknownKeys[Shape any](path string, object json.RawMessage) []string {
 		// The decoder takes a key in any letter case.
 		if !slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, key) }) {
 			start := fmt.Sprintf("%.*s", maxNameLength, key)
-			notes = append(notes, fmt.Sprintf("unknown key %q is ignored; %s", path+start, userfile.SuggestKey(start, known)))
+			advice := userfile.SuggestKey(start, known)
+			notes = append(notes, fmt.Sprintf("unknown key %q is ignored; %s", path+start, advice))
 		}
 	}
 	return notes
