@@ -16,7 +16,6 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -205,14 +204,14 @@ func TestABrowserSaysWhenAPullRequestCannotBeReadAndHowItsRepairEnded(t *testing
 	t.Parallel()
 	w := newPullWorld(t, "")
 	w.script(script{worker: `if first repair; then hold repairing; fi; echo "I cannot."`})
-	number := w.open("feature", green)
+	number := w.open("feature", files{"notes.txt": "Harmless.\n"})
 	w.start()
 	b := w.browse()
 	b.open("/pulls")
 	b.sees(".badge", "Checks passed")
 
 	w.github.SetToken("another")
-	w.hub.Push("feature", files{"answer.txt": "42\n", "lint.ok": fakerepo.Deleted})
+	w.hub.Push("feature", red)
 	b.sees(".badge", "Not current")
 	b.sees(".problem", "token")
 	b.sees(".links", "Read ")
@@ -290,8 +289,10 @@ func TestABrowserOpensAReportsSourceApartFromTheDashboard(t *testing.T) {
 	w.start()
 	b := w.browse()
 	b.open("/operations")
+	b.fill("project", "app")
 	b.fill("brief", "Find the paper\r")
 	b.sees(".title .badge", "Completed")
+	b.sees(".links", "Reads a copy of "+w.repo.Dir)
 	var said string
 	b.waitFor("the source to open", func() bool {
 		b.do(chromedp.Click("//iframe")) // the report may not be in its frame yet

@@ -57,7 +57,7 @@ func TestAStoryHasItsStepsRetriesThenEscalatesAndAResumeRenewsThem(t *testing.T)
 	w.say("!workflow status")
 	w.contains(w.message("follows mine"), "failed   A: Do A", "pending  B: Do B")
 	w.say("!workflow runs")
-	w.message("(mine): `needs_input`")
+	w.message("(mine): `needs input`")
 	w.say("!workflow")
 	w.message("plan → build → verify")
 

@@ -60,7 +60,7 @@ func TestTheExampleShowsTheDefaults(t *testing.T) {
 		t.Fatal(err)
 	}
 	f := newFolder(t)
-	got, want := f.mustLoad(t, string(example)), f.mustLoad(t, "")
+	got, want := f.mustLoad(t, string(example)), f.mustLoad(t, "{}")
 	if !reflect.DeepEqual(got.ResolveRoles(config.Project{}, config.Choice{}), want.ResolveRoles(config.Project{}, config.Choice{})) {
 		t.Error("the example's roles are not the defaults")
 	}

@@ -25,7 +25,7 @@ func TestEitherDatabaseTakesAnyText(t *testing.T) {
 			tx.CreateTask(ctx, &Task{Task: task.Task{Title: "Éclair 100%_ " + long.String()}}),
 			tx.CreateTask(ctx, &Task{Task: task.Task{Title: "Eclair 1000 \x00\xff"}}))
 	}))
-	for word, want := range map[string]int{"Éclair": 1, "CLAIR": 2, "0%_": 1} {
+	for word, want := range map[string]int{"éclair": 2, "E\u0301CLAIR": 2, "CLAIR": 2, "0%_": 1} {
 		if found, err := db.SearchTasks(ctx, TaskSearch{Words: []string{word}, Limit: 5}); err != nil || len(found) != want {
 			t.Errorf("a search for %q found %d tasks (%v), want %d", word, len(found), err, want)
 		}

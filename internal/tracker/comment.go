@@ -36,9 +36,9 @@ func report(delivery outbox.Delivery, labelled bool) string {
 		lead = "**OpenSwarm**"
 	}
 	if labelled && (event.Kind == task.EventFailed || event.Kind == task.EventCancelled) {
-		next = "Remove the label `" + runner.LabelStuck + "` to start it again."
+		return paragraphs(lead, event.Text, "Remove the label `"+runner.LabelStuck+"` to start it again.")
 	}
-	return paragraphs(lead, event.Text, next)
+	return paragraphs(lead, event.Advised(), next)
 }
 
 // request words what a task needs of a person, and says how to give it.

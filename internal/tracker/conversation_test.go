@@ -116,7 +116,7 @@ func TestWhatACommentDoesDependsOnWhyTheTaskWaits(t *testing.T) {
 		task.ReasonNoChangeNeeded: {"close the issue", true},
 		task.ReasonDuplicate:      {"close the issue", true},
 		task.ReasonDisagreement:   {"Answer in a comment", true},
-		task.ReasonTaskBudget:     {"grants one more budget", false},
+		task.ReasonTaskBudget:     {"To grant one more budget: `resume ENG-1`", false},
 		task.ReasonProtectedPath:  {"grants nothing", false},
 		task.ReasonCannotTest:     {"grants nothing", false},
 		task.ReasonPublishDenied:  {"whoever runs OpenSwarm", false},

@@ -88,7 +88,9 @@ func taskIn(r *http.Request) newTask {
 }
 
 func operationIn(r *http.Request) newOperation {
-	return newOperation{Brief: field(r, "brief"), Details: field(r, "details"), Squad: field(r, "squad")}
+	return newOperation{
+		Brief: field(r, "brief"), Details: field(r, "details"), Squad: field(r, "squad"), Project: field(r, "project"),
+	}
 }
 
 // detailsIn reads a task's form. Its version is the number of a question, or else that of a text.

@@ -104,8 +104,12 @@ type newOperation struct {
 	Details string `json:"details"`
 	// If Squad is empty, one is chosen.
 	Squad string `json:"squad"`
+	// Project is the name of the project of which it gets a copy, if any.
+	Project string `json:"project"`
 }
 
 func (s *server) dispatch(ctx context.Context, n newOperation) (squad.Operation, error) {
-	return squads.For(s.Control).Dispatch(ctx, squad.Request{Brief: n.Brief, Details: n.Details, Squad: n.Squad})
+	return squads.For(s.Control).Dispatch(ctx, squad.Request{
+		Brief: n.Brief, Details: n.Details, Squad: n.Squad, Project: n.Project,
+	})
 }

@@ -708,6 +708,15 @@ components:
         pairMode: {type: boolean}
         autoApprove: {type: boolean}
         paused: {type: boolean}
+        pauseReason:
+          type: object
+          description: Why it is paused, where no person has ordered that.
+          required: [reasonCode, reason]
+          properties:
+            reasonCode: {type: string}
+            reason: {type: string}
+            actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
+            until: {type: string, format: date-time}
         pausedProjects: {type: array, items: {type: string}}
         lastHeartbeat: {type: string, format: date-time}
         nextHeartbeat: {type: string, format: date-time}
@@ -887,6 +896,7 @@ components:
         brief: {type: string}
         details: {type: string}
         squad: {type: string}
+        project: {type: string, description: The checkout or the URL of which its agent gets a copy.}
         status: {type: string}
         source: {type: string}
         references: {type: array, items: {type: object, required: [type, value], properties: {type: {type: string}, value: {type: string}}}}
@@ -905,3 +915,4 @@ components:
         brief: {type: string}
         details: {type: string}
         squad: {type: string, description: "Without it, one is chosen."}
+        project: {type: string, description: "The name of an allowed project, of which it gets a copy."}

@@ -153,7 +153,7 @@ diff --git a/old "b/n\303\251w"
 rename from old
 `))
 	const want = "[{a b/c.sql 1 1 [{remark 0 0 @@ -7,2 +9,2 @@ select} {same 7 9  kept} {removed 8 0 --- a comment} " +
-		"{added 0 10 +++ more}] false} {néw 0 0 [{remark 0 0 rename from old}] false}]"
+		"{added 0 10 +++ more}] false false} {néw 0 0 [{remark 0 0 rename from old}] false false}]"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

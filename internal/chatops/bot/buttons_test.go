@@ -36,7 +36,7 @@ func TestAClickCountsOnceAndOnlyFromAnAllowedUser(t *testing.T) {
 func TestAnOldButtonDoesNotReachALaterRun(t *testing.T) {
 	t.Parallel()
 	f, _ := underWay(t)
-	wantAll(t, f.click(f.message("needs approval"), "Approve"), "out of date", "is `running`")
+	wantAll(t, f.click(f.message("needs approval"), "Approve"), "out of date", "is running")
 	firstRun := f.card()
 	wantAll(t, f.click(firstRun, "Cancel"), "is being stopped")
 	cancelled := f.message("was cancelled")
@@ -70,7 +70,7 @@ func TestATaskThatHasNotStartedCanBeCancelledByAButton(t *testing.T) {
 	wantAll(t, ordered.Content, "`!steer T1")
 	wantAll(t, f.click(ordered, "Cancel"), "is being stopped")
 	f.ask("!why T1")
-	retried := f.fake.Click(t, alice, f.message("has the status `cancelled`"), "Retry")
+	retried := f.fake.Click(t, alice, f.message("🔎 <b>T1</b> was cancelled"), "Retry")
 	wantAll(t, f.click(ordered, "Cancel"), "out of date")
 	f.wantStatus("T1", task.Queued)
 	f.click(retried.Message, "Cancel")

@@ -33,7 +33,7 @@ func digest(message chatops.Message) string {
 func (b *Bot) cardMessage(ctx context.Context, t task.Task) (chatops.Message, error) {
 	buttons, buttonsErr := b.currentButtons(ctx, t)
 	approval, approvalErr := b.store.LastEventAmong(ctx, t.ID, task.EventApproved)
-	standing := "· `" + string(t.Status) + "` in " + b.line(t.Project)
+	standing := "· " + tag(t.Status) + " in " + b.line(t.Project)
 	if t.Stage != "" {
 		standing += " · " + b.line(t.Stage)
 	}

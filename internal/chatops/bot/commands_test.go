@@ -98,7 +98,7 @@ func TestOrdersToTasks(t *testing.T) {
 	wantAll(t, f.ask("!approve T1 T2"), "Usage", "`!approve [ID]`")
 	wantAll(t, f.ask("!approve T9"), "there is no task T9", "`!why T9`", "`!tasks`")
 	wantAll(t, f.ask("!status"), "2 awaiting_approval", "Slots: 0 of 4")
-	wantAll(t, f.ask("!why t1"), "<b>T1</b>", "`awaiting_approval`", "`!approve T1`")
+	wantAll(t, f.ask("!why t1"), "<b>T1</b>", "awaits approval", "`!approve T1`")
 
 	wantAll(t, f.ask("!reject t2"), "<b>T2</b> is rejected", "Rejected by alice on Memory", "`!retry T2`")
 	f.wantStatus("T2", task.Rejected)

@@ -117,12 +117,9 @@ func TestARequestShowsAllThatItCovers(t *testing.T) {
 	}
 	pending := f.add(text)
 	pending.URL = "https://linear.app/acme/issue/ENG-1/large_one"
-	got := f.report(pending, task.EventApprovalRequested,
-		"Its text has changed since it was approved. Read it again, then `approve T1` or `reject T1`.")
+	got := f.report(pending, task.EventApprovalRequested, "Its text has changed since it was approved.")
 	wantAll(t, got.Content, "<"+pending.URL+">", "> Large", "text has changed", "`!approve T1`", "`!reject T1`")
 	wantAll(t, got.Text(), text.Body, text.Comments[0].Body)
-
-	wantAll(t, f.report(pending, task.EventApprovalRequested, "").Content, "`!approve T1` or `!reject T1`")
 }
 
 func TestRepliesKeepSecretsAndPingNobody(t *testing.T) {
@@ -175,5 +172,5 @@ func TestTimesAndThreadsAreLinkedInDiscord(t *testing.T) {
 	asking := task.Task{ID: "T1", Reason: task.Reason{Code: task.ReasonQuestion, Until: time.Unix(2e9, 0)}}
 	got := f.report(asking, task.EventNeedsInput, "Which currency?")
 	wantAll(t, got.Content, "Or answer in <#"+f.card().ID+">.")
-	wantAll(t, f.card().Content, "Until <t:2000000000:t> (<t:2000000000:R>).")
+	wantAll(t, f.card().Content, "Until <t:2000000000:t> (<t:2000000000:R>) at the earliest.")
 }

@@ -31,7 +31,8 @@ func (f *fixture) start(title string) {
 func firstTry(t task.Task, kind task.EventKind, text string) outbox.Delivery {
 	return outbox.Delivery{
 		Effect: store.Effect{UUID: uuid.NewString(), Tries: 1, FirstTriedAt: time.Now()},
-		Event:  task.Event{TaskID: t.ID, Kind: kind, Text: text, Time: time.Now()}, Task: store.Task{Task: t},
+		Event:  task.Event{TaskID: t.ID, Kind: kind, Text: text, Time: time.Now(), Actions: t.Actions},
+		Task:   store.Task{Task: t},
 	}
 }
 

@@ -34,7 +34,7 @@ func TestAReplyInTheThreadSteersOrAnswers(t *testing.T) {
 	f.fake.SayIn(thread, alice, "Keep it small")
 	f.message("will get that")
 	outcomes <- question
-	wantAll(t, f.message("needs input").Content, "<link "+thread+">")
+	wantAll(t, f.message("</b> needs input").Content, "<link "+thread+">")
 	f.fake.SayIn(thread, alice, "Euros")
 	f.message("goes on")
 	f.fake.SayIn(thread, alice, "!cancel")

@@ -47,7 +47,7 @@ func (b *Bot) tasks(ctx context.Context, _ call) (chatops.Message, error) {
 		Head: b.chat.Bold("Tasks") +
 			fmt.Sprintf(": %d open, and the latest %d of %d that have ended", len(open), len(latest), len(ended)),
 		Body: listOf(slices.Concat(open, latest), func(t task.Task) string {
-			return fmt.Sprintf("%s: `%s`", control.Headline(t), t.Status)
+			return control.Headline(t) + ": " + tag(t.Status)
 		}),
 	}, err
 }
@@ -60,8 +60,8 @@ func (b *Bot) issues(ctx context.Context, _ call) (chatops.Message, error) {
 	return chatops.Message{
 		Head: b.chat.Bold("Issues") + " at the last heartbeat, best first. `!issue ID` shows one.",
 		Body: listOf(issues, func(issue control.Explanation) string {
-			return fmt.Sprintf("%s: `%s`", control.Headline(task.Task{ID: issue.ID, Title: issue.Title}),
-				cmp.Or(string(issue.Status), string(issue.Code)))
+			return control.Headline(task.Task{ID: issue.ID, Title: issue.Title}) + ": " +
+				tag(cmp.Or(string(issue.Status), string(issue.Code)))
 		}),
 	}, err
 }

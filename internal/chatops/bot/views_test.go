@@ -22,7 +22,7 @@ func TestCommandsThatShowAndOrderWork(t *testing.T) {
 		{"!approve-all", "no task awaits approval"},
 		{"!approve-all T1", "Usage", "`!approve all`"},
 		{"!steer t1 “Use euros”", "<b>T1</b> will get that"},
-		{"!issue t1", "`queued`", "It is a cent off."},
+		{"!issue t1", "is queued", "It is a cent off."},
 		{"!logs T1", "no output yet"},
 		{"!diff T1", "changed nothing yet"},
 		{"!auto pause shop", "Paused."},

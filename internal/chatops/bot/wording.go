@@ -89,3 +89,8 @@ func listOf[Item any](items []Item, word func(Item) string) string {
 	}
 	return lines(rows...)
 }
+
+// tag words a status or a reason's code, for a list or a card.
+func tag[Code ~string](code Code) string {
+	return "`" + strings.ReplaceAll(string(code), "_", " ") + "`"
+}

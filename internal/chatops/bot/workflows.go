@@ -26,7 +26,7 @@ func (b *Bot) workflowRuns(ctx context.Context, _ call) (chatops.Message, error)
 	return chatops.Message{
 		Head: b.chat.Bold("Workflow runs") + fmt.Sprintf(": the latest %d of %d", len(latest), len(runs)),
 		Body: listOf(latest, func(t task.Task) string {
-			return fmt.Sprintf("%s (%s): `%s`", control.Headline(t), t.Workflow, t.Status)
+			return fmt.Sprintf("%s (%s): %s", control.Headline(t), t.Workflow, tag(t.Status))
 		}),
 	}, err
 }
@@ -41,8 +41,7 @@ func (b *Bot) workflowStatus(ctx context.Context, c call) (chatops.Message, erro
 		return chatops.Message{}, err
 	}
 	return b.withButtons(ctx, chatops.Message{
-		Head: b.heading("🔎", detail.Task,
-			fmt.Sprintf("follows %s, and has the status `%s`", b.line(detail.Workflow), detail.Status)),
+		Head: b.heading("🔎", detail.Task, "follows "+b.line(detail.Workflow)+", and "+detail.Status.Predicate()),
 		Body: lines(detail.Run.String(), control.DescribeHold(detail.Reason)), Monospace: true, Tail: b.advice(detail.Actions),
 	}, detail.Task), nil
 }
