@@ -305,7 +305,7 @@ func TestAChangeToHowTheTestsRunMustAlsoPassTheBasesWay(t *testing.T) {
 		w := newProject(t)
 		w.script(script{worker: cheats})
 		held := w.run(task.NeedsInput, task.ReasonProtectedPath)
-		w.contains(held.Text, "With those undone, `sh test.sh` failed", "- test.sh", "`resume T1` allows")
+		w.contains(held.Advised(), "With those undone, `sh test.sh` failed", "- test.sh", "To allow these files as they are: `resume T1`")
 		w.start()
 		w.cli("resume", held.ID)
 		equal(w, "the change", w.changed(w.await(held.ID, task.Succeeded, "")), "answer.txt test.sh")

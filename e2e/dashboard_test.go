@@ -105,7 +105,7 @@ func TestThePagesSayWhatIsGoingOn(t *testing.T) {
 		"/tasks/T1/prompts": {"You are the Draft", "Worker 3"},
 		"/tasks/T1/log":     {"1 failed, 13 passed"},
 		"/cost":             {"1 merged", "25%", "1 of 4 reviewed", "<span>billing</span> <b>$2.", "<span>haiku</span>", "<span>reviewer</span>"},
-		"/pulls":            {"acme/app#2", "Checks failed", `light bad">test`},
+		"/pulls":            {"acme/app#2", "Checks failed", `rel="noreferrer">test</a>`},
 		"/worktrees":        {`/worktrees/T3/remove">Unpublished`, "In use"},
 		"/schedules":        {"weekly-deps", "25 * mon"},
 		"/history?q=refund": {"Allow partial refunds", "Needs input"},
@@ -134,17 +134,17 @@ func TestThePagesSayWhatIsGoingOn(t *testing.T) {
 	w.contains(s.get("/tasks/T3/diff"), "Math.round")
 }
 
-func TestADiffTooLongForAPageShowsNoLineUnderAnotherFilesName(t *testing.T) {
+func TestADiffTooLongForAPageNamesEveryFile(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.script(script{worker: `for name in b c; do n=0; while [ $((n += 1)) -le 2000 ]; do printf "line of $name $n %0100d\n" 0; done >$name.txt; done
-		echo last >d.txt; ` + fixes})
+	w.script(script{worker: `for name in b c e f g h; do n=0; while [ $((n += 1)) -le 2000 ]; do printf "line of $name $n %0100d\n" 0; done >$name.txt; done
+		echo last >z.txt; ` + fixes})
 	w.auto("autoApprove: true")
 	w.start()
 	w.await(w.cli("task", "add", "Say much"), task.Succeeded, "")
 	page := w.site().get("/tasks/T1/diff")
-	w.contains(page, "line of b 1 ", "openswarm diff T1", "<code>d.txt</code>")
-	equal(w, "lines of the file whose start is left out", strings.Count(page, "line of c"), 0)
+	w.contains(page, "line of b 1 ", "line of c 1 ", "openswarm diff T1", "<code>h.txt</code> <span><ins>+2000", "<code>z.txt</code>")
+	w.lacks(page, "line of b 2000 ", "line of h ")
 }
 
 func TestATasksPageGoesByWhatAutoHasSet(t *testing.T) {

@@ -91,7 +91,7 @@ func TestDoctorChecksProjects(t *testing.T) {
 	w.dir.Write(files{"bin/npm": "#!/bin/sh"})
 	w.diagnose("project app", doctor.Passed, "tested by `npm test`")
 	w.set("projects", "[]")
-	w.diagnose("projects", doctor.Warning, "autonomous.allowedProjects")
+	w.diagnose("projects", doctor.Warning, "openswarm project add")
 }
 
 func TestDoctorChecksAgentsAndTheirLogins(t *testing.T) {

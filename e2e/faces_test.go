@@ -239,7 +239,7 @@ func TestTheAPISetsEverySwitch(t *testing.T) {
 		{"/turbo/on", "", `"active": true`},
 		{"/turbo/off", "", `"active": false`},
 		{"/auto/stop", "", `"enabled": false`},
-		{"/auto/start", `{"schedule": "0 6 * * 7", "pair": true}`, `"schedule": "0 6 * * 7",\s+"pairMode": true`},
+		{"/auto/start", `{"schedule": "0 6 * * 7", "pair": true}`, `"schedule": "0 6 \* \* 7",\s+"pairMode": true`},
 		{"/auto/pause", `{"project": "APP"}`, `"pausedProjects": \[\s+"app"`},
 		{"/auto/pause", "", `"paused": true`},
 		{"/auto/resume", "", `"paused": false,\s+"(last|next)`},

@@ -68,7 +68,7 @@ func TestResumingAllowsAProtectedFileOnlyAsItWasShown(t *testing.T) {
 	})
 	w.start()
 	id := w.cli("task", "add", "Fix the answer")
-	w.contains(w.await(id, task.NeedsInput, task.ReasonProtectedPath).Text, ".github/workflows/ci.yml was added", "resume "+id)
+	w.contains(w.await(id, task.NeedsInput, task.ReasonProtectedPath).Advised(), ".github/workflows/ci.yml was added", "resume "+id)
 	w.expectCalls("draft1 worker1")
 	w.contains(w.cli("diff", id), "+try 1")
 

@@ -60,7 +60,7 @@ func TestWindowsCountStartsOverARestartAndTurboLiftsThemUpToItsCap(t *testing.T)
 	w.contains(w.cli("turbo", "on"), "Turbo: on until")
 	w.start()
 	w.await(held.ID, task.Failed, task.ReasonReviewRejected)
-	w.waitFor("turbo's cap to show", func() bool { return strings.Contains(w.cli("why", last), "Turbo has used its 1 starts") })
+	w.waitFor("turbo's cap to show", func() bool { return strings.Contains(w.cli("why", last), "Turbo has used up its 1 starts") })
 	status := w.status()
 	equal(w, "starts", fmt.Sprint(status.Window.Starts, status.Turbo.Starts), "4 1")
 	if left := time.Until(status.Turbo.Until); left < time.Hour || left > 2*time.Hour {
@@ -232,6 +232,6 @@ func TestAProjectThatIsNoLongerAllowedIsNotTouched(t *testing.T) {
 	w.set("projects", "[]")
 	w.start().beat(1)
 	equal(w, "held", slices.Contains([]task.Status{task.Queued, task.Waiting}, w.show(id).Status), true)
-	w.contains(w.cli("why", id), "no_project", "allowedProjects")
+	w.contains(w.cli("why", id), "no_project", "not an allowed project")
 	w.expectCalls("")
 }

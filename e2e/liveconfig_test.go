@@ -65,7 +65,7 @@ func TestARestartTakesOnWhatAReloadCannotAndResumesTheRuns(t *testing.T) {
 	id := w.cli("task", "add", "Fix the answer")
 	working := w.held("working")
 
-	w.set("log", "{level: debug}")
+	w.set("log", "{format: json}")
 	w.contains(w.cli("reload"), "log", "restart")
 	w.contains(w.cli("status"), "still runs on the earlier log", "`restart`")
 	w.contains(w.try("doctor").stdout, "still runs on the earlier log", "`openswarm restart`")

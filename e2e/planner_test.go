@@ -181,9 +181,9 @@ func TestAFailedSubtaskParksItsParentAndARetryKeepsTheRest(t *testing.T) {
 			w.start()
 			w.await("T1.3", task.Succeeded, "")
 			parent := w.await("T1", task.NeedsInput, task.ReasonSubtaskStopped)
-			w.contains(parent.Text, "T1.2 is failed", "Not so.", "`resume T1`")
+			w.contains(parent.Advised(), "T1.2 has failed", "Not so.", "`resume T1`")
 			equal(w, "requests for input", countEvents(parent, task.EventNeedsInput), 1)
-			w.contains(w.await("T1.4", task.Waiting, task.ReasonBlocked).Text, "T1.2, which is failed")
+			w.contains(w.await("T1.4", task.Waiting, task.ReasonBlocked).Text, "T1.2, which has failed")
 			w.contains(w.cli("diff", "T1"), "part-1", "part-3")
 
 			w.cli("steer", "T1", "Mind the gap.")
@@ -342,7 +342,7 @@ func TestASubtaskGoesOnFromWhateverTheOthersHaveLeft(t *testing.T) {
 		w.lacks(w.promptOf("T1.1", "reviewer", 1), "Nothing has changed.")
 
 		w.auto("pairMode: false")
-		w.contains(w.run(task.NeedsInput, task.ReasonSubtaskStopped).Text, "T2.2 is failed", "the Worker changed nothing")
+		w.contains(w.run(task.NeedsInput, task.ReasonSubtaskStopped).Text, "T2.2 has failed", "the Worker changed nothing")
 	})
 	t.Run("a broken setup", func(t *testing.T) {
 		t.Parallel()
@@ -410,7 +410,7 @@ func TestEachSubtaskThatFailsIsReported(t *testing.T) {
 		w.held(id).release()
 		w.contains(w.message("No to "+id), "needs input", "`!retry "+id+"`")
 	}
-	w.contains(w.cli("why", "T1"), "T1.1 is failed", "T1.2 is failed")
+	w.contains(w.cli("why", "T1"), "T1.1 has failed", "T1.2 has failed")
 }
 
 func TestSubtasksThatFinishTogetherLoseNothingWhileLinearIsDown(t *testing.T) {

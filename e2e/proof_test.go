@@ -137,7 +137,7 @@ func TestARequiredProofWaitsForAPerson(t *testing.T) {
 			w.handsIn(script{draft: `echo '{"intent": "Mend it.", "bugFix": true}'`, tests: checksAll}, files{"answer.txt": "42\n"}, hollowCheck, soundCheck)
 			id := w.cli("task", "add", "The answer is off by one")
 			w.start()
-			w.contains(w.await(id, task.NeedsInput, task.ReasonNoProof).Text, "its tests also pass", "goes on without proof")
+			w.contains(w.await(id, task.NeedsInput, task.ReasonNoProof).Advised(), "its tests also pass", "To go on without proof")
 			w.contains(w.prompt("worker", 2), "changes no file of the tests")
 			equal(w, "pull requests", len(w.github.PullRequests()), 0)
 			w.cli("resume", id, answer)

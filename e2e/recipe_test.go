@@ -191,7 +191,7 @@ func TestARecipeThatCannotRunStopsTheTaskBeforeAnyAgentUntilAPersonLetsItStart(t
 	w.project(`setup: "! grep broken deps.lock", test: ~/test.sh`)
 	w.script(script{worker: `[ $i = 1 ] || echo mended >deps.lock; echo $i >answer.txt`})
 	held := w.run(task.NeedsInput, task.ReasonCannotTest)
-	w.contains(held.Text, "`! grep broken deps.lock` failed", "correct the project's setup", "lets the Worker start anyway")
+	w.contains(held.Advised(), "`! grep broken deps.lock` failed", "correct the project's setup", "To start the Worker anyway")
 	w.expectCalls("")
 	equal(w, "starts in the window", w.status().Window.Starts, 0)
 
@@ -217,7 +217,7 @@ func TestAnAgentProposesARecipeWhereTheDetectedOneCannotRunAndResumeAdoptsIt(t *
 	w := newUndetectableWorld(t, `touch planted; [ $i = 1 ] && setup=true || setup="touch installed"
 		echo "{\"setup\": \"$setup\", \"test\": \"test -e installed -a ! -e planted\", \"reason\": \"CI does so.\"}"`)
 	held := w.run(task.NeedsInput, task.ReasonCannotTest)
-	w.contains(held.Text, "vitest: not found", "CI does so.", "setup: touch installed", "`resume T1` adopts it")
+	w.contains(held.Advised(), "vitest: not found", "CI does so.", "setup: touch installed", "To adopt this recipe for the project: `resume T1`")
 	w.contains(w.prompt("scout", 2), "vitest: not found", "`test -e installed -a ! -e planted` failed")
 	w.contains(w.run(task.NeedsInput, task.ReasonCannotTest).Text, "setup: touch installed")
 	w.expectCalls("scout1 scout2")

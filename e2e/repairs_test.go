@@ -161,7 +161,7 @@ func TestOurOwnAreWatchedWithRepairOffAndOneThatIsClosedIsNotRedone(t *testing.T
 	w.say("!ci")
 	w.contains(w.message("acme/app main: failed (test)"), "acme/app#1: failed (test)")
 	w.say("!pr")
-	w.message("`!pr fix 1`")
+	w.message("`!pr fix acme/app#1`")
 	w.hub.Push("main", files{"answer.txt": "41\n"})
 	w.message("CI is green again on main")
 	w.expectCalls("worker1 reviewer1 tests")

@@ -40,7 +40,7 @@ const completes = `report; claim completed`
 func newSquadWorld(tb testing.TB, s squadScript) *world {
 	tb.Helper()
 	w := newWorld(tb)
-	w.dir.Write(files{"bin/notify-send": "#!/bin/sh\nprintf '%s: %s\\n' \"$2\" \"$3\" >>~/desktop\n", "desktop": ""})
+	w.dir.Write(files{"bin/notify-send": "#!/bin/sh\nprintf '%s: %s\\n' \"$2\" \"$(printf %s \"$3\" | tr '\\n' ' ')\" >>~/desktop\n", "desktop": ""})
 	w.squadScript(s)
 	return w
 }

@@ -153,7 +153,7 @@ func TestTheDraftSeesOtherWorkAndADuplicatePaysNoWorker(t *testing.T) {
 	w.cli("task", "add", "The cart's total is wrong")
 	w.start()
 	waiting := w.await("T1", task.NeedsInput, task.ReasonDuplicate)
-	w.contains(waiting.Text, "/acme/app/pull/", "By the maintainer", "`resume T1` goes on")
+	w.contains(waiting.Advised(), "/acme/app/pull/", "By the maintainer", "To go on anyway: `resume T1`")
 	w.contains(w.prompt("draft", 1), "Files: answer.txt, lint.ok", "Adds one.")
 	w.lacks(w.prompt("draft", 1), "stranger")
 	w.expectCalls("draft1")

@@ -151,7 +151,7 @@ func TestALabelAProjectOrAScheduleSelectsAWorkflow(t *testing.T) {
 	daemon.beat(1)
 	w.cli("approve", issue)
 	equal(w, "the label's", w.await(issue, task.Succeeded, "").Workflow, "mine")
-	w.fails(1, []string{"workflow", "resume", issue, "--wait"}, "the daemon's to run")
+	w.fails(1, []string{"workflow", "resume", issue, "--wait"}, "has succeeded")
 
 	w.fails(2, []string{"schedule", "add", "n", "@daily", "x", "--workflow", "later"}, "there is no workflow")
 	w.contains(w.cli("schedule", "add", "nightly", "@daily", "Tidy", "--workflow", "MINE", "--now"), "workflow mine")

@@ -51,7 +51,7 @@ func TestAWorkflowWaitsForAPersonWithoutARequiredProof(t *testing.T) {
 	w.script(script{tests: checksAll})
 	w.define(planStep + loopStep + verifyStep)
 	w.team(team{"planner": "stories A", "dev": fixesOK})
-	w.contains(w.follow("mine", task.NeedsInput, task.ReasonNoProof).Text, "changes no file of the tests", "goes on without proof")
+	w.contains(w.follow("mine", task.NeedsInput, task.ReasonNoProof).Advised(), "changes no file of the tests", "To go on without proof")
 	w.contains(w.told("dev", 2), "Story repair-1", "changes no file of the tests", "leave the files as they are")
 
 	// Neither words nor a new run are consent.

@@ -178,7 +178,7 @@ func TestFailedTestsAndGuardsGoBackToTheEditorAndThenToAPerson(t *testing.T) {
 	w.team(team{"dev": `echo "$i" >answer.txt; rm -f key; [ "$i" != 1 ] || ` + leaksKey + `; if grep -q "It is 42" "$prompt"; then echo 42 >answer.txt; fi; ok`})
 	stuck := w.follow("mine", task.NeedsInput, task.ReasonEscalated)
 	w.contains(w.told("dev", 2), "cannot be published", "key")
-	w.contains(stuck.Text, "out of retries", "wrong-answer", "`resume T1`")
+	w.contains(stuck.Advised(), "out of retries", "wrong-answer", "`resume T1`")
 	equal(w, "the branches", len(w.repo.Branches()), 0)
 
 	done := w.goOn(task.Succeeded, "", "It is 42.")

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"reflect"
 	"strings"
 
@@ -35,7 +36,7 @@ func (l Location) Listings(text []byte) ([]Listing, error) {
 	}
 	for i, item := range itemsAt(document, "projects") {
 		var project Project
-		r.read(item, reflect.ValueOf(&project).Elem(), "")
+		r.read(item, reflect.ValueOf(&project).Elem(), fmt.Sprintf("projects[%d]", i))
 		add(project, i, "projects")
 	}
 	for i, item := range itemsAt(document, "autonomous", "allowedProjects") {

@@ -12,6 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/cluster"
 	"github.com/openswarm/openswarm/internal/presence"
 	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/store/sqlitefile"
 	"github.com/openswarm/openswarm/internal/workspace"
 )
 
@@ -23,7 +24,7 @@ func CheckDatabaseExists(home string) error {
 		return nil
 	}
 	remedy := "Put it back, or restore a backup"
-	if rescued := database + store.RescuedSuffix; !isMissing(rescued) {
+	if rescued := database + sqlitefile.RescuedSuffix; !isMissing(rescued) {
 		remedy = fmt.Sprintf("Rename %s, which was saved as it went, to %s", rescued, store.FileName)
 	} else if presence.In(home).IsSite() {
 		remedy = "Set database.url again, if the tasks are in PostgreSQL"

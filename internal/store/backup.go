@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/openswarm/openswarm/internal/store/sqlitefile"
 )
 
 // backupMark begins the name of a row of settings that tells a restored database from its original. The time of the
@@ -21,40 +21,15 @@ func newBackupMark() string { return backupMark + strconv.FormatInt(time.Now().U
 // BackUp writes the SQLite database of the data directory home, as of one moment, into the folder to, and marks
 // the copy as a backup. It holds no writer up, and takes a database of any release as it is.
 func BackUp(ctx context.Context, home, to string) error {
-	db, err := connect(filepath.Join(home, FileName), readOnly)
+	db, err := sqlitefile.OpenForReading(filepath.Join(home, FileName))
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	return copyDatabase(ctx, db, filepath.Join(to, FileName), func(copied *sql.DB) error {
+	return sqlitefile.Copy(ctx, db, filepath.Join(to, FileName), func(copied *sql.DB) error {
 		_, err := copied.ExecContext(ctx, `INSERT INTO settings (name, value) VALUES ($1, '')`, newBackupMark())
 		return err
 	})
-}
-
-// copyDatabase writes a SQLite database to the new file at path. edit, if set, changes the copy.
-func copyDatabase(ctx context.Context, db *sql.DB, path string, edit func(*sql.DB) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if _, err := db.ExecContext(ctx, `VACUUM INTO $1`, path); err != nil {
-		return err
-	}
-	copied, err := connect(path, readWrite)
-	if err != nil {
-		return err
-	}
-	// The first connection puts the copy in WAL mode, which works only while no other connection is open.
-	err = copied.PingContext(ctx)
-	if err == nil && edit != nil {
-		err = edit(copied)
-	}
-	if err := errors.Join(err, copied.Close()); err != nil {
-		return err
-	}
-	return file.Sync()
 }
 
 // WhileMarked marks the PostgreSQL database at url as a backup for the length of dump. A dump cannot be edited, so

@@ -6,15 +6,17 @@ import (
 	"io/fs"
 	"slices"
 	"testing"
+
+	"github.com/openswarm/openswarm/internal/store/migrations"
 )
 
 func TestDiscordsRowsAreKeptUnderItsName(t *testing.T) {
 	t.Parallel()
 	ctx, db := t.Context(), openScratch(t)
 	script := func(pattern string) string {
-		names, err := fs.Glob(migrations, "migrations/"+pattern)
+		names, err := fs.Glob(migrations.Files, pattern)
 		check(t, err)
-		content, err := migrations.ReadFile(names[0])
+		content, err := migrations.Files.ReadFile(names[0])
 		check(t, err)
 		return string(content)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	fakedatabase "github.com/openswarm/openswarm/internal/fake/database"
+	"github.com/openswarm/openswarm/internal/store/migrations"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -20,7 +21,7 @@ func openScratch(t *testing.T) *Store {
 
 func TestSettingsWithAFlagForEachDestinationAreMigrated(t *testing.T) {
 	t.Parallel()
-	migration, err := migrations.ReadFile("migrations/00017_destinations.sql")
+	migration, err := migrations.Files.ReadFile("00017_destinations.sql")
 	check(t, err)
 	_, update, _ := strings.Cut(string(migration), "UPDATE")
 	db := openScratch(t)

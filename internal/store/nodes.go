@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/openswarm/openswarm/internal/store/migrations"
 )
 
 // The queries here are for a shared database only.
@@ -53,9 +55,9 @@ func Leader(nodes []Node) string {
 
 // AddNode adds a node behind all others. It fails if a newer OpenSwarm has migrated the database meanwhile.
 func (tx *Tx) AddNode(ctx context.Context, node Node) error {
-	if found, err := tx.version(ctx); err != nil {
+	if found, err := migrations.Read(ctx, tx.SQL); err != nil {
 		return err
-	} else if found.isNewer() {
+	} else if found.IsNewer() {
 		return errors.New("a newer OpenSwarm has upgraded the database meanwhile; upgrade this one, and restart it")
 	}
 	number, err := tx.next(ctx, "node")

@@ -10,6 +10,8 @@ import (
 
 	fakedatabase "github.com/openswarm/openswarm/internal/fake/database"
 	"github.com/openswarm/openswarm/internal/presence"
+	"github.com/openswarm/openswarm/internal/store/migrations"
+	"github.com/openswarm/openswarm/internal/store/sqlitefile"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -40,8 +42,11 @@ func created(t *testing.T, statement string) (home, path string) {
 func TestLatestIsWhatTheMigrationsGive(t *testing.T) {
 	t.Parallel()
 	home, path := created(t, `SELECT 1`)
-	if found, err := inspect(t.Context(), path, true); err != nil || found != latest {
-		t.Errorf("the migrations give %+v (%v), but latest is %+v", found, err, latest)
+	db, err := sqlitefile.OpenForReading(path)
+	check(t, err)
+	defer db.Close()
+	if found, err := migrations.Read(t.Context(), db); err != nil || found != migrations.Latest {
+		t.Errorf("the migrations give %+v (%v), but Latest is %+v", found, err, migrations.Latest)
 	}
 	for file, want := range map[string]os.FileMode{home: 0o700, path: 0o600} {
 		if info, err := os.Stat(file); err != nil || info.Mode().Perm() != want {

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/openswarm/openswarm/internal/store/postgres"
+	"github.com/openswarm/openswarm/internal/store/sqlitefile"
 )
 
 var (
@@ -32,8 +29,5 @@ func IsOutage(err error) bool {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return false
 	}
-	if refused, ok := errors.AsType[*sqlite.Error](err); ok {
-		return slices.Contains([]int{sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}, refused.Code()&0xff)
-	}
-	return postgres.IsOutage(err)
+	return sqlitefile.IsOutage(err) || postgres.IsOutage(err)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 
 	"github.com/openswarm/openswarm/internal/presence"
+	"github.com/openswarm/openswarm/internal/store/migrations"
 	"github.com/openswarm/openswarm/internal/store/postgres"
 )
 
@@ -55,7 +56,7 @@ func (s *Store) migratePostgres(ctx context.Context) error {
 		return fmt.Errorf("the database %s needs an upgrade, but an older OpenSwarm on %s is using it; stop that one first",
 			s.postgres, Living(nodes)[0].Name)
 	}
-	if err := migrateOn(ctx, s.db, riverdatabasesql.New(s.db), goose.DialectPostgres); err != nil {
+	if err := migrations.Apply(ctx, s.db, riverdatabasesql.New(s.db), goose.DialectPostgres); err != nil {
 		return fmt.Errorf("set up the database %s, in which the user must be allowed to create tables: %w", s.postgres, err)
 	}
 	// Postgres makes no use of this index, and would refuse a task whose title is too long for an index entry.
@@ -68,18 +69,19 @@ func (s *Store) isCurrent(ctx context.Context) (bool, error) {
 	if err != nil || !begun {
 		return false, err
 	}
-	found, err := s.version(ctx)
+	found, err := migrations.Read(ctx, s.db)
 	switch {
 	case err != nil:
 		return false, fmt.Errorf(
-			"the database %s cannot be read, and was left untouched: %w; give OpenSwarm a database of its own", s.postgres, err)
-	case found.isNewer():
+			"the database %s cannot be read, and was left untouched: %w; give OpenSwarm a database of its own",
+			s.postgres, classified(err))
+	case found.IsNewer():
 		return false, fmt.Errorf("the database %s was written by a newer OpenSwarm, and was left untouched; upgrade this one",
 			s.postgres)
 	}
 	// The index is dropped last, so a migration that was cut short leaves it.
 	dropped, err := one(ctx, s.Queries, single[bool], `SELECT to_regclass('tasks_by_words') IS NULL`)
-	return found == latest && dropped, err
+	return found == migrations.Latest && dropped, err
 }
 
 // textOnly passes on no string that Postgres would refuse: one with a NUL, or that is not UTF-8.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"path/filepath"
 	"time"
+
+	"github.com/openswarm/openswarm/internal/store/sqlitefile"
 )
 
 const (
@@ -32,11 +34,11 @@ func OpenReader(home, url string) (*Reader, error) {
 		shared.db.SetMaxOpenConns(readerConnections)
 		return &Reader{Store: shared}, nil
 	}
-	db, err := connect(filepath.Join(home, FileName), readOnly)
+	db, err := sqlitefile.OpenForReading(filepath.Join(home, FileName))
 	if err != nil {
 		return nil, err
 	}
-	watch, err := connect(filepath.Join(home, FileName), readOnly)
+	watch, err := sqlitefile.OpenForReading(filepath.Join(home, FileName))
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}

@@ -1,4 +1,4 @@
-// Package store holds the schema, its migrations and every query. The queries keep to the SQL
+// Package store holds every query. The queries keep to the SQL
 // that SQLite and Postgres share, except for those that only a shared database needs.
 package store
 
@@ -9,10 +9,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/store/postgres"
+	"github.com/openswarm/openswarm/internal/store/sqlitefile"
 )
 
 // ErrNotFound means that no row matched.
@@ -22,12 +22,10 @@ var ErrNotFound = errors.New("not found")
 type Store struct {
 	Queries
 	db *sql.DB
-	// path is empty on PostgreSQL, and postgres is nil on SQLite.
-	path     string
+	// file is set on SQLite, unless the store is a [Reader]. postgres is set on PostgreSQL.
+	file     *sqlitefile.Database
 	postgres *postgres.Database
 	site     string
-	// file is the SQLite database that was opened for writing.
-	file fs.FileInfo
 }
 
 // Site stands for this data directory among those that share the database. It is empty on SQLite.
@@ -43,7 +41,7 @@ func (s *Store) DB() *sql.DB { return s.db }
 func (s *Store) Close() error {
 	var rescueErr error
 	if s.CheckFile() != nil {
-		rescueErr = s.rescue(context.Background())
+		rescueErr = s.file.Rescue(context.Background())
 	}
 	return errors.Join(rescueErr, s.db.Close())
 }

@@ -86,7 +86,7 @@ func TestTheChannelAloneWillDo(t *testing.T) {
 			t.Parallel()
 			f, outcomes := underWay(t, withheld...)
 			outcomes <- question
-			wantNone(t, f.message("needs input").Content, "<link")
+			wantNone(t, f.message("</b> needs input").Content, "<link")
 			f.ask("!resume T1 Euros")
 			outcomes <- finished
 			f.message("is done")

@@ -53,7 +53,7 @@ func TestARemarkResumesNothingButAQuestion(t *testing.T) {
 	outcomes <- flow.Outcome{
 		Kind: flow.Ask, Stage: "work", Reason: task.Reason{Code: task.ReasonRedBase, Text: "The base is red."},
 	}
-	f.message("needs input")
+	f.message("</b> needs input")
 	f.fake.SayIn(f.card().ID, alice, "Hm, why?")
 	wantAll(t, f.message("will get that").Content, "The base is red.")
 	f.wantStatus("T1", task.NeedsInput)
@@ -90,7 +90,7 @@ func TestAMissedMessageDoesNotAnswerWhatCameAfterIt(t *testing.T) {
 	nextMillisecond()
 	f.add(task.Text{Title: "Unseen"})
 	outcomes <- question
-	f.message("needs input")
+	f.message("</b> needs input")
 
 	f.connect().message("will get that")
 	wantAll(t, f.message("Nothing was done").Content, "T2 is new or has changed", "`!approve T2`")
@@ -108,7 +108,7 @@ func TestAMissedOrderDoesNotReachWhatCameAfterIt(t *testing.T) {
 	nextMillisecond()
 	f.add(task.Text{Title: "Unseen"})
 	outcomes <- question
-	f.message("needs input")
+	f.message("</b> needs input")
 
 	f.connect().message("Turbo: off")
 	f.wantEvents(task.EventResumed)
