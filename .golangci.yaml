@@ -164,7 +164,10 @@ linters:
         rules:
           list-mode: lax
           files: ["**/pkg/runner/**", "**/pkg/ratelimit/**", "!$test"]
-          allow: [github.com/openswarm/openswarm/pkg/ratelimit, github.com/openswarm/openswarm/pkg/task]
+          allow:
+            - github.com/openswarm/openswarm/pkg/ratelimit
+            - github.com/openswarm/openswarm/pkg/task
+            - github.com/openswarm/openswarm/pkg/timezone
           deny:
             - {pkg: github.com/openswarm/openswarm, desc: the rules know only the vocabulary}
         clients:

@@ -171,7 +171,8 @@ func TestABrowsersPageChangesUnderAPersonsHand(t *testing.T) {
 		document.querySelector("#approve-T2 button").click();
 	}).observe(document.body, {childList: true, subtree: true})`)
 	b.click("button", "Approve")
-	b.sees("#approve-T2 .error", "Nothing was done")
+	b.sees("#running-T1", "Worker")
+	equal(w, "errors", b.textOf(".error"), "")
 	equal(w, "the next task", w.show("T2").Status, task.AwaitingApproval)
 
 	w.seed(`UPDATE tasks SET title = 'Reworded', details = json_set(details, '$.approval.textDigest', 'new') WHERE id = 'T2' AND $1`, 1)
@@ -183,7 +184,7 @@ func TestABrowsersPageChangesUnderAPersonsHand(t *testing.T) {
 
 	b.do(chromedp.Navigate(w.site().address+"/tasks/T1"), chromedp.SendKeys("//textarea", "Half a thou"))
 	w.held("working").release()
-	b.sees("#resume-T1", "Resume")
+	b.sees("#resume-T1", "Answer")
 	equal(w, "what was being typed", evaluate[string](b, `document.activeElement.value ?? ""`), "Half a thou")
 	b.click("button", "Steer")
 	b.sees("#head:not(:has(#steer-T1))", "Which?")

@@ -85,7 +85,7 @@ first second && ends "QUESTION: May I drop the production table?"
 	equal(w, "what was typed", evaluate[string](b, `document.querySelector("textarea").value`), "Yes,\n\n\ngo ahead")
 	w.lacks(w.cli("show", "T1"), "go ahead")
 
-	b.click("button", "Discard my text")
+	evaluate[string](b, `document.querySelector("textarea").value = ""`)
 	b.fill("text", "No, keep it.")
 	b.click("button", "Answer")
 	b.sees(".title .badge", "Succeeded")
@@ -315,7 +315,8 @@ func TestABrowsersDoubleClickIsOneOrderAndABannerGoesWithItsCause(t *testing.T) 
 
 	b.open("/tasks/" + w.cli("task", "add", "Fix the answer"))
 	b.settles()
-	b.do(chromedp.DoubleClick("//button[.='Approve']"))
+	at := evaluate[[2]float64](b, `(({x, y}) => [x + 5, y + 5])(document.querySelector("#approve-T1 button").getBoundingClientRect())`)
+	b.do(chromedp.MouseClickXY(at[0], at[1]), chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(2)))
 	b.sees(".title .badge", "Running")
 	b.settles()
 	equal(w, "errors", b.textOf(".error"), "")

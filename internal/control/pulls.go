@@ -142,7 +142,8 @@ type Pulls []Pull
 func (all Pulls) String() string {
 	lines := make([]string, len(all))
 	for i, p := range all {
-		lines[i] = p.headline() + "\n  " + markdown.Line(cmp.Or(p.problem(), p.Text), MaxTitleLength)
+		standing := task.WithAdvice(markdown.Line(cmp.Or(p.problem(), p.Text), MaxTitleLength), p.Actions)
+		lines[i] = p.headline() + "\n  " + strings.ReplaceAll(standing, "\n", "\n  ")
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "No pull request is being watched.")
 }

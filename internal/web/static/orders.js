@@ -52,7 +52,8 @@ function complain(form, textContent) {
  * @returns {string | undefined} why the form is not to be sent
  */
 function objection(form, button) {
-  if (button?.getAnimations().length) return "Nothing was done, since the page had just changed here. If you meant this, press it again.";
+  const isByEnter = document.activeElement instanceof HTMLInputElement && document.activeElement.form === form; // which cannot miss
+  if (!isByEnter && button?.getAnimations().length) return "Nothing was done, since the page had just changed here. If you meant this, press it again.";
   const words = form.querySelector("textarea")?.value.trim();
   if (button?.dataset.words === "needed" && !words) return "That needs your words. Type them in the box.";
   if (button?.dataset.words === "refused" && words) return "That button takes no words. Empty the box, or use the one that passes them on.";
