@@ -160,6 +160,8 @@ serveReports();
 window.addEventListener("resize", markLongTexts);
 
 if (await enter()) {
+  const current = document.querySelector("#navigation [aria-current]");
+  if (current instanceof HTMLElement) current.parentElement?.scrollTo(current.offsetLeft - innerWidth / 2, 0); // on a phone
   keepDrafts();
   showTimes();
   markLongTexts();
