@@ -295,10 +295,12 @@ func TestAnAnswerToAnEarlierQuestionIsRefusedInEveryFace(t *testing.T) {
 
 	const changed = "has changed"
 	w.fails(1, []string{"resume", id, "Yes, go ahead", "--question", strconv.Itoa(seen)}, changed, drop)
-	w.fails(1, []string{"resume", id, "Yes, go ahead"}, changed, drop)
+	w.fails(1, []string{"resume", id, "Yes, go ahead"}, changed, drop, "`resume "+id+` --question 2 "…"`)
 	route := "POST /api/v1/tasks/" + id + "/resume"
 	w.contains(s.expect(http.StatusConflict, route, fmt.Sprintf(`{"answer": "Yes, go ahead", "question": %d}`, seen)), changed)
-	w.contains(s.expect(http.StatusConflict, route, `{"answer": "Yes, go ahead"}`), changed)
+	for range 2 { // as a client repeats it that has lost the reply
+		w.contains(s.with("Idempotency-Key", "k").expect(http.StatusConflict, route, `{"answer": "Yes, go ahead"}`), `"question":2`)
+	}
 	w.say("!resume " + id + " Yes, go ahead")
 	w.contains(w.message(changed), drop)
 	w.settle()
@@ -307,7 +309,7 @@ func TestAnAnswerToAnEarlierQuestionIsRefusedInEveryFace(t *testing.T) {
 	w.waitFor("the refusal on the issue", func() bool { return strings.Contains(fmt.Sprint(w.linear.Issue(id).Comments), changed) })
 	equal(w, "the Worker's turns", w.countCalls("worker"), 2)
 
-	w.cli("resume", id, "No, keep it.")
+	w.cli("resume", id, "No, keep it.", "--question", "2")
 	w.await(id, task.Succeeded, "")
 	prompts := w.prompt("worker", 1) + w.prompt("worker", 2) + w.prompt("worker", 3)
 	w.contains(prompts, "No, keep it.")

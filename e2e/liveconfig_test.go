@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"slices"
@@ -145,4 +147,32 @@ func TestProjectsAddedAtOnceToNoConfigAreAllKept(t *testing.T) {
 	}
 	adding.Wait()
 	equal(w, "the projects", strings.Count(w.cli("project", "list"), "git.example"), 4)
+}
+
+func TestARestartFollowsTheLinkByWhichTheDaemonWasStarted(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	program, err := os.ReadFile(programPath("openswarm", []string{"start"}))
+	w.check(err)
+	link := w.dir.Dir + "/bin/openswarm"
+	install := func(version string) {
+		w.check(os.WriteFile(w.dir.Dir+"/"+version, program, 0o700))
+		w.check(errors.Join(os.RemoveAll(link), os.Symlink(w.dir.Dir+"/"+version, link)))
+	}
+	install("v1")
+	w.waitFor("the program to start", func() bool { // another test's child may still hold the new file open
+		start := w.command(t.Context(), "openswarm", "start", "--detach")
+		start.Path, start.Args[0] = link, link
+		return start.Run() == nil
+	})
+	t.Cleanup(func() { w.cli("stop") })
+
+	w.check(os.Remove(w.dir.Dir + "/v1"))
+	w.fails(1, []string{"restart"}, "is gone, so it goes on as it is")
+	install("v2")
+	w.awaitProblem(task.ReasonRestartNeeded)
+	w.cli("restart")
+	running, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", w.status().Daemon.PID))
+	w.check(err)
+	equal(w, "the program", running, w.dir.Dir+"/v2")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/control/takeover"
+	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -120,4 +121,45 @@ func TestResumeAndRetryWaitWithNoDaemon(t *testing.T) {
 	w.attend(task.Succeeded, "", "retry", id, "--wait")
 	equal(w, "the other task's attempts", countEvents(w.show(other), task.EventStageStarted), 0)
 	w.fails(1, []string{"retry", id, "--wait"}, "has succeeded")
+}
+
+func TestHandingATaskBackIsNoConsent(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.define(buildStep + "- {id: sign-off, approval: true}\n")
+	w.team(team{"dev": fixesOK})
+	id := w.follow("mine", task.NeedsInput, task.ReasonStepApproval).ID
+	w.cli("checkout", id)
+	w.contains(w.cli("resume", id), "waits for your approval")
+	equal(w, "the reason", w.show(id).Code, task.ReasonStepApproval)
+	w.attend(task.Succeeded, "", "resume", id, "--wait")
+}
+
+func TestABranchIsSubmittedOnlyWhileItHasAllOfTheAgentsWork(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.script(script{worker: "echo $i >turn$i.txt", reviewer: `grep -q 42 answer.txt && ` + approves + ` || verdict REJECT "Not so."`})
+	id := w.run(task.Failed, task.ReasonReviewRejected).ID
+	stranger := fakerepo.NewIn(t, w.dir.Dir+"/other", files{"a": ""})
+	w.fails(2, []string{"checkout", id, "--path", stranger.Dir}, "is no clone of app")
+	for range 2 {
+		w.contains(w.cli("checkout", id), "git switch takeover/T1\n")
+	}
+	w.contains(w.cli("why", id), "`submit T1`")
+	w.lacks(w.cli("why", id), "`checkout T1`")
+
+	w.attend(task.Failed, task.ReasonReviewRejected, "retry", id, "--wait")
+	w.fails(1, []string{"submit", id}, "the agents have had T1 again", "`checkout T1`")
+	branch := decode[takeover.Branch](w, w.cli("checkout", id, "--json")).Name
+
+	// A colleague's work, which the person merges in, is not theirs.
+	theirs := w.repo.Commit(files{"theirs.txt": "Theirs.\n"})
+	w.commitOn(branch, "Make it 42", files{"answer.txt": "42\n"})
+	w.repo.Git("switch", "-q", branch)
+	w.repo.Git("merge", "-q", "--no-edit", "main")
+	w.repo.Write(files{"forgotten.txt": ""})
+	w.contains(w.try("submit", id, "--wait").stderr, "not submitted: forgotten.txt")
+	done := w.await(id, task.Succeeded, "")
+	equal(w, "its parent", w.repo.Git("rev-parse", done.Branch+"^"), theirs)
+	equal(w, "its files", w.repo.Git("diff", "--name-only", theirs, done.Branch), "answer.txt\nturn1.txt\nturn2.txt")
 }

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"os/exec"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/liveconfig"
@@ -37,6 +38,12 @@ func ReloadDaemon(ctx context.Context, home string) (Reloaded, error) {
 // RestartDaemon is [ReloadDaemon], after which the daemon starts afresh. It does not wait for that.
 // A daemon whose config does not load goes on running.
 func RestartDaemon(ctx context.Context, home string) (Reloaded, error) {
+	if state, running := liveconfig.Read(home); running {
+		if _, err := exec.LookPath(state.Program); err != nil {
+			return Reloaded{}, Refuse("the daemon's program, %s, is gone, so it goes on as it is; stop it, and start the new one",
+				state.Program)
+		}
+	}
 	restarting, err := askDaemon(ctx, home, task.Restart)
 	restarting.NeedRestart = []string{}
 	return restarting, err

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/kind/repair"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/prstate"
@@ -205,7 +206,7 @@ func (s *Service) Pull(ctx context.Context, name PullName) (Pull, error) {
 	}
 	stored, err := s.store.Pull(ctx, id)
 	if err == nil && (stored.Version == 0 || stored.State == prstate.Missing) {
-		return Pull{}, Refuse("%s is not being watched; `pr fix %d` takes it up", id, id.Number)
+		return Pull{}, engine.RefuseWith(task.FixPull.To("have it taken up", id.String()), "%s is not being watched.", id)
 	}
 	view, viewErr := s.viewPull(ctx, stored)
 	return view, errors.Join(err, viewErr)
@@ -250,7 +251,9 @@ func (s *Service) FixPull(ctx context.Context, name PullName, by string) (Pull, 
 		host := s.hosts.Of(id.Repository)
 		return Pull{}, Refuse("%s knows no pull request %s, or hides it from %s", host.Title, id, host.TokenKey)
 	case stored.State != prstate.Open, stored.Standing.Code == task.ReasonRepairOff:
-		return Pull{}, Refuse("%s cannot be repaired. %s", id, stored.Standing.Text)
+		return Pull{}, &engine.RefusalError{
+			Text: fmt.Sprintf("%s cannot be repaired. %s", id, stored.Standing.Text), Actions: stored.Standing.Actions,
+		}
 	}
 	return s.viewPull(ctx, stored)
 }

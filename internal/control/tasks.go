@@ -102,7 +102,7 @@ type Detail struct {
 
 	// KeptWork is the shell command that fetches the work that was saved from its worktree on this machine, if any.
 	KeptWork string `json:"keptWork,omitempty"`
-	// TakenOverAs is the branch that a person has been given, until the task has succeeded.
+	// TakenOverAs is the branch that a person has been given, for as long as it can be submitted.
 	TakenOverAs string `json:"takenOverAs,omitempty"`
 	// RefusedHosts are the hosts that the sandbox has kept from the task's processes, as entries for sandbox.allow.
 	RefusedHosts []string `json:"refusedHosts,omitempty"`
@@ -138,7 +138,7 @@ func (s *Service) Show(ctx context.Context, id string) (Detail, error) {
 		RefusedHosts: t.Progress.RefusedHosts, Base: t.Options.Base, After: t.Options.After, Follows: t.Options.Follows,
 		Background: text.Background, Outsiders: text.Outsiders, Held: conversation.Words(t.Conversation.Held),
 	}
-	if t.Status != task.Succeeded {
+	if t.Status != task.Succeeded && t.Progress.Takeover.IsCurrent() {
 		detail.TakenOverAs = t.Progress.Takeover.Branch
 	}
 	files, filesErr := s.store.SnapshotLocation(ctx, t.ID)

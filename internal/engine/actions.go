@@ -21,7 +21,9 @@ func waysOn(t *store.Task, code task.ReasonCode) []task.Action {
 	diff, giveUp := DiffAction(t), GiveUpAction(t)
 	switch code {
 	case task.ReasonQuestion:
-		return []task.Action{tell("answer")}
+		answer := tell("answer")
+		answer.Question = t.Question
+		return []task.Action{answer}
 	case task.ReasonProtectedPath:
 		return []task.Action{diff, resume("allow these files as they are"), tell("allow nothing, and instruct the Worker")}
 	case task.ReasonCannotTest:

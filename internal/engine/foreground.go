@@ -38,7 +38,7 @@ func (tx *Txn) applyFor(
 		return err
 	}
 	if t.Status != task.Queued && !awaitsSubtasks(t) {
-		return Refuse("%s cannot start at once, so leave out --wait. %s", t.ID, t.Text)
+		return Refuse("%s cannot start at once, so leave out --wait. %s", t.ID, t.Advised())
 	}
 	claim := func(member *store.Task) error {
 		if member.Status.Ended() || member.Node != "" {

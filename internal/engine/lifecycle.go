@@ -138,7 +138,10 @@ func (tx *Txn) Restart(ctx context.Context, t *store.Task, text string) error {
 	t.Attempts, t.Checks = 0, nil
 	progress := &t.Progress
 	progress.Started, progress.StartAnyway, progress.RefusedHosts = false, false, nil
-	progress.Gates, progress.Offered = store.Gates{}, config.Recipe{}
+	progress.Gates, progress.Offered, progress.WaitedFor = store.Gates{}, config.Recipe{}, task.Reason{}
+	if progress.Takeover.Submitted == nil {
+		progress.Takeover.HandBack()
+	}
 	if err := tx.DropRemoval(ctx, t.ID); err != nil {
 		return err
 	}

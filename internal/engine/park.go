@@ -15,9 +15,9 @@ func (tx *Txn) Park(ctx context.Context, t *store.Task, reason task.Reason) erro
 	if slices.Contains(mayComeOfClosedHost, reason.Code) {
 		reason.Text = WithNetworkAdvice(reason.Text, t)
 	}
+	t.Question++
 	reason = reason.Offering(waysOn(t, reason.Code)...)
 	reason.Until = time.Time{}
-	t.Question++
 	t.Progress.Publishing, t.Progress.ShownQuestion, t.Conversation.AskedAt = false, nil, tx.Now
 	if reason.Code == task.ReasonTakenOver {
 		t.Progress.Takeover.Submitted = nil

@@ -24,7 +24,8 @@ func (e *Engine) PauseIfRestored(ctx context.Context) error {
 		if err := tx.SaveSettings(ctx, tx.Settings); err != nil {
 			return err
 		}
-		return tx.Broadcast(ctx, task.EventAlert, RestoreHold(tx.Settings).Advised())
+		hold := RestoreHold(tx.Settings)
+		return tx.Broadcast(ctx, task.EventAlert, hold.Text, hold.Actions...)
 	})
 }
 

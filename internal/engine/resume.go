@@ -19,6 +19,8 @@ type GoAhead struct {
 	Text string
 	// Question, if set, is the task's Question as the person has seen it.
 	Question int
+	// CouldName says that the person has a way to give Question, so that a refusal need not be remembered.
+	CouldName bool
 	// Foreground, if set, is the only process that is to start the task.
 	Foreground *Foreground
 }
@@ -39,7 +41,7 @@ func (e *Engine) GoOn(ctx context.Context, id string, word GoAhead) (store.Task,
 }
 
 // letGoOn is [Engine.UpdateTask], but refuses a word that may be meant for an earlier question.
-// The refusal shows the present question, so the same person's next word is taken.
+// The refusal shows the present question, so the same person's next word is taken if they cannot name it.
 func (e *Engine) letGoOn(
 	ctx context.Context, id string, word GoAhead, apply func(*Txn, *store.Task) error,
 ) (store.Task, error) {
@@ -49,7 +51,10 @@ func (e *Engine) letGoOn(
 		case t.Status != task.NeedsInput:
 		case word.Question != 0 && word.Question != t.Question:
 			return questionHasChanged(t)
-		case word.Question == 0 && mayHaveMissedQuestion(t, word.By):
+		case word.Question != 0 || !mayHaveMissedQuestion(t, word.By):
+		case word.CouldName:
+			return questionIsUnnamed(t)
+		default:
 			refusal = questionHasChanged(t)
 			t.Progress.ShownQuestion = append(t.Progress.ShownQuestion, word.By)
 			return tx.SaveTask(ctx, t)
@@ -69,6 +74,16 @@ func questionHasChanged(t *store.Task) error {
 	return &RefusalError{Text: describeNewQuestion(t), Actions: t.Actions}
 }
 
+func questionIsUnnamed(t *store.Task) error {
+	actions := slices.Clone(t.Actions)
+	for i, action := range actions {
+		if action.Verb == task.Resume && action.Target == t.ID {
+			actions[i].Question = t.Question
+		}
+	}
+	return &RefusalError{Text: describeNewQuestion(t) + fmt.Sprintf("\nName it as question %d.", t.Question), Actions: actions}
+}
+
 func describeNewQuestion(t *store.Task) string {
 	since := ""
 	if t.Progress.AnsweredBy != "" {
@@ -86,6 +101,11 @@ func (tx *Txn) resume(ctx context.Context, t *store.Task, word GoAhead) error {
 	case (t.Code == task.ReasonQuestion || t.Code == task.ReasonDisagreement) && answer == "":
 		return RefuseAsItStands("an answer is missing", t)
 	}
+	waitedFor := t.Progress.WaitedFor
+	t.Progress.WaitedFor = task.Reason{}
+	if t.Code == task.ReasonTakenOver && waitedFor.Code != "" && answer == "" {
+		return tx.Park(ctx, t, waitedFor) // going on would pass for the consent that it had asked for
+	}
 	t.Approval.OrderedAt = tx.Now
 	if awaitsSubtasks(t) {
 		return tx.resumeParent(ctx, t, answer, by)
@@ -97,8 +117,8 @@ func (tx *Txn) resume(ctx context.Context, t *store.Task, word GoAhead) error {
 func (tx *Txn) answer(ctx context.Context, t *store.Task, answer, by string) error {
 	t.Progress.Answer = strings.TrimSpace(t.Progress.Answer + "\n\n" + tx.Secrets.Clean(answer))
 	t.Progress.AnsweredBy = by
-	if answer != "" { // words are for a Worker, so the agents have the work again
-		t.Progress.Takeover.Submitted = nil
+	if answer != "" || t.Progress.Takeover.Submitted == nil { // words are for a Worker
+		t.Progress.Takeover.HandBack()
 	}
 	ResetStalls(t)
 	reopenGates(t)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
-	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -21,7 +21,10 @@ func (e *Engine) TakeOver(ctx context.Context, id, by string) (store.Task, error
 		if err := tx.Disown(ctx, t); err != nil {
 			return err
 		}
-		t.Progress.ProtectedAsked, t.Progress.Offered = nil, config.Recipe{}
+		t.Progress.AnsweredBy, t.Progress.WaitedFor = "", task.Reason{}
+		if t.Status == task.NeedsInput && t.Progress.Takeover.Submitted == nil {
+			t.Progress.WaitedFor = task.Reason{Code: t.Code, Text: t.Text}
+		}
 		return tx.Park(ctx, t, task.Reasonf(task.ReasonTakenOver, "Taken over by %s.", by))
 	})
 }
@@ -55,6 +58,10 @@ func (e *Engine) NoteBranch(ctx context.Context, id string, given store.Takeover
 			return RefuseAsItStands("the task has gone on meanwhile", t)
 		}
 		t.Progress.Takeover = given
+		if t.Status.GivenUp() {
+			isCheckout := func(action task.Action) bool { return action.Verb == task.Checkout || action.Verb == task.Submit }
+			t.Actions = append(slices.DeleteFunc(t.Actions, isCheckout), SubmitAction(t))
+		}
 		return tx.SaveAndRecord(ctx, t, task.EventNote, "Its work is on the branch "+given.Branch+", in "+given.Dir+".")
 	})
 }
@@ -68,6 +75,9 @@ func CheckSubmittable(t *store.Task) error {
 		return RefuseWith(task.Checkout.To("get its work as a branch", t.ID), "%s has not been taken over.", t.ID)
 	case !isInPersonsHands(t):
 		return RefuseAsItStands("it takes no edits now", t)
+	case t.Progress.Takeover.Superseded:
+		return RefuseWith(task.Checkout.To("get their work as a new branch, to which you can add your commits", t.ID),
+			"the agents have had %s again since %s was made.", t.ID, t.Progress.Takeover.Branch)
 	}
 	return nil
 }
@@ -98,7 +108,7 @@ func (tx *Txn) submit(ctx context.Context, t *store.Task, by string, submission 
 	}
 	CloseRun(t)
 	t.Progress.Takeover.Submitted, t.Progress.ProtectedAsked, t.Part.Unmerged = &submission, nil, ""
-	t.Approval.OrderedAt = tx.Now
+	t.Approval.OrderedAt, t.Progress.WaitedFor = tx.Now, task.Reason{}
 	text := fmt.Sprintf("Edits were submitted by %s, as of %.12s.", by, submission.Commit)
 	if t.Status.GivenUp() {
 		return tx.Restart(ctx, t, text)

@@ -8,7 +8,7 @@ import (
 // UncommittedOn returns the worktree of the checkout at path that is on a branch, and its tracked files that differ from
 // that branch. Both are empty if no worktree is on it.
 func (r *Runner) UncommittedOn(ctx context.Context, path, branch string) (worktree string, files []string, err error) {
-	worktree, err = r.InCheckout(ctx, path, "for-each-ref", "--format=%(worktreepath)", "refs/heads/"+branch)
+	worktree, err = r.worktreeOn(ctx, path, branch)
 	if err != nil || worktree == "" {
 		return "", nil, err
 	}
@@ -23,4 +23,18 @@ func (r *Runner) OwnSubjects(ctx context.Context, path, branch, base string, cou
 		"--max-count="+strconv.Itoa(count), "refs/heads/"+branch,
 		"--not", base, "--exclude="+branch, "--branches", "--exclude=*/"+branch, "--remotes", "--")
 	return SplitNUL(listing), err
+}
+
+// UntrackedOn returns the files that are neither tracked nor ignored, in the worktree that is on a branch.
+func (r *Runner) UntrackedOn(ctx context.Context, path, branch string) ([]string, error) {
+	worktree, err := r.worktreeOn(ctx, path, branch)
+	if err != nil || worktree == "" {
+		return nil, err
+	}
+	listing, err := r.InCheckout(ctx, worktree, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
+	return SplitNUL(listing), err
+}
+
+func (r *Runner) worktreeOn(ctx context.Context, path, branch string) (string, error) {
+	return r.InCheckout(ctx, path, "for-each-ref", "--format=%(worktreepath)", "refs/heads/"+branch)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/atomicfile"
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -29,7 +30,7 @@ type Watcher struct {
 // NewWatcher notes how the config's files and the program stand. Call it before the config is first read, so that no
 // change is missed.
 func NewWatcher(location config.Location) (*Watcher, error) {
-	program, err := os.Executable()
+	program, err := proc.OwnPath()
 	w := &Watcher{home: location.Home}
 	w.state.Store(&State{
 		StartedAt: time.Now(), Config: location.File, Env: location.EnvFile(), Program: program,

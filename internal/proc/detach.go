@@ -10,7 +10,7 @@ import (
 // outlives us. It keeps our environment and writes to log. exited is closed
 // if it ends.
 func Detach(args []string, log *os.File) (pid int, exited <-chan struct{}, err error) {
-	self, err := os.Executable()
+	self, err := OwnPath()
 	if err != nil {
 		return 0, nil, err
 	}

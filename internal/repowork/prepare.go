@@ -51,7 +51,7 @@ func (s *Stage) reconsider(ctx context.Context) (executor.Conclusion, error) {
 	}
 	if s.Task.ForegroundNode != "" { // a person waits for the task, which could now only wait for the daemon
 		return nil, &flow.StageError{Recovery: flow.AskPersonAndEndRun, Reason: task.Reasonf(task.ReasonTextChanged,
-			"Its issue has changed since the task was approved. Resume it without --wait, for the daemon to read it again.")}
+			"Its issue has changed since the task was approved. Only the daemon can read it again.")}
 	}
 	return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
 		return tx.Readmit(ctx, s.Machine.Config(), t, candidate)

@@ -44,6 +44,11 @@ func (s *Stage) startingPoint(ctx context.Context) (mirror.Start, error) {
 // commitOfRun returns the commit of the checkout on which a person's `run` builds.
 func (s *Stage) commitOfRun(ctx context.Context) (string, error) {
 	t, git := &s.Task, s.Machine.Workspaces.Git
+	if takeover := t.Progress.Takeover; takeover.Submitted != nil && takeover.Upstream != "" {
+		if tip, err := git.BranchTip(ctx, t.Path, takeover.Upstream); err == nil { // it may have been deleted
+			return tip, nil
+		}
+	}
 	switch {
 	case !engine.HasWorktree(t) && t.Options.Commit != "":
 		return t.Options.Commit, nil

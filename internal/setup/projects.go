@@ -48,6 +48,11 @@ func withProject(location config.Location, text []byte, place, name string) (Edi
 	if err != nil {
 		return Edit{}, nil, err
 	}
+	for _, known := range before.AllowedProjects() {
+		if known.URL != "" && strings.TrimSuffix(known.URL, ".git") == strings.TrimSuffix(path, ".git") {
+			block.URL, path = literal(known.URL), known.URL
+		}
+	}
 	if known := before.ProjectAt(path); before.Allows(path) && (name == "" || name == known.Name) {
 		return Edit{Name: known.Name, Path: path, Config: location.File}, text, nil
 	}
@@ -61,6 +66,9 @@ func withProject(location config.Location, text []byte, place, name string) (Edi
 		return Edit{}, nil, notEditable(location, err)
 	}
 
+	if _, err := location.Listings(edited); err != nil {
+		return Edit{}, nil, notEditable(location, errors.New("the file's layout takes no further lines"))
+	}
 	after, err := location.LoadText(edited)
 	if err != nil {
 		return Edit{}, nil, refusal("the config would not load with %s in it. %v", path, err)

@@ -121,6 +121,8 @@ type Progress struct {
 	ShownQuestion []string `json:"shownQuestion,omitempty"`
 	// Takeover is zero unless a person has been given the work as a branch.
 	Takeover Takeover `json:"takeover,omitzero"`
+	// WaitedFor is what the task needed of a person when it was taken over, if anything.
+	WaitedFor task.Reason `json:"waitedFor,omitzero"`
 	// Steering is kept for the next stage too. New steering is refused once Publishing is set.
 	Steering   []string `json:"steering,omitempty"`
 	Publishing bool     `json:"publishing,omitempty"`
@@ -172,6 +174,16 @@ type Takeover struct {
 	Branch string `json:"branch"`
 	Dir    string `json:"dir"`
 	Site   string `json:"site,omitempty"`
+	// Upstream is the checkout's branch on which a `run` began, if that is known. The person may merge it in.
+	Upstream string `json:"upstream,omitempty"`
+	// Superseded says that the agents have had the work again since, so that Branch may lack some of it.
+	Superseded bool `json:"superseded,omitempty"`
 	// Submitted is set while a commit of the branch is on its way through the gates.
 	Submitted *flow.Submission `json:"submitted,omitempty"`
 }
+
+// IsCurrent reports whether a person has been given a branch, and it has all of the agents' work.
+func (t Takeover) IsCurrent() bool { return t.Branch != "" && !t.Superseded }
+
+// HandBack notes that the agents have the work again.
+func (t *Takeover) HandBack() { t.Submitted, t.Superseded = nil, t.Branch != "" }

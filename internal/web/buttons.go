@@ -140,7 +140,7 @@ func formFor(t task.Task, version string, hasWork, isTakenOver bool) taskForm {
 	if isTakenOver && t.Status.GivenUp() {
 		usual = append(usual, task.Submit.To("have your commits checked and published", t.ID))
 	}
-	if hasWork && t.Code != task.ReasonTakenOver {
+	if hasWork && t.Code != task.ReasonTakenOver && !(isTakenOver && t.Status.GivenUp()) {
 		usual = append(usual, task.Checkout.To("stop its agents, and get its work as a branch", t.ID))
 	}
 	actions := slices.Clone(t.Actions)

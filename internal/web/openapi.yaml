@@ -474,6 +474,7 @@ components:
         target: {type: string, description: "A task's id, a project's name or a pull request."}
         purpose: {type: string, description: 'It completes "To …".'}
         takesText: {type: boolean}
+        question: {type: integer, description: The question that it answers.}
     Task:
       type: object
       required: [id, title, status, reasonCode, reason, source, project, path, attempts, branch, createdAt, updatedAt]

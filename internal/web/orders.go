@@ -73,7 +73,7 @@ func (s *server) order(r *http.Request, verb task.Verb, details orderDetails, by
 	if err != nil {
 		return t, err
 	}
-	ctx, word := r.Context(), control.GoAhead{By: by, Text: details.text, Question: details.question}
+	ctx, word := r.Context(), control.GoAhead{By: by, Text: details.text, Question: details.question, CouldName: true}
 	switch {
 	case verb == task.Approve && details.version != "":
 		return s.Control.ApproveAsShown(ctx, t.ID, details.version, by)

@@ -1,17 +1,18 @@
 // Package yamledit adds to and takes from the lists of a YAML file that a person keeps. Their comments stay.
 //
-// A list of lines that start with a dash is edited line by line, so the rest of the file stays byte for byte. For a
-// list in [brackets] the YAML library writes the file anew, and may change its spacing.
+// A list that is empty, or whose items start with dashes, is edited line by line, so the rest of the file stays byte for
+// byte. For items in [brackets] the YAML library writes the file anew, and may change its spacing.
 package yamledit
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // ErrShared means that a list is not written under its own key, so that an edit would change other keys too.
@@ -33,16 +34,16 @@ func Append(text []byte, key string, item *yaml.Node) ([]byte, error) {
 	case file.root().Style == yaml.FlowStyle && list == nil:
 		name, list = &yaml.Node{Kind: yaml.ScalarNode, Value: key}, &yaml.Node{}
 		file.root().Content = append(file.root().Content, name, list)
-		return file.appendInTree(name, list, item)
+		return file.appendInTree(list, item)
 	case list == nil:
 		return file.insert(len(file.lines), []string{key + ":"}, indentation, item)
 	case isBlock(list):
 		last := file.span(list.Content[len(list.Content)-1])
 		return file.insert(last.end, nil, last.indent, item)
-	case list.Kind == yaml.ScalarNode && list.Value == "" && file.root().Style != yaml.FlowStyle:
+	case file.root().Style != yaml.FlowStyle && file.dropEmptyValue(name):
 		return file.insert(name.Line, nil, name.Column-1+indentation, item)
 	}
-	return file.appendInTree(name, list, item)
+	return file.appendInTree(list, item)
 }
 
 // Remove returns text without the item at index, and that item as it was written. A single value counts as a list
@@ -124,10 +125,24 @@ func isBlock(list *yaml.Node) bool {
 	return list.Kind == yaml.SequenceNode && list.Style != yaml.FlowStyle
 }
 
+var emptyValue = lazyregexp.New(`^([^#:]*:)[ \t]*(?:\[[ \t]*\]|~|null|Null|NULL)?([ \t]+#.*|\s*)(\n?)$`)
+
+// dropEmptyValue leaves the key name without a value, if it has none, a null or an empty list.
+func (f *file) dropEmptyValue(name *yaml.Node) bool {
+	_, value := f.find(List{name.Value})
+	line := &f.lines[name.Line-1]
+	if len(value.Content) > 0 || value.Line > name.Line || !emptyValue().MatchString(*line) {
+		return false
+	}
+	*line = emptyValue().ReplaceAllString(*line, "$1$2$3")
+	return true
+}
+
 // span is the lines from start up to end, counted from 0, and the indentation of the first.
 type span struct{ start, end, indent int }
 
-// span returns the lines of an item in a block list: its dash, and all that is indented further below it.
+// span returns the lines of an item in a block list: from its dash to the last line that is indented below it.
+// A comment counts only if it is indented past the item's own keys, where it may be a line of a text.
 func (f *file) span(item *yaml.Node) span {
 	start := item.Line - 1
 	for start > 0 && !strings.HasPrefix(strings.TrimSpace(f.lines[start]), "-") {
@@ -135,11 +150,13 @@ func (f *file) span(item *yaml.Node) span {
 	}
 	found := span{start: start, end: start + 1, indent: indentOf(f.lines[start])}
 	for next := found.end; next < len(f.lines); next++ {
-		switch content := strings.TrimSpace(f.lines[next]); {
-		case content != "" && indentOf(f.lines[next]) > found.indent:
-			found.end = next + 1
-		case content != "" && !strings.HasPrefix(content, "#"):
+		content, indent := strings.TrimSpace(f.lines[next]), indentOf(f.lines[next])
+		switch isComment := strings.HasPrefix(content, "#"); {
+		case content == "" || (isComment && indent < item.Column):
+		case indent <= found.indent:
 			return found
+		default:
+			found.end = next + 1
 		}
 	}
 	return found
@@ -164,13 +181,9 @@ func (f *file) insert(before int, head []string, indent int, item *yaml.Node) ([
 	return []byte(above + strings.Join(added, f.newline) + f.newline + strings.Join(f.lines[before:], "")), nil
 }
 
-// appendInTree adds item to a list in brackets, or to a null. One that is empty becomes a block list.
-func (f *file) appendInTree(name, list, item *yaml.Node) ([]byte, error) {
-	if len(list.Content) == 0 {
-		name.LineComment = cmp.Or(name.LineComment, list.LineComment)
-		list.Kind, list.Tag, list.Value, list.Style, list.LineComment = yaml.SequenceNode, "", "", 0, ""
-	}
-	list.Content = append(list.Content, item)
+// appendInTree adds item to a list in brackets, or to a null.
+func (f *file) appendInTree(list, item *yaml.Node) ([]byte, error) {
+	list.Kind, list.Tag, list.Value, list.Content = yaml.SequenceNode, "", "", append(list.Content, item)
 	return f.rewritten()
 }
 

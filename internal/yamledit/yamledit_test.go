@@ -33,8 +33,9 @@ func TestAppendKeepsWhatWasThere(t *testing.T) {
 			"# top\r\nprojects:\r\n  - path: /a\r\n", "# top\r\nprojects:\r\n  - path: /a\r\n  - name: b\r\n    path: '/b #1'\r\n",
 		},
 		"an empty list": {
-			"# top\nprojects: [] # none yet\n", "# top\nprojects: # none yet\n  - name: b\n    path: '/b #1'\n",
+			"a:\n    # b: 1\n\nprojects: [] # none yet\n", "a:\n    # b: 1\n\nprojects: # none yet\n  - name: b\n    path: '/b #1'\n",
 		},
+		"a null": {"projects: ~\r\n\r\nlog: {}\r\n", "projects:\r\n  - name: b\r\n    path: '/b #1'\r\n\r\nlog: {}\r\n"},
 		"a list in brackets": {
 			"# top\r\nprojects: [{path: /a}] # ours\r\n", "# top\r\nprojects: [{path: /a}, {name: b, path: '/b #1'}] # ours\r\n",
 		},
@@ -57,6 +58,10 @@ func TestRemoveTakesOutOneItemAndReturnsIt(t *testing.T) {
 		"between comments": {
 			"a:\n  list:\n    - x\n    # y is old\n    - path: y # why\n      test: make\n\n    # z is new\n    - z\n", 1,
 			"a:\n  list:\n    - x\n    # y is old\n\n    # z is new\n    - z\n", "    - path: y # why\n      test: make\n",
+		},
+		"before other entries' comments": {
+			"a:\n  list:\n  - path: x\n#  - path: old\n\n    # y is the shop\n  - path: y\n", 0,
+			"a:\n  list:\n#  - path: old\n\n    # y is the shop\n  - path: y\n", "  - path: x\n",
 		},
 		"the only one":   {"a:\r\n  list:\r\n  - x\r\n  b: 1\r\n", 0, "a:\r\n  list:\r\n  b: 1\r\n", "  - x\r\n"},
 		"in brackets":    {"# top\na:\n  list: [x, y] # ours\n", 1, "# top\na:\n  list: [x] # ours\n", "y\n"},

@@ -1,6 +1,9 @@
 package task
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // Action is something that a person can do about a [Reason]. Each face words it in its own way: as a command, or as a
 // button.
@@ -12,6 +15,8 @@ type Action struct {
 	Purpose string `json:"purpose"`
 	// TakesText says that the action needs a person's words. Without it, the action is meant to have none.
 	TakesText bool `json:"takesText,omitempty"`
+	// Question, if set, is the [Task.Question] that the action answers.
+	Question int `json:"question,omitempty"`
 }
 
 // Verb names an action, by the words of its command.
@@ -53,6 +58,9 @@ func (a Action) WithText() Action {
 // Command returns the action as it is typed, without the prefix of a terminal or a chat.
 func (a Action) Command() string {
 	command := strings.TrimSpace(string(a.Verb) + " " + a.Target)
+	if a.Question != 0 {
+		command += " --question " + strconv.Itoa(a.Question)
+	}
 	if a.TakesText {
 		command += ` "…"`
 	}

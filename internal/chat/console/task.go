@@ -62,6 +62,9 @@ func (l *loop) addDraft(ctx context.Context) {
 	l.view.print(styled.Line{
 		{Style: success, Text: "✓ "}, {Text: strings.TrimSpace(fmt.Sprintf("Added %s. %s", added.ID, added.Text))},
 	})
+	for _, action := range added.Actions {
+		l.view.print(styled.Line{{Text: action.Advice("openswarm ")}})
+	}
 }
 
 func (l *loop) dropDraft() {

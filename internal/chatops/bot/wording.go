@@ -61,6 +61,7 @@ func (b *Bot) advice(actions []task.Action) string {
 		if len(familyOf(firstWord(string(action.Verb)))) == 0 {
 			prefix = "openswarm "
 		}
+		action.Question = 0 // the chat has no such flag
 		return b.chat.Prose(b.short(action.Advice(prefix)))
 	})
 }

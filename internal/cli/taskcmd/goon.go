@@ -48,7 +48,7 @@ func (s Commands) goOnCommand(command *cobra.Command, find finder, order goOn) *
 	wait := command.Flags().Bool("wait", false, waitHelp)
 	command.RunE = func(cmd *cobra.Command, args []string) error {
 		question, _ := cmd.Flags().GetInt("question") // a command without the flag names no question
-		word := control.GoAhead{By: terminal.CurrentUser(), Question: question}
+		word := control.GoAhead{By: terminal.CurrentUser(), Question: question, CouldName: true}
 		if *wait {
 			return s.goOnHere(cmd.Context(), args, word, find, order)
 		}

@@ -2,6 +2,7 @@ package taskcmd
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/control/takeover"
+	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -35,7 +37,16 @@ func (s Commands) checkoutCommand() *cobra.Command {
 
 func (s Commands) submitCommand() *cobra.Command {
 	submit := func(service *control.Service, ctx context.Context, id string, word control.GoAhead) (task.Task, error) {
-		return takeover.For(service).Submit(ctx, id, word)
+		t, err := takeover.For(service).Submit(ctx, id, word)
+		if err != nil {
+			return t, err
+		}
+		if untracked, err := takeover.For(service).Untracked(ctx, id); err == nil && len(untracked) > 0 {
+			const maxLength = 200
+			s.Warn("git does not track these files, so they are not submitted: " +
+				markdown.Line(strings.Join(untracked, ", "), maxLength))
+		}
+		return t, nil
 	}
 	return s.goOnCommand(&cobra.Command{
 		Use: `submit ID ["DESCRIPTION"]`, Short: "Take your commits to a task through the gates, and publish them",

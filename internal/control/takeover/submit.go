@@ -56,3 +56,12 @@ func (s Service) readBranch(ctx context.Context, t *store.Task) (flow.Submission
 	subjects = slices.DeleteFunc(subjects, func(subject string) bool { return subject == subjectOf(t) })
 	return flow.Submission{Commit: commit, Subjects: subjects}, err
 }
+
+// Untracked returns the files beside the person's branch that git does not track, and that a submission thus lacks.
+func (s Service) Untracked(ctx context.Context, id string) ([]string, error) {
+	t, err := s.core.Find(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return s.core.Workspaces().Git.UntrackedOn(ctx, t.Progress.Takeover.Dir, t.Progress.Takeover.Branch)
+}

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/control"
@@ -48,7 +50,7 @@ func (b Branch) String() string {
 }
 
 // Checkout stops a task's agents, and puts its work on a new branch in the repository at dir, or else in the task's
-// own. It changes no file there. For a task that is already taken over, it returns the branch that was made then.
+// own. It changes no file there. Until the agents have had the task again, it returns the same branch.
 func (s Service) Checkout(ctx context.Context, id, dir, by string) (Branch, error) {
 	t, err := s.core.Find(ctx, id)
 	if err != nil {
@@ -62,20 +64,50 @@ func (s Service) Checkout(ctx context.Context, id, dir, by string) (Branch, erro
 		return Branch{}, control.Invalid("%s has no checkout; run `openswarm checkout %s --path DIR` with a clone of it",
 			t.Project, t.ID)
 	}
-	if given := t.Progress.Takeover; t.Code == task.ReasonTakenOver && s.isStillThere(ctx, given, dir) {
-		return Branch{Task: t.ID, Name: given.Branch, Dir: given.Dir}, nil
+	if dir != "" && dir != t.Path && !s.isCloneOf(ctx, &t, checkout) {
+		return Branch{}, control.Invalid("%s is no clone of %s; name one that is", dir, t.Project)
 	}
-
-	if _, err := s.core.Engine().TakeOver(store.WithoutCommand(ctx), t.ID, by); err != nil {
+	t, err = s.core.Engine().TakeOver(store.WithoutCommand(ctx), t.ID, by)
+	if err != nil {
 		return Branch{}, err
+	}
+	if given := t.Progress.Takeover; given.IsCurrent() && s.isStillThere(ctx, given, dir) {
+		return Branch{Task: t.ID, Name: given.Branch, Dir: given.Dir}, nil
 	}
 	branch, err := s.handOut(ctx, t.ID, checkout)
 	if err != nil {
 		return Branch{}, asRefusal(err)
 	}
-	given := store.Takeover{Branch: branch, Dir: checkout.Path, Site: s.core.Store().Site()}
+	given := store.Takeover{Branch: branch, Dir: checkout.Path, Site: s.core.Store().Site(), Upstream: s.upstreamOf(ctx, &t)}
 	_, err = s.core.Engine().NoteBranch(ctx, t.ID, given)
 	return Branch{Task: t.ID, Name: branch, Dir: checkout.Path}, err
+}
+
+// isCloneOf reports whether a checkout has the origin of the task's project, or some of its history.
+func (s Service) isCloneOf(ctx context.Context, t *store.Task, checkout git.Checkout) bool {
+	project, err := s.core.Workspaces().Inspect(ctx, t.Path)
+	if err == nil && len(project.Origin) > 0 && slices.Equal(project.Origin, checkout.Origin) {
+		return true
+	}
+	shared, _ := s.core.WorktreeOf(*t).Mirror().SharesHistoryWith(ctx, checkout) // one that cannot be read shares none
+	return shared
+}
+
+// upstreamOf returns the branch on which a `run` began, or "". Unless that was named, it is the one that is checked out,
+// if that has the task's base.
+func (s Service) upstreamOf(ctx context.Context, t *store.Task) string {
+	if known := cmp.Or(t.Options.Base, t.Progress.Takeover.Upstream); known != "" || t.Source != task.FromRun {
+		return known
+	}
+	runner := s.core.Workspaces().Git
+	if _, err := runner.InCheckout(ctx, t.Path, "merge-base", "--is-ancestor", t.Progress.BaseCommit, "HEAD"); err != nil {
+		return ""
+	}
+	branch, _ := runner.InCheckout(ctx, t.Path, "branch", "--show-current") // without one, the base stays
+	if strings.HasPrefix(branch, branchPrefix) {
+		return ""
+	}
+	return branch
 }
 
 // isStillThere reports whether a branch that was given out is on this machine, and in dir unless that is empty.
