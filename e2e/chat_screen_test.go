@@ -81,7 +81,7 @@ func TestChatKeepsEachRowOfALongReplyOnceInTheScrollback(t *testing.T) {
 	chat.enter("@quick and you?")
 	chat.await("Quick done")
 	midBlock.open()
-	chat.awaitTurn("● Lead: Here:\n\nyou > @quick and you?\n● Lead:\n"+shown+"  # last\n● Quick:\n• Meanwhile\nyou >")
+	chat.awaitTurn("● Lead: Here:\n\nyou > @quick and you?\n● Lead:\n" + shown + "  # last\n● Quick:\n• Meanwhile\nyou >")
 }
 
 func TestChatLeavesTheCursorAtThePromptAfterPrinting(t *testing.T) {

@@ -45,7 +45,9 @@ func TestAnEmptyOrInvalidConfigKeepsTheRunningOneAndSaysSo(t *testing.T) {
 		w.message(want)
 		w.fails(1, []string{"reload"}, "goes on with its earlier config", want)
 		w.fails(1, []string{"restart"}, want)
-		w.contains(w.try("status").stdout, "still runs on an earlier config")
+		if w.database == "" { // else only the config could tell the CLI where the database is
+			w.contains(w.cli("status"), "still runs on an earlier config")
+		}
 		w.contains(s.get("/"), "still runs on an earlier config", `formaction="/reload"`)
 		equal(w, "the limit", decode[control.Status](w, s.get("/api/v1/status")).MaxConcurrentTasks, 7)
 	}

@@ -56,10 +56,11 @@ func itemsAt(node *yaml.Node, keys ...string) []*yaml.Node {
 		return node.Content
 	case len(keys) == 0:
 		return []*yaml.Node{node}
-	case node.Kind == yaml.MappingNode:
+	case node.Kind == yaml.MappingNode && len(keys) > 0:
+		key, below := keys[0], keys[1:]
 		for _, entry := range userfile.Entries(node) {
-			if entry.Key == keys[0] {
-				return itemsAt(entry.Value, keys[1:]...)
+			if entry.Key == key {
+				return itemsAt(entry.Value, below...)
 			}
 		}
 	}

@@ -191,7 +191,7 @@ func (s *Service) viewPull(ctx context.Context, p prstate.Pull) (Pull, error) {
 		view.Reason = task.Reasonf(task.ReasonUnderWay, "It is being repaired, in the %s stage.", stored.Stage)
 	case view.LastRepair == RepairCancelled && p.State == prstate.Open && p.OrderedBy == "":
 		cancelled := task.Reasonf(task.ReasonRepairOff, "Its repair was cancelled.")
-		view.Reason = cancelled.Offering(task.FixPull.To("have it repaired", p.ID.String()))
+		view.Reason = cancelled.Offering(task.FixPull.To("have it repaired", p.String()))
 	case stored.Progress.RepairDue:
 		view.Reason = stored.Reason
 	}

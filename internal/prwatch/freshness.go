@@ -14,7 +14,8 @@ import (
 // noteUnread marks the chosen open pull requests as out of date, if failure is a code host's.
 func (w *Watcher) noteUnread(ctx context.Context, failure error, chosen func(prstate.ID) bool) error {
 	refusal, isHosts := errors.AsType[*codehost.Error](failure)
-	if !isHosts || ctx.Err() != nil {
+	stopping := ctx.Err() != nil
+	if !isHosts || stopping {
 		return nil
 	}
 	return w.Engine.UpdateQuietly(ctx, func(tx *engine.Txn) error {

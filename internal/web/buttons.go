@@ -137,10 +137,11 @@ func formFor(t task.Task, version string, hasWork, isTakenOver bool) taskForm {
 		form.Verb, form.Prompt = task.Steer, "What to do differently"
 		usual = []task.Action{task.Steer.To("tell its agents", t.ID).WithText(), task.Cancel.To("give it up", t.ID)}
 	}
-	if isTakenOver && t.Status.GivenUp() {
+	givenUpInHand := isTakenOver && t.Status.GivenUp()
+	if givenUpInHand {
 		usual = append(usual, task.Submit.To("have your commits checked and published", t.ID))
 	}
-	if hasWork && t.Code != task.ReasonTakenOver && !(isTakenOver && t.Status.GivenUp()) {
+	if hasWork && t.Code != task.ReasonTakenOver && !givenUpInHand {
 		usual = append(usual, task.Checkout.To("stop its agents, and get its work as a branch", t.ID))
 	}
 	actions := slices.Clone(t.Actions)

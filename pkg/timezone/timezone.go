@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata"
-) // zones must work on machines without a zone database
+	_ "time/tzdata" // zones must work on machines without a zone database
+)
 
 var word = regexp.MustCompile(`[A-Za-z]+`)
 
