@@ -14,8 +14,7 @@ import (
 // noteUnread marks the chosen open pull requests as out of date, if failure is a code host's.
 func (w *Watcher) noteUnread(ctx context.Context, failure error, chosen func(prstate.ID) bool) error {
 	refusal, isHosts := errors.AsType[*codehost.Error](failure)
-	stopping := ctx.Err() != nil
-	if !isHosts || stopping {
+	if !isHosts {
 		return nil
 	}
 	return w.Engine.UpdateQuietly(ctx, func(tx *engine.Txn) error {
