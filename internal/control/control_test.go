@@ -68,7 +68,7 @@ func TestEachRequestIsDoneOrSaysWhyNot(t *testing.T) {
 		{"a huge task", errorOf(s.Add(ctx, work(huge))), "invalid", "limit"},
 		{
 			"a stranger's repository", errorOf(s.Add(ctx, control.Work{Text: task.Text{Title: "x"}, Path: "/other"})),
-			"invalid", "allowedProjects",
+			"invalid", "`openswarm project add`",
 		},
 		{"approving nothing", errorOf(s.Approve(ctx, "", person)), "refused", "no task awaits approval"},
 		{"a first task", errorOf(s.Add(ctx, work("One"))), "done", ""},
