@@ -220,6 +220,7 @@ linters:
       analyze-types: true
       forbid:
         - {pattern: '^(exec\.(Command|CommandContext|Cmd)|os\.StartProcess|syscall\.ForkExec)$', msg: start processes through internal/proc}
+        - {pattern: '^store\.(All|One|OrZero|Single|SingleJSON|Millis|JSON|Tx\.(Exec|Next))$', msg: queries belong below internal/store}
     gocognit:
       min-complexity: 25
     gosec:
@@ -235,6 +236,7 @@ linters:
       - {path: '_test\.go|internal/fake/', linters: [gosec, forbidigo, gocognit]} # tests start processes and write scripts
       - {source: 'forEach\w*\(t, func', linters: [thelper]} # these are subtests, not helpers
       - {path: internal/proc/, linters: [forbidigo]}
+      - {path: internal/store/, linters: [forbidigo], text: queries belong below}
 
 formatters:
   enable: [gofumpt, goimports]

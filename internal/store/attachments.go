@@ -10,7 +10,7 @@ type Attachment struct{ Digest, LeftOut string }
 
 // Attachment returns what a task has of the attachment with the given key, or the zero value.
 func (q Queries) Attachment(ctx context.Context, taskID, key string) (Attachment, error) {
-	return orZero(one(ctx, q, func(a *Attachment) []any { return []any{&a.Digest, &a.LeftOut} },
+	return OrZero(One(ctx, q, func(a *Attachment) []any { return []any{&a.Digest, &a.LeftOut} },
 		`SELECT digest, left_out FROM attachments WHERE task_id = $1 AND attachment_key = $2`, taskID, key))
 }
 
@@ -23,13 +23,13 @@ func (q Queries) SaveAttachment(ctx context.Context, taskID, key string, a Attac
 
 // AttachmentContent returns the content with the given digest, or [ErrNotFound].
 func (q Queries) AttachmentContent(ctx context.Context, digest string) ([]byte, error) {
-	return one(ctx, q, single[[]byte], `SELECT content FROM attachment_contents WHERE digest = $1`, digest)
+	return One(ctx, q, Single[[]byte], `SELECT content FROM attachment_contents WHERE digest = $1`, digest)
 }
 
 // SaveAttachmentContent stores content under its digest. Like [Queries.Upload], it needs no write lock.
 func (q Queries) SaveAttachmentContent(ctx context.Context, digest string, content []byte, now time.Time) error {
 	_, err := q.conn.ExecContext(ctx, `INSERT INTO attachment_contents VALUES ($1, $2, $3)
-		ON CONFLICT (digest) DO UPDATE SET stored_at = $2`, digest, millis{&now}, content)
+		ON CONFLICT (digest) DO UPDATE SET stored_at = $2`, digest, Millis(&now), content)
 	return classified(err)
 }
 
@@ -39,10 +39,10 @@ func (q Queries) SaveAttachmentContent(ctx context.Context, digest string, conte
 func (tx *Tx) PruneAttachments(ctx context.Context, endedBefore, storedBefore time.Time) error {
 	const ofOutlived = `DELETE FROM attachments WHERE EXISTS (SELECT 1 FROM tasks WHERE id = task_id
 		AND (status = 'succeeded' OR attachment_key <> digest) AND ` + outlived + `)`
-	if err := tx.exec(ctx, ofOutlived, millis{&endedBefore}); err != nil {
+	if err := tx.Exec(ctx, ofOutlived, Millis(&endedBefore)); err != nil {
 		return err
 	}
-	return tx.exec(ctx, `DELETE FROM attachment_contents WHERE stored_at < $1 AND digest = (SELECT min(digest)
+	return tx.Exec(ctx, `DELETE FROM attachment_contents WHERE stored_at < $1 AND digest = (SELECT min(digest)
 		FROM attachment_contents WHERE stored_at < $1 AND digest NOT IN (SELECT digest FROM attachments))`,
-		millis{&storedBefore})
+		Millis(&storedBefore))
 }

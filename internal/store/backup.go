@@ -56,7 +56,7 @@ func (q Queries) BackedUpAt(ctx context.Context) (time.Time, error) {
 	if _, onPostgres := q.conn.(textOnly); onPostgres {
 		query += ` AND value <> xmin::text`
 	}
-	mark, err := orZero(one(ctx, q, single[string], query+` ORDER BY name DESC`, backupMark+"%"))
+	mark, err := OrZero(One(ctx, q, Single[string], query+` ORDER BY name DESC`, backupMark+"%"))
 	if err != nil || mark == "" {
 		return time.Time{}, err
 	}
@@ -66,5 +66,5 @@ func (q Queries) BackedUpAt(ctx context.Context) (time.Time, error) {
 
 // DropBackupMarks makes [Queries.BackedUpAt] zero.
 func (tx *Tx) DropBackupMarks(ctx context.Context) error {
-	return tx.exec(ctx, `DELETE FROM settings WHERE name LIKE $1`, backupMark+"%")
+	return tx.Exec(ctx, `DELETE FROM settings WHERE name LIKE $1`, backupMark+"%")
 }

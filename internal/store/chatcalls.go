@@ -28,8 +28,8 @@ func chatCallColumns(c *ChatCall) []any {
 	return []any{
 		&c.ID, &c.Project, &c.Path, &c.Adapter, &c.Model, &u.InputTokens, &u.CachedTokens, &u.OutputTokens,
 		&u.CostUSD, &u.CostKnown, &u.CostEstimated, &c.ReservedUSD,
-		millis{&c.ReservedUntil},
-		millis{&c.EndedAt},
+		Millis(&c.ReservedUntil),
+		Millis(&c.EndedAt),
 	}
 }
 
@@ -45,13 +45,13 @@ const everyCall = `(
 
 // AddChatCall records the beginning of a call, and sets its ID.
 func (tx *Tx) AddChatCall(ctx context.Context, call *ChatCall) error {
-	id, err := tx.next(ctx, "chat call")
+	id, err := tx.Next(ctx, "chat call")
 	if err != nil {
 		return err
 	}
 	call.ID = id
 	columns := chatCallColumns(call)
-	return tx.exec(ctx, `INSERT INTO chat_calls (`+chatCallColumnNames+`) VALUES (`+placeholders(len(columns))+`)`,
+	return tx.Exec(ctx, `INSERT INTO chat_calls (`+chatCallColumnNames+`) VALUES (`+placeholders(len(columns))+`)`,
 		columns...)
 }
 
@@ -59,5 +59,5 @@ func (tx *Tx) AddChatCall(ctx context.Context, call *ChatCall) error {
 func (tx *Tx) SaveChatCall(ctx context.Context, call ChatCall) error {
 	columns := chatCallColumns(&call)
 	query := `UPDATE chat_calls SET (` + chatCallColumnNames + `) = (` + placeholders(len(columns)) + `) WHERE id = $1`
-	return tx.exec(ctx, query, columns...)
+	return tx.Exec(ctx, query, columns...)
 }

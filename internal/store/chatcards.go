@@ -57,20 +57,20 @@ func cardColumns(c *Card) []any {
 	return []any{
 		&c.Channel.Service, &c.Channel.ID, &c.TaskID, &c.MessageID, &c.Thread,
 		&c.Shown.Digest,
-		millis{&c.Shown.UpdatedAt},
+		Millis(&c.Shown.UpdatedAt),
 		&c.Shown.EventID,
 	}
 }
 
 // AddCard stores a task's first card in a channel.
 func (tx *Tx) AddCard(ctx context.Context, card Card) error {
-	return tx.exec(ctx, `INSERT INTO chatops_cards (`+cardColumnNames+`) VALUES (`+placeholders(8)+`)`,
+	return tx.Exec(ctx, `INSERT INTO chatops_cards (`+cardColumnNames+`) VALUES (`+placeholders(8)+`)`,
 		cardColumns(&card)...)
 }
 
 // SaveCardThread stores a card's Thread, and nothing else of it.
 func (tx *Tx) SaveCardThread(ctx context.Context, card Card) error {
-	return tx.exec(ctx, `UPDATE chatops_cards SET thread = $4`+inChannel+`AND task_id = $3`,
+	return tx.Exec(ctx, `UPDATE chatops_cards SET thread = $4`+inChannel+`AND task_id = $3`,
 		card.Channel.Service, card.Channel.ID, card.TaskID, card.Thread)
 }
 
@@ -78,20 +78,20 @@ func (tx *Tx) SaveCardThread(ctx context.Context, card Card) error {
 func (tx *Tx) SaveCardShown(ctx context.Context, card Card) error {
 	const query = `UPDATE chatops_cards SET (shown_digest, shown_update, shown_event_id) = ($4, $5, $6)` +
 		inChannel + `AND task_id = $3`
-	return tx.exec(ctx, query, card.Channel.Service, card.Channel.ID, card.TaskID,
-		card.Shown.Digest, millis{&card.Shown.UpdatedAt}, card.Shown.EventID)
+	return tx.Exec(ctx, query, card.Channel.Service, card.Channel.ID, card.TaskID,
+		card.Shown.Digest, Millis(&card.Shown.UpdatedAt), card.Shown.EventID)
 }
 
 // Card returns a task's card in a channel.
 func (q Queries) Card(ctx context.Context, channel ChatChannel, taskID string) (Card, error) {
 	const query = `SELECT ` + cardColumnNames + ` FROM chatops_cards` + inChannel + `AND task_id = $3`
-	return one(ctx, q, cardColumns, query, channel.Service, channel.ID, taskID)
+	return One(ctx, q, cardColumns, query, channel.Service, channel.ID, taskID)
 }
 
 // TaskOfThread returns the id of the task whose card in a channel has that thread, or "".
 func (q Queries) TaskOfThread(ctx context.Context, channel ChatChannel, threadID string) (string, error) {
 	const query = `SELECT task_id FROM chatops_cards` + inChannel + `AND message_id = $3`
-	return orZero(one(ctx, q, single[string], query, channel.Service, channel.ID, threadID))
+	return OrZero(One(ctx, q, Single[string], query, channel.Service, channel.ID, threadID))
 }
 
 // OutdatedCards returns the cards whose tasks have changed since they were shown.
@@ -100,14 +100,14 @@ func (q Queries) OutdatedCards(ctx context.Context, channel ChatChannel) ([]Card
 	const query = `SELECT service, channel_id, task_id, message_id, thread, shown_digest, updated_at, ` +
 		lastEventOfCard + cardsWithTasks +
 		`AND (shown_update <> updated_at OR shown_event_id <> ` + lastEventOfCard + `) ORDER BY updated_at`
-	return all(ctx, q, cardColumns, query, channel.Service, channel.ID)
+	return All(ctx, q, cardColumns, query, channel.Service, channel.ID)
 }
 
 // ActiveThreads returns the threads of the tasks that have not ended, or have changed since the given time.
 func (q Queries) ActiveThreads(ctx context.Context, channel ChatChannel, since time.Time) ([]string, error) {
 	const query = `SELECT message_id` + cardsWithTasks + `AND (updated_at >= $3 OR status NOT IN ($4, $5, $6, $7))`
-	return all(ctx, q, single[string], query, channel.Service, channel.ID,
-		millis{&since}, task.Succeeded, task.Failed, task.Rejected, task.Cancelled)
+	return All(ctx, q, Single[string], query, channel.Service, channel.ID,
+		Millis(&since), task.Succeeded, task.Failed, task.Rejected, task.Cancelled)
 }
 
 // LastEventAmong returns a task's newest event of one of the kinds, or the zero event.
@@ -117,5 +117,5 @@ func (q Queries) LastEventAmong(ctx context.Context, taskID string, kinds ...tas
 		args = append(args, kind)
 	}
 	where := `WHERE kind IN (` + placeholders(len(kinds)) + `) AND task_id = $` + strconv.Itoa(len(kinds)+1)
-	return orZero(one(ctx, q, eventColumns, selectEvents+where+` ORDER BY id DESC LIMIT 1`, append(args, taskID)...))
+	return OrZero(One(ctx, q, eventColumns, selectEvents+where+` ORDER BY id DESC LIMIT 1`, append(args, taskID)...))
 }

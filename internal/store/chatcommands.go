@@ -39,44 +39,44 @@ func (tx *Tx) markCommandApplied(ctx context.Context) error {
 	if !ok || !tx.Changed {
 		return nil
 	}
-	return tx.exec(ctx, `UPDATE chatops_commands SET applied = $4`+inChannel+`AND id = $3`,
+	return tx.Exec(ctx, `UPDATE chatops_commands SET applied = $4`+inChannel+`AND id = $3`,
 		command.channel.Service, command.channel.ID, command.id, true)
 }
 
 // AddChatCommand stores a command that was given in a channel or its threads, unless it is stored already.
 func (tx *Tx) AddChatCommand(ctx context.Context, channel ChatChannel, c ChatCommand) error {
-	return tx.exec(ctx, `INSERT INTO chatops_commands (service, channel_id, id, sort_key, command, applied, reply)
+	return tx.Exec(ctx, `INSERT INTO chatops_commands (service, channel_id, id, sort_key, command, applied, reply)
 		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (service, channel_id, id) DO NOTHING`,
 		channel.Service, channel.ID, c.ID, c.Position, c.Command, c.Applied, c.Reply)
 }
 
 // SaveChatReply stores the reply to a command.
 func (tx *Tx) SaveChatReply(ctx context.Context, channel ChatChannel, id, reply string) error {
-	return tx.exec(ctx, `UPDATE chatops_commands SET reply = $4`+inChannel+`AND id = $3`,
+	return tx.Exec(ctx, `UPDATE chatops_commands SET reply = $4`+inChannel+`AND id = $3`,
 		channel.Service, channel.ID, id, reply)
 }
 
 // DropChatCommand forgets a command, if it is stored.
 func (tx *Tx) DropChatCommand(ctx context.Context, channel ChatChannel, id string) error {
-	return tx.exec(ctx, `DELETE FROM chatops_commands`+inChannel+`AND id = $3`, channel.Service, channel.ID, id)
+	return tx.Exec(ctx, `DELETE FROM chatops_commands`+inChannel+`AND id = $3`, channel.Service, channel.ID, id)
 }
 
 // ChatCommands returns the stored commands of a channel, oldest first.
 func (q Queries) ChatCommands(ctx context.Context, channel ChatChannel) ([]ChatCommand, error) {
 	const query = `SELECT id, sort_key, command, applied, reply FROM chatops_commands` + inChannel + `ORDER BY sort_key`
 	columns := func(c *ChatCommand) []any { return []any{&c.ID, &c.Position, &c.Command, &c.Applied, &c.Reply} }
-	return all(ctx, q, columns, query, channel.Service, channel.ID)
+	return All(ctx, q, columns, query, channel.Service, channel.ID)
 }
 
 // Bookmark returns the position up to which a channel and its threads have been read, or 0.
 func (q Queries) Bookmark(ctx context.Context, channel ChatChannel) (int64, error) {
 	const query = `SELECT bookmark FROM chatops_bookmarks` + inChannel
-	return orZero(one(ctx, q, single[int64], query, channel.Service, channel.ID))
+	return OrZero(One(ctx, q, Single[int64], query, channel.Service, channel.ID))
 }
 
 // SaveBookmark stores the position up to which a channel and its threads have been read.
 func (tx *Tx) SaveBookmark(ctx context.Context, channel ChatChannel, bookmark int64) error {
-	return tx.exec(ctx, `INSERT INTO chatops_bookmarks (service, channel_id, bookmark) VALUES ($1, $2, $3)
+	return tx.Exec(ctx, `INSERT INTO chatops_bookmarks (service, channel_id, bookmark) VALUES ($1, $2, $3)
 		ON CONFLICT (service, channel_id) DO UPDATE SET bookmark = excluded.bookmark`,
 		channel.Service, channel.ID, bookmark)
 }

@@ -14,7 +14,7 @@ const valuesPerInsert = 10_000
 // been used, and then lets rest add to them. It is all or nothing.
 func (s *Store) CopyTo(ctx context.Context, target *Store, rest func(*Tx) error) (rows int, err error) {
 	// A table is created after those that it refers to. The queue holds nothing while no node lives.
-	tables, err := all(ctx, s.Queries, single[string], `SELECT name FROM sqlite_schema WHERE type = 'table'
+	tables, err := All(ctx, s.Queries, Single[string], `SELECT name FROM sqlite_schema WHERE type = 'table'
 		AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'river_*' AND name <> 'goose_db_version' ORDER BY rowid`)
 	if err != nil {
 		return 0, err
@@ -23,7 +23,7 @@ func (s *Store) CopyTo(ctx context.Context, target *Store, rest func(*Tx) error)
 		if err := target.checkUnused(ctx, tx); err != nil {
 			return err
 		}
-		if err := tx.exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
+		if err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
 			return err
 		}
 		for _, table := range tables {
@@ -43,7 +43,7 @@ func (s *Store) checkUnused(ctx context.Context, tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	used, err := one(ctx, tx.Queries, single[bool], `SELECT EXISTS (SELECT FROM tasks) OR EXISTS (SELECT FROM schedules)`)
+	used, err := One(ctx, tx.Queries, Single[bool], `SELECT EXISTS (SELECT FROM tasks) OR EXISTS (SELECT FROM schedules)`)
 	switch {
 	case err != nil:
 		return err
@@ -57,7 +57,7 @@ func (s *Store) checkUnused(ctx context.Context, tx *Tx) error {
 
 // copyTable replaces the rows of a table in tx, where a daemon with nothing to do may have left some.
 func (s *Store) copyTable(ctx context.Context, tx *Tx, table string) (copied int, err error) {
-	if err := tx.exec(ctx, `TRUNCATE "`+table+`" CASCADE`); err != nil {
+	if err := tx.Exec(ctx, `TRUNCATE "`+table+`" CASCADE`); err != nil {
 		return 0, err
 	}
 	rows, err := s.db.QueryContext(ctx, `SELECT * FROM "`+table+`" ORDER BY rowid`) //nolint:gosec // The name is the schema's own.
@@ -121,6 +121,6 @@ func (tx *Tx) insertRows(ctx context.Context, table string, columns []*sql.Colum
 		}
 		fmt.Fprintf(&tuples, "$%d", i+1)
 	}
-	return tx.exec(ctx,
+	return tx.Exec(ctx,
 		fmt.Sprintf(`INSERT INTO "%s" (%s) VALUES (%s)`, table, strings.Join(names, ", "), &tuples), values...)
 }

@@ -33,10 +33,10 @@ func TestSettingsWithAFlagForEachDestinationAreMigrated(t *testing.T) {
 		`"discord":false,"projects":[{"name":"\"slack\":true","path":"/a"}]`: "[] [] desktop",
 	} {
 		check(t, db.Update(t.Context(), func(tx *Tx) error {
-			check(t, tx.exec(t.Context(), `DELETE FROM settings WHERE name = 'auto'`))
-			check(t, tx.exec(t.Context(), `INSERT INTO settings (name, value) VALUES ('auto', $1)`,
+			check(t, tx.Exec(t.Context(), `DELETE FROM settings WHERE name = 'auto'`))
+			check(t, tx.Exec(t.Context(), `INSERT INTO settings (name, value) VALUES ('auto', $1)`,
 				`{"configured":{"maxTasks":7,`+stored+`},"paused":true}`))
-			return tx.exec(t.Context(), "UPDATE"+update)
+			return tx.Exec(t.Context(), "UPDATE"+update)
 		}))
 		settings, err := db.Settings(t.Context())
 		check(t, err)
@@ -60,7 +60,7 @@ func TestUnsettledEffectsAreFoundByTheirIndex(t *testing.T) {
 		`SELECT min(event_id) FROM effects WHERE ` + unsettled,
 		`SELECT id FROM events WHERE task_id NOT IN (SELECT task_id FROM effects WHERE ` + unsettled + `)`,
 	} {
-		plan, err := all(t.Context(), db.Queries, detail, `EXPLAIN QUERY PLAN `+query)
+		plan, err := All(t.Context(), db.Queries, detail, `EXPLAIN QUERY PLAN `+query)
 		if err != nil || !strings.Contains(fmt.Sprint(plan), "INDEX effects_unsettled") {
 			t.Errorf("%s: the plan is %q (%v)", query, plan, err)
 		}

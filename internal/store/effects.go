@@ -63,39 +63,39 @@ const effectColumnNames = `id, event_id, task_id, destination, action, thread, u
 func effectColumns(e *Effect) []any {
 	return []any{
 		&e.ID, &e.EventID, &e.TaskID, &e.Destination, &e.Action, &e.Thread, &e.UUID, &e.Tries,
-		millis{&e.FirstTriedAt},
-		millis{&e.DueAt},
-		millis{&e.SettledAt},
+		Millis(&e.FirstTriedAt),
+		Millis(&e.DueAt),
+		Millis(&e.SettledAt),
 		&e.Body,
 	}
 }
 
 // AddEffect queues an effect.
 func (tx *Tx) AddEffect(ctx context.Context, effect Effect) error {
-	id, err := tx.next(ctx, "effect")
+	id, err := tx.Next(ctx, "effect")
 	if err != nil {
 		return err
 	}
 	effect.ID = id
-	return tx.exec(ctx, `INSERT INTO effects (`+effectColumnNames+`) VALUES (`+placeholders(12)+`)`,
+	return tx.Exec(ctx, `INSERT INTO effects (`+effectColumnNames+`) VALUES (`+placeholders(12)+`)`,
 		effectColumns(&effect)...)
 }
 
 // SaveEffect stores how the delivery of an effect stands.
 func (tx *Tx) SaveEffect(ctx context.Context, effect Effect) error {
-	return tx.exec(ctx, `UPDATE effects SET (`+effectColumnNames+`) = (`+placeholders(12)+`) WHERE id = $1`,
+	return tx.Exec(ctx, `UPDATE effects SET (`+effectColumnNames+`) = (`+placeholders(12)+`) WHERE id = $1`,
 		effectColumns(&effect)...)
 }
 
 // NextEffect returns a task's oldest unsettled effect at a destination, or [ErrNotFound].
 func (q Queries) NextEffect(ctx context.Context, taskID string, to Destination) (Effect, error) {
-	return one(ctx, q, effectColumns, `SELECT `+effectColumnNames+` FROM effects
+	return One(ctx, q, effectColumns, `SELECT `+effectColumnNames+` FROM effects
 		WHERE destination = $1 AND task_id = $2 AND `+unsettled+` ORDER BY id LIMIT 1`, to, taskID)
 }
 
 // NextEffects returns the [Queries.NextEffect] of every task at every destination, oldest first.
 func (q Queries) NextEffects(ctx context.Context) ([]Effect, error) {
-	return all(ctx, q, effectColumns, `SELECT `+effectColumnNames+` FROM effects WHERE id IN
+	return All(ctx, q, effectColumns, `SELECT `+effectColumnNames+` FROM effects WHERE id IN
 		(SELECT min(id) FROM effects `+q.indexedBy("effects_unsettled")+` WHERE `+unsettled+` GROUP BY destination, task_id)
 		ORDER BY id`)
 }
@@ -105,22 +105,22 @@ const unsettled = `settled_at = 0`
 
 // HurryEffects makes every unsettled effect due at once.
 func (tx *Tx) HurryEffects(ctx context.Context) error {
-	return tx.exec(ctx, `UPDATE effects SET due_at = 0 WHERE due_at <> 0 AND `+unsettled)
+	return tx.Exec(ctx, `UPDATE effects SET due_at = 0 WHERE due_at <> 0 AND `+unsettled)
 }
 
 // CountUnsettledEffects counts the effects that wait for delivery.
 func (q Queries) CountUnsettledEffects(ctx context.Context) (int, error) {
-	return one(ctx, q, single[int], `SELECT count(*) FROM effects WHERE `+unsettled)
+	return One(ctx, q, Single[int], `SELECT count(*) FROM effects WHERE `+unsettled)
 }
 
 // TasksUnsettledAt returns the tasks with an effect that had not settled by the given time.
 func (q Queries) TasksUnsettledAt(ctx context.Context, to Destination, at time.Time) ([]string, error) {
-	return all(ctx, q, single[string], `SELECT DISTINCT task_id FROM effects
-		WHERE destination = $1 AND (settled_at = 0 OR settled_at >= $2)`, to, millis{&at})
+	return All(ctx, q, Single[string], `SELECT DISTINCT task_id FROM effects
+		WHERE destination = $1 AND (settled_at = 0 OR settled_at >= $2)`, to, Millis(&at))
 }
 
 // IsEffect reports whether uuid belongs to one of our own effects.
 func (q Queries) IsEffect(ctx context.Context, uuid string) (bool, error) {
-	count, err := one(ctx, q, single[int], `SELECT count(*) FROM effects WHERE uuid = $1`, uuid)
+	count, err := One(ctx, q, Single[int], `SELECT count(*) FROM effects WHERE uuid = $1`, uuid)
 	return count > 0, err
 }

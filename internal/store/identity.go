@@ -9,15 +9,15 @@ import (
 // Identity returns a random number that tells this database from others. Copies and backups keep it.
 func (s *Store) Identity(ctx context.Context) (int64, error) {
 	const query = `SELECT value FROM counters WHERE name = 'identity'`
-	if identity, err := one(ctx, s.Queries, single[int64], query); !errors.Is(err, ErrNotFound) {
+	if identity, err := One(ctx, s.Queries, Single[int64], query); !errors.Is(err, ErrNotFound) {
 		return identity, err
 	}
 	err := s.Update(ctx, func(tx *Tx) error {
-		return tx.exec(ctx, `INSERT INTO counters (name, value) VALUES ('identity', $1) ON CONFLICT (name) DO NOTHING`,
+		return tx.Exec(ctx, `INSERT INTO counters (name, value) VALUES ('identity', $1) ON CONFLICT (name) DO NOTHING`,
 			rand.Int64()) //nolint:gosec // It is no secret.
 	})
 	if err != nil {
 		return 0, err
 	}
-	return one(ctx, s.Queries, single[int64], query)
+	return One(ctx, s.Queries, Single[int64], query)
 }

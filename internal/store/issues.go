@@ -33,14 +33,14 @@ const issueColumnNames = `source, source_key, seen_state, working_state, labelle
 func issueColumns(m *IssueMemory) []any {
 	return []any{
 		&m.Source, &m.Key, &m.SeenState, &m.WorkingState, &m.Labelled, &m.Touched, &m.Endorsement, &m.EndorsedDigest,
-		asJSON[conversation.Notes]{&m.Notes},
+		JSON(&m.Notes),
 	}
 }
 
 // IssueMemory returns the memory of an issue, which is blank for one never seen.
 func (q Queries) IssueMemory(ctx context.Context, source task.Source, key string) (IssueMemory, error) {
 	const query = `SELECT ` + issueColumnNames + ` FROM issues WHERE source = $1 AND source_key = $2`
-	memory, err := orZero(one(ctx, q, issueColumns, query, source, key))
+	memory, err := OrZero(One(ctx, q, issueColumns, query, source, key))
 	memory.Source, memory.Key = source, key
 	return memory, err
 }
@@ -48,6 +48,6 @@ func (q Queries) IssueMemory(ctx context.Context, source task.Source, key string
 // SaveIssueMemory replaces the memory of an issue.
 func (tx *Tx) SaveIssueMemory(ctx context.Context, memory IssueMemory) error {
 	values := placeholders(len(issueColumns(&memory)))
-	return tx.exec(ctx, `INSERT INTO issues (`+issueColumnNames+`) VALUES (`+values+`)
+	return tx.Exec(ctx, `INSERT INTO issues (`+issueColumnNames+`) VALUES (`+values+`)
 		ON CONFLICT (source, source_key) DO UPDATE SET (`+issueColumnNames+`) = (`+values+`)`, issueColumns(&memory)...)
 }

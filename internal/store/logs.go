@@ -27,7 +27,7 @@ func (q Queries) AppendLog(ctx context.Context, taskID string, text []byte) (sto
 
 // Log returns a task's log as far as it has been stored. It is read under ctx.
 func (q Queries) Log(ctx context.Context, taskID string) (*io.SectionReader, error) {
-	size, err := one(ctx, q, single[int64], `SELECT coalesce(max(ends_at), 0) FROM log_chunks WHERE task_id = $1`, taskID)
+	size, err := One(ctx, q, Single[int64], `SELECT coalesce(max(ends_at), 0) FROM log_chunks WHERE task_id = $1`, taskID)
 	return io.NewSectionReader(
 		readerAt(func(p []byte, offset int64) (int, error) { return q.readLog(ctx, taskID, p, offset) }), 0, size), err
 }
@@ -37,7 +37,7 @@ type readerAt func(p []byte, offset int64) (int, error)
 func (r readerAt) ReadAt(p []byte, offset int64) (int, error) { return r(p, offset) }
 
 func (q Queries) readLog(ctx context.Context, taskID string, p []byte, offset int64) (read int, err error) {
-	pieces, err := all(ctx, q, single[[]byte], `SELECT substring(content
+	pieces, err := All(ctx, q, Single[[]byte], `SELECT substring(content
 		FROM greatest($2 - ends_at + length(content), 0)::int + 1) FROM log_chunks
 		WHERE task_id = $1 AND ends_at > $2 AND ends_at < $3::bigint + $4 AND ends_at - length(content) < $3
 		ORDER BY ends_at`,
@@ -71,10 +71,10 @@ const recordByID = ` FROM stage_records WHERE task_id = $1 AND event_id = $2 AND
 
 // Record returns a record, or "".
 func (q Queries) Record(ctx context.Context, id RecordID) (string, error) {
-	return orZero(one(ctx, q, single[string], `SELECT content`+recordByID, id.TaskID, id.StageStarted, id.Kind))
+	return OrZero(One(ctx, q, Single[string], `SELECT content`+recordByID, id.TaskID, id.StageStarted, id.Kind))
 }
 
 // HasRecord reports whether there is such a record.
 func (q Queries) HasRecord(ctx context.Context, id RecordID) (bool, error) {
-	return orZero(one(ctx, q, single[bool], `SELECT TRUE`+recordByID, id.TaskID, id.StageStarted, id.Kind))
+	return OrZero(One(ctx, q, Single[bool], `SELECT TRUE`+recordByID, id.TaskID, id.StageStarted, id.Kind))
 }

@@ -36,7 +36,7 @@ type Node struct {
 
 // Nodes returns the nodes that have not been dropped, the longest-serving first.
 func (q Queries) Nodes(ctx context.Context) ([]Node, error) {
-	return all(ctx, q, func(n *Node) []any { return []any{&n.ID, &n.Silence, asJSON[Node]{n}} },
+	return All(ctx, q, func(n *Node) []any { return []any{&n.ID, &n.Silence, JSON(n)} },
 		`SELECT id, (`+serverTime+` - seen_at) * 1000000, details FROM nodes ORDER BY number`)
 }
 
@@ -60,33 +60,33 @@ func (tx *Tx) AddNode(ctx context.Context, node Node) error {
 	} else if found.IsNewer() {
 		return errors.New("a newer OpenSwarm has upgraded the database meanwhile; upgrade this one, and restart it")
 	}
-	number, err := tx.next(ctx, "node")
+	number, err := tx.Next(ctx, "node")
 	if err != nil {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO nodes (id, number, seen_at, details) VALUES ($1, $2, `+serverTime+`, $3)`,
-		node.ID, number, asJSON[Node]{&node})
+	return tx.Exec(ctx, `INSERT INTO nodes (id, number, seen_at, details) VALUES ($1, $2, `+serverTime+`, $3)`,
+		node.ID, number, JSON(&node))
 }
 
 // DescribeNode replaces what is stored of a node, unless it has been dropped.
 func (tx *Tx) DescribeNode(ctx context.Context, node Node) error {
-	return tx.exec(ctx, `UPDATE nodes SET details = $2 WHERE id = $1`, node.ID, asJSON[Node]{&node})
+	return tx.Exec(ctx, `UPDATE nodes SET details = $2 WHERE id = $1`, node.ID, JSON(&node))
 }
 
 // Beat records that a node lives, without waiting for the write lock.
 // It returns [ErrNotFound] for a node that has been dropped.
 func (s *Store) Beat(ctx context.Context, id string) error {
-	_, err := one(ctx, s.Queries, single[string],
+	_, err := One(ctx, s.Queries, Single[string],
 		`UPDATE nodes SET seen_at = `+serverTime+` WHERE id = $1 RETURNING id`, id)
 	return err
 }
 
 // DropNode forgets a node that has left, or is known to be dead.
 func (tx *Tx) DropNode(ctx context.Context, id string) error {
-	return tx.exec(ctx, `DELETE FROM nodes WHERE id = $1`, id)
+	return tx.Exec(ctx, `DELETE FROM nodes WHERE id = $1`, id)
 }
 
 // DropSilentNodes forgets the nodes that have been silent for too long.
 func (tx *Tx) DropSilentNodes(ctx context.Context) error {
-	return tx.exec(ctx, `DELETE FROM nodes WHERE seen_at <= `+serverTime+` - $1`, DeadAfter.Milliseconds())
+	return tx.Exec(ctx, `DELETE FROM nodes WHERE seen_at <= `+serverTime+` - $1`, DeadAfter.Milliseconds())
 }

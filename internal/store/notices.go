@@ -19,14 +19,14 @@ type Notice struct {
 
 // notify sends the transaction's Notice as it commits, and moves [Reader.Version] on.
 func (tx *Tx) notify(ctx context.Context) error {
-	return tx.exec(ctx, `WITH counted AS (INSERT INTO counters (name, value) VALUES ('commit', 1)
+	return tx.Exec(ctx, `WITH counted AS (INSERT INTO counters (name, value) VALUES ('commit', 1)
 		ON CONFLICT (name) DO UPDATE SET value = counters.value + 1) SELECT pg_notify($1, $2)`,
-		noticeChannel, asJSON[Notice]{&tx.Notice})
+		noticeChannel, JSON(&tx.Notice))
 }
 
 // Notify sends a notice that goes with no change. The database must be shared.
 func (s *Store) Notify(ctx context.Context, notice Notice) error {
-	_, err := s.conn.ExecContext(ctx, `SELECT pg_notify($1, $2)`, noticeChannel, asJSON[Notice]{&notice})
+	_, err := s.conn.ExecContext(ctx, `SELECT pg_notify($1, $2)`, noticeChannel, JSON(&notice))
 	return classified(err)
 }
 

@@ -33,7 +33,7 @@ func created(t *testing.T, statement string) (home, path string) {
 		if err := tx.CreateTask(t.Context(), &Task{Task: task.Task{Title: "kept"}}); err != nil {
 			return err
 		}
-		return tx.exec(t.Context(), statement)
+		return tx.Exec(t.Context(), statement)
 	}))
 	check(t, db.Close())
 	return home, filepath.Join(home, FileName)

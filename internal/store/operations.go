@@ -36,16 +36,16 @@ const (
 func operationColumns(o *Operation) []any {
 	return []any{
 		&o.ID, &o.Squad, &o.Source, &o.Root, &o.Depth,
-		asJSON[squad.Request]{&o.Request},
-		asJSON[[]squad.Reference]{&o.References},
+		JSON(&o.Request),
+		JSON(&o.References),
 		&o.Summary,
-		millis{&o.DispatchedAt},
+		Millis(&o.DispatchedAt),
 	}
 }
 
 // SaveOperation adds or replaces an operation.
 func (tx *Tx) SaveOperation(ctx context.Context, o Operation) error {
-	return tx.exec(ctx,
+	return tx.Exec(ctx,
 		`INSERT INTO operations (`+operationColumnNames+`) VALUES (`+placeholders(len(operationColumns(&o)))+`)
 		ON CONFLICT (id) DO UPDATE SET squad = $2, request = $6, refs = $7, summary = $8, dispatched_at = $9`,
 		operationColumns(&o)...)
@@ -53,26 +53,26 @@ func (tx *Tx) SaveOperation(ctx context.Context, o Operation) error {
 
 // Operation returns one operation.
 func (q Queries) Operation(ctx context.Context, id string) (Operation, error) {
-	return one(ctx, q, operationColumns, selectOperations+`WHERE id = $1`, id)
+	return One(ctx, q, operationColumns, selectOperations+`WHERE id = $1`, id)
 }
 
 // CompletedOperations returns up to limit of a squad's completed operations, the latest first.
 func (q Queries) CompletedOperations(ctx context.Context, squad string, limit int) ([]Operation, error) {
-	return all(ctx, q, operationColumns, selectOperations+`WHERE squad = $1
+	return All(ctx, q, operationColumns, selectOperations+`WHERE squad = $1
 		AND (SELECT status FROM tasks WHERE tasks.id = operations.id) = $2
 		ORDER BY dispatched_at DESC LIMIT $3`, squad, task.Succeeded, limit)
 }
 
 // HandOffs returns the operations that o has dispatched, in that order.
 func (q Queries) HandOffs(ctx context.Context, o Operation) ([]Operation, error) {
-	return all(ctx, q, operationColumns, selectOperations+`WHERE root = $1 AND source = $2
+	return All(ctx, q, operationColumns, selectOperations+`WHERE root = $1 AND source = $2
 		ORDER BY (SELECT number FROM tasks WHERE tasks.id = operations.id)`, o.Root, squad.FromOperation+o.ID)
 }
 
 // OperationAhead returns the id of an operation that must end or stop before a hand-off starts, or "".
 // That is the operation that made the hand-off, or any that a node is driving and that shares its budget.
 func (q Queries) OperationAhead(ctx context.Context, handOff *Task) (string, error) {
-	return orZero(one(ctx, q, single[string], `SELECT t.id FROM operations o JOIN tasks t ON t.id = o.id
+	return OrZero(One(ctx, q, Single[string], `SELECT t.id FROM operations o JOIN tasks t ON t.id = o.id
 		WHERE o.root = $1 AND t.id <> $2
 		AND (t.node <> '' OR (t.status NOT IN ($3, $4, $5) AND $6 || t.id = (SELECT source FROM operations WHERE id = $2)))
 		ORDER BY t.number`,
@@ -88,28 +88,28 @@ type OperationStanding struct {
 
 // OperationStandings returns the standing of every operation, newest first.
 func (q Queries) OperationStandings(ctx context.Context) ([]OperationStanding, error) {
-	return all(ctx, q, func(s *OperationStanding) []any {
-		return []any{&s.ID, &s.Squad, &s.Node, &s.Status, millis{&s.CreatedAt}, millis{&s.DispatchedAt}, millis{&s.UpdatedAt}}
+	return All(ctx, q, func(s *OperationStanding) []any {
+		return []any{&s.ID, &s.Squad, &s.Node, &s.Status, Millis(&s.CreatedAt), Millis(&s.DispatchedAt), Millis(&s.UpdatedAt)}
 	}, `SELECT o.id, o.squad, t.node, t.status, t.created_at, o.dispatched_at, t.updated_at FROM operations o
 		JOIN tasks t ON t.id = o.id ORDER BY t.number DESC`)
 }
 
 // Report returns an operation's report, or "".
 func (q Queries) Report(ctx context.Context, id string) (string, error) {
-	return orZero(one(ctx, q, single[string], `SELECT html FROM operation_reports WHERE id = $1`, id))
+	return OrZero(One(ctx, q, Single[string], `SELECT html FROM operation_reports WHERE id = $1`, id))
 }
 
 // HasReport reports whether an operation has a report.
 func (q Queries) HasReport(ctx context.Context, id string) (bool, error) {
-	return one(ctx, q, single[bool], `SELECT count(*) > 0 FROM operation_reports WHERE id = $1`, id)
+	return One(ctx, q, Single[bool], `SELECT count(*) > 0 FROM operation_reports WHERE id = $1`, id)
 }
 
 // SaveReport stores an operation's report. Empty html deletes the report.
 func (tx *Tx) SaveReport(ctx context.Context, id, html string) error {
 	if html == "" {
-		return tx.exec(ctx, `DELETE FROM operation_reports WHERE id = $1`, id)
+		return tx.Exec(ctx, `DELETE FROM operation_reports WHERE id = $1`, id)
 	}
-	return tx.exec(ctx, `INSERT INTO operation_reports (id, html) VALUES ($1, $2)
+	return tx.Exec(ctx, `INSERT INTO operation_reports (id, html) VALUES ($1, $2)
 		ON CONFLICT (id) DO UPDATE SET html = excluded.html`, id, html)
 }
 
@@ -119,10 +119,10 @@ func (tx *Tx) DropOperation(ctx context.Context, id string) error {
 	if err := tx.SaveReport(ctx, id, ""); err != nil {
 		return err
 	}
-	if err := tx.exec(ctx, `DELETE FROM snapshots WHERE task_id = $1`, id); err != nil {
+	if err := tx.Exec(ctx, `DELETE FROM snapshots WHERE task_id = $1`, id); err != nil {
 		return err
 	}
-	return tx.exec(ctx, `DELETE FROM operations WHERE id = $1`, id)
+	return tx.Exec(ctx, `DELETE FROM operations WHERE id = $1`, id)
 }
 
 // Public returns the operation as people see it. Its status, and how it ended, come from its task t.

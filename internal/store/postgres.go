@@ -65,7 +65,7 @@ func (s *Store) migratePostgres(ctx context.Context) error {
 }
 
 func (s *Store) isCurrent(ctx context.Context) (bool, error) {
-	begun, err := one(ctx, s.Queries, single[bool], `SELECT to_regclass('goose_db_version') IS NOT NULL`)
+	begun, err := One(ctx, s.Queries, Single[bool], `SELECT to_regclass('goose_db_version') IS NOT NULL`)
 	if err != nil || !begun {
 		return false, err
 	}
@@ -80,7 +80,7 @@ func (s *Store) isCurrent(ctx context.Context) (bool, error) {
 			s.postgres)
 	}
 	// The index is dropped last, so a migration that was cut short leaves it.
-	dropped, err := one(ctx, s.Queries, single[bool], `SELECT to_regclass('tasks_by_words') IS NULL`)
+	dropped, err := One(ctx, s.Queries, Single[bool], `SELECT to_regclass('tasks_by_words') IS NULL`)
 	return found == migrations.Latest && dropped, err
 }
 

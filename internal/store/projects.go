@@ -40,11 +40,11 @@ type Scouting struct {
 	Offer  scout.Proposal `json:"offer,omitzero"`
 }
 
-func projectColumns(m *ProjectMemory) []any { return []any{&m.Path, asJSON[ProjectMemory]{m}} }
+func projectColumns(m *ProjectMemory) []any { return []any{&m.Path, JSON(m)} }
 
 // ProjectMemory returns what is stored of the project at path. For an unknown project, only Path is set.
 func (q Queries) ProjectMemory(ctx context.Context, path string) (ProjectMemory, error) {
-	memory, err := orZero(one(ctx, q, projectColumns, `SELECT path, memory FROM projects WHERE path = $1`, path))
+	memory, err := OrZero(One(ctx, q, projectColumns, `SELECT path, memory FROM projects WHERE path = $1`, path))
 	memory.Path = path
 	return memory, err
 }
@@ -56,6 +56,6 @@ func (tx *Tx) EditProjectMemory(ctx context.Context, path string, edit func(*Pro
 		return err
 	}
 	edit(&memory)
-	return tx.exec(ctx, `INSERT INTO projects (path, memory) VALUES ($1, $2)
+	return tx.Exec(ctx, `INSERT INTO projects (path, memory) VALUES ($1, $2)
 		ON CONFLICT (path) DO UPDATE SET memory = $2`, projectColumns(&memory)...)
 }

@@ -52,9 +52,9 @@ func OpenReader(home, url string) (*Reader, error) {
 // That holds only as long as it is called every few seconds.
 func (r *Reader) Version(ctx context.Context) (int64, error) {
 	if r.Shared() {
-		return orZero(one(ctx, r.Queries, single[int64], `SELECT value FROM counters WHERE name = 'commit'`))
+		return OrZero(One(ctx, r.Queries, Single[int64], `SELECT value FROM counters WHERE name = 'commit'`))
 	}
-	return one(ctx, Queries{r.watch}, single[int64], `PRAGMA data_version`)
+	return One(ctx, Queries{r.watch}, Single[int64], `PRAGMA data_version`)
 }
 
 // Close closes its connections.

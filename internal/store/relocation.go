@@ -8,7 +8,7 @@ import (
 // MoveProject gives all that is stored of the project at the path from to the project to, but for the settings.
 func (tx *Tx) MoveProject(ctx context.Context, from string, to ConfiguredProject) error {
 	for _, table := range []string{"tasks", "chat_calls"} {
-		err := tx.exec(ctx, `UPDATE `+table+` SET path = $2, project = $3 WHERE path = $1`, from, to.Path, to.Name)
+		err := tx.Exec(ctx, `UPDATE `+table+` SET path = $2, project = $3 WHERE path = $1`, from, to.Path, to.Name)
 		if err != nil {
 			return err
 		}
@@ -18,7 +18,7 @@ func (tx *Tx) MoveProject(ctx context.Context, from string, to ConfiguredProject
 		`UPDATE schedules SET path = $2 WHERE path = $1`,
 		`UPDATE projects SET path = $2 WHERE path = $1 AND NOT EXISTS (SELECT 1 FROM projects WHERE path = $2)`,
 	} {
-		if err := tx.exec(ctx, statement, from, to.Path); err != nil {
+		if err := tx.Exec(ctx, statement, from, to.Path); err != nil {
 			return err
 		}
 	}
@@ -26,7 +26,7 @@ func (tx *Tx) MoveProject(ctx context.Context, from string, to ConfiguredProject
 		`UPDATE pulls SET memory = replace(memory, $1, $2), version = version + 1 WHERE memory <> replace(memory, $1, $2)`,
 		`UPDATE repositories SET memory = replace(memory, $1, $2)`,
 	} {
-		if err := tx.exec(ctx, statement, pathInJSON(from), pathInJSON(to.Path)); err != nil {
+		if err := tx.Exec(ctx, statement, pathInJSON(from), pathInJSON(to.Path)); err != nil {
 			return err
 		}
 	}
@@ -41,7 +41,7 @@ func pathInJSON(path string) string {
 
 // OpenProjects returns the name and the path of each project that has a task which has not ended.
 func (q Queries) OpenProjects(ctx context.Context) ([]ConfiguredProject, error) {
-	return all(ctx, q, func(p *ConfiguredProject) []any { return []any{&p.Name, &p.Path} },
+	return All(ctx, q, func(p *ConfiguredProject) []any { return []any{&p.Name, &p.Path} },
 		`SELECT DISTINCT project, path FROM tasks
 		WHERE status IN ('awaiting_approval', 'queued', 'running', 'waiting', 'needs_input')`)
 }

@@ -25,7 +25,7 @@ func WithRequest(ctx context.Context, digest string) context.Context {
 // TaskOfRequest returns the task that a request has created, or "" if it has created none.
 // The error is [ErrNotFound] unless the request has taken effect.
 func (q Queries) TaskOfRequest(ctx context.Context, digest string) (string, error) {
-	return one(ctx, q, single[string], `SELECT task_id FROM requests WHERE digest = $1`, digest)
+	return One(ctx, q, Single[string], `SELECT task_id FROM requests WHERE digest = $1`, digest)
 }
 
 func (tx *Tx) markRequestApplied(ctx context.Context) error {
@@ -37,9 +37,9 @@ func (tx *Tx) markRequestApplied(ctx context.Context) error {
 		return cmp.Or(err, ErrRepeated)
 	}
 	now := time.Now()
-	if err := tx.exec(ctx, `DELETE FROM requests WHERE applied_at < $1`, now.Add(-requestLifetime).UnixMilli()); err != nil {
+	if err := tx.Exec(ctx, `DELETE FROM requests WHERE applied_at < $1`, now.Add(-requestLifetime).UnixMilli()); err != nil {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO requests (digest, task_id, applied_at) VALUES ($1, $2, $3)`,
-		request, tx.createdTask, millis{&now})
+	return tx.Exec(ctx, `INSERT INTO requests (digest, task_id, applied_at) VALUES ($1, $2, $3)`,
+		request, tx.createdTask, Millis(&now))
 }

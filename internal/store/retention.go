@@ -14,30 +14,30 @@ const outlived = `status IN ('succeeded', 'failed', 'rejected', 'cancelled')
 
 // Outlived returns a task if it ended before the given time and its worktree is dealt with, or else [ErrNotFound].
 func (q Queries) Outlived(ctx context.Context, id string, before time.Time) (Task, error) {
-	return one(ctx, q, taskColumns, selectTasks+`WHERE `+outlived+`
-		AND id = $2 AND id NOT IN (SELECT task_id FROM removals WHERE task_id = $2)`, millis{&before}, id)
+	return One(ctx, q, taskColumns, selectTasks+`WHERE `+outlived+`
+		AND id = $2 AND id NOT IN (SELECT task_id FROM removals WHERE task_id = $2)`, Millis(&before), id)
 }
 
 // OutlivedInDatabase returns the ids of the tasks that ended before the given time and still have a log,
 // or that succeeded and still have a snapshot of a worktree. It is for a shared database only.
 func (q Queries) OutlivedInDatabase(ctx context.Context, before time.Time) ([]string, error) {
-	return all(ctx, q, single[string], `SELECT id FROM tasks WHERE `+outlived+`
+	return All(ctx, q, Single[string], `SELECT id FROM tasks WHERE `+outlived+`
 		AND (EXISTS (SELECT 1 FROM log_chunks WHERE task_id = id)
 		OR (status = 'succeeded' AND source <> 'operation' AND EXISTS (SELECT 1 FROM snapshots WHERE task_id = id)))`,
-		millis{&before})
+		Millis(&before))
 }
 
 // DropLog deletes a task's log and the records of its stages.
 func (tx *Tx) DropLog(ctx context.Context, taskID string) error {
-	if err := tx.exec(ctx, `DELETE FROM log_chunks WHERE task_id = $1`, taskID); err != nil {
+	if err := tx.Exec(ctx, `DELETE FROM log_chunks WHERE task_id = $1`, taskID); err != nil {
 		return err
 	}
-	return tx.exec(ctx, `DELETE FROM stage_records WHERE task_id = $1`, taskID)
+	return tx.Exec(ctx, `DELETE FROM stage_records WHERE task_id = $1`, taskID)
 }
 
 // DropSnapshot deletes the snapshot of a task's worktree.
 func (tx *Tx) DropSnapshot(ctx context.Context, taskID string) error {
-	return tx.exec(ctx, `DELETE FROM snapshots WHERE task_id = $1`, taskID)
+	return tx.Exec(ctx, `DELETE FROM snapshots WHERE task_id = $1`, taskID)
 }
 
 // eventsPerPruning keeps each transaction short.
@@ -51,9 +51,9 @@ const eventsPerPruning = 1000
 //   - comments at a tracker, since only their effects tell them from a person's. A tracker is a destination
 //     that is also the source of a task.
 func (tx *Tx) PruneEvents(ctx context.Context, after int64, before time.Time) (last int64, err error) {
-	last, err = one(ctx, tx.Queries, single[int64], `SELECT coalesce(max(id), 0) FROM
+	last, err = One(ctx, tx.Queries, Single[int64], `SELECT coalesce(max(id), 0) FROM
 		(SELECT id, happened_at FROM events WHERE id > $2 ORDER BY id LIMIT $3) AS batch WHERE happened_at < $1`,
-		millis{&before}, after, eventsPerPruning)
+		Millis(&before), after, eventsPerPruning)
 	if err != nil || last == 0 {
 		return 0, err
 	}
@@ -65,9 +65,9 @@ func (tx *Tx) PruneEvents(ctx context.Context, after int64, before time.Time) (l
 		AND NOT EXISTS (SELECT 1 FROM effects WHERE event_id = old.id
 			AND (settled_at = 0 OR settled_at >= $1
 				OR (action = 'post' AND EXISTS (SELECT 1 FROM tasks WHERE source = effects.destination))))`
-	err = tx.exec(ctx, `DELETE FROM effects WHERE event_id IN (`+expired+`)`, millis{&before}, after, last)
+	err = tx.Exec(ctx, `DELETE FROM effects WHERE event_id IN (`+expired+`)`, Millis(&before), after, last)
 	if err != nil {
 		return 0, err
 	}
-	return last, tx.exec(ctx, `DELETE FROM events WHERE id IN (`+expired+`)`, millis{&before}, after, last)
+	return last, tx.Exec(ctx, `DELETE FROM events WHERE id IN (`+expired+`)`, Millis(&before), after, last)
 }

@@ -33,34 +33,34 @@ const scheduleColumnNames = `name, cron, timezone, path, content, paused, next_a
 func scheduleColumns(s *Schedule) []any {
 	return []any{
 		&s.Name, &s.Cron, &s.Timezone, &s.Path,
-		asJSON[task.Text]{&s.Text},
+		JSON(&s.Text),
 		&s.Paused,
-		millis{&s.NextAt},
+		Millis(&s.NextAt),
 		&s.LastTask, &s.Workflow,
-		asJSON[*ScheduledOperation]{&s.Operation},
+		JSON(&s.Operation),
 		&s.Alerted,
 	}
 }
 
 // Schedule returns one schedule.
 func (q Queries) Schedule(ctx context.Context, name string) (Schedule, error) {
-	return one(ctx, q, scheduleColumns, `SELECT `+scheduleColumnNames+` FROM schedules WHERE name = $1`, name)
+	return One(ctx, q, scheduleColumns, `SELECT `+scheduleColumnNames+` FROM schedules WHERE name = $1`, name)
 }
 
 // Schedules returns every schedule, by name.
 func (q Queries) Schedules(ctx context.Context) ([]Schedule, error) {
-	return all(ctx, q, scheduleColumns, `SELECT `+scheduleColumnNames+` FROM schedules ORDER BY name`)
+	return All(ctx, q, scheduleColumns, `SELECT `+scheduleColumnNames+` FROM schedules ORDER BY name`)
 }
 
 // SchedulesDueBy returns the schedules that are not paused and fire by the given time.
 func (q Queries) SchedulesDueBy(ctx context.Context, by time.Time) ([]Schedule, error) {
-	return all(ctx, q, scheduleColumns, `SELECT `+scheduleColumnNames+` FROM schedules WHERE paused = $1 AND next_at <= $2
-		ORDER BY next_at, name`, false, millis{&by})
+	return All(ctx, q, scheduleColumns, `SELECT `+scheduleColumnNames+` FROM schedules WHERE paused = $1 AND next_at <= $2
+		ORDER BY next_at, name`, false, Millis(&by))
 }
 
 // SaveSchedule adds or replaces a schedule.
 func (tx *Tx) SaveSchedule(ctx context.Context, s Schedule) error {
-	return tx.exec(ctx,
+	return tx.Exec(ctx,
 		`INSERT INTO schedules (`+scheduleColumnNames+`) VALUES (`+placeholders(len(scheduleColumns(&s)))+`)
 		ON CONFLICT (name) DO UPDATE SET (`+scheduleColumnNames+`) = (`+placeholders(len(scheduleColumns(&s)))+
 			`)`, scheduleColumns(&s)...)
@@ -68,5 +68,5 @@ func (tx *Tx) SaveSchedule(ctx context.Context, s Schedule) error {
 
 // DropSchedule removes a schedule. Its tasks stay.
 func (tx *Tx) DropSchedule(ctx context.Context, name string) error {
-	return tx.exec(ctx, `DELETE FROM schedules WHERE name = $1`, name)
+	return tx.Exec(ctx, `DELETE FROM schedules WHERE name = $1`, name)
 }

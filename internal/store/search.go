@@ -45,7 +45,7 @@ func (q Queries) SearchTasks(ctx context.Context, search TaskSearch) ([]Task, er
 			}
 		}
 		if len(numbers) > 0 {
-			tasks, err := all(ctx, q, taskColumns,
+			tasks, err := All(ctx, q, taskColumns,
 				selectTasks+`WHERE number IN (`+placeholders(len(numbers))+`) ORDER BY number DESC`, numbers...)
 			if err != nil {
 				return nil, err
@@ -81,7 +81,7 @@ func (q Queries) searchCandidates(ctx context.Context, search TaskSearch) ([]sea
 		where(`(lower(`+searched+`) LIKE $%d ESCAPE '\' OR octet_length(project || title) <> length(project || title))`,
 			"%"+likeEscaper.Replace(textsearch.Fold(word))+"%")
 	}
-	return all(ctx, q, func(c *searchCandidate) []any { return []any{&c.number, &c.project, &c.text} },
+	return All(ctx, q, func(c *searchCandidate) []any { return []any{&c.number, &c.project, &c.text} },
 		`SELECT number, project, `+searched+` FROM tasks WHERE `+strings.Join(conditions, " AND ")+
 			` ORDER BY number DESC LIMIT $1`, args...)
 }

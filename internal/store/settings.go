@@ -188,11 +188,11 @@ func (s *Settings) CurrentSchedule() string { return s.Schedule.Or(s.Configured.
 
 // Settings returns the settings, which are zero until a config has been adopted.
 func (q Queries) Settings(ctx context.Context) (Settings, error) {
-	return orZero(one(ctx, q, singleJSON[Settings], `SELECT value FROM settings WHERE name = 'auto'`))
+	return OrZero(One(ctx, q, SingleJSON[Settings], `SELECT value FROM settings WHERE name = 'auto'`))
 }
 
 // SaveSettings replaces the settings.
 func (tx *Tx) SaveSettings(ctx context.Context, settings Settings) error {
-	return tx.exec(ctx, `INSERT INTO settings (name, value) VALUES ('auto', $1)
-		ON CONFLICT (name) DO UPDATE SET value = $1 WHERE settings.value <> $1`, asJSON[Settings]{&settings})
+	return tx.Exec(ctx, `INSERT INTO settings (name, value) VALUES ('auto', $1)
+		ON CONFLICT (name) DO UPDATE SET value = $1 WHERE settings.value <> $1`, JSON(&settings))
 }

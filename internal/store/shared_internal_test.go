@@ -52,7 +52,7 @@ func TestASharedDatabaseWhoseSetUpWasCutShortIsFinished(t *testing.T) {
 	url := fakedatabase.Postgres(t)
 	openShared(t, url)
 	fakedatabase.Exec(t, url, `CREATE INDEX tasks_by_words ON tasks (title)`)
-	if left, err := one(t.Context(), openShared(t, url).Queries, single[bool], `SELECT to_regclass('tasks_by_words') IS NOT NULL`); err != nil || left {
+	if left, err := One(t.Context(), openShared(t, url).Queries, Single[bool], `SELECT to_regclass('tasks_by_words') IS NOT NULL`); err != nil || left {
 		t.Errorf("the index that refuses long titles is still there: %v", err)
 	}
 }
@@ -86,7 +86,7 @@ func TestALostConnectionIsAnOutageAndABadRequestIsNot(t *testing.T) {
 	t.Parallel()
 	db := openShared(t, fakedatabase.Postgres(t))
 	for statement, outage := range map[string]bool{`SELECT pg_terminate_backend(pg_backend_pid())`: true, `SELECT nonsense`: false} {
-		err := db.Update(t.Context(), func(tx *Tx) error { return tx.exec(t.Context(), statement) })
+		err := db.Update(t.Context(), func(tx *Tx) error { return tx.Exec(t.Context(), statement) })
 		if err == nil || errors.Is(err, ErrUnavailable) != outage {
 			t.Errorf("%s: got %v", statement, err)
 		}
@@ -112,13 +112,13 @@ func TestACopyHasEveryRowOfEveryTable(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
 	source, target := openShared(t, ""), openShared(t, fakedatabase.Postgres(t))
-	tables, err := all(ctx, target.Queries, single[string], `SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename !~ '^(river|goose)_'`)
+	tables, err := All(ctx, target.Queries, Single[string], `SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename !~ '^(river|goose)_'`)
 	check(t, err)
 	_, err = source.db.ExecContext(ctx, `PRAGMA foreign_keys = OFF`) // each key is the row's number, so all hold in the end
 	check(t, err)
 	const rowsEach = 900
 	for _, table := range tables {
-		values, err := all(ctx, source.Queries, single[string], `SELECT CASE type WHEN 'BOOLEAN' THEN 'n % 2' WHEN 'BYTEA' THEN 'randomblob(3)'
+		values, err := All(ctx, source.Queries, Single[string], `SELECT CASE type WHEN 'BOOLEAN' THEN 'n % 2' WHEN 'BYTEA' THEN 'randomblob(3)'
 			WHEN 'DOUBLE PRECISION' THEN 'n / 8.0' WHEN 'TEXT' THEN '''é'' || n' ELSE 'n' END FROM pragma_table_info($1)`, table)
 		check(t, err)
 		_, err = source.db.ExecContext(ctx, fmt.Sprintf(`WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < %d)

@@ -31,7 +31,7 @@ func (q Queries) Upload(ctx context.Context, taskID string, jobID int64, s Snaps
 
 // KeepUpload makes a job's upload the task's snapshot, and drops the uploads of jobs that have lost the task.
 func (tx *Tx) KeepUpload(ctx context.Context, taskID string, jobID int64) error {
-	_, err := one(ctx, tx.Queries, single[string], `INSERT INTO snapshots (task_id, site, pinned, parcel, patch)
+	_, err := One(ctx, tx.Queries, Single[string], `INSERT INTO snapshots (task_id, site, pinned, parcel, patch)
 		SELECT task_id, site, pinned, parcel, patch FROM uploads WHERE task_id = $1 AND job_id = $2
 		ON CONFLICT (task_id) DO UPDATE
 		SET site = excluded.site, pinned = excluded.pinned, parcel = excluded.parcel, patch = excluded.patch
@@ -44,21 +44,21 @@ func (tx *Tx) KeepUpload(ctx context.Context, taskID string, jobID int64) error 
 
 // DropUploads deletes a task's uploads that no commit has kept.
 func (tx *Tx) DropUploads(ctx context.Context, taskID string) error {
-	return tx.exec(ctx, `DELETE FROM uploads WHERE task_id = $1`, taskID)
+	return tx.Exec(ctx, `DELETE FROM uploads WHERE task_id = $1`, taskID)
 }
 
 // SnapshotLocation returns where a task's files are.
 func (q Queries) SnapshotLocation(ctx context.Context, taskID string) (SnapshotLocation, error) {
-	return orZero(one(ctx, q, func(w *SnapshotLocation) []any { return []any{&w.Site, &w.Pinned} }, `SELECT site, pinned
+	return OrZero(One(ctx, q, func(w *SnapshotLocation) []any { return []any{&w.Site, &w.Pinned} }, `SELECT site, pinned
 		FROM snapshots WHERE task_id = $1`, taskID))
 }
 
 // Bundle returns the files of a task's snapshot, or nothing.
 func (q Queries) Bundle(ctx context.Context, taskID string) ([]byte, error) {
-	return orZero(one(ctx, q, single[[]byte], `SELECT parcel FROM snapshots WHERE task_id = $1`, taskID))
+	return OrZero(One(ctx, q, Single[[]byte], `SELECT parcel FROM snapshots WHERE task_id = $1`, taskID))
 }
 
 // Patch returns the change in a task's snapshot, or "".
 func (q Queries) Patch(ctx context.Context, taskID string) (string, error) {
-	return orZero(one(ctx, q, single[string], `SELECT patch FROM snapshots WHERE task_id = $1`, taskID))
+	return OrZero(One(ctx, q, Single[string], `SELECT patch FROM snapshots WHERE task_id = $1`, taskID))
 }

@@ -1,4 +1,4 @@
-// Package store holds every query. The queries keep to the SQL
+// Package store and the packages below it hold every query. The queries keep to the SQL
 // that SQLite and Postgres share, except for those that only a shared database needs.
 package store
 
@@ -122,7 +122,8 @@ func (q Queries) indexedBy(name string) string {
 	return "INDEXED BY " + name
 }
 
-func (tx *Tx) exec(ctx context.Context, query string, args ...any) error {
+// Exec runs a statement that writes. Like the row helpers below, it is only for the packages below this one.
+func (tx *Tx) Exec(ctx context.Context, query string, args ...any) error {
 	result, err := tx.conn.ExecContext(ctx, query, args...)
 	if err != nil {
 		return classified(err)
@@ -132,16 +133,16 @@ func (tx *Tx) exec(ctx context.Context, query string, args ...any) error {
 	return err
 }
 
-// next returns the next value of a counter, from 1. Unlike a database's own
+// Next returns the next value of a counter, from 1. Unlike a database's own
 // sequence, it is spelt the same everywhere and rises in the order of commits.
-func (tx *Tx) next(ctx context.Context, counter string) (int64, error) {
-	return one(ctx, tx.Queries, single[int64], `
+func (tx *Tx) Next(ctx context.Context, counter string) (int64, error) {
+	return One(ctx, tx.Queries, Single[int64], `
 		INSERT INTO counters (name, value) VALUES ($1, 1)
 		ON CONFLICT (name) DO UPDATE SET value = counters.value + 1 RETURNING value`, counter)
 }
 
-// all runs a query. columns returns where each column of a row goes.
-func all[Row any](ctx context.Context, q Queries, columns func(*Row) []any, query string, args ...any) ([]Row, error) {
+// All runs a query. columns returns where each column of a row goes.
+func All[Row any](ctx context.Context, q Queries, columns func(*Row) []any, query string, args ...any) ([]Row, error) {
 	rows, err := q.conn.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, classified(err)
@@ -158,9 +159,9 @@ func all[Row any](ctx context.Context, q Queries, columns func(*Row) []any, quer
 	return found, classified(rows.Err())
 }
 
-// one is [all] for the first row, or [ErrNotFound].
-func one[Row any](ctx context.Context, q Queries, columns func(*Row) []any, query string, args ...any) (Row, error) {
-	found, err := all(ctx, q, columns, query, args...)
+// One is [All] for the first row, or [ErrNotFound].
+func One[Row any](ctx context.Context, q Queries, columns func(*Row) []any, query string, args ...any) (Row, error) {
+	found, err := All(ctx, q, columns, query, args...)
 	if err == nil && len(found) > 0 {
 		return found[0], nil
 	}
@@ -171,17 +172,26 @@ func one[Row any](ctx context.Context, q Queries, columns func(*Row) []any, quer
 	return none, err
 }
 
-// orZero turns a missing row into the zero value.
-func orZero[Row any](row Row, err error) (Row, error) {
+// OrZero turns a missing row into the zero value.
+func OrZero[Row any](row Row, err error) (Row, error) {
 	if errors.Is(err, ErrNotFound) {
 		return row, nil
 	}
 	return row, err
 }
 
-func single[Column any](column *Column) []any { return []any{column} }
+// Single is the columns of a row that has only one.
+func Single[T any](value *T) []any { return []any{value} }
 
-// millis is a column that holds a time as Unix milliseconds, and the zero time as 0.
+// Column is a value as it is stored. It serves as a query's argument, and as where a row's column goes.
+type Column interface {
+	driver.Valuer
+	sql.Scanner
+}
+
+// Millis is a column that holds a time as Unix milliseconds, and the zero time as 0.
+func Millis(t *time.Time) Column { return millis{t} }
+
 type millis struct {
 	time *time.Time
 }
@@ -205,7 +215,9 @@ func (m millis) Scan(column any) error {
 	return nil
 }
 
-// asJSON is a text column that holds a value as JSON.
+// JSON is a text column that holds a value as JSON.
+func JSON[T any](value *T) Column { return asJSON[T]{value} }
+
 type asJSON[T any] struct {
 	value *T
 }
@@ -223,4 +235,5 @@ func (j asJSON[T]) Scan(column any) error {
 	return json.Unmarshal([]byte(encoded), j.value)
 }
 
-func singleJSON[T any](value *T) []any { return []any{asJSON[T]{value}} }
+// SingleJSON is [Single] for a column of [JSON].
+func SingleJSON[T any](value *T) []any { return []any{JSON(value)} }

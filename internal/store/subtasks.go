@@ -53,5 +53,5 @@ func (t *Task) Origin() task.Source {
 
 // Subtasks returns a task's subtasks, each after the subtasks that it depends on.
 func (q Queries) Subtasks(ctx context.Context, parentID string) ([]Task, error) {
-	return all(ctx, q, taskColumns, selectTasks+`WHERE parent = $1 ORDER BY number`, parentID)
+	return All(ctx, q, taskColumns, selectTasks+`WHERE parent = $1 ORDER BY number`, parentID)
 }

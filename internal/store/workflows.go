@@ -34,17 +34,17 @@ type Workflow struct {
 const selectWorkflows = `SELECT id, digest, source, installed_at FROM workflows `
 
 func workflowColumns(w *Workflow) []any {
-	return []any{&w.ID, &w.Digest, &w.Source, millis{&w.InstalledAt}}
+	return []any{&w.ID, &w.Digest, &w.Source, Millis(&w.InstalledAt)}
 }
 
 // Workflow returns the installed workflow with that id, in any letter case.
 func (q Queries) Workflow(ctx context.Context, id string) (Workflow, error) {
-	return one(ctx, q, workflowColumns, selectWorkflows+`WHERE lower(id) = lower($1)`, id)
+	return One(ctx, q, workflowColumns, selectWorkflows+`WHERE lower(id) = lower($1)`, id)
 }
 
 // Workflows returns the installed workflows, ordered by id.
 func (q Queries) Workflows(ctx context.Context) ([]Workflow, error) {
-	return all(ctx, q, workflowColumns, selectWorkflows+`ORDER BY id`)
+	return All(ctx, q, workflowColumns, selectWorkflows+`ORDER BY id`)
 }
 
 // SaveWorkflow installs a workflow, in place of any with its id.
@@ -52,28 +52,28 @@ func (tx *Tx) SaveWorkflow(ctx context.Context, w Workflow) error {
 	if err := tx.DropWorkflow(ctx, w.ID); err != nil {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO workflows (id, digest, source, installed_at) VALUES ($1, $2, $3, $4)`,
+	return tx.Exec(ctx, `INSERT INTO workflows (id, digest, source, installed_at) VALUES ($1, $2, $3, $4)`,
 		workflowColumns(&w)...)
 }
 
 // DropWorkflow uninstalls a workflow. Its definition stays.
 func (tx *Tx) DropWorkflow(ctx context.Context, id string) error {
-	return tx.exec(ctx, `DELETE FROM workflows WHERE lower(id) = lower($1)`, id)
+	return tx.Exec(ctx, `DELETE FROM workflows WHERE lower(id) = lower($1)`, id)
 }
 
 // SaveDefinition stores a workflow's definition, and returns its digest.
 func (tx *Tx) SaveDefinition(ctx context.Context, content []byte) (string, error) {
 	digest := fmt.Sprintf("%x", sha256.Sum256(content))
-	return digest, tx.exec(ctx, `INSERT INTO workflow_definitions (digest, content) VALUES ($1, $2)
+	return digest, tx.Exec(ctx, `INSERT INTO workflow_definitions (digest, content) VALUES ($1, $2)
 		ON CONFLICT (digest) DO NOTHING`, digest, string(content))
 }
 
 // Definition returns what [Tx.SaveDefinition] stored.
 func (q Queries) Definition(ctx context.Context, digest string) ([]byte, error) {
-	return one(ctx, q, single[[]byte], `SELECT content FROM workflow_definitions WHERE digest = $1`, digest)
+	return One(ctx, q, Single[[]byte], `SELECT content FROM workflow_definitions WHERE digest = $1`, digest)
 }
 
 // WorkflowTasks returns the tasks that follow a workflow, newest first.
 func (q Queries) WorkflowTasks(ctx context.Context) ([]Task, error) {
-	return all(ctx, q, taskColumns, selectTasks+`WHERE workflow <> '' ORDER BY number DESC`)
+	return All(ctx, q, taskColumns, selectTasks+`WHERE workflow <> '' ORDER BY number DESC`)
 }
