@@ -197,7 +197,7 @@ func TestEveryPageFitsABrowserOfEitherWidth(t *testing.T) {
 	empty := newWorld(t)
 	empty.cli("task", "add", "Fix the answer")
 	for name, w := range map[string]*world{"empty": newWorld(t), "new": empty, "full": newBusyShop(t)} {
-		paths := []string{"/", "/history", "/pulls", "/workflows", "/operations", "/cost", "/schedules", "/worktrees", "/new"}
+		paths := []string{"/", "/history", "/pulls", "/stats", "/workflows", "/operations", "/cost", "/schedules", "/worktrees", "/new"}
 		ofTasks := []string{"/tasks/T1", "/tasks/T1/diff", "/tasks/T1/log", "/tasks/T1/prompts"}
 		if name == "full" {
 			paths = append(append(paths, ofTasks...), "/tasks/T4", "/tasks/T5", "/tasks/T1/log?q=fail", "/worktrees/T3/remove")

@@ -81,6 +81,7 @@ var everyControl = []faces{
 	{"pr list", "ci", "GET /pulls", "/pulls"},
 	{"pr status", "pr status", inTheList, "/pulls"},
 	{"pr fix", "pr fix", "POST /pulls/fix", "POST /pulls/fix"},
+	{"stats", "stats", "GET /stats", "/stats"},
 
 	{"schedule list", "schedule list", "GET /schedules", "/schedules"},
 	{"schedule add", "schedule add", "POST /schedules", "POST /schedules"},

@@ -70,7 +70,7 @@ func Main(args []string) int {
 			daemon.StartCommand(), daemon.StopCommand(), daemon.ReloadCommand(), daemon.RestartCommand(),
 			daemon.StatusCommand(), daemon.DashCommand(),
 			daemon.AutoCommand(), daemon.TurboCommand(), daemon.LimitsCommand(), daemon.CostCommand(),
-			daemon.ServiceCommand(), daemon.BackupCommand(), daemon.DatabaseCommand(),
+			daemon.StatsCommand(), daemon.ServiceCommand(), daemon.BackupCommand(), daemon.DatabaseCommand(),
 		}},
 		{"Look at tasks:", []*cobra.Command{
 			tasks.TasksCommand(), tasks.ShowCommand(), tasks.LogsCommand(), tasks.DiffCommand(), tasks.WhyCommand(),

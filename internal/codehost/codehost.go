@@ -78,6 +78,8 @@ type Repo interface {
 	PullsFrom(ctx context.Context, branch string) ([]Pull, error)
 	// PullFiles returns the paths that a pull request changes. A rename is its two paths.
 	PullFiles(ctx context.Context, number int) ([]string, error)
+	// PullCommits returns the commits that a pull request in any state brings to its base, oldest first.
+	PullCommits(ctx context.Context, number int) ([]Commit, error)
 
 	// MergeRules may cost some of a rate limit even if nothing has changed.
 	MergeRules(ctx context.Context, number int) (MergeRules, error)

@@ -18,7 +18,7 @@ var reportedEvents = []task.EventKind{
 	task.EventApprovalRequested, task.EventStarted, task.EventFeedback, task.EventStuck, task.EventNeedsInput,
 	task.EventAttemptFailed, task.EventSucceeded, task.EventFailed, task.EventCancelled, task.EventBudgetWarning,
 	task.EventCIFailed, task.EventCIRecovered, task.EventRepaired, task.EventMerged, task.EventClosed,
-	task.EventSplit, task.EventSubtaskDone, task.EventCommentHeld,
+	task.EventReverted, task.EventSplit, task.EventSubtaskDone, task.EventCommentHeld,
 }
 
 // tellOfReason are the kinds of event that tell of their task's new reason, and so have its actions.

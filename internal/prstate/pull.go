@@ -90,6 +90,7 @@ type Memory struct {
 	Streak Streak `json:"streak,omitzero"`
 	// Handled has the keys of the comments that are ours, or have been answered.
 	Handled []string `json:"handled,omitempty"`
+	History History  `json:"history,omitzero"`
 }
 
 // LastRead returns when the pull request, which is in repository, was last read. It is zero if that is not known.

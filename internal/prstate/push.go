@@ -48,6 +48,7 @@ func (m *Memory) Add(added Addition) {
 		push.SameChange = push.SameChange[max(len(push.SameChange)-maxSameChange, 0):]
 	}
 	m.Push = push
+	m.History.Add(added.Commit)
 	m.Gated = Gated{Commit: added.Commit, Concern: cmp.Or(m.ConcernAbout(added.Parent), added.Concern)}
 }
 

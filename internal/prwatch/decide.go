@@ -72,6 +72,7 @@ func decide(seen sight, cfg config.PRProcessor, now time.Time) plan {
 	default:
 		d.followHead()
 		d.watchChecks()
+		d.noteFirstCI()
 		d.updateLine()
 		d.decideOnRepair()
 		d.awaitBelow()
@@ -126,6 +127,7 @@ func (d *decider) noteEnd() {
 	}
 	if d.stored.State != d.Pull.State {
 		d.News = append(d.News, task.Event{Kind: kind, Text: text, Actions: d.Pull.Standing.Actions})
+		d.noteOutcome()
 	}
 }
 

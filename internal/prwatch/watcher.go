@@ -16,6 +16,7 @@ import (
 	"github.com/openswarm/openswarm/internal/execenv"
 	"github.com/openswarm/openswarm/internal/kind/repair"
 	"github.com/openswarm/openswarm/internal/prstate"
+	"github.com/openswarm/openswarm/internal/prwatch/fate"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/runner"
 )
@@ -54,6 +55,9 @@ func (w *Watcher) Run(ctx context.Context) {
 	var parts sync.WaitGroup
 	parts.Go(func() { runner.Heartbeat{Pace: w.pace, Beat: w.pass}.Run(ctx) })
 	parts.Go(func() { w.followHints(ctx) })
+	parts.Go(func() {
+		fate.Recorder{Engine: w.Engine, Machine: w.Machine, Hosts: w.Hosts, Logger: w.Logger, Pace: w.pace}.Run(ctx)
+	})
 	w.lookWhenDue(ctx)
 	parts.Wait()
 }

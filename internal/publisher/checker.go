@@ -10,6 +10,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -146,12 +147,28 @@ func (c Checker) report(ctx context.Context, tx *engine.Txn, t *store.Task, foun
 			return err
 		}
 	}
+	if onlyAdds(t) && found.push.Commit != "" {
+		if err := claimCommit(ctx, tx, publication.Repository, found.push); err != nil {
+			return err
+		}
+	}
 	err := tx.SaveAndRecord(ctx, t, task.EventPublicationChecked, report)
 	if err != nil || found.pull.State != codehost.PullOpen {
 		return err
 	}
 	return tx.QueuePullComment(ctx, publication.Host, t.ID, 0, fmt.Sprintf(
 		"OpenSwarm's task %s was %s after it had asked for this pull request. Close it if it is not wanted.", t.ID, t.Status))
+}
+
+// claimCommit records a push as ours on the pull request that it went to, so that it is not taken for a person's edit.
+func claimCommit(ctx context.Context, tx *engine.Txn, repository string, push store.BranchPush) error {
+	open, err := tx.OpenPulls(ctx)
+	for _, pull := range open {
+		if pull.ID == prstate.IDOf(repository, pull.Number) && pull.Branch == push.Branch {
+			return tx.EditPull(ctx, pull.ID, func(pull *prstate.Pull) { pull.History.Add(push.Commit) })
+		}
+	}
+	return err
 }
 
 func describeRemains(t *store.Task, found remains) string {

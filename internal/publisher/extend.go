@@ -121,6 +121,7 @@ func (e *extension) finish(ctx context.Context, tx *engine.Txn, t *store.Task, o
 		pull.Add(prstate.Addition{
 			Commit: e.commit, Parent: t.Progress.BaseCommit, At: tx.Now, Concern: Concern(e.Project, e.work),
 		})
+		pull.History.FollowUps = append(pull.History.FollowUps, t.ID)
 		pull.Streak, pull.LookAt = prstate.Streak{}, tx.Now // a person's order gives it a fresh start, as their push does
 	})
 	if err != nil {

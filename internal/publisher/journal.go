@@ -86,6 +86,9 @@ func linkPullRequest(ctx context.Context, tx *engine.Txn, hosts codehost.Hosts, 
 			pull.State = prstate.Open
 		}
 		pull.LookAt, pull.OpenedBy, pull.Path, pull.URL, pull.Title = tx.Now, t.ID, t.Path, url, guard.Mask(t.Title)
+		if publication := t.Progress.Publication; publication != nil && len(publication.Pushes) > 0 {
+			pull.History.Publish(publication.Pushes[len(publication.Pushes)-1].Commit)
+		}
 		if below := t.Progress.Below; below != 0 && below < number {
 			pull.Base = cmp.Or(pull.Base, t.Progress.BaseBranch)
 			pull.Below = prstate.Below{Number: below, Commit: t.Progress.BaseCommit}

@@ -64,5 +64,6 @@ func (p *publication) remember(ctx context.Context, tx *engine.Txn, t *store.Tas
 	return tx.EditPull(ctx, pull.ID, func(pull *prstate.Pull) {
 		pull.Branch, pull.Base, pull.Stackable = t.Branch, cmp.Or(pull.Base, t.Progress.BaseBranch), stackable
 		pull.Gated = prstate.Gated{Commit: head, Concern: concern}
+		pull.History.IsFix = new(p.work.IsFix)
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/openswarm/openswarm/internal/control/schedules"
 	"github.com/openswarm/openswarm/internal/control/spend"
 	"github.com/openswarm/openswarm/internal/control/squads"
+	"github.com/openswarm/openswarm/internal/control/stats"
 	"github.com/openswarm/openswarm/internal/control/workflows"
 	"github.com/openswarm/openswarm/internal/control/worktrees"
 	"github.com/openswarm/openswarm/internal/squad"
@@ -60,6 +61,9 @@ func (s *server) apiRoutes() map[string]http.Handler {
 		})),
 		"GET /cost": answer(func(r *http.Request) (spend.Cost, error) {
 			return spend.For(c).Cost(r.Context(), r.URL.Query().Get("since"), r.URL.Query().Get("by"))
+		}),
+		"GET /stats": answer(func(r *http.Request) (stats.Stats, error) {
+			return stats.For(c).Stats(r.Context(), r.URL.Query().Get("since"), r.URL.Query().Get("project"))
 		}),
 		"GET /events": http.HandlerFunc(s.streamEvents),
 

@@ -304,6 +304,16 @@ paths:
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Cost"}}}}
         default: {$ref: "#/components/responses/Error"}
+  /stats:
+    get:
+      operationId: getStats
+      summary: What became of the pull requests that OpenSwarm opened.
+      parameters:
+        - {name: since, in: query, schema: {type: string}, description: "A span such as 7d, or a date. By default 30d."}
+        - {name: project, in: query, schema: {type: string}, description: "The name of the only project to count."}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Stats"}}}}
+        default: {$ref: "#/components/responses/Error"}
   /pulls:
     get:
       operationId: listPulls
@@ -790,6 +800,57 @@ components:
       properties:
         name: {type: string}
         calls: {type: integer}
+    Stats:
+      type: object
+      required: [since, total, projects, models, kinds, pulls]
+      properties:
+        since: {type: string, format: date-time}
+        total: {$ref: "#/components/schemas/StatsRow"}
+        projects: {type: array, items: {$ref: "#/components/schemas/StatsRow"}}
+        models: {type: array, items: {$ref: "#/components/schemas/StatsRow"}}
+        kinds: {type: array, items: {$ref: "#/components/schemas/StatsRow"}}
+        pulls: {type: array, items: {$ref: "#/components/schemas/EndedPull"}, description: Newest first.}
+    StatsRow:
+      type: object
+      required: [name, ended, merged, untouched, edited, editsUnknown, reverted, closed, mayRevert, revertUnknown,
+        firstCiGreen, firstCiKnown, reviewRounds, reviewRoundsKnown, usage]
+      properties:
+        name: {type: string}
+        ended: {type: integer, description: merged and closed together.}
+        merged: {type: integer, description: "untouched, edited, editsUnknown and reverted together."}
+        untouched: {type: integer}
+        edited: {type: integer}
+        editsUnknown: {type: integer}
+        reverted: {type: integer}
+        closed: {type: integer}
+        mayRevert: {type: integer}
+        revertUnknown: {type: integer}
+        firstCiGreen: {type: integer}
+        firstCiKnown: {type: integer}
+        reviewRounds: {type: integer, description: The sum over those whose rounds are known.}
+        reviewRoundsKnown: {type: integer}
+        usage: {$ref: "#/components/schemas/Usage"}
+        costPerMergedUsd: {type: number, description: Absent if none was merged or no cost is known.}
+    EndedPull:
+      type: object
+      required: [repository, number, title, url, task, project, model, kind, endedAt, fate, mayRevert, revertUnknown, usage]
+      properties:
+        repository: {type: string}
+        number: {type: integer}
+        title: {type: string}
+        url: {type: string}
+        task: {type: string}
+        project: {type: string}
+        model: {type: string}
+        kind: {type: string}
+        endedAt: {type: string, format: date-time}
+        fate: {enum: [merged_untouched, merged_edited, merged, closed, reverted], description: merged means that edits are unknown.}
+        revert: {type: string, description: The commit that undid the merge.}
+        mayRevert: {type: boolean, description: Its base is still searched for a revert.}
+        revertUnknown: {type: boolean}
+        firstCi: {enum: [green, red, none], description: Absent if unknown.}
+        reviewRounds: {type: integer, description: Absent if unknown.}
+        usage: {$ref: "#/components/schemas/Usage"}
     Pull:
       type: object
       required: [repository, number, title, url, state, branch, ci, failedChecks, conflict, reasonCode, reason, repairs]

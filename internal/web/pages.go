@@ -30,6 +30,7 @@ func (s *server) addPages(mux *http.ServeMux) {
 		"/worktrees/{id}/remove":      s.removalPage,
 		"/workflows":                  s.workflowsPage,
 		"/pulls":                      s.pullsPage,
+		"/stats":                      s.statsPage,
 		"/schedules":                  s.schedulesPage,
 		"/tasks/{id}":                 s.timelinePage,
 		"/tasks/{id}/diff":            s.diffPage,

@@ -15,6 +15,7 @@ import (
 	"github.com/openswarm/openswarm/internal/control/schedules"
 	"github.com/openswarm/openswarm/internal/control/spend"
 	"github.com/openswarm/openswarm/internal/control/squads"
+	"github.com/openswarm/openswarm/internal/control/stats"
 	"github.com/openswarm/openswarm/internal/control/workflows"
 	"github.com/openswarm/openswarm/internal/control/worktrees"
 	"github.com/openswarm/openswarm/internal/squad"
@@ -104,7 +105,7 @@ func TestTheDescriptionHasEveryFieldAndNoOther(t *testing.T) {
 		"Event": reflect.TypeFor[task.Event](), "Reloaded": reflect.TypeFor[control.Reloaded](),
 		"Project": reflect.TypeFor[control.Repo](), "Workflow": reflect.TypeFor[workflows.Workflow](),
 		"Squad": reflect.TypeFor[squad.Installed](), "Operations": reflect.TypeFor[squads.Operations](),
-		"NewOperation": reflect.TypeFor[newOperation](),
+		"NewOperation": reflect.TypeFor[newOperation](), "Stats": reflect.TypeFor[stats.Stats](),
 	} {
 		described, sent := slices.Sorted(slices.Values(d.fields(d.Components.Schemas[name], ""))), slices.Sorted(
 			slices.Values(jsonFields(of, "")))

@@ -54,7 +54,8 @@ const (
 	EventCommented         EventKind = "commented" // on a pull request
 	EventMerged            EventKind = "pr_merged"
 	EventClosed            EventKind = "pr_closed" // without a merge
-	EventNotified          EventKind = "notified"  // an operation's agent has a message for the user
+	EventReverted          EventKind = "pr_reverted"
+	EventNotified          EventKind = "notified" // an operation's agent has a message for the user
 	EventDigest            EventKind = "digest"
 	EventAlert             EventKind = "alert" // a service or runtime needs attention
 

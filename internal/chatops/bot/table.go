@@ -150,6 +150,10 @@ func commands() []command {
 			help: "show spend by task, stage, model, project or day", run: (*Bot).cost,
 		},
 		{
+			words: "stats", params: []param{sinceParam, inRepoParam},
+			help: "show what became of the pull requests", run: (*Bot).stats,
+		},
+		{
 			words: "auto start", params: []param{optional(cronParam), pairParam},
 			help: "look for work on a schedule; `--pair` turns the Reviewer on", run: (*Bot).startAuto,
 		},

@@ -8,6 +8,7 @@ import (
 	"github.com/openswarm/openswarm/internal/cli/terminal"
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/control/spend"
+	"github.com/openswarm/openswarm/internal/control/stats"
 )
 
 // CostCommand returns `openswarm cost`.
@@ -22,6 +23,21 @@ func (s Commands) CostCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&since, "since", "7d", "the `period`, such as 12h or 30d, or its first day")
 	command.Flags().StringVar(&by, "by", "task", "the `grouping`: task, stage, model, project or day")
+	return s.WithJSONFlag(command)
+}
+
+// StatsCommand returns `openswarm stats`.
+func (s Commands) StatsCommand() *cobra.Command {
+	var since, project string
+	command := &cobra.Command{
+		Use: "stats", Short: "Show what became of the pull requests, and what each merge cost", Args: cobra.NoArgs,
+		RunE: s.OnTasks(func(ctx context.Context, service *control.Service, _ []string) error {
+			found, err := stats.For(service).Stats(ctx, since, project)
+			return terminal.PrintView(s.Session, found, err)
+		}),
+	}
+	command.Flags().StringVar(&since, "since", stats.DefaultPeriod, "the `period`, such as 7d or 90d, or its first day")
+	command.Flags().StringVar(&project, "project", "", "count only the project with this `name`")
 	return s.WithJSONFlag(command)
 }
 

@@ -68,6 +68,7 @@ func Run(t *testing.T, newWorld func(*testing.T) World) {
 		"ResolvedThreadsAndStandingVerdicts": testResolvedThreadsAndStandingVerdicts,
 		"OnlyTheExpectedHeadIsMerged":        testOnlyTheExpectedHeadIsMerged,
 		"AStackIsRetargeted":                 testAStackIsRetargeted,
+		"CommitsAreListedAfterTheEnd":        testCommitsAreListedAfterTheEnd,
 		"ConflictsAreFound":                  testConflictsAreFound,
 		"ChecksGiveOneVerdict":               testChecksGiveOneVerdict,
 		"CommentsAreReadAndAnsweredOnce":     testCommentsAreReadAndAnsweredOnce,

@@ -72,3 +72,44 @@ func testAStackIsRetargeted(f fixture) {
 		[]bool{f.isAncestor(main.SHA, head), f.isAncestor(head, head), f.isAncestor(lower.HeadSHA, head), f.isAncestor(head, main.SHA)},
 		[]bool{true, true, false, false})
 }
+
+func testCommitsAreListedAfterTheEnd(f fixture) {
+	ctx := f.t.Context()
+	for branch, end := range map[string]func(int){"merged": f.Merge, "closed": f.Close} {
+		first := f.Push(branch, map[string]string{branch + ".txt": "one\n"})
+		url, err := f.repo.Open(ctx, codehost.PullRequest{Head: branch, Base: "main", Title: "Title"})
+		f.check(err)
+		_, number, _ := f.hosts.ParsePullURL(url)
+		second := f.Push(branch, map[string]string{branch + ".txt": "two\n"})
+		f.awaitListed(number, second)
+		f.Push("main", map[string]string{"beside-" + branch: "new\n"})
+		end(number)
+		f.DeleteBranch(branch)
+
+		commits, err := f.repo.PullCommits(ctx, number)
+		f.check(err)
+		var listed []string
+		for _, commit := range commits {
+			listed = append(listed, commit.SHA)
+			writes, err := f.repo.CanWrite(ctx, commit.Author)
+			f.check(err)
+			equal(f, "whether it is by a writer, by a bot, a merge, and recent",
+				[]bool{writes, commit.Bot, commit.IsMerge, time.Since(commit.CommittedAt).Abs() < time.Hour},
+				[]bool{true, false, false, true})
+		}
+		equal(f, "the commits of the "+branch+" one", listed, []string{first, second})
+	}
+	_, err := f.repo.PullCommits(ctx, 99)
+	f.wantError("the commits of no pull request", err, codehost.NotFound)
+}
+
+// awaitListed polls, since no host signals that a push has reached its pull request.
+func (f fixture) awaitListed(number int, sha string) {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		commits, err := f.repo.PullCommits(f.t.Context(), number)
+		f.check(err)
+		if slices.ContainsFunc(commits, func(commit codehost.Commit) bool { return commit.SHA == sha }) {
+			return
+		}
+	}
+}

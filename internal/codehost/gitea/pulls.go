@@ -118,6 +118,20 @@ func (r repo) PullFiles(ctx context.Context, number int) ([]string, error) {
 	return codehost.PathsOf(files), err
 }
 
+func (r repo) PullCommits(ctx context.Context, number int) ([]codehost.Commit, error) {
+	type commitJSON struct {
+		codehost.ListedCommit
+		Account api.User `json:"author"`
+	}
+	path := fmt.Sprintf("/pulls/%d/commits?verification=false&files=false", number)
+	listed, err := api.List[commitJSON](ctx, r.api.Client, r.api.Call(path, fmt.Sprintf("list the commits of #%d", number)))
+	var commits []codehost.Commit
+	for _, commit := range slices.Backward(listed) {
+		commits = append(commits, commit.By(commit.Account.Author()))
+	}
+	return commits, err
+}
+
 func (r repo) Open(ctx context.Context, request codehost.PullRequest) (string, error) {
 	created, err := r.create(ctx, request)
 	switch codehost.StatusOf(err) {

@@ -19,6 +19,8 @@ const (
 	readPulls = "read pull requests"
 	// maxListedFiles is where GitHub cuts the list of a pull request's files off.
 	maxListedFiles = 3000
+	// maxListedCommits is the same for its commits.
+	maxListedCommits = 250
 )
 
 var errNoPullRequest = errors.New("the answer held no pull request")
@@ -138,6 +140,24 @@ func (r Repository) PullFiles(ctx context.Context, number int) ([]string, error)
 		return nil, Info.Errorf(codehost.Refused, "#%d changes more files than GitHub lists.", number)
 	}
 	return codehost.PathsOf(files), err
+}
+
+// PullCommits returns the commits of a pull request, oldest first, and refuses to return a part of them.
+func (r Repository) PullCommits(ctx context.Context, number int) ([]codehost.Commit, error) {
+	type commitJSON struct {
+		codehost.ListedCommit
+		Account userJSON `json:"author"`
+	}
+	c := call{fmt.Sprintf("/pulls/%d/commits", number), fmt.Sprintf("list the commits of #%d", number), readPulls}
+	listed, err := getList[commitJSON](ctx, r, c)
+	if len(listed) >= maxListedCommits {
+		return nil, Info.Errorf(codehost.Refused, "#%d has more commits than GitHub lists.", number)
+	}
+	var commits []codehost.Commit
+	for _, commit := range listed {
+		commits = append(commits, commit.By(commit.Account.login()))
+	}
+	return commits, err
 }
 
 // Open returns the address of the pull request, opening it unless it is already

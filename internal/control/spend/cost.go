@@ -79,11 +79,10 @@ func (s Service) Cost(ctx context.Context, since, by string) (Cost, error) {
 			Text: fmt.Sprintf("cannot group by %q; use task, stage, model, project or day", by),
 		}
 	}
-	cost.Since, ok = parseSince(strings.ToLower(cmp.Or(since, "7d")), time.Now())
-	if !ok {
-		return cost, &control.InvalidError{
-			Text: fmt.Sprintf("%q is no period; write one such as 7d or 12h, or a date such as 2026-01-31", since),
-		}
+	var err error
+	cost.Since, err = PeriodStart(cmp.Or(since, "7d"))
+	if err != nil {
+		return cost, err
 	}
 	calls, callsErr := s.core.Store().AgentCallsSince(ctx, cost.Since)
 	succeeded, tasksErr := s.core.Store().CountEndedSince(ctx, task.Succeeded, task.EventSucceeded, cost.Since)
@@ -102,6 +101,15 @@ func (s Service) Cost(ctx context.Context, since, by string) (Cost, error) {
 		cost.PerSucceededUSD = new(cost.Total.CostUSD / float64(cost.Succeeded))
 	}
 	return cost, errors.Join(callsErr, tasksErr)
+}
+
+// PeriodStart returns when a period began, which is given as a span such as "7d" or as its first day.
+func PeriodStart(period string) (time.Time, error) {
+	start, ok := parseSince(strings.ToLower(period), time.Now())
+	if !ok {
+		return start, control.Invalid("%q is no period; write one such as 7d or 12h, or a date such as 2026-01-31", period)
+	}
+	return start, nil
 }
 
 func parseSince(text string, now time.Time) (time.Time, bool) {

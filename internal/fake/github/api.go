@@ -33,6 +33,7 @@ func (s *Server) routeAPI(mux *http.ServeMux) {
 		"/pulls":                            (*Repository).listPulls,
 		"/pulls/{number}":                   (*Repository).getPull,
 		"/pulls/{number}/files":             onPull((*pull).listFiles),
+		"/pulls/{number}/commits":           onPull((*pull).listCommits),
 		"/compare/{span}":                   (*Repository).compare,
 		"/pulls/{number}/reviews":           listComments(Review),
 		"/pulls/{number}/comments":          listComments(Inline),

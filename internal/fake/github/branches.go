@@ -20,8 +20,10 @@ const (
 	countMoves = "#!/bin/sh\nwhile read -r _; do :; done\nprintf . >>\"${0%/*}/../moves\"\n"
 )
 
+const personAddress = "person@example.com"
+
 var personEnv = []string{
-	"GIT_AUTHOR_NAME=Person", "GIT_AUTHOR_EMAIL=person@example.com", "GIT_COMMITTER_NAME=Person", "GIT_COMMITTER_EMAIL=person@example.com",
+	"GIT_AUTHOR_NAME=Person", "GIT_AUTHOR_EMAIL=" + personAddress, "GIT_COMMITTER_NAME=Person", "GIT_COMMITTER_EMAIL=" + personAddress,
 }
 
 func (repo *Repository) movesPath() string { return filepath.Join(repo.Dir, "moves") }
@@ -71,6 +73,16 @@ func (repo *Repository) Head(branch string) string {
 // Push commits files, by path, on top of branch as a person, and returns the commit.
 // A new branch starts from the default one. The branch owner:name is in a fork.
 func (repo *Repository) Push(branch string, files map[string]string) (sha string) {
+	return repo.push(personEnv, branch, files)
+}
+
+// PushAs is [Repository.Push] for a commit whose author has the given account.
+func (repo *Repository) PushAs(login, branch string, files map[string]string) (sha string) {
+	author := []string{"GIT_AUTHOR_NAME=" + login, "GIT_AUTHOR_EMAIL=" + login + noReplyDomain}
+	return repo.push(slices.Concat(personEnv, author), branch, files)
+}
+
+func (repo *Repository) push(identity []string, branch string, files map[string]string) (sha string) {
 	scratch, err := os.MkdirTemp(repo.server.root, "push")
 	tree := filepath.Join(scratch, "tree")
 	err = errors.Join(err, os.Mkdir(tree, 0o700))
@@ -87,7 +99,7 @@ func (repo *Repository) Push(branch string, files map[string]string) (sha string
 		parent := cmp.Or(repo.heads[branch], repo.heads[repo.defaultBranch])
 		repo.gitWith(env, "read-tree", parent)
 		repo.gitWith(env, "-C", tree, "add", "--force", "--ignore-removal", ".")
-		sha = repo.commit(branch, repo.gitWith(env, "write-tree"), "Change "+branch, "-p", parent)
+		sha = repo.commitAs(identity, branch, repo.gitWith(env, "write-tree"), "Change "+branch, "-p", parent)
 	})
 	return sha
 }
@@ -99,7 +111,11 @@ func (repo *Repository) DeleteBranch(branch string) {
 
 // commit puts tree on branch. parentFlags are as git commit-tree takes them.
 func (repo *Repository) commit(branch, tree, message string, parentFlags ...string) string {
-	sha := repo.gitWith(personEnv, append([]string{"commit-tree", tree, "-m", message}, parentFlags...)...)
+	return repo.commitAs(personEnv, branch, tree, message, parentFlags...)
+}
+
+func (repo *Repository) commitAs(identity []string, branch, tree, message string, parentFlags ...string) string {
+	sha := repo.gitWith(identity, append([]string{"commit-tree", tree, "-m", message}, parentFlags...)...)
 	repo.git("update-ref", refOf(branch), sha, repo.heads[branch])
 	return sha
 }

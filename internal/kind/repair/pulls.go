@@ -9,8 +9,10 @@ import (
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/outcome"
 	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/store/outcomestore"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -36,6 +38,8 @@ type PullChange struct {
 	CallOff string
 	// Landing, if set, replaces what is stored of our last merge into the pull request's base. A zero one removes that.
 	Landing *prstate.Landing
+	// Outcome is set if a pull request of ours has just ended.
+	Outcome *outcome.Outcome
 }
 
 // ChangePull stores a change in one transaction, or returns [ErrPullChanged].
@@ -58,6 +62,9 @@ func ChangePull(
 			return err
 		}
 		if err := change.saveLanding(ctx, tx); err != nil {
+			return err
+		}
+		if err := change.saveOutcome(ctx, tx, stored); err != nil {
 			return err
 		}
 		if err := change.wakeDependents(ctx, tx, stored); err != nil {
@@ -83,6 +90,19 @@ func (c *PullChange) saveLanding(ctx context.Context, tx *engine.Txn) error {
 	}
 	repository.SetLanding(c.Pull.Base, *c.Landing)
 	return tx.SaveRepository(ctx, repository)
+}
+
+// saveOutcome stores a pull request's end in the transaction that stores its state, and takes it back at a reopening.
+func (c *PullChange) saveOutcome(ctx context.Context, tx *engine.Txn, stored prstate.Pull) error {
+	switch {
+	case c.Outcome != nil:
+		return outcomestore.Save(ctx, tx.Tx, outcomestore.Record{
+			ID: c.Pull.ID, Outcome: *c.Outcome, ExamineAt: tx.Now, MayRevert: c.Pull.State == prstate.Merged,
+		})
+	case stored.State == prstate.Closed && c.Pull.State == prstate.Open:
+		return outcomestore.Drop(ctx, tx.Tx, c.Pull.ID)
+	}
+	return nil
 }
 
 // wakeDependents has the watcher read the pull requests that may have waited for this change: those that are stacked,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/prstate"
+	"github.com/openswarm/openswarm/internal/store/outcomestore"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -26,6 +27,9 @@ func MovePull(ctx context.Context, e *engine.Engine, old prstate.Pull, to prstat
 			return err
 		}
 		if err := moveTask(ctx, tx, old.RepairedBy, moved); err != nil {
+			return err
+		}
+		if err := outcomestore.Move(ctx, tx.Tx, old.ID, to); err != nil {
 			return err
 		}
 		err = tx.EditPull(ctx, to, func(pull *prstate.Pull) {
@@ -74,5 +78,8 @@ func mergeMemory(renamed, old prstate.Pull) prstate.Memory {
 	memory.FollowUps = slices.Concat(memory.FollowUps, old.FollowUps)
 	memory.Adopted = memory.Adopted || old.Adopted
 	memory.Handled = slices.Concat(memory.Handled, old.Handled)
+	if memory.History.First == "" {
+		memory.History = old.History
+	}
 	return memory
 }

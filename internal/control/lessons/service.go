@@ -1,0 +1,12 @@
+// Package lessons lists, accepts, edits and removes what projects have learnt from review.
+package lessons
+
+import "github.com/openswarm/openswarm/internal/control"
+
+// Service answers this package's requests for one data directory.
+type Service struct {
+	core *control.Service
+}
+
+// For returns the service that works through core.
+func For(core *control.Service) Service { return Service{core: core} }
