@@ -126,4 +126,5 @@ node: {minFreeDiskMb: 1024}       # with less, new runs wait
 #     pullRequest: {branch: "swarm/{id}-{slug}", labels: [bot], reviewers: [alice, acme/web], signOff: true}
 #     workflow: bug-fix           # in place of the pair pipeline
 #     proof: report               # of a bug fix; or required, or off
+#     lessons: false              # learn nothing from the review of its pull requests
 #     copy: [.env.test]           # ignored files that the tests need

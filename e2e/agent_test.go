@@ -25,6 +25,8 @@ type script struct {
 	draft, planner, worker, reviewer, documenter, scout, tests string
 	// preflight stands in for tests, and counts as no call, when the recipe is tried on the base before any agent.
 	preflight string
+	// lessons is the call after a pull request has ended. It is counted apart, in ~/lesson-calls.
+	lessons string
 }
 
 const shellHelpers = "#!/bin/sh\n" + enterExchange + `i=$OPENSWARM_ITERATION
@@ -47,6 +49,7 @@ func (w *world) script(s script) {
 	}
 	w.dir.Write(files{
 		"agent.sh": shellHelpers + keepPrompt + fmt.Sprintf(`
+if [ $OPENSWARM_ROLE = lessons ]; then echo call >>~/lesson-calls; %s; exit; fi
 echo "$OPENSWARM_ROLE$i${OPENSWARM_MODEL:+:$OPENSWARM_MODEL}" >>~/calls
 case $OPENSWARM_ROLE in
 draft) %s ;;
@@ -56,7 +59,7 @@ reviewer) %s ;;
 documenter) %s ;;
 scout) %s ;;
 esac
-`, cmp.Or(s.draft, drafts), s.planner, cmp.Or(s.worker, fixes), cmp.Or(s.reviewer, approves), cmp.Or(s.documenter, "echo 'It is 42.' >>README.md"), s.scout),
+`, cmp.Or(s.lessons, `echo '{"lessons": []}'`), cmp.Or(s.draft, drafts), s.planner, cmp.Or(s.worker, fixes), cmp.Or(s.reviewer, approves), cmp.Or(s.documenter, "echo 'It is 42.' >>README.md"), s.scout),
 		"test.sh": shellHelpers + `if [ "$OPENSWARM_STAGE" = preflight ]; then ` + cmp.Or(s.preflight, "true") + "; exit; fi\n" +
 			"echo tests >>~/calls\n" + cmp.Or(s.tests, "true") + "\n",
 	})

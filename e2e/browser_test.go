@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
+	"github.com/openswarm/openswarm/internal/lesson"
 	"github.com/openswarm/openswarm/internal/squad"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -191,16 +192,38 @@ func TestABrowsersPageChangesUnderAPersonsHand(t *testing.T) {
 	b.sees(".timeline", "Half a thou")
 }
 
+func TestABrowserEditsAndAcceptsALesson(t *testing.T) {
+	t.Parallel()
+	const tag = `<img src=x>`
+	w := newWorld(t)
+	w.seedLesson(lesson.Lesson{Text: "Never write " + tag + "."})
+	w.start()
+	b := w.browse()
+	b.click("a", "Lessons from review")
+	b.sees("#proposed", tag)
+	equal(w, "elements that the text made", evaluate[int](b, `document.querySelectorAll("main img").length`), 0)
+	b.click("a", "Edit")
+	b.sees("h1", "Edit L1")
+	b.do(chromedp.SendKeys("//textarea[@name='paths']", "docs/"))
+	b.click("button", "Save")
+	b.sees("#proposed", "L1.2")
+	b.click("button", "Accept")
+	b.sees("#accepted", "docs/")
+	equal(w, "who accepted it", w.lessons()[0].AcceptedBy, "the dashboard")
+}
+
 // With SCREENSHOTS, it keeps a picture of each in that folder, and with SCREENSHOT one for the README.
 func TestEveryPageFitsABrowserOfEitherWidth(t *testing.T) {
 	t.Parallel()
 	empty := newWorld(t)
 	empty.cli("task", "add", "Fix the answer")
 	for name, w := range map[string]*world{"empty": newWorld(t), "new": empty, "full": newBusyShop(t)} {
-		paths := []string{"/", "/history", "/pulls", "/stats", "/workflows", "/operations", "/cost", "/schedules", "/worktrees", "/new"}
+		paths := []string{"/", "/history", "/pulls", "/stats", "/lessons", "/workflows", "/operations", "/cost", "/schedules", "/worktrees", "/new"}
 		ofTasks := []string{"/tasks/T1", "/tasks/T1/diff", "/tasks/T1/log", "/tasks/T1/prompts"}
 		if name == "full" {
-			paths = append(append(paths, ofTasks...), "/tasks/T4", "/tasks/T5", "/tasks/T1/log?q=fail", "/worktrees/T3/remove")
+			paths = append(append(paths, ofTasks...), "/tasks/T4", "/tasks/T5", "/tasks/T1/log?q=fail", "/worktrees/T3/remove", "/lessons/L1")
+			w.seedLesson(lesson.Lesson{Text: "Round money once, with `roundCents`, after all discounts.", Paths: []string{"cart.js", "src/billing/"}})
+			w.seedLesson(lesson.Lesson{Text: "Give each bug fix a test that failed before it.", AcceptedBy: "Ann on Discord"})
 		} else if w.start(); name == "new" {
 			paths = ofTasks
 		}

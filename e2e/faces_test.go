@@ -17,6 +17,7 @@ import (
 	"github.com/openswarm/openswarm/internal/control"
 	fakelinear "github.com/openswarm/openswarm/internal/fake/linear"
 	fakerepo "github.com/openswarm/openswarm/internal/fake/repo"
+	"github.com/openswarm/openswarm/internal/lesson"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -82,6 +83,12 @@ var everyControl = []faces{
 	{"pr status", "pr status", inTheList, "/pulls"},
 	{"pr fix", "pr fix", "POST /pulls/fix", "POST /pulls/fix"},
 	{"stats", "stats", "GET /stats", "/stats"},
+
+	{"lessons list", "lessons list", "GET /lessons", "/lessons"},
+	{"lessons accept", "lessons accept", "POST /lessons/{id}/accept", "POST /lessons/{id}/accept"},
+	{"lessons edit", "lessons edit", "PATCH /lessons/{id}", "POST /lessons/{id}/edit"},
+	{"lessons remove", "lessons remove", "DELETE /lessons/{id}", "POST /lessons/{id}/remove"},
+	{"lessons export", "lessons export", "GET /lessons/export", "/lessons"},
 
 	{"schedule list", "schedule list", "GET /schedules", "/schedules"},
 	{"schedule add", "schedule add", "POST /schedules", "POST /schedules"},
@@ -206,15 +213,16 @@ func (w *world) controlsOfThePage() (controls []string) {
 	w.await("T4", task.NeedsInput, task.ReasonQuestion)
 	w.cli("checkout", "T4")
 	w.cli("schedule", "add", "nightly", "@yearly", "Tidy up")
+	w.seedLesson(lesson.Lesson{Text: "Keep it short."})
 
 	s := w.site()
-	pages := []string{"/tasks/T2", "/tasks/T3", "/tasks/T4", "/tasks/T5", "/worktrees/T2/remove"}
+	pages := []string{"/tasks/T2", "/tasks/T3", "/tasks/T4", "/tasks/T5", "/worktrees/T2/remove", "/lessons/L1"}
 	for _, control := range everyControl {
 		if strings.HasPrefix(control.page, "/") && !slices.Contains(controls, control.page) {
 			pages, controls = append(pages, control.page), append(controls, control.page)
 		}
 	}
-	form, id := regexp.MustCompile(`(?:method="\w+" action|formaction)="([^"?]+)`), regexp.MustCompile(`T\d+`)
+	form, id := regexp.MustCompile(`(?:method="\w+" action|formaction)="([^"?]+)`), regexp.MustCompile(`[TL]\d+`)
 	collect := func() {
 		for _, page := range pages {
 			for _, found := range form.FindAllStringSubmatch(s.get(page), -1) {

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	fakegitea "github.com/openswarm/openswarm/internal/fake/gitea"
+	"github.com/openswarm/openswarm/internal/outcome"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -274,4 +275,28 @@ func TestGiteaTakesThePullRequestOfARun(t *testing.T) {
 	w.set("gitea", fmt.Sprintf("{url: %q}", w.gitea.URL)) // the token is only in GITEA_TOKEN
 	done := w.run(task.Succeeded, "", "--pr")
 	equal(w.world, "the pull request", done.PullRequestURL, w.gitea.URL+"/"+w.gitea.Name+"/pulls/1")
+}
+
+func TestAnOutcomeAndALessonOnGitea(t *testing.T) {
+	t.Parallel()
+	w := newGiteaWorld(t)
+	g := w.gitea
+	w.set("prProcessor", `{schedule: "@every 1s"}`)
+	w.script(script{lessons: proposes})
+	w.start()
+	w.promptsOfATask("Fix the answer")
+	pull := g.Pulls()[0]
+	g.SetStatus(pull.Head.SHA, "lint", "success", "")
+	g.CommentInline(g.Writer, pull.Number, "answer.txt", 1, "We never use that helper.")
+	g.Comment(g.Reader, pull.Number, "A reader's order.")
+	edit := g.Push(pull.Head.Ref, files{"answer.txt": "42, by hand\n"})
+	w.waitFor("the push", func() bool { return g.Pulls()[0].Head.SHA == edit })
+	g.Merge(pull.Number)
+	equal(w.world, "the first CI", w.awaitOutcome(pull.Number, outcome.Edited).FirstCI, outcome.Green)
+	equal(w.world, "the lesson's source", w.awaitLesson().Sources[0].Author, g.Writer)
+	w.contains(w.prompt("lessons", 1), "We never use that helper.", "+42, by hand")
+	w.lacks(w.prompt("lessons", 1), "reader's order")
+
+	revert := g.Push("main", files{"answer.txt": "41\n"})
+	equal(w.world, "the revert", w.awaitOutcome(pull.Number, outcome.Reverted).Revert, revert)
 }

@@ -63,7 +63,7 @@ func Main(args []string) int {
 		}},
 		{"Get work done:", []*cobra.Command{
 			tasks.DemoCommand(), tasks.RunCommand(), tasks.TaskCommand(), tasks.WorkflowCommand(),
-			tasks.ScheduleCommand(), tasks.PullCommand(),
+			tasks.ScheduleCommand(), tasks.PullCommand(), tasks.LessonsCommand(),
 		}},
 		{"Squads:", []*cobra.Command{squads.SquadCommand(), squads.MCPCommand()}},
 		{"The daemon:", []*cobra.Command{

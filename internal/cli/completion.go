@@ -11,6 +11,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/cli/terminal"
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/lessons"
 	"github.com/openswarm/openswarm/internal/control/overview"
 	"github.com/openswarm/openswarm/internal/control/schedules"
 	"github.com/openswarm/openswarm/internal/control/squads"
@@ -46,6 +47,7 @@ func (s rootCommands) addCompletions(root *cobra.Command) {
 		{"workflow run, workflow uninstall", workflowIDs},
 		{"squad update, squad uninstall", squadNames},
 		{"schedule pause, schedule resume, schedule remove, schedule run", scheduleNames},
+		{"lessons accept, lessons edit, lessons remove", lessonIDs},
 	} {
 		for path := range strings.SplitSeq(offer.commands, ", ") {
 			command, _, _ := root.Find(strings.Fields(path)) // a test sees that each is there
@@ -132,6 +134,15 @@ func scheduleNames(ctx context.Context, service *control.Service, _ string) (off
 	schedules, _ := schedules.For(service).Schedules(ctx)
 	for _, schedule := range schedules {
 		offers = append(offers, schedule.Name)
+	}
+	return offers
+}
+
+// lessonIDs offers no revision, since a hint shows too little of a text to accept it by.
+func lessonIDs(ctx context.Context, service *control.Service, _ string) (offers []cobra.Completion) {
+	all, _ := lessons.For(service).Lessons(ctx, "")
+	for _, lesson := range all {
+		offers = append(offers, withHint(lesson.ID, lesson.Text))
 	}
 	return offers
 }

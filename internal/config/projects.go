@@ -30,6 +30,8 @@ type Project struct {
 	Proof   string        `oneOf:"off report required" yaml:"proof"`
 	// Workflow, if set, takes the place of the pair pipeline.
 	Workflow string `yaml:"workflow"`
+	// Lessons is nil for the default, which is on.
+	Lessons *bool `yaml:"lessons"`
 
 	MaxAttempts        Count            `yaml:"maxAttempts"`
 	MaxIterations      Count            `yaml:"maxIterations"`
@@ -38,6 +40,9 @@ type Project struct {
 	Roles              Roles            `yaml:"roles"`
 	Budget             Budget           `yaml:"budget"`
 }
+
+// HasLessons reports whether the project learns from its pull requests, and gives its agents what it has learnt.
+func (p Project) HasLessons() bool { return p.Lessons == nil || *p.Lessons }
 
 // The values of a project's Proof.
 const (

@@ -2,6 +2,7 @@ package prstate
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/outcome"
@@ -20,6 +21,8 @@ type History struct {
 	// IsFix says whether the work corrects a bug. It is nil if that is not known.
 	IsFix   *bool           `json:"isFix,omitempty"`
 	FirstCI outcome.FirstCI `json:"firstCi,omitempty"`
+	// Missed has, by its name, the first commit of ours on which each check failed that was not red on the base.
+	Missed map[string]string `json:"missed,omitempty"`
 }
 
 // Publish records the head that the opening task has pushed.
@@ -30,6 +33,19 @@ func (h *History) Add(commit string) {
 	if !slices.Contains(h.Added, commit) {
 		h.Added = append(slices.Clip(h.Added), commit)
 	}
+}
+
+// maxMissed bounds [History.Missed].
+const maxMissed = 10
+
+// Miss records that a check has failed on a commit which had passed our own gates.
+func (h *History) Miss(check, commit string) {
+	if _, known := h.Missed[check]; known || len(h.Missed) >= maxMissed {
+		return
+	}
+	missed := map[string]string{check: commit} // a copy of the history may share the old map
+	maps.Copy(missed, h.Missed)
+	h.Missed = missed
 }
 
 // IsOurs reports whether OpenSwarm has pushed a commit as the pull request's head.

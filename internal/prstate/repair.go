@@ -19,6 +19,8 @@ type Repair struct {
 	Failures    []flow.FailedCheck `json:"failures,omitempty"`
 	Comments    []ReviewComment    `json:"comments,omitempty"`
 	Labels      []string           `json:"labels,omitempty"`
+	// Files are the paths that the pull request changes, or the first of them.
+	Files []string `json:"files,omitempty"`
 
 	// Merge is set as the run begins, together with the base's commit that it takes in.
 	Merge  *flow.Merge `json:"merge,omitempty"`

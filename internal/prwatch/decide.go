@@ -73,6 +73,7 @@ func decide(seen sight, cfg config.PRProcessor, now time.Time) plan {
 		d.followHead()
 		d.watchChecks()
 		d.noteFirstCI()
+		d.noteMissedChecks()
 		d.updateLine()
 		d.decideOnRepair()
 		d.awaitBelow()

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/openswarm/openswarm/internal/cilog"
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/convention"
-	"github.com/openswarm/openswarm/internal/guard"
 	"github.com/openswarm/openswarm/internal/prstate"
+	"github.com/openswarm/openswarm/internal/prwatch/joblog"
 	"github.com/openswarm/openswarm/pkg/flow"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -20,6 +19,8 @@ const (
 	maxLogs, maxFailures, maxComments, maxEarlier = 5, 30, 50, 6
 
 	maxBodyRunes, maxContextRunes = 8000, 1500
+
+	maxFiles = 300
 )
 
 func clip(text string, runes int) string { return fmt.Sprintf("%.*s", runes, text) }
@@ -49,13 +50,18 @@ func (w *Watcher) gather(ctx context.Context, repository codehost.Repo, seen sig
 	for i, check := range p.needs.failures[:min(len(p.needs.failures), maxFailures)] {
 		failure := flow.FailedCheck{Name: check.Name, URL: check.URL, Output: clip(check.Summary, maxContextRunes)}
 		if jobs, runsJobs := repository.(codehost.Jobs); runsJobs && i < maxLogs {
-			if err := readLog(ctx, jobs, check, &failure); err != nil {
+			if err := joblog.Read(ctx, jobs, check, &failure); err != nil {
 				return err
 			}
 		}
 		p.Repair.Failures = append(p.Repair.Failures, failure)
 	}
-	return nil
+	files, err := repository.PullFiles(ctx, seen.pull.Number)
+	p.Repair.Files = files[:min(len(files), maxFiles)]
+	if codehost.IsKind(err, codehost.Refused, codehost.NotFound) { // they only help to choose lessons
+		return nil
+	}
+	return err
 }
 
 // outline returns a repair that lacks only its failures.
@@ -87,26 +93,4 @@ func outline(seen sight, needs needs, below prstate.Below) *prstate.Repair {
 	}
 	repair.Key = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(causes, "\x00"))))
 	return repair
-}
-
-// readLog adds the failed step and an excerpt of the job's log to failure.
-// It is no error if the check has no log that the token may read.
-func readLog(ctx context.Context, jobs codehost.Jobs, check codehost.Check, failure *flow.FailedCheck) (err error) {
-	defer func() {
-		if codehost.IsKind(err, codehost.NotFound, codehost.Refused, codehost.BadCredentials) {
-			err = nil
-		}
-	}()
-	failure.Step, err = jobs.FailedStep(ctx, check)
-	if err != nil {
-		return err
-	}
-	log, err := jobs.JobLog(ctx, check)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	excerpt, err := cilog.Excerpt(log)
-	failure.Output = guard.Mask(excerpt)
-	return err
 }

@@ -2,6 +2,7 @@ package prwatch
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/outcome"
@@ -21,6 +22,19 @@ func (d *decider) noteFirstCI() {
 		history.FirstCI = outcome.Green
 	default: // a slower check may have begun since the others passed
 		history.FirstCI = ""
+	}
+}
+
+// noteMissedChecks keeps the failures of CI that our own gates should have found.
+func (d *decider) noteMissedChecks() {
+	history := &d.Pull.History
+	if d.Pull.OpenedBy == "" || !history.IsOurs(d.pull.HeadSHA) {
+		return
+	}
+	for _, check := range d.checks.Failed() {
+		if stateOf(check.Name, d.baseChecks) != codehost.ChecksFailed && !slices.Contains(d.Pull.Head.RedOnBase, check.Name) {
+			history.Miss(check.Name, d.pull.HeadSHA)
+		}
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/openswarm/openswarm/internal/kind/repair"
 	"github.com/openswarm/openswarm/internal/prstate"
 	"github.com/openswarm/openswarm/internal/prwatch/fate"
+	"github.com/openswarm/openswarm/internal/prwatch/learner"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/runner"
 )
@@ -50,7 +51,7 @@ type Watcher struct {
 // New returns a watcher, which does nothing until it is run.
 func New(opts Options) *Watcher { return &Watcher{Options: opts, hinted: make(chan struct{}, 1)} }
 
-// Run watches until ctx ends.
+// Run watches until ctx ends. It also records what becomes of our pull requests, and learns from them.
 func (w *Watcher) Run(ctx context.Context) {
 	var parts sync.WaitGroup
 	parts.Go(func() { runner.Heartbeat{Pace: w.pace, Beat: w.pass}.Run(ctx) })
@@ -58,6 +59,7 @@ func (w *Watcher) Run(ctx context.Context) {
 	parts.Go(func() {
 		fate.Recorder{Engine: w.Engine, Machine: w.Machine, Hosts: w.Hosts, Logger: w.Logger, Pace: w.pace}.Run(ctx)
 	})
+	parts.Go(func() { learner.Learner{Engine: w.Engine, Machine: w.Machine, Logger: w.Logger}.Run(ctx) })
 	w.lookWhenDue(ctx)
 	parts.Wait()
 }

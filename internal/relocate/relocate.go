@@ -1,4 +1,4 @@
-// Package relocate has a project's tasks, schedules, pull requests and mirror follow its checkout to a new path.
+// Package relocate has a project's tasks, schedules, pull requests, lessons and mirror follow its checkout to a new path.
 //
 // Everything stored names a project by its path. A project has moved when no checkout is left at a path that has
 // left the config, and exactly one project of the config is the same repository.
@@ -15,6 +15,7 @@ import (
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
 	"github.com/openswarm/openswarm/internal/store"
+	"github.com/openswarm/openswarm/internal/store/lessonstore"
 	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/internal/workspace/mirror"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -115,6 +116,9 @@ func (m Move) Apply(ctx context.Context, tx *engine.Txn) error {
 		return err
 	}
 	if err := tx.MoveProject(ctx, m.From, store.ConfiguredProject{Name: m.To.Name, Path: m.To.Path}); err != nil {
+		return err
+	}
+	if err := lessonstore.MoveProject(ctx, tx.Tx, m.From, m.To.Path); err != nil {
 		return err
 	}
 	if state, found := tx.Settings.Projects[m.From]; found {

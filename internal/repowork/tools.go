@@ -66,6 +66,13 @@ func (t *tools) callAgent(ctx context.Context, call flow.AgentCall) (agent.Resul
 	if err != nil {
 		return agent.Result{}, err
 	}
+	if call.WithLessons {
+		section, err := t.lessonsSection(ctx, call.Files)
+		if err != nil {
+			return agent.Result{}, err
+		}
+		call.Prompt += section
+	}
 	prepared := t.prepareCall(call)
 	var reply agentexec.Reply
 	var callErr error

@@ -60,6 +60,9 @@ type RunOptions struct {
 	Notify  Destination `json:"notify,omitempty"`
 	// Site stands for the only data directory that has the checkout of a `run` or an operation, on a shared database.
 	Site string `json:"site,omitempty"`
+	// NoLessons gives the task's agents no lesson. LessonsBefore, if set, gives only those whose sources all predate it.
+	NoLessons     bool      `json:"noLessons,omitempty"`
+	LessonsBefore time.Time `json:"lessonsBefore,omitzero"`
 }
 
 // Approval is what people have allowed.

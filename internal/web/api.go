@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/lessons"
 	"github.com/openswarm/openswarm/internal/control/logs"
 	"github.com/openswarm/openswarm/internal/control/overview"
 	"github.com/openswarm/openswarm/internal/control/schedules"
@@ -100,6 +101,16 @@ func (s *server) apiRoutes() map[string]http.Handler {
 			html, err := squads.For(c).Report(r.Context(), r.PathValue("id"))
 			return report{HTML: html}, asNotFound(err)
 		}),
+
+		"GET /lessons": answer(func(r *http.Request) (lessons.Lessons, error) {
+			return lessons.For(c).Lessons(r.Context(), r.URL.Query().Get("project"))
+		}),
+		"GET /lessons/export": answer(func(r *http.Request) (lessons.Export, error) {
+			return lessons.For(c).Export(r.Context(), r.URL.Query().Get("project"))
+		}),
+		"POST /lessons/{id}/accept": answer(s.acceptLesson(byAPI)),
+		"PATCH /lessons/{id}":       answer(s.onLesson(s.editLessonByJSON)),
+		"DELETE /lessons/{id}":      answer(s.onLesson(s.removeLesson)),
 
 		"GET /worktrees":         listing(worktrees.For(c).Worktrees),
 		"DELETE /worktrees/{id}": answer(s.removeWorktree),

@@ -51,6 +51,8 @@ func buttonFor(action task.Action, own string) button {
 	switch action.Verb {
 	case task.ListPulls:
 		b.Path, b.IsLink = "/pulls", true
+	case task.AcceptLesson, task.RemoveLesson: // whose text must be in sight
+		b = button{Label: "See the lessons", Path: "/lessons", IsLink: true}
 	case task.FixPull:
 		b.Path = "/pulls/fix?pull=" + url.QueryEscape(action.Target)
 	case task.ResumeAuto:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/lessons"
 	"github.com/openswarm/openswarm/internal/control/schedules"
 	"github.com/openswarm/openswarm/internal/squad"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -44,6 +45,10 @@ func (s *server) formRoutes() map[string]http.Handler {
 
 		"/worktrees/{id}/remove":          stay(s, s.removePublishedWorktree),
 		"/worktrees/{id}/keep-and-remove": goTo(func(task.Task) string { return "/worktrees" }, s.removeWorktree),
+
+		"/lessons/{id}/accept": stay(s, s.acceptLesson(byDashboard)),
+		"/lessons/{id}/edit":   goTo(func(lessons.Lesson) string { return "/lessons" }, s.onLesson(s.editLessonByForm)),
+		"/lessons/{id}/remove": stay(s, s.onLesson(s.removeLesson)),
 
 		"/schedules": stay(s, func(r *http.Request) (schedules.Schedule, error) {
 			return s.addSchedule(r.Context(), newSchedule{

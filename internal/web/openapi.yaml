@@ -329,6 +329,47 @@ paths:
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Pull"}}}}
         default: {$ref: "#/components/responses/Error"}
+  /lessons:
+    get:
+      operationId: listLessons
+      summary: What was learnt from review, the proposed lessons first.
+      parameters:
+        - {name: project, in: query, schema: {type: string}, description: "The name of the only project to list."}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Lesson"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /lessons/export:
+    get:
+      operationId: exportLessons
+      summary: A project's accepted lessons, as a section for its AGENTS.md.
+      parameters:
+        - {name: project, in: query, schema: {type: string}, description: "Its name. It may be left out while there is only one."}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/LessonExport"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /lessons/{id}:
+    parameters: [{$ref: "#/components/parameters/lesson"}]
+    patch:
+      operationId: editLesson
+      summary: Change a lesson's text or paths. Its status stays.
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/LessonEdit"}}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Lesson"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: removeLesson
+      summary: Delete a lesson.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Lesson"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /lessons/{id}/accept:
+    parameters: [{$ref: "#/components/parameters/lesson"}]
+    post:
+      operationId: acceptLesson
+      summary: Give a lesson to the project's agents. It is refused unless the lesson still reads as its ref says.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Lesson"}}}}
+        default: {$ref: "#/components/responses/Error"}
   /workflows:
     get:
       operationId: listWorkflows
@@ -465,12 +506,13 @@ components:
   parameters:
     id: {name: id, in: path, required: true, schema: {type: string}, description: "A task's id or identifier, in any letter case."}
     name: {name: name, in: path, required: true, schema: {type: string}}
+    lesson: {name: id, in: path, required: true, schema: {type: string}, description: "A lesson's id, or its ref, such as L3.2."}
     once: {name: Idempotency-Key, in: header, schema: {type: string}, description: "A repeat with the same key within a week has no effect, and answers with the task as it then is."}
   responses:
     Error:
       description: >-
         400 for a request that could never be right, 401 without the token, 403 for a foreign Host or Origin, 404 for
-        an unknown task, schedule or route, 409 for an order that does not fit, 413 for a body over 8 MiB, and 503 for a stream too many.
+        an unknown task, schedule, lesson or route, 409 for an order that does not fit, 413 for a body over 8 MiB, and 503 for a stream too many.
       content: {application/json: {schema: {type: object, required: [error], properties: {error: {type: string}, actions: {type: array, items: {$ref: "#/components/schemas/Action"}}}}}}
   schemas:
     Status:
@@ -481,7 +523,7 @@ components:
       required: [action, purpose]
       properties:
         action: {type: string, description: "The words of its command, such as resume or turbo on."}
-        target: {type: string, description: "A task's id, a project's name or a pull request."}
+        target: {type: string, description: "A task's id, a project's name, a pull request or a lesson."}
         purpose: {type: string, description: 'It completes "To …".'}
         takesText: {type: boolean}
         question: {type: integer, description: The question that it answers.}
@@ -851,6 +893,42 @@ components:
         firstCi: {enum: [green, red, none], description: Absent if unknown.}
         reviewRounds: {type: integer, description: Absent if unknown.}
         usage: {$ref: "#/components/schemas/Usage"}
+    Lesson:
+      type: object
+      required: [id, ref, revision, project, status, text, paths, sources]
+      properties:
+        id: {type: string}
+        ref: {type: string, description: Names the lesson as it now reads. Accept it by this.}
+        revision: {type: integer}
+        project: {type: string}
+        status: {enum: [proposed, accepted]}
+        text: {type: string}
+        paths: {type: array, items: {type: string}, description: Patterns as in a .gitignore. None means the whole project.}
+        sources:
+          type: array
+          items:
+            type: object
+            required: [kind, pull, url, at]
+            properties:
+              kind: {enum: [comment, edit, check, pull]}
+              pull: {type: string}
+              url: {type: string}
+              author: {type: string}
+              at: {type: string, format: date-time, description: When the pull request ended.}
+        acceptedBy: {type: string}
+        "off": {type: boolean, description: Its project has lessons turned off.}
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
+    LessonEdit:
+      type: object
+      properties:
+        text: {type: string, maxLength: 300}
+        paths: {type: array, items: {type: string}, maxItems: 10}
+    LessonExport:
+      type: object
+      required: [project, markdown]
+      properties:
+        project: {type: string}
+        markdown: {type: string}
     Pull:
       type: object
       required: [repository, number, title, url, state, branch, ci, failedChecks, conflict, reasonCode, reason, repairs]

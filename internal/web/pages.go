@@ -9,6 +9,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/lessons"
 	"github.com/openswarm/openswarm/internal/control/overview"
 	"github.com/openswarm/openswarm/internal/control/schedules"
 	"github.com/openswarm/openswarm/internal/control/spend"
@@ -31,6 +32,8 @@ func (s *server) addPages(mux *http.ServeMux) {
 		"/workflows":                  s.workflowsPage,
 		"/pulls":                      s.pullsPage,
 		"/stats":                      s.statsPage,
+		"/lessons":                    s.lessonsPage,
+		"/lessons/{id}":               s.lessonPage,
 		"/schedules":                  s.schedulesPage,
 		"/tasks/{id}":                 s.timelinePage,
 		"/tasks/{id}/diff":            s.diffPage,
@@ -52,6 +55,8 @@ type overviewView struct {
 	Approvals  int
 	Repos      control.Repos
 	HasTracker bool
+	// ProposedLessons counts the lessons that wait for a person.
+	ProposedLessons int
 }
 
 func (s *server) overviewPage(r *http.Request, _ bool) (page, error) {
@@ -64,7 +69,9 @@ func (s *server) overviewPage(r *http.Request, _ bool) (page, error) {
 	view.Gauges = slices.DeleteFunc(o.Limits.Limits, func(l control.Limit) bool {
 		return (l.Project != "" || l.Name == "budget.perTaskTokens" || l.Name == "turbo.dailyCap") && l.Used < l.Limit/2
 	})
-	return page{template: "overview", Title: "Overview", Section: "/", View: view}, errors.Join(err, reposErr)
+	learnt, lessonsErr := lessons.For(s.Control).Lessons(r.Context(), "")
+	view.ProposedLessons = len(learnt.In(lessons.Proposed))
+	return page{template: "overview", Title: "Overview", Section: "/", View: view}, errors.Join(err, reposErr, lessonsErr)
 }
 
 // has reports whether a service of the kind is set up.

@@ -11,6 +11,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/lessons"
 	"github.com/openswarm/openswarm/internal/control/logs"
 	"github.com/openswarm/openswarm/internal/control/schedules"
 	"github.com/openswarm/openswarm/internal/control/spend"
@@ -106,6 +107,8 @@ func TestTheDescriptionHasEveryFieldAndNoOther(t *testing.T) {
 		"Project": reflect.TypeFor[control.Repo](), "Workflow": reflect.TypeFor[workflows.Workflow](),
 		"Squad": reflect.TypeFor[squad.Installed](), "Operations": reflect.TypeFor[squads.Operations](),
 		"NewOperation": reflect.TypeFor[newOperation](), "Stats": reflect.TypeFor[stats.Stats](),
+		"Lesson": reflect.TypeFor[lessons.Lesson](), "LessonEdit": reflect.TypeFor[lessons.Edit](),
+		"LessonExport": reflect.TypeFor[lessons.Export](),
 	} {
 		described, sent := slices.Sorted(slices.Values(d.fields(d.Components.Schemas[name], ""))), slices.Sorted(
 			slices.Values(jsonFields(of, "")))

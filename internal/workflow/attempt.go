@@ -244,7 +244,7 @@ func (s *stage) callAgent(ctx context.Context, step definition.Step, branch stri
 	if err != nil {
 		return reply{}, err
 	}
-	call := flow.AgentCall{WithServices: member.Role.RunsCode(), Request: agent.Request{
+	call := flow.AgentCall{WithServices: member.Role.RunsCode(), WithLessons: true, Request: agent.Request{
 		Role: member.ID, Prompt: prompt, NoEdits: !member.Role.Edits(), Web: member.Role.Searches(), Timeout: member.Timeout,
 		Silence: s.AgentSilence,
 	}}

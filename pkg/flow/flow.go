@@ -127,6 +127,10 @@ type AgentCall struct {
 	Adapter string
 	// WithServices runs the project's services for the length of the call.
 	WithServices bool
+	// WithLessons adds to the prompt the project's lessons that fit the files at hand. Those are the files that the
+	// task's text concerns, those that the work has changed, and any in Files.
+	WithLessons bool
+	Files       []string
 	agent.Request
 }
 

@@ -11,6 +11,8 @@ type Repair struct {
 	Comments []ReviewComment
 	// Labels are the pull request's labels.
 	Labels []string
+	// Files are the paths that the pull request changes, as far as they are known.
+	Files []string
 	// Issue is the text of the task that opened the pull request. It is nil if OpenSwarm did not open it.
 	Issue *task.Text
 }

@@ -140,5 +140,17 @@ func (s *step) call(ctx context.Context, role Role, req agent.Request, input pro
 	req.Timeout, req.Silence = role.Timeout, role.Silence
 	return s.run.CallAgent(ctx, flow.AgentCall{
 		Adapter: role.Adapter, WithServices: s.run.Stage == stageWorker, Request: req,
+		WithLessons: s.run.Stage == stageWorker || s.run.Stage == stageReviewer, Files: s.filesAtHand(),
 	})
+}
+
+// filesAtHand returns the files that the Draft has named, and those of the pull request under repair.
+func (s *step) filesAtHand() (files []string) {
+	if s.state.Draft != nil {
+		files = append(files, s.state.Draft.RelevantFiles...)
+	}
+	if s.run.Repair != nil {
+		files = append(files, s.run.Repair.Files...)
+	}
+	return files
 }

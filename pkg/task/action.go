@@ -9,7 +9,8 @@ import (
 // button.
 type Action struct {
 	Verb Verb `json:"action"`
-	// Target is what the verb acts on: a task's id, a project's name or a pull request. It is empty for a switch.
+	// Target is what the verb acts on: a task's id, a project's name, a pull request or a lesson.
+	// It is empty for a switch.
 	Target string `json:"target,omitempty"`
 	// Purpose completes "To …", as in "grant one more budget".
 	Purpose string `json:"purpose"`
@@ -42,6 +43,9 @@ const (
 	TurboOn    Verb = "turbo on"
 	Reload     Verb = "reload"
 	Restart    Verb = "restart"
+
+	AcceptLesson Verb = "lessons accept"
+	RemoveLesson Verb = "lessons remove"
 )
 
 // To returns the action that applies the verb to target.

@@ -68,4 +68,6 @@ const (
 	EventCommentHeld EventKind = "comment_held"
 	// EventReplied is what OpenSwarm says on the task's issue about something that a person has done there.
 	EventReplied EventKind = "replied"
+	// EventLessonProposed shows a lesson that takes effect once a person accepts it.
+	EventLessonProposed EventKind = "lesson_proposed"
 )

@@ -79,6 +79,8 @@ func (b *Bot) tell(ctx context.Context, delivery outbox.Delivery) (chatops.Messa
 		return chatops.Message{Head: b.heading("🚪", t, "has had its pull request closed"), Body: text}, nil
 	case task.EventReverted:
 		return chatops.Message{Head: b.heading("↩️", t, "was reverted"), Body: text}, nil
+	case task.EventLessonProposed:
+		return chatops.Message{Head: "🎓 " + b.chat.Bold("A lesson is proposed"), Body: text, Monospace: true}, nil
 	case task.EventAlert:
 		// After an outage of the service, an alert may be long out of date.
 		return chatops.Message{

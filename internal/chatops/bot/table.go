@@ -39,6 +39,7 @@ type call struct {
 	question int
 
 	id, text, name, project, cron, timezone, since, grouping, workflow string
+	paths                                                              string
 	pair, now                                                          bool
 }
 
@@ -91,6 +92,12 @@ var (
 	groupByParam = param{
 		name: "by", form: valueFlag, value: "GROUP", hint: "task, stage, model, project or day",
 		set: func(c *call, v string) { c.grouping = strings.ToLower(v) },
+	}
+	lessonParam     = param{name: "lesson", form: oneWord, hint: "Its id, such as L3", set: nameParam.set}
+	lessonTextParam = param{name: "text", form: freeText, hint: "Its new text", set: textParam.set}
+	pathsParam      = param{
+		name: "paths", form: valueFlag, value: "A,B", hint: "Patterns parted by commas, or * for the whole project",
+		set: func(c *call, v string) { c.paths = v },
 	}
 	pairParam = param{name: "pair", form: switchFlag, hint: "Turn the Reviewer on", set: func(c *call, v string) {
 		c.pair = v == switchedOn
@@ -222,6 +229,23 @@ func commands() []command {
 		{
 			words: "ci", help: "show CI on the default branches and the pull requests",
 			run: describing((*control.Service).CI),
+		},
+		{
+			words: "lessons list", params: []param{optional(projectParam)}, isDefault: true,
+			help: "list what was learnt from review", run: (*Bot).lessons,
+		},
+		{
+			words: "lessons accept", params: []param{lessonParam}, help: "give a lesson to the project's agents",
+			run: (*Bot).acceptLesson,
+		},
+		{
+			words: "lessons edit", params: []param{lessonParam, optional(lessonTextParam), pathsParam},
+			help: "change a lesson's text or paths", run: (*Bot).editLesson,
+		},
+		{words: "lessons remove", params: []param{lessonParam}, help: "delete a lesson", run: (*Bot).removeLesson},
+		{
+			words: "lessons export", params: []param{optional(projectParam)},
+			help: "show the accepted lessons for an AGENTS.md", run: (*Bot).exportLessons,
 		},
 		{words: "reload", help: "read the config now", run: (*Bot).reload},
 		{

@@ -55,7 +55,7 @@ func describe(ctx context.Context, base *repowork.Stage) (repowork.Work, error) 
 }
 
 func (s stage) describe(ctx context.Context, run *flow.Run) error {
-	run.Repair = &flow.Repair{Merge: s.repair.Merge, Failures: s.repair.Failures, Labels: s.repair.Labels}
+	run.Repair = &flow.Repair{Merge: s.repair.Merge, Failures: s.repair.Failures, Labels: s.repair.Labels, Files: s.repair.Files}
 	// The task's title begins with the pull request's id. An agent that is to mend the title must see the real one.
 	run.Text.Title = strings.TrimPrefix(run.Text.Title, s.Task.Pull().String()+": ")
 	for _, comment := range s.repair.Comments {

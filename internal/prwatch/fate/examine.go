@@ -9,8 +9,10 @@ import (
 
 	"github.com/openswarm/openswarm/internal/codehost"
 	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/lesson"
 	"github.com/openswarm/openswarm/internal/outcome"
 	"github.com/openswarm/openswarm/internal/prstate"
+	"github.com/openswarm/openswarm/internal/store/lessonstore"
 	"github.com/openswarm/openswarm/internal/store/outcomestore"
 	"github.com/openswarm/openswarm/internal/workspace/pullhistory"
 )
@@ -34,11 +36,14 @@ type examination struct {
 	// feedback is what people with write access have said.
 	feedback []codehost.Comment
 	edits    pullhistory.Edits
+	// git is set if there are edits.
+	git pullhistory.Reader
 	// writers remembers, by login, who may write to the repository.
 	writers map[string]bool
 }
 
 // examine stores what can be read of a pull request now, and plans another try if a part could not be read.
+// If there is something to learn from, it queues the call for lessons in the same transaction.
 func (r Recorder) examine(ctx context.Context, record outcomestore.Record) error {
 	pull, err := r.Engine.Store.Pull(ctx, record.ID)
 	if err != nil {
@@ -46,11 +51,19 @@ func (r Recorder) examine(ctx context.Context, record outcomestore.Record) error
 	}
 	e := &examination{Recorder: r, pull: pull, found: record.Outcome, writers: map[string]bool{}}
 	readErr := e.read(ctx)
+	var evidence lesson.Evidence
+	if readErr == nil && r.Machine.Config().ProjectAt(pull.Path).HasLessons() {
+		evidence, readErr = e.gatherEvidence(ctx)
+	}
 	r.warn(ctx, "cannot read all of "+record.ID.String()+", which has ended", readErr)
 	return r.edit(ctx, record, func(tx *engine.Txn, current *outcomestore.Record) error {
 		current.Fate, current.FirstCI, current.ReviewRounds = e.found.Fate, e.found.FirstCI, e.found.ReviewRounds
 		current.ExamineAt = nextTry(readErr, record.EndedAt, tx.Now)
-		return nil
+		if readErr != nil || len(evidence.Items) == 0 {
+			return nil
+		}
+		call := lessonstore.Call{TaskID: pull.OpenedBy, Number: pull.Number, DueAt: tx.Now}
+		return lessonstore.QueueCall(ctx, tx.Tx, call, evidence)
 	})
 }
 
@@ -110,9 +123,8 @@ func (e *examination) readFirstCI(ctx context.Context) error {
 }
 
 // readEdits finds out whether people have changed the pull request. Merges and bots' commits are no edits.
-func (e *examination) readEdits(ctx context.Context) error {
-	own := e.pull.History
-	if own.First == "" || e.pull.IsAllOurs(e.found.Head) {
+func (e *examination) readEdits(ctx context.Context) (err error) {
+	if e.pull.History.First == "" || e.pull.IsAllOurs(e.found.Head) {
 		return nil
 	}
 	var candidates []string
@@ -121,11 +133,11 @@ func (e *examination) readEdits(ctx context.Context) error {
 			candidates = append(candidates, commit.SHA)
 		}
 	}
-	history, err := e.history(ctx, e.repository, e.pull.Path)
+	e.git, err = e.history(ctx, e.repository, e.pull.Path)
 	if err != nil {
 		return err
 	}
-	e.edits, err = history.Edits(ctx, pullhistory.Pushed{Published: own.Published, Added: own.Added}, e.found.Head, candidates)
+	e.edits, err = e.git.Edits(ctx, e.pushed(), e.found.Head, candidates)
 	switch {
 	case err != nil, e.found.Fate == outcome.Closed:
 	case e.edits.Any():
@@ -134,4 +146,8 @@ func (e *examination) readEdits(ctx context.Context) error {
 		e.found.Fate = outcome.Untouched
 	}
 	return err
+}
+
+func (e *examination) pushed() pullhistory.Pushed {
+	return pullhistory.Pushed{Published: e.pull.History.Published, Added: e.pull.History.Added}
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/openswarm/openswarm/internal/workspace/mirror"
 )
 
+// maxComparedPaths keeps a command line short.
+const maxComparedPaths = 200
+
 // Reader reads the history of one project.
 type Reader struct {
 	Git    *git.Runner
@@ -93,6 +96,23 @@ func (r Reader) copiesOf(
 		isLost = isLost || strings.HasPrefix(line, "<")
 	}
 	return copies, isLost, err
+}
+
+// Patch returns the change of one commit among the [Edits], without its message, which may quote anyone.
+func (r Reader) Patch(ctx context.Context, commit string) (string, error) {
+	return r.Git.Run(ctx, git.OnObjects(r.Mirror.Dir, "show", "--format=", "--no-ext-diff", commit))
+}
+
+// PatchOfRewrite returns how head differs from our last commit, in the files that the commits among the [Edits] change.
+func (r Reader) PatchOfRewrite(ctx context.Context, ours Pushed, head string, edits Edits) (string, error) {
+	names, err := r.Git.Run(ctx, git.OnObjects(r.Mirror.Dir,
+		append([]string{"show", "--format=", "--name-only", "-z"}, edits.Commits...)...))
+	if err != nil {
+		return "", err
+	}
+	paths := git.SplitNUL(names)
+	diff := git.OnObjects(r.Mirror.Dir, "diff", "--no-ext-diff", ours.Last(), head)
+	return r.Git.Run(ctx, diff.WithPaths(paths[:min(len(paths), maxComparedPaths)]))
 }
 
 // fetch brings commits into the mirror. A host keeps those of a pull request, also after its branch is deleted.
