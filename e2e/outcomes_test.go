@@ -74,6 +74,7 @@ func TestOurRepairsAndBaseMergesAreNoEditsAndARevertIsFoundOnce(t *testing.T) {
 func TestStatsCountEachFateInEveryFace(t *testing.T) {
 	t.Parallel()
 	w := newPullWorld(t, "enabled: false")
+	w.project("test: ~/test.sh, lessons: false") // whose calls would add to the cost
 	w.withDiscord().script(script{worker: addsAFile})
 	w.start()
 	var pulls []fakegithub.PullRequest

@@ -42,7 +42,6 @@ func taskColumns(t *Task) []any {
 		JSON(&details{
 			&t.Options, &t.Approval, &t.Progress, &t.Checks, &t.Split, &t.Part, &t.Conversation, &t.Actions, &t.Question,
 		}),
-
 		Millis(&t.CreatedAt),
 		Millis(&t.UpdatedAt),
 		&t.Parent, &t.Workflow,
