@@ -14,7 +14,7 @@ func (l Lesson) SaysTheSame(other Lesson) bool { return slices.Equal(gist(l.Text
 
 // gist returns the words of a rule, with one spelling for each way of forbidding.
 func gist(text string) []string {
-	text = strings.NewReplacer("’", "'", "n't", " not").Replace(textsearch.Fold(text))
+	text = strings.NewReplacer("n’t", " not", "’", "'", "n't", " not").Replace(textsearch.Fold(text))
 	var words []string
 	for word := range strings.FieldsFuncSeq(text, isBetweenWords) {
 		switch word = strings.TrimRight(word, "."); word {
