@@ -123,7 +123,7 @@ var onlyAtTheCommandLine = map[string][]string{
 		"init", "doctor", "validate", "schema", "project add", "project remove", "project show", "start", "stop", "dash",
 		"backup", "db copy", "service install", "service uninstall", "service status", "service logs", "service errors",
 	},
-	atTheTerminal: {"run", "demo", "mcp", "chat", "up", "down", "impact", "registry", "completion"},
+	atTheTerminal: {"run", "demo", "mcp", "chat", "up", "down", "impact", "registry", "eval impact", "completion"},
 	grantsCode: {
 		"workflow install", "workflow uninstall", "workflow new", "workflow validate",
 		"squad browse", "squad install", "squad update", "squad uninstall", "squad new", "squad import",

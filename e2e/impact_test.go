@@ -79,3 +79,22 @@ func TestARunThatWaitsForAnOverlapKeepsItsCommit(t *testing.T) {
 	w.contains(later.output.String(), "T1, which is running")
 	w.lacks(w.repo.Git("ls-tree", w.show("T2").Branch), "private-notes")
 }
+
+func TestTheDraftsImpactComesFromTheHistoryOfItsBaseAlone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.commitShop(1)
+	change := func(message, path string) {
+		w.repo.Write(files{path: w.repo.Read(path) + "//\n"})
+		w.repo.Git("commit", "--quiet", "--all", "--message="+message)
+	}
+	change("Stop the flicker", "cart0/cart.go")
+	w.repo.Git("branch", "old")
+	change("Stop the flicker", "mail/broken.go")
+	w.script(script{worker: fixes})
+	w.cli("run", "The screen flickers")
+	w.contains(w.prompt("draft", 1), "\ncart0/cart.go\n", "\nmail/broken.go\n")
+	w.cli("run", "It flickers", "--base", "old")
+	w.contains(w.prompt("draft", 1), "\ncart0/cart.go\n")
+	w.lacks(w.prompt("draft", 1), "mail/broken.go")
+}

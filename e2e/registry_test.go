@@ -94,7 +94,7 @@ func TestCodeCommandsKeepNamesInertAndListsShort(t *testing.T) {
 		content[fmt.Sprint("user", i, ".go")] = fmt.Sprintf("package p\nvar user%d = hub\n", i)
 	}
 	w.repo.Commit(content)
-	w.contains(w.cli("impact", "hub.go"), "Scope: large", `a\x1b]0;title\a\nb.go`, "and 41 more")
+	w.contains(w.cli("impact", "hub.go"), "Scope: small", `a\x1b]0;title\a\nb.go`, "and 41 more")
 	w.contains(w.cli("registry", "Odd"), `a\x1b]0;title\a\nb.go:2`)
 	w.contains(w.cli("registry", "user"), "and 10 more")
 	equal(w, "dependents in JSON", len(decode[registry.Impact](w, w.cli("impact", "hub.go", "--json")).Dependents), 61)

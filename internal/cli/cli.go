@@ -78,6 +78,9 @@ func Main(args []string) int {
 		{"Act on tasks:", tasks.ActionCommands()},
 		{"Talk to a team of agents:", []*cobra.Command{chat.ChatCommand(), chat.UpCommand(), chat.DownCommand()}},
 		{"Look at code:", []*cobra.Command{code.ImpactCommand(), code.RegistryCommand()}},
+		{"Measure:", []*cobra.Command{
+			terminal.Group("eval", "Measure OpenSwarm on a repository's own history", code.EvalImpactCommand()),
+		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

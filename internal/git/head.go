@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"errors"
 	"strconv"
 	"strings"
 
@@ -44,27 +43,34 @@ func (r *Runner) Unpushed(ctx context.Context, path, tip string) (int, error) {
 	return strconv.Atoi(count)
 }
 
-// HeadTree returns the tree that the checkout at path has committed, and the git directory that holds it.
-func (r *Runner) HeadTree(ctx context.Context, path string) (gitDir, tree string, err error) {
-	output, err := r.InCheckout(ctx, path, "rev-parse", "--absolute-git-dir", "--verify", "--quiet", "HEAD^{tree}")
-	if AnsweredNo(err) {
-		return "", "", &RefusedError{Reason: path + " has no commits yet; commit something first"}
-	} else if err != nil {
-		return "", "", Refusal(ctx, err, "cannot read the repository at %s", path)
+// Committed is the commit that a checkout is at.
+type Committed struct {
+	// GitDir holds its objects.
+	GitDir       string
+	Commit, Tree string
+}
+
+// Committed returns the commit that the checkout at path is at, with one process.
+func (r *Runner) Committed(ctx context.Context, path string) (Committed, error) {
+	// Without commits, --revs-only leaves the two names out.
+	output, err := r.InCheckout(ctx, path, "rev-parse", "--absolute-git-dir", "--revs-only", "HEAD^{commit}", "HEAD^{tree}")
+	if err != nil {
+		return Committed{}, Refusal(ctx, err, "cannot read the repository at %s", path)
 	}
-	end := strings.LastIndexByte(output, '\n')
-	if end < 0 {
-		return "", "", errors.New("git rev-parse named no tree")
+	lines := strings.Split(output, "\n")
+	commit := len(lines) - 2 // the folder's name may have line breaks
+	if commit < 1 || !IsObjectName(lines[commit]) {
+		return Committed{}, &RefusedError{Reason: path + " has no commits yet; commit something first"}
 	}
-	return output[:end], output[end+1:], nil
+	return Committed{GitDir: strings.Join(lines[:commit], "\n"), Commit: lines[commit], Tree: lines[commit+1]}, nil
 }
 
 // HeadFiles returns the files that the checkout at path has committed, which are read under ctx.
 func (r *Runner) HeadFiles(ctx context.Context, path string) (recipe.Tree, error) {
-	gitDir, tree, err := r.HeadTree(ctx, path)
+	head, err := r.Committed(ctx, path)
 	if err != nil {
 		return recipe.Tree{}, err
 	}
-	entries, err := r.ListTree(ctx, gitDir, tree, HasBlob)
-	return r.RecipeTree(ctx, gitDir, entries), err
+	entries, err := r.ListTree(ctx, head.GitDir, head.Tree, HasBlob)
+	return r.RecipeTree(ctx, head.GitDir, entries), err
 }

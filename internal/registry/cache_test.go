@@ -36,9 +36,11 @@ func (p *project) hideBlob(file string) (restore func()) {
 func TestAKnownTreeNeedsNoProcess(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{"a.go": declaring("First")})
-	p.totals()
+	p.change("Stop the flicker", "a.go")
+	p.impact("flicker")
 	p.registry = registry.New(p.cacheDir, nil)
 	expect(t, "symbols", p.names(registry.Query{}), "First")
+	expect(t, "files by history", p.impact("flicker").Files, "a.go")
 }
 
 func TestOnlyNewBlobsAreRead(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/openswarm/openswarm/internal/registry/history"
 	"github.com/openswarm/openswarm/internal/registry/index"
 	"github.com/openswarm/openswarm/internal/registry/rank"
 	"github.com/openswarm/openswarm/internal/registry/source"
@@ -28,7 +29,7 @@ type Impact struct {
 	State string `json:"-"`
 }
 
-// Scope grades the number of files and dependents.
+// Scope grades the number of source files that a task is likely to change.
 type Scope string
 
 // The scopes.
@@ -41,7 +42,8 @@ const (
 	maxMedium = 15
 )
 
-func scopeOf(files int) Scope {
+// ScopeOf grades a number of changed source files.
+func ScopeOf(files int) Scope {
 	switch {
 	case files <= maxSmall:
 		return Small
@@ -51,25 +53,25 @@ func scopeOf(files int) Scope {
 	return Large
 }
 
-// Impact finds the files that a task's text concerns.
+// Impact finds the files that a task's text concerns. It gives none where they would likely be wrong.
 func (r *Registry) Impact(ctx context.Context, revision Revision, text string) (Impact, error) {
-	return consult(ctx, r, revision, func(x *index.Index) Impact {
-		matches := rank.Rank(x, text)
+	return consultWithHistory(ctx, r, revision, func(x *index.Index, log history.Log) Impact {
+		ranking := rank.Rank(x, log, text)
 		var paths, top []string
-		for _, match := range matches {
+		for _, match := range ranking.Matches {
 			paths = append(paths, x.Files[match.File].Path)
 			if match.Certain && len(top) < maxTop {
 				top = append(top, x.Files[match.File].Path)
 			}
 		}
 		impact := reach(x, paths)
-		impact.Top, impact.State = top, state(x, matches)
+		impact.Scope, impact.Top, impact.State = ScopeOf(ranking.Size), top, state(x, ranking.Matches)
 		return impact
 	})
 }
 
 // Reach finds the dependents and tests of exactly these paths, which become its Files.
-// The revision need not have them. Top and State stay empty.
+// The revision need not have them. Scope, Top and State stay empty.
 func (r *Registry) Reach(ctx context.Context, revision Revision, paths []string) (Impact, error) {
 	return consult(ctx, r, revision, func(x *index.Index) Impact { return reach(x, paths) })
 }
@@ -100,7 +102,6 @@ func reach(x *index.Index, paths []string) Impact {
 		}
 	}
 	impact.Tests = withPackageTests(x, paths, impact.Tests)
-	impact.Scope = scopeOf(len(impact.Files) + len(impact.Dependents))
 	return impact
 }
 

@@ -54,6 +54,7 @@ func copyOf(t *testing.T, dir, at string) *project {
 func (p *project) follow() {
 	p.head = registry.Revision{
 		Project: p.repo.Dir, GitDir: filepath.Join(p.repo.Dir, ".git"), Tree: p.repo.Git("rev-parse", "HEAD^{tree}"),
+		Commit: p.repo.Git("rev-parse", "HEAD"),
 	}
 }
 

@@ -10,10 +10,11 @@ import (
 	"github.com/openswarm/openswarm/pkg/flow"
 )
 
-// analysis is the impact of a text on a tree.
+// analysis is the impact of a text on a revision.
 type analysis struct {
-	tree, textDigest string
-	impact           registry.Impact
+	revision   registry.Revision
+	textDigest string
+	impact     registry.Impact
 }
 
 // analyst asks the Code Registry about a stage's task. The registry only helps, so it never holds a task up.
@@ -24,13 +25,16 @@ type analyst struct {
 func (s *Stage) analyst() analyst { return analyst{s} }
 
 func (a analyst) revision() registry.Revision {
-	return registry.Revision{Project: a.Task.Path, GitDir: a.Worktree.Mirror().Dir, Tree: a.Task.Progress.BaseTree}
+	return registry.Revision{
+		Project: a.Task.Path, GitDir: a.Worktree.Mirror().Dir,
+		Tree: a.Task.Progress.BaseTree, Commit: a.Task.Progress.BaseCommit,
+	}
 }
 
 // impactOfText analyses the task's text against its base, once for all the stages that ask.
 func (a analyst) impactOfText(ctx context.Context) registry.Impact {
-	tree, digest := a.Task.Progress.BaseTree, a.Task.Approval.TextDigest
-	if last := a.run.analysed; last.tree == tree && last.textDigest == digest {
+	revision, digest := a.revision(), a.Task.Approval.TextDigest
+	if last := a.run.analysed; last.revision == revision && last.textDigest == digest {
 		return last.impact
 	}
 	text, err := a.Engine.Store.Text(ctx, a.Task.ID)
@@ -41,11 +45,11 @@ func (a analyst) impactOfText(ctx context.Context) registry.Impact {
 	for _, comment := range text.CommentsForAgents() {
 		parts = append(parts, comment.Body)
 	}
-	impact, err := a.Code.Impact(ctx, a.revision(), strings.Join(parts, "\n"))
+	impact, err := a.Code.Impact(ctx, revision, strings.Join(parts, "\n"))
 	if err != nil {
 		return a.goOnWithout(ctx, err)
 	}
-	a.run.analysed = analysis{tree: tree, textDigest: digest, impact: impact}
+	a.run.analysed = analysis{revision: revision, textDigest: digest, impact: impact}
 	return impact
 }
 

@@ -17,6 +17,7 @@ import (
 // Code answers questions about what a checkout has committed. It needs no database.
 type Code struct {
 	registry *registry.Registry
+	runner   *proc.Runner
 	head     registry.Revision
 }
 
@@ -27,7 +28,7 @@ func CodeAt(ctx context.Context, home string, cfg *config.Config, dir string) (*
 		return nil, err
 	}
 	runner := proc.NewRunner("control", redact.New(cfg.Secrets()...))
-	gitDir, tree, err := workspace.NewManager(home, runner, cfg.Env.ForGit()).Git.HeadTree(ctx, path)
+	head, err := workspace.NewManager(home, runner, cfg.Env.ForGit()).Git.Committed(ctx, path)
 	if refused, ok := errors.AsType[*git.RefusedError](err); ok {
 		return nil, &control.InvalidError{Text: refused.Reason}
 	} else if err != nil {
@@ -35,7 +36,8 @@ func CodeAt(ctx context.Context, home string, cfg *config.Config, dir string) (*
 	}
 	return &Code{
 		registry: registry.New(filepath.Join(home, "registry"), runner),
-		head:     registry.Revision{Project: path, GitDir: gitDir, Tree: tree},
+		runner:   runner,
+		head:     registry.Revision{Project: path, GitDir: head.GitDir, Tree: head.Tree, Commit: head.Commit},
 	}, nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -80,8 +79,7 @@ func (s Service) Cost(ctx context.Context, since, by string) (Cost, error) {
 		}
 	}
 	var err error
-	cost.Since, err = PeriodStart(cmp.Or(since, "7d"))
-	if err != nil {
+	if cost.Since, err = control.ParseSince(cmp.Or(since, "7d"), time.Now()); err != nil {
 		return cost, err
 	}
 	calls, callsErr := s.core.Store().AgentCallsSince(ctx, cost.Since)
@@ -101,27 +99,6 @@ func (s Service) Cost(ctx context.Context, since, by string) (Cost, error) {
 		cost.PerSucceededUSD = new(cost.Total.CostUSD / float64(cost.Succeeded))
 	}
 	return cost, errors.Join(callsErr, tasksErr)
-}
-
-// PeriodStart returns when a period began, which is given as a span such as "7d" or as its first day.
-func PeriodStart(period string) (time.Time, error) {
-	start, ok := parseSince(strings.ToLower(period), time.Now())
-	if !ok {
-		return start, control.Invalid("%q is no period; write one such as 7d or 12h, or a date such as 2026-01-31", period)
-	}
-	return start, nil
-}
-
-func parseSince(text string, now time.Time) (time.Time, bool) {
-	if date, err := time.ParseInLocation(time.DateOnly, text, time.Local); err == nil {
-		return date, true
-	}
-	if number, inDays := strings.CutSuffix(text, "d"); inDays {
-		days, err := strconv.ParseUint(number, 10, 16)
-		return daysBefore(now, int(days)), err == nil && days > 0
-	}
-	span, err := time.ParseDuration(text)
-	return now.Add(-span), err == nil && span > 0
 }
 
 func (c Cost) String() string {

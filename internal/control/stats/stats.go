@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/openswarm/openswarm/internal/control/spend"
+	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/outcome"
 	"github.com/openswarm/openswarm/internal/store/outcomestore"
 	"github.com/openswarm/openswarm/internal/textsearch"
@@ -58,7 +58,7 @@ type Row struct {
 // Stats sums up the pull requests that ended in a period, which is as [spend.PeriodStart] takes it.
 // project, if set, is the name of the only project to count.
 func (s Service) Stats(ctx context.Context, period, project string) (Stats, error) {
-	since, err := spend.PeriodStart(cmp.Or(period, DefaultPeriod))
+	since, err := control.ParseSince(cmp.Or(period, DefaultPeriod), time.Now())
 	if err != nil {
 		return Stats{}, err
 	}

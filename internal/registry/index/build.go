@@ -78,7 +78,7 @@ func newBuilder(listing []guard.File) *builder {
 	b.index.Files, b.links = make([]File, len(listing)), make([]source.Links, len(listing))
 	for i, entry := range listing {
 		file := &b.index.Files[i]
-		file.Path, file.IsTest = entry.Path, source.IsTest(entry.Path)
+		file.Path, file.IsTest, file.Role = entry.Path, source.IsTest(entry.Path), source.RoleOf(entry.Path)
 		switch format := source.FormatOf(entry.Path); {
 		case source.IsVendored(entry.Path):
 			file.Status = source.Vendored

@@ -30,6 +30,7 @@ func (c *codec) file(f *File) {
 	}
 	c.text(&f.Blob)
 	c.flag(&f.IsTest)
+	c.small((*uint8)(&f.Role))
 	c.small((*uint8)(&f.Status))
 	c.number(&f.Lines)
 	c.text((*string)(&f.Words))

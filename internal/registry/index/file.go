@@ -14,7 +14,7 @@ import (
 )
 
 // version must rise with any change to what is parsed, resolved or stored.
-const version = 2
+const version = 3
 
 // header stands before each of the two sections of a snapshot's file, the index and the links.
 // The file is not synced to disk: what a power cut leaves of it fails its checksum.

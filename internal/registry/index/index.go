@@ -23,6 +23,8 @@ type File struct {
 	Blob string
 	// IsTest is [source.IsTest] of its path.
 	IsTest bool
+	// Role is [source.RoleOf] its path.
+	Role source.Role
 	source.Outline
 }
 

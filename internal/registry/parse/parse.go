@@ -14,13 +14,21 @@ import (
 // maxFileBytes is the size of the largest file that is parsed.
 const maxFileBytes = 1 << 20
 
-// A parser sets the Status to Parsed, Faulty or Generated.
+// A parser sets the Status to Parsed, Faulty, Generated or PathOnly.
 type parser func(text []byte) source.Facts
 
 var parsers = withGrammars(map[source.Format]parser{
 	source.Format(source.Go): parseGo,
 	source.GoMod:             parseGoMod,
+	source.OtherCode:         parseOtherCode,
 })
+
+func parseOtherCode(text []byte) source.Facts {
+	if hasGeneratedMark(text) || isMinified(text) {
+		return only(source.Generated)
+	}
+	return only(source.PathOnly)
+}
 
 // Reads reports whether this build has a parser for a format.
 func Reads(format source.Format) bool { return parsers[format] != nil }

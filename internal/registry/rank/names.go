@@ -18,6 +18,9 @@ type term struct {
 	parts []string
 	// asCode says that it is quoted or called.
 	asCode bool
+	// inTitle says that it is in the text's first line.
+	inTitle bool
+	uses    int
 }
 
 func isTermRune(r rune) bool { return isNameRune(r) || r == ':' || r == '/' || r == '$' || r == '#' }
@@ -36,6 +39,7 @@ func partsOf(text string) []string {
 // termsOf returns the different terms of a text, but for the paths that have been found.
 func (s *search) termsOf(text string) []term {
 	text = strings.NewReplacer(".(*", ".", ").", ".").Replace(text) // Go's frames say store.(*Cache).Get
+	title, _, _ := strings.Cut(text, "\n")
 	var terms []term
 	places := map[string]int{}
 	for start, end := range runs(text, isTermRune) {
@@ -45,7 +49,7 @@ func (s *search) termsOf(text string) []term {
 			break
 		} else if !seen {
 			place, places[run] = len(terms), len(terms)
-			terms = append(terms, term{text: run})
+			terms = append(terms, term{text: run, inTitle: start < len(title)})
 			if !s.spent[fileIn(run)] {
 				terms[place].parts = partsOf(run)
 			}
@@ -53,6 +57,7 @@ func (s *search) termsOf(text string) []term {
 		isCalled := strings.HasPrefix(text[end:], "(") && !strings.HasPrefix(text[end:], "(s)")
 		isQuoted := strings.HasSuffix(text[:start], "`") && strings.HasPrefix(text[end:], "`")
 		terms[place].asCode = terms[place].asCode || isCalled || isQuoted
+		terms[place].uses++
 	}
 	return slices.DeleteFunc(terms, func(t term) bool { return len(t.parts) == 0 })
 }
@@ -149,9 +154,12 @@ func (s *search) within(outer string, declarations []declaration) []declaration 
 	return append(inType, inModule...)
 }
 
-// creditDeclarations passes over those in tests, such as a mock's, if there are others.
+// creditDeclarations passes over those in fixtures, and those in tests, such as a mock's, if there are others.
 func (s *search) creditDeclarations(declarations []declaration) bool {
-	inTest := func(d declaration) bool { return s.index.Files[d.file].IsTest }
+	declarations = slices.DeleteFunc(slices.Clone(declarations), func(d declaration) bool {
+		return s.index.Files[d.file].Role == source.RoleFixture
+	})
+	inTest := func(d declaration) bool { return s.index.Files[d.file].Role == source.RoleTest }
 	if others := slices.DeleteFunc(slices.Clone(declarations), inTest); len(others) > 0 {
 		declarations = others
 	}
@@ -164,7 +172,7 @@ func (s *search) creditDeclarations(declarations []declaration) bool {
 		return false
 	}
 	for _, d := range declarations {
-		if match := s.match(d.file); !slices.Contains(match.Symbols, d.symbol) {
+		if match := s.matches[d.file]; !slices.Contains(match.Symbols, d.symbol) {
 			match.Symbols = append(match.Symbols, d.symbol)
 		}
 	}

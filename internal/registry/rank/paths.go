@@ -68,13 +68,30 @@ func (s *search) byPaths(text string) {
 	if strings.Contains(text, "(most recent call last)") {
 		slices.Reverse(mentions)
 	}
-	for i, files := range mentions {
-		s.credit(files, pathScore*(1+0.5/float64(i+1)))
+	for i, m := range mentions {
+		if s.credit(m.files, pathScore*(1+0.5/float64(i+1))) && m.atLine {
+			for _, file := range m.files {
+				s.matches[file].atLine = true
+			}
+		}
 	}
 }
 
-// mentionsIn returns, for each path in the text, the files that fit it best.
-func (s *search) mentionsIn(text string) [][]int {
+// mention is a path in the text, with the files that fit it best.
+type mention struct {
+	files  []int
+	atLine bool
+}
+
+// startsWithLine reports whether the text after a path gives a line of it.
+func startsWithLine(after string) bool {
+	number, hasColon := strings.CutPrefix(after, ":")
+	return (hasColon && strings.IndexFunc(number[:min(1, len(number))], unicode.IsDigit) == 0) ||
+		strings.HasPrefix(after, `", line `)
+}
+
+// mentionsIn returns the paths in the text that fit any file.
+func (s *search) mentionsIn(text string) []mention {
 	byEnding := make(map[string][]int, len(s.index.Files))
 	for i := range s.index.Files {
 		if file := &s.index.Files[i]; file.Status.Authored() {
@@ -82,7 +99,7 @@ func (s *search) mentionsIn(text string) [][]int {
 			byEnding[ending] = append(byEnding[ending], i)
 		}
 	}
-	var mentions [][]int
+	var mentions []mention
 	seen := map[string]bool{}
 	for start, end := range runs(text, isNameRune) {
 		ending, before := text[start:end], text[max(0, start-maxPathBytes):start]
@@ -94,7 +111,8 @@ func (s *search) mentionsIn(text string) [][]int {
 			if !seen[written] && len(seen) < maxMentions {
 				seen[written] = true
 				if files := s.bestFit(before+name, name != ending, byEnding[name]); len(files) > 0 {
-					mentions, s.spent[ending] = append(mentions, files), true
+					mentions = append(mentions, mention{files: files, atLine: startsWithLine(text[end:])})
+					s.spent[ending] = true
 				}
 			}
 			break
@@ -126,6 +144,10 @@ func (s *search) bestFit(text string, compiled bool, candidates []int) []int {
 	for _, candidate := range candidates {
 		overlap := overlapOf(text, s.index.Files[candidate].Path)
 		if !overlap.wholeMention && !fits(overlap) {
+			continue
+		}
+		// Fixtures have the names of users' files, such as index.js, so it takes a folder to name one.
+		if s.index.Files[candidate].Role == source.RoleFixture && overlap.parts < 2 && !overlap.wholePath {
 			continue
 		}
 		inCommon := 2 * overlap.parts

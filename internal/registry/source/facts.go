@@ -31,7 +31,7 @@ type Status uint8
 
 // The statuses.
 const (
-	// PathOnly is a file in a language that this build does not parse.
+	// PathOnly is a file in a language that this build does not parse. If it is [OtherCode], its words are known.
 	PathOnly Status = iota
 	Parsed
 	// Faulty is a file with syntax errors. What could be made of it is kept.

@@ -49,6 +49,8 @@ const (
 	CargoToml   Format = "Cargo.toml"
 	PackageJSON Format = "package.json"
 	TSConfig    Format = "tsconfig.json"
+	// OtherCode is code in a language that has no parser. Only its words are read.
+	OtherCode Format = "other code"
 )
 
 // FormatOf returns "" for a file that no parser reads.
@@ -63,6 +65,8 @@ func FormatOf(file string) Format {
 	case strings.HasSuffix(name, ".json") &&
 		(strings.Contains(file, "tsconfig") || strings.Contains(file, "typescript-config") || name == "jsconfig.json"):
 		return TSConfig // shared ones have any name, in a package that is called after them
+	case isOtherCode(file):
+		return OtherCode
 	}
 	return ""
 }
