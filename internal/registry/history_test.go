@@ -125,8 +125,11 @@ func TestAMechanicalCommitTellsOnlyItsRenamesAndSize(t *testing.T) {
 	p := newTerseProject(t)
 	p.change("Stop the flicker", "a.go")
 	p.repo.Git("mv", "a.go", "e.go")
-	for i := range 300 {
+	for i := range 30 {
 		p.repo.Write(files{fmt.Sprint("many/", i, ".go"): "package many\n"})
+	}
+	for i := range 1000 {
+		p.repo.Write(files{fmt.Sprint("vendor/", i, ".go"): "package vendor\n"})
 	}
 	p.change("Relicense everything", "b.go")
 	expect(t, "by its message", p.impact("Relicense everything").Files)

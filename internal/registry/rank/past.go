@@ -9,14 +9,10 @@ import (
 	"github.com/openswarm/openswarm/internal/registry/source"
 )
 
-// A commit counts for half once so many have followed it. Both are long, because the commits just before a task
-// are often by the same person on the same matter, which would look good on a repository's history and help no task.
 const (
-	messageHalfLife  = 1000
-	activityHalfLife = 300
-)
-
-const (
+	// A commit counts for half once halfLife more have followed it. That is long, because the commits just before another
+	// are often by the same person on the same matter, which would look good on a repository's history and help no task.
+	halfLife = 1000
 	// messageScale makes the evidence of a commit with a few of the text's rarer words about 1.
 	messageScale = 30
 	// minTogether is how often two files must have changed together for that to be more than chance.
@@ -39,7 +35,7 @@ type past struct {
 }
 
 // worth is what a commit says of each of its files. That is less the older it is and the more files it has.
-func (p past) worth(commit int, halfLife float64) float64 {
+func (p past) worth(commit int) float64 {
 	return math.Exp2(-float64(commit)/halfLife) / math.Sqrt(float64(len(p.log[commit].Paths)))
 }
 
@@ -48,7 +44,7 @@ func (s *search) byMessages(terms []term) {
 	s.past.resemblance = resemblances(s.past.log, vocabularyOf(terms))
 	for commit, resemblance := range s.past.resemblance {
 		for _, file := range s.past.files[commit] {
-			s.evidence[file].messages += messageScale * resemblance * resemblance * s.past.worth(commit, messageHalfLife)
+			s.evidence[file].messages += messageScale * resemblance * resemblance * s.past.worth(commit)
 		}
 	}
 }
@@ -77,24 +73,6 @@ func resemblances(log history.Log, words *vocabulary) []float64 {
 		cosines[u.commit] += weights[u.word] / math.Sqrt(squares*float64(log[u.commit].Words.Len()+padding))
 	}
 	return cosines
-}
-
-// byActivity credits the files that change often. A file's size stands in for the commits that are not known.
-func (s *search) byActivity() {
-	const (
-		least         = 0.1
-		wordsToCommit = 400
-	)
-	changes := make([]float64, len(s.evidence))
-	for commit, files := range s.past.files {
-		for _, file := range files {
-			changes[file] += s.past.worth(commit, activityHalfLife)
-		}
-	}
-	for file := range s.evidence {
-		bySize := float64(s.index.Files[file].Words.Len()) / wordsToCommit
-		s.evidence[file].activity = math.Log(least + changes[file] + bySize)
-	}
 }
 
 // companions returns the chance that a file must change because a likely one does, going by how often it did before.

@@ -28,9 +28,10 @@ const (
 	// A file that the text does not name is a guess, which is kept if it has minChance.
 	maxGuesses = 8
 	minChance  = 0.01
-	// Guesses are withheld unless the best few together have minConfidence.
+	// Guesses are withheld unless the best few together have minConfidence. Below it, fewer than half of the hints
+	// were right in the tuning repositories. It is less than a half since most tasks have several right files.
 	bestFew       = 5
-	minConfidence = 0.25
+	minConfidence = 0.2
 )
 
 // Ranking is what a text concerns.
@@ -89,7 +90,6 @@ func gather(x *index.Index, log history.Log, text string) *search {
 	s.bySymbols(terms)
 	s.byWords(terms)
 	s.byMessages(terms)
-	s.byActivity()
 	return s
 }
 

@@ -20,7 +20,7 @@ const (
 )
 
 // fillers are the words that any task may have, whatever it is about.
-const fillers = `about add after again all also always and any are because been before being bug but can change could did does
+const fillers = `about add after again all also always and any are because been before being bug but can change come could did does
 	done each even every file fix for from get had has have how instead into issue its just like make may more must need never new
 	not now off once one only other our out please should since some still such than that the their them then there these they
 	this those too try two under until update use very want was way were what when where which while who why will with without work
