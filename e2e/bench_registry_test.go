@@ -15,17 +15,38 @@ import (
 
 const goTask = "http.Transport leaks idle connections after a cancelled request"
 
-// newGoWorld has a repository of Go's own source tree, in one pack, as in a clone.
+// newGoWorld has a repository of Go's own source tree, packed as in a clone, after as many commits as the registry reads.
 func newGoWorld(b *testing.B) *world {
 	b.Helper()
 	w := newWorld(b)
 	root, err := exec.CommandContext(b.Context(), "go", "env", "GOROOT").Output()
 	w.check(err)
 	w.check(os.CopyFS(filepath.Join(w.repo.Dir, "src"), os.DirFS(filepath.Join(strings.TrimSpace(string(root)), "src"))))
+	w.importHistory(b, 2000)
 	w.repo.Git("-c", "core.bigFileThreshold=1", "add", "--force", "--all")
 	w.repo.Git("commit", "--quiet", "--message=Add Go")
 	syscall.Sync()
 	return w
+}
+
+// importHistory adds commits that each write three of the checkout's Go files, and speak of them. It leaves the checkout alone.
+func (w *world) importHistory(b *testing.B, commits int) {
+	b.Helper()
+	paths := strings.Fields(w.repo.Git("ls-files", "--others", "*.go"))
+	var stream strings.Builder
+	fmt.Fprintf(&stream, "reset refs/heads/main\nfrom %s\n", w.repo.Git("rev-parse", "HEAD"))
+	for i := range commits {
+		changed := paths[i*3%(len(paths)-3):][:3]
+		fmt.Fprintf(&stream, "commit refs/heads/main\ncommitter Test <test@localhost> %d +0000\n"+
+			"data <<END\nStop the leaks after a request\n\n%s\nEND\n", 1_700_000_000+i, strings.Join(changed, "\n"))
+		for _, path := range changed {
+			fmt.Fprintf(&stream, "M 100644 inline %s\ndata <<END\n// %d\nEND\n", path, i)
+		}
+	}
+	importer := exec.CommandContext(b.Context(), "git", "fast-import", "--quiet")
+	importer.Dir, importer.Stdin = w.repo.Dir, strings.NewReader(stream.String())
+	importer.Env = []string{"GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1"}
+	w.check(importer.Run())
 }
 
 // BenchmarkRegistry times `openswarm impact` from start to exit: with no index, after a
