@@ -86,7 +86,7 @@ func (s *search) hitsOf(words *vocabulary) []hit {
 		}
 		for number, h := range inFile {
 			if h != (hit{}) {
-				h.file, h.word = int32(i), int32(number) //nolint:gosec // No tree has two billion files.
+				h.file, h.word = int32(i), int32(number)
 				hits = append(hits, h)
 			}
 		}
