@@ -218,7 +218,7 @@ func TestEveryPageFitsABrowserOfEitherWidth(t *testing.T) {
 	empty := newWorld(t)
 	empty.cli("task", "add", "Fix the answer")
 	for name, w := range map[string]*world{"empty": newWorld(t), "new": empty, "full": newBusyShop(t)} {
-		paths := []string{"/", "/history", "/pulls", "/stats", "/lessons", "/workflows", "/operations", "/cost", "/schedules", "/worktrees", "/new"}
+		paths := []string{"/", "/history", "/pulls", "/stats", "/lessons", "/workflows", "/operations", "/cost", "/schedules", "/worktrees", "/new", "/evals"}
 		ofTasks := []string{"/tasks/T1", "/tasks/T1/diff", "/tasks/T1/log", "/tasks/T1/prompts"}
 		if name == "full" {
 			paths = append(append(paths, ofTasks...), "/tasks/T4", "/tasks/T5", "/tasks/T1/log?q=fail", "/worktrees/T3/remove", "/lessons/L1")
@@ -238,6 +238,12 @@ func TestEveryPageFitsABrowserOfEitherWidth(t *testing.T) {
 	midStory.cli("workflow", "run", "feature-dev", "Fix the answer")
 	midStory.held("verifier")
 	midStory.browse().tour("workflow", "/", "/tasks/T1")
+
+	evaluated := newWorld(t).withPast()
+	evaluated.withSpender("finish")
+	evaluated.start()
+	evaluated.evaluate()
+	evaluated.browse().tour("eval", "/evals", "/evals/E1", "/tasks/E1.4")
 
 	loggedOut := empty.browse("401 (Unauthorized)")
 	evaluate[bool](loggedOut, `localStorage.clear(), true`)

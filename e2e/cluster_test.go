@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/eval"
 	fakedatabase "github.com/openswarm/openswarm/internal/fake/database"
 	fakegithub "github.com/openswarm/openswarm/internal/fake/github"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -450,4 +451,20 @@ func TestClusterStartsNothingOnAMachineWhoseDiskIsLow(t *testing.T) {
 	equal(w, "the machine", w.dir.Read("machine"), "b\n")
 	full.signal(syscall.SIGTERM)
 	w.waitFor("its problem to go with it", func() bool { return len(w.status().Problems) == 0 })
+}
+
+func TestClusterSharesTheReplaysOfAnEval(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withPast().asCluster(runsEveryTest)
+	checkout := w.repo.Clone()
+	checkout.Git("remote", "set-url", "origin", "file://"+strings.ReplaceAll(w.repo.Dir, " ", "%20"))
+	w.evalScript(script{worker: "hold working; " + doesTheCase})
+	w.startOn("a", "SLOTS=1")
+	w.startOn("b", "SLOTS=1")
+	running := w.spawn("openswarm", w.evalArgs("--arm", "bare", "--path", checkout.Dir)...)
+	for _, working := range []hold{w.held("working"), w.held("working")} {
+		working.release()
+	}
+	equal(w, "the status", running.wait(), 0)
+	w.expectReplays(decode[eval.Report](w, w.cli("eval", "show", "--json")), "answer bare: resolved", "greeting bare: resolved")
 }

@@ -33,6 +33,7 @@ const (
 	grantsCode    = lacks + "it installs code or prompts that agents run, which takes a shell"
 	onTheBranch   = lacks + "its branch is on the daemon's machine, where a commander in a chat may have no login"
 	ofSquads      = lacks + "squads are for a person's own agent, and their reports are web pages"
+	ofEvals       = lacks + "an eval is begun at a terminal, and its report is too wide for a message"
 	asAnyTask     = lacks + "a run is a task, so the task's own order does this"
 	inTheList     = lacks + "the list has all of it"
 	ofThePage     = lacks + "worktrees go by themselves, and only the page and its API show the disk"
@@ -110,6 +111,10 @@ var everyControl = []faces{
 	{"squad ops", ofSquads, "GET /operations/{id}", "/operations"},
 	{"squad report", ofSquads, "GET /operations/{id}/report", "/operations"},
 
+	{"eval list", ofEvals, "GET /evals", "/evals"},
+	{"eval show", ofEvals, "GET /evals/{id}", "/evals/E1"},
+	{"eval cancel", ofEvals, "POST /evals/{id}/cancel", "POST /evals/E1/cancel"},
+
 	{ofThePage, ofThePage, "GET /worktrees", "/worktrees"},
 	{ofThePage, ofThePage, "DELETE /worktrees/{id}", "POST /worktrees/{id}/remove"},
 	{ofThePage, ofThePage, "DELETE /worktrees/{id}", "POST /worktrees/{id}/keep-and-remove"},
@@ -123,7 +128,7 @@ var onlyAtTheCommandLine = map[string][]string{
 		"init", "doctor", "validate", "schema", "project add", "project remove", "project show", "start", "stop", "dash",
 		"backup", "db copy", "service install", "service uninstall", "service status", "service logs", "service errors",
 	},
-	atTheTerminal: {"run", "demo", "mcp", "chat", "up", "down", "impact", "registry", "eval impact", "completion"},
+	atTheTerminal: {"run", "demo", "mcp", "chat", "up", "down", "impact", "registry", "eval mine", "eval run", "eval impact", "completion"},
 	grantsCode: {
 		"workflow install", "workflow uninstall", "workflow new", "workflow validate",
 		"squad browse", "squad install", "squad update", "squad uninstall", "squad new", "squad import",
@@ -134,7 +139,7 @@ func TestEveryFaceHasEveryControlOrAReason(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).withGitHub()
 	w.script(script{
-		worker:   `case $OPENSWARM_TASK_ID in T[34]) echo "QUESTION: Which?" ;; esac; echo 42 >answer.txt`,
+		worker:   `case $OPENSWARM_TASK_ID in T[34]) echo "QUESTION: Which?" ;; E*) hold replay ;; esac; echo 42 >answer.txt`,
 		reviewer: `if [ $OPENSWARM_TASK_ID = T2 ]; then verdict REJECT "No."; else ` + approves + "; fi",
 	})
 	w.start()
@@ -214,6 +219,9 @@ func (w *world) controlsOfThePage() (controls []string) {
 	w.cli("checkout", "T4")
 	w.cli("schedule", "add", "nightly", "@yearly", "Tidy up")
 	w.seedLesson(lesson.Lesson{Text: "Keep it short."})
+	w.writeCases(w.commitCase("answer", "42"))
+	w.spawn("openswarm", "eval", "run", "--arm", "bare", "--cases", w.casesFile())
+	w.held("replay")
 
 	s := w.site()
 	pages := []string{"/tasks/T2", "/tasks/T3", "/tasks/T4", "/tasks/T5", "/worktrees/T2/remove", "/lessons/L1"}

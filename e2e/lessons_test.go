@@ -36,11 +36,15 @@ func (w *world) awaitLesson() lessons.Lesson {
 
 func (w *world) lessonCalls() int { return len(strings.Fields(w.dir.Read("lesson-calls"))) }
 
+func commentAt(at time.Time) []lesson.Source {
+	return []lesson.Source{{Kind: lesson.FromComment, Pull: "acme/app#1", URL: "https://example.com/1", Author: "ann", At: at}}
+}
+
 // seedLesson gives the first project a lesson without the pull request that would lead to it.
 func (w *world) seedLesson(l lesson.Lesson) {
 	w.t.Helper()
-	l.Revision, l.Sources = 1, []lesson.Source{
-		{Kind: lesson.FromComment, Pull: "acme/app#1", URL: "https://example.com/1", Author: "ann", At: time.Now()},
+	if l.Revision = 1; l.Sources == nil {
+		l.Sources = commentAt(time.Now())
 	}
 	details, err := json.Marshal(l)
 	w.check(err)

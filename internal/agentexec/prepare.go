@@ -30,7 +30,7 @@ func (c Caller) prepare(ctx context.Context, call Call) (Launch, agent.Request, 
 		connectServers(launch.Site.MCPServers, &needs)
 		needs.Web = call.Web
 		request.Web = call.Web && !call.ReadOnly // a provider's own web tools lead out too, and the proxy cannot see them
-		if !call.ReadOnly && call.Session == "" && !call.Web {
+		if !call.ReadOnly && call.Session == "" && !call.Web && !call.Verbatim {
 			request.Prompt += networkNote
 		}
 	}

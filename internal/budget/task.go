@@ -58,8 +58,12 @@ func (b Task) Allow(ctx context.Context, tx *engine.Txn) (Allowance, error) {
 	if err != nil {
 		return Allowance{}, err
 	}
+	evalShare, err := b.evalShare(ctx, tx.Queries)
+	if err != nil {
+		return Allowance{}, err
+	}
 	allowed := Allowance{
-		USD:    min(float64(limit.PerTaskUSD)-used.CostUSD, dailyShare),
+		USD:    min(float64(limit.PerTaskUSD)-used.CostUSD, dailyShare, evalShare),
 		Tokens: int64(limit.PerTaskTokens) - used.Tokens(),
 	}
 	if b.Task.Parent == "" {
@@ -99,7 +103,7 @@ var reservedBySiblings = task.Reason{
 // subtaskShare divides what is neither spent nor reserved of a parent's budget between the subtasks that may be
 // about to make a call.
 func (b Task) subtaskShare(ctx context.Context, tx *engine.Txn, calls []store.AgentCall) (float64, error) {
-	free, calling := unreserved(calls, b.Project.Budget)
+	free, calling := unreserved(calls, float64(b.Project.Budget.PerTaskUSD))
 	if free <= rounding && calling > 0 {
 		return 0, &flow.StageError{Recovery: flow.Requeue, Reason: reservedBySiblings}
 	}
@@ -117,7 +121,7 @@ func (b Task) SiblingsHold(ctx context.Context, tx *engine.Txn) (task.Reason, er
 		return task.Reason{}, nil
 	}
 	calls, err := tx.BudgetCalls(ctx, b.Task)
-	if free, calling := unreserved(calls, b.Project.Budget); free <= rounding && calling > 0 {
+	if free, calling := unreserved(calls, float64(b.Project.Budget.PerTaskUSD)); free <= rounding && calling > 0 {
 		return reservedBySiblings, err
 	}
 	return task.Reason{}, err
@@ -161,9 +165,9 @@ func (b Task) Alert(ctx context.Context, tx *engine.Txn) error {
 	return daily.Alert(ctx, tx)
 }
 
-// unreserved returns what calls leave of a task's budget, and how many of them are under way.
-func unreserved(calls []store.AgentCall, limit config.Budget) (usd float64, calling int) {
-	usd = float64(limit.PerTaskUSD)
+// unreserved returns what calls leave of a budget, and how many of them are under way.
+func unreserved(calls []store.AgentCall, limitUSD float64) (usd float64, calling int) {
+	usd = limitUSD
 	for _, call := range calls {
 		usd -= max(call.Usage.CostUSD, call.ReservedUSD)
 		if call.ReservedUSD > 0 {

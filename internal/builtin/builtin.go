@@ -12,6 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/kind/operation"
 	"github.com/openswarm/openswarm/internal/kind/pair"
 	"github.com/openswarm/openswarm/internal/kind/repair"
+	"github.com/openswarm/openswarm/internal/kind/replay"
 	"github.com/openswarm/openswarm/internal/kind/workflow"
 	"github.com/openswarm/openswarm/internal/notify/desktop"
 	openclawnotifier "github.com/openswarm/openswarm/internal/notify/openclaw"
@@ -50,6 +51,7 @@ func Integrations() []config.Integration {
 
 		// A task is of the first kind that handles it, and pair handles any.
 		operation.Kind(),
+		replay.Kind(),
 		repair.Kind(),
 		followup.Kind(),
 		workflow.Kind(),

@@ -18,6 +18,7 @@ import (
 	"github.com/openswarm/openswarm/internal/cli/chatcmd"
 	"github.com/openswarm/openswarm/internal/cli/codecmd"
 	"github.com/openswarm/openswarm/internal/cli/daemoncmd"
+	"github.com/openswarm/openswarm/internal/cli/evalcmd"
 	"github.com/openswarm/openswarm/internal/cli/setupcmd"
 	"github.com/openswarm/openswarm/internal/cli/squadcmd"
 	"github.com/openswarm/openswarm/internal/cli/taskcmd"
@@ -76,11 +77,9 @@ func Main(args []string) int {
 			tasks.TasksCommand(), tasks.ShowCommand(), tasks.LogsCommand(), tasks.DiffCommand(), tasks.WhyCommand(),
 		}},
 		{"Act on tasks:", tasks.ActionCommands()},
+		{"Measure:", []*cobra.Command{evalcmd.New(s.Session).EvalCommand(code.EvalImpactCommand())}},
 		{"Talk to a team of agents:", []*cobra.Command{chat.ChatCommand(), chat.UpCommand(), chat.DownCommand()}},
 		{"Look at code:", []*cobra.Command{code.ImpactCommand(), code.RegistryCommand()}},
-		{"Measure:", []*cobra.Command{
-			terminal.Group("eval", "Measure OpenSwarm on a repository's own history", code.EvalImpactCommand()),
-		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

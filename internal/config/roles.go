@@ -13,33 +13,33 @@ const (
 
 // Roles has a block for each role.
 type Roles struct {
-	Draft      Role `yaml:"draft"`
-	Planner    Role `yaml:"planner"`
-	Worker     Role `yaml:"worker"`
-	Reviewer   Role `yaml:"reviewer"`
-	Tester     Role `yaml:"tester"`
-	Documenter Role `yaml:"documenter"`
+	Draft      Role `json:"draft,omitzero" yaml:"draft"`
+	Planner    Role `json:"planner,omitzero" yaml:"planner"`
+	Worker     Role `json:"worker,omitzero" yaml:"worker"`
+	Reviewer   Role `json:"reviewer,omitzero" yaml:"reviewer"`
+	Tester     Role `json:"tester,omitzero" yaml:"tester"`
+	Documenter Role `json:"documenter,omitzero" yaml:"documenter"`
 }
 
 // Role is a role's block as it is written: a zero field is not set.
 type Role struct {
-	Enabled                *bool     `yaml:"enabled"`
-	Adapter                string    `yaml:"adapter"`
-	Model                  string    `yaml:"model"`
-	EscalateModel          string    `yaml:"escalateModel"`
-	EscalateAfterIteration Count     `yaml:"escalateAfterIteration"`
-	TimeoutMs              int       `yaml:"timeoutMs"`
-	SilenceTimeoutMs       int       `yaml:"silenceTimeoutMs"`
-	Fallback               Fallback  `yaml:"fallback"`
-	MCPServers             OneOrMany `yaml:"mcpServers"`
+	Enabled                *bool     `json:"enabled,omitzero" yaml:"enabled"`
+	Adapter                string    `json:"adapter,omitzero" yaml:"adapter"`
+	Model                  string    `json:"model,omitzero" yaml:"model"`
+	EscalateModel          string    `json:"escalateModel,omitzero" yaml:"escalateModel"`
+	EscalateAfterIteration Count     `json:"escalateAfterIteration,omitzero" yaml:"escalateAfterIteration"`
+	TimeoutMs              int       `json:"timeoutMs,omitzero" yaml:"timeoutMs"`
+	SilenceTimeoutMs       int       `json:"silenceTimeoutMs,omitzero" yaml:"silenceTimeoutMs"`
+	Fallback               Fallback  `json:"fallback,omitzero" yaml:"fallback"`
+	MCPServers             OneOrMany `json:"mcpServers,omitzero" yaml:"mcpServers"`
 	// Instructions are added to this role's prompts, after the project's instructions.
-	Instructions string `yaml:"instructions"`
+	Instructions string `json:"instructions,omitzero" yaml:"instructions"`
 }
 
 // Fallback plays a role while the role's own runtime is paused.
 type Fallback struct {
-	Adapter string `yaml:"adapter"`
-	Model   string `yaml:"model"`
+	Adapter string `json:"adapter,omitzero" yaml:"adapter"`
+	Model   string `json:"model,omitzero" yaml:"model"`
 }
 
 // Decomposition says when the Planner splits a task.
@@ -49,12 +49,14 @@ type Decomposition struct {
 	PlannerModel     string `yaml:"plannerModel"`
 }
 
-// Choice is what `run --adapter` and `--model` ask for.
+// Choice is what `run --adapter` and `--model`, or the arm of an eval, ask for.
 type Choice struct {
 	// Adapter replaces the adapter of every role.
 	Adapter string `json:"adapter,omitempty"`
 	// Model replaces the Worker's model.
 	Model string `json:"model,omitempty"`
+	// Roles lie over the project's.
+	Roles Roles `json:"roles,omitzero"`
 }
 
 // ResolvedRoles has the settings of each role in a project.
@@ -78,7 +80,7 @@ type ResolvedRole struct {
 
 // ResolveRoles lays the project's roles, and then choice, over the default roles.
 func (c *Config) ResolveRoles(project Project, choice Choice) ResolvedRoles {
-	general, own := c.Autonomous.DefaultRoles, project.Roles
+	general, own, chosen := c.Autonomous.DefaultRoles, project.Roles, choice.Roles
 	decide := func(enabled bool, timeout time.Duration, escalateAfter int, layers ...Role) ResolvedRole {
 		role := ResolvedRole{
 			Enabled: enabled, Adapter: c.Adapter, EscalateAfter: escalateAfter, Timeout: timeout, Silence: defaultSilence,
@@ -90,18 +92,18 @@ func (c *Config) ResolveRoles(project Project, choice Choice) ResolvedRoles {
 	}
 	decomposition := c.Autonomous.Decomposition
 	general.Planner.Model = cmp.Or(general.Planner.Model, decomposition.PlannerModel)
-	worker := decide(true, 45*time.Minute, defaultEscalateAfter, general.Worker, own.Worker)
+	worker := decide(true, 45*time.Minute, defaultEscalateAfter, general.Worker, own.Worker, chosen.Worker)
 	worker.Model = cmp.Or(choice.Model, worker.Model)
 	roles := ResolvedRoles{
-		Draft:      decide(true, 5*time.Minute, 0, general.Draft, own.Draft),
-		Planner:    decide(decomposition.Enabled, 10*time.Minute, 0, general.Planner, own.Planner),
+		Draft:      decide(true, 5*time.Minute, 0, general.Draft, own.Draft, chosen.Draft),
+		Planner:    decide(decomposition.Enabled, 10*time.Minute, 0, general.Planner, own.Planner, chosen.Planner),
 		Worker:     worker,
-		Reviewer:   decide(true, 15*time.Minute, worker.EscalateAfter, general.Reviewer, own.Reviewer),
-		Tester:     decide(true, 30*time.Minute, 0, general.Tester, own.Tester),
-		Documenter: decide(false, 15*time.Minute, 0, general.Documenter, own.Documenter),
+		Reviewer:   decide(true, 15*time.Minute, worker.EscalateAfter, general.Reviewer, own.Reviewer, chosen.Reviewer),
+		Tester:     decide(true, 30*time.Minute, 0, general.Tester, own.Tester, chosen.Tester),
+		Documenter: decide(false, 15*time.Minute, 0, general.Documenter, own.Documenter, chosen.Documenter),
 		SplitAbove: time.Duration(decomposition.ThresholdMinutes) * time.Minute,
 	}
-	roles.Reviewer.Enabled = roles.Reviewer.Enabled && c.Autonomous.PairMode
+	roles.Reviewer.Enabled = roles.Reviewer.Enabled && (c.Autonomous.PairMode || chosen.Reviewer.Enabled != nil)
 	return roles
 }
 

@@ -63,6 +63,7 @@ func (s *Service) Task(ctx context.Context, id string) (task.Task, error) {
 // Tasks returns every task, oldest first.
 func (s *Service) Tasks(ctx context.Context) ([]task.Task, error) {
 	tasks, err := s.store.Tasks(ctx)
+	tasks = slices.DeleteFunc(tasks, func(t store.Task) bool { return t.IsReplay() })
 	return s.Views(tasks), err
 }
 
@@ -185,7 +186,7 @@ func (s *Service) Workspaces() *workspace.Manager {
 
 // WorktreeOf returns a task's worktree, which need not exist.
 func (s *Service) WorktreeOf(t store.Task) *workspace.Worktree {
-	return s.Workspaces().Worktree(t.ID, t.Path)
+	return s.Workspaces().WorktreeUntil(t.ID, t.Path, t.Options.Replay.Base)
 }
 
 // Explanation says why a task or an issue is where it is.

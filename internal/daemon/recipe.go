@@ -17,5 +17,5 @@ func (a *App) Recipe(ctx context.Context, path string) (project.Recipe, error) {
 
 // TryRecipe runs a project's recipe on its base, and writes the output to log.
 func (a *App) TryRecipe(ctx context.Context, project config.Project, log io.Writer) (gate.Preflight, error) {
-	return node.TryRecipe(ctx, a.Engine, a.config, a.hosts, project, log)
+	return node.NewTrial(a.Engine, a.config, a.hosts, project, "trial", log).TryRecipe(ctx)
 }

@@ -76,7 +76,7 @@ func (c *copier) copyAllFiles(ctx context.Context, tx *store.Tx) error {
 }
 
 func (c *copier) copyFiles(ctx context.Context, tx *store.Tx, t *store.Task) error {
-	if t.Origin() == task.FromRun { // only this machine has its checkout
+	if t.Origin() == task.FromRun || t.IsReplay() { // only this machine has its checkout
 		t.Options.Site = c.site
 		if err := tx.SaveTask(ctx, t); err != nil {
 			return err
@@ -105,7 +105,7 @@ func (c *copier) pack(ctx context.Context, t *store.Task) (*store.Snapshot, erro
 	if _, err := os.Stat(squad.OperationDir(c.source.Home, t.ID)); err == nil {
 		return operation.PackFolder(ctx, c.source, t.ID, c.site)
 	}
-	worktree := c.workspaces.Worktree(t.ID, t.Path)
+	worktree := c.workspaces.WorktreeUntil(t.ID, t.Path, t.Options.Replay.Base)
 	if !engine.HasWorktree(t) || !worktree.Exists() {
 		return nil, nil //nolint:nilnil // See above.
 	}

@@ -14,6 +14,7 @@ import (
 // or from work that a person has approved. The tasks of any other source need approval.
 var preapprovedSources = []task.Source{
 	task.FromRun, task.FromOrder, task.FromSchedule, task.FromOperation, task.FromPlan, task.FromPullRequest,
+	task.FromEval,
 }
 
 // NeedsApproval reports whether a new run of t must wait for a person.

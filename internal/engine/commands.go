@@ -62,7 +62,10 @@ func (e *Engine) Cancel(ctx context.Context, id, by string) (store.Task, error) 
 			return RefuseAsItStands("nothing to cancel", t)
 		}
 		reason := task.Reasonf(task.ReasonCancelled, "Cancelled by %s.", by)
-		return tx.GiveUp(ctx, t, task.Cancelled, reason.Offering(RetryAction(t)))
+		if !t.IsReplay() {
+			reason = reason.Offering(RetryAction(t))
+		}
+		return tx.GiveUp(ctx, t, task.Cancelled, reason)
 	})
 }
 
@@ -74,6 +77,9 @@ func (e *Engine) Retry(ctx context.Context, id string, word GoAhead) (store.Task
 }
 
 func (tx *Txn) retry(ctx context.Context, t *store.Task, word GoAhead) error {
+	if t.IsReplay() {
+		return refuseForReplay(t)
+	}
 	if !t.Status.GivenUp() {
 		return RefuseAsItStands("only a task that was given up can be retried", t)
 	}
@@ -95,6 +101,8 @@ func (tx *Txn) retry(ctx context.Context, t *store.Task, word GoAhead) error {
 func (e *Engine) Steer(ctx context.Context, id, text, by string) (store.Task, error) {
 	return e.UpdateTask(ctx, id, func(tx *Txn, t *store.Task) error {
 		switch {
+		case t.IsReplay():
+			return refuseForReplay(t)
 		case t.Status.Ended():
 			return RefuseAsItStands("too late to steer", t)
 		case t.Progress.Publishing:

@@ -57,6 +57,8 @@ func (tx *Txn) Record(
 // IsReported reports whether an event of the given kind about t goes to chats and notifiers.
 func (tx *Txn) IsReported(t *store.Task, kind task.EventKind) bool {
 	switch {
+	case t.IsReplay():
+		return false
 	case kind == task.EventPublicationChecked:
 		return true
 	case t.Parent != "" && (t.Status.Ended() || kind == task.EventStarted): // that is its parent's news

@@ -59,6 +59,8 @@ func (tx *Txn) linkFollowUp(ctx context.Context, earlier, t *store.Task) error {
 
 func (e *Engine) checkFollowUp(order FollowUp, earlier *store.Task) error {
 	switch {
+	case earlier.IsReplay():
+		return refuseForReplay(earlier)
 	case earlier.Parent != "":
 		return Refuse("%s is a part of %s; follow that up instead", earlier.ID, earlier.Parent)
 	case earlier.Path == "":

@@ -64,15 +64,21 @@ func (tx *Txn) Plan(cfg *config.Config, t *store.Task) (config.Project, config.R
 		return kind.Plan(cfg, t)
 	}
 	project := cfg.ProjectAt(t.Path)
-	roles := cfg.ResolveRoles(project, config.Choice{Adapter: t.Options.Adapter, Model: t.Options.Model})
-	roles.Reviewer.Enabled = tx.Settings.PairMode.Or(roles.Reviewer.Enabled)
+	if t.Options.Replay.HasDecayed {
+		project.RedBase = config.RedBasePublish
+	}
+	choice := config.Choice{Adapter: t.Options.Adapter, Model: t.Options.Model, Roles: t.Options.Replay.Arm.Roles}
+	roles := cfg.ResolveRoles(project, choice)
+	if choice.Roles.Reviewer.Enabled == nil {
+		roles.Reviewer.Enabled = tx.Settings.PairMode.Or(roles.Reviewer.Enabled)
+	}
 	return project, roles
 }
 
 // NeedsAllowedProject reports whether t may run only while the config allows its project.
-// A person's `run` is in whichever checkout they chose.
+// A person's `run` or eval is in whichever checkout they chose.
 func (e *Engine) NeedsAllowedProject(t *store.Task) bool {
-	return t.Origin() != task.FromRun && !e.KindOf(t).NoRepository
+	return t.Origin() != task.FromRun && !t.IsReplay() && !e.KindOf(t).NoRepository
 }
 
 // ProjectNotAllowed returns the reason of a task whose project is not in the config.

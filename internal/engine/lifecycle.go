@@ -17,6 +17,8 @@ const (
 	RankFirst = 0
 	// RankLast is the rank of a task that no heartbeat has ranked.
 	RankLast = math.MaxInt32
+	// RankReplay lets all real work go first.
+	RankReplay = RankLast + 1
 )
 
 // StagePrepare begins every run, whatever its kind.
@@ -130,7 +132,7 @@ func (tx *Txn) planRemoval(ctx context.Context, t *store.Task, status task.Statu
 	if t.Progress.BaseCommit == "" && t.Node == "" {
 		return nil // it has no worktree, and none is being made
 	}
-	return tx.SaveRemoval(ctx, store.Removal{TaskID: t.ID, From: tx.Now, Retained: status != task.Succeeded})
+	return tx.SaveRemoval(ctx, store.Removal{TaskID: t.ID, From: tx.Now, Retained: status != task.Succeeded && !t.IsReplay()})
 }
 
 // Restart gives a task that was given up a fresh set of attempts. text becomes the event's text.

@@ -10,10 +10,13 @@ import (
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
-// Park makes t wait for a person, and adds to the reason what they can do.
+// Park makes t wait for a person, and adds to the reason what they can do. A replay has nobody to ask, and fails.
 func (tx *Txn) Park(ctx context.Context, t *store.Task, reason task.Reason) error {
 	if slices.Contains(mayComeOfClosedHost, reason.Code) {
 		reason.Text = WithNetworkAdvice(reason.Text, t)
+	}
+	if t.IsReplay() {
+		return tx.GiveUp(ctx, t, task.Failed, task.Reason{Code: reason.Code, Text: reason.Text})
 	}
 	t.Question++
 	reason = reason.Offering(waysOn(t, reason.Code)...)

@@ -41,10 +41,10 @@ func ProjectPause(name string, project store.ProjectState) task.Reason {
 }
 
 // CountRun notes how a run of t ended, and pauses its project after too many failures in a row.
-// A run in the foreground does not count, since it says nothing of how the project fares alone.
+// A run in the foreground or a replay does not count, since it says nothing of how the project fares alone.
 func (tx *Txn) CountRun(ctx context.Context, t *store.Task, failed bool) error {
 	project := tx.Settings.Projects[t.Path]
-	if t.ForegroundNode != "" || tx.engine.KindOf(t).NoRepository || project.Paused {
+	if t.ForegroundNode != "" || t.IsReplay() || tx.engine.KindOf(t).NoRepository || project.Paused {
 		return nil
 	}
 	if failed {

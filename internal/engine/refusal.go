@@ -30,10 +30,15 @@ func RefuseWith(instead task.Action, format string, args ...any) error {
 // RefuseAsItStands returns a [*RefusalError] that goes on from lead to where t stands, and offers the actions that fit.
 func RefuseAsItStands(lead string, t *store.Task) error {
 	refusal := &RefusalError{Text: lead + ": " + DescribeStatus(t), Actions: t.Actions}
-	if canBeFollowedUp(t) {
+	if canBeFollowedUp(t) && !t.IsReplay() {
 		refusal.Actions = []task.Action{task.FollowUp.To("go on from its work", t.ID).WithText()}
 	}
 	return refusal
+}
+
+func refuseForReplay(t *store.Task) error {
+	return Refuse("%s is a replay, which measures its agents and so takes no help. "+
+		"The same `openswarm eval run` makes again those that were not judged.", t.ID)
 }
 
 // UnknownTask returns the refusal for an id that names no task.

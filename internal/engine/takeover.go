@@ -32,6 +32,8 @@ func (e *Engine) TakeOver(ctx context.Context, id, by string) (store.Task, error
 // CheckTakeOver returns a [*RefusalError] unless t has work that a person can take over.
 func (e *Engine) CheckTakeOver(t *store.Task) error {
 	switch {
+	case t.IsReplay():
+		return refuseForReplay(t)
 	case e.KindOf(t).NoRepository:
 		return Refuse("%s is an operation, which has no repository to work in", t.ID)
 	case t.Source == task.FromPullRequest:

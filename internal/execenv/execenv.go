@@ -37,7 +37,7 @@ type Machine struct {
 
 // Env returns the environment of a task's own worktree.
 func (m *Machine) Env(t *store.Task) Env {
-	return Env{Machine: m, Task: t, Worktree: m.Workspaces.Worktree(t.ID, t.Path)}
+	return Env{Machine: m, Task: t, Worktree: m.Workspaces.WorktreeUntil(t.ID, t.Path, t.Options.Replay.Base)}
 }
 
 // LockTask keeps a task's run and the removal of its files apart, across processes. The caller closes the lock.
@@ -73,6 +73,9 @@ type Env struct {
 	Folder *Folder
 	// Fixture, if set, is what the task's kind lays out around the checkout.
 	Fixture Fixture
+	// Unsealed gives a replay's commands their project's network. Set it only while no agent's code runs, or no agent
+	// is left to read what that prints.
+	Unsealed bool
 }
 
 // Folder stands in for a worktree.
@@ -139,8 +142,11 @@ func (e Env) Private(names ...string) string {
 // commandsHome is the home of the project's commands. Agents can read it too, since a setup may install tools there.
 func (e Env) commandsHome() string { return e.Private("home") }
 
-// sharedCache is the folder of the caches that the task shares with others.
-func (e Env) sharedCache() string {
+// SharedCache is the folder of the caches that the task shares with others. A replay shares them with none.
+func (e Env) SharedCache() string {
+	if e.Task.IsReplay() {
+		return e.Private("cache")
+	}
 	if e.Folder != nil {
 		return workspace.CacheDir(e.Home, e.Folder.CacheOwner)
 	}

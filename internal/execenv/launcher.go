@@ -34,6 +34,8 @@ type Needs struct {
 	Web   bool
 	// isScript says that the processes are the project's own commands.
 	isScript bool
+	// downloads says that they are its setup or its teardown.
+	downloads bool
 }
 
 // AddProgram opens a program that the config names, and the files among its arguments, such as the script of an
@@ -107,7 +109,7 @@ func (e Env) confine(ctx context.Context, needs Needs) (Launcher, error) {
 		spec.Env = append(e.Access().withBin(spec.Env), "GIT_CONFIG_GLOBAL="+gitConfig)
 		spec.Limits = e.limits(cfg)
 		if !e.Clean {
-			inUse, err := cachedir.Use(ctx, e.sharedCache())
+			inUse, err := cachedir.Use(ctx, e.SharedCache())
 			if err != nil {
 				return err
 			}
@@ -133,12 +135,12 @@ func (e Env) runUnconfined(ctx context.Context, spec proc.Spec) error {
 
 func (e Env) policy(cfg *config.Config, needs Needs) sandbox.Policy {
 	policy := sandbox.Policy{
-		Read:     slices.Concat(cfg.Sandbox.Read, needs.Read, e.Access().Read, []string{e.Dir(), e.commandsHome()}),
-		Write:    slices.Concat(cfg.Sandbox.Write, needs.Write, e.Access().Write),
+		Read:     slices.Concat(e.sealPaths(cfg.Sandbox.Read), needs.Read, e.Access().Read, []string{e.Dir(), e.commandsHome()}),
+		Write:    slices.Concat(e.sealPaths(cfg.Sandbox.Write), needs.Write, e.Access().Write),
 		Programs: needs.Programs, Frozen: needs.Frozen,
 		Hidden:  append(cfg.Files(), e.Home),
 		Private: []string{e.Task.Path, cfg.Env["SSH_AUTH_SOCK"]},
-		Home:    needs.Home, Tmp: e.Private("tmp"), Cache: e.sharedCache(),
+		Home:    needs.Home, Tmp: e.Private("tmp"), Cache: e.SharedCache(),
 		Network: e.network(cfg, needs),
 	}
 	if e.Folder == nil {
@@ -160,7 +162,7 @@ func (e Env) policy(cfg *config.Config, needs Needs) sandbox.Policy {
 
 func (e Env) network(cfg *config.Config, needs Needs) sandbox.Network {
 	network := confinement.Network(cfg, e.NetworkGrants())
-	network.Allowed = append(network.Allowed, egress.Rules(needs.Hosts...)...)
+	network.Allowed = append(e.sealHosts(network.Allowed, needs), egress.Rules(needs.Hosts...)...)
 	if needs.Web {
 		network.Allowed = append(network.Allowed, egress.PublicWeb)
 	}
@@ -178,7 +180,7 @@ func (e Env) limits(cfg *config.Config) limit.Limits {
 		MemoryMB: configured.MemoryMB, Processes: configured.Processes, DiskMB: configured.DiskMB,
 		OwnDirs:     []string{workspace.TaskDir(e.Home, e.Task.ID)},
 		ScratchDirs: []string{e.Private()},
-		SharedDirs:  []string{e.sharedCache()},
+		SharedDirs:  []string{e.SharedCache()},
 	}
 	switch {
 	case e.Folder != nil:

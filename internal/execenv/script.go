@@ -34,7 +34,8 @@ type Script struct {
 func (e Env) RunScript(ctx context.Context, script Script, log *tasklog.Writer) (flow.CommandResult, error) {
 	cfg := e.Config()
 	needs := Needs{
-		Home: e.commandsHome(), Offline: !script.Online && !cfg.Sandbox.TestNetwork, Services: script.Services, isScript: true,
+		Home: e.commandsHome(), Offline: !script.Online && !cfg.Sandbox.TestNetwork, Services: script.Services,
+		isScript: true, downloads: script.Online,
 	}
 	launcher, err := e.Launcher(ctx, needs, log)
 	if err != nil {

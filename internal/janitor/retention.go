@@ -66,7 +66,7 @@ func (j *Janitor) expiryOf(ctx context.Context, db store.Queries, id string, bef
 		return expiry{}, err
 	}
 	changedNothing := t.Progress.Tree == "" || t.Progress.Tree == t.Progress.BaseTree
-	published := t.Status == task.Succeeded && (t.Branch != "" || changedNothing)
+	published := t.IsReplay() || (t.Status == task.Succeeded && (t.Branch != "" || changedNothing))
 	return expiry{log: true, snapshots: published, isFolder: j.Engine.KindOf(&t).NoRepository}, nil
 }
 

@@ -22,9 +22,11 @@ type Salvager struct {
 	Member *cluster.Member
 }
 
+func hasWorkToKeep(t *store.Task) bool { return engine.HasWorktree(t) && !t.IsReplay() }
+
 // saveAll comes before a worktree's removal. It alerts people to whatever `retry` would not bring back.
 func (s Salvager) saveAll(ctx context.Context, t *store.Task, worktree *workspace.Worktree) error {
-	if !engine.HasWorktree(t) {
+	if !hasWorkToKeep(t) {
 		return nil
 	}
 	saved, err := worktree.Salvage(ctx, t.PublishedTrees())
@@ -37,7 +39,7 @@ func (s Salvager) saveAll(ctx context.Context, t *store.Task, worktree *workspac
 // SaveRefs saves a worktree's stashes and side branches. It comes before whatever gives the worktree a new .git while
 // its files live on: a new base, a workflow's next step, or a move to another machine.
 func (s Salvager) SaveRefs(ctx context.Context, t *store.Task, worktree *workspace.Worktree, alert bool) error {
-	if !engine.HasWorktree(t) {
+	if !hasWorkToKeep(t) {
 		return nil
 	}
 	saved, err := worktree.SalvageRefs(ctx)

@@ -94,7 +94,7 @@ func (r *Runner) discard(ctx context.Context, clean workspace.CleanCheckout) err
 
 // seed returns the caches with which the project's clean checkouts start. No agent can reach them.
 func (r *Runner) seed() toolcache.Seed {
-	return toolcache.At(workspace.CacheDir(r.Env.Home, r.Env.Task.Path) + "-seed")
+	return toolcache.At(workspace.CacheDir(r.Env.Home, r.Env.Task.Scope()) + "-seed")
 }
 
 // hasOwnCaches is false without a sandbox, where all processes use the user's caches.
@@ -125,4 +125,20 @@ func (r *Runner) FillSeed(ctx context.Context, key string) {
 	if err != nil && ctx.Err() == nil {
 		r.Log.Printf("The caches cannot be kept: %v.\n", err)
 	}
+}
+
+// LendSeed gives the task's agents a copy of the project's caches as their own, unless they have caches.
+func (r *Runner) LendSeed(ctx context.Context) error {
+	cache := r.Env.SharedCache()
+	if _, err := os.Stat(cache); err == nil || !r.hasOwnCaches() {
+		return nil
+	}
+	draft := cache + ".new" // so that a kill leaves no half of a cache
+	if err := errors.Join(safefs.RemoveAll(draft), os.MkdirAll(draft, 0o700)); err != nil {
+		return err
+	}
+	if err := r.seed().CopyTo(ctx, draft, r.Now()); err != nil {
+		return err
+	}
+	return os.Rename(draft, cache)
 }

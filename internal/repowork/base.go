@@ -65,7 +65,9 @@ func DescribeBase(base mirror.Base) string {
 
 // WantsPullRequest reports whether the work of t goes to a code host if its origin is on one. A person's `run` ends
 // in their checkout, unless they have asked for a pull request.
-func WantsPullRequest(t *store.Task) bool { return t.Source != task.FromRun || t.Options.PullRequest }
+func WantsPullRequest(t *store.Task) bool {
+	return !t.IsReplay() && (t.Source != task.FromRun || t.Options.PullRequest)
+}
 
 // ReadyWorktree brings the worktree to the run's base, and copies in the files that the project's copy setting names.
 func (s *Stage) ReadyWorktree(ctx context.Context) (Prepared, error) {

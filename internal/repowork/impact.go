@@ -26,7 +26,7 @@ func (s *Stage) analyst() analyst { return analyst{s} }
 
 func (a analyst) revision() registry.Revision {
 	return registry.Revision{
-		Project: a.Task.Path, GitDir: a.Worktree.Mirror().Dir,
+		Project: a.Task.Scope(), GitDir: a.Worktree.Mirror().Dir,
 		Tree: a.Task.Progress.BaseTree, Commit: a.Task.Progress.BaseCommit,
 	}
 }

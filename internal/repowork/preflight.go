@@ -1,9 +1,7 @@
 package repowork
 
 import (
-	"cmp"
 	"context"
-	"io"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/engine"
@@ -12,9 +10,7 @@ import (
 	"github.com/openswarm/openswarm/internal/gate/gatekeeper"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/recipe"
-	"github.com/openswarm/openswarm/internal/safefs"
 	"github.com/openswarm/openswarm/internal/store"
-	"github.com/openswarm/openswarm/internal/tasklog"
 	"github.com/openswarm/openswarm/internal/toolcache"
 	"github.com/openswarm/openswarm/internal/workspace"
 	"github.com/openswarm/openswarm/pkg/flow"
@@ -67,6 +63,7 @@ func (s *Stage) tryOnBase(ctx context.Context) (found gate.Preflight, key prefli
 	if err != nil {
 		return found, key, err
 	}
+	defer s.unseal()()
 	judge := s.Keeper.Judge()
 	judge.Run = func(ctx context.Context, _ string, steps []recipe.Step) ([]gate.Result, error) {
 		return s.runner.RunStepsHere(ctx, steps)
@@ -89,7 +86,7 @@ func (s *Stage) preflight(ctx context.Context) (executor.Conclusion, error) {
 		return nil, err
 	}
 	if len(found.Obstacles) > 0 {
-		if found.IsOutage() || found.IsOverLimit() || !s.runner.Recipe.IsGuessed() {
+		if found.IsOutage() || found.IsOverLimit() || !s.runner.Recipe.IsGuessed() || s.Task.IsReplay() {
 			return nil, cannotTest(found)
 		}
 		return s.beginScouting(found, key), nil
@@ -101,7 +98,7 @@ func (s *Stage) preflight(ctx context.Context) (executor.Conclusion, error) {
 	}
 	next := s.work.Flow().First()
 	return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {
-		err := tx.EditProjectMemory(ctx, t.Path, func(memory *store.ProjectMemory) {
+		err := tx.EditProjectMemory(ctx, t.Scope(), func(memory *store.ProjectMemory) {
 			memory.Preflight = store.Preflight{
 				Key: key.digest, BaseTree: t.Progress.BaseTree,
 				MainSuite: found.MainSuite.Name, Failing: tx.Secrets.Clean(failing),
@@ -129,52 +126,4 @@ func cannotTest(found gate.Preflight) *flow.StageError {
 func reasonCannotTest(obstacle, advice string) task.Reason {
 	return task.Reasonf(task.ReasonCannotTest,
 		"The project cannot be tested, even without a change: %s\n%s", obstacle, advice)
-}
-
-// TryRecipe runs a project's recipe on its base, as a first task would, and writes the output to log. It calls no
-// agent and makes no task, so deps needs no Member. id names its folder, from which it first clears away whatever an
-// interrupted trial has left.
-func TryRecipe(
-	ctx context.Context, deps *executor.Deps, id string, project config.Project, log io.Writer,
-) (gate.Preflight, error) {
-	lock, err := deps.Machine.LockTask(ctx, id)
-	if err != nil {
-		return gate.Preflight{}, err
-	}
-	defer lock.Close()
-	s := new(run).newStage(&executor.Stage{
-		Deps: deps, Project: project, Roles: deps.Machine.Config().ResolveRoles(project, config.Choice{}),
-		Log: tasklog.To(log),
-		Task: store.Task{
-			Task: task.Task{
-				ID: id, Source: task.FromBacklog, Project: project.Name, Path: project.Path, Stage: stagePreflight,
-			},
-			Progress: store.Progress{RunID: 1},
-		},
-	})
-	defer s.Log.Close()
-	s.runner.OnTeardownFailed = func(_ context.Context, failure error) error { return failure }
-	found, err := s.trial(ctx)
-	if ctx.Err() != nil {
-		return found, err
-	}
-	removeErr := safefs.RemoveAll(workspace.TaskDir(deps.Machine.Home, id))
-	return found, cmp.Or(err, removeErr)
-}
-
-func (s *Stage) trial(ctx context.Context) (gate.Preflight, error) {
-	prepared, err := s.ReadyWorktree(ctx)
-	if err != nil {
-		return gate.Preflight{}, err
-	}
-	prepared.applyTo(&s.Task)
-	if err := s.settleTerms(ctx); err != nil {
-		return gate.Preflight{}, err
-	}
-	s.Task.Progress.Teardown = s.runner.Recipe.Teardown.Value
-	if err := s.recoverFiles(ctx); err != nil {
-		return gate.Preflight{}, err
-	}
-	found, _, err := s.tryOnBase(ctx)
-	return found, err
 }

@@ -80,7 +80,8 @@ func (s *Stage) prepare(ctx context.Context) (executor.Conclusion, error) {
 		return nil, err
 	}
 	var topFiles []string
-	if !s.work.Base.Broken { // a repair's text describes work that is already done
+	// A repair's text describes work that is already done, and a replay's files are in nobody's way.
+	if !s.work.Base.Broken && !s.Task.IsReplay() {
 		topFiles = s.analyst().impactOfText(ctx).Top
 	}
 	return func(ctx context.Context, tx *engine.Txn, t *store.Task) error {

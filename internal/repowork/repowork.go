@@ -55,6 +55,8 @@ type Work struct {
 	// PublishUnchanged, if set, takes a publication that has the base's own tree, and so has no gates to pass.
 	PublishUnchanged func(ctx context.Context, p flow.Publication) (Finish, error)
 
+	// Redirect, if set, may replace each outcome of the flow, and returns what is to be stored with it.
+	Redirect func(flow.Outcome) (flow.Outcome, executor.Conclusion)
 	// Also is as in [executor.Endings]. Fail, if set, replaces all that follows a failed run.
 	Also executor.Conclusion
 	Fail Finish
@@ -175,7 +177,7 @@ func (s *Stage) describeWork(ctx context.Context) error {
 
 // settleTerms works out the stage's gates and recipe, and turns on in its settings whatever those gates need.
 func (s *Stage) settleTerms(ctx context.Context) error {
-	memory, err := s.Engine.Store.ProjectMemory(ctx, s.Task.Path)
+	memory, err := s.memory(ctx)
 	if err != nil {
 		return err
 	}
@@ -210,6 +212,9 @@ func (s *Stage) step(ctx context.Context) (executor.Conclusion, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.provisionReplay(ctx); err != nil {
+		return nil, err
+	}
 	tools := &tools{Stage: s}
 	input.Tools = tools.forFlow()
 	input.Tests = s.Keeper.Terms.ForFlow(s.Engine.Secrets, s.Task.Progress.BaseTree)
@@ -227,15 +232,22 @@ func (s *Stage) step(ctx context.Context) (executor.Conclusion, error) {
 		return nil, err
 	}
 	outcome.Passed = s.Keeper.Passed(outcome.Passed, tools.lastJudge)
+	also := s.work.Also
+	if s.work.Redirect != nil {
+		outcome, also = s.work.Redirect(outcome)
+	}
 	return s.Conclude(outcome, executor.Endings{
 		First: taskFlow.First(), AfterFailure: s.afterFailure(),
-		Also: s.work.Also, Succeed: tools.published.with(outcome), Fail: s.work.Fail.with(outcome),
+		Also: also, Succeed: tools.published.with(outcome), Fail: s.work.Fail.with(outcome),
 	}), nil
 }
 
 // afterFailure returns what a person can do about a task that has failed for good.
 func (s *Stage) afterFailure() []task.Action {
 	t := &s.Task
+	if t.IsReplay() {
+		return nil
+	}
 	actions := []task.Action{engine.DiffAction(t), engine.RetryAction(t)}
 	if t.Parent == "" {
 		actions = append(actions, task.Checkout.To("finish it by hand", t.ID))

@@ -35,6 +35,9 @@ func (s *Stage) startingPoint(ctx context.Context) (mirror.Start, error) {
 			start.Token, start.ForPullRequest = repository.Token(), true
 		}
 	}
+	if t.IsReplay() {
+		start.Token = s.Hosts.Token(checkout.Origin...)
+	}
 	if t.Source == task.FromRun {
 		start.Commit, err = s.commitOfRun(ctx)
 	}

@@ -107,10 +107,13 @@ func (t *tools) prepareCall(call flow.AgentCall) agentexec.Call {
 		settings = t.Roles.Draft
 	}
 	call.Prompt += instructionsFor(call, t.runner.Recipe, settings)
+	if t.Task.IsReplay() { // a server may know the project's future
+		settings.MCPServers = nil
+	}
 	env := t.runner.Here()
 	prepared := agentexec.Call{
 		AgentCall: call, Env: env, Settings: settings, Services: t.runner.Recipe.Services,
-		Web: confinement.GrantsWeb(env.Config(), env.NetworkGrants(), grantNames...),
+		Web: !t.Task.IsReplay() && confinement.GrantsWeb(env.Config(), env.NetworkGrants(), grantNames...),
 	}
 	if dir := t.savedDiff; dir != "" {
 		prepared.Equip = func(launch *agentexec.Launch, needs *execenv.Needs) {
@@ -123,7 +126,7 @@ func (t *tools) prepareCall(call flow.AgentCall) agentexec.Call {
 
 // instructionsFor returns what people have written for an agent, as the end of its prompt.
 func instructionsFor(call flow.AgentCall, projectRecipe recipe.Recipe, role config.ResolvedRole) string {
-	if call.Session != "" { // a resumed conversation already has the instructions
+	if call.Verbatim || call.Session != "" { // a resumed conversation already has the instructions
 		return ""
 	}
 	text := projectRecipe.Instructions.Value

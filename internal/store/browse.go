@@ -23,11 +23,11 @@ func (q Queries) CountRequests(ctx context.Context) (int, error) {
 }
 
 // LatestTasks returns, newest first, up to limit tasks that came to a status by an event since the given time,
-// and still have that status. It leaves out subtasks.
+// and still have that status. It leaves out subtasks and replays.
 func (q Queries) LatestTasks(
 	ctx context.Context, status task.Status, by task.EventKind, since time.Time, limit int,
 ) ([]Task, error) {
-	return All(ctx, q, taskColumns, selectTasks+`WHERE status || '' = $1 AND parent || '' = '' AND id IN
+	return All(ctx, q, taskColumns, selectTasks+`WHERE status || '' = $1 AND parent || '' = '' AND `+isNoReplay+` AND id IN
 		(SELECT task_id FROM events WHERE kind = $2 AND happened_at >= $3 ORDER BY happened_at DESC LIMIT $5)
 		ORDER BY updated_at DESC LIMIT $4`, status, by, Millis(&since), limit, 10*limit)
 }

@@ -30,7 +30,7 @@ type TaskSearch struct {
 	Limit  int
 }
 
-// SearchTasks returns the newest tasks that match.
+// SearchTasks returns the newest tasks that match. Replays are among them only by words, or by an open status.
 func (q Queries) SearchTasks(ctx context.Context, search TaskSearch) ([]Task, error) {
 	var found []Task
 	for len(found) < search.Limit {
@@ -73,6 +73,9 @@ func (q Queries) searchCandidates(ctx context.Context, search TaskSearch) ([]sea
 	where := func(format string, arg any) {
 		args = append(args, arg)
 		conditions = append(conditions, fmt.Sprintf(format, len(args)))
+	}
+	if len(search.Words) == 0 && (search.Status == "" || search.Status.Ended()) { // hundreds of them would bury the rest
+		conditions = append(conditions, isNoReplay)
 	}
 	if search.Status != "" {
 		where("status || '' = $%d", search.Status) // avoids the index on status, which would mean a full sort

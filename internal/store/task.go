@@ -63,6 +63,30 @@ type RunOptions struct {
 	// NoLessons gives the task's agents no lesson. LessonsBefore, if set, gives only those whose sources all predate it.
 	NoLessons     bool      `json:"noLessons,omitempty"`
 	LessonsBefore time.Time `json:"lessonsBefore,omitzero"`
+	// Replay is set for the task of an eval, and for its subtasks.
+	Replay Replay `json:"replay,omitzero"`
+}
+
+// Replay says how a past change is to be made again.
+type Replay struct {
+	Eval string `json:"eval"`
+	// Base is the commit at which the past ends.
+	Base string     `json:"base"`
+	Arm  config.Arm `json:"arm"`
+	// HasDecayed says that some tests fail today even with the true fix. They must not hold the work back.
+	HasDecayed bool `json:"hasDecayed,omitempty"`
+}
+
+// IsReplay reports whether the task only measures its agents. Its work goes nowhere, and nobody is told or asked.
+func (t *Task) IsReplay() bool { return t.Options.Replay.Eval != "" }
+
+// Scope names the tasks with which this one shares a mirror, an index, the caches of its gates and a [ProjectMemory].
+// That is its project. A replay shares them only with those of the same base, so that they hold nothing later.
+func (t *Task) Scope() string {
+	if t.IsReplay() {
+		return t.Path + "@" + t.Options.Replay.Base
+	}
+	return t.Path
 }
 
 // Approval is what people have allowed.

@@ -186,8 +186,10 @@ func (q Queries) CountEndedSince(
 }
 
 // Joining a column to an empty text keeps a query off its index, which here is of less use than the events'.
-const endedSince = `WHERE status || '' = $1 AND source <> $4 AND parent || '' = ''
+const endedSince = `WHERE status || '' = $1 AND source <> $4 AND parent || '' = '' AND ` + isNoReplay + `
 	AND id IN (SELECT task_id FROM events WHERE kind = $2 AND happened_at >= $3)`
+
+const isNoReplay = `source <> '` + string(task.FromEval) + `'`
 
 // HeldTasks returns the tasks that a node drives, or that a `run` command waits for.
 func (q Queries) HeldTasks(ctx context.Context) ([]Task, error) {

@@ -53,6 +53,12 @@ type Tracker interface {
 	Comment(ctx context.Context, comment NewComment) error
 }
 
+// TextFinder is a [Tracker] whose identifiers, such as ENG-12, people write into their commits.
+type TextFinder interface {
+	// IssueText returns an issue's title and body, in any state. It reports false if there is no such issue.
+	IssueText(ctx context.Context, identifier string) (text task.Text, found bool, err error)
+}
+
 // NewComment is a comment to write.
 type NewComment struct {
 	// ID is a version 4 UUID. It comes back as [Comment.ID].

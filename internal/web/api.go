@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/control/evals"
 	"github.com/openswarm/openswarm/internal/control/lessons"
 	"github.com/openswarm/openswarm/internal/control/logs"
 	"github.com/openswarm/openswarm/internal/control/overview"
@@ -111,6 +112,10 @@ func (s *server) apiRoutes() map[string]http.Handler {
 		"POST /lessons/{id}/accept": answer(s.acceptLesson(byAPI)),
 		"PATCH /lessons/{id}":       answer(s.onLesson(s.editLessonByJSON)),
 		"DELETE /lessons/{id}":      answer(s.onLesson(s.removeLesson)),
+
+		"GET /evals":              listing(evals.For(c).List),
+		"GET /evals/{id}":         answer(s.evalReport),
+		"POST /evals/{id}/cancel": answer(s.cancelEval(byAPI)),
 
 		"GET /worktrees":         listing(worktrees.For(c).Worktrees),
 		"DELETE /worktrees/{id}": answer(s.removeWorktree),

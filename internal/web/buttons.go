@@ -125,6 +125,10 @@ type taskForm struct {
 func formFor(t task.Task, version string, hasWork, isTakenOver bool) taskForm {
 	form, usual := taskForm{Version: version}, []task.Action(nil)
 	switch {
+	case t.Source == task.FromEval && t.Status.Ended():
+		return form
+	case t.Source == task.FromEval:
+		form.Verb, usual, hasWork = task.Cancel, []task.Action{task.Cancel.To("give it up", t.ID)}, false
 	case t.Status == task.AwaitingApproval:
 		form.Verb, usual = task.Approve, []task.Action{task.Approve.To("let it start", t.ID), task.Reject.To("give it up", t.ID)}
 	case t.Status == task.NeedsInput:

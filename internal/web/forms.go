@@ -40,8 +40,9 @@ func (s *server) formRoutes() map[string]http.Handler {
 		"/pulls/fix": stay(s, func(r *http.Request) (control.Pull, error) {
 			return s.fixPull(r.Context(), pullOrder{Pull: field(r, "pull")}, byDashboard)
 		}),
-		"/reload":  stay(s, s.reload),
-		"/restart": stay(s, s.restart),
+		"/evals/{id}/cancel": stay(s, s.cancelEval(byDashboard)),
+		"/reload":            stay(s, s.reload),
+		"/restart":           stay(s, s.restart),
 
 		"/worktrees/{id}/remove":          stay(s, s.removePublishedWorktree),
 		"/worktrees/{id}/keep-and-remove": goTo(func(task.Task) string { return "/worktrees" }, s.removeWorktree),

@@ -430,6 +430,29 @@ paths:
       responses:
         "200": {description: OK, content: {application/json: {schema: {type: object, required: [html], properties: {html: {type: string}}}}}}
         default: {$ref: "#/components/responses/Error"}
+  /evals:
+    get:
+      operationId: listEvals
+      summary: The latest 50 evals, newest first.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/EvalSummary"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /evals/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: getEval
+      summary: What an eval has found so far.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Eval"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /evals/{id}/cancel:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    post:
+      operationId: cancelEval
+      summary: Give up the replays that have not ended.
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Eval"}}}}
+        default: {$ref: "#/components/responses/Error"}
   /worktrees:
     get:
       operationId: listWorktrees
@@ -1056,3 +1079,92 @@ components:
         details: {type: string}
         squad: {type: string, description: "Without it, one is chosen."}
         project: {type: string, description: "The name of an allowed project, of which it gets a copy."}
+    EvalSummary:
+      type: object
+      required: [id, project, path, createdAt, pending, arms]
+      properties:
+        id: {type: string}
+        project: {type: string}
+        path: {type: string}
+        createdAt: {type: string, format: date-time}
+        budgetUsd: {type: number}
+        pending: {type: integer}
+        arms: {type: array, items: {$ref: "#/components/schemas/Arm"}}
+    Eval:
+      allOf: [{$ref: "#/components/schemas/EvalSummary"}]
+      type: object
+      required: [comparisons, caveats, replays]
+      properties:
+        comparisons: {type: array, items: {$ref: "#/components/schemas/Comparison"}}
+        caveats: {type: array, items: {type: string}}
+        replays: {type: array, items: {$ref: "#/components/schemas/Replay"}}
+    Arm:
+      type: object
+      required: [name, cases, replays, resolved, wrong, heldBack, unjudged, resolvedRate, wrongRate, heldBackRate, costUsd, costKnown, gates]
+      properties:
+        name: {type: string}
+        cases: {type: integer}
+        replays: {type: integer}
+        resolved: {type: integer}
+        wrong: {type: integer}
+        heldBack: {type: integer}
+        unjudged: {type: integer}
+        resolvedRate: {$ref: "#/components/schemas/Estimate"}
+        wrongRate: {$ref: "#/components/schemas/Estimate"}
+        heldBackRate: {$ref: "#/components/schemas/Estimate"}
+        costUsd: {type: number}
+        costKnown: {type: boolean}
+        costPerResolvedUsd: {$ref: "#/components/schemas/Estimate"}
+        secondsPerReplay: {$ref: "#/components/schemas/Estimate"}
+        gates: {type: array, items: {$ref: "#/components/schemas/GateResult"}}
+    Estimate:
+      description: A figure with its 95% interval.
+      type: object
+      required: [value, low, high]
+      properties:
+        value: {type: number}
+        low: {type: number}
+        high: {type: number}
+    GateResult:
+      type: object
+      required: [gate, sentBack, mended, heldBack, wereRight]
+      properties:
+        gate: {type: string}
+        sentBack: {type: integer}
+        mended: {type: integer}
+        heldBack: {type: integer}
+        wereRight: {type: integer}
+    Comparison:
+      type: object
+      required: [arm, against, cases, resolved, wrong]
+      properties:
+        arm: {type: string}
+        against: {type: string}
+        cases: {type: integer}
+        resolved: {$ref: "#/components/schemas/Difference"}
+        wrong: {$ref: "#/components/schemas/Difference"}
+    Difference:
+      allOf: [{$ref: "#/components/schemas/Estimate"}]
+      type: object
+      required: [higher, lower, p, clear]
+      properties:
+        higher: {type: integer}
+        lower: {type: integer}
+        p: {type: number}
+        clear: {type: boolean}
+    Replay:
+      type: object
+      required: [case, arm, repeat, task, outcome, usage, seconds]
+      properties:
+        case: {type: string}
+        arm: {type: string}
+        repeat: {type: integer}
+        task: {type: string}
+        outcome: {type: string}
+        detail: {type: string}
+        heldBy: {type: string}
+        sentBackBy: {type: array, items: {type: string}}
+        wasRight: {type: boolean}
+        usage: {$ref: "#/components/schemas/Usage"}
+        seconds: {type: number}
+        reasonCode: {type: string}

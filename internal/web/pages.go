@@ -30,6 +30,8 @@ func (s *server) addPages(mux *http.ServeMux) {
 		"/worktrees":                  s.worktreesPage,
 		"/worktrees/{id}/remove":      s.removalPage,
 		"/workflows":                  s.workflowsPage,
+		"/evals":                      s.evalsPage,
+		"/evals/{id}":                 s.evalPage,
 		"/pulls":                      s.pullsPage,
 		"/stats":                      s.statsPage,
 		"/lessons":                    s.lessonsPage,

@@ -19,6 +19,7 @@ import (
 	"github.com/openswarm/openswarm/internal/control/stats"
 	"github.com/openswarm/openswarm/internal/control/workflows"
 	"github.com/openswarm/openswarm/internal/control/worktrees"
+	"github.com/openswarm/openswarm/internal/eval"
 	"github.com/openswarm/openswarm/internal/squad"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -108,7 +109,7 @@ func TestTheDescriptionHasEveryFieldAndNoOther(t *testing.T) {
 		"Squad": reflect.TypeFor[squad.Installed](), "Operations": reflect.TypeFor[squads.Operations](),
 		"NewOperation": reflect.TypeFor[newOperation](), "Stats": reflect.TypeFor[stats.Stats](),
 		"Lesson": reflect.TypeFor[lessons.Lesson](), "LessonEdit": reflect.TypeFor[lessons.Edit](),
-		"LessonExport": reflect.TypeFor[lessons.Export](),
+		"LessonExport": reflect.TypeFor[lessons.Export](), "Eval": reflect.TypeFor[eval.Report](),
 	} {
 		described, sent := slices.Sorted(slices.Values(d.fields(d.Components.Schemas[name], ""))), slices.Sorted(
 			slices.Values(jsonFields(of, "")))

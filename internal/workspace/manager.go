@@ -136,6 +136,16 @@ func (m *Manager) Worktree(taskID, checkout string) *Worktree {
 	}
 }
 
+// WorktreeUntil is [Manager.Worktree] for a task that is to have the project's history only up to a commit.
+// Without a commit, the two are the same.
+func (m *Manager) WorktreeUntil(taskID, checkout, commit string) *Worktree {
+	w := m.Worktree(taskID, checkout)
+	if commit != "" {
+		w.mirror = mirror.OfPast(m.Git, m.home, checkout, commit)
+	}
+	return w
+}
+
 // IsBorrowed reports whether a task's snapshots or any kept work need the objects of a mirror.
 func (m *Manager) IsBorrowed(lender *mirror.Mirror) bool {
 	kept, _ := os.ReadDir(m.keptDir()) // without the folder there is none

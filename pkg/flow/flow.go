@@ -131,6 +131,8 @@ type AgentCall struct {
 	// task's text concerns, those that the work has changed, and any in Files.
 	WithLessons bool
 	Files       []string
+	// Verbatim adds neither the project's instructions nor any note of the engine's to the prompt.
+	Verbatim bool
 	agent.Request
 }
 

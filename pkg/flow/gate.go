@@ -13,6 +13,9 @@ const (
 	GateVerification = "verification"
 	GateChecks       = "checks"
 	GateTests        = "tests"
+	// No tree is recorded as having passed these two.
+	GateGuards = "guards"
+	GateProof  = "proof"
 )
 
 // Gate records that a tree has passed a check.

@@ -25,6 +25,8 @@ type Outcome struct {
 	Events []task.Event
 	// Passed lists the gates that the stage's agent or command has passed. The tests are not the flow's to list.
 	Passed []Gate
+	// FailedGate is the gate that the work has failed in this stage, if any.
+	FailedGate string
 	// Checks, if any, replace the task's checks.
 	Checks []task.Check
 }

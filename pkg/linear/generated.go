@@ -177,6 +177,14 @@ type __findRelationInput struct {
 // GetId returns __findRelationInput.Id, and is useful for accessing the field via an interface.
 func (v *__findRelationInput) GetId() string { return v.Id }
 
+// __getIssueTextInput is used internally by genqlient
+type __getIssueTextInput struct {
+	Identifier string `json:"identifier"`
+}
+
+// GetIdentifier returns __getIssueTextInput.Identifier, and is useful for accessing the field via an interface.
+func (v *__getIssueTextInput) GetIdentifier() string { return v.Identifier }
+
 // __listCallsInput is used internally by genqlient
 type __listCallsInput struct {
 	Since        time.Time `json:"since"`
@@ -772,6 +780,26 @@ type findRelationResponse struct {
 
 // GetIssueRelation returns findRelationResponse.IssueRelation, and is useful for accessing the field via an interface.
 func (v *findRelationResponse) GetIssueRelation() findRelationIssueRelation { return v.IssueRelation }
+
+// getIssueTextIssue includes the requested fields of the GraphQL type Issue.
+type getIssueTextIssue struct {
+	Title       string `json:"title"`
+	Description string `json:"description"`
+}
+
+// GetTitle returns getIssueTextIssue.Title, and is useful for accessing the field via an interface.
+func (v *getIssueTextIssue) GetTitle() string { return v.Title }
+
+// GetDescription returns getIssueTextIssue.Description, and is useful for accessing the field via an interface.
+func (v *getIssueTextIssue) GetDescription() string { return v.Description }
+
+// getIssueTextResponse is returned by getIssueText on success.
+type getIssueTextResponse struct {
+	Issue getIssueTextIssue `json:"issue"`
+}
+
+// GetIssue returns getIssueTextResponse.Issue, and is useful for accessing the field via an interface.
+func (v *getIssueTextResponse) GetIssue() getIssueTextIssue { return v.Issue }
 
 // getViewerResponse is returned by getViewer on success.
 type getViewerResponse struct {
@@ -2644,6 +2672,41 @@ func findRelation(
 	}
 
 	data_ = &findRelationResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by getIssueText.
+const getIssueText_Operation = `
+query getIssueText ($identifier: String!) {
+	issue(id: $identifier) {
+		title
+		description
+	}
+}
+`
+
+func getIssueText(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	identifier string,
+) (data_ *getIssueTextResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getIssueText",
+		Query:  getIssueText_Operation,
+		Variables: &__getIssueTextInput{
+			Identifier: identifier,
+		},
+	}
+
+	data_ = &getIssueTextResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -220,3 +220,12 @@ func oldestFirst(nodes []commentNode) []Comment {
 	}
 	return comments
 }
+
+// IssueText returns the title and description of the issue with an identifier such as ENG-12, in any state.
+func (c *Client) IssueText(ctx context.Context, identifier string) (title, description string, found bool, err error) {
+	reply, err := getIssueText(ctx, c.api, identifier)
+	if isKind(err, NotFound) {
+		return "", "", false, nil
+	}
+	return reply.Issue.Title, reply.Issue.Description, err == nil, err
+}

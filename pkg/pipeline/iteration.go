@@ -59,9 +59,18 @@ func (s *step) failIteration(p problem) flow.Outcome {
 	return next(stageWorker, p.Headline)
 }
 
+var gateOfProblem = map[problemKind]string{
+	problemReview: flow.GateReview, problemTests: flow.GateTests, problemProof: flow.GateProof,
+	problemRefused: flow.GateGuards, problemLeftOut: flow.GateGuards,
+}
+
 func (s *step) remember(p problem) {
 	p.Iteration, p.Detail = s.state.Iteration, flow.Clip(p.Detail, maxDetailBytes)
 	s.state.Problems = append(s.state.Problems, p)
+	s.failedGate = gateOfProblem[p.Kind]
+	if p.Kind == problemTests && s.run.Stage == stageChecks {
+		s.failedGate = flow.GateChecks
+	}
 	s.state.Problems = s.state.Problems[max(len(s.state.Problems)-keptProblems, 0):]
 }
 

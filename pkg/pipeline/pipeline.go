@@ -104,7 +104,7 @@ func (p Pipeline) Step(ctx context.Context, run flow.Run) (flow.Outcome, error) 
 	if run.Submission != nil {
 		outcome = s.keepFromWorker(outcome)
 	}
-	outcome.Events, outcome.Passed = s.events, s.passed
+	outcome.Events, outcome.Passed, outcome.FailedGate = s.events, s.passed, s.failedGate
 	if outcome.Kind != flow.Next && outcome.Kind != flow.Spawn {
 		outcome.Checks = s.checks()
 	}
@@ -119,6 +119,8 @@ type step struct {
 	state  state
 	events []task.Event
 	passed []flow.Gate
+	// failedGate is as in [flow.Outcome].
+	failedGate string
 }
 
 func next(stage, summary string) flow.Outcome {

@@ -67,6 +67,7 @@ const (
 const (
 	ReasonQuestion       ReasonCode = "question"
 	ReasonTaskBudget     ReasonCode = "task_budget"
+	ReasonEvalBudget     ReasonCode = "eval_budget"
 	ReasonProtectedPath  ReasonCode = "protected_path"
 	ReasonGatesChanged   ReasonCode = "gates_changed"
 	ReasonCannotTest     ReasonCode = "cannot_test"

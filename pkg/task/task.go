@@ -58,12 +58,14 @@ const (
 	FromPlan        Source = "plan" // a subtask
 	// FromOperation is a squad's operation. Its Project is the squad, and it has no Path.
 	FromOperation Source = "operation"
+	// FromEval is a replay of a past change, which only measures its agents.
+	FromEval Source = "eval"
 )
 
 // IsTracker reports whether s names a tracker, as any source does that is not built in.
 func (s Source) IsTracker() bool {
 	switch s {
-	case "", FromBacklog, FromSchedule, FromRun, FromOrder, FromPullRequest, FromPlan, FromOperation:
+	case "", FromBacklog, FromSchedule, FromRun, FromOrder, FromPullRequest, FromPlan, FromOperation, FromEval:
 		return false
 	default:
 		return true

@@ -158,3 +158,13 @@ func TestAFailureOnALaterPageCountsOnGitea(t *testing.T) {
 		t.Errorf("got %d checks, the failures %+v and %v; want 51 and %+v", len(checks.All), checks.Failed(), err, want)
 	}
 }
+
+func TestAnIssuesTextIsReadOnGitea(t *testing.T) {
+	t.Parallel()
+	r := fakegitea.New(t)
+	number := r.AddIssue(r.Writer, "The answer is off", "It should be 42.")
+	issue, err := repoWith(t, r, r.Token).(codehost.IssueReader).Issue(t.Context(), number)
+	if err != nil || issue.IsPull || issue.Text.Title != "The answer is off" || issue.Text.Body != "It should be 42." {
+		t.Errorf("got %+v, %v", issue, err)
+	}
+}

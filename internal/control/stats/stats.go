@@ -55,7 +55,7 @@ type Row struct {
 	PerMergedUSD *float64 `json:"costPerMergedUsd,omitempty"`
 }
 
-// Stats sums up the pull requests that ended in a period, which is as [spend.PeriodStart] takes it.
+// Stats sums up the pull requests that ended in a period, which is as [control.ParseSince] takes it.
 // project, if set, is the name of the only project to count.
 func (s Service) Stats(ctx context.Context, period, project string) (Stats, error) {
 	since, err := control.ParseSince(cmp.Or(period, DefaultPeriod), time.Now())

@@ -34,7 +34,7 @@ func (s Service) Worktrees(ctx context.Context) ([]Worktree, error) {
 	}
 	worktrees, git, retention := []Worktree{}, s.core.Workspaces(), s.core.Config().Retention.WorktreeDays.Days()
 	for _, t := range tasks {
-		worktree := git.Worktree(t.ID, t.Path)
+		worktree := git.WorktreeUntil(t.ID, t.Path, t.Options.Replay.Base)
 		if !worktree.HasFiles() {
 			continue
 		}

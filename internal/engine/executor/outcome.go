@@ -124,7 +124,8 @@ func (s *Stage) fail(
 	t.Attempts++
 	reason, limit := outcome.Reason, int(s.Project.MaxAttempts)
 	var err error
-	if outcome.Kind == flow.FailTask || t.Origin() == task.FromRun || t.ForegroundNode != "" || t.Attempts >= limit {
+	hasOneAttempt := t.Origin() == task.FromRun || t.ForegroundNode != "" || t.IsReplay()
+	if outcome.Kind == flow.FailTask || hasOneAttempt || t.Attempts >= limit {
 		reason.Text = engine.WithNetworkAdvice(reason.Text, t)
 		err = tx.EndWithReport(ctx, t, task.Failed, reason.Offering(waysOn...), reason.Text)
 	} else {

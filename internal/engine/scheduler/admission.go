@@ -158,6 +158,9 @@ func (a *admission) mayStart(t *store.Task, kind engine.Kind) bool {
 	if t.ForegroundNode != "" {
 		return t.ForegroundNode == a.view.Self.ID
 	}
+	if a.scheduler.Role == Evaluator {
+		return a.standingIn && t.IsReplay()
+	}
 	return a.scheduler.Role == Daemon || (a.standingIn && (kind.RunsWithoutDaemon || t.Options.OverMCP))
 }
 

@@ -14,12 +14,14 @@ import (
 // isOrderedNow reports whether a person asked for t to be done now. No window holds such a task.
 func isOrderedNow(t *store.Task) bool {
 	return t.Origin() == task.FromRun || t.Origin() == task.FromOrder || t.ForegroundNode != "" ||
-		t.Progress.Takeover.Submitted != nil
+		t.Progress.Takeover.Submitted != nil || t.IsReplay()
 }
 
 // countsAsStart reports whether a new run of t counts against the rolling windows.
-// A subtask shares its parent's start, and an update normally calls no agent.
-func countsAsStart(t *store.Task) bool { return t.Parent == "" && !t.Progress.OnlyUpdates }
+// A subtask shares its parent's start, an update normally calls no agent, and a replay is no work of the backlog.
+func countsAsStart(t *store.Task) bool {
+	return t.Parent == "" && !t.Progress.OnlyUpdates && !t.IsReplay()
+}
 
 // holdOf returns what keeps t from starting, apart from rolling windows and slots, and the status in which t waits
 // for it. The reason is zero if nothing does.

@@ -19,7 +19,7 @@ type round struct {
 	tx        *engine.Txn
 	cfg       *config.Config
 	view      cluster.View
-	// standingIn says that the node is a stand-in, and that no daemon runs.
+	// standingIn says that the node is a stand-in or an evaluator, and that no daemon runs.
 	standingIn bool
 	// load counts the runs at each site, and running has the project of each run.
 	load    map[string]int
@@ -48,11 +48,12 @@ func (r *round) run(ctx context.Context) (err error) {
 		return err // or the heartbeat that renews the node's lease asks for another round
 	}
 	daemonRuns := func(node store.Node) bool { return node.Daemon }
-	r.standingIn = s.Role == StandIn && !s.Engine.Cluster.LocalDaemon().Running &&
+	r.standingIn = (s.Role == StandIn || s.Role == Evaluator) && !s.Engine.Cluster.LocalDaemon().Running &&
 		!slices.ContainsFunc(r.view.Nodes, daemonRuns)
 
 	steps := []func(context.Context) error{r.reap, r.reclaimForeground, r.watchDisks}
 	switch {
+	case s.Role == Evaluator:
 	case r.standingIn:
 		steps = append(steps, r.fireSchedules)
 	case r.view.Leads():

@@ -35,6 +35,8 @@ const (
 	// StandIn starts the tasks that came over MCP, while no daemon runs. An MCP client keeps such a node alive.
 	// There may be several, and none of them leads, since any may be frozen with its client.
 	StandIn
+	// Evaluator is like StandIn, but starts only replays. It lives as long as `eval run` does.
+	Evaluator
 	// Daemon starts any task.
 	Daemon
 )

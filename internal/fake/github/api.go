@@ -37,6 +37,7 @@ func (s *Server) routeAPI(mux *http.ServeMux) {
 		"/compare/{span}":                   (*Repository).compare,
 		"/pulls/{number}/reviews":           listComments(Review),
 		"/pulls/{number}/comments":          listComments(Inline),
+		"/issues/{number}":                  (*Repository).getIssue,
 		"/issues/{number}/comments":         listComments(Conversation),
 		"/git/commits/{sha}":                (*Repository).getCommit,
 		"/commits/{sha}/check-runs":         (*Repository).listCheckRuns,

@@ -33,6 +33,7 @@ type Repository struct {
 	ruled         map[string][]string // likewise, in a ruleset
 	branchRule    BranchRule
 	mergeRules    MergeRules
+	issues        map[int]issueText
 	lacksDrafts   bool
 	wantsUpToDate bool
 	resolved      []int64                           // threads

@@ -123,7 +123,7 @@ func (k *Keeper) rememberFlakes(ctx context.Context, names []string) error {
 		return nil
 	}
 	return k.Engine.UpdateQuietly(ctx, func(tx *engine.Txn) error {
-		return tx.EditProjectMemory(ctx, k.task().Path, func(memory *store.ProjectMemory) {
+		return tx.EditProjectMemory(ctx, k.task().Scope(), func(memory *store.ProjectMemory) {
 			for _, name := range names {
 				name = tx.Secrets.Clean(name)
 				memory.Flakes = slices.DeleteFunc(memory.Flakes, func(known string) bool { return known == name })

@@ -19,11 +19,12 @@ import (
 func Kind() executor.Kind {
 	return executor.Kind{
 		Kind:   engine.Kind{Name: "pair", Handles: func(*store.Task) bool { return true }},
-		NewRun: func() executor.Run { return repowork.NewRun(describe) },
+		NewRun: func() executor.Run { return repowork.NewRun(Describe) },
 	}
 }
 
-func describe(_ context.Context, stage *repowork.Stage) (repowork.Work, error) {
+// Describe returns the kind's part in a stage.
+func Describe(_ context.Context, stage *repowork.Stage) (repowork.Work, error) {
 	work := repowork.Work{Flow: func() flow.Flow { return Pipeline(stage.Project, stage.Roles) }}
 	if stage.Task.Parent != "" {
 		sub := subtask{stage}

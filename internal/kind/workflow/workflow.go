@@ -30,14 +30,22 @@ func Kind() executor.Kind {
 		Kind: engine.Kind{
 			Name: "workflow", Handles: func(t *store.Task) bool { return t.Workflow != "" }, AfterEvent: announceTaskEvent,
 		},
-		NewRun: func() executor.Run { return repowork.NewRun(new(run).describe) },
+		NewRun: func() executor.Run { return repowork.NewRun(NewDescriber()) },
 		Claim:  pinDefinition,
 	}
+}
+
+// NewDescriber returns what gives the kind's part in each stage of one job.
+func NewDescriber() func(context.Context, *repowork.Stage) (repowork.Work, error) {
+	return new(run).describe
 }
 
 // mayFollowWorkflow reports whether t is new work in a repository, as the pair pipeline would do it.
 func mayFollowWorkflow(t *store.Task) bool {
 	ownSources := []task.Source{task.FromBacklog, task.FromOrder, task.FromSchedule, task.FromRun}
+	if !t.Options.Replay.Arm.Bare {
+		ownSources = append(ownSources, task.FromEval)
+	}
 	return t.Parent == "" && t.Options.Follows == "" && (t.Source.IsTracker() || slices.Contains(ownSources, t.Source))
 }
 

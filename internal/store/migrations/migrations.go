@@ -23,7 +23,7 @@ type Version struct {
 }
 
 // Latest is the schema that this program knows. A test holds it to both sets of migrations.
-var Latest = Version{own: 23, river: 8}
+var Latest = Version{own: 24, river: 8}
 
 // IsNewer reports whether a later release has written the schema.
 func (v Version) IsNewer() bool { return v.own > Latest.own || v.river > Latest.river }

@@ -15,6 +15,7 @@ import (
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/tracker"
 	"github.com/openswarm/openswarm/pkg/linear"
+	"github.com/openswarm/openswarm/pkg/task"
 )
 
 // Name is the integration's name.
@@ -115,6 +116,15 @@ func (t *Tracker) Issues(ctx context.Context, keys []string) ([]tracker.Issue, e
 		return nil, t.credential.readError(err)
 	}
 	return t.convert(ctx, found)
+}
+
+// IssueText implements [tracker.TextFinder].
+func (t *Tracker) IssueText(ctx context.Context, identifier string) (task.Text, bool, error) {
+	title, description, found, err := t.client.IssueText(ctx, identifier)
+	if err != nil {
+		err = t.credential.readError(err)
+	}
+	return task.Text{Title: title, Body: description}, found, err
 }
 
 // Changes takes one request, and two more when the teams' states are due to be read anew.

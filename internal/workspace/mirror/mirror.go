@@ -76,6 +76,8 @@ func (s Start) depthFrom(from git.Remote) []string {
 type Mirror struct {
 	Dir string
 	git *git.Runner
+	// until, if set, is the only commit that the mirror has of the project, with its ancestors.
+	until string
 }
 
 // New returns the mirror of a checkout in the data directory home. [Mirror.Lock] creates it.
@@ -111,6 +113,9 @@ func (m *Mirror) Fetch(ctx context.Context, start Start) (Base, error) {
 	if err := note.Write(m.Dir, originNote, originOf(start.Checkout)); err != nil {
 		return Base{}, err
 	}
+	if m.until != "" {
+		return m.fetchPast(ctx, start)
+	}
 	var base Base
 	if start.Commit == "" || start.ForPullRequest {
 		base.Branch, err = FindBranch(ctx, m.git, m.Dir, start)
@@ -126,6 +131,12 @@ func (m *Mirror) Fetch(ctx context.Context, start Start) (Base, error) {
 	if err != nil {
 		return Base{}, err
 	}
+	return m.baseAt(ctx, start, ref, base.Branch)
+}
+
+// baseAt returns the base to which a ref of the mirror leads.
+func (m *Mirror) baseAt(ctx context.Context, start Start, ref, branch string) (Base, error) {
+	base := Base{Branch: branch}
 	ids, err := m.git.Run(ctx, git.Command{
 		Options: []string{"--git-dir", m.Dir}, Args: []string{"rev-parse", ref, ref + "^{tree}"},
 	})

@@ -128,12 +128,15 @@ func (u unfolder) fetchSubmodule(ctx context.Context, s commitSource) error {
 	}
 	options, refs := []string{"--no-tags", "--prune"}, SubmoduleRefs(s.dir)
 	wanted := []string{s.commit + ":" + pinnedRefs + s.commit, "+refs/tags/*:" + refs + "tags/*"}
+	if u.until != "" { // a submodule's tags and branches have its future
+		wanted = wanted[:1]
+	}
 	clone, exists := u.clone(s.dir)
 	if exists && u.git.Fetch(ctx, u.Dir, git.Remote{Address: clone}, options, wanted...) == nil {
 		return nil
 	}
 	err := u.git.Fetch(ctx, u.Dir, s.from, options, wanted...)
-	if err == nil || !noSuchCommit.MatchString(err.Error()) {
+	if err == nil || u.until != "" || !noSuchCommit.MatchString(err.Error()) {
 		return err
 	}
 	if err := u.git.Fetch(ctx, u.Dir, s.from, options, "+refs/heads/*:"+refs+"heads/*", wanted[1]); err != nil {
