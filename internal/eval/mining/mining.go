@@ -174,8 +174,9 @@ func tryTwice(ctx context.Context, grade Grader, c *eval.Case) error {
 		}
 		anyway := eval.Names(after, nil)
 		mended := eval.Names(before, anyway)
+		isAsBefore := slices.Equal(anyway, c.FailsAnyway) && slices.Equal(mended, c.FailToPass)
 		switch {
-		case round > 0 && !(slices.Equal(anyway, c.FailsAnyway) && slices.Equal(mended, c.FailToPass)):
+		case round > 0 && !isAsBefore:
 			return &history.UnusableError{Why: "its tests are flaky: a second round gave another result"}
 		case len(mended) == 0:
 			return &history.UnusableError{Why: "what fails without the fix also fails with it: " + eval.List(anyway)}

@@ -56,10 +56,11 @@ func (r Recorder) examine(ctx context.Context, record outcomestore.Record) error
 		evidence, readErr = e.gatherEvidence(ctx)
 	}
 	r.warn(ctx, "cannot read all of "+record.ID.String()+", which has ended", readErr)
+	teaches := readErr == nil && len(evidence.Items) > 0
 	return r.edit(ctx, record, func(tx *engine.Txn, current *outcomestore.Record) error {
 		current.Fate, current.FirstCI, current.ReviewRounds = e.found.Fate, e.found.FirstCI, e.found.ReviewRounds
 		current.ExamineAt = nextTry(readErr, record.EndedAt, tx.Now)
-		if readErr != nil || len(evidence.Items) == 0 {
+		if !teaches {
 			return nil
 		}
 		call := lessonstore.Call{TaskID: pull.OpenedBy, Number: pull.Number, DueAt: tx.Now}
