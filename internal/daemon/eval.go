@@ -90,6 +90,9 @@ func (a *App) AwaitEval(ctx context.Context, id string, watch func([]eval.Replay
 	})
 	stop(nil)
 	err = cmp.Or(<-stopped, err, a.removeReplaysFiles(context.WithoutCancel(ctx), joined))
+	if err == nil && ctx.Err() == nil && !a.Engine.Cluster.LocalDaemon().Running {
+		err = joined.Janitor.Shrink(ctx) // each case has left a cache
+	}
 	return errors.Join(err, joined.Leave())
 }
 
