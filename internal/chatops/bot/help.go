@@ -14,7 +14,7 @@ import (
 
 func (c command) describe() string { return c.usage() + ": " + c.help }
 
-// help lists the commands. So that the list fits one message, it shows only the usage of a large family of commands,
+// help lists the commands. So that the list fits one message, it only names those of a large family,
 // unless that family is asked for.
 func (b *Bot) help(_ context.Context, c call) (chatops.Message, error) {
 	if word := strings.ToLower(strings.TrimLeft(c.name, "!/")); word != "" {
@@ -25,7 +25,7 @@ func (b *Bot) help(_ context.Context, c call) (chatops.Message, error) {
 	}
 	rows := listOf(commands(), func(cmd command) string {
 		if len(familyOf(firstWord(cmd.words))) > 2 {
-			return cmd.usage()
+			return "`!" + cmd.words + "`"
 		}
 		return cmd.describe()
 	})

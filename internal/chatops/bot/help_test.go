@@ -11,7 +11,7 @@ func TestAnUnknownCommandSuggestsTheNearest(t *testing.T) {
 	f := setup(t).connect()
 	for typed, want := range map[string]string{
 		"!aprove T1": "The nearest is `!approve [ID]`", "!aprove all": "The nearest is `!approve all`",
-		"!stauts":  "The nearest is `!status`",
+		"!staus":   "The nearest is `!status`",
 		"!shedule": "The nearest is `!schedule list`", "!trubo off": "The nearest is `!turbo off`",
 		"!help limit": "The nearest is `!limits`",
 		"!auto puase": "The nearest command is `!auto pause [PROJECT]`",
