@@ -16,7 +16,10 @@ import (
 func TestTheREADMEsCommandsWork(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).unconfigured()
-	w.repo = fakerepo.NewIn(t, w.dir.Dir+"/dev/my-project", files{"answer.txt": "41\n"})
+	w.repo = fakerepo.NewIn(t, w.dir.Dir+"/dev/my-project", files{
+		"answer.txt": "41\n", ".openswarm.yaml": runsEveryTest, "tests/base_test.sh": "true\n",
+	})
+	w.commitCase("greeting", "hello")
 	w.dir.Write(files{"bin/claude": scriptedClaude, ".claude/.credentials.json": `{"claudeAiOauth": {}}`})
 	w.check(os.Symlink(binDir+"/openswarm", w.dir.Dir+"/bin/openswarm"))
 	t.Cleanup(func() { w.cli("stop") })
