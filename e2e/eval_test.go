@@ -103,7 +103,7 @@ func TestEvalMineKeepsWhatFailsBeforeAndPassesAfter(t *testing.T) {
 	equal(w, "the checkout", w.repo.Git("status", "--short"), "M answer.txt")
 
 	report := w.cli("eval", "run", "--arm", "bare")
-	w.contains(report, "2, 100% (34–100%)", "In 2 of 2 cases the text is a commit's message")
+	w.contains(report, "2 = 100% (34–100%)", "In 2 of 2 cases the text is a commit's message")
 	w.fails(1, []string{"eval", "mine", "--cases", "none.yaml", "--since", "2999-01-01"}, "there is no case")
 }
 

@@ -175,11 +175,12 @@ func TestABrowserFindsWordsHoweverTheyAreTyped(t *testing.T) {
 	w.cli("task", "add", "Ошибка входа")
 	w.cli("task", "add", "Open the café")
 	b := w.browse()
-	for sought, want := range map[string]string{"ошибка": "Ошибка входа", "cafe\u0301": "Open the café", "nowhere": ""} {
+	for sought, want := range map[string]string{"ошибка": "Ошибка входа", "cafe\u0301": "Open the café"} {
 		b.open("/history?q=" + url.QueryEscape(sought))
 		equal(w, "found by "+sought, regexp.MustCompile(`T\d+\s*`).ReplaceAllString(b.textOf("td .name"), ""), want)
 	}
-	w.contains(b.textOf(".empty"), "match")
+	b.open("/history?q=nowhere")
+	w.contains(b.textOf(".empty"), "No task matches")
 }
 
 func TestABrowsersCostIsThatOfTheCommand(t *testing.T) {
