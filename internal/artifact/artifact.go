@@ -6,9 +6,10 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 var (
@@ -44,8 +45,8 @@ var (
 		"deps":   {"mix.exs"},
 	}
 
-	generatedName   = regexp.MustCompile(`\.(min|bundle|pb|gen|generated)\.\w+$|\.d\.[mc]?ts$|_pb2(_grpc)?\.pyi?$`)
-	generatedHeader = regexp.MustCompile(`(?i)do not edit|@generated|auto-?generated|generated (by|from|with)`)
+	generatedName   = lazyregexp.New(`\.(min|bundle|pb|gen|generated)\.\w+$|\.d\.[mc]?ts$|_pb2(_grpc)?\.pyi?$`)
+	generatedHeader = lazyregexp.New(`(?i)do not edit|@generated|auto-?generated|generated (by|from|with)`)
 )
 
 // headerBytes is how far into a file a generator's notice is looked for.
@@ -108,7 +109,7 @@ func (p *Project) IsSource(name string) bool {
 	case p.isInUntrackedFolder(name, isOutput) && !slices.Contains(neverBuilt, extension):
 		return false
 	}
-	return !generatedName.MatchString(name) && !p.isCompiled(name) && !p.saysItIsGenerated(name)
+	return !generatedName().MatchString(name) && !p.isCompiled(name) && !p.saysItIsGenerated(name)
 }
 
 func isHidden(folder string) bool { return strings.HasPrefix(folder, ".") }
@@ -173,7 +174,7 @@ func (p *Project) saysItIsGenerated(name string) bool {
 	}
 	defer file.Close()
 	header, _ := io.ReadAll(io.LimitReader(file, headerBytes)) // what cannot be read says nothing
-	return generatedHeader.Match(header)
+	return generatedHeader().Match(header)
 }
 
 func (p *Project) exists(name string) bool {

@@ -2,18 +2,19 @@ package codehost
 
 import (
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 var (
-	ownerAndName = regexp.MustCompile(`^\w[\w.-]*/\.*[\w-][\w.-]*$`)
-	pullNumber   = regexp.MustCompile(`^[1-9]\d*$`)
+	ownerAndName = lazyregexp.New(`^\w[\w.-]*/\.*[\w-][\w.-]*$`)
+	pullNumber   = lazyregexp.New(`^[1-9]\d*$`)
 )
 
 // IsOwnerAndName reports whether text has the form owner/name, and so is safe in a URL's path.
-func IsOwnerAndName(text string) bool { return ownerAndName.MatchString(text) }
+func IsOwnerAndName(text string) bool { return ownerAndName().MatchString(text) }
 
 // Remote is the address of a git remote, taken apart.
 type Remote struct {
@@ -51,7 +52,7 @@ func ParseRemote(address string) (Remote, bool) {
 // ParsePullPath reads a path of the form /owner/name/word/number, which may go on after another slash.
 func ParsePullPath(path, word string) (repository string, number int, ok bool) {
 	parts := strings.Split(path, "/")
-	if len(parts) < 5 || parts[0] != "" || parts[3] != word || !pullNumber.MatchString(parts[4]) {
+	if len(parts) < 5 || parts[0] != "" || parts[3] != word || !pullNumber().MatchString(parts[4]) {
 		return "", 0, false
 	}
 	repository = parts[1] + "/" + parts[2]

@@ -5,9 +5,10 @@ import (
 	"maps"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // AdapterCommand is the name of the adapter that runs any program, which the config names.
@@ -150,13 +151,13 @@ func (r *reader) validatePassedEnv(key string, names []string) {
 }
 
 // serverName is what every runtime accepts as part of a tool's name.
-var serverName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$`)
+var serverName = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$`)
 
 func (r *reader) validateMCPServers() {
 	for _, name := range slices.Sorted(maps.Keys(r.cfg.MCPServers)) {
 		key, server := "mcpServers."+name, r.cfg.MCPServers[name]
 		switch {
-		case !serverName.MatchString(name):
+		case !serverName().MatchString(name):
 			r.fail(key, "a server's name has up to 40 letters, digits, - and _")
 		case (server.Command == "") == (server.URL == ""):
 			r.fail(key, "set either command, for a program to start, or url")

@@ -3,8 +3,9 @@ package config
 import (
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // Database says where the data is kept.
@@ -44,7 +45,7 @@ func (d Database) secrets() []string {
 		if password != "" {
 			secrets = append(secrets, d.URL)
 		}
-		if !plainWord.MatchString(password) {
+		if !plainWord().MatchString(password) {
 			secrets = append(secrets, password)
 		}
 	}
@@ -60,7 +61,7 @@ func (r *reader) validateDatabase() {
 }
 
 // gitAddress matches a URL of a protocol that git itself speaks, or the form user@host:path.
-var gitAddress = regexp.MustCompile(
+var gitAddress = lazyregexp.New(
 	`^((https?|ssh|git|file)://\S+|\w[\w.-]*(@\w[\w.-]*)?:[^:\s/]\S*|\w[\w.-]*@\w[\w.-]*:/\S*)$`)
 
 func (r *reader) validateProjectURL(key string, project *Project) {
@@ -70,7 +71,7 @@ func (r *reader) validateProjectURL(key string, project *Project) {
 	switch {
 	case project.Path != "":
 		r.fail(key, "path and url both say where the repository is; keep one")
-	case !gitAddress.MatchString(project.URL):
+	case !gitAddress().MatchString(project.URL):
 		r.fail(key+".url", "want an address such as https://github.com/acme/app.git, "+
 			"git@github.com:acme/app.git or file:///srv/app.git")
 	case overHTTP && parsed.User != nil:

@@ -6,12 +6,12 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/joho/godotenv"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/userfile"
 )
 
@@ -20,11 +20,11 @@ const hiddenDollar = "\ue000"
 
 var (
 	// The parser would take the comment in `NAME= # optional` for the value.
-	trailingComment = regexp.MustCompile(`^([^='"]+=[^'"]*?)\s+#.*`)
+	trailingComment = lazyregexp.New(`^([^='"]+=[^'"]*?)\s+#.*`)
 	// openswarm-cli allows quotes around a whole line.
-	quotedLine   = regexp.MustCompile(`^\s*(?:"(\w+=.*)"|'(\w+=.*)')\s*$`)
-	assignedName = regexp.MustCompile(`^\s*(?:export\s+)?(\w*)`)
-	shellsSyntax = regexp.MustCompile(`\$\{?(\w+)`)
+	quotedLine   = lazyregexp.New(`^\s*(?:"(\w+=.*)"|'(\w+=.*)')\s*$`)
+	assignedName = lazyregexp.New(`^\s*(?:export\s+)?(\w*)`)
+	shellsSyntax = lazyregexp.New(`\$\{?(\w+)`)
 )
 
 // ReadEnv returns the variables of a .env file, which need not exist. A value is taken as it is written.
@@ -40,8 +40,8 @@ func ReadEnv(path string, only ...string) (Env, error) {
 	}
 	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "$", hiddenDollar).Replace(string(text)), "\n")
 	for i, line := range lines {
-		lines[i] = trailingComment.ReplaceAllString(quotedLine.ReplaceAllString(line, "$1$2"), "$1")
-		if len(only) > 0 && !slices.Contains(only, assignedName.FindStringSubmatch(lines[i])[1]) {
+		lines[i] = trailingComment().ReplaceAllString(quotedLine().ReplaceAllString(line, "$1$2"), "$1")
+		if len(only) > 0 && !slices.Contains(only, assignedName().FindStringSubmatch(lines[i])[1]) {
 			lines[i] = ""
 		}
 	}
@@ -62,7 +62,7 @@ func ReadEnv(path string, only ...string) (Env, error) {
 // warnOfReferences warns of each value in a .env that names another variable, which a shell would have expanded.
 func (r *reader) warnOfReferences(inFile Env) {
 	for _, name := range slices.Sorted(maps.Keys(inFile)) {
-		if found := shellsSyntax.FindStringSubmatch(inFile[name]); found != nil && r.cfg.Env[found[1]] != "" {
+		if found := shellsSyntax().FindStringSubmatch(inFile[name]); found != nil && r.cfg.Env[found[1]] != "" {
 			r.warn(name, "its value names another variable, which is not expanded in a .env; write the value out")
 		}
 	}

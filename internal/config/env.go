@@ -3,11 +3,11 @@ package config
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/egress/registries"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // Env is a set of environment variables.
@@ -63,19 +63,19 @@ func (e Env) under(environ []string) Env {
 	return e
 }
 
-var reference = regexp.MustCompile(`\$?\$\{([A-Za-z_][A-Za-z0-9_]*)(:-[^}]*)?\}`)
+var reference = lazyregexp.New(`\$?\$\{([A-Za-z_][A-Za-z0-9_]*)(:-[^}]*)?\}`)
 
 // Escape returns text as a config must write it to be read literally, with no variable expanded.
-func Escape(text string) string { return reference.ReplaceAllString(text, "$$$0") }
+func Escape(text string) string { return reference().ReplaceAllString(text, "$$$0") }
 
 // expand replaces ${VAR} and ${VAR:-default}. $${VAR} stands for ${VAR} itself.
 func (e Env) expand(text string) (string, error) {
 	var err error
-	expanded := reference.ReplaceAllStringFunc(text, func(match string) string {
+	expanded := reference().ReplaceAllStringFunc(text, func(match string) string {
 		if strings.HasPrefix(match, "$$") {
 			return match[1:]
 		}
-		parts := reference.FindStringSubmatch(match)
+		parts := reference().FindStringSubmatch(match)
 		value, set := e[parts[1]]
 		if fallback, has := strings.CutPrefix(parts[2], ":-"); has && value == "" {
 			return fallback

@@ -76,4 +76,4 @@ func ResolveAsFarAsItGoes(path, base string) string {
 }
 
 // IsAddress reports whether place is the address of a repository, as a project's url is, rather than a path.
-func IsAddress(place string) bool { return gitAddress.MatchString(place) }
+func IsAddress(place string) bool { return gitAddress().MatchString(place) }

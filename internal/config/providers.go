@@ -69,14 +69,14 @@ func OtherKeyVariables(keyVariable string) []string {
 }
 
 // IsSecretName reports whether a variable's name says that it holds a secret.
-func IsSecretName(name string) bool { return secretName.MatchString(name) }
+func IsSecretName(name string) bool { return secretName().MatchString(name) }
 
 func (r *reader) validateProviders() {
 	command := r.cfg.Adapters.Command
 	for _, name := range slices.Sorted(maps.Keys(command.Providers)) {
 		key, provider := "adapters.command.providers."+name, command.Providers[name]
 		variables := slices.Concat([]string{provider.KeyVariable}, provider.URLVariables)
-		misnamed := slices.ContainsFunc(variables, func(name string) bool { return !variableName.MatchString(name) })
+		misnamed := slices.ContainsFunc(variables, func(name string) bool { return !variableName().MatchString(name) })
 		switch {
 		case command.Direct:
 			r.fail(key, "providers are reached through the gateway; remove them, or direct: true")

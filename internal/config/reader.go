@@ -212,7 +212,7 @@ func (r *reader) expand(value string) (string, error) {
 	if r.inRepository {
 		return value, nil
 	}
-	for _, match := range reference.FindAllStringSubmatch(value, -1) {
+	for _, match := range reference().FindAllStringSubmatch(value, -1) {
 		r.cfg.referenced = append(r.cfg.referenced, match[1])
 	}
 	return r.cfg.Env.expand(value)

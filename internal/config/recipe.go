@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/guard"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/userfile"
 )
 
@@ -151,11 +151,11 @@ func (r *reader) validateCommand(key, command string) {
 	switch {
 	case command != "" && strings.TrimSpace(command) == "":
 		r.fail(key, "it is blank; write the command, or remove the key")
-	case unquotedNoBreakSpace.MatchString(command):
+	case unquotedNoBreakSpace().MatchString(command):
 		r.fail(key, "it has a no-break space, which came along with pasted text and is no space to the shell; "+
 			"type a plain one in its place")
 	}
 }
 
 // unquotedNoBreakSpace matches a no-break space in a shell command, before any quote or comment.
-var unquotedNoBreakSpace = regexp.MustCompile(`^[^'"#]*[\x{A0}\x{202F}\x{2007}]`)
+var unquotedNoBreakSpace = lazyregexp.New(`^[^'"#]*[\x{A0}\x{202F}\x{2007}]`)

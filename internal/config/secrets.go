@@ -2,15 +2,16 @@ package config
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // webTokenVariable holds web.token by convention, whatever the config says.
 const webTokenVariable = "OPENSWARM_WEB_TOKEN" //nolint:gosec // it is a variable's name
 
-var secretName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD|AUTHORIZATION)$`)
+var secretName = lazyregexp.New(`(?i)(KEY|TOKEN|SECRET|PASSWORD|AUTHORIZATION)$`)
 
 // AgentEnv returns the environment without OpenSwarm's own tokens, which a user may
 // also have put in a variable that a runtime passes on, such as COPILOT_GITHUB_TOKEN.
@@ -29,7 +30,7 @@ func (c *Config) Secrets() []string {
 	for _, server := range c.MCPServers {
 		for _, values := range []map[string]string{server.Env, server.Headers} {
 			for name, value := range values {
-				if secretName.MatchString(name) {
+				if secretName().MatchString(name) {
 					secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
 				}
 			}
@@ -39,7 +40,7 @@ func (c *Config) Secrets() []string {
 }
 
 // plainWord is a value that code and prose may well have by chance.
-var plainWord = regexp.MustCompile(`^[a-z]{6,12}$`)
+var plainWord = lazyregexp.New(`^[a-z]{6,12}$`)
 
 func (c *Config) secretVariables() []string {
 	var modelKeys []string
@@ -57,15 +58,15 @@ func (c *Config) secretVariables() []string {
 		if slices.Contains(modelKeys, name) {
 			// No provider issues a plain word as a key.
 			// Such a word is a placeholder for a local server, as "ollama" does.
-			return plainWord.MatchString(c.Env[name])
+			return plainWord().MatchString(c.Env[name])
 		}
-		return !secretName.MatchString(name)
+		return !secretName().MatchString(name)
 	})
 }
 
 func (r *reader) warnOfPlainSecrets() {
 	for _, name := range r.cfg.secretVariables() {
-		if plainWord.MatchString(r.cfg.Env[name]) {
+		if plainWord().MatchString(r.cfg.Env[name]) {
 			r.warn(name, "its value looks like a plain word, "+
 				"which as a secret is hidden from agents and refused in any change; "+
 				"give it another value or, if it is no secret, another name")

@@ -3,8 +3,9 @@ package config
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // Section is a service's part of the config: a pointer to a struct whose `yaml` tags name its keys. The
@@ -136,11 +137,11 @@ func (r *reader) validateServices() {
 	}
 }
 
-var repositoryName = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
+var repositoryName = lazyregexp.New(`^[\w-]+/[\w.-]+$`)
 
 func (h *CodeHost) validateRepos(check Checker) {
 	for i, name := range h.Repos {
-		if !repositoryName.MatchString(name) {
+		if !repositoryName().MatchString(name) {
 			check.Fail(fmt.Sprintf("repos[%d]", i), "%q is no repository; write it as owner/name", name)
 		}
 	}

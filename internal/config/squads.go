@@ -5,10 +5,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // Operations has what holds for every squad.
@@ -84,7 +85,7 @@ func (c *Config) grantedSecrets() []string {
 	var secrets []string
 	for squad := range c.Squads {
 		for name, value := range c.Granted(squad) {
-			if secretName.MatchString(name) {
+			if secretName().MatchString(name) {
 				secrets = append(secrets, value)
 			}
 		}
@@ -116,14 +117,14 @@ func (r *reader) validateOperations() {
 	}
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variableName = lazyregexp.New(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // validateGranted lets a service's token through, as long as OpenSwarm itself does not act with it.
 func (r *reader) validateGranted(key, squad string) {
 	granted, own := r.cfg.Granted(squad), r.cfg.configuredTokens()
 	for _, entry := range r.cfg.Squads[squad].Env {
 		switch name, _, _ := strings.Cut(entry, "="); {
-		case !variableName.MatchString(name):
+		case !variableName().MatchString(name):
 			r.fail(key, "write each item as NAME or NAME=value, with no space in or after the name")
 		case granted[name] == "":
 			r.warn(key, name+" is not set, so the squad goes without it; put it in the .env beside the config")

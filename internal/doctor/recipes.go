@@ -5,18 +5,18 @@ import (
 	"context"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/daemon"
 	"github.com/openswarm/openswarm/internal/gate"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/recipe"
 	"github.com/openswarm/openswarm/internal/recipe/load"
 )
 
 // usualProgram matches a command that starts with a toolchain's program, which no setup would install.
-var usualProgram = regexp.MustCompile(
+var usualProgram = lazyregexp.New(
 	`^(go|cargo|npm|npx|pnpm|yarn|bun|corepack|node|python3?|uv|make|just|mvn|gradle|dotnet|bundle)\s`)
 
 // checkCommands reads a project's recipe, and runs nothing.
@@ -43,7 +43,7 @@ func (e *exam) checkCommands(ctx context.Context, n *notes, project config.Proje
 	}
 	suites := found.SuitesWithTests()
 	for _, step := range slices.Concat(found.SetupsFor(nil), suites[:min(len(suites), 1)]) {
-		if program := usualProgram.FindStringSubmatch(step.Run + " "); program != nil && !load.IsInstalled(program[1]) {
+		if program := usualProgram().FindStringSubmatch(step.Run + " "); program != nil && !load.IsInstalled(program[1]) {
 			n.Fail("`"+step.Line()+"` cannot run", "install "+program[1]+", and put it on PATH")
 			return
 		}

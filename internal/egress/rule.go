@@ -6,9 +6,10 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // The ports of the web, which a rule without a port opens.
@@ -57,7 +58,7 @@ var (
 	errUser = errors.New("leave out the user and password; for SSH, write host:22")
 
 	// hostName has a last label that is no number, which would be a port or a part of an address.
-	hostName = regexp.MustCompile(`^([a-z0-9_-]+\.)*[0-9]*[a-z_-][a-z0-9_-]*$`)
+	hostName = lazyregexp.New(`^([a-z0-9_-]+\.)*[0-9]*[a-z_-][a-z0-9_-]*$`)
 )
 
 // maxHostLength is the longest name that DNS has.
@@ -160,7 +161,7 @@ func isAddress(host string) bool {
 	return err == nil && ip.Zone() == ""
 }
 
-func isName(host string) bool { return len(host) <= maxHostLength && hostName.MatchString(host) }
+func isName(host string) bool { return len(host) <= maxHostLength && hostName().MatchString(host) }
 
 // Allowlist is all that a process may reach.
 type Allowlist []Rule

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/stack"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/pkg/runner"
@@ -17,8 +17,8 @@ import (
 
 var (
 	// usableID matches what is safe as a folder's name and inside a branch's name.
-	usableID = regexp.MustCompile(`^\w[\w-]{0,23}-\d{1,9}$`)
-	notInID  = regexp.MustCompile(`\W+`)
+	usableID = lazyregexp.New(`^\w[\w-]{0,23}-\d{1,9}$`)
+	notInID  = lazyregexp.New(`\W+`)
 )
 
 // Backlog returns the built-in backlog as a source.
@@ -166,8 +166,8 @@ func (tx *Txn) actOn(
 // claim makes a task of a candidate. Its identifier becomes the task's id where it can, as acme-api-12 for acme/api#12.
 func (tx *Txn) claim(ctx context.Context, candidate *runner.Candidate, decision runner.Decision) (*store.Task, error) {
 	t := taskFor(candidate, decision)
-	id := notInID.ReplaceAllString(candidate.Identifier, "-")
-	if _, err := tx.Task(ctx, id); errors.Is(err, store.ErrNotFound) && usableID.MatchString(id) {
+	id := notInID().ReplaceAllString(candidate.Identifier, "-")
+	if _, err := tx.Task(ctx, id); errors.Is(err, store.ErrNotFound) && usableID().MatchString(id) {
 		t.ID = id
 	}
 	return t, tx.createFor(ctx, t, candidate)

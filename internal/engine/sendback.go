@@ -83,8 +83,8 @@ func (tx *Txn) sendBack(
 
 // idOfSuccessor returns the first free id like ENG-12-2, or "" if the identifier makes no id.
 func (tx *Txn) idOfSuccessor(ctx context.Context, identifier string) (string, error) {
-	first := notInID.ReplaceAllString(identifier, "-")
-	if !usableID.MatchString(first) {
+	first := notInID().ReplaceAllString(identifier, "-")
+	if !usableID().MatchString(first) {
 		return "", nil
 	}
 	for round := 2; ; round++ {

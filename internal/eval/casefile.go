@@ -9,13 +9,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/openswarm/openswarm/internal/atomicfile"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/userfile"
 	"github.com/openswarm/openswarm/internal/yamledit"
 )
@@ -28,7 +28,7 @@ const fileHead = `# Past changes for ` + "`openswarm eval run`" + ` to replay. E
 `
 
 var (
-	commitID = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
+	commitID = lazyregexp.New(`^[0-9a-f]{7,40}$`)
 	caseKeys = strings.Fields("id skip title body textFrom base fix testFiles failToPass failsAnyway")
 )
 
@@ -101,11 +101,11 @@ func (c Case) problem(earlier []Case) string {
 		return "a case needs an id and a text"
 	case slices.ContainsFunc(earlier, func(other Case) bool { return other.ID == c.ID }):
 		return "an earlier case has the id " + c.ID + "; give each its own"
-	case !commitID.MatchString(c.Base):
+	case !commitID().MatchString(c.Base):
 		return fmt.Sprintf("the base of %s is %.50q; want the id of a commit", c.ID, c.Base)
 	case c.TestPatch != "":
 		return ""
-	case !commitID.MatchString(c.Fix) || len(c.TestFiles) == 0:
+	case !commitID().MatchString(c.Fix) || len(c.TestFiles) == 0:
 		return c.ID + " has no hidden tests; want the id of a commit as its fix, and that commit's testFiles"
 	}
 	return ""

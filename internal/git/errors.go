@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"syscall"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/proc"
 )
 
@@ -29,11 +29,11 @@ func (e *Error) Unwrap() error { return e.cause }
 
 // Is makes a write that failed here, and not at a remote, count as [syscall.ENOSPC].
 func (e *Error) Is(target error) bool {
-	return target == syscall.ENOSPC && noRoom.MatchString(e.stderr) && !strings.Contains(e.stderr, "remote: ")
+	return target == syscall.ENOSPC && noRoom().MatchString(e.stderr) && !strings.Contains(e.stderr, "remote: ")
 }
 
 // noRoom matches how git tells of a full disk. Of a file, a ref or a config, it leaves the cause out.
-var noRoom = regexp.MustCompile(`(unable to|couldn't|failed to) write|Out of diskspace|No space left on device`)
+var noRoom = lazyregexp.New(`(unable to|couldn't|failed to) write|Out of diskspace|No space left on device`)
 
 // AnsweredNo reports whether err is the exit with 1 by which git says that nothing matches or fits.
 func AnsweredNo(err error) bool {
@@ -66,11 +66,11 @@ type RemoteError struct {
 	cause  error
 }
 
-func (e *RemoteError) Error() string { return passwordInURL.ReplaceAllString(e.cause.Error(), "://") }
+func (e *RemoteError) Error() string { return passwordInURL().ReplaceAllString(e.cause.Error(), "://") }
 
 func (e *RemoteError) Unwrap() error { return e.cause }
 
-var passwordInURL = regexp.MustCompile(`://[^/@\s]+@`)
+var passwordInURL = lazyregexp.New(`://[^/@\s]+@`)
 
 // Explain prefixes a remote's failure with what it is about, and keeps the failure's kind.
 func Explain(about string, err error) error {

@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // Fetch fetches refspecs into the git directory gitDir, without submodules.
@@ -18,7 +19,7 @@ func (r *Runner) Fetch(ctx context.Context, gitDir string, from Remote, options 
 }
 
 // WithoutPassword returns an address without any user and password that it has.
-func WithoutPassword(address string) string { return passwordInURL.ReplaceAllString(address, "://") }
+func WithoutPassword(address string) string { return passwordInURL().ReplaceAllString(address, "://") }
 
 // CheckPush returns an error unless the checkout's origin would let us push. It sends nothing.
 func (r *Runner) CheckPush(ctx context.Context, checkout Checkout, token string) error {
@@ -32,10 +33,10 @@ func (r *Runner) CheckPush(ctx context.Context, checkout Checkout, token string)
 
 var (
 	// Git has one exit status for every failure, so its words are all there is to go by.
-	deniedWords = regexp.MustCompile(`Authentication failed|could not read (Username|Password)|Permission denied|` +
+	deniedWords = lazyregexp.New(`Authentication failed|could not read (Username|Password)|Permission denied|` +
 		`Permission to .* denied|Repository not found|returned error: 40[13]|` +
 		`Host key verification failed|Authentication required|Authorization error|Git credentials for .* not found`)
-	forbiddenProtocol = regexp.MustCompile(`transport '\w+' not allowed`)
+	forbiddenProtocol = lazyregexp.New(`transport '\w+' not allowed`)
 )
 
 // remoteSilence ends a transfer that has stalled; a live one reports progress.
@@ -97,8 +98,8 @@ func (r *Runner) AtRemote(ctx context.Context, gitDir string, to Remote, args ..
 		return output, err
 	case IsLocalAddress(address):
 		return output, Refusal(ctx, err, "cannot use the repository at %s", address)
-	case forbiddenProtocol.MatchString(failed.stderr):
+	case forbiddenProtocol().MatchString(failed.stderr):
 		return output, Refusal(ctx, err, "git's protocol.allow rules out %s", WithoutPassword(address))
 	}
-	return output, &RemoteError{Denied: deniedWords.MatchString(failed.stderr), cause: err}
+	return output, &RemoteError{Denied: deniedWords().MatchString(failed.stderr), cause: err}
 }

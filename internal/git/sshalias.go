@@ -2,11 +2,11 @@ package git
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/proc"
 )
 
@@ -15,14 +15,14 @@ const aliasTimeout = 5 * time.Second
 
 var (
 	// sshAddress matches ssh://user@host:port/path and user@host:path. Its groups are the host and the path of either.
-	sshAddress   = regexp.MustCompile(`^(?:ssh://(?:[^@/]+@)?(\w[\w.-]*)(?::\d+)?/(.+)|(?:[^@/:]+@)?(\w[\w.-]*):([^/].*))$`)
-	realHostname = regexp.MustCompile(`(?m)^hostname (\S+)$`)
+	sshAddress   = lazyregexp.New(`^(?:ssh://(?:[^@/]+@)?(\w[\w.-]*)(?::\d+)?/(.+)|(?:[^@/:]+@)?(\w[\w.-]*):([^/].*))$`)
+	realHostname = lazyregexp.New(`(?m)^hostname (\S+)$`)
 )
 
 // resolveSSHAlias returns the address of the checkout's origin with the host that ssh would really connect to.
 // It returns "" if that is the same host, or if OpenSSH cannot tell. `ssh -G` reads the config, and connects to nothing.
 func (r *Runner) resolveSSHAlias(ctx context.Context, c Checkout) string {
-	address := sshAddress.FindStringSubmatch(c.fetchURL)
+	address := sshAddress().FindStringSubmatch(c.fetchURL)
 	command := r.sshCommand(c)
 	if address == nil || !strings.HasPrefix(command+" ", "ssh ") {
 		return ""
@@ -33,7 +33,7 @@ func (r *Runner) resolveSSHAlias(ctx context.Context, c Checkout) string {
 		Argv: []string{"/bin/sh", "-c", command + ` -G "$0"`, alias},
 		Dir:  c.Path, Env: r.env, Stdout: settings, RawStdout: true, Timeout: aliasTimeout,
 	})
-	hostname := realHostname.FindStringSubmatch(settings.String())
+	hostname := realHostname().FindStringSubmatch(settings.String())
 	if err != nil || hostname == nil || strings.EqualFold(hostname[1], alias) {
 		return ""
 	}

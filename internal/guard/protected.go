@@ -4,13 +4,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/openswarm/openswarm/internal/gitignore"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // DefaultProtected returns the patterns of files that, once pushed or merged,
@@ -24,7 +24,7 @@ func DefaultProtected() []string {
 }
 
 // windowsSeparator matches a backslash before what never needs one.
-var windowsSeparator = regexp.MustCompile(`\\[\w.]`)
+var windowsSeparator = lazyregexp.New(`\\[\w.]`)
 
 // CheckPattern says what is wrong with a pattern of protected paths, if anything.
 func CheckPattern(pattern string) error {
@@ -33,7 +33,7 @@ func CheckPattern(pattern string) error {
 		return errors.New("a pattern cannot be negated; list only the paths that are meant")
 	case strings.HasPrefix(pattern, "~"), slices.Contains(strings.Split(pattern, "/"), ".."):
 		return errors.New("write the pattern from the repository's root, such as deploy/*.yaml")
-	case windowsSeparator.MatchString(pattern):
+	case windowsSeparator().MatchString(pattern):
 		return errors.New("a backslash is an escape here; put / between folders")
 	case !doublestar.ValidatePattern(pattern):
 		return errors.New("the pattern has a bracket or brace that is not closed")

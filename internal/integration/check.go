@@ -4,15 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
 // usableName is safe as a key of the config, in a URL's path and in stored data.
-var usableName = regexp.MustCompile(`^[a-z][a-z0-9]*$`)
+var usableName = lazyregexp.New(`^[a-z][a-z0-9]*$`)
 
 // combinations are the sets of kinds that one service may be of. Its effects all have one
 // destination, and the daemon can tell only these apart.
@@ -41,7 +41,7 @@ func (s Spec) mistake(declared config.Service, earlier []config.Service) string 
 	}
 	hasProjectKey := func(other config.Service) bool { return other.ProjectKey != "" }
 	switch {
-	case !usableName.MatchString(s.Name) || s.Title == "":
+	case !usableName().MatchString(s.Name) || s.Title == "":
 		return "it needs a Name of lower-case letters and digits, and a Title"
 	case slices.ContainsFunc(earlier, sameName), !task.Source(s.Name).IsTracker(), config.IsOwnKey(s.Name):
 		return "its Name is taken by another service (in a test, perhaps a toy), a source of tasks or a key of the config; " +

@@ -4,15 +4,16 @@ package marker
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // MaxBodyRunes is the longest body that every service takes.
 const MaxBodyRunes = 65536
 
 // lastLine wants the marker at the start of the last line, where a quoted marker is not.
-var lastLine = regexp.MustCompile(`(?:^|\n)<!-- openswarm:(\S+) -->\s*$`)
+var lastLine = lazyregexp.New(`(?:^|\n)<!-- openswarm:(\S+) -->\s*$`)
 
 func format(id string) string { return "<!-- openswarm:" + url.QueryEscape(id) + " -->" }
 
@@ -28,7 +29,7 @@ func Append(body, id string) string {
 
 // Cut splits a body into its text and the id in the marker that ends it. The id is empty if there is none.
 func Cut(body string) (text, id string) {
-	match := lastLine.FindStringSubmatch(body)
+	match := lastLine().FindStringSubmatch(body)
 	if match == nil {
 		return body, ""
 	}

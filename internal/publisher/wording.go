@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/gate/gatekeeper"
 	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/guard"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/internal/redact"
 	"github.com/openswarm/openswarm/internal/repowork"
@@ -24,10 +24,10 @@ const MaxTitleLength = 200
 
 // skipsCI matches what keeps a code host from running its checks on a commit.
 // It allows for any gap between the words, since wrapping a message closes that up.
-var skipsCI = regexp.MustCompile(`(?i)\[(skip\W+(?:ci|actions)|(?:ci|actions)\W+skip|no\W+ci)\]`)
+var skipsCI = lazyregexp.New(`(?i)\[(skip\W+(?:ci|actions)|(?:ci|actions)\W+skip|no\W+ci)\]`)
 
 // packageScope matches the start of a name such as @acme/web, which looks like the mention of a team.
-var packageScope = regexp.MustCompile(`@[\w-]+/`)
+var packageScope = lazyregexp.New(`@[\w-]+/`)
 
 // Wording turns the words of agents and issues into a task's commits and titles, by its repository's conventions.
 // What it returns holds no credential, mentions nobody, closes no other issue and skips no CI run.
@@ -46,7 +46,7 @@ func NewWording(ctx context.Context, stage *repowork.Stage, checkout git.Checkou
 
 // Clean takes credentials out of text, and disarms any order to skip CI, which a squash would bring into a commit.
 func (w Wording) Clean(text string) string {
-	return skipsCI.ReplaceAllString(guard.Mask(w.Secrets.Clean(text)), "($1)")
+	return skipsCI().ReplaceAllString(guard.Mask(w.Secrets.Clean(text)), "($1)")
 }
 
 // Subject returns words in the style of the repository's subjects.
@@ -56,7 +56,7 @@ func (w Wording) Subject(words string, isFix bool) string {
 
 // Unlinked returns a title that links only the given names, and the packages' scopes that recent subjects have.
 func (w Wording) Unlinked(title string, names ...string) string {
-	scopes := packageScope.FindAllString(strings.Join(w.Subjects, "\n"), -1)
+	scopes := packageScope().FindAllString(strings.Join(w.Subjects, "\n"), -1)
 	return markdown.Relink(markdown.UnlinkedTitle(w.Clean(title)), slices.Concat(names, scopes)...)
 }
 

@@ -3,11 +3,11 @@
 package recipe
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // Origin says where a part of a recipe comes from. Its values are what commands print.
@@ -186,14 +186,14 @@ func (s Step) Script() string {
 func (s Step) inRoot() bool { return s.Dir == "" || s.Dir == "." }
 
 func (s Step) enterDir() string {
-	if plainWord.MatchString(s.Dir) {
+	if plainWord().MatchString(s.Dir) {
 		return "cd " + s.Dir
 	}
 	return "cd './" + strings.ReplaceAll(s.Dir, "'", `'\''`) + "'"
 }
 
 // plainWord matches what a shell takes as it is.
-var plainWord = regexp.MustCompile(`^[\w@./][\w@./-]*$`)
+var plainWord = lazyregexp.New(`^[\w@./][\w@./-]*$`)
 
 // Lines returns steps as one shell command.
 func Lines(steps []Step) string {

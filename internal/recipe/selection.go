@@ -7,16 +7,17 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/gitignore"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 var (
-	codeFile = regexp.MustCompile(`\.(go|[cm]?[jt]s|[jt]sx|vue|svelte|astro|py|pyx|rs|java|kt|scala|groovy|clj|` +
+	codeFile = lazyregexp.New(`\.(go|[cm]?[jt]s|[jt]sx|vue|svelte|astro|py|pyx|rs|java|kt|scala|groovy|clj|` +
 		`c|cc|cpp|cxx|h|hpp|m|mm|cs|fs|swift|rb|php|pl|pm|lua|ex|exs|erl|hs|ml|dart|zig|jl)$`)
-	manifest    = regexp.MustCompile(`/(go\.mod|Cargo\.toml|package\.json)$`)
-	shellScript = regexp.MustCompile(`\.(sh|bash|zsh|ps1)$`)
+	manifest    = lazyregexp.New(`/(go\.mod|Cargo\.toml|package\.json)$`)
+	shellScript = lazyregexp.New(`\.(sh|bash|zsh|ps1)$`)
 	// toolConfig matches the names of settings that are written in a programming language.
-	toolConfig      = regexp.MustCompile(`^\.|\.config\.[cm]?[jt]s$|^(setup|noxfile)\.py$`)
-	ancillaryFolder = regexp.MustCompile(`(?i)^(\..+|_*(test[-_]?)?(fixtures?|data)_+|(.+[-_])?(fixtures?|examples?)|` +
+	toolConfig      = lazyregexp.New(`^\.|\.config\.[cm]?[jt]s$|^(setup|noxfile)\.py$`)
+	ancillaryFolder = lazyregexp.New(`(?i)^(\..+|_*(test[-_]?)?(fixtures?|data)_+|(.+[-_])?(fixtures?|examples?)|` +
 		`test[-_]?data|samples?|demos?|playgrounds?|templates?|docs?|vendor|third[-_]party|node_modules|` +
 		`bench|benches|benchmarks?|fuzz)$`)
 )
@@ -24,7 +25,7 @@ var (
 // Ancillary reports whether a folder of this name holds something other than the project's own code,
 // such as fixtures, examples, docs or copies of other projects.
 func Ancillary(name string) bool {
-	return ancillaryFolder.MatchString(name)
+	return ancillaryFolder().MatchString(name)
 }
 
 // Concerned returns the steps that a change to the given paths concerns: the steps whose Paths it touches,
@@ -61,9 +62,9 @@ func (s Steps) concerns(step Step, file string) bool {
 // Uncovered returns the changed files of code that none of the suites which ran covers.
 // A suite that was not detected covers everything. Shell scripts count only in a change that has no other code.
 func (s Steps) Uncovered(ran []Step, changed []string) []string {
-	code := s.ownFiles(changed, codeFile)
+	code := s.ownFiles(changed, codeFile())
 	if len(code) == 0 {
-		code = s.ownFiles(changed, shellScript)
+		code = s.ownFiles(changed, shellScript())
 	}
 	var uncovered []string
 	for _, file := range code {
@@ -79,7 +80,7 @@ func (s Steps) Uncovered(ran []Step, changed []string) []string {
 // inNewPackage reports whether file lies below a manifest that the change adds. The suites of the base do not go there.
 func (s Steps) inNewPackage(file string, changed []string) bool {
 	return slices.ContainsFunc(changed, func(other string) bool {
-		if !manifest.MatchString(other) {
+		if !manifest().MatchString(other) {
 			return false
 		}
 		folder := path.Dir(other)
@@ -94,7 +95,7 @@ func (s Steps) ownFiles(files []string, kind *regexp.Regexp) []string {
 	for _, file := range files {
 		top, _, nested := strings.Cut(strings.TrimPrefix(file, s.packageOf(file)+"/"), "/")
 		ancillary := (nested && Ancillary(top)) || gitignore.Match("{testdata,fixtures,__fixtures__}", file)
-		if kind.MatchString(file) && !ancillary && !toolConfig.MatchString(path.Base(file)) {
+		if kind.MatchString(file) && !ancillary && !toolConfig().MatchString(path.Base(file)) {
 			own = append(own, file)
 		}
 	}

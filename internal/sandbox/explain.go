@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 const (
@@ -20,14 +21,14 @@ const (
 )
 
 var (
-	refusal = regexp.MustCompile(
+	refusal = lazyregexp.New(
 		`(?i)permission denied|not permitted|read-only file|no such file|not found|nonexistent|not exist|cannot (open|find|connect)|can't open|(not|n't) writable|E(ACCES|PERM|ROFS|NOENT)`)
-	writing = regexp.MustCompile(`(?i)read-only file|EROFS|creat|writ|mkdir|touch|remove|connect`)
-	denial  = regexp.MustCompile(`(?i)permission denied|EACCES`)
+	writing = lazyregexp.New(`(?i)read-only file|EROFS|creat|writ|mkdir|touch|remove|connect`)
+	denial  = lazyregexp.New(`(?i)permission denied|EACCES`)
 	// slashed matches the names in a path, which say nothing of what was done there.
-	slashed = regexp.MustCompile(`[^\s:]*/[^\s:]*`)
+	slashed = lazyregexp.New(`[^\s:]*/[^\s:]*`)
 	// pathStart ends at the slash with which an absolute path begins.
-	pathStart = regexp.MustCompile("(^|[\\s'\"`‘(=]|unix://)/")
+	pathStart = lazyregexp.New("(^|[\\s'\"`‘(=]|unix://)/")
 )
 
 // Explain reads the output of the cell's last process for failures that the sandbox
@@ -36,10 +37,10 @@ func (c *Cell) Explain(output string) string {
 	var hints []string
 	explained := 0
 	for line := range strings.Lines(output) {
-		if !refusal.MatchString(line) {
+		if !refusal().MatchString(line) {
 			continue
 		}
-		for _, at := range pathStart.FindAllStringIndex(line, maxHints) {
+		for _, at := range pathStart().FindAllStringIndex(line, maxHints) {
 			if hint := c.explainPath(line[:at[1]-1], line[at[1]-1:]); hint != "" && !slices.Contains(hints, hint) {
 				hints = append(hints, hint)
 			}
@@ -61,11 +62,11 @@ func (c *Cell) explainPath(before, text string) string {
 		return ""
 	}
 	access := c.view.accessTo(resolved)
-	words := before + slashed.ReplaceAllString(text, "")
+	words := before + slashed().ReplaceAllString(text, "")
 	// Landlock has one error for reading and writing, but none for reading what is open or is not there.
-	deniedWrite := denial.MatchString(words) && (!found || access == readable) &&
+	deniedWrite := denial().MatchString(words) && (!found || access == readable) &&
 		syscall.Access(resolved, mayWrite) == nil
-	writes := deniedWrite || writing.MatchString(words) || isSocket(resolved)
+	writes := deniedWrite || writing().MatchString(words) || isSocket(resolved)
 	switch {
 	case path == "/tmp" && writes && access != writable && c.sandbox.Name() == Landlock:
 		return "Landlock keeps /tmp closed; use TMPDIR, use bubblewrap, or add /tmp to sandbox.write."

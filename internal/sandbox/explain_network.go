@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/egress"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 const (
@@ -19,15 +19,15 @@ const (
 )
 
 var (
-	offline = regexp.MustCompile(`(?i)` + noRoute + `|` + noListener +
+	offline = lazyregexp.New(`(?i)` + noRoute + `|` + noListener +
 		`|dial (tcp|udp)|socket.*not permitted|EPERM|Errno 1\]`)
-	bypassedProxy = regexp.MustCompile(`(?i)` + noRoute)
-	refusedLocal  = regexp.MustCompile(`(?i)` + noListener)
-	portInUse     = regexp.MustCompile(`(?i)address already in use|EADDRINUSE`)
+	bypassedProxy = lazyregexp.New(`(?i)` + noRoute)
+	refusedLocal  = lazyregexp.New(`(?i)` + noListener)
+	portInUse     = lazyregexp.New(`(?i)address already in use|EADDRINUSE`)
 	// loopbackPort matches the ways in which clients name a server on loopback.
-	loopbackPort = regexp.MustCompile(`(?:localhost|127\.0\.0\.1|::1)\W{1,4}(?:port )?(\d{2,5})\b`)
+	loopbackPort = lazyregexp.New(`(?:localhost|127\.0\.0\.1|::1)\W{1,4}(?:port )?(\d{2,5})\b`)
 	// unresolvedName matches a client's words for a failed lookup, and the name.
-	unresolvedName = regexp.MustCompile(
+	unresolvedName = lazyregexp.New(
 		`(resolve hostname|translate host name|resolve host:|ENOTFOUND|EAI_AGAIN|UnknownHostException:|tcp: lookup)` +
 			` "?([\w-]+(?:\.[\w-]+)*)`)
 )
@@ -39,7 +39,7 @@ var usualPorts = map[string]string{"resolve hostname": "22", "translate host nam
 func (c *Cell) explainNetwork(output string) string {
 	mode := c.policy.Network.Mode
 	switch {
-	case mode == NoNetwork && offline.MatchString(output):
+	case mode == NoNetwork && offline().MatchString(output):
 		return "The sandbox closes the network for tests; `sandbox.testNetwork: true` opens it."
 	case mode != FilteredNetwork:
 		return ""
@@ -70,7 +70,7 @@ func (c *Cell) explainPortInUse(output string) string {
 	for _, forward := range c.forwards {
 		taken = append(taken, forward.To.String())
 	}
-	if len(taken) == 0 || !portInUse.MatchString(output) {
+	if len(taken) == 0 || !portInUse().MatchString(output) {
 		return ""
 	}
 	return fmt.Sprintf("The sandbox itself listens for %s, as sandbox.allow or a mirror has it; "+
@@ -84,11 +84,11 @@ func explainBypass(output string) string {
 		return "The sandbox has a loopback of its own; to reach the machine's server, " + egress.HowToOpen(servers...) +
 			"."
 	}
-	if !bypassedProxy.MatchString(output) {
+	if !bypassedProxy().MatchString(output) {
 		return ""
 	}
 	entry := "HOST:PORT"
-	if found := unresolvedName.FindStringSubmatch(output); found != nil {
+	if found := unresolvedName().FindStringSubmatch(output); found != nil {
 		entry = found[2] + ":" + cmp.Or(usualPorts[found[1]], "PORT")
 	}
 	return "The sandbox is left only through a proxy; for a client that knows none to reach a host, " +
@@ -99,8 +99,8 @@ func explainBypass(output string) string {
 func machinesServersIn(output string) []string {
 	var ports []string
 	for line := range strings.Lines(output) {
-		found := loopbackPort.FindStringSubmatch(line)
-		if found != nil && refusedLocal.MatchString(line) && !slices.Contains(ports, found[1]) &&
+		found := loopbackPort().FindStringSubmatch(line)
+		if found != nil && refusedLocal().MatchString(line) && !slices.Contains(ports, found[1]) &&
 			len(ports) < maxHints {
 			ports = append(ports, found[1])
 		}

@@ -5,8 +5,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // goSettings are the settings of the user's Go.
@@ -32,14 +33,14 @@ func readGoSettings(env environment, home, cache string) goSettings {
 // downloads is the part of the module cache that can serve as a proxy.
 func (s goSettings) downloads() string { return filepath.Join(s.modules, "cache", "download") }
 
-var lastResort = regexp.MustCompile(`(^|[,|])(direct|off)$`)
+var lastResort = lazyregexp.New(`(^|[,|])(direct|off)$`)
 
 // proxyWithDownloads lets the modules that the user has serve when their proxies
 // cannot. Put first, they would make @latest mean the newest one downloaded.
 func (s goSettings) proxyWithDownloads() string {
 	downloads := (&url.URL{Scheme: "file", Path: s.downloads()}).String()
 	proxies, last := s.proxy, ""
-	if at := lastResort.FindStringSubmatchIndex(proxies); at != nil {
+	if at := lastResort().FindStringSubmatchIndex(proxies); at != nil {
 		proxies, last = proxies[:at[0]], ","+proxies[at[4]:]
 	}
 	return strings.TrimPrefix(proxies+"|"+downloads+last, "|")

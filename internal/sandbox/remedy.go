@@ -4,10 +4,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // UnavailableError says why processes cannot be confined, and how to mend that on this system.
@@ -51,7 +52,7 @@ func (s system) unavailable(bubblewrapErr error, others ...error) *UnavailableEr
 }
 
 // blockedByAppArmor matches what bubblewrap says where it gets a user namespace without capabilities.
-var blockedByAppArmor = regexp.MustCompile(`setting up uid map: Permission denied|RTM_NEWADDR: Operation not permitted`)
+var blockedByAppArmor = lazyregexp.New(`setting up uid map: Permission denied|RTM_NEWADDR: Operation not permitted`)
 
 func (s system) remedy(bubblewrapErr error) string {
 	const sysctlFile = " | sudo tee /etc/sysctl.d/60-openswarm.conf"
@@ -70,7 +71,7 @@ func (s system) remedy(bubblewrapErr error) string {
 		return "User namespaces are turned off. Turn them on with:" +
 			commands("echo kernel.unprivileged_userns_clone=1"+sysctlFile, "sudo sysctl --system")
 	case s.read("proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1",
-		blockedByAppArmor.MatchString(bubblewrapErr.Error()):
+		blockedByAppArmor().MatchString(bubblewrapErr.Error()):
 		return "AppArmor refuses user namespaces to a program that has no profile. OpenSwarm's .deb brings one. " +
 			"Without that, give bubblewrap Ubuntu's:" + commands(
 			"sudo apt-get install bubblewrap apparmor-profiles",
@@ -103,11 +104,11 @@ var installers = map[string]string{
 	"nixos":  "nix-env -iA nixos.bubblewrap",
 }
 
-var distributionIDs = regexp.MustCompile(`(?m)^ID(?:_LIKE)?=["']?([^"'\n]*)`)
+var distributionIDs = lazyregexp.New(`(?m)^ID(?:_LIKE)?=["']?([^"'\n]*)`)
 
 func (s system) installCommand() string {
 	var ids []string
-	for _, line := range distributionIDs.FindAllStringSubmatch(s.read("etc/os-release"), -1) {
+	for _, line := range distributionIDs().FindAllStringSubmatch(s.read("etc/os-release"), -1) {
 		ids = slices.Concat(ids, strings.Fields(line[1]))
 	}
 	for _, id := range ids {

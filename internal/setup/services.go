@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,10 +11,11 @@ import (
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/integration"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // tokenText is what any service's token is made of, and what a .env can hold without quotes.
-var tokenText = regexp.MustCompile(`^[\w.~+/=-]+$`)
+var tokenText = lazyregexp.New(`^[\w.~+/=-]+$`)
 
 // Services returns the services that `init` asks about, in that order. Code hosts come first, since
 // they follow on from the project.
@@ -104,7 +104,7 @@ func (s serviceInterview) ObtainToken(try func(token string) error) string {
 		}
 		s.secrets.Add(token)
 		err := errors.New("that is no token; copy it again, and nothing else")
-		if tokenText.MatchString(token) {
+		if tokenText().MatchString(token) {
 			err = try(token)
 		}
 		switch {

@@ -1,25 +1,26 @@
 package testreport
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 var (
-	goResult  = regexp.MustCompile(`^\s*--- (FAIL|PASS|SKIP): (\S+) \(`)
-	goRunning = regexp.MustCompile(`^=== (?:RUN|CONT|NAME|PAUSE)\s+(\S+)`)
+	goResult  = lazyregexp.New(`^\s*--- (FAIL|PASS|SKIP): (\S+) \(`)
+	goRunning = lazyregexp.New(`^=== (?:RUN|CONT|NAME|PAUSE)\s+(\S+)`)
 	// goPackage ends the output of a package.
-	goPackage    = regexp.MustCompile(`^(FAIL|ok  |\?   )\t(\S+)`)
-	goBuildError = regexp.MustCompile(`^\S+\.go:\d+:\d+: `)
-	goCrash      = regexp.MustCompile(`^(?:panic: |fatal error: )`)
+	goPackage    = lazyregexp.New(`^(FAIL|ok  |\?   )\t(\S+)`)
+	goBuildError = lazyregexp.New(`^\S+\.go:\d+:\d+: `)
+	goCrash      = lazyregexp.New(`^(?:panic: |fatal error: )`)
 )
 
 func readGo(lines []string) (found reading) {
 	start := 0
 	found.trouble = goBuildErrors(lines)
 	for i, line := range lines {
-		match := goPackage.FindStringSubmatch(line)
+		match := goPackage().FindStringSubmatch(line)
 		if match == nil {
 			continue
 		}
@@ -37,7 +38,7 @@ func goBuildErrors(lines []string) (said []string) {
 		return strings.HasSuffix(line, " [build failed]")
 	})
 	for _, line := range lines {
-		if isAnyUnbuilt && goBuildError.MatchString(line) {
+		if isAnyUnbuilt && goBuildError().MatchString(line) {
 			said = append(said, line)
 		}
 	}
@@ -48,14 +49,14 @@ func goBuildErrors(lines []string) (said []string) {
 func (r *reading) addGoPackage(pkg string, lines []string) {
 	var failed []string
 	printed, current := map[string][]string{}, ""
-	beforeCrash := upTo(lines, goCrash.MatchString)
+	beforeCrash := upTo(lines, goCrash().MatchString)
 	for _, line := range upTo(beforeCrash, func(line string) bool { return line == "FAIL" }) {
-		if result := goResult.FindStringSubmatch(line); result != nil {
+		if result := goResult().FindStringSubmatch(line); result != nil {
 			current = result[2]
 			if result[1] == "FAIL" {
 				failed = append(failed, current)
 			}
-		} else if running := goRunning.FindStringSubmatch(line); running != nil {
+		} else if running := goRunning().FindStringSubmatch(line); running != nil {
 			current = running[1]
 		} else {
 			printed[current] = append(printed[current], line)
@@ -70,7 +71,7 @@ func (r *reading) addGoPackage(pkg string, lines []string) {
 		}
 	}
 	if len(failed) == 0 {
-		isKnown := func(line string) bool { return goBuildError.MatchString(line) && slices.Contains(r.trouble, line) }
+		isKnown := func(line string) bool { return goBuildError().MatchString(line) && slices.Contains(r.trouble, line) }
 		r.trouble = append(r.trouble, slices.DeleteFunc(slices.Clone(lines), isKnown)...)
 	} else {
 		r.trouble = append(r.trouble, lines[len(beforeCrash):]...)

@@ -1,40 +1,41 @@
 package testreport
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 var (
-	pytestPart    = regexp.MustCompile(`^=+ .* =+$`)
-	pytestSection = regexp.MustCompile(`^_+ (.*[^_ ].*?) _+$`)
+	pytestPart    = lazyregexp.New(`^=+ .* =+$`)
+	pytestSection = lazyregexp.New(`^_+ (.*[^_ ].*?) _+$`)
 	// pytestSummary has a test's id, whose parameters may hold anything, and then its message.
-	pytestSummary = regexp.MustCompile(`^(?:FAILED|ERROR) (\S+?::[^\s\[]+(?:\[.*?\])?)(?: - .*)?$`)
-	pytestFailed  = regexp.MustCompile(`^=* ?(\d+) failed\b.* in [\d.]+s`)
-	pytestErrors  = regexp.MustCompile(`^=* ?(?:\d+ \w+, )*(\d+) errors?\b.* in [\d.]+s`)
-	pytestStopped = regexp.MustCompile(
+	pytestSummary = lazyregexp.New(`^(?:FAILED|ERROR) (\S+?::[^\s\[]+(?:\[.*?\])?)(?: - .*)?$`)
+	pytestFailed  = lazyregexp.New(`^=* ?(\d+) failed\b.* in [\d.]+s`)
+	pytestErrors  = lazyregexp.New(`^=* ?(?:\d+ \w+, )*(\d+) errors?\b.* in [\d.]+s`)
+	pytestStopped = lazyregexp.New(
 		`^!+ .* !+$|^INTERNALERROR>|^(?:FAIL|ERROR:) (?:Required test coverage|Coverage failure)`)
 )
 
 func readPytest(lines []string) (found reading) {
 	var ids []string
 	for _, line := range lines {
-		if match := pytestSummary.FindStringSubmatch(line); match != nil {
+		if match := pytestSummary().FindStringSubmatch(line); match != nil {
 			ids = append(ids, match[1])
 		}
 	}
 	inFailures, sections := false, 0
 	for i, line := range lines {
-		if pytestPart.MatchString(line) {
+		if pytestPart().MatchString(line) {
 			inFailures = strings.Contains(line, " FAILURES ") || strings.Contains(line, " ERRORS ")
 		}
-		section := pytestSection.FindStringSubmatch(line)
+		section := pytestSection().FindStringSubmatch(line)
 		if section == nil || !inFailures {
 			continue
 		}
 		body := upTo(lines[i+1:], func(line string) bool {
-			return pytestSection.MatchString(line) || pytestPart.MatchString(line)
+			return pytestSection().MatchString(line) || pytestPart().MatchString(line)
 		})
 		if strings.HasPrefix(section[1], "ERROR collecting") {
 			found.trouble = append(append(found.trouble, line), body...)
@@ -50,8 +51,8 @@ func readPytest(lines []string) (found reading) {
 		found.add(id, pytestFunction(id), nil)
 	}
 	if sections > 0 {
-		found.incomplete = sections != sumOf(lines, pytestFailed)+sumOf(lines, pytestErrors) ||
-			slices.ContainsFunc(lines, pytestStopped.MatchString)
+		found.incomplete = sections != sumOf(lines, pytestFailed())+sumOf(lines, pytestErrors()) ||
+			slices.ContainsFunc(lines, pytestStopped().MatchString)
 	}
 	return found
 }

@@ -3,6 +3,8 @@ package testreport
 import (
 	"regexp"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // The exit statuses by which a shell says that it cannot run a program.
@@ -16,11 +18,11 @@ func anyLine(patterns ...string) *regexp.Regexp {
 }
 
 var (
-	colourCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+	colourCode = lazyregexp.New(`\x1b\[[0-9;?]*[A-Za-z]`)
 	// packagePrefix is what `pnpm -r` and Turborepo put before each line.
-	packagePrefix = regexp.MustCompile(`(?m)^[\w@./-]+[ :]test[\w:-]*: `)
+	packagePrefix = lazyregexp.New(`(?m)^[\w@./-]+[ :]test[\w:-]*: `)
 	// cutShort is the mark of an output whose middle was dropped.
-	cutShort = regexp.MustCompile(`\[… \d+ bytes left out …\]`)
+	cutShort = lazyregexp.New(`\[… \d+ bytes left out …\]`)
 
 	noTests = anyLine(`^=* ?no tests ran`, `^No tests found`, `^No test files found`, `^no packages to test`,
 		`^NO TESTS RAN`)
@@ -40,9 +42,9 @@ var (
 
 	// stopsAtFailure matches a command that a failed test ends before it has run all that it has: by a flag, or
 	// by a further command after one that tests.
-	stopsAtFailure = regexp.MustCompile(`-failfast\b|--bail\b|(?:test|jest)\b[^&;\n]*(?:&&|;|\n)\s*[^\s#]`)
+	stopsAtFailure = lazyregexp.New(`-failfast\b|--bail\b|(?:test|jest)\b[^&;\n]*(?:&&|;|\n)\s*[^\s#]`)
 	// echoedScript is how a package manager shows the script that it runs.
-	echoedScript = regexp.MustCompile(`(?m)^[>$] .*$`)
+	echoedScript = lazyregexp.New(`(?m)^[>$] .*$`)
 	// makeStopped says nothing of whether the rule had more to run.
 	makeStopped = anyLine(`^g?make(?:\[\d+\])?: \*\*\* `, "^error: Recipe `\\S+` failed")
 

@@ -39,14 +39,14 @@ type Failure struct {
 // Read takes a shell command that has failed, its output, and its exit status, or -1 if it was killed.
 // It knows go test, pytest, Jest, Vitest and cargo.
 func Read(command, output string, exitStatus int) Report {
-	output = colourCode.ReplaceAllString(strings.ReplaceAll(output, "\r\n", "\n"), "")
+	output = colourCode().ReplaceAllString(strings.ReplaceAll(output, "\r\n", "\n"), "")
 	// These runners of workspaces stop at the first package that fails.
-	stopsEarly := packagePrefix.MatchString(output) || mayHaveSkippedMore(command, output)
-	output = packagePrefix.ReplaceAllString(output, "")
+	stopsEarly := packagePrefix().MatchString(output) || mayHaveSkippedMore(command, output)
+	output = packagePrefix().ReplaceAllString(output, "")
 	lines := strings.Split(output, "\n")
 
 	var report Report
-	complete := exitStatus > 0 && !stopsEarly && !cutShort.MatchString(output)
+	complete := exitStatus > 0 && !stopsEarly && !cutShort().MatchString(output)
 	var trouble []string
 	for _, read := range []func([]string) reading{readGo, readPytest, readJest, readVitest, readCargo} {
 		found := read(lines)
@@ -68,8 +68,8 @@ func Read(command, output string, exitStatus int) Report {
 
 // mayHaveSkippedMore reports whether a failed test can have kept the command from running others.
 func mayHaveSkippedMore(command, output string) bool {
-	scripts := append(echoedScript.FindAllString(output, -1), command)
-	return makeStopped.MatchString(output) || slices.ContainsFunc(scripts, stopsAtFailure.MatchString)
+	scripts := append(echoedScript().FindAllString(output, -1), command)
+	return makeStopped.MatchString(output) || slices.ContainsFunc(scripts, stopsAtFailure().MatchString)
 }
 
 // reading is what the reader of one runner finds. It is zero if that runner has printed nothing.

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/openswarm/openswarm/internal/cachedir"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/safefs"
 )
 
@@ -36,12 +36,12 @@ var keptFolders = strings.Fields(`
 	go-build go-modules npm/_cacache pnpm pnpm-home/store yarn yarn-berry/cache node/corepack node-gyp ms-playwright
 	pip uv pypoetry/cache pypoetry/artifacts cargo/registry cargo/git gradle/caches/modules-2 gradle/wrapper`)
 
-var manifestName = regexp.MustCompile(
+var manifestName = lazyregexp.New(
 	`^(go\.(mod|sum|work)|package(-lock)?\.json|pnpm-lock\.yaml|(yarn|uv|poetry|Cargo)\.lock|` +
 		`Cargo\.toml|pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|(build|settings)\.gradle(\.kts)?)$`)
 
 // IsManifest reports whether a file names dependencies that a kept cache would hold.
-func IsManifest(file string) bool { return manifestName.MatchString(path.Base(file)) }
+func IsManifest(file string) bool { return manifestName().MatchString(path.Base(file)) }
 
 // Seed is the cache of one project. Any number of processes may use it at once.
 type Seed struct {

@@ -1,17 +1,18 @@
 package userfile
 
 import (
-	"regexp"
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // Text that is copied from a web page or a chat brings along things that YAML misreads, or reports somewhere else.
 var (
-	markdownFence = regexp.MustCompile("^(```|~~~)")
+	markdownFence = lazyregexp.New("^(```|~~~)")
 	// noBreakSpace matches one where YAML needs a plain space: in the indent, or after a key's colon or a list's dash.
-	noBreakSpace = regexp.MustCompile(`^[ -]*(?:[\w.-]+:|.*[{,] *\w+:)?[\x{A0}\x{202F}\x{2007}]`)
+	noBreakSpace = lazyregexp.New(`^[ -]*(?:[\w.-]+:|.*[{,] *\w+:)?[\x{A0}\x{202F}\x{2007}]`)
 )
 
 // findPasteProblem names the first line of a YAML file with a Markdown fence, or a no-break space in place of a
@@ -22,10 +23,10 @@ func findPasteProblem(text []byte, root *yaml.Node) error {
 	for i, line := range strings.Split(string(text), "\n") {
 		switch number := i + 1; {
 		case inText[number], strings.HasPrefix(strings.TrimSpace(line), "#"):
-		case markdownFence.MatchString(line):
+		case markdownFence().MatchString(line):
 			return errorAt(number, "this is a Markdown fence, which came along with pasted text; "+
 				"remove it, and the one that goes with it")
-		case noBreakSpace.MatchString(line):
+		case noBreakSpace().MatchString(line):
 			return errorAt(number, "it has a no-break space, which came along with pasted text "+
 				"and is no space to YAML; type a plain one in its place")
 		}

@@ -1,17 +1,18 @@
 package web
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // A page names every file of a diff, but shows only so much of all their lines, and of each one's.
 // `openswarm diff` has the rest.
 const maxDiffBytes, maxFileDiffBytes = 256 << 10, 64 << 10
 
-var hunkStart = regexp.MustCompile(`^@@ -(\d+)(?:,\d+)? \+(\d+)`)
+var hunkStart = lazyregexp.New(`^@@ -(\d+)(?:,\d+)? \+(\d+)`)
 
 type fileDiff struct {
 	Name           string
@@ -48,7 +49,7 @@ func parseDiff(patch string) (diffs []fileDiff) {
 			continue
 		}
 		shown := diffLine{Kind: "remark"}
-		switch hunk := hunkStart.FindStringSubmatch(line); {
+		switch hunk := hunkStart().FindStringSubmatch(line); {
 		case hunk != nil:
 			old, _ = strconv.Atoi(hunk[1]) // the pattern admits only digits
 			now, _ = strconv.Atoi(hunk[2])

@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"html/template"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -42,7 +43,7 @@ var safeMarkdown = sync.OnceValue(func() goldmark.Markdown {
 	)
 })
 
-var delimiterRow = regexp.MustCompile(`^[ \t|:]*-[ \t|:-]*$`)
+var delimiterRow = lazyregexp.New(`^[ \t|:]*-[ \t|:-]*$`)
 
 // wholeTables makes tables, but none with a row that is longer than its head: Markdown would drop the extra cells.
 type wholeTables struct{}
@@ -57,7 +58,7 @@ func (wholeTables) Transform(paragraph *ast.Paragraph, reader gmtext.Reader, con
 		if cells > columns {
 			return
 		}
-		if delimiterRow.MatchString(row) {
+		if delimiterRow().MatchString(row) {
 			columns = cells
 		}
 	}

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/control/logs"
 	"github.com/openswarm/openswarm/internal/control/overview"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/tasklog"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -166,9 +166,9 @@ func (s *server) streamLog(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-var terminalCode = regexp.MustCompile(`\x1b(\[[0-9;?]*[A-Za-z]|\][^\a\x1b\n]*(\a|\x1b\\))`)
+var terminalCode = lazyregexp.New(`\x1b(\[[0-9;?]*[A-Za-z]|\][^\a\x1b\n]*(\a|\x1b\\))`)
 
 // plain takes out the codes that a program wrote for a terminal.
 func plain(output string) string {
-	return strings.ToValidUTF8(terminalCode.ReplaceAllString(output, ""), "\uFFFD")
+	return strings.ToValidUTF8(terminalCode().ReplaceAllString(output, ""), "\uFFFD")
 }

@@ -2,9 +2,9 @@ package workflow
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -22,10 +22,10 @@ const (
 )
 
 // retried matches the summary of a stage that [stage.retry] has ended. What an agent said comes after a semicolon.
-var retried = regexp.MustCompile(`^[^;]* \(retry \d+ of \d+\): `)
+var retried = lazyregexp.New(`^[^;]* \(retry \d+ of \d+\): `)
 
 // IsSetback reports whether a stage's summary says that work is to be done again.
-func IsSetback(summary string) bool { return retried.MatchString(summary) }
+func IsSetback(summary string) bool { return retried().MatchString(summary) }
 
 // Progress is how far a workflow's run has come. Its JSON form is what commands print.
 type Progress struct {

@@ -7,12 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/safefs"
 	"github.com/openswarm/openswarm/internal/workspace/mirror"
 	"github.com/openswarm/openswarm/internal/workspace/note"
@@ -23,7 +23,7 @@ import (
 const usualBase = "main"
 
 // plainBranch is a name that can stand in git's files as it is.
-var plainBranch = regexp.MustCompile(`^[\pL\pN_][\pL\pN_+#@-]*([./][\pL\pN_+#@-]+)*$`)
+var plainBranch = lazyregexp.New(`^[\pL\pN_][\pL\pN_+#@-]*([./][\pL\pN_+#@-]+)*$`)
 
 // Branching is a history for agents that make branches, commit and push.
 type Branching struct {
@@ -75,7 +75,7 @@ func (w *Worktree) placeBranches(ctx context.Context, b Branching) (Refs, error)
 	}
 	refs.Work = refs.Base
 	switch {
-	case plainBranch.MatchString(b.Work) && !refs.isBase(b.Work):
+	case plainBranch().MatchString(b.Work) && !refs.isBase(b.Work):
 		refs.Work = b.Work
 	case len(b.Commits) > 0:
 		refs.Work = git.WorkBranch
@@ -223,7 +223,7 @@ func (w *Worktree) Moves(refs Refs, origin fs.FS) (moves Moves) {
 		return err
 	})
 	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/"); ok &&
-		plainBranch.MatchString(branch) {
+		plainBranch().MatchString(branch) {
 		moves.OnBase = refs.isBase(branch)
 		if !moves.OnBase {
 			moves.Branch = branch

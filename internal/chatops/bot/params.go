@@ -2,10 +2,11 @@ package bot
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // errUsage makes the reply show how the command is used.
@@ -72,17 +73,17 @@ const (
 )
 
 var (
-	tokenSyntax = regexp.MustCompile(`(?s)^(?:[` + doubleQuotes + `](.*?)[` + doubleQuotes + `]|[` + singleQuotes +
+	tokenSyntax = lazyregexp.New(`(?s)^(?:[` + doubleQuotes + `](.*?)[` + doubleQuotes + `]|[` + singleQuotes +
 		`](.*?)[` + singleQuotes + `]|` +
 		"`+(.*?)`+|([^" + spaces + `]+))(?:[` + spaces + `]+|$)`)
 	// Phones also turn two hyphens into a dash.
-	flagSyntax = regexp.MustCompile(`^(?:--|[—–]-?)(\pL+)(?:=(.*))?$`)
+	flagSyntax = lazyregexp.New(`^(?:--|[—–]-?)(\pL+)(?:=(.*))?$`)
 )
 
 func tokenise(text string) []token {
 	var tokens []token
 	for {
-		match := tokenSyntax.FindStringSubmatch(text)
+		match := tokenSyntax().FindStringSubmatch(text)
 		if match == nil {
 			return tokens
 		}
@@ -138,7 +139,7 @@ func takeFlags(params []param, values []string, tokens []token) ([]token, error)
 	}
 	var others []token
 	for ; len(tokens) > 0; tokens = tokens[1:] {
-		flag := flagSyntax.FindStringSubmatch(tokens[0].value)
+		flag := flagSyntax().FindStringSubmatch(tokens[0].value)
 		if tokens[0].quoted || (flag == nil && !strings.HasPrefix(tokens[0].value, "--")) {
 			others = append(others, tokens[0])
 			continue

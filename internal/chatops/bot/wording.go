@@ -1,11 +1,11 @@
 package bot
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/chatops"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/markdown"
 	"github.com/openswarm/openswarm/pkg/task"
 )
@@ -17,7 +17,7 @@ const (
 	idPattern = `[\pL\pN_.-]*\d`
 )
 
-var wellFormedID = regexp.MustCompile("^" + idPattern + "$")
+var wellFormedID = lazyregexp.New("^" + idPattern + "$")
 
 // clean is the last step of every message.
 // It cannot recognise a secret that was escaped or cut, so code that escapes or cuts text cleans that text first.
@@ -39,7 +39,7 @@ func (b *Bot) link(address string) string { return b.chat.Escape(b.secrets.Clean
 
 // id returns a task's id in bold and, so that a search finds it, unescaped.
 func (b *Bot) id(t task.Task) string {
-	if !wellFormedID.MatchString(t.ID) { // an issue that could not become a task
+	if !wellFormedID().MatchString(t.ID) { // an issue that could not become a task
 		return b.line(t.ID)
 	}
 	return b.chat.Bold(t.ID)
@@ -69,17 +69,17 @@ func (b *Bot) advice(actions []task.Action) string {
 // Errors and the control service's own wording name commands in backticks, without the prefix of the chat or the
 // terminal. They also quote agents, so only what has the very shape of a command is taken for one.
 var (
-	ownCommand = regexp.MustCompile("`((?:approve|reject|cancel|retry|resume|steer|followup|why|diff|logs) " + idPattern +
+	ownCommand = lazyregexp.New("`((?:approve|reject|cancel|retry|resume|steer|followup|why|diff|logs) " + idPattern +
 		`(?: "…")?|tasks|reload|workflow (?:list|runs)|limits|cost|repos|` +
 		`auto (?:start|stop|run|(?:pause|resume)(?: [\w.-]+)?)|turbo (?:on|off)|` +
 		`pr list|pr fix [\w.:/#-]+|schedule (?:list|(?:pause|resume|run|remove) [\w.-]+))` + "`")
-	terminalCommand = regexp.MustCompile("`(restart|(?:show|checkout|submit) " + idPattern + ")`")
+	terminalCommand = lazyregexp.New("`(restart|(?:show|checkout|submit) " + idPattern + ")`")
 )
 
 // asTyped rewrites the commands in such a text as they are typed: in the chat if the
 // bot has them, and else in a terminal.
 func asTyped(text string) string {
-	return terminalCommand.ReplaceAllString(ownCommand.ReplaceAllString(text, "`!$1`"), "`openswarm $1`")
+	return terminalCommand().ReplaceAllString(ownCommand().ReplaceAllString(text, "`!$1`"), "`openswarm $1`")
 }
 
 // listOf gives each item a line.

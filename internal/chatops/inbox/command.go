@@ -1,19 +1,19 @@
 package inbox
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/openswarm/openswarm/internal/chatops"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // maxAge is how long a missed command can be taken to be what its author still wants.
 const maxAge = 10 * time.Minute
 
-var commandSyntax = regexp.MustCompile(`(?s)^!(\pL[^\s\p{Z}]*)(.*)$`)
+var commandSyntax = lazyregexp.New(`(?s)^!(\pL[^\s\p{Z}]*)(.*)$`)
 
 // Command is what a commander has asked of the bot: a message of the form "!name arguments", a slash command,
 // a click, or any other message in one of the bot's threads.
@@ -67,7 +67,7 @@ func (in *inbox) parse(incoming chatops.Incoming) Command {
 	}
 	switch incoming.Kind {
 	case chatops.Written:
-		if parts := commandSyntax.FindStringSubmatch(command.Args); parts != nil {
+		if parts := commandSyntax().FindStringSubmatch(command.Args); parts != nil {
 			command.Name, command.Args = strings.ToLower(parts[1]), strings.TrimSpace(parts[2])
 		}
 	case chatops.Slashed:

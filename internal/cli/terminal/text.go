@@ -4,7 +4,6 @@ import (
 	"io"
 	"os"
 	"os/user"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/pkg/task"
 )
 
@@ -19,7 +19,7 @@ import (
 const TextMark = "\x00"
 
 // dashedText starts like a flag, but has a space where no flag's name can.
-var dashedText = regexp.MustCompile(`^-[^=]*\s`)
+var dashedText = lazyregexp.New(`^-[^=]*\s`)
 
 // ProtectText keeps a title such as "-v is ignored" from being read as flags.
 func ProtectText(root *cobra.Command, args []string) []string {
@@ -31,7 +31,7 @@ func ProtectText(root *cobra.Command, args []string) []string {
 	}
 	protected := slices.Clone(args)
 	for i, arg := range args {
-		if i > 0 && dashedText.MatchString(arg) && !takesValue(args[i-1]) {
+		if i > 0 && dashedText().MatchString(arg) && !takesValue(args[i-1]) {
 			protected[i] = TextMark + arg
 		}
 	}

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/engine"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/operation"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/tasklog"
@@ -20,7 +20,7 @@ import (
 
 const stageWorker = "worker"
 
-var iterationPrefix = regexp.MustCompile(`^iteration \d+: `)
+var iterationPrefix = lazyregexp.New(`^iteration \d+: `)
 
 // Progress is a task together with its history and its current position.
 type Progress struct {
@@ -107,7 +107,7 @@ func timeline(events []task.Event) (steps []Step) {
 			latest, steps = len(steps), append(steps, step)
 		case task.EventStageFinished:
 			step := &steps[latest]
-			step.EndedAt, step.Text, turns = event.Time, iterationPrefix.ReplaceAllString(event.Text, ""), max(turns,
+			step.EndedAt, step.Text, turns = event.Time, iterationPrefix().ReplaceAllString(event.Text, ""), max(turns,
 				step.Iteration)
 			step.Setback = workflow.IsSetback(event.Text)
 		case task.EventFeedback:

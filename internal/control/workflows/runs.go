@@ -3,11 +3,11 @@ package workflows
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/control"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/store"
 	"github.com/openswarm/openswarm/internal/textsearch"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -17,11 +17,11 @@ import (
 const minRunPrefix = 4
 
 // criteria matches the usual ways to say when a task is done: a heading for it, or a list.
-var criteria = regexp.MustCompile(`(?im)acceptance|criteria|done when|definition of done|^\s*([-*•]|\d+[.)])\s`)
+var criteria = lazyregexp.New(`(?im)acceptance|criteria|done when|definition of done|^\s*([-*•]|\d+[.)])\s`)
 
 // CriteriaReminder returns what to tell a person whose task does not say when it is done, or "".
 func CriteriaReminder(text task.Text) string {
-	if criteria.MatchString(text.Title + "\n" + text.Body) {
+	if criteria().MatchString(text.Title + "\n" + text.Body) {
 		return ""
 	}
 	return "The task has no acceptance criteria. Agents plan and verify by them, " +

@@ -7,12 +7,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/kind/workflow"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/workflow/definition"
 )
 
@@ -20,8 +20,8 @@ import (
 const antfarmFolder = ".openclaw/workspace/antfarm/workflows"
 
 var (
-	gitAddress = regexp.MustCompile(`^(\w[\w+.-]*://|[\w.-]+@[\w.-]+:)`)
-	userInURL  = regexp.MustCompile(`^(https?://)[^/]*@`)
+	gitAddress = lazyregexp.New(`^(\w[\w+.-]*://|[\w.-]+@[\w.-]+:)`)
+	userInURL  = lazyregexp.New(`^(https?://)[^/]*@`)
 )
 
 // WorkflowReport is what a person should know of a workflow before they run it.
@@ -77,7 +77,7 @@ func (s Service) InstallWorkflow(ctx context.Context, from string) (WorkflowRepo
 			return WorkflowReport{}, err
 		}
 		return reportOn(loaded, sourceShipped), workflow.Uninstall(ctx, s.core.Engine(), []string{from}, true)
-	case gitAddress.MatchString(from):
+	case gitAddress().MatchString(from):
 		load = s.loadFromGit
 	}
 	loaded, source, err := load(ctx, from)
@@ -109,7 +109,7 @@ func (s Service) loadFromGit(ctx context.Context, from string) (loaded definitio
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(clone)) }()
 	commit, err := s.core.Workspaces().Git.Export(ctx, address, "", clone)
-	address = userInURL.ReplaceAllString(address, "$1")
+	address = userInURL().ReplaceAllString(address, "$1")
 	if err != nil {
 		return loaded, "", control.Refuse("cannot fetch %s; check the address, and that git can reach it: %v", address,
 			err)

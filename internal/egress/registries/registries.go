@@ -5,9 +5,10 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // public are the registries of the ecosystems that OpenSwarm detects, with the hosts to which they redirect.
@@ -39,12 +40,12 @@ func URLs(getenv Getenv) []string {
 		urls = append(urls, "https://"+host)
 	}
 	for _, name := range Variables {
-		urls = append(urls, urlPattern.FindAllString(getenv(name), -1)...)
+		urls = append(urls, urlPattern().FindAllString(getenv(name), -1)...)
 	}
 	urls = append(urls, goProxiesWithoutScheme(getenv("GOPROXY"))...)
 	for _, path := range slices.Concat(npmFiles(getenv), pipFiles(getenv), otherFiles(getenv)) {
-		for _, setting := range mirrorSetting.FindAllString(settingsIn(path, getenv), -1) {
-			urls = append(urls, urlPattern.FindAllString(setting, -1)...)
+		for _, setting := range mirrorSetting().FindAllString(settingsIn(path, getenv), -1) {
+			urls = append(urls, urlPattern().FindAllString(setting, -1)...)
 		}
 	}
 	return urls
@@ -57,14 +58,14 @@ const (
 )
 
 var (
-	urlPattern = regexp.MustCompile(anyURL)
+	urlPattern = lazyregexp.New(anyURL)
 	// mirrorSetting matches a whole key with its URLs, in any of the files' syntaxes.
-	mirrorSetting = regexp.MustCompile(`(?im)(^|[\s<{,:"'])(` + mirrorKey + `)["']?[ \t]*[=:>( ]` +
+	mirrorSetting = lazyregexp.New(`(?im)(^|[\s<{,:"'])(` + mirrorKey + `)["']?[ \t]*[=:>( ]` +
 		`([\s"'(\[,|]|uri\(|sparse\+|` + anyURL + `)+`)
-	comment = regexp.MustCompile(`(?ms)<!--.*?-->|(^|[ \t])([#;]|// )[^\n]*`)
+	comment = lazyregexp.New(`(?ms)<!--.*?-->|(^|[ \t])([#;]|// )[^\n]*`)
 
-	reference  = regexp.MustCompile(`\$\{\w+\}`)
-	secretName = regexp.MustCompile(`(?i)token|key|secret|pass|auth`)
+	reference  = lazyregexp.New(`\$\{\w+\}`)
+	secretName = lazyregexp.New(`(?i)token|key|secret|pass|auth`)
 )
 
 // goProxiesWithoutScheme returns the entries of a GOPROXY to which Go adds https://.
@@ -86,8 +87,8 @@ func settingsIn(path string, getenv Getenv) string {
 	}
 	content, _ := os.ReadFile(path)
 	text := strings.NewReplacer("\ufeff", "", "\r", "").Replace(string(content))
-	return reference.ReplaceAllStringFunc(comment.ReplaceAllString(text, ""), func(name string) string {
-		if secretName.MatchString(name) {
+	return reference().ReplaceAllStringFunc(comment().ReplaceAllString(text, ""), func(name string) string {
+		if secretName().MatchString(name) {
 			return name
 		}
 		return getenv(strings.Trim(name, "${}"))

@@ -2,9 +2,10 @@ package registries
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // SettingsFile is a file for a sandbox's home.
@@ -14,8 +15,8 @@ type SettingsFile struct {
 }
 
 var (
-	npmRegistry = regexp.MustCompile(`^\s*((?:@[\w.-]+:)?registry)\s*=\s*["']?(https?://[^\s"']+)`)
-	pipIndex    = regexp.MustCompile(
+	npmRegistry = lazyregexp.New(`^\s*((?:@[\w.-]+:)?registry)\s*=\s*["']?(https?://[^\s"']+)`)
+	pipIndex    = lazyregexp.New(
 		`(?m)^(index[-_]url|extra[-_]index[-_]url|trusted[-_]host) *[=:](.*(?:\n[ \t].*)*)`)
 )
 
@@ -35,7 +36,7 @@ func npmSettings(users string) string {
 	lines := strings.Split(users, "\n")
 	var kept strings.Builder
 	for _, line := range lines {
-		setting := npmRegistry.FindStringSubmatch(line)
+		setting := npmRegistry().FindStringSubmatch(line)
 		if setting == nil {
 			continue
 		}
@@ -60,7 +61,7 @@ func npmSettings(users string) string {
 func pipSettings(getenv Getenv) string {
 	var kept []string
 	for _, path := range pipFiles(getenv) {
-		for _, setting := range pipIndex.FindAllStringSubmatch(settingsIn(path, getenv), -1) {
+		for _, setting := range pipIndex().FindAllStringSubmatch(settingsIn(path, getenv), -1) {
 			prefix := strings.ReplaceAll(setting[1], "_", "-") + " = "
 			kept = slices.DeleteFunc(kept, func(earlier string) bool { return strings.HasPrefix(earlier, prefix) })
 			if values := slices.DeleteFunc(strings.Fields(setting[2]), HasCredentials); len(values) > 0 {
@@ -74,7 +75,7 @@ func pipSettings(getenv Getenv) string {
 	return "[global]\n" + strings.Join(kept, "\n") + "\n"
 }
 
-var userInfo = regexp.MustCompile(`://[^/\s]*@`)
+var userInfo = lazyregexp.New(`://[^/\s]*@`)
 
 // HasCredentials reports whether a URL in a setting's value has a user or a password.
-func HasCredentials(value string) bool { return userInfo.MatchString(value) }
+func HasCredentials(value string) bool { return userInfo().MatchString(value) }

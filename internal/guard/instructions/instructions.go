@@ -4,9 +4,10 @@ package instructions
 import (
 	"iter"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // Tree is the base of a change. Its paths are relative to its root.
@@ -119,7 +120,7 @@ func (s *search) loadedFiles() (names []string) {
 }
 
 // importReference has the path of an import in its group. A backtick before the @ makes it a quotation.
-var importReference = regexp.MustCompile(`(?:^|[\s*_~(\[>|])@((?:\\ |\S)+)`)
+var importReference = lazyregexp.New(`(?:^|[\s*_~(\[>|])@((?:\\ |\S)+)`)
 
 // followImports adds what the Markdown files among loaded import, to any depth.
 func (s *search) followImports(loaded []string) {
@@ -147,7 +148,7 @@ func (s *search) followImports(loaded []string) {
 
 // importsIn returns each import as it is written, and without the punctuation or fragment that may follow it.
 func importsIn(text string) (references []string) {
-	for _, groups := range importReference.FindAllStringSubmatch(text, -1) {
+	for _, groups := range importReference().FindAllStringSubmatch(text, -1) {
 		written := strings.ReplaceAll(groups[1], `\ `, " ")
 		bare, _, _ := strings.Cut(written, "#")
 		bare, _, _ = strings.Cut(bare, "](")

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 const quotedString = `"(?:[^"\\]|\\.)*"|'[^']*'`
@@ -21,7 +23,7 @@ var (
 	// nameSetting matches the settings by which Gemini CLI and Codex take other names for instruction files.
 	nameSetting = setting(`fileName|contextFileName|project_doc_fallback_filenames`)
 	// wordInSetting has a word in its group, without a variable for the project's folder before it.
-	wordInSetting = regexp.MustCompile(`(?:\$\{?\w+\}?[\\"]*/)?([^\s"'\\,;&|()\[\]=]+)`)
+	wordInSetting = lazyregexp.New(`(?:\$\{?\w+\}?[\\"]*/)?([^\s"'\\,;&|()\[\]=]+)`)
 )
 
 // namedBySettings adds the files that the settings among loaded run or load, and returns those that exist.
@@ -51,7 +53,7 @@ func (s *search) namedBySettings(loaded []string) (named []string) {
 
 func wordsOf(setting *regexp.Regexp, text string) (words []string) {
 	for _, value := range setting.FindAllStringSubmatch(text, -1) {
-		for _, word := range wordInSetting.FindAllStringSubmatch(value[1], -1) {
+		for _, word := range wordInSetting().FindAllStringSubmatch(value[1], -1) {
 			words = append(words, word[1])
 		}
 	}

@@ -3,17 +3,18 @@ package detect
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 var (
-	rustEdition = regexp.MustCompile(`(?m)^edition *= *["'](\d{4})["']`)
+	rustEdition = lazyregexp.New(`(?m)^edition *= *["'](\d{4})["']`)
 	// crateName matches the keys, table headers and renames by which a Cargo.toml may name a dependency.
-	crateName = regexp.MustCompile(`(?m)^([\w-]+)[ .=]|dependencies\.([\w-]+)\]|package *= *"([\w-]+)"`)
+	crateName = lazyregexp.New(`(?m)^([\w-]+)[ .=]|dependencies\.([\w-]+)\]|package *= *"([\w-]+)"`)
 )
 
 // crate is a Cargo.toml.
@@ -24,7 +25,7 @@ type crate struct {
 
 func (d *detector) detectCargo() {
 	crates, byName := map[string]crate{}, map[string]string{}
-	for _, dir := range slices.DeleteFunc(d.folders("Cargo.toml"), testProject.MatchString) {
+	for _, dir := range slices.DeleteFunc(d.folders("Cargo.toml"), testProject().MatchString) {
 		var manifest crate
 		_ = toml.Unmarshal([]byte(d.text(path.Join(dir, "Cargo.toml"))), &manifest) // a broken one is no package
 		crates[dir], byName[manifest.Package.Name] = manifest, dir
@@ -32,7 +33,7 @@ func (d *detector) detectCargo() {
 	dirs := slices.Sorted(maps.Keys(crates))
 	dependencies := graph{}
 	for _, dir := range dirs {
-		for _, match := range crateName.FindAllStringSubmatch(d.text(path.Join(dir, "Cargo.toml")), -1) {
+		for _, match := range crateName().FindAllStringSubmatch(d.text(path.Join(dir, "Cargo.toml")), -1) {
 			other, local := byName[match[1]+match[2]+match[3]]
 			if local {
 				dependencies[dir] = append(dependencies[dir], other)
@@ -65,7 +66,7 @@ func (d *detector) addCrate(dir, root string, watches []string) {
 	rootManifest := path.Join(root, "Cargo.toml")
 	if d.installed("rustfmt") {
 		run := "rustfmt"
-		edition := rustEdition.FindStringSubmatch(d.text(p.basis) + "\n" + d.text(rootManifest))
+		edition := rustEdition().FindStringSubmatch(d.text(p.basis) + "\n" + d.text(rootManifest))
 		if edition != nil {
 			run += " --edition " + edition[1]
 		}

@@ -2,18 +2,19 @@ package detect
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 var (
 	// goIgnored matches what the go command ignores, and the tools.go that only pins the versions of tools.
-	goIgnored = regexp.MustCompile(`(^|/)(([_.][^/]*|testdata|vendor)/|tools\.go$)`)
-	goProgram = regexp.MustCompile(`(^|/)main\.go$`)
-	goSource  = regexp.MustCompile(`\.go$`)
+	goIgnored = lazyregexp.New(`(^|/)(([_.][^/]*|testdata|vendor)/|tools\.go$)`)
+	goProgram = lazyregexp.New(`(^|/)main\.go$`)
+	goSource  = lazyregexp.New(`\.go$`)
 
 	golangciConfigs = []string{".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json"}
 )
@@ -47,7 +48,7 @@ func goGraph(modules []goModule) graph {
 	declared := slices.ContainsFunc(modules, func(m goModule) bool { return slices.ContainsFunc(modules, m.requires) })
 	dependencies := graph{}
 	for _, m := range modules {
-		mayImportAny := !declared || slices.ContainsFunc(m.sources, goProgram.MatchString)
+		mayImportAny := !declared || slices.ContainsFunc(m.sources, goProgram().MatchString)
 		for _, other := range modules {
 			sharesWork := m.used && other.used && m.work == other.work
 			imports := m.requires(other) || (mayImportAny && !other.requires(m))
@@ -70,8 +71,8 @@ func (d *detector) readGoModule(dir string) goModule {
 	module.used = err != nil || slices.ContainsFunc(work.Use, func(use *modfile.Use) bool {
 		return path.Join(path.Dir(module.work), use.Path) == dir
 	})
-	module.sources = slices.DeleteFunc(d.matching(dir, goSource), func(file string) bool {
-		return goIgnored.MatchString(file) || path.Dir(d.nearest(path.Dir(file), "go.mod")) != dir
+	module.sources = slices.DeleteFunc(d.matching(dir, goSource()), func(file string) bool {
+		return goIgnored().MatchString(file) || path.Dir(d.nearest(path.Dir(file), "go.mod")) != dir
 	})
 	return module
 }
@@ -96,7 +97,7 @@ func (d *detector) addGoModule(module goModule, watches []string) {
 	d.addPackage(p)
 	automation := d.automation(p.dir)
 	golangci := d.nearest(p.dir, golangciConfigs...)
-	style := automation + commentLine.ReplaceAllString(d.text(golangci), "")
+	style := automation + commentLine().ReplaceAllString(d.text(golangci), "")
 	formatter := "gofmt"
 	for _, stricter := range []string{"goimports", "gofumpt"} {
 		if strings.Contains(style, stricter) && d.installed(stricter) {

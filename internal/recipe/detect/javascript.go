@@ -4,11 +4,12 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 var (
@@ -16,9 +17,9 @@ var (
 	prettierExtensions = slices.Concat(jsExtensions, strings.Fields(".json .css .scss .less .html .md .mdx .yaml .yml"))
 	biomeExtensions    = slices.Concat(jsExtensions, strings.Fields(".json .jsonc .css"))
 
-	jsTestFile     = regexp.MustCompile(`[._](test|spec)\.[cm]?[jt]sx?$`)
-	jsEntryPoint   = regexp.MustCompile(`"([^"*]+\.[cm]?js)"`)
-	prettierConfig = regexp.MustCompile(`^(\.prettierrc|prettier\.config\.)[^/]*$`)
+	jsTestFile     = lazyregexp.New(`[._](test|spec)\.[cm]?[jt]sx?$`)
+	jsEntryPoint   = lazyregexp.New(`"([^"*]+\.[cm]?js)"`)
+	prettierConfig = lazyregexp.New(`^(\.prettierrc|prettier\.config\.)[^/]*$`)
 )
 
 // jsPackage is a package.json.
@@ -46,7 +47,7 @@ func (p *jsPackage) hasDependencies() bool {
 // expand returns the text of all scripts that run when the named script does, including the members' scripts.
 func (p *jsPackage) expand(name string) string {
 	texts := []string{p.Scripts.expand(name)}
-	if delegation.MatchString(texts[0]) {
+	if delegation().MatchString(texts[0]) {
 		for _, member := range p.members {
 			texts = append(texts, member.Scripts.expand(name))
 		}
@@ -70,7 +71,7 @@ func (d *detector) detectJavaScript() {
 		workspace := slices.IndexFunc(roots, func(root *jsPackage) bool {
 			return within(root.dir, dir) && isMember(root.dir, d.workspacePatterns(root), dir)
 		})
-		if workspace < 0 && testProject.MatchString(dir) {
+		if workspace < 0 && testProject().MatchString(dir) {
 			continue
 		}
 		pkg := &jsPackage{dir: dir}
@@ -178,7 +179,7 @@ func (d *detector) addJSSuites(p project, pkg *jsPackage, manager jsManager, nam
 	}
 	// Bun has a test runner of its own, and its packages often have no script for it.
 	if manager.name == "bun" && pkg.Scripts["test"] == "" && len(names)+len(pkg.members) == 0 &&
-		len(d.matching(pkg.dir, jsTestFile)) > 0 {
+		len(d.matching(pkg.dir, jsTestFile())) > 0 {
 		d.addSuite(p, "bun", manager.command+" test")
 	}
 }
@@ -199,7 +200,7 @@ func (d *detector) addJSChecks(p project, pkg *jsPackage, manager jsManager, don
 func (d *detector) addJSFormatter(p project, pkg *jsPackage, manager jsManager) {
 	scripts := strings.Join(slices.Collect(maps.Values(pkg.Scripts)), "\n")
 	usesPrettier := strings.Contains(scripts, "prettier") || pkg.Prettier != nil ||
-		len(d.matching(pkg.dir, prettierConfig)) > 0
+		len(d.matching(pkg.dir, prettierConfig())) > 0
 	switch {
 	case pkg.needs("prettier") && usesPrettier:
 		d.addFormatter(p, "prettier", manager.exec(`prettier --write --ignore-unknown "$@"`), prettierExtensions...)
@@ -244,6 +245,6 @@ func (d *detector) ciBuildsFirst(s scripts) bool {
 
 // isUnbuilt reports whether the package has an entry point that is not in the repository.
 func (d *detector) isUnbuilt(pkg *jsPackage) bool {
-	entries := jsEntryPoint.FindAllStringSubmatch(string(pkg.Main)+string(pkg.Exports), -1)
+	entries := jsEntryPoint().FindAllStringSubmatch(string(pkg.Main)+string(pkg.Exports), -1)
 	return slices.ContainsFunc(entries, func(entry []string) bool { return !d.has(pkg.dir, entry[1]) })
 }

@@ -3,8 +3,9 @@ package detect
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // oneRetry spares npm and pnpm the minute that they wait before a second retry, when the registry is out of reach.
@@ -12,8 +13,8 @@ const oneRetry = " --fetch-retries=1"
 
 var (
 	// managerField matches "packageManager". The version goes into commands, so it may hold nothing else.
-	managerField    = regexp.MustCompile(`^(npm|pnpm|yarn|bun)@(\d[\w.-]*)(\+|$)`)
-	pnpmLockVersion = regexp.MustCompile(`(?m)^lockfileVersion: ['"]?(\d+)`)
+	managerField    = lazyregexp.New(`^(npm|pnpm|yarn|bun)@(\d[\w.-]*)(\+|$)`)
+	pnpmLockVersion = lazyregexp.New(`(?m)^lockfileVersion: ['"]?(\d+)`)
 	// pnpmForLock has the major version of pnpm for each older format of its lock file.
 	pnpmForLock = map[string]string{"5": "7", "6": "8"}
 )
@@ -43,7 +44,7 @@ func (m jsManager) exec(program string) string {
 
 func (d *detector) jsManager(root *jsPackage) jsManager {
 	name, version := "npm", ""
-	declared := managerField.FindStringSubmatch(root.PackageManager)
+	declared := managerField().FindStringSubmatch(root.PackageManager)
 	switch {
 	case declared != nil:
 		name, version = declared[1], declared[2]
@@ -90,7 +91,7 @@ func (d *detector) pnpm(dir, version string) jsManager {
 		// Scripts that call pnpm themselves find it among the programs of the dependencies.
 		shims = "mkdir -p node_modules/.bin && corepack enable --install-directory node_modules/.bin pnpm && "
 	default:
-		format := pnpmLockVersion.FindStringSubmatch(d.text(path.Join(dir, "pnpm-lock.yaml")))
+		format := pnpmLockVersion().FindStringSubmatch(d.text(path.Join(dir, "pnpm-lock.yaml")))
 		if format != nil {
 			version = cmp.Or(version, pnpmForLock[format[1]])
 		}

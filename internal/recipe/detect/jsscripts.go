@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 var (
@@ -21,18 +23,18 @@ var (
 	}
 
 	// scriptCall matches `npm run NAME` and its kin, and the programs that take a list of scripts.
-	scriptCall = regexp.MustCompile(`\b(?:(?:npm|pnpm|yarn|bun|nr|node --run)(?: run| run-script)?(?: -s| --silent)?` +
+	scriptCall = lazyregexp.New(`\b(?:(?:npm|pnpm|yarn|bun|nr|node --run)(?: run| run-script)?(?: -s| --silent)?` +
 		`[ :]([\w*][\w:.*-]*)|(?:run-[sp]|npm-run-all2?) ([^&|;\n]+))`)
 	// patternCall matches pnpm's way to call every script whose name matches an expression.
-	patternCall = regexp.MustCompile(`\bpnpm (?:\S+ )*?["']?/(\S+)/(?:["'\s]|$)`)
+	patternCall = lazyregexp.New(`\bpnpm (?:\S+ )*?["']?/(\S+)/(?:["'\s]|$)`)
 	// delegation matches a command that runs a script of other packages in the workspace.
-	delegation = regexp.MustCompile(`\b(turbo|lerna|nx|wsrun|workspaces?)\s|--workspaces?\b|\bnpm .*-ws?\b|` +
+	delegation = lazyregexp.New(`\b(turbo|lerna|nx|wsrun|workspaces?)\s|--workspaces?\b|\bnpm .*-ws?\b|` +
 		`\b(pnpm|bun) (.* )?(-r|--recursive|--filter|-F|--parallel)\b`)
-	jsRunner = regexp.MustCompile(`\b(vitest|jest|mocha|ava|tap|tape|uvu|jasmine|borp|bun test)\b|\s--test\b`)
+	jsRunner = lazyregexp.New(`\b(vitest|jest|mocha|ava|tap|tape|uvu|jasmine|borp|bun test)\b|\s--test\b`)
 	// placeholder matches a script that tests nothing, such as the one that `npm init` writes.
-	placeholder = regexp.MustCompile(`^(echo\b|exit\b|true$)`)
+	placeholder = lazyregexp.New(`^(echo\b|exit\b|true$)`)
 	// variant matches the name of a script that runs the same tests in another way, or that needs more than a checkout.
-	variant = regexp.MustCompile(`cov|watch|dev|debug|update|snap|e2e|browser|bench|[:-]ci$`)
+	variant = lazyregexp.New(`cov|watch|dev|debug|update|snap|e2e|browser|bench|[:-]ci$`)
 )
 
 // scripts are the scripts of a package.json, by name.
@@ -41,7 +43,7 @@ type scripts map[string]string
 // calledBy returns the names of the scripts that text calls, in order.
 func (s scripts) calledBy(text string) []string {
 	var called []string
-	for _, call := range scriptCall.FindAllStringSubmatch(text, -1) {
+	for _, call := range scriptCall().FindAllStringSubmatch(text, -1) {
 		if call[0] == "bun test" { // this is Bun's test runner, and no script
 			continue
 		}
@@ -53,7 +55,7 @@ func (s scripts) calledBy(text string) []string {
 			}
 		}
 	}
-	for _, call := range patternCall.FindAllStringSubmatch(text, -1) {
+	for _, call := range patternCall().FindAllStringSubmatch(text, -1) {
 		pattern, err := regexp.Compile(call[1])
 		for _, name := range slices.Sorted(maps.Keys(s)) {
 			if err == nil && pattern.MatchString(name) {
@@ -84,7 +86,7 @@ func (s scripts) expand(name string) string {
 
 // usable reports whether the named script exists, does something, and runs unattended.
 func (s scripts) usable(name string) bool {
-	return len(slices.DeleteFunc(commands(s[name]), placeholder.MatchString)) > 0 && unattended(s.expand(name))
+	return len(slices.DeleteFunc(commands(s[name]), placeholder().MatchString)) > 0 && unattended(s.expand(name))
 }
 
 // suites returns the main suite, and then the further ones that it does not reach. Those are the test scripts which
@@ -93,7 +95,7 @@ func (s scripts) suites(calledByCI []string) []string {
 	var suites, reached []string
 	add := func(name string) {
 		overlaps := slices.ContainsFunc(s.reach(name), func(part string) bool {
-			return slices.Contains(reached, part) && jsRunner.MatchString(s[part])
+			return slices.Contains(reached, part) && jsRunner().MatchString(s[part])
 		})
 		if s.usable(name) && !overlaps && !slices.Contains(reached, name) {
 			suites = append(suites, name)
@@ -106,8 +108,8 @@ func (s scripts) suites(calledByCI []string) []string {
 		}
 	}
 	for _, name := range slices.Concat(s.reach("test"), calledByCI) {
-		runsTests := jsRunner.MatchString(s.expand(name)) && !strings.HasPrefix(name, "pre")
-		if runsTests && (len(suites) == 0 || (strings.HasPrefix(name, "test") && !variant.MatchString(name))) {
+		runsTests := jsRunner().MatchString(s.expand(name)) && !strings.HasPrefix(name, "pre")
+		if runsTests && (len(suites) == 0 || (strings.HasPrefix(name, "test") && !variant().MatchString(name))) {
 			add(name)
 		}
 	}
@@ -117,16 +119,16 @@ func (s scripts) suites(calledByCI []string) []string {
 // onlyDelegates reports whether the named script calls the workspace's members, and runs no tests of its own.
 func (s scripts) onlyDelegates(name string) bool {
 	all := commands(s.expand(name))
-	own := slices.DeleteFunc(slices.Clone(all), delegation.MatchString)
-	return len(own) < len(all) && !slices.ContainsFunc(own, jsRunner.MatchString)
+	own := slices.DeleteFunc(slices.Clone(all), delegation().MatchString)
+	return len(own) < len(all) && !slices.ContainsFunc(own, jsRunner().MatchString)
 }
 
 // includesMember reports whether the suite of a workspace's root also runs a member's suite:
 // by calling it, or because the same runner finds the member's tests from the root.
 func includesMember(root, member string) bool {
-	runner := jsRunner.FindString(member)
+	runner := jsRunner().FindString(member)
 	calls := slices.ContainsFunc(commands(root), func(command string) bool {
-		return delegation.MatchString(command) && strings.Contains(command, "test")
+		return delegation().MatchString(command) && strings.Contains(command, "test")
 	})
 	return calls || searchesEverywhere(root, runner)
 }

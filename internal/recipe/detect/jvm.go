@@ -1,9 +1,10 @@
 package detect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // jvmTool is Maven or Gradle.
@@ -20,7 +21,7 @@ type jvmPlugin struct{ name, task string }
 
 var (
 	jvmExtensions = []string{".java", ".kt", ".scala", ".groovy"}
-	jvmTestFile   = regexp.MustCompile(`(^|/)(test|\w+Test)/.*\.(java|kt|scala|groovy)$`)
+	jvmTestFile   = lazyregexp.New(`(^|/)(test|\w+Test)/.*\.(java|kt|scala|groovy)$`)
 
 	jvmTools = []jvmTool{{
 		name: "maven", program: "mvn", wrapper: "mvnw", options: "-B -ntp", manifests: []string{"pom.xml"},
@@ -43,7 +44,7 @@ var (
 func (d *detector) detectJVM() {
 	var builds []string
 	for _, tool := range jvmTools {
-		for _, dir := range slices.DeleteFunc(d.folders(tool.manifests...), testProject.MatchString) {
+		for _, dir := range slices.DeleteFunc(d.folders(tool.manifests...), testProject().MatchString) {
 			if innermost(builds, d.first(dir, tool.manifests...)) == "" {
 				builds = append(builds, dir)
 				d.addJVMBuild(tool, dir)
@@ -60,7 +61,7 @@ func (d *detector) addJVMBuild(tool jvmTool, dir string) {
 	if wrapped {
 		command = "./" + tool.wrapper + " " + tool.options + " "
 	}
-	if len(d.matching(dir, jvmTestFile)) > 0 {
+	if len(d.matching(dir, jvmTestFile())) > 0 {
 		d.addSuite(p, tool.name, command+"test")
 	}
 	if !d.installed("java") || (!wrapped && !d.installed(tool.program)) {

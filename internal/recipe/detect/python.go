@@ -5,15 +5,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 var (
-	pythonTestFile = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
+	pythonTestFile = lazyregexp.New(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
 	// pytestFile matches the files that pytest finds by itself.
-	pytestFile = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test)\.py$`)
+	pytestFile = lazyregexp.New(`(^|/)(test_[^/]*|[^/]*_test)\.py$`)
 	// pytestSearch matches the settings by which a project tells pytest where its tests are.
-	pytestSearch = regexp.MustCompile(`(?m)^(\S+\.)?(testpaths|python_files) *=`)
-	pythonSource = regexp.MustCompile(`\.py$`)
+	pytestSearch = lazyregexp.New(`(?m)^(\S+\.)?(testpaths|python_files) *=`)
+	pythonSource = lazyregexp.New(`\.py$`)
 
 	pythonManifests = []string{"pyproject.toml", "setup.py", "setup.cfg"}
 	// pythonHints mark a project only where there is none above them.
@@ -39,17 +41,17 @@ var (
 		{"ruff", `format --force-exclude "$@"`, regexp.MustCompile(`ruff[ .-]format|(?m)^\[format\]`)},
 		{"black", `"$@"`, regexp.MustCompile(`\[tool\.black\]|id: black|psf/black|\bblack (--check|\.)`)},
 	}
-	mypyFiles = regexp.MustCompile(`(?m)^(files|packages|modules) *=`)
+	mypyFiles = lazyregexp.New(`(?m)^(files|packages|modules) *=`)
 )
 
 func (d *detector) detectPython() {
-	dirs := slices.DeleteFunc(d.folders(pythonManifests...), testProject.MatchString)
+	dirs := slices.DeleteFunc(d.folders(pythonManifests...), testProject().MatchString)
 	for _, dir := range d.folders(pythonHints...) {
-		if innermost(dirs, dir+"/x") == "" && !testProject.MatchString(dir+"/") {
+		if innermost(dirs, dir+"/x") == "" && !testProject().MatchString(dir+"/") {
 			dirs = append(dirs, dir)
 		}
 	}
-	stray := slices.ContainsFunc(d.matching(".", pytestFile), func(file string) bool {
+	stray := slices.ContainsFunc(d.matching(".", pytestFile()), func(file string) bool {
 		return innermost(dirs, file) == "" && !ancillary(path.Dir(file))
 	})
 	if stray {
@@ -76,11 +78,11 @@ func (d *detector) detectPython() {
 
 // addPythonProject adds the steps of py. all has the folders of all projects, and watches those that py imports.
 func (d *detector) addPythonProject(py *pythonProject, all, watches []string) {
-	if len(d.matching(py.dir, pythonSource)) == 0 {
+	if len(d.matching(py.dir, pythonSource())) == 0 {
 		return
 	}
 	var tests, foreign []string
-	for _, file := range d.matching(py.dir, pythonTestFile) {
+	for _, file := range d.matching(py.dir, pythonTestFile()) {
 		top, _, _ := strings.Cut(relative(py.dir, file), "/")
 		switch {
 		case ancillary(top):
@@ -127,7 +129,7 @@ func (d *detector) addPythonTools(p project, py *pythonProject, inVenv string) {
 		}
 	}
 	for _, tool := range pythonChecks {
-		if tool.program == "mypy" && !mypyFiles.MatchString(py.settings) {
+		if tool.program == "mypy" && !mypyFiles().MatchString(py.settings) {
 			tool.arguments = d.sourceFolder(py.dir)
 		}
 		if available(tool) {
@@ -142,9 +144,9 @@ func (d *detector) pythonRunner(py *pythonProject, tests, foreign []string) (nam
 		return "django", "python3 manage.py test"
 	}
 	switch {
-	case pytestSearch.MatchString(py.settings):
+	case pytestSearch().MatchString(py.settings):
 		return "pytest", "pytest"
-	case len(tests) > 0 && !slices.ContainsFunc(tests, pytestFile.MatchString):
+	case len(tests) > 0 && !slices.ContainsFunc(tests, pytestFile().MatchString):
 		return "pytest", "pytest" + shellWords(" ./", tests)
 	}
 	return "pytest", "pytest" + shellWords(" --ignore=", foreign)
@@ -152,7 +154,7 @@ func (d *detector) pythonRunner(py *pythonProject, tests, foreign []string) (nam
 
 // sourceFolder returns the folder from which the project in dir is imported: "src" or ".".
 func (d *detector) sourceFolder(dir string) string {
-	if len(d.matching(path.Join(dir, "src"), pythonSource)) > 0 {
+	if len(d.matching(path.Join(dir, "src"), pythonSource())) > 0 {
 		return "src"
 	}
 	return "."

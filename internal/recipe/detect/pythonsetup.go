@@ -5,22 +5,23 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 var (
 	// developmentGroup matches the names of the extras and dependency groups that tests and checks need.
-	developmentGroup = regexp.MustCompile(`^(dev|develop|tests?|testing|lint|linting|typing)$`)
-	requirementsFile = regexp.MustCompile(`^(requirements([-_/](base|dev|tests?|testing))?|` +
+	developmentGroup = lazyregexp.New(`^(dev|develop|tests?|testing|lint|linting|typing)$`)
+	requirementsFile = lazyregexp.New(`^(requirements([-_/](base|dev|tests?|testing))?|` +
 		`(dev|tests?)[-_/]requirements)\.txt$`)
 	// setupExtra matches an extra of setup.py or setup.cfg that holds the needs of tests.
-	setupExtra      = regexp.MustCompile(`(?s)extras_require.*?["'\n](tests?|testing|dev)["']?\s*[:=]`)
-	requirementName = regexp.MustCompile(`(?m)^\s*([A-Za-z0-9][\w.-]*)`)
-	nameSeparators  = regexp.MustCompile(`[-_.]+`)
+	setupExtra      = lazyregexp.New(`(?s)extras_require.*?["'\n](tests?|testing|dev)["']?\s*[:=]`)
+	requirementName = lazyregexp.New(`(?m)^\s*([A-Za-z0-9][\w.-]*)`)
+	nameSeparators  = lazyregexp.New(`[-_.]+`)
 
 	pythonSettings = strings.Fields("pyproject.toml setup.cfg tox.ini pytest.ini mypy.ini .mypy.ini .flake8 " +
 		"ruff.toml .ruff.toml .isort.cfg pyrightconfig.json")
@@ -71,10 +72,10 @@ func (d *detector) readPythonProject(dir string) *pythonProject {
 	_ = toml.Unmarshal([]byte(d.text(path.Join(dir, "pyproject.toml"))), py) // the tests will report a broken one
 	for _, name := range pythonSettings {
 		if d.has(dir, name) {
-			py.settings += name + "\n" + commentLine.ReplaceAllString(d.text(path.Join(dir, name)), "") + "\n"
+			py.settings += name + "\n" + commentLine().ReplaceAllString(d.text(path.Join(dir, name)), "") + "\n"
 		}
 	}
-	for _, file := range d.matching(dir, requirementsFile) {
+	for _, file := range d.matching(dir, requirementsFile()) {
 		py.requirementFiles = append(py.requirementFiles, relative(dir, file))
 		py.requirements += d.text(file) + "\n"
 	}
@@ -87,7 +88,7 @@ func (p *pythonProject) name() string {
 
 func developmentGroups[T any](groups map[string]T) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(groups)), func(name string) bool {
-		return !developmentGroup.MatchString(name)
+		return !developmentGroup().MatchString(name)
 	})
 }
 
@@ -128,10 +129,10 @@ func (p *pythonProject) requires(name string) bool {
 	for _, extra := range developmentGroups(p.Project.Extras) {
 		lines = append(lines, p.Project.Extras[extra]...)
 	}
-	found := requirementName.FindAllStringSubmatch(strings.Join(lines, "\n"), -1)
-	name = nameSeparators.ReplaceAllString(name, "-")
+	found := requirementName().FindAllStringSubmatch(strings.Join(lines, "\n"), -1)
+	name = nameSeparators().ReplaceAllString(name, "-")
 	return slices.ContainsFunc(found, func(match []string) bool {
-		return strings.EqualFold(nameSeparators.ReplaceAllString(match[1], "-"), name)
+		return strings.EqualFold(nameSeparators().ReplaceAllString(match[1], "-"), name)
 	})
 }
 
@@ -190,7 +191,7 @@ func (d *detector) pipInstall(py *pythonProject, local []string) string {
 	legacy := d.text(path.Join(py.dir, "setup.py")) + d.text(path.Join(py.dir, "setup.cfg"))
 	if py.name() != "" || d.has(py.dir, "setup.py") || strings.Contains(legacy, "[metadata]") {
 		target, extras := ".", developmentGroups(py.Project.Extras)
-		for _, extra := range setupExtra.FindAllStringSubmatch(legacy, 1) {
+		for _, extra := range setupExtra().FindAllStringSubmatch(legacy, 1) {
 			extras = append(extras, extra[1])
 		}
 		if len(extras) > 0 {

@@ -10,15 +10,16 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/recipe"
 )
 
 var (
-	ciFile = regexp.MustCompile(`^(\.(github|gitea|forgejo)/workflows/[^/]+|\.gitlab-ci|\.circleci/config|\.travis)` +
+	ciFile = lazyregexp.New(`^(\.(github|gitea|forgejo)/workflows/[^/]+|\.gitlab-ci|\.circleci/config|\.travis)` +
 		`\.ya?ml$`)
-	commentLine = regexp.MustCompile(`(?m)^\s*#.*$`)
+	commentLine = lazyregexp.New(`(?m)^\s*#.*$`)
 	// testProject matches a folder below one of tests. A manifest there is the input of a test.
-	testProject = regexp.MustCompile(`(^|/)(tests?|__tests__|e2e|spec|src/it)/`)
+	testProject = lazyregexp.New(`(^|/)(tests?|__tests__|e2e|spec|src/it)/`)
 )
 
 // repository reads each file of a tree at most once, and keeps the first error for the end.
@@ -107,17 +108,17 @@ func (r *repository) folders(names ...string) []string {
 // ci returns the text of the CI workflows, without comments.
 func (r *repository) ci() string {
 	var text strings.Builder
-	for _, file := range r.matching(".", ciFile) {
+	for _, file := range r.matching(".", ciFile()) {
 		text.WriteString(r.text(file) + "\n")
 	}
-	return commentLine.ReplaceAllString(text.String(), "")
+	return commentLine().ReplaceAllString(text.String(), "")
 }
 
 // automation returns the text that shows which tools the contributors of dir run: CI, hooks and task files.
 func (r *repository) automation(dir string) string {
 	text := r.text(preCommitConfig) + "\n" + r.text(r.nearest(dir, makefiles...)) + "\n" +
 		r.text(r.nearest(dir, justfiles...))
-	return r.ci() + commentLine.ReplaceAllString(text, "")
+	return r.ci() + commentLine().ReplaceAllString(text, "")
 }
 
 func ancillary(dir string) bool {

@@ -1,42 +1,43 @@
 package detect
 
 import (
-	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 // These patterns match what makes a repository's own script unfit to run unattended.
 var (
-	watching = regexp.MustCompile(`(?m)--watch(All)?(=true)?(\s|$)|\b(vitest|cargo) (watch|dev)\b|--ui\b|` +
+	watching = lazyregexp.New(`(?m)--watch(All)?(=true)?(\s|$)|\b(vitest|cargo) (watch|dev)\b|--ui\b|` +
 		`\b(nodemon|watchexec|ptw|onchange|chokidar)\s|\b(mocha|tsc|ava|vitest)\b.* -w(\s|$)`)
-	browsing = regexp.MustCompile(`(?m)(^|[\s/])(playwright|cypress|karma|puppeteer|wdio|testcafe|nightwatch|` +
+	browsing = lazyregexp.New(`(?m)(^|[\s/])(playwright|cypress|karma|puppeteer|wdio|testcafe|nightwatch|` +
 		`web-test-runner|wtr|zuul|airtap|ng test)(\s|$)|--browser(\.\w+)?(\s|$|=[^f])`)
-	reachingOut = regexp.MustCompile(`(?m)\$[({]?\w*(TOKEN|SECRET|PASSWORD|API_KEY)|` +
+	reachingOut = lazyregexp.New(`(?m)\$[({]?\w*(TOKEN|SECRET|PASSWORD|API_KEY)|` +
 		`(^|[\s/])(publish|deploy|semantic-release|codecov|coveralls|goveralls|twine|git push|audit|` +
 		`docker|docker-compose|kubectl|sudo|curl|wget)(\s|$)`)
-	rewriting = regexp.MustCompile(`(?m)--(fix|write|apply|apply-unsafe)(\s|$|["'])|` +
+	rewriting = lazyregexp.New(`(?m)--(fix|write|apply|apply-unsafe)(\s|$|["'])|` +
 		`\b(prettier|gofmt|gofumpt|goimports)\b.* -w\b|\bgo (fmt|mod tidy)( \./\.\.\.)?\s*$|` +
 		`\b(black|isort|ruff format|cargo fmt|dprint fmt)( [^-\s]\S*)*\s*$|pre-commit run`)
 )
 
-var commandSeparator = regexp.MustCompile(`&&|\|\||[;\n]`)
+var commandSeparator = lazyregexp.New(`&&|\|\||[;\n]`)
 
 // unattended reports whether a script ends by itself, needs no browser, container or secret, and sends nothing.
 func unattended(script string) bool {
-	return !watching.MatchString(script) && !browsing.MatchString(script) && !reachingOut.MatchString(script)
+	return !watching().MatchString(script) && !browsing().MatchString(script) && !reachingOut().MatchString(script)
 }
 
 // readOnly reports whether a script can serve as a check: it runs unattended, and rewrites no file.
 func readOnly(script string) bool {
-	return unattended(script) && !rewriting.MatchString(strings.Join(commands(script), "\n"))
+	return unattended(script) && !rewriting().MatchString(strings.Join(commands(script), "\n"))
 }
 
 // commands splits a script roughly into its commands, in order to recognise them. The parts are never run.
 func commands(script string) []string {
 	var parts []string
-	for _, part := range commandSeparator.Split(script, -1) {
+	for _, part := range commandSeparator().Split(script, -1) {
 		part = strings.TrimSpace(part)
 		if part != "" {
 			parts = append(parts, part)

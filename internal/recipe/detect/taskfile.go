@@ -1,16 +1,17 @@
 package detect
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 var (
-	taskVariable = regexp.MustCompile(`(?m)^(?:export +)?(\w+) *[:?]*= *"?(.*?)"?$`)
-	variableUse  = regexp.MustCompile(`\$[({](\w+)[)}]|\{\{ *(\w+) *\}\}`)
+	taskVariable = lazyregexp.New(`(?m)^(?:export +)?(\w+) *[:?]*= *"?(.*?)"?$`)
+	variableUse  = lazyregexp.New(`\$[({](\w+)[)}]|\{\{ *(\w+) *\}\}`)
 	// taskHeader matches the line that starts a rule: its names, its prerequisites and, after ";", a command.
-	taskHeader = regexp.MustCompile(`^@?([\w./-][^:#]*?) *::?((?:[^=;#][^;#]*)?)(?:;(.*)|#.*)?$`)
-	taskCall   = regexp.MustCompile(`^(?:\$[({]MAKE[)}]|make|just) +([\w-]+)$`)
+	taskHeader = lazyregexp.New(`^@?([\w./-][^:#]*?) *::?((?:[^=;#][^;#]*)?)(?:;(.*)|#.*)?$`)
+	taskCall   = lazyregexp.New(`^(?:\$[({]MAKE[)}]|make|just) +([\w-]+)$`)
 )
 
 // taskFile is a Makefile or justfile, read only far enough to tell what a target runs.
@@ -22,15 +23,15 @@ type taskFile struct {
 func parseTasks(text, runner string) taskFile {
 	text = strings.ReplaceAll(text, "\\\n", " ")
 	variables := map[string]string{}
-	for _, match := range taskVariable.FindAllStringSubmatch(text, -1) {
+	for _, match := range taskVariable().FindAllStringSubmatch(text, -1) {
 		variables[match[1]] = expandVariables(match[2], variables)
 	}
 	tasks := taskFile{prerequisites: graph{}, commands: map[string][]string{}}
 	var targets []string
 	for line := range strings.SplitSeq(text, "\n") {
-		header := taskHeader.FindStringSubmatch(line)
+		header := taskHeader().FindStringSubmatch(line)
 		switch {
-		case header != nil && !taskVariable.MatchString(line):
+		case header != nil && !taskVariable().MatchString(line):
 			targets = strings.Fields(header[1])
 			if runner == "just" { // the other words are parameters
 				targets = targets[:1]
@@ -49,9 +50,9 @@ func parseTasks(text, runner string) taskFile {
 // expandVariables leaves the names of secrets in place, so that a recipe which needs one is recognised.
 func expandVariables(text string, variables map[string]string) string {
 	const maxLength = 1000 // variables that double each other would otherwise fill the memory
-	return variableUse.ReplaceAllStringFunc(text, func(use string) string {
+	return variableUse().ReplaceAllStringFunc(text, func(use string) string {
 		value, known := variables[strings.Trim(use, "$(){} ")]
-		if !known || len(value) > maxLength || reachingOut.MatchString(use) {
+		if !known || len(value) > maxLength || reachingOut().MatchString(use) {
 			return use
 		}
 		return value
@@ -61,7 +62,7 @@ func expandVariables(text string, variables map[string]string) string {
 func (t taskFile) add(targets []string, line string) {
 	for _, command := range commands(line) {
 		command = strings.TrimLeft(command, "@+- ")
-		call := taskCall.FindStringSubmatch(command)
+		call := taskCall().FindStringSubmatch(command)
 		for _, target := range targets {
 			if call != nil {
 				t.prerequisites[target] = append(t.prerequisites[target], call[1])

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/recipe"
 )
 
@@ -14,16 +15,16 @@ var (
 	justfiles = []string{"justfile", "Justfile", ".justfile"}
 
 	// commandPrefix matches what stands before the name of a command's program.
-	commandPrefix = regexp.MustCompile(`^([@+(-]+ *|(do|then|else) +|\w+=("[^"]*"|\S*) +)+`)
+	commandPrefix = lazyregexp.New(`^([@+(-]+ *|(do|then|else) +|\w+=("[^"]*"|\S*) +)+`)
 	// routine matches the commands that neither test nor check anything beyond what the languages' own steps do.
-	routine = regexp.MustCompile(`^(echo|printf|cd|mkdir|rm|set|export|exit|true|for|done|if|fi)\b|` +
+	routine = lazyregexp.New(`^(echo|printf|cd|mkdir|rm|set|export|exit|true|for|done|if|fi)\b|` +
 		`^#|^\$\((info|warning) |` +
 		`^(go|cargo|npm|pnpm|yarn|pip3?|uv|poetry|coverage) ` +
 		`(build|vet|clean|tool cover|mod|get|install|ci|sync|report|html|xml)\b`)
 	// linter matches the commands that check, and test nothing.
-	linter = regexp.MustCompile(`(lint|fmt)\b|\b(staticcheck|ruff|flake8|mypy|black|isort|prettier|clippy|tsc)\b`)
+	linter = lazyregexp.New(`(lint|fmt)\b|\b(staticcheck|ruff|flake8|mypy|black|isort|prettier|clippy|tsc)\b`)
 	// packageScript matches the commands that do the work of a package.json's steps.
-	packageScript = regexp.MustCompile(`\b(npm|pnpm|yarn|bun) (run )?(test|lint|typecheck)\b|` + jsRunner.String())
+	packageScript = lazyregexp.New(`\b(npm|pnpm|yarn|bun) (run )?(test|lint|typecheck)\b|` + jsRunner().String())
 )
 
 // toolCalls matches the commands that do the work of a step, by the first word of the step's name.
@@ -35,11 +36,11 @@ var toolCalls = map[string]*regexp.Regexp{
 	"django": regexp.MustCompile(`manage\.py test\b`),
 	"maven":  regexp.MustCompile(`\bmvnw?\b`),
 	"gradle": regexp.MustCompile(`\bgradlew?\b`),
-	"npm":    packageScript, "pnpm": packageScript, "yarn": packageScript, "bun": packageScript,
+	"npm":    packageScript(), "pnpm": packageScript(), "yarn": packageScript(), "bun": packageScript(),
 }
 
 func (d *detector) detectTaskRunners() {
-	for _, dir := range slices.DeleteFunc(d.folders(slices.Concat(makefiles, justfiles)...), testProject.MatchString) {
+	for _, dir := range slices.DeleteFunc(d.folders(slices.Concat(makefiles, justfiles)...), testProject().MatchString) {
 		if d.has(dir, justfiles...) && (d.installed("just") || len(d.steps.Suites) == 0) {
 			d.addTasks("just", d.first(dir, justfiles...))
 		}
@@ -84,7 +85,7 @@ func (d *detector) addTaskSuite(p project, runner string, tasks taskFile) {
 		if script == "" {
 			continue
 		}
-		tests := slices.DeleteFunc(d.novel(tasks.script(target, counts)), linter.MatchString)
+		tests := slices.DeleteFunc(d.novel(tasks.script(target, counts)), linter().MatchString)
 		// "check" means tests in C's tradition, and linters elsewhere.
 		meansTests := target != "check" || strings.Contains(strings.Join(tests, "\n"), "test")
 		if len(tests) > 0 && meansTests && unattended(script) {
@@ -108,9 +109,9 @@ func (d *detector) novel(script []string) []string {
 	found := slices.Concat(d.steps.Suites, d.steps.Checks)
 	var novel []string
 	for _, command := range script {
-		command = commandPrefix.ReplaceAllString(command, "")
+		command = commandPrefix().ReplaceAllString(command, "")
 		repeated := slices.ContainsFunc(found, func(step recipe.Step) bool { return repeats(command, step) })
-		if !repeated && !routine.MatchString(command) {
+		if !repeated && !routine().MatchString(command) {
 			novel = append(novel, command)
 		}
 	}

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/registry/parse"
 )
 
@@ -19,7 +19,7 @@ const (
 	lockRetry     = 10 * time.Millisecond
 )
 
-var objectName = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+var objectName = lazyregexp.New(`^[0-9a-f]{40,64}$`)
 
 // Cache is a folder of one project's snapshots, each named after its tree. A snapshot
 // appears whole and never changes, so only those who build one take the lock.
@@ -30,7 +30,7 @@ type Cache struct {
 
 // Index returns the index of a tree, which it builds unless it has a sound one.
 func (c Cache) Index(ctx context.Context, tree string) (*Index, error) {
-	if !objectName.MatchString(tree) {
+	if !objectName().MatchString(tree) {
 		return nil, fmt.Errorf("%q is not the full name of a git tree", tree)
 	}
 	path := filepath.Join(c.Dir, tree)
@@ -83,7 +83,7 @@ func (c Cache) lastUsedFirst() []string {
 	var paths []string
 	used := map[string]time.Time{}
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && objectName.MatchString(entry.Name()) {
+		if info, err := entry.Info(); err == nil && objectName().MatchString(entry.Name()) {
 			path := filepath.Join(c.Dir, entry.Name())
 			paths, used[path] = append(paths, path), info.ModTime()
 		}

@@ -5,13 +5,13 @@ import (
 	goparser "go/parser"
 	"go/token"
 	"path"
-	"regexp"
 	"strconv"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/registry/source"
 )
 
-var goDeprecation = regexp.MustCompile(`(?m)^Deprecated:`)
+var goDeprecation = lazyregexp.New(`(?m)^Deprecated:`)
 
 func parseGo(text []byte) source.Facts {
 	reader := goReader{positions: token.NewFileSet(), declares: map[string]bool{}}
@@ -55,7 +55,7 @@ func (r *goReader) add(symbol source.Symbol, node ast.Node, docs ...*ast.Comment
 	first, last := r.positions.PositionFor(node.Pos(), false).Line, r.positions.PositionFor(node.End(), false).Line
 	symbol.Line, symbol.Lines = first, max(last-first, 0)+1
 	for _, doc := range docs {
-		symbol.Deprecated = symbol.Deprecated || goDeprecation.MatchString(doc.Text())
+		symbol.Deprecated = symbol.Deprecated || goDeprecation().MatchString(doc.Text())
 	}
 	r.symbols = append(r.symbols, symbol)
 	if symbol.Kind == source.Method {

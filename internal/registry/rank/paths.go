@@ -3,12 +3,12 @@ package rank
 import (
 	"iter"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/registry/source"
 )
 
@@ -20,7 +20,7 @@ const (
 
 var (
 	// javaFrame has a package where other languages' frames have folders.
-	javaFrame = regexp.MustCompile(`at (?:\S*/)?((?:\w+\.)+)[\w$]+\.[\w$<>]+\((\w+\.(?:java|kt|scala)):`)
+	javaFrame = lazyregexp.New(`at (?:\S*/)?((?:\w+\.)+)[\w$]+\.[\w$<>]+\((\w+\.(?:java|kt|scala)):`)
 	// libraryPlaces are where libraries are installed, and so where their frames come from.
 	libraryPlaces = []string{
 		"node_modules/", "-packages/", "/lib/python", "/pkg/mod/", "/local/go/src/", "/.cargo/", "/rustc/", "vendor/",
@@ -59,8 +59,8 @@ func lastRun(text string, belongs func(rune) bool) string {
 // count for a little more, as do the inner frames of a trace.
 func (s *search) byPaths(text string) {
 	if strings.Contains(text, "\tat ") || strings.Contains(text, ".java:") {
-		text = javaFrame.ReplaceAllStringFunc(text, func(frame string) string {
-			parts := javaFrame.FindStringSubmatch(frame)
+		text = javaFrame().ReplaceAllStringFunc(text, func(frame string) string {
+			parts := javaFrame().FindStringSubmatch(frame)
 			return "at " + strings.ReplaceAll(parts[1], ".", "/") + parts[2] + ":"
 		})
 	}

@@ -6,9 +6,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 )
 
@@ -47,11 +47,11 @@ type settings struct {
 }
 
 // providerVariable matches those that choose the provider, its address and the models.
-var providerVariable = regexp.MustCompile(
+var providerVariable = lazyregexp.New(
 	`^(ANTHROPIC_(\w+_)?(BASE_URL|MODEL)|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY)|(AWS|CLOUD_ML)_REGION|ANTHROPIC_(VERTEX_PROJECT_ID|FOUNDRY_RESOURCE))$`)
 
 func (u user) settings() (settings, error) {
 	taken, err := harness.ReadSettings[settings](filepath.Join(u.configDir, settingsFile))
-	maps.DeleteFunc(taken.Env, func(name string, _ json.RawMessage) bool { return !providerVariable.MatchString(name) })
+	maps.DeleteFunc(taken.Env, func(name string, _ json.RawMessage) bool { return !providerVariable().MatchString(name) })
 	return taken, err
 }

@@ -7,19 +7,20 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
 // Codex words its errors and gives no code, so these are all there is to go by.
 var (
-	statusWords   = regexp.MustCompile(`(?:unexpected status|last status:) (\d{3})`)
-	noCreditWords = regexp.MustCompile(`(?i)quota exceeded|out of credits|spend (cap|limit)|upgrade to plus:|status 402`)
-	noKeyWords    = regexp.MustCompile("Missing environment variable: `(\\w+)`")
-	cutOffWords   = regexp.MustCompile(`Incomplete response returned|ran out of room`)
-	lostWords     = regexp.MustCompile(`thread/resume|no rollout found`)
-	settingsWords = regexp.MustCompile(`Error loading config|Model provider .* not found`)
-	resetWords    = regexp.MustCompile(`(?i)try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)`)
+	statusWords   = lazyregexp.New(`(?:unexpected status|last status:) (\d{3})`)
+	noCreditWords = lazyregexp.New(`(?i)quota exceeded|out of credits|spend (cap|limit)|upgrade to plus:|status 402`)
+	noKeyWords    = lazyregexp.New("Missing environment variable: `(\\w+)`")
+	cutOffWords   = lazyregexp.New(`Incomplete response returned|ran out of room`)
+	lostWords     = lazyregexp.New(`thread/resume|no rollout found`)
+	settingsWords = lazyregexp.New(`Error loading config|Model provider .* not found`)
+	resetWords    = lazyregexp.New(`(?i)try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)`)
 
 	// kindsByWords is in order: the first match counts.
 	kindsByWords = []struct {
@@ -69,14 +70,14 @@ func (e ending) beforeThread() *agent.Failure {
 		return harness.Fail(agent.MissingProgram,
 			"Codex cannot start one of its MCP servers. Correct it under mcpServers, or take it off the role's list.\n%s",
 			e.stderr)
-	case lostWords.MatchString(e.stderr):
+	case lostWords().MatchString(e.stderr):
 		return harness.Fail(agent.LostSession, "Codex cannot continue the conversation.\n%s", e.stderr)
 	case strings.Contains(e.stderr, "unexpected argument"):
 		return program.Broken(e.stderr)
 	case strings.Contains(e.stderr, "project config"): // one repository must not pause Codex for all
 		return harness.Fail(agent.FailedWork,
 			"Codex refuses the repository's settings. Correct them, or turn off trustAgentConfig.\n%s", e.stderr)
-	case settingsWords.MatchString(e.stderr):
+	case settingsWords().MatchString(e.stderr):
 		return harness.Fail(agent.MissingProgram,
 			"Codex refuses its settings. Correct the provider in your own config.toml, or update Codex.\n%s", e.stderr)
 	}
@@ -84,13 +85,13 @@ func (e ending) beforeThread() *agent.Failure {
 }
 
 func kindOf(trouble string) agent.FailureKind {
-	if noCreditWords.MatchString(trouble) || noKeyWords.MatchString(trouble) {
+	if noCreditWords().MatchString(trouble) || noKeyWords().MatchString(trouble) {
 		return agent.BadCredentials
 	}
-	if cutOffWords.MatchString(trouble) {
+	if cutOffWords().MatchString(trouble) {
 		return agent.FailedWork
 	}
-	if found := statusWords.FindStringSubmatch(trouble); found != nil {
+	if found := statusWords().FindStringSubmatch(trouble); found != nil {
 		status, _ := strconv.Atoi(found[1]) // three digits
 		return agent.KindOfStatus(status)
 	}
@@ -104,7 +105,7 @@ func kindOf(trouble string) agent.FailureKind {
 
 func (e ending) explain() *agent.Failure {
 	kind := kindOf(e.trouble)
-	if kind == agent.FailedWork && cutOffWords.MatchString(e.trouble) {
+	if kind == agent.FailedWork && cutOffWords().MatchString(e.trouble) {
 		return program.CutOff()
 	}
 	return program.Refused(harness.Refusal{
@@ -113,8 +114,8 @@ func (e ending) explain() *agent.Failure {
 }
 
 func (e ending) credentialsAdvice() string {
-	switch missing := noKeyWords.FindStringSubmatch(e.trouble); {
-	case noCreditWords.MatchString(e.trouble):
+	switch missing := noKeyWords().FindStringSubmatch(e.trouble); {
+	case noCreditWords().MatchString(e.trouble):
 		return "Add credit to the account, or change adapters.codex.billing."
 	case missing != nil:
 		return "Set " + missing[1] +
@@ -128,7 +129,7 @@ func (e ending) credentialsAdvice() string {
 // resetIn returns the time that a refusal names, or zero. Codex leaves out the
 // seconds, and the date if it is today's.
 func resetIn(trouble, zone string) time.Time {
-	found := resetWords.FindStringSubmatch(trouble)
+	found := resetWords().FindStringSubmatch(trouble)
 	if found == nil {
 		return time.Time{}
 	}

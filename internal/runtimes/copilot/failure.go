@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
@@ -107,13 +108,13 @@ func (e ending) failure() *agent.Failure {
 	// What goes wrong before the first request is said only on standard error, followed by advice of its own.
 	if _, exited := errors.AsType[*proc.ExitError](e.processErr); exited &&
 		(&apiError{Message: e.stderr}).kind() != agent.FailedWork {
-		return e.refused(&apiError{Message: ownAdvice.ReplaceAllString(e.stderr, "")})
+		return e.refused(&apiError{Message: ownAdvice().ReplaceAllString(e.stderr, "")})
 	}
 	return program.WithoutResult(e.processErr, e.stderr)
 }
 
 // ownAdvice would have the user set GITHUB_TOKEN, which Copilot CLI never gets.
-var ownAdvice = regexp.MustCompile(`(?s)\n(Copilot can be authenticated|To authenticate|To resolve this).*`)
+var ownAdvice = lazyregexp.New(`(?s)\n(Copilot can be authenticated|To authenticate|To resolve this).*`)
 
 func (e ending) refused(trouble *apiError) *agent.Failure {
 	refusal := harness.Refusal{
@@ -132,17 +133,17 @@ func (e ending) refused(trouble *apiError) *agent.Failure {
 }
 
 var (
-	resetAfter = regexp.MustCompile(`reset in (?:(\d+) hours?)? ?(?:(\d+) minutes?)?`)
-	resetOn    = regexp.MustCompile(`reset on (\w+ \d+, \d{4} at \d+:\d\d).([AP]M)`)
+	resetAfter = lazyregexp.New(`reset in (?:(\d+) hours?)? ?(?:(\d+) minutes?)?`)
+	resetOn    = lazyregexp.New(`reset on (\w+ \d+, \d{4} at \d+:\d\d).([AP]M)`)
 )
 
 // resetIn returns the time that GitHub's refusal names, or zero. It is in UTC, and leaves out the seconds.
 func resetIn(message string) time.Time {
-	if found := resetAfter.FindStringSubmatch(message); found != nil {
+	if found := resetAfter().FindStringSubmatch(message); found != nil {
 		wait, _ := time.ParseDuration("0" + found[1] + "h0" + found[2] + "m") // zero is a minute
 		return time.Now().Add(wait + time.Minute)
 	}
-	if found := resetOn.FindStringSubmatch(message); found != nil {
+	if found := resetOn().FindStringSubmatch(message); found != nil {
 		if reset, err := time.Parse("January 2, 2006 at 3:04PM", found[1]+found[2]); err == nil {
 			return reset.Add(time.Minute)
 		}

@@ -2,9 +2,9 @@ package copilot
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 )
 
@@ -18,12 +18,12 @@ func (r Runtime) servers() []byte {
 }
 
 // plainName keeps a name from standing for more than itself in a list of tools.
-var plainName = regexp.MustCompile(`^[\w.-]+$`)
+var plainName = lazyregexp.New(`^[\w.-]+$`)
 
 // repositoryServers returns the names of the repository's own MCP servers.
 func repositoryServers(worktree string) (names []string) {
 	for _, file := range []string{".mcp.json", ".github/mcp.json"} {
 		names = append(names, harness.ServersIn(worktree, file)...)
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return !plainName.MatchString(name) })
+	return slices.DeleteFunc(names, func(name string) bool { return !plainName().MatchString(name) })
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
@@ -25,9 +26,9 @@ const keyAdvice = "Set GEMINI_API_KEY and restart OpenSwarm. With a Code Assist 
 	"run `gemini`, sign in with Google and set " + projectVariable + "."
 
 var (
-	statusWords = regexp.MustCompile(`failed with status (\d{3})`)
+	statusWords = lazyregexp.New(`failed with status (\d{3})`)
 	// Google answers a bad key with status 400, and a spending cap with 429.
-	credentialsWords = regexp.MustCompile(
+	credentialsWords = lazyregexp.New(
 		`(?i)API.key (not valid|expired|invalid|is missing)|spending cap|invalid_grant|default credentials`)
 
 	// kindsByWords is for an error without a status. The first match counts.
@@ -92,10 +93,10 @@ func (e ending) failure() *agent.Failure {
 
 // kindOf ignores a status that is not one of HTTP's errors.
 func kindOf(words string, status int) agent.FailureKind {
-	if found := statusWords.FindStringSubmatch(words); found != nil {
+	if found := statusWords().FindStringSubmatch(words); found != nil {
 		status, _ = strconv.Atoi(found[1]) // three digits
 	}
-	if credentialsWords.MatchString(words) {
+	if credentialsWords().MatchString(words) {
 		return agent.BadCredentials
 	}
 	if status >= 400 {

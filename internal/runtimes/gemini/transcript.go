@@ -3,12 +3,12 @@ package gemini
 import (
 	"cmp"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
@@ -115,26 +115,26 @@ func (t *transcript) logReply() {
 }
 
 var (
-	retryLine      = regexp.MustCompile(`^Attempt (\d+) failed.*Retrying`)
-	retryDelayLine = regexp.MustCompile(`^\s+retryDelayMs: ([\d.]+)`)
+	retryLine      = lazyregexp.New(`^Attempt (\d+) failed.*Retrying`)
+	retryDelayLine = lazyregexp.New(`^\s+retryDelayMs: ([\d.]+)`)
 	// ineligibleLine goes by Google's words too, since the error's name is not always printed.
-	ineligibleLine = regexp.MustCompile(`IneligibleTierError|` +
+	ineligibleLine = lazyregexp.New(`IneligibleTierError|` +
 		`(no longer supported|not eligible) for Gemini Code Assist|requires setting the GOOGLE_CLOUD`)
 	// notableLine leaves out stack traces, and the remarks with which every call starts.
-	notableLine = regexp.MustCompile(`^(Attempt \d|Error |\[(ERROR|WARNING)\])`)
+	notableLine = lazyregexp.New(`^(Attempt \d|Error |\[(ERROR|WARNING)\])`)
 )
 
 // readComplaint takes a line of standard error, where alone retries and resets show.
 func (t *transcript) readComplaint(line []byte) {
-	if notableLine.Match(line) {
+	if notableLine().Match(line) {
 		t.Sayf("%.500s", line)
 	}
-	t.ineligible = t.ineligible || ineligibleLine.Match(line)
-	if found := retryDelayLine.FindSubmatch(line); found != nil {
+	t.ineligible = t.ineligible || ineligibleLine().Match(line)
+	if found := retryDelayLine().FindSubmatch(line); found != nil {
 		t.retryDelay, _ = time.ParseDuration(string(found[1]) + "ms") // zero is no reset
 	}
 	// For the model of last resort, it tries ten times whatever its settings say.
-	if found := retryLine.FindSubmatch(line); found != nil {
+	if found := retryLine().FindSubmatch(line); found != nil {
 		if attempt, _ := strconv.Atoi(string(found[1])); attempt >= maxAttempts {
 			t.abandonedRetry = string(line)
 			t.finish()

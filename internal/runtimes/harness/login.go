@@ -10,11 +10,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/openswarm/openswarm/internal/atomicfile"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 )
 
 const (
@@ -67,10 +67,10 @@ type login struct {
 type object map[string]json.RawMessage
 
 // openingComments are what Copilot CLI puts above its login.
-var openingComments = regexp.MustCompile(`^(\s*//.*\n)+`)
+var openingComments = lazyregexp.New(`^(\s*//.*\n)+`)
 
 func decodeLogin(content []byte) object {
-	return Decode[object](openingComments.ReplaceAll(content, nil))
+	return Decode[object](openingComments().ReplaceAll(content, nil))
 }
 
 // encode gives the same bytes however the object was laid out.
@@ -89,14 +89,14 @@ func (o object) only(kept func(key string) bool) object {
 }
 
 // tokenName leaves out the likes of token_type.
-var tokenName = regexp.MustCompile(`(?i)(token|key|secret|access|refresh)$`)
+var tokenName = lazyregexp.New(`(?i)(token|key|secret|access|refresh)$`)
 
 // tokens returns the secrets in a login, at any depth.
 func (o object) tokens() []string {
 	var tokens []string
 	for name, value := range o {
 		tokens = append(tokens, Decode[object](value).tokens()...)
-		if tokenName.MatchString(name) {
+		if tokenName().MatchString(name) {
 			tokens = append(tokens, Decode[string](value))
 		}
 	}

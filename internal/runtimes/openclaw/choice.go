@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 )
 
@@ -74,14 +74,14 @@ func (c *choice) choose(reference string) {
 
 func (c choice) reference() string { return c.provider + "/" + c.model }
 
-var keyReference = regexp.MustCompile(`^\$\{?(\w+)\}?$`)
+var keyReference = lazyregexp.New(`^\$\{?(\w+)\}?$`)
 
 // wantedKeyVariables returns the variables from which the provider takes its key, as far as is known.
 func (c choice) wantedKeyVariables() []string {
 	if c.definition == nil || c.definition.Key == "" {
 		return bundledProviders[c.provider].keyVariables
 	}
-	if found := keyReference.FindStringSubmatch(string(c.definition.Key)); found != nil {
+	if found := keyReference().FindStringSubmatch(string(c.definition.Key)); found != nil {
 		return found[1:]
 	}
 	return nil

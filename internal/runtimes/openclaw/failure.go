@@ -8,18 +8,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
 // OpenClaw words its errors and gives no code, so these are all there is to go by.
 var (
-	statusWords   = regexp.MustCompile(`^(\d{3})\b|HTTP (\d{3})\b`)
-	noCreditWords = regexp.MustCompile(
+	statusWords   = lazyregexp.New(`^(\d{3})\b|HTTP (\d{3})\b`)
+	noCreditWords = lazyregexp.New(
 		`(?i)insufficient.quota|exceeded your current quota|billing error|API key not valid`)
-	noLockWords = regexp.MustCompile(`failed to acquire .* ownership \| unable to open database file`)
-	resetWords  = regexp.MustCompile(`Retry-After: (\d+) seconds`)
-	tooOldWords = regexp.MustCompile(
+	noLockWords = lazyregexp.New(`failed to acquire .* ownership \| unable to open database file`)
+	resetWords  = lazyregexp.New(`Retry-After: (\d+) seconds`)
+	tooOldWords = lazyregexp.New(
 		`(?i)unknown (option|command)|too many arguments|does not recognize|invalid config|config (is )?invalid|Node\.js .* is required`)
 
 	// kindsByWords is in order: the first match counts.
@@ -57,15 +58,15 @@ func (e ending) failure() *agent.Failure {
 		return program.AfterReply(e.processErr, stderr)
 	case succeeded:
 		return nil
-	case e.overdue != nil && e.result.Status != "" && !statusWords.MatchString(e.trouble):
+	case e.overdue != nil && e.result.Status != "" && !statusWords().MatchString(e.trouble):
 		return program.WithoutResult(e.overdue, stderr)
 	case e.trouble != "" && (e.gaveUp || e.result.Status != ""):
 		return e.refused(e.trouble, said)
-	case strings.Contains(said+stderr, lockFolder()), noLockWords.MatchString(said):
+	case strings.Contains(said+stderr, lockFolder()), noLockWords().MatchString(said):
 		return harness.Fail(agent.MissingProgram,
 			"OpenClaw must be able to write to %s. Under Landlock, add that to sandbox.write, or install bubblewrap.",
 			lockFolder())
-	case kindOf(said) == agent.FailedWork && tooOldWords.MatchString(said+stderr):
+	case kindOf(said) == agent.FailedWork && tooOldWords().MatchString(said+stderr):
 		return harness.Fail(agent.MissingProgram, "OpenClaw refuses to start. Correct the provider in your openclaw.json, "+
 			"or update it with `npm install -g openclaw` on Node 24.\n%s", cmp.Or(stderr, said))
 	case e.result.Status != "":
@@ -75,10 +76,10 @@ func (e ending) failure() *agent.Failure {
 }
 
 func kindOf(words string) agent.FailureKind {
-	if noCreditWords.MatchString(words) || agent.LacksCredit(words) {
+	if noCreditWords().MatchString(words) || agent.LacksCredit(words) {
 		return agent.BadCredentials
 	}
-	if found := statusWords.FindStringSubmatch(words); found != nil {
+	if found := statusWords().FindStringSubmatch(words); found != nil {
 		status, _ := strconv.Atoi(found[1] + found[2]) // three digits
 		return agent.KindOfStatus(status)
 	}
@@ -95,11 +96,11 @@ func (e ending) refused(words, summary string) *agent.Failure {
 	refusal := harness.Refusal{
 		Kind: kindOf(words), Words: words, Model: e.chosen.reference(), Remedy: e.credentialsAdvice(),
 	}
-	if refusal.Kind == agent.FailedWork && !statusWords.MatchString(words) {
+	if refusal.Kind == agent.FailedWork && !statusWords().MatchString(words) {
 		refusal.Kind = kindOf(summary)
 	}
 	wait := e.retryDelay
-	if found := resetWords.FindStringSubmatch(words); found != nil {
+	if found := resetWords().FindStringSubmatch(words); found != nil {
 		wait, _ = time.ParseDuration(found[1] + "s") // zero is no reset
 	}
 	if wait > 0 {

@@ -6,10 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/openswarm/openswarm/internal/config"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
@@ -61,7 +61,7 @@ type plugins struct {
 }
 
 // reference is what OpenClaw would expand in its settings.
-var reference = regexp.MustCompile(`\$\{[A-Z_][A-Z0-9_]*\}`)
+var reference = lazyregexp.New(`\$\{[A-Z_][A-Z0-9_]*\}`)
 
 func (r Runtime) settings(req agent.Request, chosen choice) []byte {
 	tools := workingTools
@@ -87,7 +87,7 @@ func (r Runtime) settings(req agent.Request, chosen choice) []byte {
 	}
 	workspaceOnly := len(r.Site.Opened) == 0 && req.AttachmentDir == "" // it cannot open just one more folder
 	return fmt.Appendf(nil, settingsFormat, harness.Encode(tools), workspaceOnly,
-		reference.ReplaceAll(harness.Encode(servers), []byte("$$$0")),
+		reference().ReplaceAll(harness.Encode(servers), []byte("$$$0")),
 		harness.Encode(providers), harness.Encode(pluginsFor(chosen, req.Dir)),
 		harness.Encode(filepath.Join(r.Site.StateDir, "log")))
 }

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/proc"
 	"github.com/openswarm/openswarm/internal/runtimes/harness"
 	"github.com/openswarm/openswarm/pkg/agent"
@@ -98,34 +98,34 @@ func (t *transcript) readOutput(line []byte) {
 }
 
 var (
-	diagnosticLine = regexp.MustCompile(`^\[[\w/-]+\] `)
-	startLine      = regexp.MustCompile(`^\S+ embedded run start: .* model=(\S+)`)
-	toolLine       = regexp.MustCompile(`^\S+ embedded run tool start: .* tool=(\S+)`)
-	replyLine      = regexp.MustCompile(`^\S+ \[model-fetch\] response .* status=200 `)
-	errorLine      = regexp.MustCompile(`^\S+ embedded run agent end: .* isError=true .*?error=(?:.* rawError=)?(.*)`)
-	retryLine      = regexp.MustCompile(`^\S+ transient same-model retry .* delayMs=(\d+)`)
-	cutOffLine     = regexp.MustCompile(`^\S+ \[agent\] run \S+ ended with stopReason=length`)
+	diagnosticLine = lazyregexp.New(`^\[[\w/-]+\] `)
+	startLine      = lazyregexp.New(`^\S+ embedded run start: .* model=(\S+)`)
+	toolLine       = lazyregexp.New(`^\S+ embedded run tool start: .* tool=(\S+)`)
+	replyLine      = lazyregexp.New(`^\S+ \[model-fetch\] response .* status=200 `)
+	errorLine      = lazyregexp.New(`^\S+ embedded run agent end: .* isError=true .*?error=(?:.* rawError=)?(.*)`)
+	retryLine      = lazyregexp.New(`^\S+ transient same-model retry .* delayMs=(\d+)`)
+	cutOffLine     = lazyregexp.New(`^\S+ \[agent\] run \S+ ended with stopReason=length`)
 )
 
 // readDiagnostic takes a line of standard error, where alone progress and the provider's own words show.
 func (t *transcript) readDiagnostic(line []byte) {
-	if !diagnosticLine.Match(line) || bytes.HasPrefix(line, []byte("[openclaw]")) {
+	if !diagnosticLine().Match(line) || bytes.HasPrefix(line, []byte("[openclaw]")) {
 		_, _ = fmt.Fprintf(t.complaints, "%s\n", line) // it cannot fail
-	} else if found := startLine.FindSubmatch(line); found != nil {
+	} else if found := startLine().FindSubmatch(line); found != nil {
 		t.Sayf("OpenClaw started with %s.", found[1])
-	} else if found := toolLine.FindSubmatch(line); found != nil {
+	} else if found := toolLine().FindSubmatch(line); found != nil {
 		t.ToolUse(string(found[1]), "")
-	} else if replyLine.Match(line) {
+	} else if replyLine().Match(line) {
 		t.trouble, t.retryDelay = "", 0
-	} else if found := errorLine.FindSubmatch(line); found != nil {
+	} else if found := errorLine().FindSubmatch(line); found != nil {
 		t.trouble = string(found[1])
 		t.Sayf("A request failed (%.200s).", t.trouble)
-	} else if found := retryLine.FindSubmatch(line); found != nil {
+	} else if found := retryLine().FindSubmatch(line); found != nil {
 		if delay, _ := time.ParseDuration(string(found[1]) + "ms"); delay > maxRetryDelay {
 			t.gaveUp, t.retryDelay = true, delay
 			t.finish()
 		}
-	} else if cutOffLine.Match(line) {
+	} else if cutOffLine().Match(line) {
 		t.cutOff = true
 	} else if bytes.HasPrefix(line, []byte("[bundle-mcp] failed")) {
 		t.Sayf("%.500s", line)

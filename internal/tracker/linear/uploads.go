@@ -6,10 +6,10 @@ import (
 	"errors"
 	"html"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/tracker"
 	"github.com/openswarm/openswarm/pkg/linear"
 	"github.com/openswarm/openswarm/pkg/task"
@@ -18,18 +18,18 @@ import (
 // Links are found by pattern and not by a Markdown parser, since the rest of the text must stay as it was written.
 var (
 	// webLink matches an address up to what ends it in Markdown, HTML or a sentence.
-	webLink = regexp.MustCompile(`https?://(?:[^\s<>"'()\[\]\\|` + "`" + `]|\\[_&-])*[\w/=%-]`)
+	webLink = lazyregexp.New(`https?://(?:[^\s<>"'()\[\]\\|` + "`" + `]|\\[_&-])*[\w/=%-]`)
 
-	markdownLink   = regexp.MustCompile(`\[((?:[^\[\]\\]|\\.)*)\]\(\s*<?(https?://[^\s<>)]+)`)
-	markdownEscape = regexp.MustCompile(`\\([[:punct:]])`)
-	htmlTag        = regexp.MustCompile(`(?i)<(?:a|img)\s[^>]*>([^<]*</a>)?`)
-	htmlAlt        = regexp.MustCompile(`(?i)\salt="([^"]*)"`)
+	markdownLink   = lazyregexp.New(`\[((?:[^\[\]\\]|\\.)*)\]\(\s*<?(https?://[^\s<>)]+)`)
+	markdownEscape = lazyregexp.New(`\\([[:punct:]])`)
+	htmlTag        = lazyregexp.New(`(?i)<(?:a|img)\s[^>]*>([^<]*</a>)?`)
+	htmlAlt        = lazyregexp.New(`(?i)\salt="([^"]*)"`)
 )
 
 // extractUploads returns text without the signatures of its uploads, and each of those once.
 func extractUploads(text string, isUpload func(link string) bool) (string, []task.Attachment) {
 	var uploads []task.Attachment
-	text = webLink.ReplaceAllStringFunc(text, func(link string) string {
+	text = webLink().ReplaceAllStringFunc(text, func(link string) string {
 		address, _, _ := strings.Cut(link, "?")
 		if !isUpload(address) {
 			return link
@@ -46,21 +46,21 @@ func extractUploads(text string, isUpload func(link string) bool) (string, []tas
 }
 
 func markdownName(text, address string) string {
-	for _, match := range markdownLink.FindAllStringSubmatch(text, -1) {
+	for _, match := range markdownLink().FindAllStringSubmatch(text, -1) {
 		if name := match[1]; match[2] == address && name != "" && name != address {
-			return markdownEscape.ReplaceAllString(name, "$1")
+			return markdownEscape().ReplaceAllString(name, "$1")
 		}
 	}
 	return ""
 }
 
 func htmlName(text, address string) string {
-	for _, match := range htmlTag.FindAllStringSubmatch(text, -1) {
-		if !slices.Contains(webLink.FindAllString(match[0], -1), address) {
+	for _, match := range htmlTag().FindAllStringSubmatch(text, -1) {
+		if !slices.Contains(webLink().FindAllString(match[0], -1), address) {
 			continue
 		}
 		name, _, _ := strings.Cut(match[1], "<")
-		if alt := htmlAlt.FindStringSubmatch(match[0]); alt != nil {
+		if alt := htmlAlt().FindStringSubmatch(match[0]); alt != nil {
 			name = alt[1]
 		}
 		return html.UnescapeString(strings.TrimSpace(name))

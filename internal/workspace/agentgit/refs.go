@@ -5,11 +5,11 @@ import (
 	"io"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/safefs"
 )
 
@@ -17,7 +17,7 @@ import (
 const maxRefFileBytes = 64 << 20
 
 // objectFile matches a loose object, a pack and a pack's index, below objects/.
-var objectFile = regexp.MustCompile(`^([0-9a-f]{2}/[0-9a-f]{38}|pack/[\w-]+\.(pack|idx))$`)
+var objectFile = lazyregexp.New(`^([0-9a-f]{2}/[0-9a-f]{38}|pack/[\w-]+\.(pack|idx))$`)
 
 // RefKind says what a [Ref] is.
 type RefKind string
@@ -111,7 +111,7 @@ func ReadRefs(f safefs.Dir, r Repository) []Ref {
 func CopyObjects(f safefs.Dir, r Repository, to string) error {
 	objects := r.GitDir + "/objects"
 	for _, name := range f.RegularFilesIn(objects) {
-		if !objectFile.MatchString(name) {
+		if !objectFile().MatchString(name) {
 			continue
 		}
 		if err := f.CopyOut(path.Join(objects, name), filepath.Join(to, "objects", name)); err != nil {

@@ -17,10 +17,11 @@ import (
 
 	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/guard"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/proc"
 )
 
-var addedObject = regexp.MustCompile(`(?m)^\+oid sha256:([0-9a-f]{64})$`)
+var addedObject = lazyregexp.New(`(?m)^\+oid sha256:([0-9a-f]{64})$`)
 
 // UnpushedObjects lists the objects in store that come with the user's own commits, up to
 // base, which origin is not known to have. The branch takes these commits along.
@@ -30,7 +31,7 @@ func UnpushedObjects(
 	patches, err := runner.InCheckout(ctx, checkout.Path, "log", "--ignore-missing", "--format=", "--patch",
 		"--no-color", "--no-textconv", "--no-ext-diff",
 		"-G^oid sha256:", base, "--not", "--remotes=origin")
-	for _, match := range addedObject.FindAllStringSubmatch(patches, -1) {
+	for _, match := range addedObject().FindAllStringSubmatch(patches, -1) {
 		if _, err := os.Stat(store.Path(match[1])); err == nil {
 			objects = append(objects, match[1])
 		}

@@ -7,12 +7,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/git"
 	"github.com/openswarm/openswarm/internal/guard"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/workspace/lfs"
 )
 
@@ -119,7 +119,7 @@ func (u unfolder) remoteAt(address string) git.Remote {
 }
 
 // noSuchCommit matches how git says that a server lacks a commit, or gives out none but by a branch or tag.
-var noSuchCommit = regexp.MustCompile(`not our ref|unadvertised object`)
+var noSuchCommit = lazyregexp.New(`not our ref|unadvertised object`)
 
 // fetchSubmodule takes the commit from the user's clone if it can, since they may not have pushed it yet.
 func (u unfolder) fetchSubmodule(ctx context.Context, s commitSource) error {
@@ -136,7 +136,7 @@ func (u unfolder) fetchSubmodule(ctx context.Context, s commitSource) error {
 		return nil
 	}
 	err := u.git.Fetch(ctx, u.Dir, s.from, options, wanted...)
-	if err == nil || u.until != "" || !noSuchCommit.MatchString(err.Error()) {
+	if err == nil || u.until != "" || !noSuchCommit().MatchString(err.Error()) {
 		return err
 	}
 	if err := u.git.Fetch(ctx, u.Dir, s.from, options, "+refs/heads/*:"+refs+"heads/*", wanted[1]); err != nil {

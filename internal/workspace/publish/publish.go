@@ -9,11 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/workspace/mirror"
 )
 
@@ -29,10 +29,10 @@ const (
 
 // lostRace matches a branch that moved during the push, so that the next push will know better.
 // That may be our own doing: git sends a request again if the connection drops before the reply.
-var lostRace = regexp.MustCompile(`cannot lock ref '[^']+': (reference already exists|is at \w+ but expected)`)
+var lostRace = lazyregexp.New(`cannot lock ref '[^']+': (reference already exists|is at \w+ but expected)`)
 
 // nameClash matches a branch whose name is a folder of the wanted name, or the reverse.
-var nameClash = regexp.MustCompile(`'refs/heads/([^']+)' exists; cannot create`)
+var nameClash = lazyregexp.New(`'refs/heads/([^']+)' exists; cannot create`)
 
 // Publisher makes and pushes the commits of one worktree.
 type Publisher struct {
@@ -134,10 +134,10 @@ func (p Publisher) push(
 // rejection returns the error of a push, as a [*git.RefusedError] if the remote would turn it down again.
 func rejection(branch, report string, err error) error {
 	_, why, rejected := strings.Cut(report, "[remote rejected]")
-	if !rejected || lostRace.MatchString(err.Error()) {
+	if !rejected || lostRace().MatchString(err.Error()) {
 		return err
 	}
-	if clash := nameClash.FindStringSubmatch(err.Error()); clash != nil {
+	if clash := nameClash().FindStringSubmatch(err.Error()); clash != nil {
 		return &git.RefusedError{
 			Reason: fmt.Sprintf("a branch called %s keeps git from creating %s; rename it", clash[1], branch),
 			Branch: branch,

@@ -9,10 +9,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/git"
+	"github.com/openswarm/openswarm/internal/lazyregexp"
 	"github.com/openswarm/openswarm/internal/safefs"
 	"github.com/openswarm/openswarm/internal/workspace/agentgit"
 	"github.com/openswarm/openswarm/internal/workspace/mirror"
@@ -20,7 +20,7 @@ import (
 
 const maxSalvageNameLength = 100
 
-var notInSalvageName = regexp.MustCompile(`[^\w-]+`)
+var notInSalvageName = lazyregexp.New(`[^\w-]+`)
 
 // Saved is what one call of [Source.Save] has saved. It leaves out what was saved before.
 type Saved struct {
@@ -54,7 +54,7 @@ func (s Source) Save(ctx context.Context, filesCommit string) (Saved, error) {
 
 	branches := map[string]string{}
 	add := func(name, commit string) (isNew bool) {
-		name = strings.Trim(notInSalvageName.ReplaceAllString(name, "-"), "-")
+		name = strings.Trim(notInSalvageName().ReplaceAllString(name, "-"), "-")
 		name = fmt.Sprintf("%.*s-%.8s", maxSalvageNameLength, cmp.Or(name, "branch"), commit)
 		if _, err := os.Stat(filepath.Join(s.Archive, "refs", "heads", name)); err == nil {
 			return false
