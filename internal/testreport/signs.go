@@ -13,8 +13,8 @@ const (
 	notFound      = 127
 )
 
-func anyLine(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile("(?m)" + strings.Join(patterns, "|"))
+func anyLine(patterns ...string) func() *regexp.Regexp {
+	return lazyregexp.New("(?m)" + strings.Join(patterns, "|"))
 }
 
 var (

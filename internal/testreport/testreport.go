@@ -59,17 +59,17 @@ func Read(command, output string, exitStatus int) Report {
 	if len(report.Failed) > 0 {
 		return report
 	}
-	report.NoTests = noTests.MatchString(output) && report.Trouble == ""
-	noneRan := !somethingPassed.MatchString(output)
-	report.Unreachable = noneRan && unreachable.MatchString(output)
-	report.CannotRun = exitStatus == notExecutable || exitStatus == notFound || (noneRan && missing.MatchString(output))
+	report.NoTests = noTests().MatchString(output) && report.Trouble == ""
+	noneRan := !somethingPassed().MatchString(output)
+	report.Unreachable = noneRan && unreachable().MatchString(output)
+	report.CannotRun = exitStatus == notExecutable || exitStatus == notFound || (noneRan && missing().MatchString(output))
 	return report
 }
 
 // mayHaveSkippedMore reports whether a failed test can have kept the command from running others.
 func mayHaveSkippedMore(command, output string) bool {
 	scripts := append(echoedScript().FindAllString(output, -1), command)
-	return makeStopped.MatchString(output) || slices.ContainsFunc(scripts, stopsAtFailure().MatchString)
+	return makeStopped().MatchString(output) || slices.ContainsFunc(scripts, stopsAtFailure().MatchString)
 }
 
 // reading is what the reader of one runner finds. It is zero if that runner has printed nothing.
