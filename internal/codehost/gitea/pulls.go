@@ -85,6 +85,11 @@ func onlyFrom(branch string, pulls []codehost.Pull) []codehost.Pull {
 
 func (r repo) readPull(ctx context.Context, number int) (pullJSON, error) {
 	call := r.api.Call(fmt.Sprintf("/pulls/%d", number), fmt.Sprintf("read pull request #%d", number))
+	answer, err := api.Get[pullJSON](ctx, r.api.Client, call)
+	if err != nil || answer.State == stateOpen || answer.Merged {
+		return answer, err
+	}
+	// Gitea loads "merged" before "state", so a merge between the two looks like a close. A later read sees both.
 	return api.Get[pullJSON](ctx, r.api.Client, call)
 }
 

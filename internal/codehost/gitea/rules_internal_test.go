@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -56,6 +57,22 @@ func TestAConflictCountsOnceItHasStoodAndFitsTheFiles(t *testing.T) {
 		got, err := r.conflict(t.Context(), pull, start.Add(time.Duration(read.second)*time.Second))
 		if err != nil || got != read.want {
 			t.Errorf("%s: got %d and %v, want %d", read.what, got, err, read.want)
+		}
+	}
+}
+
+// The real server gives such an answer only if a merge falls between two of its queries.
+func TestAMergeDuringAReadIsNotTakenForAClose(t *testing.T) {
+	t.Parallel()
+	for mergedLater, want := range map[bool]codehost.PullState{true: codehost.PullMerged, false: codehost.PullClosed} {
+		var reads atomic.Int32
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, `{"number": 2, "state": "closed", "merged": %t}`, reads.Add(1) > 1 && mergedLater)
+		}))
+		t.Cleanup(server.Close)
+		r := repo{api: api.Repository{Client: api.Client{URL: server.URL}, Name: "acme/api"}, sightings: newSightings()}
+		if pull, err := r.Pull(t.Context(), 2); err != nil || pull.State != want {
+			t.Errorf("got %v and %v, want %v", pull.State, err, want)
 		}
 	}
 }
