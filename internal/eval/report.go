@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/openswarm/openswarm/internal/interval"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
@@ -44,16 +45,16 @@ type ArmResult struct {
 	HeldBack int `json:"heldBack"`
 	Unjudged int `json:"unjudged"`
 
-	ResolvedRate Estimate `json:"resolvedRate"`
-	WrongRate    Estimate `json:"wrongRate"`
-	HeldBackRate Estimate `json:"heldBackRate"`
+	ResolvedRate interval.Estimate `json:"resolvedRate"`
+	WrongRate    interval.Estimate `json:"wrongRate"`
+	HeldBackRate interval.Estimate `json:"heldBackRate"`
 
 	// CostUSD lacks the calls that have reported no cost, unless CostKnown is set.
 	CostUSD   float64 `json:"costUsd"`
 	CostKnown bool    `json:"costKnown"`
 	// These two are absent where too few cases bear on them.
-	CostPerResolvedUSD *Estimate `json:"costPerResolvedUsd,omitempty"`
-	SecondsPerReplay   *Estimate `json:"secondsPerReplay,omitempty"`
+	CostPerResolvedUSD *interval.Estimate `json:"costPerResolvedUsd,omitempty"`
+	SecondsPerReplay   *interval.Estimate `json:"secondsPerReplay,omitempty"`
 
 	Gates []GateResult `json:"gates"`
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/openswarm/openswarm/internal/eval"
+	"github.com/openswarm/openswarm/internal/interval"
 	"github.com/openswarm/openswarm/pkg/agent"
 )
 
@@ -40,7 +41,7 @@ func TestAReportCountsJudgedReplaysAndComparesOnlyPairs(t *testing.T) {
 func TestRepeatsDoNotNarrowAnInterval(t *testing.T) {
 	t.Parallel()
 	once := []eval.Replay{replay("bare", "a", eval.Resolved), replay("bare", "b", eval.Wrong)}
-	rateOf := func(replays []eval.Replay) eval.Estimate {
+	rateOf := func(replays []eval.Replay) interval.Estimate {
 		return eval.Summary{}.Complete([]string{"bare"}, replays, nil).Arms[0].ResolvedRate
 	}
 	if got, want := rateOf(append(once, once...)), rateOf(once); got != want {

@@ -4,21 +4,16 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/openswarm/openswarm/internal/interval"
 )
 
 // Every interval is for 95%, and takes cases as its sample: repeats of one case are not independent, so they count as
 // that case's mean.
 const (
-	z95, significance = 1.959964, 0.05
-	resamples         = 2000
+	significance = 0.05
+	resamples    = 2000
 )
-
-// Estimate is a figure with its interval.
-type Estimate struct {
-	Value float64 `json:"value"`
-	Low   float64 `json:"low"`
-	High  float64 `json:"high"`
-}
 
 func sum(values []float64) (total float64) {
 	for _, value := range values {
@@ -27,20 +22,12 @@ func sum(values []float64) (total float64) {
 	return total
 }
 
-// rate returns the mean of shares between 0 and 1, with Wilson's interval.
-func rate(shares []float64) Estimate {
-	if len(shares) == 0 {
-		return Estimate{High: 1}
-	}
-	n := float64(len(shares))
-	p, pull := sum(shares)/n, z95*z95/n
-	centre, margin := (p+pull/2)/(1+pull), z95*math.Sqrt(p*(1-p)/n+pull/(4*n))/(1+pull)
-	return Estimate{Value: p, Low: max(centre-margin, 0), High: min(centre+margin, 1)}
-}
+// rate returns the mean of shares between 0 and 1.
+func rate(shares []float64) interval.Estimate { return interval.Rate(sum(shares), len(shares)) }
 
 // ratio returns the sum of above over the sum of below, with the interval of a bootstrap over their pairs.
 // It is nil if there is one pair only, or if too many resamples have nothing below for the interval to have an end.
-func ratio(above, below []float64) *Estimate {
+func ratio(above, below []float64) *interval.Estimate {
 	if len(above) < 2 {
 		return nil
 	}
@@ -62,24 +49,24 @@ func ratio(above, below []float64) *Estimate {
 	if math.IsInf(ratios[resamples-1-tail], 1) {
 		return nil
 	}
-	return &Estimate{Value: sum(above) / sum(below), Low: ratios[tail], High: ratios[resamples-1-tail]}
+	return &interval.Estimate{Value: sum(above) / sum(below), Low: ratios[tail], High: ratios[resamples-1-tail]}
 }
 
 // Difference compares one rate of two arms, on the cases that both have had judged.
 type Difference struct {
 	// Estimate is the later arm's rate less the first's, with the interval of Agresti and Min.
-	Estimate
+	interval.Estimate
 	// Higher and Lower count the cases in which the later arm has the higher and the lower rate.
 	Higher int `json:"higher"`
 	Lower  int `json:"lower"`
-	// P is that of the exact, two-sided sign test. Clear says that it is below 0.05.
+	// P is the p-value of the exact, two-sided sign test. Clear says that it is below 0.05.
 	P     float64 `json:"p"`
 	Clear bool    `json:"clear"`
 }
 
 func difference(gaps []float64) Difference {
 	var d Difference
-	squares := 1.0 // the method adds half a case in each direction, and one without a difference
+	var squares float64
 	for _, gap := range gaps {
 		squares += gap * gap
 		switch {
@@ -89,10 +76,7 @@ func difference(gaps []float64) Difference {
 			d.Lower++
 		}
 	}
-	n := float64(len(gaps) + 2)
-	centre := sum(gaps) / n
-	margin := z95 * math.Sqrt((squares/n-centre*centre)/n)
-	d.Estimate = Estimate{Value: sum(gaps) / float64(max(len(gaps), 1)), Low: max(centre-margin, -1), High: min(centre+margin, 1)}
+	d.Estimate = interval.PairedDifference(sum(gaps), squares, len(gaps))
 	d.P = signTest(d.Higher, d.Lower)
 	d.Clear = d.P < significance
 	return d

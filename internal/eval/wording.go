@@ -6,11 +6,6 @@ import (
 	"time"
 )
 
-// Percent words a rate, as in "62% (45–77%)".
-func (e Estimate) Percent() string {
-	return fmt.Sprintf("%.0f%% (%.0f–%.0f%%)", 100*e.Value, 100*e.Low, 100*e.High)
-}
-
 // Cost words what the arm's judged replays have cost.
 func (a ArmResult) Cost() string {
 	switch {

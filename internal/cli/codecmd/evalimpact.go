@@ -9,6 +9,7 @@ import (
 
 	"github.com/openswarm/openswarm/internal/cli/terminal"
 	"github.com/openswarm/openswarm/internal/control/project"
+	"github.com/openswarm/openswarm/internal/interval"
 	"github.com/openswarm/openswarm/internal/registry/backtest"
 )
 
@@ -81,7 +82,7 @@ func describeShare(share backtest.Share) string {
 	return fmt.Sprintf("%.0f%% (%.0f to %.0f)", 100*share.Value, 100*share.Low, 100*share.High)
 }
 
-func describeLead(lead *backtest.Estimate) string {
+func describeLead(lead *interval.Estimate) string {
 	if lead == nil {
 		return "-"
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/openswarm/openswarm/internal/control"
 	"github.com/openswarm/openswarm/internal/control/evals"
 	"github.com/openswarm/openswarm/internal/eval"
+	"github.com/openswarm/openswarm/internal/interval"
 	"github.com/openswarm/openswarm/internal/markdown"
 )
 
@@ -114,7 +115,7 @@ func gateRows(report eval.Report) string {
 
 // armRows has a column for each arm, so that two or three fit a terminal.
 func armRows(report eval.Report) string {
-	share := func(count int, rate eval.Estimate) string { return fmt.Sprintf("%d = %s", count, rate.Percent()) }
+	share := func(count int, rate interval.Estimate) string { return fmt.Sprintf("%d = %s", count, rate.Percent()) }
 	var rows strings.Builder
 	for _, row := range []struct {
 		label string

@@ -1,5 +1,7 @@
 package backtest
 
+import "github.com/openswarm/openswarm/internal/interval"
+
 // topPlaces is how many of a ranker's first files may hold the hit.
 const topPlaces = 5
 
@@ -24,7 +26,7 @@ type Ranker struct {
 	First Share  `json:"first"`
 	Top5  Share  `json:"top5"`
 	// ImpactLead is by how much impact's Top5 is above this one's, case by case. Impact itself has none.
-	ImpactLead *Estimate `json:"impactLead,omitempty"`
+	ImpactLead *interval.Estimate `json:"impactLead,omitempty"`
 }
 
 func summarize(results []Result, skipped Skipped) Report {

@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/openswarm/openswarm/internal/interval"
 )
 
 func TestIntervals(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
-		got  Estimate
+		got  interval.Estimate
 		want string
 	}{
 		{shareOf(8, 10).Estimate, "0.800 0.490 0.943"},
