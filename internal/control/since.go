@@ -1,7 +1,6 @@
 package control
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -23,7 +22,5 @@ func ParseSince(text string, now time.Time) (time.Time, error) {
 	if span, err := time.ParseDuration(period); err == nil && span > 0 {
 		return now.Add(-span), nil
 	}
-	return time.Time{}, &InvalidError{
-		Text: fmt.Sprintf("%q is no period; write one such as 7d or 12h, or a date such as 2026-01-31", text),
-	}
+	return time.Time{}, Invalid("%q is no period; write one such as 7d or 12h, or a date such as 2026-01-31", text)
 }

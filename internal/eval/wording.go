@@ -2,7 +2,6 @@ package eval
 
 import (
 	"fmt"
-	"strings"
 	"time"
 )
 
@@ -68,5 +67,5 @@ func (r Replay) Words() string {
 	case r.Outcome == HeldBack:
 		return "held back by " + r.HeldBy
 	}
-	return strings.ReplaceAll(string(r.Outcome), "_", " ")
+	return string(r.Outcome)
 }

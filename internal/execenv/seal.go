@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/openswarm/openswarm/internal/egress"
+	"github.com/openswarm/openswarm/internal/safefs"
 )
 
 // A replay is sealed off from its project's future: the person's checkout has it, and so do the code host and, in the
@@ -16,11 +17,8 @@ func (e Env) sealPaths(opened []string) []string {
 	if !e.Task.IsReplay() {
 		return opened
 	}
-	holds := func(outer, inner string) bool {
-		return strings.HasPrefix(inner+"/", strings.TrimSuffix(outer, "/")+"/")
-	}
 	return slices.DeleteFunc(slices.Clone(opened), func(path string) bool {
-		return holds(path, e.Task.Path) || holds(e.Task.Path, path)
+		return safefs.Within(strings.TrimSuffix(path, "/"), e.Task.Path) || safefs.Within(e.Task.Path, path)
 	})
 }
 

@@ -17,7 +17,7 @@ func (c *Code) Backtest(
 	ctx context.Context, since string, limit int, progress func(done, total int),
 ) (backtest.Report, error) {
 	if limit < 1 {
-		return backtest.Report{}, &control.InvalidError{Text: fmt.Sprintf("the limit is %d; give 1 or more", limit)}
+		return backtest.Report{}, control.Invalid("the limit is %d; give 1 or more", limit)
 	}
 	options := backtest.Options{Limit: limit, Progress: progress}
 	if since != "" {
