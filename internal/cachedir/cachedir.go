@@ -1,5 +1,5 @@
 // Package cachedir bounds folders of caches. A cache is removed whole or not at all, since the tools that fill it
-// trust what they find there. Whoever uses the cache DIR holds a lock on DIR.lock, whose time is that of the last use.
+// trust what they find there. Whoever uses the cache DIR holds a lock on DIR.lock. That file's time marks the last use.
 package cachedir
 
 import (

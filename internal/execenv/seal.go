@@ -12,7 +12,7 @@ import (
 // A replay is sealed off from its project's future: the person's checkout has it, and so do the code host and, in the
 // project's later releases, every package registry.
 
-// sealPaths returns those of the paths that the config opens which the task may have.
+// sealPaths returns the opened paths that the task may have. A replay gets none that overlaps its checkout.
 func (e Env) sealPaths(opened []string) []string {
 	if !e.Task.IsReplay() {
 		return opened
@@ -22,7 +22,7 @@ func (e Env) sealPaths(opened []string) []string {
 	})
 }
 
-// sealHosts returns those of the project's hosts that a process may reach. In a replay, an agent gets none, and tests
+// sealHosts returns the allowed hosts that a process may reach. In a replay, an agent gets none, and tests
 // only the servers on this machine, such as their database.
 func (e Env) sealHosts(allowed egress.Allowlist, needs Needs) egress.Allowlist {
 	if !e.Task.IsReplay() || (needs.isScript && (e.Unsealed || needs.downloads)) {

@@ -81,7 +81,7 @@ type Replay struct {
 func (t *Task) IsReplay() bool { return t.Options.Replay.Eval != "" }
 
 // Scope names the tasks with which this one shares a mirror, an index, the caches of its gates and a [ProjectMemory].
-// That is its project. A replay shares them only with those of the same base, so that they hold nothing later.
+// That is its project. A replay shares them only with replays of the same base, so that they hold nothing later.
 func (t *Task) Scope() string {
 	if t.IsReplay() {
 		return t.Path + "@" + t.Options.Replay.Base

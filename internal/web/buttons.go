@@ -121,7 +121,7 @@ type taskForm struct {
 }
 
 // formFor returns a task's form: the actions of its reason, and then the orders that any task with its status takes.
-// version is that of its text. hasWork says that it can be taken over, and isTakenOver that it has been.
+// version identifies the task's text. hasWork says that it can be taken over, and isTakenOver that it has been.
 func formFor(t task.Task, version string, hasWork, isTakenOver bool) taskForm {
 	form, usual := taskForm{Version: version}, []task.Action(nil)
 	switch {

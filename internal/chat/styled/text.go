@@ -1,5 +1,5 @@
 // Package styled lays out text and Markdown as rows for a terminal. It makes all text inert
-// as its last step, so the only escape sequences in a row are those of a [Style].
+// as its last step, so only a [Style] can put escape sequences into a row.
 package styled
 
 import (

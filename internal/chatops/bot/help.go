@@ -14,7 +14,7 @@ import (
 
 func (c command) describe() string { return c.usage() + ": " + c.help }
 
-// help lists the commands. So that the list fits one message, it only names those of a large family,
+// help lists the commands. So that the list fits one message, a large family's commands appear only by name,
 // unless that family is asked for.
 func (b *Bot) help(_ context.Context, c call) (chatops.Message, error) {
 	if word := strings.ToLower(strings.TrimLeft(c.name, "!/")); word != "" {

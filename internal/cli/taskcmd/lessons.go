@@ -52,7 +52,7 @@ func (s Commands) listLessonsCommand(use, short string) *cobra.Command {
 			return nil
 		}),
 	}
-	command.Flags().StringVar(&project, "project", "", "list only those of the project with this `name`")
+	command.Flags().StringVar(&project, "project", "", "list only the lessons of the project with this `name`")
 	return command
 }
 

@@ -152,7 +152,7 @@ func digestOf(path string, request Request, cases []eval.Case) string {
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-// resume turns a plan into that of the latest eval with the same digest, if that was cut short.
+// resume makes the plan go on with the latest eval that has the same digest, if that eval was cut short.
 func (s Service) resume(ctx context.Context, plan *Plan) (spentUSD float64, err error) {
 	db := s.core.Store().Queries
 	latest, err := evalstore.Latest(ctx, db, maxListed)

@@ -36,7 +36,7 @@ type Pull struct {
 	// FirstCI and ReviewRounds are absent if they are not known.
 	FirstCI      outcome.FirstCI `json:"firstCi,omitempty"`
 	ReviewRounds *int            `json:"reviewRounds,omitempty"`
-	// Usage is that of its task, with its subtasks, repairs and follow-ups.
+	// Usage adds up its task's calls, with the task's subtasks, repairs and follow-ups.
 	Usage agent.Usage `json:"usage"`
 }
 
@@ -68,7 +68,7 @@ func (s Service) describe(ctx context.Context, ended outcomestore.Ended, opener 
 	return pull, nil
 }
 
-// authorModel names the model that wrote the work: the last Worker's or, in a workflow, that of the longest reply.
+// authorModel names the model that wrote the work: the last Worker's or, in a workflow, the longest reply's.
 func authorModel(calls []store.AgentCall) string {
 	if len(calls) == 0 {
 		return unknown

@@ -67,7 +67,7 @@ type search struct {
 	evidence []evidence
 }
 
-// Rank finds the files that a text concerns. The log is that of the commit which the index is of.
+// Rank finds the files that a text concerns. The log and the index are of the same commit.
 func Rank(x *index.Index, log history.Log, text string) Ranking {
 	s := gather(x, log, text)
 	chances := s.chances()
