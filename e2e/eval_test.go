@@ -241,6 +241,34 @@ func TestAnEvalGoesOnAfterACrashOrAnInterrupt(t *testing.T) {
 	}
 }
 
+func TestAnEvalPaysForNoReplayThatAnotherLeftBehind(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withPast()
+	w.auto("maxConcurrentTasks: 1")
+	w.evalScript(script{worker: doesTheCase + `; if first stop; then hold working; fi`})
+	crashing := w.spawn("openswarm", w.evalArgs("--arm", "pipeline")...)
+	working := w.held("working")
+	crashing.signal(syscall.SIGKILL)
+	working.expectDead()
+
+	w.expectReplays(w.evaluate("--arm", "bare"), "answer bare: resolved", "greeting bare: resolved")
+	equal(w, "the first eval's pending replays", decode[eval.Report](w, w.cli("eval", "show", "E1", "--json")).Pending, 2)
+}
+
+func TestARealTaskIsNoDuplicateOfAReplay(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withGitHub().withPast()
+	w.auto("autoApprove: true")
+	w.evalScript(script{worker: `case $OPENSWARM_TASK_ID in E*) hold replay ;; esac; echo 1 >live.txt`})
+	w.start()
+	w.spawn("openswarm", w.evalArgs("--arm", "bare")...)
+	w.held("replay")
+	id := w.cli("task", "add", "Make answer say 42")
+	w.await(id, task.Succeeded, "")
+	w.contains(w.promptOf(id, "draft", 1), "Make answer say 42")
+	w.lacks(w.promptOf(id, "draft", 1), "E1.")
+}
+
 func TestAnEvalStatesItsCostAsksOnceAndKeepsToItsBudget(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).withPast()

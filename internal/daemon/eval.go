@@ -71,6 +71,7 @@ func (a *App) AwaitEval(ctx context.Context, id string, watch func([]eval.Replay
 	if err != nil {
 		return err
 	}
+	opts.Eval = id
 	// The node outlives ctx, so that a cancel is stored before its agents are stopped.
 	lasting, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)

@@ -48,6 +48,8 @@ type Options struct {
 	Config *config.Config
 	Logger *zap.Logger
 	Role   scheduler.Role
+	// Eval is as in [scheduler.Scheduler].
+	Eval string
 	// Hosts, Reread, Download and ServeChannel are as in [executor.Deps].
 	Hosts        codehost.Hosts
 	Reread       func(ctx context.Context, source task.Source, key string) (runner.Candidate, error)
@@ -106,7 +108,8 @@ func Join(ctx context.Context, e *engine.Engine, opts Options) (*Node, error) {
 	n.Outbox = outbox.New(outbox.Options{Engine: e, Member: member, Config: n.Config, Logger: opts.Logger}, workers)
 	n.Janitor = janitor.New(janitor.Options{Engine: e, Machine: n.Machine, Member: member, Logger: opts.Logger}, workers)
 	n.Scheduler = scheduler.New(scheduler.Options{
-		Engine: e, Member: member, Config: n.Config, Logger: opts.Logger, Role: opts.Role, Runs: runs, OnIdle: n.shrinkIfDue,
+		Engine: e, Member: member, Config: n.Config, Logger: opts.Logger, Role: opts.Role, Eval: opts.Eval,
+		Runs: runs, OnIdle: n.shrinkIfDue,
 		ConfigIsStale: opts.ConfigIsStale,
 	})
 	consumer, err := e.Queue.NewConsumer(ctx, queue.ConsumerOptions{

@@ -114,7 +114,7 @@ func (f Finder) tasksUnderWay(ctx context.Context) ([]candidate, error) {
 		other := &unfinished[i]
 		isNewWork := other.Progress.Started && other.Code != task.ReasonDuplicate &&
 			other.Parent == "" && other.PullRequestURL == "" && other.Progress.Extends == ""
-		isPrivate := other.Source == task.FromRun && !other.Options.PullRequest
+		isPrivate := other.IsReplay() || (other.Source == task.FromRun && !other.Options.PullRequest)
 		if other.Path != f.Task.Path || other.Progress.RunID >= f.Task.Progress.RunID || !isNewWork || isPrivate ||
 			other.Options.Base != f.Task.Options.Base {
 			continue

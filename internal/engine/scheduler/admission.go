@@ -159,7 +159,7 @@ func (a *admission) mayStart(t *store.Task, kind engine.Kind) bool {
 		return t.ForegroundNode == a.view.Self.ID
 	}
 	if a.scheduler.Role == Evaluator {
-		return a.standingIn && t.IsReplay()
+		return a.standingIn && t.Options.Replay.Eval == a.scheduler.Eval
 	}
 	return a.scheduler.Role == Daemon || (a.standingIn && (kind.RunsWithoutDaemon || t.Options.OverMCP))
 }

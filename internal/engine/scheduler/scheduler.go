@@ -35,7 +35,7 @@ const (
 	// StandIn starts the tasks that came over MCP, while no daemon runs. An MCP client keeps such a node alive.
 	// There may be several, and none of them leads, since any may be frozen with its client.
 	StandIn
-	// Evaluator is like StandIn, but starts only replays. It lives as long as `eval run` does.
+	// Evaluator is like StandIn, but starts only one eval's replays. It lives as long as `eval run` does.
 	Evaluator
 	// Daemon starts any task.
 	Daemon
@@ -59,7 +59,9 @@ type Options struct {
 	Config func() *config.Config
 	Logger *zap.Logger
 	Role   Role
-	Runs   Runs
+	// Eval is the id of the eval whose replays an [Evaluator] starts.
+	Eval string
+	Runs Runs
 	// ConfigIsStale, if set, reports whether the config is about to be reloaded. No new run begins on the old one.
 	ConfigIsStale func() bool
 	// OnIdle, if set, is called about once a second between rounds.
