@@ -258,6 +258,7 @@ func TestAnEvalPaysForNoReplayThatAnotherLeftBehind(t *testing.T) {
 func TestARealTaskIsNoDuplicateOfAReplay(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).withGitHub().withPast()
+	w.repo.Git("push", w.origin.Dir, "main")
 	w.auto("autoApprove: true")
 	w.evalScript(script{worker: `case $OPENSWARM_TASK_ID in E*) hold replay ;; esac; echo 1 >live.txt`})
 	w.start()
