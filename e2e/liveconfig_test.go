@@ -23,6 +23,14 @@ func (w *world) awaitProblem(code task.ReasonCode) {
 	})
 }
 
+// awaitReload waits until the daemon has read its edited config or .env. Until then, the edit counts as a problem.
+func (w *world) awaitReload() {
+	w.t.Helper()
+	w.waitFor("the daemon to read its config", func() bool {
+		return !slices.ContainsFunc(w.status().Problems, func(c store.Condition) bool { return c.Code == task.ReasonConfigChanged })
+	})
+}
+
 func TestATaskAddedRightAfterAnEditGoesByTheNewConfig(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -92,6 +92,7 @@ func TestATokenThatExpiresBeforeThePushIsReplacedWithoutRedoingTheWork(t *testin
 	w.expectCalls("draft1 worker1 reviewer1 tests")
 	equal(w, "alerts", len(w.messages("**Alert**")), 1)
 	w.contains(w.message("**Alert**"), "github.token")
+	w.awaitReload()
 	equal(w, "problems", len(w.status().Problems), 0)
 }
 

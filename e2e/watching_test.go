@@ -119,5 +119,6 @@ func TestWatchingOutlastsAnOutageAndABadToken(t *testing.T) {
 	w.awaitCommits(number, 2)
 	daemon.passes(1)
 	equal(w.world, "alerts", strings.Count(daemon.output.String(), "\talert\t"), 1)
+	w.awaitReload()
 	equal(w.world, "problems", len(w.status().Problems), 0)
 }
